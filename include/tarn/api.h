@@ -1,0 +1,35 @@
+/* The HTTP API: the route table, and JSON to and from the model. */
+#ifndef TARN_API_H
+#define TARN_API_H
+
+#include "tarn/http.h"
+
+typedef struct {
+    const char *name;
+    const char *database;        /* a libpq URL or keyword string */
+    const char *metadata_schema; /* NULL: the one schema that holds a lake, or else `public` */
+    const char *data_path;       /* absolute; needed to create a lake; otherwise NULL or the lake's own */
+    const char *format_version;  /* of a lake that Tarn creates; NULL is 1.0 */
+    TextList allowed_paths;
+    bool read_only;
+} LakeOptions;
+
+typedef struct {
+    VECTOR(LakeOptions) lakes;
+    size_t cache_bytes; /* the budget of all table indexes together */
+    size_t worker_count;
+    size_t parser_memory_limit; /* for one request's JSON */
+} ApiOptions;
+
+typedef struct Api Api;
+
+/* Opens every lake, creating those whose database is empty. Blocks. `options` must outlive the result. */
+bool api_open(const ApiOptions *options, Api **api, Error *error);
+/* Call it once the HTTP server has stopped. */
+void api_close(Api *api);
+/* An HttpHandler whose context is the Api. */
+void api_handle(void *api, HttpRequest *request);
+/* Writes "METHOD /path/{template}" for each route, one to a line. */
+void api_list_routes(Buffer *out);
+
+#endif

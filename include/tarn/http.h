@@ -1,0 +1,80 @@
+/* An HTTP server on one event loop. It knows nothing of lakes. */
+#ifndef TARN_HTTP_H
+#define TARN_HTTP_H
+
+#include <uv.h>
+
+#include "tarn/base.h"
+
+typedef struct HttpServer HttpServer;
+
+/*
+ * One request. It stays valid, with its arena and body, until it has been answered, even if the client has left. One
+ * thread works on it at a time, and answers it exactly once.
+ */
+typedef struct HttpRequest HttpRequest;
+
+/* Called on the loop when the whole body has arrived. Must not block. */
+typedef void HttpHandler(void *context, HttpRequest *request);
+
+typedef struct {
+    const char *host; /* a numeric address, or localhost */
+    int port;         /* 0 picks a free one */
+    size_t body_limit;
+    size_t bodies_in_flight_limit; /* all unanswered requests together; past it the answer is 503 */
+    unsigned connection_limit;
+    unsigned idle_timeout_seconds;
+    HttpHandler *handler;
+    void *context;
+} HttpOptions;
+
+bool http_start(uv_loop_t *loop, const HttpOptions *options, HttpServer **server, Error *error);
+int http_port(const HttpServer *server);
+/*
+ * Stops accepting, waits until every request is answered and for a few seconds until replies are sent, then closes its
+ * handles, frees the server and calls `stopped`. Call it on the loop.
+ */
+void http_stop(HttpServer *server, void (*stopped)(void *context), void *context);
+/* Runs `job` on the loop. Any thread may call it while a request is unanswered. */
+void http_run_on_loop(HttpRequest *request, Job *job);
+
+typedef struct {
+    const char *name, *value;
+} HttpParameter;
+
+typedef struct {
+    const char *method;          /* HEAD arrives as GET */
+    TextList segments;           /* the path, split at slashes and then decoded; no empty ones */
+    VECTOR(HttpParameter) query; /* decoded, `+` as a space */
+    Bytes body;
+} HttpMessage;
+
+const HttpMessage *http_message(const HttpRequest *request);
+const char *http_header(const HttpRequest *request, const char *name); /* NULL if absent */
+Arena *http_arena(HttpRequest *request);
+
+/* The functions below may be called from any thread. */
+
+/* Adds a header to the coming reply. */
+void http_add_header(HttpRequest *request, const char *name, const char *value);
+/* Takes the contents of `body` and leaves it empty. The request must not be used afterwards. */
+void http_reply(HttpRequest *request, int status, const char *content_type, Buffer *body);
+/* The API's error document with its status, and Retry-After on a 503. */
+void http_reply_error(HttpRequest *request, const Error *error);
+
+/* A reply that is produced piece by piece, no faster than the client reads. Both functions are called on the loop. */
+typedef struct HttpStream {
+    /* Asks for the next piece: answer, from any thread, with one http_stream_send or http_stream_fail. */
+    void (*more)(struct HttpStream *stream);
+    /* The last call, never while a piece is owed. The request and its arena are freed when it returns. */
+    void (*close)(struct HttpStream *stream);
+} HttpStream;
+
+/* Starts a 200 reply with the contents of `first`. A client that accepts gzip gets it, on the caller's thread. */
+void http_stream_begin(HttpRequest *request, const char *content_type, HttpStream *stream, Buffer *first);
+/* Takes the contents of `piece`, which may be empty. */
+void http_stream_send(HttpRequest *request, Buffer *piece, bool last);
+/* Cuts the connection without the final chunk, so that the client cannot take the reply for complete. */
+void http_stream_fail(HttpRequest *request);
+
+#endif

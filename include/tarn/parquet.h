@@ -1,0 +1,62 @@
+/* Parquet footers: bytes to columns and bounds, and how those fit a table. No I/O, and no data pages. */
+#ifndef TARN_PARQUET_H
+#define TARN_PARQUET_H
+
+#include "tarn/value.h"
+
+#define PARQUET_FOOTER_LIMIT (64 * MEBIBYTE)
+#define PARQUET_TAIL_SIZE 8
+
+/* Reads the footer's length from the last bytes of a file: up to PARQUET_TAIL_SIZE of them, or more. */
+bool parquet_footer_size(Bytes tail, int64_t file_size, int64_t *footer_size, Error *error);
+
+typedef struct ParquetFile ParquetFile;
+
+/* Decodes the `footer_size` bytes before the tail. The result is small, lives in `arena` and does not need `footer`. */
+bool parquet_decode_footer(Arena *arena, Bytes footer, int64_t file_size, const ParquetFile **file, Error *error);
+int64_t parquet_record_count(const ParquetFile *file);
+int64_t parquet_row_group_count(const ParquetFile *file);
+
+/* A `name=value` folder in a file's path. */
+typedef struct {
+    const char *name;
+    const char *value; /* decoded; NULL for __HIVE_DEFAULT_PARTITION__ */
+} PathValue;
+
+typedef VECTOR(PathValue) PathValues;
+
+/* Finds the Hive-style folders in `path`, as DuckDB does when it reads the file. */
+PathValues parquet_path_values(Arena *arena, const char *path);
+
+/* The columns of a new table for this file, followed by those that only the path gives. Ids are NONE. */
+bool parquet_table_columns(Arena *arena, const ParquetFile *file, const PathValues *path_values, Column **columns,
+                           size_t *count, Error *error);
+
+/* A row of ducklake_name_mapping. Its position in the list is its column_id. */
+typedef struct {
+    const char *source_name;
+    int64_t target_field_id;
+    int64_t parent; /* a position in the list, or NONE */
+    bool is_partition;
+} MappedField;
+
+typedef VECTOR(MappedField) MappedFields;
+typedef VECTOR(ColumnStats) ColumnStatsList;
+
+typedef struct {
+    bool allow_missing, ignore_extra_columns;
+} ParquetFitOptions;
+
+typedef struct {
+    MappedFields fields;
+    ColumnStatsList stats; /* for the table's leaf columns that the file or its path supplies, in the table's types */
+} ParquetFit;
+
+/*
+ * Matches a file to a table by name. Fails with schema_mismatch, naming every column that does not fit, also one that
+ * is NOT NULL unless the footer proves it free of NULLs.
+ */
+bool parquet_fit_table(Arena *arena, const ParquetFile *file, const PathValues *path_values, const Column *columns,
+                       size_t count, ParquetFitOptions options, ParquetFit *fit, Error *error);
+
+#endif

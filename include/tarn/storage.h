@@ -1,0 +1,35 @@
+/* Where files live. Drivers sit behind this interface; a path's scheme picks one. */
+#ifndef TARN_STORAGE_H
+#define TARN_STORAGE_H
+
+#include "tarn/base.h"
+
+#define STORAGE_PATH_LIMIT 4096
+#define STORAGE_GLOB_LIMIT 100000
+
+/* The places from which one lake may register files. Immutable, so any thread may use it. */
+typedef struct Storage Storage;
+
+/* `data_path` and each of `allowed_paths` is a local folder or a URL prefix. */
+Storage *storage_new(const char *data_path, const char *const *allowed_paths, size_t allowed_count);
+void storage_free(Storage *storage);
+
+/* Whether a path starts with a slash or a scheme. */
+bool storage_path_is_absolute(const char *path);
+/* Removes `.`, `..` and doubled slashes from a local path, without I/O. An object key stays as it is. */
+const char *storage_normalize_path(Arena *arena, const char *path);
+/* Fails with `forbidden` unless the normalised path lies in an allowed place. No I/O. */
+bool storage_check_path(const Storage *storage, Arena *arena, const char *path, Error *error);
+
+/* The functions below block, and check every path themselves, also where symbolic links lead. */
+
+/*
+ * Adds the files that match an absolute pattern (`*`, `?`, `[...]`, `**`) to `paths`, normalised and in byte order. A
+ * file whose name is the pattern itself wins. Matching nothing is an error.
+ */
+bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, TextList *paths, Error *error);
+/* Reads the last `size` bytes of a file, or all of a shorter one. */
+bool storage_read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
+                       int64_t *file_size, Error *error);
+
+#endif

@@ -1,0 +1,112 @@
+#include "tarn/base.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int status;
+} CODES[] = {
+    [ERROR_NONE] = {"none", 200},
+    [ERROR_INVALID_REQUEST] = {"invalid_request", 400},
+    [ERROR_INVALID_FILTER] = {"invalid_filter", 400},
+    [ERROR_COLUMN_NOT_FOUND] = {"column_not_found", 400},
+    [ERROR_SCHEMA_MISMATCH] = {"schema_mismatch", 400},
+    [ERROR_INVALID_FILE] = {"invalid_file", 400},
+    [ERROR_UNSUPPORTED] = {"unsupported", 400},
+    [ERROR_UNAUTHENTICATED] = {"unauthenticated", 401},
+    [ERROR_FORBIDDEN] = {"forbidden", 403},
+    [ERROR_NOT_FOUND] = {"not_found", 404},
+    [ERROR_LAKE_NOT_FOUND] = {"lake_not_found", 404},
+    [ERROR_SCHEMA_NOT_FOUND] = {"schema_not_found", 404},
+    [ERROR_TABLE_NOT_FOUND] = {"table_not_found", 404},
+    [ERROR_SNAPSHOT_NOT_FOUND] = {"snapshot_not_found", 404},
+    [ERROR_COMMIT_NOT_FOUND] = {"commit_not_found", 404},
+    [ERROR_METHOD_NOT_ALLOWED] = {"method_not_allowed", 405},
+    [ERROR_CONFLICT] = {"conflict", 409},
+    [ERROR_ALREADY_EXISTS] = {"already_exists", 409},
+    [ERROR_DUPLICATE_FILE] = {"duplicate_file", 409},
+    [ERROR_REQUIREMENT_FAILED] = {"requirement_failed", 409},
+    [ERROR_IDEMPOTENCY_KEY_REUSED] = {"idempotency_key_reused", 409},
+    [ERROR_SNAPSHOT_EXPIRED] = {"snapshot_expired", 410},
+    [ERROR_TOO_LARGE] = {"too_large", 413},
+    [ERROR_INTERNAL] = {"internal", 500},
+    [ERROR_UNAVAILABLE] = {"unavailable", 503},
+    [ERROR_COMMIT_UNKNOWN] = {"commit_unknown", 503},
+};
+
+const char *error_code_name(ErrorCode code)
+{
+    return CODES[code].name;
+}
+
+int error_http_status(ErrorCode code)
+{
+    return CODES[code].status;
+}
+
+void error_fill(Error *error, ErrorCode code, const char *format, ...)
+{
+    /* The arguments may point into the error that is being replaced. */
+    char message[sizeof error->message];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(error->message, message, strlen(message) + 1);
+    error->code = code;
+    error->sqlstate[0] = error->hint[0] = error->pointer[0] = '\0';
+}
+
+void error_fill_hint(Error *error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(error->hint, sizeof error->hint, format, arguments);
+    va_end(arguments);
+}
+
+/* Frees `prefix`. */
+static void prepend(char *text, size_t capacity, Buffer *prefix)
+{
+    buffer_add_text(prefix, text);
+    (void)snprintf(text, capacity, "%s", buffer_text(prefix));
+    buffer_free(prefix);
+}
+
+void error_prefix_message(Error *error, const char *format, ...)
+{
+    char context[sizeof error->message / 2];
+    Buffer prefix = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(context, sizeof context, format, arguments);
+    va_end(arguments);
+    buffer_printf(&prefix, "%s: ", context);
+    prepend(error->message, sizeof error->message, &prefix);
+}
+
+void error_prefix_key(Error *error, const char *key)
+{
+    Buffer prefix = {0};
+
+    buffer_add_char(&prefix, '/');
+    for (; *key != '\0'; key++) {
+        if (*key == '~' || *key == '/')
+            buffer_add_text(&prefix, *key == '~' ? "~0" : "~1");
+        else
+            buffer_add_char(&prefix, *key);
+    }
+    prepend(error->pointer, sizeof error->pointer, &prefix);
+}
+
+void error_prefix_index(Error *error, size_t index)
+{
+    Buffer prefix = {0};
+
+    buffer_printf(&prefix, "/%zu", index);
+    prepend(error->pointer, sizeof error->pointer, &prefix);
+}

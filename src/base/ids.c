@@ -1,0 +1,47 @@
+#include "tarn/base.h"
+
+#include <stdlib.h>
+
+static int compare_ids(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left;
+    int64_t b = *(const int64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+void ids_sort(IdList *ids)
+{
+    size_t kept = 1;
+
+    if (ids->count < 2)
+        return;
+    qsort(ids->items, ids->count, sizeof(int64_t), compare_ids);
+    for (size_t i = 1; i < ids->count; i++) {
+        if (ids->items[i] != ids->items[kept - 1])
+            ids->items[kept++] = ids->items[i];
+    }
+    ids->count = kept;
+}
+
+size_t ids_lower_bound(const int64_t *ids, size_t count, int64_t id)
+{
+    size_t low = 0;
+
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+
+        if (ids[middle] < id)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+bool ids_contain(const IdList *sorted, int64_t id)
+{
+    size_t position = ids_lower_bound(sorted->items, sorted->count, id);
+
+    return position < sorted->count && sorted->items[position] == id;
+}

@@ -1,0 +1,148 @@
+#include "tarn/base.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "utf8.h"
+
+/* Tarn never calls setlocale, so the C library's case functions know ASCII only. */
+
+#define SUGGESTION_LENGTH_LIMIT 64
+
+Bytes bytes_of(const char *text)
+{
+    return (Bytes){text, strlen(text)};
+}
+
+int bytes_compare(Bytes a, Bytes b)
+{
+    size_t shared = MIN_OF(a.size, b.size);
+    int order = shared == 0 ? 0 : memcmp(a.data, b.data, shared);
+
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+bool text_same_name(const char *a, const char *b)
+{
+    return strcasecmp(a, b) == 0;
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+char *text_lower(Arena *arena, const char *text)
+{
+    char *lower = arena_copy_bytes(arena, bytes_of(text));
+
+    for (char *at = lower; *at != '\0'; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
+}
+
+size_t utf8_character_size(const char *text, size_t size)
+{
+    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
+    unsigned char first = (unsigned char)text[0];
+
+    if (first < 0x80)
+        return 1;
+    size_t length = first >= 0xF0 ? 4 : first >= 0xE0 ? 3 : 2;
+
+    if (first < 0xC0 || first > 0xF4 || length > size)
+        return 0;
+    uint32_t code = first & (0x7FU >> length);
+
+    for (size_t i = 1; i < length; i++) {
+        if (((unsigned char)text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | ((unsigned char)text[i] & 0x3F);
+    }
+    return code < SMALLEST[length] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ? 0 : length;
+}
+
+bool text_is_utf8(Bytes bytes)
+{
+    for (size_t at = 0, length; at < bytes.size; at += length) {
+        length = utf8_character_size(bytes.data + at, bytes.size - at);
+        if (length == 0)
+            return false;
+    }
+    return true;
+}
+
+bool text_to_count(const char *text, int64_t *count)
+{
+    char *end;
+
+    errno = 0;
+    long long number = strtoll(text, &end, 10);
+
+    if (!isdigit((unsigned char)text[0]) || *end != '\0' || errno != 0)
+        return false;
+    *count = number;
+    return true;
+}
+
+Bytes text_percent_decode(Arena *arena, Bytes encoded)
+{
+    char *decoded = arena_alloc(arena, encoded.size + 1);
+    size_t size = 0;
+
+    for (size_t i = 0; i < encoded.size; i++) {
+        const char *at = encoded.data + i;
+
+        if (*at == '%' && i + 2 < encoded.size && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            decoded[size++] = (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
+            i += 2;
+        } else {
+            decoded[size++] = *at;
+        }
+    }
+    return (Bytes){decoded, size};
+}
+
+/* Edits between two short names, where swapping neighbours is one edit and case is none. */
+static size_t edit_distance(Bytes a, Bytes b)
+{
+    uint8_t cost[SUGGESTION_LENGTH_LIMIT + 1][SUGGESTION_LENGTH_LIMIT + 1];
+
+    for (size_t i = 0; i <= a.size; i++) {
+        for (size_t j = 0; j <= b.size; j++) {
+            int best = (int)(i + j);
+
+            if (i > 0 && j > 0) {
+                best = cost[i - 1][j - 1] + (strncasecmp(a.data + i - 1, b.data + j - 1, 1) != 0);
+                best = MIN_OF(best, MIN_OF(cost[i - 1][j], cost[i][j - 1]) + 1);
+            }
+            if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
+                best = MIN_OF(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = (uint8_t)best;
+        }
+    }
+    return cost[a.size][b.size];
+}
+
+void suggestion_offer(Suggestion *suggestion, const char *candidate)
+{
+    Bytes typed = bytes_of(suggestion->typed);
+    Bytes known = bytes_of(candidate);
+
+    if (typed.size > SUGGESTION_LENGTH_LIMIT || known.size > SUGGESTION_LENGTH_LIMIT)
+        return;
+    size_t distance = edit_distance(typed, known);
+
+    if (distance <= MAX_OF(typed.size / 3, 1) && (suggestion->best == NULL || distance < suggestion->distance)) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}
