@@ -1,0 +1,42 @@
+"""Stock DuckDB with the pinned DuckLake and PostgreSQL extensions."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import duckdb
+
+
+def sql_literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def duckdb_connect() -> duckdb.DuckDBPyConnection:
+    """A new in-memory instance in UTC that checks the extensions' signatures and downloads nothing."""
+    connection = duckdb.connect(
+        config={
+            "allow_unsigned_extensions": False,
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+        }
+    )
+    for name in ("postgres_scanner", "ducklake"):
+        path = files(f"duckdb_extension_{name}") / "extensions" / f"v{duckdb.__version__}" / f"{name}.duckdb_extension"
+        connection.execute(f"LOAD {sql_literal(path)}")
+    connection.execute("SET GLOBAL TimeZone = 'UTC'")
+    return connection
+
+
+def duckdb_attach(url: str, data_path: str | Path | None = None, **options: str | int) -> duckdb.DuckDBPyConnection:
+    """A new instance whose default database, `lake`, is the lake in the PostgreSQL database at `url`.
+
+    `data_path` is needed only to create the lake. `options` are those of ATTACH, such as `metadata_schema="other"`.
+    """
+    if data_path is not None:
+        options["data_path"] = str(data_path)
+    listed = ", ".join(
+        f"{name} {sql_literal(value) if isinstance(value, str) else value}" for name, value in options.items()
+    )
+    connection = duckdb_connect()
+    connection.execute(f"ATTACH {sql_literal('ducklake:postgres:' + url)} AS lake" + (f" ({listed})" if listed else ""))
+    connection.execute("USE lake")
+    return connection

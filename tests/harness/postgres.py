@@ -1,0 +1,147 @@
+"""A throw-away PostgreSQL cluster from the system's packages."""
+
+import itertools
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import psycopg
+from psycopg.sql import SQL, Identifier, Literal
+
+START_SECONDS = 60
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port: int = probe.getsockname()[1]
+    return port
+
+
+@dataclass(frozen=True)
+class Database:
+    """One database as one role sees it. `dataclasses.replace` gives another role or a proxy's port."""
+
+    name: str
+    port: int
+    user: str = "postgres"
+
+    @property
+    def url(self) -> str:
+        return f"postgresql://{self.user}@127.0.0.1:{self.port}/{self.name}"
+
+    def connect(self, *, autocommit: bool = True) -> psycopg.Connection[tuple[Any, ...]]:
+        return psycopg.connect(self.url, autocommit=autocommit)
+
+    def sql(self, statement: str, parameters: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        """Runs `statement` on a connection of its own, and returns its rows if it has any."""
+        with self.connect() as connection:
+            cursor = connection.execute(statement.encode(), parameters)
+            return cursor.fetchall() if cursor.description else []
+
+
+class Postgres:
+    """Runs from construction until `close`. `settings` override the server's parameters."""
+
+    def __init__(self, *, fsync: bool = False, settings: Mapping[str, str] | None = None) -> None:
+        self.port = free_port()
+        self._settings = {
+            "listen_addresses": "127.0.0.1",
+            "port": str(self.port),
+            "unix_socket_directories": "",
+            "max_connections": "300",
+            "timezone": "UTC",
+            "fsync": "on" if fsync else "off",
+            **(settings or {}),
+        }
+        self._programs = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+        self._folder = Path(tempfile.mkdtemp(prefix="tarn-postgres-"))
+        self._log = self._folder / "log"
+        self._numbers = itertools.count(1)
+        self._process: subprocess.Popen[bytes] | None = None
+        try:
+            initdb = self._spawn("initdb", "--no-sync", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C")
+            if initdb.wait() != 0:
+                raise RuntimeError(f"initdb failed:\n{self._log.read_text()}")
+            self.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def url(self) -> str:
+        """The maintenance database."""
+        return Database("postgres", self.port).url
+
+    def sql(self, statement: str, parameters: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        return Database("postgres", self.port).sql(statement, parameters)
+
+    def create_database(self, *, icu_locale: str | None = None) -> Database:
+        """An empty database. Text sorts by bytes unless `icu_locale` names a language, such as `en-US`."""
+        name = f"lake_{next(self._numbers)}"
+        statement = SQL("CREATE DATABASE {}").format(Identifier(name))
+        if icu_locale:
+            statement += SQL(" TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE {}").format(Literal(icu_locale))
+        self.sql(statement.as_string())
+        return Database(name, self.port)
+
+    def drop_database(self, database: Database) -> None:
+        self.sql(SQL("DROP DATABASE {} WITH (FORCE)").format(Identifier(database.name)).as_string())
+
+    def start(self) -> None:
+        """Returns once connections are accepted, on the same port every time."""
+        self._process = self._spawn("postgres", *(f"--{name}={value}" for name, value in self._settings.items()))
+        deadline = time.monotonic() + START_SECONDS
+        while self._process.poll() is None and time.monotonic() < deadline:
+            try:
+                self.sql("SELECT 1")
+            except psycopg.OperationalError:
+                time.sleep(0.02)
+            else:
+                return
+        raise RuntimeError(f"PostgreSQL did not start:\n{self._log.read_text()}")
+
+    def stop(self) -> None:
+        """A fast shutdown: open connections are cut and the data stays."""
+        self._end(signal.SIGINT)
+
+    def close(self) -> None:
+        self._end(signal.SIGQUIT)
+        shutil.rmtree(self._folder)
+
+    def _end(self, how: signal.Signals) -> None:
+        if self._process is not None:
+            self._process.send_signal(how)
+            self._process.wait()
+            self._process = None
+
+    def _spawn(self, program: str, *arguments: str) -> subprocess.Popen[bytes]:
+        # PostgreSQL refuses to run as root.
+        owner = pwd.getpwnam("postgres") if os.geteuid() == 0 else None
+        if owner:
+            os.chown(self._folder, owner.pw_uid, owner.pw_gid)
+        with self._log.open("ab") as log:
+            return subprocess.Popen(
+                [self._programs / program, "-D", self._folder / "data", *arguments],
+                cwd=self._folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                user=owner.pw_uid if owner else None,
+                group=owner.pw_gid if owner else None,
+            )
