@@ -1,0 +1,214 @@
+# `make` builds $(BUILD)/tarn. docs/operations.md lists the other targets.
+
+BUILD ?= build
+VENV ?= build/venv
+DATA_DIR ?= tarn-data
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+ifeq ($(filter clean,$(MAKECMDGOALS)),)
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+endif
+
+# ---- Configuration: what ./configure wrote if it was run by hand, or else the defaults ----
+
+CONFIG := $(or $(wildcard config.mk),$(BUILD)/config.mk)
+ifneq ($(MAKECMDGOALS),clean)
+include $(CONFIG)
+endif
+
+configure: configure.ac
+	@scripts/install-packages build
+	autoconf --force
+
+$(BUILD)/config.mk: configure etc/config.mk.in
+	@scripts/install-packages build
+	@mkdir -p $(@D)
+	cd $(@D) && "$(CURDIR)/configure" --quiet
+
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DTARN_VERSION='"$(VERSION)"' -Iinclude $(LIBRARY_CFLAGS) $(CPPFLAGS)
+WARNINGS = -Wall -Wextra -Wshadow -Werror
+SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+LIBS = $(LIBRARY_LIBS) -pthread -lm
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
+
+# ---- Modules, and which others each may use. A unit test links with nothing else. ----
+
+MODULES := base value filter parquet lake store storage plan commit http api cli
+USES_value := base
+USES_filter := value
+USES_parquet := value
+USES_lake := value
+USES_store := lake
+USES_storage := base
+USES_plan := filter store
+USES_commit := plan store parquet storage
+USES_http := base
+USES_api := commit http
+USES_cli := api
+
+EMBEDDED_store := $(wildcard sql/*.sql)
+EMBEDDED_api := $(wildcard docs/openapi.json)
+
+reachable = $(sort $1 $(foreach used,$(USES_$1),$(call reachable,$(used))))
+units = $(patsubst %.c,%,$(wildcard src/$1/*.c)) $(addprefix embedded/,$(EMBEDDED_$1))
+# $(call objects,FOLDER,MODULE): the objects of MODULE and of all that it may use
+objects = $(foreach module,$(call reachable,$2),$(patsubst %,$1/%.o,$(call units,$(module))))
+
+# ---- The program ----
+
+.PHONY: all sanitize install uninstall clean
+all: $(BUILD)/tarn
+sanitize: $(BUILD)/sanitize/tarn
+
+$(BUILD)/tarn: $(call objects,$(BUILD)/objects,cli)
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/sanitize/tarn: $(call objects,$(BUILD)/sanitize,cli)
+	@echo "LINK $@"
+	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/objects/%.o: %.c $(CONFIG)
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(COMPILE) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/sanitize/%.o: %.c $(CONFIG)
+	@mkdir -p $(@D)
+	@echo "CC   $< (sanitized)"
+	@$(COMPILE) $(SANITIZE) -c -o $@ $<
+
+EMBED = mkdir -p $(@D) && scripts/embed $< >$(@:.o=.c) && $(CC) -c -o $@ $(@:.o=.c)
+
+$(BUILD)/objects/embedded/%.o: % scripts/embed
+	@$(EMBED)
+
+$(BUILD)/sanitize/embedded/%.o: % scripts/embed
+	@$(EMBED)
+
+-include $(wildcard $(BUILD)/objects/src/*/*.d $(BUILD)/sanitize/*/*/*.d $(BUILD)/bench/*.d)
+
+install: $(BUILD)/tarn
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/tarn"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/tarn" etc/tarn.conf $(wildcard README.md docs/*.*)
+
+uninstall:
+	rm -rf "$(DESTDIR)$(PREFIX)/bin/tarn" "$(DESTDIR)$(PREFIX)/share/doc/tarn"
+
+clean:
+	rm -rf $(BUILD) autom4te.cache configure configure~ config.log config.mk config.status
+
+# ---- Tools, installed when they are missing ----
+
+PACKAGE_GROUPS := $(addprefix packages-,run test lint)
+.PHONY: $(PACKAGE_GROUPS) venv
+$(PACKAGE_GROUPS): packages-%:
+	@scripts/install-packages $*
+
+venv: $(VENV)/installed
+$(VENV)/installed: tests/requirements.txt | packages-test
+	@echo "Installing the Python packages of $< into $(VENV)"
+	@test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	@$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+PYTHON = PYTHONPATH="$(CURDIR)/clients/python:$(CURDIR)/clients/python/src" $(VENV)/bin/python
+SANITIZED = TARN_BINARY="$(abspath $(BUILD)/sanitize/tarn)"
+OPTIMISED = TARN_BINARY="$(abspath $(BUILD)/tarn)"
+
+# ---- Running ----
+
+.PHONY: demo run bench
+demo: $(BUILD)/tarn packages-run
+	@scripts/demo $<
+
+run: $(BUILD)/tarn packages-run
+	$< serve --data-dir "$(DATA_DIR)"
+
+$(BUILD)/bench/%: bench/%.c $(CONFIG)
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(COMPILE) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIBS)
+
+bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) venv
+	$(OPTIMISED) $(PYTHON) -m bench $(BENCH_ARGS)
+
+# ---- Tests ----
+
+UNIT_TARGETS := $(addprefix unit-,$(MODULES))
+unit_programs = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/$1_*.c))
+tested_objects = $(filter-out %/cli/main.o,$(call objects,$(BUILD)/sanitize,$(firstword $(subst _, ,$1))))
+
+.PHONY: test unit $(UNIT_TARGETS) test-blackbox test-outside check-lake
+test: unit $(BUILD)/sanitize/tarn venv
+	@$(MAKE) test-blackbox
+
+unit: $(UNIT_TARGETS)
+
+$(UNIT_TARGETS): unit-%: $$(call unit_programs,$$*)
+	@$(foreach program,$^,$(program) &&) true
+
+$(BUILD)/sanitize/tests/unit/%.o: tests/unit/%.c $(CONFIG) | packages-test
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(COMPILE) -Isrc $(SANITIZE) -c -o $@ $<
+
+$(BUILD)/unit/%: $(BUILD)/sanitize/tests/unit/%.o $$(call tested_objects,$$*)
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS) $$($(PKG_CONFIG) --libs check)
+
+test-blackbox: $(BUILD)/sanitize/tarn venv
+	$(SANITIZED) $(PYTHON) -m pytest -n 2 tests/blackbox $(PYTEST_ARGS)
+
+test-outside: $(BUILD)/sanitize/tarn venv
+	$(SANITIZED) $(PYTHON) -m pytest tests/outside $(PYTEST_ARGS)
+
+check-lake: $(BUILD)/tarn venv
+	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR" >&2; exit 2; }
+	@$(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)"
+
+# ---- Lint ----
+
+C_SOURCES := $(wildcard src/*/*.c tests/unit/*.c bench/*.c)
+C_HEADERS := $(wildcard include/tarn/*.h src/*/*.h tests/unit/*.h bench/*.h)
+SHELL_SCRIPTS := .ci/run $(addprefix scripts/,demo embed install-packages)
+PYTHON_SOURCES := $(wildcard scripts/*.py bench/*.py etc/sample/*.py) \
+	$(patsubst %/__init__.py,%,$(filter-out %/tests/__init__.py, \
+		$(wildcard clients/python/*/__init__.py clients/python/src/*/__init__.py)))
+TIDY_TARGETS := $(addprefix tidy-,$(MODULES))
+tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$1)
+
+.PHONY: lint lint-format lint-tidy $(TIDY_TARGETS) lint-python lint-shell format
+lint: lint-format lint-shell lint-python lint-tidy
+
+lint-format: packages-lint
+	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+
+lint-tidy: $(call tidy_stamps,$(C_SOURCES))
+
+$(TIDY_TARGETS): tidy-%: $$(call tidy_stamps,$$(wildcard src/$$*/*.c tests/unit/$$*_*.c))
+
+$(BUILD)/tidy/%.ok: % $(C_HEADERS) .clang-tidy | packages-lint
+	@mkdir -p $(@D)
+	@echo "TIDY $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) -Isrc -fno-caret-diagnostics
+	@touch $@
+
+lint-python: venv
+	$(VENV)/bin/ruff check --quiet .
+	$(VENV)/bin/ruff format --quiet --check .
+	$(VENV)/bin/mypy $(PYTHON_SOURCES)
+
+lint-shell: packages-lint
+	shellcheck $(SHELL_SCRIPTS)
+
+format: packages-lint venv
+	@clang-format -i $(C_SOURCES) $(C_HEADERS)
+	$(VENV)/bin/ruff format --quiet .
