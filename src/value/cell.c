@@ -1,0 +1,340 @@
+/*
+ * Cells of inlined tables. A nested value is text, in two dialects. DuckDB reads only that of its casts, with backslash
+ * escapes inside either kind of quote. Yet it writes a struct that no list or map encloses as SQL: quotes doubled,
+ * backslashes plain, CAST(...) and CONCAT(...). Tarn reads both, and writes what both read alike: where SQL is
+ * possible, a string that needs an escape goes in double quotes.
+ */
+#include "private.h"
+
+/* ---- Column types ---- */
+
+static bool can_inline(const Column *column)
+{
+    TypeId id = column->type.id;
+
+    for (size_t i = 0; i < column->child_count; i++)
+        if (!can_inline(&column->children[i]))
+            return false;
+    return id != TYPE_UNKNOWN && id != TYPE_NULL && id != TYPE_VARIANT && id != TYPE_GEOMETRY;
+}
+
+const char *column_inlined_type(Arena *arena, const Column *column)
+{
+    static const char *const NATIVE[TYPE_MAP + 1] = {
+        [TYPE_BOOLEAN] = "boolean",   [TYPE_INT8] = "smallint",
+        [TYPE_INT16] = "smallint",    [TYPE_INT32] = "integer",
+        [TYPE_INT64] = "bigint",      [TYPE_UINT8] = "integer",
+        [TYPE_UINT16] = "integer",    [TYPE_UINT32] = "bigint",
+        [TYPE_FLOAT32] = "real",      [TYPE_FLOAT64] = "double precision",
+        [TYPE_TIME] = "time",         [TYPE_TIMETZ] = "timetz",
+        [TYPE_INTERVAL] = "interval", [TYPE_VARCHAR] = "bytea",
+        [TYPE_JSON] = "bytea",        [TYPE_BLOB] = "bytea",
+        [TYPE_UUID] = "uuid",
+    };
+    Type type = column->type;
+
+    /* DuckDB asks PostgreSQL for a type TIME_NS, which it lacks. */
+    if (!can_inline(column) || type.id == TYPE_TIME_NS)
+        return NULL;
+    if (type.id == TYPE_DECIMAL)
+        return type_name(arena, type);
+    return NATIVE[type.id] != NULL ? NATIVE[type.id] : "varchar";
+}
+
+/* ---- Reading ---- */
+
+typedef struct {
+    Arena *arena;
+    Scanner scanner;
+    Buffer token;
+    Error *error;
+} Reader;
+
+static bool read_value(Reader *reader, const Column *column, bool sql, Value *value);
+
+static bool refuse(const Reader *reader, const char *wanted)
+{
+    Bytes rest = scan_rest(&reader->scanner);
+
+    return error_set(reader->error, ERROR_SCHEMA_MISMATCH, "malformed nested value: expected %s at \"%.*s\"", wanted,
+                     (int)MIN_OF(rest.size, 40), rest.data);
+}
+
+static Bytes token_of(const Reader *reader)
+{
+    return (Bytes){reader->token.data, reader->token.size};
+}
+
+static bool scan_escaped(Scanner *scanner, char quote, Buffer *out)
+{
+    while (!scan_char(scanner, quote)) {
+        scan_char(scanner, '\\');
+        if (scan_done(scanner))
+            return false;
+        buffer_add_char(out, *scanner->at++);
+    }
+    return true;
+}
+
+/* Takes the rest of CAST('text' AS type). */
+static bool scan_cast(Scanner *scanner, Buffer *out)
+{
+    if (!scan_quoted(scanner, '\'', out) || !scan_word(scanner, " AS "))
+        return false;
+    while (!scan_done(scanner) && scan_peek(scanner) != ')')
+        scanner->at++;
+    return scan_char(scanner, ')');
+}
+
+/* Takes the rest of CONCAT('text', chr(0), 'text'...). */
+static bool scan_concat(Scanner *scanner, Buffer *out)
+{
+    while (scan_quoted(scanner, '\'', out)) {
+        if (!scan_word(scanner, ", chr(0), '"))
+            return scan_char(scanner, ')');
+        buffer_add_char(out, '\0');
+    }
+    return false;
+}
+
+static bool scan_bare(Scanner *scanner, const char *stops, Buffer *out)
+{
+    const char *start = scanner->at;
+
+    while (!scan_done(scanner) && !char_is_one_of(*scanner->at, stops))
+        scanner->at++;
+    Scanner trimmed = scan_start((Bytes){start, (size_t)(scanner->at - start)});
+
+    buffer_add(out, trimmed.at, scan_rest(&trimmed).size);
+    return !scan_done(&trimmed);
+}
+
+/* Leaves a scalar's text in `reader->token`. Without quotes it ends at one of `stops`. */
+static bool read_token(Reader *reader, bool sql, const char *stops)
+{
+    Scanner *scanner = &reader->scanner;
+    Buffer *token = &reader->token;
+    bool complete = false;
+
+    token->size = 0;
+    if (scan_symbol(scanner, '"'))
+        complete = scan_escaped(scanner, '"', token);
+    else if (scan_char(scanner, '\''))
+        complete = sql ? scan_quoted(scanner, '\'', token) : scan_escaped(scanner, '\'', token);
+    else if (scan_word(scanner, "CAST('"))
+        complete = scan_cast(scanner, token);
+    else if (scan_word(scanner, "CONCAT('"))
+        complete = scan_concat(scanner, token);
+    else
+        complete = scan_bare(scanner, stops, token);
+    return complete || refuse(reader, "a value");
+}
+
+static bool scan_null(Scanner *scanner)
+{
+    Scanner ahead = *scanner;
+
+    scan_blanks(&ahead);
+    if (!scan_word(&ahead, "NULL"))
+        return false;
+    scan_blanks(&ahead);
+    if (!scan_done(&ahead) && !char_is_one_of(scan_peek(&ahead), ",]}="))
+        return false;
+    *scanner = ahead;
+    return true;
+}
+
+/* DuckDB reads a list of json as one JSON array, though it writes the elements in quotes. */
+static bool read_json_element(Reader *reader, Value *value)
+{
+    scan_blanks(&reader->scanner);
+    Scanner ahead = reader->scanner;
+
+    if (!syntax_scan_json(&ahead))
+        return false;
+    Bytes text = {reader->scanner.at, (size_t)(ahead.at - reader->scanner.at)};
+
+    *value = (Value){.bytes = {arena_copy_bytes(reader->arena, text), text.size}};
+    reader->scanner = ahead;
+    return true;
+}
+
+static bool read_list(Reader *reader, const Column *column, Value *value)
+{
+    Scanner *scanner = &reader->scanner;
+    bool is_map = column->type.id == TYPE_MAP;
+    const Column *children = column->children;
+    VECTOR(Value) items = {0};
+
+    if (!scan_symbol(scanner, is_map ? '{' : '['))
+        return refuse(reader, is_map ? "a map" : "a list");
+    while (!scan_symbol(scanner, is_map ? '}' : ']')) {
+        if (items.count > 0 && !scan_symbol(scanner, ','))
+            return refuse(reader, "a comma");
+        Value *item = VECTOR_ADD(reader->arena, &items);
+
+        if (!is_map && children[0].type.id == TYPE_JSON && read_json_element(reader, item))
+            continue;
+        if (!read_value(reader, &children[0], false, item))
+            return false;
+        if (is_map && !scan_symbol(scanner, '='))
+            return refuse(reader, "an equals sign");
+        if (is_map && !read_value(reader, &children[1], false, VECTOR_ADD(reader->arena, &items)))
+            return false;
+    }
+    *value = (Value){.nested = {items.items, items.count}};
+    return true;
+}
+
+static bool read_struct(Reader *reader, const Column *column, bool sql, Value *value)
+{
+    Scanner *scanner = &reader->scanner;
+
+    *value = nested_null_fields(reader->arena, column);
+    if (!scan_symbol(scanner, '{'))
+        return refuse(reader, "a struct");
+    for (size_t count = 0; !scan_symbol(scanner, '}'); count++) {
+        const Column *field = NULL;
+
+        if (count > 0 && !scan_symbol(scanner, ','))
+            return refuse(reader, "a comma");
+        if (!read_token(reader, sql, ":,}"))
+            return false;
+        if (!scan_symbol(scanner, ':'))
+            return refuse(reader, "a colon");
+        if (!column_require_field(column, buffer_text(&reader->token), &field, reader->error) ||
+            !read_value(reader, field, sql, &value->nested.items[field - column->children]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_value(Reader *reader, const Column *column, bool sql, Value *value)
+{
+    if (scan_null(&reader->scanner)) {
+        *value = (Value){.is_null = true};
+        return true;
+    }
+    if (!column_check_children(column, reader->error))
+        return false;
+    if (column->type.id == TYPE_STRUCT)
+        return read_struct(reader, column, sql, value);
+    if (type_is_nested(column->type))
+        return read_list(reader, column, value);
+    return read_token(reader, sql, ",]}=") &&
+           value_parse(reader->arena, column->type, TEXT_DUCKDB, token_of(reader), value, reader->error);
+}
+
+static bool read_whole(Arena *arena, const Column *column, Bytes text, bool sql, Value *value, Error *error)
+{
+    Reader reader = {.arena = arena, .scanner = scan_start(text), .error = error};
+    bool read = read_value(&reader, column, sql, value) && (scan_done(&reader.scanner) || refuse(&reader, "the end"));
+
+    buffer_free(&reader.token);
+    return read;
+}
+
+bool nested_read(Arena *arena, const Column *column, Bytes text, Value *value, Error *error)
+{
+    return (column->type.id == TYPE_STRUCT && read_whole(arena, column, text, true, value, error)) ||
+           read_whole(arena, column, text, false, value, error);
+}
+
+Value nested_null_fields(Arena *arena, const Column *column)
+{
+    Value *fields = ARENA_ARRAY(arena, Value, column->child_count);
+
+    for (size_t i = 0; i < column->child_count; i++)
+        fields[i].is_null = true;
+    return (Value){.nested = {fields, column->child_count}};
+}
+
+bool value_parse_cell(Arena *arena, const Column *column, Bytes text, Value *value, Error *error)
+{
+    if (type_is_nested(column->type))
+        return nested_read(arena, column, text, value, error);
+    return value_parse(arena, column->type, TEXT_POSTGRES, text, value, error);
+}
+
+/* ---- Writing ---- */
+
+static void write_value(Buffer *out, const Column *column, bool sql, const Value *value);
+
+static bool holds_any(Bytes text, const char *set)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (char_is_one_of(text.data[i], set))
+            return true;
+    return false;
+}
+
+static void write_quoted(Buffer *out, Bytes text, bool sql)
+{
+    char quote = sql && holds_any(text, "'\\") ? '"' : '\'';
+
+    buffer_add_char(out, quote);
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == quote || text.data[i] == '\\')
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, text.data[i]);
+    }
+    buffer_add_char(out, quote);
+}
+
+static bool needs_quotes(Bytes text)
+{
+    return text.size == 0 || char_is_blank(text.data[0]) || char_is_blank(text.data[text.size - 1]) ||
+           bytes_are_word(text, "NULL") || holds_any(text, "\"'(),:=[]{}\\");
+}
+
+static void write_scalar(Buffer *out, Type type, bool sql, const Value *value)
+{
+    Buffer spelt = {0};
+
+    value_format(&spelt, type, TEXT_DUCKDB, value);
+    Bytes text = {spelt.data, spelt.size};
+
+    if (needs_quotes(text) || (sql && type_holds_bytes(type)))
+        write_quoted(out, text, sql);
+    else
+        buffer_add(out, text.data, text.size);
+    buffer_free(&spelt);
+}
+
+static void write_item(Buffer *out, const Column *column, bool sql, size_t index, const Value *item)
+{
+    const Column *child = column_of_item(column, index);
+
+    if (index > 0)
+        buffer_add_text(out, column->type.id == TYPE_MAP && index % 2 == 1 ? "=" : ", ");
+    if (column->type.id == TYPE_STRUCT) {
+        write_quoted(out, bytes_of(child->name), sql);
+        buffer_add_text(out, ": ");
+    }
+    if (column->type.id == TYPE_LIST && child->type.id == TYPE_JSON && !item->is_null)
+        buffer_add(out, item->bytes.data, item->bytes.size);
+    else
+        write_value(out, child, sql && column->type.id == TYPE_STRUCT, item);
+}
+
+static void write_value(Buffer *out, const Column *column, bool sql, const Value *value)
+{
+    if (value->is_null) {
+        buffer_add_text(out, "NULL");
+    } else if (type_is_nested(column->type)) {
+        buffer_add_char(out, column->type.id == TYPE_LIST ? '[' : '{');
+        for (size_t i = 0; i < value->nested.count; i++)
+            write_item(out, column, sql, i, &value->nested.items[i]);
+        buffer_add_char(out, column->type.id == TYPE_LIST ? ']' : '}');
+    } else {
+        write_scalar(out, column->type, sql, value);
+    }
+}
+
+void value_format_cell(Buffer *out, const Column *column, const Value *value)
+{
+    if (type_is_nested(column->type))
+        write_value(out, column, true, value);
+    else
+        value_format(out, column->type, TEXT_POSTGRES, value);
+}
