@@ -1,0 +1,172 @@
+"""Turns what a Parquet file holds into the table's columns: matching fields, filling defaults, widening types."""
+
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tarn import _temporal
+from tarn._schema import INT128_TYPES, Column, fold_name, nest, without_extension
+from tarn._transport import Json
+from tarn._values import array_from_wire, scalar_array
+from tarn.errors import ReadError
+
+_PARQUET_INTERVAL = struct.Struct("<iiI")  # months, days, milliseconds
+
+
+def field_id(field: pa.Field) -> int | None:
+    number = int((field.metadata or {}).get(b"PARQUET:field_id", -1))
+    return number if number >= 0 else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How one level of a file relates to columns: by `mapping` if there is one, else by field id, else by name."""
+
+    has_field_ids: bool
+    mapping: Sequence[Json] | None
+    path_values: Mapping[int, Any]
+
+    def locate(self, column: Column, fields: Sequence[pa.Field]) -> int | None:
+        if column.id in self.path_values:
+            return None
+        if self.mapping is not None:
+            entry = self._entry(column)
+            if entry is not None and entry.get("is_partition"):
+                raise ReadError(f"the plan lacks the value that the path gives column {column.name!r}")
+            return None if entry is None else _locate_name(entry["name"], fields)
+        ids = [field_id(field) for field in fields]
+        if self.has_field_ids and any(number is not None for number in ids):
+            return ids.index(column.id) if column.id in ids else None
+        return _locate_name(column.name, fields)
+
+    def inside(self, column: Column) -> "Layout":
+        if self.mapping is None:
+            return self
+        return Layout(self.has_field_ids, (self._entry(column) or {}).get("children", ()), self.path_values)
+
+    def constant(self, column: Column, length: int) -> pa.Array:
+        """The values of a column that the file lacks."""
+        value = self.path_values.get(column.id, column.initial_default)
+        return array_from_wire(column, [value]).take(pa.repeat(0, length))
+
+    def _entry(self, column: Column) -> Json | None:
+        return next((entry for entry in self.mapping or () if entry["column_id"] == column.id), None)
+
+
+def _locate_name(name: str, fields: Sequence[pa.Field]) -> int | None:
+    names = [field.name for field in fields]
+    if name in names:
+        return names.index(name)
+    return next((index for index, known in enumerate(names) if fold_name(known) == fold_name(name)), None)
+
+
+def conform(array: pa.Array, column: Column, layout: Layout) -> pa.Array:
+    """`layout` describes the level at which `column` itself stands."""
+    array = without_extension(array.dictionary_decode() if pa.types.is_dictionary(array.type) else array)
+    if pa.types.is_null(array.type):
+        return array_from_wire(column, [None]).take(pa.repeat(0, len(array)))
+    try:
+        if column.type == "struct":
+            return _conform_struct(array, column, layout.inside(column))
+        if column.children:
+            return _conform_repeated(array, column, layout.inside(column))
+        return _conform_scalar(array, column)
+    except (TypeError, ValueError, OverflowError, pa.ArrowNotImplementedError) as error:
+        raise ReadError(f"column {column.name!r} is {column.type}, and the file has {array.type}: {error}") from error
+
+
+def _conform_struct(array: pa.Array, column: Column, layout: Layout) -> pa.Array:
+    if not pa.types.is_struct(array.type):
+        raise TypeError("that is not a struct")
+    fields, sources = list(array.type), array.flatten()
+    children = []
+    for child in column.children:
+        index = layout.locate(child, fields)
+        children.append(layout.constant(child, len(array)) if index is None else conform(sources[index], child, layout))
+    return nest(column, children, array.is_null())
+
+
+def _conform_repeated(array: pa.Array, column: Column, layout: Layout) -> pa.Array:
+    """Elements, keys and values are found by position, since writers have named them in many ways."""
+    if pa.types.is_map(array.type):
+        array = array.view(pa.list_(array.type.field(0)))
+    lengths = pc.list_value_length(array).fill_null(0).cast(pa.int32())
+    offsets = pa.concat_arrays([pa.array([0], pa.int32()), pc.cumulative_sum_checked(lengths)])
+    items = array.flatten()
+    is_struct = pa.types.is_struct(items.type)
+    # Before Parquet fixed the layout of lists, a group of one field could be the element or a wrapper around it.
+    is_wrapped = is_struct and items.type.num_fields == 1 and column.children[0].type != "struct"
+    sources = items.flatten() if is_struct and (column.type == "map" or is_wrapped) else [items]
+    if len(sources) != len(column.children):
+        raise TypeError("that is not a map")
+    children = [conform(source, child, layout) for source, child in zip(sources, column.children, strict=True)]
+    return nest(column, children, array.is_null(), offsets)
+
+
+def _conform_scalar(array: pa.Array, column: Column) -> pa.Array:
+    source, target = array.type, column.arrow_type
+    if column.type == "timetz":
+        if not pa.types.is_time(source):
+            raise TypeError("that is not a time")
+        nanos = _rescale(array, pa.time64("ns")).view(pa.int64()).to_pylist()
+        return pa.array([None if value is None else _temporal.format_timetz(value, 0) for value in nanos], target)
+    if source == target:
+        return array
+    if column.type == "interval" and source == pa.binary(_PARQUET_INTERVAL.size):
+        return pa.array([None if value is None else _read_interval(value) for value in array.to_pylist()], target)
+    if column.type == "uuid":
+        return pa.ExtensionArray.from_storage(target, array.cast(target.storage_type))
+    if column.type in INT128_TYPES and pa.types.is_floating(source):
+        return scalar_array(column, [None if value is None else round(value) for value in array.to_pylist()])
+    if _family(source) != _family(target):
+        raise TypeError("one does not widen to the other")
+    if pa.types.is_temporal(target):
+        return _rescale(array, target)
+    if pa.types.is_duration(source):
+        array = array.view(pa.int64())
+    if pa.types.is_decimal(target) and pa.types.is_integer(array.type):
+        # Arrow would otherwise judge by the integer type's range, not by the values.
+        array = array.cast(pa.decimal128(20, 0))
+    return array.cast(target, safe=not pa.types.is_floating(target))
+
+
+def _family(arrow_type: pa.DataType) -> str:
+    types = pa.types
+    if types.is_date(arrow_type) or types.is_timestamp(arrow_type):
+        return "instant"
+    if types.is_time(arrow_type):
+        return "time"
+    if types.is_nested(arrow_type) or types.is_interval(arrow_type):
+        return str(arrow_type)
+    is_number = types.is_primitive(arrow_type) or types.is_decimal(arrow_type)
+    return "number" if is_number else "bytes"
+
+
+def _read_interval(value: bytes) -> tuple[int, int, int]:
+    months, days, millis = _PARQUET_INTERVAL.unpack(value)
+    return months, days, millis * 10**6
+
+
+def _rescale(array: pa.Array, target: pa.DataType) -> pa.Array:
+    """Changes the unit of dates and times as DuckDB does, keeping infinities infinite."""
+    if pa.types.is_date64(array.type):
+        array = array.view(pa.timestamp("ms"))
+    ticks = array.view(_temporal.storage_type(array.type)).cast(pa.int64())
+    infinite = pc.equal(pc.abs(ticks), _temporal.infinity(array.type))
+    finite = pc.if_else(infinite, 0, ticks)
+    source_unit, target_unit = _temporal.unit_nanos(array.type), _temporal.unit_nanos(target)
+    if source_unit >= target_unit:
+        finite = pc.multiply_checked(finite, source_unit // target_unit)
+    else:
+        factor = target_unit // source_unit
+        if pa.types.is_date(target):
+            finite = pc.round_to_multiple(finite, factor, "down")
+        elif target.unit != "us":
+            finite = pc.round_to_multiple(finite, factor, "half_towards_infinity")
+        finite = pc.divide(finite, factor)
+    infinities = pc.multiply(pc.sign(ticks).cast(pa.int64()), _temporal.infinity(target))
+    return pc.if_else(infinite, infinities, finite).cast(_temporal.storage_type(target)).view(target)

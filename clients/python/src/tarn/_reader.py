@@ -1,0 +1,177 @@
+"""Reads the live rows of one planned file, or a plan's inlined rows, along with where each row is stored."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from tarn import _deletion_vectors
+from tarn._conform import Layout, conform, field_id
+from tarn._schema import Column
+from tarn._storage import open_file
+from tarn._transport import Json
+from tarn._values import array_from_wire
+from tarn.errors import ReadError, UnsupportedError
+
+BATCH_ROWS = 65_536
+_READ_BUFFER_BYTES = 1 << 20
+_ROW_ID_FIELD = "_ducklake_internal_row_id"
+_SNAPSHOT_FIELD = "_ducklake_internal_snapshot_id"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows from one place. Inlined rows have no `file_id`, and their `positions` are NULL."""
+
+    file_id: int | None
+    positions: pa.Array
+    row_ids: pa.Array
+    arrays: list[pa.Array]
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def filter(self, keep: pa.Array) -> "Rows":
+        if keep.true_count == len(self):
+            return self
+        arrays = [array.filter(keep) for array in self.arrays]
+        return Rows(self.file_id, self.positions.filter(keep), self.row_ids.filter(keep), arrays)
+
+
+def read_inlined(inlined: Json, columns: Sequence[Column]) -> Iterator[Rows]:
+    for start in range(0, len(inlined["row_ids"]), BATCH_ROWS):
+        row_ids = pa.array(inlined["row_ids"][start : start + BATCH_ROWS], pa.int64())
+        rows = inlined["rows"][start : start + BATCH_ROWS]
+        arrays = [array_from_wire(column, [row[index] for row in rows]) for index, column in enumerate(columns)]
+        yield Rows(None, pa.nulls(len(row_ids), pa.int64()), row_ids, arrays)
+
+
+@dataclass(frozen=True)
+class FileReader:
+    """Reads files as `columns` at `snapshot`. `mappings` holds the fields of each name mapping, by id."""
+
+    columns: Sequence[Column]
+    snapshot: int
+    mappings: dict[int, list[Json]]
+    filesystem: fs.FileSystem | None = None
+
+    def read(self, file: Json) -> Iterator[Rows]:
+        deleted = self.deleted_positions(file)
+        with self._open(file) as source:
+            parquet = _open_parquet(source)
+            if parquet.metadata.num_rows != file["record_count"]:
+                raise ReadError(f"it has {parquet.metadata.num_rows} rows, but the catalog says {file['record_count']}")
+            live = _live_mask(deleted, file["record_count"])
+            yield from self._read_live_rows(parquet, file, live)
+
+    def deleted_positions(self, file: Json) -> pa.ChunkedArray:
+        """In no order, and maybe with repeats."""
+        parts = [pa.array(file.get("deleted_positions", ()), pa.int64())]
+        if delete_file := file.get("delete_file"):
+            file_format = delete_file.get("format", "parquet").lower()
+            if file_format not in ("parquet", "puffin"):
+                raise UnsupportedError(f"{delete_file['path']} is a delete file of unknown format {file_format!r}")
+            with self._open(delete_file) as source:
+                if file_format == "puffin":
+                    parts += _deletion_vectors.read_positions(source.read(), self.snapshot)
+                else:
+                    parts += self._read_parquet_deletes(_open_parquet(source))
+        return pa.chunked_array(parts)
+
+    @contextmanager
+    def _open(self, file: Json) -> Iterator[pa.NativeFile]:
+        """Whatever goes wrong while the file is open is reported with its path."""
+        path = file["path"]
+        if file.get("encryption_key"):
+            raise UnsupportedError(f"{path} is encrypted, and this client cannot decrypt files", "read it with DuckDB")
+        try:
+            with open_file(path, self.filesystem) as source:
+                yield source
+        except ReadError as error:
+            raise ReadError(f"cannot read {path}: {error.message}", error.hint) from error
+        except (OSError, ValueError, pa.ArrowException) as error:
+            raise ReadError(f"cannot read {path}: {error}") from error
+
+    def _read_parquet_deletes(self, parquet: pq.ParquetFile) -> Iterator[pa.Array]:
+        schema = parquet.schema_arrow
+        if len(schema) < 2 or not pa.types.is_integer(schema[1].type):
+            raise ReadError("the second column of a delete file must hold positions")
+        position = schema.names[1]
+        has_snapshots = _SNAPSHOT_FIELD in schema.names
+        for _, batch in _read_fields(parquet, {position, _SNAPSHOT_FIELD}):
+            if any(array.null_count for array in batch.values()):
+                raise ReadError("a delete file must not hold NULL")
+            positions = batch[position].cast(pa.int64())
+            yield positions.filter(pc.less_equal(batch[_SNAPSHOT_FIELD], self.snapshot)) if has_snapshots else positions
+
+    def _read_live_rows(self, parquet: pq.ParquetFile, file: Json, live: pa.Array | None) -> Iterator[Rows]:
+        fields = list(parquet.schema_arrow)
+        layout = self._layout(file, fields)
+        located = [layout.locate(column, fields) for column in self.columns]
+        sources = [None if index is None else fields[index].name for index in located]
+        wanted = {name for name in sources if name is not None} | {_ROW_ID_FIELD}
+        if file.get("partial"):
+            if _SNAPSHOT_FIELD not in parquet.schema_arrow.names:
+                raise ReadError(f"it holds rows of later snapshots, but no {_SNAPSHOT_FIELD} to tell which")
+            wanted.add(_SNAPSHOT_FIELD)
+        for span, batch in _read_fields(parquet, wanted):
+            positions = pa.arange(span.start, span.stop)
+            row_ids = pc.add(positions, pa.scalar(file.get("row_id_start"), pa.int64()))
+            if _ROW_ID_FIELD in batch:
+                row_ids = pc.coalesce(batch[_ROW_ID_FIELD].cast(pa.int64()), row_ids)
+            keep = pa.repeat(True, len(span)) if live is None else live[span.start : span.stop]
+            if file.get("partial"):
+                keep = pc.and_(keep, pc.less_equal(batch[_SNAPSHOT_FIELD], self.snapshot).fill_null(True))
+            # Dead rows go first, so that a value which no longer exists cannot fail to convert.
+            stored = Rows(file["id"], positions, row_ids, list(batch.values())).filter(keep)
+            by_name = dict(zip(batch, stored.arrays, strict=True))
+            arrays = [
+                layout.constant(column, len(stored)) if name is None else conform(by_name[name], column, layout)
+                for column, name in zip(self.columns, sources, strict=True)
+            ]
+            yield Rows(stored.file_id, stored.positions, stored.row_ids, arrays)
+
+    def _layout(self, file: Json, fields: list[pa.Field]) -> Layout:
+        mapping_id = file.get("mapping_id")
+        if mapping_id is not None and mapping_id not in self.mappings:
+            raise ReadError(f"the plan lacks its name mapping {mapping_id}")
+        return Layout(
+            has_field_ids=any(field_id(field) is not None for field in fields),
+            mapping=None if mapping_id is None else self.mappings[mapping_id],
+            path_values={entry["column_id"]: entry.get("value") for entry in file.get("path_values", ())},
+        )
+
+
+def _open_parquet(source: pa.NativeFile) -> pq.ParquetFile:
+    # In nanoseconds, the default, INT96 timestamps outside 1677 to 2262 wrap around.
+    return pq.ParquetFile(source, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us")
+
+
+def _read_fields(parquet: pq.ParquetFile, names: set[str]) -> Iterator[tuple[range, dict[str, pa.Array]]]:
+    """Yields batches of those of the top-level fields that the file has, each with the positions that it spans."""
+    # ParquetFile.iter_batches takes dotted paths, and so cannot tell a column "a.b" from the field b of a.
+    leaves = [index for index, path in enumerate(parquet.reader.column_paths) if path[0] in names]
+    if not leaves:
+        total = parquet.metadata.num_rows
+        yield from ((range(start, min(start + BATCH_ROWS, total)), {}) for start in range(0, total, BATCH_ROWS))
+        return
+    start = 0
+    for row_group in range(parquet.num_row_groups):
+        for batch in parquet.reader.iter_batches(BATCH_ROWS, [row_group], column_indices=leaves):
+            yield range(start, start + len(batch)), dict(zip(batch.schema.names, batch.columns, strict=True))
+            start += len(batch)
+    if start != parquet.metadata.num_rows:
+        raise ReadError(f"its pages hold {start} rows, but its footer says {parquet.metadata.num_rows}")
+
+
+def _live_mask(deleted: pa.ChunkedArray, row_count: int) -> pa.Array | None:
+    if len(deleted) == 0:
+        return None
+    extremes = pc.min_max(deleted).as_py()
+    if extremes["min"] < 0 or extremes["max"] >= row_count:
+        raise ReadError(f"it has {row_count} rows, but its deletes run from {extremes['min']} to {extremes['max']}")
+    return pc.scatter(pa.repeat(True, len(deleted)), deleted.combine_chunks(), max_index=row_count - 1).is_null()

@@ -1,0 +1,194 @@
+"""The routes of one lake."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Self
+from urllib.parse import quote
+
+from pyarrow import fs
+
+from tarn._literals import timestamp_text
+from tarn._schema import fold_name
+from tarn._transport import Json, Transport
+from tarn.expressions import Expression
+from tarn.scan import Filter, Progress, Scan, as_expression
+
+Timestamp = datetime | str
+
+
+class Client:
+    """A connection to one lake, safe to share between threads.
+
+    A table is named as in SQL: `trips`, `sales.orders`, `"odd.name"."t"`. Reads take at most one of `snapshot`,
+    `timestamp` (UTC unless it has a zone) and `tag`; with none they see the newest snapshot. `timeout` is the longest
+    silence in seconds. `filesystem` opens the paths that have a scheme, such as `s3://`.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        lake: str = "default",
+        token: str | None = None,
+        *,
+        timeout: float = 300.0,
+        retries: int = 4,
+        filesystem: fs.FileSystem | None = None,
+    ):
+        self._transport = Transport(url, token, timeout, retries)
+        self._lake_path = f"/v1/lakes/{_segment(lake)}"
+        self._filesystem = filesystem
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def lakes(self) -> Iterator[Json]:
+        return self._pages("/v1/lakes", "lakes", {})
+
+    def info(self) -> Json:
+        """The lake's format, data path, options and newest snapshot."""
+        return self._get("")
+
+    def snapshots(self, table: str | None = None) -> Iterator[Json]:
+        """Newest first."""
+        return self._list("snapshots", {"table": table})
+
+    def snapshot(self, snapshot_id: int) -> Json:
+        return self._get(f"/snapshots/{snapshot_id:d}")
+
+    def tags(self) -> Iterator[Json]:
+        return self._list("tags", {})
+
+    def schemas(
+        self, *, snapshot: int | None = None, timestamp: Timestamp | None = None, tag: str | None = None
+    ) -> Iterator[Json]:
+        return self._list("schemas", _as_of(snapshot, timestamp, tag))
+
+    def tables(
+        self,
+        schema: str | None = None,
+        *,
+        snapshot: int | None = None,
+        timestamp: Timestamp | None = None,
+        tag: str | None = None,
+    ) -> Iterator[Json]:
+        return self._list("tables", {"schema": schema, **_as_of(snapshot, timestamp, tag)})
+
+    def views(
+        self,
+        schema: str | None = None,
+        *,
+        snapshot: int | None = None,
+        timestamp: Timestamp | None = None,
+        tag: str | None = None,
+    ) -> Iterator[Json]:
+        return self._list("views", {"schema": schema, **_as_of(snapshot, timestamp, tag)})
+
+    def macros(
+        self,
+        schema: str | None = None,
+        *,
+        snapshot: int | None = None,
+        timestamp: Timestamp | None = None,
+        tag: str | None = None,
+    ) -> Iterator[Json]:
+        return self._list("macros", {"schema": schema, **_as_of(snapshot, timestamp, tag)})
+
+    def table(
+        self, name: str, *, snapshot: int | None = None, timestamp: Timestamp | None = None, tag: str | None = None
+    ) -> Json:
+        return self._get(f"/tables/{_segment(name)}", _as_of(snapshot, timestamp, tag))
+
+    def view(
+        self, name: str, *, snapshot: int | None = None, timestamp: Timestamp | None = None, tag: str | None = None
+    ) -> Json:
+        return self._get(f"/views/{_segment(name)}", _as_of(snapshot, timestamp, tag))
+
+    def find_commit(self, idempotency_key: str) -> Json:
+        """The first reply to the commit that was sent with this key."""
+        return self._get(f"/commits/{_segment(idempotency_key)}")
+
+    def plan(
+        self,
+        *scans: str | Mapping[str, Any],
+        snapshot: int | None = None,
+        timestamp: Timestamp | None = None,
+        tag: str | None = None,
+    ) -> Json:
+        """Plans several tables at one snapshot. A scan is a table's name, or a scan as the API describes it."""
+        requests = [
+            {
+                name: value.to_json() if isinstance(value, Expression) else value
+                for name, value in members.items()
+                if value is not None
+            }
+            for members in ({"table": scan} if isinstance(scan, str) else scan for scan in scans)
+        ]
+        body = {**_as_of(snapshot, timestamp, tag), "scans": requests}
+        return self._transport.request("POST", f"{self._lake_path}/plan", body=body)
+
+    def scan(
+        self,
+        table: str,
+        filter: Filter | None = None,
+        columns: Sequence[str] | None = None,
+        snapshot: int | None = None,
+        timestamp: Timestamp | None = None,
+        tag: str | None = None,
+        apply_filter: bool = True,
+        with_row_ids: bool = False,
+        progress: Callable[[Progress], object] | None = None,
+        *,
+        wide_integers: bool = False,
+    ) -> Scan:
+        """Plans now, and reads files as the result is consumed.
+
+        With `apply_filter` off, the filter may be any SQL and only prunes: rows that do not match may be returned.
+        `wide_integers` reads 128-bit integers as decimal256, which holds them all but which few tools accept.
+        """
+        if isinstance(columns, str):
+            raise TypeError(f"columns is a list of names, such as [{columns!r}]")
+        applied = as_expression(filter) if filter is not None and apply_filter else None
+        fetched = None
+        if columns is not None:
+            names = [*columns, *([] if applied is None else applied.column_names())]
+            fetched = list({fold_name(name): name for name in names}.values())
+        request = {"table": table, "filter": filter, "columns": fetched}
+        return Scan(
+            self.plan(request, snapshot=snapshot, timestamp=timestamp, tag=tag),
+            filter=applied,
+            columns=columns,
+            with_row_ids=with_row_ids,
+            wide_integers=wide_integers,
+            progress=progress,
+            filesystem=self._filesystem,
+        )
+
+    def _get(self, route: str, query: Json | None = None) -> Json:
+        return self._transport.request("GET", self._lake_path + route, query=query)
+
+    def _list(self, kind: str, query: Json) -> Iterator[Json]:
+        return self._pages(f"{self._lake_path}/{kind}", kind, query)
+
+    def _pages(self, path: str, member: str, query: Json) -> Iterator[Json]:
+        token = None
+        while True:
+            page = self._transport.request("GET", path, query={**query, "page_token": token})
+            yield from page[member]
+            if (token := page.get("next_page_token")) is None:
+                return
+
+
+def _segment(name: str) -> str:
+    return quote(name, safe="")
+
+
+def _as_of(snapshot: int | None, timestamp: Timestamp | None, tag: str | None) -> Json:
+    time = timestamp_text(timestamp) if isinstance(timestamp, datetime) else timestamp
+    members = {"snapshot": snapshot, "timestamp": time, "tag": tag}
+    return {name: value for name, value in members.items() if value is not None}
