@@ -6,6 +6,8 @@
 
 #define PARQUET_FOOTER_LIMIT (64 * MEBIBYTE)
 #define PARQUET_TAIL_SIZE 8
+#define PARQUET_ROW_LIMIT ((int64_t)1 << 40) /* so that the rows of many files add up without overflow */
+#define PARQUET_SCHEMA_LIMIT 20000           /* columns, fields and the groups around them */
 
 /* Reads the footer's length from the last bytes of a file: up to PARQUET_TAIL_SIZE of them, or more. */
 bool parquet_footer_size(Bytes tail, int64_t file_size, int64_t *footer_size, Error *error);
@@ -21,6 +23,7 @@ int64_t parquet_row_group_count(const ParquetFile *file);
 typedef struct {
     const char *name;
     const char *value; /* decoded; NULL for __HIVE_DEFAULT_PARTITION__ */
+    bool is_binary;    /* it decodes to a NUL or to invalid UTF-8, and fits no column */
 } PathValue;
 
 typedef VECTOR(PathValue) PathValues;

@@ -1,0 +1,205 @@
+/* Matches a file's fields to a table's columns, giving the name mapping and the statistics rows. */
+#include "file.h"
+#include "misfits.h"
+
+typedef struct {
+    Arena *arena;
+    const ParquetFile *file;
+    const PathValues *path_values;
+    ParquetFitOptions options;
+    ParquetFit *fit;
+    Misfits misfits;
+} Fitter;
+
+/* Where in the table a column lies. */
+typedef struct Scope {
+    const struct Scope *outer;
+    const char *name; /* NULL at the top */
+    int64_t mapped;   /* its position in the mapping; NONE at the top */
+} Scope;
+
+static void fit_field(Fitter *fitter, const Scope *scope, const Field *field, const Column *column);
+
+static void write_prefix(Buffer *out, const Scope *scope)
+{
+    if (scope->name == NULL)
+        return;
+    write_prefix(out, scope->outer);
+    buffer_printf(out, "%s.", scope->name);
+}
+
+static void add_misfit(Fitter *fitter, const Scope *scope, const char *name, const char *reason, bool *kind)
+{
+    Buffer path = {0};
+
+    if (fitter->misfits.list.count < MISFIT_NAME_LIMIT)
+        write_prefix(&path, scope);
+    buffer_add_text(&path, name);
+    *VECTOR_ADD(fitter->arena, &fitter->misfits.list) = (Misfit){buffer_finish(&path, fitter->arena), reason};
+    *kind = true;
+}
+
+static void refuse_column(Fitter *fitter, const Scope *scope, const Column *column, const char *reason)
+{
+    add_misfit(fitter, scope, column->name, reason, &fitter->misfits.has_other);
+}
+
+static int64_t add_mapping(Fitter *fitter, const Scope *scope, const char *name, const Column *column, bool from_path)
+{
+    *VECTOR_ADD(fitter->arena, &fitter->fit->fields) =
+        (MappedField){arena_copy_text(fitter->arena, name), column->id, scope->mapped, from_path};
+    return (int64_t)fitter->fit->fields.count - 1;
+}
+
+static void add_stats(Fitter *fitter, ColumnStats stats)
+{
+    /* DuckDB skips a file with a value_count of 0 even for `x IS NULL OR x = 7`. null_count still says it all. */
+    if (stats.value_count == 0 && stats.null_count > 0)
+        stats.value_count = NONE;
+    *VECTOR_ADD(fitter->arena, &fitter->fit->stats) = stats;
+}
+
+/* DuckDB clears `nulls_allowed` on struct fields that do hold NULLs, so it binds only at the top. */
+static bool forbids_nulls(const Scope *scope, const Column *column)
+{
+    return !column->nullable && scope->name == NULL;
+}
+
+/* A NULL in a struct is a NULL in each of its leaves too. Writers differ on that for lists and maps. */
+static bool has_leaf_without_nulls(const Field *field)
+{
+    if (field->leaf != NULL)
+        return field->leaf->null_count == 0;
+    for (size_t i = 0; field->type.id == TYPE_STRUCT && i < field->child_count; i++) {
+        if (has_leaf_without_nulls(&field->children[i]))
+            return true;
+    }
+    return false;
+}
+
+static void check_not_null(Fitter *fitter, const Scope *scope, const Field *field, const Column *column)
+{
+    if ((field->is_required && field->type.id != TYPE_NULL) || has_leaf_without_nulls(field))
+        return;
+    if (field->leaf != NULL && field->leaf->null_count > 0)
+        refuse_column(fitter, scope, column, "is NOT NULL, and the file has NULLs in it");
+    else
+        refuse_column(fitter, scope, column, "is NOT NULL, and the footer does not prove it free of NULLs");
+}
+
+static void fit_path_value(Fitter *fitter, const Scope *scope, const PathValue *value, const Column *column)
+{
+    ColumnStats stats;
+    Error error;
+
+    if (!path_column_stats(fitter->arena, value, column, fitter->file->record_count, &stats, &error)) {
+        refuse_column(fitter, scope, column,
+                      arena_printf(fitter->arena, "cannot take its value from the path: %s", error.message));
+    } else if (stats.null_count > 0 && forbids_nulls(scope, column)) {
+        refuse_column(fitter, scope, column, "is NOT NULL, and the path gives NULL");
+    } else {
+        add_mapping(fitter, scope, value->name, column, true);
+        add_stats(fitter, stats);
+    }
+}
+
+static void fit_absent(Fitter *fitter, const Scope *scope, const Column *column)
+{
+    const PathValue *value = scope->name == NULL ? path_find_value(fitter->path_values, column->name) : NULL;
+
+    if (value != NULL)
+        fit_path_value(fitter, scope, value, column);
+    else if (forbids_nulls(scope, column) && column->initial_default == NULL)
+        refuse_column(fitter, scope, column, "is NOT NULL, and is missing from the file");
+    else if (!fitter->options.allow_missing)
+        add_misfit(fitter, scope, column->name, "is missing from the file", &fitter->misfits.has_missing);
+}
+
+/* Returns how many of the columns the file has. */
+static size_t fit_by_name(Fitter *fitter, const Scope *scope, const Field *parent, const Column *columns, size_t count)
+{
+    bool *is_used = ARENA_ARRAY(fitter->arena, bool, parent->child_count);
+    size_t found = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const Field *field = field_find_child(parent, columns[i].name);
+
+        if (field == NULL) {
+            fit_absent(fitter, scope, &columns[i]);
+            continue;
+        }
+        is_used[field - parent->children] = true;
+        found++;
+        fit_field(fitter, scope, field, &columns[i]);
+    }
+    for (size_t i = 0; i < parent->child_count && !fitter->options.ignore_extra_columns; i++) {
+        if (!is_used[i])
+            add_misfit(fitter, scope, parent->children[i].name, "is not in the table", &fitter->misfits.has_extra);
+    }
+    return found;
+}
+
+static void fit_children(Fitter *fitter, const Scope *scope, const Field *field, const Column *column)
+{
+    size_t misfits_before = fitter->misfits.list.count;
+
+    if (field->type.id != TYPE_STRUCT) {
+        for (size_t i = 0; i < field->child_count; i++)
+            fit_field(fitter, scope, &field->children[i], &column->children[i]);
+    } else if (fit_by_name(fitter, scope, field, column->children, column->child_count) == 0 &&
+               fitter->misfits.list.count == misfits_before) {
+        refuse_column(fitter, scope->outer, column, "has no field in common with the table's struct");
+    }
+}
+
+static bool field_fits_type(const Field *field, const Column *column)
+{
+    if (field->leaf != NULL)
+        return leaf_fits_type(field->leaf, column->type);
+    if (field->type.id == TYPE_LIST || field->type.id == TYPE_MAP)
+        return field->type.id == column->type.id && field->child_count == column->child_count;
+    return field->type.id == column->type.id;
+}
+
+static const char *describe_type_misfit(Arena *arena, const Field *field, const Column *column)
+{
+    const char *wanted = column->type_name != NULL ? column->type_name : type_name(arena, column->type);
+    bool is_range = field->type.id == TYPE_TIMESTAMP && column->type.id == TYPE_TIMESTAMP_NS;
+
+    return arena_printf(arena, "is %s in the file and %s in the table%s", type_name(arena, field->type), wanted,
+                        is_range ? ", and its bounds do not prove that nanoseconds can hold it" : "");
+}
+
+static void fit_field(Fitter *fitter, const Scope *scope, const Field *field, const Column *column)
+{
+    if (field->problem != NULL) {
+        refuse_column(fitter, scope, column, field->problem);
+        return;
+    }
+    if (!field_fits_type(field, column)) {
+        refuse_column(fitter, scope, column, describe_type_misfit(fitter->arena, field, column));
+        return;
+    }
+    if (forbids_nulls(scope, column))
+        check_not_null(fitter, scope, field, column);
+    Scope inner = {scope, column->name, add_mapping(fitter, scope, field->name, column, false)};
+
+    if (type_is_nested(field->type))
+        fit_children(fitter, &inner, field, column);
+    else if (field->leaf != NULL && !type_is_nested(column->type))
+        add_stats(fitter, leaf_column_stats(fitter->arena, field->leaf, column));
+}
+
+bool parquet_fit_table(Arena *arena, const ParquetFile *file, const PathValues *path_values, const Column *columns,
+                       size_t count, ParquetFitOptions options, ParquetFit *fit, Error *error)
+{
+    Fitter fitter = {.arena = arena, .file = file, .path_values = path_values, .options = options, .fit = fit};
+
+    *fit = (ParquetFit){0};
+    fit_by_name(&fitter, &(Scope){.mapped = NONE}, &file->root, columns, count);
+    if (fitter.misfits.list.count > 0)
+        return misfits_report(&fitter.misfits, error);
+    if (fit->fields.count == 0)
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "the file has no column in common with the table");
+    return true;
+}

@@ -1,0 +1,123 @@
+/* Hive-style folders. DuckDB parses the path again on every read, so these rules must be the same as its own. */
+#include <string.h>
+
+#include "file.h"
+
+static void add_folder(Arena *arena, Bytes folder, PathValues *values)
+{
+    char *name = arena_copy_bytes(arena, folder);
+    char *equals = strchr(name, '=');
+
+    if (equals == NULL || equals == name || strchr(equals + 1, '=') != NULL || strpbrk(name, "?\n") != NULL)
+        return;
+    *equals = '\0';
+    if (path_find_value(values, name) != NULL)
+        return;
+    PathValue *value = VECTOR_ADD(arena, values);
+    const char *encoded = equals + 1;
+
+    value->name = name;
+    if (text_same_name(encoded, "null") || text_equal(encoded, "__HIVE_DEFAULT_PARTITION__"))
+        return;
+    Bytes decoded = text_percent_decode(arena, bytes_of(encoded));
+
+    value->value = arena_copy_bytes(arena, decoded);
+    value->is_binary = strlen(value->value) != decoded.size || !text_is_utf8(decoded);
+}
+
+PathValues parquet_path_values(Arena *arena, const char *path)
+{
+    PathValues values = {0};
+
+    for (const char *end; (end = strpbrk(path, "/\\")) != NULL; path = end + 1)
+        add_folder(arena, (Bytes){path, (size_t)(end - path)}, &values);
+    return values;
+}
+
+const PathValue *path_find_value(const PathValues *values, const char *name)
+{
+    for (size_t i = 0; values != NULL && i < values->count; i++) {
+        if (text_same_name(values->items[i].name, name))
+            return &values->items[i];
+    }
+    return NULL;
+}
+
+static bool survives_as(Arena *arena, Type type, const char *text)
+{
+    Buffer written = {0};
+    Value value;
+    Error ignored;
+
+    if (!value_parse(arena, type, TEXT_DUCKDB, bytes_of(text), &value, &ignored))
+        return false;
+    value_format(&written, type, TEXT_DUCKDB, &value);
+    return text_equal(buffer_finish(&written, arena), text);
+}
+
+/* Only a spelling that the type gives back counts, so that `007` stays text. */
+Type path_value_type(Arena *arena, const PathValue *value)
+{
+    static const Type CANDIDATES[] = {{.id = TYPE_INT64}, {.id = TYPE_DATE}, {.id = TYPE_TIMESTAMP}};
+
+    for (size_t i = 0; value->value != NULL && i < COUNT_OF(CANDIDATES); i++) {
+        if (survives_as(arena, CANDIDATES[i], value->value))
+            return CANDIDATES[i];
+    }
+    return (Type){.id = TYPE_VARCHAR};
+}
+
+static bool has_time_zone(const char *text)
+{
+    const char *time = strchr(text, ':');
+
+    return time != NULL && strpbrk(time, "+-Z") != NULL;
+}
+
+static bool parse_value(Arena *arena, const PathValue *folder, Type type, Value *value, Error *error)
+{
+    bool is_text = type.id == TYPE_VARCHAR || type.id == TYPE_JSON;
+    bool is_timestamp = type.id >= TYPE_TIMESTAMP && type.id <= TYPE_TIMESTAMP_NS;
+
+    if (type_is_nested(type) || type.id == TYPE_VARIANT || type.id == TYPE_GEOMETRY || type.id == TYPE_UNKNOWN)
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "a folder's name cannot hold this type");
+    if (folder->is_binary)
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "it does not decode to UTF-8 text");
+    if (folder->value == NULL || (folder->value[0] == '\0' && !is_text)) {
+        *value = (Value){.is_null = true};
+        return true;
+    }
+    if (type.id == TYPE_TIMESTAMPTZ && !has_time_zone(folder->value))
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "'%s' has no offset, so each reader would use its own time zone",
+                         folder->value);
+    if (is_timestamp && has_time_zone(folder->value))
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "'%s' has an offset, and the column has no time zone",
+                         folder->value);
+    return value_parse(arena, type, TEXT_DUCKDB, bytes_of(folder->value), value, error);
+}
+
+bool path_column_stats(Arena *arena, const PathValue *value, const Column *column, int64_t record_count,
+                       ColumnStats *stats, Error *error)
+{
+    Type type = column->type;
+    Value parsed;
+
+    if (!parse_value(arena, value, type, &parsed, error))
+        return false;
+    *stats = (ColumnStats){
+        .column_id = column->id,
+        .value_count = parsed.is_null ? 0 : record_count,
+        .null_count = parsed.is_null ? record_count : 0,
+    };
+    if (type_is_float(type))
+        stats->contains_nan = !parsed.is_null && value_is_nan(type, &parsed) ? TRUTH_TRUE : TRUTH_FALSE;
+    if (parsed.is_null || record_count == 0 || !type_is_ordered(type))
+        return true;
+    bool min_is_whole = true;
+    bool max_is_whole = true;
+
+    stats->min = bounds_format(arena, type, &parsed, false, &min_is_whole);
+    stats->max = bounds_format(arena, type, &parsed, true, &max_is_whole);
+    stats->exact = min_is_whole && max_is_whole && stats->min != NULL && stats->max != NULL;
+    return true;
+}
