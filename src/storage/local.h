@@ -1,0 +1,18 @@
+/* Shared by the two halves of the local driver. */
+#ifndef TARN_STORAGE_LOCAL_H
+#define TARN_STORAGE_LOCAL_H
+
+#include <sys/stat.h>
+
+#include "driver.h"
+
+/* Reports `errno` for a path. */
+bool local_fail(const char *path, Error *error);
+/* Follows every link of `path`, which must end in an allowed place. `real` has room for PATH_MAX bytes. */
+bool local_resolve(const Storage *storage, const char *path, char *real, struct stat *status, Error *error);
+bool local_require_file(const char *path, const struct stat *status, Error *error);
+
+bool local_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
+                Error *error);
+
+#endif

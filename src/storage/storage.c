@@ -1,0 +1,213 @@
+/* Paths, the allowed places, and the choice of a driver. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "driver.h"
+
+/* The length of `scheme://`, or zero if the path has none. */
+static size_t scheme_size(const char *path)
+{
+    size_t size = 0;
+
+    if (!isalpha((unsigned char)path[0]))
+        return 0;
+    while (isalnum((unsigned char)path[size]) || path[size] == '+' || path[size] == '-' || path[size] == '.')
+        size++;
+    return text_starts_with(path + size, "://") ? size + strlen("://") : 0;
+}
+
+bool storage_path_is_absolute(const char *path)
+{
+    return path[0] == '/' || scheme_size(path) > 0;
+}
+
+static bool is_parent_segment(const char *segment, size_t size)
+{
+    return size == 2 && segment[0] == '.' && segment[1] == '.';
+}
+
+const char *storage_normalize_path(Arena *arena, const char *path)
+{
+    if (scheme_size(path) > 0)
+        return arena_copy_text(arena, path);
+    char *result = arena_alloc(arena, strlen(path) + 2);
+    size_t root = path[0] == '/' ? 1 : 0;
+    size_t fixed = root; /* what `..` cannot remove: the root, or the `..`s that start a relative path */
+    size_t size = root;
+
+    result[0] = '/';
+    for (size_t length = 0; *path != '\0'; path += length + (path[length] == '/')) {
+        length = strcspn(path, "/");
+        bool is_parent = is_parent_segment(path, length);
+
+        if (is_parent && size > fixed) {
+            while (size > fixed && result[--size] != '/')
+                continue;
+        } else if (length > 0 && !(length == 1 && path[0] == '.') && !(is_parent && root > 0)) {
+            if (size > root)
+                result[size++] = '/';
+            memcpy(result + size, path, length);
+            size += length;
+            fixed = is_parent ? size : fixed;
+        }
+    }
+    result[size] = '\0';
+    return size == 0 ? "." : result;
+}
+
+static void add_folder(Storage *storage, const char *folder)
+{
+    size_t size = strlen(folder);
+    size_t shortest = scheme_size(folder);
+
+    while (size > shortest && folder[size - 1] == '/')
+        size--;
+    bool is_bare_scheme = shortest > 0 && size == shortest;
+
+    *VECTOR_ADD(storage->arena, &storage->places) =
+        arena_printf(storage->arena, "%.*s%s", (int)size, folder, is_bare_scheme ? "" : "/");
+}
+
+static void add_place(Storage *storage, const char *place)
+{
+    if (place == NULL || place[0] == '\0')
+        return;
+    char *here = storage_path_is_absolute(place) ? NULL : getcwd(NULL, 0);
+
+    if (here != NULL)
+        place = arena_printf(storage->arena, "%s/%s", here, place);
+    free(here);
+    add_folder(storage, storage_normalize_path(storage->arena, place));
+    /* A local folder is also known by its real name. */
+    char *real = scheme_size(place) > 0 ? NULL : realpath(place, NULL);
+
+    if (real != NULL)
+        add_folder(storage, real);
+    free(real);
+}
+
+Storage *storage_new(const char *data_path, const char *const *allowed_paths, size_t allowed_count)
+{
+    Arena *arena = arena_new();
+    Storage *storage = ARENA_NEW(arena, Storage);
+
+    storage->arena = arena;
+    add_place(storage, data_path);
+    for (size_t i = 0; i < allowed_count; i++)
+        add_place(storage, allowed_paths[i]);
+    return storage;
+}
+
+void storage_free(Storage *storage)
+{
+    if (storage != NULL)
+        arena_free(storage->arena);
+}
+
+bool storage_folder_holds(const char *folder, const char *path)
+{
+    size_t size = strlen(folder);
+
+    if (size > 0 && folder[size - 1] == '/')
+        size--;
+    return strncmp(path, folder, size) == 0 && (path[size] == '/' || path[size] == '\0');
+}
+
+bool storage_forbid(const char *path, const char *how, Error *error)
+{
+    error_fill(error, ERROR_FORBIDDEN, "%.1500s %s outside the lake's data path and the allowed paths", path, how);
+    return error_hint(error, "start Tarn with --allow-path FOLDER to register files from another place");
+}
+
+/* Whoever fetches a URL may resolve dot segments, also percent-encoded ones. */
+static bool url_climbs(Arena *arena, const char *url)
+{
+    Bytes decoded = text_percent_decode(arena, bytes_of(url));
+    size_t start = 0;
+
+    for (size_t i = 0; i <= decoded.size; i++) {
+        if (i < decoded.size && decoded.data[i] != '/' && decoded.data[i] != '\\')
+            continue;
+        if (is_parent_segment(decoded.data + start, i - start))
+            return true;
+        start = i + 1;
+    }
+    return false;
+}
+
+typedef struct {
+    const char *path; /* normalised */
+    size_t root_size; /* of the longest place that holds it */
+} Location;
+
+static bool locate(const Storage *storage, Arena *arena, const char *path, Location *location, Error *error)
+{
+    if (strlen(path) >= STORAGE_PATH_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "a path must be shorter than the limit of %d bytes",
+                         STORAGE_PATH_LIMIT);
+    if (!storage_path_is_absolute(path)) {
+        error_fill(error, ERROR_INVALID_REQUEST, "the path \"%.1500s\" is not absolute", path);
+        return error_hint(error, "give the whole path, as the server sees it");
+    }
+    if (scheme_size(path) > 0 && url_climbs(arena, path))
+        return storage_forbid(path, "has a .. segment, and so may lead", error);
+    *location = (Location){.path = storage_normalize_path(arena, path)};
+    for (size_t i = 0; i < storage->places.count; i++) {
+        const char *place = storage->places.items[i];
+
+        if (storage_folder_holds(place, location->path))
+            location->root_size = MAX_OF(location->root_size, MIN_OF(strlen(place), strlen(location->path)));
+    }
+    return location->root_size > 0 || storage_forbid(path, "lies", error);
+}
+
+bool storage_check_path(const Storage *storage, Arena *arena, const char *path, Error *error)
+{
+    Location location;
+
+    return locate(storage, arena, path, &location, error);
+}
+
+static bool find_driver(const char *path, const StorageDriver **driver, Error *error)
+{
+    if (scheme_size(path) > 0) {
+        error_fill(error, ERROR_UNSUPPORTED, "cannot read %.1500s: Tarn reads only local files", path);
+        return error_hint(error, "append_files registers a file without reading it");
+    }
+    *driver = &STORAGE_LOCAL_DRIVER;
+    return true;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, TextList *paths, Error *error)
+{
+    const StorageDriver *driver;
+    Location location;
+    TextList matches = {0};
+
+    if (!locate(storage, arena, pattern, &location, error) || !find_driver(pattern, &driver, error) ||
+        !driver->glob(storage, arena, location.path, location.root_size, &matches, error))
+        return false;
+    if (matches.count == 0)
+        return error_set(error, ERROR_INVALID_FILE, "no file matches %s", pattern);
+    qsort(matches.items, matches.count, sizeof(*matches.items), compare_paths);
+    VECTOR_EACH (match, &matches)
+        *VECTOR_ADD(arena, paths) = *match;
+    return true;
+}
+
+bool storage_read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
+                       int64_t *file_size, Error *error)
+{
+    const StorageDriver *driver;
+    Location location;
+
+    return locate(storage, arena, path, &location, error) && find_driver(path, &driver, error) &&
+           driver->read_tail(storage, arena, location.path, size, tail, file_size, error);
+}
