@@ -1,0 +1,177 @@
+/* Names, and the logic that joins predicates. */
+#include "bind.h"
+
+#define WARNING_LIMIT 100
+
+/* Names that DuckDB resolves although no table declares them. */
+static bool is_built_in(const char *name)
+{
+    static const char *const NAMES[] = {
+        "current_date", "current_time", "current_timestamp", "localtime",       "localtimestamp", "current_catalog",
+        "current_role", "current_user", "current_schema",    "session_user",    "user",           "rowid",
+        "snapshot_id",  "filename",     "file_index",        "file_row_number",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (text_same_name(name, NAMES[i]))
+            return true;
+    }
+    return false;
+}
+
+/* `trips.fare` may name the table, or misspell a struct: it is neither refused nor trusted. */
+static bool may_be_qualified(const Binder *binder, const TextList *path)
+{
+    for (size_t i = 1; i < MIN_OF(path->count, 4); i++) {
+        if (column_find(binder->columns, binder->column_count, path->items[i]) != NULL)
+            return true;
+    }
+    return false;
+}
+
+static bool refuse_name(Binder *binder, const Syntax *name)
+{
+    Suggestion suggestion = {.typed = name->path.items[0]};
+
+    for (size_t i = 0; i < binder->column_count; i++)
+        suggestion_offer(&suggestion, binder->columns[i].name);
+    if (name->location == NULL && name->path.count == 1 && name->source.data[0] == '"') {
+        const char *typed = syntax_excerpt(binder->arena, bytes_of(suggestion.typed));
+        const char *guess =
+            suggestion.best == NULL ? "" : arena_printf(binder->arena, "did you mean \"%s\"? ", suggestion.best);
+
+        error_fill_hint(binder->error, "%sdouble quotes name a column; a string takes single quotes: '%s'", guess,
+                        typed);
+    }
+    return syntax_locate_error(name->location, binder->error);
+}
+
+bool bind_name(Binder *binder, const Syntax *name, const Column **column)
+{
+    TextList path = name->path;
+
+    *column = column_find(binder->columns, binder->column_count, path.items[0]);
+    if (*column == NULL && name->is_whole_path) {
+        path = (TextList){0};
+        if (!name_split(binder->arena, name->path.items[0], &path, binder->error)) {
+            binder->error->code = ERROR_INVALID_FILTER;
+            return syntax_locate_error(name->location, binder->error);
+        }
+    } else if (*column == NULL && (is_built_in(path.items[0]) || may_be_qualified(binder, &path))) {
+        return true;
+    }
+    if (!column_require(binder->columns, binder->column_count, path.items[0], column, binder->error))
+        return refuse_name(binder, name);
+    for (size_t i = 1; i < path.count; i++) {
+        if ((*column)->type.id != TYPE_STRUCT) {
+            *column = NULL;
+            break;
+        }
+        if (!column_require((*column)->children, (*column)->child_count, path.items[i], column, binder->error))
+            return syntax_locate_error(name->location, binder->error);
+    }
+    return true;
+}
+
+FilterNode bind_give_up(Binder *binder, const Syntax *part, const char *reason)
+{
+    TextList *warnings = &binder->filter->warnings;
+
+    if (warnings->count < WARNING_LIMIT) {
+        const char *source = syntax_excerpt(binder->arena, part->source);
+
+        *VECTOR_ADD(binder->arena, warnings) = arena_printf(binder->arena, "`%s` prunes nothing: %s", source, reason);
+    } else if (warnings->count == WARNING_LIMIT) {
+        *VECTOR_ADD(binder->arena, warnings) = "further parts of the filter prune nothing";
+    }
+    return node_constant(true);
+}
+
+static FilterNode bind_constant(Binder *binder, const Syntax *constant, Goal goal)
+{
+    Literal literal = constant->literal;
+
+    if (literal.kind == LITERAL_NULL)
+        return node_constant(goal.or_null);
+    if (literal_cast(binder->arena, &literal, (Type){.id = TYPE_BOOLEAN}) != OUTCOME_DONE)
+        return bind_give_up(binder, constant, "it is not a condition");
+    return node_constant((literal.exact.digits != 0) == goal.truth);
+}
+
+static bool bind_condition(Binder *binder, const Syntax *syntax, Goal goal, FilterNode *node);
+
+static bool bind_junction(Binder *binder, const Syntax *syntax, Goal goal, FilterNode *node)
+{
+    bool needs_all = (syntax->kind == SYNTAX_AND) == goal.truth;
+    Junction junction = {.arena = binder->arena, .filter = binder->filter, .kind = needs_all ? FILTER_AND : FILTER_OR};
+
+    for (size_t i = 0; i < syntax->operands.count; i++) {
+        if (!bind_condition(binder, syntax->operands.items[i], goal, node))
+            return false;
+        junction_add(&junction, *node);
+    }
+    *node = junction_finish(&junction);
+    return true;
+}
+
+static bool bind_condition(Binder *binder, const Syntax *syntax, Goal goal, FilterNode *node)
+{
+    goal.truth = goal.truth != syntax->negated;
+    switch (syntax->kind) {
+    case SYNTAX_OPAQUE:
+        *node = bind_give_up(binder, syntax, "Tarn does not evaluate such an expression");
+        return true;
+    case SYNTAX_LITERAL:
+        *node = bind_constant(binder, syntax, goal);
+        return true;
+    case SYNTAX_AND:
+    case SYNTAX_OR:
+        return bind_junction(binder, syntax, goal, node);
+    case SYNTAX_NOT:
+        return bind_condition(binder, syntax->operands.items[0], (Goal){!goal.truth, goal.or_null}, node);
+    case SYNTAX_IS_TRUE:
+    case SYNTAX_IS_FALSE:
+        /* These are never NULL, and are false where their operand is. */
+        return bind_condition(binder, syntax->operands.items[0],
+                              (Goal){goal.truth == (syntax->kind == SYNTAX_IS_TRUE), !goal.truth}, node);
+    default:
+        return bind_predicate(binder, syntax, goal, node);
+    }
+}
+
+/* Renumbers the slots, so that no bounds are loaded for a column whose leaves were simplified away. */
+static void keep_used_columns(Arena *arena, Filter *filter, const Column *const *all, size_t *new_slots,
+                              FilterNode *node)
+{
+    for (size_t i = 0; i < node->child_count; i++)
+        keep_used_columns(arena, filter, all, new_slots, &node->children[i]);
+    if (node->kind < FILTER_IS_NULL)
+        return;
+    if (new_slots[node->slot] == 0) {
+        *VECTOR_ADD(arena, &filter->columns) = all[node->slot];
+        new_slots[node->slot] = filter->columns.count;
+    }
+    node->slot = new_slots[node->slot] - 1;
+}
+
+bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns, size_t column_count, Filter *filter,
+                 Error *error)
+{
+    Filter draft = {0};
+    Binder binder = {arena, columns, column_count, &draft, error};
+    const Column *ignored = NULL;
+
+    *filter = (Filter){.root = node_constant(true)};
+    if (syntax == NULL || syntax->root == NULL)
+        return true;
+    for (size_t i = 0; i < syntax->mentions.count; i++) {
+        if (!bind_name(&binder, syntax->mentions.items[i], &ignored))
+            return false;
+    }
+    if (!bind_condition(&binder, syntax->root, (Goal){.truth = true}, &filter->root))
+        return false;
+    filter->warnings = draft.warnings;
+    keep_used_columns(arena, filter, draft.columns.items, ARENA_ARRAY(arena, size_t, draft.columns.count + 1),
+                      &filter->root);
+    return true;
+}

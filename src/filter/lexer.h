@@ -1,0 +1,34 @@
+/* The tokens of DuckDB's SQL. */
+#ifndef TARN_FILTER_LEXER_H
+#define TARN_FILTER_LEXER_H
+
+#include "tarn/base.h"
+
+typedef enum {
+    TOKEN_END,
+    TOKEN_BROKEN,
+    TOKEN_WORD,
+    TOKEN_QUOTED_NAME,
+    TOKEN_STRING,
+    TOKEN_NUMBER,
+    TOKEN_SYMBOL,
+} TokenKind;
+
+typedef struct {
+    TokenKind kind;
+    Bytes text;          /* as written, quotes included */
+    const char *problem; /* BROKEN: what is wrong */
+} Token;
+
+/* The first token from `at` on, past blanks and comments. */
+Token token_read(const char *at, const char *end);
+/* Whether it is this symbol, or this word in any case. */
+bool token_is(Token token, const char *text);
+/* The same for a list that single blanks separate. */
+bool token_is_among(Token token, const char *list);
+/* The name that a word or a quoted name stands for. */
+const char *token_name(Arena *arena, Token token);
+/* Adds a string's contents. False for an escape that Tarn does not read. */
+bool token_add_string(Buffer *out, Token token, bool has_escapes);
+
+#endif

@@ -1,0 +1,166 @@
+/* Date and time text in a filter. Unlike a stored value, it may be finer than the type that it is compared with. */
+#include <ctype.h>
+#include <string.h>
+
+#include "literal.h"
+
+/* Digits beyond nanoseconds are dropped. */
+#define FRACTION_DIGITS 9
+
+typedef struct {
+    Int128 midnight; /* of the date as written */
+    Int128 local;    /* as written, without regard to the offset */
+    int64_t offset;
+} Moment;
+
+int64_t moment_unit_nanos(TypeId type)
+{
+    switch (type) {
+    case TYPE_DATE:
+        return NANOS_PER_DAY;
+    case TYPE_TIMESTAMP_S:
+        return NANOS_PER_SECOND;
+    case TYPE_TIMESTAMP_MS:
+        return 1000000;
+    case TYPE_TIME:
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ:
+        return 1000;
+    case TYPE_TIME_NS:
+    case TYPE_TIMESTAMP_NS:
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+bool moment_is_time_of_day(TypeId type)
+{
+    return type == TYPE_TIME || type == TYPE_TIME_NS;
+}
+
+Int128 moment_floor(Int128 nanos, int64_t unit)
+{
+    Int128 remainder = nanos % unit;
+
+    return nanos - (remainder < 0 ? remainder + unit : remainder);
+}
+
+static bool parse_as(Arena *arena, TypeId type, Bytes text, Int128 *integer)
+{
+    Value value;
+    Error ignored;
+
+    if (!value_parse(arena, (Type){.id = type}, TEXT_API, text, &value, &ignored))
+        return false;
+    *integer = value.integer;
+    return true;
+}
+
+static size_t count_digits(Bytes text, size_t from)
+{
+    size_t at = from;
+
+    while (at < text.size && isdigit((unsigned char)text.data[at]))
+        at++;
+    return at - from;
+}
+
+/* Nothing, Z, UTC, or +HH[[:]MM[:SS]]. */
+static Outcome parse_offset(Bytes text, int64_t *offset)
+{
+    size_t at = 1;
+
+    *offset = 0;
+    if (text.size == 0 || literal_is_word(text, "z") || literal_is_word(text, "utc"))
+        return OUTCOME_DONE;
+    if (text.data[0] != '+' && text.data[0] != '-')
+        return isalpha((unsigned char)text.data[0]) ? OUTCOME_UNSURE : OUTCOME_INVALID;
+    for (int64_t seconds = 3600; seconds > 0 && count_digits(text, at) >= 2; seconds /= 60) {
+        *offset += ((text.data[at] - '0') * 10 + text.data[at + 1] - '0') * seconds * NANOS_PER_SECOND;
+        at += at + 3 < text.size && text.data[at + 2] == ':' ? 3 : 2;
+    }
+    *offset = text.data[0] == '-' ? -*offset : *offset;
+    return at > 1 && at == text.size ? OUTCOME_DONE : OUTCOME_INVALID;
+}
+
+/* Adds a time of day and its offset to `moment`. */
+static Outcome parse_time(Arena *arena, Bytes text, Moment *moment)
+{
+    size_t size = 0;
+    Int128 nanos = 0;
+
+    while (size < text.size && (isdigit((unsigned char)text.data[size]) || text.data[size] == ':'))
+        size++;
+    size_t end = size;
+
+    if (size < text.size && text.data[size] == '.') {
+        size_t digits = count_digits(text, size + 1);
+
+        end += digits + 1;
+        size += digits == 0 ? 0 : MIN_OF(digits, FRACTION_DIGITS) + 1;
+    }
+    if (!parse_as(arena, TYPE_TIME_NS, (Bytes){text.data, size}, &nanos))
+        return OUTCOME_INVALID;
+    moment->local += nanos;
+    return parse_offset(literal_trim((Bytes){text.data + end, text.size - end}), &moment->offset);
+}
+
+static Outcome parse_timestamp(Arena *arena, Bytes text, Moment *moment)
+{
+    const char *colon = memchr(text.data, ':', text.size);
+    size_t time_start = colon == NULL ? text.size : (size_t)(colon - text.data);
+    Int128 days = 0;
+
+    while (colon != NULL && time_start > 0 && isdigit((unsigned char)text.data[time_start - 1]))
+        time_start--;
+    Bytes date = literal_trim((Bytes){text.data, time_start});
+
+    if (colon != NULL && date.size > 0 && tolower((unsigned char)date.data[date.size - 1]) == 't')
+        date.size--;
+    if (!literal_is_word(date, "epoch") && !parse_as(arena, TYPE_DATE, date, &days))
+        return OUTCOME_INVALID;
+    if (days == INT32_MAX || days == -INT32_MAX) {
+        moment->midnight = moment->local = days > 0 ? NANOS_INFINITE : -NANOS_INFINITE;
+        return colon == NULL ? OUTCOME_DONE : OUTCOME_INVALID;
+    }
+    moment->midnight = moment->local = days * NANOS_PER_DAY;
+    if (colon == NULL)
+        return OUTCOME_DONE;
+    return parse_time(arena, (Bytes){text.data + time_start, text.size - time_start}, moment);
+}
+
+static Outcome parse_time_of_day(Arena *arena, Bytes text, Moment *moment)
+{
+    Outcome outcome = parse_time(arena, text, moment);
+
+    /* DuckDB also takes the time out of a timestamp, and drops an offset. */
+    if (outcome == OUTCOME_INVALID)
+        return parse_timestamp(arena, text, moment) == OUTCOME_INVALID ? OUTCOME_INVALID : OUTCOME_UNSURE;
+    return moment->offset == 0 ? outcome : OUTCOME_UNSURE;
+}
+
+Outcome moment_parse(Arena *arena, Bytes text, TypeId type, NanoSpan *span)
+{
+    Moment moment = {0};
+    Outcome outcome =
+        moment_is_time_of_day(type) ? parse_time_of_day(arena, text, &moment) : parse_timestamp(arena, text, &moment);
+
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    Int128 utc = moment.local - moment.offset;
+    /* DuckDB drops the offset for some types without a zone, and applies it for others. */
+    Int128 local = type == TYPE_TIMESTAMPTZ ? utc : moment.local;
+    int64_t unit = MIN_OF(moment_unit_nanos(type), NANOS_PER_SECOND);
+
+    *span = (NanoSpan){MIN_OF(local, utc), MAX_OF(local, utc)};
+    if (local == NANOS_INFINITE || local == -NANOS_INFINITE)
+        return OUTCOME_DONE;
+    /* It cuts digits beyond microseconds, but rounds to seconds and milliseconds. */
+    span->low = moment_floor(span->low, unit);
+    if (unit > moment_unit_nanos(TYPE_TIMESTAMP))
+        span->high = moment_floor(span->high + unit - 1, unit);
+    if (type == TYPE_DATE)
+        span->low = MIN_OF(span->low, moment.midnight);
+    return OUTCOME_DONE;
+}

@@ -1,0 +1,184 @@
+/*
+ * Where a literal falls among the values of a column. DuckDB casts both to a common type; this works the other way
+ * round, so that a filter can be held against bounds of the column's own type.
+ */
+#include <float.h>
+#include <math.h>
+
+#include "literal.h"
+
+/* Covers the error of DuckDB's cast of a column to floating point, in units of the type's epsilon. */
+#define CAST_SLACK 4
+
+Domain domain_of_column(Type column)
+{
+    return (Domain){.column = column, .real = type_is_float(column) ? column.id : TYPE_UNKNOWN};
+}
+
+void domain_admit(Domain *domain, const Literal *literal)
+{
+    if (literal->kind == LITERAL_REAL && domain->real != TYPE_FLOAT64)
+        domain->real = literal->type;
+    if (literal->kind == LITERAL_EXACT && (literal->type == TYPE_UINT128) != (domain->column.id == TYPE_UINT128))
+        domain->maybe_real = true;
+}
+
+int cut_compare(Type type, const Cut *a, const Cut *b)
+{
+    int order = value_compare(type, &a->value, &b->value);
+
+    return order != 0 ? order : a->side - b->side;
+}
+
+Place place_at(Value value)
+{
+    return (Place){{value, 0}, {value, 0}};
+}
+
+void place_widen(Type type, Place *place, Place other)
+{
+    if (cut_compare(type, &other.least, &place->least) < 0)
+        place->least = other.least;
+    if (cut_compare(type, &other.greatest, &place->greatest) > 0)
+        place->greatest = other.greatest;
+}
+
+/* `magnitude` is unscaled; `beyond` says that the number is further from zero than that. */
+static Cut cut_magnitude(Type type, bool negative, UInt128 magnitude, bool beyond)
+{
+    UInt128 limit = 0;
+    Cut cut = {0};
+
+    (void)exact_limit(type, negative, &limit);
+    if (beyond || magnitude > limit)
+        cut.side = negative ? -1 : 1;
+    magnitude = MIN_OF(magnitude, limit);
+    cut.value.natural = negative ? 0 - magnitude : magnitude;
+    return cut;
+}
+
+/* With `rounded`, the number may also stand for the column's value on either side of it. */
+static Place place_exact(Type type, Exact number, bool rounded)
+{
+    bool inexact = false;
+    Cut cut = exact_rescale(&number, type.scale, &inexact)
+                  ? cut_magnitude(type, number.negative, number.digits, inexact && !rounded)
+                  : cut_magnitude(type, number.negative, ~(UInt128)0, true);
+    Cut outer = inexact && rounded ? cut_magnitude(type, number.negative, number.digits + 1, false) : cut;
+
+    return number.negative ? (Place){outer, cut} : (Place){cut, outer};
+}
+
+/* One end, by `direction`, of the exact column's values that may equal `real` once they are cast to `real_type`. */
+static Cut cut_cast_column(Type type, TypeId real_type, double real, int direction)
+{
+    bool single = real_type == TYPE_FLOAT32;
+    long double epsilon = single ? FLT_EPSILON : DBL_EPSILON;
+    /* The largest uint128 values overflow a float. */
+    long double magnitude = isnan(real) ? DBL_MAX : fmin(fabs(real), single ? FLT_MAX : DBL_MAX);
+    bool negative = real < 0;
+
+    if (type.scale > 0 || magnitude * epsilon >= 1)
+        magnitude *= powl(10, type.scale) * (1 + CAST_SLACK * epsilon * (negative ? -direction : direction));
+    if (magnitude >= 0x1p128L)
+        return cut_magnitude(type, negative, ~(UInt128)0, true);
+    return cut_magnitude(type, negative, (UInt128)magnitude, floorl(magnitude) != magnitude);
+}
+
+static Cut cut_real(Type type, double real)
+{
+    double nearest = type.id == TYPE_FLOAT32 ? (float)real : real;
+
+    return (Cut){{.real = nearest}, (real > nearest) - (real < nearest)};
+}
+
+static Outcome place_as_real(Arena *arena, Type type, TypeId real_type, Literal literal, Place *place)
+{
+    Outcome outcome = literal_cast(arena, &literal, (Type){.id = real_type});
+
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    if (type_is_float(type))
+        *place = (Place){cut_real(type, literal.real.low), cut_real(type, literal.real.high)};
+    else
+        *place = (Place){cut_cast_column(type, real_type, literal.real.low, -1),
+                         cut_cast_column(type, real_type, literal.real.high, 1)};
+    return OUTCOME_DONE;
+}
+
+static Outcome place_as_exact(Arena *arena, Type type, Literal literal, Place *place)
+{
+    Outcome outcome = OUTCOME_DONE;
+    Exact number = literal.exact;
+
+    if (literal.kind == LITERAL_STRING && type.id == TYPE_BOOLEAN) {
+        outcome = literal_cast(arena, &literal, type);
+        number = literal.exact;
+    } else if (literal.kind == LITERAL_STRING) {
+        outcome = exact_parse(literal_trim(literal.text), &number);
+    }
+    if (outcome == OUTCOME_DONE)
+        *place = place_exact(type, number, literal.kind == LITERAL_STRING);
+    return outcome;
+}
+
+static Outcome place_number(Arena *arena, const Domain *domain, const Literal *literal, Place *place)
+{
+    if (literal->kind == LITERAL_NANOS || literal->kind == LITERAL_VALUE)
+        return literal->kind == LITERAL_NANOS ? OUTCOME_INVALID : OUTCOME_UNSURE;
+    Outcome outcome = domain->real == TYPE_UNKNOWN
+                          ? place_as_exact(arena, domain->column, *literal, place)
+                          : place_as_real(arena, domain->column, domain->real, *literal, place);
+    Place other;
+
+    if (outcome == OUTCOME_DONE && domain->maybe_real &&
+        place_as_real(arena, domain->column, TYPE_FLOAT64, *literal, &other) == OUTCOME_DONE)
+        place_widen(domain->column, place, other);
+    return outcome;
+}
+
+static Cut cut_nanos(TypeId type, Int128 nanos)
+{
+    int64_t unit = moment_unit_nanos(type);
+    Int128 infinity = type == TYPE_DATE ? INT32_MAX : INT64_MAX;
+    Int128 whole = moment_floor(nanos, unit);
+
+    if (whole / unit >= infinity)
+        return (Cut){{.integer = infinity}, nanos == NANOS_INFINITE ? 0 : -1};
+    if (whole / unit <= -infinity)
+        return (Cut){{.integer = -infinity}, nanos == -NANOS_INFINITE ? 0 : 1};
+    return (Cut){{.integer = whole / unit}, whole != nanos};
+}
+
+static Outcome place_moment(Arena *arena, Type type, Literal literal, Place *place)
+{
+    if (literal.kind == LITERAL_EXACT || literal.kind == LITERAL_REAL)
+        return OUTCOME_INVALID;
+    if (literal.kind == LITERAL_STRING) {
+        Outcome outcome = literal_cast(arena, &literal, type);
+
+        if (outcome != OUTCOME_DONE)
+            return outcome;
+    }
+    if (literal.kind != LITERAL_NANOS || moment_is_time_of_day(literal.type) != moment_is_time_of_day(type.id))
+        return OUTCOME_UNSURE;
+    *place = (Place){cut_nanos(type.id, literal.nanos.low), cut_nanos(type.id, literal.nanos.high)};
+    return OUTCOME_DONE;
+}
+
+Outcome place_literal(Arena *arena, const Domain *domain, const Literal *literal, Place *place)
+{
+    UInt128 limit = 0;
+
+    if (type_is_float(domain->column) || exact_limit(domain->column, false, &limit))
+        return place_number(arena, domain, literal, place);
+    if (moment_unit_nanos(domain->column.id) != 0)
+        return place_moment(arena, domain->column, *literal, place);
+    /* Against another type DuckDB casts the column, so that '01' equals 1. */
+    Literal cast = *literal;
+    Outcome outcome = literal_cast(arena, &cast, domain->column);
+
+    if (outcome == OUTCOME_DONE)
+        *place = place_at(cast.value);
+    return outcome;
+}

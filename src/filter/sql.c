@@ -1,0 +1,245 @@
+/* The operators of a SQL filter. */
+#include "sql.h"
+
+static const char COMPUTING_OPERATORS[] = "+ - * / // % ** ^ & | << >> || ^@ ~ !~ ~* !~* ~~ !~~ ~~* !~~* ~~~ && @> <@ "
+                                          "<-> <=> <<= >>= -> ->> ! collate";
+static const char MATCHING_WORDS[] = "between in like ilike glob similar";
+
+static unsigned order_of(Token token)
+{
+    static const struct {
+        const char *symbols;
+        unsigned order;
+    } COMPARISONS[] = {
+        {"= ==", ORDER_EQUAL}, {"<> !=", ORDER_LESS | ORDER_GREATER}, {"<", ORDER_LESS},
+        {">", ORDER_GREATER},  {"<=", ORDER_LESS | ORDER_EQUAL},      {">=", ORDER_GREATER | ORDER_EQUAL},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(COMPARISONS); i++) {
+        if (token_is_among(token, COMPARISONS[i].symbols))
+            return COMPARISONS[i].order;
+    }
+    return 0;
+}
+
+/* The level of the operator that comes next, if one does. */
+static Level next_level(const Parser *parser)
+{
+    Token token = parser->token;
+
+    if (token_is_among(token, ", )"))
+        return LEVEL_NONE;
+    if (token_is_among(token, "and or"))
+        return token_is(token, "or") ? LEVEL_OR : LEVEL_AND;
+    if (order_of(token) != 0)
+        return LEVEL_COMPARE;
+    if (token_is_among(token, "is isnull notnull") || (token_is(token, "not") && token_is(parser_peek(parser), "null")))
+        return LEVEL_IS;
+    if (token_is_among(token_is(token, "not") ? parser_peek(parser) : token, MATCHING_WORDS))
+        return LEVEL_MATCH;
+    if (token_is_among(token, COMPUTING_OPERATORS) || (token_is(token, "at") && token_is(parser_peek(parser), "time")))
+        return LEVEL_COMPUTE;
+    return token_is_among(token, ":: . [") ? LEVEL_SUFFIX : LEVEL_NONE;
+}
+
+static bool add_operand(Parser *parser, Syntax *node, Level level)
+{
+    /* The right side of a binary operator binds tighter, so only NOT and IN lists can recur without end. */
+    bool nests = node->kind == SYNTAX_NOT || node->kind == SYNTAX_IN;
+    Syntax *operand = NULL;
+
+    if (!(nests ? sql_read_nested(parser, level, &operand) : sql_read_expression(parser, level, &operand)))
+        return false;
+    syntax_add_operand(parser->arena, node, operand);
+    return true;
+}
+
+static bool read_chain(Parser *parser, Level level, Syntax *node)
+{
+    node->kind = level == LEVEL_OR ? SYNTAX_OR : SYNTAX_AND;
+    while (parser_accept(parser, level == LEVEL_OR ? "or" : "and")) {
+        if (!add_operand(parser, node, level + 1))
+            return false;
+    }
+    return true;
+}
+
+static bool read_is(Parser *parser, Syntax *node)
+{
+    node->kind = SYNTAX_IS_NULL;
+    if (!parser_accept(parser, "is")) {
+        node->negated = parser_accept(parser, "not") || token_is(parser->token, "notnull");
+        parser_advance(parser);
+        return true;
+    }
+    node->negated = parser_accept(parser, "not");
+    if (parser_accept(parser, "true")) {
+        node->kind = SYNTAX_IS_TRUE;
+    } else if (parser_accept(parser, "false")) {
+        node->kind = SYNTAX_IS_FALSE;
+    } else if (parser_accept(parser, "distinct")) {
+        node->kind = SYNTAX_NOT_DISTINCT;
+        node->negated = !node->negated;
+        return parser_expect(parser, "from") && add_operand(parser, node, LEVEL_COMPARE);
+    } else if (!parser_accept_among(parser, "null unknown")) {
+        return parser_fail(parser, "NULL, TRUE, FALSE or DISTINCT FROM");
+    }
+    return true;
+}
+
+static bool read_comparison(Parser *parser, Syntax *node)
+{
+    node->kind = SYNTAX_COMPARE;
+    node->order = order_of(parser->token);
+    parser_advance(parser);
+    if (!add_operand(parser, node, LEVEL_MATCH))
+        return false;
+    if (next_level(parser) != LEVEL_COMPARE)
+        return true;
+    (void)parser_fail(parser, "AND or OR");
+    return error_hint(parser->error, "comparisons do not chain: write a < b AND b < c");
+}
+
+static bool read_in(Parser *parser, Syntax *node)
+{
+    /* Without parentheses, IN looks inside a list, a map or a string. */
+    if (!parser_accept(parser, "("))
+        return sql_skip_expression(parser, LEVEL_SUFFIX);
+    if (sql_at_subquery(parser))
+        return parser_skip_group(parser, ")");
+    node->kind = SYNTAX_IN;
+    do {
+        if (!add_operand(parser, node, LEVEL_OR))
+            return false;
+    } while (parser_accept(parser, ",") && !token_is(parser->token, ")"));
+    return parser_expect(parser, ")");
+}
+
+static bool read_match(Parser *parser, Syntax *node)
+{
+    node->negated = parser_accept(parser, "not");
+    if (parser_accept(parser, "in"))
+        return read_in(parser, node);
+    if (parser_accept(parser, "between")) {
+        (void)parser_accept(parser, "asymmetric");
+        node->kind = parser_accept(parser, "symmetric") ? SYNTAX_OPAQUE : SYNTAX_BETWEEN;
+        return add_operand(parser, node, LEVEL_COMPUTE) && parser_expect(parser, "and") &&
+               add_operand(parser, node, LEVEL_COMPUTE);
+    }
+    if (parser_accept(parser, "like"))
+        node->kind = SYNTAX_LIKE;
+    else if (!parser_accept_among(parser, "ilike glob") &&
+             !(parser_expect(parser, "similar") && parser_expect(parser, "to")))
+        return false;
+    return add_operand(parser, node, LEVEL_COMPUTE) &&
+           (!parser_accept(parser, "escape") || add_operand(parser, node, LEVEL_COMPUTE));
+}
+
+static bool read_computation(Parser *parser)
+{
+    if (parser_accept(parser, "!"))
+        return true;
+    if (parser_accept(parser, "collate")) {
+        do {
+            if (!parser_accept_name(parser))
+                return parser_fail(parser, "a collation");
+        } while (parser_accept(parser, "."));
+        return true;
+    }
+    parser->arrow_count += token_is(parser->token, "->");
+    if (!parser_accept(parser, "at"))
+        parser_advance(parser);
+    else if (!parser_expect(parser, "time") || !parser_expect(parser, "zone"))
+        return false;
+    return sql_skip_expression(parser, LEVEL_SUFFIX);
+}
+
+/* Makes `*node` the first operand of the operator that comes next. */
+static bool read_operator(Parser *parser, Level level, Syntax **node)
+{
+    Syntax *left = *node;
+
+    if (!parser_new(parser, SYNTAX_OPAQUE, node))
+        return false;
+    if (level == LEVEL_COMPUTE)
+        return read_computation(parser);
+    syntax_add_operand(parser->arena, *node, left);
+    if (level == LEVEL_IS)
+        return read_is(parser, *node);
+    if (level == LEVEL_COMPARE)
+        return read_comparison(parser, *node);
+    return level == LEVEL_MATCH ? read_match(parser, *node) : read_chain(parser, level, *node);
+}
+
+static bool read_prefixed(Parser *parser, Syntax **node)
+{
+    Token prefix = parser->token;
+
+    if (parser_accept(parser, "not"))
+        return parser_new(parser, SYNTAX_NOT, node) && add_operand(parser, *node, LEVEL_NOT);
+    if (!parser_accept_among(parser, "- + ~ @"))
+        return sql_read_operand(parser, node);
+    if (!sql_read_nested(parser, LEVEL_SUFFIX, node))
+        return false;
+    if ((*node)->kind == SYNTAX_LITERAL) {
+        Literal *literal = &(*node)->literal;
+
+        if (token_is(prefix, "-") && literal_negate(literal))
+            return true;
+        if (token_is(prefix, "+") && (literal->kind == LITERAL_EXACT || literal->kind == LITERAL_REAL))
+            return true;
+    }
+    return parser_new(parser, SYNTAX_OPAQUE, node);
+}
+
+bool sql_read_nested(Parser *parser, Level level, Syntax **node)
+{
+    if (!syntax_check_depth(++parser->depth, parser->error) || !sql_read_expression(parser, level, node))
+        return false;
+    parser->depth--;
+    return true;
+}
+
+bool sql_read_expression(Parser *parser, Level level, Syntax **node)
+{
+    const char *start = parser->token.text.data;
+
+    if (!read_prefixed(parser, node))
+        return false;
+    for (;;) {
+        Level next = next_level(parser);
+
+        (*node)->source = (Bytes){start, (size_t)(parser->consumed - start)};
+        /* A chain of suffixes such as IS TRUE deepens the tree without nesting the parser. */
+        if ((*node)->depth > 1 && !syntax_check_depth((*node)->depth - 1, parser->error))
+            return false;
+        if (next < level)
+            return true;
+        if (!(next == LEVEL_SUFFIX ? sql_read_suffix(parser, start, node) : read_operator(parser, next, node)))
+            return false;
+    }
+}
+
+bool sql_skip_expression(Parser *parser, Level level)
+{
+    Syntax *ignored = NULL;
+
+    return sql_read_nested(parser, level, &ignored);
+}
+
+bool sql_parse(Arena *arena, Bytes text, FilterSyntax *filter, Error *error)
+{
+    Parser parser = {.arena = arena, .filter = filter, .error = error, .text = text};
+    Syntax *root = NULL;
+
+    parser.token = token_read(text.data, text.data + text.size);
+    if (parser.token.kind == TOKEN_END)
+        return true;
+    (void)parser_accept(&parser, "where");
+    if (!sql_read_expression(&parser, LEVEL_OR, &root))
+        return false;
+    filter->root = root;
+    if (parser_accept(&parser, ";"))
+        return parser.token.kind == TOKEN_END || parser_fail(&parser, "the end");
+    return parser.token.kind == TOKEN_END || parser_fail(&parser, "an operator or the end");
+}

@@ -1,0 +1,72 @@
+/* The parser of SQL filters: precedence climbing over DuckDB's grammar of expressions. */
+#ifndef TARN_FILTER_SQL_H
+#define TARN_FILTER_SQL_H
+
+#include "lexer.h"
+#include "syntax.h"
+
+/* From the loosest to the tightest. */
+typedef enum {
+    LEVEL_NONE,
+    LEVEL_OR,
+    LEVEL_AND,
+    LEVEL_NOT,
+    LEVEL_IS,
+    LEVEL_COMPARE,
+    LEVEL_MATCH,   /* BETWEEN, IN, LIKE */
+    LEVEL_COMPUTE, /* arithmetic and the like: all are opaque, so their order among themselves does not matter */
+    LEVEL_SUFFIX,  /* casts, fields, subscripts */
+} Level;
+
+typedef struct {
+    Arena *arena;
+    FilterSyntax *filter;
+    Error *error;
+    Bytes text;
+    Token token;          /* the next one */
+    const char *consumed; /* the end of the one before */
+    unsigned depth;
+    size_t arrow_count; /* so far; an arrow in an argument may be a lambda */
+} Parser;
+
+/* ---- sql_cursor.c ---- */
+
+void parser_advance(Parser *parser);
+/* The token after the next. */
+Token parser_peek(const Parser *parser);
+bool parser_accept(Parser *parser, const char *text);
+bool parser_accept_among(Parser *parser, const char *list);
+bool parser_accept_name(Parser *parser);
+bool parser_expect(Parser *parser, const char *text);
+/* Reports what was expected at the next token. Always false. */
+bool parser_fail(Parser *parser, const char *expected);
+/* Counts characters, from 1. */
+size_t parser_position(const Parser *parser, const char *at);
+/* Passes the bracket that closes one just consumed, without reading what lies between. */
+bool parser_skip_group(Parser *parser, const char *closing);
+bool parser_new(Parser *parser, SyntaxKind kind, Syntax **node);
+
+/* ---- sql.c ---- */
+
+/* An expression whose operators are all of `level` or tighter. */
+bool sql_read_expression(Parser *parser, Level level, Syntax **node);
+/* The same inside brackets or after a prefix, which counts towards FILTER_DEPTH_LIMIT. */
+bool sql_read_nested(Parser *parser, Level level, Syntax **node);
+/* The same as a part of something opaque. */
+bool sql_skip_expression(Parser *parser, Level level);
+
+/* ---- sql_operand.c ---- */
+
+bool sql_read_operand(Parser *parser, Syntax **node);
+/* A cast, a field or a subscript after `*node`, which begins at `start`. */
+bool sql_read_suffix(Parser *parser, const char *start, Syntax **node);
+bool sql_at_subquery(const Parser *parser);
+
+/* ---- sql_type.c ---- */
+
+/* Gives TYPE_UNKNOWN for a type that literals are not cast to here. */
+bool sql_read_type(Parser *parser, Type *type);
+/* Consumes a type only if a string follows it, as in DATE '2024-01-01'. */
+bool sql_accept_type_prefix(Parser *parser, Type *type);
+
+#endif

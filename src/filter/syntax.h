@@ -1,0 +1,81 @@
+/* The tree that both forms of a filter are parsed into. */
+#ifndef TARN_FILTER_SYNTAX_H
+#define TARN_FILTER_SYNTAX_H
+
+#include "literal.h"
+
+typedef enum {
+    SYNTAX_OPAQUE, /* well-formed, but its value is unknown */
+    SYNTAX_LITERAL,
+    SYNTAX_COLUMN,
+    SYNTAX_AND,
+    SYNTAX_OR,
+    SYNTAX_NOT,
+    SYNTAX_IS_TRUE,
+    SYNTAX_IS_FALSE,
+    /* From here on, the first operand is the one that is tested. */
+    SYNTAX_IS_NULL,
+    SYNTAX_IS_NAN,
+    SYNTAX_COMPARE,
+    SYNTAX_NOT_DISTINCT,
+    SYNTAX_IN,
+    SYNTAX_BETWEEN,
+    SYNTAX_LIKE, /* the pattern, then the escape character if there is one */
+    SYNTAX_STARTS_WITH,
+} SyntaxKind;
+
+/* The results of a comparison that make it true. */
+typedef enum {
+    ORDER_LESS = 1,
+    ORDER_EQUAL = 2,
+    ORDER_GREATER = 4,
+    ORDER_ALL = 7,
+} Order;
+
+/* A place in a JSON document: a member of `parent`, or with no `key` an item. NULL is the document itself. */
+typedef struct Location {
+    const struct Location *parent;
+    const char *key;
+    size_t index;
+} Location;
+
+typedef struct Syntax {
+    SyntaxKind kind;
+    bool negated;   /* NOT IN, IS NOT NULL and so on */
+    unsigned depth; /* of the operands below it */
+    Bytes source;   /* for messages */
+    const Location *location;
+    union {
+        Literal literal;
+        struct {
+            TextList path;
+            bool is_whole_path; /* a JSON term, which is yet to be split into names */
+        };
+        struct {
+            VECTOR(struct Syntax *) operands;
+            unsigned order; /* COMPARE: a set of Order */
+        };
+    };
+} Syntax;
+
+struct FilterSyntax {
+    const Syntax *root;        /* NULL for a blank filter */
+    VECTOR(Syntax *) mentions; /* every name that must be a column, also inside opaque parts */
+    size_t term_count;
+};
+
+/* Fails beyond FILTER_TERM_LIMIT. */
+bool syntax_count_term(FilterSyntax *filter, Error *error);
+bool syntax_new(Arena *arena, FilterSyntax *filter, SyntaxKind kind, Syntax **node, Error *error);
+/* Fails beyond FILTER_DEPTH_LIMIT. */
+bool syntax_check_depth(unsigned depth, Error *error);
+void syntax_add_operand(Arena *arena, Syntax *node, Syntax *operand);
+/* The start of `source`, short enough for a message. */
+const char *syntax_excerpt(Arena *arena, Bytes source);
+/* Gives the error this pointer. Always false. */
+bool syntax_locate_error(const Location *location, Error *error);
+
+bool sql_parse(Arena *arena, Bytes text, FilterSyntax *filter, Error *error);
+bool iceberg_parse(Arena *arena, json_t *json, FilterSyntax *filter, Error *error);
+
+#endif
