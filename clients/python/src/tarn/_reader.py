@@ -1,5 +1,6 @@
 """Reads the live rows of one planned file, or a plan's inlined rows, along with where each row is stored."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -65,11 +66,12 @@ class FileReader:
             parquet = _open_parquet(source)
             if parquet.metadata.num_rows != file["record_count"]:
                 raise ReadError(f"it has {parquet.metadata.num_rows} rows, but the catalog says {file['record_count']}")
-            live = _live_mask(deleted, file["record_count"])
-            yield from self._read_live_rows(parquet, file, live)
+            if len(deleted) and (deleted[0].as_py() < 0 or deleted[-1].as_py() >= file["record_count"]):
+                raise ReadError(f"it has {file['record_count']} rows, but deletes from {deleted[0]} to {deleted[-1]}")
+            yield from self._read_live_rows(parquet, file, deleted)
 
-    def deleted_positions(self, file: Json) -> pa.ChunkedArray:
-        """In no order, and maybe with repeats."""
+    def deleted_positions(self, file: Json) -> pa.Array:
+        """Ascending and distinct."""
         parts = [pa.array(file.get("deleted_positions", ()), pa.int64())]
         if delete_file := file.get("delete_file"):
             file_format = delete_file.get("format", "parquet").lower()
@@ -80,7 +82,7 @@ class FileReader:
                     parts += _deletion_vectors.read_positions(source.read(), self.snapshot)
                 else:
                     parts += self._read_parquet_deletes(_open_parquet(source))
-        return pa.chunked_array(parts)
+        return pa.chunked_array(parts).unique().sort()
 
     @contextmanager
     def _open(self, file: Json) -> Iterator[pa.NativeFile]:
@@ -108,7 +110,7 @@ class FileReader:
             positions = batch[position].cast(pa.int64())
             yield positions.filter(pc.less_equal(batch[_SNAPSHOT_FIELD], self.snapshot)) if has_snapshots else positions
 
-    def _read_live_rows(self, parquet: pq.ParquetFile, file: Json, live: pa.Array | None) -> Iterator[Rows]:
+    def _read_live_rows(self, parquet: pq.ParquetFile, file: Json, deleted: pa.Array) -> Iterator[Rows]:
         fields = list(parquet.schema_arrow)
         layout = self._layout(file, fields)
         located = [layout.locate(column, fields) for column in self.columns]
@@ -123,7 +125,7 @@ class FileReader:
             row_ids = pc.add(positions, pa.scalar(file.get("row_id_start"), pa.int64()))
             if _ROW_ID_FIELD in batch:
                 row_ids = pc.coalesce(batch[_ROW_ID_FIELD].cast(pa.int64()), row_ids)
-            keep = pa.repeat(True, len(span)) if live is None else live[span.start : span.stop]
+            keep = _live_mask(positions, span, deleted)
             if file.get("partial"):
                 keep = pc.and_(keep, pc.less_equal(batch[_SNAPSHOT_FIELD], self.snapshot).fill_null(True))
             # Dead rows go first, so that a value which no longer exists cannot fail to convert.
@@ -168,10 +170,6 @@ def _read_fields(parquet: pq.ParquetFile, names: set[str]) -> Iterator[tuple[ran
         raise ReadError(f"its pages hold {start} rows, but its footer says {parquet.metadata.num_rows}")
 
 
-def _live_mask(deleted: pa.ChunkedArray, row_count: int) -> pa.Array | None:
-    if len(deleted) == 0:
-        return None
-    extremes = pc.min_max(deleted).as_py()
-    if extremes["min"] < 0 or extremes["max"] >= row_count:
-        raise ReadError(f"it has {row_count} rows, but its deletes run from {extremes['min']} to {extremes['max']}")
-    return pc.scatter(pa.repeat(True, len(deleted)), deleted.combine_chunks(), max_index=row_count - 1).is_null()
+def _live_mask(positions: pa.Array, span: range, deleted: pa.Array) -> pa.Array:
+    first, end = (bisect_left(deleted, bound, key=lambda item: item.as_py()) for bound in (span.start, span.stop))
+    return pc.invert(pc.is_in(positions, deleted[first:end])) if first < end else pa.repeat(True, len(span))
