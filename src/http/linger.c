@@ -1,0 +1,112 @@
+/*
+ * Refusing a request in the middle of its body. The library cannot reply there, so the reply is written to the socket.
+ * Closing a socket with unread input resets it, and a client that is still sending would never see that reply; so a
+ * copy of the descriptor stays open for a while, discarding what arrives.
+ */
+#include "server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#define LINGER_MILLISECONDS 5000
+#define LINGER_COUNT_LIMIT 128
+
+struct Linger {
+    HttpServer *server;
+    int descriptor;
+    uv_poll_t poll;
+    uv_timer_t timer;
+    unsigned open_handles;
+    Linger *prev, *next;
+};
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    Linger *linger = handle->data;
+
+    if (--linger->open_handles == 0)
+        free(linger);
+}
+
+static void end(Linger *linger)
+{
+    DL_DELETE(linger->server->lingering, linger);
+    linger->server->linger_count--;
+    linger->open_handles = 2;
+    uv_close((uv_handle_t *)&linger->poll, on_handle_closed);
+    uv_close((uv_handle_t *)&linger->timer, on_handle_closed);
+    close(linger->descriptor);
+}
+
+static void on_timeout(uv_timer_t *timer)
+{
+    end(timer->data);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events)
+{
+    Linger *linger = poll->data;
+    char discarded[64 * 1024];
+    ssize_t size = recv(linger->descriptor, discarded, sizeof discarded, MSG_DONTWAIT);
+
+    (void)events;
+    if (status < 0 || size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
+        end(linger);
+}
+
+static void begin(HttpServer *server, int connection)
+{
+    int descriptor = fcntl(connection, F_DUPFD_CLOEXEC, 0);
+
+    if (descriptor < 0)
+        return;
+    Linger *linger = memory_alloc(sizeof *linger);
+
+    if (uv_poll_init(server->loop, &linger->poll, descriptor) != 0) {
+        close(descriptor);
+        free(linger);
+        return;
+    }
+    uv_timer_init(server->loop, &linger->timer);
+    linger->server = server;
+    linger->descriptor = descriptor;
+    linger->poll.data = linger->timer.data = linger;
+    uv_poll_start(&linger->poll, UV_READABLE, on_readable);
+    uv_timer_start(&linger->timer, on_timeout, LINGER_MILLISECONDS, 0);
+    DL_APPEND(server->lingering, linger);
+    server->linger_count++;
+}
+
+void linger_refuse(HttpRequest *request, const Error *error)
+{
+    int connection = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    int status = error_http_status(error->code);
+    Buffer body = {0};
+    Buffer reply = {0};
+
+    writer_error(&(JsonWriter){.out = &body}, error);
+    buffer_add_char(&body, '\n');
+    buffer_printf(&reply, "HTTP/1.1 %d %s\r\n", status, MHD_get_reason_phrase_for((unsigned)status));
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        buffer_add_text(&reply, "Retry-After: " RETRY_AFTER_SECONDS "\r\n");
+    buffer_printf(&reply, "Connection: close\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n",
+                  body.size);
+    buffer_add(&reply, body.data, body.size);
+    if (send(connection, reply.data, reply.size, MSG_DONTWAIT | MSG_NOSIGNAL) > 0 &&
+        request->server->linger_count < LINGER_COUNT_LIMIT)
+        begin(request->server, connection);
+    buffer_free(&body);
+    buffer_free(&reply);
+}
+
+void linger_close_all(HttpServer *server)
+{
+    Linger *linger;
+    Linger *next;
+
+    DL_FOREACH_SAFE (server->lingering, linger, next)
+        end(linger);
+}

@@ -1,0 +1,45 @@
+/* Replies that are complete when they are given. The response is built on the caller's thread, to spare the loop. */
+#include "server.h"
+
+#include <stdlib.h>
+
+void http_add_header(HttpRequest *request, const char *name, const char *value)
+{
+    HttpParameter header = {arena_copy_text(request->arena, name), arena_copy_text(request->arena, value)};
+
+    *VECTOR_ADD(request->arena, &request->headers) = header;
+}
+
+void reply_set_response(HttpRequest *request, int status, const char *content_type, struct MHD_Response *response)
+{
+    if (response == NULL) {
+        log_write(LOG_ERROR, "out of memory while making a reply");
+        abort();
+    }
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
+    /* The library leaves out a header that holds a line break. */
+    VECTOR_EACH (header, &request->headers)
+        MHD_add_response_header(response, header->name, header->value);
+    request->status = status;
+    request->response = response;
+}
+
+void http_reply(HttpRequest *request, int status, const char *content_type, Buffer *body)
+{
+    reply_set_response(request, status, content_type,
+                       MHD_create_response_from_buffer_with_free_callback(body->size, body->data, free));
+    *body = (Buffer){0};
+    request_hand_back(request);
+}
+
+void http_reply_error(HttpRequest *request, const Error *error)
+{
+    int status = error_http_status(error->code);
+    Buffer body = {0};
+
+    writer_error(&(JsonWriter){.out = &body}, error);
+    buffer_add_char(&body, '\n');
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_SECONDS);
+    http_reply(request, status, "application/json", &body);
+}

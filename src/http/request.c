@@ -1,0 +1,218 @@
+/* A request's life: receiving it, lending it to the application, taking it back, freeing it. */
+#include "server.h"
+
+#include <string.h>
+
+/* The request whose callback is running on this thread: an answer to it needs no suspending. */
+static _Thread_local const HttpRequest *lent;
+
+void *request_begin(void *server, const char *target, struct MHD_Connection *connection)
+{
+    Arena *arena = arena_new();
+    HttpRequest *request = ARENA_NEW(arena, HttpRequest);
+
+    if (target == NULL)
+        target = "";
+    request->server = server;
+    request->connection = connection;
+    request->arena = arena;
+    request->target = arena_copy_text(arena, target);
+    request->target_end = target + strlen(target);
+    request->server->request_count++;
+    return request;
+}
+
+static void release_body(HttpRequest *request)
+{
+    request->server->body_bytes -= request->body.size;
+    buffer_free(&request->body);
+}
+
+void request_end(void *server, struct MHD_Connection *connection, void **state, enum MHD_RequestTerminationCode why)
+{
+    HttpRequest *request = *state;
+
+    (void)server;
+    (void)connection;
+    (void)why;
+    if (request == NULL)
+        return;
+    *state = NULL;
+    if (request->response != NULL)
+        MHD_destroy_response(request->response);
+    if (request->stream != NULL)
+        stream_close(request);
+    release_body(request);
+    request->server->request_count--;
+    arena_free(request->arena);
+}
+
+bool request_lend(HttpRequest *request, void (*application)(HttpRequest *request))
+{
+    request->state = REQUEST_HELD;
+    lent = request;
+    application(request);
+    lent = NULL;
+    if (request->state == REQUEST_ANSWERED)
+        return true;
+    request->suspended = true;
+    request->server->held_count++;
+    MHD_suspend_connection(request->connection);
+    return false;
+}
+
+static void take_back(Job *job)
+{
+    HttpRequest *request = CONTAINER_OF(job, HttpRequest, hand_back);
+    HttpServer *server = request->server;
+
+    request->state = REQUEST_ANSWERED;
+    if (!request->suspended)
+        return;
+    request->suspended = false;
+    server->held_count--;
+    MHD_resume_connection(request->connection);
+    if (server->stopping && request->response != NULL)
+        server_extend_grace(server);
+}
+
+void request_hand_back(HttpRequest *request)
+{
+    request->hand_back.run = take_back;
+    if (lent == request || server_is_in_mailbox(request->server))
+        take_back(&request->hand_back);
+    else
+        server_post(request->server, &request->hand_back);
+}
+
+static bool refuse_size(const HttpServer *server, Error *error)
+{
+    error_fill(error, ERROR_TOO_LARGE, "the request's body is larger than the limit of %zu bytes",
+               server->options.body_limit);
+    return error_hint(error, "split it into smaller requests, or raise --max-body");
+}
+
+typedef struct {
+    const char *length, *encoding;
+    unsigned count;
+} Framing;
+
+static enum MHD_Result note_framing(void *context, enum MHD_ValueKind kind, const char *name, const char *value)
+{
+    Framing *framing = context;
+
+    (void)kind;
+    if (text_same_name(name, MHD_HTTP_HEADER_CONTENT_LENGTH)) {
+        framing->length = value;
+        framing->count++;
+    } else if (text_same_name(name, MHD_HTTP_HEADER_TRANSFER_ENCODING)) {
+        framing->encoding = value;
+        framing->count++;
+    }
+    return MHD_YES;
+}
+
+static bool check_head(const HttpRequest *request, const char *version, Error *error)
+{
+    Framing framing = {0};
+    int64_t length;
+
+    /* The library hands over the target as a C string; in its buffer the version comes next. */
+    if (version != request->target_end + 1)
+        return error_set(error, ERROR_INVALID_REQUEST, "the URL is missing or holds a NUL character");
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, note_framing, &framing);
+    if (framing.count > 1)
+        return error_set(error, ERROR_INVALID_REQUEST,
+                         "a request may have one Content-Length or one Transfer-Encoding header, not more");
+    if (framing.encoding != NULL && !text_same_name(framing.encoding, "chunked"))
+        return error_set(error, ERROR_INVALID_REQUEST, "the only supported Transfer-Encoding is chunked");
+    if (framing.length != NULL &&
+        (!text_to_count(framing.length, &length) || (uint64_t)length > request->server->options.body_limit))
+        return refuse_size(request->server, error);
+    return true;
+}
+
+static bool receive(HttpRequest *request, const char *data, size_t size, Error *error)
+{
+    HttpServer *server = request->server;
+
+    if (size > server->options.body_limit - request->body.size)
+        return refuse_size(server, error);
+    if (size > server->options.bodies_in_flight_limit - server->body_bytes)
+        return error_set(error, ERROR_UNAVAILABLE, "the bodies of all requests in flight reach the limit of %zu bytes",
+                         server->options.bodies_in_flight_limit);
+    server->body_bytes += size;
+    buffer_add(&request->body, data, size);
+    return true;
+}
+
+static void dispatch(HttpRequest *request)
+{
+    HttpServer *server = request->server;
+    Error error;
+
+    request->message.body = (Bytes){request->body.size > 0 ? request->body.data : "", request->body.size};
+    if (server->stopping) {
+        error_fill(&error, ERROR_UNAVAILABLE, "the server is shutting down");
+        http_add_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
+        http_reply_error(request, &error);
+    } else if (!target_parse(request->arena, request->target, &request->message, &error)) {
+        http_reply_error(request, &error);
+    } else {
+        server->options.handler(server->options.context, request);
+    }
+}
+
+static enum MHD_Result queue_reply(HttpRequest *request)
+{
+    struct MHD_Response *response = request->response;
+
+    request->response = NULL;
+    if (request->stream == NULL)
+        release_body(request);
+    enum MHD_Result queued = MHD_queue_response(request->connection, (unsigned)request->status, response);
+
+    MHD_destroy_response(response);
+    return queued;
+}
+
+/* Called after the headers, for each part of the body, after the body, and once more after a resume. */
+enum MHD_Result request_advance(void *server, struct MHD_Connection *connection, const char *url, const char *method,
+                                const char *version, const char *data, size_t *size, void **state)
+{
+    HttpRequest *request = *state;
+    Error error;
+    bool accepted;
+
+    (void)server;
+    (void)connection;
+    (void)url;
+    if (request->state == REQUEST_NEW) {
+        request->state = REQUEST_RECEIVING;
+        request->message.method = text_equal(method, "HEAD") ? "GET" : arena_copy_text(request->arena, method);
+        accepted = check_head(request, version, &error);
+    } else if (*size > 0) {
+        accepted = receive(request, data, *size, &error);
+        *size = 0;
+    } else {
+        return request->state == REQUEST_ANSWERED || request_lend(request, dispatch) ? queue_reply(request) : MHD_YES;
+    }
+    if (!accepted)
+        linger_refuse(request, &error);
+    return accepted ? MHD_YES : MHD_NO;
+}
+
+const HttpMessage *http_message(const HttpRequest *request)
+{
+    return &request->message;
+}
+
+const char *http_header(const HttpRequest *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+Arena *http_arena(HttpRequest *request)
+{
+    return request->arena;
+}

@@ -1,0 +1,204 @@
+/* Drives libmicrohttpd from libuv, and carries work from other threads to the loop. */
+#include "server.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define GRACE_MILLISECONDS 3000
+
+static _Thread_local const HttpServer *in_mailbox_of;
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    HttpServer *server = handle->data;
+    void (*stopped)(void *context) = server->stopped;
+    void *context = server->stopped_context;
+
+    if (--server->open_handles > 0)
+        return;
+    pthread_mutex_destroy(&server->mutex);
+    free(server);
+    stopped(context);
+}
+
+static void finish(HttpServer *server)
+{
+    uv_handle_t *handles[] = {(uv_handle_t *)&server->poll, (uv_handle_t *)&server->timer, (uv_handle_t *)&server->idle,
+                              (uv_handle_t *)&server->wake, (uv_handle_t *)&server->grace};
+
+    server->open_handles = COUNT_OF(handles);
+    for (size_t i = 0; i < COUNT_OF(handles); i++)
+        uv_close(handles[i], on_handle_closed);
+    MHD_stop_daemon(server->daemon);
+    linger_close_all(server);
+}
+
+static void on_idle(uv_idle_t *idle);
+static void on_timer(uv_timer_t *timer);
+
+/* The only place that runs the library, and never called from one of its callbacks. */
+static void run(HttpServer *server)
+{
+    MHD_UNSIGNED_LONG_LONG timeout;
+
+    server->run_again = false;
+    MHD_run(server->daemon);
+    if (server->stopping && server->held_count == 0 && (server->request_count == 0 || server->grace_over)) {
+        finish(server);
+        return;
+    }
+    bool has_timeout = MHD_get_timeout(server->daemon, &timeout) == MHD_YES;
+
+    /* A timer of zero that restarts itself would keep libuv from polling. */
+    if (server->run_again || (has_timeout && timeout == 0)) {
+        uv_idle_start(&server->idle, on_idle);
+        return;
+    }
+    uv_idle_stop(&server->idle);
+    if (has_timeout)
+        uv_timer_start(&server->timer, on_timer, timeout, 0);
+}
+
+static void on_idle(uv_idle_t *idle)
+{
+    run(idle->data);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    run(timer->data);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events)
+{
+    (void)status;
+    (void)events;
+    run(poll->data);
+}
+
+static void on_grace_over(uv_timer_t *timer)
+{
+    HttpServer *server = timer->data;
+
+    server->grace_over = true;
+    run(server);
+}
+
+void server_extend_grace(HttpServer *server)
+{
+    server->grace_over = false;
+    uv_timer_start(&server->grace, on_grace_over, GRACE_MILLISECONDS, 0);
+}
+
+static void on_mail(uv_async_t *wake)
+{
+    HttpServer *server = wake->data;
+
+    pthread_mutex_lock(&server->mutex);
+    Job *job = server->mailbox;
+
+    server->mailbox = NULL;
+    server->mailbox_tail = &server->mailbox;
+    pthread_mutex_unlock(&server->mutex);
+
+    in_mailbox_of = server;
+    while (job != NULL) {
+        Job *next = job->next;
+
+        job->run(job);
+        job = next;
+    }
+    in_mailbox_of = NULL;
+    /* Resuming a connection wakes nothing. */
+    run(server);
+}
+
+void server_post(HttpServer *server, Job *job)
+{
+    job->next = NULL;
+    pthread_mutex_lock(&server->mutex);
+    /* Under the mutex, since the server may be freed as soon as the loop can see the job. */
+    if (server->mailbox == NULL)
+        uv_async_send(&server->wake);
+    *server->mailbox_tail = job;
+    server->mailbox_tail = &job->next;
+    pthread_mutex_unlock(&server->mutex);
+}
+
+bool server_is_in_mailbox(const HttpServer *server)
+{
+    return in_mailbox_of == server;
+}
+
+/* At its connection limit the library stops listening, and only looks again on the run after a close. */
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    HttpServer *server = context;
+
+    (void)connection;
+    (void)state;
+    server->run_again |= event == MHD_CONNECTION_NOTIFY_CLOSED;
+}
+
+static void start_handles(HttpServer *server)
+{
+    uv_poll_init(server->loop, &server->poll, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_timer_init(server->loop, &server->timer);
+    uv_timer_init(server->loop, &server->grace);
+    uv_idle_init(server->loop, &server->idle);
+    uv_async_init(server->loop, &server->wake, on_mail);
+    server->poll.data = server->timer.data = server->grace.data = server->idle.data = server->wake.data = server;
+    uv_poll_start(&server->poll, UV_READABLE, on_readable);
+}
+
+bool http_start(uv_loop_t *loop, const HttpOptions *options, HttpServer **server, Error *error)
+{
+    int listener;
+    int port;
+
+    if (!listener_open(options->host, options->port, &listener, &port, error))
+        return false;
+    HttpServer *self = memory_alloc(sizeof *self);
+
+    *self = (HttpServer){.options = *options, .loop = loop, .port = port, .mailbox_tail = &self->mailbox};
+    /* clang-format off */
+    self->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, request_advance, self,
+                                    MHD_OPTION_LISTEN_SOCKET, listener,
+                                    MHD_OPTION_CONNECTION_LIMIT, options->connection_limit,
+                                    MHD_OPTION_CONNECTION_TIMEOUT, options->idle_timeout_seconds,
+                                    MHD_OPTION_URI_LOG_CALLBACK, request_begin, self,
+                                    MHD_OPTION_NOTIFY_COMPLETED, request_end, self,
+                                    MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
+                                    MHD_OPTION_END);
+    /* clang-format on */
+    if (self->daemon == NULL) {
+        close(listener);
+        free(self);
+        return error_set(error, ERROR_INTERNAL, "libmicrohttpd did not start");
+    }
+    pthread_mutex_init(&self->mutex, NULL);
+    start_handles(self);
+    *server = self;
+    return true;
+}
+
+int http_port(const HttpServer *server)
+{
+    return server->port;
+}
+
+void http_stop(HttpServer *server, void (*stopped)(void *context), void *context)
+{
+    server->stopping = server->run_again = true;
+    server->stopped = stopped;
+    server->stopped_context = context;
+    close(MHD_quiesce_daemon(server->daemon));
+    server_extend_grace(server);
+    uv_idle_start(&server->idle, on_idle);
+}
+
+void http_run_on_loop(HttpRequest *request, Job *job)
+{
+    server_post(request->server, job);
+}

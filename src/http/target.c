@@ -1,0 +1,53 @@
+/* A request's target, split first and decoded afterwards, so that %2F and %26 stay inside their part. */
+#include "server.h"
+
+#include <string.h>
+
+static bool decode(Arena *arena, const char *start, size_t size, const char **text, Error *error)
+{
+    Bytes decoded = text_percent_decode(arena, (Bytes){start, size});
+
+    if (memchr(decoded.data, '\0', decoded.size) != NULL)
+        return error_set(error, ERROR_INVALID_REQUEST, "the URL holds a NUL character (%%00)");
+    if (!text_is_utf8(decoded))
+        return error_set(error, ERROR_INVALID_REQUEST, "the URL is not UTF-8 once its %%XX escapes are decoded");
+    *text = decoded.data;
+    return true;
+}
+
+static bool parse_query(Arena *arena, char *query, HttpMessage *message, Error *error)
+{
+    char *rest;
+
+    for (char *plus = strchr(query, '+'); plus != NULL; plus = strchr(plus, '+'))
+        *plus = ' ';
+    for (char *pair = strtok_r(query, "&", &rest); pair != NULL; pair = strtok_r(NULL, "&", &rest)) {
+        HttpParameter *parameter = VECTOR_ADD(arena, &message->query);
+        size_t name_size = strcspn(pair, "=");
+        const char *value = pair + name_size + (pair[name_size] == '=');
+
+        if (!decode(arena, pair, name_size, &parameter->name, error) ||
+            !decode(arena, value, strlen(value), &parameter->value, error))
+            return false;
+    }
+    return true;
+}
+
+bool target_parse(Arena *arena, const char *target, HttpMessage *message, Error *error)
+{
+    const char *at = target;
+
+    /* The absolute form, which proxies send. */
+    if (text_starts_with(at, "http://")) {
+        at += strlen("http://");
+        at += strcspn(at, "/?");
+    }
+    for (at += strspn(at, "/"); *at != '\0' && *at != '?'; at += strspn(at, "/")) {
+        size_t size = strcspn(at, "/?");
+
+        if (!decode(arena, at, size, VECTOR_ADD(arena, &message->segments), error))
+            return false;
+        at += size;
+    }
+    return *at == '\0' || parse_query(arena, arena_copy_text(arena, at + 1), message, error);
+}
