@@ -1,0 +1,157 @@
+#include "config.h"
+
+#include <string.h>
+
+#include "settings.h"
+
+#define DEFAULT_LAKE "default"
+
+/* Strongest first. */
+enum {
+    FROM_FLAGS,
+    FROM_ENVIRONMENT,
+    FROM_SECTION,
+    FROM_FILE,
+    SOURCE_COUNT,
+};
+
+typedef struct {
+    Layer layers[SOURCE_COUNT];
+} Sources;
+
+/* SOURCE_COUNT if none sets it. */
+static size_t strongest(const Sources *sources, SettingId id)
+{
+    size_t source = 0;
+
+    while (source < SOURCE_COUNT && sources->layers[source].values[id] == NULL)
+        source++;
+    return source;
+}
+
+static const char *value_of(const Sources *sources, SettingId id)
+{
+    size_t source = strongest(sources, id);
+
+    return source < SOURCE_COUNT ? sources->layers[source].values[id] : SETTINGS[id].fallback;
+}
+
+/* What speaks of one lake. `section` may be NULL. */
+static Sources sources_of_lake(const Sources *all, const LakeSection *section)
+{
+    Sources sources = *all;
+
+    if (section == NULL)
+        return sources;
+    for (size_t source = 0; source < SOURCE_COUNT && !text_same_name(section->name, DEFAULT_LAKE); source++) {
+        for (SettingId id = 0; id < SETTING_COUNT; id++) {
+            if (SETTINGS[id].scope == SCOPE_ONE_LAKE)
+                sources.layers[source].values[id] = NULL;
+        }
+    }
+    sources.layers[FROM_SECTION] = section->layer;
+    return sources;
+}
+
+static bool add_lake(Arena *arena, const Sources *sources, const char *name, Config *config, Error *error)
+{
+    LakeOptions *lake = VECTOR_ADD(arena, &config->api.lakes);
+    size_t paths_source = strongest(sources, SETTING_ALLOW_PATH);
+    const char *read_only = value_of(sources, SETTING_READ_ONLY);
+
+    lake->name = name;
+    lake->database = value_of(sources, SETTING_DATABASE);
+    lake->metadata_schema = value_of(sources, SETTING_METADATA_SCHEMA);
+    lake->format_version = value_of(sources, SETTING_FORMAT_VERSION);
+    lake->data_path = value_of(sources, SETTING_DATA_PATH);
+    if (lake->data_path != NULL && lake->data_path[strlen(lake->data_path) - 1] != '/')
+        lake->data_path = arena_printf(arena, "%s/", lake->data_path);
+    if (paths_source < SOURCE_COUNT)
+        lake->allowed_paths = sources->layers[paths_source].allowed_paths;
+    return read_only == NULL || parse_switch(read_only, &lake->read_only, error);
+}
+
+static bool refuse_unused(const Sources *sources, size_t weakest, const char *reason, Error *error)
+{
+    static const SettingId PLACES[] = {SETTING_DATA_PATH, SETTING_METADATA_SCHEMA};
+
+    for (size_t i = 0; i < COUNT_OF(PLACES); i++) {
+        if (strongest(sources, PLACES[i]) <= weakest)
+            return error_set(error, ERROR_INVALID_REQUEST, "--%s %s", SETTINGS[PLACES[i]].flag, reason);
+    }
+    return true;
+}
+
+/* --data-dir and --database are two answers to one question, so the stronger source decides between them. */
+static bool add_default_lake(Arena *arena, const Sources *sources, Config *config, Error *error)
+{
+    size_t embedded = strongest(sources, SETTING_DATA_DIR);
+    size_t external = strongest(sources, SETTING_DATABASE);
+
+    if (embedded == SOURCE_COUNT && external == SOURCE_COUNT)
+        return refuse_unused(sources, FROM_FILE, "needs --database", error);
+    if (embedded == external)
+        return error_set(error, ERROR_INVALID_REQUEST, "give --data-dir or --database, not both");
+    if (!add_lake(arena, sources, DEFAULT_LAKE, config, error))
+        return false;
+    if (external < embedded)
+        return true;
+    LakeOptions *lake = &config->api.lakes.items[0];
+
+    lake->database = lake->data_path = lake->metadata_schema = NULL;
+    config->data_dir = value_of(sources, SETTING_DATA_DIR);
+    return refuse_unused(sources, embedded, "goes with --database; --data-dir keeps everything inside DIR", error);
+}
+
+static bool add_lakes(Arena *arena, const Sources *all, ConfigFile *file, Config *config, Error *error)
+{
+    const LakeSection *default_section = NULL;
+
+    VECTOR_EACH (section, &file->lakes) {
+        if (text_same_name(section->name, DEFAULT_LAKE))
+            default_section = section;
+    }
+    Sources sources = sources_of_lake(all, default_section);
+
+    if (!add_default_lake(arena, &sources, config, error))
+        return false;
+    bool has_default = config->api.lakes.count > 0;
+
+    VECTOR_EACH (section, &file->lakes) {
+        if (section == default_section && has_default)
+            continue;
+        if (section->layer.values[SETTING_DATABASE] == NULL)
+            return error_set(error, ERROR_INVALID_REQUEST, "%s, line %d: lake \"%s\" has no database",
+                             value_of(all, SETTING_CONFIG), section->line, section->name);
+        sources = sources_of_lake(all, section);
+        if (!add_lake(arena, &sources, section->name, config, error))
+            return false;
+    }
+    if (config->api.lakes.count > 0)
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "there is no lake to serve");
+    return error_hint(error, "give --data-dir DIR, --database URL, or --config FILE with a lake in it");
+}
+
+bool config_load(Arena *arena, int count, char *const *arguments, Config *config, Error *error)
+{
+    Sources all = {0};
+    ConfigFile file = {0};
+
+    *config = (Config){0};
+    if (!layer_read_flags(arena, count, arguments, &all.layers[FROM_FLAGS], error) ||
+        !layer_read_environment(arena, &all.layers[FROM_ENVIRONMENT], error))
+        return false;
+    const char *path = value_of(&all, SETTING_CONFIG);
+
+    if (path != NULL && !config_file_read(arena, path, &file, error))
+        return false;
+    all.layers[FROM_FILE] = file.top;
+    return parse_address(arena, value_of(&all, SETTING_LISTEN), &config->host, &config->port, error) &&
+           parse_size(value_of(&all, SETTING_MAX_BODY), &config->body_limit, error) &&
+           parse_size(value_of(&all, SETTING_CACHE_SIZE), &config->api.cache_bytes, error) &&
+           parse_size(value_of(&all, SETTING_MAX_PARSER_MEMORY), &config->api.parser_memory_limit, error) &&
+           parse_threads(value_of(&all, SETTING_WORKERS), &config->api.worker_count, error) &&
+           parse_log_level(value_of(&all, SETTING_LOG_LEVEL), &config->log_level, error) &&
+           add_lakes(arena, &all, &file, config, error);
+}

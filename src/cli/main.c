@@ -1,0 +1,111 @@
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "config.h"
+#include "serve.h"
+#include "settings.h"
+
+#define EXIT_USAGE 2
+
+static void print_help(Arena *arena, FILE *out)
+{
+    fputs("Tarn is a catalog server for DuckLake.\n\n"
+          "Usage:\n"
+          "  tarn serve --data-dir DIR [FLAGS]   a private PostgreSQL and local storage, both inside DIR\n"
+          "  tarn serve --database URL [FLAGS]   a lake in your own PostgreSQL\n"
+          "  tarn serve --config FILE [FLAGS]    several lakes\n"
+          "  tarn routes                         list the HTTP routes\n"
+          "  tarn --version\n"
+          "  tarn --help\n\n"
+          "Flags:\n",
+          out);
+    for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++)
+        fprintf(out, "  --%-24s %s%s\n", arena_printf(arena, "%s %s", setting->flag, setting->placeholder),
+                setting->help,
+                setting->fallback != NULL ? arena_printf(arena, " (default %s)", setting->fallback) : "");
+    fputs("\nEach flag has a variable, such as TARN_CACHE_SIZE, and a key in the file, such as cache_size.\n"
+          "Flags beat the environment, which beats the file.\n",
+          out);
+}
+
+static void print_routes(void)
+{
+    Buffer routes = {0};
+
+    api_list_routes(&routes);
+    fputs(buffer_text(&routes), stdout);
+    buffer_free(&routes);
+}
+
+static int report(const Error *error, int status)
+{
+    fprintf(stderr, "tarn: %s\n", error->message);
+    if (error->hint[0] != '\0')
+        fprintf(stderr, "hint: %s\n", error->hint);
+    return status;
+}
+
+static int refuse_command(const char *command)
+{
+    Suggestion suggestion = {.typed = command};
+    Error error;
+
+    error_fill(&error, ERROR_INVALID_REQUEST, "unknown command %s", parse_is_plain_word(command) ? command : "");
+    suggestion_offer(&suggestion, "serve");
+    suggestion_offer(&suggestion, "routes");
+    if (suggestion.best != NULL && suggestion.distance > 0)
+        error_fill_hint(&error, "did you mean tarn %s?", suggestion.best);
+    else
+        error_fill_hint(&error, "the commands are `tarn serve FLAGS` and `tarn routes`; see tarn --help");
+    return report(&error, EXIT_USAGE);
+}
+
+static int run_serve(Arena *arena, int count, char **arguments)
+{
+    Config config;
+    Error error;
+
+    if (!config_load(arena, count, arguments, &config, &error))
+        return report(&error, EXIT_USAGE);
+    log_set_level(config.log_level);
+    (void)signal(SIGPIPE, SIG_IGN);
+    return serve(&config, &error) ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
+}
+
+static bool asks_for_help(int count, char **arguments)
+{
+    for (int i = 1; i < count; i++) {
+        if (text_equal(arguments[i], "--help") || text_equal(arguments[i], "-h"))
+            return true;
+    }
+    return text_equal(arguments[1], "help");
+}
+
+static int run(Arena *arena, int count, char **arguments)
+{
+    if (count < 2) {
+        print_help(arena, stderr);
+        return EXIT_USAGE;
+    }
+    if (asks_for_help(count, arguments))
+        print_help(arena, stdout);
+    else if (text_equal(arguments[1], "--version"))
+        puts("tarn " TARN_VERSION);
+    else if (text_equal(arguments[1], "routes") && count == 2)
+        print_routes();
+    else if (text_equal(arguments[1], "serve"))
+        return run_serve(arena, count - 2, arguments + 2);
+    else
+        return refuse_command(arguments[1]);
+    return EXIT_SUCCESS;
+}
+
+int main(int count, char **arguments)
+{
+    Arena *arena = arena_new();
+    int status = run(arena, count, arguments);
+
+    arena_free(arena);
+    return status;
+}

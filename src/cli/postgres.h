@@ -1,0 +1,17 @@
+/* The embedded PostgreSQL: a child process that lives as long as Tarn and is restarted when it dies. */
+#ifndef TARN_CLI_POSTGRES_H
+#define TARN_CLI_POSTGRES_H
+
+#include "tarn/base.h"
+
+typedef struct Postgres Postgres;
+
+/* Blocks until it accepts connections. Creates what `data_dir` lacks. The calling thread must outlive the result. */
+bool postgres_start(const char *data_dir, Postgres **postgres, Error *error);
+/* Holds no secret and nothing that needs quoting, and is the same on every start. */
+const char *postgres_connection_string(const Postgres *postgres);
+/* The folder for the lake's files, ending in a slash. */
+const char *postgres_data_path(const Postgres *postgres);
+void postgres_stop(Postgres *postgres);
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef TARN_CLI_SERVE_H
+#define TARN_CLI_SERVE_H
+
+#include "config.h"
+
+/* Serves until SIGTERM or SIGINT, and answers the requests in flight before it returns. */
+bool serve(Config *config, Error *error);
+
+#endif

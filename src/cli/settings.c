@@ -1,0 +1,150 @@
+/* The table of settings, and reading them from the command line and the environment. */
+#include "settings.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+const Setting SETTINGS[SETTING_COUNT] = {
+    [SETTING_DATA_DIR] = {"data-dir", "DIR", KIND_PATH, SCOPE_SERVER, NULL,
+                          "keep a private PostgreSQL and the lake's files in DIR"},
+    [SETTING_DATABASE] = {"database", "URL", KIND_DATABASE, SCOPE_ONE_LAKE, NULL,
+                          "serve the lake in this database, creating one if there is none"},
+    [SETTING_CONFIG] = {"config", "FILE", KIND_PATH, SCOPE_SERVER, NULL, "read settings and lakes from FILE"},
+    [SETTING_DATA_PATH] = {"data-path", "PATH", KIND_PATH, SCOPE_ONE_LAKE, NULL, "where a new lake keeps its files"},
+    [SETTING_METADATA_SCHEMA] = {"metadata-schema", "NAME", KIND_TEXT, SCOPE_ONE_LAKE, NULL,
+                                 "the PostgreSQL schema of the ducklake_* tables"},
+    [SETTING_READ_ONLY] = {"read-only", "", KIND_SWITCH, SCOPE_EVERY_LAKE, NULL,
+                           "refuse commits and change nothing in the database"},
+    [SETTING_ALLOW_PATH] = {"allow-path", "PREFIX", KIND_PATH, SCOPE_EVERY_LAKE, NULL,
+                            "also accept files under PREFIX; may be repeated"},
+    [SETTING_FORMAT_VERSION] = {"format-version", "VERSION", KIND_FORMAT, SCOPE_EVERY_LAKE, NULL,
+                                "the DuckLake format of a new lake (default 1.0)"},
+    [SETTING_LISTEN] = {"listen", "HOST:PORT", KIND_ADDRESS, SCOPE_SERVER, "127.0.0.1:7474",
+                        "a loopback address; port 0 picks a free one"},
+    [SETTING_CACHE_SIZE] = {"cache-size", "SIZE", KIND_SIZE, SCOPE_SERVER, "1GB", "memory for table indexes"},
+    [SETTING_WORKERS] = {"workers", "COUNT", KIND_THREADS, SCOPE_SERVER, "8",
+                         "threads for work that waits on PostgreSQL or files"},
+    [SETTING_MAX_BODY] = {"max-body", "SIZE", KIND_SIZE, SCOPE_SERVER, "64MB", "the largest request body"},
+    [SETTING_MAX_PARSER_MEMORY] = {"max-parser-memory", "SIZE", KIND_SIZE, SCOPE_SERVER, "1GB",
+                                   "memory for parsing one request's JSON"},
+    [SETTING_LOG_LEVEL] = {"log-level", "LEVEL", KIND_LOG_LEVEL, SCOPE_SERVER, "info", "debug, info, warning or error"},
+};
+
+static char *with_underscores(char *name)
+{
+    for (char *dash = strchr(name, '-'); dash != NULL; dash = strchr(dash, '-'))
+        *dash = '_';
+    return name;
+}
+
+const char *setting_key(Arena *arena, SettingId id)
+{
+    return with_underscores(arena_copy_text(arena, SETTINGS[id].flag));
+}
+
+static const char *variable_name(Arena *arena, SettingId id)
+{
+    char *name = with_underscores(arena_printf(arena, "tarn-%s", SETTINGS[id].flag));
+
+    for (char *at = name; *at != '\0'; at++)
+        *at = (char)toupper((unsigned char)*at);
+    return name;
+}
+
+static bool check_value(Arena *arena, SettingKind kind, const char *text, Error *error)
+{
+    const char *host;
+
+    switch (kind) {
+    case KIND_DATABASE:
+        return parse_database(text, error);
+    case KIND_SWITCH:
+        return parse_switch(text, &(bool){false}, error);
+    case KIND_FORMAT:
+        return text_equal(text, "1.0") || text_equal(text, "1.1") ||
+               error_set(error, ERROR_INVALID_REQUEST, "expected 1.0 or 1.1");
+    case KIND_ADDRESS:
+        return parse_address(arena, text, &host, &(int){0}, error);
+    case KIND_SIZE:
+        return parse_size(text, &(size_t){0}, error);
+    case KIND_THREADS:
+        return parse_threads(text, &(size_t){0}, error);
+    case KIND_LOG_LEVEL:
+        return parse_log_level(text, &(LogLevel){LOG_INFO}, error);
+    default:
+        return true;
+    }
+}
+
+bool layer_set(Arena *arena, Layer *layer, SettingId id, const char *text, const char *folder, Error *error)
+{
+    const char *value = arena_copy_text(arena, text);
+
+    if (text[0] == '\0')
+        return error_set(error, ERROR_INVALID_REQUEST, "the value is empty");
+    if (!check_value(arena, SETTINGS[id].kind, text, error) ||
+        (SETTINGS[id].kind == KIND_PATH && !parse_path(arena, text, folder, &value, error)))
+        return false;
+    if ((id == SETTING_DATA_DIR || id == SETTING_CONFIG) && value[0] != '/')
+        return error_set(error, ERROR_INVALID_REQUEST, "expected a local path, not a URL");
+    layer->values[id] = value;
+    if (id == SETTING_ALLOW_PATH)
+        *VECTOR_ADD(arena, &layer->allowed_paths) = value;
+    return true;
+}
+
+static bool find_flag(const char *name, SettingId *id, Error *error)
+{
+    Suggestion suggestion = {.typed = name + strspn(name, "-")};
+
+    for (*id = 0; *id < SETTING_COUNT; (*id)++) {
+        if (text_starts_with(name, "--") && text_equal(name + 2, SETTINGS[*id].flag))
+            return true;
+        suggestion_offer(&suggestion, SETTINGS[*id].flag);
+    }
+    if (name[0] == '-' && parse_is_plain_word(name))
+        error_fill(error, ERROR_INVALID_REQUEST, "unknown flag %s", name);
+    else
+        error_fill(error, ERROR_INVALID_REQUEST, "found a value where a flag belongs; quote a value that has blanks");
+    if (suggestion.best != NULL)
+        return error_hint(error, "did you mean --%s?", suggestion.best);
+    return error_hint(error, "tarn --help lists the flags");
+}
+
+bool layer_read_flags(Arena *arena, int count, char *const *arguments, Layer *layer, Error *error)
+{
+    for (int i = 0; i < count; i++) {
+        char *rest = arena_copy_text(arena, arguments[i]);
+        const char *name = strsep(&rest, "=");
+        const char *value = rest;
+        SettingId id;
+
+        if (!find_flag(name, &id, error))
+            return false;
+        if (value == NULL && SETTINGS[id].kind == KIND_SWITCH)
+            value = "true";
+        else if (value == NULL && i + 1 < count && !text_starts_with(arguments[i + 1], "--"))
+            value = arguments[++i];
+        if (value == NULL)
+            return error_set(error, ERROR_INVALID_REQUEST, "%s needs a value: %s", name, SETTINGS[id].placeholder);
+        if (!layer_set(arena, layer, id, value, NULL, error))
+            return error_context(error, "%s", name);
+    }
+    return true;
+}
+
+bool layer_read_environment(Arena *arena, Layer *layer, Error *error)
+{
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        const char *name = variable_name(arena, id);
+        char *rest = arena_copy_text(arena, getenv(name));
+
+        /* Commas part the paths, since a URL holds a colon. */
+        for (const char *value; (value = strsep(&rest, id == SETTING_ALLOW_PATH ? "," : "")) != NULL;) {
+            if (value[0] != '\0' && !layer_set(arena, layer, id, value, NULL, error))
+                return error_context(error, "%s", name);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,92 @@
+/* The settings of `tarn serve`, as text, before the command line, the environment and the file are weighed. */
+#ifndef TARN_CLI_SETTINGS_H
+#define TARN_CLI_SETTINGS_H
+
+#include "tarn/base.h"
+
+typedef enum {
+    SETTING_DATA_DIR,
+    SETTING_DATABASE,
+    SETTING_CONFIG,
+    SETTING_DATA_PATH,
+    SETTING_METADATA_SCHEMA,
+    SETTING_READ_ONLY,
+    SETTING_ALLOW_PATH,
+    SETTING_FORMAT_VERSION,
+    SETTING_LISTEN,
+    SETTING_CACHE_SIZE,
+    SETTING_WORKERS,
+    SETTING_MAX_BODY,
+    SETTING_MAX_PARSER_MEMORY,
+    SETTING_LOG_LEVEL,
+    SETTING_COUNT,
+} SettingId;
+
+typedef enum {
+    KIND_TEXT,
+    KIND_PATH,
+    KIND_DATABASE,
+    KIND_SWITCH,
+    KIND_FORMAT,
+    KIND_ADDRESS,
+    KIND_SIZE,
+    KIND_THREADS,
+    KIND_LOG_LEVEL,
+} SettingKind;
+
+typedef enum {
+    SCOPE_SERVER,
+    SCOPE_ONE_LAKE,   /* outside a lake's section, it speaks of the lake named default */
+    SCOPE_EVERY_LAKE, /* outside a lake's section, it speaks of all lakes */
+} SettingScope;
+
+typedef struct {
+    const char *flag; /* the file's key has _ for -, and the variable is TARN_ and the key in capitals */
+    const char *placeholder;
+    SettingKind kind;
+    SettingScope scope;
+    const char *fallback;
+    const char *help;
+} Setting;
+
+extern const Setting SETTINGS[SETTING_COUNT];
+
+/* What one source says. Every value has passed its check, and paths are absolute. */
+typedef struct {
+    const char *values[SETTING_COUNT]; /* NULL if not set; of allow-path, the last */
+    TextList allowed_paths;
+} Layer;
+
+typedef struct {
+    const char *name;
+    int line;
+    Layer layer;
+} LakeSection;
+
+typedef struct {
+    Layer top;
+    VECTOR(LakeSection) lakes;
+} ConfigFile;
+
+/* settings.c */
+const char *setting_key(Arena *arena, SettingId id);
+/* Checks and stores a value. A relative path is taken from `folder`, or from the working folder if that is NULL. */
+bool layer_set(Arena *arena, Layer *layer, SettingId id, const char *text, const char *folder, Error *error);
+bool layer_read_flags(Arena *arena, int count, char *const *arguments, Layer *layer, Error *error);
+bool layer_read_environment(Arena *arena, Layer *layer, Error *error);
+
+/* config_file.c */
+bool config_file_read(Arena *arena, const char *path, ConfigFile *file, Error *error);
+
+/* parse.c */
+bool parse_switch(const char *text, bool *on, Error *error);
+bool parse_size(const char *text, size_t *size, Error *error);
+bool parse_threads(const char *text, size_t *count, Error *error);
+bool parse_log_level(const char *text, LogLevel *level, Error *error);
+bool parse_address(Arena *arena, const char *text, const char **host, int *port, Error *error);
+bool parse_path(Arena *arena, const char *text, const char *folder, const char **path, Error *error);
+bool parse_database(const char *text, Error *error);
+/* Whether a word that the user mistyped is plain enough to repeat: it cannot be a connection string. */
+bool parse_is_plain_word(const char *text);
+
+#endif
