@@ -160,7 +160,10 @@ static Outcome place_moment(Arena *arena, Type type, Literal literal, Place *pla
         if (outcome != OUTCOME_DONE)
             return outcome;
     }
-    if (literal.kind != LITERAL_NANOS || moment_is_time_of_day(literal.type) != moment_is_time_of_day(type.id))
+    if (literal.kind != LITERAL_NANOS)
+        return OUTCOME_UNSURE;
+    /* Between time and time_ns DuckDB picks the type of the left side, even if that means rounding the right. */
+    if (literal.type != type.id && (moment_is_time_of_day(literal.type) || moment_is_time_of_day(type.id)))
         return OUTCOME_UNSURE;
     *place = (Place){cut_nanos(type.id, literal.nanos.low), cut_nanos(type.id, literal.nanos.high)};
     return OUTCOME_DONE;

@@ -44,8 +44,8 @@ static Level next_level(const Parser *parser)
 
 static bool add_operand(Parser *parser, Syntax *node, Level level)
 {
-    /* The right side of a binary operator binds tighter, so only NOT and IN lists can recur without end. */
-    bool nests = node->kind == SYNTAX_NOT || node->kind == SYNTAX_IN;
+    /* Other operands bind tighter than their operator, so they cannot recur without end. */
+    bool nests = node->kind == SYNTAX_NOT || node->kind == SYNTAX_IN || level == LEVEL_IS;
     Syntax *operand = NULL;
 
     if (!(nests ? sql_read_nested(parser, level, &operand) : sql_read_expression(parser, level, &operand)))
@@ -123,7 +123,7 @@ static bool read_match(Parser *parser, Syntax *node)
     if (parser_accept(parser, "between")) {
         (void)parser_accept(parser, "asymmetric");
         node->kind = parser_accept(parser, "symmetric") ? SYNTAX_OPAQUE : SYNTAX_BETWEEN;
-        return add_operand(parser, node, LEVEL_COMPUTE) && parser_expect(parser, "and") &&
+        return add_operand(parser, node, LEVEL_IS) && parser_expect(parser, "and") &&
                add_operand(parser, node, LEVEL_COMPUTE);
     }
     if (parser_accept(parser, "like"))

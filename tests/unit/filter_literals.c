@@ -80,6 +80,13 @@ START_TEST(strings_keep_both_what_they_say_and_what_duckdb_rounds_them_to)
 }
 END_TEST
 
+START_TEST(times_of_two_units_keep_what_duckdb_rounds_together)
+{
+    CHECK_ROWS({"time", "x = TIME_NS '23:59:59.9999999'", "24:00:00", ""},
+               {"time_ns", "TIME '10:00:00.000001' = x", "10:00:00.0000006", ""});
+}
+END_TEST
+
 START_TEST(a_string_column_against_a_number_prunes_nothing)
 {
     CHECK_ROWS({"varchar", "x = 1", "01|1.0", ""}, {"varchar", "x IN ('1', 2)", "01", ""},
@@ -140,5 +147,6 @@ UNIT_MAIN("filter_literals", integers_compare_exactly_with_fractions_and_numbers
           decimals_of_another_scale_compare_exactly, floats_compare_in_the_type_that_duckdb_picks,
           a_column_cast_to_floating_point_keeps_all_that_rounds_to_the_literal,
           dates_and_timestamps_meet_in_the_finer_unit, strings_keep_both_what_they_say_and_what_duckdb_rounds_them_to,
-          a_string_column_against_a_number_prunes_nothing, null_literals_follow_three_valued_logic,
-          patterns_prune_by_their_fixed_start, a_literal_that_cannot_be_the_columns_type_is_refused)
+          times_of_two_units_keep_what_duckdb_rounds_together, a_string_column_against_a_number_prunes_nothing,
+          null_literals_follow_three_valued_logic, patterns_prune_by_their_fixed_start,
+          a_literal_that_cannot_be_the_columns_type_is_refused)
