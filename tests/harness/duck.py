@@ -26,17 +26,22 @@ def duckdb_connect() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def duckdb_attach(url: str, data_path: str | Path | None = None, **options: str | int) -> duckdb.DuckDBPyConnection:
-    """A new instance whose default database, `lake`, is the lake in the PostgreSQL database at `url`.
+def attach_statement(url: str, data_path: str | Path | None = None, name: str = "lake", **options: str | int) -> str:
+    """The ATTACH for the lake in the PostgreSQL database at `url`.
 
     `data_path` is needed only to create the lake. `options` are those of ATTACH, such as `metadata_schema="other"`.
     """
     if data_path is not None:
         options["data_path"] = str(data_path)
     listed = ", ".join(
-        f"{name} {sql_literal(value) if isinstance(value, str) else value}" for name, value in options.items()
+        f"{option} {sql_literal(value) if isinstance(value, str) else value}" for option, value in options.items()
     )
+    return f"ATTACH {sql_literal('ducklake:postgres:' + url)} AS {name}" + (f" ({listed})" if listed else "")
+
+
+def duckdb_attach(url: str, data_path: str | Path | None = None, **options: str | int) -> duckdb.DuckDBPyConnection:
+    """A new instance whose default database, `lake`, is attached by `attach_statement`."""
     connection = duckdb_connect()
-    connection.execute(f"ATTACH {sql_literal('ducklake:postgres:' + url)} AS lake" + (f" ({listed})" if listed else ""))
+    connection.execute(attach_statement(url, data_path, "lake", **options))
     connection.execute("USE lake")
     return connection

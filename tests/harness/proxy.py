@@ -29,7 +29,13 @@ class CommitCutter:
         self.cuts = 0
         self._upstream = ("127.0.0.1", database.port)
         self._trap: _Trap | None = None
-        self._listener = socketserver.ThreadingTCPServer(("127.0.0.1", 0), self._handle)
+        handle = self._handle
+
+        class Handler(socketserver.BaseRequestHandler):
+            def handle(self) -> None:
+                handle(self.request)
+
+        self._listener = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
         self._listener.daemon_threads = True
         self.database = replace(database, port=self._listener.server_address[1])
         threading.Thread(target=self._listener.serve_forever, args=(0.02,), daemon=True).start()
@@ -48,7 +54,7 @@ class CommitCutter:
         """
         self._trap = _Trap(marker.encode(), deliver)
 
-    def _handle(self, client: socket.socket, *_: object) -> None:
+    def _handle(self, client: socket.socket) -> None:
         with contextlib.suppress(OSError), socket.create_connection(self._upstream) as upstream:
             for side in (client, upstream):
                 side.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,0 +1,216 @@
+"""The GET routes, on a lake that DuckDB wrote."""
+
+from datetime import datetime
+from urllib.parse import quote
+
+import pytest
+
+ODD = '"odd.name"."a/b ""c"" é+%"'
+SCRIPT = f"""
+    CREATE SCHEMA sales;
+    CREATE SCHEMA "odd.name";
+    CREATE TABLE trips (id BIGINT NOT NULL, fare DECIMAL(9, 2) DEFAULT 2.5, ts TIMESTAMP, luck DOUBLE DEFAULT random(),
+                        stop STRUCT(zone INT, tags VARCHAR[]), extras MAP(VARCHAR, INT));
+    ALTER TABLE trips ADD COLUMN seats INT DEFAULT 4;
+    ALTER TABLE trips SET PARTITIONED BY (year(ts), bucket(4, id));
+    ALTER TABLE trips SET SORTED BY (id DESC NULLS LAST);
+    COMMENT ON TABLE trips IS 'one row per trip';
+    COMMENT ON COLUMN trips.fare IS 'in dollars';
+    CALL ducklake_set_option($lake, 'parquet_compression', 'zstd');
+    CALL ducklake_set_option($lake, 'data_inlining_row_limit', 0, table_name => 'trips');
+    CREATE TABLE sales.orders (x INT);
+    CREATE TABLE {ODD} (x INT);
+    CREATE TABLE gone (x INT);
+    DROP TABLE gone;
+    CREATE VIEW cheap (trip) AS SELECT id FROM trips WHERE fare < 5;
+    COMMENT ON VIEW cheap IS 'under five';
+    CREATE VIEW sales.everything AS FROM sales.orders;
+    CREATE MACRO plus(a, b := 5) AS a + b;
+    CREATE MACRO sales.upto(n) AS TABLE FROM range(n);
+    BEGIN;
+    INSERT INTO sales.orders FROM range(100);
+    CALL ducklake_set_commit_message($lake, 'etl', 'first load', extra_info => 'run 7');
+    COMMIT;
+"""
+
+
+@pytest.fixture(scope="module")
+def lake(new_lake):
+    with new_lake() as created:
+        created.duck(SCRIPT)
+        yield created
+
+
+def members(document, *names):
+    return tuple(document.get(name) for name in names)
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz"])
+def test_a_healthy_server_says_so(lake, path):
+    assert lake.tarn.get(path).ok() == {"status": "ok"}
+
+
+def test_the_only_lake_is_named_default(lake):
+    assert lake.tarn.get("/v1/lakes").ok() == {
+        "lakes": [{"name": "default", "read_only": False}],
+        "next_page_token": None,
+    }
+
+
+def test_the_lake_shows_its_format_path_head_and_options(lake):
+    found = lake.tarn.get("/v1/lakes/default").ok()
+    assert members(found, "name", "format", "data_path") == ("default", "1.0", lake.data_path)
+    assert members(found, "encrypted", "read_only") == (False, False)
+    assert found["head"]["id"] == lake.head()
+    assert found["options"]["parquet_compression"] == "zstd"
+
+
+def test_snapshots_come_newest_first_with_the_catalogs_times(lake):
+    listed = lake.tarn.get("snapshots").ok()["snapshots"]
+    assert [(s["id"], datetime.fromisoformat(s["time"]), s["schema_version"]) for s in listed] == lake.sql(
+        "SELECT snapshot_id, snapshot_time, schema_version FROM ducklake_snapshot ORDER BY 1 DESC"
+    )
+
+
+def test_a_snapshot_shows_its_author_and_changes(lake):
+    found = lake.tarn.get(f"snapshots/{lake.head()}").ok()
+    assert members(found, "author", "message", "extra_info") == ("etl", "first load", "run 7")
+    assert found["changes"] == [{"kind": "inserted_into_table", "id": lake.table_id("orders")}]
+
+
+def test_snapshots_of_one_table_are_those_that_created_or_changed_it(lake):
+    [(created,)] = lake.sql("SELECT begin_snapshot FROM ducklake_table WHERE table_name = 'orders'")
+    listed = lake.tarn.get("snapshots", table="sales.orders").ok()["snapshots"]
+    assert [snapshot["id"] for snapshot in listed] == [lake.head(), created]
+    assert listed[1]["changes"] == [{"kind": "created_table", "schema": "sales", "name": "orders"}]
+
+
+@pytest.mark.parametrize(
+    ("route", "query", "names"),
+    [
+        ("schemas", {}, {"main", "sales", "odd.name"}),
+        ("schemas", {"snapshot": 1}, {"main", "sales"}),
+        ("tables", {}, {"trips", "orders", 'a/b "c" é+%'}),
+        ("tables", {"schema": "SALES"}, {"orders"}),
+        ("tables", {"snapshot": 3}, {"trips"}),
+        ("views", {}, {"cheap", "everything"}),
+        ("views", {"schema": "sales"}, {"everything"}),
+        ("views", {"snapshot": 3}, set()),
+        ("macros", {}, {"plus", "upto"}),
+        ("macros", {"schema": "main"}, {"plus"}),
+    ],
+)
+def test_a_list_holds_what_exists_in_that_schema_and_snapshot(lake, route, query, names):
+    found = lake.tarn.get(route, **query).ok()
+    assert sorted(item["name"] for item in found[route]) == sorted(names)
+    assert found["snapshot"]["id"] == query.get("snapshot", lake.head())
+    assert found["next_page_token"] is None
+
+
+@pytest.mark.parametrize("route", ["snapshots", "schemas", "tables", "views", "macros"])
+def test_pages_add_up_to_the_whole_list(lake, route):
+    whole = lake.tarn.get(route).ok()[route]
+    pages = [lake.tarn.get(route, limit=1).ok()]
+    while (token := pages[-1]["next_page_token"]) and len(pages) <= len(whole):
+        pages.append(lake.tarn.get(route, limit=1, page_token=token).ok())
+    assert [page[route] for page in pages] == [[item] for item in whole]
+
+
+def test_a_token_continues_the_same_list_on_another_replica_after_a_commit(new_lake):
+    with new_lake() as lake:
+        lake.duck("CREATE TABLE b (x INT); CREATE TABLE c (x INT); CREATE TABLE d (x INT)")
+        first = lake.tarn.get("tables", limit=2).ok()
+        lake.duck(f"CREATE TABLE a (x INT); DROP TABLE {first['tables'][0]['name']}")
+        rest = lake.replica().get("tables", limit=2, page_token=first["next_page_token"]).ok()
+        assert sorted(item["name"] for item in first["tables"] + rest["tables"]) == ["b", "c", "d"]
+
+
+def test_a_table_shows_its_identity_layout_and_options(lake):
+    [(table_id, uuid)] = lake.sql("SELECT table_id, table_uuid::text FROM ducklake_table WHERE table_name = 'trips'")
+    found = lake.tarn.get("tables/trips").ok()
+    assert members(found, "id", "uuid", "schema", "name", "table") == (table_id, uuid, "main", "trips", "main.trips")
+    assert members(found, "path", "comment") == (f"{lake.data_path}main/trips/", "one row per trip")
+    assert [(found["partition_id"],)] == lake.sql("SELECT partition_id FROM ducklake_partition_info")
+    assert found["partition_by"] == [
+        {"column": "ts", "column_id": 3, "transform": "year"},
+        {"column": "id", "column_id": 1, "transform": "bucket(4)"},
+    ]
+    assert [members(key, "expression", "direction", "null_order") for key in found["sort_by"]] == lake.sql(
+        "SELECT expression, sort_direction, null_order FROM ducklake_sort_expression"
+    )
+    assert found["options"]["data_inlining_row_limit"] == "0"
+
+
+def test_columns_show_types_defaults_comments_and_children(lake):
+    def column(number, name, kind, **rest):
+        return {"id": number, "name": name, "type": kind, "nullable": True} | rest
+
+    tags = column(7, "tags", "list", children=[column(8, "element", "varchar")])
+    assert lake.tarn.get("tables/trips").ok()["columns"] == [
+        column(1, "id", "int64", nullable=False),
+        column(2, "fare", "decimal(9,2)", default="2.50", comment="in dollars"),
+        column(3, "ts", "timestamp"),
+        column(4, "luck", "float64", default="random()", default_is_expression=True),
+        column(5, "stop", "struct", children=[column(6, "zone", "int32"), tags]),
+        column(9, "extras", "map", children=[column(10, "key", "varchar"), column(11, "value", "int32")]),
+        column(12, "seats", "int32", default=4, initial_default=4),
+    ]
+
+
+def test_a_table_at_an_earlier_snapshot_has_its_earlier_definition(lake):
+    found = lake.tarn.get("tables/trips", snapshot=3).ok()
+    assert "seats" not in [column["name"] for column in found["columns"]]
+    assert members(found, "partition_by", "sort_by", "comment") == ([], [], None)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "name"),
+    [("TRIPS", "trips"), ("Main.Trips", "trips"), ('"SALES"."orders"', "orders"), (ODD, 'a/b "c" é+%')],
+)
+def test_tables_are_named_as_in_sql(lake, spelling, name):
+    found = lake.tarn.get(f"tables/{quote(spelling, safe='')}").ok()
+    assert found["name"] == name
+    assert lake.scan(spelling)["table_id"] == lake.scan(found["table"])["table_id"] == lake.table_id(name)
+
+
+def test_a_view_shows_its_sql_aliases_and_comment(lake):
+    found = lake.tarn.get("views/CHEAP").ok()
+    assert [members(found, "id", "dialect", "sql")] == lake.sql(
+        "SELECT view_id, dialect, sql FROM ducklake_view WHERE view_name = 'cheap'"
+    )
+    assert members(found, "schema", "name", "column_aliases", "comment") == ("main", "cheap", ["trip"], "under five")
+    assert lake.tarn.get("views/sales.everything").ok()["column_aliases"] == []
+
+
+def test_a_macro_shows_its_body_and_parameters(lake):
+    [macro] = lake.tarn.get("macros", schema="main").ok()["macros"]
+    [body] = macro["implementations"]
+    assert members(body, "dialect", "sql", "type") == ("duckdb", "(a + b)", "scalar")
+    assert [parameter["name"] for parameter in body["parameters"]] == ["a", "b"]
+    assert body["parameters"][0].get("default") is None
+    assert str(body["parameters"][1]["default"]) == "5"
+
+
+@pytest.mark.parametrize(
+    ("target", "status", "code", "cause"),
+    [
+        ("/v2/lakes", 404, "not_found", "/v2/lakes"),
+        ("/v1/lakes/other/tables", 404, "lake_not_found", "other"),
+        ("tables?schema=nowhere", 404, "schema_not_found", "nowhere"),
+        ("tables/gone", 404, "table_not_found", "gone"),
+        ("views/trips", 404, "table_not_found", "trips"),
+        ("snapshots?table=gone", 404, "table_not_found", "gone"),
+        ("snapshots/999", 404, "snapshot_not_found", "999"),
+        ("commits/unused", 404, "commit_not_found", "unused"),
+        ("plan", 405, "method_not_allowed", "POST"),
+        ("snapshots/first", 400, "invalid_request", "first"),
+        ("tables?shcema=main", 400, "invalid_request", "shcema"),
+        ("tables?limit=0", 400, "invalid_request", "limit"),
+        ("tables?limit=10001", 400, "invalid_request", "10000"),
+        ("tables?page_token=nonsense", 400, "invalid_request", "token"),
+        ("tables?snapshot=1&timestamp=2030-01-01", 400, "invalid_request", "timestamp"),
+    ],
+)
+def test_a_bad_get_names_its_cause(lake, target, status, code, cause):
+    error = lake.tarn.get(target).error(status, code)
+    assert cause in f"{error['message']} {error['hint']}"

@@ -1,0 +1,5 @@
+"""Checks on published files that are kept beside the repository, not in it."""
+
+from tests.harness import REPOSITORY
+
+DATA = (REPOSITORY.parent / "shared" / "data").resolve()
