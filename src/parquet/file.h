@@ -47,6 +47,8 @@ typedef struct {
     bool has_own_order; /* the footer says that min_value and max_value follow the order of `type` */
     bool is_required;   /* it and all above it: there is one value in each row */
     bool is_repeated;   /* it or something above it */
+    bool is_nested;
+    bool miscounts_nulls;
     int64_t size_bytes;
     int64_t entry_count;           /* NULLs and empty lists included */
     int64_t null_count, nan_count; /* NONE if unknown */
@@ -75,6 +77,7 @@ struct ParquetFile {
 
 /* These read the list that `thrift` is at. A list that is not well-formed is reported through `thrift->failed`. */
 bool schema_read(Arena *arena, Thrift *thrift, size_t element_count, ParquetFile *file, Error *error);
+bool geoparquet_apply(Thrift *thrift, size_t pair_count, ParquetFile *file, Error *error);
 /* `data_end` is the offset of the footer. */
 bool row_groups_read(Arena *arena, Thrift *thrift, int64_t data_end, ParquetFile *file, Error *error);
 

@@ -53,7 +53,7 @@ static int64_t add_mapping(Fitter *fitter, const Scope *scope, const char *name,
 
 static void add_stats(Fitter *fitter, ColumnStats stats)
 {
-    /* DuckDB skips a file with a value_count of 0 even for `x IS NULL OR x = 7`. null_count still says it all. */
+    /* At a value_count of 0 DuckDB skips the file even for `x IS NOT DISTINCT FROM NULL OR x = 7`. */
     if (stats.value_count == 0 && stats.null_count > 0)
         stats.value_count = NONE;
     *VECTOR_ADD(fitter->arena, &fitter->fit->stats) = stats;
@@ -161,13 +161,31 @@ static bool field_fits_type(const Field *field, const Column *column)
     return field->type.id == column->type.id;
 }
 
+/* Explains the refusals that would surprise. */
+static const char *explain_misfit(Type from, Type to)
+{
+    if (from.id == TYPE_TIMESTAMP && to.id == TYPE_TIMESTAMP_NS)
+        return ", and its bounds do not prove that nanoseconds can hold it";
+    if ((from.id == TYPE_FLOAT32 && to.id == TYPE_FLOAT64) || (from.id == TYPE_DECIMAL && to.scale > from.scale))
+        return ", a pair that DuckDB filters wrongly";
+    return "";
+}
+
 static const char *describe_type_misfit(Arena *arena, const Field *field, const Column *column)
 {
     const char *wanted = column->type_name != NULL ? column->type_name : type_name(arena, column->type);
-    bool is_range = field->type.id == TYPE_TIMESTAMP && column->type.id == TYPE_TIMESTAMP_NS;
 
     return arena_printf(arena, "is %s in the file and %s in the table%s", type_name(arena, field->type), wanted,
-                        is_range ? ", and its bounds do not prove that nanoseconds can hold it" : "");
+                        explain_misfit(field->type, column->type));
+}
+
+static bool holds_map(const Column *column)
+{
+    for (size_t i = 0; i < column->child_count; i++) {
+        if (holds_map(&column->children[i]))
+            return true;
+    }
+    return column->type.id == TYPE_MAP;
 }
 
 static void fit_field(Fitter *fitter, const Scope *scope, const Field *field, const Column *column)
@@ -182,6 +200,12 @@ static void fit_field(Fitter *fitter, const Scope *scope, const Field *field, co
     }
     if (forbids_nulls(scope, column))
         check_not_null(fitter, scope, field, column);
+    /* DuckDB fails on a map that is mapped to a scalar. A column that is left out reads as NULL too. */
+    if (field->type.id == TYPE_NULL && holds_map(column)) {
+        if (scope->name != NULL || column->initial_default != NULL)
+            refuse_column(fitter, scope, column, "has no type in the file, and DuckDB cannot read that as a map");
+        return;
+    }
     Scope inner = {scope, column->name, add_mapping(fitter, scope, field->name, column, false)};
 
     if (type_is_nested(field->type))
@@ -200,6 +224,6 @@ bool parquet_fit_table(Arena *arena, const ParquetFile *file, const PathValues *
     if (fitter.misfits.list.count > 0)
         return misfits_report(&fitter.misfits, error);
     if (fit->fields.count == 0)
-        return error_set(error, ERROR_SCHEMA_MISMATCH, "the file has no column in common with the table");
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "the file has no column with values in common with the table");
     return true;
 }

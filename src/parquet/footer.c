@@ -7,7 +7,8 @@ enum {
     FOOTER_SCHEMA = 2,
     FOOTER_NUM_ROWS,
     FOOTER_ROW_GROUPS,
-    FOOTER_CREATED_BY = 6,
+    FOOTER_KEY_VALUES,
+    FOOTER_CREATED_BY,
     FOOTER_COLUMN_ORDERS,
     FOOTER_ENCRYPTION_ALGORITHM,
 };
@@ -24,7 +25,7 @@ typedef struct {
 
 /* Row groups cannot be understood without fields that come after them, so a first pass only finds the parts. */
 typedef struct {
-    StructList schema, row_groups, column_orders;
+    StructList schema, row_groups, key_values, column_orders;
     int64_t record_count;
     Bytes created_by;
     bool is_encrypted;
@@ -91,6 +92,9 @@ static bool read_outline(Bytes footer, Outline *outline)
         case FOOTER_ROW_GROUPS:
             outline->row_groups = pass_list(&thrift, field);
             break;
+        case FOOTER_KEY_VALUES:
+            outline->key_values = pass_list(&thrift, field);
+            break;
         case FOOTER_CREATED_BY:
             outline->created_by = thrift_read_bytes(&thrift, field);
             break;
@@ -110,18 +114,30 @@ static bool written_by(const Outline *outline, const char *prefix)
     return outline->created_by.size >= strlen(prefix) && memcmp(outline->created_by.data, prefix, strlen(prefix)) == 0;
 }
 
-static void apply_column_orders(Outline *outline, ParquetFile *file)
+static void apply_column_orders(StructList *orders, ParquetFile *file)
 {
-    /* Before it took Arrow's name and version, this writer compared the bytes of decimals wrongly. */
-    bool misorders_decimals = written_by(outline, "parquet-cpp version");
-    StructList *orders = &outline->column_orders;
-
     for (size_t i = 0; i < file->leaf_count; i++) {
         Leaf *leaf = &file->leaves[i];
         int order = orders->count == file->leaf_count ? thrift_read_union_tag(&orders->items) : 0;
 
         leaf->has_own_order = order == ORDER_OF_TYPE || (order == ORDER_IEEE_754 && type_is_float(leaf->type));
-        if ((orders->count > 0 && !leaf->has_own_order) || (misorders_decimals && leaf->form == BOUND_BIG_ENDIAN))
+        if (orders->count > 0 && !leaf->has_own_order)
+            leaf->form = BOUND_UNUSABLE;
+    }
+}
+
+/* Early releases of Arrow's C++ writer compared decimals' bytes wrongly, and left NULL parents out of null counts. */
+static void distrust_old_writers(const Outline *outline, ParquetFile *file)
+{
+    bool before_arrow_4 = written_by(outline, "parquet-cpp version");
+    bool before_arrow_6 = before_arrow_4 || written_by(outline, "parquet-cpp-arrow version 4.") ||
+                          written_by(outline, "parquet-cpp-arrow version 5.");
+
+    for (size_t i = 0; i < file->leaf_count; i++) {
+        Leaf *leaf = &file->leaves[i];
+
+        leaf->miscounts_nulls = before_arrow_6 && leaf->is_nested;
+        if (before_arrow_4 && leaf->form == BOUND_BIG_ENDIAN)
             leaf->form = BOUND_UNUSABLE;
     }
 }
@@ -142,14 +158,16 @@ bool parquet_decode_footer(Arena *arena, Bytes footer, int64_t file_size, const 
 
     result->record_count = outline.record_count;
     result->row_group_count = (int64_t)outline.row_groups.count;
-    bool ok = schema_read(arena, &outline.schema.items, outline.schema.count, result, error);
+    bool ok = schema_read(arena, &outline.schema.items, outline.schema.count, result, error) &&
+              geoparquet_apply(&outline.key_values.items, outline.key_values.count, result, error);
 
     if (ok) {
-        apply_column_orders(&outline, result);
+        apply_column_orders(&outline.column_orders, result);
+        distrust_old_writers(&outline, result);
         ok = row_groups_read(arena, &outline.row_groups.items, data_end, result, error);
     }
     /* Whatever else went wrong after a decoding failure is only its echo. */
-    if (outline.schema.items.failed || outline.row_groups.items.failed)
+    if (outline.schema.items.failed || outline.key_values.items.failed || outline.row_groups.items.failed)
         return refuse_damaged(error);
     if (ok)
         *file = result;

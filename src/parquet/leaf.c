@@ -182,6 +182,10 @@ static bool timestamp_fits(const Leaf *leaf, Type type)
            (leaf->null_count == leaf->entry_count || (fits_nanoseconds(&leaf->min) && fits_nanoseconds(&leaf->max)));
 }
 
+/*
+ * DuckDB rounds a filter's constant to the file's type and then compares. So it returns wrong rows from a float32 in a
+ * float64 column, or a decimal in a column of greater scale, lossless though those are.
+ */
 bool leaf_fits_type(const Leaf *leaf, Type type)
 {
     IntegerShape from = integer_shape(leaf->type);
@@ -194,13 +198,10 @@ bool leaf_fits_type(const Leaf *leaf, Type type)
     switch (leaf->type.id) {
     case TYPE_NULL:
         return true;
-    case TYPE_FLOAT32:
-        return type.id == TYPE_FLOAT64;
     case TYPE_JSON:
         return type.id == TYPE_VARCHAR;
     case TYPE_DECIMAL:
-        return type.id == TYPE_DECIMAL && type.scale >= leaf->type.scale &&
-               type.precision - type.scale >= leaf->type.precision - leaf->type.scale;
+        return type.id == TYPE_DECIMAL && type.scale == leaf->type.scale && type.precision >= leaf->type.precision;
     case TYPE_TIMESTAMP:
         return timestamp_fits(leaf, type);
     default:
@@ -210,9 +211,7 @@ bool leaf_fits_type(const Leaf *leaf, Type type)
 
 static Value widen_value(Type from, Type to, Value value)
 {
-    if (to.id == TYPE_DECIMAL)
-        value.integer *= power_of_ten(to.scale - from.scale);
-    else if (from.id == TYPE_TIMESTAMP && to.id == TYPE_TIMESTAMP_NS)
+    if (from.id == TYPE_TIMESTAMP && to.id == TYPE_TIMESTAMP_NS)
         value.integer *= 1000;
     else if (from.id == TYPE_TIMESTAMP && to.id == TYPE_TIMESTAMP_MS)
         value.integer /= 1000;

@@ -11,11 +11,7 @@ static Column new_column(Arena *arena, const char *name, Type type)
 
 static const char *child_name(const Field *parent, size_t index)
 {
-    if (parent->type.id == TYPE_LIST)
-        return "element";
-    if (parent->type.id == TYPE_MAP)
-        return index == 0 ? "key" : "value";
-    return parent->children[index].name;
+    return parent->type.id == TYPE_LIST ? "element" : parent->children[index].name;
 }
 
 /* Leaves room for `spare` more children. `prefix` is the dotted name of `field` with a dot, or empty. */

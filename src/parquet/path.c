@@ -43,16 +43,21 @@ const PathValue *path_find_value(const PathValues *values, const char *name)
     return NULL;
 }
 
+static const char *usual_spelling(Arena *arena, Type type, const Value *value)
+{
+    Buffer text = {0};
+
+    value_format(&text, type, TEXT_DUCKDB, value);
+    return buffer_finish(&text, arena);
+}
+
 static bool survives_as(Arena *arena, Type type, const char *text)
 {
-    Buffer written = {0};
     Value value;
     Error ignored;
 
-    if (!value_parse(arena, type, TEXT_DUCKDB, bytes_of(text), &value, &ignored))
-        return false;
-    value_format(&written, type, TEXT_DUCKDB, &value);
-    return text_equal(buffer_finish(&written, arena), text);
+    return value_parse(arena, type, TEXT_DUCKDB, bytes_of(text), &value, &ignored) &&
+           text_equal(usual_spelling(arena, type, &value), text);
 }
 
 /* Only a spelling that the type gives back counts, so that `007` stays text. */
@@ -67,33 +72,69 @@ Type path_value_type(Arena *arena, const PathValue *value)
     return (Type){.id = TYPE_VARCHAR};
 }
 
-static bool has_time_zone(const char *text)
+/* Moves past `shape`, in which a 9 stands for one digit or more, or leaves `*text` alone. */
+static bool skip_shape(const char **text, const char *shape)
 {
-    const char *time = strchr(text, ':');
+    const char *at = *text;
 
-    return time != NULL && strpbrk(time, "+-Z") != NULL;
+    for (; *shape != '\0'; shape++) {
+        size_t size = *shape == '9' ? strspn(at, "0123456789") : *at == *shape;
+
+        if (size == 0)
+            return false;
+        at += size;
+    }
+    *text = at;
+    return true;
+}
+
+/* A timestamptz needs its offset, or each reader would use its own time zone. */
+static bool is_plain_moment(TypeId type, const char *text)
+{
+    if (!skip_shape(&text, "9-9-9"))
+        return false;
+    bool has_time = skip_shape(&text, " 9:9:9") || skip_shape(&text, "T9:9:9");
+
+    if (has_time)
+        skip_shape(&text, ".9");
+    if (type == TYPE_TIMESTAMPTZ) {
+        if (!has_time || !(skip_shape(&text, "Z") || skip_shape(&text, "+9:9") || skip_shape(&text, "-9:9") ||
+                           skip_shape(&text, "+9") || skip_shape(&text, "-9")))
+            return false;
+    }
+    return *text == '\0';
+}
+
+/* Tarn forgives more spellings than DuckDB does. These are the ones besides its own output that both read alike. */
+static bool is_plain_spelling(TypeId type, const char *text)
+{
+    if (type == TYPE_DATE || (type >= TYPE_TIMESTAMP && type <= TYPE_TIMESTAMPTZ))
+        return is_plain_moment(type, text);
+    if (type < TYPE_BOOLEAN || type > TYPE_DECIMAL)
+        return false;
+    skip_shape(&text, "-");
+    return (skip_shape(&text, "9.9") || skip_shape(&text, "9")) && *text == '\0';
 }
 
 static bool parse_value(Arena *arena, const PathValue *folder, Type type, Value *value, Error *error)
 {
-    bool is_text = type.id == TYPE_VARCHAR || type.id == TYPE_JSON;
-    bool is_timestamp = type.id >= TYPE_TIMESTAMP && type.id <= TYPE_TIMESTAMP_NS;
-
-    if (type_is_nested(type) || type.id == TYPE_VARIANT || type.id == TYPE_GEOMETRY || type.id == TYPE_UNKNOWN)
+    if (type_is_nested(type) || type.id == TYPE_JSON || type.id == TYPE_VARIANT || type.id == TYPE_GEOMETRY ||
+        type.id == TYPE_UNKNOWN)
         return error_set(error, ERROR_SCHEMA_MISMATCH, "a folder's name cannot hold this type");
     if (folder->is_binary)
         return error_set(error, ERROR_SCHEMA_MISMATCH, "it does not decode to UTF-8 text");
-    if (folder->value == NULL || (folder->value[0] == '\0' && !is_text)) {
+    if (folder->value == NULL || (folder->value[0] == '\0' && type.id != TYPE_VARCHAR)) {
         *value = (Value){.is_null = true};
         return true;
     }
-    if (type.id == TYPE_TIMESTAMPTZ && !has_time_zone(folder->value))
-        return error_set(error, ERROR_SCHEMA_MISMATCH, "'%s' has no offset, so each reader would use its own time zone",
-                         folder->value);
-    if (is_timestamp && has_time_zone(folder->value))
-        return error_set(error, ERROR_SCHEMA_MISMATCH, "'%s' has an offset, and the column has no time zone",
-                         folder->value);
-    return value_parse(arena, type, TEXT_DUCKDB, bytes_of(folder->value), value, error);
+    if (!value_parse(arena, type, TEXT_DUCKDB, bytes_of(folder->value), value, error))
+        return false;
+    const char *usual = usual_spelling(arena, type, value);
+
+    if (!text_same_name(usual, folder->value) && !is_plain_spelling(type.id, folder->value))
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "DuckDB may read '%s' differently; spell it '%s'", folder->value,
+                         usual);
+    return true;
 }
 
 bool path_column_stats(Arena *arena, const PathValue *value, const Column *column, int64_t record_count,

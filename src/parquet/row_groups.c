@@ -220,7 +220,7 @@ static int64_t add_known(int64_t a, int64_t b)
 
 static bool add_chunk(Leaf *leaf, const Chunk *chunk, Error *error)
 {
-    int64_t null_count = count_within(chunk->null_count, chunk->entry_count);
+    int64_t null_count = leaf->miscounts_nulls ? NONE : count_within(chunk->null_count, chunk->entry_count);
 
     if (__builtin_add_overflow(leaf->entry_count, chunk->entry_count, &leaf->entry_count) ||
         __builtin_add_overflow(leaf->size_bytes, chunk->size_bytes, &leaf->size_bytes))

@@ -114,6 +114,8 @@ static bool shape_map(SchemaReader *reader, const Element *entry, Field *field)
                          "\"%s\" is not a repeated key and value, and DuckDB cannot open a file with such a map",
                          field->name);
     field->type.id = TYPE_MAP;
+    if (!text_equal(field->children[0].name, "key") || !text_equal(field->children[1].name, "value"))
+        field->problem = "is a map whose fields are not named key and value, which DuckDB cannot read in a lake";
     return true;
 }
 
@@ -123,18 +125,20 @@ static bool shape_group(SchemaReader *reader, const Element *element, const Elem
 
     if (is_map_entry(element, parent))
         return shape_map(reader, element, field);
-    if (is_wrapper(element) && field->children[0].repeats) {
+    bool is_annotated = element->converted != NONE || logical == LOGICAL_LIST || logical == LOGICAL_MAP;
+    bool repeats_one = element->repetition == REPETITION_REPEATED && field->child_count == 1;
+
+    if (is_annotated ? is_wrapper(element) && field->children[0].repeats
+                     : repeats_one && is_list_middle(parent, field)) {
         pull_up(field);
-    } else if (element->converted != NONE || logical == LOGICAL_LIST || logical == LOGICAL_MAP) {
+    } else if (is_annotated) {
         field->problem = "is a list or map in a layout that DuckDB would misread";
+    } else if (repeats_one) {
+        field->problem = "is a repeated group of one field, which engines read as different types";
     } else if (logical == LOGICAL_VARIANT) {
         field->type.id = TYPE_VARIANT;
-    } else if (element->repetition != REPETITION_REPEATED || field->child_count > 1) {
-        return make_struct(reader, field);
-    } else if (is_list_middle(parent, field)) {
-        pull_up(field);
     } else {
-        field->problem = "is a repeated group of one field, which engines read as different types";
+        return make_struct(reader, field);
     }
     return true;
 }
@@ -151,6 +155,7 @@ static bool read_leaf(SchemaReader *reader, const Element *element, Position ins
     Leaf *leaf = &reader->file->leaves[reader->file->leaf_count++];
 
     *leaf = (Leaf){.name = field->name, .is_required = inside.is_required, .is_repeated = inside.is_repeated};
+    leaf->is_nested = inside.depth > 2;
     field->leaf = leaf;
     return element_resolve_type(element, field, leaf, reader->error);
 }

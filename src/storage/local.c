@@ -88,7 +88,7 @@ static bool read_tail(const Storage *storage, Arena *arena, const char *path, si
                       int64_t *file_size, Error *error)
 {
     char real[PATH_MAX];
-    struct stat status;
+    struct stat status = {0};
 
     if (!local_resolve(storage, path, real, &status, error) || !local_require_file(path, &status, error))
         return false;

@@ -166,14 +166,14 @@ static bool walk_folder(Walk *walk, const char *folder, size_t segment)
 static bool split_pattern(Walk *walk, const char *relative)
 {
     char *rest = arena_copy_text(walk->arena, relative);
-    const char *segment = "";
+    const char *segment;
     int any_depths = 0;
 
-    while (rest != NULL) {
+    do {
         segment = strsep(&rest, "/");
         any_depths += is_any_depth(segment);
         *VECTOR_ADD(walk->arena, &walk->segments) = segment;
-    }
+    } while (rest != NULL);
     if (is_any_depth(segment))
         *VECTOR_ADD(walk->arena, &walk->segments) = "*";
     return any_depths <= 1 ||

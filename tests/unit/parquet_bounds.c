@@ -17,10 +17,10 @@ START_TEST(bounds_are_written_in_the_tables_type)
     ASSERT_RANGE("0..1", "boolean", X(BOOLEAN, BETWEEN(RAW("\0"), RAW("\1"))));
     ASSERT_RANGE("-5..7", "int64", X(INT32, BETWEEN(I32(-5), I32(7))));
     ASSERT_RANGE("1..4294967295", "int64", X(INT32, UINT_32, BETWEEN(I32(1), I32(-1))));
-    ASSERT_RANGE("0.10000000149011612..2.0", "float64", X(FLOAT, BETWEEN(NUMBER(float, 0.1F), NUMBER(float, 2))));
+    ASSERT_RANGE("0.1..2.0", "float32", X(FLOAT, BETWEEN(NUMBER(float, 0.1F), NUMBER(float, 2))));
     ASSERT_RANGE("-2.0..65504.0", "float32",
                  X(FIXED, .length = 2, .logical = LOGICAL_FLOAT16, BETWEEN(RAW("\x00\xC0"), RAW("\xFF\x7B"))));
-    ASSERT_RANGE("-2.560..0.050", "decimal(9,3)",
+    ASSERT_RANGE("-2.56..0.05", "decimal(9,2)",
                  X(BYTE_ARRAY, DECIMAL, .precision = 4, .scale = 2, BETWEEN(RAW("\xFF\x00"), RAW("\x05"))));
     ASSERT_RANGE("1969-12-31..1970-02-01", "date", X(INT32, DATE, BETWEEN(I32(-1), I32(31))));
     for (size_t i = 0; i < 3; i++)
@@ -85,6 +85,17 @@ START_TEST(absent_counts_are_unknown)
 }
 END_TEST
 
+START_TEST(nested_null_counts_of_old_writers_are_unknown)
+{
+    TestFile file = {.nodes = {{.name = "x", .children = 1}, {.name = "a", INT32, .stats = {{.nulls = COUNT(0)}}}}};
+
+    file.created_by = "parquet-cpp-arrow version 5.0.0";
+    ck_assert_int_eq(stats_as("STRUCT(a INT)", decode_bytes(build_footer(&file))).null_count, NONE);
+    file.created_by = "parquet-cpp-arrow version 15.0.0";
+    ck_assert_int_eq(stats_as("STRUCT(a INT)", decode_bytes(build_footer(&file))).null_count, 0);
+}
+END_TEST
+
 START_TEST(all_null_column_is_proven_without_a_zero_value_count)
 {
     ColumnStats stats = stats_as("date", FILE_OF(X(INT32, .logical = LOGICAL_NULL)));
@@ -118,5 +129,5 @@ END_TEST
 
 UNIT_MAIN("parquet_bounds", bounds_are_written_in_the_tables_type, bounds_in_a_doubtful_order_are_dropped,
           impossible_bounds_are_dropped, every_row_group_with_values_counts, absent_counts_are_unknown,
-          all_null_column_is_proven_without_a_zero_value_count, floats_may_hide_nan_and_the_other_zero,
-          strings_may_be_shortened)
+          nested_null_counts_of_old_writers_are_unknown, all_null_column_is_proven_without_a_zero_value_count,
+          floats_may_hide_nan_and_the_other_zero, strings_may_be_shortened)

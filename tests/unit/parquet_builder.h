@@ -75,7 +75,7 @@ typedef struct {
     bool two_groups, no_orders, unknown_orders, is_encrypted, column_is_encrypted;
     int codec;
     int64_t extra_rows, extra_values, extra_offset;
-    const char *chunk_path, *created_by;
+    const char *chunk_path, *created_by, *geo;
 } TestFile;
 
 static Error error;
@@ -183,6 +183,12 @@ static inline Bytes build_footer(const TestFile *file)
                 put_chunk(&out, file, &file->nodes[i], &file->nodes[i].stats[group]);
         }
         put_int(&out, 3, ROWS_PER_GROUP);
+        buffer_add_char(&out, 0);
+    }
+    if (file->geo != NULL) {
+        put_list(&out, 5, 1);
+        put_bytes(&out, 1, RAW("geo"));
+        put_bytes(&out, 2, bytes_of(file->geo));
         buffer_add_char(&out, 0);
     }
     if (file->created_by != NULL)

@@ -71,13 +71,13 @@ START_TEST(list_and_map_layouts_are_mapped_as_duckdb_finds_them)
     const ParquetFile *avro = NODES(WRAPPER("l", LIST), {.name = "array", INT32, .repetition = REPEATED});
     const ParquetFile *pairs = NODES(REPEATED_GROUP("l", 2), {.name = "b", INT32}, {.name = "a", INT32});
     const ParquetFile *map =
-        NODES(WRAPPER("m", MAP), REPEATED_GROUP("map", 2), {.name = "k", INT32}, {.name = "v", FLOAT});
+        NODES(WRAPPER("m", MAP), REPEATED_GROUP("map", 2), {.name = "key", INT32}, {.name = "value", FLOAT});
 
     ck_assert_str_eq(mapping_of(must_fit(standard, "", "l INT[]")), "l>1@-1 list>2@0 ");
     ck_assert_str_eq(mapping_of(must_fit(hive, "", "l INT[]")), "L>1@-1 bag>2@0 ");
     ck_assert_str_eq(mapping_of(must_fit(avro, "", "l INT[]")), "l>1@-1 array>2@0 ");
     ck_assert_str_eq(mapping_of(must_fit(pairs, "", "l STRUCT(a INT, b INT)[]")), "l>1@-1 l>2@0 a>3@1 b>4@1 ");
-    ck_assert_str_eq(mapping_of(must_fit(map, "", "m MAP(INT, FLOAT)")), "m>1@-1 k>2@0 v>3@0 ");
+    ck_assert_str_eq(mapping_of(must_fit(map, "", "m MAP(INT, FLOAT)")), "m>1@-1 key>2@0 value>3@0 ");
     ck_assert_str_eq(new_table(map, ""), "m map(key int32, value float32)");
     ck_assert_str_eq(new_table(hive, ""), "L list(element int32)");
 }
@@ -88,6 +88,8 @@ START_TEST(columns_that_would_be_misread_fit_nothing_but_can_be_ignored)
     const ParquetFile *files[] = {
         NODES({.name = "a", INT32}, WRAPPER("x", LIST), REPEATED_GROUP("array", 1), {.name = "f", INT32}),
         NODES({.name = "a", INT32}, WRAPPER("x", LIST), REPEATED_GROUP("x_tuple", 1), {.name = "f", INT32}),
+        NODES({.name = "a", INT32}, WRAPPER("x", MAP), REPEATED_GROUP("map", 2), {.name = "k", INT32},
+              {.name = "v", INT32}),
         NODES({.name = "a", INT32}, {.name = "x", BYTE_ARRAY, .logical = LOGICAL_STRING}),
         NODES({.name = "a", INT32}, {.name = "x", INT64, .logical = LOGICAL_UTC_NANOS}),
         NODES({.name = "a", INT32}, {.name = "x", BYTE_ARRAY, DECIMAL, .precision = 39}),
@@ -109,10 +111,11 @@ START_TEST(only_lossless_widening_fits)
     } cases[] = {
         {{.name = "x", INT32}, "int128", {"int16", "uint64", "float32"}},
         {{.name = "x", INT32, UINT_32}, "uint64", {"int32", "uint16", "varchar"}},
+        {{.name = "x", FLOAT}, "float32", {"float64", "int32", "varchar"}},
         {{.name = "x", DOUBLE}, "float64", {"float32", "int64", "decimal(38,10)"}},
         {{.name = "x", INT32, DECIMAL, .precision = 5, .scale = 2},
-         "decimal(6,3)",
-         {"decimal(5,3)", "decimal(9,1)", "int"}},
+         "decimal(6,2)",
+         {"decimal(9,3)", "decimal(9,1)", "int"}},
         {{.name = "x", INT64, TIMESTAMP_MICROS}, "timestamp", {"timestamp_ms", "timestamptz", "timestamp_ns"}},
         {{.name = "x", BYTE_ARRAY, UTF8}, "varchar", {"blob", "json", "varchar[]"}},
     };
@@ -160,6 +163,26 @@ START_TEST(missing_and_ignored_columns_get_no_rows)
 }
 END_TEST
 
+START_TEST(untyped_column_is_not_mapped_to_a_map)
+{
+    const ParquetFile *file = NODES({.name = "a", INT32}, {.name = "n", INT32, .logical = LOGICAL_NULL});
+
+    ck_assert_str_eq(mapping_of(must_fit(file, "", "a INT, n INT[]")), "a>1@-1 n>2@-1 ");
+    ck_assert_str_eq(mapping_of(must_fit(file, "", "a INT, n MAP(INT, INT)")), "a>1@-1 ");
+}
+END_TEST
+
+START_TEST(geoparquet_columns_are_geometries)
+{
+    TestFile file = {.nodes = {{.name = "g", BYTE_ARRAY}, {.name = "b", BYTE_ARRAY}}};
+
+    file.geo = "{\"version\": \"1.0.0\", \"columns\": {\"g\": {\"encoding\": \"WKB\"}}}";
+    ck_assert_str_eq(new_table(decode_bytes(build_footer(&file)), ""), "g geometry, b blob");
+    file.geo = "Europe";
+    ck_assert_str_eq(new_table(decode_bytes(build_footer(&file)), ""), "g blob, b blob");
+}
+END_TEST
+
 START_TEST(not_null_needs_proof)
 {
     Column table = table_of("x INT, y INT");
@@ -200,12 +223,17 @@ START_TEST(path_supplies_columns_that_the_file_lacks)
     ASSERT_REFUSED(fit_to(file, "/p=March/f", table_of("a INT, p INT"), STRICT, &fit), ERROR_SCHEMA_MISMATCH, "March");
     ASSERT_REFUSED(fit_to(file, "/p=a%00/f", table_of("a INT, p TEXT"), STRICT, &fit), ERROR_SCHEMA_MISMATCH, "UTF-8");
     ASSERT_REFUSED(fit_to(file, "/p=2024-01-01/f", table_of("a INT, p TIMESTAMPTZ"), STRICT, &fit),
-                   ERROR_SCHEMA_MISMATCH, "no offset");
+                   ERROR_SCHEMA_MISMATCH, "00:00:00+00'");
+    ASSERT_REFUSED(fit_to(file, "/p=20240102/f", table_of("a INT, p DATE"), STRICT, &fit), ERROR_SCHEMA_MISMATCH,
+                   "spell it '2024-01-02'");
+    fit = must_fit(file, "/p=2024-01-02T03%3A04%3A05-01:00/f", "a INT, p TIMESTAMPTZ");
+    ck_assert_str_eq(fit.stats.items[1].min, "2024-01-02 04:04:05+00");
 }
 END_TEST
 
 UNIT_MAIN("parquet_fit", new_table_has_the_types_that_duckdb_reads,
           list_and_map_layouts_are_mapped_as_duckdb_finds_them,
           columns_that_would_be_misread_fit_nothing_but_can_be_ignored, only_lossless_widening_fits,
-          error_names_every_misfit, missing_and_ignored_columns_get_no_rows, not_null_needs_proof,
-          folders_are_parsed_as_duckdb_does, path_supplies_columns_that_the_file_lacks)
+          error_names_every_misfit, missing_and_ignored_columns_get_no_rows, untyped_column_is_not_mapped_to_a_map,
+          geoparquet_columns_are_geometries, not_null_needs_proof, folders_are_parsed_as_duckdb_does,
+          path_supplies_columns_that_the_file_lacks)
