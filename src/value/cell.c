@@ -6,6 +6,10 @@
  */
 #include "private.h"
 
+/* Each level of quotes doubles the backslashes inside it. */
+#define QUOTED_DEPTH_LIMIT 4
+#define OPEN_BRACKET_LIMIT 256
+
 /* ---- Column types ---- */
 
 static bool can_inline(const Column *column)
@@ -46,11 +50,13 @@ const char *column_inlined_type(Arena *arena, const Column *column)
 typedef struct {
     Arena *arena;
     Scanner scanner;
+    const char *start; /* only an inner list, struct or map may be in quotes */
     Buffer token;
     Error *error;
 } Reader;
 
 static bool read_value(Reader *reader, const Column *column, bool sql, Value *value);
+static bool read_whole(Arena *arena, const Column *column, Bytes text, bool sql, Value *value, Error *error);
 
 static bool refuse(const Reader *reader, const char *wanted)
 {
@@ -217,6 +223,11 @@ static bool read_value(Reader *reader, const Column *column, bool sql, Value *va
     }
     if (!column_check_children(column, reader->error))
         return false;
+    scan_blanks(&reader->scanner);
+    if (type_is_nested(column->type) && reader->scanner.at != reader->start &&
+        char_is_one_of(scan_peek(&reader->scanner), "'\""))
+        return read_token(reader, sql, "") &&
+               read_whole(reader->arena, column, token_of(reader), sql, value, reader->error);
     if (column->type.id == TYPE_STRUCT)
         return read_struct(reader, column, sql, value);
     if (type_is_nested(column->type))
@@ -227,7 +238,8 @@ static bool read_value(Reader *reader, const Column *column, bool sql, Value *va
 
 static bool read_whole(Arena *arena, const Column *column, Bytes text, bool sql, Value *value, Error *error)
 {
-    Reader reader = {.arena = arena, .scanner = scan_start(text), .error = error};
+    Scanner scanner = scan_start(text);
+    Reader reader = {.arena = arena, .scanner = scanner, .start = scanner.at, .error = error};
     bool read = read_value(&reader, column, sql, value) && (scan_done(&reader.scanner) || refuse(&reader, "the end"));
 
     buffer_free(&reader.token);
@@ -258,7 +270,7 @@ bool value_parse_cell(Arena *arena, const Column *column, Bytes text, Value *val
 
 /* ---- Writing ---- */
 
-static void write_value(Buffer *out, const Column *column, bool sql, const Value *value);
+static bool write_value(Buffer *out, const Column *column, bool sql, int depth, const Value *value);
 
 static bool holds_any(Bytes text, const char *set)
 {
@@ -301,7 +313,43 @@ static void write_scalar(Buffer *out, Type type, bool sql, const Value *value)
     buffer_free(&spelt);
 }
 
-static void write_item(Buffer *out, const Column *column, bool sql, size_t index, const Value *item)
+/* DuckDB matches the brackets of an inner value without regard to quotes, and garbles what follows the last one. */
+static bool brackets_close_early(Bytes text)
+{
+    char closers[OPEN_BRACKET_LIMIT];
+    size_t open = 0;
+
+    for (size_t i = 0; i + 1 < text.size; i++) {
+        char character = text.data[i];
+
+        if (char_is_one_of(character, "[{(")) {
+            if (open == sizeof closers)
+                return true;
+            closers[open++] = (char)(character == '[' ? ']' : character == '{' ? '}' : ')');
+        } else if (open > 0 && character == closers[open - 1] && --open == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Puts the inner value that was written from `start` in quotes if DuckDB needs that. False if it lies too deep. */
+static bool protect_brackets(Buffer *out, size_t start, bool sql, int depth)
+{
+    Buffer inner = {0};
+
+    if (!brackets_close_early((Bytes){out->data + start, out->size - start}))
+        return true;
+    if (depth > QUOTED_DEPTH_LIMIT)
+        return false;
+    buffer_add(&inner, out->data + start, out->size - start);
+    out->size = start;
+    write_quoted(out, (Bytes){inner.data, inner.size}, sql);
+    buffer_free(&inner);
+    return true;
+}
+
+static bool write_item(Buffer *out, const Column *column, bool sql, int depth, size_t index, const Value *item)
 {
     const Column *child = column_of_item(column, index);
 
@@ -311,30 +359,48 @@ static void write_item(Buffer *out, const Column *column, bool sql, size_t index
         write_quoted(out, bytes_of(child->name), sql);
         buffer_add_text(out, ": ");
     }
-    if (column->type.id == TYPE_LIST && child->type.id == TYPE_JSON && !item->is_null)
-        buffer_add(out, item->bytes.data, item->bytes.size);
-    else
-        write_value(out, child, sql && column->type.id == TYPE_STRUCT, item);
+    if (column->type.id != TYPE_LIST || child->type.id != TYPE_JSON || item->is_null)
+        return write_value(out, child, sql && column->type.id == TYPE_STRUCT, depth + 1, item);
+    buffer_add(out, item->bytes.data, item->bytes.size);
+    return true;
 }
 
-static void write_value(Buffer *out, const Column *column, bool sql, const Value *value)
+/* Always writes what Tarn can read. Says whether DuckDB can too. */
+static bool write_value(Buffer *out, const Column *column, bool sql, int depth, const Value *value)
 {
+    size_t start = out->size;
+    bool readable = true;
+
     if (value->is_null) {
         buffer_add_text(out, "NULL");
-    } else if (type_is_nested(column->type)) {
-        buffer_add_char(out, column->type.id == TYPE_LIST ? '[' : '{');
-        for (size_t i = 0; i < value->nested.count; i++)
-            write_item(out, column, sql, i, &value->nested.items[i]);
-        buffer_add_char(out, column->type.id == TYPE_LIST ? ']' : '}');
-    } else {
-        write_scalar(out, column->type, sql, value);
+        return true;
     }
+    if (!type_is_nested(column->type)) {
+        write_scalar(out, column->type, sql, value);
+        return true;
+    }
+    buffer_add_char(out, column->type.id == TYPE_LIST ? '[' : '{');
+    for (size_t i = 0; i < value->nested.count; i++)
+        readable &= write_item(out, column, sql, depth, i, &value->nested.items[i]);
+    buffer_add_char(out, column->type.id == TYPE_LIST ? ']' : '}');
+    return (depth == 0 || protect_brackets(out, start, sql, depth)) && readable;
 }
 
 void value_format_cell(Buffer *out, const Column *column, const Value *value)
 {
     if (type_is_nested(column->type))
-        write_value(out, column, true, value);
+        write_value(out, column, true, 0, value);
     else
         value_format(out, column->type, TEXT_POSTGRES, value);
+}
+
+bool nested_check_readable(const Column *column, const Value *value, Error *error)
+{
+    Buffer cell = {0};
+    bool readable = column_height(column) <= QUOTED_DEPTH_LIMIT + 2 || write_value(&cell, column, true, 0, value);
+
+    buffer_free(&cell);
+    return readable || error_set(error, ERROR_SCHEMA_MISMATCH,
+                                 "text with an unmatched closing bracket cannot be inlined more than %d levels deep",
+                                 QUOTED_DEPTH_LIMIT + 1);
 }

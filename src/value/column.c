@@ -151,3 +151,15 @@ const Column *column_of_item(const Column *column, size_t index)
 {
     return &column->children[index % column->child_count];
 }
+
+int column_height(const Column *column)
+{
+    int below = 0;
+
+    for (size_t i = 0; i < column->child_count; i++) {
+        int height = column_height(&column->children[i]);
+
+        below = MAX_OF(below, height);
+    }
+    return below + 1;
+}

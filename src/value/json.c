@@ -186,6 +186,8 @@ static bool read_scalar(Arena *arena, Type type, json_t *json, Value *value, Err
 
 /* ---- Reading nested values ---- */
 
+static bool read_value(Arena *arena, const Column *column, json_t *json, Value *value, Error *error);
+
 static bool read_list(Arena *arena, const Column *column, json_t *json, Value *value, Error *error)
 {
     if (!json_is_array(json))
@@ -195,7 +197,7 @@ static bool read_list(Arena *arena, const Column *column, json_t *json, Value *v
 
     *value = (Value){.nested = {items, count}};
     for (size_t i = 0; i < count; i++) {
-        if (!value_from_json(arena, column->children, json_array_get(json, i), &items[i], error))
+        if (!read_value(arena, column->children, json_array_get(json, i), &items[i], error))
             return error_under_index(error, i);
         if (items[i].is_null && column->children->type.id == TYPE_JSON) {
             error_fill(error, ERROR_SCHEMA_MISMATCH, "DuckDB cannot read NULL in an inlined list of json");
@@ -228,7 +230,7 @@ static bool read_struct(Arena *arena, const Column *column, json_t *json, Value 
             return error_under_key(error, key);
         }
         given[index] = true;
-        if (!value_from_json(arena, field, member, &value->nested.items[index], error))
+        if (!read_value(arena, field, member, &value->nested.items[index], error))
             return error_under_key(error, key);
     }
     return true;
@@ -300,7 +302,7 @@ static bool read_pair(Arena *arena, const Column *column, json_t *pair, Value *i
         return error_under_index(error, 0);
     }
     for (size_t i = 0; i < 2; i++)
-        if (!value_from_json(arena, &column->children[i], json_array_get(pair, i), &items[i], error))
+        if (!read_value(arena, &column->children[i], json_array_get(pair, i), &items[i], error))
             return error_under_index(error, i);
     return true;
 }
@@ -321,14 +323,14 @@ static bool read_map(Arena *arena, const Column *column, json_t *json, Value *va
             return error_under_index(error, i);
     json_object_foreach (json, key, member) {
         if (!read_string(arena, column->children[0].type, bytes_of(key), &items[0], error) ||
-            !value_from_json(arena, &column->children[1], member, &items[1], error))
+            !read_value(arena, &column->children[1], member, &items[1], error))
             return error_under_key(error, key);
         items += 2;
     }
     return check_distinct_keys(arena, &column->children[0], value, error);
 }
 
-bool value_from_json(Arena *arena, const Column *column, json_t *json, Value *value, Error *error)
+static bool read_value(Arena *arena, const Column *column, json_t *json, Value *value, Error *error)
 {
     if (json == NULL || json_is_null(json)) {
         *value = (Value){.is_null = true};
@@ -346,4 +348,9 @@ bool value_from_json(Arena *arena, const Column *column, json_t *json, Value *va
     default:
         return read_scalar(arena, column->type, json, value, error);
     }
+}
+
+bool value_from_json(Arena *arena, const Column *column, json_t *json, Value *value, Error *error)
+{
+    return read_value(arena, column, json, value, error) && nested_check_readable(column, value, error);
 }

@@ -142,6 +142,7 @@ const char *type_base_name(TypeId id); /* without a decimal's precision */
 bool column_require_field(const Column *parent, const char *name, const Column **field, Error *error);
 /* Refuses a list or map with the wrong number of children, which a damaged catalog can hold. */
 bool column_check_children(const Column *column, Error *error);
+int column_height(const Column *column); /* 1 for a scalar */
 /* The child that describes one of the items of a nested value. */
 const Column *column_of_item(const Column *column, size_t index);
 
@@ -212,6 +213,8 @@ Problem scalar_read(Arena *arena, Type type, TextForm form, Bytes text, Value *v
 bool scalar_refuse(Type type, Bytes text, Problem problem, Error *error);
 /* Reads DuckDB's text of a list, struct or map. */
 bool nested_read(Arena *arena, const Column *column, Bytes text, Value *value, Error *error);
+/* Refuses a value whose cell DuckDB would misread. */
+bool nested_check_readable(const Column *column, const Value *value, Error *error);
 /* A struct whose fields are all NULL. */
 Value nested_null_fields(Arena *arena, const Column *column);
 /* Takes one JSON value. */

@@ -249,18 +249,6 @@ static bool parse_options(Parser *parser, int depth, Column *column)
     }
 }
 
-static int column_height(const Column *column)
-{
-    int below = 0;
-
-    for (size_t i = 0; i < column->child_count; i++) {
-        int height = column_height(&column->children[i]);
-
-        below = MAX_OF(below, height);
-    }
-    return below + 1;
-}
-
 static bool wrap_in_list(Parser *parser, int depth, Column *column)
 {
     if (!scan_symbol(&parser->scanner, ']'))
