@@ -48,7 +48,8 @@ static const Location *locate(Reader *reader, const Location *parent, const char
 static bool fail_at(Reader *reader, const Location *location)
 {
     reader->error->code = ERROR_INVALID_FILTER;
-    return syntax_locate_error(location, reader->error);
+    (void)syntax_locate_error(location, reader->error);
+    return false;
 }
 
 static bool new_node(Reader *reader, SyntaxKind kind, const Location *location, Syntax **node)

@@ -151,7 +151,9 @@ Outcome moment_parse(Arena *arena, Bytes text, TypeId type, NanoSpan *span)
     Int128 utc = moment.local - moment.offset;
     /* DuckDB drops the offset for some types without a zone, and applies it for others. */
     Int128 local = type == TYPE_TIMESTAMPTZ ? utc : moment.local;
-    int64_t unit = MIN_OF(moment_unit_nanos(type), NANOS_PER_SECOND);
+    int64_t own_unit = moment_unit_nanos(type);
+    /* Beside timestamps in an IN list, a date's text is read as one of them. */
+    int64_t unit = type == TYPE_DATE ? NANOS_PER_SECOND : MAX_OF(own_unit, 1);
 
     *span = (NanoSpan){MIN_OF(local, utc), MAX_OF(local, utc)};
     if (local == NANOS_INFINITE || local == -NANOS_INFINITE)
