@@ -65,12 +65,12 @@ static inline void scan_blanks(Scanner *scanner)
 /* Scans `text` without the blanks around it. */
 static inline Scanner scan_start(Bytes text)
 {
-    const char *data = text.size == 0 ? "" : text.data;
-    Scanner scanner = {data, data + text.size};
+    while (text.size > 0 && char_is_blank(text.data[text.size - 1]))
+        text.size--;
+    const char *data = text.data == NULL ? "" : text.data;
+    Scanner scanner = {data, text.data == NULL ? data : data + text.size};
 
     scan_blanks(&scanner);
-    while (!scan_done(&scanner) && char_is_blank(scanner.end[-1]))
-        scanner.end--;
     return scanner;
 }
 

@@ -26,6 +26,7 @@ START_TEST(statistics_prove_no_more_than_they_can)
         {"float64", 10, 0, NULL, NULL, TRUTH_TRUE, "nan ?..?"},
         {"float64", 10, 0, "1.0", "nan", TRUTH_FALSE, "nan ?..?"},
         {"float64", 10, 0, "0.0", "-0.0", TRUTH_FALSE, "0.0..-0.0"},
+        {"float64", 10, 0, "4.835703278458517e+24", NULL, TRUTH_FALSE, "2.4178516392292583e+24..?"},
         {"decimal(38,0)", 10, 0, "126619", "19308", TRUTH_UNKNOWN, "?..?"},
         {"int128", 10, 0, "1", "9007199254740995", TRUTH_UNKNOWN, "1..?"},
         {"varchar", 10, 0, "", "a", TRUTH_UNKNOWN, "..a"},
