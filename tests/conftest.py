@@ -6,7 +6,7 @@ from tests.harness import Postgres
 
 pytest.register_assert_rewrite("tests.blackbox.support")
 
-from tests.blackbox.support import Lake  # noqa: E402
+from tests.blackbox.support import Lake, duckdb_cursor  # noqa: E402
 
 TABLE_NUMBERS = itertools.count(1)
 
@@ -16,6 +16,12 @@ def postgres():
     """One cluster for each pytest process."""
     with Postgres() as cluster:
         yield cluster
+
+
+@pytest.fixture(scope="module")
+def duckdb_instance():
+    with duckdb_cursor() as cursor:
+        yield cursor
 
 
 @pytest.fixture(scope="session")

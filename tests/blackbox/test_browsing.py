@@ -148,7 +148,7 @@ def test_columns_show_types_defaults_comments_and_children(lake):
     tags = column(7, "tags", "list", children=[column(8, "element", "varchar")])
     assert lake.tarn.get("tables/trips").ok()["columns"] == [
         column(1, "id", "int64", nullable=False),
-        column(2, "fare", "decimal(9,2)", default="2.50", comment="in dollars"),
+        column(2, "fare", "decimal(9,2)", default="2.50", initial_default="2.50", comment="in dollars"),
         column(3, "ts", "timestamp"),
         column(4, "luck", "float64", default="random()", default_is_expression=True),
         column(5, "stop", "struct", children=[column(6, "zone", "int32"), tags]),

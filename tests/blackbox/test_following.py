@@ -20,6 +20,7 @@ HISTORIES = {
         ("DELETE FROM t WHERE x < 20", [], range(20)),
         ("DELETE FROM t WHERE x = 50", [], [50]),
         (REWRITE, [], []),
+        # This leaves the old file with two delete files at the snapshot of the inlined delete.
         (FLUSH, [], []),
     ],
     "deletes that pile up": [

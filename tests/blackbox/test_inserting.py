@@ -42,10 +42,8 @@ VALUES = [
     ("BLOB", [("''", ""), (r"'\x00\xFF\x5C\x27'", "00FF5C27")]),
     ("INT[][]", [("[]", []), ("[[1, NULL], NULL, []]", [[1, None], None, []])]),
     ("VARCHAR[]", [(r"['', 'NULL', NULL, ' a,b]', 'it''s\']", ["", "NULL", None, " a,b]", "it's\\"])]),
-    (
-        'STRUCT(d DATE, "it\'s" BLOB)',
-        [(r"{d: '2024-02-29', 'it''s': '\x00\x27'::BLOB}", {"d": "2024-02-29", "it's": "0027"})],
-    ),
+    ('STRUCT(n INT, "a b" VARCHAR)', [("{n: NULL, 'a b': 'it''s'}", {"n": None, "a b": "it's"})]),
+    ("DATE[]", [("['2024-02-29']", ["2024-02-29"])]),
     ("MAP(VARCHAR, DOUBLE)", [("MAP {}", []), ("MAP {'a=b': 'nan'::DOUBLE, '': NULL}", [["a=b", "nan"], ["", None]])]),
 ]
 each_type = pytest.mark.parametrize(("kind", "values"), VALUES, ids=[kind for kind, _ in VALUES])
@@ -74,6 +72,14 @@ def test_duckdb_reads_and_finds_each_inserted_value(lake, table, kind, values):
     for number, (text, _) in enumerate(values):
         if "chr(0)" not in text:
             assert lake.duck(f"SELECT id FROM {table} WHERE x = ({text})::{kind}") == [(number,)]
+
+
+def test_duckdb_reads_dates_and_blobs_inside_a_struct(lake, table):
+    """DuckDB 1.5.5 cannot read these back when it inlines them itself."""
+    row = [{"d": "2024-02-29", "b": "0027"}]
+    lake.tarn.commit(create(table, {"x": "STRUCT(d DATE, b BLOB)"}), insert(table, row)).ok()
+    assert lake.duck(f"SELECT x.d::VARCHAR, x.b FROM {table}") == [("2024-02-29", b"\x00\x27")]
+    assert lake.scan(table)["inlined"]["rows"] == [row]
 
 
 @each_type

@@ -109,7 +109,7 @@ def test_partition_values_come_in_key_order(lake, table):
 @pytest.mark.parametrize("rows", [3, 30], ids=["inlined", "in files"])
 def test_old_rows_read_at_every_later_schema(lake, table, rows):
     lake.duck(f"CREATE TABLE {table} (a INT, b VARCHAR, f FLOAT, st STRUCT(p INT, q VARCHAR))")
-    lake.duck(f"INSERT INTO {table} SELECT range, 'b' || range, 0.1, {{p: range, q: 'it''s'}} FROM range({rows})")
+    lake.duck(f"INSERT INTO {table} SELECT range, 'b' || range, 0.1, {{p: range, q: 'a, b'}} FROM range({rows})")
     expected = {}
     for change in [
         "ADD COLUMN c INT DEFAULT 42",
@@ -142,6 +142,13 @@ def test_files_that_duckdb_added_are_read_through_their_mapping(lake, table):
     assert lake.read(table) == [(5, {"p": 3}, [1, 2], "north", None)]
     assert lake.planned(table, "absent IS NULL AND region = 'north'") == ["a"]
     assert lake.planned(table, "region = 'south'") == []
+
+
+def test_blob_bounds_that_duckdb_took_from_an_added_file_lose_no_row(lake, table):
+    """These it stores as text, which may look like the hexadecimal that it stores for its own files."""
+    path = lake.copy(f"{table}.parquet", "SELECT '12'::BLOB AS x")
+    lake.duck(f"CREATE TABLE {table} (x BLOB); CALL ducklake_add_data_files($lake, '{table}', '{path}')")
+    assert lake.planned(table, "x = '12'::BLOB") == [table]
 
 
 def test_an_encrypted_lake_gives_keys_that_open_its_files(new_lake):

@@ -69,6 +69,8 @@ VALUES = {
 WITHOUT_BOUNDS = {"HUGEINT", "INTERVAL", "TIMETZ"}
 # Parquet has no type of its own for these.
 NOT_IMPORTED = WITHOUT_BOUNDS | {"TIMESTAMP_S"}
+# DuckDB 1.5.5 garbles dates and blobs in a struct that it inlines.
+INLINED_FIELDS = ["BOOLEAN", "INTEGER", "VARCHAR"]
 OTHER_NUMBERS = ["0.1", "2.5", "-0.05", "1e3", "0.1::FLOAT", "0.3::DOUBLE", "300", "-129", "9223372036854775807.5"]
 OTHER_TIMES = ["DATE '2024-02-29'", "TIMESTAMP '2024-02-29 12:00:00.0005'", "TIMESTAMPTZ '1970-01-01 01:00:00+01'"]
 
@@ -78,10 +80,10 @@ def typed(text, kind):
 
 
 class Generator:
-    def __init__(self, seed, kinds):
+    def __init__(self, seed, kinds, field_kinds):
         self.random = random.Random(seed)
         self.columns = {f"c{number}": kind for number, kind in enumerate(kinds)}
-        self.fields = {f"f{number}": kind for number, kind in enumerate(self.random.sample(kinds, 3))}
+        self.fields = {f"f{number}": kind for number, kind in enumerate(self.random.sample(field_kinds, 3))}
         self.terms = self.columns | {f"st.{name}": kind for name, kind in self.fields.items()}
 
     def definition(self):
@@ -171,7 +173,8 @@ def write_and_import(lake, queries):
     [(write_with_duckdb, 1), (write_with_duckdb, 2), (write_and_import, 3), (write_and_import, 4), (write_inlined, 5)],
 )
 def test_no_match_is_pruned_and_every_ordered_type_prunes(lake, write, seed):
-    generator = Generator(seed, [kind for kind in VALUES if write is not write_and_import or kind not in NOT_IMPORTED])
+    kinds = [kind for kind in VALUES if write is not write_and_import or kind not in NOT_IMPORTED]
+    generator = Generator(seed, kinds, INLINED_FIELDS if write is write_inlined else kinds)
     queries = [generator.rows(number) for number in range(FILES)]
     lake.duck(f"CREATE TABLE t ({generator.definition()}); CREATE TEMP TABLE truth ({generator.definition()})")
     for query in queries:
