@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -136,7 +137,7 @@ void *vector_make_room(Arena *arena, void *items, size_t count, size_t *capacity
          vector_make_room(arena, (vector)->items, (vector)->count, &(vector)->capacity, sizeof(*(vector)->items)),     \
      &(vector)->items[(vector)->count++])
 #define VECTOR_EACH(item, vector)                                                                                      \
-    for (__typeof__(&(vector)->items[0]) item = (vector)->items;                                                       \
+    for (__typeof__(*(vector)->items) *item = (vector)->items;                                                         \
          (vector)->count > 0 && (item) < (vector)->items + (vector)->count; (item)++)
 
 typedef VECTOR(int64_t) IdList;
@@ -267,6 +268,9 @@ int64_t clock_monotonic_micros(void);
 void clock_sleep_micros(int64_t micros);
 
 /* ---- Threads ---- */
+
+/* Aborts if the system refuses. */
+void thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* A piece of work. Embed it in the object it works on, and find that object with CONTAINER_OF. */
 typedef struct Job {

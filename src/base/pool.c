@@ -12,6 +12,14 @@ struct Pool {
     pthread_t threads[];
 };
 
+void thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    if (pthread_create(thread, NULL, run, argument) != 0) {
+        log_write(LOG_ERROR, "cannot start a thread");
+        abort();
+    }
+}
+
 static void *work(void *argument)
 {
     Pool *pool = argument;
@@ -43,12 +51,8 @@ Pool *pool_start(size_t thread_count)
     pthread_cond_init(&pool->wake, NULL);
     pool->tail = &pool->first;
     pool->thread_count = thread_count;
-    for (size_t i = 0; i < thread_count; i++) {
-        if (pthread_create(&pool->threads[i], NULL, work, pool) != 0) {
-            log_write(LOG_ERROR, "cannot start a thread");
-            abort();
-        }
-    }
+    for (size_t i = 0; i < thread_count; i++)
+        thread_start(&pool->threads[i], work, pool);
     return pool;
 }
 

@@ -1,0 +1,105 @@
+/* Commits: what a request asks for, and the one committer per lake that checks and writes it. See src/commit/README.md.
+ */
+#ifndef TARN_COMMIT_H
+#define TARN_COMMIT_H
+
+#include "tarn/parquet.h"
+#include "tarn/plan.h"
+#include "tarn/storage.h"
+#include "tarn/store/write.h"
+
+typedef enum {
+    OP_CREATE_SCHEMA,
+    OP_CREATE_TABLE,
+    OP_APPEND_FILES,
+    OP_IMPORT_FILES,
+    OP_INSERT_ROWS,
+} OperationKind;
+
+typedef struct {
+    const char *column;
+    Transform transform;
+} PartitionBy;
+
+/* Values stay JSON until the committer knows their column's type. */
+typedef struct {
+    const char *column;
+    json_t *min, *max;
+    ColumnStats stats; /* without column_id, min and max */
+} StatsSpec;
+
+typedef struct {
+    const char *path;
+    int64_t record_count, size_bytes;
+    int64_t footer_size, partition_id; /* each may be NONE */
+    const char *encryption_key;
+    json_t *partition_values;
+    VECTOR(StatsSpec) stats;
+} FileSpec;
+
+/* A file whose footer has been read. */
+typedef struct {
+    size_t pattern; /* which of the operation's paths found it */
+    const char *path;
+    int64_t size_bytes, footer_size;
+    const ParquetFile *footer;
+} ImportedFile;
+
+/* Each kind uses the members that docs/api.md gives it. */
+typedef struct {
+    OperationKind kind;
+    TextList schema;
+    ObjectName table;
+    int64_t table_id; /* NONE, or the id that `table` must have */
+    bool if_not_exists;
+    const char *comment;
+    VECTOR(Column) columns;
+    VECTOR(PartitionBy) partition_by;
+    VECTOR(SortKey) sort_by;
+    json_t *rows;
+    VECTOR(FileSpec) files;
+    TextList paths;
+    bool create;
+    ParquetFitOptions fit;
+    VECTOR(ImportedFile) imported; /* filled by commit_prepare */
+} Operation;
+
+typedef VECTOR(ScanRequest) ScanRequests;
+
+typedef struct Commit {
+    Arena *arena;
+    int64_t base_snapshot; /* or NONE */
+    CommitNote note;
+    ScanRequests requirements; /* no row may match any of these */
+    VECTOR(Operation) operations;
+    const char *key; /* for idempotency, or NULL */
+    char request_hash[REQUEST_HASH_SIZE];
+    Job done; /* runs on the committer's thread, so it must be quick */
+
+    /* The outcome: `reply`, or else `error`. */
+    const char *reply;
+    bool replayed;
+    Error *error;
+
+    bool prepare_failed;
+    struct Commit *next;
+} Commit;
+
+typedef struct Committer Committer;
+
+Committer *committer_start(Database *database, Planner *planner, const Storage *storage);
+/* Finishes the commits that are waiting. */
+void committer_stop(Committer *committer);
+
+/* Whether the commit must go through commit_prepare before it is submitted. */
+bool commit_needs_preparing(const Commit *commit);
+/* Reads footers and warms the cache, so that the committer waits for neither. Blocks. A failure comes with the outcome.
+ */
+void commit_prepare(Committer *committer, Commit *commit);
+/* Does not block. */
+void committer_submit(Committer *committer, Commit *commit);
+
+/* The first reply to the commit with this key. Blocks until a commit that is under way has been decided. */
+bool commit_look_up(Database *database, Arena *arena, const char *key, const char **reply, Error *error);
+
+#endif

@@ -1,0 +1,121 @@
+/* Planning: follows a lake's head, caches an index of each table, and prunes it. See src/plan/README.md. */
+#ifndef TARN_PLAN_H
+#define TARN_PLAN_H
+
+#include "tarn/filter.h"
+#include "tarn/store.h"
+
+/* The memory that the indexes of all lakes share. */
+typedef struct Cache Cache;
+
+Cache *cache_new(size_t byte_limit);
+void cache_free(Cache *cache);
+
+/* The reading side of one lake. */
+typedef struct Planner Planner;
+
+/* Parked plans resume on `pool`. */
+Planner *planner_start(Cache *cache, Database *database, Pool *pool);
+void planner_stop(Planner *planner);
+
+/* ---- Following ---- */
+
+/* A snapshot, as found by a query that began after it was asked for. */
+typedef struct Moment {
+    SnapshotChoice choice; /* in */
+    Error *error;          /* in: filled unless `found` */
+    Job done;              /* in: runs on the follower's thread, so it must be quick */
+    bool found;
+    Snapshot snapshot;
+    int64_t head_id;
+    uint64_t tick;
+    struct Moment *next;
+} Moment;
+
+/* Does not block. All who are waiting share one query. */
+void planner_follow(Planner *planner, Moment *moment);
+/* The same with a query of its own. Blocks, and does not run `done`. */
+bool planner_follow_now(Planner *planner, Moment *moment);
+
+/* ---- Plans ---- */
+
+typedef struct {
+    ObjectName table;
+    int64_t table_id; /* NONE, or the id that the name must have */
+    const FilterSyntax *filter;
+    bool all_columns;
+    TextList columns; /* unless `all_columns` */
+    TextList stats;
+    /* NONE, or an earlier snapshot: then whatever was live at any snapshot from there on is included. */
+    int64_t since;
+} ScanRequest;
+
+typedef struct Plan Plan;
+typedef struct Scan Scan;
+
+typedef enum {
+    PLAN_READY,
+    PLAN_FAILED,
+    PLAN_PENDING,
+} PlanState;
+
+/* The plan lives in `arena`, with `moment` and `requests`. Close it whatever becomes of it. */
+Plan *plan_new(Planner *planner, Arena *arena, Moment *moment, const ScanRequest *requests, size_t count);
+void plan_close(Plan *plan);
+/* Never blocks. PLAN_PENDING means that the cache is not enough: call plan_prepare. */
+PlanState plan_prepare_cached(Plan *plan, Error *error);
+/*
+ * Blocks. PLAN_PENDING means that someone else is loading a table: the caller must not touch the plan, and `resume`
+ * runs on the pool when it may call this again. With `resume` NULL it waits instead. It may move the moment to a newer
+ * head.
+ */
+PlanState plan_prepare(Plan *plan, Job *resume, Error *error);
+/* The scan that a failure is about, or NONE. Pointers in errors are relative to that scan's request. */
+int64_t plan_failed_scan(const Plan *plan);
+Scan *plan_scan(Plan *plan, size_t index);
+
+/* ---- Reading a prepared plan. It blocks only for a table that is too large for the cache. ---- */
+
+typedef VECTOR(const Column *) ColumnList;
+
+typedef struct {
+    Table table;
+    ColumnList columns, stats;
+    TextList warnings;
+    int64_t files_total; /* live at the snapshot; complete once the files have been read */
+} ScanInfo;
+
+const ScanInfo *scan_info(const Scan *scan);
+
+typedef struct {
+    Bounds bounds;
+    int64_t null_count; /* NONE if unknown */
+} FileBounds;
+
+/* Valid until the next step. Paths are as the catalog has them. */
+typedef struct {
+    DataFile file;
+    const DeleteFile *delete_files; /* of every snapshot */
+    size_t delete_file_count;
+    const InlinedDelete *deletes; /* of every snapshot, by position */
+    size_t delete_count;
+    const Mapping *mapping;
+    const FileBounds *stats; /* one for each of ScanInfo.stats */
+} PlannedFile;
+
+/* The delete file that holds at a snapshot, or NULL. Fails if the catalog has more than one. */
+bool planned_delete_file(const PlannedFile *planned, int64_t snapshot, const DeleteFile **delete_file, Error *error);
+
+typedef enum {
+    STEP_ITEM,
+    STEP_PAUSE, /* some work gave nothing: a chance to leave the event loop */
+    STEP_END,
+    STEP_FAILED,
+} ScanStep;
+
+/* The files that may hold a match, in ascending id. */
+ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error);
+/* The inlined rows that may match, with a value for each of ScanInfo.columns. Valid until the next step. */
+ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error);
+
+#endif

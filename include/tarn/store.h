@@ -1,0 +1,146 @@
+/*
+ * The catalog in PostgreSQL. Every SQL statement is behind this header and those in tarn/store/.
+ *
+ * A Store is one connection in pipeline mode. Functions that return nothing only queue their statement: its output is
+ * filled, and its failure reported, by the next store_flush. Functions that return bool flush. Statements take effect
+ * in the order of the calls. Anything that flushes blocks, so none of this runs on the event loop.
+ */
+#ifndef TARN_STORE_H
+#define TARN_STORE_H
+
+#include "tarn/lake.h"
+
+/* ---- A lake's database ---- */
+
+typedef struct Database Database;
+
+typedef struct {
+    const char *url;
+    const char *metadata_schema; /* NULL: the one schema that holds a lake, or else `public` */
+    const char *data_path;       /* needed to create a lake */
+    const char *format_version;  /* of a new lake; NULL is 1.0 */
+    bool read_only;
+} DatabaseOptions;
+
+/* Finds or creates the lake, migrates Tarn's own tables, and starts building missing indexes in the background. */
+bool database_open(const DatabaseOptions *options, Database **database, Error *error);
+void database_close(Database *database);
+const char *database_data_path(const Database *database); /* ends in a slash */
+const char *database_format_version(const Database *database);
+bool database_is_encrypted(const Database *database);
+
+/* ---- Connections ---- */
+
+typedef struct Store Store;
+
+/* A connection of one's own. It connects in store_ready. */
+Store *store_new(Database *database);
+void store_free(Store *store);
+/* Call before each unit of work: replaces a connection that has been lost. */
+bool store_ready(Store *store, Error *error);
+/* Borrows a ready connection. Releasing it rolls back what is still open. */
+bool store_acquire(Database *database, Store **store, Error *error);
+void store_release(Store *store);
+
+bool store_flush(Store *store, Error *error);
+/* Starts a transaction in which every read sees one state of the database. */
+void store_begin_read(Store *store);
+void store_end_read(Store *store);
+/* Drops what is queued and ends any transaction. */
+void store_rollback(Store *store);
+/* Whether the same work may succeed if it starts again: a lost race, a deadlock, a table dropped meanwhile. */
+bool store_error_is_transient(const Error *error);
+
+/* ---- Snapshots ---- */
+
+typedef struct {
+    int64_t snapshot;
+    const char *text;
+} LoggedChanges;
+
+typedef VECTOR(LoggedChanges) ChangeLog;
+
+#define CHANGE_LOG_LIMIT 200000
+
+typedef struct {
+    Snapshot head;
+    bool known_exists; /* the snapshot that the caller knew is still there */
+    int64_t known_time;
+    bool format_changed;
+    ChangeLog log; /* of the snapshots after it, up to CHANGE_LOG_LIMIT, in order */
+} HeadNews;
+
+/* One statement. `known` may be NONE, which leaves the log empty. Fails if the format is not one that Tarn knows. */
+void store_read_head(Store *store, Arena *arena, int64_t known, HeadNews *news);
+/* The snapshots in (`after`, `through`] that still exist, in order, and at most `limit`. */
+void store_read_change_log(Store *store, Arena *arena, int64_t after, int64_t through, int64_t limit, ChangeLog *log);
+
+typedef struct {
+    bool found;
+    Snapshot snapshot;
+    int64_t oldest_id, newest_id; /* of the lake, if nothing was found */
+    int64_t tagged_id;            /* NONE unless a tag was asked for and exists */
+} SnapshotLookup;
+
+void store_look_up_snapshot(Store *store, const SnapshotChoice *choice, SnapshotLookup *lookup);
+/* Turns a lookup that found nothing into snapshot_not_found or snapshot_expired. */
+bool snapshot_lookup_check(const SnapshotChoice *choice, const SnapshotLookup *lookup, Error *error);
+bool store_find_snapshot(Store *store, const SnapshotChoice *choice, Snapshot *snapshot, Error *error);
+
+/* ---- Definitions ---- */
+
+/* These two fail with schema_not_found or table_not_found, with a hint. */
+bool store_find_schema(Store *store, Arena *arena, const TextList *name, int64_t snapshot, Schema *schema,
+                       Error *error);
+bool store_find_table(Store *store, Arena *arena, const ObjectName *name, int64_t snapshot, int64_t *table_id,
+                      Error *error);
+/* The newest row of a schema, dropped or not. */
+bool store_load_schema(Store *store, Arena *arena, int64_t schema_id, Schema *schema, Error *error);
+
+typedef struct {
+    int64_t id; /* NONE if the name is free */
+    bool is_view;
+    int64_t begin;
+} NamedObject;
+
+/* Tables and views share one namespace. */
+void store_read_named_object(Store *store, int64_t schema_id, const char *name, int64_t snapshot, NamedObject *object);
+bool store_load_table(Store *store, Arena *arena, int64_t table_id, TableHistory *history, Error *error);
+/* The tables created or renamed after a snapshot. changes_made gives only their new names. */
+void store_read_tables_named_after(Store *store, Arena *arena, int64_t snapshot, IdList *table_ids);
+
+/* ---- Files and inlined rows ---- */
+
+/* Both ends included. */
+typedef struct {
+    int64_t first, last;
+} IdRange;
+
+/* Sinks get items in ascending file id, valid for the call only. One that fails stops the read. */
+typedef bool FileSink(void *context, const DataFile *file, Error *error);
+typedef bool StatsSink(void *context, int64_t file_id, const ColumnStats *stats, Error *error);
+typedef bool LifetimeSink(void *context, int64_t file_id, Lifetime life, Error *error);
+
+/* A wide range is streamed before these return, in bounded memory. Failures still wait for the next flush. */
+void store_read_files(Store *store, const TableHistory *table, IdRange ids, FileSink *sink, void *context);
+void store_read_file_stats(Store *store, int64_t table_id, int64_t column_id, IdRange ids, StatsSink *sink,
+                           void *context);
+void store_read_file_lifetimes(Store *store, int64_t table_id, IdRange ids, LifetimeSink *sink, void *context);
+void store_read_files_ended_after(Store *store, int64_t table_id, int64_t snapshot, LifetimeSink *sink, void *context);
+/* The id of the `count`th file from `first` on, or FOREVER if there are fewer. */
+void store_read_nth_file_id(Store *store, int64_t table_id, int64_t first, int64_t count, int64_t *id);
+void store_read_mappings(Store *store, Arena *arena, const IdList *ids, Mappings *mappings);
+
+/* Of every snapshot, ordered by data file. `file_ids` NULL means all of the table's. */
+bool store_load_deletes(Store *store, Arena *arena, int64_t table_id, const IdList *file_ids, DeleteFiles *files,
+                        InlinedDeletes *inlined, Error *error);
+
+typedef VECTOR(InlinedRow) InlinedRows;
+
+/* Oldest first. */
+void store_read_inlined_tables(Store *store, Arena *arena, int64_t table_id, InlinedTables *tables);
+/* The rows, ended or not, that were inserted after snapshot `after`. `columns` are the inlined table's own. */
+void store_read_inlined_rows(Store *store, Arena *arena, const InlinedTable *table, const Column *columns,
+                             size_t column_count, int64_t after, InlinedRows *rows);
+
+#endif

@@ -1,0 +1,110 @@
+/* The statements of a commit. tarn/store.h says how they are queued. */
+#ifndef TARN_STORE_WRITE_H
+#define TARN_STORE_WRITE_H
+
+#include "tarn/store.h"
+
+/* ---- The transaction ---- */
+
+typedef struct {
+    Snapshot head;
+    int64_t now; /* the database's clock */
+    bool requires_message;
+} WriteState;
+
+/*
+ * Begins a transaction, waits for the other Tarn writers of this lake, and reads the head. With `claim` it also takes
+ * the next snapshot id, which keeps DuckDB from committing until the transaction ends.
+ */
+void store_begin_write(Store *store, bool claim, WriteState *state);
+/*
+ * Commits, unless a snapshot above `newest_id` exists (NONE skips that check). Fails with commit_unknown if the
+ * connection is lost with COMMIT under way; any other failure wrote nothing.
+ */
+bool store_commit(Store *store, int64_t newest_id, Error *error);
+/* Whether a writer other than Tarn has lost a race and is reading the change log in order to try again. */
+void store_read_rival_waiting(Store *store, bool *waiting);
+
+typedef struct {
+    const char *author, *message, *extra_info;
+} CommitNote;
+
+/* Consecutive store_add_* calls are gathered into one statement per catalog table, snapshots first. */
+void store_add_snapshot(Store *store, const Snapshot *snapshot, const char *changes, const CommitNote *note);
+
+/* ---- Idempotency keys ---- */
+
+#define REQUEST_HASH_SIZE 65 /* SHA-256 in hexadecimal, and a NUL */
+
+typedef struct {
+    const char *key, *request_hash, *reply;
+} CommitRecord;
+
+typedef VECTOR(CommitRecord) CommitRecords;
+
+/* A key's absence is final only under the writers' lock: a commit whose connection was lost may still land. */
+void store_read_commit_records(Store *store, Arena *arena, const TextList *keys, CommitRecords *records);
+void store_add_commit_record(Store *store, const CommitRecord *record, int64_t snapshot);
+
+/* ---- Definitions ---- */
+
+typedef struct {
+    int64_t id, snapshot;
+    int64_t schema_id; /* of a table, or a nested schema's parent; otherwise NONE */
+    const char *uuid, *name;
+    const char *path; /* relative */
+} NewObject;
+
+void store_create_schema(Store *store, const NewObject *schema);
+void store_create_table(Store *store, const NewObject *table);
+/* Adds the column and all its fields. `parent` may be NONE. */
+void store_add_column(Store *store, int64_t table_id, int64_t snapshot, int64_t parent, const Column *column);
+void store_add_schema_version(Store *store, int64_t table_id, const Snapshot *snapshot);
+/* Each of these begins at `snapshot`, and ends what it replaces. */
+void store_set_partitioning(Store *store, int64_t table_id, int64_t snapshot, const PartitionSpec *spec);
+void store_set_sorting(Store *store, int64_t table_id, int64_t snapshot, const SortSpec *spec);
+/* `column_id` is NONE for a table's or view's own comment. NULL clears it. */
+void store_set_comment(Store *store, int64_t object_id, int64_t column_id, int64_t snapshot, const char *comment);
+
+/* ---- Files ---- */
+
+void store_add_file(Store *store, int64_t table_id, const DataFile *file, const ColumnStats *stats, size_t stats_count);
+void store_add_mapping(Store *store, int64_t table_id, const Mapping *mapping);
+void store_read_mapping_ids(Store *store, Arena *arena, int64_t table_id, IdList *ids);
+
+typedef struct {
+    int64_t table_id, file_id, begin;
+    const char *path;
+    bool path_is_relative;
+} LivePath;
+
+typedef VECTOR(LivePath) LivePaths;
+
+/* The live data files, of any table, whose path is stored as one of `paths`. */
+void store_read_live_paths(Store *store, Arena *arena, const TextList *paths, LivePaths *found);
+
+/* ---- Inlined rows ---- */
+
+/* Fails with `unsupported`, saying why, if rows with these columns cannot be inlined. */
+bool store_check_inlinable(const Store *store, Arena *arena, const Table *table, Error *error);
+/* Returns its name. */
+const char *store_create_inlined_table(Store *store, Arena *arena, const Table *table, int64_t schema_version);
+/* `cells` has one text, or NULL, for each of the table's columns. */
+void store_add_inlined_row(Store *store, const char *inlined_table, const Table *table, int64_t row_id,
+                           int64_t snapshot, const char *const *cells);
+
+/* ---- Table-level statistics ---- */
+
+void store_read_table_stats(Store *store, Arena *arena, int64_t table_id, TableStats *stats);
+
+typedef enum {
+    ROW_INSERT,
+    ROW_UPDATE,
+    ROW_DELETE,
+} RowChange;
+
+/* Gathered like store_add_*. Change each row at most once between two other statements. */
+void store_put_table_stats(Store *store, int64_t table_id, const TableStats *stats);
+void store_put_column_stats(Store *store, int64_t table_id, const TableColumnStats *stats, RowChange change);
+
+#endif

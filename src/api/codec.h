@@ -1,0 +1,22 @@
+/* JSON to and from the parts of the model that several routes share. Pointers in errors are relative to the input. */
+#ifndef TARN_API_CODEC_H
+#define TARN_API_CODEC_H
+
+#include "tarn/commit.h"
+
+/* At most one of them may be given: `id` is NONE and the others NULL when absent. */
+bool decode_snapshot_choice(Arena *arena, int64_t id, const char *timestamp, const char *tag, SnapshotChoice *choice,
+                            Error *error);
+/* Reads the member `key`, whose value is `text`. */
+bool decode_object_name(Arena *arena, const char *key, const char *text, ObjectName *name, Error *error);
+/* Reads the member `key`, an array of strings, unless it is NULL. */
+bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts, Error *error);
+/* A column with its fields. Ids are left NONE. */
+bool decode_column(Arena *arena, json_t *json, Column *column, Error *error);
+/* Sets a column's default from a value, or from SQL text. JSON null clears it. */
+bool decode_default(Arena *arena, json_t *json, bool is_expression, Column *column, Error *error);
+bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *error);
+
+void encode_column(JsonWriter *writer, Arena *arena, const Column *column);
+
+#endif

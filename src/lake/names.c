@@ -1,0 +1,63 @@
+#include "tarn/lake.h"
+
+#include <string.h>
+
+#define SCHEMA_DEPTH_LIMIT 16
+
+bool name_check(const char *name, Error *error)
+{
+    if (name[0] == '\0')
+        return error_set(error, ERROR_INVALID_REQUEST, "a name must not be empty");
+    if (strlen(name) > NAME_LENGTH_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "a name is longer than the limit of %d bytes", NAME_LENGTH_LIMIT);
+    return text_is_utf8(bytes_of(name)) || error_set(error, ERROR_INVALID_REQUEST, "a name must be UTF-8");
+}
+
+bool schema_name_parse(Arena *arena, const char *text, TextList *parts, Error *error)
+{
+    *parts = (TextList){0};
+    if (!name_split(arena, text, parts, error))
+        return false;
+    if (parts->count > SCHEMA_DEPTH_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "a name has more than the limit of %d parts", SCHEMA_DEPTH_LIMIT);
+    VECTOR_EACH (part, parts) {
+        if (!name_check(*part, error))
+            return false;
+    }
+    return true;
+}
+
+bool object_name_parse(Arena *arena, const char *text, ObjectName *name, Error *error)
+{
+    if (!schema_name_parse(arena, text, &name->schema, error))
+        return false;
+    name->name = name->schema.items[--name->schema.count];
+    if (name->schema.count == 0)
+        *VECTOR_ADD(arena, &name->schema) = "main";
+    name->text = name_join(arena, &name->schema, name->name);
+    return true;
+}
+
+const char *name_join(Arena *arena, const TextList *parts, const char *last)
+{
+    Buffer out = {0};
+
+    for (size_t i = 0; i < parts->count + (last != NULL); i++) {
+        if (i > 0)
+            buffer_add_char(&out, '.');
+        name_write(&out, i < parts->count ? parts->items[i] : last);
+    }
+    return buffer_finish(&out, arena);
+}
+
+const char *path_resolve(Arena *arena, const char *folder, const char *path, bool is_relative)
+{
+    if (path == NULL)
+        return folder;
+    size_t start = is_relative ? strlen(folder) : 0;
+    size_t size = strlen(path);
+    char *complete = arena_alloc(arena, start + size + 1);
+
+    memcpy(mempcpy(complete, folder, start), path, size + 1);
+    return complete;
+}

@@ -1,0 +1,133 @@
+#include "tarn/lake.h"
+
+const TableVersion *history_version_at(const TableHistory *history, int64_t snapshot)
+{
+    VECTOR_EACH (version, &history->versions) {
+        if (lifetime_holds(version->life, snapshot))
+            return version;
+    }
+    return NULL;
+}
+
+static const char *comment_at(const TableHistory *history, int64_t column_id, int64_t snapshot)
+{
+    VECTOR_EACH (comment, &history->comments) {
+        if (comment->column_id == column_id && lifetime_holds(comment->life, snapshot))
+            return comment->text;
+    }
+    return NULL;
+}
+
+static Column *children_at(Arena *arena, const TableHistory *history, int64_t parent, int64_t snapshot, int depth,
+                           size_t *count)
+{
+    *count = 0;
+    VECTOR_EACH (version, &history->columns)
+        *count += version->parent == parent && lifetime_holds(version->life, snapshot);
+    Column *children = ARENA_ARRAY(arena, Column, *count);
+    Column *child = children;
+
+    VECTOR_EACH (version, &history->columns) {
+        if (version->parent != parent || !lifetime_holds(version->life, snapshot))
+            continue;
+        *child = version->column;
+        child->comment = comment_at(history, child->id, snapshot);
+        if (type_is_nested(child->type) && depth < COLUMN_DEPTH_LIMIT)
+            child->children = children_at(arena, history, child->id, snapshot, depth + 1, &child->child_count);
+        /* The rest of Tarn relies on the shape of lists and maps. */
+        if ((child->type.id == TYPE_LIST && child->child_count != 1) ||
+            (child->type.id == TYPE_MAP && child->child_count != 2) ||
+            (child->type.id == TYPE_STRUCT && child->child_count == 0))
+            child->type = (Type){.id = TYPE_UNKNOWN};
+        child++;
+    }
+    return children;
+}
+
+const Column *history_columns_at(Arena *arena, const TableHistory *history, int64_t snapshot, size_t *count)
+{
+    return children_at(arena, history, NONE, snapshot, 0, count);
+}
+
+bool history_table_at(Arena *arena, const TableHistory *history, int64_t snapshot, Table *table)
+{
+    *table = (Table){.id = history->id, .history = history, .version = history_version_at(history, snapshot)};
+    if (table->version == NULL)
+        return false;
+    table->columns = history_columns_at(arena, history, snapshot, &table->column_count);
+    table->comment = comment_at(history, NONE, snapshot);
+    VECTOR_EACH (spec, &history->partitionings) {
+        if (lifetime_holds(spec->life, snapshot) && spec->keys.count > 0)
+            table->partitioning = spec;
+    }
+    VECTOR_EACH (spec, &history->sortings) {
+        if (lifetime_holds(spec->life, snapshot) && spec->keys.count > 0)
+            table->sorting = spec;
+    }
+    return true;
+}
+
+const PartitionSpec *history_partitioning(const TableHistory *history, int64_t partition_id)
+{
+    VECTOR_EACH (spec, &history->partitionings) {
+        if (spec->id == partition_id)
+            return spec;
+    }
+    return NULL;
+}
+
+static bool is_small_integer(Type type)
+{
+    return (type.id >= TYPE_INT8 && type.id <= TYPE_INT64) || (type.id >= TYPE_UINT8 && type.id <= TYPE_UINT32);
+}
+
+bool history_can_prune_partitions(const TableHistory *history, int64_t column_id)
+{
+    const Type *seen = NULL;
+    bool is_key = false;
+
+    VECTOR_EACH (spec, &history->partitionings) {
+        VECTOR_EACH (key, &spec->keys)
+            is_key |= key->column_id == column_id;
+    }
+    for (size_t i = 0; is_key && i < history->columns.count; i++) {
+        const Column *column = &history->columns.items[i].column;
+
+        if (column->id != column_id)
+            continue;
+        if (seen != NULL && !type_equal(*seen, column->type) &&
+            !(is_small_integer(*seen) && is_small_integer(column->type)))
+            return false;
+        seen = &column->type;
+    }
+    return is_key;
+}
+
+const Column *history_inlined_columns(Arena *arena, const TableHistory *history, const InlinedTable *inlined,
+                                      size_t *count)
+{
+    int64_t snapshot = inlined->snapshot;
+
+    if (snapshot == NONE && history->versions.count > 0)
+        snapshot = history->versions.items[0].life.begin;
+    return history_columns_at(arena, history, snapshot, count);
+}
+
+bool columns_same_layout(const Column *a, size_t a_count, const Column *b, size_t b_count)
+{
+    for (size_t i = 0; i < a_count && a_count == b_count; i++) {
+        if (a[i].id != b[i].id || !text_equal(a[i].name, b[i].name) || !type_equal(a[i].type, b[i].type) ||
+            !columns_same_layout(a[i].children, a[i].child_count, b[i].children, b[i].child_count))
+            return false;
+    }
+    return a_count == b_count;
+}
+
+const Mapping *mappings_find(const Mappings *mappings, int64_t id)
+{
+    VECTOR_EACH (mapping, mappings) {
+        if (mapping->id == id)
+            return mapping;
+    }
+    return NULL;
+}

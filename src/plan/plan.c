@@ -1,0 +1,281 @@
+/* Preparing a plan: gets each scan a definition and an index that are good for the plan's snapshot. */
+#include <stdlib.h>
+
+#include "follow.h"
+#include "load.h"
+#include "scan.h"
+
+#define ATTEMPT_LIMIT 8
+/* Each holds a connection for as long as its client reads. */
+#define STREAMING_PLAN_LIMIT 8
+
+struct Plan {
+    Planner *planner;
+    Arena *arena;
+    Moment *moment;
+    Scan *scans;
+    size_t count;
+    int64_t failed_scan;
+    Store *store;      /* borrowed while preparing */
+    IndexLoad *stream; /* the transaction that all streamed scans read in */
+};
+
+typedef struct {
+    Job job;
+    Planner *planner;
+    Store *store;
+} StreamRelease;
+
+Plan *plan_new(Planner *planner, Arena *arena, Moment *moment, const ScanRequest *requests, size_t count)
+{
+    Plan *plan = ARENA_NEW(arena, Plan);
+
+    *plan = (Plan){planner, arena, moment, ARENA_ARRAY(arena, Scan, count), count, NONE, NULL, NULL};
+    for (size_t i = 0; i < count; i++)
+        plan->scans[i] = (Scan){.request = &requests[i], .arena = arena};
+    return plan;
+}
+
+static void release_stream(Job *job)
+{
+    StreamRelease *release = CONTAINER_OF(job, StreamRelease, job);
+
+    store_release(release->store);
+    release->planner->streaming_plans--;
+    free(release);
+}
+
+void plan_close(Plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        scan_reset(&plan->scans[i]);
+    if (plan->stream == NULL)
+        return;
+    /* Ending the transaction blocks, and plans are closed on the event loop. */
+    StreamRelease *release = memory_alloc(sizeof(StreamRelease));
+
+    *release = (StreamRelease){{.run = release_stream}, plan->planner, plan->stream->store};
+    plan->stream = NULL;
+    pool_submit(plan->planner->pool, &release->job);
+}
+
+int64_t plan_failed_scan(const Plan *plan)
+{
+    return plan->failed_scan;
+}
+
+Scan *plan_scan(Plan *plan, size_t index)
+{
+    return &plan->scans[index];
+}
+
+/* Binds the scan if `definition` has its table. Takes over the reference. */
+static PlanState try_definition(Plan *plan, Scan *scan, Definition *definition, Error *error)
+{
+    scan->snapshot = plan->moment->snapshot.id;
+    scan->since = scan->request->since == NONE ? scan->snapshot : scan->request->since;
+    if (definition != NULL && history_table_at(plan->arena, &definition->history, scan->snapshot, &scan->info.table) &&
+        text_same_name(scan->info.table.version->text, scan->request->table.text))
+        return scan_bind(scan, definition, error) ? PLAN_READY : PLAN_FAILED;
+    shared_release(definition);
+    return PLAN_PENDING;
+}
+
+static PlanState prepare_from_cache(Plan *plan, Scan *scan, Error *error)
+{
+    int64_t head = plan->moment->head_id;
+
+    if (scan->definition == NULL) {
+        const char *name = text_lower(plan->arena, scan->request->table.text);
+        PlanState state = try_definition(plan, scan, cache_find_definition(plan->planner, name, head), error);
+
+        if (state != PLAN_READY)
+            return state;
+    }
+    if (scan->index == NULL)
+        scan->index = cache_find_index(plan->planner, scan->info.table.id, head);
+    if (scan->index != NULL && scan->stream == NULL && !index_has_columns(scan->index, &scan->wanted)) {
+        shared_release(scan->index);
+        scan->index = NULL;
+    }
+    return scan->index == NULL ? PLAN_PENDING : PLAN_READY;
+}
+
+/* An index that was read after the snapshot was found may have been read after it expired, and lack its files. */
+static bool may_have_missed_expiry(const Plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan->scans[i].stream != NULL || plan->scans[i].index->tick > plan->moment->tick)
+            return true;
+    }
+    return false;
+}
+
+PlanState plan_prepare_cached(Plan *plan, Error *error)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        PlanState state = prepare_from_cache(plan, &plan->scans[i], error);
+
+        if (state == PLAN_FAILED)
+            plan->failed_scan = (int64_t)i;
+        if (state != PLAN_READY)
+            return state;
+    }
+    return may_have_missed_expiry(plan) ? PLAN_PENDING : PLAN_READY;
+}
+
+static bool borrow_store(Plan *plan, Error *error)
+{
+    if (plan->store == NULL)
+        return store_acquire(plan->planner->database, &plan->store, error);
+    store_rollback(plan->store);
+    return store_ready(plan->store, error);
+}
+
+static void return_store(Plan *plan)
+{
+    if (plan->store != NULL)
+        store_release(plan->store);
+    plan->store = NULL;
+}
+
+static PlanState load_definition(Plan *plan, Scan *scan, Error *error)
+{
+    const ObjectName *name = &scan->request->table;
+    int64_t table_id;
+
+    if (!borrow_store(plan, error))
+        return PLAN_FAILED;
+    if (!store_find_table(plan->store, plan->arena, name, plan->moment->snapshot.id, &table_id, error)) {
+        error_prefix_key(error, "table");
+        return PLAN_FAILED;
+    }
+    Definition *definition = load_current_definition(plan->planner, plan->store, table_id, error);
+
+    if (definition == NULL)
+        return PLAN_FAILED;
+    cache_note_name(plan->planner, text_lower(plan->arena, name->text), table_id);
+    PlanState state = try_definition(plan, scan, definition, error);
+
+    if (state != PLAN_PENDING)
+        return state;
+    error_fill(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name->text);
+    return PLAN_FAILED;
+}
+
+static bool open_stream(Plan *plan, Error *error)
+{
+    Planner *planner = plan->planner;
+    Store *store;
+    uint64_t epoch;
+
+    if (++planner->streaming_plans > STREAMING_PLAN_LIMIT) {
+        planner->streaming_plans--;
+        error_fill(error, ERROR_UNAVAILABLE, "%d plans are reading tables too large for the cache already",
+                   STREAMING_PLAN_LIMIT);
+        return error_hint(error, "raise --cache-size");
+    }
+    if (!store_acquire(planner->database, &store, error)) {
+        planner->streaming_plans--;
+        return false;
+    }
+    plan->stream = ARENA_NEW(plan->arena, IndexLoad);
+    *plan->stream = (IndexLoad){.store = store, .account = &planner->cache->used};
+    store_begin_read(store);
+    return follow_head(planner, store, &plan->stream->head, &epoch, error);
+}
+
+static bool stream_table(Plan *plan, Scan *scan, Error *error)
+{
+    if (plan->stream == NULL && !open_stream(plan, error))
+        return false;
+    Definition *definition = definition_load(plan->stream, scan->info.table.id, error);
+
+    scan->index = definition == NULL ? NULL : index_load_frame(plan->stream, definition, error);
+    scan->stream = plan->stream;
+    shared_release(definition);
+    return scan->index != NULL;
+}
+
+static PlanState prepare_scan(Plan *plan, Scan *scan, Job *resume, Error *error)
+{
+    for (;;) {
+        PlanState state = prepare_from_cache(plan, scan, error);
+
+        if (state == PLAN_PENDING && scan->definition == NULL) {
+            if (load_definition(plan, scan, error) == PLAN_FAILED)
+                return PLAN_FAILED;
+            continue;
+        }
+        if (state != PLAN_PENDING)
+            return state;
+        /* A parked plan may resume on another thread at once. */
+        return_store(plan);
+        switch (load_current_index(plan->planner, scan->info.table.id, &scan->wanted, resume, &scan->index, error)) {
+        case LOAD_DONE:
+            return PLAN_READY;
+        case LOAD_FAILED:
+            return PLAN_FAILED;
+        case LOAD_TOO_LARGE:
+            return stream_table(plan, scan, error) ? PLAN_READY : PLAN_FAILED;
+        case LOAD_BUSY:
+            if (resume != NULL)
+                return PLAN_PENDING;
+        }
+    }
+}
+
+/* Replaces `error` with the reason if the snapshot is not there. */
+static bool snapshot_remains(Plan *plan, Error *error)
+{
+    Snapshot snapshot;
+
+    return borrow_store(plan, error) &&
+           store_find_snapshot(plan->store, &(SnapshotChoice){.kind = AT_ID, .number = plan->moment->snapshot.id},
+                               &snapshot, error);
+}
+
+static PlanState prepare_once(Plan *plan, Job *resume, Error *error)
+{
+    plan->failed_scan = NONE;
+    for (size_t i = 0; i < plan->count; i++) {
+        PlanState state = prepare_scan(plan, &plan->scans[i], resume, error);
+
+        if (state == PLAN_PENDING)
+            return state;
+        if (state == PLAN_READY)
+            continue;
+        bool is_missing = error->code == ERROR_TABLE_NOT_FOUND || error->code == ERROR_SCHEMA_NOT_FOUND;
+
+        if (!is_missing || snapshot_remains(plan, error))
+            plan->failed_scan = (int64_t)i;
+        return PLAN_FAILED;
+    }
+    return !may_have_missed_expiry(plan) || snapshot_remains(plan, error) ? PLAN_READY : PLAN_FAILED;
+}
+
+PlanState plan_prepare(Plan *plan, Job *resume, Error *error)
+{
+    for (int attempt = 1;; attempt++) {
+        PlanState state = prepare_once(plan, resume, error);
+
+        if (state == PLAN_PENDING)
+            return state;
+        return_store(plan);
+        if (state == PLAN_READY)
+            return state;
+        bool overtaken = error->code == ERROR_SNAPSHOT_EXPIRED && plan->moment->choice.kind != AT_ID;
+
+        if (!overtaken && !store_error_is_transient(error))
+            return PLAN_FAILED;
+        if (attempt == ATTEMPT_LIMIT) {
+            error_fill(error, ERROR_UNAVAILABLE, "the lake kept changing while it was read: %s", error->message);
+            return PLAN_FAILED;
+        }
+        plan_close(plan);
+        plan->failed_scan = NONE;
+        plan->moment->error = error;
+        if (overtaken && !planner_follow_now(plan->planner, plan->moment))
+            return PLAN_FAILED;
+    }
+}

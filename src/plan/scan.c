@@ -1,0 +1,94 @@
+/* Binding a scan's request to a table. */
+#include "scan.h"
+
+static bool bind_columns(Scan *scan, Error *error)
+{
+    const Table *table = &scan->info.table;
+    const TextList *names = &scan->request->columns;
+
+    for (size_t i = 0; scan->request->all_columns && i < table->column_count; i++)
+        *VECTOR_ADD(scan->arena, &scan->info.columns) = &table->columns[i];
+    for (size_t i = 0; i < names->count; i++) {
+        const Column *column = column_find(table->columns, table->column_count, names->items[i]);
+        TextList parts = {0};
+
+        /* A name may be quoted as in SQL. */
+        if (column == NULL && name_split(scan->arena, names->items[i], &parts, error) && parts.count == 1)
+            column = column_find(table->columns, table->column_count, parts.items[0]);
+        if (column == NULL && !column_require(table->columns, table->column_count, names->items[i], &column, error))
+            return error_under_item(error, "columns", i);
+        *VECTOR_ADD(scan->arena, &scan->info.columns) = column;
+    }
+    return true;
+}
+
+static bool is_reached_through_structs(const Column *columns, size_t count, const Column *wanted)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (&columns[i] == wanted || (columns[i].type.id == TYPE_STRUCT &&
+                                      is_reached_through_structs(columns[i].children, columns[i].child_count, wanted)))
+            return true;
+    }
+    return false;
+}
+
+static bool bind_stats(Scan *scan, Error *error)
+{
+    const Table *table = &scan->info.table;
+    const TextList *names = &scan->request->stats;
+
+    for (size_t i = 0; i < names->count; i++) {
+        const Column *column;
+
+        if (!column_resolve(scan->arena, table->columns, table->column_count, names->items[i], &column, error))
+            return error_under_item(error, "stats", i);
+        if (type_is_nested(column->type) || !is_reached_through_structs(table->columns, table->column_count, column)) {
+            error_fill(error, ERROR_UNSUPPORTED, "%s has no bounds: only scalar columns and struct fields do",
+                       names->items[i]);
+            return error_under_item(error, "stats", i);
+        }
+        *VECTOR_ADD(scan->arena, &scan->info.stats) = column;
+        *VECTOR_ADD(scan->arena, &scan->wanted) = column;
+    }
+    return true;
+}
+
+bool scan_bind(Scan *scan, Definition *definition, Error *error)
+{
+    const Table *table = &scan->info.table;
+
+    scan->definition = definition;
+    if (scan->request->table_id != NONE && scan->request->table_id != table->id) {
+        error_fill(error, ERROR_CONFLICT, "%s is table %" PRId64 " at snapshot %" PRId64 ", not table %" PRId64,
+                   table->version->text, table->id, scan->snapshot, scan->request->table_id);
+        return error_under_key(error, "table_id");
+    }
+    if (!filter_bind(scan->arena, scan->request->filter, table->columns, table->column_count, &scan->filter, error))
+        return error_under_key(error, "filter");
+    scan->info.warnings = scan->filter.warnings;
+    VECTOR_EACH (column, &scan->filter.columns)
+        *VECTOR_ADD(scan->arena, &scan->wanted) = *column;
+    return bind_columns(scan, error) && bind_stats(scan, error);
+}
+
+void scan_reset(Scan *scan)
+{
+    shared_release(scan->definition);
+    shared_release(scan->index);
+    shared_release(scan->window);
+    arena_free(scan->scratch);
+    *scan = (Scan){.request = scan->request, .arena = scan->arena};
+}
+
+Arena *scan_begin_step(Scan *scan)
+{
+    if (scan->scratch == NULL)
+        scan->scratch = arena_new();
+    arena_reset(scan->scratch);
+    return scan->scratch;
+}
+
+const ScanInfo *scan_info(const Scan *scan)
+{
+    return &scan->info;
+}

@@ -1,0 +1,135 @@
+/* Opening, checking and pooling connections. */
+#include "connection.h"
+
+#include <poll.h>
+#include <stdlib.h>
+
+#include "pipeline.h"
+
+/*
+ * Plans are generic and made once, often while the lake is still empty. Without sequential and bitmap scans to choose
+ * from, they stay index scans as it grows.
+ */
+static const char SETTINGS[] =
+    "SELECT set_config(name, value, false) FROM (VALUES ('search_path', $1), ('TimeZone', 'UTC'), ('DateStyle', 'ISO'),"
+    " ('IntervalStyle', 'postgres'), ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('jit', 'off'),"
+    " ('plan_cache_mode', 'force_generic_plan'), ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'),"
+    " ('lock_timeout', '30s'), ('client_min_messages', 'error'), ('default_transaction_read_only', $2),"
+    " ('default_transaction_isolation', 'read committed'), ('synchronous_commit',"
+    "  replace(current_setting('synchronous_commit'), 'off', 'on'))) AS setting(name, value)";
+
+static void log_notice(void *unused, const char *message)
+{
+    (void)unused;
+    log_write(LOG_DEBUG, "PostgreSQL: %s", message);
+}
+
+static bool connect_store(Store *store, Error *error)
+{
+    const Database *database = store->database;
+    /* The URL overrides what stands before it. Other replicas are recognised by the application name. */
+    const char *const keys[] = {"connect_timeout", "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
+                                "dbname",          "client_encoding", "application_name",    NULL};
+    const char *const values[] = {"5", "10", "5", "30000", database->url, "UTF8", "tarn", NULL};
+
+    store->connection = PQconnectdbParams(keys, values, 1);
+    if (PQstatus(store->connection) != CONNECTION_OK || !PQenterPipelineMode(store->connection))
+        store_note_failure(store, NULL);
+    PQsetNoticeProcessor(store->connection, log_notice, NULL);
+    store_queue_once(
+        store, SETTINGS,
+        PARAMS(database->schema == NULL ? "" : sql_name(store, database->schema), database->read_only ? "on" : "off"),
+        NULL, NULL);
+    if (store_flush(store, error))
+        return true;
+    store_disconnect(store);
+    return false;
+}
+
+Store *store_new(Database *database)
+{
+    Store *store = memory_alloc(sizeof(Store));
+
+    store->database = database;
+    store->scratch = arena_new();
+    return store;
+}
+
+void store_disconnect(Store *store)
+{
+    PQfinish(store->connection);
+    store->connection = NULL;
+    pipeline_forget(store);
+}
+
+void store_free(Store *store)
+{
+    bulk_discard_all(store);
+    store_disconnect(store);
+    arena_free(store->scratch);
+    free(store);
+}
+
+bool store_ready(Store *store, Error *error)
+{
+    if (store->connection != NULL) {
+        /* An idle connection has something to read only when the server is closing it. */
+        struct pollfd socket = {.fd = PQsocket(store->connection), .events = POLLIN};
+
+        if (poll(&socket, 1, 0) == 0)
+            return true;
+        store_disconnect(store);
+    }
+    return connect_store(store, error);
+}
+
+bool store_acquire(Database *database, Store **store, Error *error)
+{
+    pthread_mutex_lock(&database->mutex);
+    *store = database->idle;
+    if (*store != NULL)
+        database->idle = (*store)->next_idle;
+    pthread_mutex_unlock(&database->mutex);
+    if (*store == NULL)
+        *store = store_new(database);
+    if (store_ready(*store, error))
+        return true;
+    store_free(*store);
+    *store = NULL;
+    return false;
+}
+
+void store_release(Store *store)
+{
+    Database *database = store->database;
+
+    store_rollback(store);
+    pthread_mutex_lock(&database->mutex);
+    store->next_idle = database->idle;
+    database->idle = store;
+    pthread_mutex_unlock(&database->mutex);
+}
+
+void store_begin_read(Store *store)
+{
+    store_execute(store, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_PARAMS);
+}
+
+void store_end_read(Store *store)
+{
+    store_execute(store, "COMMIT", NO_PARAMS);
+}
+
+void store_rollback(Store *store)
+{
+    Error ignored;
+
+    bulk_discard_all(store);
+    pipeline_drop_handlers(store);
+    (void)store_flush(store, &ignored);
+    if (store->connection == NULL || PQtransactionStatus(store->connection) == PQTRANS_IDLE)
+        return;
+    store_queue_once(store, "ROLLBACK", NO_PARAMS, NULL, NULL);
+    if (!store_flush(store, &ignored))
+        store_disconnect(store);
+}

@@ -1,0 +1,158 @@
+/* What the files of the store share: the connection, parameters, result rows and bulk statements. */
+#ifndef TARN_STORE_CONNECTION_H
+#define TARN_STORE_CONNECTION_H
+
+#include <libpq-fe.h>
+#include <pthread.h>
+
+#include "format.h"
+#include "tarn/store.h"
+
+/* The first half of the advisory lock keys: "Tarn" and "Taro" in ASCII. The second half tells lakes apart. */
+#define WRITERS_LOCK "1415672430, 'ducklake_snapshot'::regclass::oid::int"
+#define INDEXES_LOCK "1415672431, 'ducklake_snapshot'::regclass::oid::int"
+
+/* The condition that a catalog row holds at the snapshot in a parameter. */
+#define LIVE_AT(parameter) "begin_snapshot <= " parameter " AND (end_snapshot IS NULL OR end_snapshot > " parameter ")"
+/* A name with ASCII letters lowered, whatever the database's locale. The name indexes hold its NAME_KEY. */
+#define FOLDED(name) "lower(" name " COLLATE \"C\")"
+#define NAME_KEY(name) "left(" FOLDED(name) ", 200)"
+#define SAME_NAME(column, parameter)                                                                                   \
+    NAME_KEY(column) " = " NAME_KEY(parameter "::text") " AND " FOLDED(column) " = " FOLDED(parameter "::text")
+
+typedef struct IndexBuilder IndexBuilder;
+
+struct Database {
+    Arena *arena;
+    const char *url;
+    const char *schema; /* NULL until the lake has been found */
+    const char *data_path;
+    bool encrypted, read_only;
+    bool has_tarn_tables; /* false only for a read-only lake that no Tarn has written */
+    _Atomic(const Format *) format;
+    IndexBuilder *index_builder;
+    pthread_mutex_t mutex;
+    Store *idle;
+};
+
+/* One result row, in binary format unless the statement asked for text. A NULL cell has NULL data. */
+typedef struct {
+    const Bytes *cells;
+    int count;
+} Row;
+
+typedef bool RowHandler(void *context, const Row *row, Error *error);
+
+typedef struct Pending Pending;
+typedef struct Prepared Prepared;
+typedef struct Bulk Bulk;
+
+struct Store {
+    Database *database;
+    PGconn *connection;
+    Arena *scratch; /* for parameters and handler contexts; reset by each flush */
+    VECTOR(Pending) pending;
+    Prepared *prepared;
+    int statement_counter;
+    Bulk *bulks;
+    bool failed; /* since the last flush */
+    Error failure;
+    Store *next_idle;
+};
+
+typedef struct {
+    const char *const *values; /* text, or NULL */
+    int count;
+} Params;
+
+#define PARAMS(...) ((Params){(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__}))})
+#define NO_PARAMS ((Params){0})
+
+const char *param_int(Store *store, int64_t number);
+const char *param_optional(Store *store, int64_t number); /* NULL for NONE and FOREVER */
+const char *param_time(Store *store, int64_t time);
+const char *param_ids(Store *store, const IdList *ids);
+const char *param_texts(Store *store, const TextList *texts);
+/* A quoted identifier. */
+const char *sql_name(Store *store, const char *name);
+
+/* Queues a statement, prepared on first use. `handler`, if any, sees each row during the next flush. */
+void store_queue(Store *store, const char *sql, Params params, RowHandler *handler, void *context);
+void store_execute(Store *store, const char *sql, Params params);
+/* The same, unprepared and with rows in text format: for DDL and for tables that come and go. */
+void store_queue_once(Store *store, const char *sql, Params params, RowHandler *handler, void *context);
+/* Flushes, then streams a SELECT whose parameters are all integers through COPY. A failure waits for the next flush. */
+void store_stream(Store *store, const char *sql, Params params, RowHandler *handler, void *context);
+/* Runs a script, or a statement that cannot be pipelined. */
+bool store_run_script(Store *store, const char *sql, Error *error);
+/* Marks the last queued statement as COMMIT. */
+void store_mark_commit(Store *store);
+void store_disconnect(Store *store);
+/* Fills `store->failure` from a failed result, or from the connection if `result` is NULL, unless it is filled. */
+void store_note_failure(Store *store, const PGresult *result);
+
+/* Copies a handler's context, given as a compound literal, to where it lasts until the flush. */
+#define CONTEXT(store, ...) arena_copy((store)->scratch, &(__VA_ARGS__), sizeof(__VA_ARGS__))
+
+/* The usual context: where rows go, and the arena that holds them. */
+typedef struct {
+    Arena *arena;
+    void *target;
+} Into;
+
+#define INTO(store, arena, target) CONTEXT(store, (Into){arena, target})
+
+bool row_is_null(const Row *row, int column);
+int64_t row_int(const Row *row, int column); /* NONE for NULL */
+bool row_bool(const Row *row, int column);   /* false for NULL */
+Truth row_truth(const Row *row, int column);
+int64_t row_time(const Row *row, int column);
+char *row_text(Arena *arena, const Row *row, int column); /* NULL for NULL */
+Lifetime row_lifetime(const Row *row, int first_column);  /* begin_snapshot, end_snapshot */
+/* snapshot_id, snapshot_time, schema_version, next_catalog_id, next_file_id */
+Snapshot row_snapshot(const Row *row, int first_column);
+#define SNAPSHOT_COLUMNS "snapshot_id, snapshot_time, schema_version, next_catalog_id, next_file_id"
+
+/* Handlers for a first column. The context is an int64_t, a bool, or Into an IdList or a TextList. */
+RowHandler take_int, take_bool, take_ids, take_texts;
+
+/*
+ * A bulk statement takes one array parameter for each column. Begin a row with bulk_row and add each of its cells in
+ * order. Rows gather under `key` until another kind of statement is queued. If the bulk is new, `bulk->sql` is NULL and
+ * the caller sets it to text that lasts until the flush; bulk_row_of does that for constant statements.
+ */
+struct Bulk {
+    const char *key, *sql;
+    Buffer *columns;
+    int column_count, next_column;
+    Bulk *next;
+};
+
+Bulk *bulk_row(Store *store, const char *key, int column_count);
+Bulk *bulk_row_of(Store *store, const char *sql, int column_count);
+/* Makes a bulk run before the others that have gathered. */
+void bulk_move_first(Store *store, Bulk *bulk);
+void bulk_int(Bulk *bulk, int64_t number);
+void bulk_optional(Bulk *bulk, int64_t number); /* NULL for NONE and FOREVER */
+void bulk_text(Bulk *bulk, const char *text);
+void bulk_bool(Bulk *bulk, bool value);
+void bulk_truth(Bulk *bulk, Truth value);
+void bulk_queue_all(Store *store);
+void bulk_discard_all(Store *store);
+
+/*
+ * Ends the live rows of `table` that meet `condition` at the snapshot in $1. Those that began at it are deleted, since
+ * no reader can have seen them.
+ */
+void store_end_rows(Store *store, const char *table, const char *condition, Params params);
+
+/* Fails unless the row's version is one that Tarn knows, and makes it the database's. */
+bool database_note_version(Database *database, const Row *row, int column, bool *changed, Error *error);
+#define VERSION_QUERY "(SELECT value FROM ducklake_metadata WHERE key = 'version' LIMIT 1)"
+
+IndexBuilder *index_builder_start(Database *database);
+void index_builder_stop(IndexBuilder *builder);
+/* For a lake that nobody else can see yet. */
+void indexes_create(Store *store);
+
+#endif

@@ -1,0 +1,239 @@
+/* Finding, creating and migrating a lake's catalog. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "connection.h"
+
+extern const char embedded_ducklake_sql[];
+extern const char embedded_tarn_1_sql[];
+
+/* Tarn's own tables. A released script never changes; tarn_metadata counts those that have run. */
+static const char *const MIGRATIONS[] = {embedded_tarn_1_sql};
+
+/* Serialises the set-up of all lakes in one database. */
+#define SETUP_LOCK "SELECT pg_advisory_xact_lock(1415672432, 0)"
+
+bool database_note_version(Database *database, const Row *row, int column, bool *changed, Error *error)
+{
+    const Format *known = database->format;
+    Bytes version = row->cells[column];
+    char text[32] = "";
+
+    *changed = known == NULL || bytes_compare(version, bytes_of(known->version)) != 0;
+    if (!*changed)
+        return true;
+    if (version.data != NULL)
+        memcpy(text, version.data, MIN_OF(version.size, sizeof text - 1));
+    known = format_find(text);
+    if (known == NULL)
+        return error_set(error, ERROR_UNSUPPORTED, "the lake has DuckLake format \"%s\"; Tarn knows %s", text,
+                         format_known_versions());
+    database->format = known;
+    return true;
+}
+
+static bool choose_schema(Store *store, const DatabaseOptions *options, bool *has_lake, Error *error)
+{
+    Database *database = store->database;
+    TextList schemas = {0};
+
+    store_queue(store,
+                "SELECT nspname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
+                " WHERE relname = 'ducklake_metadata' AND ($1::text IS NULL OR nspname = $1::text) ORDER BY 1",
+                PARAMS(options->metadata_schema), take_texts, INTO(store, database->arena, &schemas));
+    if (!store_flush(store, error))
+        return false;
+    if (schemas.count > 1) {
+        error_fill(error, ERROR_INVALID_REQUEST, "the database holds %zu lakes, such as those in schemas %s and %s",
+                   schemas.count, schemas.items[0], schemas.items[1]);
+        return error_hint(error, "choose one with --metadata-schema");
+    }
+    *has_lake = schemas.count == 1;
+    database->schema = *has_lake ? schemas.items[0] : arena_copy_text(database->arena, options->metadata_schema);
+    if (database->schema == NULL)
+        database->schema = "public";
+    store_execute(store, "SELECT set_config('search_path', $1, false)", PARAMS(sql_name(store, database->schema)));
+    return true;
+}
+
+static const char *as_folder(Arena *arena, const char *path)
+{
+    return arena_printf(arena, "%s%s", path, path[0] != '\0' && path[strlen(path) - 1] == '/' ? "" : "/");
+}
+
+static bool create_lake(Store *store, const DatabaseOptions *options, Error *error)
+{
+    const char *schema = store->database->schema;
+    const Format *format = format_find(options->format_version == NULL ? "1.0" : options->format_version);
+    bool has_schema = false;
+
+    if (options->read_only)
+        return error_set(error, ERROR_LAKE_NOT_FOUND, "schema %s holds no lake, and --read-only creates none", schema);
+    if (options->data_path == NULL)
+        return error_set(error, ERROR_INVALID_REQUEST, "schema %s holds no lake; give --data-path to create one",
+                         schema);
+    if (format == NULL)
+        return error_set(error, ERROR_UNSUPPORTED, "cannot create a lake of format %s; Tarn knows %s",
+                         options->format_version, format_known_versions());
+    store_queue(store, "SELECT true FROM pg_namespace WHERE nspname = $1::text", PARAMS(schema), take_bool,
+                &has_schema);
+    if (!store_flush(store, error))
+        return false;
+    if (!has_schema)
+        store_queue_once(store, arena_printf(store->scratch, "CREATE SCHEMA %s", sql_name(store, schema)), NO_PARAMS,
+                         NULL, NULL);
+    if (!store_run_script(store, embedded_ducklake_sql, error))
+        return false;
+    store_execute(store,
+                  "INSERT INTO ducklake_metadata (key, value) VALUES ('version', $1), ('created_by', 'Tarn'),"
+                  " ('data_path', $2), ('encrypted', 'false')",
+                  PARAMS(format->version, as_folder(store->scratch, options->data_path)));
+    indexes_create(store);
+    log_write(LOG_INFO, "creating a DuckLake %s lake in schema %s", format->version, schema);
+    return true;
+}
+
+static bool take_properties(void *context, const Row *row, Error *error)
+{
+    Database *database = context;
+    bool changed;
+
+    database->data_path = as_folder(database->arena, row_text(database->arena, row, 1));
+    database->encrypted = row_bool(row, 2);
+    database->has_tarn_tables = row_bool(row, 3);
+    return database_note_version(database, row, 0, &changed, error);
+}
+
+static bool read_properties(Store *store, const DatabaseOptions *options, Error *error)
+{
+    Database *database = store->database;
+
+    store_queue(store,
+                "SELECT " VERSION_QUERY ", coalesce((SELECT value FROM ducklake_metadata WHERE key = 'data_path'), ''),"
+                " EXISTS (SELECT FROM ducklake_metadata WHERE key = 'encrypted' AND value = 'true'),"
+                " has_table_privilege(to_regclass('tarn_metadata'), 'SELECT')",
+                NO_PARAMS, take_properties, database);
+    if (!store_flush(store, error))
+        return false;
+    if (options->data_path == NULL)
+        return true;
+    const char *given = as_folder(database->arena, options->data_path);
+    const char *stored = database->data_path;
+
+    /* A relative data path means something else to every client, so the operator may say what it means here. */
+    if (stored[0] != '/' && strstr(stored, "://") == NULL) {
+        database->data_path = given;
+        return true;
+    }
+    if (text_starts_with(stored, given) && strspn(stored + strlen(given), "/") == strlen(stored + strlen(given)))
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "the lake's data path is %s, not %s", stored, given);
+    return error_hint(error, "leave --data-path out for an existing lake");
+}
+
+static bool migrate(Store *store, Error *error)
+{
+    int64_t done = 0;
+
+    if (store->database->has_tarn_tables)
+        store_queue(store, "SELECT value::bigint FROM tarn_metadata WHERE key = 'version'", NO_PARAMS, take_int, &done);
+    if (!store_flush(store, error))
+        return false;
+    if (done > (int64_t)COUNT_OF(MIGRATIONS))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "a newer Tarn has migrated the tarn_* tables to version %" PRId64 "; this one knows %zu", done,
+                         COUNT_OF(MIGRATIONS));
+    for (; done < (int64_t)COUNT_OF(MIGRATIONS); done++) {
+        if (!store_run_script(store, MIGRATIONS[done], error))
+            return error_context(error, "cannot create Tarn's tables (--read-only needs none)");
+        store_execute(store, "UPDATE tarn_metadata SET value = $1 WHERE key = 'version'",
+                      PARAMS(param_int(store, done + 1)));
+    }
+    store->database->has_tarn_tables = true;
+    return true;
+}
+
+static bool set_up(Store *store, const DatabaseOptions *options, Error *error)
+{
+    bool has_lake;
+
+    if (!store_ready(store, error))
+        return false;
+    store_execute(store, "BEGIN", NO_PARAMS);
+    if (!options->read_only)
+        store_execute(store, SETUP_LOCK, NO_PARAMS);
+    if (!choose_schema(store, options, &has_lake, error) || (!has_lake && !create_lake(store, options, error)) ||
+        !read_properties(store, options, error) || (!options->read_only && !migrate(store, error)))
+        return false;
+    /* Maintenance treats a lake that Tarn made differently from one that it adopted. */
+    if (!has_lake)
+        store_execute(store, "INSERT INTO tarn_metadata (key, value) VALUES ('created_lake', 'true')", NO_PARAMS);
+    store_execute(store, "COMMIT", NO_PARAMS);
+    return store_flush(store, error);
+}
+
+static bool check_url(const char *url, Error *error)
+{
+    PQconninfoOption *parsed = PQconninfoParse(url, NULL);
+
+    PQconninfoFree(parsed);
+    /* libpq's own message quotes the text, password included. */
+    return parsed != NULL ||
+           error_set(error, ERROR_INVALID_REQUEST,
+                     "the database is neither a URL such as postgresql://user@host/name nor a list of "
+                     "libpq settings such as \"host=localhost dbname=lake\"");
+}
+
+bool database_open(const DatabaseOptions *options, Database **database, Error *error)
+{
+    if (!check_url(options->url, error))
+        return false;
+    Database *opened = memory_alloc(sizeof(Database));
+
+    opened->arena = arena_new();
+    opened->url = arena_copy_text(opened->arena, options->url);
+    opened->read_only = options->read_only;
+    pthread_mutex_init(&opened->mutex, NULL);
+    Store *store = store_new(opened);
+    bool ready = set_up(store, options, error);
+
+    store_free(store);
+    if (!ready) {
+        database_close(opened);
+        return false;
+    }
+    if (!options->read_only)
+        opened->index_builder = index_builder_start(opened);
+    *database = opened;
+    return true;
+}
+
+void database_close(Database *database)
+{
+    if (database->index_builder != NULL)
+        index_builder_stop(database->index_builder);
+    while (database->idle != NULL) {
+        Store *store = database->idle;
+
+        database->idle = store->next_idle;
+        store_free(store);
+    }
+    pthread_mutex_destroy(&database->mutex);
+    arena_free(database->arena);
+    free(database);
+}
+
+const char *database_data_path(const Database *database)
+{
+    return database->data_path;
+}
+
+const char *database_format_version(const Database *database)
+{
+    return database->format->version;
+}
+
+bool database_is_encrypted(const Database *database)
+{
+    return database->encrypted;
+}

@@ -1,0 +1,266 @@
+/* Reading data files, their statistics, name mappings and deletes. */
+#include <string.h>
+
+#include "connection.h"
+
+/* Up to this many ids, a prepared statement in the pipeline beats a COPY of its own. */
+#define STREAMING_THRESHOLD 8192
+
+static void read_range(Store *store, const char *sql, IdRange ids, Params params, RowHandler *handler, void *context)
+{
+    if (ids.last - ids.first > STREAMING_THRESHOLD)
+        store_stream(store, sql, params, handler, context);
+    else
+        store_queue(store, sql, params, handler, context);
+}
+
+#define RANGE_PARAMS(store, table_id, ids)                                                                             \
+    param_int(store, table_id), param_int(store, (ids).first), param_int(store, (ids).last)
+#define IN_RANGE "table_id = $1 AND data_file_id BETWEEN $2 AND $3"
+
+/* Text that lasts for one row, in memory that is reused for the next. */
+typedef struct {
+    Arena *arena;
+    char *data;
+    size_t capacity;
+} Slot;
+
+static const char *slot_text(Slot *slot, const Row *row, int column)
+{
+    Bytes cell = row->cells[column];
+
+    if (cell.data == NULL)
+        return NULL;
+    if (cell.size >= slot->capacity) {
+        slot->capacity = cell.size * 2 + 1;
+        slot->data = arena_alloc(slot->arena, slot->capacity);
+    }
+    *(char *)mempcpy(slot->data, cell.data, cell.size) = '\0';
+    return slot->data;
+}
+
+typedef struct {
+    Arena *arena;
+    FileSink *sink;
+    void *context;
+    Slot path, key;
+    int64_t partitioned_id; /* the file whose partition values are gathered here */
+    TextList values;
+    VECTOR(Slot) value_slots;
+} FileRead;
+
+static void gather_partition_value(FileRead *read, const Row *row)
+{
+    if (read->partitioned_id != row_int(row, 0))
+        read->values.count = 0;
+    read->partitioned_id = row_int(row, 0);
+    if (row_int(row, 1) != (int64_t)read->values.count)
+        return;
+    if (read->value_slots.count == read->values.count)
+        VECTOR_ADD(read->arena, &read->value_slots)->arena = read->arena;
+    const char *value = slot_text(&read->value_slots.items[read->values.count], row, 2);
+
+    *VECTOR_ADD(read->arena, &read->values) = value;
+}
+
+static bool take_file(void *context, const Row *row, Error *error)
+{
+    FileRead *read = context;
+
+    if (!row_is_null(row, 1)) {
+        gather_partition_value(read, row);
+        return true;
+    }
+    DataFile file = {
+        .id = row_int(row, 0),
+        .path = slot_text(&read->path, row, 2),
+        .path_is_relative = row_bool(row, 3),
+        .life = row_lifetime(row, 4),
+        .is_parquet = row_truth(row, 6) != TRUTH_FALSE,
+        .record_count = row_int(row, 7),
+        .size_bytes = row_int(row, 8),
+        .footer_size = row_int(row, 9),
+        .row_id_start = row_int(row, 10),
+        .partition_id = row_int(row, 11),
+        .mapping_id = row_int(row, 12),
+        .partial_max = row_int(row, 13),
+        .encryption_key = slot_text(&read->key, row, 14),
+    };
+
+    if (read->partitioned_id == file.id)
+        file.partition_values = read->values;
+    return read->sink(read->context, &file, error);
+}
+
+#define FILES                                                                                                          \
+    "SELECT data_file_id, NULL::bigint, path, path_is_relative, begin_snapshot, end_snapshot,"                         \
+    " file_format IN ('parquet', 'PARQUET'), record_count, file_size_bytes, footer_size, row_id_start, partition_id,"  \
+    " mapping_id, partial_max, encryption_key FROM ducklake_data_file WHERE " IN_RANGE
+#define PARTITION_VALUES                                                                                               \
+    "SELECT data_file_id, coalesce(partition_key_index, -2), partition_value, NULL, NULL, NULL, NULL, NULL, NULL,"     \
+    " NULL, NULL, NULL, NULL, NULL, NULL FROM ducklake_file_partition_value WHERE " IN_RANGE
+
+void store_read_files(Store *store, const TableHistory *table, IdRange ids, FileSink *sink, void *context)
+{
+    Arena *arena = store->scratch;
+    FileRead *read = ARENA_NEW(arena, FileRead);
+
+    *read = (FileRead){arena, sink, context, .path.arena = arena, .key.arena = arena, .partitioned_id = NONE};
+    /* A file's partition values come just before it. A union needs no join plan, good or bad, to pair them. */
+    read_range(store,
+               table->partitionings.count == 0 ? FILES " ORDER BY 1"
+                                               : "SELECT * FROM ((" FILES " ORDER BY 1) UNION ALL (" PARTITION_VALUES
+                                                 " ORDER BY 1)) f ORDER BY 1, 2",
+               ids, PARAMS(RANGE_PARAMS(store, table->id, ids)), take_file, read);
+}
+
+typedef struct {
+    StatsSink *sink;
+    void *context;
+    int64_t column_id;
+    Slot min, max;
+} StatsRead;
+
+static bool take_stats(void *context, const Row *row, Error *error)
+{
+    StatsRead *read = context;
+    ColumnStats stats = {
+        .column_id = read->column_id,
+        .size_bytes = NONE,
+        .value_count = row_int(row, 1),
+        .null_count = row_int(row, 2),
+        .min = slot_text(&read->min, row, 3),
+        .max = slot_text(&read->max, row, 4),
+        .contains_nan = row_truth(row, 5),
+    };
+
+    return read->sink(read->context, row_int(row, 0), &stats, error);
+}
+
+void store_read_file_stats(Store *store, int64_t table_id, int64_t column_id, IdRange ids, StatsSink *sink,
+                           void *context)
+{
+    read_range(
+        store,
+        "SELECT data_file_id, value_count, null_count, min_value, max_value, contains_nan"
+        " FROM ducklake_file_column_stats WHERE " IN_RANGE " AND column_id = $4 ORDER BY 1",
+        ids, PARAMS(RANGE_PARAMS(store, table_id, ids), param_int(store, column_id)), take_stats,
+        CONTEXT(store, (StatsRead){sink, context, column_id, {.arena = store->scratch}, {.arena = store->scratch}}));
+}
+
+typedef struct {
+    LifetimeSink *sink;
+    void *context;
+} LifetimeRead;
+
+static bool take_lifetime(void *context, const Row *row, Error *error)
+{
+    const LifetimeRead *read = context;
+
+    return read->sink(read->context, row_int(row, 0), row_lifetime(row, 1), error);
+}
+
+#define LIFETIMES "SELECT data_file_id, begin_snapshot, end_snapshot FROM ducklake_data_file WHERE "
+
+void store_read_file_lifetimes(Store *store, int64_t table_id, IdRange ids, LifetimeSink *sink, void *context)
+{
+    read_range(store, LIFETIMES IN_RANGE " ORDER BY 1", ids, PARAMS(RANGE_PARAMS(store, table_id, ids)), take_lifetime,
+               CONTEXT(store, (LifetimeRead){sink, context}));
+}
+
+void store_read_files_ended_after(Store *store, int64_t table_id, int64_t snapshot, LifetimeSink *sink, void *context)
+{
+    /* Ordering by an expression keeps the planner from walking all files in id order. */
+    store_queue(store, LIFETIMES "table_id = $1 AND end_snapshot > $2 ORDER BY data_file_id + 0",
+                PARAMS(param_int(store, table_id), param_int(store, snapshot)), take_lifetime,
+                CONTEXT(store, (LifetimeRead){sink, context}));
+}
+
+void store_read_nth_file_id(Store *store, int64_t table_id, int64_t first, int64_t count, int64_t *id)
+{
+    *id = FOREVER;
+    store_queue(store,
+                "SELECT data_file_id FROM ducklake_data_file WHERE table_id = $1 AND data_file_id >= $2"
+                " ORDER BY 1 OFFSET $3 LIMIT 1",
+                PARAMS(param_int(store, table_id), param_int(store, first), param_int(store, count - 1)), take_int, id);
+}
+
+static bool take_mapping_field(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+    Mappings *mappings = into->target;
+
+    (void)error;
+    if (mappings->count == 0 || mappings->items[mappings->count - 1].id != row_int(row, 0))
+        VECTOR_ADD(into->arena, mappings)->id = row_int(row, 0);
+    *VECTOR_ADD(into->arena, &mappings->items[mappings->count - 1].fields) = (MappingField){
+        row_int(row, 1), row_int(row, 2), row_text(into->arena, row, 3), row_int(row, 4), row_bool(row, 5)};
+    return true;
+}
+
+void store_read_mappings(Store *store, Arena *arena, const IdList *ids, Mappings *mappings)
+{
+    store_queue(store,
+                "SELECT mapping_id, column_id, parent_column, coalesce(source_name, ''), target_field_id, is_partition"
+                " FROM ducklake_name_mapping WHERE mapping_id = ANY ($1) ORDER BY mapping_id, column_id",
+                PARAMS(param_ids(store, ids)), take_mapping_field, INTO(store, arena, mappings));
+}
+
+static bool take_delete_file(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (DeleteFiles *)into->target) = (DeleteFile){
+        .id = row_int(row, 0),
+        .data_file_id = row_int(row, 1),
+        .life = row_lifetime(row, 2),
+        .path = row_text(into->arena, row, 4),
+        .path_is_relative = row_bool(row, 5),
+        .format = row_text(into->arena, row, 6),
+        .delete_count = row_int(row, 7),
+        .size_bytes = row_int(row, 8),
+        .footer_size = row_int(row, 9),
+        .partial_max = row_int(row, 10),
+        .encryption_key = row_text(into->arena, row, 11),
+    };
+    return true;
+}
+
+static bool take_inlined_delete(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (InlinedDeletes *)into->target) =
+        (InlinedDelete){row_int(row, 0), row_int(row, 1), row_int(row, 2)};
+    return true;
+}
+
+#define DELETE_FILES(condition)                                                                                        \
+    "SELECT delete_file_id, data_file_id, begin_snapshot, end_snapshot, path, path_is_relative, format, delete_count," \
+    " file_size_bytes, footer_size, partial_max, encryption_key FROM ducklake_delete_file"                             \
+    " WHERE table_id = $1" condition " ORDER BY data_file_id, begin_snapshot"
+
+bool store_load_deletes(Store *store, Arena *arena, int64_t table_id, const IdList *file_ids, DeleteFiles *files,
+                        InlinedDeletes *inlined, Error *error)
+{
+    const char *name = arena_printf(arena, "ducklake_inlined_delete_%" PRId64, table_id);
+    const char *params[] = {param_int(store, table_id), file_ids == NULL ? NULL : param_ids(store, file_ids)};
+    bool has_inlined = false;
+
+    store_queue(store, file_ids == NULL ? DELETE_FILES("") : DELETE_FILES(" AND data_file_id = ANY ($2)"),
+                (Params){params, file_ids == NULL ? 1 : 2}, take_delete_file, INTO(store, arena, files));
+    /* That table is made on first use and registered nowhere. */
+    store_queue(store, "SELECT to_regclass($1) IS NOT NULL", PARAMS(name), take_bool, &has_inlined);
+    if (!store_flush(store, error))
+        return false;
+    if (has_inlined) {
+        params[0] = file_ids == NULL ? NULL : param_ids(store, file_ids);
+        store_queue(store,
+                    arena_printf(arena, "SELECT file_id, row_id, begin_snapshot FROM %s %s ORDER BY 1, 2, 3", name,
+                                 file_ids == NULL ? "" : "WHERE file_id = ANY ($1)"),
+                    (Params){params, file_ids != NULL}, take_inlined_delete, INTO(store, arena, inlined));
+    }
+    return store_flush(store, error);
+}

@@ -1,0 +1,32 @@
+#include "format.h"
+
+static const Format FORMATS[] = {
+    {.version = "1.0", .inlined_prefix = "", .parent_schema = "NULL::bigint"},
+};
+
+const Format *format_find(const char *version)
+{
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
+        if (text_equal(FORMATS[i].version, version))
+            return &FORMATS[i];
+    }
+    return NULL;
+}
+
+const char *format_known_versions(void)
+{
+    return "1.0";
+}
+
+bool format_reserves_column_name(const Format *format, const char *name)
+{
+    static const char *const RESERVED[] = {"row_id", "begin_snapshot", "end_snapshot", "_ducklake_internal_snapshot_id",
+                                           "_ducklake_internal_row_id"};
+
+    (void)format;
+    for (size_t i = 0; i < COUNT_OF(RESERVED); i++) {
+        if (text_same_name(name, RESERVED[i]))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,160 @@
+/* The tables that hold inlined rows. Their columns are used by position: three system columns, then the table's. */
+#include <string.h>
+
+#include "connection.h"
+#include "tarn/store/write.h"
+
+#define SYSTEM_COLUMN_COUNT 3
+#define POSTGRES_COLUMN_LIMIT 1600
+#define POSTGRES_NAME_LIMIT 63
+
+static bool take_inlined_table(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (InlinedTables *)into->target) =
+        (InlinedTable){row_text(into->arena, row, 0), row_int(row, 1), row_int(row, 2)};
+    return true;
+}
+
+void store_read_inlined_tables(Store *store, Arena *arena, int64_t table_id, InlinedTables *tables)
+{
+    /* An inlined table that DuckDB made on demand has no row of its own in ducklake_schema_versions. */
+    store_queue(
+        store,
+        "SELECT DISTINCT table_name, schema_version, (SELECT begin_snapshot FROM ducklake_schema_versions v"
+        "  WHERE v.table_id = $1 AND v.schema_version <= i.schema_version ORDER BY v.schema_version DESC LIMIT 1)"
+        " FROM ducklake_inlined_data_tables i WHERE table_id = $1 ORDER BY schema_version",
+        PARAMS(param_int(store, table_id)), take_inlined_table, INTO(store, arena, tables));
+}
+
+typedef struct {
+    Arena *arena;
+    const char *table;
+    const Column *columns;
+    size_t column_count;
+    InlinedRows *rows;
+} RowRead;
+
+static int64_t text_cell_count(const Row *row, int column, int64_t otherwise)
+{
+    int64_t count;
+
+    return !row_is_null(row, column) && text_to_count(row->cells[column].data, &count) ? count : otherwise;
+}
+
+static bool take_inlined_row(void *context, const Row *row, Error *error)
+{
+    const RowRead *read = context;
+    Value *values = ARENA_ARRAY(read->arena, Value, read->column_count);
+
+    if ((size_t)row->count != SYSTEM_COLUMN_COUNT + read->column_count)
+        return error_set(error, ERROR_INTERNAL, "%s has %d columns where the catalog describes %zu", read->table,
+                         row->count - SYSTEM_COLUMN_COUNT, read->column_count);
+    for (size_t i = 0; i < read->column_count; i++) {
+        Bytes cell = row->cells[SYSTEM_COLUMN_COUNT + i];
+
+        values[i].is_null = cell.data == NULL;
+        if (cell.data != NULL && !value_parse_cell(read->arena, &read->columns[i], cell, &values[i], error))
+            return error_set(error, ERROR_INTERNAL, "cannot read column %s of %s: %s", read->columns[i].name,
+                             read->table, error->message);
+    }
+    *VECTOR_ADD(read->arena, read->rows) = (InlinedRow){
+        text_cell_count(row, 0, NONE), {text_cell_count(row, 1, 0), text_cell_count(row, 2, FOREVER)}, values};
+    return true;
+}
+
+void store_read_inlined_rows(Store *store, Arena *arena, const InlinedTable *table, const Column *columns,
+                             size_t column_count, int64_t after, InlinedRows *rows)
+{
+    store_queue_once(store,
+                     arena_printf(store->scratch, "SELECT * FROM %s WHERE %sbegin_snapshot > $1 ORDER BY 2, 1",
+                                  sql_name(store, table->name), store->database->format->inlined_prefix),
+                     PARAMS(param_int(store, after)), take_inlined_row,
+                     CONTEXT(store, (RowRead){arena, table->name, columns, column_count, rows}));
+}
+
+static const char *reason_against(const Store *store, Arena *arena, const Column *column)
+{
+    static const char *const POSTGRES_RESERVED[] = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
+
+    if (column_inlined_type(arena, column) == NULL)
+        return "has a type that DuckLake does not inline";
+    if (strlen(column->name) > POSTGRES_NAME_LIMIT)
+        return "has a name longer than PostgreSQL's 63 bytes";
+    if (format_reserves_column_name(store->database->format, column->name))
+        return "has a name that DuckLake reserves in inlined tables";
+    for (size_t i = 0; i < COUNT_OF(POSTGRES_RESERVED); i++) {
+        if (text_equal(column->name, POSTGRES_RESERVED[i]))
+            return "has a name that PostgreSQL reserves";
+    }
+    return NULL;
+}
+
+bool store_check_inlinable(const Store *store, Arena *arena, const Table *table, Error *error)
+{
+    const char *cause = NULL;
+
+    if (table->column_count > POSTGRES_COLUMN_LIMIT - SYSTEM_COLUMN_COUNT)
+        cause = "it has more columns than a PostgreSQL table can hold";
+    for (size_t i = 0; i < table->column_count && cause == NULL; i++) {
+        const char *reason = reason_against(store, arena, &table->columns[i]);
+
+        if (reason != NULL)
+            cause = arena_printf(arena, "column \"%s\" %s", table->columns[i].name, reason);
+    }
+    if (cause == NULL)
+        return true;
+    error_fill(error, ERROR_UNSUPPORTED, "rows of table %s cannot be inlined: %s", table->version->text, cause);
+    return error_hint(error, "write them to a Parquet file and use append_files or import_files");
+}
+
+const char *store_create_inlined_table(Store *store, Arena *arena, const Table *table, int64_t schema_version)
+{
+    const char *name = arena_printf(arena, "ducklake_inlined_data_%" PRId64 "_%" PRId64, table->id, schema_version);
+    const char *prefix = store->database->format->inlined_prefix;
+    Buffer sql = {0};
+
+    buffer_printf(&sql, "CREATE TABLE %s (%srow_id bigint, %sbegin_snapshot bigint, %send_snapshot bigint", name,
+                  prefix, prefix, prefix);
+    for (size_t i = 0; i < table->column_count; i++)
+        buffer_printf(&sql, ", %s %s", sql_name(store, table->columns[i].name),
+                      column_inlined_type(store->scratch, &table->columns[i]));
+    buffer_add_char(&sql, ')');
+    store_queue_once(store, buffer_finish(&sql, store->scratch), NO_PARAMS, NULL, NULL);
+    /* With this, following the newest rows does not cost a scan of all the others. */
+    store_queue_once(store,
+                     arena_printf(store->scratch,
+                                  "CREATE INDEX tarn_inlined_%" PRId64 "_%" PRId64 " ON %s (%sbegin_snapshot)",
+                                  table->id, schema_version, name, prefix),
+                     NO_PARAMS, NULL, NULL);
+    store_execute(store,
+                  "INSERT INTO ducklake_inlined_data_tables (table_id, table_name, schema_version) VALUES ($1, $2, $3)",
+                  PARAMS(param_int(store, table->id), name, param_int(store, schema_version)));
+    return name;
+}
+
+static const char *insert_statement(Store *store, const char *inlined_table, const Table *table)
+{
+    Buffer sql = {0};
+
+    buffer_printf(&sql, "INSERT INTO %s SELECT unnest($1::bigint[]), unnest($2::bigint[]), NULL",
+                  sql_name(store, inlined_table));
+    for (size_t i = 0; i < table->column_count; i++)
+        buffer_printf(&sql, ", unnest($%zu::%s[])", i + 3, column_inlined_type(store->scratch, &table->columns[i]));
+    return buffer_finish(&sql, store->scratch);
+}
+
+void store_add_inlined_row(Store *store, const char *inlined_table, const Table *table, int64_t row_id,
+                           int64_t snapshot, const char *const *cells)
+{
+    Bulk *bulk = bulk_row(store, inlined_table, (int)table->column_count + 2);
+
+    if (bulk->sql == NULL)
+        bulk->sql = insert_statement(store, inlined_table, table);
+    bulk_int(bulk, row_id);
+    bulk_int(bulk, snapshot);
+    for (size_t i = 0; i < table->column_count; i++)
+        bulk_text(bulk, cells[i]);
+}

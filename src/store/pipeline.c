@@ -1,0 +1,248 @@
+/* Queuing statements, and collecting their results in one round trip. */
+#include "pipeline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+/* Each inlined table has an INSERT of its own, so a connection could otherwise prepare without end. */
+#define PREPARED_LIMIT 512
+
+struct Prepared {
+    char name[16];
+    UT_hash_handle hh;
+    char sql[];
+};
+
+struct Pending {
+    Prepared *preparing; /* set if this is the result of preparing a statement, not of running it */
+    RowHandler *handler;
+    void *context;
+    bool is_commit;
+};
+
+static void forget_statement(Store *store, Prepared *statement)
+{
+    HASH_DEL(store->prepared, statement); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
+    free(statement);
+}
+
+void pipeline_forget(Store *store)
+{
+    Prepared *statement = store->prepared;
+
+    HASH_CLEAR(hh, store->prepared);
+    while (statement != NULL) {
+        Prepared *next = statement->hh.next;
+
+        free(statement);
+        statement = next;
+    }
+    store->pending.count = 0;
+}
+
+void pipeline_drop_handlers(Store *store)
+{
+    VECTOR_EACH (pending, &store->pending)
+        pending->handler = NULL;
+}
+
+static ErrorCode code_of(const char *sqlstate)
+{
+    /* Connection, rollback, resources, lock time-out, operator intervention, system, and a standby. */
+    static const char *const UNAVAILABLE[] = {"08", "40", "53", "55P03", "57", "58", "25006"};
+
+    for (size_t i = 0; i < COUNT_OF(UNAVAILABLE); i++) {
+        if (text_starts_with(sqlstate, UNAVAILABLE[i]))
+            return ERROR_UNAVAILABLE;
+    }
+    if (text_starts_with(sqlstate, "54"))
+        return ERROR_TOO_LARGE;
+    return text_equal(sqlstate, "42501") ? ERROR_FORBIDDEN : ERROR_INTERNAL;
+}
+
+void store_note_failure(Store *store, const PGresult *result)
+{
+    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+    if (store->failed)
+        return;
+    store->failed = true;
+    if (sqlstate == NULL) {
+        const char *message = store->connection == NULL ? "the connection is lost" : PQerrorMessage(store->connection);
+
+        error_fill(&store->failure, ERROR_UNAVAILABLE, "PostgreSQL is unavailable: %.*s", (int)strcspn(message, "\n"),
+                   message);
+        return;
+    }
+    error_fill(&store->failure, code_of(sqlstate), "PostgreSQL: %s",
+               PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    (void)snprintf(store->failure.sqlstate, sizeof store->failure.sqlstate, "%s", sqlstate);
+}
+
+bool store_error_is_transient(const Error *error)
+{
+    /* Unique violation, serialization failure, deadlock, the head guard's division by zero, undefined table. */
+    static const char *const TRANSIENT[] = {"23505", "40001", "40P01", "22012", "42P01"};
+
+    for (size_t i = 0; i < COUNT_OF(TRANSIENT); i++) {
+        if (text_equal(error->sqlstate, TRANSIENT[i]))
+            return true;
+    }
+    return false;
+}
+
+static void expect_result(Store *store, int sent, Pending pending)
+{
+    if (!sent)
+        store_note_failure(store, NULL);
+    *VECTOR_ADD(store->scratch, &store->pending) = pending;
+}
+
+static void send_unprepared(Store *store, const char *sql, Params params, int binary, Pending pending)
+{
+    expect_result(store,
+                  PQsendQueryParams(store->connection, sql, params.count, NULL, params.values, NULL, NULL, binary),
+                  pending);
+}
+
+static bool can_send(Store *store)
+{
+    bulk_queue_all(store);
+    if (store->connection == NULL)
+        store_note_failure(store, NULL);
+    return !store->failed;
+}
+
+void store_queue(Store *store, const char *sql, Params params, RowHandler *handler, void *context)
+{
+    Pending pending = {.handler = handler, .context = context};
+    size_t size = strlen(sql);
+    Prepared *statement;
+
+    if (!can_send(store))
+        return;
+    HASH_FIND(hh, store->prepared, sql, size, statement);
+    if (statement == NULL && HASH_COUNT(store->prepared) >= PREPARED_LIMIT) {
+        send_unprepared(store, sql, params, 1, pending);
+        return;
+    }
+    if (statement == NULL) {
+        statement = memory_alloc(sizeof(Prepared) + size + 1);
+        memcpy(statement->sql, sql, size + 1);
+        (void)snprintf(statement->name, sizeof statement->name, "tarn%d", store->statement_counter++);
+        HASH_ADD(hh, store->prepared, sql, size, statement);
+        expect_result(store, PQsendPrepare(store->connection, statement->name, sql, params.count, NULL),
+                      (Pending){.preparing = statement});
+    }
+    expect_result(store,
+                  PQsendQueryPrepared(store->connection, statement->name, params.count, params.values, NULL, NULL, 1),
+                  pending);
+}
+
+void store_execute(Store *store, const char *sql, Params params)
+{
+    store_queue(store, sql, params, NULL, NULL);
+}
+
+void store_queue_once(Store *store, const char *sql, Params params, RowHandler *handler, void *context)
+{
+    if (can_send(store))
+        send_unprepared(store, sql, params, 0, (Pending){.handler = handler, .context = context});
+}
+
+void store_mark_commit(Store *store)
+{
+    if (!store->failed)
+        store->pending.items[store->pending.count - 1].is_commit = true;
+}
+
+static void handle_rows(Store *store, const Pending *pending, const PGresult *result)
+{
+    int count = PQnfields(result);
+    Bytes *cells = ARENA_ARRAY(store->scratch, Bytes, (size_t)count);
+
+    for (int row = 0; row < PQntuples(result) && !store->failed; row++) {
+        for (int i = 0; i < count; i++) {
+            cells[i] = (Bytes){PQgetisnull(result, row, i) ? NULL : PQgetvalue(result, row, i),
+                               (size_t)PQgetlength(result, row, i)};
+        }
+        store->failed = !pending->handler(pending->context, &(Row){cells, count}, &store->failure);
+    }
+}
+
+static bool is_fatal(const PGresult *result)
+{
+    return !text_equal(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR");
+}
+
+/* False if the connection can say no more. */
+static bool collect_result(Store *store, const Pending *pending, bool *committed)
+{
+    PGresult *result = PQgetResult(store->connection);
+    ExecStatusType status = PQresultStatus(result);
+    bool succeeded = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
+    bool alive = succeeded || status == PGRES_PIPELINE_ABORTED || !is_fatal(result);
+
+    if (!succeeded)
+        store_note_failure(store, result);
+    if (!succeeded && pending->preparing != NULL)
+        forget_statement(store, pending->preparing);
+    if (succeeded && pending->handler != NULL)
+        handle_rows(store, pending, result);
+    if (succeeded && pending->is_commit) {
+        *committed = text_equal(PQcmdStatus(result), "COMMIT");
+        if (!*committed && !store->failed)
+            store->failed = !error_set(&store->failure, ERROR_INTERNAL, "PostgreSQL rolled the transaction back");
+    }
+    PQclear(result);
+    if (alive)
+        PQclear(PQgetResult(store->connection)); /* the NULL that ends each statement's results */
+    return alive;
+}
+
+void pipeline_drain(Store *store)
+{
+    bool commit_sent = false;
+    bool committed = false;
+    bool refused = false; /* an ordinary error was seen, after which the server skips COMMIT */
+
+    bulk_queue_all(store);
+    if (store->pending.count == 0)
+        return;
+    bool alive = PQpipelineSync(store->connection);
+
+    VECTOR_EACH (pending, &store->pending) {
+        commit_sent |= pending->is_commit;
+        alive = alive && collect_result(store, pending, &committed);
+        refused |= alive && store->failed && store->failure.sqlstate[0] != '\0';
+    }
+    store->pending.count = 0;
+    if (alive) {
+        PGresult *sync = PQgetResult(store->connection);
+
+        alive = PQresultStatus(sync) == PGRES_PIPELINE_SYNC;
+        PQclear(sync);
+    }
+    if (alive)
+        return;
+    if (!committed)
+        store_note_failure(store, NULL);
+    if (commit_sent && !committed && !refused)
+        store->failure.code = ERROR_COMMIT_UNKNOWN;
+    store_disconnect(store);
+}
+
+bool store_flush(Store *store, Error *error)
+{
+    pipeline_drain(store);
+    bool failed = store->failed;
+
+    if (failed)
+        *error = store->failure;
+    store->failed = false;
+    store->pending = (__typeof__(store->pending)){0};
+    arena_reset(store->scratch);
+    return !failed;
+}

@@ -1,0 +1,98 @@
+/* Reading the cells of a result row. */
+#include <endian.h>
+#include <string.h>
+
+#include "connection.h"
+
+#define MICROS_FROM_1970_TO_2000 INT64_C(946684800000000)
+
+bool row_is_null(const Row *row, int column)
+{
+    return row->cells[column].data == NULL;
+}
+
+int64_t row_int(const Row *row, int column)
+{
+    Bytes cell = row->cells[column];
+    uint64_t bits = 0;
+
+    if (cell.data == NULL)
+        return NONE;
+    if (cell.size == sizeof bits) {
+        memcpy(&bits, cell.data, sizeof bits);
+        return (int64_t)be64toh(bits);
+    }
+    for (size_t i = 0; i < cell.size; i++)
+        bits = bits << 8 | (unsigned char)cell.data[i];
+    return (int32_t)bits;
+}
+
+Truth row_truth(const Row *row, int column)
+{
+    if (row_is_null(row, column))
+        return TRUTH_UNKNOWN;
+    return row->cells[column].data[0] != 0 ? TRUTH_TRUE : TRUTH_FALSE;
+}
+
+bool row_bool(const Row *row, int column)
+{
+    return row_truth(row, column) == TRUTH_TRUE;
+}
+
+int64_t row_time(const Row *row, int column)
+{
+    int64_t time = row_int(row, column);
+
+    if (time == INT64_MIN)
+        return -INT64_MAX;
+    return time > INT64_MAX - MICROS_FROM_1970_TO_2000 ? INT64_MAX : time + MICROS_FROM_1970_TO_2000;
+}
+
+char *row_text(Arena *arena, const Row *row, int column)
+{
+    return row_is_null(row, column) ? NULL : arena_copy_bytes(arena, row->cells[column]);
+}
+
+Lifetime row_lifetime(const Row *row, int first_column)
+{
+    return (Lifetime){row_int(row, first_column),
+                      row_is_null(row, first_column + 1) ? FOREVER : row_int(row, first_column + 1)};
+}
+
+Snapshot row_snapshot(const Row *row, int first_column)
+{
+    return (Snapshot){row_int(row, first_column), row_time(row, first_column + 1), row_int(row, first_column + 2),
+                      row_int(row, first_column + 3), row_int(row, first_column + 4)};
+}
+
+bool take_int(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    *(int64_t *)context = row_int(row, 0);
+    return true;
+}
+
+bool take_bool(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    *(bool *)context = row_bool(row, 0);
+    return true;
+}
+
+bool take_ids(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (IdList *)into->target) = row_int(row, 0);
+    return true;
+}
+
+bool take_texts(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (TextList *)into->target) = row_text(into->arena, row, 0);
+    return true;
+}

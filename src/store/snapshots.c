@@ -1,0 +1,140 @@
+/* Reading the head, the change log and single snapshots. */
+#include "connection.h"
+
+typedef struct {
+    Database *database;
+    Arena *arena;
+    HeadNews *news;
+} HeadRead;
+
+static bool take_news(void *context, const Row *row, Error *error)
+{
+    const HeadRead *read = context;
+    HeadNews *news = read->news;
+
+    if (!row_bool(row, 0)) {
+        *VECTOR_ADD(read->arena, &news->log) = (LoggedChanges){row_int(row, 1), row_text(read->arena, row, 6)};
+        return true;
+    }
+    news->head = row_snapshot(row, 1);
+    news->known_exists = !row_is_null(row, 7);
+    news->known_time = row_time(row, 7);
+    return database_note_version(read->database, row, 6, &news->format_changed, error);
+}
+
+void store_read_head(Store *store, Arena *arena, int64_t known, HeadNews *news)
+{
+    *news = (HeadNews){0};
+    store_queue(store,
+                "(SELECT true, " SNAPSHOT_COLUMNS ", " VERSION_QUERY ","
+                "  (SELECT snapshot_time FROM ducklake_snapshot WHERE snapshot_id = $1)"
+                " FROM ducklake_snapshot ORDER BY snapshot_id DESC LIMIT 1)"
+                " UNION ALL (SELECT false, snapshot_id, NULL, NULL, NULL, NULL, changes_made, NULL"
+                " FROM ducklake_snapshot_changes WHERE snapshot_id > $1 ORDER BY snapshot_id LIMIT $2)",
+                PARAMS(param_optional(store, known), param_int(store, CHANGE_LOG_LIMIT)), take_news,
+                CONTEXT(store, (HeadRead){store->database, arena, news}));
+}
+
+static bool take_logged_changes(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (ChangeLog *)into->target) =
+        (LoggedChanges){row_int(row, 0), row_text(into->arena, row, 1)};
+    return true;
+}
+
+void store_read_change_log(Store *store, Arena *arena, int64_t after, int64_t through, int64_t limit, ChangeLog *log)
+{
+    store_queue(store,
+                "SELECT snapshot_id, changes_made FROM ducklake_snapshot_changes"
+                " WHERE snapshot_id > $1 AND snapshot_id <= $2 ORDER BY snapshot_id LIMIT $3",
+                PARAMS(param_int(store, after), param_int(store, through), param_int(store, limit)),
+                take_logged_changes, INTO(store, arena, log));
+}
+
+static bool take_lookup(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    *(SnapshotLookup *)context = (SnapshotLookup){
+        .found = !row_is_null(row, 0),
+        .snapshot = row_snapshot(row, 0),
+        .oldest_id = row_int(row, 5),
+        .newest_id = row_int(row, 6),
+        .tagged_id = row_int(row, 7),
+    };
+    return true;
+}
+
+/* Always one row. The ends of the history are read only to explain a miss. */
+#define LOOKUP(tagged, choice)                                                                                         \
+    "SELECT found.*, CASE WHEN snapshot_id IS NULL THEN (SELECT min(snapshot_id) FROM ducklake_snapshot) END,"         \
+    " CASE WHEN snapshot_id IS NULL THEN (SELECT max(snapshot_id) FROM ducklake_snapshot) END, " tagged                \
+    " FROM (SELECT) one LEFT JOIN (SELECT " SNAPSHOT_COLUMNS " FROM ducklake_snapshot " choice                         \
+    " LIMIT 1) found ON true"
+#define UNTAGGED "NULL::bigint"
+#define TAGGED "(SELECT snapshot_id FROM tarn_tag WHERE " FOLDED("name") " = " FOLDED("$1::text") ")"
+
+void store_look_up_snapshot(Store *store, const SnapshotChoice *choice, SnapshotLookup *lookup)
+{
+    *lookup = (SnapshotLookup){.tagged_id = NONE};
+    switch (choice->kind) {
+    case AT_HEAD:
+        store_queue(store, LOOKUP(UNTAGGED, "ORDER BY snapshot_id DESC"), NO_PARAMS, take_lookup, lookup);
+        break;
+    case AT_ID:
+        store_queue(store, LOOKUP(UNTAGGED, "WHERE snapshot_id = $1"), PARAMS(param_int(store, choice->number)),
+                    take_lookup, lookup);
+        break;
+    case AT_TIME:
+        store_queue(store, LOOKUP(UNTAGGED, "WHERE snapshot_time <= $1 ORDER BY snapshot_time DESC, snapshot_id DESC"),
+                    PARAMS(param_time(store, choice->number)), take_lookup, lookup);
+        break;
+    case AT_TAG:
+        if (store->database->has_tarn_tables)
+            store_queue(store, LOOKUP(TAGGED, "WHERE snapshot_id = " TAGGED), PARAMS(choice->tag), take_lookup, lookup);
+        break;
+    }
+}
+
+static bool refuse_time(int64_t time, const SnapshotLookup *lookup, Error *error)
+{
+    Buffer text = {0};
+
+    value_format(&text, (Type){.id = TYPE_TIMESTAMPTZ}, TEXT_API, &(Value){.integer = time});
+    if (lookup->oldest_id > 0)
+        error_fill(error, ERROR_SNAPSHOT_EXPIRED, "no snapshot from %s or before is left; the oldest is %" PRId64,
+                   buffer_text(&text), lookup->oldest_id);
+    else
+        error_fill(error, ERROR_SNAPSHOT_NOT_FOUND, "%s is before the lake's first snapshot", buffer_text(&text));
+    buffer_free(&text);
+    return false;
+}
+
+bool snapshot_lookup_check(const SnapshotChoice *choice, const SnapshotLookup *lookup, Error *error)
+{
+    if (lookup->found)
+        return true;
+    if (choice->kind == AT_TIME)
+        return refuse_time(choice->number, lookup, error);
+    if (choice->kind == AT_TAG && lookup->tagged_id == NONE)
+        return error_set(error, ERROR_SNAPSHOT_NOT_FOUND, "there is no tag \"%s\"", choice->tag);
+    int64_t id = choice->kind == AT_TAG ? lookup->tagged_id : choice->number;
+
+    if (id > lookup->newest_id)
+        return error_set(error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
+                         id, lookup->newest_id);
+    return error_set(error, ERROR_SNAPSHOT_EXPIRED, "snapshot %" PRId64 " has expired", id);
+}
+
+bool store_find_snapshot(Store *store, const SnapshotChoice *choice, Snapshot *snapshot, Error *error)
+{
+    SnapshotLookup lookup;
+
+    store_look_up_snapshot(store, choice, &lookup);
+    if (!store_flush(store, error) || !snapshot_lookup_check(choice, &lookup, error))
+        return false;
+    *snapshot = lookup.snapshot;
+    return true;
+}

@@ -1,0 +1,84 @@
+/* ducklake_table_stats and ducklake_table_column_stats. */
+#include "connection.h"
+#include "tarn/store/write.h"
+
+static bool take_table_stats(void *context, const Row *row, Error *error)
+{
+    TableStats *stats = context;
+
+    (void)error;
+    stats->exists = true;
+    stats->record_count = MAX_OF(row_int(row, 0), 0);
+    stats->next_row_id = MAX_OF(row_int(row, 1), 0);
+    stats->size_bytes = MAX_OF(row_int(row, 2), 0);
+    return true;
+}
+
+static bool take_column_stats(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+    TableStats *stats = into->target;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, &stats->columns) = (TableColumnStats){row_int(row, 0),
+                                                                   row_truth(row, 1),
+                                                                   row_truth(row, 2),
+                                                                   row_text(into->arena, row, 3),
+                                                                   row_text(into->arena, row, 4),
+                                                                   row_bool(row, 5)};
+    return true;
+}
+
+void store_read_table_stats(Store *store, Arena *arena, int64_t table_id, TableStats *stats)
+{
+    *stats = (TableStats){0};
+    store_queue(store,
+                "SELECT record_count, next_row_id, file_size_bytes FROM ducklake_table_stats WHERE table_id = $1",
+                PARAMS(param_int(store, table_id)), take_table_stats, stats);
+    store_queue(store,
+                "SELECT column_id, contains_null, contains_nan, min_value, max_value, extra_stats IS NOT NULL"
+                " FROM ducklake_table_column_stats WHERE table_id = $1 ORDER BY column_id",
+                PARAMS(param_int(store, table_id)), take_column_stats, INTO(store, arena, stats));
+}
+
+#define TABLE_ROWS "unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[]) AS new(id, records, next_row, size)"
+
+void store_put_table_stats(Store *store, int64_t table_id, const TableStats *stats)
+{
+    Bulk *bulk = bulk_row_of(store,
+                             stats->exists ? "UPDATE ducklake_table_stats SET record_count = records,"
+                                             " next_row_id = next_row, file_size_bytes = size FROM " TABLE_ROWS
+                                             " WHERE table_id = id AND table_id = ANY ($1)"
+                                           : "INSERT INTO ducklake_table_stats (table_id, record_count, next_row_id,"
+                                             " file_size_bytes) SELECT * FROM " TABLE_ROWS,
+                             4);
+
+    bulk_int(bulk, table_id);
+    bulk_int(bulk, stats->record_count);
+    bulk_int(bulk, stats->next_row_id);
+    bulk_int(bulk, stats->size_bytes);
+}
+
+#define COLUMN_ROWS                                                                                                    \
+    "unnest($1::bigint[], $2::bigint[], $3::boolean[], $4::boolean[], $5::text[], $6::text[])"                         \
+    " AS new(id, field, has_null, has_nan, low, high)"
+#define SAME_COLUMN " WHERE table_id = id AND column_id = field AND table_id = ANY ($1)"
+
+void store_put_column_stats(Store *store, int64_t table_id, const TableColumnStats *stats, RowChange change)
+{
+    static const char *const STATEMENTS[] = {
+        [ROW_INSERT] = ("INSERT INTO ducklake_table_column_stats (table_id, column_id, contains_null, contains_nan,"
+                        " min_value, max_value) SELECT * FROM " COLUMN_ROWS),
+        [ROW_UPDATE] = ("UPDATE ducklake_table_column_stats SET contains_null = has_null, contains_nan = has_nan,"
+                        " min_value = low, max_value = high FROM " COLUMN_ROWS SAME_COLUMN),
+        [ROW_DELETE] = ("DELETE FROM ducklake_table_column_stats USING " COLUMN_ROWS SAME_COLUMN),
+    };
+    Bulk *bulk = bulk_row_of(store, STATEMENTS[change], 6);
+
+    bulk_int(bulk, table_id);
+    bulk_int(bulk, stats->column_id);
+    bulk_truth(bulk, stats->contains_null);
+    bulk_truth(bulk, stats->contains_nan);
+    bulk_text(bulk, stats->min);
+    bulk_text(bulk, stats->max);
+}

@@ -1,0 +1,112 @@
+/* Writing data files and name mappings. */
+#include "connection.h"
+#include "tarn/store/write.h"
+
+static void add_stats(Store *store, int64_t table_id, int64_t file_id, const ColumnStats *stats)
+{
+    Bulk *bulk = bulk_row_of(
+        store,
+        "INSERT INTO ducklake_file_column_stats (data_file_id, table_id, column_id, column_size_bytes, value_count,"
+        " null_count, min_value, max_value, contains_nan) SELECT unnest($1::bigint[]), unnest($2::bigint[]),"
+        " unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::text[]),"
+        " unnest($8::text[]), unnest($9::boolean[])",
+        9);
+
+    bulk_int(bulk, file_id);
+    bulk_int(bulk, table_id);
+    bulk_int(bulk, stats->column_id);
+    bulk_optional(bulk, stats->size_bytes);
+    bulk_optional(bulk, stats->value_count);
+    bulk_optional(bulk, stats->null_count);
+    bulk_text(bulk, stats->min);
+    bulk_text(bulk, stats->max);
+    bulk_truth(bulk, stats->contains_nan);
+}
+
+void store_add_file(Store *store, int64_t table_id, const DataFile *file, const ColumnStats *stats, size_t stats_count)
+{
+    Bulk *bulk = bulk_row_of(
+        store,
+        "INSERT INTO ducklake_data_file (data_file_id, table_id, begin_snapshot, path, path_is_relative, record_count,"
+        " file_size_bytes, footer_size, row_id_start, partition_id, mapping_id, partial_max, encryption_key,"
+        " file_format) SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::text[]),"
+        " unnest($5::boolean[]), unnest($6::bigint[]), unnest($7::bigint[]), unnest($8::bigint[]), "
+        "unnest($9::bigint[]),"
+        " unnest($10::bigint[]), unnest($11::bigint[]), unnest($12::bigint[]), unnest($13::text[]), 'parquet'",
+        13);
+
+    bulk_int(bulk, file->id);
+    bulk_int(bulk, table_id);
+    bulk_int(bulk, file->life.begin);
+    bulk_text(bulk, file->path);
+    bulk_bool(bulk, file->path_is_relative);
+    bulk_int(bulk, file->record_count);
+    bulk_int(bulk, file->size_bytes);
+    bulk_optional(bulk, file->footer_size);
+    bulk_optional(bulk, file->row_id_start);
+    bulk_optional(bulk, file->partition_id);
+    bulk_optional(bulk, file->mapping_id);
+    bulk_optional(bulk, file->partial_max);
+    bulk_text(bulk, file->encryption_key);
+    for (size_t i = 0; i < stats_count; i++)
+        add_stats(store, table_id, file->id, &stats[i]);
+    VECTOR_EACH (value, &file->partition_values) {
+        bulk = bulk_row_of(store,
+                           "INSERT INTO ducklake_file_partition_value (data_file_id, table_id, partition_key_index,"
+                           " partition_value) SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]),"
+                           " unnest($4::text[])",
+                           4);
+        bulk_int(bulk, file->id);
+        bulk_int(bulk, table_id);
+        bulk_int(bulk, value - file->partition_values.items);
+        bulk_text(bulk, *value);
+    }
+}
+
+void store_add_mapping(Store *store, int64_t table_id, const Mapping *mapping)
+{
+    store_execute(store,
+                  "INSERT INTO ducklake_column_mapping (mapping_id, table_id, type) VALUES ($1, $2, 'map_by_name')",
+                  PARAMS(param_int(store, mapping->id), param_int(store, table_id)));
+    VECTOR_EACH (field, &mapping->fields) {
+        Bulk *bulk =
+            bulk_row_of(store,
+                        "INSERT INTO ducklake_name_mapping (mapping_id, column_id, parent_column, source_name,"
+                        " target_field_id, is_partition) SELECT unnest($1::bigint[]), unnest($2::bigint[]),"
+                        " unnest($3::bigint[]), unnest($4::text[]), unnest($5::bigint[]), unnest($6::boolean[])",
+                        6);
+
+        bulk_int(bulk, mapping->id);
+        bulk_int(bulk, field->id);
+        bulk_optional(bulk, field->parent);
+        bulk_text(bulk, field->name);
+        bulk_int(bulk, field->column_id);
+        bulk_bool(bulk, field->is_partition);
+    }
+}
+
+void store_read_mapping_ids(Store *store, Arena *arena, int64_t table_id, IdList *ids)
+{
+    store_queue(store, "SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = $1 AND type = 'map_by_name'",
+                PARAMS(param_int(store, table_id)), take_ids, INTO(store, arena, ids));
+}
+
+static bool take_live_path(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (LivePaths *)into->target) =
+        (LivePath){row_int(row, 0), row_int(row, 1), row_int(row, 2), row_text(into->arena, row, 3), row_bool(row, 4)};
+    return true;
+}
+
+void store_read_live_paths(Store *store, Arena *arena, const TextList *paths, LivePaths *found)
+{
+    /* Equal hashes are enough here, since the caller compares what comes back. */
+    store_queue(store,
+                "SELECT table_id, data_file_id, begin_snapshot, path, path_is_relative FROM ducklake_data_file"
+                " WHERE hashtextextended(path, 0) = ANY (ARRAY(SELECT hashtextextended(unnest($1::text[]), 0)))"
+                " AND end_snapshot IS NULL",
+                PARAMS(param_texts(store, paths)), take_live_path, INTO(store, arena, found));
+}
