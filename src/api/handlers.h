@@ -4,6 +4,10 @@
 
 #include "call.h"
 
+Starter start_health, start_openapi;
+Reader read_readiness, read_lakes, read_lake;
+Reader read_snapshots, read_snapshot;
+Reader read_schemas, read_tables, read_table, read_views, read_view, read_macros;
 Starter start_plan, start_commit;
 Reader read_commit;
 

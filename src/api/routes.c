@@ -2,8 +2,23 @@
 #include "handlers.h"
 
 #define LAKE "/v1/lakes/{lake}"
+#define AS_OF "snapshot timestamp tag"
+#define PAGED "limit page_token"
 
 const Route ROUTES[] = {
+    {"GET", "/healthz", "", .start = start_health},
+    {"GET", "/readyz", "", .read = read_readiness},
+    {"GET", "/openapi.json", "", .start = start_openapi},
+    {"GET", "/v1/lakes", PAGED, .read = read_lakes},
+    {"GET", LAKE, "", .read = read_lake},
+    {"GET", LAKE "/snapshots", "table " AS_OF " " PAGED, .read = read_snapshots},
+    {"GET", LAKE "/snapshots/{id}", "", .read = read_snapshot},
+    {"GET", LAKE "/schemas", "schema " AS_OF " " PAGED, .read = read_schemas},
+    {"GET", LAKE "/tables", "schema " AS_OF " " PAGED, .read = read_tables},
+    {"GET", LAKE "/tables/{name}", AS_OF, .read = read_table},
+    {"GET", LAKE "/views", "schema " AS_OF " " PAGED, .read = read_views},
+    {"GET", LAKE "/views/{name}", AS_OF, .read = read_view},
+    {"GET", LAKE "/macros", "schema " AS_OF " " PAGED, .read = read_macros},
     {"POST", LAKE "/plan", "", .start = start_plan},
     {"POST", LAKE "/commit", "", .start = start_commit, .writes = true},
     {"GET", LAKE "/commits/{key}", "", .read = read_commit},

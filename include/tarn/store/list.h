@@ -1,0 +1,91 @@
+/*
+ * Browsing the catalog, a page at a time. Call these inside one read transaction. No statement here joins on anything
+ * but a primary key, so a lake without Tarn's indexes costs one pass over a table for each page.
+ */
+#ifndef TARN_STORE_LIST_H
+#define TARN_STORE_LIST_H
+
+#include "tarn/store.h"
+
+/* ---- Snapshots ---- */
+
+typedef struct {
+    Snapshot snapshot;
+    const char *changes, *author, *message, *extra_info; /* each may be NULL */
+} SnapshotRecord;
+
+typedef VECTOR(SnapshotRecord) SnapshotRecords;
+
+/* The newest `limit` snapshots of the range, newest first. */
+bool store_list_snapshots(Store *store, Arena *arena, IdRange ids, int64_t limit, SnapshotRecords *records,
+                          Error *error);
+
+/* ---- Schemas and what they hold ---- */
+
+typedef enum {
+    OBJECT_SCHEMA,
+    OBJECT_TABLE,
+    OBJECT_VIEW,
+    OBJECT_MACRO,
+} ObjectKind;
+
+typedef struct {
+    ObjectKind kind;
+    int64_t snapshot;
+    int64_t schema_id; /* NONE for all. Of schemas, it selects that one and those directly in it. */
+    int64_t first_id;
+    int64_t limit;
+} ObjectQuery;
+
+typedef struct {
+    int64_t id;
+    const char *name;
+    const Schema *schema; /* the one that holds it; for a schema, itself */
+} ListedObject;
+
+typedef struct {
+    VECTOR(ListedObject) objects; /* in ascending id */
+    int64_t next_id;              /* the `first_id` of the next page; NONE on the last */
+} ObjectPage;
+
+bool store_list_objects(Store *store, Arena *arena, const ObjectQuery *query, ObjectPage *page, Error *error);
+
+typedef struct {
+    const char *dialect, *sql, *comment;
+    TextList column_aliases;
+} ViewDefinition;
+
+typedef struct {
+    const char *name, *type;
+    const char *default_value, *default_type; /* the value is NULL if there is none */
+} MacroParameter;
+
+typedef struct {
+    int64_t id;
+    const char *dialect, *sql, *type;
+    VECTOR(MacroParameter) parameters;
+} MacroImplementation;
+
+typedef VECTOR(MacroImplementation) MacroDefinition;
+
+/* Each makes an array with one definition for each object of the page. */
+bool store_load_views(Store *store, Arena *arena, const ObjectPage *page, int64_t snapshot, ViewDefinition **views,
+                      Error *error);
+bool store_load_macros(Store *store, Arena *arena, const ObjectPage *page, MacroDefinition **macros, Error *error);
+
+/* ---- Options ---- */
+
+typedef struct {
+    const char *key, *value;
+} ListedOption;
+
+typedef VECTOR(ListedOption) ListedOptions;
+
+/*
+ * The options in effect, by key: the table's override the schema's, which override the lake's. Either id may be NONE.
+ * DuckLake keeps no history of them.
+ */
+bool store_list_options(Store *store, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
+                        Error *error);
+
+#endif

@@ -1,0 +1,89 @@
+#include "get_common.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "codec.h"
+
+bool get_snapshot_id(Call *call, const char *text, int64_t *id)
+{
+    return text_to_count(text, id) ||
+           error_set(&call->error, ERROR_INVALID_REQUEST, "a snapshot id is a whole number, not \"%s\"", text);
+}
+
+/* An unescaped + arrives as a blank. After a time of day, a blank before digits can have been nothing else. */
+static const char *restore_offset_sign(Arena *arena, const char *timestamp)
+{
+    char *restored = arena_copy_text(arena, timestamp);
+    char *time = restored == NULL ? NULL : strchr(restored, ':');
+    char *blank = time == NULL ? NULL : strrchr(time, ' ');
+
+    if (blank != NULL && isdigit((unsigned char)blank[1]))
+        *blank = '+';
+    return restored;
+}
+
+static bool read_choice(Call *call, SnapshotChoice *choice)
+{
+    const char *text = call_query(call, "snapshot");
+    int64_t id = NONE;
+
+    if (text != NULL && !get_snapshot_id(call, text, &id))
+        return false;
+    return decode_snapshot_choice(call->arena, id, restore_offset_sign(call->arena, call_query(call, "timestamp")),
+                                  call_query(call, "tag"), choice, &call->error);
+}
+
+bool get_chosen_snapshot(Call *call, Store *store, const SnapshotChoice *choice, Snapshot *snapshot)
+{
+    HeadNews news;
+
+    store_read_head(store, call->arena, NONE, &news);
+    return store_find_snapshot(store, choice, snapshot, &call->error);
+}
+
+bool get_queried_snapshot(Call *call, Store *store, Snapshot *snapshot)
+{
+    SnapshotChoice choice;
+
+    return read_choice(call, &choice) && get_chosen_snapshot(call, store, &choice, snapshot);
+}
+
+bool get_page_snapshot(Call *call, Store *store, Page *page, Snapshot *snapshot)
+{
+    SnapshotChoice choice;
+
+    if (!read_choice(call, &choice))
+        return false;
+    if (page->snapshot != NONE) {
+        /* A time or a tag may have come to mean another snapshot since the first page. An id cannot. */
+        if (choice.kind == AT_ID && choice.number != page->snapshot)
+            return error_set(&call->error, ERROR_INVALID_REQUEST,
+                             "the page_token continues a list at snapshot %" PRId64 ", not %" PRId64, page->snapshot,
+                             choice.number);
+        choice = (SnapshotChoice){.kind = AT_ID, .number = page->snapshot};
+    }
+    if (!get_chosen_snapshot(call, store, &choice, snapshot))
+        return false;
+    page->snapshot = snapshot->id;
+    return true;
+}
+
+void get_write_snapshot(JsonWriter *out, const char *key, const Snapshot *snapshot)
+{
+    writer_key(out, key);
+    snapshot_write_json(out, snapshot);
+}
+
+void get_write_schema_name(Call *call, JsonWriter *out, const char *key, const TextList *parts)
+{
+    writer_member_text(out, key, parts->count == 1 ? parts->items[0] : name_join(call->arena, parts, NULL));
+}
+
+void get_write_options(JsonWriter *out, const ListedOptions *options)
+{
+    writer_member_object(out, "options");
+    VECTOR_EACH (option, options)
+        writer_member_text(out, option->key, option->value);
+    writer_end_object(out);
+}

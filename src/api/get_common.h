@@ -1,0 +1,21 @@
+/* What the routes that browse a lake share. */
+#ifndef TARN_API_GET_COMMON_H
+#define TARN_API_GET_COMMON_H
+
+#include "paging.h"
+#include "tarn/store/list.h"
+
+bool get_snapshot_id(Call *call, const char *text, int64_t *id);
+/* Each of these three also refuses a lake whose format has become one that Tarn does not know. */
+bool get_chosen_snapshot(Call *call, Store *store, const SnapshotChoice *choice, Snapshot *snapshot);
+/* The one that the query's snapshot, timestamp or tag asks for. */
+bool get_queried_snapshot(Call *call, Store *store, Snapshot *snapshot);
+/* The same for a first page, which pins it. A later page gets the one in its token. */
+bool get_page_snapshot(Call *call, Store *store, Page *page, Snapshot *snapshot);
+
+void get_write_snapshot(JsonWriter *out, const char *key, const Snapshot *snapshot);
+/* One part as it is; several as an SQL name. */
+void get_write_schema_name(Call *call, JsonWriter *out, const char *key, const TextList *parts);
+void get_write_options(JsonWriter *out, const ListedOptions *options);
+
+#endif

@@ -1,0 +1,58 @@
+#include "paging.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_LIMIT 1000
+#define LARGEST_LIMIT 10000
+
+/* FNV-1a. It catches a damaged or misplaced token. A forged one reaches nothing that a query cannot. */
+static uint64_t checksum(const char *text)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+    for (; *text != '\0'; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+static const char *make_token(Arena *arena, const char *list, int64_t snapshot, int64_t start)
+{
+    const char *place = arena_printf(arena, "%" PRId64 "-%" PRId64, snapshot, start);
+
+    return arena_printf(arena, "%s-%016" PRIx64, place, checksum(arena_printf(arena, "%s %s", place, list)));
+}
+
+static bool read_token(Call *call, const char *token, Page *page)
+{
+    char *end;
+
+    page->snapshot = strtoll(token, &end, 10);
+    page->start = *end == '-' ? strtoll(end + 1, NULL, 10) : NONE;
+    if (page->snapshot >= 0 && page->start >= 0 &&
+        text_equal(token, make_token(call->arena, page->list, page->snapshot, page->start)))
+        return true;
+    error_fill(&call->error, ERROR_INVALID_REQUEST, "the page_token is damaged, or belongs to another list");
+    return error_hint(&call->error, "send next_page_token unchanged, with the same schema or table as before");
+}
+
+bool page_begin(Call *call, const char *filter, Page *page)
+{
+    const char *limit = call_query(call, "limit");
+    const char *token = call_query(call, "page_token");
+    /* Replicas may call a lake by different names, but agree on its data path. */
+    const char *lake = call->lake == NULL ? "" : database_data_path(call->lake->database);
+
+    *page = (Page){DEFAULT_LIMIT, NONE, NONE,
+                   arena_printf(call->arena, "%s %s %s", call->route->path, lake,
+                                filter == NULL ? "" : text_lower(call->arena, filter))};
+    if (limit != NULL && (!text_to_count(limit, &page->limit) || page->limit < 1 || page->limit > LARGEST_LIMIT))
+        return error_set(&call->error, ERROR_INVALID_REQUEST, "limit must be a whole number from 1 to %d, not \"%s\"",
+                         LARGEST_LIMIT, limit);
+    return token == NULL || token[0] == '\0' || read_token(call, token, page);
+}
+
+void page_write_token(Call *call, JsonWriter *out, const Page *page, int64_t next_start)
+{
+    writer_member_text(out, "next_page_token",
+                       next_start == NONE ? NULL : make_token(call->arena, page->list, page->snapshot, next_start));
+}

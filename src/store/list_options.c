@@ -1,0 +1,28 @@
+/* Listing the options in effect for a lake or a table. */
+#include "connection.h"
+#include "tarn/store/list.h"
+
+static bool take_listed_option(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (ListedOptions *)into->target) =
+        (ListedOption){row_text(into->arena, row, 0), row_text(into->arena, row, 1)};
+    return true;
+}
+
+bool store_list_options(Store *store, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
+                        Error *error)
+{
+    *options = (ListedOptions){0};
+    /* The keys left out describe the lake and cannot be set. */
+    store_queue(store,
+                "SELECT DISTINCT ON (key) key, value FROM ducklake_metadata"
+                " WHERE (scope IS NULL OR (scope = 'schema' AND scope_id = $1) OR (scope = 'table' AND scope_id = $2))"
+                " AND key NOT IN ('version', 'created_by', 'data_path', 'encrypted')"
+                " ORDER BY key, CASE scope WHEN 'table' THEN 0 WHEN 'schema' THEN 1 ELSE 2 END",
+                PARAMS(param_optional(store, schema_id), param_optional(store, table_id)), take_listed_option,
+                INTO(store, arena, options));
+    return store_flush(store, error);
+}
