@@ -1,0 +1,124 @@
+/* Arenas, vectors, buffers, budgets, id lists and the thread pool. */
+#include "unit.h"
+
+#include <string.h>
+
+START_TEST(arena_allocations_are_zeroed_aligned_and_apart)
+{
+    enum {
+        COUNT = 300
+    };
+    unsigned char *blocks[COUNT];
+
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < COUNT; i++) {
+            size_t size = i * i;
+
+            blocks[i] = arena_alloc(arena, size);
+            ck_assert_uint_eq((uintptr_t)blocks[i] % _Alignof(max_align_t), 0);
+            ck_assert(size == 0 || (blocks[i][0] == 0 && blocks[i][size - 1] == 0));
+            memset(blocks[i], (int)i, size);
+        }
+        for (size_t i = 1; i < COUNT; i++)
+            ck_assert(blocks[i][0] == (unsigned char)i && blocks[i][i * i - 1] == (unsigned char)i);
+        arena_reset(arena);
+        ck_assert_uint_le(arena_size(arena), 65536);
+    }
+}
+
+START_TEST(an_arena_stays_within_its_limit)
+{
+    size_t granted = 0;
+
+    ck_assert_ptr_null(arena_try_alloc(arena, SIZE_MAX, SIZE_MAX));
+    ck_assert_ptr_null(arena_try_alloc(arena, MEBIBYTE + 1, MEBIBYTE));
+    while (arena_try_alloc(arena, 1000, MEBIBYTE) != NULL)
+        granted += 1000;
+    ck_assert_uint_le(arena_size(arena), MEBIBYTE);
+    ck_assert_uint_gt(granted, MEBIBYTE / 2);
+}
+
+START_TEST(ids_are_sorted_without_repeats_and_found)
+{
+    IdList ids = {0};
+    int64_t expected = 0;
+
+    ck_assert(!ids_contain(&ids, 0));
+    for (int64_t i = 0; i < 1000; i++)
+        *VECTOR_ADD(arena, &ids) = i * 37 % 101 * 2;
+    ids_sort(&ids);
+    ck_assert_uint_eq(ids.count, 101);
+    VECTOR_EACH (id, &ids) {
+        ck_assert_int_eq(*id, expected);
+        expected += 2;
+    }
+    for (int64_t id = 0; id <= 201; id++) {
+        ck_assert(ids_contain(&ids, id) == (id % 2 == 0));
+        ck_assert_uint_eq(ids_lower_bound(ids.items, ids.count, id), (id + 1) / 2);
+    }
+}
+
+START_TEST(a_buffer_formats_numbers_quotes_and_long_text)
+{
+    Buffer buffer = {0};
+
+    buffer_add_int(&buffer, INT64_MIN);
+    buffer_add_quoted(&buffer, "it's \"x\"", '\'');
+    buffer_add_int(&buffer, 0);
+    ck_assert_str_eq(buffer_finish(&buffer, arena), "-9223372036854775808'it''s \"x\"'0");
+    for (int width = 1; width < 600; width++) {
+        buffer_printf(&buffer, "%*d", width, 7);
+        const char *text = buffer_finish(&buffer, arena);
+
+        ck_assert(strlen(text) == (size_t)width && text[width - 1] == '7');
+    }
+}
+
+START_TEST(a_budget_refuses_what_does_not_fit)
+{
+    Budget budget = {.limit = 10};
+
+    ck_assert(budget_take(&budget, 6));
+    ck_assert(!budget_take(&budget, 5));
+    ck_assert(!budget_take(&budget, SIZE_MAX));
+    budget_return(&budget, 6);
+    ck_assert(budget_take(&budget, 10));
+}
+
+typedef struct {
+    size_t turn;
+    Job job;
+} Ticket;
+
+static atomic_size_t turns;
+
+static void take_turn(Job *job)
+{
+    CONTAINER_OF(job, Ticket, job)->turn = ++turns;
+}
+
+START_TEST(a_pool_runs_every_job_before_it_stops_and_one_thread_keeps_their_order)
+{
+    enum {
+        COUNT = 2000
+    };
+
+    for (size_t threads = 1; threads <= 4; threads += 3) {
+        Ticket *tickets = ARENA_ARRAY(arena, Ticket, COUNT);
+        Pool *pool = pool_start(threads);
+
+        turns = 0;
+        for (size_t i = 0; i < COUNT; i++) {
+            tickets[i].job.run = take_turn;
+            pool_submit(pool, &tickets[i].job);
+        }
+        pool_stop(pool);
+        ck_assert_uint_eq(turns, COUNT);
+        for (size_t i = 0; i < COUNT; i++)
+            ck_assert(threads == 1 ? tickets[i].turn == i + 1 : tickets[i].turn > 0);
+    }
+}
+
+UNIT_MAIN("base_memory", arena_allocations_are_zeroed_aligned_and_apart, an_arena_stays_within_its_limit,
+          ids_are_sorted_without_repeats_and_found, a_buffer_formats_numbers_quotes_and_long_text,
+          a_budget_refuses_what_does_not_fit, a_pool_runs_every_job_before_it_stops_and_one_thread_keeps_their_order)
