@@ -130,7 +130,7 @@ demo: $(BUILD)/tarn packages-run
 	@scripts/demo $<
 
 run: $(BUILD)/tarn packages-run
-	$< serve --data-dir "$(DATA_DIR)"
+	$< serve --data-dir "$(DATA_DIR)" $(if $(TARN_ALLOW_PATH),,--allow-path etc/sample) $(RUN_ARGS)
 
 $(BUILD)/bench/%: bench/%.c $(CONFIG)
 	@mkdir -p $(@D)
