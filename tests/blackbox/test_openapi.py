@@ -1,0 +1,182 @@
+"""docs/openapi.json against the route table and against real requests and replies."""
+
+import json
+import re
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from tests.blackbox.support import append, create, imaginary, import_files, insert
+from tests.harness.server import REPOSITORY, run_tarn
+
+TEXT = (REPOSITORY / "docs" / "openapi.json").read_text()
+LAKE = "/v1/lakes/{lake}"
+SCRIPT = """
+    CREATE SCHEMA sales;
+    CREATE TABLE trips (day DATE NOT NULL, fare DOUBLE DEFAULT 2.5, luck DOUBLE DEFAULT random(), stops INT[]);
+    ALTER TABLE trips SET PARTITIONED BY (year(day));
+    ALTER TABLE trips SET SORTED BY (fare DESC);
+    COMMENT ON COLUMN trips.fare IS 'in dollars';
+    CALL ducklake_set_option($lake, 'parquet_compression', 'zstd');
+    INSERT INTO trips SELECT DATE '2024-06-01', range, 0, [1] FROM range(100);
+    DELETE FROM trips WHERE fare < 40;
+    DELETE FROM trips WHERE fare = 50;
+    INSERT INTO trips VALUES ('2024-06-02', 12.5, 0, [2]);
+    CREATE VIEW cheap (price) AS SELECT fare FROM trips;
+    CREATE MACRO plus(a, b := 5) AS a + b;
+    CREATE TABLE gone (x INT);
+    DROP TABLE gone;
+"""
+
+
+def close(node):
+    """Clients must allow for new members, but here one that is not described is a fault."""
+    return {"additionalProperties": False} | node if "properties" in node else node
+
+
+DOCUMENT = json.loads(TEXT, object_hook=close)
+OPERATIONS = {
+    (method.upper(), path): operation for path, item in DOCUMENT["paths"].items() for method, operation in item.items()
+}
+GET_PATHS = [path for method, path in OPERATIONS if method == "GET"]
+
+
+def resolve(node):
+    if "$ref" not in node:
+        return node
+    _, _, section, name = node["$ref"].split("/")
+    return DOCUMENT["components"][section][name]
+
+
+def media(holder):
+    return resolve(holder)["content"]["application/json"]
+
+
+def validate(holder, instance):
+    Draft202012Validator(media(holder)["schema"] | {"components": DOCUMENT["components"]}).validate(instance)
+
+
+def described(method, path, reply, status=200):
+    """The reply's document, once it has been held against its description."""
+    assert reply.status == status, reply.body
+    assert reply.headers["Content-Type"] == "application/json"
+    validate(OPERATIONS[method, path]["responses"][str(status)], reply.json())
+    return reply.json()
+
+
+def target(path):
+    return path.format(lake="default", id=1, name="cheap" if "/views/" in path else "trips", key="first")
+
+
+def post(lake, route, body):
+    path = f"{LAKE}/{route}"
+    validate(OPERATIONS["POST", path]["requestBody"], body)
+    return described("POST", path, lake.tarn.post(route, body))
+
+
+def parameter_names(operation, place):
+    return {found["name"] for found in map(resolve, operation.get("parameters", [])) if found["in"] == place}
+
+
+@pytest.fixture(scope="module")
+def lake(new_lake):
+    with new_lake() as created:
+        created.duck(SCRIPT)
+        created.tarn.commit(create("keyed"), key="first").ok()
+        yield created
+
+
+def test_the_document_has_exactly_the_routes_of_the_program():
+    assert sorted(OPERATIONS) == sorted(tuple(line.split()) for line in run_tarn("routes").stdout.splitlines())
+
+
+def test_the_server_serves_the_document(lake):
+    assert lake.tarn.get("/openapi.json").ok() == json.loads(TEXT)
+
+
+def test_every_reference_leads_somewhere_and_every_component_is_used():
+    components = {f"#/components/{kind}/{name}" for kind, named in DOCUMENT["components"].items() for name in named}
+    assert set(re.findall(r'"\$ref": "([^"]+)"', TEXT)) == components
+
+
+def test_every_schema_is_valid_and_every_example_fits_its_own():
+    for schema in DOCUMENT["components"]["schemas"].values():
+        Draft202012Validator.check_schema(schema)
+    for operation in OPERATIONS.values():
+        bodies = [operation["requestBody"]] if "requestBody" in operation else []
+        for holder in [*bodies, *operation["responses"].values()]:
+            Draft202012Validator.check_schema(media(holder)["schema"])
+            if "example" in media(holder):
+                validate(holder, media(holder)["example"])
+
+
+@pytest.mark.parametrize(("method", "path"), OPERATIONS)
+def test_the_described_parameters_are_those_that_the_route_takes(lake, method, path):
+    operation = OPERATIONS[method, path]
+    refusal = described(method, path, lake.tarn.request(method, f"{target(path)}?unheard_of=1"), 400)
+    taken = set(refusal["error"]["hint"].removeprefix("this route takes: ").split()) - {"none"}
+    assert parameter_names(operation, "query") == taken
+    assert parameter_names(operation, "path") == set(re.findall(r"{(\w+)}", path))
+
+
+@pytest.mark.parametrize("path", GET_PATHS)
+def test_a_get_replies_as_described(lake, path):
+    document = described("GET", path, lake.tarn.get(target(path)))
+    assert [] not in document.values(), "an empty list leaves its items' description untested"
+
+
+def test_a_plan_with_deletes_partitions_and_bounds_is_as_described(lake):
+    scans = [{"table": "trips", "stats": ["fare"], "filter": "abs(fare) > 1"}, {"table": "trips", "summary_only": True}]
+    scan = post(lake, "plan", {"scans": scans})["scans"][0]
+    assert {"delete_file", "deleted_positions", "partition_values", "stats"} <= scan["files"][0].keys()
+    assert scan["inlined"]["rows"]
+    assert scan["warnings"]
+
+
+def test_every_operation_and_a_plan_of_imported_files_are_as_described(lake):
+    path = lake.copy("region=north/a.parquet", "SELECT {'a': 1} AS nested")
+    operations = [
+        {"op": "create_schema", "schema": "fresh", "if_not_exists": True},
+        create("fresh.laid_out", partition_by=["bucket(4, x)"], sort_by=["x DESC NULLS LAST"], comment="empty"),
+        create("fresh.t"),
+        insert("fresh.t", [1], {"x": 2}),
+        append("fresh.t", imaginary("a", 1, 9)),
+        import_files("fresh.imported", path, create=True),
+    ]
+    kinds = {
+        resolve(kind)["properties"]["op"]["const"] for kind in DOCUMENT["components"]["schemas"]["Operation"]["oneOf"]
+    }
+    assert {operation["op"] for operation in operations} == kinds
+    post(lake, "commit", {"base_snapshot": lake.head(), "extra_info": "run 7", "operations": operations})
+    [scan] = post(lake, "plan", {"scans": [{"table": "fresh.imported"}]})["scans"]
+    assert scan["mappings"]
+    assert scan["files"][0]["path_values"]
+
+
+def test_a_commit_that_changes_nothing_is_as_described(lake):
+    operations = [create("keyed", if_not_exists=True), insert("keyed"), append("keyed")]
+    head = lake.head()
+    assert post(lake, "commit", {"operations": operations})["snapshot"]["id"] == head
+
+
+@pytest.mark.parametrize("route", ["plan", "commit"])
+def test_the_example_request_works(new_lake, route):
+    with new_lake() as lake:
+        lake.tarn.commit(create("trips", {"day": "date", "fare": "float64"}, partition_by=["year(day)"])).ok()
+        post(lake, route, media(OPERATIONS["POST", f"{LAKE}/{route}"]["requestBody"])["example"])
+
+
+@pytest.mark.parametrize(
+    ("status", "operation"),
+    [
+        (400, insert("keyed", ["many"])),
+        (403, import_files("keyed", "/elsewhere/a.parquet")),
+        (404, insert("gone", [1])),
+        (409, create("keyed")),
+        (413, create("x" * 2000)),
+    ],
+)
+def test_a_refusal_is_described_under_its_status(lake, status, operation):
+    path = f"{LAKE}/commit"
+    error = described("POST", path, lake.tarn.commit(operation), status)["error"]
+    assert f"`{error['code']}`" in resolve(OPERATIONS["POST", path]["responses"][str(status)])["description"]
