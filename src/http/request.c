@@ -6,6 +6,18 @@
 /* The request whose callback is running on this thread: an answer to it needs no suspending. */
 static _Thread_local const HttpRequest *lent;
 
+/*
+ * The library is about to parse the query, which target.c does instead. On thousands of parameters it would run out of
+ * room, never reply and never report the request complete; so the query is emptied in its buffer.
+ */
+static void hide_query(const char *target)
+{
+    char *mark = strchr(target, '?');
+
+    if (mark != NULL)
+        mark[1] = '\0';
+}
+
 void *request_begin(void *server, const char *target, struct MHD_Connection *connection)
 {
     Arena *arena = arena_new();
@@ -19,6 +31,7 @@ void *request_begin(void *server, const char *target, struct MHD_Connection *con
     request->target = arena_copy_text(arena, target);
     request->target_end = target + strlen(target);
     request->server->request_count++;
+    hide_query(target);
     return request;
 }
 

@@ -270,6 +270,23 @@ START_TEST(a_target_is_split_before_it_is_decoded)
     stop();
 }
 
+START_TEST(thousands_of_parameters_or_cookies_get_an_answer)
+{
+    Buffer query = {0};
+    Buffer cookies = {0};
+
+    for (int i = 0; i < 3000; i++) {
+        buffer_add_text(&query, "a&");
+        buffer_add_text(&cookies, "a=1;");
+    }
+    start();
+    assert_reply(ask(arena_printf(arena, "GET /echo?%sz=1" CLOSING "\r\n", buffer_finish(&query, arena))), 200,
+                 "[a|] [z|1]");
+    assert_reply(ask(arena_printf(arena, "GET /echo" CLOSING "Cookie: %s\r\n\r\n", buffer_finish(&cookies, arena))),
+                 431, "");
+    stop();
+}
+
 START_TEST(a_target_with_nul_or_broken_utf8_is_refused)
 {
     static const char RAW[] = "GET /echo\0more" CLOSING "\r\n";
@@ -470,11 +487,12 @@ START_TEST(a_port_in_use_is_named)
     stop();
 }
 
-UNIT_MAIN("http_server", a_target_is_split_before_it_is_decoded, a_target_with_nul_or_broken_utf8_is_refused,
-          requests_on_one_connection_are_answered_in_order_from_any_thread, head_gets_the_headers_of_get,
-          a_large_body_is_refused_before_it_ends, a_client_that_sends_all_of_a_large_body_still_gets_the_refusal,
-          ambiguous_framing_is_refused, bodies_in_flight_share_a_limit_until_they_are_answered,
-          a_request_outlives_its_client, accepting_resumes_after_all_clients_at_the_limit_leave,
-          a_stream_delivers_every_piece, a_stream_is_gzipped_on_request, a_failed_stream_has_no_last_chunk,
-          a_stream_is_closed_when_its_reader_stalls, stopping_answers_what_it_holds_and_refuses_the_rest,
-          stopping_cuts_a_stream_that_nobody_reads, a_port_in_use_is_named)
+UNIT_MAIN("http_server", thousands_of_parameters_or_cookies_get_an_answer, a_target_is_split_before_it_is_decoded,
+          a_target_with_nul_or_broken_utf8_is_refused, requests_on_one_connection_are_answered_in_order_from_any_thread,
+          head_gets_the_headers_of_get, a_large_body_is_refused_before_it_ends,
+          a_client_that_sends_all_of_a_large_body_still_gets_the_refusal, ambiguous_framing_is_refused,
+          bodies_in_flight_share_a_limit_until_they_are_answered, a_request_outlives_its_client,
+          accepting_resumes_after_all_clients_at_the_limit_leave, a_stream_delivers_every_piece,
+          a_stream_is_gzipped_on_request, a_failed_stream_has_no_last_chunk, a_stream_is_closed_when_its_reader_stalls,
+          stopping_answers_what_it_holds_and_refuses_the_rest, stopping_cuts_a_stream_that_nobody_reads,
+          a_port_in_use_is_named)
