@@ -116,18 +116,19 @@ bool read_views(Call *call, Store *store, JsonWriter *out)
     return read_list(call, store, OBJECT_VIEW, "views", write_views, out);
 }
 
-static bool refuse_view(Call *call, Store *store, const ObjectName *name, int64_t schema_id, int64_t snapshot)
+static void explain_missing_view(Call *call, Store *store, const ObjectName *name, int64_t schema_id, int64_t snapshot)
 {
     ObjectQuery query = {OBJECT_VIEW, snapshot, schema_id, 0, SUGGESTION_CANDIDATES};
     Suggestion suggestion = {.typed = name->name};
     ObjectPage others;
 
     if (!store_list_objects(store, call->arena, &query, &others, &call->error))
-        return false;
+        return;
     VECTOR_EACH (other, &others.objects)
         suggestion_offer(&suggestion, other->name);
     error_fill(&call->error, ERROR_TABLE_NOT_FOUND, "there is no view %s", name->text);
-    return suggestion.best != NULL && error_hint(&call->error, "did you mean \"%s\"?", suggestion.best);
+    if (suggestion.best != NULL)
+        error_fill_hint(&call->error, "did you mean \"%s\"?", suggestion.best);
 }
 
 /* Makes a page of that one view. */
@@ -141,8 +142,10 @@ static bool find_view(Call *call, Store *store, const ObjectName *name, int64_t 
     store_read_named_object(store, schema.id, name->name, snapshot, &object);
     if (!store_flush(store, &call->error))
         return false;
-    if (object.id == NONE)
-        return refuse_view(call, store, name, schema.id, snapshot);
+    if (object.id == NONE) {
+        explain_missing_view(call, store, name, schema.id, snapshot);
+        return false;
+    }
     if (!object.is_view)
         return error_set(&call->error, ERROR_TABLE_NOT_FOUND, "%s is a table, not a view", name->text);
     return store_list_objects(store, call->arena, &(ObjectQuery){OBJECT_VIEW, snapshot, schema.id, object.id, 1}, page,
