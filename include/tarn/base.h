@@ -71,6 +71,8 @@ void error_fill_hint(Error *error, const char *format, ...) PRINTF_LIKE(2);
 void error_prefix_message(Error *error, const char *format, ...) PRINTF_LIKE(2);
 void error_prefix_key(Error *error, const char *key);
 void error_prefix_index(Error *error, size_t index);
+/* Renames the first step of the pointer, if it is `from`. */
+void error_rename_first_key(Error *error, const char *from, const char *to);
 
 static inline bool error_failure(void)
 {

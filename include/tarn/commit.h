@@ -100,6 +100,6 @@ void commit_prepare(Committer *committer, Commit *commit);
 void committer_submit(Committer *committer, Commit *commit);
 
 /* The first reply to the commit with this key. Blocks until a commit that is under way has been decided. */
-bool commit_look_up(Database *database, Arena *arena, const char *key, const char **reply, Error *error);
+bool commit_look_up(Store *store, Arena *arena, const char *key, const char **reply, Error *error);
 
 #endif

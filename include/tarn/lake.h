@@ -185,9 +185,11 @@ const Column *history_columns_at(Arena *arena, const TableHistory *history, int6
 const PartitionSpec *history_partitioning(const TableHistory *history, int64_t partition_id);
 /*
  * Whether a column is a partition key whose stored values can be trusted. They were hashed and written in the type of
- * their time, which only a change between integers of up to 64 bits leaves alone.
+ * their time, which only a change between signed integers of up to 64 bits leaves alone.
  */
 bool history_can_prune_partitions(const TableHistory *history, int64_t column_id);
+/* Whether `wanted` has one value in each row: it is among `columns`, or reached from them through structs only. */
+bool columns_hold_per_row(const Column *columns, size_t count, const Column *wanted);
 /* Whether two column lists have the same ids, names and types, at every depth. */
 bool columns_same_layout(const Column *a, size_t a_count, const Column *b, size_t b_count);
 

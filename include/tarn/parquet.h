@@ -30,6 +30,8 @@ typedef VECTOR(PathValue) PathValues;
 
 /* Finds the Hive-style folders in `path`, as DuckDB does when it reads the file. */
 PathValues parquet_path_values(Arena *arena, const char *path);
+/* The value that a folder gives a column, however another writer has spelt it. */
+bool parquet_read_path_value(Arena *arena, const PathValue *folder, Type type, Value *value, Error *error);
 
 /* The columns of a new table for this file, followed by those that only the path gives. Ids are NONE. */
 bool parquet_table_columns(Arena *arena, const ParquetFile *file, const PathValues *path_values, Column **columns,

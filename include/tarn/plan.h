@@ -81,6 +81,7 @@ typedef VECTOR(const Column *) ColumnList;
 typedef struct {
     Table table;
     ColumnList columns, stats;
+    TextList stats_names; /* as the request spelt them */
     TextList warnings;
     int64_t files_total; /* live at the snapshot; complete once the files have been read */
 } ScanInfo;
@@ -103,9 +104,6 @@ typedef struct {
     const FileBounds *stats; /* one for each of ScanInfo.stats */
 } PlannedFile;
 
-/* The delete file that holds at a snapshot, or NULL. Fails if the catalog has more than one. */
-bool planned_delete_file(const PlannedFile *planned, int64_t snapshot, const DeleteFile **delete_file, Error *error);
-
 typedef enum {
     STEP_ITEM,
     STEP_PAUSE, /* some work gave nothing: a chance to leave the event loop */
@@ -117,5 +115,6 @@ typedef enum {
 ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error);
 /* The inlined rows that may match, with a value for each of ScanInfo.columns. Valid until the next step. */
 ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error);
+void scan_rewind_rows(Scan *scan);
 
 #endif

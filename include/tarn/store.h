@@ -50,6 +50,8 @@ void store_end_read(Store *store);
 void store_rollback(Store *store);
 /* Whether the same work may succeed if it starts again: a lost race, a deadlock, a table dropped meanwhile. */
 bool store_error_is_transient(const Error *error);
+/* Whether the connection broke or could not be made, so that a new one may do better. */
+bool store_error_is_lost_connection(const Error *error);
 
 /* ---- Snapshots ---- */
 

@@ -15,6 +15,8 @@ bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts,
 bool decode_column(Arena *arena, json_t *json, Column *column, Error *error);
 /* Sets a column's default from a value, or from SQL text. JSON null clears it. */
 bool decode_default(Arena *arena, json_t *json, bool is_expression, Column *column, Error *error);
+bool decode_partition_key(Arena *arena, json_t *json, PartitionBy *key, Error *error);
+bool decode_sort_key(Arena *arena, json_t *json, SortKey *key, Error *error);
 bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *error);
 
 void encode_column(JsonWriter *writer, Arena *arena, const Column *column);

@@ -110,3 +110,14 @@ void error_prefix_index(Error *error, size_t index)
     buffer_printf(&prefix, "/%zu", index);
     prepend(error->pointer, sizeof error->pointer, &prefix);
 }
+
+void error_rename_first_key(Error *error, const char *from, const char *to)
+{
+    size_t size = strlen(from) + 1;
+
+    if (error->pointer[0] != '/' || strcspn(error->pointer + 1, "/") != size - 1 ||
+        !text_starts_with(error->pointer + 1, from))
+        return;
+    memmove(error->pointer, error->pointer + size, strlen(error->pointer + size) + 1);
+    error_prefix_key(error, to);
+}

@@ -78,7 +78,7 @@ const PartitionSpec *history_partitioning(const TableHistory *history, int64_t p
 
 static bool is_small_integer(Type type)
 {
-    return (type.id >= TYPE_INT8 && type.id <= TYPE_INT64) || (type.id >= TYPE_UINT8 && type.id <= TYPE_UINT32);
+    return type.id >= TYPE_INT8 && type.id <= TYPE_INT64;
 }
 
 bool history_can_prune_partitions(const TableHistory *history, int64_t column_id)
@@ -111,6 +111,16 @@ const Column *history_inlined_columns(Arena *arena, const TableHistory *history,
     if (snapshot == NONE && history->versions.count > 0)
         snapshot = history->versions.items[0].life.begin;
     return history_columns_at(arena, history, snapshot, count);
+}
+
+bool columns_hold_per_row(const Column *columns, size_t count, const Column *wanted)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (&columns[i] == wanted || (columns[i].type.id == TYPE_STRUCT &&
+                                      columns_hold_per_row(columns[i].children, columns[i].child_count, wanted)))
+            return true;
+    }
+    return false;
 }
 
 bool columns_same_layout(const Column *a, size_t a_count, const Column *b, size_t b_count)

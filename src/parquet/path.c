@@ -116,6 +116,16 @@ static bool is_plain_spelling(TypeId type, const char *text)
     return (skip_shape(&text, "9.9") || skip_shape(&text, "9")) && *text == '\0';
 }
 
+bool parquet_read_path_value(Arena *arena, const PathValue *folder, Type type, Value *value, Error *error)
+{
+    *value = (Value){.is_null = true};
+    if (type_is_nested(type))
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "a folder's name cannot hold this type");
+    return folder->value == NULL || (folder->value[0] == '\0' && type.id != TYPE_VARCHAR) ||
+           value_parse(arena, type, TEXT_DUCKDB, bytes_of(folder->value), value, error) ||
+           value_parse(arena, type, TEXT_API, bytes_of(folder->value), value, error);
+}
+
 static bool parse_value(Arena *arena, const PathValue *folder, Type type, Value *value, Error *error)
 {
     if (type_is_nested(type) || type.id == TYPE_JSON || type.id == TYPE_VARIANT || type.id == TYPE_GEOMETRY ||
@@ -123,12 +133,10 @@ static bool parse_value(Arena *arena, const PathValue *folder, Type type, Value 
         return error_set(error, ERROR_SCHEMA_MISMATCH, "a folder's name cannot hold this type");
     if (folder->is_binary)
         return error_set(error, ERROR_SCHEMA_MISMATCH, "it does not decode to UTF-8 text");
-    if (folder->value == NULL || (folder->value[0] == '\0' && type.id != TYPE_VARCHAR)) {
-        *value = (Value){.is_null = true};
-        return true;
-    }
-    if (!value_parse(arena, type, TEXT_DUCKDB, bytes_of(folder->value), value, error))
+    if (!parquet_read_path_value(arena, folder, type, value, error))
         return false;
+    if (value->is_null)
+        return true;
     const char *usual = usual_spelling(arena, type, value);
 
     if (!text_same_name(usual, folder->value) && !is_plain_spelling(type.id, folder->value))

@@ -72,6 +72,13 @@ static FileBounds bounds_of_file(ColumnLoad *work, const DataFile *file, const C
         bool maybe_float32 = type.id == TYPE_FLOAT64 && (work->was_float32 || file->mapping_id != NONE);
 
         result.bounds = bounds_from_stats(work->arena, type, stats, file->record_count, maybe_float32);
+        if (type.id == TYPE_BLOB && file->mapping_id != NONE) {
+            /* For a file that it imports, DuckDB writes a blob's bounds as text, which may look like hexadecimal. */
+            Bounds as_text =
+                bounds_from_stats(work->arena, (Type){.id = TYPE_VARCHAR}, stats, file->record_count, false);
+
+            bounds_widen(type, &result.bounds, &as_text);
+        }
         if (stats->null_count <= file->record_count && (stats->null_count > 0) == result.bounds.may_have_null)
             result.null_count = stats->null_count;
     } else if (MAX_OF(file->life.begin, file->partial_max) < work->added_at) {

@@ -22,16 +22,6 @@ static bool bind_columns(Scan *scan, Error *error)
     return true;
 }
 
-static bool is_reached_through_structs(const Column *columns, size_t count, const Column *wanted)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (&columns[i] == wanted || (columns[i].type.id == TYPE_STRUCT &&
-                                      is_reached_through_structs(columns[i].children, columns[i].child_count, wanted)))
-            return true;
-    }
-    return false;
-}
-
 static bool bind_stats(Scan *scan, Error *error)
 {
     const Table *table = &scan->info.table;
@@ -42,7 +32,7 @@ static bool bind_stats(Scan *scan, Error *error)
 
         if (!column_resolve(scan->arena, table->columns, table->column_count, names->items[i], &column, error))
             return error_under_item(error, "stats", i);
-        if (type_is_nested(column->type) || !is_reached_through_structs(table->columns, table->column_count, column)) {
+        if (type_is_nested(column->type) || !columns_hold_per_row(table->columns, table->column_count, column)) {
             error_fill(error, ERROR_UNSUPPORTED, "%s has no bounds: only scalar columns and struct fields do",
                        names->items[i]);
             return error_under_item(error, "stats", i);
@@ -65,6 +55,7 @@ bool scan_bind(Scan *scan, Definition *definition, Error *error)
     }
     if (!filter_bind(scan->arena, scan->request->filter, table->columns, table->column_count, &scan->filter, error))
         return error_under_key(error, "filter");
+    scan->info.stats_names = scan->request->stats;
     scan->info.warnings = scan->filter.warnings;
     VECTOR_EACH (column, &scan->filter.columns)
         *VECTOR_ADD(scan->arena, &scan->wanted) = *column;

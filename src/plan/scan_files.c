@@ -153,6 +153,8 @@ static bool describe(Scan *scan, PlannedFile *planned, Error *error)
                             ? "has a name mapping that the catalog lacks"
                             : NULL;
 
+    for (size_t i = 0; i < planned->delete_file_count; i++)
+        fault = planned->delete_files[i].path == NULL ? "has a delete file without a path" : fault;
     return fault == NULL || error_set(error, ERROR_UNSUPPORTED, "file %" PRId64 " of table %s %s", file->id,
                                       scan->info.table.version->text, fault);
 }
@@ -183,21 +185,4 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
         }
     }
     return STEP_PAUSE;
-}
-
-bool planned_delete_file(const PlannedFile *planned, int64_t snapshot, const DeleteFile **delete_file, Error *error)
-{
-    *delete_file = NULL;
-    for (size_t i = 0; i < planned->delete_file_count; i++) {
-        const DeleteFile *candidate = &planned->delete_files[i];
-
-        if (!lifetime_holds(candidate->life, snapshot))
-            continue;
-        if (*delete_file != NULL || candidate->path == NULL)
-            return error_set(error, ERROR_UNSUPPORTED, "the catalog gives file %" PRId64 " %s at snapshot %" PRId64,
-                             planned->file.id,
-                             candidate->path == NULL ? "a delete file without a path" : "two delete files", snapshot);
-        *delete_file = candidate;
-    }
-    return true;
 }

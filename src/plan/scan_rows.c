@@ -125,3 +125,8 @@ ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error)
     }
     return STEP_PAUSE;
 }
+
+void scan_rewind_rows(Scan *scan)
+{
+    scan->rows = NULL;
+}

@@ -85,8 +85,8 @@ void store_queue_once(Store *store, const char *sql, Params params, RowHandler *
 void store_stream(Store *store, const char *sql, Params params, RowHandler *handler, void *context);
 /* Runs a script, or a statement that cannot be pipelined. */
 bool store_run_script(Store *store, const char *sql, Error *error);
-/* Marks the last queued statement as COMMIT. */
-void store_mark_commit(Store *store);
+/* If the connection is lost from here on, the flush fails with commit_unknown. */
+void store_queue_commit(Store *store);
 void store_disconnect(Store *store);
 /* Fills `store->failure` from a failed result, or from the connection if `result` is NULL, unless it is filled. */
 void store_note_failure(Store *store, const PGresult *result);

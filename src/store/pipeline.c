@@ -74,6 +74,7 @@ void store_note_failure(Store *store, const PGresult *result)
 
         error_fill(&store->failure, ERROR_UNAVAILABLE, "PostgreSQL is unavailable: %.*s", (int)strcspn(message, "\n"),
                    message);
+        memcpy(store->failure.sqlstate, "08006", sizeof store->failure.sqlstate);
         return;
     }
     error_fill(&store->failure, code_of(sqlstate), "PostgreSQL: %s",
@@ -91,6 +92,12 @@ bool store_error_is_transient(const Error *error)
             return true;
     }
     return false;
+}
+
+bool store_error_is_lost_connection(const Error *error)
+{
+    return error->code == ERROR_UNAVAILABLE &&
+           (text_starts_with(error->sqlstate, "08") || text_starts_with(error->sqlstate, "57P"));
 }
 
 static void expect_result(Store *store, int sent, Pending pending)
@@ -152,10 +159,12 @@ void store_queue_once(Store *store, const char *sql, Params params, RowHandler *
         send_unprepared(store, sql, params, 0, (Pending){.handler = handler, .context = context});
 }
 
-void store_mark_commit(Store *store)
+void store_queue_commit(Store *store)
 {
-    if (!store->failed)
-        store->pending.items[store->pending.count - 1].is_commit = true;
+    if (!can_send(store))
+        return;
+    store_execute(store, "COMMIT", NO_PARAMS);
+    store->pending.items[store->pending.count - 1].is_commit = true;
 }
 
 static void handle_rows(Store *store, const Pending *pending, const PGresult *result)
@@ -216,7 +225,8 @@ void pipeline_drain(Store *store)
     VECTOR_EACH (pending, &store->pending) {
         commit_sent |= pending->is_commit;
         alive = alive && collect_result(store, pending, &committed);
-        refused |= alive && store->failed && store->failure.sqlstate[0] != '\0';
+        refused |= alive && store->failed && store->failure.sqlstate[0] != '\0' &&
+                   !store_error_is_lost_connection(&store->failure);
     }
     store->pending.count = 0;
     if (alive) {

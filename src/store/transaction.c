@@ -1,4 +1,6 @@
 /* The frame of a commit: the writers' lock, snapshot rows, idempotency records and COMMIT. */
+#include <stdio.h>
+
 #include "connection.h"
 #include "tarn/store/write.h"
 
@@ -16,22 +18,22 @@ static bool take_state(void *context, const Row *row, Error *error)
     return database_note_version(read->database, row, 7, &changed, error);
 }
 
-void store_begin_write(Store *store, bool claim, WriteState *state)
+void store_begin_write(Store *store)
 {
     /* READ COMMITTED, so that each statement after the lock sees what the last holder wrote. */
     store_execute(store, "BEGIN", NO_PARAMS);
     store_execute(store, "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ")", NO_PARAMS);
-    if (claim) {
-        /* Others wait on this row's key until the transaction ends, although the row is deleted at once. */
-        store_execute(store,
-                      "INSERT INTO ducklake_snapshot (snapshot_id) SELECT max(snapshot_id) + 1 FROM ducklake_snapshot",
-                      NO_PARAMS);
-        store_execute(
-            store,
-            "DELETE FROM ducklake_snapshot WHERE snapshot_id = (SELECT max(snapshot_id) FROM ducklake_snapshot)"
-            " AND 1 / (schema_version IS NULL)::int = 1",
-            NO_PARAMS);
-    }
+}
+
+void store_claim_snapshot(Store *store, int64_t id)
+{
+    /* Others wait on this row's key until the transaction ends, although the row is deleted at once. */
+    store_execute(store, "INSERT INTO ducklake_snapshot (snapshot_id) VALUES ($1)", PARAMS(param_int(store, id)));
+    store_execute(store, "DELETE FROM ducklake_snapshot WHERE snapshot_id = $1", PARAMS(param_int(store, id)));
+}
+
+void store_read_write_state(Store *store, WriteState *state)
+{
     store_queue(store,
                 "SELECT " SNAPSHOT_COLUMNS ", clock_timestamp(), EXISTS (SELECT FROM ducklake_metadata"
                 "  WHERE key = 'require_commit_message' AND scope IS NULL AND lower(value) = 'true'), " VERSION_QUERY
@@ -45,28 +47,34 @@ bool store_commit(Store *store, int64_t newest_id, Error *error)
      * Expiry frees ids, so the primary key alone does not prove that ours are the newest. Only an error stops a
      * pipelined COMMIT, hence the division.
      */
-    if (newest_id != NONE)
-        store_execute(store, "SELECT 1 / (max(snapshot_id) = $1)::int FROM ducklake_snapshot",
-                      PARAMS(param_int(store, newest_id)));
-    store_execute(store, "COMMIT", NO_PARAMS);
-    store_mark_commit(store);
+    store_execute(store, "SELECT 1 / (max(snapshot_id) = $1)::int FROM ducklake_snapshot",
+                  PARAMS(param_int(store, newest_id)));
+    store_queue_commit(store);
     return store_flush(store, error);
 }
 
-void store_read_rival_waiting(Store *store, bool *waiting)
+static bool take_rival(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    (void)snprintf(context, RIVAL_NAME_SIZE, "%.*s", (int)row->cells[0].size, row->cells[0].data);
+    return true;
+}
+
+void store_read_retrying_rival(Store *store, const TextList *ignored, char name[RIVAL_NAME_SIZE])
 {
     /*
-     * A writer that lost a race reads the change log in a fresh transaction; one that is about to lose waits for our
-     * transaction. An older transaction that holds the table is a reader. Its start is hidden if another role owns it.
+     * After a lost race DuckDB reads the change log together with the table statistics. Someone who lists snapshots
+     * reads only the log, and a dump reads Tarn's tables too.
      */
-    store_queue(
-        store,
-        "SELECT EXISTS (SELECT FROM pg_lock_status() l, pg_stat_get_activity(l.pid) a"
-        " WHERE l.pid <> pg_backend_pid() AND l.relation = 'ducklake_snapshot_changes'::regclass"
-        " AND l.database = a.datid AND a.datid = (SELECT oid FROM pg_database WHERE datname = current_database())"
-        " AND l.mode IN ('AccessShareLock', 'RowExclusiveLock') AND a.application_name <> 'tarn'"
-        " AND a.usesysid IS NOT NULL AND coalesce(a.xact_start > clock_timestamp() - interval '2 s', true))",
-        NO_PARAMS, take_bool, waiting);
+    name[0] = '\0';
+    store_queue(store,
+                "SELECT virtualtransaction FROM pg_locks WHERE pid <> pg_backend_pid() AND mode = 'AccessShareLock'"
+                " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+                " AND relation IN ('ducklake_snapshot_changes'::regclass, 'ducklake_table_stats'::regclass,"
+                "  'tarn_commit'::regclass) AND virtualtransaction <> ALL ($1) GROUP BY virtualtransaction, pid"
+                " HAVING count(*) = 2 AND bool_and(relation <> 'tarn_commit'::regclass)"
+                " AND (SELECT application_name FROM pg_stat_get_activity(pid)) IS DISTINCT FROM 'tarn' LIMIT 1",
+                PARAMS(param_texts(store, ignored)), take_rival, name);
 }
 
 void store_add_snapshot(Store *store, const Snapshot *snapshot, const char *changes, const CommitNote *note)

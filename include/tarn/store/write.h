@@ -12,18 +12,21 @@ typedef struct {
     bool requires_message;
 } WriteState;
 
+/* Begins a transaction and waits for the other Tarn writers of this lake. */
+void store_begin_write(Store *store);
+void store_read_write_state(Store *store, WriteState *state);
+/* Takes a snapshot id ahead of its row, which keeps DuckDB from committing until the transaction ends. */
+void store_claim_snapshot(Store *store, int64_t id);
 /*
- * Begins a transaction, waits for the other Tarn writers of this lake, and reads the head. With `claim` it also takes
- * the next snapshot id, which keeps DuckDB from committing until the transaction ends.
- */
-void store_begin_write(Store *store, bool claim, WriteState *state);
-/*
- * Commits, unless a snapshot above `newest_id` exists (NONE skips that check). Fails with commit_unknown if the
- * connection is lost with COMMIT under way; any other failure wrote nothing.
+ * Commits, unless a snapshot above `newest_id` exists. Fails with commit_unknown if the connection is lost with COMMIT
+ * under way; any other failure wrote nothing.
  */
 bool store_commit(Store *store, int64_t newest_id, Error *error);
-/* Whether a writer other than Tarn has lost a race and is reading the change log in order to try again. */
-void store_read_rival_waiting(Store *store, bool *waiting);
+
+#define RIVAL_NAME_SIZE 32
+
+/* Names a transaction, other than Tarn's and the `ignored`, that has lost a race and is trying again; else "". */
+void store_read_retrying_rival(Store *store, const TextList *ignored, char name[RIVAL_NAME_SIZE]);
 
 typedef struct {
     const char *author, *message, *extra_info;

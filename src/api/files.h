@@ -1,0 +1,23 @@
+/* A planned file as JSON, with all that a reader needs to read it at one snapshot. */
+#ifndef TARN_API_FILES_H
+#define TARN_API_FILES_H
+
+#include "tarn/plan.h"
+
+/* Zeroed is ready for file_encoder_begin. */
+typedef struct {
+    const ScanInfo *info;
+    int64_t snapshot;
+    Arena *arena, *scratch;
+    Buffer path;
+    Mappings mappings; /* those that the files written so far use */
+    bool has_more_delete_files;
+} FileEncoder;
+
+void file_encoder_begin(FileEncoder *encoder, Arena *arena, const ScanInfo *info, int64_t snapshot);
+bool file_encoder_write(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error);
+/* The member `mappings`, unless no file needed one. */
+void file_encoder_write_mappings(const FileEncoder *encoder, JsonWriter *json);
+void file_encoder_free(FileEncoder *encoder);
+
+#endif

@@ -1,0 +1,178 @@
+/* A commit's operations, from JSON to the model. */
+#include <string.h>
+
+#include "codec.h"
+
+/* Each operation's members. One that is followed by `!` is required. */
+static const struct {
+    const char *name;
+    OperationKind kind;
+    const char *members;
+} OPERATIONS[] = {
+    {"create_schema", OP_CREATE_SCHEMA, "schema! if_not_exists"},
+    {"create_table", OP_CREATE_TABLE, "table! columns! partition_by sort_by comment if_not_exists"},
+    {"append_files", OP_APPEND_FILES, "table! table_id files!"},
+    {"import_files", OP_IMPORT_FILES, "table! table_id paths! create allow_missing ignore_extra_columns"},
+    {"insert_rows", OP_INSERT_ROWS, "table! table_id rows!"},
+};
+
+/* The members that need more decoding than their JSON type. */
+typedef struct {
+    const char *op, *schema, *table;
+    json_t *columns, *partition_by, *sort_by, *files, *paths;
+} Raw;
+
+static bool find_operation(json_t *json, size_t *index, Error *error)
+{
+    const char *name = json_string_value(json_object_get(json, "op"));
+    Suggestion suggestion = {.typed = name};
+
+    if (name == NULL)
+        return error_set(error, ERROR_INVALID_REQUEST, "an operation is an object whose \"op\" names it") ||
+               (json_is_object(json) && error_under_key(error, "op"));
+    for (*index = 0; *index < COUNT_OF(OPERATIONS); ++*index) {
+        if (text_same_name(OPERATIONS[*index].name, name))
+            return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(OPERATIONS); i++)
+        suggestion_offer(&suggestion, OPERATIONS[i].name);
+    error_fill(error, ERROR_INVALID_REQUEST, "there is no operation \"%s\"", name);
+    if (suggestion.best != NULL)
+        error_fill_hint(error, "did you mean \"%s\"?", suggestion.best);
+    return error_under_key(error, "op");
+}
+
+static bool read_members(json_t *json, const char *wanted, Operation *operation, Raw *raw, Error *error)
+{
+    const Member all[] = {
+        {"op", MEMBER_TEXT, &raw->op, true},
+        {"table", MEMBER_TEXT, &raw->table, false},
+        {"table_id", MEMBER_COUNT, &operation->table_id, false},
+        {"rows", MEMBER_ARRAY, &operation->rows, false},
+        {"files", MEMBER_ARRAY, &raw->files, false},
+        {"schema", MEMBER_TEXT, &raw->schema, false},
+        {"columns", MEMBER_ARRAY, &raw->columns, false},
+        {"partition_by", MEMBER_ARRAY, &raw->partition_by, false},
+        {"sort_by", MEMBER_ARRAY, &raw->sort_by, false},
+        {"comment", MEMBER_TEXT, &operation->comment, false},
+        {"if_not_exists", MEMBER_BOOL, &operation->if_not_exists, false},
+        {"paths", MEMBER_ARRAY, &raw->paths, false},
+        {"create", MEMBER_BOOL, &operation->create, false},
+        {"allow_missing", MEMBER_BOOL, &operation->fit.allow_missing, false},
+        {"ignore_extra_columns", MEMBER_BOOL, &operation->fit.ignore_extra_columns, false},
+    };
+    Member members[COUNT_OF(all)] = {all[0]};
+    size_t count = 1;
+
+    for (const char *at = wanted; *at != '\0'; at += strspn(at, "! ")) {
+        Bytes name = {at, strcspn(at, "! ")};
+        size_t i = 1;
+
+        while (i + 1 < COUNT_OF(all) && bytes_compare(bytes_of(all[i].name), name) != 0)
+            i++;
+        at += name.size;
+        members[count] = all[i];
+        members[count++].required = *at == '!';
+    }
+    return reader_read_members(json, members, count, error);
+}
+
+static bool decode_stats(json_t *json, StatsSpec *spec, Error *error)
+{
+    ColumnStats *stats = &spec->stats;
+    bool contains_nan = false;
+    const Member members[] = {
+        {"min", MEMBER_ANY, &spec->min, false},
+        {"max", MEMBER_ANY, &spec->max, false},
+        {"null_count", MEMBER_COUNT, &stats->null_count, false},
+        {"value_count", MEMBER_COUNT, &stats->value_count, false},
+        {"contains_nan", MEMBER_BOOL, &contains_nan, false},
+        {"size_bytes", MEMBER_COUNT, &stats->size_bytes, false},
+        {"exact", MEMBER_BOOL, &stats->exact, false},
+    };
+
+    *stats = (ColumnStats){.size_bytes = NONE, .value_count = NONE, .null_count = NONE};
+    if (!reader_read_members(json, members, COUNT_OF(members), error))
+        return false;
+    if (json_is_boolean(json_object_get(json, "contains_nan")))
+        stats->contains_nan = contains_nan ? TRUTH_TRUE : TRUTH_FALSE;
+    return true;
+}
+
+static bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error)
+{
+    json_t *stats = NULL;
+    const char *column;
+    json_t *value;
+    const Member members[] = {
+        {"path", MEMBER_TEXT, &file->path, true},
+        {"record_count", MEMBER_COUNT, &file->record_count, true},
+        {"file_size_bytes", MEMBER_COUNT, &file->size_bytes, true},
+        {"footer_size", MEMBER_COUNT, &file->footer_size, false},
+        {"stats", MEMBER_OBJECT, &stats, false},
+        {"partition_values", MEMBER_ANY, &file->partition_values, false},
+        {"partition_id", MEMBER_COUNT, &file->partition_id, false},
+        {"encryption_key", MEMBER_TEXT, &file->encryption_key, false},
+    };
+
+    file->footer_size = file->partition_id = NONE;
+    if (!reader_read_members(json, members, COUNT_OF(members), error))
+        return false;
+    value = file->partition_values;
+    if (value != NULL && !json_is_null(value) && !json_is_array(value) && !json_is_object(value))
+        return error_set(error, ERROR_INVALID_REQUEST, "expected an array or an object, not %s",
+                         reader_describe(value)) ||
+               error_under_key(error, "partition_values");
+    json_object_foreach (stats, column, value) {
+        StatsSpec *spec = VECTOR_ADD(arena, &file->stats);
+
+        spec->column = column;
+        if (!decode_stats(value, spec, error))
+            return error_under_key(error, column) || error_under_key(error, "stats");
+    }
+    return true;
+}
+
+static bool decode_lists(Arena *arena, const Raw *raw, Operation *operation, Error *error)
+{
+    for (size_t i = 0; i < json_array_size(raw->columns); i++) {
+        if (!decode_column(arena, json_array_get(raw->columns, i), VECTOR_ADD(arena, &operation->columns), error))
+            return error_under_item(error, "columns", i);
+    }
+    for (size_t i = 0; i < json_array_size(raw->partition_by); i++) {
+        if (!decode_partition_key(arena, json_array_get(raw->partition_by, i),
+                                  VECTOR_ADD(arena, &operation->partition_by), error))
+            return error_under_item(error, "partition_by", i);
+    }
+    for (size_t i = 0; i < json_array_size(raw->sort_by); i++) {
+        if (!decode_sort_key(arena, json_array_get(raw->sort_by, i), VECTOR_ADD(arena, &operation->sort_by), error))
+            return error_under_item(error, "sort_by", i);
+    }
+    for (size_t i = 0; i < json_array_size(raw->files); i++) {
+        if (!decode_file(arena, json_array_get(raw->files, i), VECTOR_ADD(arena, &operation->files), error))
+            return error_under_item(error, "files", i);
+    }
+    return decode_texts(arena, "paths", raw->paths, &operation->paths, error);
+}
+
+static bool refuse_empty(const char *key, const json_t *array, Error *error)
+{
+    return array == NULL || json_array_size(array) > 0 ||
+           error_set(error, ERROR_INVALID_REQUEST, "\"%s\" must not be empty", key) || error_under_key(error, key);
+}
+
+bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *error)
+{
+    Raw raw = {0};
+    size_t index;
+
+    if (!find_operation(json, &index, error))
+        return false;
+    *operation = (Operation){.kind = OPERATIONS[index].kind, .table_id = NONE};
+    return read_members(json, OPERATIONS[index].members, operation, &raw, error) &&
+           (raw.table == NULL || decode_object_name(arena, "table", raw.table, &operation->table, error)) &&
+           (raw.schema == NULL || schema_name_parse(arena, raw.schema, &operation->schema, error) ||
+            error_under_key(error, "schema")) &&
+           refuse_empty("columns", raw.columns, error) && refuse_empty("paths", raw.paths, error) &&
+           decode_lists(arena, &raw, operation, error);
+}

@@ -1,0 +1,179 @@
+#include "plan_writer.h"
+
+#include "codec.h"
+#include "files.h"
+
+typedef enum {
+    PHASE_START,
+    PHASE_SCAN,
+    PHASE_FILES,
+    PHASE_ROW_IDS,
+    PHASE_ROWS,
+    PHASE_END,
+} Phase;
+
+struct PlanWriter {
+    Plan *plan;
+    const Snapshot *snapshot;
+    const bool *summary_only;
+    size_t count, index;
+    Phase phase;
+    JsonWriter json;
+    Arena *arena;
+    FileEncoder files;
+    int64_t file_count, record_count, byte_count, row_count;
+};
+
+PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const bool *summary_only, size_t count)
+{
+    PlanWriter *writer = ARENA_NEW(arena, PlanWriter);
+
+    *writer = (PlanWriter){plan, snapshot, summary_only, count, .arena = arena};
+    return writer;
+}
+
+void plan_writer_free(PlanWriter *writer)
+{
+    file_encoder_free(&writer->files);
+}
+
+static void begin_scan(PlanWriter *writer, const ScanInfo *info)
+{
+    JsonWriter *json = &writer->json;
+
+    writer->file_count = writer->record_count = writer->byte_count = writer->row_count = 0;
+    file_encoder_begin(&writer->files, writer->arena, info, writer->snapshot->id);
+    writer_begin_object(json);
+    writer_member_text(json, "table", info->table.version->text);
+    writer_member_int(json, "table_id", info->table.id);
+    writer_member_array(json, "columns");
+    VECTOR_EACH (column, &info->columns)
+        encode_column(json, writer->arena, *column);
+    writer_end_array(json);
+    writer_member_array(json, "files");
+}
+
+static ScanStep write_file(PlanWriter *writer, Scan *scan, Error *error)
+{
+    PlannedFile planned;
+    ScanStep step = scan_next_file(scan, &planned, error);
+
+    if (step != STEP_ITEM)
+        return step;
+    writer->file_count++;
+    writer->record_count += MAX_OF(planned.file.record_count, 0);
+    writer->byte_count += MAX_OF(planned.file.size_bytes, 0);
+    if (writer->summary_only[writer->index])
+        return writer->file_count % 2048 == 0 ? STEP_PAUSE : STEP_ITEM;
+    return file_encoder_write(&writer->files, &writer->json, &planned, error) ? STEP_ITEM : STEP_FAILED;
+}
+
+/* The rows are walked twice, for their ids and for their values, so that neither list has to be held. */
+static ScanStep write_row(PlanWriter *writer, Scan *scan, Error *error)
+{
+    const ColumnList *columns = &scan_info(scan)->columns;
+    bool wanted = !writer->summary_only[writer->index];
+    InlinedRow row;
+    ScanStep step = writer->phase == PHASE_ROWS && (!wanted || writer->row_count == 0)
+                        ? STEP_END
+                        : scan_next_row(scan, &row, error);
+
+    if (step != STEP_ITEM)
+        return step;
+    if (writer->phase == PHASE_ROW_IDS) {
+        writer->row_count++;
+        if (wanted)
+            writer_int(&writer->json, row.row_id);
+        return wanted || writer->row_count % 2048 != 0 ? STEP_ITEM : STEP_PAUSE;
+    }
+    writer_begin_array(&writer->json);
+    for (size_t i = 0; i < columns->count; i++)
+        value_write_json(&writer->json, columns->items[i], &row.values[i]);
+    writer_end_array(&writer->json);
+    return STEP_ITEM;
+}
+
+static void end_scan(PlanWriter *writer, const ScanInfo *info)
+{
+    JsonWriter *json = &writer->json;
+
+    writer_end_object(json);
+    file_encoder_write_mappings(&writer->files, json);
+    writer_member_object(json, "summary");
+    writer_member_int(json, "files_total", info->files_total);
+    writer_member_int(json, "files_planned", writer->file_count);
+    writer_member_int(json, "records_planned", writer->record_count);
+    writer_member_int(json, "bytes_planned", writer->byte_count);
+    writer_member_int(json, "inlined_rows", writer->row_count);
+    writer_end_object(json);
+    writer_member_array(json, "warnings");
+    VECTOR_EACH (warning, &info->warnings)
+        writer_text(json, *warning);
+    if (writer->files.has_more_delete_files)
+        writer_text(json, "the catalog gives a file several delete files: apply those in more_delete_files too");
+    writer_end_array(json);
+    writer_end_object(json);
+}
+
+/* Closes the list that the phase has filled, and opens the next. */
+static void end_list(PlanWriter *writer, Scan *scan)
+{
+    JsonWriter *json = &writer->json;
+
+    writer_end_array(json);
+    if (writer->phase == PHASE_FILES) {
+        writer_member_object(json, "inlined");
+        writer_member_array(json, "row_ids");
+        writer->phase = PHASE_ROW_IDS;
+    } else if (writer->phase == PHASE_ROW_IDS) {
+        scan_rewind_rows(scan);
+        writer_member_array(json, "rows");
+        writer->phase = PHASE_ROWS;
+    } else {
+        end_scan(writer, scan_info(scan));
+        writer->phase = ++writer->index < writer->count ? PHASE_SCAN : PHASE_END;
+    }
+}
+
+static ScanStep write_step(PlanWriter *writer, Error *error)
+{
+    JsonWriter *json = &writer->json;
+
+    if (writer->phase == PHASE_END) {
+        writer_end_array(json);
+        writer_end_object(json);
+        return STEP_END;
+    }
+    if (writer->phase == PHASE_START) {
+        writer_begin_object(json);
+        writer_key(json, "snapshot");
+        snapshot_write_json(json, writer->snapshot);
+        writer_member_array(json, "scans");
+        writer->phase = PHASE_SCAN;
+    }
+    Scan *scan = plan_scan(writer->plan, writer->index);
+
+    if (writer->phase == PHASE_SCAN) {
+        begin_scan(writer, scan_info(scan));
+        writer->phase = PHASE_FILES;
+    }
+    ScanStep step = (writer->phase == PHASE_FILES ? write_file : write_row)(writer, scan, error);
+
+    if (step != STEP_END)
+        return step;
+    end_list(writer, scan);
+    return STEP_ITEM;
+}
+
+ScanStep plan_writer_write(PlanWriter *writer, Buffer *out, size_t size, int pauses, Error *error)
+{
+    writer->json.out = out;
+    while (out->size < size && pauses > 0) {
+        ScanStep step = write_step(writer, error);
+
+        if (step == STEP_END || step == STEP_FAILED)
+            return step;
+        pauses -= step == STEP_PAUSE;
+    }
+    return STEP_PAUSE;
+}

@@ -1,0 +1,63 @@
+/*
+ * Adding files and rows. Binding checks everything and changes nothing; applying cannot fail. That split lets many
+ * commits share a transaction while a bad one fails alone.
+ */
+#ifndef TARN_COMMIT_APPEND_H
+#define TARN_COMMIT_APPEND_H
+
+#include "draft.h"
+
+typedef struct {
+    DataFile file;        /* without id, lifetime and first row id */
+    const char *location; /* the complete, normalised path */
+    ColumnStatsList stats;
+    const char *member; /* with `position`, where the request names it */
+    size_t position;
+} NewFile;
+
+typedef struct {
+    WorkTable *table;
+    bool is_rows;
+    VECTOR(NewFile) files;
+    NewRows rows;
+} Append;
+
+/* For append_files and insert_rows. */
+bool append_bind(Draft *draft, const Operation *operation, Append *append, Error *error);
+void append_apply(Draft *draft, Append *append);
+/* For a commit on its own: checks for duplicates, then applies. */
+bool append_check_and_apply(Draft *draft, Append *append, Error *error);
+
+bool files_bind(Draft *draft, const Operation *operation, Append *append, Error *error);
+/* Sets a new file's path and location from a path that is complete or under the table's folder. */
+bool files_locate(Draft *draft, const Table *table, const char *path, NewFile *file, Error *error);
+bool rows_bind(Draft *draft, const Operation *operation, Append *append, Error *error);
+/* Queues rows for the table's inlined table, bringing them to its present layout. */
+bool rows_write(Draft *draft, const WorkTable *table, const NewRows *rows, Error *error);
+
+/*
+ * Fails with `conflict` if others have changed a column that the writer saw, so that its values no longer fit. `name`
+ * is the column as the request gives it, or NULL for all that a file holds.
+ */
+bool append_check_column(Draft *draft, const WorkTable *table, const char *name, Error *error);
+
+/* ---- Refusing a path that is live in the table already ---- */
+
+typedef struct PathClaim PathClaim;
+
+typedef struct {
+    Workspace *workspace;
+    TextList spellings;
+    LivePaths live;
+    VECTOR(const Table *) tables;
+    PathClaim *claims;
+} PathCheck;
+
+/* Tell it of every append, load, then claim each in order. */
+void path_check_add(PathCheck *check, const Append *append);
+bool path_check_load(PathCheck *check, Error *error);
+/* Claims made under an `owner` count only while it is true, so that a refused commit blocks no other. */
+bool path_check_claim(PathCheck *check, const Append *append, const bool *owner, Error *error);
+void path_check_free(PathCheck *check);
+
+#endif

@@ -1,0 +1,87 @@
+/* Comparing what a commit names with what its writer saw at the base snapshot. */
+#include <stdio.h>
+
+#include "draft.h"
+
+bool draft_conflict(const Draft *draft, int64_t rival, Error *error, const char *format, ...)
+{
+    char cause[sizeof error->message / 2];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (rival == NONE)
+        error_fill(error, ERROR_CONFLICT, "%s", cause);
+    else if (rival == draft->next.id && draft->visible == rival)
+        error_fill(error, ERROR_CONFLICT, "%s by an earlier operation of this commit", cause);
+    else
+        error_fill(error, ERROR_CONFLICT, "%s in snapshot %" PRId64, cause, rival);
+    return error_hint(error, "nothing was written; read the newest snapshot and commit again");
+}
+
+/* Whether a snapshot is one that the writer cannot have seen. */
+static bool is_rival(const Draft *draft, int64_t snapshot)
+{
+    return draft->commit->base_snapshot != NONE && snapshot > draft->commit->base_snapshot &&
+           snapshot <= draft->head.id;
+}
+
+bool draft_refuse_taken(const Draft *draft, const char *kind, const char *name, int64_t taken_at, Error *error)
+{
+    if (is_rival(draft, taken_at))
+        return draft_conflict(draft, taken_at, error, "the name %s was taken by a %s", name, kind);
+    return error_set(error, ERROR_ALREADY_EXISTS, "%s %s already exists", kind, name);
+}
+
+/* Turns table_not_found into a conflict if the table was there at the base snapshot. Always false. */
+static bool explain_absence(Draft *draft, const ObjectName *name, Error *error)
+{
+    int64_t base = draft->commit->base_snapshot;
+    const TableVersion *version;
+    TableHistory history;
+    int64_t id;
+    Error earlier;
+
+    if (base == NONE || (error->code != ERROR_TABLE_NOT_FOUND && error->code != ERROR_SCHEMA_NOT_FOUND))
+        return false;
+    if (!store_find_table(draft->store, draft->arena, name, base, &id, &earlier) ||
+        !store_load_table(draft->store, draft->arena, id, &history, &earlier)) {
+        if (earlier.code != ERROR_TABLE_NOT_FOUND && earlier.code != ERROR_SCHEMA_NOT_FOUND)
+            *error = earlier;
+        return false;
+    }
+    version = history_version_at(&history, base);
+    return version != NULL && is_rival(draft, version->life.end) &&
+           draft_conflict(draft, version->life.end, error, "table %s was %s", name->text,
+                          history_version_at(&history, version->life.end) == NULL ? "dropped" : "renamed");
+}
+
+bool draft_find_table(Draft *draft, const Operation *operation, WorkTable **table, Error *error)
+{
+    if (!workspace_find_table(draft->workspace, &operation->table, draft->visible, table, error))
+        return explain_absence(draft, &operation->table, error) || error_under_key(error, "table");
+    const Table *found = &(*table)->table;
+    const TableVersion *version = found->version;
+
+    if (operation->table_id != NONE && operation->table_id != found->id) {
+        (void)draft_conflict(draft, version->life.begin, error,
+                             "%s is not table %" PRId64 "; table %" PRId64 " took that name", version->text,
+                             operation->table_id, found->id);
+        return error_under_key(error, "table_id");
+    }
+    if (!is_rival(draft, version->life.begin))
+        return true;
+    const TableVersion *seen = history_version_at(found->history, draft->commit->base_snapshot);
+
+    return (seen != NULL && text_same_name(seen->text, version->text)) ||
+           draft_conflict(draft, version->life.begin, error, "the name %s was given to %s table", version->text,
+                          seen == NULL ? "a new" : "another") ||
+           error_under_key(error, "table");
+}
+
+bool draft_table_at_base(Draft *draft, const WorkTable *table, Table *seen)
+{
+    return draft->commit->base_snapshot != NONE &&
+           history_table_at(draft->arena, &table->history, draft->commit->base_snapshot, seen);
+}

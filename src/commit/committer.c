@@ -1,0 +1,165 @@
+/* The committer's thread and queue. It takes whatever is waiting, and never waits for a group to fill. */
+#include <stdlib.h>
+
+#include "transaction.h"
+
+#define GROUP_LIMIT 2048
+
+struct Committer {
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t wake;
+    Commit *first, **tail;
+    bool stopping;
+    Workspace workspace;
+    Courtesy courtesy;
+    Commit *group[GROUP_LIMIT];
+    Verdict verdicts[GROUP_LIMIT];
+};
+
+bool commit_needs_preparing(const Commit *commit)
+{
+    VECTOR_EACH (operation, &commit->operations) {
+        if (operation->kind == OP_IMPORT_FILES)
+            return true;
+    }
+    return commit->requirements.count > 0;
+}
+
+void commit_prepare(Committer *committer, Commit *commit)
+{
+    const Workspace *workspace = &committer->workspace;
+
+    /* A resend must get its first reply even if its files are gone by now, so a failure waits for the key's lookup. */
+    for (size_t i = 0; i < commit->operations.count && !commit->prepare_failed; i++) {
+        commit->prepare_failed =
+            !import_read_footers(commit->arena, workspace->storage, database_data_path(workspace->database),
+                                 &commit->operations.items[i], commit->error);
+        if (commit->prepare_failed)
+            (void)error_under_item(commit->error, "operations", i);
+    }
+    if (!commit->prepare_failed)
+        requirements_warm(workspace->planner, commit);
+}
+
+static void run_alone(Committer *committer, Commit *commit)
+{
+    Batch batch = {.commits = &commit, .verdicts = &(Verdict){VERDICT_OPEN}, .count = 1, .alone = true};
+
+    transaction_run(&committer->workspace, &committer->courtesy, &batch);
+    commit->done.run(&commit->done);
+}
+
+static bool has_key(const Batch *batch, const char *key)
+{
+    for (size_t i = 0; key != NULL && i < batch->count; i++) {
+        if (text_equal(batch->commits[i]->key, key))
+            return true;
+    }
+    return false;
+}
+
+/* Commits that were waiting together have no order among them. Returns those that it did not get to. */
+static Commit *run_some(Committer *committer, Commit *waiting)
+{
+    Batch batch = {.commits = committer->group, .verdicts = committer->verdicts};
+    Commit *alone = NULL;
+    Commit **alone_tail = &alone;
+
+    for (; waiting != NULL && batch.count < GROUP_LIMIT; waiting = waiting->next) {
+        if (batch_can_share(waiting) && !has_key(&batch, waiting->key)) {
+            batch.commits[batch.count++] = waiting;
+        } else {
+            *alone_tail = waiting;
+            alone_tail = &waiting->next;
+        }
+    }
+    if (batch.count > 0)
+        transaction_run(&committer->workspace, &committer->courtesy, &batch);
+    for (size_t i = 0; i < batch.count; i++) {
+        if (batch.verdicts[i] == VERDICT_ALONE) {
+            *alone_tail = batch.commits[i];
+            alone_tail = &batch.commits[i]->next;
+        } else {
+            batch.commits[i]->done.run(&batch.commits[i]->done);
+        }
+    }
+    *alone_tail = NULL;
+    for (Commit *next; alone != NULL; alone = next) {
+        next = alone->next;
+        run_alone(committer, alone);
+    }
+    return waiting;
+}
+
+static void *run(void *argument)
+{
+    Committer *committer = argument;
+
+    for (;;) {
+        pthread_mutex_lock(&committer->mutex);
+        while (committer->first == NULL && !committer->stopping)
+            pthread_cond_wait(&committer->wake, &committer->mutex);
+        Commit *waiting = committer->first;
+
+        committer->first = NULL;
+        committer->tail = &committer->first;
+        pthread_mutex_unlock(&committer->mutex);
+        if (waiting == NULL)
+            return NULL;
+        while (waiting != NULL)
+            waiting = run_some(committer, waiting);
+    }
+}
+
+void committer_submit(Committer *committer, Commit *commit)
+{
+    commit->next = NULL;
+    pthread_mutex_lock(&committer->mutex);
+    *committer->tail = commit;
+    committer->tail = &commit->next;
+    pthread_mutex_unlock(&committer->mutex);
+    pthread_cond_signal(&committer->wake);
+}
+
+Committer *committer_start(Database *database, Planner *planner, const Storage *storage)
+{
+    Committer *committer = memory_alloc(sizeof(Committer));
+
+    pthread_mutex_init(&committer->mutex, NULL);
+    pthread_cond_init(&committer->wake, NULL);
+    committer->tail = &committer->first;
+    committer->workspace = (Workspace){database, planner, storage, store_new(database), arena_new(), .known.id = NONE};
+    thread_start(&committer->thread, run, committer);
+    return committer;
+}
+
+void committer_stop(Committer *committer)
+{
+    pthread_mutex_lock(&committer->mutex);
+    committer->stopping = true;
+    pthread_cond_signal(&committer->wake);
+    pthread_mutex_unlock(&committer->mutex);
+    pthread_join(committer->thread, NULL);
+    workspace_end(&committer->workspace, NULL);
+    arena_free(committer->workspace.arena);
+    store_free(committer->workspace.store);
+    pthread_cond_destroy(&committer->wake);
+    pthread_mutex_destroy(&committer->mutex);
+    free(committer);
+}
+
+bool commit_look_up(Store *store, Arena *arena, const char *key, const char **reply, Error *error)
+{
+    CommitRecords records = {0};
+
+    store_rollback(store);
+    store_begin_write(store);
+    store_read_commit_records(store, arena, &(TextList){&key, 1, 1}, &records);
+    if (!store_flush(store, error))
+        return false;
+    if (records.count == 0)
+        return error_set(error, ERROR_COMMIT_NOT_FOUND, "no commit has landed with the key \"%s\"", key);
+    *reply = records.items[0].reply;
+    return true;
+}

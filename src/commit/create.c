@@ -1,0 +1,171 @@
+/* create_schema and create_table. */
+#include "definitions.h"
+
+#define COLUMN_LIMIT 10000
+
+bool apply_create_schema(Draft *draft, const Operation *operation, Error *error)
+{
+    const TextList *name = &operation->schema;
+    Schema schema;
+
+    if (name->count > 1) {
+        error_fill(error, ERROR_UNSUPPORTED, "schemas cannot be nested in a lake of format %s",
+                   database_format_version(draft->workspace->database));
+        error_fill_hint(error, "put a name that has a dot in double quotes");
+        return error_under_key(error, "schema");
+    }
+    if (store_find_schema(draft->store, draft->arena, name, draft->visible, &schema, error)) {
+        writer_member_int(&draft->result, "schema_id", schema.id);
+        return operation->if_not_exists ||
+               draft_refuse_taken(draft, "schema", name_join(draft->arena, name, NULL), schema.life.begin, error) ||
+               error_under_key(error, "schema");
+    }
+    if (error->code != ERROR_SCHEMA_NOT_FOUND)
+        return false;
+    /* DuckDB has schemas of these names in every catalog. */
+    if (text_same_name(name->items[0], "information_schema") || text_same_name(name->items[0], "pg_catalog"))
+        return error_set(error, ERROR_INVALID_REQUEST, "the schema name %s is reserved", name->items[0]) ||
+               error_under_key(error, "schema");
+    NewObject object = draft_new_object(draft, name->items[name->count - 1], NONE);
+
+    store_create_schema(draft->store, &object);
+    draft_log_created(draft, CHANGE_CREATED_SCHEMA, name, NULL);
+    writer_member_int(&draft->result, "schema_id", object.id);
+    return true;
+}
+
+bool columns_number(Draft *draft, const Column *columns, size_t count, int64_t *next_id, Column **numbered,
+                    Error *error)
+{
+    if (count > COLUMN_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "there are more than the limit of %d columns", COLUMN_LIMIT);
+    *numbered = arena_copy(draft->arena, columns, count * sizeof(Column));
+    for (size_t i = 0; i < count; i++) {
+        Column *column = &(*numbered)[i];
+
+        if (column_find(columns, i, column->name) != NULL)
+            return error_set(error, ERROR_INVALID_REQUEST, "two columns are named %s", column->name) ||
+                   error_under_index(error, i);
+        if (text_starts_with(text_lower(draft->arena, column->name), "_ducklake_"))
+            return error_set(error, ERROR_INVALID_REQUEST, "%s: DuckLake reserves the prefix _ducklake_",
+                             column->name) ||
+                   error_under_index(error, i);
+        if (column->type.id == TYPE_NULL || column->type.id == TYPE_UNKNOWN)
+            return error_set(error, ERROR_UNSUPPORTED, "column %s: the lake's format has no type %s", column->name,
+                             column->type_name) ||
+                   error_under_index(error, i);
+        column->id = (*next_id)++;
+        if (!columns_number(draft, columns[i].children, column->child_count, next_id, &column->children, error))
+            return error_under_key(error, "children") || error_under_index(error, i);
+    }
+    return true;
+}
+
+static bool bind_partition_key(Draft *draft, const PartitionBy *by, const Table *table, PartitionSpec *spec,
+                               Error *error)
+{
+    const Column *column;
+
+    if (!column_require(table->columns, table->column_count, by->column, &column, error))
+        return false;
+    if (!transform_accepts(by->transform, column->type) || by->transform.kind >= TRANSFORM_EPOCH_YEAR)
+        return error_set(error, ERROR_UNSUPPORTED, "column %s, a %s, cannot be partitioned by %s in this lake",
+                         column->name, column->type_name, transform_name(draft->arena, by->transform));
+    VECTOR_EACH (key, &spec->keys) {
+        if (key->column_id == column->id && key->transform.kind == by->transform.kind)
+            return error_set(error, ERROR_INVALID_REQUEST, "the partition key on column %s is given twice",
+                             column->name);
+    }
+    *VECTOR_ADD(draft->arena, &spec->keys) = (PartitionKey){column->id, by->transform};
+    return true;
+}
+
+bool set_partitioning(Draft *draft, const Operation *operation, const Table *table, Error *error)
+{
+    PartitionSpec spec = {.id = draft->next.next_catalog_id++};
+
+    for (size_t i = 0; i < operation->partition_by.count; i++) {
+        if (!bind_partition_key(draft, &operation->partition_by.items[i], table, &spec, error))
+            return error_under_item(error, "partition_by", i);
+    }
+    store_set_partitioning(draft->store, table->id, draft->next.id, &spec);
+    return true;
+}
+
+bool set_sorting(Draft *draft, const Operation *operation, const Table *table, Error *error)
+{
+    SortSpec spec = {.id = draft->next.next_catalog_id++};
+
+    for (size_t i = 0; i < operation->sort_by.count; i++) {
+        SortKey *key = VECTOR_ADD(draft->arena, &spec.keys);
+        const Column *column;
+        Buffer name = {0};
+
+        /* DuckDB runs the expression on every insert, so only what Tarn can check is stored: a column's name. */
+        *key = operation->sort_by.items[i];
+        if (!column_resolve(draft->arena, table->columns, table->column_count, key->expression, &column, error))
+            return error_under_item(error, "sort_by", i);
+        if (column != column_find(table->columns, table->column_count, column->name))
+            return error_set(error, ERROR_UNSUPPORTED, "only top-level columns can be sort keys") ||
+                   error_under_item(error, "sort_by", i);
+        buffer_add_quoted(&name, column->name, '"');
+        key->expression = buffer_finish(&name, draft->arena);
+    }
+    store_set_sorting(draft->store, table->id, draft->next.id, &spec);
+    return true;
+}
+
+static bool write_table(Draft *draft, const Operation *operation, const Schema *schema, int64_t *table_id, Error *error)
+{
+    const char *name = operation->table.name;
+    NewObject object = draft_new_object(draft, name, schema->id);
+    TableVersion version = {.schema = *schema, .name = name, .text = name_join(draft->arena, &schema->name, name)};
+    int64_t next_column_id = 1;
+    Column *columns;
+
+    if (!columns_number(draft, operation->columns.items, operation->columns.count, &next_column_id, &columns, error))
+        return error_under_key(error, "columns");
+    Table table = {.id = object.id, .version = &version, .columns = columns, .column_count = operation->columns.count};
+
+    *table_id = object.id;
+    store_create_table(draft->store, &object);
+    for (size_t i = 0; i < table.column_count; i++)
+        store_add_column(draft->store, table.id, draft->next.id, NONE, &columns[i]);
+    if (operation->comment != NULL)
+        store_set_comment(draft->store, table.id, NONE, draft->next.id, operation->comment);
+    draft_log_created(draft, CHANGE_CREATED_TABLE, &schema->name, name);
+    draft_touch(draft, &table)->new_version = true;
+    return (operation->partition_by.count == 0 || set_partitioning(draft, operation, &table, error)) &&
+           (operation->sort_by.count == 0 || set_sorting(draft, operation, &table, error));
+}
+
+bool create_table(Draft *draft, const Operation *operation, int64_t *table_id, bool *created, Error *error)
+{
+    Schema schema;
+    NamedObject holder;
+
+    if (!store_find_schema(draft->store, draft->arena, &operation->table.schema, draft->visible, &schema, error))
+        return error_under_key(error, "table");
+    store_read_named_object(draft->store, schema.id, operation->table.name, draft->visible, &holder);
+    if (!store_flush(draft->store, error))
+        return false;
+    *table_id = holder.id;
+    *created = holder.id == NONE;
+    if (*created)
+        return write_table(draft, operation, &schema, table_id, error);
+    return (operation->if_not_exists && !holder.is_view) ||
+           draft_refuse_taken(draft, holder.is_view ? "view" : "table", operation->table.text, holder.begin, error) ||
+           error_under_key(error, "table");
+}
+
+bool apply_create_table(Draft *draft, const Operation *operation, Error *error)
+{
+    int64_t table_id;
+    bool created;
+
+    if (!create_table(draft, operation, &table_id, &created, error))
+        return false;
+    writer_member_int(&draft->result, "table_id", table_id);
+    writer_member_bool(&draft->result, "created", created);
+    return true;
+}

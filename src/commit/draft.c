@@ -1,0 +1,156 @@
+/* A draft's bookkeeping, and the last steps that make it a snapshot. */
+#include <ctype.h>
+#include <limits.h>
+#include <openssl/rand.h>
+#include <stdlib.h>
+
+#include "append.h"
+
+void draft_begin(Draft *draft, Workspace *workspace, Commit *commit, const Snapshot *head, int64_t visible)
+{
+    *draft = (Draft){workspace, workspace->store, workspace->arena, commit, *head, *head, .visible = visible};
+    draft->next.id++;
+    draft->result.out = &draft->results;
+}
+
+void draft_free(Draft *draft)
+{
+    buffer_free(&draft->results);
+}
+
+void draft_log(Draft *draft, ChangeKind kind, int64_t id)
+{
+    *VECTOR_ADD(draft->arena, &draft->changes) = (Change){.kind = kind, .id = id};
+}
+
+void draft_log_created(Draft *draft, ChangeKind kind, const TextList *schema, const char *name)
+{
+    Change *change = VECTOR_ADD(draft->arena, &draft->changes);
+
+    *change = (Change){.kind = kind, .id = NONE};
+    VECTOR_EACH (part, schema)
+        *VECTOR_ADD(draft->arena, &change->name) = *part;
+    if (name != NULL)
+        *VECTOR_ADD(draft->arena, &change->name) = name;
+}
+
+void draft_raise_schema_version(Draft *draft)
+{
+    draft->next.schema_version = draft->head.schema_version + 1;
+}
+
+Touched *draft_touch(Draft *draft, const Table *table)
+{
+    VECTOR_EACH (touched, &draft->touched) {
+        if (touched->id == table->id)
+            return touched;
+    }
+    Touched *touched = VECTOR_ADD(draft->arena, &draft->touched);
+
+    touched->id = table->id;
+    touched->name = (ObjectName){table->version->schema.name, table->version->name, table->version->text};
+    return touched;
+}
+
+static const char *new_uuid(Arena *arena)
+{
+    const UInt128 version_and_variant = (UInt128)0xF << 76 | (UInt128)0x3 << 62;
+    Value uuid = {0};
+    Buffer text = {0};
+
+    if (RAND_bytes((unsigned char *)&uuid.natural, sizeof uuid.natural) != 1)
+        abort();
+    uuid.natural = (uuid.natural & ~version_and_variant) | (UInt128)4 << 76 | (UInt128)2 << 62;
+    value_format(&text, (Type){.id = TYPE_UUID}, TEXT_DUCKDB, &uuid);
+    return buffer_finish(&text, arena);
+}
+
+NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id)
+{
+    NewObject object = {draft->next.next_catalog_id++, draft->next.id, schema_id, new_uuid(draft->arena), name, NULL};
+    size_t plain = 0;
+
+    while (isalnum((unsigned char)name[plain]) || name[plain] == '_' || name[plain] == '-')
+        plain++;
+    object.path = arena_printf(draft->arena, "%s/", name[plain] == '\0' && plain <= NAME_MAX ? name : object.uuid);
+    draft_raise_schema_version(draft);
+    return object;
+}
+
+static bool finish_table(Draft *draft, Touched *touched, Error *error)
+{
+    WorkTable *table;
+
+    if (touched->dropped)
+        return true;
+    if (touched->rows.count > 0 || touched->new_layout) {
+        if (!workspace_find_table(draft->workspace, &touched->name, draft->visible, &table, error))
+            return false;
+        /* DuckDB inserts into the newest inlined table whatever its layout, so an old one must be superseded. */
+        if (table->inlined_table == NULL && (touched->rows.count > 0 || table->has_inlined_tables)) {
+            if (store_check_inlinable(draft->store, draft->arena, &table->table, error)) {
+                draft_raise_schema_version(draft);
+                touched->new_version = table->has_inlined_tables = true;
+                table->inlined_table =
+                    store_create_inlined_table(draft->store, table->arena, &table->table, draft->next.schema_version);
+            } else if (touched->rows.count > 0) {
+                return false;
+            }
+        }
+        VECTOR_EACH (rows, &touched->rows) {
+            if (!rows_write(draft, table, rows, error))
+                return false;
+        }
+    }
+    if (touched->new_version)
+        store_add_schema_version(draft->store, touched->id, &draft->next);
+    return true;
+}
+
+bool draft_finish(Draft *draft, int64_t time, Error *error)
+{
+    Commit *commit = draft->commit;
+    Buffer reply = {0};
+    JsonWriter writer = {.out = &reply};
+
+    VECTOR_EACH (touched, &draft->touched) {
+        if (!finish_table(draft, touched, error))
+            return false;
+    }
+    draft->next.time = time;
+    if (draft->changes.count == 0)
+        draft->next = draft->head;
+    else
+        store_add_snapshot(draft->store, &draft->next, changes_format(draft->arena, &draft->changes), &commit->note);
+    writer_begin_object(&writer);
+    writer_key(&writer, "snapshot");
+    snapshot_write_json(&writer, &draft->next);
+    writer_member_array(&writer, "results");
+    buffer_add(&reply, draft->results.data, draft->results.size);
+    writer_end_array(&writer);
+    writer_end_object(&writer);
+    commit->reply = buffer_finish(&reply, commit->arena);
+    if (commit->key != NULL)
+        store_add_commit_record(draft->store, &(CommitRecord){commit->key, commit->request_hash, commit->reply},
+                                draft->next.id);
+    return true;
+}
+
+bool draft_apply_all(Draft *draft, Error *error)
+{
+    static Applier *const APPLIERS[] = {
+        [OP_CREATE_SCHEMA] = apply_create_schema, [OP_CREATE_TABLE] = apply_create_table,
+        [OP_APPEND_FILES] = apply_append,         [OP_IMPORT_FILES] = apply_import_files,
+        [OP_INSERT_ROWS] = apply_append,
+    };
+
+    for (size_t i = 0; i < draft->commit->operations.count; i++) {
+        const Operation *operation = &draft->commit->operations.items[i];
+
+        writer_begin_object(&draft->result);
+        if (!APPLIERS[operation->kind](draft, operation, error))
+            return error_under_item(error, "operations", i);
+        writer_end_object(&draft->result);
+    }
+    return true;
+}

@@ -1,0 +1,205 @@
+/* import_files: registering Parquet files that were written without the lake in mind. */
+#include "append.h"
+#include "definitions.h"
+
+/* One read gets the whole footer of most files. */
+#define FIRST_READ_SIZE ((size_t)64 * 1024)
+#define FOOTERS_MEMORY_LIMIT (1024 * MEBIBYTE)
+
+static bool read_footer(Arena *arena, Arena *scratch, const Storage *storage, ImportedFile *file, Error *error)
+{
+    Bytes tail;
+
+    if (!storage_read_tail(storage, scratch, file->path, FIRST_READ_SIZE, &tail, &file->size_bytes, error))
+        return false;
+    if (!parquet_footer_size(tail, file->size_bytes, &file->footer_size, error))
+        return error_context(error, "%s", file->path);
+    size_t needed = (size_t)file->footer_size + PARQUET_TAIL_SIZE;
+    int64_t size = file->size_bytes;
+
+    if (needed > tail.size && !storage_read_tail(storage, scratch, file->path, needed, &tail, &size, error))
+        return false;
+    if (size != file->size_bytes || needed > tail.size)
+        return error_set(error, ERROR_INVALID_FILE, "%s changed while it was read", file->path);
+    return parquet_decode_footer(arena, (Bytes){tail.data + tail.size - needed, (size_t)file->footer_size}, size,
+                                 &file->footer, error) ||
+           error_context(error, "%s", file->path);
+}
+
+static bool read_pattern(Arena *arena, const Storage *storage, const char *pattern, size_t number, Operation *operation,
+                         Error *error)
+{
+    TextList paths = {0};
+    Arena *scratch = arena_new();
+    bool read = storage_glob(storage, arena, pattern, &paths, error);
+
+    for (size_t i = 0; read && i < paths.count; i++) {
+        ImportedFile *file = VECTOR_ADD(arena, &operation->imported);
+
+        *file = (ImportedFile){.pattern = number, .path = paths.items[i]};
+        arena_reset(scratch);
+        read = text_is_utf8(bytes_of(file->path))
+                   ? read_footer(arena, scratch, storage, file, error)
+                   : error_set(error, ERROR_INVALID_FILE, "the name of %s is not UTF-8", file->path);
+        if (read && (operation->imported.count > STORAGE_GLOB_LIMIT || arena_size(arena) > FOOTERS_MEMORY_LIMIT))
+            read = error_set(error, ERROR_TOO_LARGE,
+                             "an import is past the limit of %d files or %zu MiB of decoded footers",
+                             STORAGE_GLOB_LIMIT, FOOTERS_MEMORY_LIMIT / MEBIBYTE);
+    }
+    arena_free(scratch);
+    return read;
+}
+
+bool import_read_footers(Arena *arena, const Storage *storage, const char *data_path, Operation *operation,
+                         Error *error)
+{
+    for (size_t i = 0; i < operation->paths.count; i++) {
+        const char *path = operation->paths.items[i];
+
+        if (!read_pattern(arena, storage, path_resolve(arena, data_path, path, !storage_path_is_absolute(path)), i,
+                          operation, error))
+            return error_under_item(error, "paths", i);
+    }
+    return true;
+}
+
+static bool create_if_missing(Draft *draft, const Operation *operation, Error *error)
+{
+    const ImportedFile *first = &operation->imported.items[0];
+    PathValues path_values = parquet_path_values(draft->arena, first->path);
+    Operation create = {.table = operation->table, .table_id = NONE};
+    WorkTable *table;
+    int64_t table_id;
+    bool created;
+
+    if (workspace_find_table(draft->workspace, &operation->table, draft->visible, &table, error))
+        return true;
+    if (error->code != ERROR_TABLE_NOT_FOUND)
+        return error_under_key(error, "table");
+    if (!parquet_table_columns(draft->arena, first->footer, &path_values, &create.columns.items, &create.columns.count,
+                               error))
+        return error_context(error, "%s", first->path);
+    return create_table(draft, &create, &table_id, &created, error);
+}
+
+static bool same_fields(const Mapping *mapping, const MappedFields *fields)
+{
+    for (size_t i = 0; i < fields->count && mapping->fields.count == fields->count; i++) {
+        const MappingField *a = &mapping->fields.items[i];
+        const MappedField *b = &fields->items[i];
+
+        if (a->id != (int64_t)i || a->parent != b->parent || a->column_id != b->target_field_id ||
+            a->is_partition != b->is_partition || !text_equal(a->name, b->source_name))
+            return false;
+    }
+    return mapping->fields.count == fields->count;
+}
+
+/* Files of one layout share a mapping. */
+static int64_t find_or_add_mapping(Draft *draft, int64_t table_id, Mappings *mappings, const MappedFields *fields)
+{
+    VECTOR_EACH (mapping, mappings) {
+        if (same_fields(mapping, fields))
+            return mapping->id;
+    }
+    Mapping *mapping = VECTOR_ADD(draft->arena, mappings);
+
+    mapping->id = draft->next.next_file_id++;
+    VECTOR_EACH (field, fields)
+        *VECTOR_ADD(draft->arena, &mapping->fields) = (MappingField){
+            field - fields->items, field->parent, field->source_name, field->target_field_id, field->is_partition};
+    store_add_mapping(draft->store, table_id, mapping);
+    return mapping->id;
+}
+
+/* False unless the statistics prove that every row has the same value for this key. */
+static bool derive_partition_value(Arena *arena, const Table *table, const PartitionKey *key, const NewFile *file,
+                                   const char **text)
+{
+    const Column *column = column_find_id(table->columns, table->column_count, key->column_id);
+    Buffer out = {0};
+    Value value;
+
+    VECTOR_EACH (stats, &file->stats) {
+        if (column == NULL || stats->column_id != column->id)
+            continue;
+        Bounds bounds = bounds_from_stats(arena, column->type, stats, file->file.record_count, false);
+
+        if (bounds.may_have_nan || type_is_float(column->type) || !bounds.may_have_value)
+            return !bounds.may_have_nan && !bounds.may_have_value;
+        if (bounds.may_have_null || !bounds.has_min || !bounds.has_max ||
+            value_compare(column->type, &bounds.min, &bounds.max) != 0 ||
+            !transform_apply(key->transform, column->type, &bounds.min, &value))
+            return false;
+        value_format(&out, transform_result_type(key->transform, column->type), TEXT_DUCKDB, &value);
+        *text = buffer_finish(&out, arena);
+        return true;
+    }
+    return false;
+}
+
+/* A file that is not provably in one partition goes in without one. Its bounds still prune. */
+static void derive_partition(Arena *arena, const Table *table, NewFile *file)
+{
+    TextList values = {0};
+
+    if (table->partitioning == NULL)
+        return;
+    VECTOR_EACH (key, &table->partitioning->keys) {
+        if (!derive_partition_value(arena, table, key, file, VECTOR_ADD(arena, &values)))
+            return;
+    }
+    file->file.partition_id = table->partitioning->id;
+    file->file.partition_values = values;
+}
+
+static bool bind_file(Draft *draft, const Operation *operation, const ImportedFile *imported, Mappings *mappings,
+                      Append *append, Error *error)
+{
+    const Table *table = &append->table->table;
+    PathValues path_values = parquet_path_values(draft->arena, imported->path);
+    NewFile *file = VECTOR_ADD(draft->arena, &append->files);
+    ParquetFit fit = {0};
+
+    if (!parquet_fit_table(draft->arena, imported->footer, &path_values, table->columns, table->column_count,
+                           operation->fit, &fit, error))
+        return error_context(error, "%s", imported->path);
+    *file = (NewFile){
+        .file = {.record_count = parquet_record_count(imported->footer),
+                 .size_bytes = imported->size_bytes,
+                 .footer_size = imported->footer_size,
+                 .partition_id = NONE,
+                 .partial_max = NONE,
+                 .mapping_id = find_or_add_mapping(draft, table->id, mappings, &fit.fields)},
+        .stats = fit.stats,
+        .member = "paths",
+        .position = imported->pattern,
+    };
+    derive_partition(draft->arena, table, file);
+    return files_locate(draft, table, imported->path, file, error);
+}
+
+bool apply_import_files(Draft *draft, const Operation *operation, Error *error)
+{
+    Append append = {0};
+    IdList mapping_ids = {0};
+    Mappings mappings = {0};
+
+    if (database_is_encrypted(draft->workspace->database))
+        return error_set(error, ERROR_UNSUPPORTED, "plain files cannot be imported into an encrypted lake");
+    if ((operation->create && !create_if_missing(draft, operation, error)) ||
+        !draft_find_table(draft, operation, &append.table, error) ||
+        !append_check_column(draft, append.table, NULL, error))
+        return false;
+    store_read_mapping_ids(draft->store, draft->arena, append.table->table.id, &mapping_ids);
+    if (!store_flush(draft->store, error))
+        return false;
+    store_read_mappings(draft->store, draft->arena, &mapping_ids, &mappings);
+    if (!store_flush(draft->store, error))
+        return false;
+    VECTOR_EACH (imported, &operation->imported) {
+        if (!bind_file(draft, operation, imported, &mappings, &append, error))
+            return error_under_item(error, "paths", imported->pattern);
+    }
+    return append_check_and_apply(draft, &append, error);
+}

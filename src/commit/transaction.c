@@ -1,0 +1,203 @@
+/* The life of a batch's transaction: the lock, idempotency keys, lost races and lost connections. */
+#include "transaction.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GIVE_UP_MICROS 60000000
+#define QUICK_RETRIES 8
+#define RETRY_PAUSE_MICROS 1000
+#define SETTLE_MICROS 2000000
+#define SETTLE_PAUSE_MICROS 100000
+#define LOOK_INTERVAL_MICROS 2000
+#define PAUSE_LIMIT_MICROS 1000000
+#define PAUSE_POLL_MICROS 2000
+
+/*
+ * DuckDB retries a lost race only ten times, and a busy committer would win them all. So when a rival is seen retrying,
+ * wait until the head moves. The writers' lock is held meanwhile, which pauses the other replicas too.
+ */
+static bool let_rival_through(Store *store, Courtesy *courtesy, const char *rival, WriteState *state, Error *error)
+{
+    int64_t deadline = clock_monotonic_micros() + PAUSE_LIMIT_MICROS;
+    int64_t head_id = state->head.id;
+
+    while (state->head.id == head_id && clock_monotonic_micros() < deadline) {
+        clock_sleep_micros(PAUSE_POLL_MICROS);
+        store_read_write_state(store, state);
+        if (!store_flush(store, error))
+            return false;
+    }
+    if (state->head.id == head_id)
+        memcpy(courtesy->ignored[courtesy->next_ignored++ % IGNORED_RIVAL_COUNT], rival, RIVAL_NAME_SIZE);
+    return true;
+}
+
+static int compare_records(const void *a, const void *b)
+{
+    return strcmp(((const CommitRecord *)a)->key, ((const CommitRecord *)b)->key);
+}
+
+static void replay(Batch *batch, CommitRecords *records)
+{
+    if (records->count == 0)
+        return;
+    qsort(records->items, records->count, sizeof(CommitRecord), compare_records);
+    for (size_t i = 0; i < batch->count; i++) {
+        Commit *commit = batch->commits[i];
+        const CommitRecord *record = commit->key == NULL
+                                         ? NULL
+                                         : bsearch(&(CommitRecord){.key = commit->key}, records->items, records->count,
+                                                   sizeof(CommitRecord), compare_records);
+
+        if (record == NULL)
+            continue;
+        batch->verdicts[i] = VERDICT_ANSWERED;
+        commit->replayed = text_equal(record->request_hash, commit->request_hash);
+        if (commit->replayed)
+            commit->reply = arena_copy_text(commit->arena, record->reply);
+        else
+            error_fill(commit->error, ERROR_IDEMPOTENCY_KEY_REUSED,
+                       "the key \"%s\" was used for a commit with another body", commit->key);
+    }
+}
+
+static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error *error)
+{
+    Store *store = workspace->store;
+    int64_t now = clock_monotonic_micros();
+    char rival[RIVAL_NAME_SIZE] = "";
+    CommitRecords records = {0};
+    TextList keys = {0};
+    TextList ignored = {0};
+
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->verdicts[i] = VERDICT_OPEN;
+        batch->commits[i]->reply = NULL;
+        batch->commits[i]->replayed = false;
+        if (batch->commits[i]->key != NULL)
+            *VECTOR_ADD(workspace->arena, &keys) = batch->commits[i]->key;
+    }
+    batch->writes = false;
+    if (!store_ready(store, error))
+        return false;
+    store_begin_write(store);
+    store_read_write_state(store, &batch->state);
+    store_read_commit_records(store, workspace->arena, &keys, &records);
+    if (now - courtesy->last_look >= LOOK_INTERVAL_MICROS) {
+        courtesy->last_look = now;
+        for (size_t i = 0; i < MIN_OF(courtesy->next_ignored, IGNORED_RIVAL_COUNT); i++)
+            *VECTOR_ADD(workspace->arena, &ignored) = courtesy->ignored[i];
+        store_read_retrying_rival(store, &ignored, rival);
+    }
+    if (!store_flush(store, error) ||
+        (rival[0] != '\0' && !let_rival_through(store, courtesy, rival, &batch->state, error)))
+        return false;
+    batch->newest = batch->state.head;
+    workspace_begin(workspace, &batch->state.head);
+    replay(batch, &records);
+    return true;
+}
+
+static bool attempt(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error *error)
+{
+    bool decided = begin(workspace, courtesy, batch, error) && batch_apply(workspace, batch, error);
+
+    if (decided && batch->writes)
+        decided = store_commit(workspace->store, batch->newest.id, error);
+    store_rollback(workspace->store);
+    /* A commit that was refused on its own may have changed the workspace before it failed. */
+    bool intact = decided && (batch->writes || !batch->alone);
+
+    workspace_end(workspace, intact ? &batch->newest : NULL);
+    return decided;
+}
+
+/* After a connection was lost during COMMIT: whether the batch's last snapshot is there. Its time identifies it. */
+static Truth settle(Store *store, const Batch *batch)
+{
+    int64_t deadline = clock_monotonic_micros() + SETTLE_MICROS;
+    SnapshotLookup lookup;
+    Error ignored;
+
+    if (batch->newest.id == batch->state.head.id)
+        return TRUTH_UNKNOWN;
+    while (!store_ready(store, &ignored)) {
+        if (clock_monotonic_micros() > deadline)
+            return TRUTH_UNKNOWN;
+        clock_sleep_micros(SETTLE_PAUSE_MICROS);
+    }
+    /* The lock is free only once the lost transaction has ended, one way or the other. */
+    store_begin_write(store);
+    store_look_up_snapshot(store, &(SnapshotChoice){.kind = AT_ID, .number = batch->newest.id}, &lookup);
+    bool read = store_flush(store, &ignored);
+
+    store_rollback(store);
+    if (!read || (!lookup.found && lookup.newest_id > batch->newest.id))
+        return TRUTH_UNKNOWN;
+    return lookup.found && lookup.snapshot.time == batch->newest.time ? TRUTH_TRUE : TRUTH_FALSE;
+}
+
+static void fail_all(Batch *batch, const Error *error)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        Commit *commit = batch->commits[i];
+
+        /* Only the commits that were written are in doubt. */
+        if (error->code == ERROR_COMMIT_UNKNOWN && (batch->verdicts[i] == VERDICT_ALONE || commit->replayed))
+            continue;
+        batch->verdicts[i] = VERDICT_ANSWERED;
+        if (error->code != ERROR_COMMIT_UNKNOWN) {
+            *commit->error = *error;
+            commit->error->pointer[0] = '\0';
+        } else if (commit->reply == NULL) {
+            error_fill(commit->error, ERROR_UNAVAILABLE, "%s", error->message);
+        } else {
+            error_fill(commit->error, ERROR_COMMIT_UNKNOWN, "the commit may or may not have landed: %s",
+                       error->message);
+            error_fill_hint(
+                commit->error,
+                commit->key != NULL
+                    ? "send it again with the same Idempotency-Key, and delete no files"
+                    : "look for it among the snapshots, and delete no files; an Idempotency-Key makes resending safe");
+        }
+        commit->reply = NULL;
+    }
+}
+
+void transaction_run(Workspace *workspace, Courtesy *courtesy, Batch *batch)
+{
+    int64_t deadline = clock_monotonic_micros() + GIVE_UP_MICROS;
+    bool reconnected = false;
+    Error error;
+
+    for (int attempts = 1; !attempt(workspace, courtesy, batch, &error); attempts++) {
+        if (error.code == ERROR_COMMIT_UNKNOWN) {
+            Truth landed = settle(workspace->store, batch);
+
+            if (landed == TRUTH_TRUE)
+                return;
+            if (landed == TRUTH_FALSE)
+                error.code = ERROR_UNAVAILABLE;
+        }
+        bool lost_race = store_error_is_transient(&error);
+
+        if (lost_race && clock_monotonic_micros() < deadline) {
+            clock_sleep_micros(attempts > QUICK_RETRIES ? RETRY_PAUSE_MICROS : 0);
+        } else if (store_error_is_lost_connection(&error) && !reconnected) {
+            reconnected = true;
+        } else if (batch->count > 1 && !lost_race && error.code != ERROR_UNAVAILABLE &&
+                   error.code != ERROR_COMMIT_UNKNOWN) {
+            /* PostgreSQL refused something, and only running them apart shows whose it was. */
+            for (size_t i = 0; i < batch->count; i++)
+                batch->verdicts[i] = VERDICT_ALONE;
+            return;
+        } else {
+            if (lost_race)
+                error_fill(&error, ERROR_UNAVAILABLE, "other writers kept the commit out for a minute: %s",
+                           error.message);
+            fail_all(batch, &error);
+            return;
+        }
+    }
+}
