@@ -70,7 +70,7 @@ def target(path):
 
 def post(lake, route, body):
     path = f"{LAKE}/{route}"
-    validate(OPERATIONS["POST", path]["requestBody"], body)
+    validate(OPERATIONS["POST", path]["requestBody"], json.loads(json.dumps(body)))
     return described("POST", path, lake.tarn.post(route, body))
 
 
