@@ -177,7 +177,7 @@ check-lake: $(BUILD)/tarn venv
 # ---- Lint ----
 
 C_SOURCES := $(wildcard src/*/*.c tests/unit/*.c bench/*.c)
-C_HEADERS := $(wildcard include/tarn/*.h src/*/*.h tests/unit/*.h bench/*.h)
+C_HEADERS := $(wildcard include/tarn/*.h include/tarn/*/*.h src/*/*.h tests/unit/*.h bench/*.h)
 SHELL_SCRIPTS := .ci/run $(addprefix scripts/,demo embed install-packages)
 PYTHON_SOURCES := $(wildcard scripts/*.py bench/*.py etc/sample/*.py) \
 	$(patsubst %/__init__.py,%,$(filter-out %/tests/__init__.py, \

@@ -96,6 +96,8 @@ bool object_name_parse(Arena *arena, const char *text, ObjectName *name, Error *
 bool schema_name_parse(Arena *arena, const char *text, TextList *parts, Error *error);
 /* The parts, and then `last` unless it is NULL, as one SQL name. */
 const char *name_join(Arena *arena, const TextList *parts, const char *last);
+/* A column's name as DuckDB's SQL reads it: quoted only if it has to be. */
+const char *name_as_expression(Arena *arena, const char *name);
 /* Refuses an empty name and one past the limit. */
 bool name_check(const char *name, Error *error);
 

@@ -76,6 +76,15 @@ static bool find_lake(Call *call, const char *name)
     return error_hint(&call->error, "GET /v1/lakes lists them");
 }
 
+static const char *join_path(Arena *arena, const TextList *segments)
+{
+    Buffer path = {0};
+
+    VECTOR_EACH (segment, segments)
+        buffer_printf(&path, "/%s", *segment);
+    return path.size == 0 ? "/" : buffer_finish(&path, arena);
+}
+
 static bool find_route(Call *call)
 {
     const HttpMessage *message = http_message(call->request);
@@ -92,7 +101,7 @@ static bool find_route(Call *call)
         allowed = allowed == NULL ? route->method : arena_printf(call->arena, "%s, %s", allowed, route->method);
     }
     if (allowed == NULL) {
-        error_fill(&call->error, ERROR_NOT_FOUND, "there is no such route");
+        error_fill(&call->error, ERROR_NOT_FOUND, "there is no route %s", join_path(call->arena, &message->segments));
         return error_hint(&call->error, "/openapi.json lists the routes; those of a lake are under /v1/lakes/{lake}");
     }
     http_add_header(call->request, "Allow", allowed);

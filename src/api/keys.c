@@ -34,7 +34,8 @@ static void split_call(Arena *arena, const char *given, const char **transform, 
         *column = unquote(arena, text);
         return;
     }
-    text[strlen(text) - 1] = *open = '\0';
+    text[strlen(text) - 1] = '\0';
+    *open = '\0';
     char *argument = open + 1;
     char *comma = strchr(argument, ',');
 

@@ -17,7 +17,7 @@ bool apply_create_schema(Draft *draft, const Operation *operation, Error *error)
     if (store_find_schema(draft->store, draft->arena, name, draft->visible, &schema, error)) {
         writer_member_int(&draft->result, "schema_id", schema.id);
         return operation->if_not_exists ||
-               draft_refuse_taken(draft, "schema", name_join(draft->arena, name, NULL), schema.life.begin, error) ||
+               draft_refuse_taken(draft, "schema", name_join(draft->arena, &schema.name, NULL), schema.life.begin, error) ||
                error_under_key(error, "schema");
     }
     if (error->code != ERROR_SCHEMA_NOT_FOUND)
@@ -99,7 +99,6 @@ bool set_sorting(Draft *draft, const Operation *operation, const Table *table, E
     for (size_t i = 0; i < operation->sort_by.count; i++) {
         SortKey *key = VECTOR_ADD(draft->arena, &spec.keys);
         const Column *column;
-        Buffer name = {0};
 
         /* DuckDB runs the expression on every insert, so only what Tarn can check is stored: a column's name. */
         *key = operation->sort_by.items[i];
@@ -108,8 +107,7 @@ bool set_sorting(Draft *draft, const Operation *operation, const Table *table, E
         if (column != column_find(table->columns, table->column_count, column->name))
             return error_set(error, ERROR_UNSUPPORTED, "only top-level columns can be sort keys") ||
                    error_under_item(error, "sort_by", i);
-        buffer_add_quoted(&name, column->name, '"');
-        key->expression = buffer_finish(&name, draft->arena);
+        key->expression = name_as_expression(draft->arena, column->name);
     }
     store_set_sorting(draft->store, table->id, draft->next.id, &spec);
     return true;

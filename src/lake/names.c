@@ -50,6 +50,27 @@ const char *name_join(Arena *arena, const TextList *parts, const char *last)
     return buffer_finish(&out, arena);
 }
 
+const char *name_as_expression(Arena *arena, const char *name)
+{
+    static const char KEYWORDS[] =
+        " all analyse analyze and anti any array as asc asof asymmetric at authorization binary both by case cast"
+        " check collate collation column columns concurrently constraint create cross default deferrable desc"
+        " describe distinct do else end except false fetch for foreign freeze from full generated glob group having"
+        " ilike in initially inner intersect into is isnull join lambda lateral leading left like limit map natural"
+        " not notnull null offset on only or order outer overlaps pivot pivot_longer pivot_wider placing positional"
+        " primary qualify references returning right select semi show similar some struct summarize symmetric table"
+        " tablesample then to trailing true try_cast union unique unpack unpivot using variadic verbose when where"
+        " window with"
+        " ";
+    Buffer out = {0};
+
+    if (strstr(KEYWORDS, arena_printf(arena, " %s ", text_lower(arena, name))) != NULL)
+        buffer_add_quoted(&out, name, '"');
+    else
+        name_write(&out, name);
+    return buffer_finish(&out, arena);
+}
+
 const char *path_resolve(Arena *arena, const char *folder, const char *path, bool is_relative)
 {
     if (path == NULL)

@@ -182,10 +182,7 @@ static bool timestamp_fits(const Leaf *leaf, Type type)
            (leaf->null_count == leaf->entry_count || (fits_nanoseconds(&leaf->min) && fits_nanoseconds(&leaf->max)));
 }
 
-/*
- * DuckDB rounds a filter's constant to the file's type and then compares. So it returns wrong rows from a float32 in a
- * float64 column, or a decimal in a column of greater scale, lossless though those are.
- */
+/* DuckDB rounds a filter's constant to the file's type, so it misreads a decimal in a column of greater scale. */
 bool leaf_fits_type(const Leaf *leaf, Type type)
 {
     IntegerShape from = integer_shape(leaf->type);
@@ -198,6 +195,8 @@ bool leaf_fits_type(const Leaf *leaf, Type type)
     switch (leaf->type.id) {
     case TYPE_NULL:
         return true;
+    case TYPE_FLOAT32:
+        return type.id == TYPE_FLOAT64;
     case TYPE_JSON:
         return type.id == TYPE_VARCHAR;
     case TYPE_DECIMAL:

@@ -161,10 +161,8 @@ void store_queue_once(Store *store, const char *sql, Params params, RowHandler *
 
 void store_queue_commit(Store *store)
 {
-    if (!can_send(store))
-        return;
-    store_execute(store, "COMMIT", NO_PARAMS);
-    store->pending.items[store->pending.count - 1].is_commit = true;
+    if (can_send(store))
+        send_unprepared(store, "COMMIT", NO_PARAMS, 0, (Pending){.is_commit = true});
 }
 
 static void handle_rows(Store *store, const Pending *pending, const PGresult *result)

@@ -194,7 +194,7 @@ bool transform_check_value(Transform transform, const Value *result, Error *erro
         return true;
     transform_range(transform, &low, &high);
     return (result->integer >= low && result->integer <= high) ||
-           error_set(error, ERROR_SCHEMA_MISMATCH,
+           error_set(error, ERROR_INVALID_REQUEST,
                      "there is no %s %" PRId64 ": the partition value must be from %" PRId64 " to %" PRId64,
                      NAMES[transform.kind], (int64_t)result->integer, low, high);
 }

@@ -79,7 +79,7 @@ def scanning(**members):
         (scanning(stats=["fair"]), "column_not_found", "/scans/1/stats/0", "fare"),
         (scanning(filter="fair > 1"), "column_not_found", "/scans/1/filter", "fare"),
         (scanning(filter="id = 1 AND"), "invalid_filter", "/scans/1/filter", "end"),
-        (scanning(filter="id = 1; DROP TABLE t"), "invalid_filter", "/scans/1/filter", ";"),
+        (scanning(filter="id = 1; DROP TABLE t"), "invalid_filter", "/scans/1/filter", "DROP"),
         (scanning(filter="id = 'many'"), "invalid_filter", "/scans/1/filter", "many"),
         (scanning(filter="day = '01/02/2024'"), "invalid_filter", "/scans/1/filter", "01/02/2024"),
         (scanning(filter={"type": "gte", "term": "id", "value": 1}), "invalid_filter", "/scans/1/filter", "gte"),

@@ -45,7 +45,7 @@ def test_postgres_has_no_tcp_port_stops_with_tarn_and_keeps_the_lake(tmp_path):
         assert (is_running(process_id), tcp_address) == (True, "")
     assert not is_running(process_id)
     with Server("--data-dir", tmp_path) as server:
-        assert inlined_rows(server) == [[1]]
+        assert inlined_rows(server) == [["1"]]
 
 
 def test_an_acknowledged_commit_and_its_key_survive_a_crash(tmp_path):
@@ -56,7 +56,7 @@ def test_an_acknowledged_commit_and_its_key_survive_a_crash(tmp_path):
     with Server("--data-dir", tmp_path) as server:
         assert server.commit(create("t"), insert("t", [1]), key="before the crash").ok() == first
         server.commit(insert("t", [2])).ok()
-        assert inlined_rows(server) == [[1], [2]]
+        assert inlined_rows(server) == [["1"], ["2"]]
     eventually(lambda: not is_running(orphan))
 
 
@@ -66,4 +66,4 @@ def test_a_second_server_on_the_folder_is_refused_and_harms_nothing(tmp_path):
         assert second.returncode != 0
         assert "in use" in second.stderr
         server.commit(create("t"), insert("t", [1])).ok()
-        assert inlined_rows(server) == [[1]]
+        assert inlined_rows(server) == [["1"]]

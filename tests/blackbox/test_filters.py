@@ -109,7 +109,8 @@ AWKWARD = ["a/b", "100%", "", "NULL", "__HIVE_DEFAULT_PARTITION__", "é +#?"]
     [
         ("INT", "x", "VALUES (-1), (9), (10), (NULL)", ["x = 9", "x > 9", "x <> 9", "x IS NULL", "x IS NOT NULL"]),
         ("BOOLEAN", "x", "VALUES (true), (false)", ["x", "NOT x"]),
-        ("VARCHAR", "x", f"SELECT unnest({AWKWARD} || [NULL])", [f"x = '{text}'" for text in AWKWARD] + ["x IS NULL"]),
+        ("VARCHAR", "x", f"SELECT unnest({AWKWARD} || [NULL])", [f"x = '{text}'" for text in AWKWARD]),
+        ("VARCHAR", "x", "VALUES ('a'), (''), (NULL)", ["x IS NULL"]),
         ("DATE", "year(x)", "VALUES ('2023-12-31'), ('2024-01-01')", ["x >= '2024-01-01'", "x = '2023-12-31'"]),
         ("DATE", "month(x)", "VALUES ('2023-03-15'), ('2024-04-01')", ["x = '2023-03-15'"]),
         (

@@ -82,7 +82,7 @@ def test_bounds_span_all_row_groups_and_allow_for_nan(lake, table):
         assert lake.planned(table, filter) == [table], filter
     for filter in ["x = 0", "x = 10", "f < -1"]:
         assert lake.planned(table, filter) == [], filter
-    assert lake.duck(f"SELECT count(*) FROM {table} WHERE f > 100") == [(1,)]
+    assert len(lake.read(table, filter="f > 100")) == 1
 
 
 def test_a_file_is_imported_once_however_its_path_is_spelt(lake, table):

@@ -69,7 +69,7 @@ TABLES = {
         "CREATE TABLE {} (x FLOAT)",
         ("A", File("0.1", "0.1", nan=False)),
         "ALTER TABLE {} ALTER x TYPE DOUBLE",
-        ("B", File("0.1", "0.1", nan=False)),
+        ("B", File("0.09", "0.09", nan=False)),
     ],
     "half_known": [
         "CREATE TABLE {} (x VARCHAR)",

@@ -42,7 +42,7 @@ VALUES = {
     "TIME": ["00:00:00", "00:00:00.000001", "09:59:59", "10:00:00", "10:00:00.5", "23:59:59.999999"],
     "TIMESTAMP": ["-infinity", *instants("000001", "12"), "infinity"],
     "TIMESTAMPTZ": [f"{instant}+02" for instant in instants("000001", "12")],
-    "TIMESTAMP_S": instants(),
+    "TIMESTAMP_S": [*instants(), "2201-01-01 00:00:00"],
     "TIMESTAMP_MS": instants("001", "12"),
     "TIMESTAMP_NS": instants("000000001", "000000002"),
     "VARCHAR": [

@@ -111,7 +111,7 @@ START_TEST(only_lossless_widening_fits)
     } cases[] = {
         {{.name = "x", INT32}, "int128", {"int16", "uint64", "float32"}},
         {{.name = "x", INT32, UINT_32}, "uint64", {"int32", "uint16", "varchar"}},
-        {{.name = "x", FLOAT}, "float32", {"float64", "int32", "varchar"}},
+        {{.name = "x", FLOAT}, "float64", {"int32", "varchar", "decimal(38,10)"}},
         {{.name = "x", DOUBLE}, "float64", {"float32", "int64", "decimal(38,10)"}},
         {{.name = "x", INT32, DECIMAL, .precision = 5, .scale = 2},
          "decimal(6,2)",

@@ -73,7 +73,7 @@ class FileReader:
     def deleted_positions(self, file: Json) -> pa.Array:
         """Ascending and distinct."""
         parts = [pa.array(file.get("deleted_positions", ()), pa.int64())]
-        if delete_file := file.get("delete_file"):
+        for delete_file in filter(None, [file.get("delete_file"), *file.get("more_delete_files", ())]):
             file_format = delete_file.get("format", "parquet").lower()
             if file_format not in ("parquet", "puffin"):
                 raise UnsupportedError(f"{delete_file['path']} is a delete file of unknown format {file_format!r}")
