@@ -150,6 +150,12 @@ void ids_sort(IdList *ids);
 /* The position of the first of `count` ascending ids that is at least `id`. */
 size_t ids_lower_bound(const int64_t *ids, size_t count, int64_t id);
 bool ids_contain(const IdList *sorted, int64_t id);
+const void *ids_find_run(const void *items, size_t count, size_t size, size_t offset, int64_t wanted, size_t *length);
+/* In a vector that is sorted by the int64_t `member`: the first item in which that is `id`, or NULL, and how many are.
+ */
+#define RUN_OF(vector, member, id, length)                                                                             \
+    ids_find_run((vector)->items, (vector)->count, sizeof(*(vector)->items),                                           \
+                 offsetof(__typeof__(*(vector)->items), member), id, length)
 
 /* Growing bytes on the heap. Zeroed is empty. */
 typedef struct {

@@ -14,6 +14,10 @@ typedef enum {
     OP_APPEND_FILES,
     OP_IMPORT_FILES,
     OP_INSERT_ROWS,
+    OP_DELETE_ROWS,
+    OP_ADD_DELETE_FILES,
+    OP_DROP_FILES,
+    OP_TRUNCATE_TABLE,
 } OperationKind;
 
 typedef struct {
@@ -37,6 +41,13 @@ typedef struct {
     VECTOR(StatsSpec) stats;
 } FileSpec;
 
+/* What an operation deletes from one data file: `positions`, or else those in a delete file. */
+typedef struct {
+    int64_t file_id;
+    IdList positions;
+    DeleteFile file;
+} DeleteSpec;
+
 /* A file whose footer has been read. */
 typedef struct {
     size_t pattern; /* which of the operation's paths found it */
@@ -58,6 +69,8 @@ typedef struct {
     VECTOR(SortKey) sort_by;
     json_t *rows;
     VECTOR(FileSpec) files;
+    VECTOR(DeleteSpec) deletes;
+    IdList row_ids, file_ids;
     TextList paths;
     bool create;
     ParquetFitOptions fit;
@@ -71,6 +84,7 @@ typedef struct Commit {
     int64_t base_snapshot; /* or NONE */
     CommitNote note;
     ScanRequests requirements; /* no row may match any of these */
+    ScanRequests reads;        /* no row that matches one of these may have come or gone since the base */
     VECTOR(Operation) operations;
     const char *key; /* for idempotency, or NULL */
     char request_hash[REQUEST_HASH_SIZE];

@@ -27,6 +27,9 @@ bool database_open(const DatabaseOptions *options, Database **database, Error *e
 void database_close(Database *database);
 const char *database_data_path(const Database *database); /* ends in a slash */
 const char *database_format_version(const Database *database);
+/* Whether the lake's format has these. */
+bool database_has_type(const Database *database, Type type);
+bool database_has_transform(const Database *database, Transform transform);
 bool database_is_encrypted(const Database *database);
 
 /* ---- Connections ---- */
@@ -76,6 +79,8 @@ typedef struct {
 void store_read_head(Store *store, Arena *arena, int64_t known, HeadNews *news);
 /* The snapshots in (`after`, `through`] that still exist, in order, and at most `limit`. */
 void store_read_change_log(Store *store, Arena *arena, int64_t after, int64_t through, int64_t limit, ChangeLog *log);
+/* How many of the snapshots from `first` through `last` exist. */
+void store_count_snapshots(Store *store, int64_t first, int64_t last, int64_t *count);
 
 typedef struct {
     bool found;

@@ -35,3 +35,12 @@ bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts,
     }
     return true;
 }
+
+bool decode_ids(Arena *arena, const char *key, json_t *array, IdList *ids, Error *error)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (!reader_read_value(json_array_get(array, i), MEMBER_COUNT, VECTOR_ADD(arena, ids), error))
+            return error_under_item(error, key, i);
+    }
+    return true;
+}

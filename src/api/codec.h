@@ -11,12 +11,16 @@ bool decode_snapshot_choice(Arena *arena, int64_t id, const char *timestamp, con
 bool decode_object_name(Arena *arena, const char *key, const char *text, ObjectName *name, Error *error);
 /* Reads the member `key`, an array of strings, unless it is NULL. */
 bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts, Error *error);
+bool decode_ids(Arena *arena, const char *key, json_t *array, IdList *ids, Error *error);
 /* A column with its fields. Ids are left NONE. */
 bool decode_column(Arena *arena, json_t *json, Column *column, Error *error);
 /* Sets a column's default from a value, or from SQL text. JSON null clears it. */
 bool decode_default(Arena *arena, json_t *json, bool is_expression, Column *column, Error *error);
 bool decode_partition_key(Arena *arena, json_t *json, PartitionBy *key, Error *error);
 bool decode_sort_key(Arena *arena, json_t *json, SortKey *key, Error *error);
+bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error);
+bool decode_deleted_positions(Arena *arena, json_t *json, DeleteSpec *spec, Error *error);
+bool decode_delete_file(json_t *json, DeleteSpec *spec, Error *error);
 bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *error);
 
 void encode_column(JsonWriter *writer, Arena *arena, const Column *column);

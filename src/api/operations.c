@@ -13,13 +13,17 @@ static const struct {
     {"create_table", OP_CREATE_TABLE, "table! columns! partition_by sort_by comment if_not_exists"},
     {"append_files", OP_APPEND_FILES, "table! table_id files!"},
     {"import_files", OP_IMPORT_FILES, "table! table_id paths! create allow_missing ignore_extra_columns"},
-    {"insert_rows", OP_INSERT_ROWS, "table! table_id rows!"},
+    {"insert_rows", OP_INSERT_ROWS, "table! table_id rows! row_ids"},
+    {"delete_rows", OP_DELETE_ROWS, "table! table_id files row_ids"},
+    {"add_delete_files", OP_ADD_DELETE_FILES, "table! table_id files!"},
+    {"drop_files", OP_DROP_FILES, "table! table_id file_ids!"},
+    {"truncate_table", OP_TRUNCATE_TABLE, "table! table_id"},
 };
 
 /* The members that need more decoding than their JSON type. */
 typedef struct {
     const char *op, *schema, *table;
-    json_t *columns, *partition_by, *sort_by, *files, *paths;
+    json_t *columns, *partition_by, *sort_by, *files, *paths, *row_ids, *file_ids;
 } Raw;
 
 static bool find_operation(json_t *json, size_t *index, Error *error)
@@ -50,6 +54,8 @@ static bool read_members(json_t *json, const char *wanted, Operation *operation,
         {"table_id", MEMBER_COUNT, &operation->table_id, false},
         {"rows", MEMBER_ARRAY, &operation->rows, false},
         {"files", MEMBER_ARRAY, &raw->files, false},
+        {"row_ids", MEMBER_ARRAY, &raw->row_ids, false},
+        {"file_ids", MEMBER_ARRAY, &raw->file_ids, false},
         {"schema", MEMBER_TEXT, &raw->schema, false},
         {"columns", MEMBER_ARRAY, &raw->columns, false},
         {"partition_by", MEMBER_ARRAY, &raw->partition_by, false},
@@ -77,60 +83,14 @@ static bool read_members(json_t *json, const char *wanted, Operation *operation,
     return reader_read_members(json, members, count, error);
 }
 
-static bool decode_stats(json_t *json, StatsSpec *spec, Error *error)
+/* What an item of `files` is depends on the operation. */
+static bool decode_files_item(Arena *arena, json_t *json, Operation *operation, Error *error)
 {
-    ColumnStats *stats = &spec->stats;
-    bool contains_nan = false;
-    const Member members[] = {
-        {"min", MEMBER_ANY, &spec->min, false},
-        {"max", MEMBER_ANY, &spec->max, false},
-        {"null_count", MEMBER_COUNT, &stats->null_count, false},
-        {"value_count", MEMBER_COUNT, &stats->value_count, false},
-        {"contains_nan", MEMBER_BOOL, &contains_nan, false},
-        {"size_bytes", MEMBER_COUNT, &stats->size_bytes, false},
-        {"exact", MEMBER_BOOL, &stats->exact, false},
-    };
-
-    *stats = (ColumnStats){.size_bytes = NONE, .value_count = NONE, .null_count = NONE};
-    if (!reader_read_members(json, members, COUNT_OF(members), error))
-        return false;
-    if (json_is_boolean(json_object_get(json, "contains_nan")))
-        stats->contains_nan = contains_nan ? TRUTH_TRUE : TRUTH_FALSE;
-    return true;
-}
-
-static bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error)
-{
-    json_t *stats = NULL;
-    const char *column;
-    json_t *value;
-    const Member members[] = {
-        {"path", MEMBER_TEXT, &file->path, true},
-        {"record_count", MEMBER_COUNT, &file->record_count, true},
-        {"file_size_bytes", MEMBER_COUNT, &file->size_bytes, true},
-        {"footer_size", MEMBER_COUNT, &file->footer_size, false},
-        {"stats", MEMBER_OBJECT, &stats, false},
-        {"partition_values", MEMBER_ANY, &file->partition_values, false},
-        {"partition_id", MEMBER_COUNT, &file->partition_id, false},
-        {"encryption_key", MEMBER_TEXT, &file->encryption_key, false},
-    };
-
-    file->footer_size = file->partition_id = NONE;
-    if (!reader_read_members(json, members, COUNT_OF(members), error))
-        return false;
-    value = file->partition_values;
-    if (value != NULL && !json_is_null(value) && !json_is_array(value) && !json_is_object(value))
-        return error_set(error, ERROR_INVALID_REQUEST, "expected an array or an object, not %s",
-                         reader_describe(value)) ||
-               error_under_key(error, "partition_values");
-    json_object_foreach (stats, column, value) {
-        StatsSpec *spec = VECTOR_ADD(arena, &file->stats);
-
-        spec->column = column;
-        if (!decode_stats(value, spec, error))
-            return error_under_key(error, column) || error_under_key(error, "stats");
-    }
-    return true;
+    if (operation->kind == OP_DELETE_ROWS)
+        return decode_deleted_positions(arena, json, VECTOR_ADD(arena, &operation->deletes), error);
+    if (operation->kind == OP_ADD_DELETE_FILES)
+        return decode_delete_file(json, VECTOR_ADD(arena, &operation->deletes), error);
+    return decode_file(arena, json, VECTOR_ADD(arena, &operation->files), error);
 }
 
 static bool decode_lists(Arena *arena, const Raw *raw, Operation *operation, Error *error)
@@ -149,10 +109,12 @@ static bool decode_lists(Arena *arena, const Raw *raw, Operation *operation, Err
             return error_under_item(error, "sort_by", i);
     }
     for (size_t i = 0; i < json_array_size(raw->files); i++) {
-        if (!decode_file(arena, json_array_get(raw->files, i), VECTOR_ADD(arena, &operation->files), error))
+        if (!decode_files_item(arena, json_array_get(raw->files, i), operation, error))
             return error_under_item(error, "files", i);
     }
-    return decode_texts(arena, "paths", raw->paths, &operation->paths, error);
+    return decode_ids(arena, "row_ids", raw->row_ids, &operation->row_ids, error) &&
+           decode_ids(arena, "file_ids", raw->file_ids, &operation->file_ids, error) &&
+           decode_texts(arena, "paths", raw->paths, &operation->paths, error);
 }
 
 static bool refuse_empty(const char *key, const json_t *array, Error *error)

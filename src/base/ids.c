@@ -1,6 +1,7 @@
 #include "tarn/base.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int compare_ids(const void *left, const void *right)
 {
@@ -44,4 +45,27 @@ bool ids_contain(const IdList *sorted, int64_t id)
     size_t position = ids_lower_bound(sorted->items, sorted->count, id);
 
     return position < sorted->count && sorted->items[position] == id;
+}
+
+const void *ids_find_run(const void *items, size_t count, size_t size, size_t offset, int64_t wanted, size_t *length)
+{
+    size_t ends[2];
+
+    for (int side = 0; side < 2; side++) {
+        size_t low = 0;
+
+        for (size_t high = count; low < high;) {
+            size_t middle = low + (high - low) / 2;
+            int64_t id;
+
+            memcpy(&id, (const char *)items + middle * size + offset, sizeof id);
+            if (id < wanted + side)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        ends[side] = low;
+    }
+    *length = ends[1] - ends[0];
+    return *length == 0 ? NULL : (const char *)items + ends[0] * size;
 }

@@ -31,6 +31,7 @@ bool append_check_and_apply(Draft *draft, Append *append, Error *error);
 bool files_bind(Draft *draft, const Operation *operation, Append *append, Error *error);
 /* Sets a new file's path and location from a path that is complete or under the table's folder. */
 bool files_locate(Draft *draft, const Table *table, const char *path, NewFile *file, Error *error);
+bool files_check_encryption(const Draft *draft, const char *key, Error *error);
 bool rows_bind(Draft *draft, const Operation *operation, Append *append, Error *error);
 /* Queues rows for the table's inlined table, bringing them to its present layout. */
 bool rows_write(Draft *draft, const WorkTable *table, const NewRows *rows, Error *error);

@@ -20,6 +20,14 @@ bool draft_conflict(const Draft *draft, int64_t rival, Error *error, const char 
     return error_hint(error, "nothing was written; read the newest snapshot and commit again");
 }
 
+bool draft_require_base(const Draft *draft, const char *activity, Error *error)
+{
+    if (draft->commit->base_snapshot != NONE)
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "a commit that %s needs base_snapshot", activity);
+    return error_hint(error, "give the id of the snapshot in which the rows were read");
+}
+
 /* Whether a snapshot is one that the writer cannot have seen. */
 static bool is_rival(const Draft *draft, int64_t snapshot)
 {

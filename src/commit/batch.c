@@ -5,7 +5,7 @@
 bool batch_can_share(const Commit *commit)
 {
     VECTOR_EACH (operation, &commit->operations) {
-        if (operation->kind != OP_APPEND_FILES && operation->kind != OP_INSERT_ROWS)
+        if ((operation->kind != OP_APPEND_FILES && operation->kind != OP_INSERT_ROWS) || operation->row_ids.count > 0)
             return false;
     }
     return !commit_needs_preparing(commit);
@@ -52,7 +52,8 @@ static bool apply_alone(Workspace *workspace, Batch *batch, Error *error)
     draft_begin(&draft, workspace, commit, &batch->newest, batch->newest.id + 1);
     store_claim_snapshot(workspace->store, draft.next.id);
     bool applied = store_flush(workspace->store, commit->error) && draft_check_requirements(&draft, commit->error) &&
-                   draft_apply_all(&draft, commit->error) && finish(batch, &draft, commit->error);
+                   draft_check_reads(&draft, commit->error) && draft_apply_all(&draft, commit->error) &&
+                   finish(batch, &draft, commit->error);
 
     draft_free(&draft);
     batch->verdicts[0] = VERDICT_ANSWERED;

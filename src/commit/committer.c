@@ -23,7 +23,7 @@ bool commit_needs_preparing(const Commit *commit)
         if (operation->kind == OP_IMPORT_FILES)
             return true;
     }
-    return commit->requirements.count > 0;
+    return commit->requirements.count + commit->reads.count > 0;
 }
 
 void commit_prepare(Committer *committer, Commit *commit)

@@ -1,38 +1,7 @@
-/* create_schema and create_table. */
+/* create_table. */
 #include "definitions.h"
 
 #define COLUMN_LIMIT 10000
-
-bool apply_create_schema(Draft *draft, const Operation *operation, Error *error)
-{
-    const TextList *name = &operation->schema;
-    Schema schema;
-
-    if (name->count > 1) {
-        error_fill(error, ERROR_UNSUPPORTED, "schemas cannot be nested in a lake of format %s",
-                   database_format_version(draft->workspace->database));
-        error_fill_hint(error, "put a name that has a dot in double quotes");
-        return error_under_key(error, "schema");
-    }
-    if (store_find_schema(draft->store, draft->arena, name, draft->visible, &schema, error)) {
-        writer_member_int(&draft->result, "schema_id", schema.id);
-        return operation->if_not_exists ||
-               draft_refuse_taken(draft, "schema", name_join(draft->arena, &schema.name, NULL), schema.life.begin, error) ||
-               error_under_key(error, "schema");
-    }
-    if (error->code != ERROR_SCHEMA_NOT_FOUND)
-        return false;
-    /* DuckDB has schemas of these names in every catalog. */
-    if (text_same_name(name->items[0], "information_schema") || text_same_name(name->items[0], "pg_catalog"))
-        return error_set(error, ERROR_INVALID_REQUEST, "the schema name %s is reserved", name->items[0]) ||
-               error_under_key(error, "schema");
-    NewObject object = draft_new_object(draft, name->items[name->count - 1], NONE);
-
-    store_create_schema(draft->store, &object);
-    draft_log_created(draft, CHANGE_CREATED_SCHEMA, name, NULL);
-    writer_member_int(&draft->result, "schema_id", object.id);
-    return true;
-}
 
 bool columns_number(Draft *draft, const Column *columns, size_t count, int64_t *next_id, Column **numbered,
                     Error *error)
@@ -50,7 +19,7 @@ bool columns_number(Draft *draft, const Column *columns, size_t count, int64_t *
             return error_set(error, ERROR_INVALID_REQUEST, "%s: DuckLake reserves the prefix _ducklake_",
                              column->name) ||
                    error_under_index(error, i);
-        if (column->type.id == TYPE_NULL || column->type.id == TYPE_UNKNOWN)
+        if (!database_has_type(draft->workspace->database, column->type))
             return error_set(error, ERROR_UNSUPPORTED, "column %s: the lake's format has no type %s", column->name,
                              column->type_name) ||
                    error_under_index(error, i);
@@ -68,7 +37,8 @@ static bool bind_partition_key(Draft *draft, const PartitionBy *by, const Table 
 
     if (!column_require(table->columns, table->column_count, by->column, &column, error))
         return false;
-    if (!transform_accepts(by->transform, column->type) || by->transform.kind >= TRANSFORM_EPOCH_YEAR)
+    if (!transform_accepts(by->transform, column->type) ||
+        !database_has_transform(draft->workspace->database, by->transform))
         return error_set(error, ERROR_UNSUPPORTED, "column %s, a %s, cannot be partitioned by %s in this lake",
                          column->name, column->type_name, transform_name(draft->arena, by->transform));
     VECTOR_EACH (key, &spec->keys) {

@@ -135,22 +135,3 @@ bool draft_finish(Draft *draft, int64_t time, Error *error)
                                 draft->next.id);
     return true;
 }
-
-bool draft_apply_all(Draft *draft, Error *error)
-{
-    static Applier *const APPLIERS[] = {
-        [OP_CREATE_SCHEMA] = apply_create_schema, [OP_CREATE_TABLE] = apply_create_table,
-        [OP_APPEND_FILES] = apply_append,         [OP_IMPORT_FILES] = apply_import_files,
-        [OP_INSERT_ROWS] = apply_append,
-    };
-
-    for (size_t i = 0; i < draft->commit->operations.count; i++) {
-        const Operation *operation = &draft->commit->operations.items[i];
-
-        writer_begin_object(&draft->result);
-        if (!APPLIERS[operation->kind](draft, operation, error))
-            return error_under_item(error, "operations", i);
-        writer_end_object(&draft->result);
-    }
-    return true;
-}

@@ -20,8 +20,9 @@ typedef struct {
     int64_t id;
     ObjectName name; /* kept up to date by renames */
     bool dropped;
-    bool new_version; /* it gets a row in ducklake_schema_versions */
-    bool new_layout;  /* its columns changed */
+    bool new_version;      /* it gets a row in ducklake_schema_versions */
+    bool new_layout;       /* its columns changed */
+    int64_t deleted_count; /* rows that the commit has deleted, less those that it has put back with their ids */
     VECTOR(NewRows) rows;
 } Touched;
 
@@ -57,6 +58,8 @@ NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id);
 
 /* ---- What the writer saw ---- */
 
+/* `activity` completes "a commit that ...". */
+bool draft_require_base(const Draft *draft, const char *activity, Error *error);
 /* The operation's table. Fails with `conflict` if the name meant another table, or none, at the base snapshot. */
 bool draft_find_table(Draft *draft, const Operation *operation, WorkTable **table, Error *error);
 /* The table as the writer saw it. False without a base snapshot, and for a table that this commit made. */
@@ -75,7 +78,8 @@ Applier apply_create_schema, apply_create_table, apply_import_files, apply_appen
 /* Applies every operation of a commit that has the transaction to itself. */
 bool draft_apply_all(Draft *draft, Error *error);
 bool draft_check_requirements(Draft *draft, Error *error);
-/* Loads what draft_check_requirements will need. */
+bool draft_check_reads(Draft *draft, Error *error);
+/* Loads what those two will need. */
 void requirements_warm(Planner *planner, Commit *commit);
 bool import_read_footers(Arena *arena, const Storage *storage, const char *data_path, Operation *operation,
                          Error *error);

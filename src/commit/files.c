@@ -26,6 +26,14 @@ bool files_locate(Draft *draft, const Table *table, const char *path, NewFile *f
     return true;
 }
 
+bool files_check_encryption(const Draft *draft, const char *key, Error *error)
+{
+    return database_is_encrypted(draft->workspace->database) == (key != NULL) ||
+           error_set(error, ERROR_INVALID_REQUEST,
+                     key == NULL ? "the lake is encrypted, so a file needs an encryption_key"
+                                 : "the lake is not encrypted, so a file takes no encryption_key");
+}
+
 static bool read_bound(Arena *arena, const Column *column, const char *key, json_t *json, Value *value, Error *error)
 {
     value->is_null = true;
@@ -206,10 +214,8 @@ static bool bind_file(Draft *draft, const WorkTable *table, const FileSpec *spec
         return error_set(error, ERROR_TOO_LARGE, "a file is past the limit of 2^40 records or 2^44 bytes");
     if (spec->footer_size > spec->size_bytes)
         return error_set(error, ERROR_INVALID_REQUEST, "footer_size is above file_size_bytes");
-    if (database_is_encrypted(draft->workspace->database) != (spec->encryption_key != NULL))
-        return error_set(error, ERROR_INVALID_REQUEST,
-                         spec->encryption_key == NULL ? "the lake is encrypted, so a file needs an encryption_key"
-                                                      : "the lake is not encrypted, so a file takes no encryption_key");
+    if (!files_check_encryption(draft, spec->encryption_key, error))
+        return false;
     file->file = (DataFile){.record_count = spec->record_count,
                             .size_bytes = spec->size_bytes,
                             .footer_size = spec->footer_size,

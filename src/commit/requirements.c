@@ -6,8 +6,10 @@ void requirements_warm(Planner *planner, Commit *commit)
     Error ignored; /* the committer meets the same failure, at the moment that counts */
     Moment moment = {.error = &ignored};
 
-    VECTOR_EACH (request, &commit->requirements) {
-        Plan *plan = plan_new(planner, commit->arena, &moment, request, 1);
+    for (size_t i = 0; i < commit->requirements.count + commit->reads.count; i++) {
+        size_t count = commit->requirements.count;
+        Plan *plan = plan_new(planner, commit->arena, &moment,
+                              i < count ? &commit->requirements.items[i] : &commit->reads.items[i - count], 1);
 
         if (moment.found || planner_follow_now(planner, &moment))
             (void)plan_prepare(plan, NULL, &ignored);

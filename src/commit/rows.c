@@ -1,7 +1,7 @@
 /* insert_rows: from JSON to the cells of an inlined table. */
 #include <string.h>
 
-#include "append.h"
+#include "deletes.h"
 
 /* Rows that leave most columns out are far larger here than in the request. */
 #define CELL_LIMIT 8000000
@@ -193,7 +193,9 @@ bool rows_bind(Draft *draft, const Operation *operation, Append *append, Error *
                       error))
             return error_under_item(error, "rows", i);
     }
-    return true;
+    return operation->row_ids.count == 0 ||
+           deletes_reuse_row_ids(draft, append->table, &operation->row_ids, rows, error) ||
+           error_under_key(error, "row_ids");
 }
 
 static bool evolve_cells(Arena *arena, const NewRows *rows, size_t row, const Table *table, const char **cells,

@@ -110,41 +110,14 @@ static bool may_match(Scan *scan, size_t position, DataFile *file)
     return filter_may_match(&scan->filter, cursor->facts);
 }
 
-/* Finds the run of items, sorted by a file id at `offset`, that belongs to one file. */
-static const void *find_run(const void *items, size_t count, size_t size, size_t offset, int64_t file_id,
-                            size_t *length)
-{
-    size_t ends[2];
-
-    for (int side = 0; side < 2; side++) {
-        size_t low = 0;
-
-        for (size_t high = count; low < high;) {
-            size_t middle = low + (high - low) / 2;
-            int64_t id;
-
-            memcpy(&id, (const char *)items + middle * size + offset, sizeof id);
-            if (id < file_id + side)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        ends[side] = low;
-    }
-    *length = ends[1] - ends[0];
-    return *length == 0 ? NULL : (const char *)items + ends[0] * size;
-}
-
 static bool describe(Scan *scan, PlannedFile *planned, Error *error)
 {
     const TableIndex *index = scan->files->index;
     const DeleteSet *deletes = index->deletes;
     const DataFile *file = &planned->file;
 
-    planned->delete_files = find_run(deletes->files.items, deletes->files.count, sizeof(DeleteFile),
-                                     offsetof(DeleteFile, data_file_id), file->id, &planned->delete_file_count);
-    planned->deletes = find_run(deletes->positions.items, deletes->positions.count, sizeof(InlinedDelete),
-                                offsetof(InlinedDelete, file_id), file->id, &planned->delete_count);
+    planned->delete_files = RUN_OF(&deletes->files, data_file_id, file->id, &planned->delete_file_count);
+    planned->deletes = RUN_OF(&deletes->positions, file_id, file->id, &planned->delete_count);
     planned->stats = scan->files->stats + scan->filter.columns.count;
     planned->mapping = index->mappings == NULL ? NULL : mappings_find(&index->mappings->mappings, file->mapping_id);
     const char *fault = file->path == NULL  ? "has no path"

@@ -20,6 +20,9 @@
 #define SAME_NAME(column, parameter)                                                                                   \
     NAME_KEY(column) " = " NAME_KEY(parameter "::text") " AND " FOLDED(column) " = " FOLDED(parameter "::text")
 
+/* A format for the name of the table that holds a table's inlined deletes. */
+#define INLINED_DELETES "ducklake_inlined_delete_%" PRId64
+
 typedef struct IndexBuilder IndexBuilder;
 
 struct Database {

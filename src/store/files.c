@@ -245,7 +245,7 @@ static bool take_inlined_delete(void *context, const Row *row, Error *error)
 bool store_load_deletes(Store *store, Arena *arena, int64_t table_id, const IdList *file_ids, DeleteFiles *files,
                         InlinedDeletes *inlined, Error *error)
 {
-    const char *name = arena_printf(arena, "ducklake_inlined_delete_%" PRId64, table_id);
+    const char *name = arena_printf(arena, INLINED_DELETES, table_id);
     const char *params[] = {param_int(store, table_id), file_ids == NULL ? NULL : param_ids(store, file_ids)};
     bool has_inlined = false;
 

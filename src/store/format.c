@@ -1,4 +1,4 @@
-#include "format.h"
+#include "connection.h"
 
 static const Format FORMATS[] = {
     {.version = "1.0", .inlined_prefix = "", .parent_schema = "NULL::bigint"},
@@ -29,4 +29,16 @@ bool format_reserves_column_name(const Format *format, const char *name)
             return true;
     }
     return false;
+}
+
+bool database_has_type(const Database *database, Type type)
+{
+    (void)database;
+    return type.id != TYPE_NULL && type.id != TYPE_UNKNOWN;
+}
+
+bool database_has_transform(const Database *database, Transform transform)
+{
+    (void)database;
+    return transform.kind < TRANSFORM_EPOCH_YEAR;
 }

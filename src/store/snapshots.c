@@ -54,6 +54,12 @@ void store_read_change_log(Store *store, Arena *arena, int64_t after, int64_t th
                 take_logged_changes, INTO(store, arena, log));
 }
 
+void store_count_snapshots(Store *store, int64_t first, int64_t last, int64_t *count)
+{
+    store_queue(store, "SELECT count(*) FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2",
+                PARAMS(param_int(store, first), param_int(store, last)), take_int, count);
+}
+
 static bool take_lookup(void *context, const Row *row, Error *error)
 {
     (void)error;

@@ -1,0 +1,325 @@
+/* Deleting from data files. Conflicts are decided on each file and position, not on the table. */
+#include "deletes.h"
+
+/* How far back a message looks for the snapshot to blame. */
+#define RIVAL_SEARCH_LIMIT 100000
+
+void deletes_log(Draft *draft, int64_t table_id, DeleteKind kind)
+{
+    /* Against this, DuckDB refuses its own inlined deletes and its flush. */
+    draft_log(draft, CHANGE_INLINED_DELETE, table_id);
+    /* Against this, its merges and rewrites, and a delete file for a data file whose catalog rows have changed. */
+    if (kind != DELETED_INLINED_ROWS)
+        draft_log(draft, CHANGE_DELETED_FROM_TABLE, table_id);
+    /* Positions change no such row. Against this it refuses any delete file, which might repeat them. */
+    if (kind == DELETED_POSITIONS)
+        draft_log(draft, CHANGE_REWRITE_DELETE, table_id);
+}
+
+int64_t deletes_find_rival(Draft *draft, int64_t table_id, ChangeKind kind)
+{
+    ChangeLog log = {0};
+    Error ignored; /* the commit is being refused already */
+
+    store_read_change_log(draft->store, draft->arena, draft->commit->base_snapshot, draft->head.id, RIVAL_SEARCH_LIMIT,
+                          &log);
+    (void)store_flush(draft->store, &ignored);
+    VECTOR_EACH (entry, &log) {
+        Changes changes = changes_parse(draft->arena, entry->text);
+
+        VECTOR_EACH (change, &changes) {
+            if (change->kind == kind && change->id == table_id)
+                return entry->snapshot;
+        }
+    }
+    return NONE;
+}
+
+/* The data files that an operation names, with all their deletes. */
+typedef struct {
+    Draft *draft;
+    const Table *table;
+    IdList ids;
+    FileStates states; /* once loaded, one for each id */
+    DeleteFiles delete_files;
+    InlinedDeletes positions;
+    SnapshotLookup base;
+} Targets;
+
+/* One of them. */
+typedef struct {
+    const FileState *state;
+    const DeleteFile *delete_file; /* the live one, or NULL */
+    const InlinedDelete *positions;
+    size_t position_count;
+} Target;
+
+static bool begin_delete(Draft *draft, const Operation *operation, Targets *targets, Error *error)
+{
+    WorkTable *table;
+
+    if (!draft_require_base(draft, "deletes", error) || !draft_find_table(draft, operation, &table, error))
+        return false;
+    *targets = (Targets){.draft = draft, .table = &table->table};
+    VECTOR_EACH (id, &operation->file_ids)
+        *VECTOR_ADD(draft->arena, &targets->ids) = *id;
+    VECTOR_EACH (spec, &operation->deletes)
+        *VECTOR_ADD(draft->arena, &targets->ids) = spec->file_id;
+    ids_sort(&targets->ids);
+    if (targets->ids.count < operation->file_ids.count + operation->deletes.count)
+        return error_set(error, ERROR_INVALID_REQUEST, "the operation names a file twice");
+    writer_member_int(&draft->result, "table_id", table->table.id);
+    if (targets->ids.count == 0)
+        return true;
+    store_look_up_snapshot(draft->store, &(SnapshotChoice){.kind = AT_ID, .number = draft->commit->base_snapshot},
+                           &targets->base);
+    store_read_file_states(draft->store, draft->arena, table->table.id, &targets->ids, &targets->states);
+    return store_load_deletes(draft->store, draft->arena, table->table.id, &targets->ids, &targets->delete_files,
+                              &targets->positions, error);
+}
+
+static bool find_target(const Targets *targets, int64_t file_id, Target *target, Error *error)
+{
+    Draft *draft = targets->draft;
+    const char *table = targets->table->version->text;
+    size_t count;
+
+    target->state = RUN_OF(&targets->states, id, file_id, &count);
+    /* A merge removes its sources' rows, so an absent file is a conflict, not a typo. */
+    if (target->state == NULL)
+        return draft_conflict(draft, deletes_find_rival(draft, targets->table->id, CHANGE_MERGE_ADJACENT), error,
+                              "file %" PRId64 " is not in table %s: it never was, or it was merged away", file_id,
+                              table);
+    if (target->state->life.end != FOREVER)
+        return draft_conflict(draft, target->state->life.end, error, "file %" PRId64 " was removed from table %s",
+                              file_id, table);
+    const DeleteFile *files = RUN_OF(&targets->delete_files, data_file_id, file_id, &count);
+
+    target->delete_file = NULL;
+    for (size_t i = 0; i < count; i++)
+        target->delete_file = files[i].life.end == FOREVER ? &files[i] : target->delete_file;
+    target->positions = RUN_OF(&targets->positions, file_id, file_id, &target->position_count);
+    return true;
+}
+
+static int64_t deleted_so_far(const Target *target)
+{
+    return (target->delete_file == NULL ? 0 : MAX_OF(target->delete_file->delete_count, 0)) +
+           (int64_t)target->position_count;
+}
+
+/*
+ * What a delete file holds is not in the catalog, so one that is newer than the base may hold any row. Its id tells:
+ * its snapshots are backdated. With `inlined_too`, any newer inlined delete counts as well.
+ */
+static bool check_no_newer_deletes(const Targets *targets, const Target *target, bool inlined_too, Error *error)
+{
+    Draft *draft = targets->draft;
+    const DeleteFile *file = target->delete_file;
+    int64_t base = draft->commit->base_snapshot;
+    int64_t rival = NONE;
+    bool newer = file != NULL && file->id < draft->head.next_file_id &&
+                 (!targets->base.found || file->id >= targets->base.snapshot.next_file_id);
+
+    if (newer && !targets->base.found)
+        return draft_conflict(draft, NONE, error,
+                              "snapshot %" PRId64 " has expired, so the delete file of file %" PRId64
+                              " of table %s may be newer",
+                              base, target->state->id, targets->table->version->text);
+    if (newer)
+        rival = MAX_OF(file->life.begin, file->partial_max);
+    if (newer && rival <= base)
+        rival = deletes_find_rival(draft, targets->table->id, CHANGE_DELETED_FROM_TABLE);
+    for (size_t i = 0; inlined_too && !newer && i < target->position_count; i++) {
+        rival = target->positions[i].snapshot;
+        newer = rival > base && rival != draft->next.id;
+    }
+    return !newer ||
+           draft_conflict(draft, rival, error,
+                          "the deletes of file %" PRId64 " of table %s, which may be of the same rows, changed",
+                          target->state->id, targets->table->version->text);
+}
+
+static bool check_positions(const Targets *targets, const Target *target, const IdList *positions, Error *error)
+{
+    const char *table = targets->table->version->text;
+    int64_t file_id = target->state->id;
+
+    if (positions->count > 0 && positions->items[positions->count - 1] >= target->state->record_count)
+        return error_set(error, ERROR_INVALID_REQUEST,
+                         "file %" PRId64 " has %" PRId64 " rows, so there is no position %" PRId64, file_id,
+                         target->state->record_count, positions->items[positions->count - 1]);
+    for (size_t i = 0; i < target->position_count; i++) {
+        if (ids_contain(positions, target->positions[i].position))
+            return draft_conflict(targets->draft, target->positions[i].snapshot, error,
+                                  "position %" PRId64 " of file %" PRId64 " of table %s was deleted",
+                                  target->positions[i].position, file_id, table);
+    }
+    if (!check_no_newer_deletes(targets, target, false, error))
+        return false;
+    return deleted_so_far(target) + (int64_t)positions->count <= target->state->record_count ||
+           draft_conflict(targets->draft, NONE, error,
+                          "some of these positions of file %" PRId64 " of table %s are deleted already", file_id,
+                          table);
+}
+
+static bool delete_positions(const Targets *targets, const DeleteSpec *spec, int64_t *count, Error *error)
+{
+    Draft *draft = targets->draft;
+    IdList positions = {arena_copy(draft->arena, spec->positions.items, spec->positions.count * sizeof(int64_t)),
+                        spec->positions.count, 0};
+    Target target;
+
+    ids_sort(&positions);
+    if (positions.count < spec->positions.count)
+        return error_set(error, ERROR_INVALID_REQUEST, "a position is given twice");
+    if (positions.count == 0)
+        return true;
+    if (!find_target(targets, spec->file_id, &target, error) || !check_positions(targets, &target, &positions, error))
+        return false;
+    if (*count == 0) {
+        store_ensure_inlined_deletes(draft->store, targets->table->id);
+        deletes_log(draft, targets->table->id, DELETED_POSITIONS);
+    }
+    VECTOR_EACH (position, &positions)
+        store_add_inlined_delete(draft->store, targets->table->id,
+                                 &(InlinedDelete){spec->file_id, *position, draft->next.id});
+    *count += (int64_t)positions.count;
+    return true;
+}
+
+bool apply_delete_rows(Draft *draft, const Operation *operation, Error *error)
+{
+    Targets targets;
+    int64_t count = 0;
+
+    if (!begin_delete(draft, operation, &targets, error))
+        return false;
+    for (size_t i = 0; i < operation->deletes.count; i++) {
+        if (!delete_positions(&targets, &operation->deletes.items[i], &count, error))
+            return error_under_item(error, "files", i);
+    }
+    draft_touch(draft, targets.table)->deleted_count += count;
+    writer_member_int(&draft->result, "rows", count + (int64_t)operation->row_ids.count);
+    return operation->row_ids.count == 0 || deletes_end_inlined(draft, targets.table, &operation->row_ids, error) ||
+           error_under_key(error, "row_ids");
+}
+
+static bool check_successor(const Targets *targets, const Target *target, const DeleteFile *file, Error *error)
+{
+    const DeleteFile *old = target->delete_file;
+    int64_t file_id = target->state->id;
+
+    if (!check_no_newer_deletes(targets, target, true, error))
+        return false;
+    if (file->delete_count == 0 || (old != NULL && file->delete_count < old->delete_count))
+        return error_set(error, ERROR_INVALID_REQUEST,
+                         "a delete file holds at least one row, and all %" PRId64 " of the one that it succeeds",
+                         old == NULL ? 0 : old->delete_count);
+    if (file->delete_count > target->state->record_count - (int64_t)target->position_count) {
+        error_fill(error, ERROR_INVALID_REQUEST,
+                   "file %" PRId64 " has %" PRId64 " rows, and %zu of them are deleted inlined", file_id,
+                   target->state->record_count, target->position_count);
+        return error_hint(error, "leave the plan's deleted_positions out of a delete file");
+    }
+    return true;
+}
+
+static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, DeleteFile *file, int64_t *count,
+                             Error *error)
+{
+    Draft *draft = targets->draft;
+    NewFile located = {0};
+    Target target;
+
+    *file = spec->file;
+    if (!files_locate(draft, targets->table, file->path, &located, error))
+        return error_under_key(error, "path");
+    if (!files_check_encryption(draft, file->encryption_key, error) ||
+        !find_target(targets, spec->file_id, &target, error) || !check_successor(targets, &target, file, error))
+        return false;
+    file->id = draft->next.next_file_id++;
+    file->data_file_id = spec->file_id;
+    file->life = (Lifetime){draft->next.id, FOREVER};
+    file->path = located.file.path;
+    file->path_is_relative = located.file.path_is_relative;
+    /* Expiry would remove the file of the row that is ended here. */
+    if (target.delete_file != NULL && text_equal(target.delete_file->path, file->path))
+        return error_set(error, ERROR_DUPLICATE_FILE, "%s is the delete file of file %" PRId64 " already",
+                         located.location, spec->file_id);
+    *count += file->delete_count - (target.delete_file == NULL ? 0 : target.delete_file->delete_count);
+    return true;
+}
+
+bool apply_add_delete_files(Draft *draft, const Operation *operation, Error *error)
+{
+    DeleteFile *files = ARENA_ARRAY(draft->arena, DeleteFile, operation->deletes.count);
+    Targets targets;
+    int64_t count = 0;
+
+    if (!begin_delete(draft, operation, &targets, error))
+        return false;
+    for (size_t i = 0; i < operation->deletes.count; i++) {
+        if (!bind_delete_file(&targets, &operation->deletes.items[i], &files[i], &count, error))
+            return error_under_item(error, "files", i);
+    }
+    store_end_delete_files(draft->store, targets.table->id, &targets.ids, draft->next.id);
+    for (size_t i = 0; i < operation->deletes.count; i++)
+        store_add_delete_file(draft->store, targets.table->id, &files[i]);
+    if (operation->deletes.count > 0)
+        deletes_log(draft, targets.table->id, DELETED_FILES);
+    draft_touch(draft, targets.table)->deleted_count += count;
+    writer_member_int(&draft->result, "rows", count);
+    return true;
+}
+
+/*
+ * Here and in truncate, delete files stay live and go with their data file at expiry. Were they ended, DuckDB's next
+ * flush of inlined deletes would give the data file a second one for the same snapshots.
+ */
+bool apply_drop_files(Draft *draft, const Operation *operation, Error *error)
+{
+    Targets targets;
+    int64_t file_count = 0;
+    int64_t count = 0;
+
+    if (!begin_delete(draft, operation, &targets, error))
+        return false;
+    for (size_t i = 0; i < operation->file_ids.count; i++) {
+        Target target;
+
+        if (!find_target(&targets, operation->file_ids.items[i], &target, error) ||
+            !check_no_newer_deletes(&targets, &target, true, error))
+            return error_under_item(error, "file_ids", i);
+        count += target.state->record_count - deleted_so_far(&target);
+    }
+    store_end_files(draft->store, targets.table->id, &targets.ids, draft->next.id, &file_count);
+    if (!store_flush(draft->store, error))
+        return false;
+    if (file_count > 0)
+        deletes_log(draft, targets.table->id, DELETED_FILES);
+    draft_touch(draft, targets.table)->deleted_count += count;
+    writer_member_int(&draft->result, "files", file_count);
+    writer_member_int(&draft->result, "rows", count);
+    return true;
+}
+
+bool apply_truncate_table(Draft *draft, const Operation *operation, Error *error)
+{
+    WorkTable *table;
+    int64_t file_count = 0;
+    int64_t row_count = 0;
+
+    if (!draft_find_table(draft, operation, &table, error))
+        return false;
+    store_end_files(draft->store, table->table.id, NULL, draft->next.id, &file_count);
+    if (!deletes_end_all_inlined(draft, &table->table, &row_count, error))
+        return false;
+    if (file_count + row_count > 0)
+        deletes_log(draft, table->table.id, file_count > 0 ? DELETED_FILES : DELETED_INLINED_ROWS);
+    draft_touch(draft, &table->table)->deleted_count = table->stats.next_row_id;
+    writer_member_int(&draft->result, "table_id", table->table.id);
+    writer_member_int(&draft->result, "files", file_count);
+    writer_member_int(&draft->result, "inlined_rows", row_count);
+    return true;
+}
