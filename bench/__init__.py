@@ -1,0 +1,1 @@
+"""Tarn against DuckDB on one PostgreSQL. bench/README.md says what is measured."""

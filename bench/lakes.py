@@ -1,0 +1,262 @@
+"""The PostgreSQL cluster and its lakes. Tarn creates each lake, and SQL fills in the bulk of its catalog."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psycopg
+
+from bench import model
+from bench.model import COLUMNS, EVENTS, LAST_ROW, ONE_FILE, ROWS_PER_FILE, TEN_FILES, Table
+from tests.harness import Database, Postgres, Server
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+PEER_INDEX = (
+    "CREATE INDEX peer_covering ON ducklake_file_column_stats (table_id, column_id)"
+    " INCLUDE (data_file_id, min_value, max_value, value_count)"
+)
+# Only while lakes are filled. The server is restarted without these before anything is timed.
+LOADING_SETTINGS = {
+    "wal_level": "minimal",
+    "max_wal_senders": "0",
+    "max_wal_size": "16GB",
+    "maintenance_work_mem": "1GB",
+    "autovacuum": "off",
+    "jit": "off",
+}
+LIVE_TABLE_SHARE = 10
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A lake with `main_table`, a table of one file, one of ten, an empty one, and further tables and snapshots."""
+
+    files: int = 10
+    tables: int = 0
+    snapshots: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"lake_{self.files}_{self.tables}_{self.snapshots}"
+
+    @property
+    def main_table(self) -> Table:
+        return Table("main_table", self.files)
+
+
+@dataclass(frozen=True)
+class Lake:
+    database: Database
+    data_path: Path
+
+    def serve(self, *arguments: str) -> Server:
+        return Server("--database", self.database.url, "--data-path", self.data_path, *arguments)
+
+    def number(self, query: str, *parameters: object) -> int:
+        return int(self.database.sql(query, parameters or None)[0][0])
+
+    def table_id(self, name: str) -> int:
+        return self.number("SELECT table_id FROM ducklake_table WHERE table_name = %s", name)
+
+    def head(self) -> int:
+        return self.number("SELECT max(snapshot_id) FROM ducklake_snapshot")
+
+    def unused_number(self) -> int:
+        """Above the number of every file and commit so far."""
+        return self.number("SELECT snapshot_id + next_file_id FROM ducklake_snapshot ORDER BY snapshot_id DESC LIMIT 1")
+
+    def live_files(self, table: str) -> int:
+        query = "SELECT count(*) FROM ducklake_data_file WHERE table_id = %s AND end_snapshot IS NULL"
+        return self.number(query, self.table_id(table))
+
+    def inlined_table(self, table: str) -> str:
+        query = "SELECT table_name FROM ducklake_inlined_data_tables WHERE table_id = %s"
+        return str(self.database.sql(query, [self.table_id(table)])[0][0])
+
+    def check_commits(self, after: int, acknowledged: int, table: str = EVENTS, others: int = 0) -> None:
+        """Each acknowledged commit must be one snapshot and one row or file of `table`; `others` only a snapshot."""
+        snapshots = self.number("SELECT count(*) FROM ducklake_snapshot WHERE snapshot_id > %s", after)
+        written = self.number(
+            f"SELECT (SELECT count(*) FROM {self.inlined_table(table)} WHERE begin_snapshot > %s)"
+            " + (SELECT count(*) FROM ducklake_data_file WHERE table_id = %s AND begin_snapshot > %s)",
+            after,
+            self.table_id(table),
+            after,
+        )
+        if (snapshots - others, written) != (acknowledged, acknowledged):
+            raise RuntimeError(
+                f"{acknowledged} commits were acknowledged, but the database has {snapshots - others} new snapshots"
+                f" and {written} new rows and files"
+            )
+
+
+class Cluster:
+    """A running PostgreSQL whose data, like the lakes' files, is kept in `folder`."""
+
+    def __init__(self, postgres: Postgres, folder: Path) -> None:
+        self.postgres = postgres
+        self._folder = folder
+
+    def lake(self, shape: Shape) -> Lake:
+        return Lake(Database(shape.name, self.postgres.port), self._folder / "files" / shape.name)
+
+    @contextmanager
+    def fresh_lake(self) -> Iterator[Lake]:
+        """A new lake with one empty table, dropped afterwards so that its vacuuming falls on no later phase."""
+        lake = self._create("fresh", self._folder / "files" / "fresh", [EVENTS])
+        lake.database.sql(PEER_INDEX)
+        try:
+            yield lake
+        finally:
+            self.postgres.drop_database(lake.database)
+
+    def prepare(self, shape: Shape) -> None:
+        if self.postgres.sql("SELECT 1 FROM pg_database WHERE datname = %s", [shape.name]):
+            return
+        began = time.monotonic()
+        tables = [shape.main_table, ONE_FILE, TEN_FILES]
+        lake = self._create("unfinished", self.lake(shape).data_path, [*(table.name for table in tables), EVENTS])
+        table_ids = [lake.table_id(table.name) for table in tables]
+        with lake.database.connect() as connection:
+            with connection.transaction(), _without_indexes(connection):
+                # Rows of a table truncated in the same transaction are not logged.
+                connection.execute("TRUNCATE ducklake_data_file, ducklake_file_column_stats")
+                for table, table_id in zip(tables, table_ids, strict=True):
+                    _add_files(connection, table, table_id)
+                if shape.tables:
+                    _add_history(connection, shape, table_ids[-1])
+            connection.execute(PEER_INDEX)
+            connection.execute("VACUUM (FREEZE, ANALYZE)")
+        self.postgres.sql(f"ALTER DATABASE unfinished RENAME TO {shape.name}")
+        print(f"prepared {shape} in {time.monotonic() - began:.0f} s", flush=True)
+
+    def _create(self, name: str, data_path: Path, tables: Sequence[str]) -> Lake:
+        self.postgres.sql(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        self.postgres.sql(f"CREATE DATABASE {name}")
+        data_path.mkdir(parents=True, exist_ok=True)
+        lake = Lake(Database(name, self.postgres.port), data_path)
+        with lake.serve() as server:
+            server.commit(*map(model.create_table, tables)).ok()
+        return lake
+
+
+@contextmanager
+def open_cluster(folder: Path, shapes: Sequence[Shape]) -> Iterator[Cluster]:
+    """Prepares the lakes that `folder` lacks, then runs PostgreSQL durably and with its default settings."""
+    if not (folder / "postgres").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with Postgres() as new:
+            data = new.sql("SHOW data_directory")[0][0]
+            new.stop()
+            subprocess.run(["cp", "--archive", data, folder / "postgres"], check=True)
+    with _running(folder, LOADING_SETTINGS, fsync=False) as cluster:
+        for shape in shapes:
+            cluster.prepare(shape)
+    os.sync()
+    with _running(folder, {"synchronous_commit": "on"}, fsync=True) as cluster:
+        yield cluster
+
+
+@contextmanager
+def _running(folder: Path, settings: Mapping[str, str], *, fsync: bool) -> Iterator[Cluster]:
+    with Postgres(fsync=fsync, settings={"data_directory": str(folder / "postgres"), **settings}) as postgres:
+        try:
+            yield Cluster(postgres, folder)
+        finally:
+            postgres.stop()
+
+
+@contextmanager
+def _without_indexes(connection: Connection) -> Iterator[None]:
+    indexes = connection.execute(
+        "SELECT indexname, indexdef FROM pg_indexes WHERE starts_with(indexname, 'tarn_')"
+        " AND starts_with(tablename, 'ducklake_')"
+    ).fetchall()
+    for name, _ in indexes:
+        connection.execute(f"DROP INDEX {name}")
+    yield
+    for _, definition in indexes:
+        connection.execute(definition)
+
+
+def _head(connection: Connection) -> tuple[Any, ...]:
+    return connection.execute(
+        "SELECT snapshot_id, schema_version, next_catalog_id, next_file_id FROM ducklake_snapshot"
+        " ORDER BY snapshot_id DESC LIMIT 1"
+    ).fetchall()[0]
+
+
+def _add_files(connection: Connection, table: Table, table_id: int) -> None:
+    """One snapshot. A path ends in its file's number, and statistics lie file by file, as writers leave them."""
+    head, version, next_catalog_id, first_id = _head(connection)
+    files, rows = table.files, table.files * ROWS_PER_FILE
+    numbers = f"(SELECT generate_series(0, {files - 1}::bigint) AS file) numbers"
+    file_bounds = ", ".join(
+        f"({column.id}, {column.expression('file', '0', files)}::text,"
+        f" {column.expression('file', str(LAST_ROW), files)}::text)"
+        for column in COLUMNS
+    )
+    table_bounds = ", ".join(
+        f"({table_id}, {column.id}, false, {ordered.expression('0', '0', files)}::text,"
+        f" {ordered.expression(str(files - 1), str(LAST_ROW), files)}::text)"
+        for column in COLUMNS
+        for ordered in [model.Column(column.id, column.name, column.type)]
+    )
+    connection.execute(f"""
+        INSERT INTO ducklake_snapshot VALUES ({head + 1}, clock_timestamp(), {version}, {next_catalog_id},
+            {first_id + files});
+        INSERT INTO ducklake_snapshot_changes VALUES ({head + 1}, 'inserted_into_table:{table_id}');
+        INSERT INTO ducklake_data_file (data_file_id, table_id, begin_snapshot, path, path_is_relative, file_format,
+            record_count, file_size_bytes, footer_size, row_id_start)
+        SELECT {first_id} + file, {table_id}, {head + 1},
+            'ducklake-' || (left(md5(({first_id} + file)::text), 20) || lpad(file::text, 12, '0'))::uuid || '.parquet',
+            true, 'parquet', {ROWS_PER_FILE}, {model.FILE_BYTES}, {model.FOOTER_BYTES}, file * {ROWS_PER_FILE}
+        FROM {numbers};
+        INSERT INTO ducklake_file_column_stats (data_file_id, table_id, column_id, column_size_bytes, value_count,
+            null_count, min_value, max_value)
+        SELECT {first_id} + file, {table_id}, id, {model.FILE_BYTES // len(COLUMNS)}, {ROWS_PER_FILE}, 0, low, high
+        FROM {numbers}, LATERAL (VALUES {file_bounds}) bounds (id, low, high);
+        DELETE FROM ducklake_table_stats WHERE table_id = {table_id};
+        DELETE FROM ducklake_table_column_stats WHERE table_id = {table_id};
+        INSERT INTO ducklake_table_stats VALUES ({table_id}, {rows}, {rows}, {files * model.FILE_BYTES});
+        INSERT INTO ducklake_table_column_stats (table_id, column_id, contains_null, min_value, max_value)
+        VALUES {table_bounds}
+    """)
+
+
+def _add_history(connection: Connection, shape: Shape, model_table_id: int) -> None:
+    """Step n creates table n, step `tables` + n drops it unless it is one of the live tenth, and the rest insert."""
+    head, version, first_id, next_file_id = _head(connection)
+    tables = shape.tables
+    numbers = f"generate_series(0, {tables - 1}) n"
+    life = f"{head + 1} + n, CASE WHEN n % {LIVE_TABLE_SHARE} > 0 THEN {head + 1 + tables} + n END"
+    connection.execute(f"""
+        INSERT INTO ducklake_snapshot
+        SELECT {head + 1} + n, clock_timestamp(), {version + 1} + least(n, {2 * tables - 1}),
+            {first_id + 1} + least(n, {tables - 1}), {next_file_id}
+        FROM generate_series(0, {shape.snapshots - 1}) n;
+        INSERT INTO ducklake_snapshot_changes
+        SELECT {head + 1} + n, CASE
+            WHEN n < {tables} THEN 'created_table:"main"."old_' || n || '"'
+            WHEN n < {2 * tables} AND (n - {tables}) % {LIVE_TABLE_SHARE} > 0
+                THEN 'dropped_table:' || {first_id - tables} + n
+            ELSE 'inlined_insert:{first_id}' END
+        FROM generate_series(0, {shape.snapshots - 1}) n;
+        INSERT INTO ducklake_table
+        SELECT {first_id} + n, gen_random_uuid(), {life}, 0, 'old_' || n, 'old_' || n || '/', true FROM {numbers};
+        INSERT INTO ducklake_column (table_id, begin_snapshot, end_snapshot, column_id, column_order, column_name,
+            column_type, nulls_allowed)
+        SELECT {first_id} + n, {life}, column_id, column_order, column_name, column_type, true
+        FROM {numbers}, ducklake_column WHERE table_id = {model_table_id};
+        INSERT INTO ducklake_schema_versions SELECT {head + 1} + n, {version + 1} + n, {first_id} + n FROM {numbers};
+        INSERT INTO ducklake_table_stats SELECT {first_id} + n, 1, 1, 0 FROM {numbers};
+        INSERT INTO ducklake_table_column_stats (table_id, column_id, contains_null, min_value, max_value)
+        SELECT {first_id} + n, column_id, false, min_value, max_value
+        FROM {numbers}, ducklake_table_column_stats WHERE table_id = {model_table_id}
+    """)
