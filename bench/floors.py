@@ -105,7 +105,7 @@ def _table_stats(table_id: int) -> list[str]:
 def _rows(lake: Lake) -> list[str]:
     cells = {column.name: (INLINED_TYPES[column.type], column.template("n", 1)) for column in COLUMNS}
     number = ("bigint", "@n")
-    return _insert(lake.inlined_table(EVENTS), {"row_id": number, "begin_snapshot": number, **cells}, {})
+    return _insert(lake.inlined_tables(EVENTS)[0], {"row_id": number, "begin_snapshot": number, **cells}, {})
 
 
 def _files(table_id: int) -> list[str]:

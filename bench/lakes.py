@@ -35,7 +35,7 @@ LIVE_TABLE_SHARE = 10
 
 @dataclass(frozen=True)
 class Shape:
-    """A lake with `main_table`, a table of one file, one of ten, an empty one, and further tables and snapshots."""
+    """A lake with `main_table`, a table of one file, one of ten, one of a row, and further tables and snapshots."""
 
     files: int = 10
     tables: int = 0
@@ -75,20 +75,16 @@ class Lake:
         query = "SELECT count(*) FROM ducklake_data_file WHERE table_id = %s AND end_snapshot IS NULL"
         return self.number(query, self.table_id(table))
 
-    def inlined_table(self, table: str) -> str:
+    def inlined_tables(self, table: str) -> list[str]:
         query = "SELECT table_name FROM ducklake_inlined_data_tables WHERE table_id = %s"
-        return str(self.database.sql(query, [self.table_id(table)])[0][0])
+        return [name for (name,) in self.database.sql(query, [self.table_id(table)])]
 
     def check_commits(self, after: int, acknowledged: int, table: str = EVENTS, others: int = 0) -> None:
         """Each acknowledged commit must be one snapshot and one row or file of `table`; `others` only a snapshot."""
+        table_id = self.table_id(table)
         snapshots = self.number("SELECT count(*) FROM ducklake_snapshot WHERE snapshot_id > %s", after)
-        written = self.number(
-            f"SELECT (SELECT count(*) FROM {self.inlined_table(table)} WHERE begin_snapshot > %s)"
-            " + (SELECT count(*) FROM ducklake_data_file WHERE table_id = %s AND begin_snapshot > %s)",
-            after,
-            self.table_id(table),
-            after,
-        )
+        sources = [*self.inlined_tables(table), f"(SELECT * FROM ducklake_data_file WHERE table_id = {table_id}) files"]
+        written = sum(self.number(f"SELECT count(*) FROM {name} WHERE begin_snapshot > %s", after) for name in sources)
         if (snapshots - others, written) != (acknowledged, acknowledged):
             raise RuntimeError(
                 f"{acknowledged} commits were acknowledged, but the database has {snapshots - others} new snapshots"
@@ -108,7 +104,7 @@ class Cluster:
 
     @contextmanager
     def fresh_lake(self) -> Iterator[Lake]:
-        """A new lake with one empty table, dropped afterwards so that its vacuuming falls on no later phase."""
+        """A new lake with one table of one row, dropped afterwards so that its vacuuming falls on no later phase."""
         lake = self._create("fresh", self._folder / "files" / "fresh", [EVENTS])
         lake.database.sql(PEER_INDEX)
         try:
@@ -143,6 +139,8 @@ class Cluster:
         lake = Lake(Database(name, self.postgres.port), data_path)
         with lake.serve() as server:
             server.commit(*map(model.create_table, tables)).ok()
+            # The first row creates the inlined table, which writers should neither race for nor be timed on.
+            server.post("commit", model.fill(model.commit("row").body, 0).encode()).ok()
         return lake
 
 

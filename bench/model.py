@@ -78,7 +78,7 @@ class Table:
 
 ONE_FILE = Table("one_file", 1)
 TEN_FILES = Table("ten_files", 10)
-EVENTS = "events"  # starts empty, and takes the commits
+EVENTS = "events"  # starts with one row, and takes the commits
 
 
 @dataclass(frozen=True)

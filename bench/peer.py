@@ -97,8 +97,9 @@ def time_commits(lake: Lake, manner: Manner, writers: int, seconds: float) -> Ti
     finished: list[tuple[float, float]] = []
     failures: list[duckdb.Error] = []
 
-    def attach(_: int) -> duckdb.DuckDBPyConnection:
+    def attach() -> duckdb.DuckDBPyConnection:
         connection = duckdb_attach(lake.database.url, None, **options)
+        connection.execute("SET enable_progress_bar = false")
         connection.execute(f"DESCRIBE {EVENTS}").fetchall()
         return connection
 
@@ -113,8 +114,8 @@ def time_commits(lake: Lake, manner: Manner, writers: int, seconds: float) -> Ti
             else:
                 finished.append((began, time.perf_counter()))
 
+    connections = [attach() for _ in range(writers)]
     with ThreadPoolExecutor(writers) as pool:
-        connections = list(pool.map(attach, range(writers)))
         deadline = time.perf_counter() + seconds
         list(pool.map(write, connections))
     if not finished:

@@ -26,6 +26,10 @@ class Scale:
         return Shape(max(count // self.divisor, 10))
 
     @property
+    def peer_writers(self) -> int:
+        return max(PEER_WRITERS // self.divisor, 2)
+
+    @property
     def million(self) -> Shape:
         return self.files(1_000_000)
 
@@ -79,7 +83,8 @@ class Run:
         return self._peer_commits("add" if adding_wins else "write", writers)
 
     def peer_rate(self, payload: Payload) -> Figure:
-        return rate(f"DuckDB, {PEER_WRITERS} writers", self.peer_commits(payload, PEER_WRITERS))
+        writers = self.scale.peer_writers
+        return rate(f"DuckDB, {writers} writers", self.peer_commits(payload, writers))
 
     def _peer_commits(self, manner: peer.Manner, writers: int) -> Timing:
         def measure() -> Timing:

@@ -1,5 +1,6 @@
 """One-row commits from very many writers, through two replicas, and beside stock DuckDB."""
 
+import time
 from contextlib import ExitStack
 
 from bench import peer
@@ -54,7 +55,7 @@ def _beside_duckdb(run: Run, usual: Figure) -> None:
         head = lake.head()
         with peer.started(peer.time_commits, lake, "inline", 1, run.seconds * 3) as duckdb:
             while lake.head() == head and not duckdb.done():
-                pass
+                time.sleep(0.01)
             with Load(server, commit("row"), connections=WRITERS) as load:
                 theirs = duckdb.result()
                 ours = load.stop()
