@@ -10,6 +10,7 @@
 
 typedef enum {
     OP_CREATE_SCHEMA,
+    OP_DROP_SCHEMA,
     OP_CREATE_TABLE,
     OP_APPEND_FILES,
     OP_IMPORT_FILES,
@@ -63,6 +64,7 @@ typedef struct {
     ObjectName table;
     int64_t table_id; /* NONE, or the id that `table` must have */
     bool if_not_exists;
+    bool if_exists;
     const char *comment;
     VECTOR(Column) columns;
     VECTOR(PartitionBy) partition_by;

@@ -28,6 +28,7 @@ void database_close(Database *database);
 const char *database_data_path(const Database *database); /* ends in a slash */
 const char *database_format_version(const Database *database);
 /* Whether the lake's format has these. */
+bool database_nests_schemas(const Database *database);
 bool database_has_type(const Database *database, Type type);
 bool database_has_transform(const Database *database, Transform transform);
 bool database_is_encrypted(const Database *database);

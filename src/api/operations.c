@@ -10,6 +10,7 @@ static const struct {
     const char *members;
 } OPERATIONS[] = {
     {"create_schema", OP_CREATE_SCHEMA, "schema! if_not_exists"},
+    {"drop_schema", OP_DROP_SCHEMA, "schema! if_exists"},
     {"create_table", OP_CREATE_TABLE, "table! columns! partition_by sort_by comment if_not_exists"},
     {"append_files", OP_APPEND_FILES, "table! table_id files!"},
     {"import_files", OP_IMPORT_FILES, "table! table_id paths! create allow_missing ignore_extra_columns"},
@@ -62,6 +63,7 @@ static bool read_members(json_t *json, const char *wanted, Operation *operation,
         {"sort_by", MEMBER_ARRAY, &raw->sort_by, false},
         {"comment", MEMBER_TEXT, &operation->comment, false},
         {"if_not_exists", MEMBER_BOOL, &operation->if_not_exists, false},
+        {"if_exists", MEMBER_BOOL, &operation->if_exists, false},
         {"paths", MEMBER_ARRAY, &raw->paths, false},
         {"create", MEMBER_BOOL, &operation->create, false},
         {"allow_missing", MEMBER_BOOL, &operation->fit.allow_missing, false},

@@ -1,9 +1,11 @@
 /* Which function applies each kind of operation. */
 #include "definitions.h"
 #include "deletes.h"
+#include "schemas.h"
 
 static Applier *const APPLIERS[] = {
     [OP_CREATE_SCHEMA] = apply_create_schema,
+    [OP_DROP_SCHEMA] = apply_drop_schema,
     [OP_CREATE_TABLE] = apply_create_table,
     [OP_APPEND_FILES] = apply_append,
     [OP_IMPORT_FILES] = apply_import_files,

@@ -31,6 +31,12 @@ bool format_reserves_column_name(const Format *format, const char *name)
     return false;
 }
 
+bool database_nests_schemas(const Database *database)
+{
+    (void)database;
+    return false;
+}
+
 bool database_has_type(const Database *database, Type type)
 {
     (void)database;

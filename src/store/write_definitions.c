@@ -13,15 +13,6 @@ void store_end_rows(Store *store, const char *table, const char *condition, Para
                   params);
 }
 
-void store_create_schema(Store *store, const NewObject *schema)
-{
-    store_execute(store,
-                  "INSERT INTO ducklake_schema (schema_id, schema_uuid, begin_snapshot, schema_name, path,"
-                  " path_is_relative) VALUES ($1, $2, $3, $4, $5, true)",
-                  PARAMS(param_int(store, schema->id), schema->uuid, param_int(store, schema->snapshot), schema->name,
-                         schema->path));
-}
-
 void store_create_table(Store *store, const NewObject *table)
 {
     store_execute(store,
