@@ -2,8 +2,21 @@
 
 from tarn import errors
 from tarn.client import Client
+from tarn.commit import CommitResult
 from tarn.errors import TarnError
 from tarn.expressions import Expression, col
 from tarn.scan import ROW_ID, Progress, Scan
+from tarn.transaction import Transaction
 
-__all__ = ["ROW_ID", "Client", "Expression", "Progress", "Scan", "TarnError", "col", "errors"]
+__all__ = [
+    "ROW_ID",
+    "Client",
+    "CommitResult",
+    "Expression",
+    "Progress",
+    "Scan",
+    "TarnError",
+    "Transaction",
+    "col",
+    "errors",
+]

@@ -14,7 +14,7 @@ from tarn._transport import Json
 from tarn._values import array_from_wire, scalar_array
 from tarn.errors import ReadError
 
-_PARQUET_INTERVAL = struct.Struct("<iiI")  # months, days, milliseconds
+PARQUET_INTERVAL = struct.Struct("<iiI")  # months, days, milliseconds
 
 
 def field_id(field: pa.Field) -> int | None:
@@ -112,20 +112,20 @@ def _conform_scalar(array: pa.Array, column: Column) -> pa.Array:
     if column.type == "timetz":
         if not pa.types.is_time(source):
             raise TypeError("that is not a time")
-        nanos = _rescale(array, pa.time64("ns")).view(pa.int64()).to_pylist()
+        nanos = rescale(array, pa.time64("ns")).view(pa.int64()).to_pylist()
         return pa.array([None if value is None else _temporal.format_timetz(value, 0) for value in nanos], target)
     if source == target:
         return array
-    if column.type == "interval" and source == pa.binary(_PARQUET_INTERVAL.size):
+    if column.type == "interval" and source == pa.binary(PARQUET_INTERVAL.size):
         return pa.array([None if value is None else _read_interval(value) for value in array.to_pylist()], target)
     if column.type == "uuid":
         return pa.ExtensionArray.from_storage(target, array.cast(target.storage_type))
     if column.type in INT128_TYPES and pa.types.is_floating(source):
         return scalar_array(column, [None if value is None else round(value) for value in array.to_pylist()])
-    if _family(source) != _family(target):
+    if family(source) != family(target):
         raise TypeError("one does not widen to the other")
     if pa.types.is_temporal(target):
-        return _rescale(array, target)
+        return rescale(array, target)
     if pa.types.is_duration(source):
         array = array.view(pa.int64())
     if pa.types.is_decimal(target) and pa.types.is_integer(array.type):
@@ -134,7 +134,7 @@ def _conform_scalar(array: pa.Array, column: Column) -> pa.Array:
     return array.cast(target, safe=not pa.types.is_floating(target))
 
 
-def _family(arrow_type: pa.DataType) -> str:
+def family(arrow_type: pa.DataType) -> str:
     types = pa.types
     if types.is_date(arrow_type) or types.is_timestamp(arrow_type):
         return "instant"
@@ -147,11 +147,11 @@ def _family(arrow_type: pa.DataType) -> str:
 
 
 def _read_interval(value: bytes) -> tuple[int, int, int]:
-    months, days, millis = _PARQUET_INTERVAL.unpack(value)
+    months, days, millis = PARQUET_INTERVAL.unpack(value)
     return months, days, millis * 10**6
 
 
-def _rescale(array: pa.Array, target: pa.DataType) -> pa.Array:
+def rescale(array: pa.Array, target: pa.DataType) -> pa.Array:
     """Changes the unit of dates and times as DuckDB does, keeping infinities infinite."""
     if pa.types.is_date64(array.type):
         array = array.view(pa.timestamp("ms"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tarn._transport import Json
 from tarn.errors import ColumnNotFoundError, UnsupportedError
@@ -117,3 +118,14 @@ def nest(column: Column, children: list[pa.Array], nulls: pa.Array, offsets: pa.
 
 def without_extension(array: pa.Array) -> pa.Array:
     return array.storage if isinstance(array, pa.ExtensionArray) else array
+
+
+def unnest(array: pa.Array) -> tuple[list[pa.Array], pa.Array | None]:
+    """The reverse of `nest`: the children's arrays, and the offsets of a list or map. A NULL list has no items."""
+    if pa.types.is_struct(array.type):
+        return array.flatten(), None
+    is_map = pa.types.is_map(array.type)
+    lists = array.view(pa.list_(array.type.field(0))) if is_map else array
+    lengths = pc.list_value_length(lists).fill_null(0).cast(pa.int32())
+    offsets = pa.concat_arrays([pa.array([0], pa.int32()), pc.cumulative_sum_checked(lengths)])
+    return lists.flatten().flatten() if is_map else [lists.flatten()], offsets

@@ -1,7 +1,7 @@
 """Dates, times and intervals in DuckDB's text forms, whose range and precision exceed those of `datetime`."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 from fractions import Fraction
 
 import pyarrow as pa
@@ -83,10 +83,33 @@ def _read_clock(match: re.Match[str]) -> tuple[int, int]:
 
 
 def format_timetz(nanos: int, offset: int) -> str:
-    seconds, fraction = divmod(nanos, 10**9)
-    clock = _format_seconds(seconds) + f".{fraction:09}".rstrip("0").rstrip(".")
     zone = _format_seconds(abs(offset)).removesuffix(":00").removesuffix(":00")
-    return f"{clock}{'-' if offset < 0 else '+'}{zone}"
+    return f"{_format_clock(nanos)}{'-' if offset < 0 else '+'}{zone}"
+
+
+def civil_date(days: int) -> tuple[int, int, int]:
+    """The year, month and day that lie `days` after 1970 began. Year 0 is 1 BC."""
+    cycles, days_in_cycle = divmod(days, _DAYS_IN_400_YEARS)
+    day = date(1970, 1, 1) + timedelta(days_in_cycle)
+    return day.year + 400 * cycles, day.month, day.day
+
+
+def format_ticks(arrow_type: pa.DataType, ticks: int) -> str:
+    """The text of a date, time or timestamp that is stored as `ticks`."""
+    nanos = ticks * unit_nanos(arrow_type)
+    if pa.types.is_time(arrow_type):
+        return _format_clock(nanos)
+    if abs(ticks) == infinity(arrow_type):
+        return "infinity" if ticks > 0 else "-infinity"
+    days, clock = divmod(nanos, DAY_NANOS)
+    year, month, day = civil_date(days)
+    text = f"{year:04}-{month:02}-{day:02}" if year > 0 else f"{1 - year:04}-{month:02}-{day:02} (BC)"
+    return text if pa.types.is_date(arrow_type) else f"{text} {_format_clock(clock)}{'+00' if arrow_type.tz else ''}"
+
+
+def _format_clock(nanos: int) -> str:
+    seconds, fraction = divmod(nanos, 10**9)
+    return _format_seconds(seconds) + f".{fraction:09}".rstrip("0").rstrip(".")
 
 
 def _format_seconds(seconds: int) -> str:

@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import random
+import selectors
 import threading
 import time
 import zlib
@@ -38,7 +39,7 @@ class Transport:
         self._port = parts.port or self._connection_type.default_port
         self._prefix = parts.path.rstrip("/")
         self._timeout = timeout
-        self._retries = retries
+        self.retries = retries
         self._headers = {"Accept-Encoding": "gzip", "Content-Type": "application/json", "User-Agent": "tarn-client"}
         if token is not None:
             token = token.strip()
@@ -61,19 +62,22 @@ class Transport:
         """Sends a request that is safe to repeat: a read, or a write with an idempotency key."""
         parameters = {name: value for name, value in (query or {}).items() if value is not None}
         target = self._prefix + path + ("?" + urlencode(parameters, quote_via=quote) if parameters else "")
-        payload = None if body is None else json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
+        payload = None if body is None else _encode(body)
         attempt = 0
         while True:
-            retry_after = ""
             try:
                 response, content = self._exchange(method, target, payload, {**self._headers, **(headers or {})})
-                retry_after = response.getheader("Retry-After", "")
                 return self._decode(response, content)
-            except (UnavailableError, TransportError):
-                if attempt >= self._retries:
+            except (UnavailableError, TransportError) as error:
+                if attempt >= self.retries:
                     raise
-            time.sleep(_pause_seconds(attempt, retry_after))
+                time.sleep(pause_seconds(attempt, error.retry_after))
             attempt += 1
+
+    def post_once(self, path: str, body: Json, headers: Mapping[str, str]) -> Json:
+        """For a caller that must know of every copy that may have reached the server."""
+        all_headers = {**self._headers, **headers}
+        return self._decode(*self._exchange("POST", self._prefix + path, _encode(body), all_headers, resend=False))
 
     def close(self) -> None:
         with self._lock:
@@ -82,7 +86,7 @@ class Transport:
             connection.close()
 
     def _exchange(
-        self, method: str, target: str, payload: bytes | None, headers: Mapping[str, str]
+        self, method: str, target: str, payload: bytes | None, headers: Mapping[str, str], resend: bool = True
     ) -> tuple[http.client.HTTPResponse, bytes]:
         while True:
             connection = self._take_connection()
@@ -94,7 +98,7 @@ class Transport:
             except (OSError, http.client.HTTPException) as error:
                 connection.close()
                 # The server may close an idle connection at any time, which is no failure.
-                if reused and not isinstance(error, TimeoutError):
+                if resend and reused and not isinstance(error, TimeoutError):
                     continue
                 raise TransportError(f"no complete reply from {self._url}: {error}") from error
             self._keep_connection(connection)
@@ -104,8 +108,10 @@ class Transport:
         if self._owner != os.getpid():
             self._lock, self._idle, self._owner = threading.Lock(), [], os.getpid()
         with self._lock:
-            if self._idle:
-                return self._idle.pop()
+            while self._idle:
+                if not _was_closed(connection := self._idle.pop()):
+                    return connection
+                connection.close()
         return self._connection_type(self._host, self._port, timeout=self._timeout)
 
     def _keep_connection(self, connection: http.client.HTTPConnection) -> None:
@@ -127,11 +133,26 @@ class Transport:
             error = document.get("error")
             if isinstance(error, dict) and error.keys() >= {"code", "message"}:
                 hint, pointer = error.get("hint"), error.get("pointer")
-                raise TarnError.from_code(error["code"], error["message"], hint, pointer, response.status)
+                refusal = TarnError.from_code(error["code"], error["message"], hint, pointer, response.status)
+                refusal.retry_after = response.getheader("Retry-After", "")
+                raise refusal
         message = f"{self._url} answered {response.status} with something other than Tarn's JSON: {content[:100]!r}"
         raise TransportError(message, status=response.status)
 
 
-def _pause_seconds(attempt: int, retry_after: str) -> float:
+def _encode(body: Json) -> bytes:
+    return json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
+
+
+def _was_closed(connection: http.client.HTTPConnection) -> bool:
+    """An idle connection has nothing to read but its end."""
+    if connection.sock is None:
+        return True
+    with selectors.DefaultSelector() as selector:
+        selector.register(connection.sock, selectors.EVENT_READ)
+        return bool(selector.select(0))
+
+
+def pause_seconds(attempt: int, retry_after: str) -> float:
     wanted = int(retry_after) if retry_after.isdecimal() else _FIRST_PAUSE_SECONDS * 2.0 ** min(attempt, 10)
     return min(wanted, _LONGEST_PAUSE_SECONDS) * random.uniform(1, 1.5)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Self, Unpack
 from urllib.parse import quote
 
 from pyarrow import fs
@@ -10,13 +10,16 @@ from pyarrow import fs
 from tarn._literals import timestamp_text
 from tarn._schema import fold_name
 from tarn._transport import Json, Transport
+from tarn._writes import Writes
 from tarn.expressions import Expression
+from tarn.operations import Members
 from tarn.scan import Filter, Progress, Scan, as_expression
+from tarn.transaction import Transaction
 
 Timestamp = datetime | str
 
 
-class Client:
+class Client(Writes):
     """A connection to one lake, safe to share between threads.
 
     A table is named as in SQL: `trips`, `sales.orders`, `"odd.name"."t"`. Reads take at most one of `snapshot`,
@@ -36,6 +39,7 @@ class Client:
     ):
         self._transport = Transport(url, token, timeout, retries)
         self._lake_path = f"/v1/lakes/{_segment(lake)}"
+        self._commit_path = f"{self._lake_path}/commit"
         self._filesystem = filesystem
 
     def __enter__(self) -> Self:
@@ -46,6 +50,10 @@ class Client:
 
     def close(self) -> None:
         self._transport.close()
+
+    def transaction(self, **members: Unpack[Members]) -> Transaction:
+        """Starts from the newest snapshot, or from `base_snapshot`. Use it in a `with` statement."""
+        return Transaction(self, members)
 
     def lakes(self) -> Iterator[Json]:
         return self._pages("/v1/lakes", "lakes", {})

@@ -1,12 +1,17 @@
 """One exception class for each error code of the API, and for what can go wrong in the client itself."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from tarn.commit import CommitResult
 
 
 class TarnError(Exception):
     """`status` is the HTTP status, or None if the client found the fault. `pointer` points into the request."""
 
     code: str = "unknown"
+    retry_after = ""
     _by_code: ClassVar[dict[str, type["TarnError"]]] = {}
 
     def __init__(self, message: str, hint: str | None = None, pointer: str | None = None, status: int | None = None):
@@ -141,6 +146,12 @@ class UnavailableError(TarnError):
 
 
 class CommitUnknownError(TarnError):
-    """The commit may have landed: resend it with the same key, and delete none of its files."""
+    """The commit may have landed, so its files are kept.
+
+    `settle()` sends it again under the same key: it returns the result, whether the commit lands now or did before,
+    or raises the refusal, or raises this error again. Client.find_commit takes `idempotency_key`.
+    """
 
     code = "commit_unknown"
+    idempotency_key: str
+    settle: Callable[[], "CommitResult"]

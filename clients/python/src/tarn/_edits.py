@@ -1,0 +1,86 @@
+"""Works out what an update or an upsert removes and stores."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tarn._definition import Definition
+from tarn._fit import fit_array, fit_values, match_names, repeat
+from tarn._keys import Keys
+from tarn._pending import Removal
+from tarn._reader import Rows
+from tarn._schema import Column
+from tarn._sink import Sink
+from tarn._sources import Data, read_given
+from tarn.errors import InvalidRequestError, SchemaMismatchError
+
+
+class Update:
+    def __init__(self, definition: Definition, values: Mapping[str, Any]):
+        if not values:
+            raise InvalidRequestError("an update needs at least one column")
+        self._columns = definition.columns
+        given = list(values.values())
+        matches = match_names(self._columns, list(values))
+        self._setters = {index: _setter(given[at], self._columns[index]) for index, at in matches.items()}
+
+    def run(self, found: Iterable[Rows], removal: Removal, sink: Sink) -> None:
+        for rows in found:
+            old = pa.record_batch(rows.arrays, names=[column.name for column in self._columns])
+            removal.add(rows)
+            sink.add(
+                [self._setters[i](old) if i in self._setters else old[i] for i in range(old.num_columns)], rows.row_ids
+            )
+
+
+def _setter(value: Any, column: Column) -> Callable[[pa.RecordBatch], pa.Array]:
+    if not callable(value):
+        one = fit_array(pa.repeat(value, 1), column) if isinstance(value, pa.Scalar) else fit_values([value], column)
+        return lambda old: repeat(one, len(old))
+
+    def compute(old: pa.RecordBatch) -> pa.Array:
+        new = value(old)
+        if len(new) != len(old):
+            raise SchemaMismatchError(f"the function for {column.name!r} gave {len(new)} values for {len(old)} rows")
+        return fit_values(new, column) if isinstance(new, list) else fit_array(pa.array(new), column)
+
+    return compute
+
+
+class Upsert:
+    """Holds the data in memory. `keys` is None if there is none."""
+
+    def __init__(self, definition: Definition, data: Data, on: Sequence[str]):
+        self._definition = definition
+        self._on = list(match_names(definition.columns, on))
+        if not self._on:
+            raise InvalidRequestError("an upsert needs at least one key column in `on`")
+        pieces = [arrays for arrays, _ in read_given(data, definition.columns)]
+        self.keys: Keys | None = None
+        if not pieces:
+            return
+        if any(piece.keys() != pieces[0].keys() for piece in pieces):
+            raise SchemaMismatchError("all rows of an upsert must have the same columns")
+        for index in set(self._on) - pieces[0].keys():
+            raise SchemaMismatchError(f"the data lacks key column {definition.columns[index].name!r}")
+        self._given = {index: pa.concat_arrays([piece[index] for piece in pieces]) for index in pieces[0]}
+        self.keys = Keys([definition.columns[index] for index in self._on], [self._given[index] for index in self._on])
+
+    def run(self, candidates: Iterable[Rows], removal: Removal, sink: Sink) -> None:
+        assert self.keys is not None
+        used = [pa.array([], pa.int64())]
+        for rows in candidates:
+            sources = self.keys.find([rows.arrays[index] for index in self._on])
+            if sources.null_count == len(sources):
+                continue
+            rows, sources = rows.filter(sources.is_valid()), sources.drop_null()
+            used.append(sources)
+            removal.add(rows)
+            arrays = [self._given[i].take(sources) if i in self._given else old for i, old in enumerate(rows.arrays)]
+            sink.add(arrays, rows.row_ids)
+        is_new = pc.invert(pc.is_in(pa.arange(0, len(self._given[self._on[0]])), pa.concat_arrays(used)))
+        if is_new.true_count:
+            new = {index: array.filter(is_new) for index, array in self._given.items()}
+            sink.add(self._definition.complete((new, is_new.true_count)))

@@ -1,0 +1,92 @@
+"""Sends one commit until its outcome is known."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from uuid import uuid4
+
+from tarn import errors
+from tarn._transport import Json, Transport, pause_seconds
+
+# Tarn gives these only after it has looked the key up, so they also speak for an earlier copy of the request.
+_VERDICTS = (
+    errors.ConflictError,
+    errors.AlreadyExistsError,
+    errors.DuplicateFileError,
+    errors.RequirementFailedError,
+    errors.IdempotencyKeyReusedError,
+    errors.SchemaMismatchError,
+    errors.ColumnNotFoundError,
+    errors.TableNotFoundError,
+    errors.SchemaNotFoundError,
+    errors.InvalidRequestError,
+    errors.InvalidFilterError,
+    errors.InvalidFileError,
+    errors.UnsupportedError,
+)
+_PASSING = (errors.TransportError, errors.UnavailableError, errors.CommitUnknownError, errors.InternalError)
+
+
+@dataclass(frozen=True)
+class CommitResult:
+    """`results` has one entry for each operation that was sent. `rows` counts the rows that were appended, deleted,
+    updated or upserted. If nothing changed, `snapshot` is one that was there already."""
+
+    snapshot: int
+    results: list[Json]
+    rows: int = 0
+    idempotency_key: str | None = None
+
+
+class Delivery:
+    """`on_refusal` is called once it is certain that the commit has not landed and never will."""
+
+    def __init__(
+        self,
+        transport: Transport,
+        path: str,
+        body: Json,
+        key: str | None = None,
+        rows: int = 0,
+        on_refusal: Callable[[errors.TarnError], object] = lambda _: None,
+    ):
+        self._transport = transport
+        self._path = path
+        self._body = body
+        self._key = key or str(uuid4())
+        self._rows = rows
+        self._on_refusal = on_refusal
+        self._in_doubt = False
+
+    def send(self) -> CommitResult:
+        attempt = 0
+        while True:
+            try:
+                reply = self._transport.post_once(self._path, self._body, {"Idempotency-Key": self._key})
+                return CommitResult(reply["snapshot"]["id"], reply["results"], self._rows, self._key)
+            except errors.TarnError as error:
+                self._in_doubt |= _leaves_doubt(error)
+                if not isinstance(error, _PASSING) or attempt >= self._transport.retries:
+                    self._conclude(error)
+                    raise
+                time.sleep(pause_seconds(attempt, error.retry_after))
+            attempt += 1
+
+    def _conclude(self, error: errors.TarnError) -> None:
+        if self._in_doubt and not isinstance(error, _VERDICTS):
+            unknown = errors.CommitUnknownError(
+                f"the commit with key {self._key} may or may not have landed: {error.message}",
+                "call settle() on this error once Tarn is back; do not repeat the write",
+                status=error.status,
+            )
+            unknown.idempotency_key, unknown.settle = self._key, self.send
+            raise unknown from error
+        # An earlier copy may still be on its way. A conflict would refuse that too; other refusals can pass.
+        if not self._in_doubt or isinstance(error, errors.ConflictError):
+            self._on_refusal(error)
+
+
+def _leaves_doubt(error: errors.TarnError) -> bool:
+    if isinstance(error, errors.TransportError):
+        return not isinstance(error.__cause__, ConnectionRefusedError)
+    return not isinstance(error, errors.UnavailableError) and (error.status or 0) >= 500

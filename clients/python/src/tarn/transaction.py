@@ -1,0 +1,357 @@
+"""Changes to any number of tables that become one snapshot, or none."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import pyarrow as pa
+
+from tarn._definition import Definition, describe_columns, foresee, split_name
+from tarn._edits import Update, Upsert
+from tarn._pending import PendingTable, Removal
+from tarn._progress import Report, reporting
+from tarn._schema import Column, find_column, fold_name
+from tarn._sink import Sink, Stored
+from tarn._sources import Data, read_given, read_pieces
+from tarn._staging import Staging
+from tarn._transport import Json
+from tarn._wire import array_to_wire, python_to_wire
+from tarn.commit import CommitResult, Delivery
+from tarn.errors import InvalidRequestError, NotFoundError, SchemaMismatchError, TarnError, UnsupportedError
+from tarn.expressions import Expression
+from tarn.operations import Members, Operations, as_list, check_members
+from tarn.scan import Filter, Progress, Scan, as_expression
+
+if TYPE_CHECKING:
+    from tarn.client import Client
+
+_Name = tuple[str, ...]
+
+_KEEP_TABLE = ("set_comment", "set_option")
+_KEEP_DEFINITION = ("insert_rows", "append_files", "import_files", "delete_rows", "add_delete_files", "drop_files")
+_MOST_READS_OF_A_TABLE = 100
+_MOST_UNTYPED_ROWS = 10
+
+
+class Transaction(Operations[None]):
+    """Made by Client.transaction, for one thread. It commits when its `with` block ends without an error.
+
+    It sees the lake at `base_snapshot`, with its own changes on top. A call that raises has changed nothing.
+    """
+
+    def __init__(self, client: "Client", members: Members):
+        self._client = client
+        self._members = check_members(members)
+        self._lake = client.info()
+        self.base_snapshot: int = self._members.setdefault("base_snapshot", self._lake["head"]["id"])
+        self._staging = Staging(self._lake, client._filesystem)
+        self._steps: list[Json | PendingTable] = []
+        self._tables: dict[_Name, PendingTable] = {}
+        # The operation after which only the server knows a table's columns, or its rows.
+        self._unknown_columns: dict[_Name, str] = {}
+        self._unknown_rows: dict[_Name, str] = {}
+        self._reads: dict[_Name, list[Json]] = {}
+        self._requirements: list[Json] = []
+        self._rows = 0
+        self._is_open = True
+        self._result: CommitResult | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if self._is_open:
+            self.commit() if error_type is None else self.rollback()
+
+    @property
+    def result(self) -> CommitResult:
+        if self._result is None:
+            raise InvalidRequestError("the transaction has not committed")
+        return self._result
+
+    def require(self, table: str, no_rows_match: Filter) -> None:
+        """Refuses the commit unless, just before it, bounds and inlined rows prove that no row matches."""
+        self._check_open()
+        self._requirements.append({"table": table, "no_rows_match": _filter_json(no_rows_match)})
+
+    def scan(
+        self,
+        table: str,
+        filter: Filter | None = None,
+        columns: Sequence[str] | None = None,
+        *,
+        with_row_ids: bool = False,
+        wide_integers: bool = False,
+        progress: Report | None = None,
+    ) -> Scan:
+        """The commit conflicts if others have added or deleted a row that may match. New rows have negative ids."""
+        wanted = None if columns is None else as_list(columns)
+        names = None if wanted is None else wanted + ([] if filter is None else as_expression(filter).column_names())
+        return Scan(
+            self._plan(table, filter, names),
+            filter=filter,
+            columns=wanted,
+            with_row_ids=with_row_ids,
+            wide_integers=wide_integers,
+            progress=progress,
+            filesystem=self._staging.filesystem,
+        )
+
+    def append(self, table: str, data: Data, *, inline: bool | None = None, progress: Report | None = None) -> None:
+        """Columns are matched by name and cast where no value changes; missing ones take their defaults."""
+        if _key(table) in self._unknown_columns and inline is not False:
+            self._append_untyped(table, data, inline)
+        else:
+            pending = self._table(table)
+            pending.add(self._store(pending, data, inline, progress))
+
+    def overwrite(self, table: str, data: Data, *, inline: bool | None = None, progress: Report | None = None) -> None:
+        """Replaces all rows, those that others add meanwhile included."""
+        stored = self._store(self._table(table), data, inline, progress)
+        self.truncate_table(table)
+        self._table(table).add(stored)
+
+    def delete(self, table: str, filter: Filter, *, inline: bool | None = None, progress: Report | None = None) -> None:
+        names, removal = as_expression(filter).column_names(), Removal()
+        with reporting(f"deleting from {table}", progress) as report:
+            for rows in self.scan(table, filter, names, wide_integers=True, progress=report).located_rows():
+                removal.add(rows)
+        self._table(table).remove(removal, inline)
+        self._rows += removal.count
+
+    def update(
+        self,
+        table: str,
+        values: Mapping[str, Any],
+        filter: Filter | None = None,
+        *,
+        inline: bool | None = None,
+        progress: Report | None = None,
+    ) -> None:
+        """A value is a constant, or a function from a batch of the old rows to an array. Rows keep their ids."""
+        self._edit(table, Update(self._table(table).definition, values), filter, filter, inline, progress)
+
+    def upsert(
+        self, table: str, data: Data, on: Sequence[str], *, inline: bool | None = None, progress: Report | None = None
+    ) -> None:
+        """Sets the given columns of the rows whose `on` columns match, which keep their ids, and appends the rest."""
+        upsert = Upsert(self._table(table).definition, data, as_list(on))
+        if upsert.keys is not None:
+            self._edit(table, upsert, upsert.keys.cover(), None, inline, progress)
+
+    def rollback(self) -> None:
+        self._check_open()
+        self._is_open = False
+        self._staging.discard()
+
+    def commit(self) -> CommitResult:
+        self._check_open()
+        self._is_open = False
+        while self._result is None:
+            self._result = self._try_commit()
+        return self._result
+
+    def _check_open(self) -> None:
+        if not self._is_open:
+            raise InvalidRequestError("the transaction has ended")
+
+    def _apply(self, operation: Json, members: Members) -> None:
+        self._check_open()
+        if check_members(members):
+            raise TypeError(f"give {min(members)} to transaction(), since it holds for the whole commit")
+        kind = operation["op"]
+        if "table" not in operation or kind in _KEEP_TABLE:
+            self._steps.append(operation)
+        elif kind == "create_table":
+            self._create(operation)
+        elif kind == "truncate_table" and _key(operation["table"]) not in self._unknown_columns:
+            self._start_empty(operation, self._table(operation["table"]).definition)
+        else:
+            self._steps.append(operation)
+            name = _key(operation["table"])
+            self._unknown_rows[name] = kind
+            if kind not in _KEEP_DEFINITION or operation.get("create"):
+                self._unknown_columns[name] = kind
+            if kind == "rename_table":
+                self._unknown_columns[(*name[:-1], _key(operation["to"])[-1])] = kind
+
+    def _create(self, operation: Json) -> None:
+        name = _key(operation["table"])
+        if operation.get("if_not_exists") and name not in self._unknown_columns:
+            try:
+                self._table(operation["table"])
+                return
+            except NotFoundError:
+                # Should a rival create it first, its columns need not be the ones that our files are written for.
+                del operation["if_not_exists"]
+        definition = None if operation.get("if_not_exists") else foresee(operation, self._lake)
+        if definition is None:
+            self._steps.append(operation)
+            self._unknown_columns[name] = "create_table with types or keys in SQL's spelling"
+        else:
+            self._start_empty(operation, definition)
+
+    def _start_empty(self, operation: Json, definition: Definition) -> None:
+        name = _key(operation["table"])
+        if operation["op"] == "truncate_table":
+            self._steps.remove(self._tables[name])
+        self._tables[name] = PendingTable(definition, self._staging, self.base_snapshot, starts_empty=True)
+        self._steps += [operation, self._tables[name]]
+        self._unknown_columns.pop(name, None)
+        self._unknown_rows.pop(name, None)
+
+    def _table(self, table: str) -> PendingTable:
+        self._check_open()
+        name = _key(table)
+        if name in self._unknown_columns:
+            raise _too_late(table, self._unknown_columns[name])
+        if name not in self._tables:
+            definition = Definition(self._client.table(table, snapshot=self.base_snapshot))
+            self._tables[name] = PendingTable(definition, self._staging, self.base_snapshot)
+            self._steps.append(self._tables[name])
+        return self._tables[name]
+
+    def _plan(self, table: str, filter: Filter | None, names: Sequence[str] | None) -> Json:
+        pending, name = self._table(table), _key(table)
+        if name in self._unknown_rows:
+            raise _too_late(table, self._unknown_rows[name])
+        columns = pending.definition.document["columns"]
+        if names is not None:
+            known = [Column(column["id"], column["name"], "", pa.null()) for column in columns]
+            columns = [columns[index] for index in sorted({find_column(known, name) for name in names})]
+        if pending.starts_empty:
+            scan = {"columns": columns, "files": [], "inlined": {}}
+        else:
+            read = pending.definition.reference | ({} if filter is None else {"filter": _filter_json(filter)})
+            request = read | {"columns": None if names is None else [column["name"] for column in columns]}
+            scan = self._client.plan(request, snapshot=self.base_snapshot)["scans"][0]
+            reads = self._reads.setdefault(name, [])
+            reads += [] if read in reads else [read]
+            if len(reads) > _MOST_READS_OF_A_TABLE:
+                reads[:] = [pending.definition.reference]
+        return {"snapshot": {"id": self.base_snapshot}, "scans": [pending.overlay(scan)]}
+
+    def _store(self, pending: PendingTable, data: Data, inline: bool | None, progress: Report | None) -> Stored:
+        definition = pending.definition
+        with (
+            reporting(f"writing {definition.name}", progress) as report,
+            Sink(definition, self._staging, inline) as sink,
+        ):
+            for given in read_given(data, definition.columns):
+                sink.add(definition.complete(given))
+                report(Progress(len(sink.stored.files), 0, sink.rows))
+        self._rows += sink.rows
+        return sink.stored
+
+    def _append_untyped(self, table: str, data: Data, inline: bool | None) -> None:
+        """Inlined rows need no field ids, so the server can fit them to columns that only it knows."""
+        self._check_open()
+        rows: list[Json] = []
+        for piece in read_pieces(data):
+            if not inline and len(rows) + len(piece) > _MOST_UNTYPED_ROWS:
+                raise _too_late(table, self._unknown_columns[_key(table)])
+            rows += _wire_rows(piece) if isinstance(piece, pa.RecordBatch) else python_to_wire(piece)
+        self._steps.append({"op": "insert_rows", "table": table, "rows": rows})
+        self._rows += len(rows)
+
+    def _edit(
+        self,
+        table: str,
+        edit: Update | Upsert,
+        planned: Filter | None,
+        applied: Filter | None,
+        inline: bool | None,
+        progress: Report | None,
+    ) -> None:
+        pending, removal, plan = self._table(table), Removal(), self._plan(table, planned, None)
+        with (
+            reporting(f"updating {table}", progress) as report,
+            Sink(pending.definition, self._staging, inline) as sink,
+        ):
+            scan = Scan(plan, filter=applied, wide_integers=True, progress=report, filesystem=self._staging.filesystem)
+            edit.run(scan.located_rows(), removal, sink)
+        pending.remove(removal, inline)
+        pending.add(sink.stored)
+        self._rows += sink.rows
+
+    def _try_commit(self) -> CommitResult | None:
+        """None if the server would not inline a table's rows, which are now in files."""
+        try:
+            owned = [
+                (op, step) for step in self._steps for op in ([step] if isinstance(step, dict) else step.operations())
+            ]
+            operations = [operation for operation, _ in owned]
+            paths = {
+                file["path"] for op, step in owned if op is not step for file in op.get("files", ()) if "path" in file
+            }
+            self._staging.discard(keep=paths)
+            self._staging.sync(paths)
+        except BaseException:
+            self._staging.discard()
+            raise
+        if not operations and not self._requirements:
+            return CommitResult(self.base_snapshot, [])
+        # A commit needs an operation, even to have its requirements checked.
+        operations = operations or [{"op": "append_files", "table": self._requirements[0]["table"], "files": []}]
+        conditions = {
+            "require": self._requirements,
+            "reads": [read for reads in self._reads.values() for read in reads],
+        }
+        body = self._members | {name: items for name, items in conditions.items() if items} | {"operations": operations}
+        spilling: list[PendingTable] = []
+
+        def on_refusal(error: TarnError) -> None:
+            if not spilling and (table := _not_inlinable(error, owned)) is not None:
+                spilling.append(table)
+            else:
+                self._staging.discard()
+
+        try:
+            return Delivery(
+                self._client._transport, self._client._commit_path, body, None, self._rows, on_refusal
+            ).send()
+        except TarnError:
+            if not spilling:
+                raise
+        try:
+            spilling[0].spill()
+        except BaseException:
+            self._staging.discard()
+            raise
+        return None
+
+
+def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingTable]]) -> PendingTable | None:
+    match = re.match(r"/operations/(\d+)", error.pointer or "")
+    if match and isinstance(error, UnsupportedError | SchemaMismatchError) and "cannot be inlined" in error.message:
+        operation, owner = owned[int(match[1])]
+        if operation["op"] == "insert_rows" and isinstance(owner, PendingTable) and not owner.must_inline:
+            return owner
+    return None
+
+
+def _wire_rows(batch: pa.RecordBatch) -> list[Json]:
+    typed = pa.schema([field.with_type(pa.string()) if field.type == pa.null() else field for field in batch.schema])
+    definition = foresee({"table": "t", "columns": describe_columns(typed)}, {"data_path": "", "options": {}})
+    assert definition is not None
+    columns = definition.columns
+    return [
+        dict(zip((columns[index].name for index in arrays), row, strict=True))
+        for arrays, _ in read_given(batch, columns)
+        for row in zip(*(array_to_wire(array, columns[index]) for index, array in arrays.items()), strict=True)
+    ]
+
+
+def _key(table: str) -> _Name:
+    return tuple(map(fold_name, split_name(table)))
+
+
+def _filter_json(filter: Filter) -> str | Json:
+    return filter.to_json() if isinstance(filter, Expression) else filter
+
+
+def _too_late(table: str, cause: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"after {cause} in the same transaction, only the server knows what {table} holds",
+        "change the rows first, or commit and use a second transaction",
+    )
