@@ -225,6 +225,27 @@ static bool check_successor(const Targets *targets, const Target *target, const 
     return true;
 }
 
+/*
+ * DuckDB's flush backdates the live delete file to the oldest inlined delete. Were that before the end of an earlier
+ * delete file, the snapshots between would have two, and DuckDB would read the data file twice in them.
+ */
+static bool check_flushable(const Targets *targets, const Target *target, Error *error)
+{
+    int64_t now = targets->draft->next.id;
+    bool overlaps = false;
+
+    if (target->delete_file == NULL || target->delete_file->life.begin == now)
+        return true;
+    for (size_t i = 0; i < target->position_count; i++)
+        overlaps |= target->positions[i].snapshot != now;
+    if (!overlaps)
+        return true;
+    error_fill(error, ERROR_UNSUPPORTED,
+               "file %" PRId64 " of table %s has a delete file and inlined deletes, so it takes no new delete file",
+               target->state->id, targets->table->version->text);
+    return error_hint(error, "use delete_rows, replace the data file, or flush the table first");
+}
+
 static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, DeleteFile *file, int64_t *count,
                              Error *error)
 {
@@ -233,6 +254,8 @@ static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, Del
     Target target;
 
     *file = spec->file;
+    if (file->footer_size > file->size_bytes)
+        return error_set(error, ERROR_INVALID_REQUEST, "footer_size is above file_size_bytes");
     if (!files_locate(draft, targets->table, file->path, &located, error))
         return error_under_key(error, "path");
     if (!files_check_encryption(draft, file->encryption_key, error) ||
@@ -248,7 +271,7 @@ static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, Del
         return error_set(error, ERROR_DUPLICATE_FILE, "%s is the delete file of file %" PRId64 " already",
                          located.location, spec->file_id);
     *count += file->delete_count - (target.delete_file == NULL ? 0 : target.delete_file->delete_count);
-    return true;
+    return check_flushable(targets, &target, error);
 }
 
 bool apply_add_delete_files(Draft *draft, const Operation *operation, Error *error)

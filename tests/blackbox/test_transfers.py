@@ -1,0 +1,92 @@
+"""Sixteen writers move amounts between two tables through two replicas. TARN_TRANSFER_SECONDS says for how long."""
+
+import os
+import random
+import time
+from collections import Counter
+
+import pyarrow.parquet as pq
+
+from tests.blackbox.deleting import delete_inlined, delete_positions, put_back
+from tests.blackbox.support import together
+
+SECONDS = float(os.environ.get("TARN_TRANSFER_SECONDS", "5"))
+TABLES, ACCOUNTS, OPENING, WRITERS = ("checking", "savings"), 32, 1000, 16
+
+
+class Bank:
+    """Every account starts in its table's one file, and is inlined from its first update on."""
+
+    def __init__(self, lake):
+        for table in TABLES:
+            lake.duck(f"CREATE TABLE {table} AS SELECT range AS id, {OPENING}::BIGINT AS amount FROM range({ACCOUNTS})")
+        self.files = {
+            file["path"]: [tuple(row.values()) for row in pq.read_table(file["path"]).to_pylist()]
+            for table in TABLES
+            for file in lake.scan(table)["files"]
+        }
+
+    def rows(self, table, scan):
+        """Each row's account, amount, row id, and the operation that deletes it."""
+        for file in scan["files"]:
+            deleted = set(file.get("deleted_positions", []))
+            for position, (account, amount) in enumerate(self.files[file["path"]]):
+                if position not in deleted:
+                    yield account, amount, file["row_id_start"] + position, delete_positions(table, file, position)
+        for row_id, (account, amount) in zip(scan["inlined"]["row_ids"], scan["inlined"]["rows"], strict=True):
+            yield int(account), int(amount), row_id, delete_inlined(table, row_id)
+
+    def transfer(self, server, changes, declare_reads):
+        """`changes` maps a table and an account to an amount. Returns the new snapshot, or None after a conflict."""
+        reads = [{"table": table, "filter": f"id = {account}"} for table, account in changes]
+        plan = server.plan(*reads).ok()
+        operations = []
+        for ((table, account), change), scan in zip(changes.items(), plan["scans"], strict=True):
+            [(_, amount, row_id, delete)] = [row for row in self.rows(table, scan) if row[0] == account]
+            operations += [delete, put_back(table, {row_id: [account, amount + change]})]
+        reply = server.commit(*operations, base_snapshot=plan["snapshot"]["id"], reads=reads if declare_reads else [])
+        if reply.status == 200:
+            return reply.json()["snapshot"]["id"]
+        reply.error(409, "conflict")
+        return None
+
+    def balances(self, server, snapshot):
+        scans = server.plan(*({"table": table} for table in TABLES), snapshot=snapshot).ok()["scans"]
+        return sorted(
+            ((table, account), amount)
+            for table, scan in zip(TABLES, scans, strict=True)
+            for account, amount, *_ in self.rows(table, scan)
+        )
+
+
+def test_the_total_is_the_same_at_every_snapshot(lake):
+    bank, servers, start = Bank(lake), [lake.tarn, lake.replica()], lake.head()
+    deadline = time.monotonic() + SECONDS
+
+    def write(number):
+        """Half the writers rely on the conflicts of their deletes alone."""
+        chance, landed, conflicts = random.Random(number), [], 0
+        while time.monotonic() < deadline or not landed:
+            amount = chance.randint(-50, 50)
+            keys = [(table, chance.randrange(ACCOUNTS)) for table in TABLES]
+            changes = dict(zip(keys, [amount, -amount], strict=True))
+            while (snapshot := bank.transfer(servers[number % 2], changes, number < WRITERS // 2)) is None:
+                conflicts += 1
+            landed.append((snapshot, changes))
+        return landed, conflicts
+
+    outcomes = together(write, range(WRITERS))
+    transfers = sorted((transfer for landed, _ in outcomes for transfer in landed), key=lambda transfer: transfer[0])
+    print(f"{len(transfers)} transfers and {sum(conflicts for _, conflicts in outcomes)} conflicts in {SECONDS:g} s")
+    assert [snapshot for snapshot, _ in transfers] == [*range(start + 1, lake.head() + 1)]
+
+    model = Counter({(table, account): OPENING for table in TABLES for account in range(ACCOUNTS)})
+    for snapshot, changes in transfers:
+        model.update(changes)
+        balances = bank.balances(servers[snapshot % 2], snapshot)
+        assert sum(amount for _, amount in balances) == len(TABLES) * ACCOUNTS * OPENING
+        assert balances == sorted(model.items())
+        if (transfers[-1][0] - snapshot) % (len(transfers) // 10 + 1) == 0:
+            for table in TABLES:
+                expected = [(account, account, model[table, account]) for account in range(ACCOUNTS)]
+                assert lake.duck(f"SELECT rowid, * FROM {table} AT (VERSION => {snapshot}) ORDER BY id") == expected
