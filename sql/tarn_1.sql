@@ -24,3 +24,14 @@ CREATE TABLE tarn_tag (
 );
 
 CREATE UNIQUE INDEX tarn_tag_by_name ON tarn_tag (lower(name COLLATE "C"));
+
+-- The last snapshot that each named consumer of a table's change feed has dealt with.
+CREATE TABLE tarn_consumer (
+    consumer_id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    table_id bigint NOT NULL,
+    name text NOT NULL,
+    snapshot_id bigint NOT NULL,
+    moved_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE UNIQUE INDEX tarn_consumer_by_name ON tarn_consumer (table_id, lower(name COLLATE "C"));

@@ -25,6 +25,8 @@ typedef struct Api Api;
 
 /* Opens every lake, creating those whose database is empty. Blocks. `options` must outlive the result. */
 bool api_open(const ApiOptions *options, Api **api, Error *error);
+/* Has long polls answered at once from now on, so that the HTTP server can stop. Does not block. */
+void api_stop_waiting(Api *api);
 /* Call it once the HTTP server has stopped. */
 void api_close(Api *api);
 /* An HttpHandler whose context is the Api. */

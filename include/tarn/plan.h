@@ -48,6 +48,7 @@ typedef struct {
     TextList stats;
     /* NONE, or an earlier snapshot: then whatever was live at any snapshot from there on is included. */
     int64_t since;
+    int64_t first_file_id; /* files with lower ids may be left out, also of `files_total` */
 } ScanRequest;
 
 typedef struct Plan Plan;

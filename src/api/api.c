@@ -14,6 +14,7 @@ static bool open_lake(Api *api, Lake *lake, Error *error)
     lake->storage =
         storage_new(database_data_path(lake->database), options->allowed_paths.items, options->allowed_paths.count);
     lake->planner = planner_start(api->cache, lake->database, api->pool);
+    lake->watcher = watcher_start(lake->database, api->pool);
     if (!options->read_only)
         lake->committer = committer_start(lake->database, lake->planner, lake->storage);
     return true;
@@ -40,9 +41,16 @@ bool api_open(const ApiOptions *options, Api **api, Error *error)
     return true;
 }
 
+void api_stop_waiting(Api *api)
+{
+    for (size_t i = 0; i < api->lake_count; i++)
+        watcher_dismiss(api->lakes[i].watcher);
+}
+
 void api_close(Api *api)
 {
     for (size_t i = 0; i < api->lake_count; i++) {
+        watcher_stop(api->lakes[i].watcher);
         if (api->lakes[i].committer != NULL)
             committer_stop(api->lakes[i].committer);
     }

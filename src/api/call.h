@@ -4,6 +4,7 @@
 
 #include "tarn/api.h"
 #include "tarn/commit.h"
+#include "tarn/feed.h"
 
 #define JSON_CONTENT_TYPE "application/json"
 
@@ -12,6 +13,7 @@ typedef struct {
     Database *database;
     Storage *storage;
     Planner *planner;
+    Watcher *watcher;
     Committer *committer; /* NULL if the lake is read-only */
 } Lake;
 

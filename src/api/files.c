@@ -4,7 +4,7 @@
 
 void file_encoder_begin(FileEncoder *encoder, Arena *arena, const ScanInfo *info, int64_t snapshot)
 {
-    *encoder = (FileEncoder){info, snapshot, arena, encoder->scratch, encoder->path, {0}, false};
+    *encoder = (FileEncoder){info, snapshot, snapshot, arena, encoder->scratch, encoder->path, {0}, false};
 }
 
 void file_encoder_free(FileEncoder *encoder)
@@ -89,7 +89,7 @@ static bool write_path_values(FileEncoder *encoder, JsonWriter *json, const Mapp
     return true;
 }
 
-static void write_delete_file(FileEncoder *encoder, JsonWriter *json, const DeleteFile *file)
+static void begin_delete_file(FileEncoder *encoder, JsonWriter *json, const DeleteFile *file)
 {
     writer_begin_object(json);
     writer_member_int(json, "id", file->id);
@@ -99,7 +99,6 @@ static void write_delete_file(FileEncoder *encoder, JsonWriter *json, const Dele
     writer_optional_int(json, "file_size_bytes", file->size_bytes);
     writer_optional_int(json, "footer_size", file->footer_size);
     writer_optional_text(json, "encryption_key", file->encryption_key);
-    writer_end_object(json);
 }
 
 static void write_deletes(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned)
@@ -115,7 +114,8 @@ static void write_deletes(FileEncoder *encoder, JsonWriter *json, const PlannedF
             writer_key(json, "delete_file");
         if (written++ == 1)
             writer_member_array(json, "more_delete_files");
-        write_delete_file(encoder, json, &planned->delete_files[i]);
+        begin_delete_file(encoder, json, &planned->delete_files[i]);
+        writer_end_object(json);
     }
     if (written > 1) {
         writer_end_array(json);
@@ -165,7 +165,7 @@ static void write_stats(const FileEncoder *encoder, JsonWriter *json, const Plan
     writer_end_object(json);
 }
 
-bool file_encoder_write(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error)
+static bool begin_file(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error)
 {
     const DataFile *file = &planned->file;
 
@@ -190,11 +190,72 @@ bool file_encoder_write(FileEncoder *encoder, JsonWriter *json, const PlannedFil
             return false;
     }
     writer_optional_text(json, "encryption_key", file->encryption_key);
-    if (file->partial_max > encoder->snapshot)
+    return true;
+}
+
+bool file_encoder_write(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error)
+{
+    if (!begin_file(encoder, json, planned, error))
+        return false;
+    if (planned->file.partial_max > encoder->snapshot)
         writer_member_bool(json, "partial", true);
     write_deletes(encoder, json, planned);
     if (encoder->info->stats.count > 0)
         write_stats(encoder, json, planned);
+    writer_end_object(json);
+    return true;
+}
+
+void file_encoder_write_lifetime(const FileEncoder *encoder, JsonWriter *json, Lifetime life)
+{
+    writer_member_int(json, "begin_snapshot", life.begin);
+    if (life.end <= encoder->snapshot)
+        writer_member_int(json, "end_snapshot", life.end);
+}
+
+static void write_delete_history(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned)
+{
+    bool begun = false;
+
+    for (size_t i = 0; i < planned->delete_file_count; i++) {
+        const DeleteFile *file = &planned->delete_files[i];
+
+        /* Expiry may remove one that ended before the page, whose successor holds all that it did. */
+        if (file->life.begin > encoder->snapshot || file->life.end <= MAX_OF(encoder->since, file->life.begin))
+            continue;
+        if (!begun)
+            writer_member_array(json, "delete_files");
+        begun = true;
+        begin_delete_file(encoder, json, file);
+        file_encoder_write_lifetime(encoder, json, file->life);
+        writer_end_object(json);
+    }
+    if (begun)
+        writer_end_array(json);
+    begun = false;
+    for (size_t i = 0; i < planned->delete_count; i++) {
+        if (planned->deletes[i].snapshot > encoder->snapshot)
+            continue;
+        if (!begun)
+            writer_member_array(json, "deletes");
+        begun = true;
+        writer_begin_array(json);
+        writer_int(json, planned->deletes[i].position);
+        writer_int(json, planned->deletes[i].snapshot);
+        writer_end_array(json);
+    }
+    if (begun)
+        writer_end_array(json);
+}
+
+bool file_encoder_write_history(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error)
+{
+    if (!begin_file(encoder, json, planned, error))
+        return false;
+    file_encoder_write_lifetime(encoder, json, planned->file.life);
+    if (planned->file.partial_max > planned->file.life.begin)
+        writer_member_int(json, "partial_max", planned->file.partial_max);
+    write_delete_history(encoder, json, planned);
     writer_end_object(json);
     return true;
 }

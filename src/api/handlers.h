@@ -10,5 +10,7 @@ Reader read_snapshots, read_snapshot;
 Reader read_schemas, read_tables, read_table, read_views, read_view, read_macros;
 Starter start_plan, start_commit;
 Reader read_commit;
+Starter start_changes, start_consumer_change;
+Reader read_consumers;
 
 #endif

@@ -20,6 +20,10 @@ const Route ROUTES[] = {
     {"GET", LAKE "/views/{name}", AS_OF, .read = read_view},
     {"GET", LAKE "/macros", "schema " AS_OF " " PAGED, .read = read_macros},
     {"POST", LAKE "/plan", "", .start = start_plan},
+    {"POST", LAKE "/changes", "", .start = start_changes},
+    {"GET", LAKE "/consumers", "table table_id " PAGED, .read = read_consumers},
+    {"POST", LAKE "/consumers/{name}", "", .start = start_consumer_change, .writes = true},
+    {"DELETE", LAKE "/consumers/{name}", "table table_id", .start = start_consumer_change, .writes = true},
     {"POST", LAKE "/commit", "", .start = start_commit, .writes = true},
     {"GET", LAKE "/commits/{key}", "", .read = read_commit},
 };

@@ -18,6 +18,7 @@
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 
 typedef struct {
+    Api *api;
     HttpServer *server; /* NULL once it has been told to stop */
     uv_signal_t signals[COUNT_OF(STOP_SIGNALS)];
 } Running;
@@ -62,6 +63,7 @@ static void on_stop_signal(uv_signal_t *handle, int number)
     if (running->server == NULL)
         return;
     log_write(LOG_INFO, "stopping on SIG%s", sigabbrev_np(number));
+    api_stop_waiting(running->api);
     http_stop(running->server, on_stopped, running);
     running->server = NULL;
 }
@@ -89,7 +91,7 @@ static bool serve_http(const Config *config, Api *api, unsigned connection_limit
         .handler = api_handle,
         .context = api,
     };
-    Running running = {0};
+    Running running = {.api = api};
     uv_loop_t loop;
     int status = uv_loop_init(&loop);
 

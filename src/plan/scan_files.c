@@ -46,7 +46,7 @@ static void open_cursor(Scan *scan)
     for (size_t i = 0; i < scan->filter.columns.count; i++)
         cursor->uses_partitions[i] =
             history_can_prune_partitions(&scan->index->definition->history, scan->wanted.items[i]->id);
-    cursor->next_window = scan->stream == NULL ? NONE : 0;
+    cursor->next_window = scan->stream == NULL ? NONE : scan->request->first_file_id;
     enter_index(scan, scan->index);
 }
 
@@ -76,7 +76,8 @@ static int enter_next_segment(Scan *scan)
     size_t number = cursor->next_segment++;
     const FileSegment *segment = cursor->index->segments.items[number];
 
-    if (segment->first_begin > scan->snapshot || segment->last_end <= scan->since)
+    if (segment->first_begin > scan->snapshot || segment->last_end <= scan->since ||
+        segment->ids[segment->count - 1] < scan->request->first_file_id)
         return 1;
     scan->info.files_total += (int64_t)file_segment_count_live(segment, scan->snapshot);
     for (size_t i = 0; i < scan->wanted.count; i++) {

@@ -1,7 +1,7 @@
 """Reads the live rows of one planned file, or a plan's inlined rows, along with where each row is stored."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -22,6 +22,9 @@ BATCH_ROWS = 65_536
 _READ_BUFFER_BYTES = 1 << 20
 _ROW_ID_FIELD = "_ducklake_internal_row_id"
 _SNAPSHOT_FIELD = "_ducklake_internal_snapshot_id"
+
+# Gives each row of a span of positions a label, or NULL. It gets the file's snapshot column if that was asked for.
+Labeller = Callable[[range, pa.Array | None], pa.Array]
 
 
 @dataclass(frozen=True)
@@ -62,27 +65,56 @@ class FileReader:
 
     def read(self, file: Json) -> Iterator[Rows]:
         deleted = self.deleted_positions(file)
+
+        def label_live(span: range, stamps: pa.Array | None) -> pa.Array:
+            live = pc.is_null(locate(span, deleted))
+            if stamps is not None:
+                live = pc.and_(live, pc.less_equal(stamps, self.snapshot).fill_null(True))
+            return pc.if_else(live, True, None)
+
+        return (rows for rows, _ in self.read_labelled(file, deleted, label_live, bool(file.get("partial"))))
+
+    def read_labelled(
+        self, file: Json, deleted: pa.Array, label: Labeller, stamped: bool
+    ) -> Iterator[tuple[Rows, pa.Array]]:
+        """The rows whose label is not NULL, with their labels. `deleted`, ascending, is only held against the file."""
         with self._open(file) as source:
             parquet = _open_parquet(source)
             if parquet.metadata.num_rows != file["record_count"]:
                 raise ReadError(f"it has {parquet.metadata.num_rows} rows, but the catalog says {file['record_count']}")
             if len(deleted) and (deleted[0].as_py() < 0 or deleted[-1].as_py() >= file["record_count"]):
                 raise ReadError(f"it has {file['record_count']} rows, but deletes from {deleted[0]} to {deleted[-1]}")
-            yield from self._read_live_rows(parquet, file, deleted)
+            if stamped and _SNAPSHOT_FIELD not in parquet.schema_arrow.names:
+                raise ReadError(f"it holds rows of later snapshots, but no {_SNAPSHOT_FIELD} to tell which")
+            yield from self._read_rows(parquet, file, label, stamped)
 
     def deleted_positions(self, file: Json) -> pa.Array:
         """Ascending and distinct."""
         parts = [pa.array(file.get("deleted_positions", ()), pa.int64())]
         for delete_file in filter(None, [file.get("delete_file"), *file.get("more_delete_files", ())]):
-            file_format = delete_file.get("format", "parquet").lower()
-            if file_format not in ("parquet", "puffin"):
-                raise UnsupportedError(f"{delete_file['path']} is a delete file of unknown format {file_format!r}")
-            with self._open(delete_file) as source:
-                if file_format == "puffin":
-                    parts += _deletion_vectors.read_positions(source.read(), self.snapshot)
-                else:
-                    parts += self._read_parquet_deletes(_open_parquet(source))
+            for positions, stamps in self.read_deletes(delete_file, [self.snapshot]):
+                parts.append(positions if stamps is None else positions.filter(pc.less_equal(stamps, self.snapshot)))
         return pa.chunked_array(parts).unique().sort()
+
+    def read_deletes(self, delete_file: Json, snapshots: Sequence[int]) -> Iterator[tuple[pa.Array, pa.Array | None]]:
+        """Positions, which may repeat, and the snapshot of each if the file says.
+
+        Deletion vectors are read as they stood at each of `snapshots`.
+        """
+        file_format = delete_file.get("format", "parquet").lower()
+        if file_format not in ("parquet", "puffin"):
+            raise UnsupportedError(f"{delete_file['path']} is a delete file of unknown format {file_format!r}")
+        with self._open(delete_file) as source:
+            if file_format == "parquet":
+                yield from _read_parquet_deletes(_open_parquet(source))
+                return
+            data = source.read()
+            known = pa.array([], pa.int64())
+            for snapshot in snapshots:
+                parts = [known, *_deletion_vectors.read_positions(data, snapshot)]
+                new = pa.chunked_array(parts).unique()[len(known) :]
+                known = pa.concat_arrays([known, new])
+                yield new, pa.repeat(snapshot, len(new))
 
     @contextmanager
     def _open(self, file: Json) -> Iterator[pa.NativeFile]:
@@ -98,36 +130,23 @@ class FileReader:
         except (OSError, ValueError, pa.ArrowException) as error:
             raise ReadError(f"cannot read {path}: {error}") from error
 
-    def _read_parquet_deletes(self, parquet: pq.ParquetFile) -> Iterator[pa.Array]:
-        schema = parquet.schema_arrow
-        if len(schema) < 2 or not pa.types.is_integer(schema[1].type):
-            raise ReadError("the second column of a delete file must hold positions")
-        position = schema.names[1]
-        has_snapshots = _SNAPSHOT_FIELD in schema.names
-        for _, batch in _read_fields(parquet, {position, _SNAPSHOT_FIELD}):
-            if any(array.null_count for array in batch.values()):
-                raise ReadError("a delete file must not hold NULL")
-            positions = batch[position].cast(pa.int64())
-            yield positions.filter(pc.less_equal(batch[_SNAPSHOT_FIELD], self.snapshot)) if has_snapshots else positions
-
-    def _read_live_rows(self, parquet: pq.ParquetFile, file: Json, deleted: pa.Array) -> Iterator[Rows]:
+    def _read_rows(
+        self, parquet: pq.ParquetFile, file: Json, label: Labeller, stamped: bool
+    ) -> Iterator[tuple[Rows, pa.Array]]:
         fields = list(parquet.schema_arrow)
         layout = self._layout(file, fields)
         located = [layout.locate(column, fields) for column in self.columns]
         sources = [None if index is None else fields[index].name for index in located]
         wanted = {name for name in sources if name is not None} | {_ROW_ID_FIELD}
-        if file.get("partial"):
-            if _SNAPSHOT_FIELD not in parquet.schema_arrow.names:
-                raise ReadError(f"it holds rows of later snapshots, but no {_SNAPSHOT_FIELD} to tell which")
+        if stamped:
             wanted.add(_SNAPSHOT_FIELD)
         for span, batch in _read_fields(parquet, wanted):
             positions = pa.arange(span.start, span.stop)
             row_ids = pc.add(positions, pa.scalar(file.get("row_id_start"), pa.int64()))
             if _ROW_ID_FIELD in batch:
                 row_ids = pc.coalesce(batch[_ROW_ID_FIELD].cast(pa.int64()), row_ids)
-            keep = _live_mask(positions, span, deleted)
-            if file.get("partial"):
-                keep = pc.and_(keep, pc.less_equal(batch[_SNAPSHOT_FIELD], self.snapshot).fill_null(True))
+            labels = label(span, batch[_SNAPSHOT_FIELD].cast(pa.int64()) if stamped else None)
+            keep = labels.is_valid()
             # Dead rows go first, so that a value which no longer exists cannot fail to convert.
             stored = Rows(file["id"], positions, row_ids, list(batch.values())).filter(keep)
             by_name = dict(zip(batch, stored.arrays, strict=True))
@@ -135,7 +154,7 @@ class FileReader:
                 layout.constant(column, len(stored)) if name is None else conform(by_name[name], column, layout)
                 for column, name in zip(self.columns, sources, strict=True)
             ]
-            yield Rows(stored.file_id, stored.positions, stored.row_ids, arrays)
+            yield Rows(stored.file_id, stored.positions, stored.row_ids, arrays), labels.drop_null()
 
     def _layout(self, file: Json, fields: list[pa.Field]) -> Layout:
         mapping_id = file.get("mapping_id")
@@ -170,6 +189,21 @@ def _read_fields(parquet: pq.ParquetFile, names: set[str]) -> Iterator[tuple[ran
         raise ReadError(f"its pages hold {start} rows, but its footer says {parquet.metadata.num_rows}")
 
 
-def _live_mask(positions: pa.Array, span: range, deleted: pa.Array) -> pa.Array:
-    first, end = (bisect_left(deleted, bound, key=lambda item: item.as_py()) for bound in (span.start, span.stop))
-    return pc.invert(pc.is_in(positions, deleted[first:end])) if first < end else pa.repeat(True, len(span))
+def _read_parquet_deletes(parquet: pq.ParquetFile) -> Iterator[tuple[pa.Array, pa.Array | None]]:
+    schema = parquet.schema_arrow
+    if len(schema) < 2 or not pa.types.is_integer(schema[1].type):
+        raise ReadError("the second column of a delete file must hold positions")
+    position = schema.names[1]
+    for _, batch in _read_fields(parquet, {position, _SNAPSHOT_FIELD}):
+        if any(array.null_count for array in batch.values()):
+            raise ReadError("a delete file must not hold NULL")
+        stamps = batch.get(_SNAPSHOT_FIELD)
+        yield batch[position].cast(pa.int64()), None if stamps is None else stamps.cast(pa.int64())
+
+
+def locate(span: range, ascending: pa.Array) -> pa.Array:
+    """For each position of the span, its index in `ascending`, or NULL."""
+    first, end = (bisect_left(ascending, bound, key=lambda item: item.as_py()) for bound in (span.start, span.stop))
+    if first == end:
+        return pa.nulls(len(span), pa.int64())
+    return pc.add(pc.index_in(pa.arange(span.start, span.stop), ascending[first:end]), first)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from pyarrow import fs
 
+from tarn._changes import Changes, Feed
 from tarn._literals import timestamp_text
 from tarn._schema import fold_name
 from tarn._transport import Json, Transport
@@ -176,6 +177,43 @@ class Client(Writes):
             progress=progress,
             filesystem=self._filesystem,
         )
+
+    def changes(
+        self,
+        table: str | int,
+        after_snapshot: int | None = None,
+        through_snapshot: int | None = None,
+        consumer: str | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        limit: int | None = None,
+        wide_integers: bool = False,
+    ) -> Changes:
+        """What happened to the rows of a table, given by name or by id, after one snapshot and through another.
+
+        Without `after_snapshot` it starts where `consumer` has got to, or else at the table's creation. `limit` is the
+        number of snapshots that are fetched at a time.
+        """
+        feed = Feed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
+        return feed.changes(table, after_snapshot, through_snapshot)
+
+    def follow(
+        self,
+        table: str | int,
+        consumer: str | None = None,
+        after_snapshot: int | None = None,
+        *,
+        idle_seconds: float | None = None,
+        columns: Sequence[str] | None = None,
+        limit: int | None = None,
+        wide_integers: bool = False,
+    ) -> Iterator[Changes]:
+        """Yields one range of changes after another as they happen, until there has been none for `idle_seconds`.
+
+        Acknowledge each once it is dealt with: the next run for `consumer` starts after the last that was.
+        """
+        feed = Feed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
+        return feed.follow(table, after_snapshot, idle_seconds)
 
     def _get(self, route: str, query: Json | None = None) -> Json:
         return self._transport.request("GET", self._lake_path + route, query=query)

@@ -1,0 +1,104 @@
+#include "changes_writer.h"
+
+#include "codec.h"
+
+#define STEPS_PER_TURN 65536
+
+static void write_snapshots(JsonWriter *json, const FeedPage *page)
+{
+    writer_member_array(json, "snapshots");
+    VECTOR_EACH (id, &page->snapshots) {
+        writer_begin_object(json);
+        writer_member_int(json, "id", *id);
+        writer_member_bool(json, "inserts", ids_contain(&page->inserting, *id));
+        writer_member_bool(json, "deletes", ids_contain(&page->deleting, *id));
+        writer_member_bool(json, "alters", ids_contain(&page->altering, *id));
+        writer_end_object(json);
+    }
+    writer_end_array(json);
+}
+
+void changes_writer_begin(ChangesWriter *writer, Arena *arena, const FeedPage *page, Scan *scan, const char *next_token,
+                          Buffer *out)
+{
+    JsonWriter *json = &writer->json;
+
+    *writer = (ChangesWriter){.page = page, .scan = scan, .json.out = out};
+    if (scan != NULL)
+        file_encoder_begin(&writer->files, arena, scan_info(scan), page->through);
+    writer->files.since = page->after;
+    writer_begin_object(json);
+    writer_member_text(json, "table", page->table.version->text);
+    writer_member_int(json, "table_id", page->table.id);
+    writer_key(json, "snapshot");
+    snapshot_write_json(json, &page->last);
+    writer_member_bool(json, "dropped", page->dropped);
+    writer_member_int(json, "after_snapshot", page->after);
+    writer_member_int(json, "through_snapshot", page->through);
+    writer_member_int(json, "deletes_after", page->deletes_after);
+    writer_member_text(json, "next_page_token", next_token);
+    write_snapshots(json, page);
+    writer_member_array(json, "columns");
+    for (size_t i = 0; i < page->table.column_count; i++)
+        encode_column(json, arena, &page->table.columns[i]);
+    writer_end_array(json);
+    writer_member_array(json, "files");
+}
+
+static ScanStep write_file(ChangesWriter *writer, Error *error)
+{
+    PlannedFile planned;
+    ScanStep step = scan_next_file(writer->scan, &planned, error);
+
+    if (step != STEP_ITEM || !feed_needs_file(writer->page, &planned))
+        return step;
+    return file_encoder_write_history(&writer->files, &writer->json, &planned, error) ? STEP_ITEM : STEP_FAILED;
+}
+
+static ScanStep write_row(ChangesWriter *writer, Error *error)
+{
+    const ColumnList *columns = &scan_info(writer->scan)->columns;
+    JsonWriter *json = &writer->json;
+    InlinedRow row;
+    ScanStep step = scan_next_row(writer->scan, &row, error);
+
+    if (step != STEP_ITEM || !feed_needs_row(writer->page, &row))
+        return step;
+    writer_begin_object(json);
+    writer_member_int(json, "row_id", row.row_id);
+    file_encoder_write_lifetime(&writer->files, json, row.life);
+    writer_member_array(json, "values");
+    for (size_t i = 0; i < columns->count; i++)
+        value_write_json(json, columns->items[i], &row.values[i]);
+    writer_end_array(json);
+    writer_end_object(json);
+    return STEP_ITEM;
+}
+
+ScanStep changes_writer_write(ChangesWriter *writer, size_t size, Error *error)
+{
+    JsonWriter *json = &writer->json;
+
+    for (int steps = 0; steps < STEPS_PER_TURN && json->out->size < size; steps++) {
+        ScanStep step = writer->scan == NULL ? STEP_END : (writer->files_done ? write_row : write_file)(writer, error);
+
+        if (step == STEP_FAILED)
+            return step;
+        if (step != STEP_END)
+            continue;
+        writer_end_array(json);
+        if (writer->files_done) {
+            writer_end_object(json);
+            return STEP_END;
+        }
+        file_encoder_write_mappings(&writer->files, json);
+        writer_member_array(json, "inlined");
+        writer->files_done = true;
+    }
+    return STEP_PAUSE;
+}
+
+void changes_writer_free(ChangesWriter *writer)
+{
+    file_encoder_free(&writer->files);
+}

@@ -1,0 +1,163 @@
+/* The routes that list, move and remove the consumers of change feeds. None of them makes a snapshot. */
+#include "tarn/store/consumers.h"
+
+#include "codec.h"
+#include "get_common.h"
+#include "handlers.h"
+#include "tarn/feed.h"
+
+/* A table as the request gives it, and the head at which it was looked up. */
+typedef struct {
+    const char *name;
+    int64_t id;
+    Snapshot head;
+} Target;
+
+static bool find_target(Call *call, Store *store, Target *target)
+{
+    TableHistory history;
+    ObjectName name;
+
+    if (target->name == NULL && target->id == NONE)
+        return error_set(&call->error, ERROR_INVALID_REQUEST, "give a table or a table_id");
+    if ((target->name != NULL && !decode_object_name(call->arena, "table", target->name, &name, &call->error)) ||
+        !get_chosen_snapshot(call, store, &(SnapshotChoice){.kind = AT_HEAD}, &target->head) ||
+        !feed_find_table(store, call->arena, target->name == NULL ? NULL : &name, target->id, target->head.id, &history,
+                         &call->error))
+        return false;
+    target->id = history.id;
+    return true;
+}
+
+/* An id alone is taken as it is, since consumers outlive their table. */
+static bool find_queried_target(Call *call, Store *store, Target *target)
+{
+    const char *id = call_query(call, "table_id");
+
+    *target = (Target){.name = call_query(call, "table"), .id = NONE};
+    if (id != NULL && !text_to_count(id, &target->id))
+        return error_set(&call->error, ERROR_INVALID_REQUEST, "table_id is a whole number, not \"%s\"", id);
+    if (target->name == NULL || find_target(call, store, target))
+        return true;
+    call->error.pointer[0] = '\0';
+    return false;
+}
+
+static void write_consumer(JsonWriter *out, const Consumer *consumer)
+{
+    writer_begin_object(out);
+    writer_member_text(out, "name", consumer->name);
+    writer_member_int(out, "table_id", consumer->table_id);
+    writer_member_int(out, "snapshot", consumer->snapshot);
+    writer_key(out, "moved_at");
+    time_write_json(out, consumer->time);
+    writer_end_object(out);
+}
+
+bool read_consumers(Call *call, Store *store, JsonWriter *out)
+{
+    Consumers consumers = {0};
+    Target target;
+    Page page;
+
+    if (!find_queried_target(call, store, &target) ||
+        !page_begin(call, arena_printf(call->arena, "%" PRId64, target.id), &page))
+        return false;
+    store_read_consumers(store, call->arena, target.id, page.start, page.limit + 1, &consumers);
+    if (!store_flush(store, &call->error))
+        return false;
+    int64_t next = (int64_t)consumers.count > page.limit ? consumers.items[--consumers.count].id : NONE;
+
+    writer_begin_object(out);
+    writer_member_array(out, "consumers");
+    VECTOR_EACH (consumer, &consumers)
+        write_consumer(out, consumer);
+    writer_end_array(out);
+    /* Consumers have no history, so the list is of no snapshot in particular. */
+    page.snapshot = 0;
+    page_write_token(call, out, &page, next);
+    writer_end_object(out);
+    return true;
+}
+
+static bool refuse_move(Store *store, const ConsumerMove *move, Error *error)
+{
+    int64_t position;
+
+    store_read_consumer(store, move->table_id, move->name, &position);
+    if (!store_flush(store, error))
+        return false;
+    if (position == NONE)
+        return error_set(error, ERROR_CONFLICT, "table %" PRId64 " has no consumer \"%s\"", move->table_id, move->name);
+    if (move->expected != NONE && move->expected != position)
+        return error_set(error, ERROR_CONFLICT, "consumer \"%s\" is at snapshot %" PRId64 ", not %" PRId64, move->name,
+                         position, move->expected) ||
+               error_under_key(error, "expected_snapshot");
+    error_fill(error, ERROR_CONFLICT, "consumer \"%s\" is at snapshot %" PRId64 " already", move->name, position);
+    return error_hint(error, "to move it back, add \"rewind\": true") || error_under_key(error, "snapshot");
+}
+
+static bool move_consumer(Call *call, Store *store, Consumers *moved, Error *error)
+{
+    Target target = {.id = NONE};
+    ConsumerMove move = {.name = call->parameter, .expected = NONE};
+    const Member members[] = {
+        {"snapshot", MEMBER_COUNT, &move.snapshot, true}, {"table", MEMBER_TEXT, &target.name, false},
+        {"table_id", MEMBER_COUNT, &target.id, false},    {"expected_snapshot", MEMBER_COUNT, &move.expected, false},
+        {"rewind", MEMBER_BOOL, &move.rewind, false},
+    };
+
+    if (!reader_read_members(call->body, members, COUNT_OF(members), error) || !find_target(call, store, &target))
+        return false;
+    if (move.snapshot > target.head.id)
+        return error_set(error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
+                         move.snapshot, target.head.id) ||
+               error_under_key(error, "snapshot");
+    move.table_id = target.id;
+    store_move_consumer(store, call->arena, &move, moved);
+    return store_flush(store, error) && (moved->count > 0 || refuse_move(store, &move, error));
+}
+
+static bool remove_consumer(Call *call, Store *store, Consumers *removed, Error *error)
+{
+    Target target;
+
+    if (!find_queried_target(call, store, &target))
+        return false;
+    if (target.id == NONE)
+        return error_set(error, ERROR_INVALID_REQUEST, "give a table or a table_id");
+    store_remove_consumer(store, call->arena, target.id, call->parameter, removed);
+    return store_flush(store, error) &&
+           (removed->count > 0 ||
+            error_set(error, ERROR_NOT_FOUND, "table %" PRId64 " has no consumer \"%s\"", target.id, call->parameter));
+}
+
+static void change_consumer(Job *job)
+{
+    Call *call = CONTAINER_OF(job, Call, job);
+    Consumers changed = {0};
+    Buffer body = {0};
+    Store *store;
+    bool succeeded = store_acquire(call->lake->database, &store, &call->error);
+
+    if (succeeded) {
+        succeeded = (text_equal(call->route->method, "POST") ? move_consumer : remove_consumer)(call, store, &changed,
+                                                                                                &call->error);
+        store_release(store);
+    }
+    if (!succeeded) {
+        call_fail(call);
+        return;
+    }
+    write_consumer(&(JsonWriter){.out = &body}, changed.items);
+    call_reply(call, 200, &body);
+}
+
+bool start_consumer_change(Call *call)
+{
+    if (!name_check(call->parameter, &call->error))
+        return false;
+    call->job.run = change_consumer;
+    pool_submit(call->api->pool, &call->job);
+    return true;
+}

@@ -1,0 +1,268 @@
+/* Finding a page of the change feed: its table, its range of snapshots, and which files and rows it needs. */
+#include "tarn/feed.h"
+
+#include "effects.h"
+#include "tarn/store/consumers.h"
+
+#define LOG_CHUNK 5000
+/* How much of the log one page reads, forwards and again backwards. */
+#define LOG_SPAN 200000
+
+static bool is_missing(const Error *error)
+{
+    return error->code == ERROR_TABLE_NOT_FOUND || error->code == ERROR_SCHEMA_NOT_FOUND;
+}
+
+bool feed_find_table(Store *store, Arena *arena, const ObjectName *name, int64_t table_id, int64_t snapshot,
+                     TableHistory *history, Error *error)
+{
+    int64_t id = table_id;
+
+    if (name != NULL && !store_find_table(store, arena, name, snapshot, &id, error))
+        return error_under_key(error, "table");
+    if (name != NULL && table_id != NONE && id != table_id)
+        return error_set(error, ERROR_CONFLICT, "%s is table %" PRId64 " at snapshot %" PRId64 ", not table %" PRId64,
+                         name->text, id, snapshot, table_id) ||
+               error_under_key(error, "table_id");
+    return store_load_table(store, arena, id, history, error) &&
+           (history->versions.count > 0 ||
+            error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table with id %" PRId64, id) ||
+            error_under_key(error, "table_id"));
+}
+
+/* The name is that at the end of the range or, for a table renamed or dropped within it, that at its start. */
+static bool find_table(Store *store, Arena *arena, const FeedRequest *request, const FeedPage *page,
+                       TableHistory *history, Error *error)
+{
+    const ObjectName *name = request->table;
+    int64_t earlier = NONE;
+    Error miss;
+
+    if (name != NULL && page->after != NONE && !store_find_table(store, arena, name, page->after, &earlier, &miss)) {
+        earlier = NONE;
+        if (!is_missing(&miss)) {
+            *error = miss;
+            return false;
+        }
+    }
+    if (earlier != NONE && earlier == request->table_id)
+        name = NULL;
+    if (!feed_find_table(store, arena, name, request->table_id, page->last.id, history, error))
+        return earlier != NONE && request->table_id == NONE && is_missing(error) &&
+               feed_find_table(store, arena, NULL, earlier, page->last.id, history, error);
+    if (earlier == NONE || earlier == history->id || request->table_id != NONE)
+        return true;
+    error_fill(error, ERROR_CONFLICT,
+               "%s was table %" PRId64 " at snapshot %" PRId64 ", but is table %" PRId64 " at snapshot %" PRId64,
+               request->table->text, earlier, page->after, history->id, page->last.id);
+    return error_hint(error, "each has a feed of its own: choose one with table_id") || error_under_key(error, "table");
+}
+
+static bool find_snapshot(Store *store, Arena *arena, const char *side, const SnapshotChoice *choice,
+                          Snapshot *snapshot, Error *error)
+{
+    static const char *const KEYS[] = {[AT_ID] = "snapshot", [AT_TIME] = "timestamp", [AT_TAG] = "tag"};
+
+    if (store_find_snapshot(store, choice, snapshot, error))
+        return true;
+    if (error->code == ERROR_SNAPSHOT_NOT_FOUND || error->code == ERROR_SNAPSHOT_EXPIRED)
+        error_prefix_key(error, arena_printf(arena, "%s_%s", side, KEYS[choice->kind]));
+    return false;
+}
+
+/* Leaves `after` NONE if the request does not give it. An id may have expired if the table is younger. */
+static bool find_ends(Store *store, Arena *arena, const FeedRequest *request, FeedPage *page, Error *error)
+{
+    Snapshot after = {.id = request->after.kind == AT_ID ? request->after.number : NONE};
+    HeadNews news;
+
+    store_read_head(store, arena, NONE, &news);
+    if (!find_snapshot(store, arena, "through", &request->through, &page->last, error))
+        return false;
+    bool needs_lookup = request->after.kind == AT_ID ? after.id > news.head.id : request->after.kind != AT_HEAD;
+
+    if (needs_lookup && !find_snapshot(store, arena, "after", &request->after, &after, error))
+        return false;
+    page->after = after.id;
+    return true;
+}
+
+static bool refuse_expired(const FeedPage *page, Error *error)
+{
+    error_fill(error, ERROR_SNAPSHOT_EXPIRED,
+               "the changes of table %s after snapshot %" PRId64 " are not all known, because snapshots have expired",
+               page->table.version->text, page->after);
+    return error_hint(error, "read the whole table at one snapshot, and follow its changes from there");
+}
+
+/* Narrows the range to the table's life. */
+static bool fit_to_table(Store *store, Arena *arena, const TableHistory *history, FeedPage *page, Error *error)
+{
+    const TableVersion *newest = &history->versions.items[history->versions.count - 1];
+    int64_t created = history->versions.items[0].life.begin;
+
+    if (page->after > page->last.id)
+        return error_set(error, ERROR_INVALID_REQUEST,
+                         "the range starts after snapshot %" PRId64 ", but ends with snapshot %" PRId64, page->after,
+                         page->last.id);
+    page->first_needed = MAX_OF(page->after, created);
+    page->after = MAX_OF(page->after, created - 1);
+    page->dropped = newest->life.end <= page->last.id;
+    if (page->dropped && page->after >= newest->life.end - 1)
+        return error_set(error, ERROR_TABLE_NOT_FOUND, "table %s was dropped in snapshot %" PRId64, newest->text,
+                         newest->life.end);
+    if (page->dropped && !store_find_snapshot(store, &(SnapshotChoice){.kind = AT_ID, .number = newest->life.end - 1},
+                                              &page->last, error))
+        return false;
+    return history_table_at(arena, history, page->last.id, &page->table) ||
+           error_set(error, ERROR_TABLE_NOT_FOUND, "table %s did not exist at snapshot %" PRId64, newest->text,
+                     page->last.id);
+}
+
+static void note_snapshot(Arena *arena, FeedPage *page, int64_t snapshot, Effects effects)
+{
+    VECTOR_EACH (version, &page->table.history->versions)
+        effects.alters |= version->life.begin == snapshot;
+    if (effects.inserts)
+        *VECTOR_ADD(arena, &page->inserting) = snapshot;
+    if (effects.deletes)
+        *VECTOR_ADD(arena, &page->deleting) = snapshot;
+    if (effects.alters)
+        *VECTOR_ADD(arena, &page->altering) = snapshot;
+    if (effects.inserts || effects.deletes || effects.alters)
+        *VECTOR_ADD(arena, &page->snapshots) = snapshot;
+}
+
+/* Moves `through` on until the page is full. */
+static bool read_forwards(Store *store, Arena *arena, Arena *scratch, int64_t limit, FeedPage *page, Error *error)
+{
+    int64_t end = MIN_OF(page->last.id, page->after + LOG_SPAN);
+
+    for (page->through = page->after; page->through < end; arena_reset(scratch)) {
+        ChangeLog log = {0};
+
+        store_read_change_log(store, scratch, page->through, end, LOG_CHUNK, &log);
+        if (!store_flush(store, error))
+            return false;
+        if (log.count == 0)
+            return refuse_expired(page, error);
+        VECTOR_EACH (entry, &log) {
+            Changes changes = changes_parse(scratch, entry->text);
+
+            if (entry->snapshot != page->through + 1)
+                return refuse_expired(page, error);
+            note_snapshot(arena, page, ++page->through, effects_on_table(&changes, page->table.id));
+            if ((int64_t)page->snapshots.count == limit)
+                return true;
+        }
+    }
+    return true;
+}
+
+/*
+ * DuckDB stamps rows in a delete file before it commits, and keeps the stamp if it loses the race for that id. A reader
+ * may be past that snapshot by then. So every stamp since the table's last known delete is still to be reported.
+ */
+static bool read_backwards(Store *store, Arena *scratch, FeedPage *page, Error *error)
+{
+    int64_t floor = MAX_OF(page->table.history->versions.items[0].life.begin, page->after - LOG_SPAN);
+
+    page->deletes_after = page->after;
+    for (int64_t span = 16; page->deleting.count > 0 && page->deletes_after > floor; arena_reset(scratch)) {
+        int64_t stop = MAX_OF(floor, page->deletes_after - span);
+        ChangeLog log = {0};
+
+        store_read_change_log(store, scratch, stop, page->deletes_after, span, &log);
+        if (!store_flush(store, error))
+            return false;
+        for (size_t i = log.count; i > 0 && log.items[i - 1].snapshot == page->deletes_after; i--) {
+            Changes changes = changes_parse(scratch, log.items[i - 1].text);
+
+            if (effects_on_table(&changes, page->table.id).deletes)
+                break;
+            page->deletes_after--;
+        }
+        if (page->deletes_after > stop)
+            break;
+        span = MIN_OF(span * 8, LOG_CHUNK);
+    }
+    return true;
+}
+
+bool feed_check_unexpired(Store *store, const FeedPage *page, Error *error)
+{
+    int64_t count;
+
+    store_count_snapshots(store, page->first_needed, page->through, &count);
+    return store_flush(store, error) && (count > page->through - page->first_needed || refuse_expired(page, error));
+}
+
+bool feed_find_page(Store *store, Arena *arena, const FeedRequest *request, FeedPage *page, Error *error)
+{
+    TableHistory *history = ARENA_NEW(arena, TableHistory);
+    SnapshotLookup after;
+
+    *page = (FeedPage){0};
+    if (!find_ends(store, arena, request, page, error) || !find_table(store, arena, request, page, history, error))
+        return false;
+    if (page->after == NONE && request->consumer != NULL)
+        store_read_consumer(store, history->id, request->consumer, &page->after);
+    if (!store_flush(store, error) || !fit_to_table(store, arena, history, page, error))
+        return false;
+    Arena *scratch = arena_new();
+
+    store_look_up_snapshot(store, &(SnapshotChoice){.kind = AT_ID, .number = page->after}, &after);
+    bool found = read_forwards(store, arena, scratch, request->limit, page, error) &&
+                 read_backwards(store, scratch, page, error) && feed_check_unexpired(store, page, error);
+
+    arena_free(scratch);
+    page->first_new_file_id = found && after.found ? after.snapshot.next_file_id : 0;
+    return found;
+}
+
+ScanRequest feed_scan_request(const FeedPage *page)
+{
+    const TableVersion *version = page->table.version;
+
+    return (ScanRequest){
+        .table = {version->schema.name, version->name, version->text},
+        .table_id = page->table.id,
+        .all_columns = true,
+        .since = page->after,
+        .first_file_id = page->deleting.count == 0 ? page->first_new_file_id : 0,
+    };
+}
+
+static bool any_between(const IdList *snapshots, int64_t first, int64_t last)
+{
+    size_t position = ids_lower_bound(snapshots->items, snapshots->count, first);
+
+    return position < snapshots->count && snapshots->items[position] <= last;
+}
+
+bool feed_needs_file(const FeedPage *page, const PlannedFile *planned)
+{
+    Lifetime life = planned->file.life;
+
+    if (any_between(&page->inserting, life.begin, MAX_OF(life.begin, planned->file.partial_max)) ||
+        ids_contain(&page->deleting, life.end))
+        return true;
+    for (size_t i = 0; i < planned->delete_file_count; i++) {
+        const DeleteFile *file = &planned->delete_files[i];
+
+        /* It may be backdated, and its partial_max may be missing. Only its id shows that it holds nothing new. */
+        if (file->id >= page->first_new_file_id && any_between(&page->deleting, file->life.begin, life.end))
+            return true;
+    }
+    for (size_t i = 0; i < planned->delete_count; i++) {
+        if (ids_contain(&page->deleting, planned->deletes[i].snapshot))
+            return true;
+    }
+    return false;
+}
+
+bool feed_needs_row(const FeedPage *page, const InlinedRow *row)
+{
+    return row->life.begin < row->life.end &&
+           (ids_contain(&page->inserting, row->life.begin) || ids_contain(&page->deleting, row->life.end));
+}

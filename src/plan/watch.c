@@ -1,0 +1,159 @@
+/* Long polls: one thread per lake reads the log's tail for all of them, on a connection that it borrows each time. */
+#include <stdlib.h>
+#include <time.h>
+
+#include "effects.h"
+#include "tarn/feed.h"
+
+#define POLL_NANOSECONDS 25000000
+#define NANOSECONDS_PER_SECOND 1000000000
+#define LOG_CHUNK 5000
+
+struct Watcher {
+    Database *database;
+    Pool *pool;
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t wake;
+    Watch *added;   /* since the last poll */
+    Watch *watches; /* the thread's own */
+    bool dismissed;
+};
+
+static void mark_due(Watch *watches, Arena *arena, const ChangeLog *log)
+{
+    VECTOR_EACH (entry, log) {
+        Changes changes = changes_parse(arena, entry->text);
+
+        for (Watch *watch = watches; watch != NULL; watch = watch->next) {
+            if (watch->due || entry->snapshot <= watch->seen)
+                continue;
+            Effects effects = effects_on_table(&changes, watch->table_id);
+
+            watch->due = entry->snapshot != watch->seen + 1 || effects.inserts || effects.deletes || effects.alters ||
+                         effects.drops || effects.names;
+            watch->seen = entry->snapshot;
+        }
+    }
+}
+
+/* After a failure everyone is woken, to meet it or not in a query of their own. */
+static bool read_log(Watcher *watcher, bool *has_more)
+{
+    Arena *arena = arena_new();
+    int64_t seen = FOREVER;
+    ChangeLog log = {0};
+    Store *store;
+    Error ignored;
+
+    for (const Watch *watch = watcher->watches; watch != NULL; watch = watch->next)
+        seen = MIN_OF(seen, watch->seen);
+    bool read = store_acquire(watcher->database, &store, &ignored);
+
+    if (read) {
+        store_read_change_log(store, arena, seen, FOREVER, LOG_CHUNK, &log);
+        read = store_flush(store, &ignored);
+        store_release(store);
+    }
+    mark_due(watcher->watches, arena, &log);
+    *has_more = log.count == LOG_CHUNK;
+    arena_free(arena);
+    return read;
+}
+
+static void wake_due(Watcher *watcher, bool everyone)
+{
+    int64_t now = clock_monotonic_micros();
+
+    for (Watch **link = &watcher->watches; *link != NULL;) {
+        Watch *watch = *link;
+
+        if (everyone || watch->due || watch->deadline <= now) {
+            *link = watch->next;
+            pool_submit(watcher->pool, watch->wake);
+        } else {
+            link = &watch->next;
+        }
+    }
+}
+
+/* Waits until it is time to poll, and takes over the new watches. False once dismissed. */
+static bool await_turn(Watcher *watcher, bool at_once)
+{
+    struct timespec until;
+
+    pthread_mutex_lock(&watcher->mutex);
+    while (!watcher->dismissed && watcher->watches == NULL && watcher->added == NULL)
+        pthread_cond_wait(&watcher->wake, &watcher->mutex);
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_nsec += at_once ? 0 : POLL_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / NANOSECONDS_PER_SECOND;
+    until.tv_nsec %= NANOSECONDS_PER_SECOND;
+    for (int status = 0; status == 0 && !watcher->dismissed;)
+        status = pthread_cond_clockwait(&watcher->wake, &watcher->mutex, CLOCK_MONOTONIC, &until);
+    while (watcher->added != NULL) {
+        Watch *watch = watcher->added;
+
+        watcher->added = watch->next;
+        watch->next = watcher->watches;
+        watcher->watches = watch;
+    }
+    bool dismissed = watcher->dismissed;
+
+    pthread_mutex_unlock(&watcher->mutex);
+    return !dismissed;
+}
+
+static void *run(void *argument)
+{
+    Watcher *watcher = argument;
+
+    for (bool has_more = false; await_turn(watcher, has_more);)
+        wake_due(watcher, !read_log(watcher, &has_more));
+    wake_due(watcher, true);
+    return NULL;
+}
+
+Watcher *watcher_start(Database *database, Pool *pool)
+{
+    Watcher *watcher = memory_alloc(sizeof(Watcher));
+
+    watcher->database = database;
+    watcher->pool = pool;
+    pthread_mutex_init(&watcher->mutex, NULL);
+    pthread_cond_init(&watcher->wake, NULL);
+    thread_start(&watcher->thread, run, watcher);
+    return watcher;
+}
+
+bool watcher_add(Watcher *watcher, Watch *watch)
+{
+    pthread_mutex_lock(&watcher->mutex);
+    bool added = !watcher->dismissed;
+
+    if (added) {
+        watch->due = false;
+        watch->next = watcher->added;
+        watcher->added = watch;
+        pthread_cond_signal(&watcher->wake);
+    }
+    pthread_mutex_unlock(&watcher->mutex);
+    return added;
+}
+
+void watcher_dismiss(Watcher *watcher)
+{
+    pthread_mutex_lock(&watcher->mutex);
+    watcher->dismissed = true;
+    pthread_cond_signal(&watcher->wake);
+    pthread_mutex_unlock(&watcher->mutex);
+}
+
+void watcher_stop(Watcher *watcher)
+{
+    watcher_dismiss(watcher);
+    pthread_join(watcher->thread, NULL);
+    pthread_cond_destroy(&watcher->wake);
+    pthread_mutex_destroy(&watcher->mutex);
+    free(watcher);
+}
