@@ -6,12 +6,30 @@
 #include "tarn/parquet.h"
 #include "tarn/plan.h"
 #include "tarn/storage.h"
+#include "tarn/store/define.h"
 #include "tarn/store/write.h"
 
 typedef enum {
     OP_CREATE_SCHEMA,
     OP_DROP_SCHEMA,
     OP_CREATE_TABLE,
+    OP_DROP_TABLE,
+    OP_RENAME_TABLE,
+    OP_ADD_COLUMN,
+    OP_DROP_COLUMN,
+    OP_RENAME_COLUMN,
+    OP_ALTER_COLUMN,
+    OP_SET_PARTITIONING,
+    OP_SET_SORTING,
+    OP_SET_COMMENT,
+    OP_SET_OPTION,
+    OP_CREATE_VIEW,
+    OP_DROP_VIEW,
+    OP_RENAME_VIEW,
+    OP_CREATE_MACRO,
+    OP_DROP_MACRO,
+    OP_CREATE_TAG,
+    OP_DROP_TAG,
     OP_APPEND_FILES,
     OP_IMPORT_FILES,
     OP_INSERT_ROWS,
@@ -19,6 +37,7 @@ typedef enum {
     OP_ADD_DELETE_FILES,
     OP_DROP_FILES,
     OP_TRUNCATE_TABLE,
+    OP_RESTORE_TABLE,
 } OperationKind;
 
 typedef struct {
@@ -69,15 +88,40 @@ typedef struct {
     VECTOR(Column) columns;
     VECTOR(PartitionBy) partition_by;
     VECTOR(SortKey) sort_by;
+    bool replace;
+    const char *column, *to, *type; /* as the request spells them */
+    json_t *default_value;          /* JSON null drops the default */
+    bool default_is_expression;
+    Truth nullable;
+    ObjectName view, macro;
+    ViewDefinition view_definition;
+    MacroDefinition implementations;
+    const char *option;
+    json_t *value; /* the option's */
+    const char *tag;
+    int64_t snapshot; /* the tag's, or NONE */
     json_t *rows;
     VECTOR(FileSpec) files;
     VECTOR(DeleteSpec) deletes;
     IdList row_ids, file_ids;
+    SnapshotChoice target; /* of restore_table */
     TextList paths;
     bool create;
     ParquetFitOptions fit;
     VECTOR(ImportedFile) imported; /* filled by commit_prepare */
 } Operation;
+
+typedef enum {
+    SQL_EXPRESSION,
+    SQL_QUERY,
+} SqlKind;
+
+/* Refuses SQL whose tokens show it to be broken. `clean` is the text without a final semicolon. */
+bool sql_check(Arena *arena, const char *text, SqlKind kind, const char **clean, Error *error);
+/* Sets a column's default from a value, or from SQL text. JSON null clears it. */
+bool default_parse(Arena *arena, json_t *json, bool is_expression, Column *column, Error *error);
+/* A value of the column's type as the catalog stores defaults. NULL for JSON null, and without `json`. */
+bool default_parse_literal(Arena *arena, json_t *json, const Column *column, const char **text, Error *error);
 
 typedef VECTOR(ScanRequest) ScanRequests;
 

@@ -14,8 +14,6 @@ bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts,
 bool decode_ids(Arena *arena, const char *key, json_t *array, IdList *ids, Error *error);
 /* A column with its fields. Ids are left NONE. */
 bool decode_column(Arena *arena, json_t *json, Column *column, Error *error);
-/* Sets a column's default from a value, or from SQL text. JSON null clears it. */
-bool decode_default(Arena *arena, json_t *json, bool is_expression, Column *column, Error *error);
 bool decode_partition_key(Arena *arena, json_t *json, PartitionBy *key, Error *error);
 bool decode_sort_key(Arena *arena, json_t *json, SortKey *key, Error *error);
 bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error);

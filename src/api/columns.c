@@ -1,37 +1,5 @@
 /* Columns to and from JSON. */
-#include <string.h>
-
-#include "codec.h"
-
-static bool decode_literal(Arena *arena, json_t *json, const Column *column, const char **text, Error *error)
-{
-    Buffer out = {0};
-    Value value;
-
-    *text = NULL;
-    if (json == NULL || json_is_null(json))
-        return true;
-    if (type_is_nested(column->type))
-        return error_set(error, ERROR_UNSUPPORTED, "DuckLake has no defaults for a %s", column->type_name);
-    if (!value_from_json(arena, column, json, &value, error))
-        return false;
-    value_format(&out, column->type, TEXT_DUCKDB, &value);
-    size_t size = out.size;
-
-    *text = buffer_finish(&out, arena);
-    if (strlen(*text) != size || text_equal(*text, "NULL"))
-        return error_set(error, ERROR_UNSUPPORTED,
-                         "DuckLake cannot store a default that is the text NULL or holds a NUL");
-    return true;
-}
-
-bool decode_default(Arena *arena, json_t *json, bool is_expression, Column *column, Error *error)
-{
-    column->default_is_expression = is_expression && json != NULL && !json_is_null(json);
-    if (column->default_is_expression)
-        return reader_read_value(json, MEMBER_TEXT, &column->default_value, error);
-    return decode_literal(arena, json, column, &column->default_value, error);
-}
+#include "definitions.h"
 
 static bool decode_at_depth(Arena *arena, json_t *json, const char *implied_name, int depth, Column *column,
                             Error *error);
@@ -63,25 +31,39 @@ static bool decode_children(Arena *arena, json_t *children, int depth, Column *c
     return true;
 }
 
+static bool decode_body(Arena *arena, const RawColumn *raw, int depth, Column *column, Error *error)
+{
+    column->id = NONE;
+    column->comment = raw->comment;
+    /* DuckLake enforces NOT NULL on top-level columns only. */
+    column->nullable = raw->nullable || depth > 0;
+    if (!type_parse(arena, raw->type, column, error))
+        return error_under_key(error, "type");
+    if (!decode_children(arena, raw->children, depth, column, error))
+        return error_under_key(error, "children");
+    if (!default_parse(arena, raw->default_value, raw->default_is_expression, column, error))
+        return error_under_key(error, "default");
+    column->initial_default = column->default_is_expression ? NULL : column->default_value;
+    return raw->initial_default == NULL ||
+           default_parse_literal(arena, raw->initial_default, column, &column->initial_default, error) ||
+           error_under_key(error, "initial_default");
+}
+
 static bool decode_at_depth(Arena *arena, json_t *json, const char *implied_name, int depth, Column *column,
                             Error *error)
 {
-    const char *type = NULL;
-    json_t *value = NULL;
-    json_t *initial = NULL;
-    json_t *children = NULL;
-    bool is_expression = false;
+    const char *name = NULL;
     int64_t ignored_id; /* so that the columns of a reply can be sent back */
-    Column given = {.id = NONE, .nullable = true};
+    RawColumn raw = {.nullable = true};
     const Member members[] = {
-        {"name", MEMBER_TEXT, &given.name, implied_name == NULL},
-        {"type", MEMBER_TEXT, &type, true},
-        {"nullable", MEMBER_BOOL, &given.nullable, false},
-        {"default", MEMBER_ANY, &value, false},
-        {"default_is_expression", MEMBER_BOOL, &is_expression, false},
-        {"initial_default", MEMBER_ANY, &initial, false},
-        {"comment", MEMBER_TEXT, &given.comment, false},
-        {"children", MEMBER_ARRAY, &children, false},
+        {"name", MEMBER_TEXT, &name, implied_name == NULL},
+        {"type", MEMBER_TEXT, &raw.type, true},
+        {"nullable", MEMBER_BOOL, &raw.nullable, false},
+        {"default", MEMBER_ANY, &raw.default_value, false},
+        {"default_is_expression", MEMBER_BOOL, &raw.default_is_expression, false},
+        {"initial_default", MEMBER_ANY, &raw.initial_default, false},
+        {"comment", MEMBER_TEXT, &raw.comment, false},
+        {"children", MEMBER_ARRAY, &raw.children, false},
         {"id", MEMBER_COUNT, &ignored_id, false},
     };
 
@@ -89,26 +71,20 @@ static bool decode_at_depth(Arena *arena, json_t *json, const char *implied_name
         return error_set(error, ERROR_TOO_LARGE, "a column is nested deeper than the limit of %d", COLUMN_DEPTH_LIMIT);
     if (!reader_read_members(json, members, COUNT_OF(members), error))
         return false;
-    *column = given;
-    column->name = implied_name != NULL ? implied_name : given.name;
-    /* DuckLake enforces NOT NULL on top-level columns only. */
-    column->nullable |= depth > 0;
+    *column = (Column){.name = implied_name != NULL ? implied_name : name};
     if (!name_check(column->name, error))
         return error_under_key(error, "name");
-    if (!type_parse(arena, type, column, error))
-        return error_under_key(error, "type");
-    if (!decode_children(arena, children, depth, column, error))
-        return error_under_key(error, "children");
-    if (!decode_default(arena, value, is_expression, column, error))
-        return error_under_key(error, "default");
-    column->initial_default = column->default_is_expression ? NULL : column->default_value;
-    return initial == NULL || decode_literal(arena, initial, column, &column->initial_default, error) ||
-           error_under_key(error, "initial_default");
+    return decode_body(arena, &raw, depth, column, error);
 }
 
 bool decode_column(Arena *arena, json_t *json, Column *column, Error *error)
 {
     return decode_at_depth(arena, json, NULL, 0, column, error);
+}
+
+bool decode_unnamed_column(Arena *arena, const RawColumn *raw, Column *column, Error *error)
+{
+    return decode_body(arena, raw, 0, column, error);
 }
 
 static void encode_literal(JsonWriter *writer, Arena *arena, const char *key, const Column *column, const char *text)

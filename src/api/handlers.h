@@ -8,6 +8,7 @@ Starter start_health, start_openapi;
 Reader read_readiness, read_lakes, read_lake;
 Reader read_snapshots, read_snapshot;
 Reader read_schemas, read_tables, read_table, read_views, read_view, read_macros;
+Reader read_tags;
 Starter start_plan, start_commit;
 Reader read_commit;
 Starter start_changes, start_consumer_change;

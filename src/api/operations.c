@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "codec.h"
+#include "definitions.h"
 
 /* Each operation's members. One that is followed by `!` is required. */
 static const struct {
@@ -11,7 +12,25 @@ static const struct {
 } OPERATIONS[] = {
     {"create_schema", OP_CREATE_SCHEMA, "schema! if_not_exists"},
     {"drop_schema", OP_DROP_SCHEMA, "schema! if_exists"},
-    {"create_table", OP_CREATE_TABLE, "table! columns! partition_by sort_by comment if_not_exists"},
+    {"create_table", OP_CREATE_TABLE, "table! columns! partition_by sort_by comment if_not_exists replace"},
+    {"drop_table", OP_DROP_TABLE, "table! table_id if_exists"},
+    {"rename_table", OP_RENAME_TABLE, "table! table_id to!"},
+    {"add_column", OP_ADD_COLUMN,
+     "table! table_id column! type! children default default_is_expression nullable comment if_not_exists"},
+    {"drop_column", OP_DROP_COLUMN, "table! table_id column! if_exists"},
+    {"rename_column", OP_RENAME_COLUMN, "table! table_id column! to!"},
+    {"alter_column", OP_ALTER_COLUMN, "table! table_id column! type default default_is_expression nullable"},
+    {"set_partitioning", OP_SET_PARTITIONING, "table! table_id partition_by!"},
+    {"set_sorting", OP_SET_SORTING, "table! table_id sort_by!"},
+    {"set_comment", OP_SET_COMMENT, "table table_id view column comment"},
+    {"set_option", OP_SET_OPTION, "name! value schema table table_id"},
+    {"create_view", OP_CREATE_VIEW, "view! sql! dialect column_aliases comment replace if_not_exists"},
+    {"drop_view", OP_DROP_VIEW, "view! if_exists"},
+    {"rename_view", OP_RENAME_VIEW, "view! to!"},
+    {"create_macro", OP_CREATE_MACRO, "macro! implementations! replace if_not_exists"},
+    {"drop_macro", OP_DROP_MACRO, "macro! if_exists"},
+    {"create_tag", OP_CREATE_TAG, "tag! snapshot replace"},
+    {"drop_tag", OP_DROP_TAG, "tag! if_exists"},
     {"append_files", OP_APPEND_FILES, "table! table_id files!"},
     {"import_files", OP_IMPORT_FILES, "table! table_id paths! create allow_missing ignore_extra_columns"},
     {"insert_rows", OP_INSERT_ROWS, "table! table_id rows! row_ids"},
@@ -19,12 +38,15 @@ static const struct {
     {"add_delete_files", OP_ADD_DELETE_FILES, "table! table_id files!"},
     {"drop_files", OP_DROP_FILES, "table! table_id file_ids!"},
     {"truncate_table", OP_TRUNCATE_TABLE, "table! table_id"},
+    {"restore_table", OP_RESTORE_TABLE, "table! table_id to_snapshot to_timestamp to_tag"},
 };
 
 /* The members that need more decoding than their JSON type. */
 typedef struct {
     const char *op, *schema, *table;
     json_t *columns, *partition_by, *sort_by, *files, *paths, *row_ids, *file_ids;
+    const char *to_timestamp, *to_tag;
+    RawDefinition definition;
 } Raw;
 
 static bool find_operation(json_t *json, size_t *index, Error *error)
@@ -64,6 +86,27 @@ static bool read_members(json_t *json, const char *wanted, Operation *operation,
         {"comment", MEMBER_TEXT, &operation->comment, false},
         {"if_not_exists", MEMBER_BOOL, &operation->if_not_exists, false},
         {"if_exists", MEMBER_BOOL, &operation->if_exists, false},
+        {"to_snapshot", MEMBER_COUNT, &operation->target.number, false},
+        {"to_timestamp", MEMBER_TEXT, &raw->to_timestamp, false},
+        {"to_tag", MEMBER_TEXT, &raw->to_tag, false},
+        {"replace", MEMBER_BOOL, &operation->replace, false},
+        {"column", MEMBER_TEXT, &operation->column, false},
+        {"to", MEMBER_TEXT, &operation->to, false},
+        {"type", MEMBER_TEXT, &operation->type, false},
+        {"default", MEMBER_ANY, &operation->default_value, false},
+        {"default_is_expression", MEMBER_BOOL, &operation->default_is_expression, false},
+        {"nullable", MEMBER_ANY, &raw->definition.nullable, false},
+        {"children", MEMBER_ARRAY, &raw->definition.children, false},
+        {"view", MEMBER_TEXT, &raw->definition.view, false},
+        {"sql", MEMBER_TEXT, &raw->definition.sql, false},
+        {"dialect", MEMBER_TEXT, &raw->definition.dialect, false},
+        {"column_aliases", MEMBER_ARRAY, &raw->definition.column_aliases, false},
+        {"macro", MEMBER_TEXT, &raw->definition.macro, false},
+        {"implementations", MEMBER_ARRAY, &raw->definition.implementations, false},
+        {"name", MEMBER_TEXT, &operation->option, false},
+        {"value", MEMBER_ANY, &operation->value, false},
+        {"tag", MEMBER_TEXT, &operation->tag, false},
+        {"snapshot", MEMBER_COUNT, &operation->snapshot, false},
         {"paths", MEMBER_ARRAY, &raw->paths, false},
         {"create", MEMBER_BOOL, &operation->create, false},
         {"allow_missing", MEMBER_BOOL, &operation->fit.allow_missing, false},
@@ -125,6 +168,16 @@ static bool refuse_empty(const char *key, const json_t *array, Error *error)
            error_set(error, ERROR_INVALID_REQUEST, "\"%s\" must not be empty", key) || error_under_key(error, key);
 }
 
+static bool decode_target(Arena *arena, const Raw *raw, SnapshotChoice *target, Error *error)
+{
+    if ((target->number != NONE) + (raw->to_timestamp != NULL) + (raw->to_tag != NULL) != 1)
+        return error_set(error, ERROR_INVALID_REQUEST, "give exactly one of to_snapshot, to_timestamp and to_tag");
+    if (decode_snapshot_choice(arena, target->number, raw->to_timestamp, raw->to_tag, target, error))
+        return true;
+    error_rename_first_key(error, "timestamp", "to_timestamp");
+    return false;
+}
+
 bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *error)
 {
     Raw raw = {0};
@@ -132,11 +185,14 @@ bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *e
 
     if (!find_operation(json, &index, error))
         return false;
-    *operation = (Operation){.kind = OPERATIONS[index].kind, .table_id = NONE};
+    *operation = (Operation){.kind = OPERATIONS[index].kind, .table_id = NONE, .snapshot = NONE};
+    operation->target.number = NONE;
     return read_members(json, OPERATIONS[index].members, operation, &raw, error) &&
+           (operation->kind != OP_RESTORE_TABLE || decode_target(arena, &raw, &operation->target, error)) &&
            (raw.table == NULL || decode_object_name(arena, "table", raw.table, &operation->table, error)) &&
            (raw.schema == NULL || schema_name_parse(arena, raw.schema, &operation->schema, error) ||
             error_under_key(error, "schema")) &&
            refuse_empty("columns", raw.columns, error) && refuse_empty("paths", raw.paths, error) &&
-           decode_lists(arena, &raw, operation, error);
+           decode_lists(arena, &raw, operation, error) &&
+           decode_definition(arena, json, &raw.definition, operation, error);
 }

@@ -19,6 +19,7 @@ const Route ROUTES[] = {
     {"GET", LAKE "/views", "schema " AS_OF " " PAGED, .read = read_views},
     {"GET", LAKE "/views/{name}", AS_OF, .read = read_view},
     {"GET", LAKE "/macros", "schema " AS_OF " " PAGED, .read = read_macros},
+    {"GET", LAKE "/tags", PAGED, .read = read_tags},
     {"POST", LAKE "/plan", "", .start = start_plan},
     {"POST", LAKE "/changes", "", .start = start_changes},
     {"GET", LAKE "/consumers", "table table_id " PAGED, .read = read_consumers},

@@ -28,8 +28,7 @@ bool draft_require_base(const Draft *draft, const char *activity, Error *error)
     return error_hint(error, "give the id of the snapshot in which the rows were read");
 }
 
-/* Whether a snapshot is one that the writer cannot have seen. */
-static bool is_rival(const Draft *draft, int64_t snapshot)
+bool draft_is_rival(const Draft *draft, int64_t snapshot)
 {
     return draft->commit->base_snapshot != NONE && snapshot > draft->commit->base_snapshot &&
            snapshot <= draft->head.id;
@@ -37,7 +36,7 @@ static bool is_rival(const Draft *draft, int64_t snapshot)
 
 bool draft_refuse_taken(const Draft *draft, const char *kind, const char *name, int64_t taken_at, Error *error)
 {
-    if (is_rival(draft, taken_at))
+    if (draft_is_rival(draft, taken_at))
         return draft_conflict(draft, taken_at, error, "the name %s was taken by a %s", name, kind);
     return error_set(error, ERROR_ALREADY_EXISTS, "%s %s already exists", kind, name);
 }
@@ -60,7 +59,7 @@ static bool explain_absence(Draft *draft, const ObjectName *name, Error *error)
         return false;
     }
     version = history_version_at(&history, base);
-    return version != NULL && is_rival(draft, version->life.end) &&
+    return version != NULL && draft_is_rival(draft, version->life.end) &&
            draft_conflict(draft, version->life.end, error, "table %s was %s", name->text,
                           history_version_at(&history, version->life.end) == NULL ? "dropped" : "renamed");
 }
@@ -78,7 +77,7 @@ bool draft_find_table(Draft *draft, const Operation *operation, WorkTable **tabl
                              operation->table_id, found->id);
         return error_under_key(error, "table_id");
     }
-    if (!is_rival(draft, version->life.begin))
+    if (!draft_is_rival(draft, version->life.begin))
         return true;
     const TableVersion *seen = history_version_at(found->history, draft->commit->base_snapshot);
 
@@ -92,4 +91,53 @@ bool draft_table_at_base(Draft *draft, const WorkTable *table, Table *seen)
 {
     return draft->commit->base_snapshot != NONE &&
            history_table_at(draft->arena, &table->history, draft->commit->base_snapshot, seen);
+}
+
+bool draft_find_schema(Draft *draft, const TextList *name, Schema *schema, Error *error)
+{
+    int64_t base = draft->commit->base_snapshot;
+    bool found = store_find_schema(draft->store, draft->arena, name, draft->visible, schema, error);
+    Schema seen;
+    Error earlier;
+
+    if (base == NONE || (found ? schema->life.begin <= base : error->code != ERROR_SCHEMA_NOT_FOUND))
+        return found;
+    if (store_find_schema(draft->store, draft->arena, name, base, &seen, &earlier))
+        return draft_is_rival(draft, seen.life.end)
+                   ? draft_conflict(draft, seen.life.end, error, "schema %s was dropped",
+                                    name_join(draft->arena, name, NULL))
+                   : found;
+    if (earlier.code == ERROR_SCHEMA_NOT_FOUND)
+        return found;
+    *error = earlier;
+    return false;
+}
+
+static void note_rivals(const Draft *draft, Lifetime life, int64_t *first)
+{
+    if (draft_is_rival(draft, life.begin))
+        *first = MIN_OF(*first, life.begin);
+    if (draft_is_rival(draft, life.end))
+        *first = MIN_OF(*first, life.end);
+}
+
+/* The catalog's rows tell, and not changes_made, which expiry removes. */
+bool draft_check_unaltered(const Draft *draft, const WorkTable *table, Error *error)
+{
+    const TableHistory *history = &table->history;
+    int64_t first = FOREVER;
+
+    VECTOR_EACH (version, &history->versions)
+        note_rivals(draft, version->life, &first);
+    VECTOR_EACH (version, &history->columns)
+        note_rivals(draft, version->life, &first);
+    VECTOR_EACH (comment, &history->comments)
+        note_rivals(draft, comment->life, &first);
+    VECTOR_EACH (spec, &history->partitionings)
+        note_rivals(draft, spec->life, &first);
+    VECTOR_EACH (spec, &history->sortings)
+        note_rivals(draft, spec->life, &first);
+    return first == FOREVER ||
+           draft_conflict(draft, first, error, "table %s was altered", table->table.version->text) ||
+           error_under_key(error, "table");
 }

@@ -1,33 +1,39 @@
 /* create_table. */
 #include "definitions.h"
 
-#define COLUMN_LIMIT 10000
+bool column_check_name(Draft *draft, const char *name, Error *error)
+{
+    return name_check(name, error) &&
+           (!text_starts_with(text_lower(draft->arena, name), "_ducklake_") ||
+            error_set(error, ERROR_INVALID_REQUEST, "%s: DuckLake reserves the prefix _ducklake_", name));
+}
 
-bool columns_number(Draft *draft, const Column *columns, size_t count, int64_t *next_id, Column **numbered,
-                    Error *error)
+static bool columns_number(Draft *draft, const Column *columns, size_t count, int64_t *next_id, Column **numbered,
+                           Error *error)
 {
     if (count > COLUMN_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "there are more than the limit of %d columns", COLUMN_LIMIT);
     *numbered = arena_copy(draft->arena, columns, count * sizeof(Column));
     for (size_t i = 0; i < count; i++) {
-        Column *column = &(*numbered)[i];
-
-        if (column_find(columns, i, column->name) != NULL)
-            return error_set(error, ERROR_INVALID_REQUEST, "two columns are named %s", column->name) ||
+        if (column_find(columns, i, columns[i].name) != NULL)
+            return error_set(error, ERROR_INVALID_REQUEST, "two columns are named %s", columns[i].name) ||
                    error_under_index(error, i);
-        if (text_starts_with(text_lower(draft->arena, column->name), "_ducklake_"))
-            return error_set(error, ERROR_INVALID_REQUEST, "%s: DuckLake reserves the prefix _ducklake_",
-                             column->name) ||
-                   error_under_index(error, i);
-        if (!database_has_type(draft->workspace->database, column->type))
-            return error_set(error, ERROR_UNSUPPORTED, "column %s: the lake's format has no type %s", column->name,
-                             column->type_name) ||
-                   error_under_index(error, i);
-        column->id = (*next_id)++;
-        if (!columns_number(draft, columns[i].children, column->child_count, next_id, &column->children, error))
-            return error_under_key(error, "children") || error_under_index(error, i);
+        if (!column_number(draft, &(*numbered)[i], next_id, error))
+            return error_under_index(error, i);
     }
     return true;
+}
+
+bool column_number(Draft *draft, Column *column, int64_t *next_id, Error *error)
+{
+    if (!column_check_name(draft, column->name, error))
+        return false;
+    if (!database_has_type(draft->workspace->database, column->type))
+        return error_set(error, ERROR_UNSUPPORTED, "column %s: the lake's format has no type %s", column->name,
+                         column->type_name);
+    column->id = (*next_id)++;
+    return columns_number(draft, column->children, column->child_count, next_id, &column->children, error) ||
+           error_under_key(error, "children");
 }
 
 static bool bind_partition_key(Draft *draft, const PartitionBy *by, const Table *table, PartitionSpec *spec,
@@ -50,24 +56,21 @@ static bool bind_partition_key(Draft *draft, const PartitionBy *by, const Table 
     return true;
 }
 
-bool set_partitioning(Draft *draft, const Operation *operation, const Table *table, Error *error)
+bool bind_partitioning(Draft *draft, const Operation *operation, const Table *table, PartitionSpec *spec, Error *error)
 {
-    PartitionSpec spec = {.id = draft->next.next_catalog_id++};
-
+    *spec = (PartitionSpec){0};
     for (size_t i = 0; i < operation->partition_by.count; i++) {
-        if (!bind_partition_key(draft, &operation->partition_by.items[i], table, &spec, error))
+        if (!bind_partition_key(draft, &operation->partition_by.items[i], table, spec, error))
             return error_under_item(error, "partition_by", i);
     }
-    store_set_partitioning(draft->store, table->id, draft->next.id, &spec);
     return true;
 }
 
-bool set_sorting(Draft *draft, const Operation *operation, const Table *table, Error *error)
+bool bind_sorting(Draft *draft, const Operation *operation, const Table *table, SortSpec *spec, Error *error)
 {
-    SortSpec spec = {.id = draft->next.next_catalog_id++};
-
+    *spec = (SortSpec){0};
     for (size_t i = 0; i < operation->sort_by.count; i++) {
-        SortKey *key = VECTOR_ADD(draft->arena, &spec.keys);
+        SortKey *key = VECTOR_ADD(draft->arena, &spec->keys);
         const Column *column;
 
         /* DuckDB runs the expression on every insert, so only what Tarn can check is stored: a column's name. */
@@ -79,8 +82,19 @@ bool set_sorting(Draft *draft, const Operation *operation, const Table *table, E
                    error_under_item(error, "sort_by", i);
         key->expression = name_as_expression(draft->arena, column->name);
     }
-    store_set_sorting(draft->store, table->id, draft->next.id, &spec);
     return true;
+}
+
+void write_partitioning(Draft *draft, int64_t table_id, PartitionSpec *spec)
+{
+    spec->id = draft->next.next_catalog_id++;
+    store_set_partitioning(draft->store, table_id, draft->next.id, spec);
+}
+
+void write_sorting(Draft *draft, int64_t table_id, SortSpec *spec)
+{
+    spec->id = draft->next.next_catalog_id++;
+    store_set_sorting(draft->store, table_id, draft->next.id, spec);
 }
 
 static bool write_table(Draft *draft, const Operation *operation, const Schema *schema, int64_t *table_id, Error *error)
@@ -90,11 +104,16 @@ static bool write_table(Draft *draft, const Operation *operation, const Schema *
     TableVersion version = {.schema = *schema, .name = name, .text = name_join(draft->arena, &schema->name, name)};
     int64_t next_column_id = 1;
     Column *columns;
+    PartitionSpec partitioning;
+    SortSpec sorting;
 
     if (!columns_number(draft, operation->columns.items, operation->columns.count, &next_column_id, &columns, error))
         return error_under_key(error, "columns");
     Table table = {.id = object.id, .version = &version, .columns = columns, .column_count = operation->columns.count};
 
+    if (!bind_partitioning(draft, operation, &table, &partitioning, error) ||
+        !bind_sorting(draft, operation, &table, &sorting, error))
+        return false;
     *table_id = object.id;
     store_create_table(draft->store, &object);
     for (size_t i = 0; i < table.column_count; i++)
@@ -103,20 +122,27 @@ static bool write_table(Draft *draft, const Operation *operation, const Schema *
         store_set_comment(draft->store, table.id, NONE, draft->next.id, operation->comment);
     draft_log_created(draft, CHANGE_CREATED_TABLE, &schema->name, name);
     draft_touch(draft, &table)->new_version = true;
-    return (operation->partition_by.count == 0 || set_partitioning(draft, operation, &table, error)) &&
-           (operation->sort_by.count == 0 || set_sorting(draft, operation, &table, error));
+    if (partitioning.keys.count > 0)
+        write_partitioning(draft, table.id, &partitioning);
+    if (sorting.keys.count > 0)
+        write_sorting(draft, table.id, &sorting);
+    return true;
 }
 
 bool create_table(Draft *draft, const Operation *operation, int64_t *table_id, bool *created, Error *error)
 {
     Schema schema;
     NamedObject holder;
+    WorkTable *replaced;
 
-    if (!store_find_schema(draft->store, draft->arena, &operation->table.schema, draft->visible, &schema, error))
+    if (!find_holder(draft, &operation->table, &schema, &holder, error))
         return error_under_key(error, "table");
-    store_read_named_object(draft->store, schema.id, operation->table.name, draft->visible, &holder);
-    if (!store_flush(draft->store, error))
-        return false;
+    if (operation->replace && holder.id != NONE && !holder.is_view) {
+        if (!draft_find_table(draft, operation, &replaced, error))
+            return false;
+        drop_table(draft, replaced);
+        holder.id = NONE;
+    }
     *table_id = holder.id;
     *created = holder.id == NONE;
     if (*created)

@@ -34,6 +34,49 @@ void draft_log_created(Draft *draft, ChangeKind kind, const TextList *schema, co
         *VECTOR_ADD(draft->arena, &change->name) = name;
 }
 
+static bool creates(const Change *change, const TextList *schema, const char *name)
+{
+    for (size_t i = 0; i < change->name.count; i++) {
+        const char *part = i < schema->count ? schema->items[i] : name;
+
+        if (part == NULL || !text_same_name(part, change->name.items[i]))
+            return false;
+    }
+    return change->name.count == schema->count + (name != NULL);
+}
+
+void draft_unlog_created(Draft *draft, ChangeKind kind, const TextList *schema, const char *name)
+{
+    size_t kept = 0;
+
+    VECTOR_EACH (change, &draft->changes) {
+        if (change->kind != kind || !creates(change, schema, name))
+            draft->changes.items[kept++] = *change;
+    }
+    draft->changes.count = kept;
+}
+
+void draft_log_dropped(Draft *draft, ChangeKind kind, int64_t id)
+{
+    size_t kept = 0;
+
+    draft_raise_schema_version(draft);
+    if (!draft_made(draft, id)) {
+        draft_log(draft, kind, id);
+        return;
+    }
+    VECTOR_EACH (change, &draft->changes) {
+        if (change->id != id)
+            draft->changes.items[kept++] = *change;
+    }
+    draft->changes.count = kept;
+}
+
+bool draft_made(const Draft *draft, int64_t id)
+{
+    return id >= draft->head.next_catalog_id;
+}
+
 void draft_raise_schema_version(Draft *draft)
 {
     draft->next.schema_version = draft->head.schema_version + 1;
@@ -77,6 +120,15 @@ NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id)
     return object;
 }
 
+/*
+ * A new layout needs its inlined table at once. DuckDB inserts into the newest one whatever its layout, and one that it
+ * makes on demand it later reads in the layout that the table was created with.
+ */
+static bool needs_inlined_table(const Draft *draft, const Touched *touched, const WorkTable *table)
+{
+    return touched->rows.count > 0 || table->has_inlined_tables || !draft_made(draft, touched->id);
+}
+
 static bool finish_table(Draft *draft, Touched *touched, Error *error)
 {
     WorkTable *table;
@@ -86,8 +138,7 @@ static bool finish_table(Draft *draft, Touched *touched, Error *error)
     if (touched->rows.count > 0 || touched->new_layout) {
         if (!workspace_find_table(draft->workspace, &touched->name, draft->visible, &table, error))
             return false;
-        /* DuckDB inserts into the newest inlined table whatever its layout, so an old one must be superseded. */
-        if (table->inlined_table == NULL && (touched->rows.count > 0 || table->has_inlined_tables)) {
+        if (table->inlined_table == NULL && needs_inlined_table(draft, touched, table)) {
             if (store_check_inlinable(draft->store, draft->arena, &table->table, error)) {
                 draft_raise_schema_version(draft);
                 touched->new_version = table->has_inlined_tables = true;
@@ -118,6 +169,8 @@ bool draft_finish(Draft *draft, int64_t time, Error *error)
             return false;
     }
     draft->next.time = time;
+    if (draft->changes.count == 0 && draft->tags_next)
+        store_move_tags(draft->store, draft->next.id, draft->head.id);
     if (draft->changes.count == 0)
         draft->next = draft->head;
     else

@@ -37,6 +37,7 @@ typedef struct {
     int64_t visible;
     Changes changes;
     VECTOR(Touched) touched;
+    bool tags_next; /* a tag names `next`, and must name the head if no snapshot is made */
     Buffer results;
     JsonWriter result; /* inside the object of the operation being applied */
 } Draft;
@@ -49,6 +50,12 @@ void draft_free(Draft *draft);
 void draft_log(Draft *draft, ChangeKind kind, int64_t id);
 /* `name` is NULL for a schema. */
 void draft_log_created(Draft *draft, ChangeKind kind, const TextList *schema, const char *name);
+/* Takes back such an entry, if there is one: the commit has dropped or renamed what it created. */
+void draft_unlog_created(Draft *draft, ChangeKind kind, const TextList *schema, const char *name);
+/* Logs a drop. For what the commit itself has made, it takes back every entry with the id instead. */
+void draft_log_dropped(Draft *draft, ChangeKind kind, int64_t id);
+/* Whether this commit made the schema, table, view or macro. */
+bool draft_made(const Draft *draft, int64_t id);
 /* Every change to a definition must call this, or attached DuckDBs keep the old one. */
 void draft_raise_schema_version(Draft *draft);
 /* The pointer lasts until the next call. */
@@ -58,6 +65,12 @@ NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id);
 
 /* ---- What the writer saw ---- */
 
+/* Whether a snapshot is one that the writer cannot have seen. */
+bool draft_is_rival(const Draft *draft, int64_t snapshot);
+/* Fails with `conflict` if the schema that the name meant at the base snapshot has been dropped. */
+bool draft_find_schema(Draft *draft, const TextList *name, Schema *schema, Error *error);
+/* Fails with `conflict` if others have changed the table's definition since the base snapshot. */
+bool draft_check_unaltered(const Draft *draft, const WorkTable *table, Error *error);
 /* `activity` completes "a commit that ...". */
 bool draft_require_base(const Draft *draft, const char *activity, Error *error);
 /* The operation's table. Fails with `conflict` if the name meant another table, or none, at the base snapshot. */

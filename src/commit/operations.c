@@ -1,12 +1,30 @@
 /* Which function applies each kind of operation. */
 #include "definitions.h"
 #include "deletes.h"
+#include "restore.h"
 #include "schemas.h"
 
 static Applier *const APPLIERS[] = {
     [OP_CREATE_SCHEMA] = apply_create_schema,
     [OP_DROP_SCHEMA] = apply_drop_schema,
     [OP_CREATE_TABLE] = apply_create_table,
+    [OP_DROP_TABLE] = apply_drop_table,
+    [OP_RENAME_TABLE] = apply_rename_table,
+    [OP_ADD_COLUMN] = apply_add_column,
+    [OP_DROP_COLUMN] = apply_drop_column,
+    [OP_RENAME_COLUMN] = apply_rename_column,
+    [OP_ALTER_COLUMN] = apply_alter_column,
+    [OP_SET_PARTITIONING] = apply_set_partitioning,
+    [OP_SET_SORTING] = apply_set_sorting,
+    [OP_SET_COMMENT] = apply_set_comment,
+    [OP_SET_OPTION] = apply_set_option,
+    [OP_CREATE_VIEW] = apply_create_view,
+    [OP_DROP_VIEW] = apply_drop_view,
+    [OP_RENAME_VIEW] = apply_rename_view,
+    [OP_CREATE_MACRO] = apply_create_macro,
+    [OP_DROP_MACRO] = apply_drop_macro,
+    [OP_CREATE_TAG] = apply_create_tag,
+    [OP_DROP_TAG] = apply_drop_tag,
     [OP_APPEND_FILES] = apply_append,
     [OP_IMPORT_FILES] = apply_import_files,
     [OP_INSERT_ROWS] = apply_append,
@@ -14,6 +32,7 @@ static Applier *const APPLIERS[] = {
     [OP_ADD_DELETE_FILES] = apply_add_delete_files,
     [OP_DROP_FILES] = apply_drop_files,
     [OP_TRUNCATE_TABLE] = apply_truncate_table,
+    [OP_RESTORE_TABLE] = apply_restore_table,
 };
 
 bool draft_apply_all(Draft *draft, Error *error)

@@ -1,6 +1,5 @@
-/* Writing schemas, tables, columns, partitioning, sorting and comments. */
-#include "connection.h"
-#include "tarn/store/write.h"
+/* Writing tables, columns, partitioning, sorting, comments and options. */
+#include "definitions.h"
 
 void store_end_rows(Store *store, const char *table, const char *condition, Params params)
 {
@@ -22,6 +21,11 @@ void store_create_table(Store *store, const NewObject *table)
                          param_int(store, table->schema_id), table->name, table->path));
 }
 
+const char *column_default_type(const Column *column)
+{
+    return type_is_nested(column->type) ? "" : column->default_is_expression ? "expression" : "literal";
+}
+
 void store_add_column(Store *store, int64_t table_id, int64_t snapshot, int64_t parent, const Column *column)
 {
     Bulk *bulk = bulk_row_of(
@@ -41,7 +45,7 @@ void store_add_column(Store *store, int64_t table_id, int64_t snapshot, int64_t 
     bulk_text(bulk, column->type_name);
     bulk_text(bulk, column->initial_default);
     bulk_text(bulk, column->default_value == NULL ? "NULL" : column->default_value);
-    bulk_text(bulk, type_is_nested(column->type) ? "" : column->default_is_expression ? "expression" : "literal");
+    bulk_text(bulk, column_default_type(column));
     bulk_bool(bulk, column->nullable);
     if (column->comment != NULL)
         store_set_comment(store, table_id, column->id, snapshot, column->comment);
@@ -60,7 +64,14 @@ void store_set_partitioning(Store *store, int64_t table_id, int64_t snapshot, co
 {
     const char *params[] = {param_int(store, snapshot), param_int(store, table_id), param_int(store, spec->id)};
 
-    /* A spec of this same snapshot is ended, not deleted: files added under it still refer to it. */
+    /* A spec of this same snapshot is deleted, unless files were added under it. */
+    store_execute(
+        store,
+        "WITH unused AS (DELETE FROM ducklake_partition_info p WHERE begin_snapshot = $1 AND table_id = $2"
+        " AND NOT EXISTS (SELECT FROM ducklake_data_file WHERE table_id = $2 AND partition_id = p.partition_id)"
+        " RETURNING partition_id)"
+        " DELETE FROM ducklake_partition_column WHERE table_id = $2 AND partition_id IN (TABLE unused)",
+        (Params){params, 2});
     store_execute(store,
                   "UPDATE ducklake_partition_info SET end_snapshot = $1 WHERE table_id = $2 AND end_snapshot IS NULL",
                   (Params){params, 2});
@@ -80,8 +91,11 @@ void store_set_sorting(Store *store, int64_t table_id, int64_t snapshot, const S
 {
     const char *params[] = {param_int(store, snapshot), param_int(store, table_id), param_int(store, spec->id)};
 
-    store_execute(store, "UPDATE ducklake_sort_info SET end_snapshot = $1 WHERE table_id = $2 AND end_snapshot IS NULL",
+    store_execute(store,
+                  "DELETE FROM ducklake_sort_expression WHERE table_id = $2 AND sort_id IN"
+                  " (SELECT sort_id FROM ducklake_sort_info WHERE begin_snapshot = $1 AND table_id = $2)",
                   (Params){params, 2});
+    store_end_rows(store, "ducklake_sort_info", "table_id = $2", (Params){params, 2});
     if (spec->keys.count > 0)
         store_execute(store, "INSERT INTO ducklake_sort_info (begin_snapshot, table_id, sort_id) VALUES ($1, $2, $3)",
                       (Params){params, 3});
@@ -114,4 +128,18 @@ void store_set_comment(Store *store, int64_t object_id, int64_t column_id, int64
                       "INSERT INTO ducklake_column_tag (begin_snapshot, table_id, column_id, key, value)"
                       " VALUES ($1, $2, $3, 'comment', $4)",
                       PARAMS(at, object, column, comment));
+}
+
+void store_set_option(Store *store, int64_t schema_id, int64_t table_id, const char *key, const char *value)
+{
+    const char *scope = table_id != NONE ? "table" : schema_id != NONE ? "schema" : NULL;
+    const char *params[] = {key, scope, param_optional(store, MAX_OF(table_id, schema_id)), value};
+
+    store_execute(store,
+                  "DELETE FROM ducklake_metadata"
+                  " WHERE key = $1 AND scope IS NOT DISTINCT FROM $2 AND scope_id IS NOT DISTINCT FROM $3",
+                  (Params){params, 3});
+    if (value != NULL)
+        store_execute(store, "INSERT INTO ducklake_metadata (key, scope, scope_id, value) VALUES ($1, $2, $3, $4)",
+                      (Params){params, 4});
 }

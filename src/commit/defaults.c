@@ -1,0 +1,37 @@
+/* Defaults, from a request's JSON to the catalog's text. */
+#include <string.h>
+
+#include "tarn/commit.h"
+
+bool default_parse_literal(Arena *arena, json_t *json, const Column *column, const char **text, Error *error)
+{
+    Buffer out = {0};
+    Value value;
+
+    *text = NULL;
+    if (json == NULL || json_is_null(json))
+        return true;
+    if (type_is_nested(column->type))
+        return error_set(error, ERROR_UNSUPPORTED, "DuckLake has no defaults for a %s", column->type_name);
+    if (!value_from_json(arena, column, json, &value, error))
+        return false;
+    value_format(&out, column->type, TEXT_DUCKDB, &value);
+    size_t size = out.size;
+
+    *text = buffer_finish(&out, arena);
+    if (strlen(*text) != size || text_equal(*text, "NULL"))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "DuckLake cannot store a default that is the text NULL or holds a NUL");
+    return true;
+}
+
+bool default_parse(Arena *arena, json_t *json, bool is_expression, Column *column, Error *error)
+{
+    const char *sql;
+
+    column->default_is_expression = is_expression && json != NULL && !json_is_null(json);
+    if (!column->default_is_expression || type_is_nested(column->type))
+        return default_parse_literal(arena, json, column, &column->default_value, error);
+    return reader_read_value(json, MEMBER_TEXT, &sql, error) &&
+           sql_check(arena, sql, SQL_EXPRESSION, &column->default_value, error);
+}
