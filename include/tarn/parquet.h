@@ -1,4 +1,4 @@
-/* Parquet footers: bytes to columns and bounds, and how those fit a table. No I/O, and no data pages. */
+/* Parquet footers: bytes to columns and bounds, and how those fit a table. Also one int64 column's values. No I/O. */
 #ifndef TARN_PARQUET_H
 #define TARN_PARQUET_H
 
@@ -63,5 +63,24 @@ typedef struct {
  */
 bool parquet_fit_table(Arena *arena, const ParquetFile *file, const PathValues *path_values, const Column *columns,
                        size_t count, ParquetFitOptions options, ParquetFit *fit, Error *error);
+
+/* ---- The values of one flat int64 column without NULLs, such as those that DuckLake adds to its files ---- */
+
+#define PARQUET_CHUNK_LIMIT (64 * MEBIBYTE) /* for the column in one row group, and for one page when unpacked */
+
+typedef struct {
+    Bytes footer;
+    int64_t size; /* of the file */
+    /* Gives exactly `size` bytes, in `arena`. */
+    bool (*read)(void *context, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error);
+    void *context;
+} ParquetSource;
+
+/* Gets each value in row order. One that fails stops the read. */
+typedef bool Int64Sink(void *context, int64_t value, Error *error);
+
+/* Reads the top-level column `name`. A file without it is no error: then `*found` is false. */
+bool parquet_read_int64_column(const ParquetSource *source, const char *name, Int64Sink *sink, void *context,
+                               bool *found, Error *error);
 
 #endif

@@ -31,5 +31,19 @@ bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, Tex
 /* Reads the last `size` bytes of a file, or all of a shorter one. */
 bool storage_read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
                        int64_t *file_size, Error *error);
+/* Reads exactly `size` bytes. */
+bool storage_read_range(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,
+                        Bytes *bytes, Error *error);
+
+typedef struct {
+    const char *from, *to;
+    bool missing; /* out: there is no `from`, so nothing was made */
+} Duplicate;
+
+/*
+ * Gives each file a second, unused path, durably, so that removing either leaves the other. The new ones count as just
+ * written, which keeps them from a search for old orphans. After a failure none of them is left.
+ */
+bool storage_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
 
 #endif

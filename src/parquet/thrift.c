@@ -22,7 +22,7 @@ static uint8_t read_byte(Thrift *thrift)
     return 0;
 }
 
-static uint64_t read_varint(Thrift *thrift)
+uint64_t thrift_read_varint(Thrift *thrift)
 {
     uint64_t number = 0;
 
@@ -39,9 +39,9 @@ static uint64_t read_varint(Thrift *thrift)
     return 0;
 }
 
-static int64_t read_zigzag(Thrift *thrift)
+int64_t thrift_read_zigzag(Thrift *thrift)
 {
-    uint64_t number = read_varint(thrift);
+    uint64_t number = thrift_read_varint(thrift);
 
     return (int64_t)(number >> 1) ^ -(int64_t)(number & 1);
 }
@@ -55,7 +55,7 @@ static size_t checked_count(Thrift *thrift, uint64_t count)
     return 0;
 }
 
-static Bytes take_bytes(Thrift *thrift, uint64_t wanted)
+Bytes thrift_take_bytes(Thrift *thrift, uint64_t wanted)
 {
     size_t size = checked_count(thrift, wanted);
     Bytes bytes = {(const char *)thrift->at, size};
@@ -70,7 +70,7 @@ static size_t read_list_header(Thrift *thrift, ThriftType *item_type)
     uint64_t count = header >> 4;
 
     *item_type = (ThriftType)(header & 0x0F);
-    return checked_count(thrift, count == LONG_LIST ? read_varint(thrift) : count);
+    return checked_count(thrift, count == LONG_LIST ? thrift_read_varint(thrift) : count);
 }
 
 static void expect(Thrift *thrift, bool condition)
@@ -92,7 +92,7 @@ bool thrift_next_field(Thrift *thrift, ThriftField *field)
 
     if (header == THRIFT_STOP)
         return false;
-    int64_t id = header >> 4 == 0 ? read_zigzag(thrift) : field->id + (header >> 4);
+    int64_t id = header >> 4 == 0 ? thrift_read_zigzag(thrift) : field->id + (header >> 4);
 
     expect(thrift, id >= INT16_MIN && id <= INT16_MAX);
     *field = (ThriftField){(int)id, (ThriftType)(header & 0x0F)};
@@ -108,13 +108,13 @@ bool thrift_read_bool(Thrift *thrift, ThriftField field)
 int64_t thrift_read_int(Thrift *thrift, ThriftField field)
 {
     expect(thrift, field.type >= THRIFT_I8 && field.type <= THRIFT_I64);
-    return field.type == THRIFT_I8 ? (read_byte(thrift) ^ 0x80) - 0x80 : read_zigzag(thrift);
+    return field.type == THRIFT_I8 ? (read_byte(thrift) ^ 0x80) - 0x80 : thrift_read_zigzag(thrift);
 }
 
 Bytes thrift_read_bytes(Thrift *thrift, ThriftField field)
 {
     expect(thrift, field.type == THRIFT_BINARY);
-    return take_bytes(thrift, read_varint(thrift));
+    return thrift_take_bytes(thrift, thrift_read_varint(thrift));
 }
 
 void thrift_enter_struct(Thrift *thrift, ThriftField field)
@@ -152,7 +152,7 @@ static void skip_list(Thrift *thrift, int depth)
 
 static void skip_map(Thrift *thrift, int depth)
 {
-    size_t left = checked_count(thrift, read_varint(thrift));
+    size_t left = checked_count(thrift, thrift_read_varint(thrift));
     uint8_t types = left == 0 ? 0 : read_byte(thrift);
 
     for (; left > 0 && !thrift->failed; left--) {
@@ -174,16 +174,16 @@ static void skip_value(Thrift *thrift, ThriftType type, int depth)
     case THRIFT_I16:
     case THRIFT_I32:
     case THRIFT_I64:
-        read_varint(thrift);
+        thrift_read_varint(thrift);
         break;
     case THRIFT_DOUBLE:
-        take_bytes(thrift, 8);
+        thrift_take_bytes(thrift, 8);
         break;
     case THRIFT_UUID:
-        take_bytes(thrift, 16);
+        thrift_take_bytes(thrift, 16);
         break;
     case THRIFT_BINARY:
-        take_bytes(thrift, read_varint(thrift));
+        thrift_take_bytes(thrift, thrift_read_varint(thrift));
         break;
     case THRIFT_LIST:
     case THRIFT_SET:

@@ -37,6 +37,12 @@ Thrift thrift_open(Bytes bytes);
 /* False at the end of the struct. Otherwise the caller must read or skip the field's value. */
 bool thrift_next_field(Thrift *thrift, ThriftField *field);
 
+/* The plain pieces, of which page encodings are made as well. */
+uint64_t thrift_read_varint(Thrift *thrift);
+int64_t thrift_read_zigzag(Thrift *thrift);
+/* Gives no bytes if there are too few. */
+Bytes thrift_take_bytes(Thrift *thrift, uint64_t wanted);
+
 /* These fail if the field has another type. */
 bool thrift_read_bool(Thrift *thrift, ThriftField field);
 int64_t thrift_read_int(Thrift *thrift, ThriftField field);

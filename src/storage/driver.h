@@ -16,6 +16,9 @@ typedef struct {
                  Error *error);
     bool (*read_tail)(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
                       int64_t *file_size, Error *error);
+    bool (*read_range)(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,
+                       Bytes *bytes, Error *error);
+    bool (*duplicate)(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
 } StorageDriver;
 
 extern const StorageDriver STORAGE_LOCAL_DRIVER;

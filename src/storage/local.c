@@ -58,34 +58,7 @@ bool local_require_file(const char *path, const struct stat *status, Error *erro
     return S_ISREG(status->st_mode) || error_set(error, ERROR_INVALID_FILE, "%.1500s is not a regular file", path);
 }
 
-static bool read_end(int descriptor, Arena *arena, const char *path, size_t size, Bytes *tail, int64_t *file_size,
-                     Error *error)
-{
-    struct stat status;
-
-    if (fstat(descriptor, &status) != 0)
-        return local_fail(path, error);
-    if (!local_require_file(path, &status, error))
-        return false;
-    size = MIN_OF(size, (size_t)status.st_size);
-    char *data = arena_alloc(arena, size);
-
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pread(descriptor, data + done, size - done, status.st_size - (off_t)(size - done));
-
-        if (count == 0)
-            return error_set(error, ERROR_INVALID_FILE, "%.1500s became shorter while it was read", path);
-        if (count < 0 && errno != EINTR)
-            return local_fail(path, error);
-        done += (size_t)MAX_OF(count, 0);
-    }
-    *tail = (Bytes){data, size};
-    *file_size = status.st_size;
-    return true;
-}
-
-static bool read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
-                      int64_t *file_size, Error *error)
+bool local_open(const Storage *storage, const char *path, int *descriptor, int64_t *size, Error *error)
 {
     char real[PATH_MAX];
     struct stat status = {0};
@@ -93,14 +66,58 @@ static bool read_tail(const Storage *storage, Arena *arena, const char *path, si
     if (!local_resolve(storage, path, real, &status, error) || !local_require_file(path, &status, error))
         return false;
     /* The flags cover a file that has just been replaced by a link or a FIFO. */
-    int descriptor = open(real, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-
-    if (descriptor < 0)
+    *descriptor = open(real, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (*descriptor < 0)
         return local_fail(path, error);
-    bool ok = read_end(descriptor, arena, path, size, tail, file_size, error);
+    bool ok = (fstat(*descriptor, &status) == 0 || local_fail(path, error)) && local_require_file(path, &status, error);
 
-    close(descriptor);
+    if (!ok)
+        close(*descriptor);
+    *size = status.st_size;
     return ok;
 }
 
-const StorageDriver STORAGE_LOCAL_DRIVER = {.glob = local_glob, .read_tail = read_tail};
+/* Closes the descriptor. */
+static bool read_once(int descriptor, Arena *arena, const char *path, int64_t offset, size_t size, Bytes *bytes,
+                      Error *error)
+{
+    char *data = arena_alloc(arena, size);
+    bool ok = true;
+
+    for (size_t done = 0; ok && done < size;) {
+        ssize_t count = pread(descriptor, data + done, size - done, offset + (off_t)done);
+
+        if (count == 0)
+            ok = error_set(error, ERROR_INVALID_FILE, "%.1500s became shorter while it was read", path);
+        if (count < 0 && errno != EINTR)
+            ok = local_fail(path, error);
+        done += (size_t)MAX_OF(count, 0);
+    }
+    close(descriptor);
+    *bytes = (Bytes){data, size};
+    return ok;
+}
+
+static bool read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
+                      int64_t *file_size, Error *error)
+{
+    int descriptor;
+
+    if (!local_open(storage, path, &descriptor, file_size, error))
+        return false;
+    size = MIN_OF(size, (size_t)*file_size);
+    return read_once(descriptor, arena, path, *file_size - (int64_t)size, size, tail, error);
+}
+
+static bool read_range(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,
+                       Bytes *bytes, Error *error)
+{
+    int descriptor;
+    int64_t file_size;
+
+    return local_open(storage, path, &descriptor, &file_size, error) &&
+           read_once(descriptor, arena, path, offset, size, bytes, error);
+}
+
+const StorageDriver STORAGE_LOCAL_DRIVER = {
+    .glob = local_glob, .read_tail = read_tail, .read_range = read_range, .duplicate = local_duplicate};

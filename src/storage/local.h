@@ -1,4 +1,4 @@
-/* Shared by the two halves of the local driver. */
+/* Shared by the parts of the local driver. */
 #ifndef TARN_STORAGE_LOCAL_H
 #define TARN_STORAGE_LOCAL_H
 
@@ -11,8 +11,11 @@ bool local_fail(const char *path, Error *error);
 /* Follows every link of `path`, which must end in an allowed place. `real` has room for PATH_MAX bytes. */
 bool local_resolve(const Storage *storage, const char *path, char *real, struct stat *status, Error *error);
 bool local_require_file(const char *path, const struct stat *status, Error *error);
+/* Opens a regular file for reading. */
+bool local_open(const Storage *storage, const char *path, int *descriptor, int64_t *size, Error *error);
 
 bool local_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
                 Error *error);
+bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
 
 #endif

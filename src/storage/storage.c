@@ -211,3 +211,36 @@ bool storage_read_tail(const Storage *storage, Arena *arena, const char *path, s
     return locate(storage, arena, path, &location, error) && find_driver(path, &driver, error) &&
            driver->read_tail(storage, arena, location.path, size, tail, file_size, error);
 }
+
+bool storage_read_range(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,
+                        Bytes *bytes, Error *error)
+{
+    const StorageDriver *driver;
+    Location location;
+
+    return locate(storage, arena, path, &location, error) && find_driver(path, &driver, error) &&
+           driver->read_range(storage, arena, location.path, offset, size, bytes, error);
+}
+
+static bool locate_with_driver(const Storage *storage, Arena *arena, const char **path, const StorageDriver **driver,
+                               Error *error)
+{
+    Location location;
+
+    if (!find_driver(*path, driver, error) || !locate(storage, arena, *path, &location, error))
+        return false;
+    *path = location.path;
+    return true;
+}
+
+bool storage_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error)
+{
+    const StorageDriver *driver = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!locate_with_driver(storage, arena, &files[i].from, &driver, error) ||
+            !locate_with_driver(storage, arena, &files[i].to, &driver, error))
+            return false;
+    }
+    return count == 0 || driver->duplicate(storage, arena, files, count, error);
+}

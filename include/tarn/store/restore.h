@@ -1,0 +1,35 @@
+/* The statements that bring a table's catalog rows back from an earlier snapshot. tarn/store.h says how they queue. */
+#ifndef TARN_STORE_RESTORE_H
+#define TARN_STORE_RESTORE_H
+
+#include "tarn/store.h"
+
+typedef struct {
+    int64_t table_id;
+    int64_t target;   /* the snapshot whose rows are wanted */
+    int64_t snapshot; /* the one being made */
+} RestoreScope;
+
+/* Keeps expiry from a snapshot until the transaction ends. It waits for an expiry that has taken it already. */
+void store_hold_snapshot(Store *store, int64_t id, bool *exists);
+/* Of the tables that had this name and were there at `target`, the one that gave it up last; or NONE. */
+void store_read_former_table(Store *store, int64_t schema_id, const char *name, int64_t target, int64_t *table_id);
+void store_revive_table(Store *store, const RestoreScope *scope, const char *name);
+/* Columns, partitioning, sorting and comments. Adds the number of rows that it ends or adds to `*count`. */
+void store_restore_definition(Store *store, const RestoreScope *scope, int64_t *count);
+/* Adds to both counts. */
+void store_restore_inlined_rows(Store *store, const RestoreScope *scope, const InlinedTable *table, int64_t *ended,
+                                int64_t *added);
+
+/* Three lists of one length. A path is relative to the table's folder; NULL keeps the old one. */
+typedef struct {
+    IdList old_ids, new_ids;
+    TextList paths;
+} FileCopies;
+
+/* Registers data files again, with their statistics and partition values but without their deletes. */
+void store_copy_files(Store *store, const RestoreScope *scope, const FileCopies *copies);
+/* Counts rows that came back, which take no new row ids, and forgets the table's bounds. */
+void store_count_restored_rows(Store *store, int64_t table_id, int64_t record_count, int64_t size_bytes);
+
+#endif

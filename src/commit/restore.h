@@ -1,0 +1,35 @@
+/* restore_table. docs/restoring.md says what it does, and why. */
+#ifndef TARN_COMMIT_RESTORE_H
+#define TARN_COMMIT_RESTORE_H
+
+#include "deletes.h"
+#include "tarn/store/restore.h"
+
+#define RESTORE_FILE_LIMIT 100000
+#define RESTORE_POSITION_LIMIT 2000000
+
+Applier apply_restore_table;
+
+typedef struct {
+    Draft *draft;
+    Snapshot target;
+    Table table; /* at the target */
+    RestoreScope scope;
+    /* What has been done so far. */
+    int64_t files_ended, files_added, positions_hidden;
+    int64_t records_added, bytes_added;
+} Restore;
+
+/* Makes the table's live files and their deletes read as they did at the target. */
+bool restore_files(Restore *restore, Error *error);
+
+/* These add to `positions`, and fail once the restore would be past its limit. */
+bool restore_add_position(Restore *restore, IdList *positions, int64_t position, Error *error);
+/* The rows of a merged or flushed file that were inserted after the target. */
+bool restore_read_later_rows(Restore *restore, const DataFile *file, IdList *positions, Error *error);
+/* Whether a delete file holds deletes made after the target. It is read only if the catalog cannot tell. */
+bool restore_has_later_deletes(Restore *restore, const DeleteFile *file, bool *has_later, Error *error);
+/* What a delete file had deleted by the target. */
+bool restore_read_deletes(Restore *restore, const DeleteFile *file, IdList *positions, Error *error);
+
+#endif

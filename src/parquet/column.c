@@ -1,0 +1,168 @@
+/* Finds one int64 column in a footer, and reads it one row group at a time. */
+#include "element.h"
+#include "pages.h"
+
+enum {
+    FOOTER_SCHEMA = 2,
+    FOOTER_ROW_GROUPS = 4,
+    FOOTER_ENCRYPTION_ALGORITHM = 8
+};
+enum {
+    GROUP_COLUMNS = 1,
+    GROUP_NUM_ROWS = 3
+};
+enum {
+    CHUNK_METADATA = 3
+};
+enum {
+    META_CODEC = 4,
+    META_NUM_VALUES,
+    META_STORED_SIZE = 7,
+    META_DATA_OFFSET = 9,
+    META_DICTIONARY_OFFSET = 11
+};
+
+typedef struct {
+    int64_t leaf; /* the column's place among those of a row group, or NONE */
+    Element element;
+    Thrift row_groups;
+    size_t row_group_count;
+    bool is_encrypted;
+} Wanted;
+
+typedef struct {
+    int64_t codec, value_count, row_count, size, data_offset, dictionary_offset;
+} Extent;
+
+static void find_leaf(Thrift *thrift, ThriftField field, const char *name, Wanted *wanted)
+{
+    size_t count = thrift_enter_struct_list(thrift, field);
+    int64_t below = 0; /* how many of the next elements lie inside a top-level group */
+    int64_t leaf = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        Element element = element_read(thrift);
+
+        if (i == 0)
+            continue;
+        if (below == 0 && bytes_compare(element.name, bytes_of(name)) == 0) {
+            wanted->leaf = leaf;
+            wanted->element = element;
+        }
+        below += MIN_OF(MAX_OF(element.child_count, 0), (int64_t)count) - (below > 0);
+        leaf += element.child_count <= 0;
+    }
+}
+
+static bool read_footer(Bytes footer, const char *name, Wanted *wanted, Error *error)
+{
+    Thrift thrift = thrift_open(footer);
+
+    for (ThriftField field = {0}; thrift_next_field(&thrift, &field);) {
+        if (field.id == FOOTER_SCHEMA) {
+            find_leaf(&thrift, field, name, wanted);
+            continue;
+        }
+        if (field.id == FOOTER_ROW_GROUPS) {
+            wanted->row_groups = thrift;
+            wanted->row_group_count = thrift_enter_struct_list(&wanted->row_groups, field);
+        }
+        wanted->is_encrypted |= field.id == FOOTER_ENCRYPTION_ALGORITHM;
+        thrift_skip(&thrift, field);
+    }
+    if (thrift.failed || wanted->row_groups.failed)
+        return pages_refuse_damaged(error);
+    if (wanted->is_encrypted)
+        return error_set(error, ERROR_UNSUPPORTED, "the file is encrypted");
+    return wanted->leaf == NONE ||
+           (wanted->element.physical == PHYSICAL_INT64 && wanted->element.repetition != REPETITION_REPEATED) ||
+           error_set(error, ERROR_UNSUPPORTED, "column %s is not a plain int64", name);
+}
+
+static void read_metadata(Thrift *thrift, ThriftField outer, Extent *extent)
+{
+    thrift_enter_struct(thrift, outer);
+    for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+        int64_t *target = field.id == META_CODEC               ? &extent->codec
+                          : field.id == META_NUM_VALUES        ? &extent->value_count
+                          : field.id == META_STORED_SIZE       ? &extent->size
+                          : field.id == META_DATA_OFFSET       ? &extent->data_offset
+                          : field.id == META_DICTIONARY_OFFSET ? &extent->dictionary_offset
+                                                               : NULL;
+
+        if (target == NULL)
+            thrift_skip(thrift, field);
+        else
+            *target = thrift_read_int(thrift, field);
+    }
+}
+
+static void read_columns(Thrift *thrift, ThriftField list, int64_t leaf, Extent *extent)
+{
+    size_t count = thrift_enter_struct_list(thrift, list);
+
+    for (size_t i = 0; i < count; i++) {
+        for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+            if ((int64_t)i == leaf && field.id == CHUNK_METADATA)
+                read_metadata(thrift, field, extent);
+            else
+                thrift_skip(thrift, field);
+        }
+    }
+}
+
+static Extent read_row_group(Thrift *thrift, int64_t leaf)
+{
+    Extent extent = {NONE, NONE, NONE, NONE, NONE, NONE};
+
+    for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+        if (field.id == GROUP_COLUMNS)
+            read_columns(thrift, field, leaf, &extent);
+        else if (field.id == GROUP_NUM_ROWS)
+            extent.row_count = thrift_read_int(thrift, field);
+        else
+            thrift_skip(thrift, field);
+    }
+    return extent;
+}
+
+static bool read_next_chunk(Arena *arena, const ParquetSource *source, Wanted *wanted, const Output *output)
+{
+    Extent extent = read_row_group(&wanted->row_groups, wanted->leaf);
+    Chunk chunk = {.codec = extent.codec,
+                   .value_count = extent.value_count,
+                   .is_optional = wanted->element.repetition == REPETITION_OPTIONAL};
+    /* Some writers give a dictionary's offset as zero when there is none. */
+    int64_t start =
+        extent.dictionary_offset > 0 ? MIN_OF(extent.dictionary_offset, extent.data_offset) : extent.data_offset;
+
+    if (extent.row_count == 0 && !wanted->row_groups.failed)
+        return true;
+    if (wanted->row_groups.failed || extent.value_count != extent.row_count || extent.row_count < 0 ||
+        extent.row_count > PARQUET_ROW_LIMIT || start < 0 || extent.size <= 0 || extent.size > source->size - start)
+        return pages_refuse_damaged(output->error);
+    if (extent.size > (int64_t)PARQUET_CHUNK_LIMIT)
+        return error_set(output->error, ERROR_TOO_LARGE, "one row group's column is larger than the limit of %zu MiB",
+                         PARQUET_CHUNK_LIMIT / MEBIBYTE);
+    return source->read(source->context, arena, start, (size_t)extent.size, &chunk.bytes, output->error) &&
+           pages_read(arena, &chunk, output);
+}
+
+bool parquet_read_int64_column(const ParquetSource *source, const char *name, Int64Sink *sink, void *context,
+                               bool *found, Error *error)
+{
+    Wanted wanted = {.leaf = NONE};
+
+    if (!read_footer(source->footer, name, &wanted, error))
+        return false;
+    Arena *arena = arena_new();
+    bool ok = true;
+
+    *found = wanted.leaf != NONE;
+    for (size_t i = 0; ok && *found && i < wanted.row_group_count; i++) {
+        ok = read_next_chunk(arena, source, &wanted, &(Output){sink, context, error});
+        arena_reset(arena);
+    }
+    arena_free(arena);
+    return ok;
+}

@@ -1,0 +1,138 @@
+/* Gives files of this machine a second path: a hard link, or a copy where there can be none. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "local.h"
+
+#define FILE_MODE 0666
+#define FOLDER_MODE 0777
+
+static bool fail_to_write(const char *path, Error *error)
+{
+    int cause = errno;
+    char text[128];
+
+    return error_set(error, cause == EACCES || cause == EPERM || cause == EROFS ? ERROR_FORBIDDEN : ERROR_UNAVAILABLE,
+                     "cannot write %.1500s: %s", path, strerror_r(cause, text, sizeof(text)));
+}
+
+static const char *folder_of(Arena *arena, const char *path)
+{
+    size_t size = (size_t)(strrchr(path, '/') - path);
+
+    return arena_copy_bytes(arena, (Bytes){path, MAX_OF(size, 1)});
+}
+
+static bool sync_folder(const char *folder, Error *error)
+{
+    int descriptor = open(folder, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+    bool ok = (descriptor >= 0 && fsync(descriptor) == 0) || fail_to_write(folder, error);
+
+    if (descriptor >= 0)
+        close(descriptor);
+    return ok;
+}
+
+static bool is_place_or_below(const Storage *storage, const char *folder)
+{
+    VECTOR_EACH (place, &storage->places) {
+        if (storage_folder_holds(*place, folder))
+            return true;
+    }
+    return false;
+}
+
+/* Each folder is checked before anything is made in it, so that no symbolic link leads out of the allowed places. */
+static bool make_folder(const Storage *storage, Arena *arena, const char *folder, Error *error)
+{
+    char real[PATH_MAX];
+    struct stat status;
+
+    if (lstat(folder, &status) != 0 && errno == ENOENT) {
+        const char *parent = folder_of(arena, folder);
+
+        if (!make_folder(storage, arena, parent, error))
+            return false;
+        if (mkdir(folder, FOLDER_MODE) != 0 && errno != EEXIST)
+            return fail_to_write(folder, error);
+        if (!sync_folder(parent, error))
+            return false;
+    }
+    return !is_place_or_below(storage, folder) || local_resolve(storage, folder, real, &status, error);
+}
+
+static bool copy_contents(int source, int64_t size, int target, const Duplicate *file, Error *error)
+{
+    for (off_t done = 0; done < size;) {
+        ssize_t count = sendfile(target, source, &done, (size_t)(size - done));
+
+        if (count == 0)
+            return error_set(error, ERROR_INVALID_FILE, "%.1500s became shorter while it was copied", file->from);
+        if (count < 0 && errno != EINTR)
+            return fail_to_write(file->to, error);
+    }
+    return fsync(target) == 0 || fail_to_write(file->to, error);
+}
+
+static bool copy_file(const Storage *storage, const Duplicate *file, Error *error)
+{
+    int source;
+    int64_t size;
+
+    if (!local_open(storage, file->from, &source, &size, error))
+        return false;
+    int target = open(file->to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    bool ok = target >= 0 ? copy_contents(source, size, target, file, error) : fail_to_write(file->to, error);
+
+    if (target >= 0)
+        close(target);
+    if (target >= 0 && !ok)
+        unlink(file->to);
+    close(source);
+    return ok;
+}
+
+static bool duplicate_file(const Storage *storage, Arena *arena, Duplicate *file, Error *error)
+{
+    char real[PATH_MAX];
+    struct stat status = {0};
+
+    file->missing = stat(file->from, &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    if (file->missing)
+        return true;
+    if (!local_resolve(storage, file->from, real, &status, error) || !local_require_file(file->from, &status, error) ||
+        !make_folder(storage, arena, folder_of(arena, file->to), error))
+        return false;
+    if (link(real, file->to) == 0) {
+        if (utimensat(AT_FDCWD, file->to, NULL, 0) == 0)
+            return true;
+        unlink(file->to);
+    }
+    return copy_file(storage, file, error);
+}
+
+bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error)
+{
+    const char *synced = NULL;
+    size_t made = 0;
+
+    while (made < count && duplicate_file(storage, arena, &files[made], error))
+        made++;
+    bool ok = made == count;
+
+    for (size_t i = 0; ok && i < count; i++) {
+        const char *folder = files[i].missing ? synced : folder_of(arena, files[i].to);
+
+        ok = folder == NULL || text_equal(folder, synced) || sync_folder(folder, error);
+        synced = folder;
+    }
+    for (size_t i = 0; !ok && i < made; i++) {
+        if (!files[i].missing)
+            unlink(files[i].to);
+    }
+    return ok;
+}
