@@ -93,26 +93,6 @@ bool draft_table_at_base(Draft *draft, const WorkTable *table, Table *seen)
            history_table_at(draft->arena, &table->history, draft->commit->base_snapshot, seen);
 }
 
-bool draft_find_schema(Draft *draft, const TextList *name, Schema *schema, Error *error)
-{
-    int64_t base = draft->commit->base_snapshot;
-    bool found = store_find_schema(draft->store, draft->arena, name, draft->visible, schema, error);
-    Schema seen;
-    Error earlier;
-
-    if (base == NONE || (found ? schema->life.begin <= base : error->code != ERROR_SCHEMA_NOT_FOUND))
-        return found;
-    if (store_find_schema(draft->store, draft->arena, name, base, &seen, &earlier))
-        return draft_is_rival(draft, seen.life.end)
-                   ? draft_conflict(draft, seen.life.end, error, "schema %s was dropped",
-                                    name_join(draft->arena, name, NULL))
-                   : found;
-    if (earlier.code == ERROR_SCHEMA_NOT_FOUND)
-        return found;
-    *error = earlier;
-    return false;
-}
-
 static void note_rivals(const Draft *draft, Lifetime life, int64_t *first)
 {
     if (draft_is_rival(draft, life.begin))

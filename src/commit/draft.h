@@ -67,8 +67,6 @@ NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id);
 
 /* Whether a snapshot is one that the writer cannot have seen. */
 bool draft_is_rival(const Draft *draft, int64_t snapshot);
-/* Fails with `conflict` if the schema that the name meant at the base snapshot has been dropped. */
-bool draft_find_schema(Draft *draft, const TextList *name, Schema *schema, Error *error);
 /* Fails with `conflict` if others have changed the table's definition since the base snapshot. */
 bool draft_check_unaltered(const Draft *draft, const WorkTable *table, Error *error);
 /* `activity` completes "a commit that ...". */

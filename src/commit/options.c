@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "definitions.h"
+#include "schemas.h"
 
 /* Turns a value, given as text, into its stored form. NULL if it is not valid. */
 typedef const char *Normaliser(Arena *arena, const char *text);
@@ -200,7 +201,7 @@ bool apply_set_option(Draft *draft, const Operation *operation, Error *error)
         return error_under_key(error, "name");
     if (!read_value(draft->arena, option, operation->value, &value, error))
         return error_under_key(error, "value");
-    if (operation->schema.count > 0 && !draft_find_schema(draft, &operation->schema, &schema, error))
+    if (operation->schema.count > 0 && !schemas_find(draft, &operation->schema, &schema, error))
         return error_under_key(error, "schema");
     if (operation->table.name != NULL && !draft_find_table(draft, operation, &table, error))
         return false;

@@ -1,5 +1,6 @@
 /* Dropping and renaming tables, and changing their partitioning, sorting and comments. */
 #include "definitions.h"
+#include "schemas.h"
 
 bool alter_begin(Draft *draft, const Operation *operation, WorkTable **table, Error *error)
 {
@@ -59,7 +60,7 @@ bool apply_drop_table(Draft *draft, const Operation *operation, Error *error)
 
 bool find_holder(Draft *draft, const ObjectName *name, Schema *schema, NamedObject *holder, Error *error)
 {
-    if (!draft_find_schema(draft, &name->schema, schema, error))
+    if (!schemas_find(draft, &name->schema, schema, error))
         return false;
     store_read_named_object(draft->store, schema->id, name->name, draft->visible, holder);
     return store_flush(draft->store, error);

@@ -1,5 +1,6 @@
 /* Operations on views and macros. */
 #include "definitions.h"
+#include "schemas.h"
 
 static const struct {
     const char *noun;
@@ -192,7 +193,7 @@ bool apply_create_macro(Draft *draft, const Operation *operation, Error *error)
     Schema schema;
     Defined holder;
 
-    if (!draft_find_schema(draft, &name->schema, &schema, error))
+    if (!schemas_find(draft, &name->schema, &schema, error))
         return error_under_key(error, "macro");
     store_read_defined(draft->store, draft->arena, kind, schema.id, name->name, draft->visible, &holder);
     if (!store_flush(draft->store, error))
@@ -221,7 +222,7 @@ bool apply_drop_macro(Draft *draft, const Operation *operation, Error *error)
     int64_t dropped = NONE;
     Schema schema;
 
-    if (!draft_find_schema(draft, &name->schema, &schema, error))
+    if (!schemas_find(draft, &name->schema, &schema, error))
         return (operation->if_exists && error->code == ERROR_SCHEMA_NOT_FOUND) || error_under_key(error, "macro");
     for (DefinedKind kind = DEFINED_SCALAR_MACRO; kind <= DEFINED_TABLE_MACRO; kind++) {
         Defined macro;
