@@ -11,7 +11,7 @@ __extension__ typedef unsigned __int128 UInt128;
 
 typedef enum {
     TYPE_UNKNOWN, /* a name that Tarn does not know: its values are opaque text, and never pruned on */
-    TYPE_NULL,    /* format 1.1's "NULL" */
+    TYPE_NULL,    /* format 1.1's null, which DuckDB's SQL spells "NULL" */
     TYPE_BOOLEAN,
     TYPE_INT8,
     TYPE_INT16,
@@ -121,7 +121,7 @@ typedef struct Value {
         Int128 integer;
         UInt128 natural; /* uint128, uuid */
         double real;     /* float32 holds a value that a float represents exactly */
-        Bytes bytes;     /* varchar, json, blob, geometry (WKB), variant, unknown */
+        Bytes bytes;     /* varchar, json, blob, geometry (WKB), variant (Parquet's metadata, then value), unknown */
         Interval interval;
         struct {
             int64_t micros;
@@ -146,7 +146,7 @@ bool value_parse(Arena *arena, Type type, TextForm form, Bytes text, Value *valu
 /* Writes a scalar that is not NULL. */
 void value_format(Buffer *out, Type type, TextForm form, const Value *value);
 
-/* The type of this column in an inlined table, or NULL if DuckDB does not inline it. */
+/* The type of this column in an inlined table, or NULL if it cannot be inlined in any format. */
 const char *column_inlined_type(Arena *arena, const Column *column);
 /* Reads and writes a cell of an inlined table in TEXT_POSTGRES, nested columns included. */
 bool value_parse_cell(Arena *arena, const Column *column, Bytes text, Value *value, Error *error);

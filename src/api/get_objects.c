@@ -95,6 +95,13 @@ static void write_view(Call *call, JsonWriter *out, const ListedObject *object, 
         writer_text(out, *alias);
     writer_end_array(out);
     writer_member_text(out, "comment", view->comment);
+    if (view->column_comments.count == 0)
+        return;
+    writer_key(out, "column_comments");
+    writer_begin_object(out);
+    VECTOR_EACH (comment, &view->column_comments)
+        writer_member_text(out, comment->column, comment->text);
+    writer_end_object(out);
 }
 
 static bool write_views(Call *call, Store *store, const ObjectPage *page, int64_t snapshot, JsonWriter *out)

@@ -71,7 +71,8 @@ static bool revive(Restore *restore, const Operation *operation, Error *error)
         error->pointer[0] = '\0';
         return error_under_key(error, "table");
     }
-    if (!take_table(restore, history, &operation->table, error))
+    if (!take_table(restore, history, &operation->table, error) ||
+        !draft_check_unaltered(draft, &(WorkTable){.history = *history, .table = restore->table}, error))
         return false;
     const char *name = operation->table.name;
 
@@ -79,105 +80,127 @@ static bool revive(Restore *restore, const Operation *operation, Error *error)
     VECTOR_EACH (version, &history->versions)
         name = text_same_name(version->name, name) ? version->name : name;
     store_revive_table(draft->store, &restore->scope, name);
+    restore->definitions_changed++;
     draft_log_created(draft, CHANGE_CREATED_TABLE, &restore->table.version->schema.name, name);
     return true;
 }
 
-static void note_change(const Draft *draft, Lifetime life, int64_t *rival)
-{
-    int64_t first = life.begin > draft->commit->base_snapshot ? life.begin : life.end;
-
-    if (first > draft->commit->base_snapshot && first <= draft->head.id)
-        *rival = MIN_OF(*rival, first);
-}
-
-static bool check_unaltered(const Draft *draft, const TableHistory *history, const ObjectName *name, Error *error)
-{
-    int64_t rival = FOREVER;
-
-    if (draft->commit->base_snapshot == NONE)
-        return true;
-    VECTOR_EACH (column, &history->columns)
-        note_change(draft, column->life, &rival);
-    VECTOR_EACH (spec, &history->partitionings)
-        note_change(draft, spec->life, &rival);
-    VECTOR_EACH (spec, &history->sortings)
-        note_change(draft, spec->life, &rival);
-    VECTOR_EACH (comment, &history->comments)
-        note_change(draft, comment->life, &rival);
-    return rival == FOREVER || draft_conflict(draft, rival, error, "table %s was altered", name->text) ||
-           error_under_key(error, "table");
-}
-
-static bool find_table(Restore *restore, const Operation *operation, bool *revived, Error *error)
+static bool find_table(Restore *restore, const Operation *operation, Error *error)
 {
     Draft *draft = restore->draft;
     WorkTable *table;
 
-    *revived = !draft_find_table(draft, operation, &table, error);
-    if (*revived)
+    if (!draft_find_table(draft, operation, &table, error))
         return error->code == ERROR_TABLE_NOT_FOUND && revive(restore, operation, error);
     workspace_retire(draft->workspace, table);
-    return take_table(restore, &table->history, &operation->table, error);
+    if (!take_table(restore, &table->history, &operation->table, error))
+        return false;
+    restore->same_layout = columns_same_layout(table->table.columns, table->table.column_count, restore->table.columns,
+                                               restore->table.column_count);
+    return draft_check_unaltered(draft, table, error);
 }
 
-typedef struct {
-    int64_t definitions, rows_ended, rows_added;
-} CatalogChanges;
-
-static bool restore_catalog(const Restore *restore, CatalogChanges *changes, Error *error)
+static bool restore_catalog(Restore *restore, Error *error)
 {
     Draft *draft = restore->draft;
     InlinedTables tables = {0};
 
-    store_restore_definition(draft->store, &restore->scope, &changes->definitions);
+    store_restore_definition(draft->store, &restore->scope, &restore->definitions_changed);
     store_read_inlined_tables(draft->store, draft->arena, restore->table.id, &tables);
     if (!store_flush(draft->store, error))
         return false;
     VECTOR_EACH (inlined, &tables)
-        store_restore_inlined_rows(draft->store, &restore->scope, inlined, &changes->rows_ended, &changes->rows_added);
+        store_restore_inlined_rows(draft->store, &restore->scope, inlined, &restore->rows_ended, &restore->rows_added);
     return store_flush(draft->store, error);
 }
 
-static void log_changes(const Restore *restore, const CatalogChanges *changes, Touched *touched)
+/* A rewrite narrows the table's bounds to its live rows. Tarn's own deletes log that kind too, but never alone. */
+static bool may_narrow_bounds(const Changes *changes, int64_t table_id)
+{
+    bool rewrites = false;
+    bool deletes = false;
+
+    VECTOR_EACH (change, changes) {
+        if (change->kind == CHANGE_UNKNOWN)
+            return true;
+        rewrites |=
+            change->id == table_id && (change->kind == CHANGE_REWRITE_DELETE || change->kind == CHANGE_COMPACTED_TABLE);
+        deletes |= change->id == table_id && change->kind == CHANGE_DELETED_FROM_TABLE;
+    }
+    return rewrites && !deletes;
+}
+
+/* The table's bounds covered the target's rows then, so they still do if the log shows that they have only widened. */
+static bool check_bounds(const Restore *restore, bool *hold, Error *error)
+{
+    Draft *draft = restore->draft;
+    Arena *arena = arena_new();
+    ChangeLog log = {0};
+
+    store_read_change_log(draft->store, draft->arena, restore->target.id, draft->head.id, CHANGE_LOG_LIMIT, &log);
+    bool ok = store_flush(draft->store, error);
+
+    *hold = (int64_t)log.count == draft->head.id - restore->target.id;
+    for (size_t i = 0; *hold && i < log.count; i++) {
+        Changes changes = changes_parse(arena, log.items[i].text);
+
+        *hold = !may_narrow_bounds(&changes, restore->table.id);
+        arena_reset(arena);
+    }
+    arena_free(arena);
+    return ok;
+}
+
+/* Counting the rows that came back keeps record_count above the live rows, so DuckDB takes no bound for an answer. */
+static bool update_statistics(const Restore *restore, Error *error)
+{
+    int64_t returned = restore->records_added + restore->rows_added;
+    bool bounds_hold = restore->same_layout;
+
+    if (bounds_hold && returned > 0 && !check_bounds(restore, &bounds_hold, error))
+        return false;
+    if (returned > 0)
+        store_count_restored_rows(restore->draft->store, restore->table.id, returned, restore->bytes_added);
+    if (!bounds_hold)
+        store_forget_table_bounds(restore->draft->store, restore->table.id);
+    return true;
+}
+
+static void log_changes(const Restore *restore, Touched *touched)
 {
     Draft *draft = restore->draft;
     int64_t id = restore->table.id;
     bool files_changed = restore->files_ended + restore->files_added + restore->positions_hidden > 0;
+    bool rows_changed = files_changed || restore->rows_ended + restore->rows_added > 0;
 
-    if (!files_changed && changes->definitions + changes->rows_ended + changes->rows_added == 0)
+    if (!rows_changed && restore->definitions_changed == 0)
         return;
     /* Against this, DuckDB refuses its inserts, deletes and alterations. */
     draft_log(draft, CHANGE_ALTERED_TABLE, id);
     draft_raise_schema_version(draft);
     draft->next.next_file_id++;
-    if (files_changed || changes->rows_ended + changes->rows_added > 0)
+    if (rows_changed)
         deletes_log(draft, id, files_changed ? DELETED_FILES : DELETED_INLINED_ROWS);
     if (restore->files_added > 0)
         draft_log(draft, CHANGE_INSERTED_INTO_TABLE, id);
-    if (changes->rows_added > 0)
+    if (restore->rows_added > 0)
         draft_log(draft, CHANGE_INLINED_INSERT, id);
     /*
      * DuckDB merges only files of one schema version. That must keep the files that came back apart from older ones:
      * their rows may carry their first snapshot ids, and would turn up in those snapshots a second time.
      */
-    touched->new_version |= changes->definitions + restore->files_added > 0;
-    touched->new_layout |= changes->definitions > 0;
-    if (changes->definitions + restore->files_added + changes->rows_added > 0)
-        store_count_restored_rows(draft->store, id, restore->records_added + changes->rows_added, restore->bytes_added);
+    touched->new_version |= restore->definitions_changed + restore->files_added > 0;
+    touched->new_layout |= !restore->same_layout;
 }
 
 bool apply_restore_table(Draft *draft, const Operation *operation, Error *error)
 {
     Restore restore = {.draft = draft};
-    CatalogChanges changes = {0};
-    bool revived;
 
     if (!hold_target(&restore, operation->target, error))
         return error_under_key(error, target_key(&operation->target));
-    if (!find_table(&restore, operation, &revived, error) ||
-        !check_unaltered(draft, restore.table.history, &operation->table, error) ||
-        !restore_catalog(&restore, &changes, error) || !restore_files(&restore, error))
+    if (!find_table(&restore, operation, error) || !restore_catalog(&restore, error) ||
+        !restore_files(&restore, error) || !update_statistics(&restore, error))
         return false;
     Touched *touched = draft_touch(draft, &restore.table);
 
@@ -185,13 +208,12 @@ bool apply_restore_table(Draft *draft, const Operation *operation, Error *error)
     touched->dropped = false;
     touched->rows.count = 0;
     touched->deleted_count = 0;
-    changes.definitions += revived;
-    log_changes(&restore, &changes, touched);
+    log_changes(&restore, touched);
     writer_member_int(&draft->result, "table_id", restore.table.id);
     writer_member_int(&draft->result, "to_snapshot", restore.target.id);
     writer_member_int(&draft->result, "files_added", restore.files_added);
     writer_member_int(&draft->result, "files_removed", restore.files_ended);
-    writer_member_int(&draft->result, "inlined_rows_added", changes.rows_added);
-    writer_member_int(&draft->result, "inlined_rows_removed", changes.rows_ended);
+    writer_member_int(&draft->result, "inlined_rows_added", restore.rows_added);
+    writer_member_int(&draft->result, "inlined_rows_removed", restore.rows_ended);
     return true;
 }

@@ -15,7 +15,9 @@ typedef struct {
     Snapshot target;
     Table table; /* at the target */
     RestoreScope scope;
+    bool same_layout; /* the table is there now, with the target's columns */
     /* What has been done so far. */
+    int64_t definitions_changed, rows_ended, rows_added;
     int64_t files_ended, files_added, positions_hidden;
     int64_t records_added, bytes_added;
 } Restore;

@@ -82,7 +82,8 @@ static bool create_lake(Store *store, const DatabaseOptions *options, Error *err
     if (!has_schema)
         store_queue_once(store, arena_printf(store->scratch, "CREATE SCHEMA %s", sql_name(store, schema)), NO_PARAMS,
                          NULL, NULL);
-    if (!store_run_script(store, embedded_ducklake_sql, error))
+    if (!store_run_script(store, embedded_ducklake_sql, error) ||
+        (format->additions != NULL && !store_run_script(store, format->additions, error)))
         return false;
     store_execute(store,
                   "INSERT INTO ducklake_metadata (key, value) VALUES ('version', $1), ('created_by', 'Tarn'),"

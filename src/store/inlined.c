@@ -68,11 +68,15 @@ static bool take_inlined_row(void *context, const Row *row, Error *error)
 void store_read_inlined_rows(Store *store, Arena *arena, const InlinedTable *table, const Column *columns,
                              size_t column_count, int64_t after, InlinedRows *rows)
 {
-    store_queue_once(store,
-                     arena_printf(store->scratch, "SELECT * FROM %s WHERE %sbegin_snapshot > $1 ORDER BY 2, 1",
-                                  sql_name(store, table->name), store->database->format->inlined_prefix),
-                     PARAMS(param_int(store, after)), take_inlined_row,
-                     CONTEXT(store, (RowRead){arena, table->name, columns, column_count, rows}));
+    /* A migration may rename the system columns at any moment, so they go by aliases that every format reserves. */
+    store_queue_once(
+        store,
+        arena_printf(store->scratch,
+                     "SELECT * FROM %s AS inlined(_ducklake_internal_row_id, _ducklake_internal_snapshot_id)"
+                     " WHERE _ducklake_internal_snapshot_id > $1 ORDER BY 2, 1",
+                     sql_name(store, table->name)),
+        PARAMS(param_int(store, after)), take_inlined_row,
+        CONTEXT(store, (RowRead){arena, table->name, columns, column_count, rows}));
 }
 
 static const char *reason_against(const Store *store, Arena *arena, const Column *column)
@@ -80,7 +84,9 @@ static const char *reason_against(const Store *store, Arena *arena, const Column
     static const char *const POSTGRES_RESERVED[] = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
 
     if (column_inlined_type(arena, column) == NULL)
-        return "has a type that DuckLake does not inline";
+        return "has a type that Tarn does not inline";
+    if (!format_inlines_type(store->database->format, column))
+        return "has a type that only format 1.1 inlines";
     if (strlen(column->name) > POSTGRES_NAME_LIMIT)
         return "has a name longer than PostgreSQL's 63 bytes";
     if (format_reserves_column_name(store->database->format, column->name))
@@ -113,9 +119,13 @@ bool store_check_inlinable(const Store *store, Arena *arena, const Table *table,
 const char *store_create_inlined_table(Store *store, Arena *arena, const Table *table, int64_t schema_version)
 {
     const char *name = arena_printf(arena, "ducklake_inlined_data_%" PRId64 "_%" PRId64, table->id, schema_version);
-    const char *prefix = store->database->format->inlined_prefix;
+    const Format *format = store->database->format;
+    const char *prefix = format->inlined_prefix;
     Buffer sql = {0};
 
+    /* If the lake was migrated since the transaction began, the division fails and the commit starts again. */
+    store_execute(store, "SELECT 1 / (value = $1)::int FROM ducklake_metadata WHERE key = 'version' FOR SHARE",
+                  PARAMS(format->version));
     buffer_printf(&sql, "CREATE TABLE %s (%srow_id bigint, %sbegin_snapshot bigint, %send_snapshot bigint", name,
                   prefix, prefix, prefix);
     for (size_t i = 0; i < table->column_count; i++)

@@ -75,6 +75,18 @@ static bool take_view_comment(void *context, const Row *row, Error *error)
     return true;
 }
 
+static bool take_column_comment(void *context, const Row *row, Error *error)
+{
+    const DefinitionLoad *load = context;
+    size_t position;
+
+    (void)error;
+    if (find_position(load, row, &position))
+        *VECTOR_ADD(load->arena, &load->views[position].column_comments) =
+            (ViewColumnComment){row_text(load->arena, row, 1), row_text(load->arena, row, 2)};
+    return true;
+}
+
 bool store_load_views(Store *store, Arena *arena, const ObjectPage *page, int64_t snapshot, ViewDefinition **views,
                       Error *error)
 {
@@ -95,6 +107,12 @@ bool store_load_views(Store *store, Arena *arena, const ObjectPage *page, int64_
                 " AND " LIVE_AT("$3") " ORDER BY begin_snapshot",
                 PARAMS(param_int(store, first), param_int(store, last), param_int(store, snapshot)), take_view_comment,
                 &load);
+    if (store->database->format->has_view_column_tags)
+        store_queue(store,
+                    "SELECT view_id, column_name, value FROM ducklake_view_column_tag WHERE view_id BETWEEN $1 AND $2"
+                    " AND key = 'comment' AND column_name IS NOT NULL AND value IS NOT NULL AND " LIVE_AT("$3"),
+                    PARAMS(param_int(store, first), param_int(store, last), param_int(store, snapshot)),
+                    take_column_comment, &load);
     return store_flush(store, error);
 }
 

@@ -125,6 +125,10 @@ void store_count_restored_rows(Store *store, int64_t table_id, int64_t record_co
                   "UPDATE ducklake_table_stats SET record_count = record_count + $2,"
                   " file_size_bytes = file_size_bytes + $3 WHERE table_id = $1",
                   PARAMS(param_int(store, table_id), param_int(store, record_count), param_int(store, size_bytes)));
+}
+
+void store_forget_table_bounds(Store *store, int64_t table_id)
+{
     store_execute(store, "DELETE FROM ducklake_table_column_stats WHERE table_id = $1",
                   PARAMS(param_int(store, table_id)));
 }

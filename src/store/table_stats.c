@@ -35,10 +35,14 @@ void store_read_table_stats(Store *store, Arena *arena, int64_t table_id, TableS
     store_queue(store,
                 "SELECT record_count, next_row_id, file_size_bytes FROM ducklake_table_stats WHERE table_id = $1",
                 PARAMS(param_int(store, table_id)), take_table_stats, stats);
-    store_queue(store,
-                "SELECT column_id, contains_null, contains_nan, min_value, max_value, extra_stats IS NOT NULL"
-                " FROM ducklake_table_column_stats WHERE table_id = $1 ORDER BY column_id",
-                PARAMS(param_int(store, table_id)), take_column_stats, INTO(store, arena, stats));
+    /* DuckDB keeps bounds on some types that Tarn does not order. Like extra statistics, they cannot be widened. */
+    store_queue(
+        store,
+        "SELECT column_id, contains_null, contains_nan, min_value, max_value, extra_stats IS NOT NULL"
+        " OR (coalesce(min_value, max_value) IS NOT NULL AND column_id = ANY (ARRAY(SELECT column_id"
+        "  FROM ducklake_column WHERE table_id = $1 AND column_type IN ('timestamptz_ns', 'timetz', 'interval'))))"
+        " FROM ducklake_table_column_stats WHERE table_id = $1 ORDER BY column_id",
+        PARAMS(param_int(store, table_id)), take_column_stats, INTO(store, arena, stats));
 }
 
 #define TABLE_ROWS "unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[]) AS new(id, records, next_row, size)"
@@ -63,17 +67,32 @@ void store_put_table_stats(Store *store, int64_t table_id, const TableStats *sta
     "unnest($1::bigint[], $2::bigint[], $3::boolean[], $4::boolean[], $5::text[], $6::text[])"                         \
     " AS new(id, field, has_null, has_nan, low, high)"
 #define SAME_COLUMN " WHERE table_id = id AND column_id = field AND table_id = ANY ($1)"
+#define INSERT_COLUMNS(more_columns, more_values)                                                                      \
+    "INSERT INTO ducklake_table_column_stats (table_id, column_id, contains_null, contains_nan, min_value,"            \
+    " max_value" more_columns ") SELECT *" more_values " FROM " COLUMN_ROWS
+#define UPDATE_COLUMNS                                                                                                 \
+    "UPDATE ducklake_table_column_stats SET contains_null = has_null, contains_nan = has_nan, min_value = low,"        \
+    " max_value = high FROM " COLUMN_ROWS SAME_COLUMN
+#define DELETE_COLUMNS "DELETE FROM ducklake_table_column_stats USING " COLUMN_ROWS SAME_COLUMN
+/* A migration clears suspect bounds without a snapshot, so the committer may still hold them. They must not return. */
+#define WAS_CLEARED "(min_value IS NULL AND low IS NOT NULL)"
 
 void store_put_column_stats(Store *store, int64_t table_id, const TableColumnStats *stats, RowChange change)
 {
-    static const char *const STATEMENTS[] = {
-        [ROW_INSERT] = ("INSERT INTO ducklake_table_column_stats (table_id, column_id, contains_null, contains_nan,"
-                        " min_value, max_value) SELECT * FROM " COLUMN_ROWS),
-        [ROW_UPDATE] = ("UPDATE ducklake_table_column_stats SET contains_null = has_null, contains_nan = has_nan,"
-                        " min_value = low, max_value = high FROM " COLUMN_ROWS SAME_COLUMN),
-        [ROW_DELETE] = ("DELETE FROM ducklake_table_column_stats USING " COLUMN_ROWS SAME_COLUMN),
+    static const char *const PLAIN[] = {
+        [ROW_INSERT] = (INSERT_COLUMNS("", "")),
+        [ROW_UPDATE] = (UPDATE_COLUMNS),
+        [ROW_DELETE] = (DELETE_COLUMNS),
     };
-    Bulk *bulk = bulk_row_of(store, STATEMENTS[change], 6);
+    /* Tarn starts and moves a bound only with a value that occurs. So a new row is exact, and old flags still hold. */
+    static const char *const FLAGGED[] = {
+        [ROW_INSERT] = (INSERT_COLUMNS(", min_is_exact, max_is_exact",
+                                       ", nullif(low IS NOT NULL, false), nullif(high IS NOT NULL, false)")),
+        [ROW_UPDATE] =
+            ("WITH cleared AS (" DELETE_COLUMNS " AND " WAS_CLEARED ") " UPDATE_COLUMNS " AND NOT " WAS_CLEARED),
+        [ROW_DELETE] = (DELETE_COLUMNS),
+    };
+    Bulk *bulk = bulk_row_of(store, (store->database->format->has_exact_flags ? FLAGGED : PLAIN)[change], 6);
 
     bulk_int(bulk, table_id);
     bulk_int(bulk, stats->column_id);

@@ -2,15 +2,23 @@
 #include "connection.h"
 #include "tarn/store/write.h"
 
+#define INSERT_STATS(more_columns, more_values)                                                                        \
+    "INSERT INTO ducklake_file_column_stats (data_file_id, table_id, column_id, column_size_bytes, value_count,"       \
+    " null_count, min_value, max_value, contains_nan" more_columns ") SELECT unnest($1::bigint[]),"                    \
+    " unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]),"   \
+    " unnest($7::text[]), unnest($8::text[]), unnest($9::boolean[])" more_values
+#define INSERT_FLAGGED_STATS                                                                                           \
+    INSERT_STATS(", min_is_exact, max_is_exact", ", unnest($10::boolean[]), unnest($11::boolean[])")
+
+static Truth exactness(const char *bound, bool exact)
+{
+    return bound == NULL ? TRUTH_UNKNOWN : exact ? TRUTH_TRUE : TRUTH_FALSE;
+}
+
 static void add_stats(Store *store, int64_t table_id, int64_t file_id, const ColumnStats *stats)
 {
-    Bulk *bulk = bulk_row_of(
-        store,
-        "INSERT INTO ducklake_file_column_stats (data_file_id, table_id, column_id, column_size_bytes, value_count,"
-        " null_count, min_value, max_value, contains_nan) SELECT unnest($1::bigint[]), unnest($2::bigint[]),"
-        " unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]), unnest($7::text[]),"
-        " unnest($8::text[]), unnest($9::boolean[])",
-        9);
+    bool flagged = store->database->format->has_exact_flags;
+    Bulk *bulk = flagged ? bulk_row_of(store, INSERT_FLAGGED_STATS, 11) : bulk_row_of(store, INSERT_STATS("", ""), 9);
 
     bulk_int(bulk, file_id);
     bulk_int(bulk, table_id);
@@ -21,6 +29,10 @@ static void add_stats(Store *store, int64_t table_id, int64_t file_id, const Col
     bulk_text(bulk, stats->min);
     bulk_text(bulk, stats->max);
     bulk_truth(bulk, stats->contains_nan);
+    if (flagged) {
+        bulk_truth(bulk, exactness(stats->min, stats->exact));
+        bulk_truth(bulk, exactness(stats->max, stats->exact));
+    }
 }
 
 void store_add_file(Store *store, int64_t table_id, const DataFile *file, const ColumnStats *stats, size_t stats_count)

@@ -19,7 +19,7 @@ static bool can_inline(const Column *column)
     for (size_t i = 0; i < column->child_count; i++)
         if (!can_inline(&column->children[i]))
             return false;
-    return id != TYPE_UNKNOWN && id != TYPE_NULL && id != TYPE_VARIANT && id != TYPE_GEOMETRY;
+    return (id != TYPE_UNKNOWN || column_is_timestamptz_ns(column)) && id != TYPE_GEOMETRY;
 }
 
 const char *column_inlined_type(Arena *arena, const Column *column)
@@ -33,16 +33,22 @@ const char *column_inlined_type(Arena *arena, const Column *column)
         [TYPE_TIME] = "time",         [TYPE_TIMETZ] = "timetz",
         [TYPE_INTERVAL] = "interval", [TYPE_VARCHAR] = "bytea",
         [TYPE_JSON] = "bytea",        [TYPE_BLOB] = "bytea",
-        [TYPE_UUID] = "uuid",
+        [TYPE_UUID] = "uuid",         [TYPE_VARIANT] = "bytea",
+        [TYPE_NULL] = "integer",
     };
     Type type = column->type;
 
-    /* DuckDB asks PostgreSQL for a type TIME_NS, which it lacks. */
-    if (!can_inline(column) || type.id == TYPE_TIME_NS)
+    if (!can_inline(column))
         return NULL;
     if (type.id == TYPE_DECIMAL)
         return type_name(arena, type);
     return NATIVE[type.id] != NULL ? NATIVE[type.id] : "varchar";
+}
+
+/* Inside a nested value, a variant is spelt as a blob. */
+static Type inner_type(const Column *column)
+{
+    return column->type.id == TYPE_VARIANT ? (Type){.id = TYPE_BLOB} : column->type;
 }
 
 /* ---- Reading ---- */
@@ -233,7 +239,7 @@ static bool read_value(Reader *reader, const Column *column, bool sql, Value *va
     if (type_is_nested(column->type))
         return read_list(reader, column, value);
     return read_token(reader, sql, ",]}=") &&
-           value_parse(reader->arena, column->type, TEXT_DUCKDB, token_of(reader), value, reader->error);
+           value_parse(reader->arena, inner_type(column), TEXT_DUCKDB, token_of(reader), value, reader->error);
 }
 
 static bool read_whole(Arena *arena, const Column *column, Bytes text, bool sql, Value *value, Error *error)
@@ -376,7 +382,7 @@ static bool write_value(Buffer *out, const Column *column, bool sql, int depth, 
         return true;
     }
     if (!type_is_nested(column->type)) {
-        write_scalar(out, column->type, sql, value);
+        write_scalar(out, inner_type(column), sql, value);
         return true;
     }
     buffer_add_char(out, column->type.id == TYPE_LIST ? '[' : '{');

@@ -152,6 +152,11 @@ const Column *column_of_item(const Column *column, size_t index)
     return &column->children[index % column->child_count];
 }
 
+bool column_is_timestamptz_ns(const Column *column)
+{
+    return column->type.id == TYPE_UNKNOWN && text_equal(column->type_name, "timestamptz_ns");
+}
+
 int column_height(const Column *column)
 {
     int below = 0;

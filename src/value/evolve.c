@@ -39,7 +39,7 @@ static Problem convert_moment(Type from, const Value *value, Type to, Value *res
 static Problem convert_through_text(Arena *arena, Type from, Value value, Type to, Value *result)
 {
     Buffer text = {0};
-    bool bare = is_exact_number(from) || type_is_float(from) || from.id == TYPE_VARCHAR || from.id == TYPE_VARIANT;
+    bool bare = is_exact_number(from) || type_is_float(from) || from.id == TYPE_VARCHAR;
 
     if (from.id == TYPE_DECIMAL && to.id == TYPE_DECIMAL && to.scale < from.scale) {
         value.integer = divide_rounding(value.integer, number_power_of_ten(from.scale - to.scale));
@@ -68,6 +68,12 @@ static Problem convert_scalar(Arena *arena, Type from, const Value *value, Type 
         return NULL;
     if (from.id == TYPE_FLOAT32 && to.id == TYPE_FLOAT64)
         return NULL;
+    if (to.id == TYPE_VARIANT && type_can_promote(from, to)) {
+        result->bytes = variant_of_scalar(arena, from, value);
+        return NULL;
+    }
+    if (from.id == TYPE_VARIANT)
+        return "Tarn does not decode variants";
     if (is_moment(from) && type_is_timestamp(to))
         return convert_moment(from, value, to, result);
     if (type_can_promote(from, to) || (is_exact_number(from) && is_exact_number(to)))

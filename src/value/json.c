@@ -184,6 +184,20 @@ static bool read_scalar(Arena *arena, Type type, json_t *json, Value *value, Err
     return read;
 }
 
+static bool read_timestamptz_ns(Arena *arena, json_t *json, Value *value, Error *error)
+{
+    const Type utc = {.id = TYPE_TIMESTAMP_NS};
+    Buffer text = {0};
+
+    if (!read_scalar(arena, utc, json, value, error))
+        return false;
+    value_format(&text, utc, TEXT_DUCKDB, value);
+    if (!temporal_is_infinite(utc, value))
+        buffer_add_text(&text, "+00");
+    *value = (Value){.bytes = bytes_of(buffer_finish(&text, arena))};
+    return true;
+}
+
 /* ---- Reading nested values ---- */
 
 static bool read_value(Arena *arena, const Column *column, json_t *json, Value *value, Error *error);
@@ -338,6 +352,8 @@ static bool read_value(Arena *arena, const Column *column, json_t *json, Value *
     }
     if (!column_check_children(column, error))
         return false;
+    if (column_is_timestamptz_ns(column))
+        return read_timestamptz_ns(arena, json, value, error);
     switch (column->type.id) {
     case TYPE_LIST:
         return read_list(arena, column, json, value, error);

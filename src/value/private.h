@@ -143,6 +143,8 @@ bool column_require_field(const Column *parent, const char *name, const Column *
 /* Refuses a list or map with the wrong number of children, which a damaged catalog can hold. */
 bool column_check_children(const Column *column, Error *error);
 int column_height(const Column *column); /* 1 for a scalar */
+/* This type is opaque text like an unknown one, but its rows can be inlined. */
+bool column_is_timestamptz_ns(const Column *column);
 /* The child that describes one of the items of a nested value. */
 const Column *column_of_item(const Column *column, size_t index);
 
@@ -239,5 +241,11 @@ int64_t transform_epoch_hour(Type type, Int128 units);
 int64_t transform_calendar_part(TransformKind kind, int64_t epoch_hour);
 /* The values that a transform other than identity can give. */
 void transform_range(Transform transform, int64_t *low, int64_t *high);
+
+/* ---- variant.c ---- */
+
+Problem variant_check(Bytes bytes);
+/* A value of a type that the encoding lacks becomes its text. */
+Bytes variant_of_scalar(Arena *arena, Type type, const Value *value);
 
 #endif

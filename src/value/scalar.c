@@ -56,7 +56,7 @@ static Problem read_escaped(Arena *arena, Bytes text, Bytes *bytes)
 
 static bool is_binary(Type type)
 {
-    return type.id == TYPE_BLOB || type.id == TYPE_GEOMETRY;
+    return type.id == TYPE_BLOB || type.id == TYPE_GEOMETRY || type.id == TYPE_VARIANT;
 }
 
 static Problem read_bytes(Arena *arena, Type type, TextForm form, Bytes text, Bytes *bytes)
@@ -77,6 +77,18 @@ static Problem read_bytes(Arena *arena, Type type, TextForm form, Bytes text, By
     if (form == TEXT_API)
         scan_word(&scanner, "0x");
     return read_hex(arena, scanner, bytes);
+}
+
+static Problem read_variant(Arena *arena, TextForm form, Bytes text, Bytes *bytes)
+{
+    /* DuckDB casts a default from VARCHAR, which makes it a string. */
+    if (form == TEXT_DUCKDB) {
+        *bytes = variant_of_scalar(arena, (Type){.id = TYPE_VARCHAR}, &(Value){.bytes = text});
+        return NULL;
+    }
+    Problem problem = read_bytes(arena, (Type){.id = TYPE_VARIANT}, form, text, bytes);
+
+    return problem != NULL || form != TEXT_API ? problem : variant_check(*bytes);
 }
 
 static Problem read_uuid(Scanner text, UInt128 *uuid)
@@ -119,6 +131,8 @@ Problem scalar_read(Arena *arena, Type type, TextForm form, Bytes text, Value *v
         return number_read_exact(type, scanner, value);
     if (type_is_timestamp(type) || type.id == TYPE_DATE)
         return temporal_read_moment(type, form, scanner, value);
+    if (type.id == TYPE_VARIANT)
+        return read_variant(arena, form, text, &value->bytes);
     if (type_holds_bytes(type))
         return read_bytes(arena, type, form, text, &value->bytes);
     switch (type.id) {
@@ -195,7 +209,8 @@ static void write_bytes(Buffer *out, Type type, TextForm form, Bytes bytes)
     if (form == TEXT_POSTGRES && type.id != TYPE_UNKNOWN) {
         buffer_add_text(out, "\\x");
         write_hex(out, bytes, LOWER_HEX);
-    } else if (!is_binary(type)) {
+    } else if (!is_binary(type) || (type.id == TYPE_VARIANT && form == TEXT_DUCKDB)) {
+        /* Tarn cannot spell a variant as DuckDB does. Its bytes always hold a NUL, so no catalog text takes them. */
         buffer_add(out, bytes.data, bytes.size);
     } else if (form == TEXT_DUCKDB) {
         write_escaped(out, bytes);

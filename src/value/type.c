@@ -3,7 +3,7 @@
 
 static const char *const NAMES[] = {
     [TYPE_UNKNOWN] = "unknown",
-    [TYPE_NULL] = "\"NULL\"",
+    [TYPE_NULL] = "null",
     [TYPE_BOOLEAN] = "boolean",
     [TYPE_INT8] = "int8",
     [TYPE_INT16] = "int16",
@@ -81,7 +81,7 @@ Type type_from_catalog(const char *name)
             return (Type){.id = (TypeId)id};
     if (bytes_are_word(text, "timestamp_us"))
         return (Type){.id = TYPE_TIMESTAMP};
-    return (Type){.id = bytes_are_word(text, "null") ? TYPE_NULL : TYPE_UNKNOWN};
+    return (Type){.id = bytes_are_word(text, "\"NULL\"") ? TYPE_NULL : TYPE_UNKNOWN};
 }
 
 const char *type_name(Arena *arena, Type type)

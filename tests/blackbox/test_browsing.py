@@ -1,6 +1,6 @@
 """The GET routes, on a lake that DuckDB wrote."""
 
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from urllib.parse import quote
 
 import pytest
@@ -123,6 +123,66 @@ def test_a_token_continues_the_same_list_on_another_replica_after_a_commit(new_l
         lake.duck(f"CREATE TABLE a (x INT); DROP TABLE {first['tables'][0]['name']}")
         rest = lake.replica().get("tables", limit=2, page_token=first["next_page_token"]).ok()
         assert sorted(item["name"] for item in first["tables"] + rest["tables"]) == ["b", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("route", "query"), [("views", {}), ("tables", {"schema": "sales"}), ("tables", {"snapshot": 3})]
+)
+def test_a_token_continues_no_other_list(lake, route, query):
+    token = lake.tarn.get("tables", limit=1).ok()["next_page_token"]
+    lake.tarn.get(route, page_token=token, **query).error(400, "invalid_request")
+
+
+def test_a_token_with_any_character_changed_is_refused(lake):
+    token = lake.tarn.get("tables", limit=1).ok()["next_page_token"]
+    for index, character in enumerate(token):
+        damaged = token[:index] + ("2" if character == "1" else "1") + token[index + 1 :]
+        lake.tarn.get("tables", page_token=damaged).error(400, "invalid_request")
+
+
+@pytest.mark.parametrize("separator", ["T", "%20", "+"])
+@pytest.mark.parametrize("hours", [0, 2, -3])
+def test_a_timestamp_in_a_query_may_keep_its_plus_unescaped(lake, separator, hours):
+    [(time,)] = lake.sql("SELECT snapshot_time FROM ducklake_snapshot WHERE snapshot_id = 4")
+    text = time.astimezone(timezone(timedelta(hours=hours))).isoformat().replace("T", separator)
+    assert lake.tarn.get(f"tables?timestamp={text}").ok()["snapshot"]["id"] == 4
+
+
+def test_history_and_comments_follow_a_rename(new_lake):
+    with new_lake() as lake:
+        lake.duck("""
+            CREATE TABLE t (x INT); INSERT INTO t VALUES (1); CREATE TABLE "q:1,x" (x INT);
+            ALTER TABLE t RENAME TO u; INSERT INTO u FROM range(50);
+            CREATE VIEW v ("a,""b", c) AS SELECT 1, 2;
+            COMMENT ON VIEW v IS 'one'; COMMENT ON VIEW v IS 'two'; ALTER VIEW v RENAME TO w""")
+
+        def history(**query):
+            return [snapshot["id"] for snapshot in lake.tarn.get("snapshots", **query).ok()["snapshots"]]
+
+        assert history(table="u") == [5, 4, 2, 1]
+        assert history(table="t", snapshot=3) == [2, 1]
+        assert members(lake.tarn.get("views/w").ok(), "column_aliases", "comment") == (['a,"b', "c"], "two")
+
+
+def test_a_tables_options_override_its_schemas_and_those_the_lakes(new_lake):
+    with new_lake() as lake:
+        lake.duck("""
+            CREATE SCHEMA s; CREATE TABLE s.t (x INT); CREATE TABLE s.u (x INT); CREATE TABLE t (x INT);
+            CALL ducklake_set_option($lake, 'parquet_compression', 'zstd');
+            CALL ducklake_set_option($lake, 'parquet_compression', 'gzip', schema => 's');
+            CALL ducklake_set_option($lake, 'parquet_compression', 'brotli', schema => 's', table_name => 'u')""")
+        found = [lake.tarn.get(f"tables/{name}").ok()["options"] for name in ("t", "s.t", "s.u")]
+        assert [options["parquet_compression"] for options in found] == ["zstd", "gzip", "brotli"]
+
+
+def test_every_route_refuses_a_lake_that_moved_to_an_unknown_format(new_lake):
+    with new_lake() as lake:
+        lake.duck("CREATE TABLE t (x INT); CREATE VIEW v AS SELECT 1")
+        lake.serve()
+        lake.sql("UPDATE ducklake_metadata SET value = '9.9' WHERE key = 'version'")
+        lists = ["snapshots", "schemas", "tables", "views", "macros"]
+        for target in [*lists, "/v1/lakes/default", "snapshots/1", "tables/t", "views/v"]:
+            assert "9.9" in lake.tarn.get(target).error(400, "unsupported")["message"]
 
 
 def test_a_table_shows_its_identity_layout_and_options(lake):

@@ -72,13 +72,14 @@ def test_rows_copied_through_the_client_equal_duckdbs(shared_lake, client, table
     duck(f"INSERT INTO {table}_rows VALUES (NULL, NULL, NULL, NULL), (NULL, [], {{'a b': NULL, 'l': []}}, MAP {{}})")
     duck(f"CREATE TABLE {table} AS FROM {table}_rows")
     rows = client.scan(table).to_arrow()
-    for inline in (True, False):
+    for inline in (None, False):
         client.overwrite(table, rows, inline=inline)
-        assert len(shared_lake.planned(table)) == (not inline)
+        # DuckDB cannot read NULL in an inlined list of JSON, so those rows go to a file.
+        assert len(shared_lake.planned(table)) == (inline is False or kind == "JSON")
         assert as_text(shared_lake, table) == as_text(shared_lake, f"{table}_rows")
     if kind != "JSON":
         assert_bounds_hold(shared_lake, table)
-    client.overwrite(table, client.scan(table), inline=True)
+    client.overwrite(table, client.scan(table))
     assert as_text(shared_lake, table) == as_text(shared_lake, f"{table}_rows")
 
 
@@ -91,10 +92,10 @@ def test_buckets_are_duckdbs(shared_lake, client, table, kind):
     assert ordered(tuple(file["partition_values"]) for file in shared_lake.scan(table)["files"]) == ordered(expected)
 
 
-@pytest.mark.parametrize("inline", [True, False])
-def test_values_that_duckdbs_own_files_round_are_kept(shared_lake, client, table, inline):
+def test_files_keep_every_digit_of_wide_integers_and_nanosecond_times(shared_lake, client, table):
     client.create_table(table, {"h": "int128", "t": "time_ns"})
-    client.append(table, [{"h": 10**38 - 1, "t": "01:02:03.000000004"}], inline=inline)
+    client.append(table, [{"h": 10**38 - 1, "t": "01:02:03.000000004"}], inline=False)
+    client.overwrite(table, client.scan(table), inline=False)
     assert as_text(shared_lake, table) == [("9" * 38, "01:02:03.000000004")]
 
 

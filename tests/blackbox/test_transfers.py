@@ -4,6 +4,7 @@ import os
 import random
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
 
@@ -81,9 +82,11 @@ def test_the_total_is_the_same_at_every_snapshot(lake):
     assert [snapshot for snapshot, _ in transfers] == [*range(start + 1, lake.head() + 1)]
 
     model = Counter({(table, account): OPENING for table in TABLES for account in range(ACCOUNTS)})
-    for snapshot, changes in transfers:
+    # New threads have new connections. After a long run the server has closed this thread's idle one.
+    with ThreadPoolExecutor(2) as pool:
+        history = pool.map(lambda transfer: bank.balances(servers[transfer[0] % 2], transfer[0]), transfers)
+    for (snapshot, changes), balances in zip(transfers, history, strict=True):
         model.update(changes)
-        balances = bank.balances(servers[snapshot % 2], snapshot)
         assert sum(amount for _, amount in balances) == len(TABLES) * ACCOUNTS * OPENING
         assert balances == sorted(model.items())
         if (transfers[-1][0] - snapshot) % (len(transfers) // 10 + 1) == 0:

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
@@ -174,6 +175,64 @@ START_TEST(names_that_look_like_patterns_are_found)
 }
 END_TEST
 
+START_TEST(a_range_is_read_whole_or_not_at_all)
+{
+    Bytes bytes;
+
+    begin("lake");
+    ck_assert(storage_read_range(storage, arena, at("lake/a.parquet"), 3, 4, &bytes, &error));
+    ck_assert_str_eq(arena_copy_bytes(arena, bytes), "3456");
+    ck_assert(!storage_read_range(storage, arena, at("lake/a.parquet"), 7, 4, &bytes, &error));
+    ck_assert_int_eq(error.code, ERROR_INVALID_FILE);
+    end();
+}
+END_TEST
+
+START_TEST(a_duplicate_is_new_and_outlives_its_source)
+{
+    struct stat status;
+
+    begin("lake");
+    Duplicate files[] = {{.from = at("lake/gone"), .to = at("lake/x/gone")},
+                         {.from = at("lake/a.parquet"), .to = at("lake/t/k=1/b.parquet")}};
+
+    ck_assert_int_eq(utimensat(AT_FDCWD, files[1].from, (struct timespec[]){{1, 0}, {1, 0}}, 0), 0);
+    ck_assert(storage_duplicate(storage, arena, files, COUNT_OF(files), &error));
+    ck_assert(files[0].missing && !files[1].missing);
+    ck_assert_int_eq(unlink(files[1].from), 0);
+    ck_assert_int_eq(stat(files[1].to, &status), 0);
+    ck_assert_int_eq(status.st_size, 10);
+    ck_assert_int_gt(status.st_mtime, 1);
+    end();
+}
+END_TEST
+
+START_TEST(a_failed_duplication_leaves_and_replaces_nothing)
+{
+    begin("lake");
+    make_file("lake/taken", "other");
+    make_link("lake/out", "outside");
+    make_link("lake/secret", "outside/secret.parquet");
+    const char *const refused[][2] = {
+        {"lake/a.parquet", "lake/taken"}, {"lake/a.parquet", "lake/out/new/b"}, {"lake/secret", "lake/c"}};
+
+    for (size_t i = 0; i < COUNT_OF(refused); i++) {
+        Duplicate files[] = {{.from = at("lake/a.parquet"), .to = at("lake/b")},
+                             {.from = at(refused[i][0]), .to = at(refused[i][1])}};
+
+        ck_assert(!storage_duplicate(storage, arena, files, COUNT_OF(files), &error));
+        ck_assert_int_ne(access(at("lake/b"), F_OK), 0);
+    }
+    struct stat status;
+
+    ck_assert_int_ne(access(at("outside/new"), F_OK), 0);
+    ck_assert_int_eq(stat(at("lake/taken"), &status), 0);
+    ck_assert_int_eq(status.st_size, 5);
+    end();
+}
+END_TEST
+
 UNIT_MAIN("storage_local", tail_is_the_end_or_all_of_a_file, only_regular_files_are_read,
           links_out_of_the_allowed_places_are_forbidden, data_path_may_be_a_link, patterns_match_in_byte_order,
-          names_that_look_like_patterns_are_found)
+          names_that_look_like_patterns_are_found, a_range_is_read_whole_or_not_at_all,
+          a_duplicate_is_new_and_outlives_its_source, a_failed_duplication_leaves_and_replaces_nothing)

@@ -103,8 +103,8 @@ START_TEST(only_types_that_duckdb_inlines_have_a_cell_type)
     ck_assert_str_eq(column_inlined_type(arena, column_of("uint32")), "bigint");
     ck_assert_str_eq(column_inlined_type(arena, column_of("timestamptz")), "varchar");
     ck_assert_ptr_null(column_inlined_type(arena, column_of("geometry[]")));
-    ck_assert_ptr_null(column_inlined_type(arena, column_of("variant")));
-    ck_assert_ptr_null(column_inlined_type(arena, column_of("time_ns")));
+    ck_assert_str_eq(column_inlined_type(arena, column_of("variant")), "bytea");
+    ck_assert_str_eq(column_inlined_type(arena, column_of("time_ns")), "varchar");
 }
 END_TEST
 

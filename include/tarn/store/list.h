@@ -51,8 +51,14 @@ typedef struct {
 bool store_list_objects(Store *store, Arena *arena, const ObjectQuery *query, ObjectPage *page, Error *error);
 
 typedef struct {
+    const char *column; /* as the view's query names it, before any alias */
+    const char *text;
+} ViewColumnComment;
+
+typedef struct {
     const char *dialect, *sql, *comment;
     TextList column_aliases;
+    VECTOR(ViewColumnComment) column_comments;
 } ViewDefinition;
 
 typedef struct {

@@ -29,7 +29,8 @@ typedef struct {
 
 /* Registers data files again, with their statistics and partition values but without their deletes. */
 void store_copy_files(Store *store, const RestoreScope *scope, const FileCopies *copies);
-/* Counts rows that came back, which take no new row ids, and forgets the table's bounds. */
+/* Counts rows that came back, which take no new row ids. */
 void store_count_restored_rows(Store *store, int64_t table_id, int64_t record_count, int64_t size_bytes);
+void store_forget_table_bounds(Store *store, int64_t table_id);
 
 #endif

@@ -118,6 +118,8 @@ def _conform_scalar(array: pa.Array, column: Column) -> pa.Array:
         return array
     if column.type == "interval" and source == pa.binary(PARQUET_INTERVAL.size):
         return pa.array([None if value is None else _read_interval(value) for value in array.to_pylist()], target)
+    if column.type == "time_ns" and pa.types.is_string(source):
+        return array_from_wire(column, array.to_pylist())
     if column.type == "uuid":
         return pa.ExtensionArray.from_storage(target, array.cast(target.storage_type))
     if column.type in INT128_TYPES and pa.types.is_floating(source):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -18,7 +18,7 @@ from tarn._wire import python_to_wire
 from tarn.errors import SchemaMismatchError, UnsupportedError
 
 # An Arrow schema, a type for each name, or columns as the API describes them.
-Schema = pa.Schema | Mapping[str, str | pa.DataType] | Sequence[Mapping[str, Any]]
+Schema: TypeAlias = pa.Schema | Mapping[str, str | pa.DataType] | Sequence[Mapping[str, Any]]
 
 _NAME = r'"(?:[^"]|"")*"|[^\s."(),]+'
 _PARTITION_KEY = re.compile(rf"\s*(?:(\w+)\s*\(\s*(?:(\d+)\s*,\s*)?({_NAME})\s*\)|({_NAME}))\s*")

@@ -11,6 +11,7 @@ from tarn import _temporal
 from tarn._conform import PARQUET_INTERVAL, rescale
 from tarn._schema import INT128_TYPES, Column, unnest
 from tarn._transport import Json
+from tarn._wire import array_to_wire
 from tarn.errors import SchemaMismatchError, UnsupportedError
 
 ROW_ID_COLUMN = Column(2147483540, "_ducklake_internal_row_id", "int64", pa.int64())
@@ -24,6 +25,7 @@ _PHYSICAL_TYPES = {
     "uint128": pa.decimal128(38, 0),
     "interval": pa.binary(PARQUET_INTERVAL.size),
     "json": pa.json_(),
+    "time_ns": pa.string(),  # DuckDB reads Parquet's times in microseconds, and cannot widen those
     "timestamp_s": pa.timestamp("us"),
     "timetz": pa.int64(),
 }
@@ -35,7 +37,7 @@ _ANNOTATIONS = {
     "timetz": (_FIELD_ID_HEADER, b"\x1c\x7c\x11\x1c\x2c\x00\x00\x00\x00"),  # logicalType TIME(UTC, MICROS)
 }
 # Parquet's bounds leave NaN out, and DuckDB would skip the row groups that hold it.
-_TYPES_WITHOUT_BOUNDS = ("float32", "float64", *_ANNOTATIONS)
+_TYPES_WITHOUT_BOUNDS = ("float32", "float64", "time_ns", *_ANNOTATIONS)
 _CODECS = {"uncompressed": "none", "lz4_raw": "lz4"}
 _TRAILER = struct.Struct("<I4s")
 
@@ -160,6 +162,8 @@ def _physical_scalar(array: pa.Array, column: Column, kind: pa.DataType) -> pa.A
         return array.cast(kind)
     if column.type == "json":
         return pa.ExtensionArray.from_storage(kind, array)
+    if column.type == "time_ns":
+        return pa.array(array_to_wire(array, column), kind)
     if column.type == "timestamp_s":
         return rescale(array, kind)
     if column.type in _ANNOTATIONS:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -16,7 +16,7 @@ from tarn.errors import SchemaMismatchError
 Data = Any
 # The arrays that the caller gave, by the index of their column, and their length.
 Given = tuple[dict[int, pa.Array], int]
-Piece = pa.RecordBatch | list[Mapping[str, Any]]
+Piece: TypeAlias = pa.RecordBatch | list[Mapping[str, Any]]
 
 _UNNAMED_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 

@@ -41,9 +41,10 @@ class Transaction(Operations[None]):
 
     def __init__(self, client: "Client", members: Members):
         self._client = client
-        self._members = check_members(members)
+        self._members: Json = check_members(members)
         self._lake = client.info()
-        self.base_snapshot: int = self._members.setdefault("base_snapshot", self._lake["head"]["id"])
+        self.base_snapshot: int = self._members.get("base_snapshot", self._lake["head"]["id"])
+        self._members["base_snapshot"] = self.base_snapshot
         self._staging = Staging(self._lake, client._filesystem)
         self._steps: list[Json | PendingTable] = []
         self._tables: dict[_Name, PendingTable] = {}
@@ -322,8 +323,9 @@ class Transaction(Operations[None]):
 
 
 def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingTable]]) -> PendingTable | None:
+    """The rows have been fitted to their columns, so such a refusal is of the inlining and not of the rows."""
     match = re.match(r"/operations/(\d+)", error.pointer or "")
-    if match and isinstance(error, UnsupportedError | SchemaMismatchError) and "cannot be inlined" in error.message:
+    if match and isinstance(error, UnsupportedError | SchemaMismatchError):
         operation, owner = owned[int(match[1])]
         if operation["op"] == "insert_rows" and isinstance(owner, PendingTable) and not owner.must_inline:
             return owner

@@ -1,0 +1,1 @@
+"""Random histories, dealt between Tarn and stock DuckDB on one lake and held against a model in memory."""

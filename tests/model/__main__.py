@@ -1,0 +1,5 @@
+import sys
+
+from tests.model.command import main
+
+sys.exit(main())
