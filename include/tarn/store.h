@@ -49,7 +49,9 @@ void store_release(Store *store);
 bool store_flush(Store *store, Error *error);
 /* Starts a transaction in which every read sees one state of the database. */
 void store_begin_read(Store *store);
-void store_end_read(Store *store);
+/* Names the state that this transaction sees. While it lasts, another can adopt that as its first statement. */
+bool store_share_view(Store *store, Arena *arena, const char **name, Error *error);
+void store_adopt_view(Store *store, const char *name);
 /* Drops what is queued and ends any transaction. */
 void store_rollback(Store *store);
 /* Whether the same work may succeed if it starts again: a lost race, a deadlock, a table dropped meanwhile. */
@@ -137,6 +139,8 @@ void store_read_file_lifetimes(Store *store, int64_t table_id, IdRange ids, Life
 void store_read_files_ended_after(Store *store, int64_t table_id, int64_t snapshot, LifetimeSink *sink, void *context);
 /* The id of the `count`th file from `first` on, or FOREVER if there are fewer. */
 void store_read_nth_file_id(Store *store, int64_t table_id, int64_t first, int64_t count, int64_t *id);
+/* From the table's first file to its last. Without files, `last` is below `first`. */
+void store_read_file_id_range(Store *store, int64_t table_id, IdRange *ids);
 void store_read_mappings(Store *store, Arena *arena, const IdList *ids, Mappings *mappings);
 
 /* Of every snapshot, ordered by data file. `file_ids` NULL means all of the table's. */

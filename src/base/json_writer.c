@@ -1,5 +1,7 @@
 #include "tarn/base.h"
 
+#include <string.h>
+
 #include "utf8.h"
 
 static void begin_value(JsonWriter *writer)
@@ -47,6 +49,24 @@ static bool is_plain(unsigned char byte)
     return byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\';
 }
 
+/* How many bytes at the start of `text` need no care. */
+static size_t count_plain(const char *text, size_t size)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    size_t count = 0;
+
+    /* Eight at a time: each subtraction sets the high bit of a byte that is below 0x20, a quote or a backslash. */
+    for (uint64_t word; size - count >= sizeof word; count += sizeof word) {
+        memcpy(&word, text + count, sizeof word);
+        if (((word | (word - ones * 0x20) | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones)) &
+             ones * 0x80) != 0)
+            break;
+    }
+    while (count < size && is_plain((unsigned char)text[count]))
+        count++;
+    return count;
+}
+
 /* Writes the first character of `text`, which is not plain, and returns its length. */
 static size_t add_special(Buffer *out, const char *text, size_t size)
 {
@@ -63,27 +83,39 @@ static size_t add_special(Buffer *out, const char *text, size_t size)
     return MAX_OF(length, 1);
 }
 
+/* Writes a string, and `after` unless that is NUL. */
+static void write_string(JsonWriter *writer, Bytes text, char after)
+{
+    Buffer *out = writer->out;
+    size_t done = count_plain(text.data, text.size);
+    char *at = buffer_reserve(out, done + 4);
+
+    *at = ',';
+    at += writer->needs_comma;
+    *at++ = '"';
+    at = done == 0 ? at : mempcpy(at, text.data, done);
+    while (done < text.size) {
+        out->size = (size_t)(at - out->data);
+        done += add_special(out, text.data + done, text.size - done);
+        size_t plain = count_plain(text.data + done, text.size - done);
+
+        at = mempcpy(buffer_reserve(out, plain + 2), text.data + done, plain);
+        done += plain;
+    }
+    *at++ = '"';
+    *at = after;
+    out->size = (size_t)(at - out->data) + (after != '\0');
+    writer->needs_comma = after == '\0';
+}
+
 void writer_bytes(JsonWriter *writer, Bytes text)
 {
-    begin_value(writer);
-    buffer_add_char(writer->out, '"');
-    for (size_t at = 0; at < text.size;) {
-        size_t start = at;
-
-        while (at < text.size && is_plain((unsigned char)text.data[at]))
-            at++;
-        buffer_add(writer->out, text.data + start, at - start);
-        if (at < text.size)
-            at += add_special(writer->out, text.data + at, text.size - at);
-    }
-    buffer_add_char(writer->out, '"');
+    write_string(writer, text, '\0');
 }
 
 void writer_key(JsonWriter *writer, const char *key)
 {
-    writer_bytes(writer, bytes_of(key));
-    buffer_add_char(writer->out, ':');
-    writer->needs_comma = false;
+    write_string(writer, bytes_of(key), ':');
 }
 
 void writer_raw(JsonWriter *writer, Bytes json)

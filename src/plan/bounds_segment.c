@@ -96,6 +96,7 @@ BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileB
         account, sizeof *segment + count * (2 * sizeof(int64_t) + sizeof(uint32_t) + 1) + offsets_size + values_size);
     char *at = (char *)(segment + 1);
 
+    segment->count = count;
     segment->type = type;
     segment->min_keys = take_array(&at, count * sizeof(int64_t));
     segment->max_keys = take_array(&at, count * sizeof(int64_t));

@@ -90,19 +90,28 @@ void file_builder_add(FileSegmentBuilder *builder, const DataFile *file)
     }
 }
 
-static void summarize(FileSegment *segment)
+void file_summary_widen(FileSummary *summary, const FileSummary *other)
 {
-    segment->first_begin = FOREVER;
+    summary->count += other->count;
+    summary->open_count += other->open_count;
+    summary->removed_count += other->removed_count;
+    summary->first_begin = MIN_OF(summary->first_begin, other->first_begin);
+    summary->last_end = MAX_OF(summary->last_end, other->last_end);
+    summary->settled = MAX_OF(summary->settled, other->settled);
+}
+
+static FileSummary summarize(const FileSegment *segment)
+{
+    FileSummary summary = EMPTY_FILE_SUMMARY;
+
     for (size_t i = 0; i < segment->count; i++) {
         int64_t begin = segment->begins[i];
         int64_t end = segment->ends[i];
 
-        segment->open_count += end == FOREVER;
-        segment->removed_count += end == REMOVED.end;
-        segment->first_begin = MIN_OF(segment->first_begin, begin);
-        segment->last_end = MAX_OF(segment->last_end, end);
-        segment->settled = MAX_OF(segment->settled, end == FOREVER ? begin : end);
+        file_summary_widen(
+            &summary, &(FileSummary){1, end == FOREVER, end == REMOVED.end, begin, end, end == FOREVER ? begin : end});
     }
+    return summary;
 }
 
 static void *append_array(char **at, const void *data, size_t size)
@@ -128,7 +137,7 @@ FileSegment *file_builder_finish(FileSegmentBuilder *builder, atomic_size_t *acc
     segment->ends = append_array(&at, builder->ends, numbers_size);
     segment->offsets = append_array(&at, builder->offsets, offsets_size);
     segment->records = append_array(&at, builder->records.data, builder->records.size);
-    summarize(segment);
+    segment->summary = summarize(segment);
     builder->count = builder->records.size = 0;
     return segment;
 }
@@ -165,9 +174,9 @@ size_t file_segment_count_live(const FileSegment *segment, int64_t snapshot)
 {
     size_t count = 0;
 
-    if (snapshot >= segment->settled)
-        return segment->open_count;
-    for (size_t i = 0; snapshot >= segment->first_begin && i < segment->count; i++)
+    if (snapshot >= segment->summary.settled)
+        return segment->summary.open_count;
+    for (size_t i = 0; snapshot >= segment->summary.first_begin && i < segment->count; i++)
         count += (segment->begins[i] <= snapshot) & (snapshot < segment->ends[i]);
     return count;
 }

@@ -22,26 +22,14 @@ static Shared *let_go_of_index(Shared *self)
 {
     TableIndex *index = (TableIndex *)self;
 
-    VECTOR_EACH (segment, &index->segments)
-        shared_release(*segment);
-    VECTOR_EACH (column, &index->columns) {
-        VECTOR_EACH (segment, &column->segments)
-            shared_release(*segment);
-    }
+    list_release(&index->files);
+    VECTOR_EACH (column, &index->columns)
+        list_release(&column->bounds);
     shared_release(index->definition);
     shared_release(index->deletes);
     shared_release(index->mappings);
     return (Shared *)index->inlined;
 }
-
-/* Copies a vector of references, with room for one more. */
-#define SHARE_ALL(arena, copy, original)                                                                               \
-    do {                                                                                                               \
-        (copy)->capacity = (original)->count + 1;                                                                      \
-        (copy)->items = arena_alloc(arena, (copy)->capacity * sizeof(void *));                                         \
-        VECTOR_EACH (item_, original)                                                                                  \
-            (copy)->items[(copy)->count++] = shared_hold(*item_);                                                      \
-    } while (0)
 
 static TableIndex *index_copy(IndexLoad *load, Definition *definition, const TableIndex *base)
 {
@@ -57,12 +45,12 @@ static TableIndex *index_copy(IndexLoad *load, Definition *definition, const Tab
     index->deletes = shared_hold(base->deletes);
     index->mappings = shared_hold(base->mappings);
     index->inlined = shared_hold(base->inlined);
-    SHARE_ALL(arena, &index->segments, &base->segments);
+    list_share(arena, &index->files, &base->files);
     VECTOR_EACH (column, &base->columns) {
         IndexColumn *copy = VECTOR_ADD(arena, &index->columns);
 
         *copy = (IndexColumn){.id = column->id, .type = column->type};
-        SHARE_ALL(arena, &copy->segments, &column->segments);
+        list_share(arena, &copy->bounds, &column->bounds);
     }
     return index;
 }
@@ -158,24 +146,19 @@ static bool load_inlined(IndexLoad *load, TableIndex *index, int64_t after, Erro
     return true;
 }
 
-static size_t count_files(const TableIndex *index)
+void index_want_columns(const IndexLoad *load, TableIndex *index)
 {
-    size_t count = index->segments.count;
-
-    return count == 0 ? 0 : (count - 1) * SEGMENT_CAPACITY + index->segments.items[count - 1]->count;
-}
-
-static bool add_files_with_bounds(IndexLoad *load, TableIndex *index, IdRange ids, Error *error)
-{
-    size_t known_files = count_files(index);
-
     VECTOR_EACH (column, load->wanted) {
         if (index_column(index, *column) == NULL)
             *VECTOR_ADD(index->shared.arena, &index->columns) =
-                (IndexColumn){.id = (*column)->id, .type = (*column)->type};
+                (IndexColumn){(*column)->id, (*column)->type, {.holds_bounds = true}};
     }
-    return (ids.first > ids.last || index_add_files(load, index, ids, error)) &&
-           index_fill_bounds(load, index, known_files, error);
+}
+
+bool index_add_files_with_bounds(IndexLoad *load, TableIndex *index, IdRange ids, Error *error)
+{
+    index_want_columns(load, index);
+    return (ids.first > ids.last || index_add_files(load, index, ids, error)) && index_fill_bounds(load, index, error);
 }
 
 static TableIndex *finish(TableIndex *index, bool loaded)
@@ -190,11 +173,11 @@ static TableIndex *finish(TableIndex *index, bool loaded)
 
 static bool is_mostly_removed(const TableIndex *index)
 {
-    size_t removed = 0;
+    FileSummary all = EMPTY_FILE_SUMMARY;
 
-    VECTOR_EACH (segment, &index->segments)
-        removed += (*segment)->removed_count;
-    return removed > SEGMENT_CAPACITY && removed > count_files(index) / 2;
+    for (size_t i = 0; i < index->files.segments.count; i++)
+        file_summary_widen(&all, &index_segment(index, i)->summary);
+    return all.removed_count > SEGMENT_CAPACITY && all.removed_count > all.count / 2;
 }
 
 TableIndex *index_refresh(IndexLoad *load, Definition *definition, const TableIndex *base, unsigned stale, Error *error)
@@ -203,7 +186,7 @@ TableIndex *index_refresh(IndexLoad *load, Definition *definition, const TableIn
         TableIndex *index = index_copy(load, definition, NULL);
 
         return finish(index, load_deletes(load, index, error) && load_inlined(load, index, NONE, error) &&
-                                 add_files_with_bounds(load, index, (IdRange){0, FOREVER}, error));
+                                 index_add_all_files(load, index, error));
     }
     TableIndex *index = index_copy(load, definition, base);
     bool rewritten = (stale & (STALE_DELETES | STALE_HISTORY)) != 0;
@@ -218,7 +201,7 @@ TableIndex *index_refresh(IndexLoad *load, Definition *definition, const TableIn
         loaded = load_inlined(load, index, rewritten ? NONE : base->as_of.id, error);
     if (!rewritten && (stale & STALE_FILES) == 0)
         added.last = NONE;
-    return finish(index, loaded && add_files_with_bounds(load, index, added, error));
+    return finish(index, loaded && index_add_files_with_bounds(load, index, added, error));
 }
 
 TableIndex *index_load_frame(IndexLoad *load, Definition *definition, Error *error)
@@ -232,5 +215,5 @@ TableIndex *index_load_window(IndexLoad *load, const TableIndex *frame, IdRange 
 {
     TableIndex *index = index_copy(load, frame->definition, frame);
 
-    return finish(index, add_files_with_bounds(load, index, ids, error));
+    return finish(index, index_add_files_with_bounds(load, index, ids, error));
 }

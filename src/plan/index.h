@@ -2,7 +2,7 @@
 #ifndef TARN_PLAN_INDEX_H
 #define TARN_PLAN_INDEX_H
 
-#include "segment.h"
+#include "segment_list.h"
 
 typedef struct {
     Shared shared;
@@ -36,7 +36,7 @@ typedef struct InlinedChunk {
 typedef struct {
     int64_t id;
     Type type;
-    VECTOR(BoundsSegment *) segments; /* one for each file segment */
+    SegmentList bounds; /* one for each file segment */
 } IndexColumn;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     Snapshot as_of;
     uint64_t tick; /* when it last learnt of anything but appends */
     Definition *definition;
-    VECTOR(FileSegment *) segments;
+    SegmentList files;
     VECTOR(IndexColumn) columns;
     DeleteSet *deletes;
     MappingSet *mappings;
@@ -65,6 +65,7 @@ typedef enum {
 
 /* One read of the catalog, inside a transaction whose newest snapshot is `head`. */
 typedef struct {
+    Database *database;
     Store *store;
     Snapshot head;
     atomic_size_t *account;
@@ -86,6 +87,17 @@ TableIndex *index_refresh(IndexLoad *load, Definition *definition, const TableIn
 TableIndex *index_load_frame(IndexLoad *load, Definition *definition, Error *error);
 TableIndex *index_load_window(IndexLoad *load, const TableIndex *frame, IdRange ids, Error *error);
 
+static inline const FileSegment *index_segment(const TableIndex *index, size_t number)
+{
+    return index->files.segments.items[number];
+}
+
+/* NULL if there is none. */
+static inline const FileSegment *index_last_segment(const TableIndex *index)
+{
+    return index->files.segments.count == 0 ? NULL : index_segment(index, index->files.segments.count - 1);
+}
+
 /* NULL if it is not loaded. */
 const IndexColumn *index_column(const TableIndex *index, const Column *column);
 bool index_has_columns(const TableIndex *index, const ColumnList *columns);
@@ -95,10 +107,15 @@ size_t index_partition_parts(const TableHistory *history, const DataFile *file, 
                              const PartitionPart **parts);
 
 /* Steps of a refresh. Each changes an index that nobody else can see yet. */
+bool index_add_all_files(IndexLoad *load, TableIndex *index, Error *error);
+bool index_add_files_with_bounds(IndexLoad *load, TableIndex *index, IdRange ids, Error *error);
 bool index_add_files(IndexLoad *load, TableIndex *index, IdRange ids, Error *error);
+bool index_add_mappings(IndexLoad *load, TableIndex *index, IdList *ids, Error *error);
 bool index_update_lifetimes(IndexLoad *load, TableIndex *index, int64_t after, bool rows_removed, Error *error);
-/* Loads the bounds that each column lacks. `known_files` is how many files the columns with any segments cover. */
-bool index_fill_bounds(IndexLoad *load, TableIndex *index, size_t known_files, Error *error);
+/* Adds an empty column for each wanted one that the index lacks. */
+void index_want_columns(const IndexLoad *load, TableIndex *index);
+/* Loads the bounds that each column lacks. */
+bool index_fill_bounds(IndexLoad *load, TableIndex *index, Error *error);
 bool index_check_room(IndexLoad *load, Error *error);
 
 #endif

@@ -98,8 +98,8 @@ static bool stage_through(void *context, int64_t file_id, const ColumnStats *sta
 {
     ColumnLoad *work = context;
 
-    while (work->segment < work->index->segments.count) {
-        const FileSegment *files = work->index->segments.items[work->segment];
+    while (work->segment < work->index->files.segments.count) {
+        const FileSegment *files = index_segment(work->index, work->segment);
         DataFile file;
 
         if (files->ids[work->count] > file_id)
@@ -108,8 +108,8 @@ static bool stage_through(void *context, int64_t file_id, const ColumnStats *sta
         work->staged[work->count++] = bounds_of_file(work, &file, file.id == file_id ? stats : NULL);
         if (work->count < files->count)
             continue;
-        *VECTOR_ADD(work->index->shared.arena, &work->column->segments) =
-            bounds_segment_new(work->load->account, work->column->type, work->staged, work->count);
+        list_push(work->index->shared.arena, &work->column->bounds,
+                  bounds_segment_new(work->load->account, work->column->type, work->staged, work->count));
         work->segment++;
         work->count = 0;
         arena_reset(work->arena);
@@ -120,42 +120,46 @@ static bool stage_through(void *context, int64_t file_id, const ColumnStats *sta
 }
 
 /* Takes back the column's last segment if files have been added to it, and asks for the statistics that follow. */
-static void begin_column(ColumnLoad *work, size_t known_files)
+static void begin_column(ColumnLoad *work)
 {
     const TableIndex *index = work->index;
-    const FileSegment *last = index->segments.items[index->segments.count - 1];
+    const FileSegment *last = index_last_segment(index);
+    const SegmentList *loaded = &work->column->bounds;
 
-    if (work->column->segments.count == 0)
-        known_files = 0;
-    if (known_files == (index->segments.count - 1) * SEGMENT_CAPACITY + last->count) {
-        work->segment = index->segments.count;
-        return;
+    work->segment = loaded->segments.count;
+    if (work->segment > 0) {
+        const BoundsSegment *tail = loaded->segments.items[work->segment - 1];
+
+        if (tail->count < index_segment(index, work->segment - 1)->count) {
+            work->segment--;
+            work->count = tail->count;
+        }
     }
-    work->segment = known_files / SEGMENT_CAPACITY;
-    work->count = known_files % SEGMENT_CAPACITY;
+    if (work->segment == index->files.segments.count)
+        return;
     work->arena = arena_new();
     work->staged = memory_resize(NULL, SEGMENT_CAPACITY * sizeof(FileBounds));
     study_history(work, index->shared.arena);
     if (work->count > 0) {
-        BoundsSegment *tail = work->column->segments.items[--work->column->segments.count];
+        BoundsSegment *tail = list_pop(&work->column->bounds);
 
         for (size_t i = 0; i < work->count; i++)
             bounds_segment_read(tail, i, work->arena, &work->staged[i]);
         shared_release(tail);
     }
     store_read_file_stats(work->load->store, index->definition->history.id, work->column->id,
-                          (IdRange){index->segments.items[work->segment]->ids[work->count], last->ids[last->count - 1]},
+                          (IdRange){index_segment(index, work->segment)->ids[work->count], last->ids[last->count - 1]},
                           stage_through, work);
 }
 
-bool index_fill_bounds(IndexLoad *load, TableIndex *index, size_t known_files, Error *error)
+bool index_fill_bounds(IndexLoad *load, TableIndex *index, Error *error)
 {
-    size_t count = index->segments.count == 0 ? 0 : index->columns.count;
+    size_t count = index->files.segments.count == 0 ? 0 : index->columns.count;
     ColumnLoad *works = memory_alloc(count * sizeof(ColumnLoad));
 
     for (size_t i = 0; i < count; i++) {
         works[i] = (ColumnLoad){.load = load, .index = index, .column = &index->columns.items[i]};
-        begin_column(&works[i], known_files);
+        begin_column(&works[i]);
     }
     bool loaded = store_flush(load->store, error);
 

@@ -21,12 +21,9 @@ static FileEdit *begin_edit(IndexLoad *load, TableIndex *index)
 
     edit->load = load;
     edit->index = index;
-    edit->last_id = NONE;
-    if (index->segments.count > 0) {
-        const FileSegment *last = index->segments.items[index->segments.count - 1];
+    const FileSegment *last = index_last_segment(index);
 
-        edit->last_id = last->ids[last->count - 1];
-    }
+    edit->last_id = last == NULL ? NONE : last->ids[last->count - 1];
     return edit;
 }
 
@@ -39,8 +36,7 @@ static bool end_edit(FileEdit *edit, bool succeeded)
 
 static bool append_segment(FileEdit *edit, Error *error)
 {
-    *VECTOR_ADD(edit->index->shared.arena, &edit->index->segments) =
-        file_builder_finish(&edit->builder, edit->load->account);
+    list_push(edit->index->shared.arena, &edit->index->files, file_builder_finish(&edit->builder, edit->load->account));
     return index_check_room(edit->load, error);
 }
 
@@ -62,9 +58,10 @@ static bool add_file(void *context, const DataFile *file, Error *error)
 
     if (file->id <= edit->last_id)
         return true;
-    if (edit->builder.count == 0 && index->segments.count > 0 &&
-        index->segments.items[index->segments.count - 1]->count < SEGMENT_CAPACITY) {
-        FileSegment *tail = index->segments.items[--index->segments.count];
+    const FileSegment *last = edit->builder.count == 0 ? index_last_segment(index) : NULL;
+
+    if (last != NULL && last->count < SEGMENT_CAPACITY) {
+        FileSegment *tail = list_pop(&index->files);
 
         file_builder_resume(&edit->builder, tail);
         shared_release(tail);
@@ -74,21 +71,18 @@ static bool add_file(void *context, const DataFile *file, Error *error)
     return edit->builder.count < SEGMENT_CAPACITY || append_segment(edit, error);
 }
 
-static bool load_mappings(FileEdit *edit, Error *error)
+bool index_add_mappings(IndexLoad *load, TableIndex *index, IdList *ids, Error *error)
 {
-    TableIndex *index = edit->index;
-
-    if (edit->mapping_ids.count == 0)
+    if (ids->count == 0)
         return true;
     if (index->mappings != NULL) {
         VECTOR_EACH (mapping, &index->mappings->mappings)
-            *VECTOR_ADD(index->shared.arena, &edit->mapping_ids) = mapping->id;
+            *VECTOR_ADD(index->shared.arena, ids) = mapping->id;
     }
     shared_release(index->mappings);
-    index->mappings = shared_new_with_arena(edit->load->account, sizeof(MappingSet));
-    store_read_mappings(edit->load->store, index->mappings->shared.arena, &edit->mapping_ids,
-                        &index->mappings->mappings);
-    bool loaded = store_flush(edit->load->store, error);
+    index->mappings = shared_new_with_arena(load->account, sizeof(MappingSet));
+    store_read_mappings(load->store, index->mappings->shared.arena, ids, &index->mappings->mappings);
+    bool loaded = store_flush(load->store, error);
 
     shared_charge_arena(index->mappings);
     return loaded;
@@ -100,12 +94,13 @@ bool index_add_files(IndexLoad *load, TableIndex *index, IdRange ids, Error *err
 
     store_read_files(load->store, &index->definition->history, ids, add_file, edit);
     return end_edit(edit, store_flush(load->store, error) &&
-                              (edit->builder.count == 0 || append_segment(edit, error)) && load_mappings(edit, error));
+                              (edit->builder.count == 0 || append_segment(edit, error)) &&
+                              index_add_mappings(load, index, &edit->mapping_ids, error));
 }
 
 static void set_lifetime(FileEdit *edit, Lifetime life)
 {
-    const FileSegment *segment = edit->index->segments.items[edit->segment];
+    const FileSegment *segment = index_segment(edit->index, edit->segment);
 
     if (segment->begins[edit->position] == life.begin && segment->ends[edit->position] == life.end)
         return;
@@ -118,20 +113,18 @@ static void set_lifetime(FileEdit *edit, Lifetime life)
 /* Moves to the first file whose id is at least `id`. True if it is that very file. */
 static bool advance_to(FileEdit *edit, int64_t id)
 {
-    for (; edit->segment < edit->index->segments.count; edit->segment++, edit->position = 0) {
-        FileSegment **segment = &edit->index->segments.items[edit->segment];
+    for (; edit->segment < edit->index->files.segments.count; edit->segment++, edit->position = 0) {
+        const FileSegment *segment = index_segment(edit->index, edit->segment);
 
         if (!edit->absent_is_removed)
-            edit->position = ids_lower_bound((*segment)->ids, (*segment)->count, id);
-        for (; edit->position < (*segment)->count; edit->position++) {
-            if ((*segment)->ids[edit->position] >= id)
-                return (*segment)->ids[edit->position] == id;
+            edit->position = ids_lower_bound(segment->ids, segment->count, id);
+        for (; edit->position < segment->count; edit->position++) {
+            if (segment->ids[edit->position] >= id)
+                return segment->ids[edit->position] == id;
             set_lifetime(edit, REMOVED);
         }
-        if (edit->builder.count > 0) {
-            shared_release(*segment);
-            *segment = file_builder_finish(&edit->builder, edit->load->account);
-        }
+        if (edit->builder.count > 0)
+            list_replace(&edit->index->files, edit->segment, file_builder_finish(&edit->builder, edit->load->account));
     }
     return false;
 }
@@ -153,7 +146,7 @@ bool index_update_lifetimes(IndexLoad *load, TableIndex *index, int64_t after, b
     int64_t table_id = index->definition->history.id;
     SnapshotLookup anchor;
 
-    if (index->segments.count == 0)
+    if (index->files.segments.count == 0)
         return true;
     store_look_up_snapshot(load->store, &(SnapshotChoice){.kind = AT_ID, .number = after}, &anchor);
     if (!store_flush(load->store, error))
@@ -163,7 +156,7 @@ bool index_update_lifetimes(IndexLoad *load, TableIndex *index, int64_t after, b
     /* While that snapshot exists, expiry keeps the row of every file that was live in it. */
     edit->absent_is_removed = rows_removed || !anchor.found;
     if (edit->absent_is_removed)
-        store_read_file_lifetimes(load->store, table_id, (IdRange){index->segments.items[0]->ids[0], edit->last_id},
+        store_read_file_lifetimes(load->store, table_id, (IdRange){index_segment(index, 0)->ids[0], edit->last_id},
                                   update_lifetime, edit);
     else
         store_read_files_ended_after(load->store, table_id, after, update_lifetime, edit);

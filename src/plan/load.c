@@ -6,6 +6,7 @@
 static bool begin_load(Entry *entry, IndexLoad *load, uint64_t *epoch, Holdings *held, Error *error)
 {
     *held = (Holdings){0};
+    load->database = entry->planner->database;
     load->account = &entry->planner->cache->used;
     store_begin_read(load->store);
     if (!follow_head(entry->planner, load->store, &load->head, epoch, error))

@@ -69,18 +69,39 @@ static bool enter_next_window(Scan *scan, Error *error)
     return true;
 }
 
+/* Passes over a whole shelf if the cursor stands at its start and its summaries rule it out. */
+static bool skip_shelf(Scan *scan)
+{
+    FileCursor *cursor = scan->files;
+    size_t number = cursor->next_segment / SHELF_SIZE;
+
+    if (cursor->next_segment % SHELF_SIZE != 0 || number >= cursor->index->files.shelves.count)
+        return false;
+    const FileSummary *files = &cursor->index->files.shelves.items[number]->files;
+
+    if (files->first_begin <= scan->snapshot) {
+        for (size_t i = 0; i < scan->wanted.count; i++)
+            cursor->facts[i] = (ColumnFacts){.bounds = cursor->columns[i]->bounds.shelves.items[number]->bounds};
+        if (scan->snapshot < files->settled || filter_may_match(&scan->filter, cursor->facts))
+            return false;
+        scan->info.files_total += (int64_t)files->open_count;
+    }
+    cursor->next_segment += SHELF_SIZE;
+    return true;
+}
+
 /* Returns the effort that it took. Sets `cursor->segment` unless nothing in it is kept. */
 static int enter_next_segment(Scan *scan)
 {
     FileCursor *cursor = scan->files;
     size_t number = cursor->next_segment++;
-    const FileSegment *segment = cursor->index->segments.items[number];
+    const FileSegment *segment = index_segment(cursor->index, number);
 
-    if (segment->first_begin > scan->snapshot || segment->last_end <= scan->since)
+    if (segment->summary.first_begin > scan->snapshot || segment->summary.last_end <= scan->since)
         return 1;
     scan->info.files_total += (int64_t)file_segment_count_live(segment, scan->snapshot);
     for (size_t i = 0; i < scan->wanted.count; i++) {
-        cursor->bounds[i] = cursor->columns[i]->segments.items[number];
+        cursor->bounds[i] = cursor->columns[i]->bounds.segments.items[number];
         cursor->facts[i] = (ColumnFacts){.bounds = cursor->bounds[i]->summary};
     }
     if (!filter_may_match(&scan->filter, cursor->facts))
@@ -149,8 +170,8 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
             cursor->position = (size_t)(kept - cursor->keep) + 1;
             if (may_match(scan, cursor->position - 1, &planned->file))
                 return describe(scan, planned, error) ? STEP_ITEM : STEP_FAILED;
-        } else if (cursor->next_segment < cursor->index->segments.count) {
-            effort += enter_next_segment(scan) - 1;
+        } else if (cursor->next_segment < cursor->index->files.segments.count) {
+            effort += skip_shelf(scan) ? 0 : enter_next_segment(scan) - 1;
         } else if (cursor->next_window == NONE) {
             return STEP_END;
         } else if (!enter_next_window(scan, error)) {

@@ -10,11 +10,20 @@
 #define REMOVED ((Lifetime){FOREVER, NONE})
 
 typedef struct {
-    Shared shared;
     size_t count;
     size_t open_count, removed_count; /* files that have no end; files that are REMOVED */
     int64_t first_begin, last_end;
     int64_t settled; /* from this snapshot on, exactly the open files are live */
+} FileSummary;
+
+#define EMPTY_FILE_SUMMARY ((FileSummary){.first_begin = FOREVER})
+
+void file_summary_widen(FileSummary *summary, const FileSummary *other);
+
+typedef struct {
+    Shared shared;
+    FileSummary summary;
+    size_t count;
     int64_t *ids, *begins, *ends;
     uint32_t *offsets; /* of each file's packed record, and of the end */
     char *records;
@@ -46,6 +55,7 @@ enum {
 typedef struct {
     Shared shared;
     Bounds summary;
+    size_t count;
     Type type;
     Bytes prefix; /* what all of the segment's strings begin with; keys and stored values leave it out */
     int64_t *min_keys, *max_keys; /* an unknown bound has the extreme key */

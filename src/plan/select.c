@@ -101,7 +101,7 @@ bool segment_select(const FileSegment *files, const BoundsSegment *const *bounds
     memset(keep, 1, files->count);
     if (narrow(filter, bounds, files->count, keep, files->count) == 0)
         return false;
-    if (files->open_count == files->count && snapshot >= files->settled)
+    if (files->summary.open_count == files->count && snapshot >= files->summary.settled)
         return true;
     uint8_t live[SEGMENT_CAPACITY] = {0};
 

@@ -115,9 +115,20 @@ void store_begin_read(Store *store)
     store_execute(store, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_PARAMS);
 }
 
-void store_end_read(Store *store)
+bool store_share_view(Store *store, Arena *arena, const char **name, Error *error)
 {
-    store_execute(store, "COMMIT", NO_PARAMS);
+    TextList names = {0};
+
+    store_queue(store, "SELECT pg_export_snapshot()", NO_PARAMS, take_texts, INTO(store, arena, &names));
+    if (!store_flush(store, error))
+        return false;
+    *name = names.items[0]; // NOLINT(clang-analyzer-core.NullDereference): the flush has filled it
+    return true;
+}
+
+void store_adopt_view(Store *store, const char *name)
+{
+    store_queue_once(store, arena_printf(store->scratch, "SET TRANSACTION SNAPSHOT '%s'", name), NO_PARAMS, NULL, NULL);
 }
 
 void store_rollback(Store *store)

@@ -23,6 +23,12 @@
 /* A format for the name of the table that holds a table's inlined deletes. */
 #define INLINED_DELETES "ducklake_inlined_delete_%" PRId64
 
+/*
+ * The statistics rows that fit a B-tree entry, and so the index that covers them. DuckDB and Tarn cut bounds far
+ * shorter. Planning reads no others, which can only make it keep more files.
+ */
+#define SHORT_BOUNDS "coalesce(octet_length(min_value), 0) + coalesce(octet_length(max_value), 0) <= 2000"
+
 typedef struct IndexBuilder IndexBuilder;
 
 struct Database {

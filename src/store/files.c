@@ -16,6 +16,12 @@ static void read_range(Store *store, const char *sql, IdRange ids, Params params
 
 #define RANGE_PARAMS(store, table_id, ids)                                                                             \
     param_int(store, table_id), param_int(store, (ids).first), param_int(store, (ids).last)
+/*
+ * Given an equality, the planner may walk the primary key through every other table's files to save a sort. Only the
+ * index on both columns gives this order.
+ */
+#define OF_TABLE "table_id BETWEEN $1 AND $1"
+#define BY_FILE " ORDER BY table_id, data_file_id"
 #define IN_RANGE "table_id = $1 AND data_file_id BETWEEN $2 AND $3"
 
 /* Text that lasts for one row, in memory that is reused for the next. */
@@ -143,7 +149,7 @@ void store_read_file_stats(Store *store, int64_t table_id, int64_t column_id, Id
     read_range(
         store,
         "SELECT data_file_id, value_count, null_count, min_value, max_value, contains_nan"
-        " FROM ducklake_file_column_stats WHERE " IN_RANGE " AND column_id = $4 ORDER BY 1",
+        " FROM ducklake_file_column_stats WHERE " IN_RANGE " AND column_id = $4 AND " SHORT_BOUNDS " ORDER BY 1",
         ids, PARAMS(RANGE_PARAMS(store, table_id, ids), param_int(store, column_id)), take_stats,
         CONTEXT(store, (StatsRead){sink, context, column_id, {.arena = store->scratch}, {.arena = store->scratch}}));
 }
@@ -180,9 +186,20 @@ void store_read_nth_file_id(Store *store, int64_t table_id, int64_t first, int64
 {
     *id = FOREVER;
     store_queue(store,
-                "SELECT data_file_id FROM ducklake_data_file WHERE table_id = $1 AND data_file_id >= $2"
-                " ORDER BY 1 OFFSET $3 LIMIT 1",
+                "SELECT data_file_id FROM ducklake_data_file WHERE " OF_TABLE " AND data_file_id >= $2" BY_FILE
+                " OFFSET $3 LIMIT 1",
                 PARAMS(param_int(store, table_id), param_int(store, first), param_int(store, count - 1)), take_int, id);
+}
+
+void store_read_file_id_range(Store *store, int64_t table_id, IdRange *ids)
+{
+    *ids = (IdRange){0, NONE};
+    store_queue(store, "SELECT data_file_id FROM ducklake_data_file WHERE " OF_TABLE BY_FILE " LIMIT 1",
+                PARAMS(param_int(store, table_id)), take_int, &ids->first);
+    store_queue(store,
+                "SELECT data_file_id FROM ducklake_data_file WHERE " OF_TABLE
+                " ORDER BY table_id DESC, data_file_id DESC LIMIT 1",
+                PARAMS(param_int(store, table_id)), take_int, &ids->last);
 }
 
 static bool take_mapping_field(void *context, const Row *row, Error *error)

@@ -1,0 +1,98 @@
+/* The first load of a large table: ranges of its files are read at once, on connections that share one snapshot. */
+#include <unistd.h>
+
+#include "index.h"
+
+#define LARGE_TABLE_FILES 32768
+#define PART_LIMIT 4
+
+typedef struct {
+    pthread_t thread;
+    IndexLoad load;
+    const char *snapshot_name;
+    const TableIndex *frame;
+    IdRange ids;
+    TableIndex *window; /* NULL after a failure */
+    Error error;
+} Part;
+
+static void *load_part(void *argument)
+{
+    Part *part = argument;
+
+    if (!store_acquire(part->load.database, &part->load.store, &part->error))
+        return NULL;
+    store_begin_read(part->load.store);
+    store_adopt_view(part->load.store, part->snapshot_name);
+    part->window = index_load_window(&part->load, part->frame, part->ids, &part->error);
+    store_release(part->load.store);
+    return NULL;
+}
+
+static void append_list(Arena *arena, SegmentList *list, const SegmentList *part)
+{
+    VECTOR_EACH (segment, &part->segments)
+        list_push(arena, list, shared_hold(*segment));
+}
+
+static void append_window(TableIndex *index, const TableIndex *window, IdList *mapping_ids)
+{
+    Arena *arena = index->shared.arena;
+
+    append_list(arena, &index->files, &window->files);
+    for (size_t i = 0; i < window->columns.count; i++)
+        append_list(arena, &index->columns.items[i].bounds, &window->columns.items[i].bounds);
+    if (window->mappings != NULL) {
+        VECTOR_EACH (mapping, &window->mappings->mappings)
+            *VECTOR_ADD(arena, mapping_ids) = mapping->id;
+    }
+}
+
+static bool load_parts(IndexLoad *load, TableIndex *index, IdRange ids, size_t count, Error *error)
+{
+    Arena *arena = arena_new();
+    Part *parts = ARENA_ARRAY(arena, Part, count);
+    int64_t step = (ids.last - ids.first) / (int64_t)count + 1;
+    const char *snapshot_name = NULL;
+    IdList mapping_ids = {0};
+    bool loaded = store_share_view(load->store, arena, &snapshot_name, error);
+    size_t started = loaded ? count : 0;
+
+    for (size_t i = 0; i < started; i++) {
+        int64_t first = ids.first + step * (int64_t)i;
+
+        parts[i] =
+            (Part){.load = *load, .snapshot_name = snapshot_name, .frame = index, .ids = {first, first + step - 1}};
+        thread_start(&parts[i].thread, load_part, &parts[i]);
+    }
+    for (size_t i = 0; i < started; i++)
+        pthread_join(parts[i].thread, NULL);
+    for (size_t i = 0; i < started; i++) {
+        load->out_of_room |= parts[i].load.out_of_room;
+        if (parts[i].window == NULL)
+            *error = parts[i].error;
+        loaded &= parts[i].window != NULL;
+        if (loaded)
+            append_window(index, parts[i].window, &mapping_ids);
+        shared_release(parts[i].window);
+    }
+    arena_free(arena);
+    return loaded && index_add_mappings(load, index, &mapping_ids, error);
+}
+
+bool index_add_all_files(IndexLoad *load, TableIndex *index, Error *error)
+{
+    int64_t table_id = index->definition->history.id;
+    long processors = sysconf(_SC_NPROCESSORS_ONLN);
+    int64_t nth;
+    IdRange ids;
+
+    store_read_nth_file_id(load->store, table_id, 0, LARGE_TABLE_FILES, &nth);
+    store_read_file_id_range(load->store, table_id, &ids);
+    if (!store_flush(load->store, error))
+        return false;
+    index_want_columns(load, index);
+    if (nth == FOREVER || processors < 2)
+        return index_add_files_with_bounds(load, index, ids, error);
+    return load_parts(load, index, ids, (size_t)MIN_OF(processors, PART_LIMIT), error);
+}
