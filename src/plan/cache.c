@@ -19,7 +19,8 @@ Cache *cache_new(size_t byte_limit)
 
     pthread_mutex_init(&cache->mutex, NULL);
     pthread_cond_init(&cache->loaded, NULL);
-    cache->limit = byte_limit;
+    /* The rest is for what loads need on their way, and for the allocator. */
+    cache->limit = byte_limit - byte_limit / 8;
     return cache;
 }
 

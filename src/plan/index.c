@@ -171,6 +171,26 @@ static TableIndex *finish(TableIndex *index, bool loaded)
     return index;
 }
 
+TableIndex *index_keep_columns(const TableIndex *base, const ColumnList *wanted)
+{
+    TableIndex *index =
+        index_copy(&(IndexLoad){.account = base->shared.account, .head = base->as_of}, base->definition, base);
+    size_t kept = 0;
+
+    VECTOR_EACH (column, &index->columns) {
+        bool is_wanted = false;
+
+        VECTOR_EACH (other, wanted)
+            is_wanted |= index_column(base, *other) == &base->columns.items[column - index->columns.items];
+        if (is_wanted)
+            index->columns.items[kept++] = *column;
+        else
+            list_release(&column->bounds);
+    }
+    index->columns.count = kept;
+    return finish(index, true);
+}
+
 static bool is_mostly_removed(const TableIndex *index)
 {
     FileSummary all = EMPTY_FILE_SUMMARY;

@@ -70,7 +70,7 @@ typedef struct {
     Snapshot head;
     atomic_size_t *account;
     const ColumnList *wanted; /* columns whose bounds the index must have */
-    /* Asked after each new segment, if set. False stops the read and sets `out_of_room`. */
+    /* Asked after each full segment, from any thread, if set. False stops the read and sets `out_of_room`. */
     bool (*has_room)(void *context);
     void *context;
     bool out_of_room;
@@ -86,6 +86,9 @@ TableIndex *index_refresh(IndexLoad *load, Definition *definition, const TableIn
 /* For a table that is streamed: an index without files, and copies of it with those of a range of ids. */
 TableIndex *index_load_frame(IndexLoad *load, Definition *definition, Error *error);
 TableIndex *index_load_window(IndexLoad *load, const TableIndex *frame, IdRange ids, Error *error);
+
+/* A copy without the bounds of other columns. */
+TableIndex *index_keep_columns(const TableIndex *base, const ColumnList *wanted);
 
 static inline const FileSegment *index_segment(const TableIndex *index, size_t number)
 {

@@ -113,7 +113,7 @@ static bool stage_through(void *context, int64_t file_id, const ColumnStats *sta
         work->segment++;
         work->count = 0;
         arena_reset(work->arena);
-        if (!index_check_room(work->load, error))
+        if (files->count == SEGMENT_CAPACITY && !index_check_room(work->load, error))
             return false;
     }
     return true;

@@ -36,8 +36,10 @@ static bool end_edit(FileEdit *edit, bool succeeded)
 
 static bool append_segment(FileEdit *edit, Error *error)
 {
+    bool is_full = edit->builder.count == SEGMENT_CAPACITY;
+
     list_push(edit->index->shared.arena, &edit->index->files, file_builder_finish(&edit->builder, edit->load->account));
-    return index_check_room(edit->load, error);
+    return !is_full || index_check_room(edit->load, error);
 }
 
 static void note_mapping(FileEdit *edit, int64_t id)

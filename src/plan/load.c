@@ -1,6 +1,11 @@
 #include "load.h"
 
+#include <malloc.h>
+
 #include "follow.h"
+
+/* A load that fails for room after this many segments is not tried again for a while. */
+#define COSTLY_SEGMENTS 32
 
 /* Opens a transaction on an entry that is pinned already, so that it misses no mark. */
 static bool begin_load(Entry *entry, IndexLoad *load, uint64_t *epoch, Holdings *held, Error *error)
@@ -32,35 +37,79 @@ Definition *load_current_definition(Planner *planner, Store *store, int64_t tabl
     return held.definition;
 }
 
-static bool has_room(void *entry)
+/* One try at bringing an entry's index up to date. */
+typedef struct {
+    Entry *entry;
+    const ColumnList *wanted;
+    atomic_size_t segments_built;
+    bool can_shed; /* out of room, but the index holds what this load does not need */
+} Attempt;
+
+static bool has_room(void *context)
 {
-    return cache_make_room(entry);
+    Attempt *attempt = context;
+
+    attempt->segments_built++;
+    return cache_make_room(attempt->entry);
 }
 
-/* Sets `*had_index` if the failure, if any, was that of extending an index rather than starting one. */
-static LoadOutcome refresh(Entry *entry, const ColumnList *wanted, TableIndex **result, bool *had_index, Error *error)
+static LoadOutcome refresh(Attempt *attempt, TableIndex **result, Error *error)
 {
-    IndexLoad load = {.wanted = wanted, .has_room = has_room, .context = entry};
+    Entry *entry = attempt->entry;
+    IndexLoad load = {.wanted = attempt->wanted, .has_room = has_room, .context = attempt};
     TableIndex *index = NULL;
     Holdings held;
     uint64_t epoch;
 
     if (!store_acquire(entry->planner->database, &load.store, error))
         return LOAD_FAILED;
-    if (begin_load(entry, &load, &epoch, &held, error))
+    if (begin_load(entry, &load, &epoch, &held, error)) {
+        /* An index that will not be reused should not take up room while its successor is read. */
+        if ((held.stale & STALE_EVERYTHING) != 0) {
+            cache_drop_index(entry, false);
+            shared_release(held.index);
+            held.index = NULL;
+        }
         index = index_refresh(&load, held.definition, held.index, held.stale, error);
-    *had_index = held.index != NULL;
+    }
     if (index != NULL) {
-        if (!*had_index || (held.stale & ~(unsigned)(STALE_FILES | STALE_ROWS)) != 0)
+        if (held.index == NULL || (held.stale & ~(unsigned)(STALE_FILES | STALE_ROWS)) != 0)
             index->tick = ++entry->planner->tick;
         cache_install(entry, epoch, held.definition, index);
         *result = index;
+    }
+    attempt->can_shed = load.out_of_room && held.index != NULL;
+    if (attempt->can_shed) {
+        TableIndex *lean = index_keep_columns(held.index, attempt->wanted);
+
+        if (lean->columns.count < held.index->columns.count)
+            cache_install(entry, epoch, NULL, lean);
+        else
+            cache_drop_index(entry, false);
+        shared_release(lean);
     }
     shared_release(held.definition);
     shared_release(held.index);
     store_release(load.store);
     (void)cache_make_room(entry);
     return index != NULL ? LOAD_DONE : load.out_of_room ? LOAD_TOO_LARGE : LOAD_FAILED;
+}
+
+static LoadOutcome load_as_first(Entry *entry, const ColumnList *wanted, TableIndex **index, Error *error)
+{
+    for (;;) {
+        Attempt attempt = {.entry = entry, .wanted = wanted};
+        LoadOutcome outcome = refresh(&attempt, index, error);
+
+        /* Freed segments lie scattered over the heaps of several threads, which would otherwise keep them all. */
+        if (attempt.segments_built > COSTLY_SEGMENTS)
+            malloc_trim(0);
+        if (attempt.can_shed)
+            continue;
+        if (outcome == LOAD_TOO_LARGE)
+            cache_drop_index(entry, attempt.segments_built > COSTLY_SEGMENTS);
+        return outcome;
+    }
 }
 
 LoadOutcome load_current_index(Planner *planner, int64_t table_id, const ColumnList *wanted, Job *resume,
@@ -72,13 +121,7 @@ LoadOutcome load_current_index(Planner *planner, int64_t table_id, const ColumnL
     if (cache_is_too_large(entry)) {
         outcome = LOAD_TOO_LARGE;
     } else if (cache_begin_load(entry, resume)) {
-        /* The index that is being extended may hold columns that nobody needs now, so a second try starts afresh. */
-        for (bool had_index = true; had_index;) {
-            outcome = refresh(entry, wanted, index, &had_index, error);
-            if (outcome != LOAD_TOO_LARGE)
-                break;
-            cache_drop_index(entry, !had_index);
-        }
+        outcome = load_as_first(entry, wanted, index, error);
         cache_end_load(entry);
     }
     cache_unpin(entry);

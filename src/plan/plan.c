@@ -7,7 +7,7 @@
 
 #define ATTEMPT_LIMIT 8
 /* Each holds a connection for as long as its client reads. */
-#define STREAMING_PLAN_LIMIT 8
+#define STREAMING_PLAN_LIMIT 16
 
 struct Plan {
     Planner *planner;

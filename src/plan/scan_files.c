@@ -3,7 +3,7 @@
 
 #include "scan.h"
 
-#define WINDOW_FILES 65536
+#define WINDOW_FILES 16384
 /* How much is done between two pauses, counted in checks of a file or a summary. */
 #define EFFORT_PER_STEP 2048
 #define EFFORT_OF_SELECTING 32
