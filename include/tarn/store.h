@@ -52,6 +52,9 @@ void store_begin_read(Store *store);
 /* Names the state that this transaction sees. While it lasts, another can adopt that as its first statement. */
 bool store_share_view(Store *store, Arena *arena, const char **name, Error *error);
 void store_adopt_view(Store *store, const char *name);
+/* The locks that a read transaction takes between these two are not kept until its end. */
+void store_begin_borrowing_locks(Store *store);
+void store_return_locks(Store *store);
 /* Drops what is queued and ends any transaction. */
 void store_rollback(Store *store);
 /* Whether the same work may succeed if it starts again: a lost race, a deadlock, a table dropped meanwhile. */

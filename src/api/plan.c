@@ -9,7 +9,8 @@
 #define LOOP_PAUSES 2
 #define PIECE_BYTES ((size_t)256 * 1024)
 /* So that a long, selective walk takes turns with other jobs. */
-#define PIECE_PAUSES 256
+#define PIECE_PAUSES 32
+#define WORK_SECONDS_LIMIT 120
 
 typedef struct {
     Call *call;
@@ -21,6 +22,7 @@ typedef struct {
     Buffer piece;
     HttpStream stream;
     bool streaming;
+    int64_t silent_micros; /* of pruning since anything was last sent */
     Job job;
 } PlanCall;
 
@@ -124,8 +126,15 @@ static void write_piece(Job *job)
 {
     PlanCall *work = CONTAINER_OF(job, PlanCall, job);
     Call *call = work->call;
+    int64_t began = clock_monotonic_micros();
     ScanStep step = plan_writer_write(work->writer, &work->piece, PIECE_BYTES, PIECE_PAUSES, &call->error);
 
+    /* Only sending shows that a client has left, so work that sends nothing must end by itself. */
+    work->silent_micros = work->piece.size < PIECE_BYTES ? work->silent_micros + clock_monotonic_micros() - began : 0;
+    if (step == STEP_PAUSE && work->silent_micros > WORK_SECONDS_LIMIT * INT64_C(1000000)) {
+        error_fill(&call->error, ERROR_TOO_LARGE, "pruning took more than the limit of %d seconds", WORK_SECONDS_LIMIT);
+        step = STEP_FAILED;
+    }
     if (step == STEP_PAUSE && work->piece.size < PIECE_BYTES) {
         continue_on_pool(work, write_piece);
     } else if (!work->streaming) {

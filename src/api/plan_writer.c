@@ -3,6 +3,8 @@
 #include "codec.h"
 #include "files.h"
 
+#define SCANS_PER_PAUSE 8
+
 typedef enum {
     PHASE_START,
     PHASE_SCAN,
@@ -64,7 +66,7 @@ static ScanStep write_file(PlanWriter *writer, Scan *scan, Error *error)
     writer->record_count += MAX_OF(planned.file.record_count, 0);
     writer->byte_count += MAX_OF(planned.file.size_bytes, 0);
     if (writer->summary_only[writer->index])
-        return writer->file_count % 2048 == 0 ? STEP_PAUSE : STEP_ITEM;
+        return STEP_ITEM;
     return file_encoder_write(&writer->files, &writer->json, &planned, error) ? STEP_ITEM : STEP_FAILED;
 }
 
@@ -84,7 +86,7 @@ static ScanStep write_row(PlanWriter *writer, Scan *scan, Error *error)
         writer->row_count++;
         if (wanted)
             writer_int(&writer->json, row.row_id);
-        return wanted || writer->row_count % 2048 != 0 ? STEP_ITEM : STEP_PAUSE;
+        return STEP_ITEM;
     }
     writer_begin_array(&writer->json);
     for (size_t i = 0; i < columns->count; i++)
@@ -162,7 +164,7 @@ static ScanStep write_step(PlanWriter *writer, Error *error)
     if (step != STEP_END)
         return step;
     end_list(writer, scan);
-    return STEP_ITEM;
+    return writer->phase == PHASE_SCAN && writer->index % SCANS_PER_PAUSE == 0 ? STEP_PAUSE : STEP_ITEM;
 }
 
 ScanStep plan_writer_write(PlanWriter *writer, Buffer *out, size_t size, int pauses, Error *error)

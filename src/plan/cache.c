@@ -317,30 +317,39 @@ bool cache_make_room(Entry *entry)
 
     if (cache->used <= cache->limit)
         return true;
+    int64_t now = clock_monotonic_micros();
+
     lock(entry->planner);
     DL_FOREACH_SAFE (cache->entries, cold, next) {
-        if (cache->used > cache->limit && cold->pins == 0)
+        if (cache->used > cache->limit && cold->pins == 0 && (cold->index != NULL || cold->too_large_until < now))
             remove_entry(cold);
     }
     unlock(entry->planner);
     return cache->used <= cache->limit;
 }
 
-void cache_drop_index(Entry *entry, bool too_large)
+void cache_drop_index(Entry *entry)
 {
     lock(entry->planner);
     TableIndex *index = entry->index;
 
     entry->index = NULL;
-    entry->too_large_until = too_large ? clock_monotonic_micros() + TOO_LARGE_MICROS : 0;
     unlock(entry->planner);
     shared_release(index);
 }
 
-bool cache_is_too_large(Entry *entry)
+void cache_note_too_large(Entry *entry, size_t column_count)
 {
     lock(entry->planner);
-    bool too_large = clock_monotonic_micros() < entry->too_large_until;
+    entry->too_large_until = clock_monotonic_micros() + TOO_LARGE_MICROS;
+    entry->too_many_columns = column_count;
+    unlock(entry->planner);
+}
+
+bool cache_is_too_large(Entry *entry, size_t column_count)
+{
+    lock(entry->planner);
+    bool too_large = clock_monotonic_micros() < entry->too_large_until && column_count >= entry->too_many_columns;
 
     unlock(entry->planner);
     return too_large;

@@ -34,6 +34,7 @@ static void study_history(ColumnLoad *work, Arena *arena)
 {
     const ColumnVersion *first = NULL;
     Type type = work->column->type;
+    bool default_changed = false;
     Value initial;
     Error ignored;
 
@@ -41,11 +42,13 @@ static void study_history(ColumnLoad *work, Arena *arena)
         if (version->column.id != work->column->id)
             continue;
         work->was_float32 |= version->column.type.id == TYPE_FLOAT32;
+        default_changed |= first != NULL && !text_equal(first->column.initial_default, version->column.initial_default);
         if (first == NULL || version->life.begin < first->life.begin)
             first = version;
     }
     work->uses_partitions = history_can_prune_partitions(&work->index->definition->history, work->column->id);
-    if (first == NULL)
+    /* DuckDB can lose an initial default when it alters a column, and old rows then read as NULL. */
+    if (first == NULL || default_changed)
         return;
     Column column = first->column;
 

@@ -9,7 +9,7 @@
 typedef struct {
     pthread_t thread;
     IndexLoad load;
-    const char *snapshot_name;
+    const char *snapshot_name; /* NULL on the connection that has the snapshot */
     const TableIndex *frame;
     IdRange ids;
     TableIndex *window; /* NULL after a failure */
@@ -20,12 +20,11 @@ static void *load_part(void *argument)
 {
     Part *part = argument;
 
-    if (!store_acquire(part->load.database, &part->load.store, &part->error))
-        return NULL;
-    store_begin_read(part->load.store);
-    store_adopt_view(part->load.store, part->snapshot_name);
+    if (part->snapshot_name != NULL) {
+        store_begin_read(part->load.store);
+        store_adopt_view(part->load.store, part->snapshot_name);
+    }
     part->window = index_load_window(&part->load, part->frame, part->ids, &part->error);
-    store_release(part->load.store);
     return NULL;
 }
 
@@ -48,7 +47,8 @@ static void append_window(TableIndex *index, const TableIndex *window, IdList *m
     }
 }
 
-static bool load_parts(IndexLoad *load, TableIndex *index, IdRange ids, size_t count, Error *error)
+static bool load_parts(IndexLoad *load, TableIndex *index, IdRange ids, Store *const *stores, size_t count,
+                       Error *error)
 {
     Arena *arena = arena_new();
     Part *parts = ARENA_ARRAY(arena, Part, count);
@@ -61,15 +61,18 @@ static bool load_parts(IndexLoad *load, TableIndex *index, IdRange ids, size_t c
     for (size_t i = 0; i < started; i++) {
         int64_t first = ids.first + step * (int64_t)i;
 
-        parts[i] =
-            (Part){.load = *load, .snapshot_name = snapshot_name, .frame = index, .ids = {first, first + step - 1}};
+        parts[i] = (Part){.load = *load,
+                          .snapshot_name = i == 0 ? NULL : snapshot_name,
+                          .frame = index,
+                          .ids = {first, first + step - 1}};
+        parts[i].load.store = stores[i];
         thread_start(&parts[i].thread, load_part, &parts[i]);
     }
     for (size_t i = 0; i < started; i++)
         pthread_join(parts[i].thread, NULL);
     for (size_t i = 0; i < started; i++) {
         load->out_of_room |= parts[i].load.out_of_room;
-        if (parts[i].window == NULL)
+        if (loaded && parts[i].window == NULL)
             *error = parts[i].error;
         loaded &= parts[i].window != NULL;
         if (loaded)
@@ -92,7 +95,17 @@ bool index_add_all_files(IndexLoad *load, TableIndex *index, Error *error)
     if (!store_flush(load->store, error))
         return false;
     index_want_columns(load, index);
-    if (nth == FOREVER || processors < 2)
-        return index_add_files_with_bounds(load, index, ids, error);
-    return load_parts(load, index, ids, (size_t)MIN_OF(processors, PART_LIMIT), error);
+    Store *stores[PART_LIMIT] = {load->store};
+    size_t count = 1;
+
+    /* If PostgreSQL has no connection to spare, fewer will do. */
+    while (nth != FOREVER && (long)count < MIN_OF(processors, PART_LIMIT) &&
+           store_acquire(load->database, &stores[count], error))
+        count++;
+    bool loaded = count == 1 ? index_add_files_with_bounds(load, index, ids, error)
+                             : load_parts(load, index, ids, stores, count, error);
+
+    while (count > 1)
+        store_release(stores[--count]);
+    return loaded;
 }

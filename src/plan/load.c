@@ -4,7 +4,7 @@
 
 #include "follow.h"
 
-/* A load that fails for room after this many segments is not tried again for a while. */
+/* A load of fewer segments is cheap enough to repeat. */
 #define COSTLY_SEGMENTS 32
 
 /* Opens a transaction on an entry that is pinned already, so that it misses no mark. */
@@ -42,7 +42,8 @@ typedef struct {
     Entry *entry;
     const ColumnList *wanted;
     atomic_size_t segments_built;
-    bool can_shed; /* out of room, but the index holds what this load does not need */
+    bool crowded_out; /* out of room only because others hold much of it */
+    bool can_shed;    /* out of room, but the index holds what this load does not need */
 } Attempt;
 
 static bool has_room(void *context)
@@ -66,7 +67,7 @@ static LoadOutcome refresh(Attempt *attempt, TableIndex **result, Error *error)
     if (begin_load(entry, &load, &epoch, &held, error)) {
         /* An index that will not be reused should not take up room while its successor is read. */
         if ((held.stale & STALE_EVERYTHING) != 0) {
-            cache_drop_index(entry, false);
+            cache_drop_index(entry);
             shared_release(held.index);
             held.index = NULL;
         }
@@ -85,12 +86,13 @@ static LoadOutcome refresh(Attempt *attempt, TableIndex **result, Error *error)
         if (lean->columns.count < held.index->columns.count)
             cache_install(entry, epoch, NULL, lean);
         else
-            cache_drop_index(entry, false);
+            cache_drop_index(entry);
         shared_release(lean);
     }
     shared_release(held.definition);
     shared_release(held.index);
     store_release(load.store);
+    attempt->crowded_out = entry->planner->cache->used > entry->planner->cache->limit / 4;
     (void)cache_make_room(entry);
     return index != NULL ? LOAD_DONE : load.out_of_room ? LOAD_TOO_LARGE : LOAD_FAILED;
 }
@@ -106,8 +108,8 @@ static LoadOutcome load_as_first(Entry *entry, const ColumnList *wanted, TableIn
             malloc_trim(0);
         if (attempt.can_shed)
             continue;
-        if (outcome == LOAD_TOO_LARGE)
-            cache_drop_index(entry, attempt.segments_built > COSTLY_SEGMENTS);
+        if (outcome == LOAD_TOO_LARGE && attempt.segments_built > COSTLY_SEGMENTS && !attempt.crowded_out)
+            cache_note_too_large(entry, wanted->count);
         return outcome;
     }
 }
@@ -118,7 +120,7 @@ LoadOutcome load_current_index(Planner *planner, int64_t table_id, const ColumnL
     Entry *entry = cache_pin(planner, table_id);
     LoadOutcome outcome = LOAD_BUSY;
 
-    if (cache_is_too_large(entry)) {
+    if (cache_is_too_large(entry, wanted->count)) {
         outcome = LOAD_TOO_LARGE;
     } else if (cache_begin_load(entry, resume)) {
         outcome = load_as_first(entry, wanted, index, error);

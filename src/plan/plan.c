@@ -185,16 +185,29 @@ static bool open_stream(Plan *plan, Error *error)
     return follow_head(planner, store, &plan->stream->head, &epoch, error);
 }
 
+static TableIndex *load_frame(Plan *plan, int64_t table_id, Error *error)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan->scans[i].stream != NULL && plan->scans[i].info.table.id == table_id)
+            return shared_hold(plan->scans[i].index);
+    }
+    /* Locks on the inlined tables would keep DuckDB's flush waiting for as long as the client reads. */
+    store_begin_borrowing_locks(plan->stream->store);
+    Definition *definition = definition_load(plan->stream, table_id, error);
+    TableIndex *frame = definition == NULL ? NULL : index_load_frame(plan->stream, definition, error);
+
+    store_return_locks(plan->stream->store);
+    shared_release(definition);
+    return frame;
+}
+
 static bool stream_table(Plan *plan, Scan *scan, Error *error)
 {
     if (plan->stream == NULL && !open_stream(plan, error))
         return false;
-    Definition *definition = definition_load(plan->stream, scan->info.table.id, error);
-
-    scan->index = definition == NULL ? NULL : index_load_frame(plan->stream, definition, error);
+    scan->index = load_frame(plan, scan->info.table.id, error);
     scan->stream = plan->stream;
-    shared_release(definition);
-    return scan->index != NULL;
+    return scan->index != NULL && store_flush(plan->stream->store, error);
 }
 
 static PlanState prepare_scan(Plan *plan, Scan *scan, Job *resume, Error *error)

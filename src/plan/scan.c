@@ -1,6 +1,15 @@
 /* Binding a scan's request to a table. */
 #include "scan.h"
 
+static bool is_listed(const ColumnList *columns, const Column *column, Error *error)
+{
+    VECTOR_EACH (listed, columns) {
+        if (*listed == column)
+            return !error_set(error, ERROR_INVALID_REQUEST, "column %s is named twice", column->name);
+    }
+    return false;
+}
+
 static bool bind_columns(Scan *scan, Error *error)
 {
     const Table *table = &scan->info.table;
@@ -16,6 +25,8 @@ static bool bind_columns(Scan *scan, Error *error)
         if (column == NULL && name_split(scan->arena, names->items[i], &parts, error) && parts.count == 1)
             column = column_find(table->columns, table->column_count, parts.items[0]);
         if (column == NULL && !column_require(table->columns, table->column_count, names->items[i], &column, error))
+            return error_under_item(error, "columns", i);
+        if (is_listed(&scan->info.columns, column, error))
             return error_under_item(error, "columns", i);
         *VECTOR_ADD(scan->arena, &scan->info.columns) = column;
     }
@@ -37,6 +48,8 @@ static bool bind_stats(Scan *scan, Error *error)
                        names->items[i]);
             return error_under_item(error, "stats", i);
         }
+        if (is_listed(&scan->info.stats, column, error))
+            return error_under_item(error, "stats", i);
         *VECTOR_ADD(scan->arena, &scan->info.stats) = column;
         *VECTOR_ADD(scan->arena, &scan->wanted) = column;
     }

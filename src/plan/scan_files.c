@@ -17,6 +17,7 @@ struct FileCursor {
     bool *uses_partitions; /* for each of the filter's columns */
     int64_t next_window;   /* the first id that has not been streamed, or NONE at the end */
     size_t next_segment;
+    int effort; /* since the last pause */
     const FileSegment *segment;
     size_t position;
     uint8_t keep[SEGMENT_CAPACITY];
@@ -46,7 +47,7 @@ static void open_cursor(Scan *scan)
     for (size_t i = 0; i < scan->filter.columns.count; i++)
         cursor->uses_partitions[i] =
             history_can_prune_partitions(&scan->index->definition->history, scan->wanted.items[i]->id);
-    cursor->next_window = scan->stream == NULL ? NONE : 0;
+    cursor->next_window = scan->stream == NULL ? NONE : scan->request->first_file_id;
     enter_index(scan, scan->index);
 }
 
@@ -97,7 +98,12 @@ static int enter_next_segment(Scan *scan)
     size_t number = cursor->next_segment++;
     const FileSegment *segment = index_segment(cursor->index, number);
 
+<<<<<<< HEAD
     if (segment->summary.first_begin > scan->snapshot || segment->summary.last_end <= scan->since)
+=======
+    if (segment->first_begin > scan->snapshot || segment->last_end <= scan->since ||
+        segment->ids[segment->count - 1] < scan->request->first_file_id)
+>>>>>>> main
         return 1;
     scan->info.files_total += (int64_t)file_segment_count_live(segment, scan->snapshot);
     for (size_t i = 0; i < scan->wanted.count; i++) {
@@ -159,7 +165,7 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
         open_cursor(scan);
     FileCursor *cursor = scan->files;
 
-    for (int effort = 0; effort < EFFORT_PER_STEP; effort++) {
+    while (cursor->effort++ < EFFORT_PER_STEP) {
         if (cursor->segment != NULL) {
             const uint8_t *kept = memchr(cursor->keep + cursor->position, 1, cursor->segment->count - cursor->position);
 
@@ -171,12 +177,17 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
             if (may_match(scan, cursor->position - 1, &planned->file))
                 return describe(scan, planned, error) ? STEP_ITEM : STEP_FAILED;
         } else if (cursor->next_segment < cursor->index->files.segments.count) {
-            effort += skip_shelf(scan) ? 0 : enter_next_segment(scan) - 1;
+            cursor->effort += skip_shelf(scan) ? 0 : enter_next_segment(scan) - 1;
         } else if (cursor->next_window == NONE) {
+            enter_index(scan, scan->index);
+            cursor->next_segment = scan->index->files.segments.count;
+            shared_release(scan->window);
+            scan->window = NULL;
             return STEP_END;
         } else if (!enter_next_window(scan, error)) {
             return STEP_FAILED;
         }
     }
+    cursor->effort = 0;
     return STEP_PAUSE;
 }

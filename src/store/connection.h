@@ -42,6 +42,7 @@ struct Database {
     IndexBuilder *index_builder;
     pthread_mutex_t mutex;
     Store *idle;
+    size_t idle_count;
 };
 
 /* One result row, in binary format unless the statement asked for text. A NULL cell has NULL data. */

@@ -1,9 +1,24 @@
 """Python client for Tarn, a catalog server for DuckLake."""
 
 from tarn import errors
+from tarn._changes import Changes
 from tarn.client import Client
+from tarn.commit import CommitResult
 from tarn.errors import TarnError
 from tarn.expressions import Expression, col
 from tarn.scan import ROW_ID, Progress, Scan
+from tarn.transaction import Transaction
 
-__all__ = ["ROW_ID", "Client", "Expression", "Progress", "Scan", "TarnError", "col", "errors"]
+__all__ = [
+    "ROW_ID",
+    "Changes",
+    "Client",
+    "CommitResult",
+    "Expression",
+    "Progress",
+    "Scan",
+    "TarnError",
+    "Transaction",
+    "col",
+    "errors",
+]

@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Self, Unpack
 from urllib.parse import quote
 
 from pyarrow import fs
 
+from tarn._changes import Changes, Feed
 from tarn._literals import timestamp_text
 from tarn._schema import fold_name
 from tarn._transport import Json, Transport
+from tarn._writes import Writes
 from tarn.expressions import Expression
+from tarn.operations import Members
 from tarn.scan import Filter, Progress, Scan, as_expression
+from tarn.transaction import Transaction
 
 Timestamp = datetime | str
 
 
-class Client:
+class Client(Writes):
     """A connection to one lake, safe to share between threads.
 
     A table is named as in SQL: `trips`, `sales.orders`, `"odd.name"."t"`. Reads take at most one of `snapshot`,
@@ -36,6 +40,7 @@ class Client:
     ):
         self._transport = Transport(url, token, timeout, retries)
         self._lake_path = f"/v1/lakes/{_segment(lake)}"
+        self._commit_path = f"{self._lake_path}/commit"
         self._filesystem = filesystem
 
     def __enter__(self) -> Self:
@@ -46,6 +51,10 @@ class Client:
 
     def close(self) -> None:
         self._transport.close()
+
+    def transaction(self, **members: Unpack[Members]) -> Transaction:
+        """Starts from the newest snapshot, or from `base_snapshot`. Use it in a `with` statement."""
+        return Transaction(self, members)
 
     def lakes(self) -> Iterator[Json]:
         return self._pages("/v1/lakes", "lakes", {})
@@ -168,6 +177,43 @@ class Client:
             progress=progress,
             filesystem=self._filesystem,
         )
+
+    def changes(
+        self,
+        table: str | int,
+        after_snapshot: int | None = None,
+        through_snapshot: int | None = None,
+        consumer: str | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        limit: int | None = None,
+        wide_integers: bool = False,
+    ) -> Changes:
+        """What happened to the rows of a table, given by name or by id, after one snapshot and through another.
+
+        Without `after_snapshot` it starts where `consumer` has got to, or else at the table's creation. `limit` is the
+        number of snapshots that are fetched at a time.
+        """
+        feed = Feed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
+        return feed.changes(table, after_snapshot, through_snapshot)
+
+    def follow(
+        self,
+        table: str | int,
+        consumer: str | None = None,
+        after_snapshot: int | None = None,
+        *,
+        idle_seconds: float | None = None,
+        columns: Sequence[str] | None = None,
+        limit: int | None = None,
+        wide_integers: bool = False,
+    ) -> Iterator[Changes]:
+        """Yields one range of changes after another as they happen, until there has been none for `idle_seconds`.
+
+        Acknowledge each once it is dealt with: the next run for `consumer` starts after the last that was.
+        """
+        feed = Feed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
+        return feed.follow(table, after_snapshot, idle_seconds)
 
     def _get(self, route: str, query: Json | None = None) -> Json:
         return self._transport.request("GET", self._lake_path + route, query=query)
