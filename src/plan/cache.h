@@ -15,6 +15,7 @@ typedef struct Entry {
     size_t pins;
     bool loading;
     int64_t too_large_until; /* on the monotonic clock */
+    size_t too_many_columns;
     Job *parked;
     struct Entry *prev, *next; /* the cache's list, coldest first */
     UT_hash_handle hh;
@@ -94,8 +95,9 @@ Holdings cache_holdings(Entry *entry, int64_t head);
 void cache_install(Entry *entry, uint64_t epoch, Definition *definition, TableIndex *index);
 /* Evicts other tables, coldest first, until the budget holds. False if that is not enough. */
 bool cache_make_room(Entry *entry);
-/* Drops the entry's index. With `too_large` the table is streamed for a while instead of loaded. */
-void cache_drop_index(Entry *entry, bool too_large);
-bool cache_is_too_large(Entry *entry);
+void cache_drop_index(Entry *entry);
+/* For a while, plans of the table that need this many columns or more are streamed without trying to load it. */
+void cache_note_too_large(Entry *entry, size_t column_count);
+bool cache_is_too_large(Entry *entry, size_t column_count);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "scan.h"
 
-#define WINDOW_FILES 65536
+#define WINDOW_FILES 16384
 /* How much is done between two pauses, counted in checks of a file or a summary. */
 #define EFFORT_PER_STEP 2048
 #define EFFORT_OF_SELECTING 32
@@ -17,6 +17,7 @@ struct FileCursor {
     bool *uses_partitions; /* for each of the filter's columns */
     int64_t next_window;   /* the first id that has not been streamed, or NONE at the end */
     size_t next_segment;
+    int effort; /* since the last pause */
     const FileSegment *segment;
     size_t position;
     uint8_t keep[SEGMENT_CAPACITY];
@@ -69,19 +70,44 @@ static bool enter_next_window(Scan *scan, Error *error)
     return true;
 }
 
+/* Passes over a whole shelf if the cursor stands at its start and its summaries rule it out. */
+static bool skip_shelf(Scan *scan)
+{
+    FileCursor *cursor = scan->files;
+    size_t number = cursor->next_segment / SHELF_SIZE;
+
+    if (cursor->next_segment % SHELF_SIZE != 0 || number >= cursor->index->files.shelves.count)
+        return false;
+    const FileSummary *files = &cursor->index->files.shelves.items[number]->files;
+
+    if (files->first_begin <= scan->snapshot) {
+        for (size_t i = 0; i < scan->wanted.count; i++)
+            cursor->facts[i] = (ColumnFacts){.bounds = cursor->columns[i]->bounds.shelves.items[number]->bounds};
+        if (scan->snapshot < files->settled || filter_may_match(&scan->filter, cursor->facts))
+            return false;
+        scan->info.files_total += (int64_t)files->open_count;
+    }
+    cursor->next_segment += SHELF_SIZE;
+    return true;
+}
+
 /* Returns the effort that it took. Sets `cursor->segment` unless nothing in it is kept. */
 static int enter_next_segment(Scan *scan)
 {
     FileCursor *cursor = scan->files;
     size_t number = cursor->next_segment++;
-    const FileSegment *segment = cursor->index->segments.items[number];
+    const FileSegment *segment = index_segment(cursor->index, number);
 
+<<<<<<< HEAD
+    if (segment->summary.first_begin > scan->snapshot || segment->summary.last_end <= scan->since)
+=======
     if (segment->first_begin > scan->snapshot || segment->last_end <= scan->since ||
         segment->ids[segment->count - 1] < scan->request->first_file_id)
+>>>>>>> main
         return 1;
     scan->info.files_total += (int64_t)file_segment_count_live(segment, scan->snapshot);
     for (size_t i = 0; i < scan->wanted.count; i++) {
-        cursor->bounds[i] = cursor->columns[i]->segments.items[number];
+        cursor->bounds[i] = cursor->columns[i]->bounds.segments.items[number];
         cursor->facts[i] = (ColumnFacts){.bounds = cursor->bounds[i]->summary};
     }
     if (!filter_may_match(&scan->filter, cursor->facts))
@@ -139,7 +165,7 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
         open_cursor(scan);
     FileCursor *cursor = scan->files;
 
-    for (int effort = 0; effort < EFFORT_PER_STEP; effort++) {
+    while (cursor->effort++ < EFFORT_PER_STEP) {
         if (cursor->segment != NULL) {
             const uint8_t *kept = memchr(cursor->keep + cursor->position, 1, cursor->segment->count - cursor->position);
 
@@ -150,13 +176,18 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
             cursor->position = (size_t)(kept - cursor->keep) + 1;
             if (may_match(scan, cursor->position - 1, &planned->file))
                 return describe(scan, planned, error) ? STEP_ITEM : STEP_FAILED;
-        } else if (cursor->next_segment < cursor->index->segments.count) {
-            effort += enter_next_segment(scan) - 1;
+        } else if (cursor->next_segment < cursor->index->files.segments.count) {
+            cursor->effort += skip_shelf(scan) ? 0 : enter_next_segment(scan) - 1;
         } else if (cursor->next_window == NONE) {
+            enter_index(scan, scan->index);
+            cursor->next_segment = scan->index->files.segments.count;
+            shared_release(scan->window);
+            scan->window = NULL;
             return STEP_END;
         } else if (!enter_next_window(scan, error)) {
             return STEP_FAILED;
         }
     }
+    cursor->effort = 0;
     return STEP_PAUSE;
 }

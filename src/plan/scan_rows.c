@@ -7,6 +7,7 @@ struct RowCursor {
     VECTOR(const InlinedChunk *) chunks; /* those still to read; the last is the oldest */
     const InlinedChunk *chunk;
     size_t position;
+    int effort; /* since the last pause */
     bool same_layout;
     const Column **sources; /* for each of the table's columns, the chunk's column or NULL */
     Value *evolved, *values;
@@ -103,7 +104,7 @@ ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error)
         open_cursor(scan);
     RowCursor *cursor = scan->rows;
 
-    for (int effort = 0; effort < ROWS_PER_STEP; effort++) {
+    while (cursor->effort++ < ROWS_PER_STEP) {
         if (cursor->chunk == NULL || cursor->position == cursor->chunk->rows.count) {
             if (cursor->chunks.count == 0)
                 return STEP_END;
@@ -123,6 +124,7 @@ ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error)
         row->values = cursor->values;
         return STEP_ITEM;
     }
+    cursor->effort = 0;
     return STEP_PAUSE;
 }
 

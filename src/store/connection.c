@@ -6,6 +6,8 @@
 
 #include "pipeline.h"
 
+#define IDLE_LIMIT 10
+
 /*
  * Plans are generic and made once, often while the lake is still empty. Without sequential and bitmap scans to choose
  * from, they stay index scans as it grows.
@@ -87,8 +89,10 @@ bool store_acquire(Database *database, Store **store, Error *error)
 {
     pthread_mutex_lock(&database->mutex);
     *store = database->idle;
-    if (*store != NULL)
+    if (*store != NULL) {
         database->idle = (*store)->next_idle;
+        database->idle_count--;
+    }
     pthread_mutex_unlock(&database->mutex);
     if (*store == NULL)
         *store = store_new(database);
@@ -105,9 +109,16 @@ void store_release(Store *store)
 
     store_rollback(store);
     pthread_mutex_lock(&database->mutex);
-    store->next_idle = database->idle;
-    database->idle = store;
+    bool keep = database->idle_count < IDLE_LIMIT;
+
+    if (keep) {
+        store->next_idle = database->idle;
+        database->idle = store;
+        database->idle_count++;
+    }
     pthread_mutex_unlock(&database->mutex);
+    if (!keep)
+        store_free(store);
 }
 
 void store_begin_read(Store *store)
@@ -115,9 +126,30 @@ void store_begin_read(Store *store)
     store_execute(store, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_PARAMS);
 }
 
-void store_end_read(Store *store)
+bool store_share_view(Store *store, Arena *arena, const char **name, Error *error)
 {
-    store_execute(store, "COMMIT", NO_PARAMS);
+    TextList names = {0};
+
+    store_queue(store, "SELECT pg_export_snapshot()", NO_PARAMS, take_texts, INTO(store, arena, &names));
+    if (!store_flush(store, error))
+        return false;
+    *name = names.items[0]; // NOLINT(clang-analyzer-core.NullDereference): the flush has filled it
+    return true;
+}
+
+void store_adopt_view(Store *store, const char *name)
+{
+    store_queue_once(store, arena_printf(store->scratch, "SET TRANSACTION SNAPSHOT '%s'", name), NO_PARAMS, NULL, NULL);
+}
+
+void store_begin_borrowing_locks(Store *store)
+{
+    store_execute(store, "SAVEPOINT borrowing", NO_PARAMS);
+}
+
+void store_return_locks(Store *store)
+{
+    store_execute(store, "ROLLBACK TO borrowing", NO_PARAMS);
 }
 
 void store_rollback(Store *store)
