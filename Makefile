@@ -119,7 +119,7 @@ $(VENV)/installed: tests/requirements.txt | packages-test
 	@$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
-PYTHON = PYTHONPATH="$(CURDIR)/clients/python:$(CURDIR)/clients/python/src" $(VENV)/bin/python
+PYTHON = PYTHONPATH="$(CURDIR)/clients/python/src" $(VENV)/bin/python
 SANITIZED = TARN_BINARY="$(abspath $(BUILD)/sanitize/tarn)"
 OPTIMISED = TARN_BINARY="$(abspath $(BUILD)/tarn)"
 
@@ -146,7 +146,7 @@ UNIT_TARGETS := $(addprefix unit-,$(MODULES))
 unit_programs = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/$1_*.c))
 tested_objects = $(filter-out %/cli/main.o,$(call objects,$(BUILD)/sanitize,$(firstword $(subst _, ,$1))))
 
-.PHONY: test unit $(UNIT_TARGETS) test-blackbox test-outside check-lake
+.PHONY: test unit $(UNIT_TARGETS) test-blackbox test-outside model check-lake
 test: unit $(BUILD)/sanitize/tarn venv
 	@$(MAKE) test-blackbox
 
@@ -170,6 +170,9 @@ test-blackbox: $(BUILD)/sanitize/tarn venv
 test-outside: $(BUILD)/sanitize/tarn venv
 	$(SANITIZED) $(PYTHON) -m pytest tests/outside $(PYTEST_ARGS)
 
+model: $(BUILD)/tarn venv
+	$(OPTIMISED) $(PYTHON) -m tests.model --histories $(or $(HISTORIES),100) $(MODEL_ARGS)
+
 check-lake: $(BUILD)/tarn venv
 	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR" >&2; exit 2; }
 	@$(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)"
@@ -180,8 +183,7 @@ C_SOURCES := $(wildcard src/*/*.c tests/unit/*.c bench/*.c)
 C_HEADERS := $(wildcard include/tarn/*.h include/tarn/*/*.h src/*/*.h tests/unit/*.h bench/*.h)
 SHELL_SCRIPTS := .ci/run $(addprefix scripts/,demo embed install-packages)
 PYTHON_SOURCES := $(wildcard scripts/*.py bench/*.py etc/sample/*.py) \
-	$(patsubst %/__init__.py,%,$(filter-out %/tests/__init__.py, \
-		$(wildcard clients/python/*/__init__.py clients/python/src/*/__init__.py)))
+	$(wildcard bench/scenarios/*.py) clients/python/src/tarn
 TIDY_TARGETS := $(addprefix tidy-,$(MODULES))
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$1)
 

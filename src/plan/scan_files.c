@@ -98,12 +98,8 @@ static int enter_next_segment(Scan *scan)
     size_t number = cursor->next_segment++;
     const FileSegment *segment = index_segment(cursor->index, number);
 
-<<<<<<< HEAD
-    if (segment->summary.first_begin > scan->snapshot || segment->summary.last_end <= scan->since)
-=======
-    if (segment->first_begin > scan->snapshot || segment->last_end <= scan->since ||
+    if (segment->summary.first_begin > scan->snapshot || segment->summary.last_end <= scan->since ||
         segment->ids[segment->count - 1] < scan->request->first_file_id)
->>>>>>> main
         return 1;
     scan->info.files_total += (int64_t)file_segment_count_live(segment, scan->snapshot);
     for (size_t i = 0; i < scan->wanted.count; i++) {

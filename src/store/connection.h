@@ -28,6 +28,10 @@
  * shorter. Planning reads no others, which can only make it keep more files.
  */
 #define SHORT_BOUNDS "coalesce(octet_length(min_value), 0) + coalesce(octet_length(max_value), 0) <= 2000"
+/* Every statistics row of table $1, spelt so that a condition on data_file_id can use the two partial indexes. */
+#define STATS_OF_TABLE                                                                                                 \
+    "table_id = $1 AND column_id = ANY (ARRAY(SELECT column_id FROM ducklake_column WHERE table_id = $1))"             \
+    " AND (" SHORT_BOUNDS " OR NOT " SHORT_BOUNDS ")"
 
 typedef struct IndexBuilder IndexBuilder;
 

@@ -8,7 +8,7 @@
 
 /*
  * No index holds a value of unbounded length, since a B-tree refuses long entries and would fail DuckDB's commits.
- * Names are cut to a prefix, paths are hashed, and statistics with long bounds are left out.
+ * Names are cut to a prefix, paths are hashed, and statistics with long bounds are indexed without them.
  */
 static const struct {
     const char *name, *definition;
@@ -19,6 +19,7 @@ static const struct {
     {"tarn_file_stats_by_column",
      "ducklake_file_column_stats (table_id, column_id, data_file_id)"
      " INCLUDE (value_count, null_count, contains_nan, min_value, max_value) WHERE " SHORT_BOUNDS},
+    {"tarn_long_file_stats", "ducklake_file_column_stats (table_id, data_file_id) WHERE NOT " SHORT_BOUNDS},
     {"tarn_partition_value_by_file", "ducklake_file_partition_value (table_id, data_file_id)"},
     {"tarn_delete_file_by_file", "ducklake_delete_file (table_id, data_file_id)"},
     {"tarn_snapshot_by_time", "ducklake_snapshot (snapshot_time, snapshot_id)"},

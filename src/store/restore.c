@@ -96,15 +96,18 @@ void store_restore_inlined_rows(Store *store, const RestoreScope *scope, const I
                 params, add_to_count, added);
 }
 
-#define COPY_FOR_FILES(table)                                                                                          \
+#define COPY_FOR_FILES(table, of_table)                                                                                \
     "INSERT INTO " table " SELECT copy.* FROM unnest($2::bigint[], $3::bigint[]) file(old_id, new_id) JOIN " table     \
-    " old ON old.data_file_id = old_id, " CHANGED("'data_file_id', new_id") " WHERE old.table_id = $1"
+    " old ON old.data_file_id = old_id, " CHANGED("'data_file_id', new_id") " WHERE old.ctid = ANY (ARRAY("            \
+                                                                            "SELECT ctid FROM " table                  \
+                                                                            " WHERE " of_table                         \
+                                                                            " AND data_file_id = ANY ($2)))"
 
 void store_copy_files(Store *store, const RestoreScope *scope, const FileCopies *copies)
 {
-    static const char *const DETAILS[] = {COPY_FOR_FILES("ducklake_file_column_stats"),
-                                          COPY_FOR_FILES("ducklake_file_variant_stats"),
-                                          COPY_FOR_FILES("ducklake_file_partition_value")};
+    static const char *const DETAILS[] = {COPY_FOR_FILES("ducklake_file_column_stats", STATS_OF_TABLE),
+                                          COPY_FOR_FILES("ducklake_file_variant_stats", "table_id = $1"),
+                                          COPY_FOR_FILES("ducklake_file_partition_value", "table_id = $1")};
     const char *old_ids = param_ids(store, &copies->old_ids);
     const char *new_ids = param_ids(store, &copies->new_ids);
 

@@ -22,17 +22,17 @@ void store_rename_table(Store *store, int64_t table_id, int64_t snapshot, const 
 
 void store_drop_table(Store *store, int64_t table_id, int64_t snapshot, int64_t first_new_file_id)
 {
-    static const char *const OF_FILES[] = {"ducklake_file_column_stats", "ducklake_file_partition_value"};
+    static const char *const OF_FILES[] = {
+        "DELETE FROM ducklake_file_column_stats WHERE " STATS_OF_TABLE " AND data_file_id >= $2",
+        "DELETE FROM ducklake_file_partition_value WHERE table_id = $1 AND data_file_id >= $2",
+    };
     static const char *const VERSIONED[] = {
         "ducklake_table",     "ducklake_column",    "ducklake_column_tag",  "ducklake_partition_info",
         "ducklake_sort_info", "ducklake_data_file", "ducklake_delete_file",
     };
 
     for (size_t i = 0; i < COUNT_OF(OF_FILES); i++)
-        store_execute(
-            store,
-            arena_printf(store->scratch, "DELETE FROM %s WHERE table_id = $1 AND data_file_id >= $2", OF_FILES[i]),
-            PARAMS(param_int(store, table_id), param_int(store, first_new_file_id)));
+        store_execute(store, OF_FILES[i], PARAMS(param_int(store, table_id), param_int(store, first_new_file_id)));
     for (size_t i = 0; i < COUNT_OF(VERSIONED); i++)
         store_end_rows(store, VERSIONED[i], "table_id = $2",
                        PARAMS(param_int(store, snapshot), param_int(store, table_id)));
@@ -96,7 +96,8 @@ void store_read_file_with_nulls(Store *store, int64_t table_id, const IdList *co
                 " AND record_count > 0 AND NOT coalesce("
                 "  (SELECT bool_or(coalesce(null_count = 0 AND coalesce(value_count, record_count) = record_count,"
                 "   false)) FROM ducklake_file_column_stats s"
-                "   WHERE s.table_id = $1 AND s.column_id = ANY ($2) AND s.data_file_id = f.data_file_id),"
+                "   WHERE s.table_id = $1 AND s.column_id = ANY ($2) AND s.data_file_id = f.data_file_id"
+                "   AND " SHORT_BOUNDS "),"
                 "  coalesce(partial_max, begin_snapshot) < $3) LIMIT 1",
                 PARAMS(param_int(store, table_id), param_ids(store, column_ids), param_int(store, filled_before)),
                 take_int, file_id);

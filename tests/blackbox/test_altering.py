@@ -74,7 +74,10 @@ def assert_all_read(lake, table, expected):
         ("ALTER TABLE {} ALTER name SET DEFAULT 'it''s'", alter("", "name", default="it's")),
         ("ALTER TABLE {} ALTER id SET NOT NULL", alter("", "id", nullable=False)),
         ("ALTER TABLE {} ALTER id TYPE BIGINT", alter("", "id", type="BIGINT")),
-        ("ALTER TABLE {} SET PARTITIONED BY (bucket(4, id))", op("set_partitioning", "", partition_by=["bucket(4,id)"])),
+        (
+            "ALTER TABLE {} SET PARTITIONED BY (bucket(4, id))",
+            op("set_partitioning", "", partition_by=["bucket(4,id)"]),
+        ),
         ("ALTER TABLE {} SET SORTED BY (id DESC NULLS LAST)", op("set_sorting", "", sort_by=["id desc"])),
         ("COMMENT ON TABLE {} IS 'note'", op("set_comment", "", comment="note")),
         ("COMMENT ON COLUMN {}.id IS 'note'", op("set_comment", "", column="id", comment="note")),

@@ -112,7 +112,9 @@ def test_the_tables_limit_decides_what_is_inlined(shared_lake, client, table):
 def test_files_and_their_folders_are_synced_before_the_commit(shared_lake, client, table, monkeypatch):
     client.create_table(table, {"x": "int64", "y": "int64"}, partition_by=["x"])
     head, synced = shared_lake.head(), {}
-    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.update({os.fstat(descriptor).st_ino: shared_lake.head()}))
+    monkeypatch.setattr(
+        os, "fsync", lambda descriptor: synced.update({os.fstat(descriptor).st_ino: shared_lake.head()})
+    )
     client.append(table, [{"x": 1}], inline=False)
     path = Path(shared_lake.scan(table)["files"][0]["path"])
     assert [synced.get(place.stat().st_ino) for place in (path, *path.parents[:4])] == [head] * 5

@@ -57,7 +57,10 @@ def test_require_commit_message_binds_tarn_and_duckdb(lake):
 @pytest.mark.parametrize(
     ("operation", "code", "pointer"),
     [
-        *((option(name, "x"), "invalid_request", "name") for name in ("version", "DATA_PATH", "encrypted", "created_by")),
+        *(
+            (option(name, "x"), "invalid_request", "name")
+            for name in ("version", "DATA_PATH", "encrypted", "created_by")
+        ),
         (option("parquet_compresion", "zstd"), "invalid_request", "name"),
         (option("parquet_compression", "zip"), "invalid_request", "value"),
         (option("parquet_version", 3), "invalid_request", "value"),

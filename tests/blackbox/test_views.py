@@ -84,7 +84,9 @@ def test_sql_that_duckdb_cannot_parse_is_refused(lake, table, sql):
         duckdb.extract_statements(f"SELECT {sql}")
     error = lake.tarn.commit(macro(table, sql)).error(400, "invalid_request")
     assert error["pointer"] == "/operations/0/implementations/0/sql"
-    lake.tarn.commit(view(table, f"SELECT {sql}" if sql != "SELECT 1" else "DROP TABLE t")).error(400, "invalid_request")
+    lake.tarn.commit(view(table, f"SELECT {sql}" if sql != "SELECT 1" else "DROP TABLE t")).error(
+        400, "invalid_request"
+    )
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,9 @@ def _new_column(history, name, depth=0):
         kind = rng.choice(["struct", "struct", "struct", "list", "map"])
     column = Column(history.number(), name, kind)
     if kind == "struct":
-        column.children = [_new_column(history, history.name("f", is_field=True), depth + 1) for _ in range(rng.randint(1, 3))]
+        column.children = [
+            _new_column(history, history.name("f", is_field=True), depth + 1) for _ in range(rng.randint(1, 3))
+        ]
     elif kind == "list":
         column.children = [_new_column(history, "element", depth + 1)]
     elif kind == "map":
