@@ -35,6 +35,7 @@ $(BUILD)/config.mk: configure etc/config.mk.in
 LANGUAGE = -std=c11 -D_GNU_SOURCE -DTARN_VERSION='"$(VERSION)"' -Iinclude $(LIBRARY_CFLAGS) $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Werror
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+ACROSS_FILES = -flto=auto
 LIBS = $(LIBRARY_LIBS) -pthread -lm
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
 
@@ -69,7 +70,7 @@ sanitize: $(BUILD)/sanitize/tarn
 
 $(BUILD)/tarn: $(call objects,$(BUILD)/objects,cli)
 	@echo "LINK $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	@$(CC) $(CFLAGS) $(ACROSS_FILES) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/sanitize/tarn: $(call objects,$(BUILD)/sanitize,cli)
 	@echo "LINK $@"
@@ -78,7 +79,7 @@ $(BUILD)/sanitize/tarn: $(call objects,$(BUILD)/sanitize,cli)
 $(BUILD)/objects/%.o: %.c $(CONFIG)
 	@mkdir -p $(@D)
 	@echo "CC   $<"
-	@$(COMPILE) $(CFLAGS) -c -o $@ $<
+	@$(COMPILE) $(CFLAGS) $(ACROSS_FILES) -c -o $@ $<
 
 $(BUILD)/sanitize/%.o: %.c $(CONFIG)
 	@mkdir -p $(@D)

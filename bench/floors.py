@@ -60,7 +60,7 @@ def time_commit_sql(lake: Lake, payload: Payload, group: int, seconds: float) ->
         *_snapshots(lake, f"{'inlined_insert' if payload == 'row' else 'inserted_into_table'}:{table_id}"),
         *_table_stats(table_id),
         *(_rows(lake) if payload == "row" else _files(table_id)),
-        "sql:SELECT 1 / (max(snapshot_id) = $1)::int FROM ducklake_snapshot",
+        "sql:SELECT 1 / ((SELECT snapshot_id FROM ducklake_snapshot ORDER BY 1 DESC LIMIT 1) = $1)::int",
         "last:@n",
         "sql:COMMIT",
     ]

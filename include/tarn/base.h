@@ -226,7 +226,7 @@ void writer_member_bool(JsonWriter *writer, const char *key, bool value);
 void writer_member_text(JsonWriter *writer, const char *key, const char *text);
 void writer_member_object(JsonWriter *writer, const char *key); /* begins it */
 void writer_member_array(JsonWriter *writer, const char *key);  /* begins it */
-/* The same, but nothing is written for NONE or NULL. */
+/* The same, but nothing is written for NONE or NULL. The key must need no escaping. */
 void writer_optional_int(JsonWriter *writer, const char *key, int64_t value);
 void writer_optional_text(JsonWriter *writer, const char *key, const char *text);
 /* The whole error document of the API. */
@@ -279,6 +279,8 @@ void clock_sleep_micros(int64_t micros);
 
 /* Aborts if the system refuses. */
 void thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+/* pthread_cond_wait with a limit. False if the time ran out. */
+bool thread_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t micros);
 
 /* A piece of work. Embed it in the object it works on, and find that object with CONTAINER_OF. */
 typedef struct Job {

@@ -57,6 +57,7 @@ typedef struct {
     int64_t record_count, size_bytes;
     int64_t footer_size, partition_id; /* each may be NONE */
     const char *encryption_key;
+    bool has_row_ids;
     json_t *partition_values;
     VECTOR(StatsSpec) stats;
 } FileSpec;

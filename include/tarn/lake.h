@@ -182,6 +182,8 @@ typedef struct {
 const TableVersion *history_version_at(const TableHistory *history, int64_t snapshot);
 /* False if the table did not exist then. */
 bool history_table_at(Arena *arena, const TableHistory *history, int64_t snapshot, Table *table);
+/* Gives each column the widest type that it had from `since` to `snapshot`. Only a restore narrows one. */
+void table_widen_types(Table *table, int64_t since, int64_t snapshot);
 /* The columns alone, whether or not the table's own row still holds. */
 const Column *history_columns_at(Arena *arena, const TableHistory *history, int64_t snapshot, size_t *count);
 const PartitionSpec *history_partitioning(const TableHistory *history, int64_t partition_id);

@@ -46,7 +46,7 @@ typedef struct {
     bool all_columns;
     TextList columns; /* unless `all_columns` */
     TextList stats;
-    /* NONE, or an earlier snapshot: then whatever was live at any snapshot from there on is included. */
+    /* NONE, or an earlier snapshot: then whatever was live from there on is included, in the widest types it had. */
     int64_t since;
     int64_t first_file_id; /* files with lower ids may be left out, also of `files_total` */
 } ScanRequest;

@@ -36,6 +36,7 @@ bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error)
         {"stats", MEMBER_OBJECT, &stats, false},
         {"partition_values", MEMBER_ANY, &file->partition_values, false},
         {"partition_id", MEMBER_COUNT, &file->partition_id, false},
+        {"has_row_ids", MEMBER_BOOL, &file->has_row_ids, false},
         {"encryption_key", MEMBER_TEXT, &file->encryption_key, false},
     };
 

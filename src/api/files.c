@@ -170,7 +170,7 @@ static bool begin_file(FileEncoder *encoder, JsonWriter *json, const PlannedFile
     const DataFile *file = &planned->file;
 
     writer_begin_object(json);
-    writer_member_int(json, "id", file->id);
+    writer_optional_int(json, "id", file->id);
     write_path(encoder, json, file->path, file->path_is_relative);
     writer_optional_int(json, "record_count", file->record_count);
     writer_optional_int(json, "file_size_bytes", file->size_bytes);

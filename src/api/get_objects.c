@@ -155,7 +155,7 @@ static bool find_view(Call *call, Store *store, const ObjectName *name, int64_t 
     }
     if (!object.is_view)
         return error_set(&call->error, ERROR_TABLE_NOT_FOUND, "%s is a table, not a view", name->text);
-    return store_list_objects(store, call->arena, &(ObjectQuery){OBJECT_VIEW, snapshot, schema.id, object.id, 1}, page,
+    return store_list_objects(store, call->arena, &(ObjectQuery){OBJECT_VIEW, snapshot, schema.id, object.id, 0}, page,
                               &call->error);
 }
 

@@ -34,17 +34,25 @@ void buffer_add_text(Buffer *buffer, const char *text)
 
 void buffer_add_int(Buffer *buffer, int64_t number)
 {
-    char digits[20];
-    size_t start = sizeof digits;
     uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    size_t size = 1 + (number < 0);
 
-    do {
-        digits[--start] = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest > 0);
-    if (number < 0)
-        digits[--start] = '-';
-    buffer_add(buffer, digits + start, sizeof digits - start);
+    for (uint64_t power = 10; rest >= power; power *= 10)
+        size++;
+    char *start = buffer_reserve(buffer, size);
+    char *at = start + size;
+
+    *start = '-';
+    /* Two digits at a time halve the chain of divisions, each of which waits for the one before. */
+    for (; rest >= 10; rest /= 100) {
+        unsigned pair = (unsigned)(rest % 100);
+
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
+    }
+    if (at > start + (number < 0))
+        *--at = (char)('0' + rest);
+    buffer->size += size;
 }
 
 void buffer_add_quoted(Buffer *buffer, const char *text, char quote)

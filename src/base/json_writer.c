@@ -178,10 +178,22 @@ void writer_member_array(JsonWriter *writer, const char *key)
     writer_begin_array(writer);
 }
 
+/* A large plan is mostly these, so the key is copied without a look. */
 void writer_optional_int(JsonWriter *writer, const char *key, int64_t value)
 {
-    if (value != NONE)
-        writer_member_int(writer, key, value);
+    size_t size = strlen(key);
+
+    if (value == NONE)
+        return;
+    char *at = buffer_reserve(writer->out, size + 4);
+
+    *at = ',';
+    at += writer->needs_comma;
+    *at++ = '"';
+    at = mempcpy(mempcpy(at, key, size), "\":", 2);
+    writer->out->size = (size_t)(at - writer->out->data);
+    writer->needs_comma = true;
+    buffer_add_int(writer->out, value);
 }
 
 void writer_optional_text(JsonWriter *writer, const char *key, const char *text)

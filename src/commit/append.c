@@ -22,6 +22,9 @@ static void apply_files(Draft *draft, Append *append)
         file->id = draft->next.next_file_id++;
         file->life = (Lifetime){draft->next.id, FOREVER};
         file->row_id_start = stats_add_rows(draft->workspace, table, file->record_count, file->size_bytes);
+        /* DuckDB's merge numbers the rows anew if the files' ranges of ids seem to follow one another. */
+        if (added->has_row_ids)
+            file->row_id_start = NONE;
         record_count += file->record_count;
         stats_cover_file(draft->workspace, table, file, added->stats.items, added->stats.count);
         store_add_file(draft->store, table->table.id, file, added->stats.items, added->stats.count);

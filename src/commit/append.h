@@ -10,6 +10,7 @@
 typedef struct {
     DataFile file;        /* without id, lifetime and first row id */
     const char *location; /* the complete, normalised path */
+    bool has_row_ids;
     ColumnStatsList stats;
     const char *member; /* with `position`, where the request names it */
     size_t position;

@@ -4,6 +4,7 @@
 #include "transaction.h"
 
 #define GROUP_LIMIT 2048
+#define IDLE_MICROS 1000000
 
 struct Committer {
     pthread_t thread;
@@ -98,15 +99,19 @@ static void *run(void *argument)
 
     for (;;) {
         pthread_mutex_lock(&committer->mutex);
-        while (committer->first == NULL && !committer->stopping)
-            pthread_cond_wait(&committer->wake, &committer->mutex);
+        bool idle = false;
+
+        while (committer->first == NULL && !committer->stopping && !idle)
+            idle = !thread_wait(&committer->wake, &committer->mutex, IDLE_MICROS);
         Commit *waiting = committer->first;
 
         committer->first = NULL;
         committer->tail = &committer->first;
         pthread_mutex_unlock(&committer->mutex);
-        if (waiting == NULL)
+        if (waiting == NULL && !idle)
             return NULL;
+        if (waiting == NULL)
+            workspace_mend_schema_versions(&committer->workspace);
         while (waiting != NULL)
             waiting = run_some(committer, waiting);
     }

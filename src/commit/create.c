@@ -43,10 +43,13 @@ static bool bind_partition_key(Draft *draft, const PartitionBy *by, const Table 
 
     if (!column_require(table->columns, table->column_count, by->column, &column, error))
         return false;
-    if (!transform_accepts(by->transform, column->type) ||
-        !database_has_transform(draft->workspace->database, by->transform))
-        return error_set(error, ERROR_UNSUPPORTED, "column %s, a %s, cannot be partitioned by %s in this lake",
+    if (!transform_accepts(by->transform, column->type))
+        return error_set(error, ERROR_INVALID_REQUEST, "column %s, of type %s, cannot be partitioned by %s",
                          column->name, column->type_name, transform_name(draft->arena, by->transform));
+    if (!database_has_transform(draft->workspace->database, by->transform))
+        return error_set(error, ERROR_UNSUPPORTED, "a lake of format %s cannot be partitioned by %s",
+                         database_format_version(draft->workspace->database),
+                         transform_name(draft->arena, by->transform));
     VECTOR_EACH (key, &spec->keys) {
         if (key->column_id == column->id && key->transform.kind == by->transform.kind)
             return error_set(error, ERROR_INVALID_REQUEST, "the partition key on column %s is given twice",

@@ -223,6 +223,7 @@ static bool bind_file(Draft *draft, const WorkTable *table, const FileSpec *spec
                             .mapping_id = NONE,
                             .partial_max = NONE,
                             .encryption_key = spec->encryption_key};
+    file->has_row_ids = spec->has_row_ids;
     if (!files_locate(draft, &table->table, spec->path, file, error))
         return error_under_key(error, "path");
     VECTOR_EACH (stats, &spec->stats) {

@@ -110,6 +110,10 @@ static bool attempt(Workspace *workspace, Courtesy *courtesy, Batch *batch, Erro
     bool intact = decided && (batch->writes || !batch->alone);
 
     workspace_end(workspace, intact ? &batch->newest : NULL);
+    if (decided && batch->state.head.schema_version == workspace->mended.schema_version)
+        workspace->mended = batch->newest;
+    else if (decided)
+        workspace_mend_schema_versions(workspace);
     return decided;
 }
 

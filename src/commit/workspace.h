@@ -27,8 +27,9 @@ typedef struct {
     Planner *planner;
     const Storage *storage;
     Store *store;
-    Arena *arena;   /* for one transaction */
-    Snapshot known; /* the head that `tables` describe */
+    Arena *arena;    /* for one transaction */
+    Snapshot known;  /* the head that `tables` describe */
+    Snapshot mended; /* the head up to which ducklake_schema_versions is complete */
     WorkTable *tables;
     WorkTable *retired; /* out of date, but perhaps still pointed to */
     VECTOR(WorkTable *) edited;
@@ -38,6 +39,9 @@ typedef struct {
 void workspace_begin(Workspace *workspace, const Snapshot *head);
 /* `head` is the newest snapshot after a successful transaction, and NULL after a failed one. */
 void workspace_end(Workspace *workspace, const Snapshot *head);
+
+/* Adds the rows that DuckDB leaves out, in a transaction of its own. After a failure the next call tries again. */
+void workspace_mend_schema_versions(Workspace *workspace);
 
 /* The table with this name at `snapshot`, which is the head or the one being written. Its statistics are loaded. */
 bool workspace_find_table(Workspace *workspace, const ObjectName *name, int64_t snapshot, WorkTable **table,

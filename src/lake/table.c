@@ -67,6 +67,26 @@ bool history_table_at(Arena *arena, const TableHistory *history, int64_t snapsho
     return true;
 }
 
+static void widen_types(const TableHistory *history, Column *columns, size_t count, int64_t since, int64_t snapshot)
+{
+    for (Column *column = columns; column < columns + count; column++) {
+        widen_types(history, column->children, column->child_count, since, snapshot);
+        VECTOR_EACH (version, &history->columns) {
+            if (version->column.id == column->id && version->life.end > since && version->life.begin <= snapshot &&
+                !type_is_nested(version->column.type) && type_can_promote(column->type, version->column.type)) {
+                column->type = version->column.type;
+                column->type_name = version->column.type_name;
+            }
+        }
+    }
+}
+
+void table_widen_types(Table *table, int64_t since, int64_t snapshot)
+{
+    /* history_table_at made these columns for this table alone. */
+    widen_types(table->history, (Column *)table->columns, table->column_count, since, snapshot);
+}
+
 const PartitionSpec *history_partitioning(const TableHistory *history, int64_t partition_id)
 {
     VECTOR_EACH (spec, &history->partitionings) {

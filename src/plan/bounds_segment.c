@@ -77,6 +77,32 @@ static void fill(BoundsSegment *segment, const FileBounds *files, size_t count)
     }
 }
 
+int16_t bounds_segment_coarsen(const BoundsSegment *segment, int64_t key)
+{
+    uint64_t distance = key <= segment->coarse_base ? 0 : (uint64_t)key - (uint64_t)segment->coarse_base;
+
+    return (int16_t)((int64_t)MIN_OF(distance >> segment->coarse_shift, UINT16_MAX) + INT16_MIN);
+}
+
+static void fill_coarse_keys(BoundsSegment *segment)
+{
+    int64_t low = INT64_MAX;
+    int64_t high = INT64_MIN;
+
+    /* Unknown bounds would stretch the scale until it told nothing apart. */
+    for (size_t i = 0; i < segment->count; i++) {
+        low = (segment->flags[i] & HAS_MIN) != 0 ? MIN_OF(low, segment->min_keys[i]) : low;
+        high = (segment->flags[i] & HAS_MAX) != 0 ? MAX_OF(high, segment->max_keys[i]) : high;
+    }
+    segment->coarse_base = low;
+    while (low < high && ((uint64_t)high - (uint64_t)low) >> segment->coarse_shift > UINT16_MAX)
+        segment->coarse_shift++;
+    for (size_t i = 0; i < segment->count; i++) {
+        segment->coarse_mins[i] = bounds_segment_coarsen(segment, segment->min_keys[i]);
+        segment->coarse_maxes[i] = bounds_segment_coarsen(segment, segment->max_keys[i]);
+    }
+}
+
 BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileBounds *files, size_t count)
 {
     Bytes prefix = common_prefix(type, files, count);
@@ -92,14 +118,16 @@ BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileB
 
         values_size += bound == NULL ? 0 : stored_form(type, bound, i < count * 2 ? prefix.size : 0).size;
     }
-    BoundsSegment *segment = shared_new(
-        account, sizeof *segment + count * (2 * sizeof(int64_t) + sizeof(uint32_t) + 1) + offsets_size + values_size);
+    size_t file_size = 2 * sizeof(int64_t) + 2 * sizeof(int16_t) + sizeof(uint32_t) + 1;
+    BoundsSegment *segment = shared_new(account, sizeof *segment + count * file_size + offsets_size + values_size);
     char *at = (char *)(segment + 1);
 
     segment->count = count;
     segment->type = type;
     segment->min_keys = take_array(&at, count * sizeof(int64_t));
     segment->max_keys = take_array(&at, count * sizeof(int64_t));
+    segment->coarse_mins = take_array(&at, count * sizeof(int16_t));
+    segment->coarse_maxes = take_array(&at, count * sizeof(int16_t));
     segment->null_counts = take_array(&at, count * sizeof(uint32_t));
     segment->offsets = keeps_values ? take_array(&at, offsets_size) : NULL;
     segment->flags = take_array(&at, count);
@@ -111,6 +139,7 @@ BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileB
     segment->summary = summary;
     segment->values = at;
     fill(segment, files, count);
+    fill_coarse_keys(segment);
     return segment;
 }
 

@@ -114,9 +114,11 @@ static bool fit_to_table(Store *store, Arena *arena, const TableHistory *history
     if (page->dropped && !store_find_snapshot(store, &(SnapshotChoice){.kind = AT_ID, .number = newest->life.end - 1},
                                               &page->last, error))
         return false;
-    return history_table_at(arena, history, page->last.id, &page->table) ||
-           error_set(error, ERROR_TABLE_NOT_FOUND, "table %s did not exist at snapshot %" PRId64, newest->text,
-                     page->last.id);
+    if (!history_table_at(arena, history, page->last.id, &page->table))
+        return error_set(error, ERROR_TABLE_NOT_FOUND, "table %s did not exist at snapshot %" PRId64, newest->text,
+                         page->last.id);
+    table_widen_types(&page->table, page->after, page->last.id);
+    return true;
 }
 
 static void note_snapshot(Arena *arena, FeedPage *page, int64_t snapshot, Effects effects)

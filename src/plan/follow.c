@@ -2,10 +2,9 @@
 #include "follow.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 /* Without requests, the follower still looks now and then, so that the next request has little to catch up on. */
-#define IDLE_SECONDS 1
+#define IDLE_MICROS 1000000
 
 struct Follower {
     pthread_t thread;
@@ -148,14 +147,9 @@ static void *run(void *argument)
     Follower *follower = planner->follower;
 
     for (bool stopping = false; !stopping;) {
-        struct timespec deadline;
-
         pthread_mutex_lock(&follower->mutex);
-        if (follower->first == NULL && !follower->stopping) {
-            clock_gettime(CLOCK_MONOTONIC, &deadline);
-            deadline.tv_sec += IDLE_SECONDS;
-            pthread_cond_clockwait(&follower->wake, &follower->mutex, CLOCK_MONOTONIC, &deadline);
-        }
+        if (follower->first == NULL && !follower->stopping)
+            (void)thread_wait(&follower->wake, &follower->mutex, IDLE_MICROS);
         Moment *moment = follower->first;
 
         follower->first = NULL;

@@ -66,6 +66,8 @@ bool scan_bind(Scan *scan, Definition *definition, Error *error)
                    table->version->text, table->id, scan->snapshot, scan->request->table_id);
         return error_under_key(error, "table_id");
     }
+    if (scan->since < scan->snapshot)
+        table_widen_types(&scan->info.table, scan->since, scan->snapshot);
     if (!filter_bind(scan->arena, scan->request->filter, table->columns, table->column_count, &scan->filter, error))
         return error_under_key(error, "filter");
     scan->info.stats_names = scan->request->stats;

@@ -59,9 +59,13 @@ typedef struct {
     Type type;
     Bytes prefix; /* what all of the segment's strings begin with; keys and stored values leave it out */
     int64_t *min_keys, *max_keys; /* an unknown bound has the extreme key */
+    /* The keys again in a quarter of the space: their distance from `coarse_base`, less its low bits. */
+    int16_t *coarse_mins, *coarse_maxes;
+    int64_t coarse_base;
+    int coarse_shift;
     uint32_t *null_counts;
-    uint32_t
-        *offsets; /* for types without exact keys: where each minimum and maximum starts in `values`, and the end */
+    /* For types without exact keys: where each minimum and maximum starts in `values`, and the end. */
+    uint32_t *offsets;
     uint8_t *flags;
     char *values;
 } BoundsSegment;
@@ -71,6 +75,8 @@ BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileB
 void bounds_segment_read(const BoundsSegment *segment, size_t position, Arena *arena, FileBounds *file);
 /* The key of any value, comparable with the segment's. */
 int64_t bounds_segment_key(const BoundsSegment *segment, const Value *value);
+/* Keeps the order of keys, but not their distinctness. */
+int16_t bounds_segment_coarsen(const BoundsSegment *segment, int64_t key);
 
 /*
  * Sets `keep[i]` for the files that are live at some snapshot from `since` to `snapshot` and whose keys do not rule a

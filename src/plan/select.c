@@ -20,6 +20,15 @@ VECTORISED static void mark_overlaps(const int64_t *restrict mins, const int64_t
         marks[i] |= (uint8_t)((maxes[i] >= low) & (mins[i] <= high));
 }
 
+VECTORISED static bool any_overlaps(const int16_t *mins, const int16_t *maxes, size_t count, int16_t low, int16_t high)
+{
+    uint16_t found = 0;
+
+    for (size_t i = 0; i < count; i++)
+        found |= (uint16_t)((maxes[i] >= low) & (mins[i] <= high));
+    return found != 0;
+}
+
 VECTORISED static void mark_flags(const uint8_t *restrict flags, size_t count, uint8_t wanted, uint8_t *restrict marks)
 {
     for (size_t i = 0; i < count; i++)
@@ -46,9 +55,13 @@ VECTORISED static void mark_kept(uint8_t *restrict marks, const uint8_t *restric
 static void mark_range(const BoundsSegment *bounds, size_t count, const Value *lower, const Value *upper,
                        uint8_t *marks)
 {
-    mark_overlaps(bounds->min_keys, bounds->max_keys, count,
-                  lower == NULL ? INT64_MIN : bounds_segment_key(bounds, lower),
-                  upper == NULL ? INT64_MAX : bounds_segment_key(bounds, upper), marks);
+    int64_t low = lower == NULL ? INT64_MIN : bounds_segment_key(bounds, lower);
+    int64_t high = upper == NULL ? INT64_MAX : bounds_segment_key(bounds, upper);
+
+    /* These loops wait for memory, and in most segments the small keys show that nothing matches. */
+    if (any_overlaps(bounds->coarse_mins, bounds->coarse_maxes, count, bounds_segment_coarsen(bounds, low),
+                     bounds_segment_coarsen(bounds, high)))
+        mark_overlaps(bounds->min_keys, bounds->max_keys, count, low, high, marks);
     if (bounds->summary.may_have_nan && (upper == NULL || value_is_nan(bounds->type, upper)))
         mark_flags(bounds->flags, count, MAY_HAVE_NAN, marks);
 }

@@ -20,6 +20,15 @@
 #define SAME_NAME(column, parameter)                                                                                   \
     NAME_KEY(column) " = " NAME_KEY(parameter "::text") " AND " FOLDED(column) " = " FOLDED(parameter "::text")
 
+/* Planned on an empty lake, min() and max() would walk the whole index ever after. */
+#define OLDEST_SNAPSHOT "(SELECT snapshot_id FROM ducklake_snapshot ORDER BY 1 LIMIT 1)"
+#define NEWEST_SNAPSHOT "(SELECT snapshot_id FROM ducklake_snapshot ORDER BY 1 DESC LIMIT 1)"
+
+/* The snapshot that ducklake_schema_versions gives for inlined table `i`, by `=` or `<`, or else NULL. */
+#define BEGIN_OF_VERSION(relation)                                                                                     \
+    "(SELECT begin_snapshot FROM ducklake_schema_versions v WHERE v.table_id = i.table_id"                             \
+    " AND v.schema_version " relation " i.schema_version ORDER BY v.schema_version DESC LIMIT 1)"
+
 /* A format for the name of the table that holds a table's inlined deletes. */
 #define INLINED_DELETES "ducklake_inlined_delete_%" PRId64
 

@@ -69,6 +69,30 @@ static void gather_partition_value(FileRead *read, const Row *row)
     *VECTOR_ADD(read->arena, &read->values) = value;
 }
 
+/* Most of PostgreSQL's time in a first load goes into sending cells, so the numbers that every file has share one. */
+#define PACKED_NUMBERS                                                                                                 \
+    "concat_ws(',', CASE WHEN path_is_relative THEN 1 ELSE 0 END"                                                      \
+    " + CASE WHEN file_format NOT IN ('parquet', 'PARQUET') THEN 0 ELSE 2 END, coalesce(begin_snapshot, -1),"          \
+    " coalesce(record_count, -1), coalesce(file_size_bytes, -1), coalesce(footer_size, -1), coalesce(row_id_start, "   \
+    "-1))"
+#define PACKED_COUNT 6
+
+static void unpack_numbers(Bytes cell, int64_t numbers[PACKED_COUNT])
+{
+    const char *at = cell.data;
+    const char *end = cell.data + cell.size;
+
+    for (size_t i = 0; i < PACKED_COUNT && at < end; i++) {
+        bool negative = *at == '-';
+        uint64_t magnitude = 0;
+
+        for (at += negative; at < end && *at != ','; at++)
+            magnitude = magnitude * 10 + (uint64_t)(*at - '0');
+        numbers[i] = (int64_t)(negative ? 0 - magnitude : magnitude);
+        at += at < end;
+    }
+}
+
 static bool take_file(void *context, const Row *row, Error *error)
 {
     FileRead *read = context;
@@ -77,20 +101,23 @@ static bool take_file(void *context, const Row *row, Error *error)
         gather_partition_value(read, row);
         return true;
     }
+    int64_t numbers[PACKED_COUNT] = {0};
+
+    unpack_numbers(row->cells[3], numbers);
     DataFile file = {
         .id = row_int(row, 0),
         .path = slot_text(&read->path, row, 2),
-        .path_is_relative = row_bool(row, 3),
-        .life = row_lifetime(row, 4),
-        .is_parquet = row_truth(row, 6) != TRUTH_FALSE,
-        .record_count = row_int(row, 7),
-        .size_bytes = row_int(row, 8),
-        .footer_size = row_int(row, 9),
-        .row_id_start = row_int(row, 10),
-        .partition_id = row_int(row, 11),
-        .mapping_id = row_int(row, 12),
-        .partial_max = row_int(row, 13),
-        .encryption_key = slot_text(&read->key, row, 14),
+        .path_is_relative = (numbers[0] & 1) != 0,
+        .is_parquet = (numbers[0] & 2) != 0,
+        .life = {numbers[1], row_is_null(row, 4) ? FOREVER : row_int(row, 4)},
+        .record_count = numbers[2],
+        .size_bytes = numbers[3],
+        .footer_size = numbers[4],
+        .row_id_start = numbers[5],
+        .partition_id = row_int(row, 5),
+        .mapping_id = row_int(row, 6),
+        .partial_max = row_int(row, 7),
+        .encryption_key = slot_text(&read->key, row, 8),
     };
 
     if (read->partitioned_id == file.id)
@@ -99,12 +126,11 @@ static bool take_file(void *context, const Row *row, Error *error)
 }
 
 #define FILES                                                                                                          \
-    "SELECT data_file_id, NULL::bigint, path, path_is_relative, begin_snapshot, end_snapshot,"                         \
-    " file_format IN ('parquet', 'PARQUET'), record_count, file_size_bytes, footer_size, row_id_start, partition_id,"  \
-    " mapping_id, partial_max, encryption_key FROM ducklake_data_file WHERE " IN_RANGE
+    "SELECT data_file_id, NULL::bigint, path, " PACKED_NUMBERS ", end_snapshot, partition_id, mapping_id,"             \
+    " partial_max, encryption_key FROM ducklake_data_file WHERE " IN_RANGE
 #define PARTITION_VALUES                                                                                               \
-    "SELECT data_file_id, coalesce(partition_key_index, -2), partition_value, NULL, NULL, NULL, NULL, NULL, NULL,"     \
-    " NULL, NULL, NULL, NULL, NULL, NULL FROM ducklake_file_partition_value WHERE " IN_RANGE
+    "SELECT data_file_id, coalesce(partition_key_index, -2), partition_value, NULL, NULL, NULL, NULL, NULL, NULL"      \
+    " FROM ducklake_file_partition_value WHERE " IN_RANGE
 
 void store_read_files(Store *store, const TableHistory *table, IdRange ids, FileSink *sink, void *context)
 {

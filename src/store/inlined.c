@@ -18,15 +18,22 @@ static bool take_inlined_table(void *context, const Row *row, Error *error)
     return true;
 }
 
+/*
+ * Until Tarn adds it, an inlined table that DuckDB made may lack a row of its own in ducklake_schema_versions. Each one
+ * that it makes on demand raises the version, and the transaction's DDL is then recorded under the last number.
+ */
+#define BEGIN_OF_SKIPPED_VERSION                                                                                       \
+    "(SELECT begin_snapshot FROM (SELECT begin_snapshot FROM ducklake_schema_versions v WHERE v.table_id = $1"         \
+    "  AND v.schema_version > i.schema_version ORDER BY v.schema_version LIMIT 1) next WHERE i.schema_version >"       \
+    "  (SELECT schema_version FROM ducklake_snapshot WHERE snapshot_id = begin_snapshot - 1))"
+#define LAYOUT_SNAPSHOTS BEGIN_OF_VERSION("=") ", " BEGIN_OF_SKIPPED_VERSION ", " BEGIN_OF_VERSION("<")
+
 void store_read_inlined_tables(Store *store, Arena *arena, int64_t table_id, InlinedTables *tables)
 {
-    /* An inlined table that DuckDB made on demand has no row of its own in ducklake_schema_versions. */
-    store_queue(
-        store,
-        "SELECT DISTINCT table_name, schema_version, (SELECT begin_snapshot FROM ducklake_schema_versions v"
-        "  WHERE v.table_id = $1 AND v.schema_version <= i.schema_version ORDER BY v.schema_version DESC LIMIT 1)"
-        " FROM ducklake_inlined_data_tables i WHERE table_id = $1 ORDER BY schema_version",
-        PARAMS(param_int(store, table_id)), take_inlined_table, INTO(store, arena, tables));
+    store_queue(store,
+                "SELECT DISTINCT table_name, schema_version, coalesce(" LAYOUT_SNAPSHOTS ")"
+                " FROM ducklake_inlined_data_tables i WHERE table_id = $1 ORDER BY schema_version",
+                PARAMS(param_int(store, table_id)), take_inlined_table, INTO(store, arena, tables));
 }
 
 typedef struct {

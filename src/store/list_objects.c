@@ -102,7 +102,8 @@ static bool attach_schemas(Store *store, Listing *listing, Error *error)
 
 bool store_list_objects(Store *store, Arena *arena, const ObjectQuery *query, ObjectPage *page, Error *error)
 {
-    Listing listing = {.arena = arena, .data_path = store->database->data_path, .limit = query->limit, .page = page};
+    Listing listing = {
+        .arena = arena, .data_path = store->database->data_path, .limit = MAX_OF(query->limit, 1), .page = page};
 
     *page = (ObjectPage){.next_id = NONE};
     store_queue(store, select_page(store, query->kind),

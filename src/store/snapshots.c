@@ -75,8 +75,8 @@ static bool take_lookup(void *context, const Row *row, Error *error)
 
 /* Always one row. The ends of the history are read only to explain a miss. */
 #define LOOKUP(tagged, choice)                                                                                         \
-    "SELECT found.*, CASE WHEN snapshot_id IS NULL THEN (SELECT min(snapshot_id) FROM ducklake_snapshot) END,"         \
-    " CASE WHEN snapshot_id IS NULL THEN (SELECT max(snapshot_id) FROM ducklake_snapshot) END, " tagged                \
+    "SELECT found.*, CASE WHEN snapshot_id IS NULL THEN " OLDEST_SNAPSHOT " END,"                                      \
+    " CASE WHEN snapshot_id IS NULL THEN " NEWEST_SNAPSHOT " END, " tagged                                             \
     " FROM (SELECT) one LEFT JOIN (SELECT " SNAPSHOT_COLUMNS " FROM ducklake_snapshot " choice                         \
     " LIMIT 1) found ON true"
 #define UNTAGGED "NULL::bigint"

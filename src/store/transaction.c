@@ -47,8 +47,28 @@ bool store_commit(Store *store, int64_t newest_id, Error *error)
      * Expiry frees ids, so the primary key alone does not prove that ours are the newest. Only an error stops a
      * pipelined COMMIT, hence the division.
      */
-    store_execute(store, "SELECT 1 / (max(snapshot_id) = $1)::int FROM ducklake_snapshot",
-                  PARAMS(param_int(store, newest_id)));
+    store_execute(store, "SELECT 1 / (" NEWEST_SNAPSHOT " = $1)::int", PARAMS(param_int(store, newest_id)));
+    store_queue_commit(store);
+    return store_flush(store, error);
+}
+
+#define WITHOUT_VERSION BEGIN_OF_VERSION("=") " IS NULL"
+
+bool store_commit_missing_schema_versions(Store *store, const Snapshot *since, Error *error)
+{
+    /* A snapshot brings every version above its predecessor's, or just its own if that one has expired. */
+    store_execute(store,
+                  "WITH missing AS (SELECT DISTINCT table_id, schema_version FROM ducklake_inlined_data_tables i"
+                  "  WHERE schema_version > $1 AND " WITHOUT_VERSION "),"
+                  " steps AS MATERIALIZED (SELECT snapshot_id, CASE WHEN lag(snapshot_id) OVER ids = snapshot_id - 1"
+                  "  THEN lag(schema_version) OVER ids + 1 ELSE schema_version END AS low, schema_version AS high"
+                  "  FROM ducklake_snapshot WHERE snapshot_id >= $2 AND EXISTS (SELECT FROM missing)"
+                  "  WINDOW ids AS (ORDER BY snapshot_id)),"
+                  " firsts AS MATERIALIZED (SELECT min(snapshot_id) AS id, schema_version FROM steps,"
+                  "  generate_series(low, high) schema_version WHERE low <= high GROUP BY schema_version)"
+                  " INSERT INTO ducklake_schema_versions (begin_snapshot, schema_version, table_id)"
+                  " SELECT id, schema_version, table_id FROM missing JOIN firsts USING (schema_version)",
+                  PARAMS(param_int(store, since->schema_version), param_int(store, since->id)));
     store_queue_commit(store);
     return store_flush(store, error);
 }

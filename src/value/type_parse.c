@@ -100,6 +100,10 @@ static bool take_number(Scanner *scanner, int64_t *number)
 
 static bool parse_name(Parser *parser, TypeId *id)
 {
+    scan_blanks(&parser->scanner);
+    *id = TYPE_NULL;
+    if (scan_word(&parser->scanner, "\"null\"") || take_keyword(&parser->scanner, "null"))
+        return true;
     Suggestion suggestion = {.typed = arena_copy_bytes(parser->arena, take_word(&parser->scanner))};
 
     if (suggestion.typed[0] == '\0')

@@ -28,7 +28,7 @@ class Relay(BaseHTTPRequestHandler):
             status, document = REFUSALS[fault], {"error": {"code": fault, "message": fault}}
         elif fault != "lose request":
             reply = self.server.tarn.request(self.command, self.path, body, {"Idempotency-Key": key} if key else {})
-            status, document = reply.status, reply.json
+            status, document = reply.status, reply.json()
         if fault in ("lose request", "lose reply"):
             self.close_connection = True
             return

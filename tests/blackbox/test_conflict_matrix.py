@@ -9,6 +9,8 @@ In a grid the column commits first and the row second.
     !  both commit, and the lake is damaged
 """
 
+import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count
@@ -19,6 +21,7 @@ from tarn import Client
 
 from tests.blackbox.deleting import delete_inlined, delete_positions, drop_files, put_back, truncate, write_delete_file
 from tests.blackbox.support import append, await_blocked_writer, create, insert
+from tests.harness.server import REPOSITORY
 
 
 def grid(text):
@@ -57,7 +60,7 @@ dropfile     X   X    X   .    X    .       X        X        X      X     X    
 truncate     X   X    X   X    X    X       X        X        X      X     X      X    X
 update       X   X    X   X    X    X       X        X        X      X     X      X    X
 alter        .   .    .   .    .    .       .        .        .      X     X      X    X
-rename       .   .    .   .    .    .       .        .        .      .     .      !    .
+rename       .   .    .   .    .    .       .        .        .      !     .      !    .
 drop         .   .    .   .    .    .       .        .        .      .     .      X    .
 flush        .   .    X   X    X    W       X        W        X      .     .      X    W
 merge        .   .    X   X    X    .       X        X        X      .     .      X    X
@@ -124,11 +127,10 @@ class Bench:
     def set_up(self, firsts):
         names = [f"t{next(TABLE_NUMBERS)}" for _ in firsts]
         self.cells = [Cell(name, name=name) for name in names]
-        a, b, c, old = (self.files[name] for name in ("a", "b", "c", "old"))
-        reply = self.commit(lambda cell: [create(cell.table), append(cell.table, old, a)])
+        reply = self.commit(lambda cell: [create(cell.table), self.append_links(cell.table, "old", "a")])
         self.origin = reply["snapshot"]["id"]
         old_ids = {name: result["first_file_id"] for name, result in zip(names, reply["results"][1::2], strict=True)}
-        reply = self.commit(lambda cell: [append(cell.table, b, c)])
+        reply = self.commit(lambda cell: [self.append_links(cell.table, "b", "c")])
         for cell, result in zip(self.cells, reply["results"], strict=True):
             cell.a, cell.c = {"id": old_ids[cell.table] + 1}, {"id": result["first_file_id"] + 1}
         self.base = self.commit(
@@ -140,6 +142,13 @@ class Bench:
             base_snapshot=reply["snapshot"]["id"],
         )["snapshot"]["id"]
         return dict(zip(firsts, self.cells, strict=True))
+
+    def append_links(self, table, *names):
+        """A DuckDB transaction knows dropped files by path alone, so no two tables may share one."""
+        files = [self.files[name] | {"path": f"{self.files[name]['path']}.{table}"} for name in names]
+        for name, file in zip(names, files, strict=True):
+            os.link(self.files[name]["path"], file["path"])
+        return append(table, *files)
 
     def add_delete_file(self, table, file, name):
         return {"op": "add_delete_files", "table": table, "files": [self.delete_files[name] | {"file_id": file["id"]}]}
@@ -287,4 +296,14 @@ def test_duckdb_after_tarn(bench, second):
             assert bench.tarn(cell, first, 1)
             found[first] = "." if bench.duckdb_commits([cell], second, 2) else "X"
     assert found == expected
+    bench.check_and_clear(cells)
+
+
+def test_the_documented_repair_of_a_rename_that_overtook_an_alteration(bench):
+    cells = bench.set_up(["alter"])
+    bench.duckdb_begins(cells.values(), "rename", 2)
+    assert bench.tarn(cells["alter"], "alter", 1)
+    assert bench.duckdb_commits(cells.values(), "rename", 2)
+    bench.lake.sql(re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs" / "consistency.md").read_text(), re.DOTALL)[0])
+    bench.lake.tarn.commit({"op": "set_comment", "table": cells["alter"].name, "comment": "repaired"}).ok()
     bench.check_and_clear(cells)

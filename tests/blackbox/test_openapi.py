@@ -74,6 +74,12 @@ def post(lake, route, body):
     return described("POST", path, lake.tarn.post(route, body))
 
 
+def post_consumer(lake):
+    path, body = f"{LAKE}/consumers/{{name}}", {"table": "trips", "snapshot": lake.head()}
+    validate(OPERATIONS["POST", path]["requestBody"], body)
+    described("POST", path, lake.tarn.post("consumers/audit", body))
+
+
 def parameter_names(operation, place):
     return {found["name"] for found in map(resolve, operation.get("parameters", [])) if found["in"] == place}
 
@@ -82,7 +88,8 @@ def parameter_names(operation, place):
 def lake(new_lake):
     with new_lake() as created:
         created.duck(SCRIPT)
-        created.tarn.commit(create("keyed"), key="first").ok()
+        created.tarn.commit(create("keyed"), {"op": "create_tag", "tag": "start"}, key="first").ok()
+        post_consumer(created)
         yield created
 
 
@@ -133,9 +140,46 @@ def test_a_plan_with_deletes_partitions_and_bounds_is_as_described(lake):
     assert scan["warnings"]
 
 
+def test_changes_are_as_described(lake):
+    page = post(lake, "changes", {"table": "trips"})
+    assert page["files"]
+    assert page["inlined"]
+
+
 def test_every_operation_and_a_plan_of_imported_files_are_as_described(lake):
     path = lake.copy("region=north/a.parquet", "SELECT {'a': 1} AS nested")
+    files = [imaginary(name) for name in "abc"]
+    reply = lake.tarn.commit(create("edited"), append("edited", *files)).ok()
+    base, first = reply["snapshot"]["id"], reply["results"][1]["first_file_id"]
+    deletes = {"file_id": first + 1, "path": "d.parquet", "delete_count": 2, "file_size_bytes": 99, "footer_size": 9}
+    macro = {"dialect": "duckdb", "sql": "a + 1", "type": "scalar", "parameters": [{"name": "a"}]}
+    edits = [
+        {"op": "restore_table", "to_snapshot": base},
+        {"op": "delete_rows", "files": [{"file_id": first, "positions": [1]}]},
+        {"op": "add_delete_files", "files": [deletes]},
+        {"op": "drop_files", "file_ids": [first + 2]},
+        {"op": "truncate_table"},
+        {"op": "add_column", "column": "y", "type": "int32", "default": 1},
+        {"op": "alter_column", "column": "y", "type": "int64"},
+        {"op": "rename_column", "column": "y", "to": "z"},
+        {"op": "drop_column", "column": "z"},
+        {"op": "set_partitioning", "partition_by": ["x"]},
+        {"op": "set_sorting", "sort_by": ["x"]},
+        {"op": "set_comment", "comment": "edited"},
+        {"op": "set_option", "name": "parquet_compression", "value": "zstd"},
+        {"op": "rename_table", "to": "renamed"},
+    ]
     operations = [
+        *(edit | {"table": "edited"} for edit in edits),
+        {"op": "drop_table", "table": "renamed"},
+        {"op": "create_view", "view": "v", "sql": "SELECT 1"},
+        {"op": "rename_view", "view": "v", "to": "w"},
+        {"op": "drop_view", "view": "w"},
+        {"op": "create_macro", "macro": "m", "implementations": [macro]},
+        {"op": "drop_macro", "macro": "m"},
+        {"op": "create_tag", "tag": "brief", "snapshot": base},
+        {"op": "drop_tag", "tag": "brief"},
+        {"op": "drop_schema", "schema": "absent", "if_exists": True},
         {"op": "create_schema", "schema": "fresh", "if_not_exists": True},
         create("fresh.laid_out", partition_by=["bucket(4, x)"], sort_by=["x DESC NULLS LAST"], comment="empty"),
         create("fresh.t"),

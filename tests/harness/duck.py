@@ -23,6 +23,7 @@ def duckdb_connect() -> duckdb.DuckDBPyConnection:
         path = files(f"duckdb_extension_{name}") / "extensions" / f"v{duckdb.__version__}" / f"{name}.duckdb_extension"
         connection.execute(f"LOAD {sql_literal(path)}")
     connection.execute("SET GLOBAL TimeZone = 'UTC'")
+    connection.execute("SET enable_progress_bar = false")
     return connection
 
 

@@ -131,7 +131,8 @@ def check_feed(history, snapshots):
         ids = history.row_ids.get(table.id, {})
         rows = {ids[key]: row for key, row in first.read(table.columns).items()} if first else {}
         what = f"the feed of {table.sql_name} from {snapshots[0]} to {snapshots[-1]}"
-        changes = history.lake.client.changes(table.sql_name, snapshots[0], snapshots[-1]).to_arrow().to_pylist()
+        table_id = history.lake.client.table(table.sql_name)["id"]
+        changes = history.lake.client.changes(table_id, snapshots[0], snapshots[-1]).to_arrow().to_pylist()
         changes.sort(key=lambda change: change["_snapshot"])
         own = {version.snapshot: version.state for version in history.versions}
         for snapshot, group in itertools.groupby(changes, lambda change: change["_snapshot"]):

@@ -110,11 +110,13 @@ def update(history, table):
 
 
 def upsert(history, table):
+    """On a partitioned table, DuckDB's MERGE INTO adds the new rows and keeps the old ones, also without Tarn."""
+    if table.partition_by and not history.by_tarn:
+        return False
     keys = history.rng.sample(sorted(table.rows), min(len(table.rows), 2)) + _new_keys(history)[:3]
     rows = _write_rows(history, table, keys, table.columns)
     source = f"({_values(table.columns, rows)}) AS source({_names(table.columns)})"
-    target_key = _key_term(history, table).replace(KEY, f"target.{KEY}")
-    sql = f"MERGE INTO {table.sql_name} AS target USING {source} ON {target_key} = source.{KEY} "
+    sql = f"MERGE INTO {table.sql_name} AS target USING {source} ON target.{KEY} = source.{KEY} "
     sql += "WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT"
     history.do(sql, "upsert", table.sql_name, arrow_table(table.columns, rows), on=[KEY], inline=_inline(history))
 
@@ -130,7 +132,8 @@ def drop_files(history, table):
     file_id = history.rng.choice(sorted(files, key=lambda file_id: min(files[file_id])))
     for key in files[file_id]:
         del table.rows[key]
-    history.call("drop_files", table.sql_name, [file_id])
+    base = {"base_snapshot": history.lake.snapshots()[-1]} if history.writer is history.lake.client else {}
+    history.call("drop_files", table.sql_name, [file_id], **base)
 
 
 def truncate_table(history, table):
@@ -145,7 +148,7 @@ def restore_table(history, table):
     state, span = history.rng.choice(spans[:-1])
     old = copy.deepcopy(state.tables[table.id])
     table.rows, table.columns = old.rows, old.columns
-    table.partition_by, table.sort_by = old.partition_by, old.sort_by
+    table.partition_by, table.sort_by, table.comment = old.partition_by, old.sort_by, old.comment
     history.call("restore_table", table.sql_name, to_snapshot=span[0])
 
 
@@ -155,6 +158,13 @@ def flush(history, table):
 
 
 def merge(history, table):
+    """DuckDB renumbers the rows of its own files whose `row_id_start` belies their ids; see docs/changes.md."""
+    scan = history.lake.client.scan(table.sql_name, columns=[KEY])
+    starts = {file["id"]: file.get("row_id_start") for file in scan.plan["files"]}
+    for rows in scan.located_rows():
+        start = starts.get(rows.file_id)
+        if start is not None and rows.row_ids.to_pylist() != [start + at for at in rows.positions.to_pylist()]:
+            return False
     history.sql(f"CALL ducklake_merge_adjacent_files($lake, {sql_literal(table.name)}, schema => '{table.schema}')")
 
 

@@ -6,6 +6,7 @@ reads each version of a history at the end of the round, where one catalog load 
 
 import contextlib
 import random
+import sys
 import tempfile
 import traceback
 from collections import Counter
@@ -114,6 +115,8 @@ class SharedLake:
         with self._duckdb_transaction():
             for history in histories:
                 self.duck(";".join(history.statements))
+        # After any commit Tarn has mended ducklake_schema_versions, which otherwise takes up to a second.
+        self.client.create_schema("main", if_not_exists=True)
         head = self.snapshots()[-1]
         for history in histories:
             history.record(head)
@@ -130,11 +133,14 @@ class SharedLake:
         self.duck("COMMIT")
 
     def _maintain(self, statement):
-        """DuckDB drops emptied inlined tables, and then crashes on its own cached list of them until reattached."""
+        """Until it is reattached, DuckDB can crash on its own caches.
+
+        They list the inlined tables that it has dropped, and a merge or rewrite files a catalog under a wrong version.
+        """
         query = "SELECT table_name FROM ducklake_inlined_data_tables"
-        before = set(self._catalog.execute(query))
+        before, head = set(self._catalog.execute(query)), self.snapshots()[-1]
         self.duck(statement)
-        if before - set(self._catalog.execute(query)):
+        if before - set(self._catalog.execute(query)) or ("flush" not in statement and self.snapshots()[-1] > head):
             name = self.duck.name
             self.duck(f"USE memory; DETACH {name}; {self._attach}; USE {name}")
 
@@ -183,3 +189,5 @@ def _failing(history):
         history.failure = f"MISMATCH in {mismatch}"
     except Exception as error:
         history.failure = f"{''.join(traceback.format_tb(error.__traceback__)[-2:])}ERROR {error!r:.1000}"
+        if isinstance(error, duckdb.InternalException):  # the process may not live to report it
+            print(f"seed {history.seed}", *history.log, history.failure, sep="\n", file=sys.stderr)

@@ -62,10 +62,11 @@ WIDER = {
     "float32": ["float64"],
 }
 
-# DuckDB alone misreads these when it has inlined them itself:
-#   CREATE TABLE t(s STRUCT(d DATE, b BLOB, v VARCHAR)); INSERT INTO t VALUES (('2024-02-29', '\x00', 'it''s')); FROM t
+# DuckDB alone misreads each of these fields when it has inlined it itself:
+#   CREATE TABLE t(s STRUCT(d DATE, b BLOB, v VARCHAR, f DOUBLE));
+#   INSERT INTO t VALUES (('2024-02-29', '\x00', 'it''s', 'inf')); FROM t
 NESTED_LEAVES = ["boolean", "int8", "int32", "int64", "float64", "decimal(9,2)", "varchar"]
-_NESTED_TEXTS = ["", "a", "b c", "a, b", "żółć 🦆"]
+_NESTED_VALUES = {"varchar": ["", "a", "b c", "a, b", "żółć 🦆"], "float64": [*filter(math.isfinite, _FLOATS)]}
 
 
 def random_value(rng, column, nested=False):
@@ -79,7 +80,7 @@ def random_value(rng, column, nested=False):
     if column.type == "map":
         keys = rng.sample(["a", "b", "c d"], rng.randrange(3))
         return [(key, random_value(rng, column.children[1], True)) for key in keys]
-    return rng.choice(_NESTED_TEXTS if nested and column.type == "varchar" else SCALARS[column.type].values)
+    return rng.choice((nested and _NESTED_VALUES.get(column.type)) or SCALARS[column.type].values)
 
 
 def sql_type(column):
@@ -131,8 +132,13 @@ def _plain(value):
 
 
 def canonical(value):
-    """Equal exactly when two values are the same: NaN is NaN, -0.0 is not 0.0, and 1 is not 1.0 or true."""
+    """Equal exactly when two values are the same: NaN is NaN, and 1 is not 1.0 or true.
+
+    The zeros are one value, because DuckDB can write either for the other.
+    """
     match value:
+        case float():
+            return repr(value + 0.0)
         case dict():
             return [(name, canonical(item)) for name, item in value.items()]
         case list() | tuple():

@@ -62,6 +62,18 @@ START_TEST(a_buffer_formats_numbers_quotes_and_long_text)
 {
     Buffer buffer = {0};
 
+    for (int64_t power = 1; power <= INT64_MAX / 10; power *= 10) {
+        const int64_t numbers[] = {power - 1, power, power * 10, -power, 1 - power};
+
+        for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+            char expected[24];
+
+            (void)snprintf(expected, sizeof expected, "%" PRId64, numbers[i]);
+            buffer_add_int(&buffer, numbers[i]);
+            ck_assert_str_eq(buffer_text(&buffer), expected);
+            buffer.size = 0;
+        }
+    }
     buffer_add_int(&buffer, INT64_MIN);
     buffer_add_quoted(&buffer, "it's \"x\"", '\'');
     buffer_add_int(&buffer, 0);

@@ -34,7 +34,7 @@ typedef struct {
     int64_t snapshot;
     int64_t schema_id; /* NONE for all. Of schemas, it selects that one and those directly in it. */
     int64_t first_id;
-    int64_t limit;
+    int64_t limit; /* 0 asks for `first_id` alone, without looking for what follows it */
 } ObjectQuery;
 
 typedef struct {

@@ -23,6 +23,9 @@ void store_claim_snapshot(Store *store, int64_t id);
  */
 bool store_commit(Store *store, int64_t newest_id, Error *error);
 
+/* Gives each inlined table made after `since` its row in ducklake_schema_versions if it has none, and commits. */
+bool store_commit_missing_schema_versions(Store *store, const Snapshot *since, Error *error);
+
 #define RIVAL_NAME_SIZE 32
 
 /* Names a transaction, other than Tarn's and the `ignored`, that has lost a race and is trying again; else "". */

@@ -32,6 +32,12 @@ _CALENDAR: dict[str, Callable[[int], int]] = {  # each takes hours from 1970
 }
 
 
+def _year_of_era(hours: int) -> int:
+    """DuckDB leaves the era out for this one type, so 44 BC is 44."""
+    year = _CALENDAR["year"](hours)
+    return year if year > 0 else 1 - year
+
+
 class _Key:
     def __init__(self, index: int, column: Column, transform: str):
         self._index = index
@@ -40,6 +46,8 @@ class _Key:
         self._apply: Callable[[Any], Any]
         if transform == "identity":
             self._apply = scalar_formatter(column)
+        elif (transform, column.type) == ("year", "timestamptz"):
+            self._apply = _year_of_era
         elif self._is_calendar:
             self._apply = _CALENDAR[transform]
         elif match := re.fullmatch(r"bucket\(([1-9]\d*)\)", transform):

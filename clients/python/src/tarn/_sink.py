@@ -147,6 +147,8 @@ class Sink:
         entry = {"path": file.path, "record_count": file.parquet.rows, "stats": file.statistics.to_json()}
         if partition := place[0]:
             entry["partition_values"] = list(partition)
+        if place[1]:
+            entry["has_row_ids"] = True
         self.stored.files.append(entry | file.parquet.finish())
         del self._open[place]
 
