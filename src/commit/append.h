@@ -49,6 +49,7 @@ typedef struct PathClaim PathClaim;
 
 typedef struct {
     Workspace *workspace;
+    bool presumed; /* that no path is live, so that loading only queues a guard */
     TextList spellings;
     LivePaths live;
     VECTOR(const Table *) tables;

@@ -112,7 +112,7 @@ static bool apply_bound(Workspace *workspace, Batch *batch, Commit *commit, Boun
 static bool apply_shared(Workspace *workspace, Batch *batch, Error *error)
 {
     Bound *bound = ARENA_ARRAY(workspace->arena, Bound, batch->count);
-    PathCheck check = {.workspace = workspace};
+    PathCheck check = {.workspace = workspace, .presumed = batch->presumed};
 
     for (size_t i = 0; i < batch->count; i++) {
         Commit *commit = batch->commits[i];

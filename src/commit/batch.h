@@ -16,6 +16,7 @@ typedef struct {
     size_t count;
     bool alone; /* one commit, which may do anything; otherwise appends only */
     WriteState state;
+    bool presumed;   /* nothing was read; PostgreSQL checks `state`, the keys and the paths along with the writes */
     Snapshot newest; /* the last snapshot that the batch has made, or the head */
     bool writes;
 } Batch;

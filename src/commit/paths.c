@@ -56,6 +56,10 @@ bool path_check_load(PathCheck *check, Error *error)
 
     if (check->spellings.count == 0)
         return true;
+    if (check->presumed) {
+        store_insist_on_new_paths(check->workspace->store, &check->spellings);
+        return true;
+    }
     store_read_live_paths(check->workspace->store, arena, &check->spellings, &check->live);
     if (!store_flush(check->workspace->store, error))
         return false;

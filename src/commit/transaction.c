@@ -9,7 +9,8 @@
 #define RETRY_PAUSE_MICROS 1000
 #define SETTLE_MICROS 2000000
 #define SETTLE_PAUSE_MICROS 100000
-#define LOOK_INTERVAL_MICROS 2000
+/* A look costs as much as a commit. Each retry reads all the log since the rival began, so it soon outlasts this. */
+#define LOOK_INTERVAL_MICROS 10000
 #define PAUSE_LIMIT_MICROS 1000000
 #define PAUSE_POLL_MICROS 2000
 
@@ -62,14 +63,44 @@ static void replay(Batch *batch, CommitRecords *records)
     }
 }
 
-static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error *error)
+static bool read_state(Workspace *workspace, Courtesy *courtesy, Batch *batch, const TextList *keys, bool look,
+                       Error *error)
 {
     Store *store = workspace->store;
-    int64_t now = clock_monotonic_micros();
     char rival[RIVAL_NAME_SIZE] = "";
     CommitRecords records = {0};
-    TextList keys = {0};
     TextList ignored = {0};
+
+    store_read_write_state(store, &batch->state);
+    store_read_commit_records(store, workspace->arena, keys, &records);
+    for (size_t i = 0; look && i < MIN_OF(courtesy->next_ignored, IGNORED_RIVAL_COUNT); i++)
+        *VECTOR_ADD(workspace->arena, &ignored) = courtesy->ignored[i];
+    if (look)
+        store_read_retrying_rival(store, &ignored, rival);
+    if (!store_flush(store, error) ||
+        (rival[0] != '\0' && !let_rival_through(store, courtesy, rival, &batch->state, error)))
+        return false;
+    workspace->clock_offset = batch->state.now - clock_monotonic_micros();
+    workspace->requires_message = batch->state.requires_message;
+    replay(batch, &records);
+    return true;
+}
+
+/* Takes the lake to be as the last group left it, and the keys to be new. PostgreSQL fails the transaction if not. */
+static void presume_state(Workspace *workspace, Batch *batch, const TextList *keys)
+{
+    int64_t now = MAX_OF(clock_monotonic_micros() + workspace->clock_offset, workspace->known.time + 1);
+
+    batch->state = (WriteState){workspace->known, now, workspace->requires_message};
+    store_insist_on_write_state(workspace->store, &batch->state);
+    store_insist_on_new_keys(workspace->store, keys);
+}
+
+static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error *error)
+{
+    int64_t now = clock_monotonic_micros();
+    bool look = now - courtesy->last_look >= LOOK_INTERVAL_MICROS;
+    TextList keys = {0};
 
     for (size_t i = 0; i < batch->count; i++) {
         batch->verdicts[i] = VERDICT_OPEN;
@@ -79,23 +110,19 @@ static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error 
             *VECTOR_ADD(workspace->arena, &keys) = batch->commits[i]->key;
     }
     batch->writes = false;
-    if (!store_ready(store, error))
+    batch->presumed = workspace->undisturbed && !batch->alone && !look;
+    workspace->undisturbed = false;
+    if (!store_ready(workspace->store, error))
         return false;
-    store_begin_write(store);
-    store_read_write_state(store, &batch->state);
-    store_read_commit_records(store, workspace->arena, &keys, &records);
-    if (now - courtesy->last_look >= LOOK_INTERVAL_MICROS) {
+    store_begin_write(workspace->store);
+    if (look)
         courtesy->last_look = now;
-        for (size_t i = 0; i < MIN_OF(courtesy->next_ignored, IGNORED_RIVAL_COUNT); i++)
-            *VECTOR_ADD(workspace->arena, &ignored) = courtesy->ignored[i];
-        store_read_retrying_rival(store, &ignored, rival);
-    }
-    if (!store_flush(store, error) ||
-        (rival[0] != '\0' && !let_rival_through(store, courtesy, rival, &batch->state, error)))
+    if (batch->presumed)
+        presume_state(workspace, batch, &keys);
+    else if (!read_state(workspace, courtesy, batch, &keys, look, error))
         return false;
     batch->newest = batch->state.head;
     workspace_begin(workspace, &batch->state.head);
-    replay(batch, &records);
     return true;
 }
 
@@ -105,7 +132,10 @@ static bool attempt(Workspace *workspace, Courtesy *courtesy, Batch *batch, Erro
 
     if (decided && batch->writes)
         decided = store_commit(workspace->store, batch->newest.id, error);
+    else if (decided && batch->presumed)
+        decided = store_flush(workspace->store, error);
     store_rollback(workspace->store);
+    workspace->undisturbed = decided && !batch->alone && batch->state.head.id == workspace->known.id;
     /* A commit that was refused on its own may have changed the workspace before it failed. */
     bool intact = decided && (batch->writes || !batch->alone);
 

@@ -27,9 +27,12 @@ typedef struct {
     Planner *planner;
     const Storage *storage;
     Store *store;
-    Arena *arena;    /* for one transaction */
-    Snapshot known;  /* the head that `tables` describe */
-    Snapshot mended; /* the head up to which ducklake_schema_versions is complete */
+    Arena *arena;          /* for one transaction */
+    Snapshot known;        /* the head that `tables` describe */
+    bool undisturbed;      /* the last transaction was a group, and no other writer came before it */
+    bool requires_message; /* as last read */
+    int64_t clock_offset;  /* from the monotonic clock to the database's, erring towards the past */
+    Snapshot mended;       /* the head up to which ducklake_schema_versions is complete */
     WorkTable *tables;
     WorkTable *retired; /* out of date, but perhaps still pointed to */
     VECTOR(WorkTable *) edited;

@@ -118,16 +118,17 @@ BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileB
 
         values_size += bound == NULL ? 0 : stored_form(type, bound, i < count * 2 ? prefix.size : 0).size;
     }
-    size_t file_size = 2 * sizeof(int64_t) + 2 * sizeof(int16_t) + sizeof(uint32_t) + 1;
-    BoundsSegment *segment = shared_new(account, sizeof *segment + count * file_size + offsets_size + values_size);
+    size_t coarse_size = (count + count % 2) * sizeof(int16_t); /* so that the keys after the two are aligned */
+    size_t arrays_size = 2 * coarse_size + count * (2 * sizeof(int64_t) + sizeof(uint32_t) + 1) + offsets_size;
+    BoundsSegment *segment = shared_new(account, sizeof *segment + arrays_size + values_size);
     char *at = (char *)(segment + 1);
 
     segment->count = count;
     segment->type = type;
+    segment->coarse_mins = take_array(&at, coarse_size);
+    segment->coarse_maxes = take_array(&at, coarse_size);
     segment->min_keys = take_array(&at, count * sizeof(int64_t));
     segment->max_keys = take_array(&at, count * sizeof(int64_t));
-    segment->coarse_mins = take_array(&at, count * sizeof(int16_t));
-    segment->coarse_maxes = take_array(&at, count * sizeof(int16_t));
     segment->null_counts = take_array(&at, count * sizeof(uint32_t));
     segment->offsets = keeps_values ? take_array(&at, offsets_size) : NULL;
     segment->flags = take_array(&at, count);

@@ -4,6 +4,7 @@
 #include "scan.h"
 
 #define WINDOW_FILES 16384
+#define CACHE_LINE_SIZE 64
 /* How much is done between two pauses, counted in checks of a file or a summary. */
 #define EFFORT_PER_STEP 2048
 #define EFFORT_OF_SELECTING 32
@@ -91,6 +92,21 @@ static bool skip_shelf(Scan *scan)
     return true;
 }
 
+/* Segments lie scattered in memory, so the processor cannot guess the next. Its coarse keys follow its head. */
+static void prefetch_segment(const Scan *scan, size_t number)
+{
+    const FileCursor *cursor = scan->files;
+
+    if (number >= cursor->index->files.segments.count || scan->wanted.count == 0)
+        return;
+    const char *bounds = cursor->columns[0]->bounds.segments.items[number];
+
+    __builtin_prefetch(&index_segment(cursor->index, number)->summary);
+    __builtin_prefetch(&index_segment(cursor->index, number)->count);
+    for (size_t at = 0; at < sizeof(BoundsSegment) + 2 * sizeof(int16_t) * SEGMENT_CAPACITY; at += CACHE_LINE_SIZE)
+        __builtin_prefetch(bounds + at);
+}
+
 /* Returns the effort that it took. Sets `cursor->segment` unless nothing in it is kept. */
 static int enter_next_segment(Scan *scan)
 {
@@ -99,7 +115,7 @@ static int enter_next_segment(Scan *scan)
     const FileSegment *segment = index_segment(cursor->index, number);
 
     if (segment->summary.first_begin > scan->snapshot || segment->summary.last_end <= scan->since ||
-        segment->ids[segment->count - 1] < scan->request->first_file_id)
+        (scan->request->first_file_id > 0 && segment->ids[segment->count - 1] < scan->request->first_file_id))
         return 1;
     scan->info.files_total += (int64_t)file_segment_count_live(segment, scan->snapshot);
     for (size_t i = 0; i < scan->wanted.count; i++) {
@@ -108,6 +124,7 @@ static int enter_next_segment(Scan *scan)
     }
     if (!filter_may_match(&scan->filter, cursor->facts))
         return 1;
+    prefetch_segment(scan, number + 1);
     if (segment_select(segment, cursor->bounds, &scan->filter.root, scan->since, scan->snapshot, cursor->keep)) {
         cursor->segment = segment;
         cursor->position = 0;

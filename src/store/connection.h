@@ -29,6 +29,9 @@
     "(SELECT begin_snapshot FROM ducklake_schema_versions v WHERE v.table_id = i.table_id"                             \
     " AND v.schema_version " relation " i.schema_version ORDER BY v.schema_version DESC LIMIT 1)"
 
+/* Only an error stops a pipelined COMMIT, so a guard divides by zero. */
+#define INSIST(condition) "SELECT 1 / coalesce(" condition ", false)::int"
+
 /* A format for the name of the table that holds a table's inlined deletes. */
 #define INLINED_DELETES "ducklake_inlined_delete_%" PRId64
 

@@ -32,22 +32,32 @@ void store_claim_snapshot(Store *store, int64_t id)
     store_execute(store, "DELETE FROM ducklake_snapshot WHERE snapshot_id = $1", PARAMS(param_int(store, id)));
 }
 
+#define REQUIRES_MESSAGE                                                                                               \
+    "EXISTS (SELECT FROM ducklake_metadata WHERE key = 'require_commit_message' AND scope IS NULL"                     \
+    " AND lower(value) = 'true')"
+
 void store_read_write_state(Store *store, WriteState *state)
 {
     store_queue(store,
-                "SELECT " SNAPSHOT_COLUMNS ", clock_timestamp(), EXISTS (SELECT FROM ducklake_metadata"
-                "  WHERE key = 'require_commit_message' AND scope IS NULL AND lower(value) = 'true'), " VERSION_QUERY
+                "SELECT " SNAPSHOT_COLUMNS ", clock_timestamp(), " REQUIRES_MESSAGE ", " VERSION_QUERY
                 " FROM ducklake_snapshot ORDER BY snapshot_id DESC LIMIT 1",
                 NO_PARAMS, take_state, CONTEXT(store, (StateRead){store->database, state}));
 }
 
+void store_insist_on_write_state(Store *store, const WriteState *state)
+{
+    store_execute(store,
+                  INSIST("(SELECT snapshot_id = $1 AND snapshot_time = $2 FROM ducklake_snapshot"
+                         " ORDER BY snapshot_id DESC LIMIT 1) AND " REQUIRES_MESSAGE " = $3 AND " VERSION_QUERY
+                         " = $4"),
+                  PARAMS(param_int(store, state->head.id), param_time(store, state->head.time),
+                         state->requires_message ? "t" : "f", store->database->format->version));
+}
+
 bool store_commit(Store *store, int64_t newest_id, Error *error)
 {
-    /*
-     * Expiry frees ids, so the primary key alone does not prove that ours are the newest. Only an error stops a
-     * pipelined COMMIT, hence the division.
-     */
-    store_execute(store, "SELECT 1 / (" NEWEST_SNAPSHOT " = $1)::int", PARAMS(param_int(store, newest_id)));
+    /* Expiry frees ids, so the primary key alone does not prove that ours are the newest. */
+    store_execute(store, INSIST(NEWEST_SNAPSHOT " = $1"), PARAMS(param_int(store, newest_id)));
     store_queue_commit(store);
     return store_flush(store, error);
 }
@@ -140,6 +150,13 @@ void store_read_commit_records(Store *store, Arena *arena, const TextList *keys,
     if (keys->count > 0 && store->database->has_tarn_tables)
         store_queue(store, "SELECT key, request_hash, reply FROM tarn_commit WHERE key = ANY ($1)",
                     PARAMS(param_texts(store, keys)), take_record, INTO(store, arena, records));
+}
+
+void store_insist_on_new_keys(Store *store, const TextList *keys)
+{
+    if (keys->count > 0)
+        store_execute(store, INSIST("(SELECT count(*) FROM tarn_commit WHERE key = ANY ($1)) = 0"),
+                      PARAMS(param_texts(store, keys)));
 }
 
 void store_add_commit_record(Store *store, const CommitRecord *record, int64_t snapshot)

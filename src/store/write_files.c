@@ -113,12 +113,18 @@ static bool take_live_path(void *context, const Row *row, Error *error)
     return true;
 }
 
+/* Equal hashes are enough here, since the caller compares what comes back. */
+#define FROM_LIVE_PATHS                                                                                                \
+    " FROM ducklake_data_file WHERE end_snapshot IS NULL"                                                              \
+    " AND hashtextextended(path, 0) = ANY (ARRAY(SELECT hashtextextended(unnest($1::text[]), 0)))"
+
 void store_read_live_paths(Store *store, Arena *arena, const TextList *paths, LivePaths *found)
 {
-    /* Equal hashes are enough here, since the caller compares what comes back. */
-    store_queue(store,
-                "SELECT table_id, data_file_id, begin_snapshot, path, path_is_relative FROM ducklake_data_file"
-                " WHERE hashtextextended(path, 0) = ANY (ARRAY(SELECT hashtextextended(unnest($1::text[]), 0)))"
-                " AND end_snapshot IS NULL",
+    store_queue(store, "SELECT table_id, data_file_id, begin_snapshot, path, path_is_relative" FROM_LIVE_PATHS,
                 PARAMS(param_texts(store, paths)), take_live_path, INTO(store, arena, found));
+}
+
+void store_insist_on_new_paths(Store *store, const TextList *paths)
+{
+    store_execute(store, INSIST("(SELECT count(*)" FROM_LIVE_PATHS ") = 0"), PARAMS(param_texts(store, paths)));
 }

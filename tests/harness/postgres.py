@@ -88,6 +88,10 @@ class Postgres:
         """The maintenance database."""
         return Database("postgres", self.port).url
 
+    @property
+    def log(self) -> str:
+        return self._log.read_text()
+
     def sql(self, statement: str, parameters: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
         return Database("postgres", self.port).sql(statement, parameters)
 

@@ -15,6 +15,8 @@ typedef struct {
 /* Begins a transaction and waits for the other Tarn writers of this lake. */
 void store_begin_write(Store *store);
 void store_read_write_state(Store *store, WriteState *state);
+/* Each store_insist_* fails the transaction with a transient error unless it holds. This one ignores `now`. */
+void store_insist_on_write_state(Store *store, const WriteState *state);
 /* Takes a snapshot id ahead of its row, which keeps DuckDB from committing until the transaction ends. */
 void store_claim_snapshot(Store *store, int64_t id);
 /*
@@ -50,6 +52,7 @@ typedef VECTOR(CommitRecord) CommitRecords;
 
 /* A key's absence is final only under the writers' lock: a commit whose connection was lost may still land. */
 void store_read_commit_records(Store *store, Arena *arena, const TextList *keys, CommitRecords *records);
+void store_insist_on_new_keys(Store *store, const TextList *keys);
 void store_add_commit_record(Store *store, const CommitRecord *record, int64_t snapshot);
 
 /* ---- Definitions ---- */
@@ -88,6 +91,7 @@ typedef VECTOR(LivePath) LivePaths;
 
 /* The live data files, of any table, whose path is stored as one of `paths`. */
 void store_read_live_paths(Store *store, Arena *arena, const TextList *paths, LivePaths *found);
+void store_insist_on_new_paths(Store *store, const TextList *paths);
 
 /* ---- Inlined rows ---- */
 
