@@ -246,6 +246,9 @@ bool feed_needs_file(const FeedPage *page, const PlannedFile *planned)
 {
     Lifetime life = planned->file.life;
 
+    /* One commit added and dropped it, so clean-up may remove it while that snapshot remains. */
+    if (life.begin >= life.end)
+        return false;
     if (any_between(&page->inserting, life.begin, MAX_OF(life.begin, planned->file.partial_max)) ||
         ids_contain(&page->deleting, life.end))
         return true;

@@ -300,3 +300,11 @@ def test_bad_requests_name_their_fault(lake):
     ]:
         error = lake.tarn.post("changes", {"table": "t", **members}).json()["error"]
         assert (error["code"], error["pointer"]) == (code, pointer), members
+
+
+def test_a_file_that_one_commit_added_and_dropped_is_not_listed(lake):
+    base = lake.tarn.commit(create("t")).ok()["snapshot"]["id"]
+    brief, kept = append("t", lake.write("brief", [1])), append("t", lake.write("kept", [2]))
+    lake.tarn.commit(brief, {"op": "truncate_table", "table": "t"}, kept).ok()
+    files = lake.tarn.post("changes", {"table": "t", "after_snapshot": base}).ok()["files"]
+    assert [file["path"].rpartition("/")[2] for file in files] == ["kept.parquet"]

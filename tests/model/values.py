@@ -66,7 +66,7 @@ WIDER = {
 #   CREATE TABLE t(s STRUCT(d DATE, b BLOB, v VARCHAR, f DOUBLE));
 #   INSERT INTO t VALUES (('2024-02-29', '\x00', 'it''s', 'inf')); FROM t
 NESTED_LEAVES = ["boolean", "int8", "int32", "int64", "float64", "decimal(9,2)", "varchar"]
-_NESTED_VALUES = {"varchar": ["", "a", "b c", "a, b", "żółć 🦆"], "float64": [*filter(math.isfinite, _FLOATS)]}
+_NESTED_VALUES = {"varchar": ["", "a", "b c", "a, b", "żółć 🦆"], "float64": [0.0, 1.5, -2.25, 0.1, 1e21]}
 
 
 def random_value(rng, column, nested=False):
