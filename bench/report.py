@@ -83,10 +83,12 @@ class Report:
     curves: Curves = field(default_factory=dict)
 
     def faster(self, work: str, figure: Figure, against: Figure, times: float | None = None) -> None:
-        """Compares two times, as `against` over `figure`."""
+        """Compares two times, as `against` over `figure`. A net time that is not above zero gives no ratio."""
         ratio = against.value / figure.value
         target = "" if times is None else f"at least {times:,g}x faster"
-        self._add(work, figure, against, ratio, target, None if times is None else ratio >= times)
+        self._add(
+            work, figure, against, ratio if ratio > 0 else None, target, None if times is None else ratio >= times
+        )
 
     def compare(
         self, work: str, figure: Figure, against: Figure, bound: Literal["at least", "at most"], times: float

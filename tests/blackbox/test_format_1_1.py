@@ -362,7 +362,8 @@ def test_timestamptz_ns_is_inlined_in_utc_and_loses_its_table_bounds(modern, tab
     table_id, old = modern.table_id(table), "2000-01-01 00:00:00+00"
     modern.sql(f"""
         INSERT INTO ducklake_table_stats VALUES ({table_id}, 1, 1, 0);
-        INSERT INTO ducklake_table_column_stats VALUES ({table_id}, 1, false, NULL, '{old}', '{old}', NULL, true, true)""")
+        INSERT INTO ducklake_table_column_stats
+        VALUES ({table_id}, 1, false, NULL, '{old}', '{old}', NULL, true, true)""")
     modern.tarn.commit(insert(table, ["soon"])).error(400, "schema_mismatch")
     modern.tarn.commit(insert(table, ["2024-01-15T14:30:00.123456789+02:00"])).ok()
     assert modern.scan(table)["inlined"]["rows"] == [["2024-01-15 12:30:00.123456789+00"]]

@@ -148,3 +148,14 @@ def lake(new_lake):
 )
 def test_exactly_the_files_that_may_match_are_planned(lake, table, filter, kept):
     assert lake.planned(table, filter) == list(kept)
+
+
+@pytest.mark.parametrize("alteration", ["ALTER x TYPE BIGINT", "ALTER x SET DEFAULT 7", "ALTER x DROP DEFAULT"])
+def test_a_file_older_than_its_column_is_kept_whatever_becomes_of_the_initial_default(shared_lake, table, alteration):
+    shared_lake.duck(f"CREATE TABLE {table} AS SELECT range AS y FROM range(20)")
+    shared_lake.duck(f"ALTER TABLE {table} ADD COLUMN x INT DEFAULT 42")
+    before = shared_lake.head()
+    shared_lake.duck(f"ALTER TABLE {table} {alteration}")
+    [(now,)] = shared_lake.duck(f"SELECT DISTINCT x FROM {table}")
+    assert len(shared_lake.planned(table, f"x IS NOT DISTINCT FROM {'NULL' if now is None else now}")) == 1
+    assert len(shared_lake.planned(table, "x = 42", snapshot=before)) == 1

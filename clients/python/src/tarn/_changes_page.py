@@ -150,7 +150,8 @@ class Page:
     def _read_file(
         self, reader: FileReader, file: Json, snapshots: Sequence[int], sides: Sequence[bool] = (True, False)
     ) -> Iterator[_Events]:
-        first, last = file["begin_snapshot"], file.get("partial_max", file["begin_snapshot"])
+        first: int = file["begin_snapshot"]
+        last: int = file.get("partial_max", first)
         wanted = {
             True: [id for id in self._wanted(snapshots, True) if id > first],
             False: [id for id in self._wanted(snapshots, False) if first <= id <= last],
