@@ -84,7 +84,7 @@ static bool find_target(const Targets *targets, int64_t file_id, Target *target,
     const char *table = targets->table->version->text;
     size_t count;
 
-    target->state = RUN_OF(&targets->states, id, file_id, &count);
+    *target = (Target){.state = RUN_OF(&targets->states, id, file_id, &count)};
     /* A merge removes its sources' rows, so an absent file is a conflict, not a typo. */
     if (target->state == NULL)
         return draft_conflict(draft, deletes_find_rival(draft, targets->table->id, CHANGE_MERGE_ADJACENT), error,
@@ -95,7 +95,6 @@ static bool find_target(const Targets *targets, int64_t file_id, Target *target,
                               file_id, table);
     const DeleteFile *files = RUN_OF(&targets->delete_files, data_file_id, file_id, &count);
 
-    target->delete_file = NULL;
     for (size_t i = 0; i < count; i++)
         target->delete_file = files[i].life.end == FOREVER ? &files[i] : target->delete_file;
     target->positions = RUN_OF(&targets->positions, file_id, file_id, &target->position_count);

@@ -123,17 +123,21 @@ static bool check_rows(const Since *since, Scan *scan, Error *error)
     return true;
 }
 
-/* The plan binds the filter at the head, so its names must mean there what they meant to the writer. */
+/* The plan binds the filter at the head, in the widest types since the base, so it must mean there what it did. */
 static bool check_same_meaning(const Since *since, const ScanRequest *request, Error *error)
 {
     Draft *draft = since->draft;
-    const Table *now = &since->table->table;
+    Table widest;
+    const Table *now = &widest;
     Filter seen_filter;
     Filter filter;
     Table seen;
 
     if (!draft_table_at_base(draft, since->table, &seen) ||
-        columns_same_layout(seen.columns, seen.column_count, now->columns, now->column_count))
+        !history_table_at(draft->arena, &since->table->history, draft->head.id, &widest))
+        return true;
+    table_widen_types(&widest, draft->commit->base_snapshot, draft->head.id);
+    if (columns_same_layout(seen.columns, seen.column_count, now->columns, now->column_count))
         return true;
     if (!filter_bind(draft->arena, request->filter, seen.columns, seen.column_count, &seen_filter, error))
         return error_under_key(error, "filter");

@@ -169,6 +169,9 @@ static Truth settle(Store *store, const Batch *batch)
     store_rollback(store);
     if (!read || (!lookup.found && lookup.newest_id > batch->newest.id))
         return TRUTH_UNKNOWN;
+    /* A presumed group may not have reached the lock yet. Only a new head makes its guard stop it. */
+    if (batch->presumed && !lookup.found && lookup.newest_id <= batch->state.head.id)
+        return TRUTH_UNKNOWN;
     return lookup.found && lookup.snapshot.time == batch->newest.time ? TRUTH_TRUE : TRUTH_FALSE;
 }
 

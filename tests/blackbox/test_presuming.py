@@ -4,7 +4,8 @@ from itertools import count
 
 import pytest
 
-from tests.blackbox.support import append, create, eventually, imaginary, insert
+from tests.blackbox.support import append, create, eventually, imaginary, insert, singles
+from tests.harness import CommitCutter
 
 RIVAL_ROW = """
     INSERT INTO ducklake_snapshot SELECT snapshot_id + 1, now(), schema_version, next_catalog_id, next_file_id + 1
@@ -60,3 +61,21 @@ def test_a_wrong_presumption_changes_no_outcome(postgres, lake, episode):
     times = [time for (time,) in lake.sql("SELECT snapshot_time FROM ducklake_snapshot ORDER BY snapshot_id")]
     assert times == sorted(set(times))
     assert times[-1] <= lake.sql("SELECT now()")[0][0]
+
+
+def test_a_group_that_is_still_on_its_way_is_neither_refused_nor_written_again(lake):
+    with CommitCutter(lake.database) as proxy, lake.serve(database=proxy.database) as server:
+        server.commit(create("t"), insert("t", [0])).ok()
+        proxy.delay_whole_transaction("the late one")
+        replies = []
+
+        def has_been_cut():
+            for _ in range(10):
+                if not proxy.cuts:
+                    replies.append(server.commit(insert("t", [len(replies) + 1]), message="the late one"))
+            return proxy.cuts
+
+        eventually(has_been_cut)
+        replies[-1].error(503, "commit_unknown")
+        eventually(lambda: lake.head() == 1 + len(replies))
+        assert lake.read("t") == singles(range(len(replies) + 1))

@@ -206,3 +206,11 @@ def test_a_bad_read_is_refused_even_if_nothing_has_changed(lake, table):
     send({"table": "missing"}, base_snapshot=base).error(404, "table_not_found")
     send({"table_id": 2**40}, base_snapshot=base).error(409, "conflict")
     assert lake.head() == base
+
+
+def test_a_type_that_was_widened_and_restored_does_not_hide_a_matching_row(lake, table):
+    base = commit(lake, create(table, {"x": "float32"}))
+    commit(lake, {"op": "alter_column", "table": table, "column": "x", "type": "float64"})
+    commit(lake, {"op": "restore_table", "table": table, "to_snapshot": base}, insert(table, ["0.1"]))
+    reads = [{"table": table, "filter": "x = 0.1"}]
+    lake.tarn.commit(insert(table, ["0.1"]), base_snapshot=base, reads=reads).error(409, "conflict")
