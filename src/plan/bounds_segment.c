@@ -31,7 +31,8 @@ static Bytes common_prefix(Type type, const FileBounds *files, size_t count)
             continue;
         if (prefix.data == NULL)
             prefix = bound->bytes.data == NULL ? bytes_of("") : bound->bytes;
-        while (shared < MIN_OF(prefix.size, bound->bytes.size) && prefix.data[shared] == bound->bytes.data[shared])
+        while (bound->bytes.data != NULL && shared < MIN_OF(prefix.size, bound->bytes.size) &&
+               prefix.data[shared] == bound->bytes.data[shared])
             shared++;
         prefix.size = shared;
     }

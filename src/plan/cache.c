@@ -51,7 +51,7 @@ static Entry *find_entry(const Planner *planner, int64_t table_id)
 
 static void warm(Entry *entry)
 {
-    DL_DELETE(entry->planner->cache->entries, entry);
+    DL_DELETE(entry->planner->cache->entries, entry); // NOLINT(clang-analyzer-core.NullDereference): it is in the list
     DL_APPEND(entry->planner->cache->entries, entry);
 }
 

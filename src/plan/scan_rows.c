@@ -110,6 +110,7 @@ ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error)
                 return STEP_END;
             enter_next_chunk(scan);
         }
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no chunk is empty
         *row = cursor->chunk->rows.items[cursor->position++];
         if (row->life.begin > scan->snapshot || row->life.end <= scan->since)
             continue;
