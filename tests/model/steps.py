@@ -95,8 +95,11 @@ def _make_several(history):
         _make(history, definitions.create_table)
         _make(history, rows.append, *history.state.tables.values())
         return
+    operations = [operation for operation in OPERATIONS if not operation.alone]
     for _ in range(history.rng.randint(2, 3)):
-        _make_any(history, [operation for operation in OPERATIONS if not operation.alone])
+        # DuckDB alone leaves a view with two names if one transaction comments on it and then renames it.
+        if _make_any(history, operations).make is definitions.comment_view and not history.by_tarn:
+            operations = [operation for operation in operations if operation.make is not definitions.rename_view]
 
 
 def _make_any(history, operations):
