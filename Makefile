@@ -147,7 +147,7 @@ UNIT_TARGETS := $(addprefix unit-,$(MODULES))
 unit_programs = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/$1_*.c))
 tested_objects = $(filter-out %/cli/main.o,$(call objects,$(BUILD)/sanitize,$(firstword $(subst _, ,$1))))
 
-.PHONY: test unit $(UNIT_TARGETS) test-blackbox test-outside model check-lake
+.PHONY: test unit $(UNIT_TARGETS) test-blackbox test-s3 test-outside model check-lake
 test: unit $(BUILD)/sanitize/tarn venv
 	@$(MAKE) test-blackbox
 
@@ -167,6 +167,16 @@ $(BUILD)/unit/%: $(BUILD)/sanitize/tests/unit/%.o $$(call tested_objects,$$*)
 
 test-blackbox: $(BUILD)/sanitize/tarn venv
 	$(SANITIZED) $(PYTHON) -m pytest -n 2 tests/blackbox $(PYTEST_ARGS)
+
+WEED = $(BUILD)/seaweedfs/bin/weed
+
+$(WEED):
+	@command -v micromamba >/dev/null || { echo "make test-s3 needs micromamba, to install SeaweedFS" >&2; exit 1; }
+	@echo "Installing SeaweedFS from conda-forge into $(BUILD)/seaweedfs"
+	@micromamba create --quiet --yes --prefix "$(abspath $(BUILD)/seaweedfs)" --channel conda-forge seaweedfs=4.18
+
+test-s3: $(BUILD)/sanitize/tarn venv $(WEED)
+	TARN_WEED="$(abspath $(WEED))" $(SANITIZED) $(PYTHON) -m pytest tests/s3 $(PYTEST_ARGS)
 
 test-outside: $(BUILD)/sanitize/tarn venv
 	$(SANITIZED) $(PYTHON) -m pytest tests/outside $(PYTEST_ARGS)

@@ -3,6 +3,7 @@
 #define TARN_API_H
 
 #include "tarn/http.h"
+#include "tarn/storage.h"
 
 typedef struct {
     const char *name;
@@ -11,6 +12,7 @@ typedef struct {
     const char *data_path;       /* absolute; needed to create a lake; otherwise NULL or the lake's own */
     const char *format_version;  /* of a lake that Tarn creates; NULL is 1.0 */
     TextList allowed_paths;
+    S3Options s3;
     bool read_only;
 } LakeOptions;
 

@@ -14,6 +14,33 @@ typedef struct Storage Storage;
 Storage *storage_new(const char *data_path, const char *const *allowed_paths, size_t allowed_count);
 void storage_free(Storage *storage);
 
+typedef enum {
+    S3_STYLE_AUTOMATIC,
+    S3_STYLE_PATH,    /* host/bucket/key */
+    S3_STYLE_VIRTUAL, /* bucket.host/key */
+} S3Style;
+
+/* Each text may be NULL. Without keys, requests are not signed. */
+typedef struct {
+    const char *endpoint; /* a scheme, a host and perhaps a port */
+    const char *region;
+    const char *key_id, *secret, *session_token;
+    const char *ca_file;
+    S3Style style;
+    int64_t timeout_seconds; /* to connect, and of silence */
+    int64_t presign_seconds;
+} S3Options;
+
+/*
+ * Lets the storage reach s3://, gs:// and r2:// paths, if `options` give keys, a region or an endpoint. Call it before
+ * the storage is shared. `options` must outlive it.
+ */
+void storage_use_s3(Storage *storage, const S3Options *options);
+/* Fails with `unsupported` unless there are keys to sign with. */
+bool storage_check_can_presign(const Storage *storage, Error *error);
+/* A URL that lets anyone read an object in an allowed place for a while. No I/O. */
+bool storage_presign(const Storage *storage, Arena *arena, const char *path, const char **url, Error *error);
+
 /* Whether a path starts with a slash or a scheme. */
 bool storage_path_is_absolute(const char *path);
 /* Removes `.`, `..` and doubled slashes from a local path, without I/O. An object key stays as it is. */

@@ -13,6 +13,7 @@ static bool open_lake(Api *api, Lake *lake, Error *error)
         return error_context(error, "lake %s", options->name);
     lake->storage =
         storage_new(database_data_path(lake->database), options->allowed_paths.items, options->allowed_paths.count);
+    storage_use_s3(lake->storage, &options->s3);
     lake->planner = planner_start(api->cache, lake->database, api->pool);
     lake->watcher = watcher_start(lake->database, api->pool);
     if (!options->read_only)

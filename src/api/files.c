@@ -4,7 +4,7 @@
 
 void file_encoder_begin(FileEncoder *encoder, Arena *arena, const ScanInfo *info, int64_t snapshot)
 {
-    *encoder = (FileEncoder){info, snapshot, snapshot, arena, encoder->scratch, encoder->path, {0}, false};
+    *encoder = (FileEncoder){info, snapshot, snapshot, arena, encoder->scratch, encoder->path, {0}, false, NULL};
 }
 
 void file_encoder_free(FileEncoder *encoder)
@@ -13,15 +13,31 @@ void file_encoder_free(FileEncoder *encoder)
     buffer_free(&encoder->path);
 }
 
-/* Leaves the complete path in `encoder->path`. */
-static void write_path(FileEncoder *encoder, JsonWriter *json, const char *path, bool is_relative)
+static Arena *empty_scratch(FileEncoder *encoder)
 {
+    if (encoder->scratch == NULL)
+        encoder->scratch = arena_new();
+    arena_reset(encoder->scratch);
+    return encoder->scratch;
+}
+
+/* Leaves the complete path in `encoder->path`. */
+static bool write_path(FileEncoder *encoder, JsonWriter *json, const char *path, bool is_relative, Error *error)
+{
+    const char *url;
+
     encoder->path.size = 0;
     if (is_relative)
         buffer_add_text(&encoder->path, encoder->info->table.version->path);
     buffer_add_text(&encoder->path, path);
     writer_key(json, "path");
     writer_bytes(json, (Bytes){encoder->path.data, encoder->path.size});
+    if (encoder->signer == NULL)
+        return true;
+    if (!storage_presign(encoder->signer, empty_scratch(encoder), buffer_text(&encoder->path), &url, error))
+        return false;
+    writer_member_text(json, "url", url);
+    return true;
 }
 
 /* The plan may move on from the index that holds the mapping, so it is copied. */
@@ -73,10 +89,7 @@ static bool write_path_values(FileEncoder *encoder, JsonWriter *json, const Mapp
         if (column == NULL)
             continue;
         if (!begun) {
-            if (encoder->scratch == NULL)
-                encoder->scratch = arena_new();
-            arena_reset(encoder->scratch);
-            folders = parquet_path_values(encoder->scratch, buffer_text(&encoder->path));
+            folders = parquet_path_values(empty_scratch(encoder), buffer_text(&encoder->path));
             writer_member_array(json, "path_values");
             begun = true;
         }
@@ -89,19 +102,21 @@ static bool write_path_values(FileEncoder *encoder, JsonWriter *json, const Mapp
     return true;
 }
 
-static void begin_delete_file(FileEncoder *encoder, JsonWriter *json, const DeleteFile *file)
+static bool begin_delete_file(FileEncoder *encoder, JsonWriter *json, const DeleteFile *file, Error *error)
 {
     writer_begin_object(json);
     writer_member_int(json, "id", file->id);
-    write_path(encoder, json, file->path, file->path_is_relative);
+    if (!write_path(encoder, json, file->path, file->path_is_relative, error))
+        return false;
     writer_member_text(json, "format", file->format == NULL ? "parquet" : file->format);
     writer_optional_int(json, "delete_count", file->delete_count);
     writer_optional_int(json, "file_size_bytes", file->size_bytes);
     writer_optional_int(json, "footer_size", file->footer_size);
     writer_optional_text(json, "encryption_key", file->encryption_key);
+    return true;
 }
 
-static void write_deletes(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned)
+static bool write_deletes(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error)
 {
     size_t written = 0;
     int64_t last = NONE;
@@ -114,7 +129,8 @@ static void write_deletes(FileEncoder *encoder, JsonWriter *json, const PlannedF
             writer_key(json, "delete_file");
         if (written++ == 1)
             writer_member_array(json, "more_delete_files");
-        begin_delete_file(encoder, json, &planned->delete_files[i]);
+        if (!begin_delete_file(encoder, json, &planned->delete_files[i], error))
+            return false;
         writer_end_object(json);
     }
     if (written > 1) {
@@ -133,6 +149,7 @@ static void write_deletes(FileEncoder *encoder, JsonWriter *json, const PlannedF
     }
     if (last != NONE)
         writer_end_array(json);
+    return true;
 }
 
 static void write_stats(const FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned)
@@ -171,7 +188,8 @@ static bool begin_file(FileEncoder *encoder, JsonWriter *json, const PlannedFile
 
     writer_begin_object(json);
     writer_optional_int(json, "id", file->id);
-    write_path(encoder, json, file->path, file->path_is_relative);
+    if (!write_path(encoder, json, file->path, file->path_is_relative, error))
+        return false;
     writer_optional_int(json, "record_count", file->record_count);
     writer_optional_int(json, "file_size_bytes", file->size_bytes);
     writer_optional_int(json, "footer_size", file->footer_size);
@@ -199,7 +217,8 @@ bool file_encoder_write(FileEncoder *encoder, JsonWriter *json, const PlannedFil
         return false;
     if (planned->file.partial_max > encoder->snapshot)
         writer_member_bool(json, "partial", true);
-    write_deletes(encoder, json, planned);
+    if (!write_deletes(encoder, json, planned, error))
+        return false;
     if (encoder->info->stats.count > 0)
         write_stats(encoder, json, planned);
     writer_end_object(json);
@@ -213,7 +232,7 @@ void file_encoder_write_lifetime(const FileEncoder *encoder, JsonWriter *json, L
         writer_member_int(json, "end_snapshot", life.end);
 }
 
-static void write_delete_history(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned)
+static bool write_delete_history(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error)
 {
     bool begun = false;
 
@@ -226,7 +245,8 @@ static void write_delete_history(FileEncoder *encoder, JsonWriter *json, const P
         if (!begun)
             writer_member_array(json, "delete_files");
         begun = true;
-        begin_delete_file(encoder, json, file);
+        if (!begin_delete_file(encoder, json, file, error))
+            return false;
         file_encoder_write_lifetime(encoder, json, file->life);
         writer_end_object(json);
     }
@@ -246,6 +266,7 @@ static void write_delete_history(FileEncoder *encoder, JsonWriter *json, const P
     }
     if (begun)
         writer_end_array(json);
+    return true;
 }
 
 bool file_encoder_write_history(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error)
@@ -255,7 +276,8 @@ bool file_encoder_write_history(FileEncoder *encoder, JsonWriter *json, const Pl
     file_encoder_write_lifetime(encoder, json, planned->file.life);
     if (planned->file.partial_max > planned->file.life.begin)
         writer_member_int(json, "partial_max", planned->file.partial_max);
-    write_delete_history(encoder, json, planned);
+    if (!write_delete_history(encoder, json, planned, error))
+        return false;
     writer_end_object(json);
     return true;
 }

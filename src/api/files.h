@@ -3,6 +3,7 @@
 #define TARN_API_FILES_H
 
 #include "tarn/plan.h"
+#include "tarn/storage.h"
 
 /* Zeroed is ready for file_encoder_begin. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     Buffer path;
     Mappings mappings; /* those that the files written so far use */
     bool has_more_delete_files;
+    const Storage *signer; /* if set after file_encoder_begin, each file gets a `url` */
 } FileEncoder;
 
 void file_encoder_begin(FileEncoder *encoder, Arena *arena, const ScanInfo *info, int64_t snapshot);

@@ -16,7 +16,7 @@ typedef struct {
     Call *call;
     Moment moment;
     VECTOR(ScanRequest) scans;
-    bool *summary_only;
+    ScanManner *manners;
     Plan *plan;
     PlanWriter *writer;
     Buffer piece;
@@ -26,8 +26,9 @@ typedef struct {
     Job job;
 } PlanCall;
 
-static bool decode_scan(Arena *arena, json_t *json, ScanRequest *scan, bool *summary_only, Error *error)
+static bool decode_scan(const Call *call, json_t *json, ScanRequest *scan, ScanManner *manner, Error *error)
 {
+    Arena *arena = call->arena;
     const char *table = NULL;
     json_t *filter = NULL;
     json_t *columns = NULL;
@@ -36,16 +37,16 @@ static bool decode_scan(Arena *arena, json_t *json, ScanRequest *scan, bool *sum
     const Member members[] = {
         {"table", MEMBER_TEXT, &table, true},       {"filter", MEMBER_ANY, &filter, false},
         {"columns", MEMBER_ARRAY, &columns, false}, {"table_id", MEMBER_COUNT, &scan->table_id, false},
-        {"stats", MEMBER_ARRAY, &stats, false},     {"summary_only", MEMBER_BOOL, summary_only, false},
+        {"stats", MEMBER_ARRAY, &stats, false},     {"summary_only", MEMBER_BOOL, &manner->summary_only, false},
         {"presign", MEMBER_BOOL, &presign, false},
     };
 
     scan->table_id = scan->since = NONE;
     if (!reader_read_members(json, members, COUNT_OF(members), error))
         return false;
-    if (presign)
-        return error_set(error, ERROR_UNSUPPORTED, "this server has no storage keys to sign URLs with") ||
-               error_under_key(error, "presign");
+    if (presign && !storage_check_can_presign(call->lake->storage, error))
+        return error_under_key(error, "presign");
+    manner->signer = presign ? call->lake->storage : NULL;
     scan->all_columns = columns == NULL;
     return decode_object_name(arena, "table", table, &scan->table, error) &&
            decode_texts(arena, "columns", columns, &scan->columns, error) &&
@@ -78,9 +79,9 @@ static bool decode_plan(PlanCall *work, Error *error)
     if (count > SCAN_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "a plan has more than the limit of %d scans", SCAN_LIMIT) ||
                error_under_key(error, "scans");
-    work->summary_only = ARENA_ARRAY(arena, bool, count);
+    work->manners = ARENA_ARRAY(arena, ScanManner, count);
     for (size_t i = 0; i < count; i++) {
-        if (!decode_scan(arena, json_array_get(scans, i), VECTOR_ADD(arena, &work->scans), &work->summary_only[i],
+        if (!decode_scan(work->call, json_array_get(scans, i), VECTOR_ADD(arena, &work->scans), &work->manners[i],
                          error))
             return error_under_item(error, "scans", i);
     }
@@ -212,8 +213,7 @@ bool start_plan(Call *call)
     if (!decode_plan(work, &call->error))
         return false;
     work->plan = plan_new(call->lake->planner, call->arena, &work->moment, work->scans.items, work->scans.count);
-    work->writer =
-        plan_writer_new(call->arena, work->plan, &work->moment.snapshot, work->summary_only, work->scans.count);
+    work->writer = plan_writer_new(call->arena, work->plan, &work->moment.snapshot, work->manners, work->scans.count);
     work->stream = (HttpStream){want_more, close_stream};
     work->moment.error = &call->error;
     work->moment.done.run = after_following;

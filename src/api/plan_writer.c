@@ -17,7 +17,7 @@ typedef enum {
 struct PlanWriter {
     Plan *plan;
     const Snapshot *snapshot;
-    const bool *summary_only;
+    const ScanManner *manners;
     size_t count, index;
     Phase phase;
     JsonWriter json;
@@ -26,11 +26,11 @@ struct PlanWriter {
     int64_t file_count, record_count, byte_count, row_count;
 };
 
-PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const bool *summary_only, size_t count)
+PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const ScanManner *manners, size_t count)
 {
     PlanWriter *writer = ARENA_NEW(arena, PlanWriter);
 
-    *writer = (PlanWriter){plan, snapshot, summary_only, count, .arena = arena};
+    *writer = (PlanWriter){plan, snapshot, manners, count, .arena = arena};
     return writer;
 }
 
@@ -45,6 +45,7 @@ static void begin_scan(PlanWriter *writer, const ScanInfo *info)
 
     writer->file_count = writer->record_count = writer->byte_count = writer->row_count = 0;
     file_encoder_begin(&writer->files, writer->arena, info, writer->snapshot->id);
+    writer->files.signer = writer->manners[writer->index].signer;
     writer_begin_object(json);
     writer_member_text(json, "table", info->table.version->text);
     writer_member_int(json, "table_id", info->table.id);
@@ -65,7 +66,7 @@ static ScanStep write_file(PlanWriter *writer, Scan *scan, Error *error)
     writer->file_count++;
     writer->record_count += MAX_OF(planned.file.record_count, 0);
     writer->byte_count += MAX_OF(planned.file.size_bytes, 0);
-    if (writer->summary_only[writer->index])
+    if (writer->manners[writer->index].summary_only)
         return STEP_ITEM;
     return file_encoder_write(&writer->files, &writer->json, &planned, error) ? STEP_ITEM : STEP_FAILED;
 }
@@ -74,7 +75,7 @@ static ScanStep write_file(PlanWriter *writer, Scan *scan, Error *error)
 static ScanStep write_row(PlanWriter *writer, Scan *scan, Error *error)
 {
     const ColumnList *columns = &scan_info(scan)->columns;
-    bool wanted = !writer->summary_only[writer->index];
+    bool wanted = !writer->manners[writer->index].summary_only;
     InlinedRow row;
     ScanStep step = writer->phase == PHASE_ROWS && (!wanted || writer->row_count == 0)
                         ? STEP_END

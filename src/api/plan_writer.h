@@ -3,11 +3,18 @@
 #define TARN_API_PLAN_WRITER_H
 
 #include "tarn/plan.h"
+#include "tarn/storage.h"
 
 typedef struct PlanWriter PlanWriter;
 
-/* `summary_only` has an item for each of the `count` scans. Free it before `arena`. */
-PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const bool *summary_only, size_t count);
+typedef struct {
+    bool summary_only;
+    const Storage *signer; /* NULL unless files are to have URLs */
+} ScanManner;
+
+/* `manners` has an item for each of the `count` scans. Free it before `arena`. */
+PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const ScanManner *manners,
+                            size_t count);
 void plan_writer_free(PlanWriter *writer);
 /* Adds to `out` until it has `size` bytes or has paused `pauses` times, which gives STEP_PAUSE, or until the end. */
 ScanStep plan_writer_write(PlanWriter *writer, Buffer *out, size_t size, int pauses, Error *error);

@@ -12,6 +12,7 @@ enum {
     FROM_ENVIRONMENT,
     FROM_SECTION,
     FROM_FILE,
+    FROM_AWS_ENVIRONMENT,
     SOURCE_COUNT,
 };
 
@@ -53,6 +54,28 @@ static Sources sources_of_lake(const Sources *all, const LakeSection *section)
     return sources;
 }
 
+static bool read_s3(Arena *arena, const Sources *sources, S3Options *s3, Error *error)
+{
+    const char *endpoint = value_of(sources, SETTING_S3_ENDPOINT);
+    size_t source = strongest(sources, SETTING_S3_KEY_ID);
+
+    s3->region = value_of(sources, SETTING_S3_REGION);
+    s3->ca_file = value_of(sources, SETTING_S3_CA_FILE);
+    s3->key_id = value_of(sources, SETTING_S3_KEY_ID);
+    /* A secret or a token may come from a stronger source than its key, but one from a weaker is another key's. */
+    if (strongest(sources, SETTING_S3_SECRET) <= source)
+        s3->secret = value_of(sources, SETTING_S3_SECRET);
+    if (strongest(sources, SETTING_S3_SESSION_TOKEN) <= source)
+        s3->session_token = value_of(sources, SETTING_S3_SESSION_TOKEN);
+    if ((s3->key_id == NULL) != (s3->secret == NULL))
+        return error_set(error, ERROR_INVALID_REQUEST,
+                         "give both s3_key_id and s3_secret, or both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+    return (endpoint == NULL || parse_endpoint(arena, endpoint, &s3->endpoint, error)) &&
+           parse_url_style(value_of(sources, SETTING_S3_URL_STYLE), &s3->style, error) &&
+           parse_seconds(value_of(sources, SETTING_S3_TIMEOUT), &s3->timeout_seconds, error) &&
+           parse_seconds(value_of(sources, SETTING_PRESIGN_SECONDS), &s3->presign_seconds, error);
+}
+
 static bool add_lake(Arena *arena, const Sources *sources, const char *name, Config *config, Error *error)
 {
     LakeOptions *lake = VECTOR_ADD(arena, &config->api.lakes);
@@ -68,7 +91,8 @@ static bool add_lake(Arena *arena, const Sources *sources, const char *name, Con
         lake->data_path = arena_printf(arena, "%s/", lake->data_path);
     if (paths_source < SOURCE_COUNT)
         lake->allowed_paths = sources->layers[paths_source].allowed_paths;
-    return read_only == NULL || parse_switch(read_only, &lake->read_only, error);
+    return (read_only == NULL || parse_switch(read_only, &lake->read_only, error)) &&
+           read_s3(arena, sources, &lake->s3, error);
 }
 
 static bool refuse_unused(const Sources *sources, size_t weakest, const char *reason, Error *error)
@@ -140,7 +164,8 @@ bool config_load(Arena *arena, int count, char *const *arguments, Config *config
 
     *config = (Config){0};
     if (!layer_read_flags(arena, count, arguments, &all.layers[FROM_FLAGS], error) ||
-        !layer_read_environment(arena, &all.layers[FROM_ENVIRONMENT], error))
+        !layer_read_environment(arena, &all.layers[FROM_ENVIRONMENT], error) ||
+        !layer_read_aws_environment(arena, &all.layers[FROM_AWS_ENVIRONMENT], error))
         return false;
     const char *path = value_of(&all, SETTING_CONFIG);
 

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define SECONDS_LIMIT 604800 /* a signed URL lasts a week at most */
 #define THREAD_LIMIT 256
 #define SIZE_LIMIT 0x1p50
 
@@ -60,6 +61,38 @@ bool parse_threads(const char *text, size_t *count, Error *error)
     if (!text_to_count(text, &number) || number < 1 || number > THREAD_LIMIT)
         return error_set(error, ERROR_INVALID_REQUEST, "expected a whole number from 1 to %d", THREAD_LIMIT);
     *count = (size_t)number;
+    return true;
+}
+
+bool parse_seconds(const char *text, int64_t *seconds, Error *error)
+{
+    return (text_to_count(text, seconds) && *seconds >= 1 && *seconds <= SECONDS_LIMIT) ||
+           error_set(error, ERROR_INVALID_REQUEST, "expected a whole number of seconds from 1 to %d", SECONDS_LIMIT);
+}
+
+bool parse_url_style(const char *text, S3Style *style, Error *error)
+{
+    static const char *const WORDS[] = {
+        [S3_STYLE_AUTOMATIC] = "auto", [S3_STYLE_PATH] = "path", [S3_STYLE_VIRTUAL] = "virtual"};
+    int found = text_same_name(text, "vhost") ? S3_STYLE_VIRTUAL : find_word(text, WORDS, COUNT_OF(WORDS));
+
+    if (found < 0)
+        return error_set(error, ERROR_INVALID_REQUEST, "expected path, virtual or auto");
+    *style = (S3Style)found;
+    return true;
+}
+
+bool parse_endpoint(Arena *arena, const char *text, const char **endpoint, Error *error)
+{
+    char *url = text_lower(arena, strstr(text, "://") != NULL ? text : arena_printf(arena, "https://%s", text));
+    char *host = strstr(url, "://") + strlen("://");
+    size_t size = strspn(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_:[]");
+
+    if ((!text_starts_with(url, "http://") && !text_starts_with(url, "https://")) || size == 0 ||
+        host[size + strspn(host + size, "/")] != '\0')
+        return error_set(error, ERROR_INVALID_REQUEST, "expected https://HOST or http://HOST:PORT, without a path");
+    host[size] = '\0';
+    *endpoint = url;
     return true;
 }
 

@@ -20,6 +20,24 @@ const Setting SETTINGS[SETTING_COUNT] = {
                             "also accept files under PREFIX; may be repeated"},
     [SETTING_FORMAT_VERSION] = {"format-version", "VERSION", KIND_FORMAT, SCOPE_EVERY_LAKE, NULL,
                                 "the DuckLake format of a new lake (default 1.0)"},
+    [SETTING_S3_ENDPOINT] = {"s3-endpoint", "URL", KIND_ENDPOINT, SCOPE_EVERY_LAKE, NULL,
+                             "an S3 server other than Amazon's"},
+    [SETTING_S3_REGION] = {"s3-region", "NAME", KIND_REGION, SCOPE_EVERY_LAKE, NULL,
+                           "the bucket's region (default us-east-1)"},
+    [SETTING_S3_KEY_ID] = {"s3-key-id", "ID", KIND_KEY, SCOPE_EVERY_LAKE, NULL,
+                           "the access key, if not AWS_ACCESS_KEY_ID"},
+    [SETTING_S3_SECRET] = {"s3-secret", "KEY", KIND_KEY, SCOPE_EVERY_LAKE, NULL,
+                           "its secret; better given in the file or a variable"},
+    [SETTING_S3_SESSION_TOKEN] = {"s3-session-token", "TOKEN", KIND_KEY, SCOPE_EVERY_LAKE, NULL,
+                                  "the token of a temporary key"},
+    [SETTING_S3_URL_STYLE] = {"s3-url-style", "STYLE", KIND_URL_STYLE, SCOPE_EVERY_LAKE, "auto",
+                              "path, virtual or auto"},
+    [SETTING_S3_CA_FILE] = {"s3-ca-file", "FILE", KIND_PATH, SCOPE_EVERY_LAKE, NULL,
+                            "certificates to trust for the S3 server"},
+    [SETTING_S3_TIMEOUT] = {"s3-timeout", "SECONDS", KIND_SECONDS, SCOPE_EVERY_LAKE, "15",
+                            "how long the S3 server may be silent"},
+    [SETTING_PRESIGN_SECONDS] = {"presign-seconds", "SECONDS", KIND_SECONDS, SCOPE_EVERY_LAKE, "900",
+                                 "how long a plan's signed URLs last"},
     [SETTING_LISTEN] = {"listen", "HOST:PORT", KIND_ADDRESS, SCOPE_SERVER, "127.0.0.1:7474",
                         "a loopback address; port 0 picks a free one"},
     [SETTING_CACHE_SIZE] = {"cache-size", "SIZE", KIND_SIZE, SCOPE_SERVER, "1GB", "memory for table indexes"},
@@ -72,6 +90,18 @@ static bool check_value(Arena *arena, SettingKind kind, const char *text, Error 
         return parse_threads(text, &(size_t){0}, error);
     case KIND_LOG_LEVEL:
         return parse_log_level(text, &(LogLevel){LOG_INFO}, error);
+    case KIND_ENDPOINT:
+        return parse_endpoint(arena, text, &host, error);
+    case KIND_REGION:
+        return parse_is_plain_word(text) || error_set(error, ERROR_INVALID_REQUEST, "expected a name like eu-west-1");
+    case KIND_KEY:
+        for (; isgraph((unsigned char)*text); text++)
+            continue;
+        return *text == '\0' || error_set(error, ERROR_INVALID_REQUEST, "a key has no blanks, line ends or accents");
+    case KIND_URL_STYLE:
+        return parse_url_style(text, &(S3Style){S3_STYLE_AUTOMATIC}, error);
+    case KIND_SECONDS:
+        return parse_seconds(text, &(int64_t){0}, error);
     default:
         return true;
     }
@@ -145,6 +175,28 @@ bool layer_read_environment(Arena *arena, Layer *layer, Error *error)
             if (value[0] != '\0' && !layer_set(arena, layer, id, value, NULL, error))
                 return error_context(error, "%s", name);
         }
+    }
+    return true;
+}
+
+bool layer_read_aws_environment(Arena *arena, Layer *layer, Error *error)
+{
+    /* Of two for one setting, the later wins. */
+    static const struct {
+        const char *name;
+        SettingId id;
+    } VARIABLES[] = {
+        {"AWS_ENDPOINT_URL", SETTING_S3_ENDPOINT},       {"AWS_ENDPOINT_URL_S3", SETTING_S3_ENDPOINT},
+        {"AWS_DEFAULT_REGION", SETTING_S3_REGION},       {"AWS_REGION", SETTING_S3_REGION},
+        {"AWS_ACCESS_KEY_ID", SETTING_S3_KEY_ID},        {"AWS_SECRET_ACCESS_KEY", SETTING_S3_SECRET},
+        {"AWS_SESSION_TOKEN", SETTING_S3_SESSION_TOKEN}, {"AWS_CA_BUNDLE", SETTING_S3_CA_FILE},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
+        const char *value = getenv(VARIABLES[i].name);
+
+        if (value != NULL && value[0] != '\0' && !layer_set(arena, layer, VARIABLES[i].id, value, NULL, error))
+            return error_context(error, "%s", VARIABLES[i].name);
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef TARN_CLI_SETTINGS_H
 #define TARN_CLI_SETTINGS_H
 
-#include "tarn/base.h"
+#include "tarn/storage.h"
 
 typedef enum {
     SETTING_DATA_DIR,
@@ -13,6 +13,15 @@ typedef enum {
     SETTING_READ_ONLY,
     SETTING_ALLOW_PATH,
     SETTING_FORMAT_VERSION,
+    SETTING_S3_ENDPOINT,
+    SETTING_S3_REGION,
+    SETTING_S3_KEY_ID,
+    SETTING_S3_SECRET,
+    SETTING_S3_SESSION_TOKEN,
+    SETTING_S3_URL_STYLE,
+    SETTING_S3_CA_FILE,
+    SETTING_S3_TIMEOUT,
+    SETTING_PRESIGN_SECONDS,
     SETTING_LISTEN,
     SETTING_CACHE_SIZE,
     SETTING_WORKERS,
@@ -32,6 +41,11 @@ typedef enum {
     KIND_SIZE,
     KIND_THREADS,
     KIND_LOG_LEVEL,
+    KIND_ENDPOINT,
+    KIND_REGION,
+    KIND_KEY,
+    KIND_URL_STYLE,
+    KIND_SECONDS,
 } SettingKind;
 
 typedef enum {
@@ -74,6 +88,7 @@ const char *setting_key(Arena *arena, SettingId id);
 bool layer_set(Arena *arena, Layer *layer, SettingId id, const char *text, const char *folder, Error *error);
 bool layer_read_flags(Arena *arena, int count, char *const *arguments, Layer *layer, Error *error);
 bool layer_read_environment(Arena *arena, Layer *layer, Error *error);
+bool layer_read_aws_environment(Arena *arena, Layer *layer, Error *error);
 
 /* config_file.c */
 bool config_file_read(Arena *arena, const char *path, ConfigFile *file, Error *error);
@@ -86,6 +101,10 @@ bool parse_log_level(const char *text, LogLevel *level, Error *error);
 bool parse_address(Arena *arena, const char *text, const char **host, int *port, Error *error);
 bool parse_path(Arena *arena, const char *text, const char *folder, const char **path, Error *error);
 bool parse_database(const char *text, Error *error);
+/* `*endpoint` has a scheme in lower case, and no final slash. */
+bool parse_endpoint(Arena *arena, const char *text, const char **endpoint, Error *error);
+bool parse_url_style(const char *text, S3Style *style, Error *error);
+bool parse_seconds(const char *text, int64_t *seconds, Error *error);
 /* Whether a word that the user mistyped is plain enough to repeat: it cannot be a connection string. */
 bool parse_is_plain_word(const char *text);
 

@@ -2,67 +2,6 @@
 #include "append.h"
 #include "definitions.h"
 
-/* One read gets the whole footer of most files. */
-#define FIRST_READ_SIZE ((size_t)64 * 1024)
-#define FOOTERS_MEMORY_LIMIT (1024 * MEBIBYTE)
-
-static bool read_footer(Arena *arena, Arena *scratch, const Storage *storage, ImportedFile *file, Error *error)
-{
-    Bytes tail;
-
-    if (!storage_read_tail(storage, scratch, file->path, FIRST_READ_SIZE, &tail, &file->size_bytes, error))
-        return false;
-    if (!parquet_footer_size(tail, file->size_bytes, &file->footer_size, error))
-        return error_context(error, "%s", file->path);
-    size_t needed = (size_t)file->footer_size + PARQUET_TAIL_SIZE;
-    int64_t size = file->size_bytes;
-
-    if (needed > tail.size && !storage_read_tail(storage, scratch, file->path, needed, &tail, &size, error))
-        return false;
-    if (size != file->size_bytes || needed > tail.size)
-        return error_set(error, ERROR_INVALID_FILE, "%s changed while it was read", file->path);
-    return parquet_decode_footer(arena, (Bytes){tail.data + tail.size - needed, (size_t)file->footer_size}, size,
-                                 &file->footer, error) ||
-           error_context(error, "%s", file->path);
-}
-
-static bool read_pattern(Arena *arena, const Storage *storage, const char *pattern, size_t number, Operation *operation,
-                         Error *error)
-{
-    TextList paths = {0};
-    Arena *scratch = arena_new();
-    bool read = storage_glob(storage, arena, pattern, &paths, error);
-
-    for (size_t i = 0; read && i < paths.count; i++) {
-        ImportedFile *file = VECTOR_ADD(arena, &operation->imported);
-
-        *file = (ImportedFile){.pattern = number, .path = paths.items[i]};
-        arena_reset(scratch);
-        read = text_is_utf8(bytes_of(file->path))
-                   ? read_footer(arena, scratch, storage, file, error)
-                   : error_set(error, ERROR_INVALID_FILE, "the name of %s is not UTF-8", file->path);
-        if (read && (operation->imported.count > STORAGE_GLOB_LIMIT || arena_size(arena) > FOOTERS_MEMORY_LIMIT))
-            read = error_set(error, ERROR_TOO_LARGE,
-                             "an import is past the limit of %d files or %zu MiB of decoded footers",
-                             STORAGE_GLOB_LIMIT, FOOTERS_MEMORY_LIMIT / MEBIBYTE);
-    }
-    arena_free(scratch);
-    return read;
-}
-
-bool import_read_footers(Arena *arena, const Storage *storage, const char *data_path, Operation *operation,
-                         Error *error)
-{
-    for (size_t i = 0; i < operation->paths.count; i++) {
-        const char *path = operation->paths.items[i];
-
-        if (!read_pattern(arena, storage, path_resolve(arena, data_path, path, !storage_path_is_absolute(path)), i,
-                          operation, error))
-            return error_under_item(error, "paths", i);
-    }
-    return true;
-}
-
 static bool create_if_missing(Draft *draft, const Operation *operation, Error *error)
 {
     const ImportedFile *first = &operation->imported.items[0];

@@ -4,9 +4,13 @@
 
 #include "tarn/storage.h"
 
+typedef struct S3Connections S3Connections;
+
 struct Storage {
     Arena *arena;
-    TextList places; /* normalised, each ending in one slash */
+    TextList places;     /* normalised, each ending in one slash */
+    const S3Options *s3; /* NULL until storage_use_s3 */
+    S3Connections *connections;
 };
 
 /* Paths arrive normalised and in an allowed place. A driver that has links must check where they lead. */
@@ -21,11 +25,25 @@ typedef struct {
     bool (*duplicate)(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
 } StorageDriver;
 
-extern const StorageDriver STORAGE_LOCAL_DRIVER;
+extern const StorageDriver STORAGE_LOCAL_DRIVER, STORAGE_S3_DRIVER;
 
 /* Whether `path` is `folder` or lies under it. The folder may end in a slash. */
 bool storage_folder_holds(const char *folder, const char *path);
 /* Fails with `forbidden`. `how` stands between the path and "outside". */
 bool storage_forbid(const char *path, const char *how, Error *error);
+bool storage_fail_as_absent(const char *path, Error *error);
+bool storage_error_is_absence(const Error *error);
+
+/* ---- Patterns ---- */
+
+#define GLOB_WILDCARDS "*?["
+
+bool glob_is_any_depth(const char *segment);
+bool glob_name_matches(const char *segment, const char *name);
+/* The segments after the root. A final `**` stands for every file at any depth, so some segment always follows one. */
+bool glob_split(Arena *arena, const char *pattern, size_t root_size, TextList *segments, Error *error);
+/* These two enforce the limits. */
+bool glob_add_match(Arena *arena, const char *pattern, const char *path, TextList *paths, Error *error);
+bool glob_count_entry(const char *pattern, size_t *count, Error *error);
 
 #endif

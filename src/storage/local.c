@@ -15,7 +15,7 @@ bool local_fail(const char *path, Error *error)
     bool is_temporary = cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == EIO;
 
     if (cause == ENOENT || cause == ENOTDIR)
-        return error_set(error, ERROR_INVALID_FILE, "%.1500s does not exist", path);
+        return storage_fail_as_absent(path, error);
     return error_set(error, is_temporary ? ERROR_UNAVAILABLE : ERROR_INVALID_FILE, "cannot read %.1500s: %s", path,
                      strerror_r(cause, text, sizeof(text)));
 }

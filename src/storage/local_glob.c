@@ -1,14 +1,10 @@
 /* Matches a pattern against local folders. glob(3) will not do: it has no `**`, and follows links anywhere. */
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
 #include "local.h"
-
-#define WILDCARDS "*?["
-#define ENTRY_LIMIT 2000000
 
 typedef struct {
     const Storage *storage;
@@ -30,27 +26,14 @@ typedef VECTOR(Entry) Entries;
 
 static bool walk_folder(Walk *walk, const char *folder, size_t segment);
 
-static bool is_any_depth(const char *segment)
-{
-    return strcmp(segment, "**") == 0;
-}
-
 static bool add_match(Walk *walk, const char *path)
 {
-    if (walk->paths->count >= STORAGE_GLOB_LIMIT)
-        return error_set(walk->error, ERROR_TOO_LARGE, "%.1500s matches more than the limit of %d files", walk->pattern,
-                         STORAGE_GLOB_LIMIT);
-    if (!text_is_utf8(bytes_of(path)))
-        return error_set(walk->error, ERROR_INVALID_FILE, "the path %.1500s is not UTF-8 text", path);
-    *VECTOR_ADD(walk->arena, walk->paths) = arena_copy_text(walk->arena, path);
-    return true;
+    return glob_add_match(walk->arena, walk->pattern, path, walk->paths, walk->error);
 }
 
 static bool count_entry(Walk *walk)
 {
-    return ++walk->entries_seen <= ENTRY_LIMIT ||
-           error_set(walk->error, ERROR_TOO_LARGE, "%.1500s searches more than the limit of %d folder entries",
-                     walk->pattern, ENTRY_LIMIT);
+    return glob_count_entry(walk->pattern, &walk->entries_seen, walk->error);
 }
 
 /* The type is DT_UNKNOWN if there is no such entry. */
@@ -70,20 +53,16 @@ static bool make_entry(Walk *walk, Arena *scratch, const char *folder, const cha
     return true;
 }
 
-static bool name_matches(const char *segment, const char *name)
-{
-    return strcmp(segment, name) == 0 || fnmatch(segment, name, FNM_PERIOD | FNM_NOESCAPE) == 0;
-}
-
 static bool is_wanted(const Walk *walk, size_t segment, const struct dirent *item)
 {
     const char *const *segments = walk->segments.items;
 
     if (strcmp(item->d_name, ".") == 0 || strcmp(item->d_name, "..") == 0)
         return false;
-    if (!is_any_depth(segments[segment]))
-        return name_matches(segments[segment], item->d_name);
-    return item->d_type == DT_DIR || item->d_type == DT_UNKNOWN || name_matches(segments[segment + 1], item->d_name);
+    if (!glob_is_any_depth(segments[segment]))
+        return glob_name_matches(segments[segment], item->d_name);
+    return item->d_type == DT_DIR || item->d_type == DT_UNKNOWN ||
+           glob_name_matches(segments[segment + 1], item->d_name);
 }
 
 static bool read_entries(Walk *walk, Arena *scratch, DIR *listing, const char *folder, size_t segment, Entries *entries)
@@ -107,7 +86,7 @@ static bool list_entries(Walk *walk, Arena *scratch, const char *folder, size_t 
 {
     const char *name = walk->segments.items[segment];
 
-    if (strpbrk(name, WILDCARDS) == NULL)
+    if (strpbrk(name, GLOB_WILDCARDS) == NULL)
         return count_entry(walk) && make_entry(walk, scratch, folder, name, DT_UNKNOWN, VECTOR_ADD(scratch, entries));
     DIR *listing = opendir(folder);
 
@@ -139,9 +118,9 @@ static bool follow_entry(Walk *walk, Arena *scratch, const Entry *entry, size_t 
 
 static bool visit_entry(Walk *walk, Arena *scratch, const Entry *entry, size_t segment)
 {
-    if (!is_any_depth(walk->segments.items[segment]))
+    if (!glob_is_any_depth(walk->segments.items[segment]))
         return follow_entry(walk, scratch, entry, segment);
-    if (name_matches(walk->segments.items[segment + 1], entry->name) &&
+    if (glob_name_matches(walk->segments.items[segment + 1], entry->name) &&
         !follow_entry(walk, scratch, entry, segment + 1))
         return false;
     /* `**` enters no link, which rules out cycles, and no hidden folder. */
@@ -162,33 +141,16 @@ static bool walk_folder(Walk *walk, const char *folder, size_t segment)
     return ok;
 }
 
-/* A final `**` stands for every file at any depth, so some segment always follows one. */
-static bool split_pattern(Walk *walk, const char *relative)
-{
-    char *rest = arena_copy_text(walk->arena, relative);
-    const char *segment;
-    int any_depths = 0;
-
-    do {
-        segment = strsep(&rest, "/");
-        any_depths += is_any_depth(segment);
-        *VECTOR_ADD(walk->arena, &walk->segments) = segment;
-    } while (rest != NULL);
-    if (is_any_depth(segment))
-        *VECTOR_ADD(walk->arena, &walk->segments) = "*";
-    return any_depths <= 1 ||
-           error_set(walk->error, ERROR_INVALID_REQUEST, "%.1500s has ** more than once", walk->pattern);
-}
-
 bool local_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
                 Error *error)
 {
     Walk walk = {.storage = storage, .arena = arena, .pattern = pattern, .paths = paths, .error = error};
     struct stat status;
 
-    if (strpbrk(pattern + root_size, WILDCARDS) == NULL || (stat(pattern, &status) == 0 && S_ISREG(status.st_mode)))
+    if (strpbrk(pattern + root_size, GLOB_WILDCARDS) == NULL ||
+        (stat(pattern, &status) == 0 && S_ISREG(status.st_mode)))
         return local_resolve(storage, pattern, walk.real, &status, error) &&
                local_require_file(pattern, &status, error) && add_match(&walk, pattern);
-    return split_pattern(&walk, pattern + root_size) &&
+    return glob_split(arena, pattern, root_size, &walk.segments, error) &&
            walk_folder(&walk, arena_copy_bytes(arena, (Bytes){pattern, root_size}), 0);
 }

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "driver.h"
+#include "s3.h"
+
+#define ABSENT " does not exist"
 
 /* The length of `scheme://`, or zero if the path has none. */
 static size_t scheme_size(const char *path)
@@ -102,8 +104,19 @@ Storage *storage_new(const char *data_path, const char *const *allowed_paths, si
 
 void storage_free(Storage *storage)
 {
-    if (storage != NULL)
-        arena_free(storage->arena);
+    if (storage == NULL)
+        return;
+    if (storage->connections != NULL)
+        s3_connections_free(storage->connections);
+    arena_free(storage->arena);
+}
+
+void storage_use_s3(Storage *storage, const S3Options *options)
+{
+    if (options->key_id == NULL && options->region == NULL && options->endpoint == NULL)
+        return;
+    storage->s3 = options;
+    storage->connections = s3_connections_new();
 }
 
 bool storage_folder_holds(const char *folder, const char *path)
@@ -170,14 +183,42 @@ bool storage_check_path(const Storage *storage, Arena *arena, const char *path, 
     return locate(storage, arena, path, &location, error);
 }
 
-static bool find_driver(const char *path, const StorageDriver **driver, Error *error)
+static bool is_object(const char *path)
 {
-    if (scheme_size(path) > 0) {
-        error_fill(error, ERROR_UNSUPPORTED, "cannot read %.1500s: Tarn reads only local files", path);
-        return error_hint(error, "append_files registers a file without reading it");
+    static const char *const SCHEMES[] = {"s3://", "s3a://", "s3n://", "gs://", "gcs://", "r2://"};
+
+    for (size_t i = 0; i < COUNT_OF(SCHEMES); i++) {
+        if (text_starts_with(path, SCHEMES[i]))
+            return true;
     }
-    *driver = &STORAGE_LOCAL_DRIVER;
-    return true;
+    return false;
+}
+
+static bool find_driver(const Storage *storage, const char *path, const StorageDriver **driver, Error *error)
+{
+    *driver = scheme_size(path) == 0 ? &STORAGE_LOCAL_DRIVER : &STORAGE_S3_DRIVER;
+    if (scheme_size(path) == 0 || (is_object(path) && storage->s3 != NULL))
+        return true;
+    if (is_object(path)) {
+        error_fill(error, ERROR_UNSUPPORTED, "cannot reach %.1500s: Tarn has no S3 settings", path);
+        return error_hint(error, "give it keys; for a public bucket, --s3-region or --s3-endpoint is enough");
+    }
+    error_fill(error, ERROR_UNSUPPORTED, "cannot reach %.1500s: Tarn reads local files, s3://, gs:// and r2://", path);
+    return error_hint(error, "append_files registers a file without reading it");
+}
+
+bool storage_check_can_presign(const Storage *storage, Error *error)
+{
+    return (storage->s3 != NULL && storage->s3->key_id != NULL) ||
+           error_set(error, ERROR_UNSUPPORTED, "this server has no storage keys to sign URLs with");
+}
+
+bool storage_presign(const Storage *storage, Arena *arena, const char *path, const char **url, Error *error)
+{
+    if (!is_object(path))
+        return error_set(error, ERROR_UNSUPPORTED, "%.1500s is not in a bucket, so it has no URL", path);
+    return storage_check_can_presign(storage, error) && storage_check_path(storage, arena, path, error) &&
+           s3_presign(storage->s3, arena, path, time(NULL), url, error);
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -191,7 +232,7 @@ bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, Tex
     Location location;
     TextList matches = {0};
 
-    if (!locate(storage, arena, pattern, &location, error) || !find_driver(pattern, &driver, error) ||
+    if (!locate(storage, arena, pattern, &location, error) || !find_driver(storage, pattern, &driver, error) ||
         !driver->glob(storage, arena, location.path, location.root_size, &matches, error))
         return false;
     if (matches.count == 0)
@@ -202,13 +243,26 @@ bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, Tex
     return true;
 }
 
+bool storage_fail_as_absent(const char *path, Error *error)
+{
+    return error_set(error, ERROR_INVALID_FILE, "%.1500s" ABSENT, path);
+}
+
+bool storage_error_is_absence(const Error *error)
+{
+    size_t size = strlen(error->message);
+
+    return error->code == ERROR_INVALID_FILE && size > strlen(ABSENT) &&
+           text_equal(error->message + size - strlen(ABSENT), ABSENT);
+}
+
 bool storage_read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
                        int64_t *file_size, Error *error)
 {
     const StorageDriver *driver;
     Location location;
 
-    return locate(storage, arena, path, &location, error) && find_driver(path, &driver, error) &&
+    return locate(storage, arena, path, &location, error) && find_driver(storage, path, &driver, error) &&
            driver->read_tail(storage, arena, location.path, size, tail, file_size, error);
 }
 
@@ -218,7 +272,7 @@ bool storage_read_range(const Storage *storage, Arena *arena, const char *path, 
     const StorageDriver *driver;
     Location location;
 
-    return locate(storage, arena, path, &location, error) && find_driver(path, &driver, error) &&
+    return locate(storage, arena, path, &location, error) && find_driver(storage, path, &driver, error) &&
            driver->read_range(storage, arena, location.path, offset, size, bytes, error);
 }
 
@@ -227,7 +281,7 @@ static bool locate_with_driver(const Storage *storage, Arena *arena, const char 
 {
     Location location;
 
-    if (!find_driver(*path, driver, error) || !locate(storage, arena, *path, &location, error))
+    if (!find_driver(storage, *path, driver, error) || !locate(storage, arena, *path, &location, error))
         return false;
     *path = location.path;
     return true;
@@ -235,12 +289,15 @@ static bool locate_with_driver(const Storage *storage, Arena *arena, const char 
 
 bool storage_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error)
 {
+    const StorageDriver *source;
     const StorageDriver *driver = NULL;
 
     for (size_t i = 0; i < count; i++) {
-        if (!locate_with_driver(storage, arena, &files[i].from, &driver, error) ||
+        if (!locate_with_driver(storage, arena, &files[i].from, &source, error) ||
             !locate_with_driver(storage, arena, &files[i].to, &driver, error))
             return false;
+        if (driver == &STORAGE_LOCAL_DRIVER && source != driver)
+            return error_set(error, ERROR_UNSUPPORTED, "cannot copy %.1500s to a local folder", files[i].from);
     }
     return count == 0 || driver->duplicate(storage, arena, files, count, error);
 }

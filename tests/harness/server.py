@@ -27,8 +27,9 @@ def tarn_binary() -> Path:
 
 
 def _environment(extra: Mapping[str, str] | None) -> dict[str, str]:
-    """The caller's own TARN_* settings must not reach the program."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("TARN_")} | dict(extra or {})
+    """The caller's own TARN_* and AWS_* settings must not reach the program."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("TARN_", "AWS_"))}
+    return kept | dict(extra or {})
 
 
 def run_tarn(*arguments: str | Path, env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[str]:

@@ -194,8 +194,31 @@ START_TEST(no_error_repeats_a_password)
     assert_refused("", "\"postgresql://u:s3cret@localhost/d\"", "line 1");
 }
 
-UNIT_MAIN("cli_config", defaults_are_as_documented, flags_beat_the_environment_which_beats_the_file,
-          the_stronger_source_chooses_between_embedded_and_external, each_lake_has_its_own_section,
-          the_example_file_loads, an_error_in_the_file_names_its_line, relative_paths_become_absolute,
-          sizes_are_read_as_people_type_them, only_loopback_addresses_are_accepted, mistakes_name_the_flag_or_variable,
-          no_error_repeats_a_password)
+START_TEST(s3_keys_come_from_one_place_and_aws_variables_last)
+{
+    const char *file =
+        "s3_region = eu-west-1\nlake own { database = \"dbname=a\"\n s3_key_id = mine\n s3_secret = hush }";
+
+    setenv("AWS_ACCESS_KEY_ID", "theirs", 1);
+    setenv("AWS_SECRET_ACCESS_KEY", "other", 1);
+    setenv("AWS_SESSION_TOKEN", "token", 1);
+    setenv("AWS_REGION", "us-west-2", 1);
+    LakeOptions *lakes = assert_loads("--database|dbname=b|--s3-endpoint|S3.Example.com:9000/", file);
+
+    ck_assert_str_eq(lakes[0].s3.key_id, "theirs");
+    ck_assert_str_eq(lakes[0].s3.session_token, "token");
+    ck_assert_str_eq(lakes[0].s3.region, "eu-west-1");
+    ck_assert_str_eq(lakes[1].s3.secret, "hush");
+    ck_assert_ptr_null(lakes[1].s3.session_token);
+    ck_assert_str_eq(lakes[1].s3.endpoint, "https://s3.example.com:9000");
+    assert_refused("--database|dbname=b|--s3-key-id|mine", NULL, "both");
+    assert_refused("--database|dbname=b|--s3-endpoint|https://host/bucket", NULL, "without a path");
+    assert_refused("--database|dbname=b|--s3-secret|two\nlines", NULL, "line ends");
+    assert_refused("--database|dbname=b|--presign-seconds|0", NULL, "from 1 to");
+}
+
+UNIT_MAIN("cli_config", s3_keys_come_from_one_place_and_aws_variables_last, defaults_are_as_documented,
+          flags_beat_the_environment_which_beats_the_file, the_stronger_source_chooses_between_embedded_and_external,
+          each_lake_has_its_own_section, the_example_file_loads, an_error_in_the_file_names_its_line,
+          relative_paths_become_absolute, sizes_are_read_as_people_type_them, only_loopback_addresses_are_accepted,
+          mistakes_name_the_flag_or_variable, no_error_repeats_a_password)

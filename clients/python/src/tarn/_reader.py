@@ -13,6 +13,7 @@ from pyarrow import fs
 from tarn import _deletion_vectors
 from tarn._conform import Layout, conform, field_id
 from tarn._schema import Column
+from tarn._signed import SignedFile
 from tarn._storage import open_file
 from tarn._transport import Json
 from tarn._values import array_from_wire
@@ -123,7 +124,7 @@ class FileReader:
         if file.get("encryption_key"):
             raise UnsupportedError(f"{path} is encrypted, and this client cannot decrypt files", "read it with DuckDB")
         try:
-            with open_file(path, self.filesystem) as source:
+            with _open_signed(file) if "url" in file else open_file(path, self.filesystem) as source:
                 yield source
         except ReadError as error:
             raise ReadError(f"cannot read {path}: {error.message}", error.hint) from error
@@ -165,6 +166,10 @@ class FileReader:
             mapping=None if mapping_id is None else self.mappings[mapping_id],
             path_values={entry["column_id"]: entry.get("value") for entry in file.get("path_values", ())},
         )
+
+
+def _open_signed(file: Json) -> pa.NativeFile:
+    return pa.PythonFile(SignedFile(file["url"], file.get("file_size_bytes")), "r")
 
 
 def _open_parquet(source: pa.NativeFile) -> pq.ParquetFile:

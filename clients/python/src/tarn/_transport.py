@@ -20,7 +20,7 @@ Json = dict[str, Any]
 _IDLE_LIMIT = 16
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 10.0
-_CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
+CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
     "http": http.client.HTTPConnection,
     "https": http.client.HTTPSConnection,
 }
@@ -31,10 +31,10 @@ class Transport:
 
     def __init__(self, url: str, token: str | None, timeout: float, retries: int):
         parts = urlsplit(url)
-        if parts.scheme not in _CONNECTIONS or not parts.hostname or parts.query or parts.username:
+        if parts.scheme not in CONNECTIONS or not parts.hostname or parts.query or parts.username:
             raise ValueError("the URL must look like http://127.0.0.1:7474, with no user name and no query")
         self._url = url
-        self._connection_type = _CONNECTIONS[parts.scheme]
+        self._connection_type = CONNECTIONS[parts.scheme]
         self._host = parts.hostname
         self._port = parts.port or self._connection_type.default_port
         self._prefix = parts.path.rstrip("/")

@@ -154,11 +154,13 @@ class Client(Writes):
         progress: Callable[[Progress], object] | None = None,
         *,
         wide_integers: bool = False,
+        presign: bool = False,
     ) -> Scan:
         """Plans now, and reads files as the result is consumed.
 
         With `apply_filter` off, the filter may be any SQL and only prunes: rows that do not match may be returned.
         `wide_integers` reads 128-bit integers as decimal256, which holds them all but which few tools accept.
+        `presign` reads through short-lived URLs from Tarn, which needs no keys for the bucket.
         """
         if isinstance(columns, str):
             raise TypeError(f"columns is a list of names, such as [{columns!r}]")
@@ -167,7 +169,7 @@ class Client(Writes):
         if columns is not None:
             names = [*columns, *([] if applied is None else applied.column_names())]
             fetched = list({fold_name(name): name for name in names}.values())
-        request = {"table": table, "filter": filter, "columns": fetched}
+        request = {"table": table, "filter": filter, "columns": fetched, "presign": presign or None}
         return Scan(
             self.plan(request, snapshot=snapshot, timestamp=timestamp, tag=tag),
             filter=applied,

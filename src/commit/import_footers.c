@@ -1,0 +1,110 @@
+/* Reading the footers of an import, before its commit joins the queue. */
+#include "append.h"
+
+/* One read gets the whole footer of most files. */
+#define FIRST_READ_SIZE ((size_t)64 * 1024)
+#define FOOTERS_MEMORY_LIMIT (1024 * MEBIBYTE)
+#define FILES_PER_ROUND 128
+#define READER_COUNT 16
+
+typedef struct {
+    Job job;
+    const Storage *storage;
+    const char *path;
+    atomic_bool *given_up; /* after one failure, the reads that have not begun are left */
+    Arena *arena;          /* NULL if this one was left */
+    Bytes tail;
+    int64_t file_size;
+    bool failed;
+    Error error;
+} TailRead;
+
+static void read_tail(Job *job)
+{
+    TailRead *read = CONTAINER_OF(job, TailRead, job);
+
+    if (*read->given_up)
+        return;
+    read->arena = arena_new();
+    read->failed = !storage_read_tail(read->storage, read->arena, read->path, FIRST_READ_SIZE, &read->tail,
+                                      &read->file_size, &read->error);
+    if (read->failed)
+        *read->given_up = true;
+}
+
+/* A footer too long for the first read is fetched here, one at a time, which bounds the memory. */
+static bool decode_footer(Arena *arena, const TailRead *read, ImportedFile *file, Error *error)
+{
+    Bytes tail = read->tail;
+    int64_t size = file->size_bytes = read->file_size;
+
+    if (!parquet_footer_size(tail, size, &file->footer_size, error))
+        return error_context(error, "%s", file->path);
+    size_t needed = (size_t)file->footer_size + PARQUET_TAIL_SIZE;
+
+    if (needed > tail.size && !storage_read_tail(read->storage, read->arena, file->path, needed, &tail, &size, error))
+        return false;
+    if (size != file->size_bytes || needed > tail.size)
+        return error_set(error, ERROR_INVALID_FILE, "%s changed while it was read", file->path);
+    if (!parquet_decode_footer(arena, (Bytes){tail.data + tail.size - needed, (size_t)file->footer_size}, size,
+                               &file->footer, error))
+        return error_context(error, "%s", file->path);
+    return arena_size(arena) <= FOOTERS_MEMORY_LIMIT ||
+           error_set(error, ERROR_TOO_LARGE, "an import is past the limit of %zu MiB of decoded footers",
+                     FOOTERS_MEMORY_LIMIT / MEBIBYTE);
+}
+
+static bool read_round(Arena *arena, const Storage *storage, ImportedFile *files, size_t count, Error *error)
+{
+    Arena *scratch = arena_new();
+    TailRead *reads = ARENA_ARRAY(scratch, TailRead, count);
+    Pool *readers = pool_start(MIN_OF(count, READER_COUNT));
+    atomic_bool given_up = false;
+    bool read = true;
+
+    for (size_t i = 0; i < count; i++) {
+        reads[i] = (TailRead){{.run = read_tail}, storage, files[i].path, .given_up = &given_up};
+        pool_submit(readers, &reads[i].job);
+    }
+    pool_stop(readers);
+    for (size_t i = 0; i < count; i++) {
+        if (read && reads[i].failed)
+            *error = reads[i].error;
+        if (read && (reads[i].failed || (!given_up && !decode_footer(arena, &reads[i], &files[i], error))))
+            read = error_under_item(error, "paths", files[i].pattern);
+        arena_free(reads[i].arena);
+    }
+    arena_free(scratch);
+    return read;
+}
+
+static bool find_files(Arena *arena, const Storage *storage, const char *pattern, size_t number, Operation *operation,
+                       Error *error)
+{
+    TextList paths = {0};
+
+    if (!storage_glob(storage, arena, pattern, &paths, error))
+        return false;
+    VECTOR_EACH (path, &paths)
+        *VECTOR_ADD(arena, &operation->imported) = (ImportedFile){.pattern = number, .path = *path};
+    return operation->imported.count <= STORAGE_GLOB_LIMIT ||
+           error_set(error, ERROR_TOO_LARGE, "an import is past the limit of %d files", STORAGE_GLOB_LIMIT);
+}
+
+bool import_read_footers(Arena *arena, const Storage *storage, const char *data_path, Operation *operation,
+                         Error *error)
+{
+    for (size_t i = 0; i < operation->paths.count; i++) {
+        const char *path = operation->paths.items[i];
+
+        if (!find_files(arena, storage, path_resolve(arena, data_path, path, !storage_path_is_absolute(path)), i,
+                        operation, error))
+            return error_under_item(error, "paths", i);
+    }
+    for (size_t done = 0; done < operation->imported.count; done += FILES_PER_ROUND) {
+        if (!read_round(arena, storage, operation->imported.items + done,
+                        MIN_OF(operation->imported.count - done, FILES_PER_ROUND), error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,243 @@
+/* One request to S3: its signature, its connection, and what to do when it fails. */
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "s3.h"
+
+#define ATTEMPT_LIMIT 5
+#define FIRST_PAUSE_MICROS 50000
+/* No attempt begins later than this many time-outs after the first. */
+#define PATIENCE_IN_TIMEOUTS 2
+#define DOCUMENT_LIMIT (16 * MEBIBYTE)
+#define IDLE_LIMIT 32
+
+/* Each handle keeps its connections open. */
+struct S3Connections {
+    pthread_mutex_t mutex;
+    CURL *idle[IDLE_LIMIT];
+    size_t idle_count;
+};
+
+S3Connections *s3_connections_new(void)
+{
+    S3Connections *connections = memory_alloc(sizeof(S3Connections));
+
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        abort();
+    pthread_mutex_init(&connections->mutex, NULL);
+    return connections;
+}
+
+void s3_connections_free(S3Connections *connections)
+{
+    while (connections->idle_count > 0)
+        curl_easy_cleanup(connections->idle[--connections->idle_count]);
+    pthread_mutex_destroy(&connections->mutex);
+    free(connections);
+    curl_global_cleanup();
+}
+
+static CURL *take_handle(S3Connections *connections)
+{
+    pthread_mutex_lock(&connections->mutex);
+    CURL *handle = connections->idle_count > 0 ? connections->idle[--connections->idle_count] : curl_easy_init();
+
+    pthread_mutex_unlock(&connections->mutex);
+    if (handle == NULL)
+        abort();
+    return handle;
+}
+
+static void return_handle(S3Connections *connections, CURL *handle)
+{
+    curl_easy_reset(handle);
+    pthread_mutex_lock(&connections->mutex);
+    bool kept = connections->idle_count < IDLE_LIMIT;
+
+    if (kept)
+        connections->idle[connections->idle_count++] = handle;
+    pthread_mutex_unlock(&connections->mutex);
+    if (!kept)
+        curl_easy_cleanup(handle);
+}
+
+typedef struct {
+    const S3Options *options;
+    Arena *arena;
+    const S3Request *request;
+    S3Address address;
+    CURL *handle;
+    Buffer body;
+    bool overflowed;
+    bool may_pass; /* the failure is of a kind that another attempt may not meet */
+} Exchange;
+
+static size_t receive(char *data, size_t one, size_t size, void *context)
+{
+    Exchange *exchange = context;
+    long status = 0;
+
+    (void)one;
+    curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &status);
+    size_t limit =
+        status >= 300 || exchange->request->reply_limit == 0 ? DOCUMENT_LIMIT : exchange->request->reply_limit;
+
+    exchange->overflowed = size > limit - exchange->body.size;
+    if (exchange->overflowed)
+        return 0;
+    buffer_add(&exchange->body, data, size);
+    return size;
+}
+
+static Signable describe(const Exchange *exchange)
+{
+    const S3Request *request = exchange->request;
+    const S3Address *address = &exchange->address;
+    Arena *arena = exchange->arena;
+    char *hash = arena_alloc(arena, SIGV4_HEX_SIZE);
+    Fields query = request->query;
+    Signable signable = {
+        request->method,
+        arena_printf(arena, "%s/%s", address->root, request->to_bucket ? "" : sigv4_encode(arena, address->key, true)),
+        sigv4_query(arena, &query), .payload_hash = hash};
+
+    sigv4_hash(request->body, hash);
+    VECTOR_EACH (header, &request->headers)
+        *VECTOR_ADD(arena, &signable.headers) = *header;
+    *VECTOR_ADD(arena, &signable.headers) = (Field){"host", address->host};
+    return signable;
+}
+
+static void sign(const Exchange *exchange, Signable *signable)
+{
+    const S3Options *options = exchange->options;
+    Arena *arena = exchange->arena;
+    Signer signer = signer_make(arena, options->key_id, options->secret, exchange->address.region, time(NULL));
+
+    *VECTOR_ADD(arena, &signable->headers) = (Field){"x-amz-content-sha256", signable->payload_hash};
+    *VECTOR_ADD(arena, &signable->headers) = (Field){"x-amz-date", arena_copy_text(arena, signer.time)};
+    if (options->session_token != NULL)
+        *VECTOR_ADD(arena, &signable->headers) = (Field){"x-amz-security-token", options->session_token};
+    const char *authorization = signer_authorize(&signer, arena, signable);
+
+    *VECTOR_ADD(arena, &signable->headers) = (Field){"authorization", authorization};
+}
+
+static CURLcode perform(Exchange *exchange)
+{
+    const S3Request *request = exchange->request;
+    CURL *handle = exchange->handle;
+    Signable signable = describe(exchange);
+    struct curl_slist *headers = curl_slist_append(curl_slist_append(NULL, "Expect:"), "Content-Type:");
+
+    if (exchange->options->key_id != NULL)
+        sign(exchange, &signable);
+    VECTOR_EACH (header, &signable.headers)
+        headers = curl_slist_append(headers, arena_printf(exchange->arena, "%s: %s", header->name, header->value));
+    curl_easy_setopt(handle, CURLOPT_URL,
+                     arena_printf(exchange->arena, "%s%s%s%s", exchange->address.origin, signable.path,
+                                  signable.query[0] == '\0' ? "" : "?", signable.query));
+    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "tarn/" TARN_VERSION);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)exchange->options->timeout_seconds);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)exchange->options->timeout_seconds);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, exchange);
+    if (exchange->options->ca_file != NULL)
+        curl_easy_setopt(handle, CURLOPT_CAINFO, exchange->options->ca_file);
+    if (request->method[0] == 'P') {
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body.size > 0 ? request->body.data : "");
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+    }
+    CURLcode outcome = curl_easy_perform(handle);
+
+    curl_slist_free_all(headers);
+    return outcome;
+}
+
+static const char *reply_header(const Exchange *exchange, const char *name)
+{
+    struct curl_header *header;
+
+    if (curl_easy_header(exchange->handle, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
+        return NULL;
+    return arena_copy_text(exchange->arena, header->value);
+}
+
+/* Only the error's code is repeated: its message can quote the request, session token included. */
+static bool explain_refusal(Exchange *exchange, long status, const char *code, Error *error)
+{
+    const char *path = exchange->request->path;
+    const char *region = reply_header(exchange, "x-amz-bucket-region");
+
+    exchange->may_pass = status < 300 || status == 408 || status == 429 || (status >= 500 && status != 501) ||
+                         text_equal(code, "RequestTimeout");
+    if (text_equal(code, "NoSuchBucket"))
+        return error_set(error, ERROR_INVALID_FILE, "there is no bucket %s", exchange->address.bucket);
+    if (status == 404 && !text_equal(code, "NoSuchUpload"))
+        return storage_fail_as_absent(path, error);
+    error_fill(error,
+               exchange->may_pass || status == 404 ? ERROR_UNAVAILABLE
+               : status == 401 || status == 403    ? ERROR_FORBIDDEN
+                                                   : ERROR_INVALID_FILE,
+               "the storage server answered %s %.1500s with %ld %.80s", exchange->request->method, path, status,
+               code == NULL ? "and no reason" : code);
+    if (region != NULL && !text_equal(region, exchange->address.region))
+        return error_hint(error, "the bucket is in %.80s; start Tarn with that --s3-region", region);
+    return error->code == ERROR_FORBIDDEN && error_hint(error, "check Tarn's S3 keys, their rights and its clock");
+}
+
+static bool attempt(Exchange *exchange, S3Reply *reply, Error *error)
+{
+    const S3Request *request = exchange->request;
+    CURLcode outcome = perform(exchange);
+    size_t size = exchange->body.size;
+    Fields elements = {0};
+
+    *reply = (S3Reply){.body = {buffer_finish(&exchange->body, exchange->arena), size}};
+    exchange->may_pass = !exchange->overflowed && outcome != CURLE_PEER_FAILED_VERIFICATION;
+    if (exchange->overflowed)
+        return error_set(error, ERROR_UNAVAILABLE, "the storage server sent more of %.1500s than was asked for",
+                         request->path);
+    if (outcome != CURLE_OK)
+        return error_set(error, ERROR_UNAVAILABLE, "cannot %s %.1500s at %s: %s", request->method, request->path,
+                         exchange->address.origin, curl_easy_strerror(outcome));
+    curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+    reply->etag = reply_header(exchange, "ETag");
+    reply->content_range = reply_header(exchange, "Content-Range");
+    if (reply->status == request->also_accepted || (reply->status < 300 && request->reply_limit > 0))
+        return true;
+    /* A copy, and the end of an upload, can fail after they have said 200. */
+    (void)s3_read_xml(exchange->arena, reply->body, &elements);
+    const char *code = s3_find_element(&elements, "Error/Code");
+
+    return (reply->status < 300 && code == NULL) || explain_refusal(exchange, reply->status, code, error);
+}
+
+bool s3_send(const Storage *storage, Arena *arena, const S3Request *request, S3Reply *reply, Error *error)
+{
+    Exchange exchange = {.options = storage->s3, .arena = arena, .request = request};
+    int64_t deadline = clock_monotonic_micros() + PATIENCE_IN_TIMEOUTS * storage->s3->timeout_seconds * 1000000;
+
+    *reply = (S3Reply){0};
+    if (!s3_find_address(storage->s3, arena, request->path, &exchange.address, error))
+        return false;
+    /* The same request without a key would be about the whole bucket. */
+    if (!request->to_bucket && exchange.address.key[0] == '\0')
+        return error_set(error, ERROR_INVALID_FILE, "%.1500s is a bucket, not a file", request->path);
+    for (int attempts = 1;; attempts++) {
+        exchange.handle = take_handle(storage->connections);
+        bool succeeded = attempt(&exchange, reply, error);
+        int64_t pause = (int64_t)FIRST_PAUSE_MICROS << (attempts - 1);
+
+        return_handle(storage->connections, exchange.handle);
+        if (succeeded || !exchange.may_pass || attempts == ATTEMPT_LIMIT || clock_monotonic_micros() > deadline)
+            return succeeded;
+        clock_sleep_micros(pause + clock_monotonic_micros() % pause);
+    }
+}
