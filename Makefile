@@ -98,7 +98,8 @@ $(BUILD)/sanitize/embedded/%.o: % scripts/embed
 
 install: $(BUILD)/tarn
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/tarn"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/tarn" etc/tarn.conf $(wildcard README.md docs/*.*)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/tarn" etc/tarn.conf etc/alerts.yml etc/dashboard.json \
+		$(wildcard README.md docs/*.*)
 
 uninstall:
 	rm -rf "$(DESTDIR)$(PREFIX)/bin/tarn" "$(DESTDIR)$(PREFIX)/share/doc/tarn"
@@ -119,6 +120,16 @@ $(VENV)/installed: tests/requirements.txt | packages-test
 	@test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
 	@$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
+
+# Installing this package would start a service, so it is only unpacked.
+PROMETHEUS = $(BUILD)/prometheus/usr/bin
+DOWNLOAD_PROMETHEUS = (cd $(BUILD)/prometheus && apt-get download -qq -o APT::Sandbox::User=root prometheus)
+
+$(PROMETHEUS): | packages-test
+	@echo "Unpacking Debian's Prometheus into $(BUILD)/prometheus"
+	@rm -rf $(BUILD)/prometheus && mkdir -p $(BUILD)/prometheus
+	@$(DOWNLOAD_PROMETHEUS) || { scripts/install-packages index && $(DOWNLOAD_PROMETHEUS); }
+	@dpkg-deb --extract $(BUILD)/prometheus/*.deb $(BUILD)/prometheus
 
 PYTHON = PYTHONPATH="$(CURDIR)/clients/python/src" $(VENV)/bin/python
 SANITIZED = TARN_BINARY="$(abspath $(BUILD)/sanitize/tarn)"
@@ -165,8 +176,8 @@ $(BUILD)/unit/%: $(BUILD)/sanitize/tests/unit/%.o $$(call tested_objects,$$*)
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS) $$($(PKG_CONFIG) --libs check)
 
-test-blackbox: $(BUILD)/sanitize/tarn venv
-	$(SANITIZED) $(PYTHON) -m pytest -n 2 tests/blackbox $(PYTEST_ARGS)
+test-blackbox: $(BUILD)/sanitize/tarn venv $(PROMETHEUS)
+	TARN_PROMETHEUS="$(abspath $(PROMETHEUS))" $(SANITIZED) $(PYTHON) -m pytest -n 2 tests/blackbox $(PYTEST_ARGS)
 
 WEED = $(BUILD)/seaweedfs/bin/weed
 

@@ -295,6 +295,12 @@ typedef struct Pool Pool;
 
 Pool *pool_start(size_t thread_count);
 void pool_submit(Pool *pool, Job *job);
+
+typedef struct {
+    size_t running, waiting;
+} PoolUse;
+
+PoolUse pool_use(Pool *pool);
 /* Runs the jobs still queued, then joins the threads. */
 void pool_stop(Pool *pool);
 

@@ -3,6 +3,7 @@
 #ifndef TARN_COMMIT_H
 #define TARN_COMMIT_H
 
+#include "tarn/metrics.h"
 #include "tarn/parquet.h"
 #include "tarn/plan.h"
 #include "tarn/storage.h"
@@ -143,6 +144,7 @@ typedef struct Commit {
     Error *error;
 
     bool prepare_failed;
+    int64_t queued_at; /* on the monotonic clock */
     struct Commit *next;
 } Commit;
 
@@ -151,6 +153,13 @@ typedef struct Committer Committer;
 Committer *committer_start(Database *database, Planner *planner, const Storage *storage);
 /* Finishes the commits that are waiting. */
 void committer_stop(Committer *committer);
+
+typedef struct {
+    Histogram group_size, queue_wait;
+    Counter retries;
+} CommitterMetrics;
+
+const CommitterMetrics *committer_metrics(const Committer *committer);
 
 /* Whether the commit must go through commit_prepare before it is submitted. */
 bool commit_needs_preparing(const Commit *commit);

@@ -10,6 +10,7 @@ typedef struct Cache Cache;
 
 Cache *cache_new(size_t byte_limit);
 void cache_free(Cache *cache);
+size_t cache_bytes_used(const Cache *cache);
 
 /* The reading side of one lake. */
 typedef struct Planner Planner;
@@ -17,6 +18,14 @@ typedef struct Planner Planner;
 /* Parked plans resume on `pool`. */
 Planner *planner_start(Cache *cache, Database *database, Pool *pool);
 void planner_stop(Planner *planner);
+
+typedef struct {
+    int64_t head; /* NONE until it has been read */
+    bool reachable;
+} PlannerStatus;
+
+/* As of the last look. From the first call on, the planner looks every second even if nobody plans. */
+PlannerStatus planner_status(Planner *planner);
 
 /* ---- Following ---- */
 

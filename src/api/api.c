@@ -29,6 +29,7 @@ bool api_open(const ApiOptions *options, Api **api, Error *error)
     opened->pool = pool_start(options->worker_count);
     opened->cache = cache_new(options->cache_bytes);
     opened->parser_memory.limit = 2 * options->parser_memory_limit;
+    opened->route_metrics = memory_alloc((ROUTE_COUNT + 1) * sizeof(RouteMetrics));
     opened->lakes = memory_alloc(options->lakes.count * sizeof(Lake));
     VECTOR_EACH (lake, &options->lakes) {
         opened->lakes[opened->lake_count].options = lake;
@@ -62,6 +63,7 @@ void api_close(Api *api)
         database_close(api->lakes[i].database);
     }
     cache_free(api->cache);
+    free(api->route_metrics);
     free(api->lakes);
     free(api);
 }

@@ -17,8 +17,11 @@ const char *call_query(const Call *call, const char *name)
     return NULL;
 }
 
-void call_release(Call *call)
+void call_release(Call *call, int status)
 {
+    size_t route = call->route == NULL ? ROUTE_COUNT : (size_t)(call->route - ROUTES);
+
+    metrics_count_request(&call->api->route_metrics[route], status, clock_monotonic_micros() - call->began);
     if (call->parser_bytes > 0)
         budget_return(&call->api->parser_memory, call->parser_bytes);
     call->parser_bytes = 0;
@@ -27,7 +30,7 @@ void call_release(Call *call)
 void call_reply(Call *call, int status, Buffer *body)
 {
     buffer_add_char(body, '\n');
-    call_release(call);
+    call_release(call, status);
     http_reply(call->request, status, JSON_CONTENT_TYPE, body);
 }
 
@@ -36,7 +39,7 @@ void call_fail(Call *call)
     if (error_http_status(call->error.code) >= 500)
         log_write(call->error.code == ERROR_INTERNAL ? LOG_ERROR : LOG_WARNING, "%s %s: %s", call->route->method,
                   call->route->path, call->error.message);
-    call_release(call);
+    call_release(call, error_http_status(call->error.code));
     http_reply_error(call->request, &call->error);
 }
 
@@ -186,6 +189,7 @@ void api_handle(void *api, HttpRequest *request)
 
     call->api = api;
     call->request = request;
+    call->began = clock_monotonic_micros();
     call->arena = http_arena(request);
     if (!find_route(call) || !check_query(call) || !check_writable(call)) {
         call_fail(call);

@@ -2,8 +2,8 @@
 #ifndef TARN_API_CALL_H
 #define TARN_API_CALL_H
 
+#include "metrics.h"
 #include "tarn/api.h"
-#include "tarn/commit.h"
 #include "tarn/feed.h"
 
 #define JSON_CONTENT_TYPE "application/json"
@@ -15,6 +15,7 @@ typedef struct {
     Planner *planner;
     Watcher *watcher;
     Committer *committer; /* NULL if the lake is read-only */
+    LakeMetrics metrics;
 } Lake;
 
 struct Api {
@@ -24,6 +25,7 @@ struct Api {
     Budget parser_memory; /* of all large bodies together */
     Lake *lakes;
     size_t lake_count;
+    RouteMetrics *route_metrics; /* one for each route, and a last for requests that have none */
 };
 
 typedef struct Call Call;
@@ -57,6 +59,7 @@ struct Call {
     json_t *body;
     bool on_loop; /* while `start` runs */
     size_t parser_bytes;
+    int64_t began; /* on the monotonic clock */
     Job job;
     Error error;
 };
@@ -66,7 +69,7 @@ const char *call_query(const Call *call, const char *name);
 /* Each of these ends the call. call_reply takes the contents of `body`. */
 void call_reply(Call *call, int status, Buffer *body);
 void call_fail(Call *call);
-/* Gives back what the call holds. The two above do it; a streamed reply does it when it closes. */
-void call_release(Call *call);
+/* Counts the call and gives back what it holds. The two above do it; a streamed reply does it when it closes. */
+void call_release(Call *call, int status);
 
 #endif

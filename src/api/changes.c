@@ -24,7 +24,7 @@ typedef struct {
     ChangesWriter writer;
     Buffer piece;
     HttpStream stream;
-    bool streaming;
+    bool streaming, broke_off;
     Job job;
 } ChangesCall;
 
@@ -154,6 +154,7 @@ static void write_piece(Job *job)
         pool_submit(call->api->pool, job);
     } else if (work->streaming && step == STEP_FAILED) {
         log_write(LOG_ERROR, "a page of changes broke off: %s", call->error.message);
+        work->broke_off = true;
         http_stream_fail(call->request);
     } else if (work->streaming) {
         http_stream_send(call->request, &work->piece, step == STEP_END);
@@ -181,7 +182,7 @@ static void close_stream(HttpStream *stream)
 
     release(work);
     buffer_free(&work->piece);
-    call_release(work->call);
+    call_release(work->call, work->broke_off ? 500 : 200);
 }
 
 static void write_page(ChangesCall *work, Scan *scan)

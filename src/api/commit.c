@@ -116,6 +116,7 @@ static void answer(Job *job)
     CommitCall *work = CONTAINER_OF(job, CommitCall, commit.done);
     Buffer body = {0};
 
+    metrics_count_commit(&work->call->lake->metrics, &work->commit);
     if (work->commit.reply == NULL) {
         call_fail(work->call);
         return;

@@ -4,7 +4,7 @@
 
 #include "call.h"
 
-Starter start_health, start_openapi;
+Starter start_health, start_openapi, start_metrics;
 Reader read_readiness, read_lakes, read_lake;
 Reader read_snapshots, read_snapshot;
 Reader read_schemas, read_tables, read_table, read_views, read_view, read_macros;

@@ -21,7 +21,7 @@ typedef struct {
     PlanWriter *writer;
     Buffer piece;
     HttpStream stream;
-    bool streaming;
+    bool streaming, broke_off;
     int64_t silent_micros; /* of pruning since anything was last sent */
     Job job;
 } PlanCall;
@@ -144,6 +144,7 @@ static void write_piece(Job *job)
             http_stream_begin(call->request, JSON_CONTENT_TYPE, &work->stream, &work->piece);
     } else if (step == STEP_FAILED) {
         log_write(LOG_ERROR, "a plan broke off: %s", call->error.message);
+        work->broke_off = true;
         http_stream_fail(call->request);
     } else {
         http_stream_send(call->request, &work->piece, step == STEP_END);
@@ -161,7 +162,7 @@ static void close_stream(HttpStream *stream)
 
     release(work);
     buffer_free(&work->piece);
-    call_release(work->call);
+    call_release(work->call, work->broke_off ? 500 : 200);
 }
 
 static void prepare(Job *job)
@@ -180,7 +181,10 @@ static void try_on_loop(Job *job)
     PlanCall *work = CONTAINER_OF(job, PlanCall, job);
     Error *error = &work->call->error;
     PlanState state = work->call->on_loop ? plan_prepare_cached(work->plan, error) : PLAN_PENDING;
+    LakeMetrics *metrics = &work->call->lake->metrics;
 
+    if (work->call->on_loop)
+        ++*(state == PLAN_PENDING ? &metrics->cache_misses : &metrics->cache_hits);
     if (state == PLAN_PENDING)
         continue_on_pool(work, prepare);
     else if (state == PLAN_FAILED)
@@ -213,7 +217,8 @@ bool start_plan(Call *call)
     if (!decode_plan(work, &call->error))
         return false;
     work->plan = plan_new(call->lake->planner, call->arena, &work->moment, work->scans.items, work->scans.count);
-    work->writer = plan_writer_new(call->arena, work->plan, &work->moment.snapshot, work->manners, work->scans.count);
+    work->writer = plan_writer_new(call->arena, work->plan, &work->moment.snapshot, work->manners, work->scans.count,
+                                   &call->lake->metrics);
     work->stream = (HttpStream){want_more, close_stream};
     work->moment.error = &call->error;
     work->moment.done.run = after_following;

@@ -22,15 +22,17 @@ struct PlanWriter {
     Phase phase;
     JsonWriter json;
     Arena *arena;
+    LakeMetrics *metrics;
     FileEncoder files;
     int64_t file_count, record_count, byte_count, row_count;
 };
 
-PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const ScanManner *manners, size_t count)
+PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const ScanManner *manners, size_t count,
+                            LakeMetrics *metrics)
 {
     PlanWriter *writer = ARENA_NEW(arena, PlanWriter);
 
-    *writer = (PlanWriter){plan, snapshot, manners, count, .arena = arena};
+    *writer = (PlanWriter){plan, snapshot, manners, count, .arena = arena, .metrics = metrics};
     return writer;
 }
 
@@ -100,6 +102,8 @@ static void end_scan(PlanWriter *writer, const ScanInfo *info)
 {
     JsonWriter *json = &writer->json;
 
+    writer->metrics->files_planned += writer->file_count;
+    writer->metrics->files_pruned += info->files_total - writer->file_count;
     writer_end_object(json);
     file_encoder_write_mappings(&writer->files, json);
     writer_member_object(json, "summary");

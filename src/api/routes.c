@@ -8,6 +8,7 @@
 const Route ROUTES[] = {
     {"GET", "/healthz", "", .start = start_health},
     {"GET", "/readyz", "", .read = read_readiness},
+    {"GET", "/metrics", "", .start = start_metrics},
     {"GET", "/openapi.json", "", .start = start_openapi},
     {"GET", "/v1/lakes", PAGED, .read = read_lakes},
     {"GET", LAKE, "", .read = read_lake},

@@ -7,6 +7,7 @@ struct Pool {
     pthread_mutex_t mutex;
     pthread_cond_t wake;
     Job *first, **tail;
+    PoolUse use;
     bool stopping;
     size_t thread_count;
     pthread_t threads[];
@@ -43,9 +44,12 @@ static void *work(void *argument)
         pool->first = job->next;
         if (pool->first == NULL)
             pool->tail = &pool->first;
+        pool->use.waiting--;
+        pool->use.running++;
         pthread_mutex_unlock(&pool->mutex);
         job->run(job);
         pthread_mutex_lock(&pool->mutex);
+        pool->use.running--;
     }
     pthread_mutex_unlock(&pool->mutex);
     return NULL;
@@ -70,8 +74,18 @@ void pool_submit(Pool *pool, Job *job)
     pthread_mutex_lock(&pool->mutex);
     *pool->tail = job;
     pool->tail = &job->next;
+    pool->use.waiting++;
     pthread_mutex_unlock(&pool->mutex);
     pthread_cond_signal(&pool->wake);
+}
+
+PoolUse pool_use(Pool *pool)
+{
+    pthread_mutex_lock(&pool->mutex);
+    PoolUse use = pool->use;
+
+    pthread_mutex_unlock(&pool->mutex);
+    return use;
 }
 
 void pool_stop(Pool *pool)

@@ -112,6 +112,10 @@ static void *run(void *argument)
             return NULL;
         if (waiting == NULL)
             workspace_mend_schema_versions(&committer->workspace);
+        int64_t now = clock_monotonic_micros();
+
+        for (const Commit *commit = waiting; commit != NULL; commit = commit->next)
+            histogram_observe(&committer->workspace.metrics.queue_wait, SCALE_MICROS, now - commit->queued_at);
         while (waiting != NULL)
             waiting = run_some(committer, waiting);
     }
@@ -120,6 +124,7 @@ static void *run(void *argument)
 void committer_submit(Committer *committer, Commit *commit)
 {
     commit->next = NULL;
+    commit->queued_at = clock_monotonic_micros();
     pthread_mutex_lock(&committer->mutex);
     *committer->tail = commit;
     committer->tail = &commit->next;
@@ -152,6 +157,11 @@ void committer_stop(Committer *committer)
     pthread_cond_destroy(&committer->wake);
     pthread_mutex_destroy(&committer->mutex);
     free(committer);
+}
+
+const CommitterMetrics *committer_metrics(const Committer *committer)
+{
+    return &committer->workspace.metrics;
 }
 
 bool commit_look_up(Store *store, Arena *arena, const char *key, const char **reply, Error *error)

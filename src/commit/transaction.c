@@ -208,6 +208,7 @@ void transaction_run(Workspace *workspace, Courtesy *courtesy, Batch *batch)
     bool reconnected = false;
     Error error;
 
+    histogram_observe(&workspace->metrics.group_size, SCALE_COUNT, (int64_t)batch->count);
     for (int attempts = 1; !attempt(workspace, courtesy, batch, &error); attempts++) {
         if (error.code == ERROR_COMMIT_UNKNOWN) {
             Truth landed = settle(workspace->store, batch);
@@ -236,5 +237,6 @@ void transaction_run(Workspace *workspace, Courtesy *courtesy, Batch *batch)
             fail_all(batch, &error);
             return;
         }
+        workspace->metrics.retries++;
     }
 }

@@ -166,6 +166,11 @@ void cache_note_name(Planner *planner, const char *lower_name, int64_t table_id)
     unlock(planner);
 }
 
+size_t cache_bytes_used(const Cache *cache)
+{
+    return cache->used;
+}
+
 KnownHead cache_known_head(Planner *planner)
 {
     lock(planner);

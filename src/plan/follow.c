@@ -12,6 +12,8 @@ struct Follower {
     pthread_cond_t wake;
     Moment *first, **tail;
     bool stopping;
+    atomic_bool is_watched, has_failed;
+    _Atomic(int64_t) last_head;
     Store *store;
 };
 
@@ -125,6 +127,9 @@ static void resolve(Planner *planner, Store *store, Moment *first)
             store_look_up_snapshot(store, &moment->choice, lookup++);
     }
     followed = followed && follow_head(planner, store, &head, &epoch, &error);
+    planner->follower->has_failed = !followed;
+    if (followed)
+        planner->follower->last_head = head.id;
     lookup = lookups;
     for (Moment *moment = first; moment != NULL; moment = moment->next) {
         moment->found = followed;
@@ -156,7 +161,7 @@ static void *run(void *argument)
         follower->tail = &follower->first;
         stopping = follower->stopping;
         pthread_mutex_unlock(&follower->mutex);
-        if (moment != NULL || (!stopping && cache_known_head(planner).id != NONE))
+        if (moment != NULL || (!stopping && (follower->is_watched || cache_known_head(planner).id != NONE)))
             resolve(planner, follower->store, moment);
         for (Moment *next; moment != NULL; moment = next) {
             next = moment->next;
@@ -164,6 +169,12 @@ static void *run(void *argument)
         }
     }
     return NULL;
+}
+
+PlannerStatus planner_status(Planner *planner)
+{
+    planner->follower->is_watched = true;
+    return (PlannerStatus){planner->follower->last_head, !planner->follower->has_failed};
 }
 
 void planner_follow(Planner *planner, Moment *moment)
@@ -201,6 +212,7 @@ Planner *planner_start(Cache *cache, Database *database, Pool *pool)
     planner->pool = pool;
     planner->follower = follower;
     planner->known.id = NONE;
+    follower->last_head = NONE;
     pthread_mutex_init(&follower->mutex, NULL);
     pthread_cond_init(&follower->wake, NULL);
     follower->tail = &follower->first;

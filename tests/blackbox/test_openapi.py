@@ -38,7 +38,7 @@ DOCUMENT = json.loads(TEXT, object_hook=close)
 OPERATIONS = {
     (method.upper(), path): operation for path, item in DOCUMENT["paths"].items() for method, operation in item.items()
 }
-GET_PATHS = [path for method, path in OPERATIONS if method == "GET"]
+GET_PATHS = [path for method, path in OPERATIONS if method == "GET" and path != "/metrics"]
 
 
 def resolve(node):
@@ -49,7 +49,8 @@ def resolve(node):
 
 
 def media(holder):
-    return resolve(holder)["content"]["application/json"]
+    [described_media] = resolve(holder)["content"].values()
+    return described_media
 
 
 def validate(holder, instance):
