@@ -28,6 +28,17 @@ static int fail_at(const cfg_t *cfg)
     return -1;
 }
 
+/* libconfuse ends an unquoted value at a + or an =, and takes the rest of it for the next key. */
+static bool resembles_a_key(const char *word)
+{
+    Suggestion suggestion = {.typed = word};
+
+    suggestion_offer(&suggestion, "lake");
+    for (SettingId id = 0; id < SETTING_COUNT; id++)
+        suggestion_offer(&suggestion, setting_key(reading.arena, id));
+    return suggestion.best != NULL && parse_is_plain_word(word);
+}
+
 static void on_syntax_error(cfg_t *cfg, const char *format, va_list arguments)
 {
     Suggestion suggestion = {0};
@@ -40,8 +51,9 @@ static void on_syntax_error(cfg_t *cfg, const char *format, va_list arguments)
     const char *lead = strsep(&rest, "'");
 
     suggestion.typed = strsep(&rest, "'");
-    if (suggestion.typed != NULL && strlen(suggestion.typed) > 1 && !parse_is_plain_word(suggestion.typed))
-        error_fill(reading.error, ERROR_INVALID_REQUEST, "%s(not shown: it may hold a password)", lead);
+    if (suggestion.typed != NULL && strlen(suggestion.typed) > 1 && !resembles_a_key(suggestion.typed))
+        error_fill(reading.error, ERROR_INVALID_REQUEST, "%s(not shown: it may be part of a secret that needs quotes)",
+                   lead);
     else
         error_fill(reading.error, ERROR_INVALID_REQUEST, "%s", message);
     for (const cfg_opt_t *option = cfg->opts; suggestion.typed != NULL && option->name != NULL; option++)

@@ -155,7 +155,8 @@ static bool check_bounds(const Restore *restore, bool *hold, Error *error)
 static bool update_statistics(const Restore *restore, Error *error)
 {
     int64_t returned = restore->records_added + restore->rows_added;
-    bool bounds_hold = restore->same_layout;
+    /* DuckDB after 1.5 starts the bounds afresh when dropped files leave a table empty, and logs only a delete. */
+    bool bounds_hold = restore->same_layout && !restore->revives_file;
 
     if (bounds_hold && returned > 0 && !check_bounds(restore, &bounds_hold, error))
         return false;
@@ -213,6 +214,8 @@ bool apply_restore_table(Draft *draft, const Operation *operation, Error *error)
     writer_member_int(&draft->result, "to_snapshot", restore.target.id);
     writer_member_int(&draft->result, "files_added", restore.files_added);
     writer_member_int(&draft->result, "files_removed", restore.files_ended);
+    writer_optional_int(&draft->result, "files_not_found",
+                        restore.files_not_found > 0 ? restore.files_not_found : NONE);
     writer_member_int(&draft->result, "inlined_rows_added", restore.rows_added);
     writer_member_int(&draft->result, "inlined_rows_removed", restore.rows_ended);
     return true;

@@ -20,6 +20,8 @@ typedef struct {
     int64_t definitions_changed, rows_ended, rows_added;
     int64_t files_ended, files_added, positions_hidden;
     int64_t records_added, bytes_added;
+    int64_t files_not_found;
+    bool revives_file;
 } Restore;
 
 /* Makes the table's live files and their deletes read as they did at the target. */

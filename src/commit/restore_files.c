@@ -185,11 +185,12 @@ static bool plan_links(Files *files, Candidate *candidate, Error *error)
     return true;
 }
 
-/* NULL for a file that does not exist: nothing can be lost by sharing its path. */
+/* NULL for a file that Tarn did not find. It keeps its path, and the result says so. */
 static const char *linked_path(const Files *files, size_t index)
 {
     const Duplicate *link = &files->links.items[index];
 
+    files->restore->files_not_found += link->missing;
     return link->missing ? NULL : link->to + strlen(files->folder);
 }
 
@@ -203,6 +204,7 @@ static void register_again(const Files *files, Candidate *candidate, FileCopies 
     *VECTOR_ADD(draft->arena, &copies->new_ids) = candidate->file.id;
     *VECTOR_ADD(draft->arena, &copies->paths) = linked_path(files, candidate->link);
     restore->files_added++;
+    restore->revives_file |= candidate->file.life.end != FOREVER;
     restore->records_added += candidate->file.record_count;
     restore->bytes_added += MAX_OF(candidate->file.size_bytes, 0);
     if (candidate->delete_file == NULL)

@@ -66,6 +66,9 @@ bool s3_presign(const S3Options *options, Arena *arena, const char *path, time_t
 
     if (!s3_find_address(options, arena, path, &address, error))
         return false;
+    /* That URL would list the bucket. */
+    if (address.key[0] == '\0')
+        return error_set(error, ERROR_FORBIDDEN, "%.1500s is a bucket, not a file", path);
     Signer signer = signer_make(arena, options->key_id, options->secret, address.region, now);
     const Field fields[] = {
         {"X-Amz-Algorithm", SIGV4_ALGORITHM},

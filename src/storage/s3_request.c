@@ -179,7 +179,7 @@ static bool explain_refusal(Exchange *exchange, long status, const char *code, E
                          text_equal(code, "RequestTimeout");
     if (text_equal(code, "NoSuchBucket"))
         return error_set(error, ERROR_INVALID_FILE, "there is no bucket %s", exchange->address.bucket);
-    if (status == 404 && !text_equal(code, "NoSuchUpload"))
+    if (text_equal(code, "NoSuchKey"))
         return storage_fail_as_absent(path, error);
     error_fill(error,
                exchange->may_pass || status == 404 ? ERROR_UNAVAILABLE

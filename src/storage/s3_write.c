@@ -90,6 +90,8 @@ static bool duplicate_one(const Storage *storage, Arena *arena, Duplicate *file,
         file->missing = storage_error_is_absence(error);
         return file->missing;
     }
+    if (upload.size <= 1)
+        return error_set(error, ERROR_UNAVAILABLE, "%.1500s reads as empty, which no file of a table is", file->from);
     if (upload.size > (int64_t)PART_SIZE)
         return upload_in_parts(&upload, arena, error);
     return put_part(&upload, 0, (size_t)upload.size, (Fields){0}, arena, &(S3Reply){0}, error);

@@ -217,8 +217,14 @@ bool storage_presign(const Storage *storage, Arena *arena, const char *path, con
 {
     if (!is_object(path))
         return error_set(error, ERROR_UNSUPPORTED, "%.1500s is not in a bucket, so it has no URL", path);
-    return storage_check_can_presign(storage, error) && storage_check_path(storage, arena, path, error) &&
-           s3_presign(storage->s3, arena, path, time(NULL), url, error);
+    if (!storage_check_can_presign(storage, error) || !storage_check_path(storage, arena, path, error))
+        return false;
+    /* The object that is named like an allowed folder is not in it. */
+    VECTOR_EACH (place, &storage->places) {
+        if (text_starts_with(path, *place))
+            return s3_presign(storage->s3, arena, path, time(NULL), url, error);
+    }
+    return storage_forbid(path, "lies", error);
 }
 
 static int compare_paths(const void *a, const void *b)

@@ -390,8 +390,17 @@ def test_an_imported_file_keeps_its_folder_values_and_outlives_the_original(lake
 def test_a_file_that_does_not_exist_keeps_its_path(lake):
     target = lake.tarn.commit(create("t"), append("t", imaginary("a"))).ok()["snapshot"]["id"]
     lake.tarn.commit({"op": "truncate_table", "table": "t"}).ok()
-    lake.tarn.commit(restore(target)).ok()
+    assert lake.tarn.commit(restore(target)).ok()["results"][0]["files_not_found"] == 1
     assert lake.planned("t") == ["a"]
+
+
+def test_a_file_that_comes_back_is_not_hidden_by_bounds_that_started_afresh(lake):
+    history = History(lake, TABLE, rows(0, 60))
+    target = lake.head()
+    history.run("DELETE FROM t", rows(100, 160))
+    lake.sql("UPDATE ducklake_table_column_stats SET min_value = '100' WHERE column_id = 1")
+    history.restore(target)
+    assert lake.attach()("SELECT x FROM t WHERE x = 5") == [(5,)]
 
 
 @pytest.mark.parametrize(

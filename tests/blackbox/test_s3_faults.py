@@ -197,6 +197,14 @@ def test_whichever_call_of_a_restore_fails_nothing_is_committed_or_left_behind(l
     assert [method for method, _, _ in s3.requests] == [*calls, "POST"]
 
 
+@pytest.mark.parametrize("answer", [(404, "<html>", {}), (416, "", {}), (200, "", {})])
+def test_a_restore_does_not_take_an_odd_answer_for_an_absent_or_empty_file(lake, s3, table, answer):
+    target = commit(lake, create(table), append(table, imaginary("a")))
+    commit(lake, truncate(table))
+    s3.script = [answer]
+    lake.tarn.commit({"op": "restore_table", "table": table, "to_snapshot": target}).error(503, "unavailable")
+
+
 def test_without_settings_no_server_is_asked(lake, table):
     server = lake.replica()
     error = server.commit(import_files(table, "s3://bucket/a", create=True)).error(400, "unsupported")

@@ -129,7 +129,8 @@ def test_a_reader_without_keys_reads_data_and_delete_files_until_the_urls_expire
 
 def test_only_objects_in_allowed_places_are_signed(lake):
     lake.tarn.commit(create("t"), append("t", imaginary("a"))).ok()
-    for path, status, code in [(f"s3://{BUCKET}/ready", 403, "forbidden"), ("/local/a", 400, "unsupported")]:
+    outside = [(path, 403, "forbidden") for path in (f"s3://{BUCKET}/ready", f"s3://{lake.landing}")]
+    for path, status, code in [*outside, ("/local/a", 400, "unsupported")]:
         lake.sql("UPDATE ducklake_data_file SET path = %s, path_is_relative = false", [path])
         lake.replica(*lake.flags).plan({"table": "t", "presign": True}).error(status, code)
 

@@ -214,6 +214,7 @@ START_TEST(s3_keys_come_from_one_place_and_aws_variables_last)
     assert_refused("--database|dbname=b|--s3-key-id|mine", NULL, "both");
     assert_refused("--database|dbname=b|--s3-endpoint|https://host/bucket", NULL, "without a path");
     assert_refused("--database|dbname=b|--s3-secret|two\nlines", NULL, "line ends");
+    assert_refused("", "s3_secret = ab+Cd9RestOfIt\n", "line 1: no such option (not shown");
     assert_refused("--database|dbname=b|--presign-seconds|0", NULL, "from 1 to");
 }
 

@@ -51,6 +51,7 @@ START_TEST(a_url_is_signed_as_in_the_published_example)
     ck_assert(s3_presign(&options, arena, "s3://examplebucket/test.txt", MAY_24_2013, &url, &error));
     ck_assert(text_starts_with(url, "https://" HOST "/test.txt?"));
     ck_assert_str_eq(strrchr(url, '='), "=aeeed9bbccd4d02ee5c0109b86d86835f995330da4c265957d157751f604d404");
+    ck_assert(!s3_presign(&options, arena, "s3://examplebucket/", MAY_24_2013, &url, &error));
 }
 
 START_TEST(a_bucket_is_found_by_its_scheme_and_name)
