@@ -137,13 +137,25 @@ def check_feed(history, snapshots):
         own = {version.snapshot: version.state for version in history.versions}
         for snapshot, group in itertools.groupby(changes, lambda change: change["_snapshot"]):
             expect(f"{what}: the history wrote snapshot {snapshot}", snapshot in own, True)
-            _replay(f"{what}, at {snapshot}", rows, list(group))
+            _replay(f"{what}, at {snapshot}", rows, list(group), _revived_columns(history, table, snapshot))
             keys = sorted(row[KEY] for row in rows.values())
             expect(f"{what}: keys at {snapshot}", keys, sorted(own[snapshot].tables[table.id].rows))
         _expect_rows(what, history, table, [row | {ROW_ID: row_id} for row_id, row in rows.items()])
 
 
-def _replay(what, rows, changes):
+def _ids(columns):
+    return {found for column in columns for found in (column.id, *_ids(column.children))}
+
+
+def _revived_columns(history, table, snapshot):
+    """Those that a restore brought back. Just before `snapshot` they were dropped, so removed rows may lack them."""
+    earlier = [version.state.tables.get(table.id) for version in history.versions if version.snapshot < snapshot]
+    layouts = [_ids(old.columns) for old in earlier if old is not None] or [set()]
+    dropped = set.union(*layouts) - layouts[-1]
+    return {column.name: None for column in table.columns if _ids([column]) & dropped}
+
+
+def _replay(what, rows, changes, ignored):
     kinds = {kind: {} for kind in ("delete", "update_preimage", "update_postimage", "insert")}
     for change in changes:
         _, row_id, kind = (change.pop(name) for name in ("_snapshot", ROW_ID, "_change"))
@@ -151,7 +163,7 @@ def _replay(what, rows, changes):
         kinds[kind][row_id] = change
     expect(f"{what}: images of updates", sorted(kinds["update_postimage"]), sorted(kinds["update_preimage"]))
     for row_id, row in [*kinds["delete"].items(), *kinds["update_preimage"].items()]:
-        expect(f"{what}: removed row id {row_id}", canonical(row), canonical(rows.pop(row_id, None)))
+        expect(f"{what}: removed row id {row_id}", canonical(row | ignored), canonical(rows.pop(row_id, {}) | ignored))
     for row_id, row in [*kinds["update_postimage"].items(), *kinds["insert"].items()]:
         expect(f"{what}: what row id {row_id} held before it was added", rows.get(row_id), None)
         rows[row_id] = row
