@@ -225,7 +225,9 @@ static bool add_scalar(Buffer *out, Type type, const Value *value)
     } else if (type_is_float(type)) {
         add_real(out, type, value->real);
     } else if (type.id == TYPE_UUID) {
-        add_primitive(out, PRIMITIVE_UUID, __builtin_bswap128(value->natural));
+        add_primitive(out, PRIMITIVE_UUID,
+                      (UInt128)__builtin_bswap64((uint64_t)value->natural) << 64 |
+                          __builtin_bswap64((uint64_t)(value->natural >> 64)));
     } else if (type.id == TYPE_VARCHAR || type.id == TYPE_BLOB) {
         add_primitive(out, type.id == TYPE_BLOB ? PRIMITIVE_BINARY : PRIMITIVE_STRING, value->bytes.size);
         buffer_add(out, value->bytes.data, value->bytes.size);
