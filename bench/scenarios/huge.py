@@ -1,4 +1,4 @@
-"""Ten million files against one million. The lake takes about 30 GB of disk, so this runs only when named."""
+"""Ten million files against one million. The lake takes about 55 GB of disk, so this runs only when named."""
 
 from bench.lakes import Shape
 from bench.measure import all_right, memory_mb, run_load, time_once
