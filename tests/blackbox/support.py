@@ -80,13 +80,14 @@ class Lake:
         return self.sql("SELECT max(table_id) FROM ducklake_table WHERE table_name = %s", [name])[0][0]
 
     def contents(self):
-        """Every row of every table in the database."""
+        """Every row of every table in the database, but for the one that Tarn mends after DuckDB at any moment."""
         return self.sql("""
             SELECT table_schema, table_name,
                    query_to_xml(format('SELECT t::text FROM %I.%I t ORDER BY 1', table_schema, table_name),
                                 true, false, '')::text
             FROM information_schema.tables
-            WHERE table_schema NOT IN ('pg_catalog', 'information_schema') ORDER BY 1, 2""")
+            WHERE table_schema NOT IN ('pg_catalog', 'information_schema') AND table_name <> 'ducklake_schema_versions'
+            ORDER BY 1, 2""")
 
     @contextlib.contextmanager
     def unchanged(self):
