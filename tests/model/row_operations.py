@@ -158,7 +158,9 @@ def flush(history, table):
 
 
 def merge(history, table):
-    """DuckDB renumbers the rows of its own files whose `row_id_start` belies their ids; see docs/changes.md."""
+    """DuckDB renumbers a sorted table's rows, and those of its own files whose `row_id_start` belies their ids."""
+    if table.sort_by:
+        return False
     scan = history.lake.client.scan(table.sql_name, columns=[KEY])
     starts = {file["id"]: file.get("row_id_start") for file in scan.plan["files"]}
     for rows in scan.located_rows():
