@@ -64,7 +64,7 @@ objects = $(foreach module,$(call reachable,$2),$(patsubst %,$1/%.o,$(call units
 
 # ---- The program ----
 
-.PHONY: all sanitize install uninstall clean
+.PHONY: all sanitize clean
 all: $(BUILD)/tarn
 sanitize: $(BUILD)/sanitize/tarn
 
@@ -96,20 +96,12 @@ $(BUILD)/sanitize/embedded/%.o: % scripts/embed
 
 -include $(wildcard $(BUILD)/objects/src/*/*.d $(BUILD)/sanitize/*/*/*.d $(BUILD)/bench/*.d)
 
-install: $(BUILD)/tarn
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/tarn"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/tarn" etc/tarn.conf etc/alerts.yml etc/dashboard.json \
-		$(wildcard README.md docs/*.*)
-
-uninstall:
-	rm -rf "$(DESTDIR)$(PREFIX)/bin/tarn" "$(DESTDIR)$(PREFIX)/share/doc/tarn"
-
 clean:
 	rm -rf $(BUILD) autom4te.cache configure configure~ config.log config.mk config.status
 
 # ---- Tools, installed when they are missing ----
 
-PACKAGE_GROUPS := $(addprefix packages-,run test lint)
+PACKAGE_GROUPS := $(addprefix packages-,run test lint fuzz package)
 .PHONY: $(PACKAGE_GROUPS) venv
 $(PACKAGE_GROUPS): packages-%:
 	@scripts/install-packages $*
@@ -199,11 +191,13 @@ check-lake: $(BUILD)/tarn venv
 	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR" >&2; exit 2; }
 	@$(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)"
 
+include scripts/package.mk $(wildcard tests/*/targets.mk)
+
 # ---- Lint ----
 
-C_SOURCES := $(wildcard src/*/*.c tests/unit/*.c bench/*.c)
-C_HEADERS := $(wildcard include/tarn/*.h include/tarn/*/*.h src/*/*.h tests/unit/*.h bench/*.h)
-SHELL_SCRIPTS := .ci/run $(addprefix scripts/,demo embed install-packages)
+C_SOURCES := $(wildcard src/*/*.c tests/*/*.c bench/*.c)
+C_HEADERS := $(wildcard include/tarn/*.h include/tarn/*/*.h src/*/*.h tests/*/*.h bench/*.h)
+SHELL_SCRIPTS := .ci/run $(filter-out %.py %.mk %/__pycache__,$(wildcard scripts/*))
 PYTHON_SOURCES := $(wildcard scripts/*.py bench/*.py etc/sample/*.py) \
 	$(wildcard bench/scenarios/*.py) clients/python/src/tarn
 TIDY_TARGETS := $(addprefix tidy-,$(MODULES))

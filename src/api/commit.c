@@ -2,80 +2,15 @@
 #include <openssl/evp.h>
 #include <string.h>
 
-#include "codec.h"
 #include "handlers.h"
+#include "requests.h"
 
 #define KEY_LENGTH_LIMIT 255
-#define OPERATION_LIMIT 10000
-#define CONDITION_LIMIT 1000
 
 typedef struct {
     Call *call;
     Commit commit;
 } CommitCall;
-
-/* Reads `require` or `reads`, whose items differ in what they call their filter. */
-static bool decode_conditions(Arena *arena, const char *key, json_t *array, ScanRequests *requests, Error *error)
-{
-    bool is_requirement = text_equal(key, "require");
-    const char *filter_key = is_requirement ? "no_rows_match" : "filter";
-
-    if (json_array_size(array) > CONDITION_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "\"%s\" has more than the limit of %d items", key, CONDITION_LIMIT) ||
-               error_under_key(error, key);
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        ScanRequest *request = VECTOR_ADD(arena, requests);
-        const char *table = NULL;
-        json_t *filter = NULL;
-        const Member members[] = {
-            {"table", MEMBER_TEXT, &table, true},
-            {"table_id", MEMBER_COUNT, &request->table_id, false},
-            {filter_key, MEMBER_ANY, &filter, is_requirement},
-        };
-
-        request->table_id = request->since = NONE;
-        if (!reader_read_members(json_array_get(array, i), members, COUNT_OF(members), error) ||
-            !decode_object_name(arena, "table", table, &request->table, error) ||
-            !(filter_parse(arena, filter, &request->filter, error) || error_under_key(error, filter_key)))
-            return error_under_item(error, key, i);
-    }
-    return true;
-}
-
-static bool decode_commit(json_t *body, Commit *commit, Error *error)
-{
-    Arena *arena = commit->arena;
-    json_t *operations = NULL;
-    json_t *requirements = NULL;
-    json_t *reads = NULL;
-    const Member members[] = {
-        {"operations", MEMBER_ARRAY, &operations, true},
-        {"base_snapshot", MEMBER_COUNT, &commit->base_snapshot, false},
-        {"author", MEMBER_TEXT, &commit->note.author, false},
-        {"message", MEMBER_TEXT, &commit->note.message, false},
-        {"extra_info", MEMBER_TEXT, &commit->note.extra_info, false},
-        {"require", MEMBER_ARRAY, &requirements, false},
-        {"reads", MEMBER_ARRAY, &reads, false},
-    };
-
-    if (!reader_read_members(body, members, COUNT_OF(members), error))
-        return false;
-    size_t count = json_array_size(operations);
-
-    if (count == 0)
-        return error_set(error, ERROR_INVALID_REQUEST, "a commit needs at least one operation") ||
-               error_under_key(error, "operations");
-    if (count > OPERATION_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "a commit has more than the limit of %d operations", OPERATION_LIMIT);
-    commit->operations.items = ARENA_ARRAY(arena, Operation, count);
-    commit->operations.count = count;
-    for (size_t i = 0; i < count; i++) {
-        if (!decode_operation(arena, json_array_get(operations, i), &commit->operations.items[i], error))
-            return error_under_item(error, "operations", i);
-    }
-    return decode_conditions(arena, "require", requirements, &commit->requirements, error) &&
-           decode_conditions(arena, "reads", reads, &commit->reads, error);
-}
 
 static int add_to_buffer(const char *data, size_t size, void *buffer)
 {

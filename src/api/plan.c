@@ -1,10 +1,8 @@
 /* POST plan. A small, cached plan is answered on the loop; anything more goes on in the pool, and is streamed if large.
  */
-#include "codec.h"
 #include "handlers.h"
-#include "plan_writer.h"
+#include "requests.h"
 
-#define SCAN_LIMIT 1000
 #define LOOP_BYTES ((size_t)64 * 1024)
 #define LOOP_PAUSES 2
 #define PIECE_BYTES ((size_t)256 * 1024)
@@ -15,8 +13,7 @@
 typedef struct {
     Call *call;
     Moment moment;
-    VECTOR(ScanRequest) scans;
-    ScanManner *manners;
+    PlanRequest request;
     Plan *plan;
     PlanWriter *writer;
     Buffer piece;
@@ -25,68 +22,6 @@ typedef struct {
     int64_t silent_micros; /* of pruning since anything was last sent */
     Job job;
 } PlanCall;
-
-static bool decode_scan(const Call *call, json_t *json, ScanRequest *scan, ScanManner *manner, Error *error)
-{
-    Arena *arena = call->arena;
-    const char *table = NULL;
-    json_t *filter = NULL;
-    json_t *columns = NULL;
-    json_t *stats = NULL;
-    bool presign = false;
-    const Member members[] = {
-        {"table", MEMBER_TEXT, &table, true},       {"filter", MEMBER_ANY, &filter, false},
-        {"columns", MEMBER_ARRAY, &columns, false}, {"table_id", MEMBER_COUNT, &scan->table_id, false},
-        {"stats", MEMBER_ARRAY, &stats, false},     {"summary_only", MEMBER_BOOL, &manner->summary_only, false},
-        {"presign", MEMBER_BOOL, &presign, false},
-    };
-
-    scan->table_id = scan->since = NONE;
-    if (!reader_read_members(json, members, COUNT_OF(members), error))
-        return false;
-    if (presign && !storage_check_can_presign(call->lake->storage, error))
-        return error_under_key(error, "presign");
-    manner->signer = presign ? call->lake->storage : NULL;
-    scan->all_columns = columns == NULL;
-    return decode_object_name(arena, "table", table, &scan->table, error) &&
-           decode_texts(arena, "columns", columns, &scan->columns, error) &&
-           decode_texts(arena, "stats", stats, &scan->stats, error) &&
-           (filter_parse(arena, filter, &scan->filter, error) || error_under_key(error, "filter"));
-}
-
-static bool decode_plan(PlanCall *work, Error *error)
-{
-    Arena *arena = work->call->arena;
-    int64_t snapshot = NONE;
-    const char *timestamp = NULL;
-    const char *tag = NULL;
-    json_t *scans = NULL;
-    const Member members[] = {
-        {"scans", MEMBER_ARRAY, &scans, true},
-        {"snapshot", MEMBER_COUNT, &snapshot, false},
-        {"timestamp", MEMBER_TEXT, &timestamp, false},
-        {"tag", MEMBER_TEXT, &tag, false},
-    };
-
-    if (!reader_read_members(work->call->body, members, COUNT_OF(members), error) ||
-        !decode_snapshot_choice(arena, snapshot, timestamp, tag, &work->moment.choice, error))
-        return false;
-    size_t count = json_array_size(scans);
-
-    if (count == 0)
-        return error_set(error, ERROR_INVALID_REQUEST, "a plan needs at least one scan") ||
-               error_under_key(error, "scans");
-    if (count > SCAN_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "a plan has more than the limit of %d scans", SCAN_LIMIT) ||
-               error_under_key(error, "scans");
-    work->manners = ARENA_ARRAY(arena, ScanManner, count);
-    for (size_t i = 0; i < count; i++) {
-        if (!decode_scan(work->call, json_array_get(scans, i), VECTOR_ADD(arena, &work->scans), &work->manners[i],
-                         error))
-            return error_under_item(error, "scans", i);
-    }
-    return true;
-}
 
 static void release(PlanCall *work)
 {
@@ -212,13 +147,15 @@ static void after_following(Job *job)
 bool start_plan(Call *call)
 {
     PlanCall *work = ARENA_NEW(call->arena, PlanCall);
+    PlanRequest *request = &work->request;
 
     work->call = call;
-    if (!decode_plan(work, &call->error))
+    if (!decode_plan(call->arena, call->body, call->lake->storage, request, &call->error))
         return false;
-    work->plan = plan_new(call->lake->planner, call->arena, &work->moment, work->scans.items, work->scans.count);
-    work->writer = plan_writer_new(call->arena, work->plan, &work->moment.snapshot, work->manners, work->scans.count,
-                                   &call->lake->metrics);
+    work->moment.choice = request->choice;
+    work->plan = plan_new(call->lake->planner, call->arena, &work->moment, request->scans.items, request->scans.count);
+    work->writer = plan_writer_new(call->arena, work->plan, &work->moment.snapshot, request->manners,
+                                   request->scans.count, &call->lake->metrics);
     work->stream = (HttpStream){want_more, close_stream};
     work->moment.error = &call->error;
     work->moment.done.run = after_following;

@@ -1,0 +1,131 @@
+#include "requests.h"
+
+#include "codec.h"
+
+#define SCAN_LIMIT 1000
+#define OPERATION_LIMIT 10000
+#define CONDITION_LIMIT 1000
+
+static bool decode_scan(Arena *arena, json_t *json, const Storage *storage, ScanRequest *scan, ScanManner *manner,
+                        Error *error)
+{
+    const char *table = NULL;
+    json_t *filter = NULL;
+    json_t *columns = NULL;
+    json_t *stats = NULL;
+    bool presign = false;
+    const Member members[] = {
+        {"table", MEMBER_TEXT, &table, true},       {"filter", MEMBER_ANY, &filter, false},
+        {"columns", MEMBER_ARRAY, &columns, false}, {"table_id", MEMBER_COUNT, &scan->table_id, false},
+        {"stats", MEMBER_ARRAY, &stats, false},     {"summary_only", MEMBER_BOOL, &manner->summary_only, false},
+        {"presign", MEMBER_BOOL, &presign, false},
+    };
+
+    scan->table_id = scan->since = NONE;
+    if (!reader_read_members(json, members, COUNT_OF(members), error))
+        return false;
+    if (presign && !storage_check_can_presign(storage, error))
+        return error_under_key(error, "presign");
+    manner->signer = presign ? storage : NULL;
+    scan->all_columns = columns == NULL;
+    return decode_object_name(arena, "table", table, &scan->table, error) &&
+           decode_texts(arena, "columns", columns, &scan->columns, error) &&
+           decode_texts(arena, "stats", stats, &scan->stats, error) &&
+           (filter_parse(arena, filter, &scan->filter, error) || error_under_key(error, "filter"));
+}
+
+bool decode_plan(Arena *arena, json_t *body, const Storage *storage, PlanRequest *plan, Error *error)
+{
+    int64_t snapshot = NONE;
+    const char *timestamp = NULL;
+    const char *tag = NULL;
+    json_t *scans = NULL;
+    const Member members[] = {
+        {"scans", MEMBER_ARRAY, &scans, true},
+        {"snapshot", MEMBER_COUNT, &snapshot, false},
+        {"timestamp", MEMBER_TEXT, &timestamp, false},
+        {"tag", MEMBER_TEXT, &tag, false},
+    };
+
+    if (!reader_read_members(body, members, COUNT_OF(members), error) ||
+        !decode_snapshot_choice(arena, snapshot, timestamp, tag, &plan->choice, error))
+        return false;
+    size_t count = json_array_size(scans);
+
+    if (count == 0)
+        return error_set(error, ERROR_INVALID_REQUEST, "a plan needs at least one scan") ||
+               error_under_key(error, "scans");
+    if (count > SCAN_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "a plan has more than the limit of %d scans", SCAN_LIMIT) ||
+               error_under_key(error, "scans");
+    plan->manners = ARENA_ARRAY(arena, ScanManner, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!decode_scan(arena, json_array_get(scans, i), storage, VECTOR_ADD(arena, &plan->scans), &plan->manners[i],
+                         error))
+            return error_under_item(error, "scans", i);
+    }
+    return true;
+}
+
+/* Reads `require` or `reads`, whose items differ in what they call their filter. */
+static bool decode_conditions(Arena *arena, const char *key, json_t *array, ScanRequests *requests, Error *error)
+{
+    bool is_requirement = text_equal(key, "require");
+    const char *filter_key = is_requirement ? "no_rows_match" : "filter";
+
+    if (json_array_size(array) > CONDITION_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "\"%s\" has more than the limit of %d items", key, CONDITION_LIMIT) ||
+               error_under_key(error, key);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        ScanRequest *request = VECTOR_ADD(arena, requests);
+        const char *table = NULL;
+        json_t *filter = NULL;
+        const Member members[] = {
+            {"table", MEMBER_TEXT, &table, true},
+            {"table_id", MEMBER_COUNT, &request->table_id, false},
+            {filter_key, MEMBER_ANY, &filter, is_requirement},
+        };
+
+        request->table_id = request->since = NONE;
+        if (!reader_read_members(json_array_get(array, i), members, COUNT_OF(members), error) ||
+            !decode_object_name(arena, "table", table, &request->table, error) ||
+            !(filter_parse(arena, filter, &request->filter, error) || error_under_key(error, filter_key)))
+            return error_under_item(error, key, i);
+    }
+    return true;
+}
+
+bool decode_commit(json_t *body, Commit *commit, Error *error)
+{
+    Arena *arena = commit->arena;
+    json_t *operations = NULL;
+    json_t *requirements = NULL;
+    json_t *reads = NULL;
+    const Member members[] = {
+        {"operations", MEMBER_ARRAY, &operations, true},
+        {"base_snapshot", MEMBER_COUNT, &commit->base_snapshot, false},
+        {"author", MEMBER_TEXT, &commit->note.author, false},
+        {"message", MEMBER_TEXT, &commit->note.message, false},
+        {"extra_info", MEMBER_TEXT, &commit->note.extra_info, false},
+        {"require", MEMBER_ARRAY, &requirements, false},
+        {"reads", MEMBER_ARRAY, &reads, false},
+    };
+
+    if (!reader_read_members(body, members, COUNT_OF(members), error))
+        return false;
+    size_t count = json_array_size(operations);
+
+    if (count == 0)
+        return error_set(error, ERROR_INVALID_REQUEST, "a commit needs at least one operation") ||
+               error_under_key(error, "operations");
+    if (count > OPERATION_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "a commit has more than the limit of %d operations", OPERATION_LIMIT);
+    commit->operations.items = ARENA_ARRAY(arena, Operation, count);
+    commit->operations.count = count;
+    for (size_t i = 0; i < count; i++) {
+        if (!decode_operation(arena, json_array_get(operations, i), &commit->operations.items[i], error))
+            return error_under_item(error, "operations", i);
+    }
+    return decode_conditions(arena, "require", requirements, &commit->requirements, error) &&
+           decode_conditions(arena, "reads", reads, &commit->reads, error);
+}
