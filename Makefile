@@ -41,7 +41,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
-MODULES := base value filter parquet lake store storage plan commit http api cli
+MODULES := base value filter parquet lake store storage plan commit auth http api cli
 USES_value := base
 USES_filter := value
 USES_parquet := value
@@ -50,8 +50,9 @@ USES_store := lake
 USES_storage := base
 USES_plan := filter store
 USES_commit := plan store parquet storage
+USES_auth := store
 USES_http := base
-USES_api := commit http
+USES_api := commit auth http
 USES_cli := api
 
 EMBEDDED_store := $(wildcard sql/*.sql)

@@ -2,6 +2,7 @@
 #ifndef TARN_API_H
 #define TARN_API_H
 
+#include "tarn/auth.h"
 #include "tarn/http.h"
 #include "tarn/storage.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     TextList allowed_paths;
     S3Options s3;
     bool read_only;
+    Grants claim_grants; /* on the whole lake */
 } LakeOptions;
 
 typedef struct {
@@ -21,6 +23,13 @@ typedef struct {
     size_t cache_bytes; /* the budget of all table indexes together */
     size_t worker_count;
     size_t parser_memory_limit; /* for one request's JSON */
+    size_t request_limit;       /* of those in progress */
+    bool authenticates;
+    OidcOptions oidc;
+    bool public_metrics;
+    /* Without authentication, a request's Host must be loopback or one of these. */
+    TextList allowed_hosts;
+    bool allows_numeric_hosts;
 } ApiOptions;
 
 typedef struct Api Api;
@@ -33,6 +42,10 @@ void api_stop_waiting(Api *api);
 void api_close(Api *api);
 /* An HttpHandler whose context is the Api. */
 void api_handle(void *api, HttpRequest *request);
+/* For HttpOptions.vouch: whether the request's credentials are known to be good. */
+bool api_vouch(void *api, HttpRequest *request);
+/* Takes the grants to claims from `options`, and has tokens, grants and keys read again. Does not block. */
+void api_reload(Api *api, const ApiOptions *options);
 /* Writes "METHOD /path/{template}" for each route, one to a line. */
 void api_list_routes(Buffer *out);
 

@@ -61,6 +61,7 @@ typedef enum {
 typedef struct {
     ErrorCode code;
     char sqlstate[6]; /* empty unless PostgreSQL reported the error */
+    bool is_absence;  /* storage has said that a file does not exist */
     char message[2048];
     char hint[384];
     char pointer[256]; /* JSON Pointer into the request */
@@ -192,6 +193,18 @@ bool text_to_count(const char *text, int64_t *count);
 /* Replaces each %XX. Any other % stays as it is. */
 Bytes text_percent_decode(Arena *arena, Bytes encoded);
 
+/* `localhost`, or a numeric loopback address. An IPv6 one may be in brackets. */
+bool host_is_loopback(const char *host);
+bool host_is_numeric(const char *host);
+
+/* `size` random bytes, at most 256, in hexadecimal. They are fit for a secret. */
+char *text_random(Arena *arena, size_t size);
+
+#define SHA256_TEXT_SIZE 65
+
+/* In upper-case hexadecimal. */
+void text_sha256(Bytes bytes, char hash[SHA256_TEXT_SIZE]);
+
 /* Finds the known name that a misspelt one most likely meant: offer every candidate, then read `best`. */
 typedef struct {
     const char *typed;
@@ -268,11 +281,27 @@ typedef enum {
     LOG_ERROR,
 } LogLevel;
 
+/* Left out of its line if `text` is NULL and `number` is NONE. */
+typedef struct {
+    const char *name, *text;
+    int64_t number;
+} LogField;
+
+#define LOG_TEXT(name, text) ((LogField){name, text, NONE})
+#define LOG_NUMBER(name, number) ((LogField){name, NULL, number})
+
 void log_set_level(LogLevel level);
-/* Writes one line to standard error. Control characters in the message are escaped. */
+void log_use_json(bool json);
+/* Each of these writes one line to standard error. Control characters are escaped. */
 void log_write(LogLevel level, const char *format, ...) PRINTF_LIKE(2);
+void log_event(LogLevel level, const char *message, const LogField *fields, size_t count);
+/* From now on a thread writes the lines, so that a reader who stalls cannot stop the server. Call it once. */
+void log_detach(void);
+/* Waits, for a second at most, until that thread has caught up. */
+void log_flush(void);
 
 int64_t clock_monotonic_micros(void);
+int64_t clock_wall_micros(void); /* from 1970 */
 void clock_sleep_micros(int64_t micros);
 
 /* ---- Threads ---- */

@@ -111,6 +111,7 @@ typedef struct {
     bool create;
     ParquetFitOptions fit;
     VECTOR(ImportedFile) imported; /* filled by commit_prepare */
+    int64_t imported_for;          /* likewise, for a confined caller: the table that they were checked for */
 } Operation;
 
 typedef enum {
@@ -129,17 +130,19 @@ typedef VECTOR(ScanRequest) ScanRequests;
 
 typedef struct Commit {
     Arena *arena;
+    const Rights *rights;
     int64_t base_snapshot; /* or NONE */
     CommitNote note;
     ScanRequests requirements; /* no row may match any of these */
     ScanRequests reads;        /* no row that matches one of these may have come or gone since the base */
     VECTOR(Operation) operations;
     const char *key; /* for idempotency, or NULL */
-    char request_hash[REQUEST_HASH_SIZE];
+    char request_hash[SHA256_TEXT_SIZE];
     Job done; /* runs on the committer's thread, so it must be quick */
 
     /* The outcome: `reply`, or else `error`. */
     const char *reply;
+    int64_t snapshot; /* the reply's, unless it is replayed */
     bool replayed;
     Error *error;
 

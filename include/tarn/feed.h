@@ -16,6 +16,7 @@ typedef struct {
     SnapshotChoice through;
     const char *consumer; /* may be NULL */
     int64_t limit;        /* of FeedPage.snapshots */
+    const Rights *rights;
 } FeedRequest;
 
 typedef struct {
@@ -31,8 +32,8 @@ typedef struct {
 } FeedPage;
 
 /* The table that a name, an id or both mean at a snapshot. An id alone also finds a table that does not exist then. */
-bool feed_find_table(Store *store, Arena *arena, const ObjectName *name, int64_t table_id, int64_t snapshot,
-                     TableHistory *history, Error *error);
+bool feed_find_table(Store *store, Arena *arena, const Rights *rights, const ObjectName *name, int64_t table_id,
+                     int64_t snapshot, TableHistory *history, Error *error);
 /* `store` is in a read transaction. */
 bool feed_find_page(Store *store, Arena *arena, const FeedRequest *request, FeedPage *page, Error *error);
 /* A scan, at snapshot `last`, that yields at least all that the page needs. */

@@ -17,6 +17,11 @@ typedef struct HttpRequest HttpRequest;
 /* Called on the loop when the whole body has arrived. Must not block. */
 typedef void HttpHandler(void *context, HttpRequest *request);
 
+/* A certificate chain and its key. */
+typedef struct HttpCertificate HttpCertificate;
+
+bool http_load_certificate(const char *chain_file, const char *key_file, HttpCertificate **certificate, Error *error);
+
 typedef struct {
     const char *host; /* a numeric address, or localhost */
     int port;         /* 0 picks a free one */
@@ -26,9 +31,17 @@ typedef struct {
     unsigned idle_timeout_seconds;
     HttpHandler *handler;
     void *context;
+    /*
+     * If set, it is asked on the loop about each request with a large body, once the headers are there. The bodies that
+     * it does not vouch for share one `body_limit`, so that strangers cannot crowd the others out.
+     */
+    bool (*vouch)(void *context, HttpRequest *request);
+    HttpCertificate *certificate; /* NULL for plain HTTP. The server takes it over, even if it cannot start. */
 } HttpOptions;
 
 bool http_start(uv_loop_t *loop, const HttpOptions *options, HttpServer **server, Error *error);
+/* For the connections to come, on a server that was started with one. Takes it over. Call it on the loop. */
+void http_replace_certificate(HttpServer *server, HttpCertificate *certificate);
 int http_port(const HttpServer *server);
 /*
  * Stops accepting, waits until every request is answered and for a few seconds until replies are sent, then closes its
@@ -52,6 +65,11 @@ typedef struct {
 const HttpMessage *http_message(const HttpRequest *request);
 const char *http_header(const HttpRequest *request, const char *name); /* NULL if absent */
 Arena *http_arena(HttpRequest *request);
+/* The client's X-Request-Id if that is short and plain, or else a new one. The reply carries it. */
+const char *http_request_id(const HttpRequest *request);
+const char *http_client_address(const HttpRequest *request);
+/* The requests that have arrived whole and whose replies have not left, this one included. Call it on the loop. */
+size_t http_requests_in_progress(const HttpRequest *request);
 
 /* The functions below may be called from any thread. */
 

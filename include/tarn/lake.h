@@ -2,6 +2,7 @@
 #ifndef TARN_LAKE_H
 #define TARN_LAKE_H
 
+#include "tarn/rights.h"
 #include "tarn/value.h"
 
 /* ---- Snapshots ---- */
@@ -39,6 +40,10 @@ typedef struct {
 /* Writes {"id", "time"}. */
 void snapshot_write_json(JsonWriter *writer, const Snapshot *snapshot);
 void time_write_json(JsonWriter *writer, int64_t time);
+/* A duration such as `12h` or `7 days`. A month counts as 30 days. */
+bool duration_parse(Arena *arena, const char *text, int64_t *micros, Error *error);
+/* A timestamp, or a duration that leads from now into the future (`direction` 1) or the past (-1). */
+bool time_parse_relative(Arena *arena, const char *text, int direction, int64_t *time, Error *error);
 
 /* ---- changes_made, in the order in which DuckDB writes it ---- */
 
@@ -108,6 +113,7 @@ typedef struct {
     int64_t id;
     Lifetime life;
     TextList name;    /* outermost first */
+    IdList lineage;   /* the id of each part of the name */
     const char *path; /* complete */
 } Schema;
 

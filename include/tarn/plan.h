@@ -58,6 +58,7 @@ typedef struct {
     /* NONE, or an earlier snapshot: then whatever was live from there on is included, in the widest types it had. */
     int64_t since;
     int64_t first_file_id; /* files with lower ids may be left out, also of `files_total` */
+    const Rights *rights;
 } ScanRequest;
 
 typedef struct Plan Plan;

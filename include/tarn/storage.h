@@ -48,6 +48,14 @@ const char *storage_normalize_path(Arena *arena, const char *path);
 /* Fails with `forbidden` unless the normalised path lies in an allowed place. No I/O. */
 bool storage_check_path(const Storage *storage, Arena *arena, const char *path, Error *error);
 
+/* The same storage with one allowed place. It lives in `arena`, and is not freed. */
+const Storage *storage_narrow(const Storage *storage, Arena *arena, const char *folder);
+/*
+ * Fails with `forbidden` unless a normalised path lies in `folder` and can mean nothing else: below the data path it
+ * has no symbolic link, and no spelling that a reader of buckets may take for another key. The file need not exist.
+ */
+bool storage_check_confined(const Storage *storage, Arena *arena, const char *folder, const char *path, Error *error);
+
 /* The functions below block, and check every path themselves, also where symbolic links lead. */
 
 /*

@@ -20,6 +20,7 @@ typedef struct {
     const char *data_path;       /* needed to create a lake */
     const char *format_version;  /* of a new lake; NULL is 1.0 */
     bool read_only;
+    bool is_brief; /* for one command, which builds no indexes */
 } DatabaseOptions;
 
 /* Finds or creates the lake, migrates Tarn's own tables, and starts building missing indexes in the background. */
@@ -105,8 +106,9 @@ bool store_find_snapshot(Store *store, const SnapshotChoice *choice, Snapshot *s
 /* These two fail with schema_not_found or table_not_found, with a hint. */
 bool store_find_schema(Store *store, Arena *arena, const TextList *name, int64_t snapshot, Schema *schema,
                        Error *error);
-bool store_find_table(Store *store, Arena *arena, const ObjectName *name, int64_t snapshot, int64_t *table_id,
-                      Error *error);
+/* A table that `rights` hide is not found. */
+bool store_find_table(Store *store, Arena *arena, const Rights *rights, const ObjectName *name, int64_t snapshot,
+                      int64_t *table_id, Error *error);
 /* The newest row of a schema, dropped or not. */
 bool store_load_schema(Store *store, Arena *arena, int64_t schema_id, Schema *schema, Error *error);
 

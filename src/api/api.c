@@ -3,11 +3,13 @@
 
 #include "call.h"
 
+#define ADMISSION_THREADS 4
+
 static bool open_lake(Api *api, Lake *lake, Error *error)
 {
     const LakeOptions *options = lake->options;
     DatabaseOptions database = {options->database, options->metadata_schema, options->data_path,
-                                options->format_version, options->read_only};
+                                options->format_version, .read_only = options->read_only};
 
     if (!database_open(&database, &lake->database, error))
         return error_context(error, "lake %s", options->name);
@@ -16,6 +18,10 @@ static bool open_lake(Api *api, Lake *lake, Error *error)
     storage_use_s3(lake->storage, &options->s3);
     lake->planner = planner_start(api->cache, lake->database, api->pool);
     lake->watcher = watcher_start(lake->database, api->pool);
+    if (api->options->authenticates) {
+        lake->roster = roster_start(lake->database);
+        roster_set_fixed_grants(lake->roster, &options->claim_grants);
+    }
     if (!options->read_only)
         lake->committer = committer_start(lake->database, lake->planner, lake->storage);
     return true;
@@ -27,6 +33,10 @@ bool api_open(const ApiOptions *options, Api **api, Error *error)
 
     opened->options = options;
     opened->pool = pool_start(options->worker_count);
+    if (options->authenticates)
+        opened->admission_pool = pool_start(ADMISSION_THREADS);
+    if (options->oidc.issuer != NULL)
+        opened->issuer = issuer_new(&options->oidc);
     opened->cache = cache_new(options->cache_bytes);
     opened->parser_memory.limit = 2 * options->parser_memory_limit;
     opened->route_metrics = memory_alloc((ROUTE_COUNT + 1) * sizeof(RouteMetrics));
@@ -43,6 +53,20 @@ bool api_open(const ApiOptions *options, Api **api, Error *error)
     return true;
 }
 
+void api_reload(Api *api, const ApiOptions *options)
+{
+    if (api->issuer != NULL)
+        issuer_distrust_cache(api->issuer);
+    for (Lake *lake = api->lakes; api->options->authenticates && lake < api->lakes + api->lake_count; lake++) {
+        const Grants *grants = &(Grants){0};
+
+        VECTOR_EACH (reloaded, &options->lakes)
+            grants = text_same_name(reloaded->name, lake->options->name) ? &reloaded->claim_grants : grants;
+        roster_set_fixed_grants(lake->roster, grants);
+        roster_distrust_cache(lake->roster);
+    }
+}
+
 void api_stop_waiting(Api *api)
 {
     for (size_t i = 0; i < api->lake_count; i++)
@@ -51,6 +75,8 @@ void api_stop_waiting(Api *api)
 
 void api_close(Api *api)
 {
+    if (api->admission_pool != NULL)
+        pool_stop(api->admission_pool);
     for (size_t i = 0; i < api->lake_count; i++) {
         watcher_stop(api->lakes[i].watcher);
         if (api->lakes[i].committer != NULL)
@@ -58,10 +84,14 @@ void api_close(Api *api)
     }
     pool_stop(api->pool);
     for (size_t i = 0; i < api->lake_count; i++) {
+        if (api->lakes[i].roster != NULL)
+            roster_stop(api->lakes[i].roster);
         planner_stop(api->lakes[i].planner);
         storage_free(api->lakes[i].storage);
         database_close(api->lakes[i].database);
     }
+    if (api->issuer != NULL)
+        issuer_free(api->issuer);
     cache_free(api->cache);
     free(api->route_metrics);
     free(api->lakes);

@@ -7,6 +7,8 @@
 #include "tarn/feed.h"
 
 #define JSON_CONTENT_TYPE "application/json"
+/* An audit line's subject stops growing at this size. */
+#define SUBJECT_LIMIT 2000
 
 typedef struct {
     const LakeOptions *options;
@@ -15,12 +17,15 @@ typedef struct {
     Planner *planner;
     Watcher *watcher;
     Committer *committer; /* NULL if the lake is read-only */
+    Roster *roster;       /* NULL without authentication */
     LakeMetrics metrics;
 } Lake;
 
 struct Api {
     const ApiOptions *options;
     Pool *pool;
+    Pool *admission_pool; /* so that strangers' requests take no worker */
+    Issuer *issuer;       /* may be NULL */
     Cache *cache;
     Budget parser_memory; /* of all large bodies together */
     Lake *lakes;
@@ -34,15 +39,31 @@ typedef struct Call Call;
 typedef bool Starter(Call *call);
 /* Runs on the pool. With a lake in the path, `store` is in a read transaction. Writes the whole reply, or fails. */
 typedef bool Reader(Call *call, Store *store, JsonWriter *out);
+/* The same with a parsed body, if it is a POST, and outside any transaction. */
+typedef Reader Changer;
+
+/* What a caller must have to reach a route at all. Its handler checks each schema and table that the request names. */
+typedef enum {
+    NEEDS_LAKE_ADMIN,
+    NEEDS_LAKE_READ,
+    NEEDS_SOME_ADMIN, /* on anything in the lake */
+    NEEDS_SOME_WRITE,
+    NEEDS_SOME_READ,
+    NEEDS_IDENTITY,
+    NEEDS_MONITOR, /* an identity, as last known, unless the metrics are public */
+    NEEDS_NOTHING,
+} Need;
 
 typedef struct {
     const char *method;
     const char *path;       /* with {lake}, and at most one other parameter */
     const char *parameters; /* of the query, separated by blanks */
+    Need need;
     /* Exactly one of these. A POST's `start` gets the parsed body, on the loop if that is small and else on the pool.
      */
     Starter *start;
     Reader *read;
+    Changer *change;
     bool writes;
 } Route;
 
@@ -54,21 +75,31 @@ struct Call {
     HttpRequest *request;
     Arena *arena;
     const Route *route;
+    const char *lake_name; /* as the path spells it */
     Lake *lake;
+    Caller caller;
+    const Rights *rights;  /* in that lake; NULL without authentication */
+    bool *sees_lake;       /* for a route without a lake: one for each; NULL if all are seen */
     const char *parameter; /* the path's, other than the lake */
     json_t *body;
     bool on_loop; /* while `start` runs */
     size_t parser_bytes;
     int64_t began; /* on the monotonic clock */
+    /* For the audit line. */
+    const char *subject;
+    int64_t snapshot;
     Job job;
     Error error;
 };
 
 /* A query parameter, or NULL. */
 const char *call_query(const Call *call, const char *name);
+bool call_sees_lake(const Call *call, const Lake *lake);
 /* Each of these ends the call. call_reply takes the contents of `body`. */
 void call_reply(Call *call, int status, Buffer *body);
 void call_fail(Call *call);
+/* Logs the message of a failure that is the server's. call_fail does it. */
+void call_log_failure(const Call *call);
 /* Counts the call and gives back what it holds. The two above do it; a streamed reply does it when it closes. */
 void call_release(Call *call, int status);
 

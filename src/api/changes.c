@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "admission.h"
 #include "changes_writer.h"
 #include "codec.h"
 #include "handlers.h"
@@ -153,7 +154,7 @@ static void write_piece(Job *job)
     if (step == STEP_PAUSE && work->piece.size < PIECE_BYTES) {
         pool_submit(call->api->pool, job);
     } else if (work->streaming && step == STEP_FAILED) {
-        log_write(LOG_ERROR, "a page of changes broke off: %s", call->error.message);
+        call_log_failure(call);
         work->broke_off = true;
         http_stream_fail(call->request);
     } else if (work->streaming) {
@@ -255,6 +256,11 @@ static bool find_page(ChangesCall *work, Error *error)
     Store *store;
 
     arena_reset(work->arena);
+    /* A grant may have been revoked during a wait. */
+    if (work->watch.wake != NULL &&
+        admission_check(work->call, (Patience){true, clock_monotonic_micros()}) != AUTH_PASSED)
+        return false;
+    work->request.rights = work->call->rights;
     if (!store_acquire(work->call->lake->database, &store, error))
         return false;
     store_begin_read(store);

@@ -20,6 +20,7 @@ bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error);
 bool decode_deleted_positions(Arena *arena, json_t *json, DeleteSpec *spec, Error *error);
 bool decode_delete_file(json_t *json, DeleteSpec *spec, Error *error);
 bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *error);
+const char *operation_name(OperationKind kind);
 
 void encode_column(JsonWriter *writer, Arena *arena, const Column *column);
 

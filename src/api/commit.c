@@ -1,9 +1,10 @@
 /* POST commit and GET commits/{key}. */
-#include <openssl/evp.h>
 #include <string.h>
 
+#include "codec.h"
 #include "handlers.h"
 #include "requests.h"
+#include "tarn/store/sight.h"
 
 #define KEY_LENGTH_LIMIT 255
 
@@ -19,14 +20,12 @@ static int add_to_buffer(const char *data, size_t size, void *buffer)
 }
 
 /* Blanks and the order of members do not make a resent body another one. */
-static void hash_request(const json_t *body, char hash[REQUEST_HASH_SIZE])
+static void hash_request(const json_t *body, char hash[SHA256_TEXT_SIZE])
 {
-    unsigned char digest[EVP_MAX_MD_SIZE];
     Buffer text = {0};
 
     json_dump_callback(body, add_to_buffer, &text, JSON_COMPACT | JSON_SORT_KEYS);
-    EVP_Digest(text.data, text.size, digest, NULL, EVP_sha256(), NULL);
-    OPENSSL_buf2hexstr_ex(hash, REQUEST_HASH_SIZE, NULL, digest, REQUEST_HASH_SIZE / 2, '\0');
+    text_sha256((Bytes){text.data, text.size}, hash);
     buffer_free(&text);
 }
 
@@ -46,20 +45,102 @@ static bool read_key(Call *call, Commit *commit)
     return true;
 }
 
+static const char *describe_operations(const Commit *commit)
+{
+    Buffer text = {0};
+
+    VECTOR_EACH (operation, &commit->operations) {
+        const char *names[] = {operation->table.text, operation->view.text, operation->macro.text, operation->tag,
+                               operation->schema.count > 0 ? name_join(commit->arena, &operation->schema, NULL) : NULL};
+
+        if (text.size > SUBJECT_LIMIT) {
+            buffer_printf(&text, ", and %td more", commit->operations.items + commit->operations.count - operation);
+            break;
+        }
+        buffer_add_text(&text, text.size == 0 ? "" : ", ");
+        buffer_add_text(&text, operation_name(operation->kind));
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            if (names[i] != NULL)
+                buffer_printf(&text, " %s", names[i]);
+        }
+    }
+    return buffer_finish(&text, commit->arena);
+}
+
+/* A stored reply is for those who may read every object in it. To say that there is none would invite a second commit.
+ */
+static bool check_readable(Call *call, Store *store, const char *reply)
+{
+    static const char *const KEYS[] = {"schema_id", "table_id", "view_id", "macro_id"};
+    const Sight *sight;
+    SeenObjects seen;
+    json_t *document;
+
+    if (!store_load_sight(store, call->arena, call->rights, &sight, &call->error))
+        return false;
+    if (sight == NULL)
+        return true;
+    if (!store_load_seen_objects(store, call->arena, sight, &seen, &call->error) ||
+        !reader_parse(call->arena, bytes_of(reply), SIZE_MAX, &document, &call->error))
+        return false;
+    json_t *results = json_object_get(document, "results");
+
+    for (size_t i = 0; i < json_array_size(results) * COUNT_OF(KEYS); i++) {
+        json_t *id = json_object_get(json_array_get(results, i / COUNT_OF(KEYS)), KEYS[i % COUNT_OF(KEYS)]);
+
+        if (id != NULL && !ids_contain(&seen.ids, json_integer_value(id))) {
+            error_fill(&call->error, ERROR_FORBIDDEN,
+                       "the key belongs to a commit that has landed and that you may not read");
+            return error_hint(&call->error, "if it is yours, delete none of its files");
+        }
+    }
+    return true;
+}
+
+static void send_reply(CommitCall *work)
+{
+    Buffer body = {0};
+
+    if (work->commit.replayed) {
+        http_add_header(work->call->request, "Idempotent-Replay", "true");
+        work->call->subject = arena_printf(work->call->arena, "replay of %s", work->call->subject);
+    } else {
+        work->call->snapshot = work->commit.snapshot;
+    }
+    buffer_add_text(&body, work->commit.reply);
+    call_reply(work->call, 200, &body);
+}
+
+static void replay_if_readable(Job *job)
+{
+    CommitCall *work = CONTAINER_OF(job, CommitCall, commit.done);
+    Call *call = work->call;
+    Store *store;
+    bool is_readable = store_acquire(call->lake->database, &store, &call->error);
+
+    if (is_readable) {
+        is_readable = check_readable(call, store, work->commit.reply);
+        store_release(store);
+    }
+    if (is_readable)
+        send_reply(work);
+    else
+        call_fail(call);
+}
+
 static void answer(Job *job)
 {
     CommitCall *work = CONTAINER_OF(job, CommitCall, commit.done);
-    Buffer body = {0};
+    Call *call = work->call;
 
-    metrics_count_commit(&work->call->lake->metrics, &work->commit);
-    if (work->commit.reply == NULL) {
-        call_fail(work->call);
-        return;
-    }
-    if (work->commit.replayed)
-        http_add_header(work->call->request, "Idempotent-Replay", "true");
-    buffer_add_text(&body, work->commit.reply);
-    call_reply(work->call, 200, &body);
+    metrics_count_commit(&call->lake->metrics, &work->commit);
+    job->run = replay_if_readable;
+    if (work->commit.reply == NULL)
+        call_fail(call);
+    else if (work->commit.replayed && !rights_cover_lake(call->rights, LEVEL_READ))
+        pool_submit(call->api->pool, job);
+    else
+        send_reply(work);
 }
 
 static void prepare_and_submit(Job *job)
@@ -77,9 +158,11 @@ bool start_commit(Call *call)
     Commit *commit = &work->commit;
 
     work->call = call;
-    *commit = (Commit){.arena = call->arena, .base_snapshot = NONE, .done.run = answer, .error = &call->error};
+    *commit = (Commit){
+        .arena = call->arena, .rights = call->rights, .base_snapshot = NONE, .done.run = answer, .error = &call->error};
     if (!decode_commit(call->body, commit, &call->error) || !read_key(call, commit))
         return false;
+    call->subject = describe_operations(commit);
     if (commit_needs_preparing(commit)) {
         commit->done.run = prepare_and_submit;
         pool_submit(call->api->pool, &commit->done);
@@ -94,6 +177,10 @@ bool read_commit(Call *call, Store *store, JsonWriter *out)
     const char *reply;
 
     if (!commit_look_up(store, call->arena, call->parameter, &reply, &call->error))
+        return false;
+    /* The look-up holds the writers' lock. */
+    store_rollback(store);
+    if (!check_readable(call, store, reply))
         return false;
     writer_raw(out, bytes_of(reply));
     return true;

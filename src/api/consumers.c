@@ -13,6 +13,11 @@ typedef struct {
     Snapshot head;
 } Target;
 
+static Level needed_level(const Call *call)
+{
+    return call->route->writes ? LEVEL_WRITE : LEVEL_READ;
+}
+
 static bool find_target(Call *call, Store *store, Target *target)
 {
     TableHistory history;
@@ -22,14 +27,17 @@ static bool find_target(Call *call, Store *store, Target *target)
         return error_set(&call->error, ERROR_INVALID_REQUEST, "give a table or a table_id");
     if ((target->name != NULL && !decode_object_name(call->arena, "table", target->name, &name, &call->error)) ||
         !get_chosen_snapshot(call, store, &(SnapshotChoice){.kind = AT_HEAD}, &target->head) ||
-        !feed_find_table(store, call->arena, target->name == NULL ? NULL : &name, target->id, target->head.id, &history,
-                         &call->error))
+        !feed_find_table(store, call->arena, call->rights, target->name == NULL ? NULL : &name, target->id,
+                         target->head.id, &history, &call->error))
         return false;
+    const TableVersion *newest = &history.versions.items[history.versions.count - 1];
+
     target->id = history.id;
-    return true;
+    return rights_check_table(call->rights, needed_level(call), &newest->schema.lineage, history.id, newest->text,
+                              &call->error);
 }
 
-/* An id alone is taken as it is, since consumers outlive their table. */
+/* With a grant on the whole lake, an id alone is taken as it is, since consumers outlive their table. */
 static bool find_queried_target(Call *call, Store *store, Target *target)
 {
     const char *id = call_query(call, "table_id");
@@ -37,7 +45,8 @@ static bool find_queried_target(Call *call, Store *store, Target *target)
     *target = (Target){.name = call_query(call, "table"), .id = NONE};
     if (id != NULL && !text_to_count(id, &target->id))
         return error_set(&call->error, ERROR_INVALID_REQUEST, "table_id is a whole number, not \"%s\"", id);
-    if (target->name == NULL || find_target(call, store, target))
+    if ((target->name == NULL && rights_cover_lake(call->rights, needed_level(call))) ||
+        find_target(call, store, target))
         return true;
     call->error.pointer[0] = '\0';
     return false;
@@ -132,32 +141,17 @@ static bool remove_consumer(Call *call, Store *store, Consumers *removed, Error 
             error_set(error, ERROR_NOT_FOUND, "table %" PRId64 " has no consumer \"%s\"", target.id, call->parameter));
 }
 
-static void change_consumer(Job *job)
+bool change_consumer(Call *call, Store *store, JsonWriter *out)
 {
-    Call *call = CONTAINER_OF(job, Call, job);
     Consumers changed = {0};
-    Buffer body = {0};
-    Store *store;
-    bool succeeded = store_acquire(call->lake->database, &store, &call->error);
 
-    if (succeeded) {
-        succeeded = (text_equal(call->route->method, "POST") ? move_consumer : remove_consumer)(call, store, &changed,
-                                                                                                &call->error);
-        store_release(store);
-    }
-    if (!succeeded) {
-        call_fail(call);
-        return;
-    }
-    write_consumer(&(JsonWriter){.out = &body}, changed.items);
-    call_reply(call, 200, &body);
-}
-
-bool start_consumer_change(Call *call)
-{
-    if (!name_check(call->parameter, &call->error))
+    if (!name_check(call->parameter, &call->error) ||
+        !(text_equal(call->route->method, "POST") ? move_consumer : remove_consumer)(call, store, &changed,
+                                                                                     &call->error))
         return false;
-    call->job.run = change_consumer;
-    pool_submit(call->api->pool, &call->job);
+    VECTOR_EACH (consumer, &changed) {
+        call->subject = arena_printf(call->arena, "consumer %s of table %" PRId64, consumer->name, consumer->table_id);
+        write_consumer(out, consumer);
+    }
     return true;
 }

@@ -7,6 +7,17 @@
 /* Writes the elements of a list's array. */
 typedef bool PageWriter(Call *call, Store *store, const ObjectPage *page, int64_t snapshot, JsonWriter *out);
 
+static bool find_known_schema(Call *call, Store *store, const Sight *sight, const TextList *name, int64_t snapshot,
+                              Schema *schema)
+{
+    bool found = store_find_schema(store, call->arena, name, snapshot, schema, &call->error);
+
+    if (sight == NULL ||
+        (found ? ids_contain(&sight->known_schemas, schema->id) : !error_is_unknown_name(&call->error)))
+        return found;
+    return rights_hide_schema(name_join(call->arena, name, NULL), &call->error);
+}
+
 static bool read_list(Call *call, Store *store, ObjectKind kind, const char *key, PageWriter *write, JsonWriter *out)
 {
     const char *filter = call_query(call, "schema");
@@ -14,15 +25,17 @@ static bool read_list(Call *call, Store *store, ObjectKind kind, const char *key
     Schema schema = {.id = NONE};
     Page page;
     Snapshot snapshot;
+    const Sight *sight;
     ObjectPage found;
 
     if (filter != NULL && !schema_name_parse(call->arena, filter, &name, &call->error))
         return error_context(&call->error, "the query's schema");
     if (!page_begin(call, filter == NULL ? NULL : name_join(call->arena, &name, NULL), &page) ||
         !get_page_snapshot(call, store, &page, &snapshot) ||
-        (filter != NULL && !store_find_schema(store, call->arena, &name, snapshot.id, &schema, &call->error)))
+        !store_load_sight(store, call->arena, call->rights, &sight, &call->error) ||
+        (filter != NULL && !find_known_schema(call, store, sight, &name, snapshot.id, &schema)))
         return false;
-    ObjectQuery query = {kind, snapshot.id, schema.id, MAX_OF(page.start, 0), page.limit};
+    ObjectQuery query = {kind, snapshot.id, schema.id, MAX_OF(page.start, 0), page.limit, sight};
 
     if (!store_list_objects(store, call->arena, &query, &found, &call->error))
         return false;
@@ -125,7 +138,7 @@ bool read_views(Call *call, Store *store, JsonWriter *out)
 
 static void explain_missing_view(Call *call, Store *store, const ObjectName *name, int64_t schema_id, int64_t snapshot)
 {
-    ObjectQuery query = {OBJECT_VIEW, snapshot, schema_id, 0, SUGGESTION_CANDIDATES};
+    ObjectQuery query = {OBJECT_VIEW, snapshot, schema_id, 0, SUGGESTION_CANDIDATES, NULL};
     Suggestion suggestion = {.typed = name->name};
     ObjectPage others;
 
@@ -145,7 +158,9 @@ static bool find_view(Call *call, Store *store, const ObjectName *name, int64_t 
     NamedObject object;
 
     if (!store_find_schema(store, call->arena, &name->schema, snapshot, &schema, &call->error))
-        return false;
+        return rights_blur_absence(call->rights, name->text, &call->error);
+    if (rights_level(call->rights, &schema.lineage, NONE) == LEVEL_NONE)
+        return rights_hide_table(name->text, &call->error);
     store_read_named_object(store, schema.id, name->name, snapshot, &object);
     if (!store_flush(store, &call->error))
         return false;
@@ -155,8 +170,8 @@ static bool find_view(Call *call, Store *store, const ObjectName *name, int64_t 
     }
     if (!object.is_view)
         return error_set(&call->error, ERROR_TABLE_NOT_FOUND, "%s is a table, not a view", name->text);
-    return store_list_objects(store, call->arena, &(ObjectQuery){OBJECT_VIEW, snapshot, schema.id, object.id, 0}, page,
-                              &call->error);
+    return store_list_objects(store, call->arena, &(ObjectQuery){OBJECT_VIEW, snapshot, schema.id, object.id, 0, NULL},
+                              page, &call->error);
 }
 
 bool read_view(Call *call, Store *store, JsonWriter *out)

@@ -48,7 +48,12 @@ bool read_readiness(Call *call, Store *store, JsonWriter *out)
     for (const Lake *lake = call->api->lakes; lake < call->api->lakes + call->api->lake_count; lake++) {
         if (!probe_lake(lake, &call->error)) {
             call->error.code = ERROR_UNAVAILABLE;
-            return error_context(&call->error, "lake %s", lake->options->name);
+            error_prefix_message(&call->error, "lake %s", lake->options->name);
+            if (!call->api->options->authenticates)
+                return false;
+            /* Anyone may ask. */
+            call_log_failure(call);
+            return error_set(&call->error, ERROR_UNAVAILABLE, "a lake's database does not answer");
         }
     }
     write_ok(out);
@@ -57,10 +62,16 @@ bool read_readiness(Call *call, Store *store, JsonWriter *out)
 
 bool read_lakes(Call *call, Store *store, JsonWriter *out)
 {
-    int64_t count = (int64_t)call->api->lake_count;
+    VECTOR(const LakeOptions *) lakes = {0};
     Page page;
 
     (void)store;
+    for (const Lake *lake = call->api->lakes; lake < call->api->lakes + call->api->lake_count; lake++) {
+        if (call_sees_lake(call, lake))
+            *VECTOR_ADD(call->arena, &lakes) = lake->options;
+    }
+    int64_t count = (int64_t)lakes.count;
+
     if (!page_begin(call, NULL, &page))
         return false;
     int64_t at = MAX_OF(page.start, 0);
@@ -69,8 +80,8 @@ bool read_lakes(Call *call, Store *store, JsonWriter *out)
     writer_member_array(out, "lakes");
     for (int64_t written = 0; at < count && written < page.limit; at++, written++) {
         writer_begin_object(out);
-        writer_member_text(out, "name", call->api->lakes[at].options->name);
-        writer_member_bool(out, "read_only", call->api->lakes[at].options->read_only);
+        writer_member_text(out, "name", lakes.items[at]->name);
+        writer_member_bool(out, "read_only", lakes.items[at]->read_only);
         writer_end_object(out);
     }
     writer_end_array(out);

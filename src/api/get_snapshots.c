@@ -7,8 +7,9 @@
 #define BATCH_SIZE 2000
 
 typedef struct {
-    int64_t table_id; /* NONE takes every snapshot */
-    IdList namings;   /* the snapshots that created or renamed the table; changes_made has no id for those */
+    int64_t table_id;        /* NONE takes every snapshot */
+    IdList namings;          /* the snapshots that created or renamed the table; changes_made has no id for those */
+    const SeenObjects *seen; /* NULL for a caller who sees everything */
     IdRange unread;
     int64_t room;      /* in the page */
     int64_t allowance; /* of snapshots to look at */
@@ -41,6 +42,64 @@ static Changes changes_of(Arena *arena, const SnapshotRecord *record)
     return record->changes == NULL || record->changes[0] == '\0' ? (Changes){0} : changes_parse(arena, record->changes);
 }
 
+static bool load_seen(Call *call, Store *store, const SeenObjects **seen)
+{
+    const Sight *sight;
+
+    if (!store_load_sight(store, call->arena, call->rights, &sight, &call->error))
+        return false;
+    SeenObjects *loaded = sight == NULL ? NULL : ARENA_NEW(call->arena, SeenObjects);
+
+    *seen = loaded;
+    return sight == NULL || store_load_seen_objects(store, call->arena, sight, loaded, &call->error);
+}
+
+/* What a snapshot created is logged by its name alone. */
+static bool sees_creation(Store *store, Arena *arena, const SeenObjects *seen, int64_t snapshot, const Change *change,
+                          bool *sees, Error *error)
+{
+    size_t count;
+    const Naming *namings = RUN_OF(&seen->namings, snapshot, snapshot, &count);
+    Schema schema;
+
+    for (size_t i = 0; i < count && !*sees; i++) {
+        const char *name = namings[i].name;
+
+        if (name == NULL ? change->kind != CHANGE_CREATED_SCHEMA
+                         : change->kind == CHANGE_CREATED_SCHEMA ||
+                               !text_equal(name, change->name.items[change->name.count - 1]))
+            continue;
+        if (store_load_schema(store, arena, namings[i].schema_id, &schema, error))
+            *sees = text_equal(name_join(arena, &schema.name, name), name_join(arena, &change->name, NULL));
+        else if (!error_is_unknown_name(error))
+            return false;
+    }
+    return true;
+}
+
+/* Leaves out the changes that the caller may not see. If there are any, the author's words may be about those. */
+static bool censor(Store *store, Arena *arena, const SeenObjects *seen, SnapshotRecord *record, Changes *changes,
+                   Error *error)
+{
+    size_t kept = 0;
+
+    if (seen == NULL)
+        return true;
+    VECTOR_EACH (change, changes) {
+        bool sees = ids_contain(&seen->ids, change->id);
+
+        if (change->id == NONE && change->kind != CHANGE_UNKNOWN &&
+            !sees_creation(store, arena, seen, record->snapshot.id, change, &sees, error))
+            return false;
+        if (sees)
+            changes->items[kept++] = *change;
+    }
+    if (kept == 0 || kept < changes->count)
+        record->author = record->message = record->extra_info = NULL;
+    changes->count = kept;
+    return true;
+}
+
 static void write_record(Call *call, JsonWriter *out, const SnapshotRecord *record, const Changes *changes)
 {
     writer_begin_object(out);
@@ -63,14 +122,17 @@ bool read_snapshot(Call *call, Store *store, JsonWriter *out)
     SnapshotChoice choice = {.kind = AT_ID};
     Snapshot snapshot;
     SnapshotRecords records;
+    const SeenObjects *seen;
 
-    if (!get_snapshot_id(call, call->parameter, &choice.number) ||
+    if (!get_snapshot_id(call, call->parameter, &choice.number) || !load_seen(call, store, &seen) ||
         !get_chosen_snapshot(call, store, &choice, &snapshot) ||
         !store_list_snapshots(store, call->arena, (IdRange){snapshot.id, snapshot.id}, 1, &records, &call->error))
         return false;
     /* The transaction that found the snapshot still sees it. */
     Changes changes = changes_of(call->arena, &records.items[0]);
 
+    if (!censor(store, call->arena, seen, &records.items[0], &changes, &call->error))
+        return false;
     write_record(call, out, &records.items[0], &changes);
     return true;
 }
@@ -79,7 +141,7 @@ static bool narrow_to_table(Call *call, Store *store, const ObjectName *name, in
 {
     TableHistory history;
 
-    if (!store_find_table(store, call->arena, name, snapshot, &search->table_id, &call->error) ||
+    if (!store_find_table(store, call->arena, call->rights, name, snapshot, &search->table_id, &call->error) ||
         !store_load_table(store, call->arena, search->table_id, &history, &call->error))
         return false;
     VECTOR_EACH (version, &history.versions)
@@ -90,7 +152,9 @@ static bool narrow_to_table(Call *call, Store *store, const ObjectName *name, in
 
 static bool is_wanted(const Search *search, int64_t snapshot, const Changes *changes)
 {
-    if (search->table_id == NONE || ids_contain(&search->namings, snapshot))
+    if (search->table_id == NONE)
+        return search->seen == NULL || changes->count > 0;
+    if (ids_contain(&search->namings, snapshot))
         return true;
     /* Schemas, tables, views and macros draw their ids from one counter, so the kind does not matter. */
     VECTOR_EACH (change, changes) {
@@ -102,7 +166,7 @@ static bool is_wanted(const Search *search, int64_t snapshot, const Changes *cha
 
 static bool search_batch(Call *call, Store *store, Arena *scratch, Search *search, JsonWriter *out)
 {
-    int64_t size = search->table_id == NONE ? MIN_OF(search->room + 1, BATCH_SIZE) : BATCH_SIZE;
+    int64_t size = search->table_id == NONE && search->seen == NULL ? MIN_OF(search->room + 1, BATCH_SIZE) : BATCH_SIZE;
     SnapshotRecords records;
 
     if (!store_list_snapshots(store, scratch, search->unread, size, &records, &call->error))
@@ -110,6 +174,9 @@ static bool search_batch(Call *call, Store *store, Arena *scratch, Search *searc
     search->ended = (int64_t)records.count < size;
     VECTOR_EACH (record, &records) {
         Changes changes = changes_of(scratch, record);
+
+        if (!censor(store, scratch, search->seen, record, &changes, &call->error))
+            return false;
         bool wanted = is_wanted(search, record->snapshot.id, &changes);
 
         if (search->allowance == 0 || (wanted && search->room == 0)) {
@@ -158,7 +225,8 @@ bool read_snapshots(Call *call, Store *store, JsonWriter *out)
                      .allowance = SEARCH_LIMIT,
                      .next_start = NONE};
 
-    if (table != NULL && !narrow_to_table(call, store, &name, newest.id, &search))
+    if (!load_seen(call, store, &search.seen) ||
+        (table != NULL && !narrow_to_table(call, store, &name, newest.id, &search)))
         return false;
     writer_begin_object(out);
     if (!write_found(call, store, &search, out))

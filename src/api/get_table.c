@@ -81,7 +81,7 @@ bool read_table(Call *call, Store *store, JsonWriter *out)
 
     if (!object_name_parse(call->arena, call->parameter, &name, error) ||
         !get_queried_snapshot(call, store, &snapshot) ||
-        !store_find_table(store, call->arena, &name, snapshot.id, &id, error) ||
+        !store_find_table(store, call->arena, call->rights, &name, snapshot.id, &id, error) ||
         !store_load_table(store, call->arena, id, &history, error))
         return false;
     if (!history_table_at(call->arena, &history, snapshot.id, &table))

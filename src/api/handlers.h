@@ -11,7 +11,10 @@ Reader read_schemas, read_tables, read_table, read_views, read_view, read_macros
 Reader read_tags;
 Starter start_plan, start_commit;
 Reader read_commit;
-Starter start_changes, start_consumer_change;
+Starter start_changes;
 Reader read_consumers;
+Changer change_consumer;
+Reader read_caller, read_tokens, read_grants;
+Changer create_token, revoke_token, add_grant, remove_grant;
 
 #endif

@@ -25,6 +25,7 @@ void metrics_count_commit(LakeMetrics *metrics, const Commit *commit)
 
 /* The family whose samples are being written. */
 typedef struct {
+    const Call *call;
     Api *api;
     Arena *arena;
     Buffer out;
@@ -145,7 +146,7 @@ static void write_lakes(Page *page)
     for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
         begin(page, FAMILIES[i].name, FAMILIES[i].type, FAMILIES[i].help);
         for (const Lake *lake = page->api->lakes; lake < page->api->lakes + page->api->lake_count; lake++) {
-            if (lake->committer != NULL || !FAMILIES[i].needs_committer)
+            if (call_sees_lake(page->call, lake) && (lake->committer != NULL || !FAMILIES[i].needs_committer))
                 FAMILIES[i].write(page, lake, metrics_label(page->arena, "", "lake", lake->options->name));
         }
     }
@@ -154,7 +155,7 @@ static void write_lakes(Page *page)
 bool start_metrics(Call *call)
 {
     Api *api = call->api;
-    Page page = {.api = api, .arena = call->arena};
+    Page page = {.call = call, .api = api, .arena = call->arena};
     PoolUse use = pool_use(api->pool);
 
     begin(&page, "tarn_build_info", "gauge", "Always 1.");

@@ -41,6 +41,15 @@ static const struct {
     {"restore_table", OP_RESTORE_TABLE, "table! table_id to_snapshot to_timestamp to_tag"},
 };
 
+const char *operation_name(OperationKind kind)
+{
+    for (size_t i = 0; i < COUNT_OF(OPERATIONS); i++) {
+        if (OPERATIONS[i].kind == kind)
+            return OPERATIONS[i].name;
+    }
+    return "other";
+}
+
 /* The members that need more decoding than their JSON type. */
 typedef struct {
     const char *op, *schema, *table;

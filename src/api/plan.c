@@ -78,7 +78,7 @@ static void write_piece(Job *job)
         if (!answer_whole(work, step))
             http_stream_begin(call->request, JSON_CONTENT_TYPE, &work->stream, &work->piece);
     } else if (step == STEP_FAILED) {
-        log_write(LOG_ERROR, "a plan broke off: %s", call->error.message);
+        call_log_failure(call);
         work->broke_off = true;
         http_stream_fail(call->request);
     } else {
@@ -152,6 +152,8 @@ bool start_plan(Call *call)
     work->call = call;
     if (!decode_plan(call->arena, call->body, call->lake->storage, request, &call->error))
         return false;
+    VECTOR_EACH (scan, &request->scans)
+        scan->rights = call->rights;
     work->moment.choice = request->choice;
     work->plan = plan_new(call->lake->planner, call->arena, &work->moment, request->scans.items, request->scans.count);
     work->writer = plan_writer_new(call->arena, work->plan, &work->moment.snapshot, request->manners,

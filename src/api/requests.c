@@ -68,7 +68,8 @@ bool decode_plan(Arena *arena, json_t *body, const Storage *storage, PlanRequest
 }
 
 /* Reads `require` or `reads`, whose items differ in what they call their filter. */
-static bool decode_conditions(Arena *arena, const char *key, json_t *array, ScanRequests *requests, Error *error)
+static bool decode_conditions(Arena *arena, const Rights *rights, const char *key, json_t *array,
+                              ScanRequests *requests, Error *error)
 {
     bool is_requirement = text_equal(key, "require");
     const char *filter_key = is_requirement ? "no_rows_match" : "filter";
@@ -87,6 +88,7 @@ static bool decode_conditions(Arena *arena, const char *key, json_t *array, Scan
         };
 
         request->table_id = request->since = NONE;
+        request->rights = rights;
         if (!reader_read_members(json_array_get(array, i), members, COUNT_OF(members), error) ||
             !decode_object_name(arena, "table", table, &request->table, error) ||
             !(filter_parse(arena, filter, &request->filter, error) || error_under_key(error, filter_key)))
@@ -126,6 +128,6 @@ bool decode_commit(json_t *body, Commit *commit, Error *error)
         if (!decode_operation(arena, json_array_get(operations, i), &commit->operations.items[i], error))
             return error_under_item(error, "operations", i);
     }
-    return decode_conditions(arena, "require", requirements, &commit->requirements, error) &&
-           decode_conditions(arena, "reads", reads, &commit->reads, error);
+    return decode_conditions(arena, commit->rights, "require", requirements, &commit->requirements, error) &&
+           decode_conditions(arena, commit->rights, "reads", reads, &commit->reads, error);
 }

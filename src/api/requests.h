@@ -13,7 +13,7 @@ typedef struct {
 
 /* `plan` is zeroed. `storage` signs the URLs of a scan that asks for them. */
 bool decode_plan(Arena *arena, json_t *body, const Storage *storage, PlanRequest *plan, Error *error);
-/* `commit` has its arena, and a `base_snapshot` of NONE. */
+/* `commit` has its arena, its rights, and a `base_snapshot` of NONE. */
 bool decode_commit(json_t *body, Commit *commit, Error *error);
 
 #endif

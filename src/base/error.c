@@ -56,6 +56,7 @@ void error_fill(Error *error, ErrorCode code, const char *format, ...)
     va_end(arguments);
     memcpy(error->message, message, strlen(message) + 1);
     error->code = code;
+    error->is_absence = false;
     error->sqlstate[0] = error->hint[0] = error->pointer[0] = '\0';
 }
 

@@ -37,6 +37,21 @@ static const char *value_of(const Sources *sources, SettingId id)
     return source < SOURCE_COUNT ? sources->layers[source].values[id] : SETTINGS[id].fallback;
 }
 
+static TextList list_of(const Sources *sources, SettingId id)
+{
+    size_t source = strongest(sources, id);
+
+    return source < SOURCE_COUNT ? sources->layers[source].lists[id] : (TextList){0};
+}
+
+static bool is_on(const Sources *sources, SettingId id)
+{
+    const char *value = value_of(sources, id);
+    bool on = false;
+
+    return value != NULL && parse_switch(value, &on, &(Error){0}) && on;
+}
+
 /* What speaks of one lake. `section` may be NULL. */
 static Sources sources_of_lake(const Sources *all, const LakeSection *section)
 {
@@ -79,8 +94,7 @@ static bool read_s3(Arena *arena, const Sources *sources, S3Options *s3, Error *
 static bool add_lake(Arena *arena, const Sources *sources, const char *name, Config *config, Error *error)
 {
     LakeOptions *lake = VECTOR_ADD(arena, &config->api.lakes);
-    size_t paths_source = strongest(sources, SETTING_ALLOW_PATH);
-    const char *read_only = value_of(sources, SETTING_READ_ONLY);
+    TextList grants = list_of(sources, SETTING_GRANT_CLAIM);
 
     lake->name = name;
     lake->database = value_of(sources, SETTING_DATABASE);
@@ -89,10 +103,15 @@ static bool add_lake(Arena *arena, const Sources *sources, const char *name, Con
     lake->data_path = value_of(sources, SETTING_DATA_PATH);
     if (lake->data_path != NULL && lake->data_path[strlen(lake->data_path) - 1] != '/')
         lake->data_path = arena_printf(arena, "%s/", lake->data_path);
-    if (paths_source < SOURCE_COUNT)
-        lake->allowed_paths = sources->layers[paths_source].allowed_paths;
-    return (read_only == NULL || parse_switch(read_only, &lake->read_only, error)) &&
-           read_s3(arena, sources, &lake->s3, error);
+    lake->allowed_paths = list_of(sources, SETTING_ALLOW_PATH);
+    lake->read_only = is_on(sources, SETTING_READ_ONLY);
+    if (grants.count > 0 && config->api.oidc.issuer == NULL)
+        return error_set(error, ERROR_INVALID_REQUEST, "--grant-claim needs --oidc-issuer");
+    VECTOR_EACH (grant, &grants) {
+        if (!parse_claim_grant(arena, *grant, VECTOR_ADD(arena, &lake->claim_grants), error))
+            return false;
+    }
+    return read_s3(arena, sources, &lake->s3, error);
 }
 
 static bool refuse_unused(const Sources *sources, size_t weakest, const char *reason, Error *error)
@@ -157,12 +176,49 @@ static bool add_lakes(Arena *arena, const Sources *all, ConfigFile *file, Config
     return error_hint(error, "give --data-dir DIR, --database URL, or --config FILE with a lake in it");
 }
 
+static bool read_oidc(const Sources *all, ApiOptions *api, Error *error)
+{
+    OidcOptions *oidc = &api->oidc;
+
+    *oidc = (OidcOptions){value_of(all, SETTING_OIDC_ISSUER), value_of(all, SETTING_OIDC_AUDIENCE),
+                          value_of(all, SETTING_OIDC_KEYS_URL), value_of(all, SETTING_OIDC_CA_FILE)};
+    if (oidc->issuer == NULL && oidc->audience == NULL && oidc->keys_url == NULL && oidc->ca_file == NULL)
+        return true;
+    if (oidc->issuer == NULL || oidc->audience == NULL)
+        return error_set(error, ERROR_INVALID_REQUEST, "OIDC needs both --oidc-issuer and --oidc-audience");
+    if (value_of(all, SETTING_AUTH) != NULL && !api->authenticates)
+        return error_set(error, ERROR_INVALID_REQUEST, "--oidc-issuer needs authentication, and --auth is false");
+    api->authenticates = true;
+    return true;
+}
+
+static bool read_access(const Sources *all, Config *config, Error *error)
+{
+    ApiOptions *api = &config->api;
+
+    config->tls_cert = value_of(all, SETTING_TLS_CERT);
+    config->tls_key = value_of(all, SETTING_TLS_KEY);
+    api->authenticates = is_on(all, SETTING_AUTH);
+    api->public_metrics = is_on(all, SETTING_PUBLIC_METRICS);
+    api->allowed_hosts = list_of(all, SETTING_ALLOW_HOST);
+    api->allows_numeric_hosts = is_on(all, SETTING_INSECURE);
+    if ((config->tls_cert == NULL) != (config->tls_key == NULL))
+        return error_set(error, ERROR_INVALID_REQUEST, "give both --tls-cert and --tls-key");
+    if (!read_oidc(all, api, error))
+        return false;
+    if (api->authenticates || is_on(all, SETTING_INSECURE) || host_is_loopback(config->host))
+        return true;
+    error_fill(error, ERROR_FORBIDDEN, "without authentication, Tarn listens on loopback addresses only");
+    return error_hint(error,
+                      "add --auth; or --insecure, which lets anyone who reaches the port read and change the lake");
+}
+
 bool config_load(Arena *arena, int count, char *const *arguments, Config *config, Error *error)
 {
     Sources all = {0};
     ConfigFile file = {0};
 
-    *config = (Config){0};
+    *config = (Config){.argument_count = count, .arguments = arguments};
     if (!layer_read_flags(arena, count, arguments, &all.layers[FROM_FLAGS], error) ||
         !layer_read_environment(arena, &all.layers[FROM_ENVIRONMENT], error) ||
         !layer_read_aws_environment(arena, &all.layers[FROM_AWS_ENVIRONMENT], error))
@@ -178,5 +234,8 @@ bool config_load(Arena *arena, int count, char *const *arguments, Config *config
            parse_size(value_of(&all, SETTING_MAX_PARSER_MEMORY), &config->api.parser_memory_limit, error) &&
            parse_threads(value_of(&all, SETTING_WORKERS), &config->api.worker_count, error) &&
            parse_log_level(value_of(&all, SETTING_LOG_LEVEL), &config->log_level, error) &&
-           add_lakes(arena, &all, &file, config, error);
+           parse_log_format(value_of(&all, SETTING_LOG_FORMAT), &config->logs_json, error) &&
+           parse_count(value_of(&all, SETTING_MAX_REQUESTS), &config->api.request_limit, error) &&
+           parse_seconds(value_of(&all, SETTING_CLIENT_TIMEOUT), &config->client_timeout_seconds, error) &&
+           read_access(&all, config, error) && add_lakes(arena, &all, &file, config, error);
 }

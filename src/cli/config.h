@@ -9,9 +9,15 @@ typedef struct {
     const char *data_dir;
     const char *host;
     int port;
+    const char *tls_cert, *tls_key; /* both NULL, or neither */
     size_t body_limit;
+    int64_t client_timeout_seconds;
     LogLevel log_level;
+    bool logs_json;
     ApiOptions api;
+    /* So that it can be loaded again. */
+    int argument_count;
+    char *const *arguments;
 } Config;
 
 /* `arguments` are those after `serve`. The result lives in `arena`. No error repeats a connection string. */

@@ -108,7 +108,7 @@ static size_t describe_options(cfg_opt_t *options, bool of_lake)
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
         if (id == SETTING_CONFIG || (of_lake && SETTINGS[id].scope == SCOPE_SERVER))
             continue;
-        cfg_flag_t flags = CFGF_NODEFAULT | (id == SETTING_ALLOW_PATH ? CFGF_LIST : 0);
+        cfg_flag_t flags = CFGF_NODEFAULT | (SETTINGS[id].is_list ? CFGF_LIST : 0);
 
         options[count++] = (cfg_opt_t)CFG_STR_CB(setting_key(reading.arena, id), NULL, flags, on_value);
     }

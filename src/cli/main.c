@@ -2,11 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "config.h"
+#include "command.h"
 #include "serve.h"
 #include "settings.h"
-
-#define EXIT_USAGE 2
 
 static void print_help(Arena *arena, FILE *out)
 {
@@ -15,6 +13,9 @@ static void print_help(Arena *arena, FILE *out)
           "  tarn serve --data-dir DIR [FLAGS]   a private PostgreSQL and local storage, both inside DIR\n"
           "  tarn serve --database URL [FLAGS]   a lake in your own PostgreSQL\n"
           "  tarn serve --config FILE [FLAGS]    several lakes\n"
+          "  tarn token create NAME [FLAGS]      print a new API token; takes --grant and --expires\n"
+          "  tarn token list [FLAGS]             list the tokens and their grants\n"
+          "  tarn token revoke NAME [FLAGS]      remove a token\n"
           "  tarn routes                         list the HTTP routes\n"
           "  tarn --version\n"
           "  tarn --help\n\n"
@@ -25,7 +26,10 @@ static void print_help(Arena *arena, FILE *out)
                 setting->help,
                 setting->fallback != NULL ? arena_printf(arena, " (default %s)", setting->fallback) : "");
     fputs("\nEach flag has a variable, such as TARN_CACHE_SIZE, and a key in the file, such as cache_size.\n"
-          "Flags beat the environment, which beats the file.\n",
+          "Flags beat the environment, which beats the file.\n\n"
+          "The token commands find the lake by the same flags; --lake NAME picks one of several. --grant is LEVEL,\n"
+          "LEVEL:schema:NAME or LEVEL:table:NAME, with read, write or admin for LEVEL, and may be repeated.\n"
+          "--expires is a duration, a timestamp or never (default 90d).\n",
           out);
 }
 
@@ -38,14 +42,6 @@ static void print_routes(void)
     buffer_free(&routes);
 }
 
-static int report(const Error *error, int status)
-{
-    fprintf(stderr, "tarn: %s\n", error->message);
-    if (error->hint[0] != '\0')
-        fprintf(stderr, "hint: %s\n", error->hint);
-    return status;
-}
-
 static int refuse_command(const char *command)
 {
     Suggestion suggestion = {.typed = command};
@@ -53,12 +49,13 @@ static int refuse_command(const char *command)
 
     error_fill(&error, ERROR_INVALID_REQUEST, "unknown command %s", parse_is_plain_word(command) ? command : "");
     suggestion_offer(&suggestion, "serve");
+    suggestion_offer(&suggestion, "token");
     suggestion_offer(&suggestion, "routes");
     if (suggestion.best != NULL && suggestion.distance > 0)
         error_fill_hint(&error, "did you mean tarn %s?", suggestion.best);
     else
-        error_fill_hint(&error, "the commands are `tarn serve FLAGS` and `tarn routes`; see tarn --help");
-    return report(&error, EXIT_USAGE);
+        error_fill_hint(&error, "the server is `tarn serve FLAGS`; tarn --help lists the other commands");
+    return command_report(&error, EXIT_USAGE);
 }
 
 static int run_serve(Arena *arena, int count, char **arguments)
@@ -67,10 +64,11 @@ static int run_serve(Arena *arena, int count, char **arguments)
     Error error;
 
     if (!config_load(arena, count, arguments, &config, &error))
-        return report(&error, EXIT_USAGE);
+        return command_report(&error, EXIT_USAGE);
     log_set_level(config.log_level);
+    log_use_json(config.logs_json);
     (void)signal(SIGPIPE, SIG_IGN);
-    return serve(&config, &error) ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
+    return serve(&config, &error) ? EXIT_SUCCESS : command_report(&error, EXIT_FAILURE);
 }
 
 static bool asks_for_help(int count, char **arguments)
@@ -96,6 +94,8 @@ static int run(Arena *arena, int count, char **arguments)
         print_routes();
     else if (text_equal(arguments[1], "serve"))
         return run_serve(arena, count - 2, arguments + 2);
+    else if (text_equal(arguments[1], "token"))
+        return run_token(arena, count - 2, arguments + 2);
     else
         return refuse_command(arguments[1]);
     return EXIT_SUCCESS;

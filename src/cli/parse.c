@@ -1,7 +1,6 @@
 /* The kinds of value that settings take. */
 #include "settings.h"
 
-#include <arpa/inet.h>
 #include <confuse.h>
 #include <ctype.h>
 #include <errno.h>
@@ -13,6 +12,7 @@
 
 #define SECONDS_LIMIT 604800 /* a signed URL lasts a week at most */
 #define THREAD_LIMIT 256
+#define COUNT_LIMIT 1000000000
 #define SIZE_LIMIT 0x1p50
 
 static int find_word(const char *text, const char *const *words, size_t count)
@@ -54,14 +54,43 @@ bool parse_size(const char *text, size_t *size, Error *error)
     return error_set(error, ERROR_INVALID_REQUEST, "expected a size from 1 byte to 1024TB, such as 65536, 64MB or 1GB");
 }
 
-bool parse_threads(const char *text, size_t *count, Error *error)
+static bool parse_up_to(const char *text, int limit, size_t *count, Error *error)
 {
     int64_t number;
 
-    if (!text_to_count(text, &number) || number < 1 || number > THREAD_LIMIT)
-        return error_set(error, ERROR_INVALID_REQUEST, "expected a whole number from 1 to %d", THREAD_LIMIT);
+    if (!text_to_count(text, &number) || number < 1 || number > limit)
+        return error_set(error, ERROR_INVALID_REQUEST, "expected a whole number from 1 to %d", limit);
     *count = (size_t)number;
     return true;
+}
+
+bool parse_threads(const char *text, size_t *count, Error *error)
+{
+    return parse_up_to(text, THREAD_LIMIT, count, error);
+}
+
+bool parse_count(const char *text, size_t *count, Error *error)
+{
+    return parse_up_to(text, COUNT_LIMIT, count, error);
+}
+
+bool parse_log_format(const char *text, bool *is_json, Error *error)
+{
+    *is_json = text_same_name(text, "json");
+    return *is_json || text_same_name(text, "text") || error_set(error, ERROR_INVALID_REQUEST, "expected text or json");
+}
+
+bool parse_claim_grant(Arena *arena, const char *text, Grant *grant, Error *error)
+{
+    char *rest = arena_copy_text(arena, text);
+    const char *level = strsep(&rest, ":");
+    const char *claim = strsep(&rest, "=");
+
+    *grant =
+        (Grant){.id = NONE, .token_id = NONE, .claim = claim, .claim_value = rest, .schema_id = NONE, .table_id = NONE};
+    if (rest == NULL || rest[0] == '\0' || claim[0] == '\0')
+        return error_set(error, ERROR_INVALID_REQUEST, "expected LEVEL:CLAIM=VALUE, such as admin:groups=platform");
+    return level_parse(level, &grant->level, error);
 }
 
 bool parse_seconds(const char *text, int64_t *seconds, Error *error)
@@ -108,18 +137,6 @@ bool parse_log_level(const char *text, LogLevel *level, Error *error)
     return true;
 }
 
-static bool is_loopback(const char *host)
-{
-    struct in_addr v4;
-    struct in6_addr v6;
-
-    if (inet_pton(AF_INET, host, &v4) == 1)
-        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    if (inet_pton(AF_INET6, host, &v6) == 1)
-        return memcmp(&v6, &in6addr_loopback, sizeof v6) == 0;
-    return text_same_name(host, "localhost");
-}
-
 bool parse_address(Arena *arena, const char *text, const char **host, int *port, Error *error)
 {
     const char *colon = strrchr(text, ':');
@@ -133,10 +150,7 @@ bool parse_address(Arena *arena, const char *text, const char **host, int *port,
 
     *host = arena_copy_bytes(arena, (Bytes){text + bracket, (size_t)(colon - text) - 2 * bracket});
     *port = (int)number;
-    if (is_loopback(*host))
-        return true;
-    error_fill(error, ERROR_FORBIDDEN, "Tarn has no authentication, so it listens on loopback addresses only");
-    return error_hint(error, "use 127.0.0.1, [::1] or localhost");
+    return true;
 }
 
 static bool is_url(const char *text)

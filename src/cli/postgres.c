@@ -28,6 +28,7 @@ struct Postgres {
     const char *data_dir, *data_path, *connection_string;
     const char *socket_link; /* NULL if clients can name the cluster's folder itself */
     int lock;
+    bool is_another_tarns;
 
     pthread_t supervisor;
     pthread_mutex_t mutex; /* held to signal or reap `server`, so that a reused number is never signalled */
@@ -60,9 +61,19 @@ static bool claim_data_dir(Postgres *self, const char *data_dir, Error *error)
     self->lock = open(arena_printf(self->arena, "%s/tarn.lock", real), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (self->lock >= 0 && flock(self->lock, LOCK_EX | LOCK_NB) == 0)
         return true;
-    if (errno == EWOULDBLOCK)
+    self->is_another_tarns = errno == EWOULDBLOCK;
+    if (self->is_another_tarns)
         return error_set(error, ERROR_UNAVAILABLE, "%s is already in use by another Tarn", real);
     return error_set(error, ERROR_UNAVAILABLE, "cannot lock %s/tarn.lock: %s", real, strerror(errno));
+}
+
+static bool make_link(Postgres *self, const char *link, Error *error)
+{
+    unlink(link);
+    if (symlink(self->cluster.folder, link) != 0)
+        return error_set(error, ERROR_UNAVAILABLE, "cannot create the link %s: %s", link, strerror(errno));
+    self->socket_link = link;
+    return true;
 }
 
 /* The socket lies in the cluster's private folder. If that has an awkward name, clients reach it through a link. */
@@ -78,10 +89,8 @@ static bool choose_address(Postgres *self, Error *error)
 
         memcpy(&name, SHA256((const unsigned char *)host, size, digest), sizeof name);
         host = arena_printf(self->arena, "/tmp/tarn-%016" PRIx64, name);
-        unlink(host);
-        if (symlink(self->cluster.folder, host) != 0)
-            return error_set(error, ERROR_UNAVAILABLE, "cannot create the link %s: %s", host, strerror(errno));
-        self->socket_link = host;
+        if (!self->is_another_tarns && !make_link(self, host, error))
+            return false;
     }
     self->connection_string =
         arena_printf(self->arena, "host=%s port=" CLUSTER_PORT " dbname=postgres user=" CLUSTER_USER, host);
@@ -165,7 +174,7 @@ static void release(Postgres *self)
     arena_free(self->arena);
 }
 
-bool postgres_start(const char *data_dir, Postgres **postgres, Error *error)
+static bool start(const char *data_dir, bool may_join, Postgres **postgres, Error *error)
 {
     Arena *arena = arena_new();
     Postgres *self = ARENA_NEW(arena, Postgres);
@@ -176,9 +185,15 @@ bool postgres_start(const char *data_dir, Postgres **postgres, Error *error)
     /* libpq lets these outweigh or spoil a connection string that names a socket. */
     unsetenv("PGHOSTADDR");
     unsetenv("PGSERVICE");
-    if (!claim_data_dir(self, data_dir, error) || !cluster_prepare(arena, self->data_dir, &self->cluster, error) ||
-        !choose_address(self, error) || !cluster_start(&self->cluster, &self->server, error) ||
-        !wait_until_ready(self, error)) {
+    bool is_claimed = claim_data_dir(self, data_dir, error);
+
+    if (may_join && self->is_another_tarns) {
+        self->cluster.folder = arena_printf(arena, "%s/postgres", self->data_dir);
+        *postgres = self;
+        return choose_address(self, error);
+    }
+    if (!is_claimed || !cluster_prepare(arena, self->data_dir, &self->cluster, error) || !choose_address(self, error) ||
+        !cluster_start(&self->cluster, &self->server, error) || !wait_until_ready(self, error)) {
         release(self);
         return false;
     }
@@ -188,6 +203,16 @@ bool postgres_start(const char *data_dir, Postgres **postgres, Error *error)
     }
     *postgres = self;
     return true;
+}
+
+bool postgres_start(const char *data_dir, Postgres **postgres, Error *error)
+{
+    return start(data_dir, false, postgres, error);
+}
+
+bool postgres_start_or_join(const char *data_dir, Postgres **postgres, Error *error)
+{
+    return start(data_dir, true, postgres, error);
 }
 
 const char *postgres_connection_string(const Postgres *postgres)
@@ -208,6 +233,7 @@ void postgres_stop(Postgres *postgres)
     if (postgres->server != 0)
         kill(postgres->server, SIGINT);
     pthread_mutex_unlock(&postgres->mutex);
-    pthread_join(postgres->supervisor, NULL);
+    if (!postgres->is_another_tarns)
+        pthread_join(postgres->supervisor, NULL);
     release(postgres);
 }

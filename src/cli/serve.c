@@ -6,21 +6,23 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "postgres.h"
 
 #define CONNECTION_LIMIT 10000
-#define IDLE_TIMEOUT_SECONDS 60
 #define BODIES_IN_FLIGHT_FLOOR (256 * MEBIBYTE)
 #define BODIES_IN_FLIGHT_FACTOR 4
 
 static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 
 typedef struct {
+    const Config *config;
     Api *api;
     HttpServer *server; /* NULL once it has been told to stop */
     uv_signal_t signals[COUNT_OF(STOP_SIGNALS)];
+    uv_signal_t hangup;
 } Running;
 
 static void handle_stop_signals(void (*handler)(int))
@@ -53,7 +55,9 @@ static void on_stopped(void *context)
 
     for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++)
         uv_close((uv_handle_t *)&running->signals[i], NULL);
+    uv_close((uv_handle_t *)&running->hangup, NULL);
     handle_stop_signals(SIG_IGN);
+    (void)signal(SIGHUP, SIG_IGN);
 }
 
 static void on_stop_signal(uv_signal_t *handle, int number)
@@ -63,9 +67,59 @@ static void on_stop_signal(uv_signal_t *handle, int number)
     if (running->server == NULL)
         return;
     log_write(LOG_INFO, "stopping on SIG%s", sigabbrev_np(number));
+    (void)sd_notify(0, "STOPPING=1");
     api_stop_waiting(running->api);
     http_stop(running->server, on_stopped, running);
     running->server = NULL;
+}
+
+static bool load_certificate(const Config *config, HttpCertificate **certificate, Error *error)
+{
+    *certificate = NULL;
+    return config->tls_cert == NULL || http_load_certificate(config->tls_cert, config->tls_key, certificate, error);
+}
+
+/* Changes nothing unless all of it can be read. */
+static bool reload(const Running *running, Arena *arena, Error *error)
+{
+    const Config *started = running->config;
+    HttpCertificate *certificate;
+    Config config;
+
+    if (!config_load(arena, started->argument_count, started->arguments, &config, error))
+        return false;
+    if ((config.tls_cert == NULL) != (started->tls_cert == NULL) ||
+        config.api.authenticates != started->api.authenticates ||
+        !text_equal(config.api.oidc.issuer, started->api.oidc.issuer) ||
+        !text_equal(config.api.oidc.audience, started->api.oidc.audience))
+        return error_set(error, ERROR_INVALID_REQUEST,
+                         "turning TLS or authentication on or off, or changing the OIDC provider, needs a restart");
+    if (!load_certificate(&config, &certificate, error))
+        return false;
+    if (certificate != NULL)
+        http_replace_certificate(running->server, certificate);
+    api_reload(running->api, &config.api);
+    log_set_level(config.log_level);
+    return true;
+}
+
+static void on_hangup(uv_signal_t *handle, int number)
+{
+    const Running *running = handle->data;
+    Error error;
+
+    (void)number;
+    if (running->server == NULL)
+        return;
+    Arena *arena = arena_new();
+
+    (void)sd_notify(0, "RELOADING=1");
+    if (reload(running, arena, &error))
+        log_write(LOG_INFO, "reloaded the certificate, the grants and the log level");
+    else
+        log_write(LOG_ERROR, "nothing was reloaded: %s", error.message);
+    (void)sd_notify(0, "READY=1");
+    arena_free(arena);
 }
 
 static void announce(const Config *config, int port)
@@ -75,7 +129,13 @@ static void announce(const Config *config, int port)
     if (config->data_dir != NULL)
         printf("tarn: to open this lake in DuckDB: ATTACH 'ducklake:postgres:%s' AS lake;\n",
                config->api.lakes.items[0].database);
-    printf("tarn: listening on http://%s%s%s:%d\n", is_v6 ? "[" : "", config->host, is_v6 ? "]" : "", port);
+    if (!host_is_loopback(config->host) && !config->api.authenticates)
+        log_write(LOG_WARNING, "there is no authentication: anyone who reaches the port can read and change the lake");
+    else if (!host_is_loopback(config->host) && config->tls_cert == NULL)
+        log_write(LOG_WARNING, "there is no TLS: tokens cross the network in the clear unless a proxy encrypts them");
+    (void)sd_notify(0, "READY=1");
+    printf("tarn: listening on %s://%s%s%s:%d\n", config->tls_cert == NULL ? "http" : "https", is_v6 ? "[" : "",
+           config->host, is_v6 ? "]" : "", port);
     fflush(stdout);
 }
 
@@ -87,17 +147,19 @@ static bool serve_http(const Config *config, Api *api, unsigned connection_limit
         .body_limit = config->body_limit,
         .bodies_in_flight_limit = MAX_OF(config->body_limit * BODIES_IN_FLIGHT_FACTOR, BODIES_IN_FLIGHT_FLOOR),
         .connection_limit = connection_limit,
-        .idle_timeout_seconds = IDLE_TIMEOUT_SECONDS,
+        .idle_timeout_seconds = (unsigned)config->client_timeout_seconds,
         .handler = api_handle,
         .context = api,
+        .vouch = config->api.authenticates ? api_vouch : NULL,
     };
-    Running running = {.api = api};
+    Running running = {.config = config, .api = api};
     uv_loop_t loop;
     int status = uv_loop_init(&loop);
 
     if (status != 0)
         return error_set(error, ERROR_INTERNAL, "cannot start the event loop: %s", uv_strerror(status));
-    bool started = http_start(&loop, &options, &running.server, error);
+    bool started =
+        load_certificate(config, &options.certificate, error) && http_start(&loop, &options, &running.server, error);
 
     if (started) {
         for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++) {
@@ -105,7 +167,11 @@ static bool serve_http(const Config *config, Api *api, unsigned connection_limit
             running.signals[i].data = &running;
             uv_signal_start(&running.signals[i], on_stop_signal, STOP_SIGNALS[i]);
         }
+        uv_signal_init(&loop, &running.hangup);
+        running.hangup.data = &running;
+        uv_signal_start(&running.hangup, on_hangup, SIGHUP);
         announce(config, http_port(running.server));
+        log_detach();
         uv_run(&loop, UV_RUN_DEFAULT);
     }
     uv_loop_close(&loop);
@@ -119,6 +185,7 @@ bool serve(Config *config, Error *error)
     Api *api;
 
     handle_stop_signals(abandon_start);
+    (void)signal(SIGHUP, SIG_IGN);
     if (config->data_dir != NULL) {
         if (!postgres_start(config->data_dir, &postgres, error))
             return false;
@@ -133,5 +200,6 @@ bool serve(Config *config, Error *error)
     }
     if (postgres != NULL)
         postgres_stop(postgres);
+    log_flush();
     return served;
 }

@@ -17,7 +17,7 @@ const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_READ_ONLY] = {"read-only", "", KIND_SWITCH, SCOPE_EVERY_LAKE, NULL,
                            "refuse commits and change nothing in the database"},
     [SETTING_ALLOW_PATH] = {"allow-path", "PREFIX", KIND_PATH, SCOPE_EVERY_LAKE, NULL,
-                            "also accept files under PREFIX; may be repeated"},
+                            "also accept files under PREFIX; may be repeated", true},
     [SETTING_FORMAT_VERSION] = {"format-version", "VERSION", KIND_FORMAT, SCOPE_EVERY_LAKE, NULL,
                                 "the DuckLake format of a new lake (default 1.0)"},
     [SETTING_S3_ENDPOINT] = {"s3-endpoint", "URL", KIND_ENDPOINT, SCOPE_EVERY_LAKE, NULL,
@@ -39,13 +39,38 @@ const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_PRESIGN_SECONDS] = {"presign-seconds", "SECONDS", KIND_SECONDS, SCOPE_EVERY_LAKE, "900",
                                  "how long a plan's signed URLs last"},
     [SETTING_LISTEN] = {"listen", "HOST:PORT", KIND_ADDRESS, SCOPE_SERVER, "127.0.0.1:7474",
-                        "a loopback address; port 0 picks a free one"},
+                        "beyond loopback it needs --auth; port 0 picks a free one"},
+    [SETTING_TLS_CERT] = {"tls-cert", "FILE", KIND_PATH, SCOPE_SERVER, NULL,
+                          "serve HTTPS with this PEM certificate chain"},
+    [SETTING_TLS_KEY] = {"tls-key", "FILE", KIND_PATH, SCOPE_SERVER, NULL, "its private key"},
+    [SETTING_AUTH] = {"auth", "", KIND_SWITCH, SCOPE_SERVER, NULL, "require a token, and hold callers to their grants"},
+    [SETTING_OIDC_ISSUER] = {"oidc-issuer", "URL", KIND_PROVIDER_URL, SCOPE_SERVER, NULL,
+                             "also accept this provider's JWTs; implies --auth"},
+    [SETTING_OIDC_AUDIENCE] = {"oidc-audience", "NAME", KIND_TEXT, SCOPE_SERVER, NULL,
+                               "the audience that a JWT must name"},
+    [SETTING_OIDC_KEYS_URL] = {"oidc-keys-url", "URL", KIND_PROVIDER_URL, SCOPE_SERVER, NULL,
+                               "the provider's key set, if it has no discovery document"},
+    [SETTING_OIDC_CA_FILE] = {"oidc-ca-file", "FILE", KIND_PATH, SCOPE_SERVER, NULL,
+                              "certificates to trust for the provider"},
+    [SETTING_GRANT_CLAIM] = {"grant-claim", "GRANT", KIND_CLAIM_GRANT, SCOPE_EVERY_LAKE, NULL,
+                             "LEVEL:CLAIM=VALUE on the whole lake; may be repeated", true},
+    [SETTING_PUBLIC_METRICS] = {"public-metrics", "", KIND_SWITCH, SCOPE_SERVER, NULL,
+                                "serve /metrics without a token"},
+    [SETTING_INSECURE] = {"insecure", "", KIND_SWITCH, SCOPE_SERVER, NULL,
+                          "listen beyond loopback without authentication"},
+    [SETTING_ALLOW_HOST] = {"allow-host", "NAME", KIND_HOST, SCOPE_SERVER, NULL,
+                            "a Host to accept without authentication; may be repeated", true},
     [SETTING_CACHE_SIZE] = {"cache-size", "SIZE", KIND_SIZE, SCOPE_SERVER, "1GB", "memory for table indexes"},
     [SETTING_WORKERS] = {"workers", "COUNT", KIND_THREADS, SCOPE_SERVER, "8",
                          "threads for work that waits on PostgreSQL or files"},
     [SETTING_MAX_BODY] = {"max-body", "SIZE", KIND_SIZE, SCOPE_SERVER, "64MB", "the largest request body"},
     [SETTING_MAX_PARSER_MEMORY] = {"max-parser-memory", "SIZE", KIND_SIZE, SCOPE_SERVER, "1GB",
                                    "memory for parsing one request's JSON"},
+    [SETTING_MAX_REQUESTS] = {"max-requests", "COUNT", KIND_COUNT, SCOPE_SERVER, "4096",
+                              "requests in progress, past which the answer is 503"},
+    [SETTING_CLIENT_TIMEOUT] = {"client-timeout", "SECONDS", KIND_SECONDS, SCOPE_SERVER, "60",
+                                "how long a client may be silent"},
+    [SETTING_LOG_FORMAT] = {"log-format", "FORMAT", KIND_LOG_FORMAT, SCOPE_SERVER, "text", "text or json"},
     [SETTING_LOG_LEVEL] = {"log-level", "LEVEL", KIND_LOG_LEVEL, SCOPE_SERVER, "info", "debug, info, warning or error"},
 };
 
@@ -102,6 +127,17 @@ static bool check_value(Arena *arena, SettingKind kind, const char *text, Error 
         return parse_url_style(text, &(S3Style){S3_STYLE_AUTOMATIC}, error);
     case KIND_SECONDS:
         return parse_seconds(text, &(int64_t){0}, error);
+    case KIND_COUNT:
+        return parse_count(text, &(size_t){0}, error);
+    case KIND_LOG_FORMAT:
+        return parse_log_format(text, &(bool){false}, error);
+    case KIND_PROVIDER_URL:
+        return issuer_check_url(text, error);
+    case KIND_CLAIM_GRANT:
+        return parse_claim_grant(arena, text, &(Grant){0}, error);
+    case KIND_HOST:
+        return text[0] == '[' || strpbrk(text, ":/* ") == NULL ||
+               error_set(error, ERROR_INVALID_REQUEST, "expected one host's name, without a scheme or a port");
     default:
         return true;
     }
@@ -119,8 +155,8 @@ bool layer_set(Arena *arena, Layer *layer, SettingId id, const char *text, const
     if ((id == SETTING_DATA_DIR || id == SETTING_CONFIG) && value[0] != '/')
         return error_set(error, ERROR_INVALID_REQUEST, "expected a local path, not a URL");
     layer->values[id] = value;
-    if (id == SETTING_ALLOW_PATH)
-        *VECTOR_ADD(arena, &layer->allowed_paths) = value;
+    if (SETTINGS[id].is_list)
+        *VECTOR_ADD(arena, &layer->lists[id]) = value;
     return true;
 }
 
@@ -170,8 +206,8 @@ bool layer_read_environment(Arena *arena, Layer *layer, Error *error)
         const char *name = variable_name(arena, id);
         char *rest = arena_copy_text(arena, getenv(name));
 
-        /* Commas part the paths, since a URL holds a colon. */
-        for (const char *value; (value = strsep(&rest, id == SETTING_ALLOW_PATH ? "," : "")) != NULL;) {
+        /* Commas part the items of a list, since a URL holds a colon. */
+        for (const char *value; (value = strsep(&rest, SETTINGS[id].is_list ? "," : "")) != NULL;) {
             if (value[0] != '\0' && !layer_set(arena, layer, id, value, NULL, error))
                 return error_context(error, "%s", name);
         }

@@ -2,6 +2,7 @@
 #ifndef TARN_CLI_SETTINGS_H
 #define TARN_CLI_SETTINGS_H
 
+#include "tarn/auth.h"
 #include "tarn/storage.h"
 
 typedef enum {
@@ -23,11 +24,25 @@ typedef enum {
     SETTING_S3_TIMEOUT,
     SETTING_PRESIGN_SECONDS,
     SETTING_LISTEN,
+    SETTING_TLS_CERT,
+    SETTING_TLS_KEY,
+    SETTING_AUTH,
+    SETTING_OIDC_ISSUER,
+    SETTING_OIDC_AUDIENCE,
+    SETTING_OIDC_KEYS_URL,
+    SETTING_OIDC_CA_FILE,
+    SETTING_GRANT_CLAIM,
+    SETTING_PUBLIC_METRICS,
+    SETTING_INSECURE,
+    SETTING_ALLOW_HOST,
     SETTING_CACHE_SIZE,
     SETTING_WORKERS,
     SETTING_MAX_BODY,
     SETTING_MAX_PARSER_MEMORY,
+    SETTING_MAX_REQUESTS,
+    SETTING_CLIENT_TIMEOUT,
     SETTING_LOG_LEVEL,
+    SETTING_LOG_FORMAT,
     SETTING_COUNT,
 } SettingId;
 
@@ -46,6 +61,11 @@ typedef enum {
     KIND_KEY,
     KIND_URL_STYLE,
     KIND_SECONDS,
+    KIND_COUNT,
+    KIND_LOG_FORMAT,
+    KIND_PROVIDER_URL,
+    KIND_CLAIM_GRANT,
+    KIND_HOST,
 } SettingKind;
 
 typedef enum {
@@ -61,14 +81,15 @@ typedef struct {
     SettingScope scope;
     const char *fallback;
     const char *help;
+    bool is_list;
 } Setting;
 
 extern const Setting SETTINGS[SETTING_COUNT];
 
 /* What one source says. Every value has passed its check, and paths are absolute. */
 typedef struct {
-    const char *values[SETTING_COUNT]; /* NULL if not set; of allow-path, the last */
-    TextList allowed_paths;
+    const char *values[SETTING_COUNT]; /* NULL if not set; of a list, the last */
+    TextList lists[SETTING_COUNT];
 } Layer;
 
 typedef struct {
@@ -97,6 +118,10 @@ bool config_file_read(Arena *arena, const char *path, ConfigFile *file, Error *e
 bool parse_switch(const char *text, bool *on, Error *error);
 bool parse_size(const char *text, size_t *size, Error *error);
 bool parse_threads(const char *text, size_t *count, Error *error);
+bool parse_count(const char *text, size_t *count, Error *error);
+bool parse_log_format(const char *text, bool *is_json, Error *error);
+/* LEVEL:CLAIM=VALUE */
+bool parse_claim_grant(Arena *arena, const char *text, Grant *grant, Error *error);
 bool parse_log_level(const char *text, LogLevel *level, Error *error);
 bool parse_address(Arena *arena, const char *text, const char **host, int *port, Error *error);
 bool parse_path(Arena *arena, const char *text, const char *folder, const char **path, Error *error);

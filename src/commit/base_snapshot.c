@@ -50,11 +50,11 @@ static bool explain_absence(Draft *draft, const ObjectName *name, Error *error)
     int64_t id;
     Error earlier;
 
-    if (base == NONE || (error->code != ERROR_TABLE_NOT_FOUND && error->code != ERROR_SCHEMA_NOT_FOUND))
+    if (base == NONE || !error_is_unknown_name(error))
         return false;
-    if (!store_find_table(draft->store, draft->arena, name, base, &id, &earlier) ||
+    if (!store_find_table(draft->store, draft->arena, draft->commit->rights, name, base, &id, &earlier) ||
         !store_load_table(draft->store, draft->arena, id, &history, &earlier)) {
-        if (earlier.code != ERROR_TABLE_NOT_FOUND && earlier.code != ERROR_SCHEMA_NOT_FOUND)
+        if (!error_is_unknown_name(&earlier))
             *error = earlier;
         return false;
     }

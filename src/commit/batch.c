@@ -1,6 +1,6 @@
 #include "batch.h"
 
-#include "append.h"
+#include "authorize.h"
 
 bool batch_can_share(const Commit *commit)
 {
@@ -75,7 +75,8 @@ static Verdict bind_shared(Workspace *workspace, const Batch *batch, Commit *com
     for (size_t i = 0; i < commit->operations.count; i++) {
         Append *append = &bound->appends[i];
 
-        if (!append_bind(&draft, &commit->operations.items[i], append, commit->error)) {
+        if (!authorize_operation(&draft, &commit->operations.items[i], commit->error) ||
+            !append_bind(&draft, &commit->operations.items[i], append, commit->error)) {
             (void)error_under_item(commit->error, "operations", i);
             return VERDICT_ANSWERED;
         }

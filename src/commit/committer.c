@@ -33,9 +33,7 @@ void commit_prepare(Committer *committer, Commit *commit)
 
     /* A resend must get its first reply even if its files are gone by now, so a failure waits for the key's lookup. */
     for (size_t i = 0; i < commit->operations.count && !commit->prepare_failed; i++) {
-        commit->prepare_failed =
-            !import_read_footers(commit->arena, workspace->storage, database_data_path(workspace->database),
-                                 &commit->operations.items[i], commit->error);
+        commit->prepare_failed = !import_read_footers(workspace, commit, &commit->operations.items[i], commit->error);
         if (commit->prepare_failed)
             (void)error_under_item(commit->error, "operations", i);
     }

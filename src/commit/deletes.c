@@ -1,6 +1,8 @@
 /* Deleting from data files. Conflicts are decided on each file and position, not on the table. */
 #include "deletes.h"
 
+#include "authorize.h"
+
 /* How far back a message looks for the snapshot to blame. */
 #define RIVAL_SEARCH_LIMIT 100000
 
@@ -276,6 +278,7 @@ static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, Del
 bool apply_add_delete_files(Draft *draft, const Operation *operation, Error *error)
 {
     DeleteFile *files = ARENA_ARRAY(draft->arena, DeleteFile, operation->deletes.count);
+    TextList paths = {0};
     Targets targets;
     int64_t count = 0;
 
@@ -284,7 +287,12 @@ bool apply_add_delete_files(Draft *draft, const Operation *operation, Error *err
     for (size_t i = 0; i < operation->deletes.count; i++) {
         if (!bind_delete_file(&targets, &operation->deletes.items[i], &files[i], &count, error))
             return error_under_item(error, "files", i);
+        *VECTOR_ADD(draft->arena, &paths) =
+            storage_normalize_path(draft->arena, path_resolve(draft->arena, targets.table->version->path, files[i].path,
+                                                              files[i].path_is_relative));
     }
+    if (!confine_files(draft, targets.table, &paths, error))
+        return false;
     store_end_delete_files(draft->store, targets.table->id, &targets.ids, draft->next.id);
     for (size_t i = 0; i < operation->deletes.count; i++)
         store_add_delete_file(draft->store, targets.table->id, &files[i]);

@@ -183,6 +183,7 @@ bool draft_finish(Draft *draft, int64_t time, Error *error)
     writer_end_array(&writer);
     writer_end_object(&writer);
     commit->reply = buffer_finish(&reply, commit->arena);
+    commit->snapshot = draft->next.id;
     if (commit->key != NULL)
         store_add_commit_record(draft->store, &(CommitRecord){commit->key, commit->request_hash, commit->reply},
                                 draft->next.id);

@@ -92,7 +92,7 @@ bool draft_check_requirements(Draft *draft, Error *error);
 bool draft_check_reads(Draft *draft, Error *error);
 /* Loads what those two will need. */
 void requirements_warm(Planner *planner, Commit *commit);
-bool import_read_footers(Arena *arena, const Storage *storage, const char *data_path, Operation *operation,
-                         Error *error);
+/* Uses only those members of the workspace that never change. */
+bool import_read_footers(const Workspace *workspace, Commit *commit, Operation *operation, Error *error);
 
 #endif

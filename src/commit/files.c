@@ -1,7 +1,7 @@
 /* append_files: checking what a writer says of its files. Storage is not touched. */
 #include <string.h>
 
-#include "append.h"
+#include "authorize.h"
 
 /* Keeps a table's totals, which are sums of these, far from overflow. */
 #define RECORD_LIMIT (INT64_C(1) << 40)
@@ -10,12 +10,15 @@
 bool files_locate(Draft *draft, const Table *table, const char *path, NewFile *file, Error *error)
 {
     Arena *arena = draft->arena;
+    const Storage *storage = draft->workspace->storage;
     const char *folder = table->version->path;
 
     if (path[0] == '\0' || path[strlen(path) - 1] == '/')
         return error_set(error, ERROR_INVALID_REQUEST, "\"%s\" is not the path of a file", path);
     file->location = storage_normalize_path(arena, path_resolve(arena, folder, path, !storage_path_is_absolute(path)));
-    if (!storage_check_path(draft->workspace->storage, arena, file->location, error))
+    if ((commit_is_confined(draft->commit) &&
+         !storage_check_path(storage_narrow(storage, arena, folder), arena, file->location, error)) ||
+        !storage_check_path(storage, arena, file->location, error))
         return false;
     /* Normalising a name inside the folder keeps the folder's last slash. */
     const char *inside = storage_normalize_path(arena, path_resolve(arena, folder, "x", true));
@@ -238,6 +241,8 @@ static bool bind_file(Draft *draft, const WorkTable *table, const FileSpec *spec
 
 bool files_bind(Draft *draft, const Operation *operation, Append *append, Error *error)
 {
+    TextList paths = {0};
+
     if (!append_check_column(draft, append->table, NULL, error))
         return false;
     for (size_t i = 0; i < operation->files.count; i++) {
@@ -247,6 +252,7 @@ bool files_bind(Draft *draft, const Operation *operation, Append *append, Error 
         file->position = i;
         if (!bind_file(draft, append->table, &operation->files.items[i], file, error))
             return error_under_item(error, "files", i);
+        *VECTOR_ADD(draft->arena, &paths) = file->location;
     }
-    return true;
+    return confine_files(draft, &append->table->table, &paths, error);
 }

@@ -1,5 +1,5 @@
 /* import_files: registering Parquet files that were written without the lake in mind. */
-#include "append.h"
+#include "authorize.h"
 #include "definitions.h"
 
 static bool create_if_missing(Draft *draft, const Operation *operation, Error *error)
@@ -130,6 +130,9 @@ bool apply_import_files(Draft *draft, const Operation *operation, Error *error)
         !draft_find_table(draft, operation, &append.table, error) ||
         !append_check_column(draft, append.table, NULL, error))
         return false;
+    if (commit_is_confined(draft->commit) && operation->imported_for != append.table->table.id)
+        return draft_conflict(draft, append.table->table.version->life.begin, error,
+                              "the name %s was given to another table", operation->table.text);
     store_read_mapping_ids(draft->store, draft->arena, append.table->table.id, &mapping_ids);
     if (!store_flush(draft->store, error))
         return false;

@@ -1,5 +1,5 @@
 /* Reading the footers of an import, before its commit joins the queue. */
-#include "append.h"
+#include "authorize.h"
 
 /* One read gets the whole footer of most files. */
 #define FIRST_READ_SIZE ((size_t)64 * 1024)
@@ -91,8 +91,8 @@ static bool find_files(Arena *arena, const Storage *storage, const char *pattern
            error_set(error, ERROR_TOO_LARGE, "an import is past the limit of %d files", STORAGE_GLOB_LIMIT);
 }
 
-bool import_read_footers(Arena *arena, const Storage *storage, const char *data_path, Operation *operation,
-                         Error *error)
+static bool find_all_files(Arena *arena, const Storage *storage, const char *data_path, Operation *operation,
+                           Error *error)
 {
     for (size_t i = 0; i < operation->paths.count; i++) {
         const char *path = operation->paths.items[i];
@@ -101,8 +101,75 @@ bool import_read_footers(Arena *arena, const Storage *storage, const char *data_
                         operation, error))
             return error_under_item(error, "paths", i);
     }
+    return true;
+}
+
+static bool find_writable_table(Store *store, Commit *commit, const Operation *operation, Table *table, Error *error)
+{
+    TableHistory *history = ARENA_NEW(commit->arena, TableHistory);
+    const ObjectName *name = &operation->table;
+    Snapshot head;
+    int64_t id;
+
+    store_begin_read(store);
+    if (!store_find_snapshot(store, &(SnapshotChoice){.kind = AT_HEAD}, &head, error))
+        return false;
+    if (!store_find_table(store, commit->arena, commit->rights, name, head.id, &id, error))
+        return error_is_unknown_name(error) &&
+               error_hint(error, "only an admin of the lake may import into a table that does not exist yet");
+    bool found = store_load_table(store, commit->arena, id, history, error) &&
+                 (history_table_at(commit->arena, history, head.id, table) || rights_hide_table(name->text, error));
+
+    return found &&
+           rights_check_table(commit->rights, LEVEL_WRITE, &table->version->schema.lineage, id, name->text, error);
+}
+
+/* Nothing outside the table's folder is listed or read, since even an error would tell of it. */
+static bool find_own_files(const Workspace *workspace, Store *store, Commit *commit, Operation *operation, Error *error)
+{
+    Arena *arena = commit->arena;
+    TextList paths = {0};
+    int64_t position;
+    Table table;
+
+    if (!find_writable_table(store, commit, operation, &table, error))
+        return error_under_key(error, "table");
+    const char *folder = table.version->path;
+
+    store_rollback(store);
+    operation->imported_for = table.id;
+    if (!storage_check_confined(workspace->storage, arena, folder,
+                                storage_normalize_path(arena, path_resolve(arena, folder, "*", true)), error) ||
+        !find_all_files(arena, storage_narrow(workspace->storage, arena, folder),
+                        database_data_path(workspace->database), operation, error))
+        return false;
+    VECTOR_EACH (file, &operation->imported)
+        *VECTOR_ADD(arena, &paths) = file->path;
+    return confine_paths(workspace->storage, store, arena, &table, &paths, &position, error) ||
+           (position != NONE && error_under_item(error, "paths", operation->imported.items[position].pattern));
+}
+
+static bool find_allowed_files(const Workspace *workspace, Commit *commit, Operation *operation, Error *error)
+{
+    Store *store;
+
+    if (!commit_is_confined(commit))
+        return find_all_files(commit->arena, workspace->storage, database_data_path(workspace->database), operation,
+                              error);
+    if (!store_acquire(workspace->database, &store, error))
+        return false;
+    bool found = find_own_files(workspace, store, commit, operation, error);
+
+    store_release(store);
+    return found;
+}
+
+bool import_read_footers(const Workspace *workspace, Commit *commit, Operation *operation, Error *error)
+{
+    if (operation->kind == OP_IMPORT_FILES && !find_allowed_files(workspace, commit, operation, error))
+        return false;
     for (size_t done = 0; done < operation->imported.count; done += FILES_PER_ROUND) {
-        if (!read_round(arena, storage, operation->imported.items + done,
+        if (!read_round(commit->arena, workspace->storage, operation->imported.items + done,
                         MIN_OF(operation->imported.count - done, FILES_PER_ROUND), error))
             return false;
     }

@@ -13,6 +13,13 @@ void workspace_mend_schema_versions(Workspace *workspace)
 
     if (!store_ready(store, &error))
         return;
+    store_read_write_state(store, &state);
+    if (!store_flush(store, &error))
+        return;
+    if (state.head.schema_version == workspace->mended.schema_version) {
+        workspace->mended = state.head;
+        return;
+    }
     store_begin_write(store);
     store_read_write_state(store, &state);
     if (store_commit_missing_schema_versions(store, &workspace->mended, &error))

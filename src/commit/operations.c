@@ -1,4 +1,5 @@
 /* Which function applies each kind of operation. */
+#include "authorize.h"
 #include "definitions.h"
 #include "deletes.h"
 #include "restore.h"
@@ -41,7 +42,7 @@ bool draft_apply_all(Draft *draft, Error *error)
         const Operation *operation = &draft->commit->operations.items[i];
 
         writer_begin_object(&draft->result);
-        if (!APPLIERS[operation->kind](draft, operation, error))
+        if (!authorize_operation(draft, operation, error) || !APPLIERS[operation->kind](draft, operation, error))
             return error_under_item(error, "operations", i);
         writer_end_object(&draft->result);
     }

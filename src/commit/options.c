@@ -210,6 +210,8 @@ bool apply_set_option(Draft *draft, const Operation *operation, Error *error)
         return error_set(error, ERROR_UNSUPPORTED, "require_commit_message applies to the whole lake only") ||
                error_under_key(error, table != NULL ? "table" : "schema");
     store_set_option(draft->store, schema.id, table == NULL ? NONE : table->table.id, option->name, value);
+    writer_optional_int(&draft->result, "schema_id", schema.id);
+    writer_optional_int(&draft->result, "table_id", table == NULL ? NONE : table->table.id);
     writer_member_text(&draft->result, "value", value);
     return true;
 }

@@ -3,6 +3,7 @@
  * snapshots added to the table and which deleted from it. Flushes and compactions are in neither set, so the files that
  * they move count only if they hold rows from those snapshots.
  */
+#include "authorize.h"
 #include "deletes.h"
 
 #define LOG_PAGE 50000
@@ -204,7 +205,8 @@ bool draft_check_reads(Draft *draft, Error *error)
     for (size_t i = 0; i < reads->count; i++) {
         WorkTable *table;
 
-        if (!draft_find_table(draft, &(Operation){.table = reads->items[i].table, .table_id = reads->items[i].table_id},
+        if (!authorize_reading(draft, &reads->items[i].table, error) ||
+            !draft_find_table(draft, &(Operation){.table = reads->items[i].table, .table_id = reads->items[i].table_id},
                               &table, error))
             return error_under_item(error, "reads", i);
         tables[i] = (Since){.draft = draft, .table = table, .base = &base, .last_delete = NONE};

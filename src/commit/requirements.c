@@ -62,8 +62,7 @@ static bool check_requirement(Draft *draft, Moment *moment, const ScanRequest *r
     if (plan_prepare(plan, NULL, error) == PLAN_READY) {
         holds = check_empty(draft->arena, plan_scan(plan, 0), error);
     } else {
-        holds = (error->code == ERROR_TABLE_NOT_FOUND || error->code == ERROR_SCHEMA_NOT_FOUND) &&
-                creates_table(draft->commit, &request->table);
+        holds = error_is_unknown_name(error) && creates_table(draft->commit, &request->table);
         error_rename_first_key(error, "filter", "no_rows_match");
     }
     plan_close(plan);

@@ -48,7 +48,7 @@ bool apply_drop_table(Draft *draft, const Operation *operation, Error *error)
         drop_table(draft, table);
         return true;
     }
-    if (!operation->if_exists || (error->code != ERROR_TABLE_NOT_FOUND && error->code != ERROR_SCHEMA_NOT_FOUND))
+    if (!operation->if_exists || !error_is_unknown_name(error))
         return false;
     if (error->code == ERROR_TABLE_NOT_FOUND && !find_holder(draft, &operation->table, &schema, &holder, &lookup)) {
         *error = lookup;

@@ -61,7 +61,7 @@ static bool load_table(Workspace *workspace, const ObjectName *name, int64_t sna
     InlinedTables inlined = {0};
     int64_t id;
 
-    if (!store_find_table(workspace->store, workspace->arena, name, snapshot, &id, error))
+    if (!store_find_table(workspace->store, workspace->arena, NULL, name, snapshot, &id, error))
         return false;
     store_read_inlined_tables(workspace->store, table->arena, id, &inlined);
     if (!store_load_table(workspace->store, table->arena, id, &table->history, error))

@@ -82,22 +82,22 @@ static void begin(HttpServer *server, int connection)
 
 void linger_refuse(HttpRequest *request, const Error *error)
 {
-    int connection = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     int status = error_http_status(error->code);
     Buffer body = {0};
     Buffer reply = {0};
 
+    reply_log_refusal(request, error);
     writer_error(&(JsonWriter){.out = &body}, error);
     buffer_add_char(&body, '\n');
     buffer_printf(&reply, "HTTP/1.1 %d %s\r\n", status, MHD_get_reason_phrase_for((unsigned)status));
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
         buffer_add_text(&reply, "Retry-After: " RETRY_AFTER_SECONDS "\r\n");
+    buffer_printf(&reply, REQUEST_ID_HEADER ": %s\r\n", request->id);
     buffer_printf(&reply, "Connection: close\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n",
                   body.size);
     buffer_add(&reply, body.data, body.size);
-    if (send(connection, reply.data, reply.size, MSG_DONTWAIT | MSG_NOSIGNAL) > 0 &&
-        request->server->linger_count < LINGER_COUNT_LIMIT)
-        begin(request->server, connection);
+    if (client_send_now(request->client, &reply) && request->server->linger_count < LINGER_COUNT_LIMIT)
+        begin(request->server, client_descriptor(request->client));
     buffer_free(&body);
     buffer_free(&reply);
 }

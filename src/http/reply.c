@@ -17,6 +17,7 @@ void reply_set_response(HttpRequest *request, int status, const char *content_ty
         abort();
     }
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, content_type);
+    MHD_add_response_header(response, REQUEST_ID_HEADER, request->id);
     /* The library leaves out a header that holds a line break. */
     VECTOR_EACH (header, &request->headers)
         MHD_add_response_header(response, header->name, header->value);
@@ -42,4 +43,16 @@ void http_reply_error(HttpRequest *request, const Error *error)
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
         http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_SECONDS);
     http_reply(request, status, "application/json", &body);
+}
+
+void reply_log_refusal(const HttpRequest *request, const Error *error)
+{
+    const LogField fields[] = {
+        LOG_TEXT("request_id", request->id),
+        LOG_TEXT("client", request->client->address),
+        LOG_NUMBER("status", error_http_status(error->code)),
+        LOG_TEXT("code", error_code_name(error->code)),
+    };
+
+    log_event(LOG_INFO, "audit", fields, COUNT_OF(fields));
 }

@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+#define REQUEST_ID_LIMIT 64
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:-"
+#define SMALL_BODY_BYTES 16384
+
 /* The request whose callback is running on this thread: an answer to it needs no suspending. */
 static _Thread_local const HttpRequest *lent;
 
@@ -27,6 +31,7 @@ void *request_begin(void *server, const char *target, struct MHD_Connection *con
         target = "";
     request->server = server;
     request->connection = connection;
+    request->client = client_of(connection);
     request->arena = arena;
     request->target = arena_copy_text(arena, target);
     request->target_end = target + strlen(target);
@@ -38,6 +43,7 @@ void *request_begin(void *server, const char *target, struct MHD_Connection *con
 static void release_body(HttpRequest *request)
 {
     request->server->body_bytes -= request->body.size;
+    request->server->unvouched_bytes -= request->unvouched ? request->body.size : 0;
     buffer_free(&request->body);
 }
 
@@ -57,6 +63,8 @@ void request_end(void *server, struct MHD_Connection *connection, void **state, 
         stream_close(request);
     release_body(request);
     request->server->request_count--;
+    request->server->busy_count -= request->dispatched;
+    client_await_request(request->server, request->client);
     arena_free(request->arena);
 }
 
@@ -125,10 +133,22 @@ static enum MHD_Result note_framing(void *context, enum MHD_ValueKind kind, cons
     return MHD_YES;
 }
 
-static bool check_head(const HttpRequest *request, const char *version, Error *error)
+static const char *choose_id(HttpRequest *request)
 {
+    HttpServer *server = request->server;
+    const char *given = http_header(request, REQUEST_ID_HEADER);
+    size_t size = given == NULL ? 0 : strspn(given, PLAIN_CHARACTERS);
+
+    if (size > 0 && size <= REQUEST_ID_LIMIT && given[size] == '\0')
+        return arena_copy_text(request->arena, given);
+    return arena_printf(request->arena, "%s-%" PRIu64, server->id_prefix, ++server->id_count);
+}
+
+static bool check_head(HttpRequest *request, const char *version, Error *error)
+{
+    const HttpOptions *options = &request->server->options;
     Framing framing = {0};
-    int64_t length;
+    int64_t length = 0;
 
     /* The library hands over the target as a C string; in its buffer the version comes next. */
     if (version != request->target_end + 1)
@@ -139,9 +159,10 @@ static bool check_head(const HttpRequest *request, const char *version, Error *e
                          "a request may have one Content-Length or one Transfer-Encoding header, not more");
     if (framing.encoding != NULL && !text_same_name(framing.encoding, "chunked"))
         return error_set(error, ERROR_INVALID_REQUEST, "the only supported Transfer-Encoding is chunked");
-    if (framing.length != NULL &&
-        (!text_to_count(framing.length, &length) || (uint64_t)length > request->server->options.body_limit))
+    if (framing.length != NULL && (!text_to_count(framing.length, &length) || (uint64_t)length > options->body_limit))
         return refuse_size(request->server, error);
+    request->unvouched = options->vouch != NULL && (framing.encoding != NULL || length > SMALL_BODY_BYTES) &&
+                         !options->vouch(options->context, request);
     return true;
 }
 
@@ -154,7 +175,13 @@ static bool receive(HttpRequest *request, const char *data, size_t size, Error *
     if (size > server->options.bodies_in_flight_limit - server->body_bytes)
         return error_set(error, ERROR_UNAVAILABLE, "the bodies of all requests in flight reach the limit of %zu bytes",
                          server->options.bodies_in_flight_limit);
+    if (request->unvouched && size > server->options.body_limit - server->unvouched_bytes)
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "the bodies of callers who are not yet known reach the limit of %zu bytes",
+                         server->options.body_limit);
     server->body_bytes += size;
+    server->unvouched_bytes += request->unvouched ? size : 0;
+    client_note_received(request->client, size);
     buffer_add(&request->body, data, size);
     return true;
 }
@@ -165,15 +192,18 @@ static void dispatch(HttpRequest *request)
     Error error;
 
     request->message.body = (Bytes){request->body.size > 0 ? request->body.data : "", request->body.size};
+    request->client->deadline = 0;
+    request->dispatched = true;
+    server->busy_count++;
     if (server->stopping) {
         error_fill(&error, ERROR_UNAVAILABLE, "the server is shutting down");
         http_add_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
-        http_reply_error(request, &error);
-    } else if (!target_parse(request->arena, request->target, &request->message, &error)) {
-        http_reply_error(request, &error);
-    } else {
+    } else if (target_parse(request->arena, request->target, &request->message, &error)) {
         server->options.handler(server->options.context, request);
+        return;
     }
+    reply_log_refusal(request, &error);
+    http_reply_error(request, &error);
 }
 
 static enum MHD_Result queue_reply(HttpRequest *request)
@@ -202,6 +232,7 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
     (void)url;
     if (request->state == REQUEST_NEW) {
         request->state = REQUEST_RECEIVING;
+        request->id = choose_id(request);
         request->message.method = text_equal(method, "HEAD") ? "GET" : arena_copy_text(request->arena, method);
         accepted = check_head(request, version, &error);
     } else if (*size > 0) {
@@ -228,4 +259,19 @@ const char *http_header(const HttpRequest *request, const char *name)
 Arena *http_arena(HttpRequest *request)
 {
     return request->arena;
+}
+
+const char *http_request_id(const HttpRequest *request)
+{
+    return request->id;
+}
+
+const char *http_client_address(const HttpRequest *request)
+{
+    return request->client->address;
+}
+
+size_t http_requests_in_progress(const HttpRequest *request)
+{
+    return request->server->busy_count;
 }

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #define GRACE_MILLISECONDS 3000
+#define SWEEP_MILLISECONDS 1000
+#define ID_PREFIX_BYTES 6
 
 static _Thread_local const HttpServer *in_mailbox_of;
 
@@ -23,14 +25,16 @@ static void on_handle_closed(uv_handle_t *handle)
 
 static void finish(HttpServer *server)
 {
-    uv_handle_t *handles[] = {(uv_handle_t *)&server->poll, (uv_handle_t *)&server->timer, (uv_handle_t *)&server->idle,
-                              (uv_handle_t *)&server->wake, (uv_handle_t *)&server->grace};
+    uv_handle_t *handles[] = {(uv_handle_t *)&server->poll,  (uv_handle_t *)&server->timer,
+                              (uv_handle_t *)&server->idle,  (uv_handle_t *)&server->wake,
+                              (uv_handle_t *)&server->grace, (uv_handle_t *)&server->sweep};
 
     server->open_handles = COUNT_OF(handles);
     for (size_t i = 0; i < COUNT_OF(handles); i++)
         uv_close(handles[i], on_handle_closed);
     MHD_stop_daemon(server->daemon);
     linger_close_all(server);
+    tls_release(server->options.certificate);
 }
 
 static void on_idle(uv_idle_t *idle);
@@ -130,54 +134,66 @@ bool server_is_in_mailbox(const HttpServer *server)
     return in_mailbox_of == server;
 }
 
-/* At its connection limit the library stops listening, and only looks again on the run after a close. */
-static void on_connection(void *context, struct MHD_Connection *connection, void **state,
-                          enum MHD_ConnectionNotificationCode event)
-{
-    HttpServer *server = context;
-
-    (void)connection;
-    (void)state;
-    server->run_again |= event == MHD_CONNECTION_NOTIFY_CLOSED;
-}
-
 static void start_handles(HttpServer *server)
 {
     uv_poll_init(server->loop, &server->poll, MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_timer_init(server->loop, &server->timer);
     uv_timer_init(server->loop, &server->grace);
+    uv_timer_init(server->loop, &server->sweep);
     uv_idle_init(server->loop, &server->idle);
     uv_async_init(server->loop, &server->wake, on_mail);
     server->poll.data = server->timer.data = server->grace.data = server->idle.data = server->wake.data = server;
+    server->sweep.data = server;
+    uv_timer_start(&server->sweep, clients_drop_late, SWEEP_MILLISECONDS, SWEEP_MILLISECONDS);
     uv_poll_start(&server->poll, UV_READABLE, on_readable);
+}
+
+static void choose_id_prefix(HttpServer *server)
+{
+    Arena *arena = arena_new();
+
+    (void)snprintf(server->id_prefix, sizeof server->id_prefix, "%s", text_random(arena, ID_PREFIX_BYTES));
+    arena_free(arena);
 }
 
 bool http_start(uv_loop_t *loop, const HttpOptions *options, HttpServer **server, Error *error)
 {
+    struct MHD_OptionItem tls[] = {
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, (void *)tls_offer_nothing},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    bool is_secure = options->certificate != NULL;
     int listener;
     int port;
 
-    if (!listener_open(options->host, options->port, &listener, &port, error))
+    if (!listener_open(options->host, options->port, &listener, &port, error)) {
+        tls_release(options->certificate);
         return false;
+    }
     HttpServer *self = memory_alloc(sizeof *self);
 
     *self = (HttpServer){.options = *options, .loop = loop, .port = port, .mailbox_tail = &self->mailbox};
     /* clang-format off */
-    self->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, request_advance, self,
+    self->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (is_secure ? MHD_USE_TLS : 0),
+                                    0, NULL, NULL, request_advance, self,
                                     MHD_OPTION_LISTEN_SOCKET, listener,
                                     MHD_OPTION_CONNECTION_LIMIT, options->connection_limit,
                                     MHD_OPTION_CONNECTION_TIMEOUT, options->idle_timeout_seconds,
                                     MHD_OPTION_URI_LOG_CALLBACK, request_begin, self,
                                     MHD_OPTION_NOTIFY_COMPLETED, request_end, self,
-                                    MHD_OPTION_NOTIFY_CONNECTION, on_connection, self,
+                                    MHD_OPTION_NOTIFY_CONNECTION, client_notify, self,
+                                    MHD_OPTION_ARRAY, is_secure ? tls : &tls[COUNT_OF(tls) - 1],
                                     MHD_OPTION_END);
     /* clang-format on */
     if (self->daemon == NULL) {
         close(listener);
+        tls_release(options->certificate);
         free(self);
         return error_set(error, ERROR_INTERNAL, "libmicrohttpd did not start");
     }
     pthread_mutex_init(&self->mutex, NULL);
+    choose_id_prefix(self);
     start_handles(self);
     *server = self;
     return true;

@@ -9,6 +9,7 @@
 #define TARN_HTTP_SERVER_H
 
 #include <microhttpd.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <zlib.h>
 
@@ -16,7 +17,18 @@
 
 #define RETRY_AFTER_SECONDS "1"
 
+#define REQUEST_ID_HEADER "X-Request-Id"
+
 typedef struct Linger Linger;
+
+/* A connection. It belongs to the loop, and outlives its requests. */
+typedef struct Client {
+    struct MHD_Connection *connection;
+    char address[INET6_ADDRSTRLEN];
+    HttpCertificate *certificate;
+    uint64_t deadline; /* for the request that is arriving, on the loop's clock; 0 while one is answered */
+    struct Client *prev, *next;
+} Client;
 
 struct HttpServer {
     HttpOptions options;
@@ -29,6 +41,7 @@ struct HttpServer {
     uv_idle_t idle;   /* active while it has more to do at once */
     uv_async_t wake;  /* the mailbox is no longer empty */
     uv_timer_t grace; /* while stopping: how long replies may still take */
+    uv_timer_t sweep; /* looks for clients that are past their deadline */
     unsigned open_handles;
     bool run_again;
 
@@ -37,7 +50,11 @@ struct HttpServer {
 
     size_t request_count;
     size_t held_count; /* requests whose connection is suspended */
-    size_t body_bytes;
+    size_t busy_count; /* requests that have been dispatched */
+    size_t body_bytes, unvouched_bytes;
+    Client *clients;
+    char id_prefix[16];
+    uint64_t id_count;
     Linger *lingering;
     size_t linger_count;
 
@@ -57,8 +74,10 @@ struct HttpRequest {
     /* The loop's. */
     HttpServer *server;
     struct MHD_Connection *connection;
+    Client *client;
+    const char *id;
     RequestState state;
-    bool suspended;
+    bool suspended, dispatched, unvouched;
     const char *target;
     const char *target_end; /* in the library's own buffer */
     Buffer body;
@@ -88,6 +107,25 @@ bool server_is_in_mailbox(const HttpServer *server);
 /* listener.c */
 bool listener_open(const char *host, int port, int *descriptor, int *bound_port, Error *error);
 
+/* client.c */
+void client_notify(void *server, struct MHD_Connection *connection, void **state,
+                   enum MHD_ConnectionNotificationCode event);
+Client *client_of(struct MHD_Connection *connection);
+void client_await_request(const HttpServer *server, Client *client);
+void client_note_received(Client *client, size_t size);
+void clients_drop_late(uv_timer_t *sweep);
+/* Writes around the library, without waiting. False if nothing was sent. */
+bool client_send_now(const Client *client, const Buffer *bytes);
+int client_descriptor(const Client *client);
+
+/* tls.c. A certificate is counted by reference, on the loop. Releasing accepts NULL. */
+#define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
+/* The library insists on a certificate or a callback, though each connection is given its own. */
+int tls_offer_nothing(void);
+HttpCertificate *tls_present(HttpCertificate *certificate, struct MHD_Connection *connection);
+void tls_release(HttpCertificate *certificate);
+bool tls_send(struct MHD_Connection *connection, const Buffer *bytes);
+
 /* request.c: the library's callbacks, and the passing of a request between it and the application */
 void *request_begin(void *server, const char *target, struct MHD_Connection *connection);
 enum MHD_Result request_advance(void *server, struct MHD_Connection *connection, const char *url, const char *method,
@@ -100,6 +138,8 @@ void request_hand_back(HttpRequest *request);
 
 /* reply.c */
 void reply_set_response(HttpRequest *request, int status, const char *content_type, struct MHD_Response *response);
+/* For a refusal that the application never sees. */
+void reply_log_refusal(const HttpRequest *request, const Error *error);
 
 /* stream.c */
 void stream_close(HttpRequest *request);

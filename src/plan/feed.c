@@ -8,24 +8,20 @@
 /* How much of the log one page reads, forwards and again backwards. */
 #define LOG_SPAN 200000
 
-static bool is_missing(const Error *error)
-{
-    return error->code == ERROR_TABLE_NOT_FOUND || error->code == ERROR_SCHEMA_NOT_FOUND;
-}
-
-bool feed_find_table(Store *store, Arena *arena, const ObjectName *name, int64_t table_id, int64_t snapshot,
-                     TableHistory *history, Error *error)
+bool feed_find_table(Store *store, Arena *arena, const Rights *rights, const ObjectName *name, int64_t table_id,
+                     int64_t snapshot, TableHistory *history, Error *error)
 {
     int64_t id = table_id;
 
-    if (name != NULL && !store_find_table(store, arena, name, snapshot, &id, error))
+    if (name != NULL && !store_find_table(store, arena, rights, name, snapshot, &id, error))
         return error_under_key(error, "table");
     if (name != NULL && table_id != NONE && id != table_id)
         return error_set(error, ERROR_CONFLICT, "%s is table %" PRId64 " at snapshot %" PRId64 ", not table %" PRId64,
                          name->text, id, snapshot, table_id) ||
                error_under_key(error, "table_id");
     return store_load_table(store, arena, id, history, error) &&
-           (history->versions.count > 0 ||
+           ((history->versions.count > 0 &&
+             rights_level(rights, &history->versions.items[0].schema.lineage, id) >= LEVEL_READ) ||
             error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table with id %" PRId64, id) ||
             error_under_key(error, "table_id"));
 }
@@ -38,18 +34,19 @@ static bool find_table(Store *store, Arena *arena, const FeedRequest *request, c
     int64_t earlier = NONE;
     Error miss;
 
-    if (name != NULL && page->after != NONE && !store_find_table(store, arena, name, page->after, &earlier, &miss)) {
+    if (name != NULL && page->after != NONE &&
+        !store_find_table(store, arena, request->rights, name, page->after, &earlier, &miss)) {
         earlier = NONE;
-        if (!is_missing(&miss)) {
+        if (!error_is_unknown_name(&miss)) {
             *error = miss;
             return false;
         }
     }
     if (earlier != NONE && earlier == request->table_id)
         name = NULL;
-    if (!feed_find_table(store, arena, name, request->table_id, page->last.id, history, error))
-        return earlier != NONE && request->table_id == NONE && is_missing(error) &&
-               feed_find_table(store, arena, NULL, earlier, page->last.id, history, error);
+    if (!feed_find_table(store, arena, request->rights, name, request->table_id, page->last.id, history, error))
+        return earlier != NONE && request->table_id == NONE && error_is_unknown_name(error) &&
+               feed_find_table(store, arena, request->rights, NULL, earlier, page->last.id, history, error);
     if (earlier == NONE || earlier == history->id || request->table_id != NONE)
         return true;
     error_fill(error, ERROR_CONFLICT,

@@ -69,13 +69,21 @@ Scan *plan_scan(Plan *plan, size_t index)
     return &plan->scans[index];
 }
 
+/* A hidden table takes the way of one that is not cached, and so gets the error of one that is not there. */
+static bool may_read(const Scan *scan)
+{
+    const Table *table = &scan->info.table;
+
+    return rights_level(scan->request->rights, &table->version->schema.lineage, table->id) >= LEVEL_READ;
+}
+
 /* Binds the scan if `definition` has its table. Takes over the reference. */
 static PlanState try_definition(Plan *plan, Scan *scan, Definition *definition, Error *error)
 {
     scan->snapshot = plan->moment->snapshot.id;
     scan->since = scan->request->since == NONE ? scan->snapshot : scan->request->since;
     if (definition != NULL && history_table_at(plan->arena, &definition->history, scan->snapshot, &scan->info.table) &&
-        text_same_name(scan->info.table.version->text, scan->request->table.text))
+        text_same_name(scan->info.table.version->text, scan->request->table.text) && may_read(scan))
         return scan_bind(scan, definition, error) ? PLAN_READY : PLAN_FAILED;
     shared_release(definition);
     return PLAN_PENDING;
@@ -146,7 +154,8 @@ static PlanState load_definition(Plan *plan, Scan *scan, Error *error)
 
     if (!borrow_store(plan, error))
         return PLAN_FAILED;
-    if (!store_find_table(plan->store, plan->arena, name, plan->moment->snapshot.id, &table_id, error)) {
+    if (!store_find_table(plan->store, plan->arena, scan->request->rights, name, plan->moment->snapshot.id, &table_id,
+                          error)) {
         error_prefix_key(error, "table");
         return PLAN_FAILED;
     }
@@ -258,9 +267,7 @@ static PlanState prepare_once(Plan *plan, Job *resume, Error *error)
             return state;
         if (state == PLAN_READY)
             continue;
-        bool is_missing = error->code == ERROR_TABLE_NOT_FOUND || error->code == ERROR_SCHEMA_NOT_FOUND;
-
-        if (!is_missing || snapshot_remains(plan, error))
+        if (!error_is_unknown_name(error) || snapshot_remains(plan, error))
             plan->failed_scan = (int64_t)i;
         return PLAN_FAILED;
     }

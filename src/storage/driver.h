@@ -11,6 +11,7 @@ struct Storage {
     TextList places;     /* normalised, each ending in one slash */
     const S3Options *s3; /* NULL until storage_use_s3 */
     S3Connections *connections;
+    bool is_narrowed; /* to one table's folder */
 };
 
 /* Paths arrive normalised and in an allowed place. A driver that has links must check where they lead. */
@@ -30,9 +31,8 @@ extern const StorageDriver STORAGE_LOCAL_DRIVER, STORAGE_S3_DRIVER;
 /* Whether `path` is `folder` or lies under it. The folder may end in a slash. */
 bool storage_folder_holds(const char *folder, const char *path);
 /* Fails with `forbidden`. `how` stands between the path and "outside". */
-bool storage_forbid(const char *path, const char *how, Error *error);
+bool storage_forbid(const Storage *storage, const char *path, const char *how, Error *error);
 bool storage_fail_as_absent(const char *path, Error *error);
-bool storage_error_is_absence(const Error *error);
 
 /* ---- Patterns ---- */
 

@@ -45,7 +45,7 @@ bool local_resolve(const Storage *storage, const char *path, char *real, struct 
     if (realpath(path, real) == NULL)
         return local_fail(path, error);
     if (!is_allowed(storage, real))
-        return storage_forbid(path, "leads through a symbolic link to a place", error);
+        return storage_forbid(storage, path, "leads through a symbolic link to a place", error);
     return stat(real, status) == 0 || local_fail(path, error);
 }
 

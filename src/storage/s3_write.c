@@ -87,7 +87,7 @@ static bool duplicate_one(const Storage *storage, Arena *arena, Duplicate *file,
     Bytes last;
 
     if (!storage_read_tail(storage, arena, file->from, 1, &last, &upload.size, error)) {
-        file->missing = storage_error_is_absence(error);
+        file->missing = error->is_absence;
         return file->missing;
     }
     if (upload.size <= 1)

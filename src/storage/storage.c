@@ -6,8 +6,6 @@
 
 #include "s3.h"
 
-#define ABSENT " does not exist"
-
 /* The length of `scheme://`, or zero if the path has none. */
 static size_t scheme_size(const char *path)
 {
@@ -102,6 +100,15 @@ Storage *storage_new(const char *data_path, const char *const *allowed_paths, si
     return storage;
 }
 
+const Storage *storage_narrow(const Storage *storage, Arena *arena, const char *folder)
+{
+    Storage *narrowed = ARENA_NEW(arena, Storage);
+
+    *narrowed = (Storage){.arena = arena, .s3 = storage->s3, .connections = storage->connections, .is_narrowed = true};
+    add_folder(narrowed, storage_normalize_path(arena, folder));
+    return narrowed;
+}
+
 void storage_free(Storage *storage)
 {
     if (storage == NULL)
@@ -128,8 +135,13 @@ bool storage_folder_holds(const char *folder, const char *path)
     return strncmp(path, folder, size) == 0 && (path[size] == '/' || path[size] == '\0');
 }
 
-bool storage_forbid(const char *path, const char *how, Error *error)
+bool storage_forbid(const Storage *storage, const char *path, const char *how, Error *error)
 {
+    if (storage->is_narrowed) {
+        error_fill(error, ERROR_FORBIDDEN, "%.900s %s outside the table's folder, %.900s", path, how,
+                   storage->places.items[0]);
+        return error_hint(error, "only an admin of the lake may register files from another place");
+    }
     error_fill(error, ERROR_FORBIDDEN, "%.1500s %s outside the lake's data path and the allowed paths", path, how);
     return error_hint(error, "start Tarn with --allow-path FOLDER to register files from another place");
 }
@@ -165,7 +177,7 @@ static bool locate(const Storage *storage, Arena *arena, const char *path, Locat
         return error_hint(error, "give the whole path, as the server sees it");
     }
     if (scheme_size(path) > 0 && url_climbs(arena, path))
-        return storage_forbid(path, "has a .. segment, and so may lead", error);
+        return storage_forbid(storage, path, "has a .. segment, and so may lead", error);
     *location = (Location){.path = storage_normalize_path(arena, path)};
     for (size_t i = 0; i < storage->places.count; i++) {
         const char *place = storage->places.items[i];
@@ -173,7 +185,7 @@ static bool locate(const Storage *storage, Arena *arena, const char *path, Locat
         if (storage_folder_holds(place, location->path))
             location->root_size = MAX_OF(location->root_size, MIN_OF(strlen(place), strlen(location->path)));
     }
-    return location->root_size > 0 || storage_forbid(path, "lies", error);
+    return location->root_size > 0 || storage_forbid(storage, path, "lies", error);
 }
 
 bool storage_check_path(const Storage *storage, Arena *arena, const char *path, Error *error)
@@ -224,7 +236,7 @@ bool storage_presign(const Storage *storage, Arena *arena, const char *path, con
         if (text_starts_with(path, *place))
             return s3_presign(storage->s3, arena, path, time(NULL), url, error);
     }
-    return storage_forbid(path, "lies", error);
+    return storage_forbid(storage, path, "lies", error);
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -251,15 +263,9 @@ bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, Tex
 
 bool storage_fail_as_absent(const char *path, Error *error)
 {
-    return error_set(error, ERROR_INVALID_FILE, "%.1500s" ABSENT, path);
-}
-
-bool storage_error_is_absence(const Error *error)
-{
-    size_t size = strlen(error->message);
-
-    return error->code == ERROR_INVALID_FILE && size > strlen(ABSENT) &&
-           text_equal(error->message + size - strlen(ABSENT), ABSENT);
+    error_fill(error, ERROR_INVALID_FILE, "%.1500s does not exist", path);
+    error->is_absence = true;
+    return false;
 }
 
 bool storage_read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,

@@ -5,10 +5,10 @@
 #include "connection.h"
 
 extern const char embedded_ducklake_sql[];
-extern const char embedded_tarn_1_sql[];
+extern const char embedded_tarn_1_sql[], embedded_tarn_2_sql[];
 
 /* Tarn's own tables. A released script never changes; tarn_metadata counts those that have run. */
-static const char *const MIGRATIONS[] = {embedded_tarn_1_sql};
+static const char *const MIGRATIONS[] = {embedded_tarn_1_sql, embedded_tarn_2_sql};
 
 /* Serialises the set-up of all lakes in one database. */
 #define SETUP_LOCK "SELECT pg_advisory_xact_lock(1415672432, 0)"
@@ -203,7 +203,7 @@ bool database_open(const DatabaseOptions *options, Database **database, Error *e
         database_close(opened);
         return false;
     }
-    if (!options->read_only)
+    if (!options->read_only && !options->is_brief)
         opened->index_builder = index_builder_start(opened);
     *database = opened;
     return true;

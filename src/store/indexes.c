@@ -22,6 +22,8 @@ static const struct {
     {"tarn_long_file_stats", "ducklake_file_column_stats (table_id, data_file_id) WHERE NOT " SHORT_BOUNDS},
     {"tarn_partition_value_by_file", "ducklake_file_partition_value (table_id, data_file_id)"},
     {"tarn_delete_file_by_file", "ducklake_delete_file (table_id, data_file_id)"},
+    {"tarn_delete_file_by_path", "ducklake_delete_file (hashtextextended(path, 0))"},
+    {"tarn_scheduled_file_by_path", "ducklake_files_scheduled_for_deletion (hashtextextended(path, 0))"},
     {"tarn_snapshot_by_time", "ducklake_snapshot (snapshot_time, snapshot_id)"},
     {"tarn_metadata_by_key", "ducklake_metadata (key, scope_id)"},
     {"tarn_schema_by_name", "ducklake_schema (" NAME_KEY("schema_name") ")"},

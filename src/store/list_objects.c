@@ -7,7 +7,9 @@
 
 #define SELECT_PAGE(kind, condition)                                                                                   \
     "SELECT " kind "_id, coalesce(" kind "_name, ''), schema_id FROM ducklake_" kind " o"                              \
-    " WHERE " kind "_id >= $2 AND " LIVE_AT("$1") " AND " condition " ORDER BY " kind "_id LIMIT $4"
+    " WHERE " kind "_id >= $2 AND " LIVE_AT("$1") " AND " condition " AND ($5::bigint[] IS NULL OR " kind              \
+                                                  "_id = ANY ($5) OR schema_id = ANY ($6)) ORDER BY " kind             \
+                                                  "_id LIMIT $4"
 /* DuckDB lets a schema be dropped while a macro is created in it. No name leads to what is left behind. */
 #define IN_LIVE_SCHEMA                                                                                                 \
     "($3::bigint IS NULL OR schema_id = $3)"                                                                           \
@@ -72,6 +74,7 @@ static bool take_ancestor(void *context, const Row *row, Error *error)
     schema->id = row_int(row, 0);
     schema->life = row_lifetime(row, 1);
     *VECTOR_ADD(listing->arena, &schema->name) = row_text(listing->arena, row, 3);
+    *VECTOR_ADD(listing->arena, &schema->lineage) = row_int(row, 6);
     schema->path = path_resolve(listing->arena, listing->data_path, row_text(listing->arena, row, 4), row_bool(row, 5));
     return true;
 }
@@ -90,7 +93,7 @@ static bool attach_schemas(Store *store, Listing *listing, Error *error)
                              "  FROM " SCHEMAS_WITH_PARENT " s WHERE s.schema_id = chain.parent LIMIT 1) up"
                              "  WHERE height < " ANCESTOR_LIMIT ")"
                              " SELECT start, begin_snapshot, end_snapshot, coalesce(schema_name, ''), path,"
-                             " path_is_relative FROM chain ORDER BY height DESC",
+                             " path_is_relative, schema_id FROM chain ORDER BY height DESC",
                              parent, parent),
                 PARAMS(param_ids(store, &listing->schema_ids)), take_ancestor, listing);
     if (!store_flush(store, error))
@@ -105,10 +108,15 @@ bool store_list_objects(Store *store, Arena *arena, const ObjectQuery *query, Ob
     Listing listing = {
         .arena = arena, .data_path = store->database->data_path, .limit = MAX_OF(query->limit, 1), .page = page};
 
+    const Sight *sight = query->sight;
+    const char *singly =
+        sight == NULL ? NULL : param_ids(store, query->kind == OBJECT_SCHEMA ? &sight->known_schemas : &sight->granted);
+
     *page = (ObjectPage){.next_id = NONE};
     store_queue(store, select_page(store, query->kind),
                 PARAMS(param_int(store, query->snapshot), param_int(store, query->first_id),
-                       param_optional(store, query->schema_id), param_int(store, query->limit + 1)),
+                       param_optional(store, query->schema_id), param_int(store, query->limit + 1), singly,
+                       sight == NULL ? NULL : param_ids(store, &sight->readable_schemas)),
                 take_object, &listing);
     return store_flush(store, error) && (page->objects.count == 0 || attach_schemas(store, &listing, error));
 }

@@ -44,6 +44,7 @@ static void descend(Store *store, Arena *arena, Schema *schema, const SchemaRow 
     schema->life = row->life;
     schema->path = path_resolve(arena, store->database->data_path, row->path, row->path_is_relative);
     *VECTOR_ADD(arena, &schema->name) = row->name;
+    *VECTOR_ADD(arena, &schema->lineage) = row->id;
 }
 
 /* Adds a hint from the names that the queued statement puts into `names`. Always false. */
@@ -125,17 +126,18 @@ void store_read_named_object(Store *store, int64_t schema_id, const char *name, 
                 PARAMS(param_int(store, schema_id), name, param_int(store, snapshot)), take_named_object, object);
 }
 
-bool store_find_table(Store *store, Arena *arena, const ObjectName *name, int64_t snapshot, int64_t *table_id,
-                      Error *error)
+bool store_find_table(Store *store, Arena *arena, const Rights *rights, const ObjectName *name, int64_t snapshot,
+                      int64_t *table_id, Error *error)
 {
     Schema schema;
     NamedObject object;
     TextList names = {0};
 
     if (!store_find_schema(store, arena, &name->schema, snapshot, &schema, error))
-        return false;
+        return rights_blur_absence(rights, name->text, error);
     store_read_named_object(store, schema.id, name->name, snapshot, &object);
-    if (!store_flush(store, error))
+    if (!store_flush(store, error) ||
+        !rights_check_table(rights, LEVEL_READ, &schema.lineage, object.id, name->text, error))
         return false;
     *table_id = object.id;
     if (object.id != NONE)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tarn import Client
 
-from tests.harness import Server, attach_statement, duckdb_connect, sql_literal
+from tests.harness import Server, attach_statement, duckdb_connect, run_tarn, sql_literal
 
 CATALOG_NUMBERS = itertools.count(1)
 # Checking the extensions' signatures takes about a second, so all lakes attach to one instance.
@@ -48,10 +48,10 @@ class Lake:
     def __exit__(self, *_):
         self._cleanup.close()
 
-    def replica(self, *flags, database=None):
+    def replica(self, *flags, database=None, **options):
         """One more server, which may register files from `inbox`."""
         url = (database or self.database).url
-        server = Server("--database", url, "--data-path", self.data_path, "--allow-path", self.inbox, *flags)
+        server = Server("--database", url, "--data-path", self.data_path, "--allow-path", self.inbox, *flags, **options)
         return self._cleanup.enter_context(server)
 
     def serve(self, *flags, database=None):
@@ -62,6 +62,26 @@ class Lake:
     @property
     def tarn(self):
         return self._server or self.serve()
+
+    def command(self, *arguments):
+        """Runs a command such as `token list` on this lake."""
+        return run_tarn(*arguments, "--database", self.database.url, "--data-path", self.data_path)
+
+    def serve_guarded(self, *flags):
+        """Like `serve`, with authentication. `tarn` then calls as an admin of the lake, whose token is `secret`."""
+        self.secret = self.command("token", "create", "root", "--grant", "admin").stdout.strip()
+        self._server = self.replica("--auth", *flags).using(self.secret)
+        return self._server
+
+    def token(self, *grants, name=None, **members):
+        """A new token's secret. A grant is `LEVEL`, `LEVEL table NAME` or `LEVEL schema NAME`."""
+        words = [["level", *grant.split(maxsplit=2)] for grant in grants]
+        listed = [dict(zip(pairs[::2], pairs[1::2], strict=True)) for pairs in words]
+        name = name or f"token{next(CATALOG_NUMBERS)}"
+        return self.tarn.post("tokens", {"name": name, "grants": listed, **members}).ok()["token"]
+
+    def caller(self, *grants, **members):
+        return self.tarn.using(self.token(*grants, **members))
 
     def attach(self, **options):
         """One more DuckDB client, with caches of its own."""
@@ -80,13 +100,19 @@ class Lake:
         return self.sql("SELECT max(table_id) FROM ducklake_table WHERE table_name = %s", [name])[0][0]
 
     def contents(self):
-        """Every row of every table in the database, but for the one that Tarn mends after DuckDB at any moment."""
+        """Every row of every table in the database, but for those that Tarn may add after DuckDB at any moment.
+
+        Those are the schema versions of inlined tables, whose own rows are compared.
+        """
         return self.sql("""
             SELECT table_schema, table_name,
-                   query_to_xml(format('SELECT t::text FROM %I.%I t ORDER BY 1', table_schema, table_name),
+                   query_to_xml(format('SELECT t::text FROM %I.%I t %s ORDER BY 1', table_schema, table_name,
+                                       CASE table_name WHEN 'ducklake_schema_versions' THEN format(
+                                           'WHERE (table_id, schema_version) NOT IN (SELECT table_id, schema_version'
+                                           ' FROM %I.ducklake_inlined_data_tables)', table_schema) END),
                                 true, false, '')::text
             FROM information_schema.tables
-            WHERE table_schema NOT IN ('pg_catalog', 'information_schema') AND table_name <> 'ducklake_schema_versions'
+            WHERE table_schema NOT IN ('pg_catalog', 'information_schema')
             ORDER BY 1, 2""")
 
     @contextlib.contextmanager

@@ -91,6 +91,7 @@ def lake(new_lake):
         created.duck(SCRIPT)
         created.tarn.commit(create("keyed"), {"op": "create_tag", "tag": "start"}, key="first").ok()
         post_consumer(created)
+        post(created, "tokens", {"name": "first", "grants": [{"level": "read", "table": "trips"}]})
         yield created
 
 
@@ -104,7 +105,8 @@ def test_the_server_serves_the_document(lake):
 
 def test_every_reference_leads_somewhere_and_every_component_is_used():
     components = {f"#/components/{kind}/{name}" for kind, named in DOCUMENT["components"].items() for name in named}
-    assert set(re.findall(r'"\$ref": "([^"]+)"', TEXT)) == components
+    schemes = {f"#/components/securitySchemes/{name}" for choice in DOCUMENT["security"] for name in choice}
+    assert set(re.findall(r'"\$ref": "([^"]+)"', TEXT)) | schemes == components
 
 
 def test_every_schema_is_valid_and_every_example_fits_its_own():
@@ -204,7 +206,7 @@ def test_a_commit_that_changes_nothing_is_as_described(lake):
     assert post(lake, "commit", {"operations": operations})["snapshot"]["id"] == head
 
 
-@pytest.mark.parametrize("route", ["plan", "commit"])
+@pytest.mark.parametrize("route", ["plan", "commit", "tokens", "grants"])
 def test_the_example_request_works(new_lake, route):
     with new_lake() as lake:
         lake.tarn.commit(create("trips", {"day": "date", "fare": "float64"}, partition_by=["year(day)"])).ok()

@@ -1,10 +1,12 @@
 """The real `tarn` program as a child process, and a small HTTP client for it."""
 
 import contextlib
+import copy
 import http.client
 import json
 import os
 import re
+import ssl
 import subprocess
 import tempfile
 import threading
@@ -18,7 +20,7 @@ from urllib.parse import quote, urlencode
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PATIENCE_SECONDS = 60
-LISTENING = re.compile(r"^tarn: listening on http://(\S+):(\d+)\n", re.MULTILINE)
+LISTENING = re.compile(r"^tarn: listening on https?://(\S+):(\d+)\n", re.MULTILINE)
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 
 
@@ -83,11 +85,14 @@ class Server:
         listen: str | None = "127.0.0.1:0",
         binary: Path | None = None,
         cwd: Path | None = None,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
         self._logs = tempfile.TemporaryDirectory(prefix="tarn-server-")
         self._stdout, self._stderr = Path(self._logs.name, "stdout"), Path(self._logs.name, "stderr")
         self._connections: dict[int, http.client.HTTPConnection] = {}
         self._ended = False
+        self._tls = tls
+        self._headers: dict[str, str] = {}
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
             self.process = subprocess.Popen(
                 [binary or tarn_binary(), "serve", *(["--listen", listen] if listen else []), *arguments],
@@ -98,7 +103,7 @@ class Server:
                 stderr=stderr,
             )
         self.host, self.port = self._await_address()
-        self.url = f"http://{self.host}:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://{self.host}:{self.port}"
 
     def __enter__(self) -> Self:
         return self
@@ -113,6 +118,12 @@ class Server:
     @property
     def stderr(self) -> str:
         return self._stderr.read_text(errors="replace")
+
+    def using(self, token: str) -> Self:
+        """The same server, for requests that carry a token."""
+        view = copy.copy(self)
+        view._headers = {"Authorization": f"Bearer {token}"}
+        return view
 
     def stop(self) -> None:
         """Sends SIGTERM, and fails unless the program ends with status 0 and without a sanitizer report."""
@@ -138,18 +149,23 @@ class Server:
         if SANITIZER_REPORT.search(log):
             raise AssertionError(f"tarn printed a sanitizer report:\n{log}")
 
+    def connect(self) -> http.client.HTTPConnection:
+        host = self.host.strip("[]").replace("0.0.0.0", "127.0.0.1")
+        if self._tls:
+            return http.client.HTTPSConnection(host, self.port, timeout=PATIENCE_SECONDS, context=self._tls)
+        return http.client.HTTPConnection(host, self.port, PATIENCE_SECONDS)
+
     def request(
         self, method: str, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
     ) -> Reply:
         """Sends `path` as it is, once."""
         target = path if path.startswith("/") else f"/v1/lakes/default/{path}"
-        connection = self._connections.setdefault(
-            threading.get_ident(), http.client.HTTPConnection(self.host.strip("[]"), self.port, PATIENCE_SECONDS)
-        )
+        if (connection := self._connections.get(threading.get_ident())) is None:
+            connection = self._connections[threading.get_ident()] = self.connect()
         try:
             # A server may refuse a body, and close, before all of it is sent.
             with contextlib.suppress(BrokenPipeError, ConnectionResetError):
-                connection.request(method, target, body, headers or {})
+                connection.request(method, target, body, {**self._headers, **(headers or {})})
             response = connection.getresponse()
             return Reply(response.status, response.headers, response.read())
         except (OSError, http.client.HTTPException):

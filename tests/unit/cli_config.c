@@ -160,7 +160,7 @@ START_TEST(sizes_are_read_as_people_type_them)
         assert_refused(arena_printf(arena, "--max-body|%s", WRONG[i]), NULL, "--max-body: expected a size");
 }
 
-START_TEST(only_loopback_addresses_are_accepted)
+START_TEST(other_addresses_than_loopback_need_auth_or_insecure)
 {
     assert_loads("--data-dir|/d|--listen|[::1]:0", NULL);
     ck_assert_str_eq(config.host, "::1");
@@ -169,6 +169,10 @@ START_TEST(only_loopback_addresses_are_accepted)
     assert_refused("--listen|0.0.0.0:1", NULL, "loopback");
     assert_refused("--listen|[::]:1", NULL, "loopback");
     assert_refused("--listen|127.0.0.1.example:1", NULL, "loopback");
+    assert_loads("--data-dir|/d|--listen|0.0.0.0:1|--auth", NULL);
+    assert_loads("--data-dir|/d|--listen|0.0.0.0:1|--insecure", NULL);
+    assert_loads("--data-dir|/d|--listen|[::]:1|--oidc-issuer|https://id.example|--oidc-audience|tarn", NULL);
+    assert_refused("--listen|0.0.0.0:1|--auth=false|--insecure=no", NULL, "loopback");
     assert_refused("--listen|127.0.0.1:65536", NULL, "HOST:PORT");
     assert_refused("--listen|7474", NULL, "HOST:PORT");
 }
@@ -221,5 +225,6 @@ START_TEST(s3_keys_come_from_one_place_and_aws_variables_last)
 UNIT_MAIN("cli_config", s3_keys_come_from_one_place_and_aws_variables_last, defaults_are_as_documented,
           flags_beat_the_environment_which_beats_the_file, the_stronger_source_chooses_between_embedded_and_external,
           each_lake_has_its_own_section, the_example_file_loads, an_error_in_the_file_names_its_line,
-          relative_paths_become_absolute, sizes_are_read_as_people_type_them, only_loopback_addresses_are_accepted,
-          mistakes_name_the_flag_or_variable, no_error_repeats_a_password)
+          relative_paths_become_absolute, sizes_are_read_as_people_type_them,
+          other_addresses_than_loopback_need_auth_or_insecure, mistakes_name_the_flag_or_variable,
+          no_error_repeats_a_password)

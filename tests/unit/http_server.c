@@ -150,7 +150,8 @@ static void *run_loop(void *loop)
 
 static void start_with_timeout(unsigned seconds)
 {
-    HttpOptions options = {"127.0.0.1", 0, BODY_LIMIT, BODY_LIMIT * 3 / 2, CONNECTION_LIMIT, seconds, handle, NULL};
+    HttpOptions options = {"127.0.0.1",      0,       BODY_LIMIT,       BODY_LIMIT * 3 / 2,
+                           CONNECTION_LIMIT, seconds, .handler = handle};
     Error error;
 
     sem_init(&rig.holding, 0, 0);

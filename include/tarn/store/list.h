@@ -5,7 +5,7 @@
 #ifndef TARN_STORE_LIST_H
 #define TARN_STORE_LIST_H
 
-#include "tarn/store.h"
+#include "tarn/store/sight.h"
 
 /* ---- Snapshots ---- */
 
@@ -34,7 +34,8 @@ typedef struct {
     int64_t snapshot;
     int64_t schema_id; /* NONE for all. Of schemas, it selects that one and those directly in it. */
     int64_t first_id;
-    int64_t limit; /* 0 asks for `first_id` alone, without looking for what follows it */
+    int64_t limit;      /* 0 asks for `first_id` alone, without looking for what follows it */
+    const Sight *sight; /* NULL for one who sees everything */
 } ObjectQuery;
 
 typedef struct {

@@ -42,8 +42,6 @@ void store_add_snapshot(Store *store, const Snapshot *snapshot, const char *chan
 
 /* ---- Idempotency keys ---- */
 
-#define REQUEST_HASH_SIZE 65 /* SHA-256 in hexadecimal, and a NUL */
-
 typedef struct {
     const char *key, *request_hash, *reply;
 } CommitRecord;

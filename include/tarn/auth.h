@@ -1,0 +1,99 @@
+/* Who is calling, and what they may do. docs/access.md gives the rules. */
+#ifndef TARN_AUTH_H
+#define TARN_AUTH_H
+
+#include "tarn/store/access.h"
+
+/*
+ * Tokens, grants and keys are cached. A look-up takes a Patience: without `may_block` it answers from the cache or is
+ * AUTH_PENDING, and with it reads again, unless someone else has since `asked_at`.
+ */
+typedef struct {
+    bool may_block;
+    int64_t asked_at; /* on the monotonic clock */
+} Patience;
+
+typedef enum {
+    AUTH_PASSED,
+    AUTH_FAILED,
+    AUTH_PENDING,
+} AuthState;
+
+typedef struct {
+    const char *name;                   /* `token:NAME` or `oidc:SUBJECT`; NULL until it is known */
+    char secret_hash[SHA256_TEXT_SIZE]; /* of an API token */
+    json_t *claims;                     /* of a verified JWT, or else NULL */
+} Caller;
+
+/* ---- An OpenID Connect provider ---- */
+
+typedef struct {
+    const char *issuer; /* NULL if there is none */
+    const char *audience;
+    const char *keys_url; /* NULL: ask the issuer's discovery document */
+    const char *ca_file;  /* may be NULL */
+} OidcOptions;
+
+typedef struct Issuer Issuer;
+
+/* Fetches nothing yet. `options` must outlive the result. */
+Issuer *issuer_new(const OidcOptions *options);
+void issuer_free(Issuer *issuer);
+/* The next JWT waits for the keys to be fetched again. Does not block. */
+void issuer_distrust_cache(Issuer *issuer);
+/* Keys may come over HTTPS, or over HTTP from this machine. */
+bool issuer_check_url(const char *url, Error *error);
+
+/* Reads an Authorization header, which may be NULL, and verifies a JWT. `issuer` may be NULL. */
+AuthState caller_identify(Issuer *issuer, Arena *arena, const char *header, Patience patience, Caller *caller,
+                          Error *error);
+
+/* ---- One lake's tokens and grants ---- */
+
+typedef struct Roster Roster;
+
+/* A thread of its own reads them once a second. */
+Roster *roster_start(Database *database);
+void roster_stop(Roster *roster);
+/* Grants on the whole lake to claims, from the configuration. They are copied. */
+void roster_set_fixed_grants(Roster *roster, const Grants *grants);
+/* The next look-up reads the database. Does not block. */
+void roster_distrust_cache(Roster *roster);
+/*
+ * Fails with `unauthenticated` for a token that the lake does not have, and with `unavailable` if that cannot be known.
+ * With `accept_stale`, what was last read counts however old it is. Fills in a token's name.
+ */
+AuthState roster_find_rights(Roster *roster, Arena *arena, Caller *caller, Patience patience, bool accept_stale,
+                             Rights *rights, Error *error);
+/* The error for a token that a lake does not have. Always false. */
+bool roster_refuse_token(Error *error);
+
+/* ---- Changing tokens and grants. Each is one transaction, and blocks. ---- */
+
+#define TOKEN_LIMIT 10000
+#define GRANT_LIMIT 100000
+
+/* Names are as the request spells them. With neither `schema` nor `table`, it is on the lake. */
+typedef struct {
+    Level level;
+    const char *schema, *table;
+    const char *token, *claim, *claim_value; /* the holder: a token, or a claim and its value */
+} GrantRequest;
+
+typedef struct {
+    const char *name;
+    const char *expires;         /* a duration, a timestamp or `never`; NULL is 90 days */
+    VECTOR(GrantRequest) grants; /* without holders */
+} TokenRequest;
+
+bool access_create_token(Store *store, Arena *arena, const TokenRequest *request, Token *token, const char **secret,
+                         Error *error);
+bool access_revoke_token(Store *store, Arena *arena, const char *name, Token *token, Error *error);
+/* These three need admin on the object in question. `grant` gets that object's id. */
+bool access_find_object(Store *store, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
+                        Error *error);
+bool access_add_grant(Store *store, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
+                      Error *error);
+bool access_remove_grant(Store *store, Arena *arena, const Rights *rights, int64_t id, Grant *grant, Error *error);
+
+#endif

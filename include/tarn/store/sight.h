@@ -1,0 +1,41 @@
+/* What a caller who may not read the whole lake can see of it, and whose a file is. */
+#ifndef TARN_STORE_SIGHT_H
+#define TARN_STORE_SIGHT_H
+
+#include "tarn/store.h"
+
+/* Each list ascends. */
+typedef struct {
+    IdList granted;          /* the schemas and tables that grants name */
+    IdList readable_schemas; /* those schemas, and the ones inside them */
+    IdList known_schemas;    /* the readable ones, and each that holds something granted */
+} Sight;
+
+/* `*sight` is NULL if the rights cover the lake. */
+bool store_load_sight(Store *store, Arena *arena, const Rights *rights, const Sight **sight, Error *error);
+
+/* The snapshot in which an object got a name. A schema is its own `schema_id`. */
+typedef struct {
+    int64_t snapshot, schema_id;
+    const char *name; /* NULL for a schema */
+} Naming;
+
+typedef struct {
+    IdList ids;             /* ascending */
+    VECTOR(Naming) namings; /* by snapshot */
+} SeenObjects;
+
+/* Every schema, table, view and macro in sight, dropped or not. */
+bool store_load_seen_objects(Store *store, Arena *arena, const Sight *sight, SeenObjects *seen, Error *error);
+
+typedef struct {
+    int64_t table_id; /* NONE for a file that waits to be removed */
+    const char *path; /* complete, as the catalog spells it */
+} PathUse;
+
+typedef VECTOR(PathUse) PathUses;
+
+/* The data and delete files, of any snapshot, that are stored under one of `paths` or under an end of one. */
+void store_read_path_uses(Store *store, Arena *arena, const TextList *paths, PathUses *uses);
+
+#endif

@@ -1,0 +1,112 @@
+#include "jwt.h"
+
+#include <string.h>
+
+#define CLOCK_SKEW_SECONDS 60
+
+/* Not `none`, and no HMAC: its secret would be the public key. */
+static bool is_accepted(const char *algorithm)
+{
+    static const char *const ACCEPTED[] = {"RS256", "RS384", "RS512", "PS256", "PS384",
+                                           "PS512", "ES256", "ES384", "ES512"};
+
+    for (size_t i = 0; i < COUNT_OF(ACCEPTED); i++) {
+        if (text_equal(algorithm, ACCEPTED[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_text(const json_t *json, const char *text)
+{
+    return json_is_string(json) &&
+           bytes_compare((Bytes){json_string_value(json), json_string_length(json)}, bytes_of(text)) == 0;
+}
+
+static bool is_or_holds(const json_t *json, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        if (is_text(json_array_get(json, i), text))
+            return true;
+    }
+    return is_text(json, text);
+}
+
+static bool has_word(const char *words, const char *word)
+{
+    for (size_t size = 0; words != NULL && *words != '\0'; words += size + (words[size] == ' ')) {
+        size = strcspn(words, " ");
+        if (bytes_compare((Bytes){words, size}, bytes_of(word)) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool jwt_has_claim(json_t *claims, const char *name, const char *value)
+{
+    json_t *claim = json_object_get(claims, name);
+    const char *dot = strchr(name, '.');
+
+    if (claim == NULL)
+        return dot != NULL && jwt_has_claim(json_object_getn(claims, name, (size_t)(dot - name)), dot + 1, value);
+    return is_or_holds(claim, value) ||
+           ((text_equal(name, "scope") || text_equal(name, "scp")) && has_word(json_string_value(claim), value));
+}
+
+static bool check_claims(const OidcOptions *options, json_t *claims, Error *error)
+{
+    double now = (double)clock_wall_micros() / 1e6;
+    json_t *expiry = json_object_get(claims, "exp");
+    json_t *start = json_object_get(claims, "nbf");
+
+    if (!is_text(json_object_get(claims, "iss"), options->issuer))
+        return error_set(error, ERROR_UNAUTHENTICATED, "the JWT's issuer (iss) is not %s", options->issuer);
+    if (!is_or_holds(json_object_get(claims, "aud"), options->audience))
+        return error_set(error, ERROR_UNAUTHENTICATED, "the JWT's audience (aud) is not %s", options->audience);
+    if (!json_is_number(expiry))
+        return error_set(error, ERROR_UNAUTHENTICATED, "the JWT has no expiry time (exp)");
+    if (json_number_value(expiry) + CLOCK_SKEW_SECONDS <= now)
+        return error_set(error, ERROR_UNAUTHENTICATED, "the JWT has expired");
+    return start == NULL || (json_is_number(start) && json_number_value(start) - CLOCK_SKEW_SECONDS <= now) ||
+           error_set(error, ERROR_UNAUTHENTICATED, "the JWT is not valid yet (nbf)");
+}
+
+static bool read_claims(Issuer *issuer, Arena *arena, const cjose_jws_t *jws, Caller *caller, Error *error)
+{
+    uint8_t *payload;
+    size_t size;
+    json_t *claims;
+
+    if (!cjose_jws_get_plaintext(jws, &payload, &size, NULL) ||
+        !reader_parse(arena, (Bytes){(const char *)payload, size}, arena_size(arena) + 16 * MEBIBYTE, &claims, error))
+        return error_set(error, ERROR_UNAUTHENTICATED, "the JWT's claims are not JSON that Tarn can read");
+    if (!check_claims(issuer_options(issuer), claims, error))
+        return false;
+    const char *subject = json_string_value(json_object_get(claims, "sub"));
+
+    caller->claims = claims;
+    caller->name = arena_printf(arena, "oidc:%s", subject == NULL ? "" : subject);
+    return true;
+}
+
+AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, Patience patience, Caller *caller, Error *error)
+{
+    cjose_jws_t *jws = cjose_jws_import(token.data, token.size, NULL);
+    /* cjose keeps a header as jansson's object. */
+    json_t *header = jws == NULL ? NULL : (json_t *)cjose_jws_get_protected(jws);
+    const char *algorithm = json_string_value(json_object_get(header, "alg"));
+    AuthState state = AUTH_FAILED;
+
+    if (!is_accepted(algorithm))
+        error_fill(error, ERROR_UNAUTHENTICATED,
+                   "the token is neither one of Tarn's nor a JWT with an RSA or ECDSA signature algorithm");
+    else if (json_object_get(header, "crit") != NULL)
+        error_fill(error, ERROR_UNAUTHENTICATED, "the JWT has critical extensions (crit), and Tarn knows none");
+    else
+        state = issuer_check_signature(issuer, jws, algorithm, json_string_value(json_object_get(header, "kid")),
+                                       patience, error);
+    if (state == AUTH_PASSED && !read_claims(issuer, arena, jws, caller, error))
+        state = AUTH_FAILED;
+    cjose_jws_release(jws);
+    return state;
+}

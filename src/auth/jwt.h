@@ -1,0 +1,35 @@
+/* JSON Web Tokens, and the keys that sign them. */
+#ifndef TARN_AUTH_JWT_H
+#define TARN_AUTH_JWT_H
+
+#include <cjose/cjose.h>
+
+#include "tarn/auth.h"
+
+/* jwt.c */
+AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, Patience patience, Caller *caller, Error *error);
+/* Whether a claim is `value`, or is an array or a list of scopes that has it. A dotted name reaches into objects. */
+bool jwt_has_claim(json_t *claims, const char *name, const char *value);
+
+/* issuer.c */
+const OidcOptions *issuer_options(const Issuer *issuer);
+/* Passes if one of the issuer's keys has signed it. `key_id` may be NULL. */
+AuthState issuer_check_signature(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
+                                 Patience patience, Error *error);
+
+/* key_set.c */
+typedef struct {
+    cjose_jwk_t *jwk;
+    const char *id, *algorithm; /* each may be NULL */
+} SigningKey;
+
+typedef struct {
+    Arena *arena;
+    VECTOR(SigningKey) keys;
+} KeySet;
+
+/* Blocks. */
+bool key_set_fetch(const OidcOptions *options, KeySet *set, Error *error);
+void key_set_free(KeySet *set); /* accepts a zeroed one */
+
+#endif

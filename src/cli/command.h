@@ -1,0 +1,40 @@
+/* What the commands that work on one lake and then end have in common. */
+#ifndef TARN_CLI_COMMAND_H
+#define TARN_CLI_COMMAND_H
+
+#include "config.h"
+#include "postgres.h"
+
+#define EXIT_USAGE 2
+
+/* Prints the error, and returns `status`. */
+int command_report(const Error *error, int status);
+
+typedef struct {
+    const char *name; /* without dashes */
+    TextList values;  /* out */
+} CommandFlag;
+
+typedef struct {
+    Arena *arena;
+    TextList words; /* the arguments before the first flag */
+    Config config;
+    LakeOptions *lake;
+    Postgres *postgres;
+    Database *database;
+    Store *store;
+} Command;
+
+/* Takes the command's own flags and --lake. All others are those of `tarn serve`, and say where the lake is. */
+bool command_parse(Arena *arena, int count, char **arguments, CommandFlag *flags, size_t flag_count, Command *command,
+                   Error *error);
+bool command_open(Command *command, Error *error);
+/* Call it after command_open, whether or not that succeeded. */
+void command_close(Command *command);
+/* The last value of a flag, or NULL. */
+const char *command_value(const CommandFlag *flag);
+
+/* Each gets the arguments after its name, and returns the exit status. */
+int run_token(Arena *arena, int count, char **arguments);
+
+#endif

@@ -1,0 +1,43 @@
+/* Whether a path stays inside one folder, however it is read. */
+#include <errno.h>
+#include <string.h>
+
+#include "local.h"
+
+/* Some servers and readers drop empty and `.` segments, and DuckDB takes what follows a ? for settings. */
+static bool check_key(const Storage *narrowed, const char *path, size_t start, Error *error)
+{
+    const char *rest = path + start - 1;
+
+    return (strstr(rest, "//") == NULL && strstr(rest, "/./") == NULL && strpbrk(rest, "?\\") == NULL) ||
+           storage_forbid(narrowed, path, "has //, /./, ? or a backslash, and so may lead", error);
+}
+
+static bool check_no_link(const Storage *narrowed, Arena *arena, const char *path, size_t start, Error *error)
+{
+    for (const char *end = path + start - 1; *end != '\0';) {
+        struct stat status;
+
+        end = strchrnul(end + 1, '/');
+        if (lstat(arena_copy_bytes(arena, (Bytes){path, (size_t)(end - path)}), &status) != 0)
+            return errno == ENOENT || errno == ENOTDIR || local_fail(path, error);
+        if (S_ISLNK(status.st_mode))
+            return storage_forbid(narrowed, path, "has a symbolic link in it, and so may lead", error);
+    }
+    return true;
+}
+
+bool storage_check_confined(const Storage *storage, Arena *arena, const char *folder, const char *path, Error *error)
+{
+    const Storage *narrowed = storage_narrow(storage, arena, folder);
+    const char *inside = narrowed->places.items[0];
+    const char *data_path = storage->places.items[0];
+
+    if (!storage_check_path(narrowed, arena, path, error))
+        return false;
+    if (!text_starts_with(path, inside))
+        return storage_forbid(narrowed, path, "lies", error);
+    if (path[0] != '/')
+        return check_key(narrowed, path, strlen(inside), error);
+    return check_no_link(narrowed, arena, path, strlen(text_starts_with(path, data_path) ? data_path : inside), error);
+}

@@ -1,0 +1,158 @@
+#include "tarn/store/access.h"
+
+#include "connection.h"
+
+bool store_has_access_tables(Store *store, bool *has, Error *error)
+{
+    store_queue(store, "SELECT to_regclass('tarn_grant') IS NOT NULL", NO_PARAMS, take_bool, has);
+    return store_flush(store, error);
+}
+
+#define DIGEST_OF(table) "(SELECT coalesce(sum(hashtextextended(t::text, 0)), 0) FROM " table " t)"
+
+bool store_load_access_version(Store *store, Arena *arena, const char **version, Error *error)
+{
+    TextList found = {0};
+
+    store_queue(store, "SELECT " DIGEST_OF("tarn_token") " || ' ' || " DIGEST_OF("tarn_grant"), NO_PARAMS, take_texts,
+                INTO(store, arena, &found));
+    bool loaded = store_flush(store, error);
+
+    *version = found.count > 0 ? found.items[0] : NULL;
+    return loaded;
+}
+
+void store_begin_access_change(Store *store)
+{
+    store_execute(store, "BEGIN", NO_PARAMS);
+    store_execute(store, "LOCK tarn_token, tarn_grant IN EXCLUSIVE MODE", NO_PARAMS);
+}
+
+bool store_commit_access_change(Store *store, Error *error)
+{
+    store_queue_commit(store);
+    return store_flush(store, error);
+}
+
+void store_count_access(Store *store, int64_t *tokens, int64_t *grants)
+{
+    store_queue(store, "SELECT count(*) FROM tarn_token", NO_PARAMS, take_int, tokens);
+    store_queue(store, "SELECT count(*) FROM tarn_grant", NO_PARAMS, take_int, grants);
+}
+
+#define TOKEN_COLUMNS "token_id, name, secret_hash, created_at, expires_at"
+#define THE_TOKEN FOLDED("name") " = " FOLDED("$1::text")
+
+static bool take_token(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (Tokens *)into->target) =
+        (Token){row_int(row, 0), row_text(into->arena, row, 1), row_text(into->arena, row, 2), row_time(row, 3),
+                row_is_null(row, 4) ? FOREVER : row_time(row, 4)};
+    return true;
+}
+
+void store_read_tokens(Store *store, Arena *arena, int64_t first, int64_t limit, Tokens *tokens)
+{
+    store_queue(store, "SELECT " TOKEN_COLUMNS " FROM tarn_token WHERE token_id >= $1 ORDER BY token_id LIMIT $2",
+                PARAMS(param_int(store, first), param_optional(store, limit)), take_token, INTO(store, arena, tokens));
+}
+
+void store_read_token(Store *store, Arena *arena, const char *name, Tokens *found)
+{
+    store_queue(store, "SELECT " TOKEN_COLUMNS " FROM tarn_token WHERE " THE_TOKEN, PARAMS(name), take_token,
+                INTO(store, arena, found));
+}
+
+void store_add_token(Store *store, Arena *arena, const Token *token, Tokens *added)
+{
+    store_queue(store,
+                "INSERT INTO tarn_token (name, secret_hash, expires_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"
+                " RETURNING " TOKEN_COLUMNS,
+                PARAMS(token->name, token->secret_hash,
+                       token->expires_at == FOREVER ? NULL : param_time(store, token->expires_at)),
+                take_token, INTO(store, arena, added));
+}
+
+void store_remove_token(Store *store, Arena *arena, const char *name, Tokens *removed)
+{
+    store_queue(store, "DELETE FROM tarn_token WHERE " THE_TOKEN " RETURNING " TOKEN_COLUMNS, PARAMS(name), take_token,
+                INTO(store, arena, removed));
+}
+
+static bool take_grant(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+    Arena *arena = into->arena;
+    Grant *grant = VECTOR_ADD(arena, (Grants *)into->target);
+
+    *grant = (Grant){
+        row_int(row, 0),         LEVEL_NONE,      row_int(row, 2), row_text(arena, row, 3), row_text(arena, row, 4),
+        row_text(arena, row, 5), row_int(row, 6), row_int(row, 7)};
+    return level_parse(row_text(arena, row, 1), &grant->level, error);
+}
+
+void store_read_grants(Store *store, Arena *arena, int64_t object_id, int64_t first, int64_t limit, Grants *grants)
+{
+    store_queue(
+        store,
+        "SELECT grant_id, level, token_id, (SELECT name FROM tarn_token t WHERE t.token_id = g.token_id), claim,"
+        " claim_value, schema_id, table_id FROM tarn_grant g"
+        " WHERE ($1::bigint IS NULL OR $1 IN (schema_id, table_id)) AND grant_id >= $2 ORDER BY grant_id LIMIT $3",
+        PARAMS(param_optional(store, object_id), param_int(store, first), param_optional(store, limit)), take_grant,
+        INTO(store, arena, grants));
+}
+
+void store_put_grant(Store *store, Grant *grant)
+{
+    store_queue(
+        store,
+        "WITH changed AS (UPDATE tarn_grant SET level = $1 WHERE (token_id, claim, claim_value, schema_id, table_id)"
+        "  IS NOT DISTINCT FROM ($2::bigint, $3::text, $4::text, $5::bigint, $6::bigint) RETURNING grant_id),"
+        " added AS (INSERT INTO tarn_grant (level, token_id, claim, claim_value, schema_id, table_id)"
+        "  SELECT $1, $2, $3, $4, $5, $6 WHERE NOT EXISTS (TABLE changed) RETURNING grant_id)"
+        " TABLE changed UNION ALL TABLE added",
+        PARAMS(level_name(grant->level), param_optional(store, grant->token_id), grant->claim, grant->claim_value,
+               param_optional(store, grant->schema_id), param_optional(store, grant->table_id)),
+        take_int, &grant->id);
+}
+
+void store_remove_grant(Store *store, int64_t id)
+{
+    store_execute(store, "DELETE FROM tarn_grant WHERE grant_id = $1", PARAMS(param_int(store, id)));
+}
+
+static bool take_newest_version(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *(TableVersion *)into->target = (TableVersion){
+        .life = row_lifetime(row, 0), .schema.id = row_int(row, 2), .name = row_text(into->arena, row, 3)};
+    return true;
+}
+
+bool store_label_object(Store *store, Arena *arena, int64_t schema_id, int64_t table_id, ObjectLabel *label,
+                        Error *error)
+{
+    TableVersion table = {.life.end = FOREVER, .schema.id = schema_id};
+    Schema schema;
+
+    *label = (ObjectLabel){.dropped = true};
+    if (table_id != NONE)
+        store_queue(store,
+                    "SELECT begin_snapshot, end_snapshot, schema_id, table_name FROM ducklake_table WHERE table_id = $1"
+                    " ORDER BY begin_snapshot DESC LIMIT 1",
+                    PARAMS(param_int(store, table_id)), take_newest_version, INTO(store, arena, &table));
+    if (!store_flush(store, error))
+        return false;
+    if (table.schema.id == NONE)
+        return true;
+    if (!store_load_schema(store, arena, table.schema.id, &schema, error))
+        return error->code == ERROR_SCHEMA_NOT_FOUND;
+    *label = (ObjectLabel){name_join(arena, &schema.name, table.name), schema.lineage,
+                           table.life.end != FOREVER || schema.life.end != FOREVER};
+    return true;
+}
