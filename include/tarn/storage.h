@@ -55,6 +55,8 @@ const Storage *storage_narrow(const Storage *storage, Arena *arena, const char *
  * has no symbolic link, and no spelling that a reader of buckets may take for another key. The file need not exist.
  */
 bool storage_check_confined(const Storage *storage, Arena *arena, const char *folder, const char *path, Error *error);
+/* The same for a path in `folder`, in any spelling. Any other passes. */
+bool storage_check_own_file(const Storage *storage, Arena *arena, const char *folder, const char *path, Error *error);
 
 /* The functions below block, and check every path themselves, also where symbolic links lead. */
 

@@ -68,7 +68,7 @@ static AuthState find_seen_lakes(Call *call, Patience patience, bool accept_stal
         pending |= state == AUTH_PENDING;
         if (state == AUTH_FAILED && (error.code == ERROR_UNAVAILABLE || call->caller.name != NULL))
             call->error = error;
-        if (is_token && call->caller.name != NULL)
+        if (is_token ? call->caller.name != NULL : state == AUTH_FAILED)
             return state;
     }
     return pending ? AUTH_PENDING : is_token ? AUTH_FAILED : AUTH_PASSED;

@@ -74,6 +74,8 @@ static bool check_readable(Call *call, Store *store, const char *reply)
     static const char *const KEYS[] = {"schema_id", "table_id", "view_id", "macro_id"};
     const Sight *sight;
     SeenObjects seen;
+    IdList unseen = {0};
+    bool is_hidden = false;
     json_t *document;
 
     if (!store_load_sight(store, call->arena, call->rights, &sight, &call->error))
@@ -88,13 +90,17 @@ static bool check_readable(Call *call, Store *store, const char *reply)
     for (size_t i = 0; i < json_array_size(results) * COUNT_OF(KEYS); i++) {
         json_t *id = json_object_get(json_array_get(results, i / COUNT_OF(KEYS)), KEYS[i % COUNT_OF(KEYS)]);
 
-        if (id != NULL && !ids_contain(&seen.ids, json_integer_value(id))) {
-            error_fill(&call->error, ERROR_FORBIDDEN,
-                       "the key belongs to a commit that has landed and that you may not read");
-            return error_hint(&call->error, "if it is yours, delete none of its files");
-        }
+        if (id != NULL && !ids_contain(&seen.ids, json_integer_value(id)))
+            *VECTOR_ADD(call->arena, &unseen) = json_integer_value(id);
     }
-    return true;
+    /* What a commit made and dropped again is in nobody's sight. */
+    store_read_any_object_exists(store, &unseen, &is_hidden);
+    if (!store_flush(store, &call->error))
+        return false;
+    if (!is_hidden)
+        return true;
+    error_fill(&call->error, ERROR_FORBIDDEN, "the key belongs to a commit that has landed and that you may not read");
+    return error_hint(&call->error, "if it is yours, delete none of its files");
 }
 
 static void send_reply(CommitCall *work)
@@ -122,6 +128,9 @@ static void replay_if_readable(Job *job)
         is_readable = check_readable(call, store, work->commit.reply);
         store_release(store);
     }
+    /* `unavailable` would say that nothing was written. */
+    if (!is_readable && call->error.code != ERROR_FORBIDDEN)
+        call->error.code = ERROR_COMMIT_UNKNOWN;
     if (is_readable)
         send_reply(work);
     else

@@ -104,17 +104,15 @@ static bool is_signed_by_cached_key(const Issuer *issuer, cjose_jws_t *jws, cons
     return false;
 }
 
-AuthState issuer_check_signature(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
-                                 Patience patience, Error *error)
+static AuthState consult_cache(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
+                               bool is_final, Error *error)
 {
     bool knows_id = false;
 
-    if (patience.may_block)
-        fetch_unless_recent(issuer);
     pthread_mutex_lock(&issuer->mutex);
     int64_t now = clock_monotonic_micros();
     int64_t age = now - issuer->fetched_at;
-    bool may_fetch = !patience.may_block && now >= issuer->quiet_until;
+    bool may_fetch = !is_final && now >= issuer->quiet_until;
     /* One request waits for a routine fetch. The others go on with the keys at hand. */
     bool is_due = (age > FRESH_MICROS && !issuer->under_way) || issuer->distrusted;
     bool is_signed = age < USABLE_MICROS && is_signed_by_cached_key(issuer, jws, algorithm, key_id, &knows_id);
@@ -130,4 +128,15 @@ AuthState issuer_check_signature(Issuer *issuer, cjose_jws_t *jws, const char *a
     else
         error_fill(error, ERROR_UNAUTHENTICATED, "the JWT's signature is not by one of the issuer's keys");
     return AUTH_FAILED;
+}
+
+AuthState issuer_check_signature(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
+                                 Patience patience, Error *error)
+{
+    AuthState state = consult_cache(issuer, jws, algorithm, key_id, false, error);
+
+    if (state != AUTH_PENDING || !patience.may_block)
+        return state;
+    fetch_unless_recent(issuer);
+    return consult_cache(issuer, jws, algorithm, key_id, true, error);
 }

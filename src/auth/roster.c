@@ -5,6 +5,8 @@
 #include "jwt.h"
 
 #define POLL_MICROS 1000000
+/* A read from a database that has gone silent takes much longer to fail. */
+#define LOCK_SECONDS 3
 /* The longest that a revoked token or grant can count, also on a replica that has lost its database. */
 #define TRUSTED_MICROS 5000000
 
@@ -106,7 +108,10 @@ static void read_again(Roster *roster)
 /* Whether a read that began after `asked_at` has succeeded. */
 static bool catch_up(Roster *roster, int64_t asked_at)
 {
-    pthread_mutex_lock(&roster->reading);
+    struct timespec deadline = {.tv_sec = time(NULL) + LOCK_SECONDS};
+
+    if (pthread_mutex_timedlock(&roster->reading, &deadline) != 0)
+        return false;
     if (roster->tried_at <= asked_at)
         read_again(roster);
     bool succeeded = !roster->failing;

@@ -155,6 +155,7 @@ int run_token(Arena *arena, int count, char **arguments)
     if (!command_parse(arena, count - 1, arguments + 1, flags, COUNT_OF(flags), &command, &error) ||
         !read_request(&command, action, flags, &request, &error))
         return command_report(&error, EXIT_USAGE);
+    command.lake->read_only |= action == list;
     bool succeeded = command_open(&command, &error) && action(&command, &request, &error);
 
     command_close(&command);

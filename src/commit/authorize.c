@@ -68,7 +68,7 @@ static bool authorize_table(Draft *draft, const ObjectName *name, Level needed, 
     if (!find_level(draft, name, &exists, &level, error))
         return false;
     if (level == LEVEL_NONE)
-        return rights_hide_table(name->text, error);
+        return rights_hide_table(name->text, error) || draft_explain_absence(draft, name, error);
     return level >= needed || rights_refuse(needed, "table", name->text, error);
 }
 

@@ -41,8 +41,7 @@ bool draft_refuse_taken(const Draft *draft, const char *kind, const char *name, 
     return error_set(error, ERROR_ALREADY_EXISTS, "%s %s already exists", kind, name);
 }
 
-/* Turns table_not_found into a conflict if the table was there at the base snapshot. Always false. */
-static bool explain_absence(Draft *draft, const ObjectName *name, Error *error)
+bool draft_explain_absence(Draft *draft, const ObjectName *name, Error *error)
 {
     int64_t base = draft->commit->base_snapshot;
     const TableVersion *version;
@@ -67,7 +66,7 @@ static bool explain_absence(Draft *draft, const ObjectName *name, Error *error)
 bool draft_find_table(Draft *draft, const Operation *operation, WorkTable **table, Error *error)
 {
     if (!workspace_find_table(draft->workspace, &operation->table, draft->visible, table, error))
-        return explain_absence(draft, &operation->table, error) || error_under_key(error, "table");
+        return draft_explain_absence(draft, &operation->table, error) || error_under_key(error, "table");
     const Table *found = &(*table)->table;
     const TableVersion *version = found->version;
 

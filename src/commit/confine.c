@@ -55,3 +55,9 @@ bool confine_files(Draft *draft, const Table *table, const TextList *paths, Erro
         return true;
     return position != NONE && (error_under_key(error, "path") || error_under_item(error, "files", (size_t)position));
 }
+
+bool confine_source(Draft *draft, const Table *table, const char *path, Error *error)
+{
+    return !commit_is_confined(draft->commit) ||
+           storage_check_own_file(draft->workspace->storage, draft->arena, table->version->path, path, error);
+}

@@ -73,6 +73,8 @@ bool draft_check_unaltered(const Draft *draft, const WorkTable *table, Error *er
 bool draft_require_base(const Draft *draft, const char *activity, Error *error);
 /* The operation's table. Fails with `conflict` if the name meant another table, or none, at the base snapshot. */
 bool draft_find_table(Draft *draft, const Operation *operation, WorkTable **table, Error *error);
+/* Turns table_not_found into a conflict if the table was there at the base snapshot. Always false. */
+bool draft_explain_absence(Draft *draft, const ObjectName *name, Error *error);
 /* The table as the writer saw it. False without a base snapshot, and for a table that this commit made. */
 bool draft_table_at_base(Draft *draft, const WorkTable *table, Table *seen);
 /* Fails with `conflict`. `rival` is the snapshot that got there first, or NONE. */

@@ -125,7 +125,8 @@ static bool find_writable_table(Store *store, Commit *commit, const Operation *o
 }
 
 /* Nothing outside the table's folder is listed or read, since even an error would tell of it. */
-static bool find_own_files(const Workspace *workspace, Store *store, Commit *commit, Operation *operation, Error *error)
+static bool find_own_files(const Workspace *workspace, Store *store, Commit *commit, Operation *operation,
+                           const Storage **storage, Error *error)
 {
     Arena *arena = commit->arena;
     TextList paths = {0};
@@ -138,10 +139,10 @@ static bool find_own_files(const Workspace *workspace, Store *store, Commit *com
 
     store_rollback(store);
     operation->imported_for = table.id;
+    *storage = storage_narrow(workspace->storage, arena, folder);
     if (!storage_check_confined(workspace->storage, arena, folder,
                                 storage_normalize_path(arena, path_resolve(arena, folder, "*", true)), error) ||
-        !find_all_files(arena, storage_narrow(workspace->storage, arena, folder),
-                        database_data_path(workspace->database), operation, error))
+        !find_all_files(arena, *storage, database_data_path(workspace->database), operation, error))
         return false;
     VECTOR_EACH (file, &operation->imported)
         *VECTOR_ADD(arena, &paths) = file->path;
@@ -149,7 +150,9 @@ static bool find_own_files(const Workspace *workspace, Store *store, Commit *com
            (position != NONE && error_under_item(error, "paths", operation->imported.items[position].pattern));
 }
 
-static bool find_allowed_files(const Workspace *workspace, Commit *commit, Operation *operation, Error *error)
+/* Narrows `*storage` for a caller who is confined. */
+static bool find_allowed_files(const Workspace *workspace, Commit *commit, Operation *operation,
+                               const Storage **storage, Error *error)
 {
     Store *store;
 
@@ -158,7 +161,7 @@ static bool find_allowed_files(const Workspace *workspace, Commit *commit, Opera
                               error);
     if (!store_acquire(workspace->database, &store, error))
         return false;
-    bool found = find_own_files(workspace, store, commit, operation, error);
+    bool found = find_own_files(workspace, store, commit, operation, storage, error);
 
     store_release(store);
     return found;
@@ -166,10 +169,12 @@ static bool find_allowed_files(const Workspace *workspace, Commit *commit, Opera
 
 bool import_read_footers(const Workspace *workspace, Commit *commit, Operation *operation, Error *error)
 {
-    if (operation->kind == OP_IMPORT_FILES && !find_allowed_files(workspace, commit, operation, error))
+    const Storage *storage = workspace->storage;
+
+    if (operation->kind == OP_IMPORT_FILES && !find_allowed_files(workspace, commit, operation, &storage, error))
         return false;
     for (size_t done = 0; done < operation->imported.count; done += FILES_PER_ROUND) {
-        if (!read_round(commit->arena, workspace->storage, operation->imported.items + done,
+        if (!read_round(commit->arena, storage, operation->imported.items + done,
                         MIN_OF(operation->imported.count - done, FILES_PER_ROUND), error))
             return false;
     }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "authorize.h"
 #include "restore.h"
 
 /* A file of the target that may read differently now. */
@@ -265,6 +266,10 @@ bool restore_files(Restore *restore, Error *error)
             return false;
         if (!candidate->stays && candidate->file.life.end == FOREVER)
             *VECTOR_ADD(draft->arena, &files.to_end) = candidate->file.id;
+    }
+    VECTOR_EACH (link, &files.links) {
+        if (!confine_source(draft, &restore->table, link->from, error))
+            return false;
     }
     if (storage_duplicate(draft->workspace->storage, draft->arena, files.links.items, files.links.count, error))
         return write_files(&files, error);

@@ -1,4 +1,5 @@
 /* Reading from Parquet files which of their rows, or deletes, came after the target. */
+#include "authorize.h"
 #include "restore.h"
 
 #define SNAPSHOT_COLUMN "_ducklake_internal_snapshot_id"
@@ -46,7 +47,8 @@ static bool begin_reading(Reading *reading, const char *path, bool is_relative, 
     *source = (ParquetSource){.read = read_range, .context = reading};
     if (key != NULL)
         return error_set(error, ERROR_UNSUPPORTED, "the file is encrypted");
-    return storage_read_tail(storage, reading->arena, reading->path, PARQUET_TAIL_SIZE, &tail, &source->size, error) &&
+    return confine_source(reading->restore->draft, &reading->restore->table, reading->path, error) &&
+           storage_read_tail(storage, reading->arena, reading->path, PARQUET_TAIL_SIZE, &tail, &source->size, error) &&
            parquet_footer_size(tail, source->size, &footer_size, error) &&
            read_range(reading, reading->arena, source->size - PARQUET_TAIL_SIZE - footer_size, (size_t)footer_size,
                       &source->footer, error);

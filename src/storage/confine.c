@@ -41,3 +41,10 @@ bool storage_check_confined(const Storage *storage, Arena *arena, const char *fo
         return check_key(narrowed, path, strlen(inside), error);
     return check_no_link(narrowed, arena, path, strlen(text_starts_with(path, data_path) ? data_path : inside), error);
 }
+
+bool storage_check_own_file(const Storage *storage, Arena *arena, const char *folder, const char *path, Error *error)
+{
+    path = storage_normalize_path(arena, path);
+    return path[0] != '/' || !storage_folder_holds(storage_normalize_path(arena, folder), path) ||
+           storage_check_confined(storage, arena, folder, path, error);
+}

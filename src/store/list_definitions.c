@@ -1,6 +1,6 @@
 /*
- * The definitions of a page of views or macros. Their tables have no index on the id, so each is read once for the
- * page's range of ids, and rows are matched here.
+ * The definitions of a page of views or macros. Not all their tables have an index on the id, so each is read once for
+ * the page's range of ids, and rows are matched here.
  */
 #include "connection.h"
 #include "tarn/store/list.h"

@@ -71,6 +71,15 @@ bool store_load_seen_objects(Store *store, Arena *arena, const Sight *sight, See
     return loaded;
 }
 
+#define HAS_ANY(kind) "EXISTS (SELECT FROM ducklake_" kind " WHERE " kind "_id = ANY ($1))"
+
+void store_read_any_object_exists(Store *store, const IdList *ids, bool *exists)
+{
+    store_queue(store,
+                "SELECT " HAS_ANY("table") " OR " HAS_ANY("view") " OR " HAS_ANY("macro") " OR " HAS_ANY("schema"),
+                PARAMS(param_ids(store, ids)), take_bool, exists);
+}
+
 typedef struct {
     Arena *arena;
     const char *data_path;

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
+from tarn import Client
 
 from tests.blackbox.support import append, create, imaginary, import_files
 
@@ -102,3 +104,30 @@ def test_an_object_key_has_one_spelling(new_lake):
         for name in ("../other/a", "%2e%2e/other/a", "./a", "b//a", "a?s3_endpoint=x", "s3://bucket/lake/main/mine2/a"):
             writer.commit(append("mine", imaginary(name))).error(403, "forbidden")
         writer.commit(append("mine", imaginary("day=1%3F/a b"))).ok()
+
+
+def test_a_restore_does_not_follow_a_link_that_was_made_later(lake):
+    lake.tarn.commit(create("late")).ok()
+    owner = lake.caller("admin table late")
+    target = owner.commit(append("late", imaginary("a"))).ok()["snapshot"]["id"]
+    owner.commit({"op": "truncate_table", "table": "late"}).ok()
+    folder = Path(lake.data_path, "main", "late")
+    folder.mkdir()
+    (folder / "a.parquet").symlink_to(lake.other)
+    owner.commit({"op": "restore_table", "table": "late", "to_snapshot": target}).error(403, "forbidden")
+    assert [path.name for path in folder.iterdir()] == ["a.parquet"]
+
+
+@pytest.mark.parametrize("name", ["plain", '"odd name"'])
+def test_the_python_client_writes_where_a_writer_may(lake, name):
+    client = Client(lake.tarn.url, token=lake.token("write schema main"))
+    rows = pa.table({"x": range(5000)})
+    with client.transaction() as transaction:
+        transaction.create_table(name, rows.schema)
+        if name != "plain":
+            transaction.commit()
+            transaction = client
+        transaction.append(name, rows)
+    client.append(name, rows)
+    client.delete(name, "x >= 2")
+    assert lake.duck.rows(name) == [(0,), (0,), (1,), (1,)]

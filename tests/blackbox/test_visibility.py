@@ -140,3 +140,16 @@ def test_a_stored_reply_goes_to_those_who_may_read_all_of_it(lake):
     ):
         assert "has landed" in reply.error(403, "forbidden")["message"]
         assert b"snapshot" not in reply.body
+
+
+def test_a_commit_that_made_and_dropped_a_table_can_be_resent_by_its_writer(lake):
+    owner = lake.caller("admin schema main")
+    operations = create("staging"), {"op": "drop_table", "table": "staging"}, create("kept")
+    assert owner.commit(*operations, key="staged").ok() == owner.commit(*operations, key="staged").ok()
+
+
+def test_a_writer_learns_that_its_table_was_renamed(lake):
+    base = lake.tarn.commit(create("before")).ok()["snapshot"]["id"]
+    writer = lake.caller("write table before")
+    lake.tarn.commit({"op": "rename_table", "table": "before", "to": "after"}).ok()
+    assert "renamed" in writer.commit(insert("before", [1]), base_snapshot=base).error(409, "conflict")["message"]

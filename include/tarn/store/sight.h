@@ -27,6 +27,7 @@ typedef struct {
 
 /* Every schema, table, view and macro in sight, dropped or not. */
 bool store_load_seen_objects(Store *store, Arena *arena, const Sight *sight, SeenObjects *seen, Error *error);
+void store_read_any_object_exists(Store *store, const IdList *ids, bool *exists);
 
 typedef struct {
     int64_t table_id; /* NONE for a file that waits to be removed */
