@@ -1,10 +1,41 @@
 # Installing, and the source and Debian packages.
 
-.PHONY: install uninstall
-install: $(BUILD)/tarn
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/tarn"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/tarn" etc/tarn.conf etc/alerts.yml etc/dashboard.json \
+.PHONY: install uninstall dist deb lint-debian
+INSTALLED = $(DESTDIR)$(PREFIX)
+
+all: $(BUILD)/tarn.1
+$(BUILD)/tarn.1: $(BUILD)/tarn etc/tarn.1.in scripts/man-page
+	@echo "MAN  $@"
+	@scripts/man-page $< etc/tarn.1.in >$@
+
+install: $(BUILD)/tarn $(BUILD)/tarn.1
+	install -D -m 755 $< "$(INSTALLED)/bin/tarn"
+	install -D -m 644 $(BUILD)/tarn.1 "$(INSTALLED)/share/man/man1/tarn.1"
+	install -D -m 644 -t "$(INSTALLED)/share/doc/tarn" etc/tarn.conf etc/alerts.yml etc/dashboard.json etc/remove.sql \
 		$(wildcard README.md docs/*.*)
+	sed 's|/usr/bin/tarn|"$(PREFIX)/bin/tarn"|' systemd/tarn.service | \
+		install -D -m 644 /dev/stdin "$(INSTALLED)/lib/systemd/system/tarn.service"
+	install -D -m 644 systemd/tarn.sysusers "$(INSTALLED)/lib/sysusers.d/tarn.conf"
+	install -D -m 644 systemd/tarn.tmpfiles "$(INSTALLED)/lib/tmpfiles.d/tarn.conf"
 
 uninstall:
-	rm -rf "$(DESTDIR)$(PREFIX)/bin/tarn" "$(DESTDIR)$(PREFIX)/share/doc/tarn"
+	rm -rf $(foreach path,bin/tarn share/man/man1/tarn.1 share/doc/tarn lib/systemd/system/tarn.service \
+		lib/sysusers.d/tarn.conf lib/tmpfiles.d/tarn.conf,"$(INSTALLED)/$(path)")
+
+# The last commit, and a configure script.
+dist: configure | packages-package
+	git -c tar.umask=022 archive --prefix=tarn-$(VERSION)/ --add-file=configure \
+		--output=$(BUILD)/tarn-$(VERSION).tar.gz HEAD
+
+# A build of its own, with Debian's hardening flags.
+DEBIAN_FLAGS = $(foreach name,CPPFLAGS CFLAGS LDFLAGS,$(name)="$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all \
+	dpkg-buildflags --get $(name))")
+
+deb: | packages-package
+	rm -rf $(BUILD)/deb/debian
+	@$(MAKE) install BUILD=$(BUILD)/deb PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/tarn $(DEBIAN_FLAGS)
+	scripts/build-deb $(VERSION) $(BUILD)/deb $(BUILD)
+
+lint-shell: lint-debian
+lint-debian: packages-lint
+	shellcheck etc/debian/postinst etc/debian/prerm etc/debian/postrm
