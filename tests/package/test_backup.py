@@ -8,7 +8,7 @@ import pytest
 from tarn import Client
 
 from tests.blackbox.support import Duck, insert, ordered, singles
-from tests.harness import Server, attach_statement
+from tests.harness import Server, attach_statement, run_tarn
 from tests.package.history import KEYED, ROWS, TAGGED, fill
 from tests.package.support import follow, run
 
@@ -38,6 +38,7 @@ def embedded(data_dir):
 def test_a_dump_and_the_files_restore_a_lake(new_lake, postgres, folder, moved):
     with new_lake() as lost:
         first = fill(lost.tarn, lost.duck)
+        secret = run_tarn("token", "create", "etl", "--grant", "read", "--database", lost.database.url).stdout.strip()
         follow("pg_dump --format", cwd=folder, env={"DATABASE": lost.database.url, "DATA": lost.data_path})
         lost.tarn.commit(insert("events", [-1])).ok()
     shutil.rmtree(lost.data_path)
@@ -49,6 +50,9 @@ def test_a_dump_and_the_files_restore_a_lake(new_lake, postgres, folder, moved):
         follow("UPDATE ducklake_metadata", env=places)
     with Server("--database", database) as server:
         assert_restored(server, database, first)
+    with Server("--database", database, "--auth") as server:
+        assert server.get("tables/events").status == 401
+        assert server.request("GET", "tables/events", headers={"Authorization": f"Bearer {secret}"}).status == 200
 
 
 def test_a_copy_of_a_stopped_data_folder_restores_its_lake(folder):

@@ -1,11 +1,14 @@
 """etc/remove.sql."""
 
+import contextlib
+
+import duckdb
 import pytest
 
-from tests.blackbox.support import create, eventually, ordered, singles
+from tests.blackbox.support import create, eventually, singles
 from tests.harness import REPOSITORY
 from tests.package.history import ROWS, fill
-from tests.package.support import attempt, run
+from tests.package.support import attempt, example, run
 
 
 def remove(lake, *options):
@@ -62,14 +65,21 @@ def test_an_adopted_catalog_is_defined_as_it_was_before_tarn(lake):
     assert definitions(lake) == before
 
 
-def test_duckdb_can_inline_rows_into_tables_that_tarn_left_without_any(lake):
-    for name in ("a", "b"):
+@pytest.mark.parametrize("advised", [False, True])
+def test_time_travel_past_duckdbs_first_small_insert_needs_the_advice_of_the_manual(lake, advised):
+    for name in ("filled", "younger"):
         lake.tarn.commit(create(name)).ok()
     stop(lake, lake.tarn)
     assert remove(lake).returncode == 0
-    lake.duck("BEGIN; INSERT INTO a VALUES (1); INSERT INTO b VALUES (2); COMMIT")
+    if advised:
+        lake.duck(example("docs/deploying.md", "data_inlining_row_limit").replace("lake.", f"{lake.duck.name}."))
+    lake.duck("INSERT INTO filled VALUES (1)")
+    then = lake.head()
+    lake.duck("CREATE TABLE later (x INT)")
     fresh = lake.attach()
-    assert ordered(fresh.rows("a") + fresh.rows("b")) == [(1,), (2,)]
+    assert [fresh.rows("filled"), fresh.rows("younger")] == [[(1,)], []]
+    with contextlib.nullcontext() if advised else pytest.raises(duckdb.CatalogException, match="does not exist"):
+        assert fresh.rows("younger", then) == []
 
 
 def test_only_the_chosen_lake_is_touched(lake):
