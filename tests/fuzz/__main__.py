@@ -1,0 +1,43 @@
+"""Writes each fuzz target's seeds into FOLDER/TARGET/, and a dictionary of their words into FOLDER/TARGET.dict."""
+
+import re
+import sys
+from pathlib import Path
+
+from . import parquet_seeds, text_seeds
+
+SOURCE = Path(__file__).parents[2] / "src"
+# The sources whose short string literals are the words that a target's parser knows.
+VOCABULARY = {
+    "parquet": ["parquet/footer.c", "parquet/geoparquet.c", "parquet/path.c", "parquet/schema.c"],
+    "filter": ["filter/*.c", "value/type*.c"],
+    "value": ["value/*.c"],
+    "request": ["api/requests.c", "api/operations.c", "api/definitions.c", "api/columns.c", "api/file_specs.c"]
+    + ["api/keys.c", "commit/sql_text.c", "value/type*.c"],
+}
+
+
+def dictionary(target: str, seeds: list[bytes]) -> str:
+    sources = b"".join(path.read_bytes() for pattern in VOCABULARY[target] for path in SOURCE.glob(pattern))
+    words = set(re.findall(rb'"([^"\\%\n]{1,32})"', re.sub(rb"#include.*|'\\?.'", b"", sources)))
+    if target != "parquet":
+        words.update(re.findall(rb"[\w.+-]{2,40}", b" ".join(seeds)))
+    return "".join('"' + "".join(f"\\x{byte:02x}" for byte in word) + '"\n' for word in sorted(words))
+
+
+def main(folder: Path) -> None:
+    targets = {
+        "parquet": list(parquet_seeds.seeds()),
+        "filter": [text.encode() for text in text_seeds.filter_seeds()],
+        "value": [text.encode() for text in text_seeds.value_seeds()],
+        "request": [text.encode() for text in text_seeds.request_seeds()],
+    }
+    for target, seeds in targets.items():
+        (folder / target).mkdir(parents=True)
+        for number, seed in enumerate(seeds):
+            (folder / target / f"{number:03}").write_bytes(seed)
+        (folder / f"{target}.dict").write_text(dictionary(target, seeds))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

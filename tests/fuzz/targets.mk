@@ -1,0 +1,60 @@
+# Fuzzing with libFuzzer, under AddressSanitizer and UBSan. Each tests/fuzz/NAME.c is a target.
+
+FUZZ_TARGETS ?= parquet filter value request
+FUZZ_SECONDS ?= 600
+FUZZ_CC ?= clang
+
+FUZZ = $(BUILD)/fuzz
+# Unlike gcc, clang does not define the macro by which the arena knows to poison its gaps.
+FUZZ_FLAGS = $(SANITIZE) -D__SANITIZE_ADDRESS__
+FUZZ_COMPILE = $(FUZZ_CC) $(LANGUAGE) -Isrc $(WARNINGS) -Wno-missing-field-initializers -pthread -MMD -MP
+
+# ---- Each target links only with what it exercises ----
+
+fuzz_modules = $(foreach module,$1,$(call objects,$(FUZZ)/objects,$(module)))
+
+$(FUZZ)/bin/parquet: $(call fuzz_modules,parquet)
+$(FUZZ)/bin/filter: $(call fuzz_modules,filter)
+$(FUZZ)/bin/value: $(call fuzz_modules,value)
+$(FUZZ)/bin/request: $(call fuzz_modules,filter lake storage) $(patsubst %,$(FUZZ)/objects/src/%.o,http/target \
+	$(addprefix api/,requests codec operations definitions columns file_specs keys) commit/defaults commit/sql_text)
+
+$(FUZZ)/bin/%: $(FUZZ)/objects/tests/fuzz/%.o
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(FUZZ)/objects/%.o: %.c $(CONFIG) | packages-fuzz
+	@mkdir -p $(@D)
+	@echo "CC   $< (for fuzzing)"
+	@$(FUZZ_COMPILE) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -c -o $@ $<
+
+-include $(wildcard $(FUZZ)/objects/*/*/*.d)
+
+$(FUZZ)/seeds/written: $(wildcard tests/fuzz/*.py etc/sample/*.parquet src/*/*.c) $(VENV)/installed
+	@rm -rf $(@D)
+	@$(PYTHON) -m tests.fuzz $(@D)
+	@touch $@
+
+# ---- Running. An input that fails is kept in $(FUZZ)/found; give its path to $(FUZZ)/bin/NAME to repeat it. ----
+
+FUZZ_LONG := $(addprefix fuzz-,$(FUZZ_TARGETS))
+FUZZ_SHORT := $(addprefix test-fuzz-,$(FUZZ_TARGETS))
+FUZZER = mkdir -p $(FUZZ)/found && UBSAN_OPTIONS=print_stacktrace=1 $< -max_len=4096 -timeout=60 \
+	-dict=$(FUZZ)/seeds/$*.dict -artifact_prefix=$(FUZZ)/found/$*-
+
+.PHONY: fuzz test-fuzz $(FUZZ_LONG) $(FUZZ_SHORT)
+fuzz: $(FUZZ_LONG)
+test-fuzz: $(FUZZ_SHORT)
+
+# What a run learns stays in the corpus for the next one.
+$(FUZZ_LONG): fuzz-%: $(FUZZ)/bin/% $(FUZZ)/seeds/written
+	@mkdir -p $(FUZZ)/corpus/$*
+	$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 $(FUZZ_ARGS) $(FUZZ)/corpus/$* $(FUZZ)/seeds/$*
+
+# Starts from the seeds alone. Compared operands include addresses, which would make each run different.
+$(FUZZ_SHORT): test-fuzz-%: $(FUZZ)/bin/% $(FUZZ)/seeds/written
+	@rm -rf $(FUZZ)/short/$* && mkdir -p $(FUZZ)/short/$*
+	@$(FUZZER) -seed=1 -runs=20000 -use_cmp=0 -reload=0 $(FUZZ)/short/$* $(FUZZ)/seeds/$* 2>$(FUZZ)/short/$*.log || \
+		{ grep -v '^#[0-9]' $(FUZZ)/short/$*.log >&2; exit 1; }
+	@echo "fuzz $*: $$(grep DONE $(FUZZ)/short/$*.log)"
