@@ -29,7 +29,7 @@ def main(folder: Path) -> None:
     targets = {
         "parquet": list(parquet_seeds.seeds()),
         "filter": [text.encode() for text in text_seeds.filter_seeds()],
-        "value": [text.encode() for text in text_seeds.value_seeds()],
+        "value": list(text_seeds.value_seeds()),
         "request": [text.encode() for text in text_seeds.request_seeds()],
     }
     for target, seeds in targets.items():

@@ -47,21 +47,8 @@ static inline const char *take_line(Arena *arena, Bytes *input)
 /* Gives back `ok`. A refusal must blame the input and say why. The error is cleared, so the next one must fill it. */
 static inline bool accepted(bool ok, Error *error)
 {
-    Buffer reply = {0};
-    json_t *document;
-    Error malformed;
-
-    if (!ok) {
-        Arena *arena = arena_new();
-
-        REQUIRE(error->code != ERROR_NONE && error->code < ERROR_INTERNAL && error->message[0] != '\0', "code %d: %s",
-                error->code, error->message);
-        writer_error(&(JsonWriter){.out = &reply}, error);
-        REQUIRE(reader_parse(arena, (Bytes){reply.data, reply.size}, JSON_MEMORY_LIMIT, &document, &malformed), "%s",
-                malformed.message);
-        buffer_free(&reply);
-        arena_free(arena);
-    }
+    REQUIRE(ok || (error->code != ERROR_NONE && error->code < ERROR_INTERNAL && error->message[0] != '\0'),
+            "code %d: %s", error->code, error->message);
     error->code = ERROR_NONE;
     return ok;
 }

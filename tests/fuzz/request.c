@@ -6,6 +6,22 @@
 /* Low enough for a short body to reach. */
 #define BODY_MEMORY_LIMIT ((size_t)128 * 1024)
 
+/* Like `accepted`. Whatever an error quotes, and wherever it is cut, its reply is JSON. */
+static bool answered(Arena *arena, bool ok, Error *error)
+{
+    Buffer out = {0};
+    json_t *reply;
+    Error malformed;
+
+    if (!ok) {
+        writer_error(&(JsonWriter){.out = &out}, error);
+        REQUIRE(reader_parse(arena, (Bytes){out.data, out.size}, JSON_MEMORY_LIMIT, &reply, &malformed), "%s",
+                malformed.message);
+        buffer_free(&out);
+    }
+    return accepted(ok, error);
+}
+
 static void add_escaped(Buffer *out, char separator, const char *text)
 {
     REQUIRE(text_is_utf8(bytes_of(text)), "a part of the target");
@@ -37,7 +53,7 @@ static void try_target(Arena *arena, const char *target)
     HttpMessage again = {0};
     Error error = {0};
 
-    if (!accepted(target_parse(arena, target, &message, &error), &error))
+    if (!answered(arena, target_parse(arena, target, &message, &error), &error))
         return;
     const char *escaped = escape_target(arena, &message);
 
@@ -67,7 +83,7 @@ static void try_plan(Arena *arena, json_t *body)
 
     if (storage == NULL)
         storage = storage_new("s3://bucket/lake/", NULL, 0);
-    if (!accepted(decode_plan(arena, body, storage, &plan, &error), &error))
+    if (!answered(arena, decode_plan(arena, body, storage, &plan, &error), &error))
         return;
     VECTOR_EACH (scan, &plan.scans)
         check_name(arena, &scan->table);
@@ -78,7 +94,7 @@ static void try_commit(Arena *arena, json_t *body)
     Commit commit = {.arena = arena, .base_snapshot = NONE};
     Error error = {0};
 
-    if (!accepted(decode_commit(body, &commit, &error), &error))
+    if (!answered(arena, decode_commit(body, &commit, &error), &error))
         return;
     VECTOR_EACH (operation, &commit.operations) {
         check_name(arena, &operation->table);
@@ -93,7 +109,7 @@ static void fuzz(Arena *arena, Bytes input)
     Error error = {0};
 
     try_target(arena, take_line(arena, &input));
-    if (!accepted(reader_parse(arena, input, BODY_MEMORY_LIMIT, &body, &error), &error))
+    if (!answered(arena, reader_parse(arena, input, BODY_MEMORY_LIMIT, &body, &error), &error))
         return;
     try_plan(arena, body);
     try_commit(arena, body);

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+BOOLEAN_BYTE = 0x82
+# In the order of TypeId, from boolean on.
 SCALARS = {
     "boolean": ["true", "0"],
     "int8": ["-128", "1e2"],
@@ -50,16 +52,15 @@ NESTED = [
 ]
 
 
-def value_seeds() -> Iterator[str]:
-    for kind, texts in SCALARS.items():
-        for text in texts:
-            yield f"{kind}\n{text}"
-        yield f"{kind}[]\n{json.dumps(texts)}"
+def value_seeds() -> Iterator[bytes]:
+    for byte, (kind, texts) in enumerate(SCALARS.items(), BOOLEAN_BYTE):
+        yield from (bytes([byte]) + text.encode() for text in texts)
+        yield f"{kind}[]\n{json.dumps(texts)}".encode()
     for kind, value, cell in NESTED:
-        yield f"{kind}\n{json.dumps(value)}"
-        yield f"{kind}\n{cell}"
-    yield 'timestamptz_ns\n"2025-01-01 00:00:00.123456789+01"'
-    yield "decimal(38,37)\n-9.5"
+        yield f"{kind}\n{json.dumps(value)}".encode()
+        yield f"{kind}\n{cell}".encode()
+    yield b'timestamptz_ns\n"2025-01-01 00:00:00.123456789+01"'
+    yield b"decimal(38,37)\n-9.5"
 
 
 SQL_FILTERS = [

@@ -1,8 +1,14 @@
-/* The input is a line with a type, then a value of it, which is tried in every text form, as a cell and as JSON. */
+/*
+ * The input is a line with a type, then a value of it, which is tried in every text form, as a cell and as JSON.
+ * Instead of the line, one byte from FIRST_TYPE_BYTE up can pick a scalar type: most mutations of a name only misspell
+ * it.
+ */
 #include "fuzz.h"
 
+#include <ctype.h>
 #include <math.h>
 
+#define FIRST_TYPE_BYTE 0x80
 #define SHOWN(bytes) (int)(bytes).size, (bytes).data
 
 /* Stricter than value_compare: it tells the two zeros apart, and takes any type. */
@@ -16,15 +22,28 @@ static bool same_scalar(Type type, const Value *a, const Value *b)
     return value_compare(type, a, b) == 0 && (!type_is_float(type) || !signbit(a->real) == !signbit(b->real));
 }
 
+static Bytes trim(Bytes text)
+{
+    while (text.size > 0 && isspace((unsigned char)text.data[0]))
+        text = (Bytes){text.data + 1, text.size - 1};
+    while (text.size > 0 && isspace((unsigned char)text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
 static bool same_value(const Column *column, const Value *a, const Value *b)
 {
     if (a->is_null || b->is_null)
         return a->is_null && b->is_null;
+    /* A list of json is stored as one JSON array, which cannot keep the blanks around its elements. */
+    if (column->type.id == TYPE_JSON && text_equal(column->name, "element"))
+        return bytes_compare(trim(a->bytes), trim(b->bytes)) == 0;
     if (!type_is_nested(column->type))
         return same_scalar(column->type, a, b);
     for (size_t i = 0; i < MIN_OF(a->nested.count, b->nested.count); i++) {
         size_t child = column->type.id == TYPE_STRUCT ? i : column->type.id == TYPE_MAP ? i % 2 : 0;
 
+        REQUIRE(child < column->child_count, "an item without a type");
         if (!same_value(&column->children[child], &a->nested.items[i], &b->nested.items[i]))
             return false;
     }
@@ -210,18 +229,33 @@ static void check_type_names(const Column *column)
         check_type_names(&column->children[i]);
 }
 
-static void fuzz(Arena *arena, Bytes input)
+static Column take_column(Arena *arena, Bytes *input)
 {
-    const char *spelling = take_line(arena, &input);
+    size_t count;
+    const Type *types = scalar_types(&count);
     Column column = {.name = "x"};
-    int64_t next_id = 1;
     Error error = {0};
 
+    if (input->size > 0 && (unsigned char)input->data[0] >= FIRST_TYPE_BYTE) {
+        Type type = types[((unsigned char)input->data[0] - FIRST_TYPE_BYTE) % count];
+
+        *input = (Bytes){input->data + 1, input->size - 1};
+        return (Column){.name = "x", .type = type, .type_name = type_name(arena, type)};
+    }
+    const char *spelling = take_line(arena, input);
+
     /* A request's types are UTF-8. Any other name can only come from a catalog. */
-    if (text_is_utf8(bytes_of(spelling)) && accepted(type_parse(arena, spelling, &column, &error), &error))
-        check_type_names(&column);
-    else
-        column = (Column){.name = "x", .type = type_from_catalog(spelling), .type_name = spelling};
+    if (!text_is_utf8(bytes_of(spelling)) || !accepted(type_parse(arena, spelling, &column, &error), &error))
+        return (Column){.name = "x", .type = type_from_catalog(spelling), .type_name = spelling};
+    return column;
+}
+
+static void fuzz(Arena *arena, Bytes input)
+{
+    Column column = take_column(arena, &input);
+    int64_t next_id = 1;
+
+    check_type_names(&column);
     number_columns(&column, 1, &next_id);
     if (!type_is_nested(column.type))
         try_scalar(arena, &column, input);
