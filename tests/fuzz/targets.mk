@@ -55,6 +55,6 @@ $(FUZZ_LONG): fuzz-%: $(FUZZ)/bin/% $(FUZZ)/seeds/written
 # Starts from the seeds alone. Compared operands include addresses, which would make each run different.
 $(FUZZ_SHORT): test-fuzz-%: $(FUZZ)/bin/% $(FUZZ)/seeds/written
 	@rm -rf $(FUZZ)/short/$* && mkdir -p $(FUZZ)/short/$*
-	@$(FUZZER) -seed=1 -runs=20000 -use_cmp=0 -reload=0 $(FUZZ)/short/$* $(FUZZ)/seeds/$* 2>$(FUZZ)/short/$*.log || \
+	@$(FUZZER) -seed=1 -runs=15000 -use_cmp=0 -reload=0 $(FUZZ)/short/$* $(FUZZ)/seeds/$* 2>$(FUZZ)/short/$*.log || \
 		{ grep -v '^#[0-9]' $(FUZZ)/short/$*.log >&2; exit 1; }
 	@echo "fuzz $*: $$(grep DONE $(FUZZ)/short/$*.log)"

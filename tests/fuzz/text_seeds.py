@@ -42,11 +42,12 @@ NESTED = [
     ("INT[][]", [[1, None], [], None], "[[1, NULL], [], '[2]']"),
     ("list<varchar>", ["a]", "", "NULL"], r"['a\'', b c, NULL]"),
     ("json[]", [{"a": 1}, "[2]"], """[{"a": 1}, '[2]']"""),
-    ("MAP(VARCHAR, DOUBLE[])", {"k": [0.5]}, "{k=[0.5], 'a=b'=NULL}"),
-    ("map<interval, blob>", [["1 day", "00"]], r"{1 day='\\x00'}"),
+    ("MAP(VARCHAR, DOUBLE[])", {"k": [0.5], "l": None}, "{k=[0.5], 'a=b'=NULL}"),
+    ("map<interval, blob>", [["1 day", "00"], ["25:00", ""]], r"{1 day='\\x00'}"),
     ('STRUCT(a TEXT, "b c" ROW(d DATE))', {"a": "'\\", "b c": {"d": None}}, "{'a': CONCAT('x', chr(0), 'y')}"),
     ("struct<a: decimal(4,4), b: variant>", {"a": 0.25, "b": "01000000"}, "{'a': CAST('.25' AS DECIMAL)}"),
     ("struct(a map(struct(b text[]), uuid))[]", [{"a": [[{"b": ["}"]}, None]]}], "[{'a': {{'b': [x]}=NULL}}]"),
+    ("map(float[], json)", [[[0.0], 1], [[-0.0, None], {}]], "{[0.0]=1, [nan]='{}'}"),
     ("timestamp(3) with time zone[]", ["2025-01-01"], "['2025-01-01 00:00:00+00']"),
     ("character varying(5)[][][][][][][]", [[[[[[["]"]]]]]]], "[[[[[[[a]]]]]]]"),
 ]
@@ -142,7 +143,7 @@ OTHER_OPERATIONS: list[dict[str, object]] = [
 
 
 def request_bodies() -> Iterator[object]:
-    for operation in [{"table": 'main."t"'} | operation for operation in TABLE_OPERATIONS] + OTHER_OPERATIONS:
+    for operation in [{"table": 'main."t.u"'} | operation for operation in TABLE_OPERATIONS] + OTHER_OPERATIONS:
         yield {"operations": [operation]}
     yield {
         "operations": [OTHER_OPERATIONS[-1]],
