@@ -75,8 +75,9 @@ void pool_submit(Pool *pool, Job *job)
     *pool->tail = job;
     pool->tail = &job->next;
     pool->use.waiting++;
-    pthread_mutex_unlock(&pool->mutex);
+    /* Under the mutex, since the pool may be freed as soon as the job has run. */
     pthread_cond_signal(&pool->wake);
+    pthread_mutex_unlock(&pool->mutex);
 }
 
 PoolUse pool_use(Pool *pool)

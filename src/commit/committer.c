@@ -126,10 +126,12 @@ void committer_submit(Committer *committer, Commit *commit)
     commit->next = NULL;
     commit->queued_at = clock_monotonic_micros();
     pthread_mutex_lock(&committer->mutex);
+    /* Under the mutex, since the committer may be freed as soon as the commit is answered. */
+    if (committer->first == NULL)
+        pthread_cond_signal(&committer->wake);
     *committer->tail = commit;
     committer->tail = &commit->next;
     pthread_mutex_unlock(&committer->mutex);
-    pthread_cond_signal(&committer->wake);
 }
 
 Committer *committer_start(Database *database, Planner *planner, const Storage *storage)

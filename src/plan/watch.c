@@ -1,12 +1,10 @@
 /* Long polls: one thread per lake reads the log's tail for all of them, on a connection that it borrows each time. */
 #include <stdlib.h>
-#include <time.h>
 
 #include "effects.h"
 #include "tarn/feed.h"
 
-#define POLL_NANOSECONDS 25000000
-#define NANOSECONDS_PER_SECOND 1000000000
+#define POLL_MICROS 25000
 #define LOG_CHUNK 5000
 
 struct Watcher {
@@ -80,17 +78,13 @@ static void wake_due(Watcher *watcher, bool everyone)
 /* Waits until it is time to poll, and takes over the new watches. False once dismissed. */
 static bool await_turn(Watcher *watcher, bool at_once)
 {
-    struct timespec until;
-
     pthread_mutex_lock(&watcher->mutex);
     while (!watcher->dismissed && watcher->watches == NULL && watcher->added == NULL)
         pthread_cond_wait(&watcher->wake, &watcher->mutex);
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += at_once ? 0 : POLL_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / NANOSECONDS_PER_SECOND;
-    until.tv_nsec %= NANOSECONDS_PER_SECOND;
-    for (int status = 0; status == 0 && !watcher->dismissed;)
-        status = pthread_cond_clockwait(&watcher->wake, &watcher->mutex, CLOCK_MONOTONIC, &until);
+    int64_t until = clock_monotonic_micros() + (at_once ? 0 : POLL_MICROS);
+
+    for (int64_t now; !watcher->dismissed && (now = clock_monotonic_micros()) < until;)
+        (void)thread_wait(&watcher->wake, &watcher->mutex, until - now);
     while (watcher->added != NULL) {
         Watch *watch = watcher->added;
 

@@ -7,16 +7,26 @@
 #include "pipeline.h"
 
 #define IDLE_LIMIT 10
+/* Long enough for every queue to drain. Otherwise each request in turn would wait out a time-out of its own. */
+#define SHUN_MICROS 1000000
+#define SLOW_FAILURE_MICROS 1000000
+
+/* The URL overrides what stands before it. Other replicas are recognised by the application name. */
+static const char *const KEYS[] = {"connect_timeout", "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
+                                   "dbname",          "client_encoding", "application_name",    NULL};
+#define VALUES(database) ((const char *const[]){"5", "10", "5", "30000", (database)->url, "UTF8", "tarn", NULL})
 
 /*
  * Plans are generic and made once, often while the lake is still empty. Without sequential and bitmap scans to choose
- * from, they stay index scans as it grows.
+ * from, they stay index scans as it grows. The TCP settings free the locks of a replica whose host has vanished.
  */
 static const char SETTINGS[] =
     "SELECT set_config(name, value, false) FROM (VALUES ('search_path', $1), ('TimeZone', 'UTC'), ('DateStyle', 'ISO'),"
     " ('IntervalStyle', 'postgres'), ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('jit', 'off'),"
     " ('plan_cache_mode', 'force_generic_plan'), ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'),"
     " ('lock_timeout', '30s'), ('client_min_messages', 'error'), ('default_transaction_read_only', $2),"
+    " ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '4'),"
+    " ('tcp_user_timeout', '30000'),"
     " ('default_transaction_isolation', 'read committed'), ('synchronous_commit',"
     "  replace(current_setting('synchronous_commit'), 'off', 'on'))) AS setting(name, value)";
 
@@ -26,17 +36,36 @@ static void log_notice(void *unused, const char *message)
     log_write(LOG_DEBUG, "PostgreSQL: %s", message);
 }
 
+static void shun_if_slow(Database *database, int64_t began)
+{
+    int64_t now = clock_monotonic_micros();
+
+    if (now - began >= SLOW_FAILURE_MICROS)
+        database->shunned_until = now + SHUN_MICROS;
+}
+
+bool database_answers(Database *database)
+{
+    int64_t began = clock_monotonic_micros();
+
+    if (PQpingParams(KEYS, VALUES(database), 1) != PQPING_NO_RESPONSE)
+        return true;
+    shun_if_slow(database, began);
+    /* A failure that comes at once, as for want of a descriptor, says nothing about the open connections. */
+    return clock_monotonic_micros() >= database->shunned_until;
+}
+
 static bool connect_store(Store *store, Error *error)
 {
-    const Database *database = store->database;
-    /* The URL overrides what stands before it. Other replicas are recognised by the application name. */
-    const char *const keys[] = {"connect_timeout", "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
-                                "dbname",          "client_encoding", "application_name",    NULL};
-    const char *const values[] = {"5", "10", "5", "30000", database->url, "UTF8", "tarn", NULL};
+    Database *database = store->database;
+    int64_t began = clock_monotonic_micros();
 
-    store->connection = PQconnectdbParams(keys, values, 1);
-    if (PQstatus(store->connection) != CONNECTION_OK || !PQenterPipelineMode(store->connection))
+    store->connection = PQconnectdbParams(KEYS, VALUES(database), 1);
+    if (PQstatus(store->connection) != CONNECTION_OK || PQsetnonblocking(store->connection, 1) != 0 ||
+        !PQenterPipelineMode(store->connection)) {
         store_note_failure(store, NULL);
+        shun_if_slow(database, began);
+    }
     PQsetNoticeProcessor(store->connection, log_notice, NULL);
     store_queue_once(
         store, SETTINGS,
@@ -74,6 +103,10 @@ void store_free(Store *store)
 
 bool store_ready(Store *store, Error *error)
 {
+    if (clock_monotonic_micros() < store->database->shunned_until) {
+        store_note_loss(store, "it has stopped answering");
+        return store_flush(store, error);
+    }
     if (store->connection != NULL) {
         /* An idle connection has something to read only when the server is closing it. */
         struct pollfd socket = {.fd = PQsocket(store->connection), .events = POLLIN};

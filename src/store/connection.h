@@ -59,6 +59,7 @@ struct Database {
     pthread_mutex_t mutex;
     Store *idle;
     size_t idle_count;
+    _Atomic(int64_t) shunned_until; /* a server that has just kept someone waiting in vain is not tried */
 };
 
 /* One result row, in binary format unless the statement asked for text. A NULL cell has NULL data. */
@@ -81,7 +82,8 @@ struct Store {
     Prepared *prepared;
     int statement_counter;
     Bulk *bulks;
-    bool failed; /* since the last flush */
+    bool in_script; /* which may build an index, and so has no limit on its time */
+    bool failed;    /* since the last flush */
     Error failure;
     Store *next_idle;
 };

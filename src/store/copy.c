@@ -15,20 +15,44 @@ static bool leave_pipeline(Store *store)
     return !store->failed;
 }
 
+/* A connection that is in the middle of a query cannot, and is closed. */
 static void enter_pipeline(Store *store)
 {
     if (PQstatus(store->connection) != CONNECTION_OK || !PQenterPipelineMode(store->connection))
         store_disconnect(store);
 }
 
+/* Takes the results of a simple query up to its end, or up to the rows of a COPY, which is when it returns true. */
+static bool take_results(Store *store)
+{
+    for (PGresult *result; (result = pipeline_next_result(store)) != NULL;) {
+        ExecStatusType status = PQresultStatus(result);
+
+        if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK && status != PGRES_COPY_OUT)
+            store_note_failure(store, result);
+        PQclear(result);
+        if (status == PGRES_COPY_OUT)
+            return true;
+        if (PQstatus(store->connection) != CONNECTION_OK)
+            break;
+    }
+    return false;
+}
+
+static bool run_query(Store *store, const char *sql)
+{
+    if (PQsendQuery(store->connection, sql))
+        return take_results(store);
+    store_note_failure(store, NULL);
+    return false;
+}
+
 bool store_run_script(Store *store, const char *sql, Error *error)
 {
     if (leave_pipeline(store)) {
-        PGresult *result = PQexec(store->connection, sql);
-
-        if (PQresultStatus(result) != PGRES_COMMAND_OK && PQresultStatus(result) != PGRES_TUPLES_OK)
-            store_note_failure(store, result);
-        PQclear(result);
+        store->in_script = true;
+        (void)run_query(store, sql);
+        store->in_script = false;
         enter_pipeline(store);
     }
     return store_flush(store, error);
@@ -71,39 +95,45 @@ static bool handle_message(const char *at, RowHandler *handler, void *context, E
     return handler(context, &(Row){cells, count}, error);
 }
 
+typedef struct {
+    char *data;
+    int size; /* negative after the last */
+} Message;
+
+static bool take_message(PGconn *connection, void *context)
+{
+    Message *message = context;
+
+    message->size = PQgetCopyData(connection, &message->data, 1);
+    return message->size != 0;
+}
+
 static void receive_rows(Store *store, RowHandler *handler, void *context)
 {
-    char *message;
+    Message message;
 
-    for (size_t skip = COPY_HEADER_SIZE; PQgetCopyData(store->connection, &message, 0) > 0; skip = 0) {
-        store->failed = !handle_message(message + skip, handler, context, &store->failure);
-        PQfreemem(message);
-        if (store->failed) {
-            /* Hanging up is the one quick way to stop the server from sending the rest. */
-            store_disconnect(store);
-            return;
+    for (size_t skip = COPY_HEADER_SIZE; !store->failed; skip = 0) {
+        if (!take_message(store->connection, &message) && !pipeline_await(store, take_message, &message))
+            break;
+        if (message.size < 0) {
+            /* libpq goes on reporting a COPY if it cannot read the rest. */
+            if (take_results(store))
+                store_note_failure(store, NULL);
+            break;
         }
+        store->failed = !handle_message(message.data + skip, handler, context, &store->failure);
+        PQfreemem(message.data);
     }
-    for (PGresult *result; (result = PQgetResult(store->connection)) != NULL; PQclear(result)) {
-        if (PQresultStatus(result) != PGRES_COMMAND_OK) {
-            store_note_failure(store, result);
-            PQclear(result);
-            store_disconnect(store);
-            return;
-        }
-    }
+    /* Hanging up is the one quick way to stop the server from sending the rest. */
+    if (store->failed)
+        store_disconnect(store);
 }
 
 void store_stream(Store *store, const char *sql, Params params, RowHandler *handler, void *context)
 {
     if (!leave_pipeline(store))
         return;
-    PGresult *result = PQexec(store->connection, copy_statement(store, sql, params));
-
-    if (PQresultStatus(result) == PGRES_COPY_OUT)
+    if (run_query(store, copy_statement(store, sql, params)))
         receive_rows(store, handler, context);
-    else
-        store_note_failure(store, result);
-    PQclear(result);
     enter_pipeline(store);
 }

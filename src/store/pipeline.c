@@ -50,8 +50,8 @@ void pipeline_drop_handlers(Store *store)
 
 static ErrorCode code_of(const char *sqlstate)
 {
-    /* Connection, rollback, resources, lock time-out, operator intervention, system, and a standby. */
-    static const char *const UNAVAILABLE[] = {"08", "40", "53", "55P03", "57", "58", "25006"};
+    /* Connection, rollback, resources, lock time-out, operator intervention, system, a standby, session limits. */
+    static const char *const UNAVAILABLE[] = {"08", "40", "53", "55P03", "57", "58", "25006", "25P03", "25P04"};
 
     for (size_t i = 0; i < COUNT_OF(UNAVAILABLE); i++) {
         if (text_starts_with(sqlstate, UNAVAILABLE[i]))
@@ -62,21 +62,26 @@ static ErrorCode code_of(const char *sqlstate)
     return text_equal(sqlstate, "42501") ? ERROR_FORBIDDEN : ERROR_INTERNAL;
 }
 
+void store_note_loss(Store *store, const char *reason)
+{
+    if (store->failed)
+        return;
+    store->failed = true;
+    error_fill(&store->failure, ERROR_UNAVAILABLE, "PostgreSQL is unavailable: %.*s", (int)strcspn(reason, "\n"),
+               reason);
+    memcpy(store->failure.sqlstate, "08006", sizeof store->failure.sqlstate);
+}
+
 void store_note_failure(Store *store, const PGresult *result)
 {
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 
+    if (sqlstate == NULL)
+        store_note_loss(store,
+                        store->connection == NULL ? "the connection is lost" : PQerrorMessage(store->connection));
     if (store->failed)
         return;
     store->failed = true;
-    if (sqlstate == NULL) {
-        const char *message = store->connection == NULL ? "the connection is lost" : PQerrorMessage(store->connection);
-
-        error_fill(&store->failure, ERROR_UNAVAILABLE, "PostgreSQL is unavailable: %.*s", (int)strcspn(message, "\n"),
-                   message);
-        memcpy(store->failure.sqlstate, "08006", sizeof store->failure.sqlstate);
-        return;
-    }
     error_fill(&store->failure, code_of(sqlstate), "PostgreSQL: %s",
                PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
     (void)snprintf(store->failure.sqlstate, sizeof store->failure.sqlstate, "%s", sqlstate);
@@ -187,7 +192,7 @@ static bool is_fatal(const PGresult *result)
 /* False if the connection can say no more. */
 static bool collect_result(Store *store, const Pending *pending, bool *committed)
 {
-    PGresult *result = PQgetResult(store->connection);
+    PGresult *result = pipeline_next_result(store);
     ExecStatusType status = PQresultStatus(result);
     bool succeeded = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
     bool alive = succeeded || status == PGRES_PIPELINE_ABORTED || !is_fatal(result);
@@ -227,15 +232,19 @@ void pipeline_drain(Store *store)
                    !store_error_is_lost_connection(&store->failure);
     }
     store->pending.count = 0;
+    bool failed = store->failed;
+
     if (alive) {
-        PGresult *sync = PQgetResult(store->connection);
+        PGresult *sync = pipeline_next_result(store);
 
         alive = PQresultStatus(sync) == PGRES_PIPELINE_SYNC;
         PQclear(sync);
     }
     if (alive)
         return;
-    if (!committed)
+    if (committed)
+        store->failed = failed;
+    else
         store_note_failure(store, NULL);
     if (commit_sent && !committed && !refused)
         store->failure.code = ERROR_COMMIT_UNKNOWN;

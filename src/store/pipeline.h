@@ -10,4 +10,13 @@ void pipeline_drop_handlers(Store *store);
 /* Flushes, but keeps the scratch arena, and a failure, for the next store_flush. */
 void pipeline_drain(Store *store);
 
+/* Sends and receives until `has_arrived`. False, with the failure noted, if the connection is of no more use. */
+bool pipeline_await(Store *store, bool (*has_arrived)(PGconn *connection, void *context), void *context);
+/* PQgetResult, which is also NULL when pipeline_await fails. */
+PGresult *pipeline_next_result(Store *store);
+/* As store_note_failure, for a connection that is lost or given up on. */
+void store_note_loss(Store *store, const char *reason);
+/* Whether the server reacts to a new connection, if only by refusing it. */
+bool database_answers(Database *database);
+
 #endif
