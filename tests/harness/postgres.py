@@ -1,5 +1,6 @@
 """A throw-away PostgreSQL cluster from the system's packages."""
 
+import contextlib
 import itertools
 import os
 import pwd
@@ -9,7 +10,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -25,6 +26,20 @@ def free_port() -> int:
         probe.bind(("127.0.0.1", 0))
         port: int = probe.getsockname()[1]
     return port
+
+
+@contextlib.contextmanager
+def paused(pids: Sequence[int]) -> Iterator[None]:
+    def send(number: signal.Signals) -> None:
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    try:
+        send(signal.SIGSTOP)
+        yield
+    finally:
+        send(signal.SIGCONT)
 
 
 @dataclass(frozen=True)
@@ -123,6 +138,21 @@ class Postgres:
     def stop(self) -> None:
         """A fast shutdown: open connections are cut and the data stays."""
         self._end(signal.SIGINT)
+
+    def crash(self) -> None:
+        """An immediate shutdown: the next start replays the log."""
+        self._end(signal.SIGQUIT)
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[None]:
+        """The cluster's processes stand still, while the kernel keeps their connections open."""
+        assert self._process is not None
+        pid = self._process.pid
+        with (
+            paused([pid]),
+            paused([int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]),
+        ):
+            yield
 
     def close(self) -> None:
         self._end(signal.SIGQUIT)

@@ -1,4 +1,4 @@
-"""A loopback proxy that loses a PostgreSQL connection at the worst moment."""
+"""Loopback proxies that lose a PostgreSQL connection at the worst moment."""
 
 import contextlib
 import re
@@ -7,7 +7,9 @@ import socket
 import socketserver
 import threading
 import time
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Self
 
 from tests.harness.postgres import Database
@@ -26,21 +28,24 @@ class _Trap:
     whole: bool = False
 
 
-class CommitCutter:
-    """Relays connections made to `self.database`, and cuts one of them when asked."""
+class _Proxy(ABC):
+    """Relays connections made to `self.database`."""
 
     def __init__(self, database: Database) -> None:
         self.cuts = 0
         self._upstream = ("127.0.0.1", database.port)
-        self._trap: _Trap | None = None
+        self.connections = 0
         handle = self._handle
 
         class Handler(socketserver.BaseRequestHandler):
             def handle(self) -> None:
                 handle(self.request)
 
-        self._listener = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
-        self._listener.daemon_threads = True
+        class Listener(socketserver.ThreadingTCPServer):
+            daemon_threads = True
+            request_queue_size = 128
+
+        self._listener = Listener(("127.0.0.1", 0), Handler)
         self.database = replace(database, port=self._listener.server_address[1])
         threading.Thread(target=self._listener.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -50,6 +55,22 @@ class CommitCutter:
     def __exit__(self, *_: object) -> None:
         self._listener.shutdown()
         self._listener.server_close()
+
+    def _handle(self, client: socket.socket) -> None:
+        self.connections += 1
+        with contextlib.suppress(OSError), socket.create_connection(self._upstream) as upstream:
+            for side in (client, upstream):
+                side.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self._relay(client, upstream)
+
+    @abstractmethod
+    def _relay(self, client: socket.socket, upstream: socket.socket) -> None: ...
+
+
+class CommitCutter(_Proxy):
+    """Cuts the connection of a transaction that is known by its text."""
+
+    _trap: _Trap | None = None
 
     def cut_commit(self, marker: str, *, deliver: bool) -> None:
         """Cuts the next connection that sends `marker` and then COMMIT.
@@ -61,12 +82,6 @@ class CommitCutter:
     def delay_whole_transaction(self, marker: str) -> None:
         """Cuts the next connection that sends a whole transaction with `marker` at once, and delivers that late."""
         self._trap = _Trap(marker.encode(), deliver=True, whole=True)
-
-    def _handle(self, client: socket.socket) -> None:
-        with contextlib.suppress(OSError), socket.create_connection(self._upstream) as upstream:
-            for side in (client, upstream):
-                side.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._relay(client, upstream)
 
     def _relay(self, client: socket.socket, upstream: socket.socket) -> None:
         sent, is_idle = b"", False
@@ -93,3 +108,77 @@ class CommitCutter:
         upstream.shutdown(socket.SHUT_WR)
         while upstream.recv(CHUNK_BYTES):
             pass
+
+
+class Moment(Enum):
+    BEFORE = auto()  # PostgreSQL never gets the request.
+    DURING = auto()  # The client learns of the loss while PostgreSQL works.
+    AFTER = auto()  # PostgreSQL's answer is lost.
+    PARTWAY = auto()  # The answer begins to arrive.
+
+
+@dataclass
+class _Countdown:
+    left: int
+    moment: Moment
+    matching: re.Pattern[bytes] | None
+    lasting: bool
+
+
+class RoundTripCutter(_Proxy):
+    """Cuts whichever connection makes the Nth round trip."""
+
+    def __init__(self, database: Database) -> None:
+        self._lock = threading.Lock()
+        self._countdown: _Countdown | None = None
+        self._down = False
+        super().__init__(database)
+
+    def cut(
+        self, moment: Moment, nth: int = 1, *, matching: re.Pattern[bytes] | None = None, lasting: bool = False
+    ) -> None:
+        """Counts only requests with `matching`, if given. With `lasting`, all later ones fail too, until `heal`."""
+        with self._lock:
+            self._countdown = _Countdown(nth, moment, matching, lasting)
+
+    def heal(self) -> bool:
+        """Returns whether the cut was made."""
+        with self._lock:
+            made, self._countdown, self._down = self._countdown is None, None, False
+        return made
+
+    def _fate(self, chunk: bytes, begins_trip: bool) -> Moment | None:
+        with self._lock:
+            countdown = self._countdown
+            if self._down:
+                return Moment.BEFORE
+            if countdown is None or not (countdown.matching.search(chunk) if countdown.matching else begins_trip):
+                return None
+            countdown.left -= 1
+            if countdown.left > 0:
+                return None
+            self._countdown, self._down = None, countdown.lasting
+            self.cuts += 1
+            return countdown.moment
+
+    def _relay(self, client: socket.socket, upstream: socket.socket) -> None:
+        answered, fate = True, None
+        while True:
+            source = select.select([client, upstream], [], [])[0][0]
+            chunk = source.recv(CHUNK_BYTES)
+            if source is client and chunk and fate is None:
+                fate = self._fate(chunk, answered)
+            answered = source is upstream
+            if not chunk or fate is Moment.BEFORE or (fate is Moment.AFTER and answered):
+                return
+            if fate is Moment.PARTWAY and answered:
+                client.sendall(chunk[: len(chunk) // 2])
+                return
+            if fate is Moment.DURING:
+                client.shutdown(socket.SHUT_RDWR)
+                upstream.sendall(chunk)
+                upstream.shutdown(socket.SHUT_WR)
+                while upstream.recv(CHUNK_BYTES):
+                    pass
+                return
+            (client if answered else upstream).sendall(chunk)
