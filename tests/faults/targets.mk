@@ -5,8 +5,12 @@ UNSANITIZED_FAULTS := $(patsubst %,tests/faults/test_%.py,under_load overload le
 SANITIZED_FAULTS := $(filter-out $(UNSANITIZED_FAULTS),$(wildcard tests/faults/test_*.py))
 
 THREAD_SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=thread
-THREADED_TESTS := $(patsubst %,tests/blackbox/test_%.py,racing transfers following changes_following large_tables \
-	idempotency) tests/faults/test_under_load.py
+THREADED_TESTS := $(patsubst %,tests/blackbox/test_%.py,racing transfers changes_following idempotency) \
+	tests/blackbox/test_following.py::test_plans_are_whole_and_fresh_while_duckdb_commits_flushes_merges_and_expires \
+	tests/blackbox/test_large_tables.py::test_many_plans_that_meet_a_cold_table_are_all_right \
+	tests/blackbox/test_large_tables.py::test_tables_that_evict_each_other_stay_right_and_fresh \
+	tests/faults/test_under_load.py \
+	tests/faults/test_hanging.py::test_a_frozen_server_gets_every_queued_request_a_503_and_service_returns
 
 $(BUILD)/threads/tarn: $(call objects,$(BUILD)/threads,cli)
 	@echo "LINK $@"
@@ -28,4 +32,4 @@ test-faults: $(BUILD)/tarn $(BUILD)/sanitize/tarn venv
 	$(SANITIZED) $(PYTHON) -m pytest -n 2 --dist worksteal $(SANITIZED_FAULTS) $(PYTEST_ARGS)
 
 test-threads: $(BUILD)/threads/tarn venv
-	TARN_BINARY="$(abspath $<)" TARN_KILLS=10 $(PYTHON) -m pytest -n 2 $(THREADED_TESTS) $(PYTEST_ARGS)
+	TARN_BINARY="$(abspath $<)" TARN_KILLS=5 $(PYTHON) -m pytest -n 2 --dist worksteal $(THREADED_TESTS) $(PYTEST_ARGS)

@@ -1,6 +1,7 @@
 """The first, second, ... Nth round trip to PostgreSQL fails, until the operation passes untouched."""
 
 import itertools
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,10 +24,10 @@ def proxy(lake):
         yield started
 
 
-def struck(proxy, fault, nth, call):
+def struck(proxy, fault, nth, call, matching=None):
     """The result of `call`, and whether it made an `nth` round trip."""
     moment, lasting = FAULTS[fault]
-    proxy.cut(moment, nth, lasting=lasting)
+    proxy.cut(moment, nth, matching=matching, lasting=lasting)
     try:
         result = call()
     finally:
@@ -207,15 +208,15 @@ def test_a_read_is_right_or_a_503_and_spoils_no_cache(lake, proxy, report, kind)
 
 
 def test_a_load_on_several_connections_is_whole_or_fails(lake, proxy, report):
-    """A load is costly, so only every ninth of its round trips is tried."""
+    """Only a large table is read by COPY. Its other calls are those of any first plan."""
     table = Table(lake, "t", columns_with_stats=1)
     table.add(range(MEDIUM))
     scan, outcomes = {"table": "t", "filter": "x = 15 OR x = 359995"}, Counter()
-    for nth in itertools.count(9, 9):
+    for nth in itertools.count(1):
         with lake.replica(database=proxy.database) as server:
-            reply, was_cut = struck(proxy, "reply cut", nth, partial(server.plan, scan))
-            outcomes[reply.status] += 1
-            if was_cut and reply.status != 200:
+            reply, was_cut = struck(proxy, "reply cut", nth, partial(server.plan, scan), re.compile(b"COPY "))
+            if was_cut:
+                outcomes[reply.status] += 1
                 reply.error(503, "unavailable")
                 reply = server.plan(scan)
             table.assert_scan(reply.ok()["scans"][0], lake.head(), lambda number: number in (1, 35_999))

@@ -1,10 +1,18 @@
-"""PostgreSQL keeps its connections open and says nothing."""
+"""PostgreSQL keeps its connections open and says nothing, and other ways in which waiting for it can go wrong."""
 
+import os
+import shutil
+import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
+
+import pytest
 
 from tests.blackbox.deleting import commit, truncate
 from tests.blackbox.support import append, create, eventually, imaginary, insert, rival_commit, singles, together
+from tests.blackbox.test_large_tables import Table
 from tests.faults.bucket import Bucket
 from tests.faults.ledger import Ledger
 from tests.harness import Postgres
@@ -14,6 +22,20 @@ from tests.harness.proxy import RoundTripCutter
 
 def with_settings(database, settings):
     return SimpleNamespace(url=f"{database.url}?{settings}")
+
+
+@pytest.fixture(scope="module")
+def encrypting():
+    """A cluster that also speaks TLS. It wants to own its key."""
+    with tempfile.TemporaryDirectory() as folder:
+        pem = Path(folder, "server.pem")
+        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+        subprocess.run([*command.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
+        pem.chmod(0o600)
+        for path in (folder, pem) if os.geteuid() == 0 else ():
+            shutil.chown(path, "postgres")
+        with Postgres(settings={"ssl": "on", "ssl_cert_file": str(pem), "ssl_key_file": str(pem)}) as cluster:
+            yield cluster
 
 
 def test_a_frozen_server_gets_every_queued_request_a_503_and_service_returns(new_lake, report):
@@ -53,10 +75,16 @@ def test_a_stuck_backend_is_given_up_on(lake):
     assert lake.read("t") == singles([1, 2])
 
 
-def test_a_commit_larger_than_the_socket_takes_is_sent_whole(lake):
-    large = "x" * 20_000_000
-    lake.tarn.commit(create("t", {"x": "varchar"}), insert("t", [large])).ok()
-    assert lake.read("t") == [(large,)]
+@pytest.mark.parametrize("sslmode", ["disable", "require"])
+def test_messages_larger_than_the_socket_takes_pass_both_ways(encrypting, new_lake, sslmode):
+    large = "x" * 10_000_000
+    with new_lake(encrypting) as lake:
+        server = lake.serve(database=with_settings(lake.database, f"sslmode={sslmode}"))
+        server.commit(create("t", {"x": "varchar"}), insert("t", [large])).ok()
+        assert lake.read("t") == [(large,)]
+        files = Table(lake, "files")
+        files.add(range(9000))
+        files.check(server, "x < 10240")
 
 
 def test_a_session_that_postgres_ends_for_idling_is_a_503(new_lake):
