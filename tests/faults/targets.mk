@@ -29,7 +29,7 @@ $(BUILD)/threads/embedded/%.o: % scripts/embed
 .PHONY: test-faults test-threads
 test-faults: $(BUILD)/tarn $(BUILD)/sanitize/tarn venv
 	$(OPTIMISED) $(PYTHON) -m pytest -n 2 --dist worksteal $(UNSANITIZED_FAULTS) $(PYTEST_ARGS)
-	$(SANITIZED) $(PYTHON) -m pytest -n 2 --dist worksteal $(SANITIZED_FAULTS) $(PYTEST_ARGS)
+	$(SANITIZED) $(PYTHON) -m pytest -n 3 --dist worksteal $(SANITIZED_FAULTS) $(PYTEST_ARGS)
 
 test-threads: $(BUILD)/threads/tarn venv
 	TARN_BINARY="$(abspath $<)" TARN_KILLS=5 $(PYTHON) -m pytest -n 2 --dist worksteal $(THREADED_TESTS) $(PYTEST_ARGS)

@@ -144,8 +144,9 @@ def test_clients_that_vanish_give_their_places_back(lake, connect):
             vanish(client)
     eventually(lambda: descriptors(server) < 30 and server.commit(insert("t", [2])).status == 200)
     with rival_commit(lake):
-        clients = [connect(server, request("commit", {"operations": [insert("t", [3])]})) for _ in range(limit)]
-    assert [response(client)[0] for client in clients] == [200] * limit
+        clients = [connect(server, commit) for _ in range(limit + 1)]
+        eventually(lambda: readable(clients) > 0)
+    assert Counter(response(client)[0] for client in clients) == {200: limit, 503: 1}
 
 
 def test_readers_that_stall_or_vanish_let_go_of_their_transactions(lake, connect, report):
@@ -164,6 +165,7 @@ def test_readers_that_stall_or_vanish_let_go_of_their_transactions(lake, connect
     for client in clients[1::2]:
         with pytest.raises((IncompleteRead, ConnectionError)):
             response(client)
-    assert lake.scan("t", "x = 15")["summary"]["files_planned"] == 1
+    status, _, document = response(connect(server, request("plan", {"scans": [{"table": "t", "filter": "x = 15"}]})))
+    assert (status, len(document["scans"][0]["files"])) == (200, 1)
     assert peak_megabytes(server) < 256
     report({"peak MB": peak_megabytes(server)})
