@@ -1,0 +1,35 @@
+# `make test-faults` breaks things under load. `make test-threads` runs the concurrent tests under ThreadSanitizer.
+
+# AddressSanitizer would slow down 200 starts, and hide how much memory Tarn takes.
+UNSANITIZED_FAULTS := $(patsubst %,tests/faults/test_%.py,under_load overload ledger)
+SANITIZED_FAULTS := $(filter-out $(UNSANITIZED_FAULTS),$(wildcard tests/faults/test_*.py))
+
+THREAD_SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=thread
+THREADED_TESTS := $(patsubst %,tests/blackbox/test_%.py,racing transfers changes_following idempotency) \
+	tests/blackbox/test_following.py::test_plans_are_whole_and_fresh_while_duckdb_commits_flushes_merges_and_expires \
+	tests/blackbox/test_large_tables.py::test_many_plans_that_meet_a_cold_table_are_all_right \
+	tests/blackbox/test_large_tables.py::test_tables_that_evict_each_other_stay_right_and_fresh \
+	tests/faults/test_under_load.py \
+	tests/faults/test_hanging.py::test_a_frozen_server_gets_every_queued_request_a_503_and_service_returns
+
+$(BUILD)/threads/tarn: $(call objects,$(BUILD)/threads,cli)
+	@echo "LINK $@"
+	@$(CC) $(THREAD_SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/threads/%.o: %.c $(CONFIG)
+	@mkdir -p $(@D)
+	@echo "CC   $< (for ThreadSanitizer)"
+	@$(COMPILE) $(THREAD_SANITIZE) -c -o $@ $<
+
+$(BUILD)/threads/embedded/%.o: % scripts/embed
+	@$(EMBED)
+
+-include $(wildcard $(BUILD)/threads/src/*/*.d)
+
+.PHONY: test-faults test-threads
+test-faults: $(BUILD)/tarn $(BUILD)/sanitize/tarn venv
+	$(OPTIMISED) $(PYTHON) -m pytest -n 2 --dist worksteal $(UNSANITIZED_FAULTS) $(PYTEST_ARGS)
+	$(SANITIZED) $(PYTHON) -m pytest -n 3 --dist worksteal $(SANITIZED_FAULTS) $(PYTEST_ARGS)
+
+test-threads: $(BUILD)/threads/tarn venv
+	TARN_BINARY="$(abspath $<)" TARN_KILLS=5 $(PYTHON) -m pytest -n 2 --dist worksteal $(THREADED_TESTS) $(PYTEST_ARGS)
