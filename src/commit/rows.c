@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "deletes.h"
+#include "room.h"
 
 /* Rows that leave most columns out are far larger here than in the request. */
 #define CELL_LIMIT 8000000
@@ -51,6 +52,7 @@ static bool read_cell(Arena *arena, const Column *column, json_t *json, Value *v
 
 typedef struct {
     Draft *draft;
+    Room room;
     const WorkTable *table;
     json_t **given;    /* for each column, what the current row has */
     const char **keys; /* and under which spelling */
@@ -145,6 +147,8 @@ static bool read_row(RowReader *reader, json_t *row, Value *values, const char *
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
+        if (!room_check_value(reader->room, column, reader->given[i], error))
+            return false;
         if (read_cell(reader->draft->arena, column, reader->given[i], &values[i], &cells[i], error))
             continue;
         if (reader->given[i] == NULL) {
@@ -174,12 +178,15 @@ bool rows_bind(Draft *draft, const Operation *operation, Append *append, Error *
     if (append->table->inlined_table == NULL && !store_check_inlinable(draft->store, arena, table, error))
         return error_under_key(error, "table");
     RowReader reader = {draft,
+                        room_of(draft),
                         append->table,
                         ARENA_ARRAY(arena, json_t *, width),
                         ARENA_ARRAY(arena, const char *, width),
                         ARENA_ARRAY(arena, bool, width),
                         false};
 
+    if (!room_check(reader.room, count * width * (sizeof(Value) + sizeof(char *)), error))
+        return false;
     *rows = (NewRows){table->id,
                       table->columns,
                       width,
@@ -198,8 +205,8 @@ bool rows_bind(Draft *draft, const Operation *operation, Append *append, Error *
            error_under_key(error, "row_ids");
 }
 
-static bool evolve_cells(Arena *arena, const NewRows *rows, size_t row, const Table *table, const char **cells,
-                         Error *error)
+static bool evolve_cells(Arena *arena, Room room, const NewRows *rows, size_t row, const Table *table,
+                         const char **cells, Error *error)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *from = column_find_id(rows->columns, rows->column_count, table->columns[i].id);
@@ -207,7 +214,7 @@ static bool evolve_cells(Arena *arena, const NewRows *rows, size_t row, const Ta
             from == NULL ? NULL : &rows->values[row * rows->column_count + (size_t)(from - rows->columns)];
         Value value;
 
-        if (!value_evolve(arena, from, old, &table->columns[i], &value, error) ||
+        if (!room_check(room, 0, error) || !value_evolve(arena, from, old, &table->columns[i], &value, error) ||
             !format_cell(arena, &table->columns[i], &value, &cells[i], error))
             return false;
     }
@@ -220,9 +227,10 @@ bool rows_write(Draft *draft, const WorkTable *table, const NewRows *rows, Error
     bool same_layout = rows->columns == now->columns ||
                        columns_same_layout(rows->columns, rows->column_count, now->columns, now->column_count);
     const char **evolved = same_layout ? NULL : ARENA_ARRAY(draft->arena, const char *, now->column_count);
+    Room room = room_of(draft);
 
     for (size_t i = 0; i < rows->count; i++) {
-        if (!same_layout && !evolve_cells(draft->arena, rows, i, now, evolved, error))
+        if (!same_layout && !evolve_cells(draft->arena, room, rows, i, now, evolved, error))
             return false;
         store_add_inlined_row(draft->store, table->inlined_table, now, rows->row_ids[i], draft->next.id,
                               same_layout ? &rows->cells[i * rows->column_count] : evolved);

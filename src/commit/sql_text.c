@@ -10,6 +10,8 @@
 
 #define BRACKET_DEPTH_LIMIT 200
 #define SQL_SIZE_LIMIT MEBIBYTE
+#define QUOTED(text) #text
+#define TEXT_OF(number) QUOTED(number)
 
 typedef enum {
     TOKEN_END,
@@ -181,7 +183,7 @@ static const char *check_token(SqlCheck *check, Token token)
         return "a quoted name is empty";
     if (is_symbol(token, "([{")) {
         if (check->depth == BRACKET_DEPTH_LIMIT)
-            return "its brackets are nested too deeply";
+            return "its brackets are nested deeper than the limit of " TEXT_OF(BRACKET_DEPTH_LIMIT);
         check->closers[check->depth++] = strchr("()[]{}", *token.begin)[1];
     } else if (is_symbol(token, ")]}")) {
         if (check->depth == 0 || check->closers[--check->depth] != *token.begin)

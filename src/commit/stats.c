@@ -2,6 +2,8 @@
  * Table-level statistics. DuckDB drops rows that lie outside these bounds, answers min() and max() with them, and reads
  * NULL bounds as "no values yet". So a column's row is kept only while it is exact, and deleted otherwise.
  */
+#include <stdlib.h>
+
 #include "workspace.h"
 
 typedef struct {
@@ -61,10 +63,36 @@ static void add_leaves(Arena *arena, WorkTable *table, const Column *columns, si
         *leaf = (Leaf){.column = column, .in_list = in_list};
         /* A row can start only with the table's first data. Variants and geometries need extra statistics. */
         leaf->keep = !table->stats.exists && type != TYPE_VARIANT && type != TYPE_GEOMETRY && type != TYPE_UNKNOWN;
-        VECTOR_EACH (row, &table->stats.columns) {
-            if (row->column_id == column->id)
-                read_row(arena, &table->stats, row, leaf);
-        }
+    }
+}
+
+typedef struct {
+    int64_t column_id;
+    Leaf *leaf;
+} LeafById;
+
+static int compare_ids(const void *a, const void *b)
+{
+    int64_t first = ((const LeafById *)a)->column_id;
+    int64_t second = ((const LeafById *)b)->column_id;
+
+    return (first > second) - (first < second);
+}
+
+static void read_rows(Arena *arena, WorkTable *table)
+{
+    size_t count = table->edit->leaves.count;
+    LeafById *index = ARENA_ARRAY(arena, LeafById, count);
+
+    for (size_t i = 0; i < count; i++)
+        index[i] = (LeafById){table->edit->leaves.items[i].column->id, &table->edit->leaves.items[i]};
+    qsort(index, count, sizeof *index, compare_ids);
+    VECTOR_EACH (row, &table->stats.columns) {
+        const LeafById *found =
+            bsearch(&(LeafById){.column_id = row->column_id}, index, count, sizeof *index, compare_ids);
+
+        if (found != NULL)
+            read_row(arena, &table->stats, row, found->leaf);
     }
 }
 
@@ -73,6 +101,7 @@ static StatsEdit *begin_edit(Workspace *workspace, WorkTable *table)
     if (table->edit == NULL) {
         table->edit = ARENA_NEW(workspace->arena, StatsEdit);
         add_leaves(workspace->arena, table, table->table.columns, table->table.column_count, false);
+        read_rows(workspace->arena, table);
         *VECTOR_ADD(workspace->arena, &workspace->edited) = table;
     }
     return table->edit;
