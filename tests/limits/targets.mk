@@ -1,0 +1,3 @@
+.PHONY: test-limits
+test-limits: $(BUILD)/tarn venv
+	$(OPTIMISED) $(PYTHON) -m pytest -n 2 tests/limits $(PYTEST_ARGS)

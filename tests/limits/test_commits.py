@@ -1,0 +1,149 @@
+"""Limits on a commit, and on the rows and files that it adds."""
+
+import pytest
+
+from tests.blackbox.support import append, create, imaginary, insert
+from tests.limits.page import tries
+from tests.limits.trying import columns, committing, nothing_written, struct, try_both, try_past
+
+
+def holding(lake, kind, value):
+    """A `send` that makes a table of one column and inserts a row."""
+    return lambda size: lake.tarn.commit(create("u", {"x": kind(size)}), insert("u", [value(size)]))
+
+
+@tries("operations in a commit")
+def test_operations(lake, limit):
+    try_both(lake, limit, lambda size: lake.tarn.commit(*[insert("t", [1])] * size))
+    assert lake.scan("t", summary_only=True)["summary"]["inlined_rows"] == limit.value
+
+
+@tries("items of `require` or of `reads`")
+@pytest.mark.parametrize(("key", "member"), [("require", "no_rows_match"), ("reads", "filter")])
+def test_conditions(lake, limit, key, member):
+    item, base = {"table": "t", member: "x = 2"}, lake.head()
+    try_both(lake, limit, lambda size: lake.tarn.commit(insert("t", [1]), base_snapshot=base, **{key: [item] * size}))
+
+
+@tries("`Idempotency-Key`")
+def test_key(lake, limit):
+    reply = try_both(lake, limit, lambda size: lake.tarn.commit(insert("t", [1]), key="k" * size))
+    assert lake.tarn.get(f"commits/{'k' * limit.value}").ok() == reply
+
+
+LONG_DEFAULT = {"type": "varchar", "default": "a" * 2**20}
+WIDE = struct(1000, "f" * 1000)
+GROWING = {
+    "default": (create("u") | {"columns": [{"name": "x"} | LONG_DEFAULT]}, [insert("u", *[{}] * 5000)]),
+    "later column": (
+        create("u"),
+        [insert("u", *[{}] * 5000), {"op": "add_column", "table": "u", "column": "y"} | LONG_DEFAULT],
+    ),
+    "many inserts": (create("u", columns(1500)), [insert("u", *[{}] * 5000)] * 12),
+    "structs in a list": (create("u", {"x": f"struct<a {WIDE}[]>"}), [insert("u", [{"A": [{}] * 5000}])]),
+    "structs in a map": (
+        create("u", {"x": f"map<varchar, map<int32, {WIDE}>>"}),
+        [insert("u", [{"a": [[key, {}] for key in range(5000)]}])],
+    ),
+}
+
+
+@tries("memory to apply a commit")
+@pytest.mark.parametrize("way", GROWING)
+def test_memory_of_rows(lake, limit, way):
+    definition, operations = GROWING[way]
+    lake.tarn.commit(definition).ok()
+    with nothing_written(lake):
+        limit.refuses(lake.tarn.commit(*operations))
+
+
+@tries("values in one `insert_rows`")
+def test_values(lake, limit):
+    lake.tarn.commit(create("u", columns(1000))).ok()
+    try_past(lake, limit, committing(lake, lambda size: insert("u", *[{}] * -(-size // 1000))))
+
+
+@tries("columns of a table that takes `insert_rows`")
+def test_inlined_columns(lake, limit):
+    def send(size):
+        return lake.tarn.commit(create("u", columns(size)), insert("u", {}))
+
+    try_both(lake, limit, send, naming="more columns than a PostgreSQL table can hold")
+
+
+@tries("column name in a table that takes `insert_rows`")
+def test_inlined_name(lake, limit):
+    try_both(lake, limit, lambda size: lake.tarn.commit(create("u", {"x" * size: "int32"}), insert("u", [1])))
+
+
+@tries("one inlined row in PostgreSQL")
+def test_inlined_row(lake, limit):
+    def send(size):
+        count = size // 8
+        return lake.tarn.commit(create("u", columns(count, "int64")), insert("u", [1] * count))
+
+    try_past(lake, limit, send)
+    send(limit.value - 200).ok()
+
+
+@tries("depth of inlined text with an unmatched closing bracket")
+def test_unmatched_bracket(lake, limit):
+    def value(depth):
+        return "]" if depth == 0 else [value(depth - 1)]
+
+    try_both(lake, limit, holding(lake, lambda depth: "varchar" + "[]" * depth, value))
+
+
+@tries("nesting of a `json` value")
+def test_json_depth(lake, limit):
+    try_both(lake, limit, holding(lake, lambda _: "json", lambda depth: "[" * depth + "1" + "]" * depth), naming="json")
+
+
+def nested_variant(depth):
+    """In Parquet's encoding: no keys, and arrays of one item around a NULL."""
+    value = b"\x00"
+    for _ in range(depth):
+        value = b"\x07\x01\x00\x00" + len(value).to_bytes(2, "little") + value
+    return (b"\x01\x00\x00" + value).hex()
+
+
+@tries("nesting of a `variant` value")
+def test_variant_depth(new_lake, limit):
+    with new_lake() as lake:
+        lake.serve("--format-version", "1.1")
+        try_both(lake, limit, holding(lake, lambda _: "variant", nested_variant))
+
+
+@tries("records of an appended file")
+def test_records(lake, limit):
+    try_both(lake, limit, committing(lake, lambda size: append("t", imaginary("a", record_count=size))))
+
+
+@tries("size of an appended file")
+def test_file_size(lake, limit):
+    try_both(lake, limit, committing(lake, lambda size: append("t", imaginary("a", file_size_bytes=size))))
+
+
+@tries("text or blob bound in the catalog")
+def test_bound(lake, limit):
+    whole, long = "a" * limit.value, "c" * (limit.value + 1)
+    files = [imaginary("whole", whole, whole), imaginary("long", long, long)]
+    lake.tarn.commit(create("u", {"x": "varchar"}), append("u", *files)).ok()
+    bounds = [file["stats"]["x"] for file in lake.scan("u", stats=["x"])["files"]]
+    assert [(found["min"], found["max"]) for found in bounds] == [(whole, whole), (long[:-1], long[:-2] + "d")]
+
+
+@tries("path")
+def test_path(lake, limit):
+    def operation(size):
+        return append("t", imaginary("", path=f"{lake.inbox}/{('a' * 99 + '/') * 50}"[: size - 2] + "zz"))
+
+    try_both(lake, limit, committing(lake, operation), naming=f"shorter than the limit of {limit.value + 1}")
+
+
+def test_statistics_of_very_many_fields_stay_within_the_caps(lake):
+    lake.tarn.commit(create("u", columns(100, struct(500))), insert("u", {"c99": {"f499": 1}})).ok()
+    for value in range(2, 22):
+        lake.tarn.commit(insert("u", {"c99": {"f499": value}})).ok()
+    query = "SELECT min_value, max_value FROM ducklake_table_column_stats WHERE min_value IS NOT NULL"
+    assert lake.sql(query) == [("1", "21")]

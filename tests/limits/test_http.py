@@ -1,0 +1,107 @@
+"""Limits on requests and connections, whatever their route."""
+
+import contextlib
+import http.client
+import select
+import socket
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import pytest
+
+from tests.blackbox.support import insert, rival_commit
+from tests.harness import Reply
+from tests.limits.page import LIMITS, tries
+from tests.limits.trying import nothing_written, try_both
+
+PLAN = b'{"scans": [{"table": "t"}]}'
+
+
+def connect(server):
+    return socket.create_connection((server.host, server.port), timeout=60)
+
+
+def begin_post(server, connection, length, route="plan"):
+    head = f"POST /v1/lakes/default/{route} HTTP/1.1\r\nHost: {server.host}\r\nContent-Length: {length}\r\n\r\n"
+    connection.sendall(head.encode())
+
+
+def read_reply(connection):
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    return Reply(response.status, response.headers, response.read())
+
+
+@tries("request body")
+def test_body(lake, limit):
+    with connect(lake.tarn) as connection:
+        begin_post(lake.tarn, connection, limit.value + 1)
+        limit.refuses(read_reply(connection))
+    lake.tarn.post("plan", PLAN.ljust(limit.value)).ok()
+
+
+@tries("all bodies in flight")
+def test_bodies_in_flight(lake, limit):
+    size = LIMITS["request body"].value
+    with contextlib.ExitStack() as stack:
+        connections = [stack.enter_context(connect(lake.tarn)) for _ in range(limit.value // size + 1)]
+        for connection in connections:
+            begin_post(lake.tarn, connection, size)
+            with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+                connection.sendall(bytes(size - 1))
+        [refused, *_], _, _ = select.select(connections, [], [], 60)
+        limit.refuses(read_reply(refused))
+
+
+@tries("memory to parse one body")
+def test_parser_memory(lake, limit):
+    limit.refuses(lake.tarn.post("plan", b"[" + b"{}," * 6_000_000 + b"{}]"))
+
+
+@tries("memory to parse all bodies in flight")
+def test_parser_memory_in_flight(lake, limit):
+    """Scaled down by the flag. Each commit keeps more than half of its share while it waits."""
+    shares = limit.value // LIMITS["memory to parse one body"].value
+    server, rows = lake.serve("--max-parser-memory", "4MB"), [[1]] * 18_000
+    with ThreadPoolExecutor(shares + 1) as pool, rival_commit(lake):
+        sent = [pool.submit(server.commit, insert("t", *rows)) for _ in range(shares + 1)]
+        limit.refuses(next(as_completed(sent)).result(), "large requests")
+    assert lake.scan("t", summary_only=True)["summary"]["inlined_rows"] == shares * len(rows)
+
+
+@tries("nesting of a body")
+def test_nesting(lake, limit):
+    limit.refuses(lake.tarn.post("plan", b"[" * (limit.value + 1) + b"]" * (limit.value + 1)), "depth")
+    limit.refuses(lake.tarn.post("plan", b"[" * limit.value + b"]" * limit.value), "expected an object")
+
+
+@tries("integer in a body")
+def test_integer(lake, limit):
+    try_both(lake, limit, lambda number: lake.tarn.commit(insert("t", [number])), naming="too large for JSON")
+
+
+@tries("request line and headers")
+def test_head(lake, limit):
+    with lake.replica() as server:
+        assert server.request("GET", f"/healthz?{'a' * limit.value}").status == 414
+    with lake.replica() as server, nothing_written(lake):
+        assert server.commit(insert("t", [1]), key="a" * limit.value).status == 431
+    lake.tarn.request("GET", "/healthz", headers={"Padding": "a" * (limit.value - 2048)}).ok()
+
+
+@tries("open connections")
+def test_connections(lake, limit, also_cap):
+    files = 200
+    also_cap(f"--nofile={files}")
+    with lake.replica() as server, contextlib.ExitStack() as stack:
+        *served, waiting = [stack.enter_context(connect(server)) for _ in range(min(limit.value, files // 2) + 1)]
+        for connection in [waiting, *served]:
+            begin_post(server, connection, len(PLAN))
+            connection.sendall(PLAN)
+        for connection in served:
+            read_reply(connection).ok()
+        with pytest.raises(BlockingIOError):
+            waiting.setblocking(False)
+            waiting.recv(1)
+        waiting.settimeout(60)
+        served[0].close()
+        read_reply(waiting).ok()

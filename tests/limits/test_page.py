@@ -1,0 +1,36 @@
+"""No row of docs/limits.md is without a case, and the cases run under the caps that it states."""
+
+import importlib
+import re
+import resource
+from pathlib import Path
+
+import pytest
+
+from tests.harness import REPOSITORY, run_tarn
+from tests.limits.page import ROWS, TRIED
+
+ELSEWHERE = {
+    "silence of an S3 server": ("blackbox/test_s3_faults.py", "test_a_silent_or_absent_server_is_given_up_on"),
+}
+
+
+def test_every_row_has_a_case():
+    for module in Path(__file__).parent.glob("test_*.py"):
+        importlib.import_module(f"tests.limits.{module.stem}")
+    assert sorted(row.name for row in ROWS) == sorted([*TRIED, *ELSEWHERE])
+
+
+@pytest.mark.parametrize(("file", "test"), ELSEWHERE.values())
+def test_a_case_that_is_kept_elsewhere_exists(file, test):
+    assert re.search(rf"^(def |START_TEST\(){test}\b", (REPOSITORY / "tests" / file).read_text(), re.MULTILINE)
+
+
+def test_every_flag_exists():
+    usage = run_tarn("serve", "--help").stdout
+    assert {row.flag.strip("`") for row in ROWS if row.flag} <= set(re.findall(r"--[\w-]+", usage))
+
+
+def test_the_server_is_capped(lake):
+    assert resource.prlimit(lake.tarn.process.pid, resource.RLIMIT_DATA) == (2 * 2**30,) * 2
+    assert resource.prlimit(lake.tarn.process.pid, resource.RLIMIT_CPU) == (30, 30)
