@@ -221,19 +221,33 @@ static bool evolve_cells(Arena *arena, Room room, const NewRows *rows, size_t ro
     return true;
 }
 
+/* All at once, so that a refusal comes before the statement has grown to the same size. */
+static bool evolve_rows(Draft *draft, const NewRows *rows, const Table *table, const char ***cells, Error *error)
+{
+    size_t width = table->column_count;
+    Room room = room_of(draft);
+
+    if (!room_check(room, rows->count * width * sizeof(char *), error))
+        return false;
+    *cells = ARENA_ARRAY(draft->arena, const char *, rows->count *width);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (!evolve_cells(draft->arena, room, rows, i, table, &(*cells)[i * width], error))
+            return false;
+    }
+    return true;
+}
+
 bool rows_write(Draft *draft, const WorkTable *table, const NewRows *rows, Error *error)
 {
     const Table *now = &table->table;
     bool same_layout = rows->columns == now->columns ||
                        columns_same_layout(rows->columns, rows->column_count, now->columns, now->column_count);
-    const char **evolved = same_layout ? NULL : ARENA_ARRAY(draft->arena, const char *, now->column_count);
-    Room room = room_of(draft);
+    const char **cells = rows->cells;
 
-    for (size_t i = 0; i < rows->count; i++) {
-        if (!same_layout && !evolve_cells(draft->arena, room, rows, i, now, evolved, error))
-            return false;
+    if (!same_layout && !evolve_rows(draft, rows, now, &cells, error))
+        return false;
+    for (size_t i = 0; i < rows->count; i++)
         store_add_inlined_row(draft->store, table->inlined_table, now, rows->row_ids[i], draft->next.id,
-                              same_layout ? &rows->cells[i * rows->column_count] : evolved);
-    }
+                              &cells[i * now->column_count]);
     return true;
 }
