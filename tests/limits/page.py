@@ -43,7 +43,7 @@ ROWS = [
 LIMITS = {row.name: row for row in ROWS}
 
 
-def tries(name):
-    """Marks a test as a case of that row, which it gets as `limit`."""
+def tries(name, argument="limit"):
+    """Marks a test as a case of that row, which it gets as `argument`."""
     TRIED.add(name)
-    return pytest.mark.parametrize("limit", [LIMITS[name]], ids=[""])
+    return pytest.mark.parametrize(argument, [LIMITS[name]], ids=[""])

@@ -1,34 +1,21 @@
 """Limits on requests and connections, whatever their route."""
 
 import contextlib
-import http.client
+import json
+import re
 import select
-import socket
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
 from tests.blackbox.support import insert, rival_commit
-from tests.harness import Reply
+from tests.harness import run_tarn
 from tests.limits.page import LIMITS, tries
 from tests.limits.trying import nothing_written, try_both
+from tests.limits.wire import begin_post, connect, read_reply
 
 PLAN = b'{"scans": [{"table": "t"}]}'
-
-
-def connect(server):
-    return socket.create_connection((server.host, server.port), timeout=60)
-
-
-def begin_post(server, connection, length, route="plan"):
-    head = f"POST /v1/lakes/default/{route} HTTP/1.1\r\nHost: {server.host}\r\nContent-Length: {length}\r\n\r\n"
-    connection.sendall(head.encode())
-
-
-def read_reply(connection):
-    response = http.client.HTTPResponse(connection)
-    response.begin()
-    return Reply(response.status, response.headers, response.read())
 
 
 @tries("request body")
@@ -105,3 +92,53 @@ def test_connections(lake, limit, also_cap):
         waiting.settimeout(60)
         served[0].close()
         read_reply(waiting).ok()
+
+
+def assert_default(limit):
+    """For cases that scale a limit down by its flag."""
+    usage = run_tarn("serve", "--help").stdout
+    assert re.search(rf"{limit.flag.strip('`')} [^-]*\(default {limit.value}\)", usage), usage
+
+
+@tries("requests in progress")
+def test_requests(lake, limit):
+    assert_default(limit)
+    server = lake.serve("--max-requests", "3")
+    body = json.dumps({"table": "t", "after_snapshot": lake.head(), "wait_seconds": 60}).encode()
+    with contextlib.ExitStack() as stack:
+        connections = [stack.enter_context(connect(server)) for _ in range(4)]
+        for connection in connections:
+            begin_post(server, connection, len(body), "changes")
+            connection.sendall(body)
+        [refused], _, _ = select.select(connections, [], [], 60)
+        reply = read_reply(refused)
+        limit.refuses(reply, "limit of 3")
+        assert int(reply.headers["Retry-After"]) > 0
+        assert [server.get(path).status for path in ("/healthz", "/metrics")] == [200, 200]
+        lake.replica().commit(insert("t", [1])).ok()
+        assert [len(read_reply(held).ok()["inlined"]) for held in connections if held is not refused] == [1] * 3
+
+
+@tries("silence of a client")
+def test_silence(lake, limit):
+    assert_default(limit)
+    with connect(lake.replica("--client-timeout", "1")) as connection:
+        assert connection.recv(1) == b""
+
+
+@tries("time to send a request")
+def test_slow_request(lake, limit):
+    assert limit.value == 2 * LIMITS["silence of a client"].value
+    server = lake.replica("--client-timeout", "2")
+    with connect(server) as connection, pytest.raises((BrokenPipeError, ConnectionResetError)):
+        begin_post(server, connection, 1000)
+        for _ in range(300):
+            connection.sendall(b" ")
+            time.sleep(0.1)
+
+
+@tries("`X-Request-Id`")
+def test_request_id(lake, limit):
+    for size, kept in [(limit.value, True), (limit.value + 1, False)]:
+        reply = lake.tarn.request("GET", "/healthz", headers={"X-Request-Id": "a" * size})
+        assert reply.headers["X-Request-Id"].startswith("a" * limit.value) == kept

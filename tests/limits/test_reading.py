@@ -5,8 +5,8 @@ import json
 
 from tests.blackbox.support import append, imaginary, insert
 from tests.limits.page import tries
-from tests.limits.test_http import begin_post, connect, read_reply
 from tests.limits.trying import add_idle_snapshots, try_both
+from tests.limits.wire import begin_post, connect, read_reply
 
 
 def filtering(lake, text):

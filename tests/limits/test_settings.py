@@ -42,6 +42,11 @@ def test_workers(lake, limit, also_cap):
     try_start(limit, flagging(lake, "--workers"), str(limit.value))
 
 
+@tries("`--max-requests`")
+def test_requests(lake, limit):
+    try_start(limit, flagging(lake, "--max-requests"), str(limit.value))
+
+
 @tries("a setting in seconds")
 def test_seconds(lake, limit):
     try_start(limit, flagging(lake, "--presign-seconds"), str(limit.value))
