@@ -130,7 +130,8 @@ def before_call(context, case, kwargs):
     chance = random.Random(repr((settings()["seed"], path, case.path_parameters, case.query, case.body)))
     real = real_values(path, None)
     for name in case.path_parameters or {}:
-        if name in real and chance.random() < STEERED_SHARE:
+        is_own = "/grants/" in path and str(case.path_parameters[name]).lstrip("0") == str(settings()["own_grant"])
+        if name in real and (is_own or chance.random() < STEERED_SHARE):
             case.path_parameters[name] = quote(str(chance.choice(real[name])), safe="")
     # The same few keys come again and again, and would be refused as reused.
     if "Idempotency-Key" in (case.headers or {}) and chance.random() < STEERED_SHARE:

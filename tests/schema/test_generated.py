@@ -49,6 +49,7 @@ def run_schemathesis(lake, server, headers):
         "headers": headers,
         "record": str(record),
         "seed": SEED,
+        "own_grant": lake.sql("SELECT min(grant_id) FROM tarn_grant")[0][0],  # without it all else would get a 403
         "populated_at": lake.head(),
         "file": lake.copy("a.parquet", "SELECT 1 AS x, 'a' s, current_date AS day, 1e0 fare, {'a': 1} n, [1] l"),
     }
