@@ -5,6 +5,16 @@
 #define SCAN_LIMIT 1000
 #define OPERATION_LIMIT 10000
 #define CONDITION_LIMIT 1000
+#define DECODED_LIMIT (512 * MEBIBYTE)
+
+/* Filters and types take dozens of times the size of their text. `parsed` is the arena's size before decoding. */
+static bool check_growth(const Arena *arena, size_t parsed, Error *error)
+{
+    return arena_size(arena) - parsed <= DECODED_LIMIT ||
+           error_set(error, ERROR_TOO_LARGE, "the request needs more than the limit of %zu MiB once it is decoded",
+                     DECODED_LIMIT / MEBIBYTE) ||
+           error_hint(error, "split it into smaller requests");
+}
 
 static bool decode_scan(Arena *arena, json_t *json, const Storage *storage, ScanRequest *scan, ScanManner *manner,
                         Error *error)
@@ -36,6 +46,7 @@ static bool decode_scan(Arena *arena, json_t *json, const Storage *storage, Scan
 
 bool decode_plan(Arena *arena, json_t *body, const Storage *storage, PlanRequest *plan, Error *error)
 {
+    size_t parsed = arena_size(arena);
     int64_t snapshot = NONE;
     const char *timestamp = NULL;
     const char *tag = NULL;
@@ -61,14 +72,15 @@ bool decode_plan(Arena *arena, json_t *body, const Storage *storage, PlanRequest
     plan->manners = ARENA_ARRAY(arena, ScanManner, count);
     for (size_t i = 0; i < count; i++) {
         if (!decode_scan(arena, json_array_get(scans, i), storage, VECTOR_ADD(arena, &plan->scans), &plan->manners[i],
-                         error))
+                         error) ||
+            !check_growth(arena, parsed, error))
             return error_under_item(error, "scans", i);
     }
     return true;
 }
 
 /* Reads `require` or `reads`, whose items differ in what they call their filter. */
-static bool decode_conditions(Arena *arena, const Rights *rights, const char *key, json_t *array,
+static bool decode_conditions(Arena *arena, size_t parsed, const Rights *rights, const char *key, json_t *array,
                               ScanRequests *requests, Error *error)
 {
     bool is_requirement = text_equal(key, "require");
@@ -91,7 +103,8 @@ static bool decode_conditions(Arena *arena, const Rights *rights, const char *ke
         request->rights = rights;
         if (!reader_read_members(json_array_get(array, i), members, COUNT_OF(members), error) ||
             !decode_object_name(arena, "table", table, &request->table, error) ||
-            !(filter_parse(arena, filter, &request->filter, error) || error_under_key(error, filter_key)))
+            !(filter_parse(arena, filter, &request->filter, error) || error_under_key(error, filter_key)) ||
+            !check_growth(arena, parsed, error))
             return error_under_item(error, key, i);
     }
     return true;
@@ -100,6 +113,7 @@ static bool decode_conditions(Arena *arena, const Rights *rights, const char *ke
 bool decode_commit(json_t *body, Commit *commit, Error *error)
 {
     Arena *arena = commit->arena;
+    size_t parsed = arena_size(arena);
     json_t *operations = NULL;
     json_t *requirements = NULL;
     json_t *reads = NULL;
@@ -125,9 +139,10 @@ bool decode_commit(json_t *body, Commit *commit, Error *error)
     commit->operations.items = ARENA_ARRAY(arena, Operation, count);
     commit->operations.count = count;
     for (size_t i = 0; i < count; i++) {
-        if (!decode_operation(arena, json_array_get(operations, i), &commit->operations.items[i], error))
+        if (!decode_operation(arena, json_array_get(operations, i), &commit->operations.items[i], error) ||
+            !check_growth(arena, parsed, error))
             return error_under_item(error, "operations", i);
     }
-    return decode_conditions(arena, commit->rights, "require", requirements, &commit->requirements, error) &&
-           decode_conditions(arena, commit->rights, "reads", reads, &commit->reads, error);
+    return decode_conditions(arena, parsed, commit->rights, "require", requirements, &commit->requirements, error) &&
+           decode_conditions(arena, parsed, commit->rights, "reads", reads, &commit->reads, error);
 }

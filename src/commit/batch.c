@@ -77,6 +77,9 @@ static Verdict bind_shared(Workspace *workspace, const Batch *batch, Commit *com
 
         if (!authorize_operation(&draft, &commit->operations.items[i], commit->error) ||
             !append_bind(&draft, &commit->operations.items[i], append, commit->error)) {
+            /* The group shares its memory, so only running alone shows who needs too much. */
+            if (commit->error->code == ERROR_TOO_LARGE && batch->count > 1 && !breaks_transaction(commit->error))
+                return VERDICT_ALONE;
             (void)error_under_item(commit->error, "operations", i);
             return VERDICT_ANSWERED;
         }

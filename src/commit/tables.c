@@ -1,10 +1,12 @@
 /* Dropping and renaming tables, and changing their partitioning, sorting and comments. */
 #include "definitions.h"
+#include "room.h"
 #include "schemas.h"
 
 bool alter_begin(Draft *draft, const Operation *operation, WorkTable **table, Error *error)
 {
-    if (!draft_find_table(draft, operation, table, error) || !draft_check_unaltered(draft, *table, error))
+    if (!room_check(room_of(draft), 0, error) || !draft_find_table(draft, operation, table, error) ||
+        !draft_check_unaltered(draft, *table, error))
         return false;
     writer_member_int(&draft->result, "table_id", (*table)->table.id);
     return true;

@@ -1,10 +1,13 @@
 """Limits on a commit, and on the rows and files that it adds."""
 
+import json
+
 import pytest
 
-from tests.blackbox.support import append, create, imaginary, insert
+from tests.blackbox.support import append, await_blocked_writer, create, imaginary, insert, rival_commit
 from tests.limits.page import tries
 from tests.limits.trying import columns, committing, nothing_written, struct, try_both, try_past
+from tests.limits.wire import begin_post, connect, read_reply
 
 
 def holding(lake, kind, value):
@@ -55,6 +58,37 @@ def test_memory_of_rows(lake, limit, way):
     lake.tarn.commit(definition).ok()
     with nothing_written(lake):
         limit.refuses(lake.tarn.commit(*operations))
+
+
+@tries("memory to apply a commit")
+def test_memory_of_alterations(lake, limit):
+    lake.tarn.commit(create("u", comment="a" * 2**23)).ok()
+    operations = [{"op": "add_column", "table": "u", "column": name, "type": "int32"} for name in columns(400)]
+    with nothing_written(lake):
+        limit.refuses(lake.tarn.commit(*operations))
+
+
+@tries("memory to apply a commit")
+def test_a_commit_is_not_refused_for_the_memory_of_another_in_its_group(lake, limit):
+    definition, operations = GROWING["default"]
+    lake.tarn.commit(definition, insert("u", ["a"]), insert("t", [0])).ok()
+    with connect(lake.tarn) as first, connect(lake.tarn) as greedy, connect(lake.tarn) as modest:
+        with rival_commit(lake):
+            for connection, sent in [(first, [insert("t", [1])]), (greedy, operations), (modest, [insert("t", [2])])]:
+                body = json.dumps({"operations": sent}, separators=(",", ":")).encode()
+                begin_post(lake.tarn, connection, len(body), "commit")
+                connection.sendall(body)
+                await_blocked_writer(lake)
+        limit.refuses(read_reply(greedy))
+        read_reply(modest).ok()
+
+
+@tries("decoded scans, operations and conditions of a request")
+def test_decoded_request(lake, limit):
+    condition = {"table": "t", "filter": f"x IN ({'1,' * 190_000}1)"}
+    with nothing_written(lake):
+        limit.refuses(lake.tarn.plan(*[condition] * 40))
+        limit.refuses(lake.tarn.commit(*[create("u", columns(9000, "int32" + "[]" * 60))] * 20))
 
 
 @tries("values in one `insert_rows`")
