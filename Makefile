@@ -41,7 +41,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
-MODULES := base value filter parquet lake store storage plan commit auth http api cli
+MODULES := base value filter parquet lake store storage plan commit maintain auth http api cli
 USES_value := base
 USES_filter := value
 USES_parquet := value
@@ -50,9 +50,10 @@ USES_store := lake
 USES_storage := base
 USES_plan := filter store
 USES_commit := plan store parquet storage
+USES_maintain := commit
 USES_auth := store
 USES_http := base
-USES_api := commit auth http
+USES_api := maintain auth http
 USES_cli := api
 
 EMBEDDED_store := $(wildcard sql/*.sql)
@@ -124,6 +125,19 @@ $(PROMETHEUS): | packages-test
 	@$(DOWNLOAD_PROMETHEUS) || { scripts/install-packages index && $(DOWNLOAD_PROMETHEUS); }
 	@dpkg-deb --extract $(BUILD)/prometheus/*.deb $(BUILD)/prometheus
 
+# Flush and compaction run this program. Tarn looks for it beside itself.
+DUCKDB_VERSION = 1.5.5
+
+.PHONY: duckdb
+duckdb: $(BUILD)/duckdb
+
+$(BUILD)/duckdb: | packages-run
+	@echo "Installing DuckDB $(DUCKDB_VERSION) as $@"
+	@rm -rf $@-install && python3 -m venv $@-install
+	@$@-install/bin/pip install --quiet --disable-pip-version-check --target $@-install/files duckdb-cli==$(DUCKDB_VERSION)
+	@mkdir -p $(BUILD)/sanitize && ln -sf ../duckdb $(BUILD)/sanitize/duckdb
+	@install -m 755 $@-install/files/duckdb_cli/duckdb $@ && rm -rf $@-install
+
 PYTHON = PYTHONPATH="$(CURDIR)/clients/python/src" $(VENV)/bin/python
 SANITIZED = TARN_BINARY="$(abspath $(BUILD)/sanitize/tarn)"
 OPTIMISED = TARN_BINARY="$(abspath $(BUILD)/tarn)"
@@ -134,7 +148,7 @@ OPTIMISED = TARN_BINARY="$(abspath $(BUILD)/tarn)"
 demo: $(BUILD)/tarn packages-run
 	@scripts/demo $<
 
-run: $(BUILD)/tarn packages-run
+run: $(BUILD)/tarn duckdb packages-run
 	$< serve --data-dir "$(DATA_DIR)" $(if $(TARN_ALLOW_PATH),,--allow-path etc/sample) $(RUN_ARGS)
 
 $(BUILD)/bench/%: bench/%.c $(CONFIG)
@@ -142,7 +156,7 @@ $(BUILD)/bench/%: bench/%.c $(CONFIG)
 	@echo "CC   $<"
 	@$(COMPILE) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIBS)
 
-bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) venv
+bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) venv duckdb
 	$(OPTIMISED) $(PYTHON) -m bench $(BENCH_ARGS)
 
 # ---- Tests ----
@@ -152,7 +166,7 @@ unit_programs = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/
 tested_objects = $(filter-out %/cli/main.o,$(call objects,$(BUILD)/sanitize,$(firstword $(subst _, ,$1))))
 
 .PHONY: test unit $(UNIT_TARGETS) test-blackbox test-s3 test-outside model check-lake
-test: unit $(BUILD)/sanitize/tarn venv
+test: unit $(BUILD)/sanitize/tarn venv duckdb
 	@$(MAKE) test-blackbox
 
 unit: $(UNIT_TARGETS)
@@ -169,7 +183,7 @@ $(BUILD)/unit/%: $(BUILD)/sanitize/tests/unit/%.o $$(call tested_objects,$$*)
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS) $$($(PKG_CONFIG) --libs check)
 
-test-blackbox: $(BUILD)/sanitize/tarn venv $(PROMETHEUS)
+test-blackbox: $(BUILD)/sanitize/tarn venv duckdb $(PROMETHEUS)
 	TARN_PROMETHEUS="$(abspath $(PROMETHEUS))" $(SANITIZED) $(PYTHON) -m pytest -n 2 tests/blackbox $(PYTEST_ARGS)
 
 WEED = $(BUILD)/seaweedfs/bin/weed
@@ -179,16 +193,16 @@ $(WEED):
 	@echo "Installing SeaweedFS from conda-forge into $(BUILD)/seaweedfs"
 	@micromamba create --quiet --yes --prefix "$(abspath $(BUILD)/seaweedfs)" --channel conda-forge seaweedfs=4.18
 
-test-s3: $(BUILD)/sanitize/tarn venv $(WEED)
+test-s3: $(BUILD)/sanitize/tarn venv duckdb $(WEED)
 	TARN_WEED="$(abspath $(WEED))" $(SANITIZED) $(PYTHON) -m pytest tests/s3 $(PYTEST_ARGS)
 
-test-outside: $(BUILD)/sanitize/tarn venv
+test-outside: $(BUILD)/sanitize/tarn venv duckdb
 	$(SANITIZED) $(PYTHON) -m pytest tests/outside $(PYTEST_ARGS)
 
-model: $(BUILD)/tarn venv
+model: $(BUILD)/tarn venv duckdb
 	$(OPTIMISED) $(PYTHON) -m tests.model --histories $(or $(HISTORIES),100) $(MODEL_ARGS)
 
-check-lake: $(BUILD)/tarn venv
+check-lake: $(BUILD)/tarn venv duckdb
 	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR" >&2; exit 2; }
 	@$(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)"
 

@@ -4,7 +4,7 @@
 
 #include "tarn/auth.h"
 #include "tarn/http.h"
-#include "tarn/storage.h"
+#include "tarn/maintain.h"
 
 typedef struct {
     const char *name;
@@ -15,6 +15,7 @@ typedef struct {
     TextList allowed_paths;
     S3Options s3;
     bool read_only;
+    MaintenanceOptions maintenance;
     Grants claim_grants; /* on the whole lake */
 } LakeOptions;
 

@@ -151,6 +151,9 @@ void ids_sort(IdList *ids);
 /* The position of the first of `count` ascending ids that is at least `id`. */
 size_t ids_lower_bound(const int64_t *ids, size_t count, int64_t id);
 bool ids_contain(const IdList *sorted, int64_t id);
+/* By bytes. */
+void texts_sort(TextList *texts);
+bool texts_contain(const TextList *sorted, const char *text);
 const void *ids_find_run(const void *items, size_t count, size_t size, size_t offset, int64_t wanted, size_t *length);
 /* In a vector that is sorted by the int64_t `member`: the first item in which that is `id`, or NULL, and how many are.
  */

@@ -4,9 +4,8 @@
 #define TARN_COMMIT_H
 
 #include "tarn/metrics.h"
-#include "tarn/parquet.h"
 #include "tarn/plan.h"
-#include "tarn/storage.h"
+#include "tarn/rewrite.h"
 #include "tarn/store/define.h"
 #include "tarn/store/write.h"
 
@@ -39,6 +38,7 @@ typedef enum {
     OP_DROP_FILES,
     OP_TRUNCATE_TABLE,
     OP_RESTORE_TABLE,
+    OP_REWRITE, /* made by maintenance, never by a request's JSON */
 } OperationKind;
 
 typedef struct {
@@ -107,6 +107,7 @@ typedef struct {
     VECTOR(DeleteSpec) deletes;
     IdList row_ids, file_ids;
     SnapshotChoice target; /* of restore_table */
+    const Rewrite *rewrite;
     TextList paths;
     bool create;
     ParquetFitOptions fit;

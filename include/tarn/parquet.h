@@ -19,6 +19,26 @@ bool parquet_decode_footer(Arena *arena, Bytes footer, int64_t file_size, const 
 int64_t parquet_record_count(const ParquetFile *file);
 int64_t parquet_row_group_count(const ParquetFile *file);
 
+/* The columns that DuckLake adds to its own files. */
+#define ROW_ID_COLUMN "_ducklake_internal_row_id"
+#define ROW_ID_FIELD 2147483540
+#define SNAPSHOT_COLUMN "_ducklake_internal_snapshot_id"
+#define SNAPSHOT_FIELD 2147483539
+/* Those of a delete file. */
+#define DELETED_PATH_FIELD 2147483546
+#define DELETED_POSITION_FIELD 2147483545
+
+/* Like parquet_decode_footer, for a file of the lake, which may have those columns. */
+bool parquet_decode_lake_footer(Arena *arena, Bytes footer, int64_t file_size, const ParquetFile **file, Error *error);
+/* The file's own columns, with their field ids or NONE. One that DuckDB would misread has TYPE_UNKNOWN. */
+const Column *parquet_columns(Arena *arena, const ParquetFile *file, size_t *count);
+/*
+ * What the footer says of `field`, a leaf of those, as statistics of `column`. False unless the field holds the
+ * column's values as DuckDB stores them. Bounds are left out where it stores another type.
+ */
+bool parquet_field_stats(Arena *arena, const ParquetFile *file, const Column *fields, const Column *field,
+                         const Column *column, ColumnStats *stats);
+
 /* A `name=value` folder in a file's path. */
 typedef struct {
     const char *name;

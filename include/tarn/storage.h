@@ -72,6 +72,27 @@ bool storage_read_tail(const Storage *storage, Arena *arena, const char *path, s
 bool storage_read_range(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,
                         Bytes *bytes, Error *error);
 
+/* Copies a file to a path that is not in use, durably unless `is_scratch`. A failure may leave a part of it. */
+bool storage_copy(const Storage *source, const char *from, const Storage *target, const char *to, bool is_scratch,
+                  Error *error);
+/* A file that is not there is no failure. A symbolic link is removed, not followed. */
+bool storage_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
+
+typedef struct {
+    const char *path;
+    int64_t size;
+    int64_t modified; /* microseconds from 1970 */
+} ListedFile;
+
+/* The file is valid for the call only. A sink that fails stops the listing. */
+typedef bool ListingSink(void *context, const ListedFile *file, Error *error);
+
+/* Every file at any depth, in no order, without following links. A folder that does not exist is empty. */
+bool storage_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
+
+/* One text for all the spellings of a path: links are followed, and a key loses its scheme and needless slashes. */
+const char *storage_identify(Arena *arena, const char *path);
+
 typedef struct {
     const char *from, *to;
     bool missing; /* out: there is no `from`, so nothing was made */

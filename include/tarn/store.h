@@ -56,6 +56,9 @@ void store_adopt_view(Store *store, const char *name);
 /* The locks that a read transaction takes between these two are not kept until its end. */
 void store_begin_borrowing_locks(Store *store);
 void store_return_locks(Store *store);
+/* Starts and ends a transaction that writes, without the writers' lock. */
+void store_begin(Store *store);
+bool store_end(Store *store, Error *error);
 /* Drops what is queued and ends any transaction. */
 void store_rollback(Store *store);
 /* Whether the same work may succeed if it starts again: a lost race, a deadlock, a table dropped meanwhile. */

@@ -80,15 +80,6 @@ bool read_caller(Call *call, Store *store, JsonWriter *out)
     return true;
 }
 
-/* Tokens and grants have no history, so a list is of no snapshot in particular. */
-static void end_list(Call *call, JsonWriter *out, Page *page, int64_t next)
-{
-    writer_end_array(out);
-    page->snapshot = 0;
-    page_write_token(call, out, page, next);
-    writer_end_object(out);
-}
-
 bool read_tokens(Call *call, Store *store, JsonWriter *out)
 {
     Tokens tokens = {0};
@@ -107,7 +98,7 @@ bool read_tokens(Call *call, Store *store, JsonWriter *out)
     writer_member_array(out, "tokens");
     VECTOR_EACH (token, &tokens)
         write_token(out, token, NULL);
-    end_list(call, out, &page, next);
+    page_end_unversioned(call, out, &page, next);
     return true;
 }
 
@@ -140,7 +131,7 @@ bool read_grants(Call *call, Store *store, JsonWriter *out)
         if (!write_grant(call, store, out, grant))
             return false;
     }
-    end_list(call, out, &page, next);
+    page_end_unversioned(call, out, &page, next);
     return true;
 }
 

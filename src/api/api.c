@@ -27,11 +27,30 @@ static bool open_lake(Api *api, Lake *lake, Error *error)
     return true;
 }
 
+/* It comes after every lake has been opened, since none may take another's files for its own orphans. */
+static void start_maintenance(Api *api, Lake *lake)
+{
+    const LakeOptions *options = lake->options;
+    Site *site = &lake->site;
+
+    *site = (Site){options->name, &options->maintenance, lake->database,
+                   lake->storage, lake->committer,       .distrusts_writers = api->options->authenticates};
+    for (const Lake *other = api->lakes; other < api->lakes + api->lake_count; other++) {
+        if (other != lake)
+            *VECTOR_ADD(api->arena, &site->other_lakes) = database_data_path(other->database);
+        VECTOR_EACH (place, &other->options->allowed_paths)
+            *VECTOR_ADD(api->arena, &site->landing_places) = *place;
+    }
+    if (!options->read_only)
+        lake->maintainer = maintainer_start(site);
+}
+
 bool api_open(const ApiOptions *options, Api **api, Error *error)
 {
     Api *opened = memory_alloc(sizeof(Api));
 
     opened->options = options;
+    opened->arena = arena_new();
     opened->pool = pool_start(options->worker_count);
     if (options->authenticates)
         opened->admission_pool = pool_start(ADMISSION_THREADS);
@@ -49,6 +68,8 @@ bool api_open(const ApiOptions *options, Api **api, Error *error)
         }
         opened->lake_count++;
     }
+    for (size_t i = 0; i < opened->lake_count; i++)
+        start_maintenance(opened, &opened->lakes[i]);
     *api = opened;
     return true;
 }
@@ -78,6 +99,8 @@ void api_close(Api *api)
     if (api->admission_pool != NULL)
         pool_stop(api->admission_pool);
     for (size_t i = 0; i < api->lake_count; i++) {
+        if (api->lakes[i].maintainer != NULL)
+            maintainer_stop(api->lakes[i].maintainer);
         watcher_stop(api->lakes[i].watcher);
         if (api->lakes[i].committer != NULL)
             committer_stop(api->lakes[i].committer);
@@ -93,6 +116,7 @@ void api_close(Api *api)
     if (api->issuer != NULL)
         issuer_free(api->issuer);
     cache_free(api->cache);
+    arena_free(api->arena);
     free(api->route_metrics);
     free(api->lakes);
     free(api);

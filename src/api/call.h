@@ -18,11 +18,14 @@ typedef struct {
     Watcher *watcher;
     Committer *committer; /* NULL if the lake is read-only */
     Roster *roster;       /* NULL without authentication */
+    Site site;
+    Maintainer *maintainer; /* NULL if the lake is read-only */
     LakeMetrics metrics;
 } Lake;
 
 struct Api {
     const ApiOptions *options;
+    Arena *arena;
     Pool *pool;
     Pool *admission_pool; /* so that strangers' requests take no worker */
     Issuer *issuer;       /* may be NULL */

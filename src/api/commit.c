@@ -69,7 +69,7 @@ static const char *describe_operations(const Commit *commit)
 
 /* A stored reply is for those who may read every object in it. To say that there is none would invite a second commit.
  */
-static bool check_readable(Call *call, Store *store, const char *reply)
+bool check_reply_readable(Call *call, Store *store, const char *reply)
 {
     static const char *const KEYS[] = {"schema_id", "table_id", "view_id", "macro_id"};
     const Sight *sight;
@@ -125,7 +125,7 @@ static void replay_if_readable(Job *job)
     bool is_readable = store_acquire(call->lake->database, &store, &call->error);
 
     if (is_readable) {
-        is_readable = check_readable(call, store, work->commit.reply);
+        is_readable = check_reply_readable(call, store, work->commit.reply);
         store_release(store);
     }
     /* `unavailable` would say that nothing was written. */
@@ -189,7 +189,7 @@ bool read_commit(Call *call, Store *store, JsonWriter *out)
         return false;
     /* The look-up holds the writers' lock. */
     store_rollback(store);
-    if (!check_readable(call, store, reply))
+    if (!check_reply_readable(call, store, reply))
         return false;
     writer_raw(out, bytes_of(reply));
     return true;

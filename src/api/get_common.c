@@ -69,6 +69,24 @@ bool get_page_snapshot(Call *call, Store *store, Page *page, Snapshot *snapshot)
     return true;
 }
 
+bool get_administered_table(Call *call, Store *store, const char *name, int64_t *table_id)
+{
+    Grant object;
+    bool found =
+        access_find_object(store, call->arena, call->rights, &(GrantRequest){.table = name}, &object, &call->error);
+
+    *table_id = object.table_id;
+    return found;
+}
+
+bool get_is_admin_of(Call *call, Store *store, int64_t table_id, ObjectLabel *label, bool *is_admin)
+{
+    if (!store_label_object(store, call->arena, NONE, table_id, label, &call->error))
+        return false;
+    *is_admin = rights_level(call->rights, &label->lineage, table_id) == LEVEL_ADMIN;
+    return true;
+}
+
 void get_write_snapshot(JsonWriter *out, const char *key, const Snapshot *snapshot)
 {
     writer_key(out, key);

@@ -13,6 +13,11 @@ bool get_queried_snapshot(Call *call, Store *store, Snapshot *snapshot);
 /* The same for a first page, which pins it. A later page gets the one in its token. */
 bool get_page_snapshot(Call *call, Store *store, Page *page, Snapshot *snapshot);
 
+/* The id of a table at the newest snapshot, on which the caller must have admin. NULL is the lake, and gives NONE. */
+bool get_administered_table(Call *call, Store *store, const char *name, int64_t *table_id);
+/* `*label` has no name for an id of NONE, which stands for the lake. */
+bool get_is_admin_of(Call *call, Store *store, int64_t table_id, ObjectLabel *label, bool *is_admin);
+
 void get_write_snapshot(JsonWriter *out, const char *key, const Snapshot *snapshot);
 /* One part as it is; several as an SQL name. */
 void get_write_schema_name(Call *call, JsonWriter *out, const char *key, const TextList *parts);

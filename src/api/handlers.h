@@ -14,6 +14,12 @@ Reader read_commit;
 Starter start_changes;
 Reader read_consumers;
 Changer change_consumer;
+/* Fails unless the caller may read every object in a commit's stored reply. */
+bool check_reply_readable(Call *call, Store *store, const char *reply);
+bool decode_job_type(const char *text, JobType *type, Error *error);
+Starter start_job;
+Reader read_jobs, read_job;
+Changer cancel_job, lease_tasks, renew_task, commit_task, release_task;
 Reader read_caller, read_tokens, read_grants;
 Changer create_token, revoke_token, add_grant, remove_grant;
 

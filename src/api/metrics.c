@@ -126,6 +126,34 @@ static void write_reachable(Page *page, const Lake *lake, const char *labels)
     metrics_write(&page->out, page->name, labels, planner_status(lake->planner).reachable);
 }
 
+static void write_jobs(Page *page, const Lake *lake, const char *labels)
+{
+    for (size_t type = 0; type < JOB_TYPE_COUNT; type++) {
+        for (size_t state = JOB_DONE; state < JOB_STATE_COUNT; state++)
+            write_labelled(page, metrics_label(page->arena, labels, "type", JOB_TYPE_NAMES[type]), "state",
+                           JOB_STATE_NAMES[state], maintainer_metrics(lake->maintainer)->jobs[type][state]);
+    }
+}
+
+static void write_unfinished(Page *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->unfinished_jobs);
+}
+
+static void write_lead(Page *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->leads);
+}
+
+static void write_backlog(Page *page, const Lake *lake, const char *labels)
+{
+    const MaintenanceMetrics *metrics = maintainer_metrics(lake->maintainer);
+
+    write_labelled(page, labels, "kind", "inlined_rows", metrics->inlined_rows);
+    write_labelled(page, labels, "kind", "inlined_deletes", metrics->inlined_deletes);
+    write_labelled(page, labels, "kind", "small_files", metrics->small_files);
+}
+
 static void write_lakes(Page *page)
 {
     static const struct {
@@ -137,6 +165,10 @@ static void write_lakes(Page *page)
         {"tarn_commit_retries_total", "counter", "Transactions begun again.", write_retries, true},
         {"tarn_commit_group_size", "histogram", "Commits in one transaction.", write_group_sizes, true},
         {"tarn_commit_queue_wait_seconds", "histogram", "How long commits waited for their turn.", write_waits, true},
+        {"tarn_jobs_total", "counter", "Maintenance jobs that ended on this replica.", write_jobs, true},
+        {"tarn_jobs_unfinished", "gauge", "Jobs that are queued or running.", write_unfinished, true},
+        {"tarn_maintenance_leader", "gauge", "Whether this replica runs the lake's jobs.", write_lead, true},
+        {"tarn_maintenance_backlog", "gauge", "What the scheduler has yet to flush or compact.", write_backlog, true},
         {"tarn_plan_files_total", "counter", "Live files that plans kept or left out.", write_files, false},
         {"tarn_cache_lookups_total", "counter", "Plans that the cache could answer, or not.", write_lookups, false},
         {"tarn_head_snapshot", "gauge", "The newest snapshot seen.", write_head, false},

@@ -56,3 +56,11 @@ void page_write_token(Call *call, JsonWriter *out, const Page *page, int64_t nex
     writer_member_text(out, "next_page_token",
                        next_start == NONE ? NULL : make_token(call->arena, page->list, page->snapshot, next_start));
 }
+
+void page_end_unversioned(Call *call, JsonWriter *out, Page *page, int64_t next)
+{
+    writer_end_array(out);
+    page->snapshot = 0;
+    page_write_token(call, out, page, next);
+    writer_end_object(out);
+}

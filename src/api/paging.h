@@ -15,5 +15,7 @@ typedef struct {
 bool page_begin(Call *call, const char *filter, Page *page);
 /* Writes the member next_page_token. `next_start` is NONE after the last page. */
 void page_write_token(Call *call, JsonWriter *out, const Page *page, int64_t next_start);
+/* Ends the array and the reply of a list whose items have no history, so that it is of no snapshot in particular. */
+void page_end_unversioned(Call *call, JsonWriter *out, Page *page, int64_t next);
 
 #endif

@@ -65,7 +65,7 @@ static bool commit_within_limits(Store *store, Error *error)
     if (tokens > TOKEN_LIMIT || grants > GRANT_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "the lake has reached the limit of %d %s",
                          tokens > TOKEN_LIMIT ? TOKEN_LIMIT : GRANT_LIMIT, tokens > TOKEN_LIMIT ? "tokens" : "grants");
-    return store_commit_access_change(store, error);
+    return store_end(store, error);
 }
 
 static bool read_expiry(Arena *arena, const char *text, int64_t *time, Error *error)
@@ -144,7 +144,7 @@ bool access_revoke_token(Store *store, Arena *arena, const char *name, Token *to
 
     store_begin_access_change(store);
     store_remove_token(store, arena, name, &removed);
-    return take_only_token(store, &removed, name, token, error) && store_commit_access_change(store, error);
+    return take_only_token(store, &removed, name, token, error) && store_end(store, error);
 }
 
 static bool find_holder(Store *store, Arena *arena, const GrantRequest *request, Grant *grant, Error *error)
@@ -195,7 +195,7 @@ bool access_remove_grant(Store *store, Arena *arena, const Rights *rights, int64
             return false;
         if (rights_level(rights, &label.lineage, MAX_OF(grant->schema_id, grant->table_id)) == LEVEL_ADMIN) {
             store_remove_grant(store, id);
-            return store_commit_access_change(store, error);
+            return store_end(store, error);
         }
     }
     return error_set(error, ERROR_NOT_FOUND, "there is no grant %" PRId64 " that you may remove", id);

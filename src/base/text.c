@@ -146,3 +146,19 @@ void suggestion_offer(Suggestion *suggestion, const char *candidate)
         suggestion->distance = distance;
     }
 }
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void texts_sort(TextList *texts)
+{
+    if (texts->count > 1)
+        qsort(texts->items, texts->count, sizeof(char *), compare_texts);
+}
+
+bool texts_contain(const TextList *sorted, const char *text)
+{
+    return sorted->count > 0 && bsearch(&text, sorted->items, sorted->count, sizeof(char *), compare_texts) != NULL;
+}

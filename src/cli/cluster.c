@@ -126,6 +126,20 @@ static int remove_below_top(const char *path, const struct stat *status, int kin
     return place->level == 0 ? 0 : remove(path);
 }
 
+static bool start_program(const Cluster *cluster, const char *const *arguments, int folder, int orphan_signal,
+                          pid_t *pid, Error *error)
+{
+    Child child = {arguments,
+                   folder,
+                   orphan_signal,
+                   .log = cluster->log,
+                   .changes_user = true,
+                   .user = cluster->user,
+                   .group = cluster->group};
+
+    return child_start(&child, pid, error);
+}
+
 static bool run_initdb(const Cluster *cluster, const char *initdb, const char *draft, int folder, Error *error)
 {
     const char *const arguments[] = {
@@ -135,8 +149,7 @@ static bool run_initdb(const Cluster *cluster, const char *initdb, const char *d
 
     if (nftw(draft, remove_below_top, WALK_DESCRIPTORS, FTW_PHYS | FTW_DEPTH) != 0)
         return fail_on("empty", draft, error);
-    if (!make_private(cluster, draft, error) ||
-        !child_start(cluster, &(Child){arguments, folder, SIGKILL}, &pid, error))
+    if (!make_private(cluster, draft, error) || !start_program(cluster, arguments, folder, SIGKILL, &pid, error))
         return false;
     if (child_wait(pid))
         return true;
@@ -246,7 +259,7 @@ bool cluster_start(const Cluster *cluster, pid_t *server, Error *error)
         return false;
     remove_stale_lock_file(folder, "postmaster.pid");
     remove_stale_lock_file(folder, CLUSTER_SOCKET ".lock");
-    bool started = child_start(cluster, &(Child){arguments, folder, SIGINT}, server, error);
+    bool started = start_program(cluster, arguments, folder, SIGINT, server, error);
 
     close(folder);
     return started;

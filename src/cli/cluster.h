@@ -10,11 +10,8 @@
 #ifndef TARN_CLI_CLUSTER_H
 #define TARN_CLI_CLUSTER_H
 
-#include <sys/types.h>
+#include "tarn/child.h"
 
-#include "tarn/base.h"
-
-#define CLUSTER_DESCRIPTOR 3
 #define CLUSTER_PATH "/proc/self/fd/3"
 #define CLUSTER_USER "tarn"
 #define CLUSTER_PORT "5432"
@@ -28,24 +25,11 @@ typedef struct {
     gid_t group;
 } Cluster;
 
-/* cluster.c */
 /* Finds the cluster in `data_dir`, or creates it: wholly, or not at all. */
 bool cluster_prepare(Arena *arena, const char *data_dir, Cluster *cluster, Error *error);
 /* Starts the server, once the last one is gone, and does not wait for it. */
 bool cluster_start(const Cluster *cluster, pid_t *server, Error *error);
 /* Fills `error` with the end of the log. */
 void cluster_explain(const Cluster *cluster, const char *program, Error *error);
-
-/* child.c */
-typedef struct {
-    const char *const *arguments; /* the first is the program's path */
-    int folder;                   /* becomes CLUSTER_DESCRIPTOR */
-    int orphan_signal;            /* sent to it when the thread that started it ends */
-} Child;
-
-/* Runs a program as the cluster's user, with no shell and none of Tarn's environment, writing to the cluster's log. */
-bool child_start(const Cluster *cluster, const Child *child, pid_t *pid, Error *error);
-/* Returns whether it exited with status 0. */
-bool child_wait(pid_t pid);
 
 #endif

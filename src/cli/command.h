@@ -35,6 +35,7 @@ void command_close(Command *command);
 const char *command_value(const CommandFlag *flag);
 
 /* Each gets the arguments after its name, and returns the exit status. */
-int run_token(Arena *arena, int count, char **arguments);
+int command_token(Arena *arena, int count, char **arguments);
+int command_check(Arena *arena, int count, char **arguments);
 
 #endif

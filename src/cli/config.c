@@ -5,6 +5,7 @@
 #include "settings.h"
 
 #define DEFAULT_LAKE "default"
+#define LEAST_JOB_MEMORY (128 * MEBIBYTE)
 
 /* Strongest first. */
 enum {
@@ -91,6 +92,19 @@ static bool read_s3(Arena *arena, const Sources *sources, S3Options *s3, Error *
            parse_seconds(value_of(sources, SETTING_PRESIGN_SECONDS), &s3->presign_seconds, error);
 }
 
+static bool read_maintenance(const Sources *sources, MaintenanceOptions *options, Error *error)
+{
+    options->duckdb = value_of(sources, SETTING_DUCKDB);
+    options->work_dir = value_of(sources, SETTING_WORK_DIR);
+    return parse_scheduling(value_of(sources, SETTING_MAINTENANCE), &options->scheduling, error) &&
+           parse_seconds(value_of(sources, SETTING_MAINTENANCE_INTERVAL), &options->interval_seconds, error) &&
+           parse_count(value_of(sources, SETTING_FLUSH_ROWS), &options->flush_rows, error) &&
+           parse_size(value_of(sources, SETTING_JOB_MEMORY), &options->job_memory, error) &&
+           (options->job_memory >= LEAST_JOB_MEMORY ||
+            error_set(error, ERROR_INVALID_REQUEST, "--job-memory must be at least %zuMB",
+                      LEAST_JOB_MEMORY / MEBIBYTE));
+}
+
 static bool add_lake(Arena *arena, const Sources *sources, const char *name, Config *config, Error *error)
 {
     LakeOptions *lake = VECTOR_ADD(arena, &config->api.lakes);
@@ -111,7 +125,7 @@ static bool add_lake(Arena *arena, const Sources *sources, const char *name, Con
         if (!parse_claim_grant(arena, *grant, VECTOR_ADD(arena, &lake->claim_grants), error))
             return false;
     }
-    return read_s3(arena, sources, &lake->s3, error);
+    return read_s3(arena, sources, &lake->s3, error) && read_maintenance(sources, &lake->maintenance, error);
 }
 
 static bool refuse_unused(const Sources *sources, size_t weakest, const char *reason, Error *error)

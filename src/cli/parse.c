@@ -74,6 +74,16 @@ bool parse_count(const char *text, size_t *count, Error *error)
     return parse_up_to(text, COUNT_LIMIT, count, error);
 }
 
+bool parse_scheduling(const char *text, Scheduling *scheduling, Error *error)
+{
+    bool on = false;
+    bool is_switch = parse_switch(text, &on, error);
+
+    *scheduling = !is_switch ? SCHEDULING_AUTOMATIC : on ? SCHEDULING_ON : SCHEDULING_OFF;
+    return is_switch || text_same_name(text, "auto") ||
+           error_set(error, ERROR_INVALID_REQUEST, "expected on, off or auto");
+}
+
 bool parse_log_format(const char *text, bool *is_json, Error *error)
 {
     *is_json = text_same_name(text, "json");

@@ -38,6 +38,17 @@ const Setting SETTINGS[SETTING_COUNT] = {
                             "how long the S3 server may be silent"},
     [SETTING_PRESIGN_SECONDS] = {"presign-seconds", "SECONDS", KIND_SECONDS, SCOPE_EVERY_LAKE, "900",
                                  "how long a plan's signed URLs last"},
+    [SETTING_MAINTENANCE] = {"maintenance", "WHEN", KIND_SCHEDULING, SCOPE_EVERY_LAKE, "auto",
+                             "schedule jobs: on, off, or auto for lakes that Tarn created"},
+    [SETTING_MAINTENANCE_INTERVAL] = {"maintenance-interval", "SECONDS", KIND_SECONDS, SCOPE_EVERY_LAKE, "10",
+                                      "how often the scheduler looks"},
+    [SETTING_FLUSH_ROWS] = {"flush-rows", "COUNT", KIND_COUNT, SCOPE_EVERY_LAKE, "5000",
+                            "inlined rows and deletes at which a table is flushed"},
+    [SETTING_JOB_MEMORY] = {"job-memory", "SIZE", KIND_SIZE, SCOPE_EVERY_LAKE, "1GB",
+                            "memory for DuckDB in a flush or compaction"},
+    [SETTING_DUCKDB] = {"duckdb", "FILE", KIND_PATH, SCOPE_SERVER, NULL,
+                        "the DuckDB program, if not beside tarn or on the PATH"},
+    [SETTING_WORK_DIR] = {"work-dir", "DIR", KIND_PATH, SCOPE_SERVER, "/var/tmp", "room for the files of one task"},
     [SETTING_LISTEN] = {"listen", "HOST:PORT", KIND_ADDRESS, SCOPE_SERVER, "127.0.0.1:7474",
                         "beyond loopback it needs --auth; port 0 picks a free one"},
     [SETTING_TLS_CERT] = {"tls-cert", "FILE", KIND_PATH, SCOPE_SERVER, NULL,
@@ -129,6 +140,8 @@ static bool check_value(Arena *arena, SettingKind kind, const char *text, Error 
         return parse_seconds(text, &(int64_t){0}, error);
     case KIND_COUNT:
         return parse_count(text, &(size_t){0}, error);
+    case KIND_SCHEDULING:
+        return parse_scheduling(text, &(Scheduling){SCHEDULING_OFF}, error);
     case KIND_LOG_FORMAT:
         return parse_log_format(text, &(bool){false}, error);
     case KIND_PROVIDER_URL:
@@ -152,7 +165,8 @@ bool layer_set(Arena *arena, Layer *layer, SettingId id, const char *text, const
     if (!check_value(arena, SETTINGS[id].kind, text, error) ||
         (SETTINGS[id].kind == KIND_PATH && !parse_path(arena, text, folder, &value, error)))
         return false;
-    if ((id == SETTING_DATA_DIR || id == SETTING_CONFIG) && value[0] != '/')
+    if ((id == SETTING_DATA_DIR || id == SETTING_CONFIG || id == SETTING_DUCKDB || id == SETTING_WORK_DIR) &&
+        value[0] != '/')
         return error_set(error, ERROR_INVALID_REQUEST, "expected a local path, not a URL");
     layer->values[id] = value;
     if (SETTINGS[id].is_list)

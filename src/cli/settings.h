@@ -3,7 +3,7 @@
 #define TARN_CLI_SETTINGS_H
 
 #include "tarn/auth.h"
-#include "tarn/storage.h"
+#include "tarn/maintain.h"
 
 typedef enum {
     SETTING_DATA_DIR,
@@ -23,6 +23,12 @@ typedef enum {
     SETTING_S3_CA_FILE,
     SETTING_S3_TIMEOUT,
     SETTING_PRESIGN_SECONDS,
+    SETTING_MAINTENANCE,
+    SETTING_MAINTENANCE_INTERVAL,
+    SETTING_FLUSH_ROWS,
+    SETTING_JOB_MEMORY,
+    SETTING_DUCKDB,
+    SETTING_WORK_DIR,
     SETTING_LISTEN,
     SETTING_TLS_CERT,
     SETTING_TLS_KEY,
@@ -66,6 +72,7 @@ typedef enum {
     KIND_PROVIDER_URL,
     KIND_CLAIM_GRANT,
     KIND_HOST,
+    KIND_SCHEDULING,
 } SettingKind;
 
 typedef enum {
@@ -119,6 +126,7 @@ bool parse_switch(const char *text, bool *on, Error *error);
 bool parse_size(const char *text, size_t *size, Error *error);
 bool parse_threads(const char *text, size_t *count, Error *error);
 bool parse_count(const char *text, size_t *count, Error *error);
+bool parse_scheduling(const char *text, Scheduling *scheduling, Error *error);
 bool parse_log_format(const char *text, bool *is_json, Error *error);
 /* LEVEL:CLAIM=VALUE */
 bool parse_claim_grant(Arena *arena, const char *text, Grant *grant, Error *error);

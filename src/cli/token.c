@@ -135,7 +135,7 @@ static bool read_request(const Command *command, Action *action, const CommandFl
     return true;
 }
 
-int run_token(Arena *arena, int count, char **arguments)
+int command_token(Arena *arena, int count, char **arguments)
 {
     CommandFlag flags[] = {
         [FLAG_NAME] = {.name = "name"}, [FLAG_GRANT] = {.name = "grant"}, [FLAG_EXPIRES] = {.name = "expires"}};

@@ -2,20 +2,12 @@
  * Keeping a writer to a table's own files. The folder alone is not enough: a rename keeps it, so the next table of the
  * old name shares it.
  */
-#include <stdlib.h>
-#include <string.h>
-
 #include "authorize.h"
 #include "tarn/store/sight.h"
 
 bool commit_is_confined(const Commit *commit)
 {
     return !rights_cover_lake(commit->rights, LEVEL_ADMIN);
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 bool confine_paths(const Storage *storage, Store *store, Arena *arena, const Table *table, const TextList *paths,
@@ -36,11 +28,9 @@ bool confine_paths(const Storage *storage, Store *store, Arena *arena, const Tab
         if (use->table_id != table->id)
             *VECTOR_ADD(arena, &foreign) = storage_normalize_path(arena, use->path);
     }
-    if (foreign.count == 0)
-        return true;
-    qsort(foreign.items, foreign.count, sizeof(char *), compare_paths);
+    texts_sort(&foreign);
     for (*position = 0; *position < (int64_t)paths->count; ++*position) {
-        if (bsearch(&paths->items[*position], foreign.items, foreign.count, sizeof(char *), compare_paths) != NULL)
+        if (texts_contain(&foreign, paths->items[*position]))
             return error_set(error, ERROR_FORBIDDEN, "this names a file that is, or was, another table's");
     }
     return true;

@@ -86,7 +86,7 @@ bool draft_refuse_taken(const Draft *draft, const char *kind, const char *name, 
 
 typedef bool Applier(Draft *draft, const Operation *operation, Error *error);
 
-Applier apply_create_schema, apply_create_table, apply_import_files, apply_append;
+Applier apply_create_schema, apply_create_table, apply_import_files, apply_append, apply_rewrite;
 
 /* Applies every operation of a commit that has the transaction to itself. */
 bool draft_apply_all(Draft *draft, Error *error);

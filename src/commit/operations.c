@@ -34,6 +34,7 @@ static Applier *const APPLIERS[] = {
     [OP_DROP_FILES] = apply_drop_files,
     [OP_TRUNCATE_TABLE] = apply_truncate_table,
     [OP_RESTORE_TABLE] = apply_restore_table,
+    [OP_REWRITE] = apply_rewrite,
 };
 
 bool draft_apply_all(Draft *draft, Error *error)

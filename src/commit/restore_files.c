@@ -216,6 +216,7 @@ static void register_again(const Files *files, Candidate *candidate, FileCopies 
     deletes.id = draft->next.next_file_id++;
     deletes.data_file_id = candidate->file.id;
     deletes.life = (Lifetime){draft->next.id, FOREVER};
+    deletes.partial_max = NONE;
     deletes.path = path == NULL ? deletes.path : path;
     deletes.path_is_relative |= path != NULL;
     store_add_delete_file(draft->store, restore->table.id, &deletes);

@@ -2,14 +2,13 @@
 #include "authorize.h"
 #include "restore.h"
 
-#define SNAPSHOT_COLUMN "_ducklake_internal_snapshot_id"
 #define POSITION_COLUMN "pos"
 
 typedef struct {
     Restore *restore;
     const char *path;
     Arena *arena;
-    ParquetSource source;
+    StoredParquet file;
     IdList *positions;
     size_t next; /* the first of `positions` that is still the number of a row in a delete file */
     int64_t row;
@@ -26,32 +25,17 @@ bool restore_add_position(Restore *restore, IdList *positions, int64_t position,
     return true;
 }
 
-static bool read_range(void *context, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error)
-{
-    const Reading *reading = context;
-
-    return storage_read_range(reading->restore->draft->workspace->storage, arena, reading->path, offset, size, bytes,
-                              error);
-}
-
 /* Call end_reading whatever this returns. */
 static bool begin_reading(Reading *reading, const char *path, bool is_relative, const char *key, Error *error)
 {
     const Storage *storage = reading->restore->draft->workspace->storage;
-    ParquetSource *source = &reading->source;
-    int64_t footer_size;
-    Bytes tail;
 
     reading->arena = arena_new();
     reading->path = path_resolve(reading->arena, reading->restore->table.version->path, path, is_relative);
-    *source = (ParquetSource){.read = read_range, .context = reading};
     if (key != NULL)
         return error_set(error, ERROR_UNSUPPORTED, "the file is encrypted");
     return confine_source(reading->restore->draft, &reading->restore->table, reading->path, error) &&
-           storage_read_tail(storage, reading->arena, reading->path, PARQUET_TAIL_SIZE, &tail, &source->size, error) &&
-           parquet_footer_size(tail, source->size, &footer_size, error) &&
-           read_range(reading, reading->arena, source->size - PARQUET_TAIL_SIZE - footer_size, (size_t)footer_size,
-                      &source->footer, error);
+           stored_parquet_open(storage, reading->arena, reading->path, &reading->file, error);
 }
 
 static bool end_reading(Reading *reading, bool ok, Error *error)
@@ -69,7 +53,7 @@ static bool read_column(Reading *reading, const char *name, Int64Sink *sink, boo
     bool exists;
 
     reading->row = 0;
-    if (!parquet_read_int64_column(&reading->source, name, sink, reading, &exists, error))
+    if (!parquet_read_int64_column(&reading->file.source, name, sink, reading, &exists, error))
         return false;
     if (found != NULL)
         *found = exists;

@@ -58,6 +58,7 @@ typedef struct {
 /* A column or a part of one, with the wrappers of lists and maps taken off. */
 typedef struct Field {
     const char *name; /* the one by which DuckDB's reader finds it */
+    int64_t id;       /* or NONE */
     Type type;
     const char *problem; /* why it fits no column; follows its name in a sentence */
     bool is_required;
@@ -73,6 +74,7 @@ struct ParquetFile {
     Leaf *leaves;
     size_t leaf_count;
     int64_t record_count, row_group_count;
+    bool is_of_lake;
 };
 
 /* These read the list that `thrift` is at. A list that is not well-formed is reported through `thrift->failed`. */

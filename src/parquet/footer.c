@@ -142,7 +142,8 @@ static void distrust_old_writers(const Outline *outline, ParquetFile *file)
     }
 }
 
-bool parquet_decode_footer(Arena *arena, Bytes footer, int64_t file_size, const ParquetFile **file, Error *error)
+static bool decode(Arena *arena, Bytes footer, int64_t file_size, bool is_of_lake, const ParquetFile **file,
+                   Error *error)
 {
     Outline outline = {.record_count = NONE};
 
@@ -156,6 +157,7 @@ bool parquet_decode_footer(Arena *arena, Bytes footer, int64_t file_size, const 
     ParquetFile *result = ARENA_NEW(arena, ParquetFile);
     int64_t data_end = file_size - PARQUET_TAIL_SIZE - (int64_t)footer.size;
 
+    result->is_of_lake = is_of_lake;
     result->record_count = outline.record_count;
     result->row_group_count = (int64_t)outline.row_groups.count;
     bool ok = schema_read(arena, &outline.schema.items, outline.schema.count, result, error) &&
@@ -172,6 +174,16 @@ bool parquet_decode_footer(Arena *arena, Bytes footer, int64_t file_size, const 
     if (ok)
         *file = result;
     return ok;
+}
+
+bool parquet_decode_footer(Arena *arena, Bytes footer, int64_t file_size, const ParquetFile **file, Error *error)
+{
+    return decode(arena, footer, file_size, false, file, error);
+}
+
+bool parquet_decode_lake_footer(Arena *arena, Bytes footer, int64_t file_size, const ParquetFile **file, Error *error)
+{
+    return decode(arena, footer, file_size, true, file, error);
 }
 
 int64_t parquet_record_count(const ParquetFile *file)

@@ -10,8 +10,6 @@
 #include "element.h"
 
 #define NAME_LIMIT 1024
-#define ROW_ID_FIELD 2147483540
-#define SNAPSHOT_ID_FIELD 2147483539
 
 typedef struct {
     Arena *arena;
@@ -131,6 +129,8 @@ static bool shape_group(SchemaReader *reader, const Element *element, const Elem
     if (is_annotated ? is_wrapper(element) && field->children[0].repeats
                      : repeats_one && is_list_middle(parent, field)) {
         pull_up(field);
+        /* A wrapper has the list's id, and the middle level has none. */
+        field->id = is_annotated ? element->field_id : field->id;
     } else if (is_annotated) {
         field->problem = "is a list or map in a layout that DuckDB would misread";
     } else if (repeats_one) {
@@ -147,7 +147,7 @@ static void wrap_in_list(Arena *arena, Field *field)
 {
     Field *item = arena_copy(arena, field, sizeof(*field));
 
-    *field = (Field){.name = item->name, .type.id = TYPE_LIST, .children = item, .child_count = 1};
+    *field = (Field){.name = item->name, .id = item->id, .type.id = TYPE_LIST, .children = item, .child_count = 1};
 }
 
 static bool read_leaf(SchemaReader *reader, const Element *element, Position inside, Field *field)
@@ -166,12 +166,13 @@ static bool read_name(SchemaReader *reader, const Element *element, Field *field
         return error_set(reader->error, ERROR_TOO_LARGE, "a column's name is longer than the limit of %d bytes",
                          NAME_LIMIT);
     field->name = arena_copy_bytes(reader->arena, element->name);
+    field->id = element->field_id;
     if (strlen(field->name) != element->name.size || !text_is_utf8(element->name))
         return error_set(reader->error, ERROR_INVALID_FILE, "a column's name is not UTF-8 text");
     /* Readers would take another lake's row and snapshot ids for this one's, and hide rows. */
-    if (element->field_id == ROW_ID_FIELD || element->field_id == SNAPSHOT_ID_FIELD ||
-        text_same_name(field->name, "_ducklake_internal_snapshot_id") ||
-        text_same_name(field->name, "_ducklake_internal_row_id"))
+    if (!reader->file->is_of_lake &&
+        (element->field_id == ROW_ID_FIELD || element->field_id == SNAPSHOT_FIELD ||
+         text_same_name(field->name, SNAPSHOT_COLUMN) || text_same_name(field->name, ROW_ID_COLUMN)))
         return error_set(reader->error, ERROR_UNSUPPORTED,
                          "column \"%s\" is a DuckLake's own bookkeeping; copy the rows to a file without it",
                          field->name);

@@ -14,6 +14,12 @@ struct Storage {
     bool is_narrowed; /* to one table's folder */
 };
 
+typedef struct {
+    const Storage *storage;
+    const char *path;
+    int64_t size;
+} CopySource;
+
 /* Paths arrive normalised and in an allowed place. A driver that has links must check where they lead. */
 typedef struct {
     /* Adds the matches in any order. The first `root_size` bytes are an allowed place, and no pattern. */
@@ -24,6 +30,12 @@ typedef struct {
     bool (*read_range)(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,
                        Bytes *bytes, Error *error);
     bool (*duplicate)(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
+    /* Makes `to` from a file of any driver. */
+    bool (*create)(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
+                   Error *error);
+    bool (*remove)(const Storage *storage, Arena *arena, const char *path, Error *error);
+    /* `folder` ends in a slash. */
+    bool (*list)(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
 } StorageDriver;
 
 extern const StorageDriver STORAGE_LOCAL_DRIVER, STORAGE_S3_DRIVER;

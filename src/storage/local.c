@@ -119,5 +119,10 @@ static bool read_range(const Storage *storage, Arena *arena, const char *path, i
            read_once(descriptor, arena, path, offset, size, bytes, error);
 }
 
-const StorageDriver STORAGE_LOCAL_DRIVER = {
-    .glob = local_glob, .read_tail = read_tail, .read_range = read_range, .duplicate = local_duplicate};
+const StorageDriver STORAGE_LOCAL_DRIVER = {.glob = local_glob,
+                                            .read_tail = read_tail,
+                                            .read_range = read_range,
+                                            .duplicate = local_duplicate,
+                                            .create = local_create,
+                                            .remove = local_remove,
+                                            .list = local_list};

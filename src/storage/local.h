@@ -17,5 +17,9 @@ bool local_open(const Storage *storage, const char *path, int *descriptor, int64
 bool local_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
                 Error *error);
 bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
+bool local_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
+                  Error *error);
+bool local_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
+bool local_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
 
 #endif

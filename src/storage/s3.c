@@ -66,5 +66,10 @@ static bool read_range(const Storage *storage, Arena *arena, const char *path, i
             error_set(error, ERROR_INVALID_FILE, "%.1500s became shorter while it was read", path));
 }
 
-const StorageDriver STORAGE_S3_DRIVER = {
-    .glob = s3_glob, .read_tail = read_tail, .read_range = read_range, .duplicate = s3_duplicate};
+const StorageDriver STORAGE_S3_DRIVER = {.glob = s3_glob,
+                                         .read_tail = read_tail,
+                                         .read_range = read_range,
+                                         .duplicate = s3_duplicate,
+                                         .create = s3_create,
+                                         .remove = s3_remove,
+                                         .list = s3_list};

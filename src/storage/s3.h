@@ -49,10 +49,14 @@ bool s3_read_xml(Arena *arena, Bytes document, Fields *elements);
 /* The first with this path, or NULL. */
 const char *s3_find_element(const Fields *elements, const char *path);
 
-/* ---- s3_list.c and s3_write.c ---- */
+/* ---- s3_list.c, s3_glob.c and s3_write.c ---- */
 
 bool s3_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
              Error *error);
 bool s3_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
+bool s3_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
+               Error *error);
+bool s3_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
+bool s3_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
 
 #endif

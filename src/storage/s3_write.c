@@ -7,8 +7,8 @@
 /* A file in any driver, to be uploaded. */
 typedef struct {
     const Storage *storage;
-    const char *from, *to;
-    int64_t size;
+    const char *to;
+    CopySource source;
 } Upload;
 
 static bool put_part(const Upload *upload, int64_t offset, size_t size, Fields query, Arena *arena, S3Reply *reply,
@@ -16,21 +16,21 @@ static bool put_part(const Upload *upload, int64_t offset, size_t size, Fields q
 {
     S3Request request = {"PUT", upload->to, .query = query};
 
-    return storage_read_range(upload->storage, arena, upload->from, offset, size, &request.body, error) &&
+    return storage_read_range(upload->source.storage, arena, upload->source.path, offset, size, &request.body, error) &&
            s3_send(upload->storage, arena, &request, reply, error);
 }
 
 static bool put_parts(const Upload *upload, const char *id, Buffer *list, Error *error)
 {
-    int64_t part_size = MAX_OF((int64_t)PART_SIZE, upload->size / PART_COUNT_LIMIT + 1);
+    int64_t part_size = MAX_OF((int64_t)PART_SIZE, upload->source.size / PART_COUNT_LIMIT + 1);
     Arena *scratch = arena_new();
     bool sent = true;
 
-    for (int64_t offset = 0, number = 1; sent && offset < upload->size; offset += part_size, number++) {
+    for (int64_t offset = 0, number = 1; sent && offset < upload->source.size; offset += part_size, number++) {
         Field query[] = {{"partNumber", arena_printf(scratch, "%" PRId64, number)}, {"uploadId", id}};
         S3Reply reply;
 
-        sent = put_part(upload, offset, (size_t)MIN_OF(part_size, upload->size - offset),
+        sent = put_part(upload, offset, (size_t)MIN_OF(part_size, upload->source.size - offset),
                         (Fields){query, COUNT_OF(query), 0}, scratch, &reply, error) &&
                (reply.etag != NULL ||
                 error_set(error, ERROR_UNAVAILABLE, "the storage server gave a part of %.1500s no ETag", upload->to));
@@ -81,20 +81,34 @@ static bool upload_in_parts(const Upload *upload, Arena *arena, Error *error)
     return done;
 }
 
+bool s3_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
+               Error *error)
+{
+    Upload upload = {storage, to, *source};
+
+    (void)is_scratch;
+    if (source->size <= 1)
+        return error_set(error, ERROR_UNAVAILABLE, "%.1500s reads as empty, which no file of a table is", source->path);
+    if (source->size > (int64_t)PART_SIZE)
+        return upload_in_parts(&upload, arena, error);
+    return put_part(&upload, 0, (size_t)source->size, (Fields){0}, arena, &(S3Reply){0}, error);
+}
+
+bool s3_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
+{
+    return s3_send(storage, arena, &(S3Request){.method = "DELETE", .path = path}, &(S3Reply){0}, error) ||
+           error->is_absence;
+}
+
 static bool duplicate_one(const Storage *storage, Arena *arena, Duplicate *file, Error *error)
 {
-    Upload upload = {storage, file->from, file->to, 0};
+    CopySource source = {storage, file->from, 0};
     Bytes last;
 
-    if (!storage_read_tail(storage, arena, file->from, 1, &last, &upload.size, error)) {
-        file->missing = error->is_absence;
-        return file->missing;
-    }
-    if (upload.size <= 1)
-        return error_set(error, ERROR_UNAVAILABLE, "%.1500s reads as empty, which no file of a table is", file->from);
-    if (upload.size > (int64_t)PART_SIZE)
-        return upload_in_parts(&upload, arena, error);
-    return put_part(&upload, 0, (size_t)upload.size, (Fields){0}, arena, &(S3Reply){0}, error);
+    if (storage_read_tail(storage, arena, file->from, 1, &last, &source.size, error))
+        return s3_create(storage, arena, file->to, &source, false, error);
+    file->missing = error->is_absence;
+    return file->missing;
 }
 
 bool s3_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error)

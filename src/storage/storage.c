@@ -1,5 +1,6 @@
 /* Paths, the allowed places, and the choice of a driver. */
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -239,11 +240,6 @@ bool storage_presign(const Storage *storage, Arena *arena, const char *path, con
     return storage_forbid(storage, path, "lies", error);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, TextList *paths, Error *error)
 {
     const StorageDriver *driver;
@@ -255,7 +251,7 @@ bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, Tex
         return false;
     if (matches.count == 0)
         return error_set(error, ERROR_INVALID_FILE, "no file matches %s", pattern);
-    qsort(matches.items, matches.count, sizeof(*matches.items), compare_paths);
+    texts_sort(&matches);
     VECTOR_EACH (match, &matches)
         *VECTOR_ADD(arena, paths) = *match;
     return true;
@@ -312,4 +308,56 @@ bool storage_duplicate(const Storage *storage, Arena *arena, Duplicate *files, s
             return error_set(error, ERROR_UNSUPPORTED, "cannot copy %.1500s to a local folder", files[i].from);
     }
     return count == 0 || driver->duplicate(storage, arena, files, count, error);
+}
+
+bool storage_copy(const Storage *source, const char *from, const Storage *target, const char *to, bool is_scratch,
+                  Error *error)
+{
+    Arena *arena = arena_new();
+    CopySource file = {source, from, 0};
+    const StorageDriver *driver;
+    Bytes last;
+    bool copied = locate_with_driver(target, arena, &to, &driver, error) &&
+                  storage_read_tail(source, arena, from, 1, &last, &file.size, error) &&
+                  driver->create(target, arena, to, &file, is_scratch, error);
+
+    arena_free(arena);
+    return copied;
+}
+
+bool storage_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
+{
+    const StorageDriver *driver;
+
+    return locate_with_driver(storage, arena, &path, &driver, error) && driver->remove(storage, arena, path, error);
+}
+
+bool storage_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error)
+{
+    Arena *arena = arena_new();
+    const StorageDriver *driver;
+    bool listed = locate_with_driver(storage, arena, &folder, &driver, error) &&
+                  driver->list(storage, folder[strlen(folder) - 1] == '/' ? folder : arena_printf(arena, "%s/", folder),
+                               sink, context, error);
+
+    arena_free(arena);
+    return listed;
+}
+
+const char *storage_identify(Arena *arena, const char *path)
+{
+    char real[PATH_MAX];
+
+    if (scheme_size(path) > 0)
+        return arena_printf(arena, "//%s", storage_normalize_path(arena, path + scheme_size(path) - 1));
+    if (realpath(path, real) != NULL)
+        return arena_copy_text(arena, real);
+    /* What does not exist is known by the nearest folder that does. */
+    path = storage_normalize_path(arena, path);
+    const char *slash = strrchr(path, '/');
+
+    if (slash == NULL || slash == path)
+        return path;
+    return arena_printf(arena, "%s%s",
+                        storage_identify(arena, arena_copy_bytes(arena, (Bytes){path, (size_t)(slash - path)})), slash);
 }

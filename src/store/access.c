@@ -24,14 +24,8 @@ bool store_load_access_version(Store *store, Arena *arena, const char **version,
 
 void store_begin_access_change(Store *store)
 {
-    store_execute(store, "BEGIN", NO_PARAMS);
+    store_begin(store);
     store_execute(store, "LOCK tarn_token, tarn_grant IN EXCLUSIVE MODE", NO_PARAMS);
-}
-
-bool store_commit_access_change(Store *store, Error *error)
-{
-    store_queue_commit(store);
-    return store_flush(store, error);
 }
 
 void store_count_access(Store *store, int64_t *tokens, int64_t *grants)

@@ -126,6 +126,17 @@ void store_begin_read(Store *store)
     store_execute(store, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_PARAMS);
 }
 
+void store_begin(Store *store)
+{
+    store_execute(store, "BEGIN", NO_PARAMS);
+}
+
+bool store_end(Store *store, Error *error)
+{
+    store_queue_commit(store);
+    return store_flush(store, error);
+}
+
 bool store_share_view(Store *store, Arena *arena, const char **name, Error *error)
 {
     TextList names = {0};

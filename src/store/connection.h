@@ -8,12 +8,20 @@
 #include "format.h"
 #include "tarn/store.h"
 
-/* The first half of the advisory lock keys: "Tarn" and "Taro" in ASCII. The second half tells lakes apart. */
+/* The first half of the advisory lock keys counts up from "Tarn" in ASCII. The second half tells lakes apart. */
 #define WRITERS_LOCK "1415672430, 'ducklake_snapshot'::regclass::oid::int"
+#define JOBS_LOCK "1415672433, 'ducklake_snapshot'::regclass::oid::int"
+#define LEASES_LOCK "1415672434, 'ducklake_snapshot'::regclass::oid::int"
 #define INDEXES_LOCK "1415672431, 'ducklake_snapshot'::regclass::oid::int"
 
 /* The condition that a catalog row holds at the snapshot in a parameter. */
 #define LIVE_AT(parameter) "begin_snapshot <= " parameter " AND (end_snapshot IS NULL OR end_snapshot > " parameter ")"
+/* The condition that no snapshot has the row `r`. Its columns begin with `prefix`. */
+#define UNREACHABLE_WITH(prefix)                                                                                       \
+    "r." prefix                                                                                                        \
+    "end_snapshot IS NOT NULL AND (SELECT snapshot_id FROM ducklake_snapshot WHERE snapshot_id >= r." prefix           \
+    "begin_snapshot ORDER BY 1 LIMIT 1) >= r." prefix "end_snapshot"
+#define UNREACHABLE UNREACHABLE_WITH("")
 /* A name with ASCII letters lowered, whatever the database's locale. The name indexes hold its NAME_KEY. */
 #define FOLDED(name) "lower(" name " COLLATE \"C\")"
 #define NAME_KEY(name) "left(" FOLDED(name) ", 200)"
@@ -135,12 +143,23 @@ Truth row_truth(const Row *row, int column);
 int64_t row_time(const Row *row, int column);
 char *row_text(Arena *arena, const Row *row, int column); /* NULL for NULL */
 Lifetime row_lifetime(const Row *row, int first_column);  /* begin_snapshot, end_snapshot */
+/* A complete path, from the pairs of path and path_is_relative that end the row, outermost first. */
+const char *row_path(Arena *arena, const char *data_path, const Row *row, int first_column);
+/* Those pairs for a file `f`. */
+#define PATH_STEPS "s.path, s.path_is_relative, t.path, t.path_is_relative, f.path, f.path_is_relative"
+#define JOIN_FOLDERS                                                                                                   \
+    " LEFT JOIN LATERAL (SELECT * FROM ducklake_table WHERE table_id = f.table_id LIMIT 1) t ON true"                  \
+    " LEFT JOIN LATERAL (SELECT * FROM ducklake_schema WHERE schema_id = t.schema_id LIMIT 1) s ON true"
 /* snapshot_id, snapshot_time, schema_version, next_catalog_id, next_file_id */
 Snapshot row_snapshot(const Row *row, int first_column);
 #define SNAPSHOT_COLUMNS "snapshot_id, snapshot_time, schema_version, next_catalog_id, next_file_id"
 
 /* Handlers for a first column. The context is an int64_t, a bool, or Into an IdList or a TextList. */
-RowHandler take_int, take_bool, take_ids, take_texts;
+RowHandler take_int, take_time, take_bool, take_ids, take_texts;
+/* Adds the first column to an int64_t. */
+RowHandler add_count;
+/* For a row id and a lifetime, Into InlinedRows. */
+RowHandler take_row_lifetime;
 
 /*
  * A bulk statement takes one array parameter for each column. Begin a row with bulk_row and add each of its cells in

@@ -20,6 +20,7 @@ static const struct {
      "ducklake_file_column_stats (table_id, column_id, data_file_id)"
      " INCLUDE (value_count, null_count, contains_nan, min_value, max_value) WHERE " SHORT_BOUNDS},
     {"tarn_long_file_stats", "ducklake_file_column_stats (table_id, data_file_id) WHERE NOT " SHORT_BOUNDS},
+    {"tarn_variant_stats_by_file", "ducklake_file_variant_stats (data_file_id)"},
     {"tarn_partition_value_by_file", "ducklake_file_partition_value (table_id, data_file_id)"},
     {"tarn_delete_file_by_file", "ducklake_delete_file (table_id, data_file_id)"},
     {"tarn_delete_file_by_path", "ducklake_delete_file (hashtextextended(path, 0))"},

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "connection.h"
+#include "tarn/store/rewrite.h"
 #include "tarn/store/write.h"
 
 #define SYSTEM_COLUMN_COUNT 3
@@ -84,6 +85,41 @@ void store_read_inlined_rows(Store *store, Arena *arena, const InlinedTable *tab
                      sql_name(store, table->name)),
         PARAMS(param_int(store, after)), take_inlined_row,
         CONTEXT(store, (RowRead){arena, table->name, columns, column_count, rows}));
+}
+
+#define PAGE_OF_ROWS                                                                                                   \
+    "SELECT * FROM %s AS inlined(_ducklake_internal_row_id, _ducklake_internal_snapshot_id)"                           \
+    " WHERE _ducklake_internal_snapshot_id >= $1 AND (_ducklake_internal_snapshot_id, _ducklake_internal_row_id) > "   \
+    "($1, $2)"                                                                                                         \
+    " ORDER BY 2, 1 LIMIT $3"
+
+static bool take_text_count(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    *(int64_t *)context = text_cell_count(row, 0, 0);
+    return true;
+}
+
+bool store_load_inlined_page(Store *store, Arena *arena, const InlinedTable *table, const Column *columns,
+                             size_t column_count, RowKey after, int64_t limit, size_t byte_limit, InlinedRows *rows,
+                             Error *error)
+{
+    store_queue_once(store,
+                     arena_printf(store->scratch,
+                                  "SELECT count(*) FROM (SELECT sum(octet_length(ROW(_ducklake_page.*)::text)) OVER "
+                                  "(ROWS UNBOUNDED PRECEDING)"
+                                  " FROM (" PAGE_OF_ROWS ") _ducklake_page) sizes WHERE sum <= $4",
+                                  sql_name(store, table->name)),
+                     PARAMS(param_int(store, after.snapshot), param_int(store, after.row_id), param_int(store, limit),
+                            param_int(store, (int64_t)byte_limit)),
+                     take_text_count, &limit);
+    if (!store_flush(store, error))
+        return false;
+    store_queue_once(
+        store, arena_printf(store->scratch, PAGE_OF_ROWS, sql_name(store, table->name)),
+        PARAMS(param_int(store, after.snapshot), param_int(store, after.row_id), param_int(store, MAX_OF(limit, 1))),
+        take_inlined_row, CONTEXT(store, (RowRead){arena, table->name, columns, column_count, rows}));
+    return store_flush(store, error);
 }
 
 static const char *reason_against(const Store *store, Arena *arena, const Column *column)

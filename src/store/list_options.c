@@ -26,3 +26,12 @@ bool store_list_options(Store *store, Arena *arena, int64_t schema_id, int64_t t
                 INTO(store, arena, options));
     return store_flush(store, error);
 }
+
+const char *options_find(const ListedOptions *options, const char *key)
+{
+    VECTOR_EACH (option, options) {
+        if (text_same_name(option->key, key))
+            return option->value;
+    }
+    return NULL;
+}

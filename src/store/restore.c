@@ -14,13 +14,6 @@
 #define SCOPE(store, scope)                                                                                            \
     param_int(store, (scope)->table_id), param_int(store, (scope)->target), param_int(store, (scope)->snapshot)
 
-static bool add_to_count(void *context, const Row *row, Error *error)
-{
-    (void)error;
-    *(int64_t *)context += row_int(row, 0);
-    return true;
-}
-
 void store_hold_snapshot(Store *store, int64_t id, bool *exists)
 {
     *exists = false;
@@ -73,7 +66,7 @@ void store_restore_definition(Store *store, const RestoreScope *scope, int64_t *
     };
 
     for (size_t i = 0; i < COUNT_OF(STATEMENTS); i++)
-        store_queue(store, STATEMENTS[i], PARAMS(SCOPE(store, scope)), add_to_count, count);
+        store_queue(store, STATEMENTS[i], PARAMS(SCOPE(store, scope)), add_count, count);
 }
 
 void store_restore_inlined_rows(Store *store, const RestoreScope *scope, const InlinedTable *table, int64_t *ended,
@@ -87,13 +80,13 @@ void store_restore_inlined_rows(Store *store, const RestoreScope *scope, const I
     store_queue(store,
                 arena_printf(store->scratch, COUNTED("UPDATE %s SET %s = $2 WHERE %s > $1 AND %s IS NULL"), name, end,
                              begin, end),
-                params, add_to_count, ended);
+                params, add_count, ended);
     store_queue(store,
                 arena_printf(store->scratch,
                              COUNTED("INSERT INTO %s SELECT copy.* FROM %s old, " CHANGED(
                                  "'%s', $2::bigint, '%s', NULL") " WHERE old.%s <= $1 AND old.%s > $1"),
                              name, name, begin, end, begin, end),
-                params, add_to_count, added);
+                params, add_count, added);
 }
 
 #define COPY_FOR_FILES(table, of_table)                                                                                \

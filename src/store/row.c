@@ -96,3 +96,21 @@ bool take_texts(void *context, const Row *row, Error *error)
     *VECTOR_ADD(into->arena, (TextList *)into->target) = row_text(into->arena, row, 0);
     return true;
 }
+
+bool take_time(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    *(int64_t *)context = row_time(row, 0);
+    return true;
+}
+
+const char *row_path(Arena *arena, const char *data_path, const Row *row, int first_column)
+{
+    const char *path = data_path;
+
+    for (int column = first_column; column < row->count; column += 2) {
+        if (!row_is_null(row, column))
+            path = path_resolve(arena, path, row_text(arena, row, column), row_bool(row, column + 1));
+    }
+    return path;
+}

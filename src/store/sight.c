@@ -89,20 +89,20 @@ typedef struct {
 static bool take_use(void *context, const Row *row, Error *error)
 {
     const UseRead *read = context;
-    const char *path = read->data_path;
 
     (void)error;
-    for (int column = 1; column < row->count; column += 2) {
-        if (!row_is_null(row, column))
-            path = path_resolve(read->arena, path, row_text(read->arena, row, column), row_bool(row, column + 1));
-    }
-    *VECTOR_ADD(read->arena, read->uses) = (PathUse){row_int(row, 0), path};
+    *VECTOR_ADD(read->arena, read->uses) = (PathUse){row_int(row, 0), row_path(read->arena, read->data_path, row, 1)};
     return true;
 }
 
 #define WITH_PATH(table_id, table)                                                                                     \
     "SELECT " table_id ", path, path_is_relative FROM " table                                                          \
     " WHERE hashtextextended(path, 0) = ANY (ARRAY(SELECT hashtextextended(unnest($1::text[]), 0)))"
+#define AND_THEN " UNION ALL "
+#define FILES_WITH_PATH                                                                                                \
+    WITH_PATH("table_id", "ducklake_data_file")                                                                        \
+    AND_THEN WITH_PATH("table_id", "ducklake_delete_file")                                                             \
+        AND_THEN WITH_PATH("NULL", "ducklake_files_scheduled_for_deletion")
 
 void store_read_path_uses(Store *store, Arena *arena, const TextList *paths, PathUses *uses)
 {
@@ -113,25 +113,7 @@ void store_read_path_uses(Store *store, Arena *arena, const TextList *paths, Pat
         for (const char *slash = strchr(*path, '/'); slash != NULL; slash = strchr(slash + 1, '/'))
             *VECTOR_ADD(store->scratch, &spellings) = slash + 1;
     }
-    store_queue(store,
-                "SELECT f.table_id, s.path, s.path_is_relative, t.path, t.path_is_relative, f.path, f.path_is_relative"
-                " FROM (" WITH_PATH("table_id", "ducklake_data_file") " UNION ALL " WITH_PATH(
-                    "table_id", "ducklake_delete_file") " UNION ALL " WITH_PATH("NULL", "ducklake_files_scheduled_for_"
-                                                                                        "deletion") ") f"
-                                                                                                    " LEFT JOIN "
-                                                                                                    "LATERAL (SELECT * "
-                                                                                                    "FROM "
-                                                                                                    "ducklake_table "
-                                                                                                    "WHERE table_id = "
-                                                                                                    "f.table_id LIMIT "
-                                                                                                    "1) t ON true"
-                                                                                                    " LEFT JOIN "
-                                                                                                    "LATERAL (SELECT * "
-                                                                                                    "FROM "
-                                                                                                    "ducklake_schema "
-                                                                                                    "WHERE schema_id = "
-                                                                                                    "t.schema_id LIMIT "
-                                                                                                    "1) s ON true",
+    store_queue(store, "SELECT f.table_id, " PATH_STEPS " FROM (" FILES_WITH_PATH ") f" JOIN_FOLDERS,
                 PARAMS(param_texts(store, &spellings)), take_use,
                 CONTEXT(store, (UseRead){arena, store->database->data_path, uses}));
 }

@@ -22,7 +22,7 @@ void store_read_file_states(Store *store, Arena *arena, int64_t table_id, const 
                 PARAMS(param_int(store, table_id), param_ids(store, ids)), take_file_state, INTO(store, arena, states));
 }
 
-static bool add_count(void *context, const Row *row, Error *error)
+bool add_count(void *context, const Row *row, Error *error)
 {
     (void)error;
     *(int64_t *)context += row_int(row, 0);
@@ -52,11 +52,11 @@ void store_add_delete_file(Store *store, int64_t table_id, const DeleteFile *fil
     Bulk *bulk = bulk_row_of(
         store,
         "INSERT INTO ducklake_delete_file (delete_file_id, table_id, begin_snapshot, data_file_id, path,"
-        " path_is_relative, format, delete_count, file_size_bytes, footer_size, encryption_key)"
+        " path_is_relative, format, delete_count, file_size_bytes, footer_size, encryption_key, partial_max)"
         " SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bigint[]),"
         " unnest($5::text[]), unnest($6::boolean[]), unnest($7::text[]), unnest($8::bigint[]), unnest($9::bigint[]),"
-        " unnest($10::bigint[]), unnest($11::text[])",
-        11);
+        " unnest($10::bigint[]), unnest($11::text[]), unnest($12::bigint[])",
+        12);
 
     bulk_int(bulk, file->id);
     bulk_int(bulk, table_id);
@@ -69,6 +69,7 @@ void store_add_delete_file(Store *store, int64_t table_id, const DeleteFile *fil
     bulk_int(bulk, file->size_bytes);
     bulk_optional(bulk, file->footer_size);
     bulk_text(bulk, file->encryption_key);
+    bulk_optional(bulk, file->partial_max);
 }
 
 void store_ensure_inlined_deletes(Store *store, int64_t table_id)
@@ -98,7 +99,7 @@ void store_add_inlined_delete(Store *store, int64_t table_id, const InlinedDelet
     bulk_int(bulk, delete->snapshot);
 }
 
-static bool take_row_lifetime(void *context, const Row *row, Error *error)
+bool take_row_lifetime(void *context, const Row *row, Error *error)
 {
     const Into *into = context;
 

@@ -27,7 +27,6 @@ bool store_has_access_tables(Store *store, bool *has, Error *error);
 bool store_load_access_version(Store *store, Arena *arena, const char **version, Error *error);
 /* Begins a transaction, and waits for others who change tokens or grants. */
 void store_begin_access_change(Store *store);
-bool store_commit_access_change(Store *store, Error *error);
 void store_count_access(Store *store, int64_t *tokens, int64_t *grants);
 
 /* Lists begin at id `first`, in ascending id. Names match without regard to ASCII case. */

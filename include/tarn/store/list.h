@@ -95,4 +95,7 @@ typedef VECTOR(ListedOption) ListedOptions;
 bool store_list_options(Store *store, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
                         Error *error);
 
+/* NULL if it is not set. */
+const char *options_find(const ListedOptions *options, const char *key);
+
 #endif

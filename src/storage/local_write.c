@@ -1,4 +1,4 @@
-/* Gives files of this machine a second path: a hard link, or a copy where there can be none. */
+/* Making and removing files of this machine. A second path is a hard link, or a copy where there can be none. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,6 +10,7 @@
 
 #define FILE_MODE 0666
 #define FOLDER_MODE 0777
+#define PIECE_SIZE (8 * MEBIBYTE)
 
 static bool fail_to_write(const char *path, Error *error)
 {
@@ -135,4 +136,51 @@ bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, siz
             unlink(files[i].to);
     }
     return ok;
+}
+
+static bool write_piece(int target, const char *to, const CopySource *source, Arena *scratch, int64_t *offset,
+                        Error *error)
+{
+    Bytes piece;
+
+    arena_reset(scratch);
+    if (!storage_read_range(source->storage, scratch, source->path, *offset,
+                            (size_t)MIN_OF((int64_t)PIECE_SIZE, source->size - *offset), &piece, error))
+        return false;
+    ssize_t count = write(target, piece.data, piece.size);
+
+    *offset += MAX_OF(count, 0);
+    return count >= 0 || errno == EINTR || fail_to_write(to, error);
+}
+
+bool local_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
+                  Error *error)
+{
+    if (!make_folder(storage, arena, folder_of(arena, to), error))
+        return false;
+    int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+
+    if (target < 0)
+        return fail_to_write(to, error);
+    Arena *scratch = arena_new();
+    bool ok = true;
+
+    for (int64_t offset = 0; ok && offset < source->size;)
+        ok = write_piece(target, to, source, scratch, &offset, error);
+    ok = ok && (is_scratch || fsync(target) == 0 || fail_to_write(to, error));
+    arena_free(scratch);
+    close(target);
+    return ok && (is_scratch || sync_folder(folder_of(arena, to), error));
+}
+
+bool local_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
+{
+    char real[PATH_MAX];
+    char text[128];
+    struct stat status;
+
+    if (!local_resolve(storage, folder_of(arena, path), real, &status, error))
+        return error->is_absence;
+    return unlink(arena_printf(arena, "%s%s", real, strrchr(path, '/'))) == 0 || errno == ENOENT ||
+           error_set(error, ERROR_UNAVAILABLE, "cannot remove %.1500s: %s", path, strerror_r(errno, text, sizeof text));
 }

@@ -1,0 +1,166 @@
+/* Maintenance: jobs, the scheduler, and the tasks of flush and compaction. See src/maintain/README.md. */
+#ifndef TARN_MAINTAIN_H
+#define TARN_MAINTAIN_H
+
+#include "tarn/commit.h"
+#include "tarn/store/jobs.h"
+
+typedef enum {
+    SCHEDULING_AUTOMATIC, /* on if Tarn created the lake */
+    SCHEDULING_ON,
+    SCHEDULING_OFF,
+} Scheduling;
+
+typedef struct {
+    Scheduling scheduling;
+    int64_t interval_seconds;
+    size_t flush_rows;  /* inlined rows and deletes at which the scheduler flushes a table */
+    size_t job_memory;  /* of the DuckDB child */
+    const char *duckdb; /* NULL: beside Tarn's own program, or else on the PATH */
+    const char *work_dir;
+} MaintenanceOptions;
+
+/* What maintenance knows of a lake. It does not change. */
+typedef struct {
+    const char *name;
+    const MaintenanceOptions *options;
+    Database *database;
+    const Storage *storage;
+    Committer *committer;   /* NULL if the lake is read-only */
+    bool distrusts_writers; /* so a link in a table's folder is not followed */
+    /* A file in one of these is no orphan. */
+    TextList other_lakes, landing_places;
+} Site;
+
+/* ---- Jobs ---- */
+
+#define REMOVALS_LIMIT 1000000
+
+/*
+ * Checks a job that has its type and options, gives it defaults and queues it. `older_than` is as a request spells it,
+ * or NULL. Blocks.
+ */
+bool job_submit(const Site *site, Store *store, Arena *arena, const char *older_than, JobRecord *job, Error *error);
+/* Runs a check without recording it, and writes its result as JSON. Blocks. */
+bool job_check_now(const Site *site, Store *store, int64_t table_id, Buffer *result, Error *error);
+
+/* The thread that runs a lake's jobs, while this replica is the one that does. */
+typedef struct Maintainer Maintainer;
+
+Maintainer *maintainer_start(const Site *site);
+/* Has it look for a job now. */
+void maintainer_wake(Maintainer *maintainer);
+/* A job under way stays unfinished, for the next start or another replica. Call it before the committer stops. */
+void maintainer_stop(Maintainer *maintainer);
+
+typedef struct {
+    Counter jobs[JOB_TYPE_COUNT][JOB_STATE_COUNT]; /* that have finished here */
+    /* These are zero on a replica that does not lead, and the last three while nothing is scheduled. */
+    Counter leads, unfinished_jobs;
+    Counter inlined_rows, inlined_deletes, small_files;
+} MaintenanceMetrics;
+
+const MaintenanceMetrics *maintainer_metrics(const Maintainer *maintainer);
+
+/* ---- Tasks ---- */
+
+typedef struct {
+    int64_t position, snapshot;
+} DatedPosition;
+
+typedef VECTOR(DatedPosition) DatedPositions;
+
+/* Where a column's values come from in one file. */
+typedef struct Origin {
+    const Column *field; /* NULL if the file lacks it */
+    Value constant;      /* then, its value in every row */
+    struct Origin *children;
+} Origin;
+
+/* A data file that a compaction reads. */
+typedef struct {
+    DataFile file;
+    const char *path; /* complete */
+    const Mapping *mapping;
+    DeleteFiles delete_files;
+    InlinedDeletes inlined_deletes;
+    const ParquetFile *footer;
+    const Column *fields;
+    size_t field_count;
+    const Column *row_id_field, *snapshot_field; /* NULL if there is none to use */
+    Origin *origins;                             /* one for each of the task's columns */
+    uint8_t *deleted;                            /* a bit for each row; NULL if none is */
+    int64_t deleted_count;
+} Source;
+
+/* The contents of one output of a flush. */
+typedef struct {
+    InlinedRows rows;
+    const char *data_file_path;
+    DatedPositions positions; /* ascending */
+} Part;
+
+/* What the outputs must hold in a column without children. */
+typedef struct {
+    int64_t column_id;
+    int64_t least_values; /* that are not NULL */
+    bool may_have_nan;
+} LeafFloor;
+
+typedef struct {
+    const char *expression; /* SQL over the output's columns */
+    const Column *column;   /* if it is no more than that */
+    bool descending, nulls_first;
+} Ordering;
+
+typedef struct {
+    Arena *arena;
+    Rewrite rewrite;
+    Table table; /* at the snapshot of planning */
+    ListedOptions options;
+    int64_t layout_snapshot; /* the outputs have the table's columns of then */
+    const Column *columns;
+    size_t column_count;
+    VECTOR(LeafFloor) floors; /* depth first */
+    VECTOR(Ordering) order;
+    VECTOR(Source) sources;
+    VECTOR(Part) parts; /* of a flush: one for each output */
+    int64_t expires_at;
+} Task;
+
+extern const char *const REWRITE_KIND_NAMES[REWRITE_KIND_COUNT];
+
+/* Finds one table's tasks, and hands them over one at a time. */
+typedef struct TaskSearch {
+    const Site *site;
+    Store *store; /* outside any transaction, also when it calls back */
+    int64_t table_id;
+    bool is_routine; /* the scheduler's: it leaves what is not yet worth the work */
+    bool purge;      /* rewrites every file that has a deleted row */
+    bool respects_opt_out;
+    bool changes_nothing;
+    /* The task lasts for the call. Failing, or setting `enough`, ends the search. */
+    bool (*take)(struct TaskSearch *search, Task *task, Error *error);
+    /* Hears why something is left as it is. */
+    void (*skip)(struct TaskSearch *search, const char *table, const char *reason);
+    bool enough;
+    int64_t pending; /* tasks that are known to follow */
+} TaskSearch;
+
+/* Everything below blocks. */
+bool search_flush_tasks(TaskSearch *search, Error *error);
+bool search_compaction_tasks(TaskSearch *search, Error *error);
+
+/* Records a task until `expires_at`, unless someone else has its files. `job_id` may be NONE. */
+bool task_lease(Store *store, Task *task, int64_t job_id, int64_t expires_at, bool *leased, Error *error);
+/* As much of a leased task as its commit needs. */
+bool task_load(Store *store, Arena *arena, const TaskRecord *record, Task *task, Error *error);
+const char *task_output_path(const Task *task, const RewriteOutput *output);
+/* The codec that the outputs should have. */
+const char *task_compression(const Task *task);
+/* The idempotency key of an outside engine's commit. */
+const char *task_commit_key(Arena *arena, const char *task_id);
+/* Reads the outputs, holds them against the plan, and commits them. `key` may be NULL. */
+bool task_commit(const Site *site, Task *task, const char *author, const char *key, const char **reply, Error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* Finding catalog rows that point at nothing. */
+#ifndef TARN_STORE_CHECK_H
+#define TARN_STORE_CHECK_H
+
+#include "tarn/store.h"
+
+typedef struct {
+    const char *what; /* a plural noun phrase */
+    const char *advice;
+    int64_t count;
+    int64_t example; /* the lowest id that is pointed at */
+} DanglingRows;
+
+typedef VECTOR(DanglingRows) DanglingKinds;
+
+/* Inside a read transaction. Each statement passes over whole tables. */
+bool store_find_dangling_rows(Store *store, Arena *arena, DanglingKinds *found, Error *error);
+/* Every table that the catalog has a row of, ascending. With `live_only`, those that have not been dropped. */
+void store_read_table_ids(Store *store, Arena *arena, bool live_only, IdList *ids);
+
+#endif

@@ -1,0 +1,97 @@
+/* The statements that remove what no snapshot needs. tarn/store.h says how they are queued. */
+#ifndef TARN_STORE_EXPIRE_H
+#define TARN_STORE_EXPIRE_H
+
+#include "tarn/store.h"
+
+/* ---- Snapshots ---- */
+
+typedef struct {
+    int64_t head;
+    int64_t consumer_position; /* the earliest from which a consumer has changes to read, or NONE */
+    const char *consumer;
+} ExpiryBounds;
+
+void store_read_expiry_bounds(Store *store, Arena *arena, ExpiryBounds *bounds);
+
+typedef enum {
+    SNAPSHOT_EXPIRABLE,
+    SNAPSHOT_RECENT,
+    SNAPSHOT_TAGGED,
+    SNAPSHOT_UNSEEN, /* an open transaction of another client began before it, and could take its id if that were free
+                      */
+} SnapshotStanding;
+
+typedef struct {
+    int64_t id;
+    SnapshotStanding standing;
+} JudgedSnapshot;
+
+typedef VECTOR(JudgedSnapshot) JudgedSnapshots;
+
+/* The first `limit` snapshots of the range, ascending. */
+void store_judge_snapshots(Store *store, Arena *arena, IdRange ids, int64_t cutoff, int64_t limit,
+                           JudgedSnapshots *judged);
+/* Removes all of the range. The caller holds the writers' lock. */
+void store_remove_snapshots(Store *store, IdRange ids);
+
+/* ---- Files ---- */
+
+/* A data file or a delete file. */
+typedef struct {
+    int64_t id, table_id;
+    Lifetime life;
+    int64_t size_bytes;
+    const char *path; /* complete; NULL if the catalog has lost its table */
+    const char *stored_path;
+} CatalogFile;
+
+typedef VECTOR(CatalogFile) CatalogFiles;
+
+typedef struct {
+    bool delete_files, ended_only;
+    IdRange ids;
+} FileWindow;
+
+/* In ascending id. */
+void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files);
+/* The id that ends a window of `count` files from `first` on, or FOREVER if there are fewer. */
+void store_read_window_end(Store *store, bool delete_files, int64_t first, int64_t count, int64_t *last);
+void store_remove_delete_files(Store *store, const IdList *ids);
+
+/* ---- Definitions and Tarn's own rows ---- */
+
+/* Tables from id `first` on that no snapshot has. */
+void store_read_dead_tables(Store *store, Arena *arena, int64_t first, int64_t limit, IdList *ids);
+/* The first `limit` of its data files. */
+void store_read_file_ids(Store *store, Arena *arena, int64_t table_id, int64_t limit, IdList *ids);
+/* All that is left of a dead table without files. Flushes. */
+bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *error);
+/* Views, macros, comments and schemas that no snapshot has, with the options and grants on them. */
+void store_remove_dead_definitions(Store *store);
+/* Looks at `limit` idempotency records after the key `*after`, and moves that on, to NULL at the end. Flushes. */
+bool store_prune_commit_records(Store *store, Arena *arena, int64_t cutoff, int64_t limit, const char **after,
+                                int64_t *count, Error *error);
+/* The tables that have inlined tables, or inlined deletes. */
+void store_read_inlining_tables(Store *store, Arena *arena, IdList *ids);
+
+/* ---- Files that wait to be removed ---- */
+
+typedef struct {
+    int64_t id;
+    const char *stored_path;
+    const char *path; /* complete */
+} ScheduledFile;
+
+typedef VECTOR(ScheduledFile) ScheduledFiles;
+
+/* Those scheduled before `cutoff`, by the hash of their path, from `*next` on. Moves that on, to FOREVER at the end.
+ * Flushes. */
+bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int64_t limit, int64_t *next,
+                                ScheduledFiles *files, Error *error);
+void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count);
+void store_unschedule_file(Store *store, const ScheduledFile *file);
+/* The database's clock, by which snapshots and scheduled files are dated. */
+void store_read_now(Store *store, int64_t *now);
+
+#endif

@@ -1,0 +1,41 @@
+/* Handing files over to clean-up. DuckDB's removes whatever is scheduled, so nothing is that it must keep. */
+#include <string.h>
+
+#include "tarn/rewrite.h"
+#include "tarn/store/sight.h"
+
+void files_list_retired(Arena *arena, const char *folder, const DeleteFiles *deletes, RetiredFiles *files)
+{
+    VECTOR_EACH (file, deletes)
+        *VECTOR_ADD(arena, files) =
+            (RetiredFile){file->id, path_resolve(arena, folder, file->path, file->path_is_relative)};
+}
+
+bool files_retire(Database *database, Store *store, Arena *arena, const RetiredFiles *files, int64_t *count,
+                  Error *error)
+{
+    /* Normalising a name inside the folder keeps the folder's last slash. */
+    const char *inside = storage_normalize_path(arena, path_resolve(arena, database_data_path(database), "x", true));
+    size_t root_size = strlen(inside) - 1;
+    TextList paths = {0};
+    TextList used = {0};
+    PathUses uses = {0};
+
+    VECTOR_EACH (file, files)
+        *VECTOR_ADD(arena, &paths) = storage_normalize_path(arena, file->path);
+    store_read_path_uses(store, arena, &paths, &uses);
+    if (!store_flush(store, error))
+        return false;
+    VECTOR_EACH (use, &uses)
+        *VECTOR_ADD(arena, &used) = storage_normalize_path(arena, use->path);
+    texts_sort(&used);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+
+        if (strncmp(path, inside, root_size) != 0 || path[root_size] == '\0' || texts_contain(&used, path))
+            continue;
+        store_schedule_removal(store, files->items[i].id, path + root_size);
+        ++*count;
+    }
+    return true;
+}

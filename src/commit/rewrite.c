@@ -1,0 +1,248 @@
+/* Putting the outputs of a flush or a compaction in the place of its inputs, if those are still as they were. */
+#include <stdlib.h>
+
+#include "deletes.h"
+#include "tarn/store/jobs.h"
+#include "tarn/store/restore.h"
+
+uint64_t rewrite_digest(int64_t id, int64_t snapshot)
+{
+    /* SplitMix64's finaliser. */
+    uint64_t mixed = (uint64_t)id * UINT64_C(0x9E3779B97F4A7C15) + (uint64_t)snapshot + 1;
+
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94D049BB133111EB);
+    return mixed ^ mixed >> 31;
+}
+
+uint64_t rewrite_digest_deletes(const DeleteFiles *files, const InlinedDeletes *inlined, int64_t through)
+{
+    uint64_t digest = 0;
+
+    VECTOR_EACH (file, files)
+        digest += rewrite_digest(file->id, file->life.end == FOREVER);
+    VECTOR_EACH (delete, inlined) {
+        if (delete->snapshot <= through)
+            digest += rewrite_digest((int64_t)rewrite_digest(delete->file_id, delete->position), delete->snapshot);
+    }
+    return digest;
+}
+
+typedef struct {
+    Draft *draft;
+    const Rewrite *rewrite;
+    const Table *table;
+    DeleteFiles delete_files;
+    RetiredFiles retired;
+} Swap;
+
+static int64_t add_data_file(const Swap *swap, const RewriteOutput *output)
+{
+    Draft *draft = swap->draft;
+    bool is_backdated = swap->rewrite->kind != REWRITE_REPLACE;
+    DataFile file = {
+        .id = draft->next.next_file_id++,
+        .life = {is_backdated ? output->snapshots.first : draft->next.id, FOREVER},
+        .path = output->name,
+        .path_is_relative = true,
+        .record_count = output->row_count,
+        .size_bytes = output->size_bytes,
+        .footer_size = output->footer_size,
+        /* Given a first id, DuckDB's merge may number the rows anew. */
+        .row_id_start = NONE,
+        .partition_id = output->partition_id,
+        .mapping_id = NONE,
+        .partial_max = is_backdated ? output->snapshots.last : NONE,
+        .partition_values = output->partition_values,
+    };
+
+    store_add_file(draft->store, swap->table->id, &file, output->stats.items, output->stats.count);
+    return file.id;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const InlinedRow *a = left;
+    const InlinedRow *b = right;
+
+    if (a->life.begin != b->life.begin)
+        return a->life.begin < b->life.begin ? -1 : 1;
+    return (a->row_id > b->row_id) - (a->row_id < b->row_id);
+}
+
+/* A row that has been deleted, however lately, becomes an inlined delete of its place in the file. */
+static bool flush_rows(Swap *swap, Error *error)
+{
+    Draft *draft = swap->draft;
+    int64_t table_id = swap->table->id;
+    InlinedRows taken = {0};
+    InlinedDeletes deletes = {0};
+    RowKeys keys = {0};
+    int64_t size_bytes = 0;
+
+    VECTOR_EACH (output, &swap->rewrite->outputs) {
+        VECTOR_EACH (key, &output->keys)
+            *VECTOR_ADD(draft->arena, &keys) = *key;
+    }
+    store_take_inlined_rows(draft->store, draft->arena, swap->rewrite->inlined_table, &keys, &taken);
+    if (!store_flush(draft->store, error)) {
+        /* Trying again would not bring back an inlined table that DuckDB's flush has dropped. */
+        if (!text_equal(error->sqlstate, "42P01") && !text_equal(error->sqlstate, "55P03"))
+            return false;
+        taken.count = 0;
+    }
+    if (taken.count != keys.count || taken.count == 0)
+        return draft_conflict(draft, NONE, error, "inlined rows of table %s were flushed or expired meanwhile",
+                              swap->table->version->text);
+    qsort(taken.items, taken.count, sizeof(InlinedRow), compare_rows);
+    VECTOR_EACH (output, &swap->rewrite->outputs) {
+        int64_t file_id = add_data_file(swap, output);
+
+        size_bytes += output->size_bytes;
+        VECTOR_EACH (key, &output->keys) {
+            InlinedRow wanted = {key->row_id, .life.begin = key->snapshot};
+            const InlinedRow *row = bsearch(&wanted, taken.items, taken.count, sizeof(InlinedRow), compare_rows);
+
+            if (row == NULL)
+                return draft_conflict(draft, NONE, error, "row %" PRId64 " is no longer inlined", key->row_id);
+            if (row->life.end != FOREVER)
+                *VECTOR_ADD(draft->arena, &deletes) = (InlinedDelete){file_id, key - output->keys.items, row->life.end};
+        }
+    }
+    if (deletes.count > 0)
+        store_ensure_inlined_deletes(draft->store, table_id);
+    VECTOR_EACH (delete, &deletes)
+        store_add_inlined_delete(draft->store, table_id, delete);
+    store_count_restored_rows(draft->store, table_id, 0, size_bytes);
+    return true;
+}
+
+static bool check_sources(Swap *swap, Error *error)
+{
+    Draft *draft = swap->draft;
+    const Rewrite *rewrite = swap->rewrite;
+    bool moves_rows = rewrite->kind != REWRITE_FLUSH_DELETES;
+    FileStates states = {0};
+    InlinedDeletes inlined = {0};
+
+    store_read_file_states(draft->store, draft->arena, swap->table->id, &rewrite->file_ids, &states);
+    if (!store_load_deletes(draft->store, draft->arena, swap->table->id, &rewrite->file_ids, &swap->delete_files,
+                            &inlined, error))
+        return false;
+    bool is_intact = states.count == rewrite->file_ids.count;
+
+    VECTOR_EACH (state, &states)
+        is_intact &= !moves_rows || state->life.end == FOREVER;
+    return (is_intact && rewrite_digest_deletes(&swap->delete_files, &inlined,
+                                                moves_rows ? FOREVER : rewrite->snapshot) == rewrite->deletes_digest) ||
+           draft_conflict(draft, NONE, error, "files of table %s were %s meanwhile", swap->table->version->text,
+                          is_intact ? "deleted from" : "removed");
+}
+
+static bool flush_deletes(Swap *swap, Error *error)
+{
+    Draft *draft = swap->draft;
+
+    if (!store_remove_deletes(draft->store, swap->table->id, &swap->rewrite->file_ids, swap->rewrite->snapshot, error))
+        return false;
+    files_list_retired(draft->arena, swap->table->version->path, &swap->delete_files, &swap->retired);
+    VECTOR_EACH (output, &swap->rewrite->outputs) {
+        DeleteFile file = {draft->next.next_file_id++,
+                           output->data_file_id,
+                           {output->snapshots.first, FOREVER},
+                           output->name,
+                           true,
+                           "parquet",
+                           output->row_count,
+                           output->size_bytes,
+                           output->footer_size,
+                           output->snapshots.last,
+                           NULL};
+
+        store_add_delete_file(draft->store, swap->table->id, &file);
+    }
+    return true;
+}
+
+static bool note_source(void *context, const DataFile *file, Error *error)
+{
+    Swap *swap = context;
+    Arena *arena = swap->draft->arena;
+
+    (void)error;
+    *VECTOR_ADD(arena, &swap->retired) =
+        (RetiredFile){file->id, path_resolve(arena, swap->table->version->path, file->path, file->path_is_relative)};
+    return true;
+}
+
+static bool swap_files(Swap *swap, Error *error)
+{
+    Draft *draft = swap->draft;
+    const Rewrite *rewrite = swap->rewrite;
+    int64_t ended = 0;
+
+    if (rewrite->kind == REWRITE_MERGE) {
+        VECTOR_EACH (id, &rewrite->file_ids)
+            store_read_files(draft->store, swap->table->history, (IdRange){*id, *id}, note_source, swap);
+        store_remove_files(draft->store, swap->table->id, &rewrite->file_ids);
+    } else {
+        store_end_files(draft->store, swap->table->id, &rewrite->file_ids, draft->next.id, &ended);
+    }
+    VECTOR_EACH (output, &rewrite->outputs)
+        (void)add_data_file(swap, output);
+    return store_flush(draft->store, error);
+}
+
+/* A restore could have brought back a column that the output lacks. */
+static bool check_layout(const Swap *swap, Error *error)
+{
+    VECTOR_EACH (version, &swap->table->history->columns) {
+        if (version->life.begin > swap->rewrite->snapshot)
+            return draft_conflict(swap->draft, version->life.begin, error, "the columns of table %s changed",
+                                  swap->table->version->text);
+    }
+    return true;
+}
+
+static bool swap_in(Swap *swap, Error *error)
+{
+    switch (swap->rewrite->kind) {
+    case REWRITE_FLUSH_ROWS:
+        return flush_rows(swap, error);
+    case REWRITE_FLUSH_DELETES:
+        return check_sources(swap, error) && flush_deletes(swap, error);
+    default:
+        return check_layout(swap, error) && check_sources(swap, error) && swap_files(swap, error);
+    }
+}
+
+bool apply_rewrite(Draft *draft, const Operation *operation, Error *error)
+{
+    const Rewrite *rewrite = operation->rewrite;
+    Swap swap = {.draft = draft, .rewrite = rewrite};
+    WorkTable *table;
+    bool is_leased;
+    int64_t scheduled = 0;
+
+    /* Once the lease is gone, a search for orphans may have removed the outputs. */
+    store_remove_task(draft->store, rewrite->task_id, &is_leased);
+    if (!store_flush(draft->store, error))
+        return false;
+    if (!is_leased)
+        return draft_conflict(draft, NONE, error, "the task's lease has ended");
+    if (!draft_find_table(draft, operation, &table, error))
+        return false;
+    workspace_retire(draft->workspace, table);
+    swap.table = &table->table;
+    if (!swap_in(&swap, error) ||
+        !files_retire(draft->workspace->database, draft->store, draft->arena, &swap.retired, &scheduled, error))
+        return false;
+    /* Against this DuckDB refuses an inlined delete, and against the next a delete file. Neither stops an insert. */
+    draft_log(draft, CHANGE_INLINE_FLUSH, rewrite->table_id);
+    if (rewrite->kind != REWRITE_FLUSH_ROWS)
+        draft_log(draft, rewrite->kind == REWRITE_MERGE ? CHANGE_MERGE_ADJACENT : CHANGE_REWRITE_DELETE,
+                  rewrite->table_id);
+    writer_member_int(&draft->result, "table_id", rewrite->table_id);
+    writer_member_int(&draft->result, "files", (int64_t)rewrite->outputs.count);
+    return true;
+}

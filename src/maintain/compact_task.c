@@ -1,0 +1,242 @@
+/* Turning a choice of files into a task: reading them far enough to know what the output must hold. */
+#include "tarn/store/delete.h"
+#include "task.h"
+
+typedef struct {
+    TaskSearch *search;
+    Task *task;
+    const char *folder;
+    RewriteOutput expected;
+} Compaction;
+
+typedef struct {
+    const Source *source;
+    bool is_dated;
+    IdList snapshots;
+    int64_t position;
+    RewriteOutput expected;
+} RowCount;
+
+static bool expect_row(void *context, int64_t row_id, Error *error)
+{
+    RowCount *count = context;
+    const DataFile *file = &count->source->file;
+    int64_t position = count->position++;
+    int64_t snapshot = count->is_dated ? file->life.begin : 0;
+
+    if (position >= file->record_count)
+        return error_set(error, ERROR_INVALID_FILE, "it has more ids than rows");
+    if (position < (int64_t)count->snapshots.count)
+        snapshot = MAX_OF(file->life.begin, MIN_OF(count->snapshots.items[position], file->partial_max));
+    if (!source_is_deleted(count->source, position))
+        output_expect(&count->expected, row_id, snapshot);
+    return true;
+}
+
+static bool is_wide_integer(Type type)
+{
+    return type.id == TYPE_INT64 || type.id == TYPE_UINT64;
+}
+
+/* Returns the floor after the column's last, or NULL on failure. `in_list` says that a row may have many values. */
+static LeafFloor *raise_floors(const Source *source, Arena *arena, const Column *column, const Origin *origin,
+                               bool in_list, LeafFloor *floor, Error *error)
+{
+    const Column *field = origin == NULL ? NULL : origin->field;
+    ColumnStats stats = {.value_count = NONE};
+
+    if (type_is_nested(column->type)) {
+        for (size_t i = 0; floor != NULL && i < column->child_count; i++)
+            floor = raise_floors(source, arena, &column->children[i], field == NULL ? NULL : &origin->children[i],
+                                 in_list || column->type.id != TYPE_STRUCT, floor, error);
+        return floor;
+    }
+    if (field == NULL)
+        return floor + 1;
+    bool is_stored_as_double = column->type.id == TYPE_INT128 || column->type.id == TYPE_UINT128;
+
+    if ((!parquet_field_stats(arena, source->footer, source->fields, field, column, &stats) &&
+         !type_can_promote(field->type, column->type)) ||
+        (is_stored_as_double && is_wide_integer(field->type))) {
+        error_fill(error, ERROR_SCHEMA_MISMATCH, "%.1000s: its field %s cannot be rewritten as %s without loss",
+                   source->path, field->name, column->type_name);
+        return NULL;
+    }
+    /* Other writers differ on what counts as NULL inside a list. */
+    if (!in_list || (source->deleted_count == 0 && source->mapping == NULL))
+        floor->least_values += MAX_OF(stats.value_count - source->deleted_count, 0);
+    return floor + 1;
+}
+
+/* A merge would drop a field that the layout lacks, although a later snapshot may read it. */
+static bool check_no_later_field(const Task *task, const Source *source, Error *error)
+{
+    VECTOR_EACH (version, &task->table.history->columns) {
+        int64_t id = version->column.id;
+        bool is_held = source->mapping == NULL && column_find_id(source->fields, source->field_count, id) != NULL;
+
+        for (size_t i = 0; source->mapping != NULL && i < source->mapping->fields.count; i++)
+            is_held |= source->mapping->fields.items[i].column_id == id;
+        if (is_held && version->life.end > task->layout_snapshot &&
+            column_find_id(task->columns, task->column_count, id) == NULL)
+            return error_set(error, ERROR_UNSUPPORTED, "%.1000s has column %s, which the table got only later",
+                             source->path, version->column.name);
+    }
+    return true;
+}
+
+/* Changes the task only if it succeeds. */
+static bool study(Compaction *compaction, Arena *scratch, Source *source, Error *error)
+{
+    Task *task = compaction->task;
+    const Site *site = compaction->search->site;
+    RowCount count = {source, task->rewrite.kind == REWRITE_MERGE, .expected = compaction->expected};
+    LeafFloor *floors = arena_copy(scratch, task->floors.items, task->floors.count * sizeof(LeafFloor));
+    LeafFloor *floor = floors;
+    StoredParquet stored;
+    int64_t repeats;
+
+    if (!table_file_open(site, scratch, compaction->folder, source->path, &stored, error) ||
+        !source_describe(task->arena, &stored, task->columns, task->column_count, source, error) ||
+        (count.is_dated && !check_no_later_field(task, source, error)) ||
+        !source_read_deletes(site, task->arena, compaction->folder, source, &repeats, error))
+        return false;
+    for (size_t i = 0; floor != NULL && i < task->column_count; i++)
+        floor = raise_floors(source, scratch, &task->columns[i], &source->origins[i], false, floor, error);
+    if (floor == NULL ||
+        (count.is_dated && source->snapshot_field != NULL &&
+         !column_read_all(&stored, scratch, source->snapshot_field->name, source->file.record_count, &count.snapshots,
+                          error)) ||
+        !source_read_row_ids(&stored, source, expect_row, &count, error))
+        return false;
+    compaction->expected = count.expected;
+    for (size_t i = 0; i < task->floors.count; i++)
+        task->floors.items[i] = floors[i];
+    return true;
+}
+
+/* Leaves out the files that have ended since they were chosen, and for a merge those that have been deleted from. */
+static bool load_sources(Compaction *compaction, const DataFile *const *files, size_t count, Error *error)
+{
+    Task *task = compaction->task;
+    Store *store = compaction->search->store;
+    IdList ids = {0};
+    IdList mapping_ids = {0};
+    FileStates states = {0};
+    DeleteFiles delete_files = {0};
+    InlinedDeletes inlined = {0};
+    Mappings mappings = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        *VECTOR_ADD(task->arena, &ids) = files[i]->id;
+        *VECTOR_ADD(task->arena, &mapping_ids) = files[i]->mapping_id;
+    }
+    ids_sort(&mapping_ids);
+    store_read_file_states(store, task->arena, task->table.id, &ids, &states);
+    store_read_mappings(store, task->arena, &mapping_ids, &mappings);
+    if (!store_load_deletes(store, task->arena, task->table.id, &ids, &delete_files, &inlined, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        Source source = {*files[i], .path = path_resolve(task->arena, compaction->folder, files[i]->path,
+                                                         files[i]->path_is_relative)};
+        size_t found;
+        const FileState *state = RUN_OF(&states, id, source.file.id, &found);
+
+        source_attach(&source, &delete_files, &inlined, &mappings);
+        if (state != NULL && state->life.end == FOREVER &&
+            (task->rewrite.kind == REWRITE_REPLACE || source.delete_files.count + source.inlined_deletes.count == 0))
+            *VECTOR_ADD(task->arena, &task->sources) = source;
+    }
+    return true;
+}
+
+static bool study_all(Compaction *compaction, size_t *unusable, Error *error)
+{
+    Task *task = compaction->task;
+    Arena *scratch = arena_new();
+    size_t kept = 0;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < task->sources.count; i++, arena_reset(scratch)) {
+        if (study(compaction, scratch, &task->sources.items[i], error)) {
+            task->sources.items[kept++] = task->sources.items[i];
+            continue;
+        }
+        ok = error_is_reason_to_skip(error);
+        ++*unusable;
+        if (ok)
+            compaction->search->skip(compaction->search, task->table.version->text, error->message);
+    }
+    task->sources.count = kept;
+    arena_free(scratch);
+    return ok;
+}
+
+static bool finish(Compaction *compaction, Error *error)
+{
+    Task *task = compaction->task;
+    Rewrite *rewrite = &task->rewrite;
+    IdList without_nan = {0};
+
+    if (task->sources.count == 0 || (task->sources.count == 1 && task->sources.items[0].deleted_count == 0))
+        return true;
+    VECTOR_EACH (source, &task->sources) {
+        *VECTOR_ADD(task->arena, &rewrite->file_ids) = source->file.id;
+        rewrite->deletes_digest += rewrite_digest_deletes(&source->delete_files, &source->inlined_deletes, FOREVER);
+    }
+    ids_sort(&rewrite->file_ids);
+    if (compaction->expected.row_count == 0)
+        return true;
+    RewriteOutput *output = task_add_output(task);
+
+    output->row_count = compaction->expected.row_count;
+    output->digest = compaction->expected.digest;
+    output->snapshots = compaction->expected.snapshots;
+    output->partition_id = task->sources.items[0].file.partition_id;
+    output->partition_values = task->sources.items[0].file.partition_values;
+    store_read_columns_without_nan(compaction->search->store, task->arena, task->table.id, &rewrite->file_ids,
+                                   &without_nan);
+    if (!store_flush(compaction->search->store, error))
+        return false;
+    VECTOR_EACH (floor, &task->floors)
+        floor->may_have_nan = !ids_contain(&without_nan, floor->column_id);
+    return true;
+}
+
+static bool plan(Compaction *compaction, const DataFile *const *files, size_t count, size_t *unusable, Error *error)
+{
+    TaskSearch *search = compaction->search;
+
+    if (!task_check_types(compaction->task, error)) {
+        search->skip(search, compaction->task->table.version->text, error->message);
+        *unusable += count;
+        return true;
+    }
+    if (!load_sources(compaction, files, count, error))
+        return false;
+    store_rollback(search->store);
+    return study_all(compaction, unusable, error) && finish(compaction, error);
+}
+
+bool compact_files(TaskSearch *search, RewriteKind kind, const DataFile *const *files, size_t count, size_t *unusable,
+                   Error *error)
+{
+    Arena *arena = arena_new();
+    TableState state;
+    bool ok = table_state_load(search->store, arena, search->table_id, &state, error);
+
+    if (ok && state.is_live) {
+        Task task = task_new(&state, kind, kind == REWRITE_MERGE ? files[0]->life.begin : state.head.id);
+        Compaction compaction = {search, &task, state.table.version->path, {.snapshots = {FOREVER, 0}}};
+
+        ok = plan(&compaction, files, count, unusable, error);
+        store_rollback(search->store);
+        if (ok)
+            ok = task_offer(search, &task, error);
+        else
+            arena_free(task.arena);
+    }
+    store_rollback(search->store);
+    arena_free(arena);
+    return ok;
+}

@@ -1,0 +1,351 @@
+/* The expire job: old snapshots, and then all that no snapshot has. It schedules files, and removes none. */
+#include "tarn/store/expire.h"
+
+#include "run.h"
+#include "tarn/store/delete.h"
+
+/* Each batch holds the writers' lock for some milliseconds. */
+#define SNAPSHOT_BATCH 5000
+#define FILE_WINDOW 1000
+#define TABLE_BATCH 100
+#define KEY_BATCH 5000
+#define VACUUM_THRESHOLD 10000
+
+typedef struct {
+    Run *run;
+    Store *store;
+    Arena *arena;     /* of one batch */
+    IdList kept_from; /* with `kept_through`, the ranges of snapshots that stay, ascending */
+    IdList kept_through;
+    int64_t cursor; /* the first snapshot that has not been judged */
+    bool is_busy;   /* the last batch had something to remove */
+} Expiry;
+
+static void keep(Expiry *expiry, int64_t first, int64_t last)
+{
+    IdList *through = &expiry->kept_through;
+
+    if (through->count > 0 && through->items[through->count - 1] == first - 1) {
+        through->items[through->count - 1] = last;
+        return;
+    }
+    *VECTOR_ADD(expiry->run->arena, &expiry->kept_from) = first;
+    *VECTOR_ADD(expiry->run->arena, through) = last;
+}
+
+static bool is_reachable(const Expiry *expiry, Lifetime life)
+{
+    size_t range = ids_lower_bound(expiry->kept_through.items, expiry->kept_through.count, life.begin);
+
+    return life.begin < life.end && range < expiry->kept_from.count && expiry->kept_from.items[range] < life.end;
+}
+
+/* Tags are made, and restores hold their target, under the writers' lock. */
+static bool judge(Expiry *expiry, bool locks, ExpiryBounds *bounds, JudgedSnapshots *judged, Error *error)
+{
+    *judged = (JudgedSnapshots){0};
+    if (locks)
+        store_begin_write(expiry->store);
+    store_read_expiry_bounds(expiry->store, expiry->arena, bounds);
+    if (!store_flush(expiry->store, error))
+        return false;
+    int64_t floor = bounds->consumer == NULL ? bounds->head : MIN_OF(bounds->head, bounds->consumer_position);
+
+    store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, floor - 1},
+                          expiry->run->job.older_than, SNAPSHOT_BATCH, judged);
+    if (!store_flush(expiry->store, error))
+        return false;
+    expiry->is_busy = false;
+    VECTOR_EACH (snapshot, judged)
+        expiry->is_busy |= snapshot->standing == SNAPSHOT_EXPIRABLE && !expiry->run->job.dry_run;
+    return true;
+}
+
+/* Returns how many it has queued for removal. */
+static int64_t sentence(Expiry *expiry, const JudgedSnapshots *judged)
+{
+    Run *run = expiry->run;
+    int64_t first = NONE;
+    int64_t count = 0;
+
+    for (size_t i = 0; i < judged->count; i++) {
+        const JudgedSnapshot *snapshot = &judged->items[i];
+
+        expiry->cursor = snapshot->id + 1;
+        run->counts[COUNT_KEPT_FOR_TAGS] += snapshot->standing == SNAPSHOT_TAGGED;
+        run->counts[COUNT_KEPT_FOR_TRANSACTIONS] += snapshot->standing == SNAPSHOT_UNSEEN;
+        if (snapshot->standing != SNAPSHOT_EXPIRABLE) {
+            keep(expiry, snapshot->id, snapshot->id);
+            continue;
+        }
+        count++;
+        first = first == NONE ? snapshot->id : first;
+        if (i + 1 < judged->count && snapshot[1].standing == SNAPSHOT_EXPIRABLE)
+            continue;
+        if (!run->job.dry_run)
+            store_remove_snapshots(expiry->store, (IdRange){first, snapshot->id});
+        first = NONE;
+    }
+    return count;
+}
+
+static bool note_consumer(Expiry *expiry, const ExpiryBounds *bounds, Error *error)
+{
+    JudgedSnapshots held = {0};
+
+    if (bounds->consumer == NULL)
+        return true;
+    store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, bounds->head - 1},
+                          expiry->run->job.older_than, 1, &held);
+    if (!store_flush(expiry->store, error))
+        return false;
+    if (held.count > 0 && held.items[0].standing != SNAPSHOT_RECENT)
+        run_skip(expiry->run, NULL,
+                 arena_printf(expiry->arena, "consumer %s still needs the snapshots from %" PRId64 " on",
+                              bounds->consumer, bounds->consumer_position));
+    return true;
+}
+
+static bool expire_snapshots(Expiry *expiry, Error *error)
+{
+    Run *run = expiry->run;
+    JudgedSnapshots judged;
+    ExpiryBounds bounds;
+
+    run_begin_phase(run, "snapshots", NONE);
+    do {
+        bool locked = expiry->is_busy;
+
+        arena_reset(expiry->arena);
+        if (!judge(expiry, locked, &bounds, &judged, error))
+            return false;
+        if (!locked && expiry->is_busy && !judge(expiry, locked = true, &bounds, &judged, error))
+            return false;
+        if (run->total == NONE && judged.count > 0)
+            run->total = bounds.head - judged.items[0].id;
+        int64_t count = sentence(expiry, &judged);
+
+        if (locked && !store_end(expiry->store, error))
+            return false;
+        run->counts[COUNT_SNAPSHOTS] += count;
+        run->done += (int64_t)judged.count;
+        if (!run_pause(run, error))
+            return false;
+    } while (judged.count == SNAPSHOT_BATCH);
+    /* Ids below the first snapshot that was not judged are free, and keep nothing. */
+    keep(expiry,
+         MAX_OF(expiry->cursor, bounds.consumer == NULL ? bounds.head : MIN_OF(bounds.head, bounds.consumer_position)),
+         FOREVER);
+    return note_consumer(expiry, &bounds, error);
+}
+
+static bool remove_data_files(Expiry *expiry, int64_t table_id, const IdList *ids, RetiredFiles *retired, Error *error)
+{
+    DeleteFiles deletes = {0};
+    InlinedDeletes inlined = {0};
+    TableHistory history;
+
+    if (!store_load_deletes(expiry->store, expiry->arena, table_id, ids, &deletes, &inlined, error))
+        return false;
+    if (deletes.count > 0 && !store_load_table(expiry->store, expiry->arena, table_id, &history, error))
+        return false;
+    if (deletes.count > 0 && history.versions.count > 0)
+        files_list_retired(expiry->arena, history.versions.items[0].path, &deletes, retired);
+    store_remove_files(expiry->store, table_id, ids);
+    return store_remove_deletes(expiry->store, table_id, ids, FOREVER, error);
+}
+
+static bool remove_rows(Expiry *expiry, const CatalogFiles *files, bool are_deletes, RetiredFiles *retired,
+                        Error *error)
+{
+    IdList tables = {0};
+
+    VECTOR_EACH (file, files)
+        *VECTOR_ADD(expiry->arena, &tables) = file->table_id;
+    ids_sort(&tables);
+    VECTOR_EACH (table_id, &tables) {
+        IdList ids = {0};
+
+        VECTOR_EACH (file, files) {
+            if (file->table_id == *table_id)
+                *VECTOR_ADD(expiry->arena, &ids) = file->id;
+        }
+        if (are_deletes)
+            store_remove_delete_files(expiry->store, &ids);
+        else if (!remove_data_files(expiry, *table_id, &ids, retired, error))
+            return false;
+    }
+    return true;
+}
+
+/* The lock keeps a flush from giving one of them a new delete file meanwhile. */
+static bool remove_files(Expiry *expiry, const CatalogFiles *files, bool are_deletes, Error *error)
+{
+    Run *run = expiry->run;
+    RetiredFiles retired = {0};
+    int64_t scheduled = 0;
+
+    VECTOR_EACH (file, files) {
+        if (file->path != NULL)
+            *VECTOR_ADD(expiry->arena, &retired) = (RetiredFile){file->id, file->path};
+    }
+    if (files->count > 0 && !run->job.dry_run) {
+        store_begin_write(expiry->store);
+        if (!remove_rows(expiry, files, are_deletes, &retired, error) ||
+            !files_retire(run->site->database, expiry->store, expiry->arena, &retired, &scheduled, error) ||
+            !store_end(expiry->store, error))
+            return false;
+    }
+    run->counts[COUNT_FILES_EXPIRED] += (int64_t)MAX_OF(files->count, retired.count);
+    run->counts[COUNT_FILES_SCHEDULED] += scheduled;
+    return run_pause(run, error);
+}
+
+static bool expire_files(Expiry *expiry, bool are_deletes, Error *error)
+{
+    run_begin_phase(expiry->run, are_deletes ? "delete files" : "data files", NONE);
+    for (FileWindow window = {are_deletes, true, {0, NONE}}; window.ids.last != FOREVER;
+         expiry->run->done += FILE_WINDOW) {
+        CatalogFiles ended = {0};
+        CatalogFiles dead = {0};
+
+        arena_reset(expiry->arena);
+        window.ids.first = window.ids.last + 1;
+        store_read_window_end(expiry->store, are_deletes, window.ids.first, FILE_WINDOW, &window.ids.last);
+        if (!store_flush(expiry->store, error))
+            return false;
+        store_read_catalog_files(expiry->store, expiry->arena, &window, &ended);
+        if (!store_flush(expiry->store, error))
+            return false;
+        VECTOR_EACH (file, &ended) {
+            if (!is_reachable(expiry, file->life))
+                *VECTOR_ADD(expiry->arena, &dead) = *file;
+        }
+        if (!remove_files(expiry, &dead, are_deletes, error))
+            return false;
+    }
+    return true;
+}
+
+/* A racing writer can leave a dropped table with files that never ended. */
+static bool expire_table(Expiry *expiry, int64_t table_id, Error *error)
+{
+    for (size_t count = 1; count > 0;) {
+        CatalogFiles files = {0};
+        IdList ids = {0};
+
+        arena_reset(expiry->arena);
+        store_read_file_ids(expiry->store, expiry->arena, table_id, FILE_WINDOW, &ids);
+        if (!store_flush(expiry->store, error))
+            return false;
+        VECTOR_EACH (id, &ids)
+            store_read_catalog_files(expiry->store, expiry->arena, &(FileWindow){.ids = {*id, *id}}, &files);
+        if (!store_flush(expiry->store, error) || !remove_files(expiry, &files, false, error))
+            return false;
+        count = ids.count;
+    }
+    store_begin(expiry->store);
+    if (!store_remove_table(expiry->store, expiry->arena, table_id, error) || !store_end(expiry->store, error))
+        return false;
+    expiry->run->counts[COUNT_TABLES_EXPIRED]++;
+    return true;
+}
+
+static bool expire_definitions(Expiry *expiry, Error *error)
+{
+    IdList ids = {0};
+
+    run_begin_phase(expiry->run, "dropped tables", NONE);
+    do {
+        int64_t first = ids.count == 0 ? 0 : ids.items[ids.count - 1] + 1;
+
+        ids.count = 0;
+        store_read_dead_tables(expiry->store, expiry->run->arena, first, TABLE_BATCH, &ids);
+        if (!store_flush(expiry->store, error))
+            return false;
+        for (size_t i = 0; i < ids.count; i++, expiry->run->done++) {
+            if (!expire_table(expiry, ids.items[i], error))
+                return false;
+        }
+    } while (ids.count == TABLE_BATCH);
+    store_begin(expiry->store);
+    store_remove_dead_definitions(expiry->store);
+    return store_end(expiry->store, error);
+}
+
+/* DuckDB's expiry leaves both the rows that no snapshot has and the deletes of files that are gone. */
+static bool prune_inlined(Expiry *expiry, int64_t table_id, Error *error)
+{
+    InlinedTables tables = {0};
+    FileStates states = {0};
+    IdList ids = {0};
+    IdList gone = {0};
+
+    store_read_inlined_tables(expiry->store, expiry->arena, table_id, &tables);
+    if (!store_load_files_with_inlined_deletes(expiry->store, expiry->arena, table_id, &ids, error))
+        return false;
+    store_read_file_states(expiry->store, expiry->arena, table_id, &ids, &states);
+    if (!store_flush(expiry->store, error))
+        return false;
+    VECTOR_EACH (id, &ids) {
+        size_t count;
+
+        if (RUN_OF(&states, id, *id, &count) == NULL)
+            *VECTOR_ADD(expiry->arena, &gone) = *id;
+    }
+    VECTOR_EACH (table, &tables) {
+        if (!store_prune_inlined_rows(expiry->store, table, &expiry->run->counts[COUNT_ROWS_EXPIRED], error))
+            return false;
+    }
+    return gone.count == 0 || store_remove_deletes(expiry->store, table_id, &gone, FOREVER, error);
+}
+
+static bool prune_all_inlined(Expiry *expiry, Error *error)
+{
+    Run *run = expiry->run;
+    IdList ids = {0};
+
+    store_read_inlining_tables(expiry->store, run->arena, &ids);
+    if (!store_flush(expiry->store, error))
+        return false;
+    run_begin_phase(run, "inlined rows", (int64_t)ids.count);
+    for (size_t i = 0; i < ids.count; i++, run->done++) {
+        arena_reset(expiry->arena);
+        if ((!prune_inlined(expiry, ids.items[i], error) && !store_error_is_transient(error)) || !run_pause(run, error))
+            return false;
+    }
+    return true;
+}
+
+static bool prune_keys(Expiry *expiry, Error *error)
+{
+    Run *run = expiry->run;
+
+    run_begin_phase(run, "idempotency keys", NONE);
+    for (const char *after = ""; after != NULL; run->done += KEY_BATCH) {
+        if (!store_prune_commit_records(expiry->store, run->arena, run->job.older_than, KEY_BATCH, &after,
+                                        &run->counts[COUNT_KEYS_EXPIRED], error) ||
+            !run_pause(run, error))
+            return false;
+    }
+    return true;
+}
+
+/* Until then, every look for the oldest snapshot walks past the removed ones. */
+static bool vacuum(Expiry *expiry, Error *error)
+{
+    return expiry->run->counts[COUNT_SNAPSHOTS] < VACUUM_THRESHOLD ||
+           store_vacuum(expiry->store, "ducklake_snapshot", error);
+}
+
+bool run_expire(Run *run, Error *error)
+{
+    Expiry expiry = {.run = run, .store = run->store, .arena = arena_new()};
+    bool expired = expire_snapshots(&expiry, error) && (run->job.dry_run || vacuum(&expiry, error)) &&
+                   expire_files(&expiry, false, error) && expire_files(&expiry, true, error) &&
+                   (run->job.dry_run || (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error) &&
+                                         prune_keys(&expiry, error)));
+
+    arena_free(expiry.arena);
+    return expired;
+}

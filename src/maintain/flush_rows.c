@@ -1,0 +1,246 @@
+/* Planning the flush of one inlined table. */
+#include <math.h>
+#include <string.h>
+#include <uthash.h>
+
+#include "task.h"
+
+/* These keep the commit short. */
+#define PAGE_ROWS 25000
+#define PAGE_BYTES (32 * MEBIBYTE)
+
+static bool is_exact_double(UInt128 magnitude)
+{
+    while (magnitude >> 53 != 0 && (magnitude & 1) == 0)
+        magnitude >>= 1;
+    return magnitude >> 53 == 0;
+}
+
+static const Column *child_for(const Column *column, size_t item)
+{
+    return &column->children[item % column->child_count];
+}
+
+/* Why Parquet would not give the value back as it is, or NULL. */
+static const char *find_loss(const Column *column, const Value *value)
+{
+    TypeId type = column->type.id;
+
+    if (value->is_null)
+        return NULL;
+    for (size_t i = 0; type_is_nested(column->type) && i < value->nested.count; i++) {
+        const char *loss = find_loss(child_for(column, i), &value->nested.items[i]);
+
+        if (loss != NULL)
+            return loss;
+    }
+    if ((type == TYPE_INT128 || type == TYPE_UINT128) &&
+        !is_exact_double(type == TYPE_INT128 && value->integer < 0 ? -value->natural : value->natural))
+        return "a 128-bit integer that Parquet would round";
+    if (type == TYPE_INT128 && value->natural == (UInt128)1 << 127)
+        return "the lowest 128-bit integer, which DuckDB cannot read back";
+    if (type == TYPE_INTERVAL &&
+        (value->interval.months < 0 || value->interval.days < 0 || value->interval.micros < 0 ||
+         value->interval.micros % 1000 != 0 || value->interval.micros / 1000 > UINT32_MAX))
+        return "an interval that Parquet cannot hold";
+    return type == TYPE_TIMETZ && value->timetz.offset_seconds != 0 ? "a time whose offset Parquet would lose" : NULL;
+}
+
+static size_t count_leaves(const Column *column)
+{
+    size_t count = !type_is_nested(column->type);
+
+    for (size_t i = 0; i < column->child_count; i++)
+        count += count_leaves(&column->children[i]);
+    return count;
+}
+
+static void raise_floors(LeafFloor *floor, const Column *column, const Value *value)
+{
+    if (value->is_null)
+        return;
+    if (!type_is_nested(column->type)) {
+        floor->least_values++;
+        floor->may_have_nan |= type_is_float(column->type) && isnan(value->real);
+        return;
+    }
+    for (size_t i = 0, offset = 0; i < value->nested.count; i++) {
+        offset = child_for(column, i) == column->children ? 0 : offset;
+        raise_floors(floor + offset, child_for(column, i), &value->nested.items[i]);
+        offset += count_leaves(child_for(column, i));
+    }
+}
+
+/* The rows of one partition. */
+typedef struct {
+    const char *key;
+    int64_t partition_id;
+    TextList values;
+    InlinedRows rows;
+    UT_hash_handle hh;
+} Group;
+
+typedef struct {
+    TaskSearch *search;
+    const TableState *state;
+    const InlinedTable *inlined;
+    const Column *columns;
+    size_t column_count;
+    Arena *arena; /* of one page */
+    Group *groups;
+    int64_t lossy_rows;
+    const char *loss;
+} RowFlush;
+
+static bool partition_value(RowFlush *flush, const PartitionKey *key, const InlinedRow *row, const char **text)
+{
+    for (size_t i = 0; i < flush->column_count; i++) {
+        const Column *column = &flush->columns[i];
+        Buffer out = {0};
+        Value value;
+
+        if (column->id != key->column_id)
+            continue;
+        if (key->transform.kind == TRANSFORM_UNKNOWN || type_is_nested(column->type))
+            return false;
+        if (row->values[i].is_null)
+            return true;
+        if (!transform_apply(key->transform, column->type, &row->values[i], &value))
+            return false;
+        value_format(&out, transform_result_type(key->transform, column->type), TEXT_DUCKDB, &value);
+        size_t size = out.size;
+
+        *text = buffer_finish(&out, flush->arena);
+        return strlen(*text) == size;
+    }
+    return false;
+}
+
+/* A row that has no value for some key goes into a file without a partition. */
+static Group place_row(RowFlush *flush, const InlinedRow *row)
+{
+    Group group = {.partition_id = NONE};
+
+    VECTOR_EACH (spec, &flush->state->history->partitionings) {
+        if (!lifetime_holds(spec->life, row->life.begin) || spec->keys.count == 0 || group.partition_id != NONE)
+            continue;
+        group.partition_id = spec->id;
+        VECTOR_EACH (key, &spec->keys) {
+            if (!partition_value(flush, key, row, VECTOR_ADD(flush->arena, &group.values)))
+                return (Group){.partition_id = NONE};
+        }
+    }
+    return group;
+}
+
+static void group_row(RowFlush *flush, const InlinedRow *row)
+{
+    for (size_t i = 0; i < flush->column_count; i++) {
+        const char *loss = find_loss(&flush->columns[i], &row->values[i]);
+
+        if (loss != NULL) {
+            flush->loss = loss;
+            flush->lossy_rows++;
+            return;
+        }
+    }
+    Group wanted = place_row(flush, row);
+    Group *group;
+
+    wanted.key = partition_key_text(flush->arena, wanted.partition_id, &wanted.values);
+    HASH_FIND_STR(flush->groups, wanted.key, group);
+    if (group == NULL) {
+        group = arena_copy(flush->arena, &wanted, sizeof wanted);
+        HASH_ADD_KEYPTR(hh, flush->groups, group->key, strlen(group->key), group);
+    }
+    *VECTOR_ADD(flush->arena, &group->rows) = *row;
+}
+
+static void add_group(Task *task, const Group *group)
+{
+    RewriteOutput *output = task_add_output(task);
+    Part *part = VECTOR_ADD(task->arena, &task->parts);
+
+    output->partition_id = group->partition_id;
+    output->partition_values = group->values;
+    part->rows = group->rows;
+    VECTOR_EACH (row, &group->rows) {
+        LeafFloor *floor = task->floors.items;
+
+        output_expect(output, row->row_id, row->life.begin);
+        for (size_t i = 0; i < task->column_count; floor += count_leaves(&task->columns[i++]))
+            raise_floors(floor, &task->columns[i], &row->values[i]);
+    }
+}
+
+static Task new_row_task(const TableState *state, const InlinedTable *inlined)
+{
+    Task task = task_new(state, REWRITE_FLUSH_ROWS,
+                         inlined->snapshot != NONE ? inlined->snapshot : state->history->versions.items[0].life.begin);
+
+    task.rewrite.inlined_table = inlined->name;
+    return task;
+}
+
+static bool offer_groups(RowFlush *flush, Error *error)
+{
+    const Group *group = flush->groups;
+    bool offered = true;
+
+    HASH_CLEAR(hh, flush->groups);
+    while (offered && group != NULL && !flush->search->enough) {
+        Task task = new_row_task(flush->state, flush->inlined);
+
+        for (; group != NULL && task.parts.count < OUTPUT_LIMIT; group = group->hh.next)
+            add_group(&task, group);
+        offered = task_offer(flush->search, &task, error);
+    }
+    return offered;
+}
+
+/* Rows that come after the search began are left for the next, or it might never end. */
+static bool flush_pages(RowFlush *flush, Error *error)
+{
+    RowKey after = {NONE, NONE};
+
+    for (bool has_more = true; has_more && !flush->search->enough; arena_reset(flush->arena)) {
+        InlinedRows rows = {0};
+
+        if (!store_load_inlined_page(flush->search->store, flush->arena, flush->inlined, flush->columns,
+                                     flush->column_count, after, PAGE_ROWS, PAGE_BYTES, &rows, error))
+            return text_equal(error->sqlstate, "42P01"); /* DuckDB's flush has dropped it */
+        has_more = rows.count > 0;
+        VECTOR_EACH (row, &rows) {
+            after = (RowKey){row->life.begin, row->row_id};
+            has_more = row->life.begin <= flush->state->head.id;
+            if (has_more && row->life.begin < row->life.end)
+                group_row(flush, row);
+        }
+        if (!offer_groups(flush, error))
+            return false;
+    }
+    return true;
+}
+
+bool flush_inlined_table(TaskSearch *search, const TableState *state, const InlinedTable *inlined, Error *error)
+{
+    Task layout = new_row_task(state, inlined);
+    RowFlush flush = {search, state, inlined, layout.columns, layout.column_count, .arena = arena_new()};
+    const char *table = state->table.version->text;
+    int64_t pruned = 0;
+    bool flushed = true;
+
+    if (!task_check_types(&layout, error))
+        search->skip(search, table, error->message);
+    else
+        flushed = (search->changes_nothing || store_prune_inlined_rows(search->store, inlined, &pruned, error) ||
+                   text_equal(error->sqlstate, "42P01")) &&
+                  flush_pages(&flush, error);
+    if (flush.lossy_rows > 0)
+        search->skip(search, table,
+                     arena_printf(layout.arena, "%" PRId64 " rows stay inlined, such as one with %s", flush.lossy_rows,
+                                  flush.loss));
+    arena_free(flush.arena);
+    arena_free(layout.arena);
+    return flushed;
+}

@@ -1,0 +1,35 @@
+/* Planning a flush: first the inlined rows, and then the inlined deletes, which the rows' commit adds to. */
+#include "task.h"
+
+static bool search_in(TaskSearch *search, Arena *arena, Error *error)
+{
+    InlinedTables tables = {0};
+    IdList claims = {0};
+    TableState state;
+
+    if (!table_state_load(search->store, arena, search->table_id, &state, error))
+        return false;
+    store_read_inlined_tables(search->store, arena, search->table_id, &tables);
+    store_read_claims(search->store, arena, search->table_id, &claims);
+    if (!store_flush(search->store, error))
+        return false;
+    store_rollback(search->store);
+    ids_sort(&claims);
+    if (!search_may_rewrite(search, &state))
+        return true;
+    for (size_t i = 0; i < tables.count && !search->enough && !ids_contain(&claims, INLINED_ROWS_CLAIM); i++) {
+        if (!flush_inlined_table(search, &state, &tables.items[i], error))
+            return false;
+    }
+    return flush_inlined_deletes(search, arena, &claims, error);
+}
+
+bool search_flush_tasks(TaskSearch *search, Error *error)
+{
+    Arena *arena = arena_new();
+    bool searched = search_in(search, arena, error);
+
+    store_rollback(search->store);
+    arena_free(arena);
+    return searched;
+}

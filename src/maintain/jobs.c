@@ -1,0 +1,97 @@
+/* From a request to a queued job. */
+#include "run.h"
+#include "schedule.h"
+#include "tarn/store/expire.h"
+
+#define WAITING_LIMIT 1000
+#define DEFAULT_REMOVALS 100000
+/* DuckLake's own default. */
+#define DEFAULT_GRACE "2 days"
+
+static bool refuse_member(const JobRecord *job, const char *member, Error *error)
+{
+    return error_set(error, ERROR_INVALID_REQUEST, "a job of type %s takes no \"%s\"", JOB_TYPE_NAMES[job->type],
+                     member) ||
+           error_under_key(error, member);
+}
+
+static bool check_members(const JobRecord *job, const char *older_than, Error *error)
+{
+    bool removes = job->type == JOB_CLEANUP || job->type == JOB_ORPHANS;
+
+    if (older_than != NULL && !removes && job->type != JOB_EXPIRE)
+        return refuse_member(job, "older_than", error);
+    if (job->table_id != NONE && job->type == JOB_EXPIRE)
+        return refuse_member(job, "table", error) || error_hint(error, "snapshots belong to the whole lake");
+    if (job->purge && job->type != JOB_COMPACT)
+        return refuse_member(job, "purge", error);
+    if (job->max_removals != NONE && !removes)
+        return refuse_member(job, "max_removals", error);
+    return job->max_removals <= REMOVALS_LIMIT ||
+           error_set(error, ERROR_TOO_LARGE, "max_removals is past the limit of %d", REMOVALS_LIMIT) ||
+           error_under_key(error, "max_removals");
+}
+
+const char *policy_age(const ListedOptions *options, JobType type)
+{
+    const char *age = options_find(options, type == JOB_EXPIRE ? "expire_older_than" : "delete_older_than");
+
+    return age == NULL || age[0] == '\0' ? NULL : age;
+}
+
+/* The moment is fixed now, so that a job that waits or resumes removes no more than was asked for. */
+static bool choose_cutoff(Store *store, Arena *arena, const char *older_than, JobRecord *job, Error *error)
+{
+    ListedOptions options;
+    int64_t now = 0;
+    int64_t age;
+
+    store_read_now(store, &now);
+    if (!store_list_options(store, arena, NONE, NONE, &options, error))
+        return false;
+    older_than = older_than != NULL ? older_than : policy_age(&options, job->type);
+    if (older_than == NULL && job->type == JOB_EXPIRE)
+        return error_set(error, ERROR_INVALID_REQUEST,
+                         "an expire job needs \"older_than\", unless the lake has the option expire_older_than");
+    older_than = older_than != NULL ? older_than : DEFAULT_GRACE;
+    if (!time_parse_relative(arena, older_than, -1, &job->older_than, error))
+        return error_under_key(error, "older_than");
+    if (duration_parse(arena, older_than, &age, error))
+        job->older_than = now - age;
+    job->older_than = MAX_OF(0, MIN_OF(job->older_than, now));
+    return true;
+}
+
+bool job_submit(const Site *site, Store *store, Arena *arena, const char *older_than, JobRecord *job, Error *error)
+{
+    bool removes = job->type == JOB_CLEANUP || job->type == JOB_ORPHANS;
+    JobRecords added = {0};
+
+    job->older_than = NONE;
+    if (!check_members(job, older_than, error) ||
+        ((removes || job->type == JOB_EXPIRE) && !choose_cutoff(store, arena, older_than, job, error)))
+        return false;
+    if (removes && !storage_path_is_absolute(database_data_path(site->database)))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "the lake's data path is relative, so Tarn cannot tell where its files are") ||
+               error_hint(error, "start Tarn with --data-path");
+    if (removes && job->max_removals == NONE)
+        job->max_removals = DEFAULT_REMOVALS;
+    store_add_job(store, arena, job, job->scheduled ? FOREVER : WAITING_LIMIT, &added);
+    if (!store_flush(store, error))
+        return false;
+    if (added.count == 0)
+        return error_set(error, ERROR_TOO_LARGE, "the lake has reached the limit of %d unfinished jobs", WAITING_LIMIT);
+    *job = added.items[0];
+    return true;
+}
+
+bool job_check_now(const Site *site, Store *store, int64_t table_id, Buffer *result, Error *error)
+{
+    Run run = {site, store, arena_new(), {.id = NONE, .type = JOB_CHECK, .table_id = table_id}, .total = NONE};
+    bool checked = run_check(&run, error);
+
+    run_write_result(&run, result);
+    arena_free(run.arena);
+    return checked;
+}

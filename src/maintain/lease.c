@@ -1,0 +1,197 @@
+/* A task between its planning and its commit: what is stored of it, and the commit itself. */
+#include "task.h"
+
+static void write_numbers(JsonWriter *writer, const int64_t *numbers, size_t count)
+{
+    writer_begin_array(writer);
+    for (size_t i = 0; i < count; i++)
+        writer_int(writer, numbers[i]);
+    writer_end_array(writer);
+}
+
+static void write_output(JsonWriter *writer, const RewriteOutput *output)
+{
+    writer_begin_object(writer);
+    writer_member_text(writer, "name", output->name);
+    writer_member_int(writer, "rows", output->row_count);
+    writer_member_int(writer, "digest", (int64_t)output->digest);
+    writer_member_int(writer, "first", output->snapshots.first);
+    writer_member_int(writer, "last", output->snapshots.last);
+    writer_member_int(writer, "data_file", output->data_file_id);
+    writer_member_int(writer, "partition", output->partition_id);
+    writer_member_array(writer, "values");
+    VECTOR_EACH (value, &output->partition_values)
+        writer_text(writer, *value);
+    writer_end_array(writer);
+    writer_end_object(writer);
+}
+
+static const char *write_expectation(const Task *task)
+{
+    const Rewrite *rewrite = &task->rewrite;
+    Buffer text = {0};
+    JsonWriter writer = {.out = &text};
+
+    writer_begin_object(&writer);
+    writer_member_text(&writer, "kind", REWRITE_KIND_NAMES[rewrite->kind]);
+    writer_member_int(&writer, "snapshot", rewrite->snapshot);
+    writer_member_int(&writer, "layout", task->layout_snapshot);
+    writer_member_text(&writer, "inlined_table", rewrite->inlined_table);
+    writer_member_int(&writer, "deletes", (int64_t)rewrite->deletes_digest);
+    writer_key(&writer, "files");
+    write_numbers(&writer, rewrite->file_ids.items, rewrite->file_ids.count);
+    writer_member_array(&writer, "floors");
+    VECTOR_EACH (floor, &task->floors)
+        write_numbers(&writer, (int64_t[]){floor->column_id, floor->least_values, floor->may_have_nan}, 3);
+    writer_end_array(&writer);
+    writer_member_array(&writer, "outputs");
+    VECTOR_EACH (output, &rewrite->outputs)
+        write_output(&writer, output);
+    writer_end_array(&writer);
+    writer_end_object(&writer);
+    return buffer_finish(&text, task->arena);
+}
+
+bool task_lease(Store *store, Task *task, int64_t job_id, int64_t expires_at, bool *leased, Error *error)
+{
+    const Rewrite *rewrite = &task->rewrite;
+    IdList claims =
+        rewrite->kind == REWRITE_FLUSH_ROWS ? (IdList){&(int64_t){INLINED_ROWS_CLAIM}, 1, 1} : rewrite->file_ids;
+
+    task->expires_at = expires_at;
+    return store_add_task(
+        store, &(TaskRecord){rewrite->task_id, rewrite->table_id, job_id, claims, write_expectation(task), expires_at},
+        leased, error);
+}
+
+static int64_t number_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static int64_t item_at(const json_t *array, size_t index)
+{
+    return json_integer_value(json_array_get(array, index));
+}
+
+static void read_output(Arena *arena, const json_t *json, RewriteOutput *output)
+{
+    json_t *values = json_object_get(json, "values");
+
+    *output = (RewriteOutput){json_string_value(json_object_get(json, "name")),
+                              number_at(json, "rows"),
+                              (uint64_t)number_at(json, "digest"),
+                              {number_at(json, "first"), number_at(json, "last")},
+                              number_at(json, "data_file"),
+                              .partition_id = number_at(json, "partition")};
+    for (size_t i = 0; i < json_array_size(values); i++)
+        *VECTOR_ADD(arena, &output->partition_values) = json_string_value(json_array_get(values, i));
+}
+
+static bool read_expectation(const char *text, Task *task, Error *error)
+{
+    Rewrite *rewrite = &task->rewrite;
+    json_t *json;
+
+    if (!reader_parse(task->arena, bytes_of(text), SIZE_MAX, &json, error))
+        return false;
+    json_t *files = json_object_get(json, "files");
+    json_t *floors = json_object_get(json, "floors");
+    json_t *outputs = json_object_get(json, "outputs");
+
+    while (rewrite->kind < REWRITE_KIND_COUNT &&
+           !text_equal(REWRITE_KIND_NAMES[rewrite->kind], json_string_value(json_object_get(json, "kind"))))
+        rewrite->kind++;
+    rewrite->snapshot = number_at(json, "snapshot");
+    rewrite->inlined_table = json_string_value(json_object_get(json, "inlined_table"));
+    rewrite->deletes_digest = (uint64_t)number_at(json, "deletes");
+    task->layout_snapshot = number_at(json, "layout");
+    for (size_t i = 0; i < json_array_size(files); i++)
+        *VECTOR_ADD(task->arena, &rewrite->file_ids) = item_at(files, i);
+    for (size_t i = 0; i < json_array_size(floors); i++) {
+        json_t *floor = json_array_get(floors, i);
+
+        *VECTOR_ADD(task->arena, &task->floors) =
+            (LeafFloor){item_at(floor, 0), item_at(floor, 1), item_at(floor, 2) != 0};
+    }
+    for (size_t i = 0; i < json_array_size(outputs); i++)
+        read_output(task->arena, json_array_get(outputs, i), VECTOR_ADD(task->arena, &rewrite->outputs));
+    return rewrite->kind < REWRITE_KIND_COUNT ||
+           error_set(error, ERROR_UNSUPPORTED, "a newer Tarn has planned this task");
+}
+
+bool task_load(Store *store, Arena *arena, const TaskRecord *record, Task *task, Error *error)
+{
+    TableState state;
+    bool loaded = table_state_load(store, arena, record->table_id, &state, error);
+
+    store_rollback(store);
+    *task = (Task){
+        arena, {.task_id = record->id, .table_id = record->table_id}, state.table, .expires_at = record->expires_at};
+    if (!loaded || !read_expectation(record->expectation, task, error))
+        return false;
+    if (!state.is_live)
+        return error_set(error, ERROR_CONFLICT, "the task's table has been dropped");
+    task->columns = history_columns_at(arena, state.history, task->layout_snapshot, &task->column_count);
+    return true;
+}
+
+const char *task_commit_key(Arena *arena, const char *task_id)
+{
+    return arena_printf(arena, "tarn-task-%s", task_id);
+}
+
+typedef struct {
+    Commit commit;
+    pthread_mutex_t mutex;
+    pthread_cond_t decided;
+    bool is_decided;
+} AwaitedCommit;
+
+static void note_outcome(Job *job)
+{
+    AwaitedCommit *awaited = CONTAINER_OF(job, AwaitedCommit, commit.done);
+
+    pthread_mutex_lock(&awaited->mutex);
+    awaited->is_decided = true;
+    pthread_cond_signal(&awaited->decided);
+    pthread_mutex_unlock(&awaited->mutex);
+}
+
+bool task_commit(const Site *site, Task *task, const char *author, const char *key, const char **reply, Error *error)
+{
+    const TableVersion *version = task->table.version;
+    bool is_flush = task->rewrite.kind <= REWRITE_FLUSH_DELETES;
+    Operation operation = {.kind = OP_REWRITE,
+                           .table = {version->schema.name, version->name, version->text},
+                           .table_id = task->table.id,
+                           .rewrite = &task->rewrite};
+    AwaitedCommit awaited = {
+        .commit = {.arena = task->arena,
+                   .base_snapshot = NONE,
+                   .note = {author, is_flush ? "flush" : "compaction", NULL},
+                   .operations = {&operation, 1, 1},
+                   .key = key,
+                   .done.run = note_outcome,
+                   .error = error},
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .decided = PTHREAD_COND_INITIALIZER,
+    };
+
+    if (!task_verify(site, task, error))
+        return false;
+    text_sha256(bytes_of(task->rewrite.task_id), awaited.commit.request_hash);
+    committer_submit(site->committer, &awaited.commit);
+    pthread_mutex_lock(&awaited.mutex);
+    while (!awaited.is_decided)
+        pthread_cond_wait(&awaited.decided, &awaited.mutex);
+    pthread_mutex_unlock(&awaited.mutex);
+    pthread_cond_destroy(&awaited.decided);
+    pthread_mutex_destroy(&awaited.mutex);
+    *reply = awaited.commit.reply;
+    if (*reply != NULL)
+        return true;
+    error->pointer[0] = '\0';
+    error->code = error_is_unknown_name(error) ? ERROR_CONFLICT : error->code;
+    return false;
+}

@@ -1,0 +1,177 @@
+/* The thread that takes the lead, and runs jobs while it has it. */
+#include <stdlib.h>
+
+#include "duckdb.h"
+#include "schedule.h"
+
+#define POLL_MICROS 500000
+
+struct Maintainer {
+    const Site *site;
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t wake;
+    bool woken;
+    atomic_bool stopping;
+    /* The lead is this connection's lock. It is never reconnected under a job, so one that loses the lead fails. */
+    Store *store;
+    Schedule *schedule; /* NULL if nothing is scheduled */
+    MaintenanceMetrics metrics;
+};
+
+static bool make_way(void *context, Error *error)
+{
+    Maintainer *maintainer = context;
+
+    return maintainer->schedule == NULL || schedule_flushes(maintainer->schedule, error);
+}
+
+/* With `id` NONE, the oldest job. Leaves `run->job.id` NONE if there is none. */
+static bool take_and_run(Maintainer *maintainer, int64_t id, Run *run, Error *error)
+{
+    JobRecords taken = {0};
+    int64_t unfinished = 0;
+
+    store_take_job(maintainer->store, run->arena, id, &taken);
+    store_count_unfinished_jobs(maintainer->store, &unfinished);
+    if (!store_flush(maintainer->store, error))
+        return false;
+    maintainer->metrics.unfinished_jobs = unfinished;
+    if (taken.count == 0)
+        return true;
+    run->job = taken.items[0];
+    run->make_way = run->job.type == JOB_FLUSH ? NULL : make_way;
+    if (!run_to_end(run, error))
+        return false;
+    maintainer->metrics.jobs[run->job.type][run->job.state]++;
+    return true;
+}
+
+static Run new_run(Maintainer *maintainer)
+{
+    return (Run){maintainer->site, maintainer->store,     arena_new(),
+                 {.id = NONE},     &maintainer->stopping, .context = maintainer};
+}
+
+static bool start_scheduled(void *context, JobType type, int64_t table_id, bool *got_on, Error *error)
+{
+    Maintainer *maintainer = context;
+    JobRecord job = {.type = type, .table_id = table_id, .max_removals = NONE, .scheduled = true};
+    Run run = new_run(maintainer);
+    bool is_queued = job_submit(maintainer->site, maintainer->store, run.arena, NULL, &job, error);
+    bool ended = is_queued ? take_and_run(maintainer, job.id, &run, error) : error->code != ERROR_UNAVAILABLE;
+
+    if (!is_queued && ended)
+        log_write(LOG_WARNING, "lake %s: cannot schedule %s: %s", maintainer->site->name, JOB_TYPE_NAMES[type],
+                  error->message);
+    *got_on = run.counts[COUNT_TASKS] > 0 || run.counts[COUNT_CONFLICTS] > 0;
+    arena_free(run.arena);
+    return ended;
+}
+
+static bool try_to_lead(Maintainer *maintainer, Error *error)
+{
+    Scheduling scheduling = maintainer->site->options->scheduling;
+    bool leads = false;
+    bool is_own_lake;
+
+    if (!store_ready(maintainer->store, error) || !store_try_to_lead(maintainer->store, &leads, error))
+        return false;
+    if (!leads)
+        return true;
+    store_remove_stale_tasks(maintainer->store, true);
+    store_read_created_by_tarn(maintainer->store, &is_own_lake);
+    if (!store_flush(maintainer->store, error))
+        return false;
+    duckdb_remove_abandoned_folders(maintainer->site->options);
+    if (scheduling == SCHEDULING_ON || (scheduling == SCHEDULING_AUTOMATIC && is_own_lake))
+        maintainer->schedule =
+            schedule_new(maintainer->site, maintainer->store, &maintainer->metrics, start_scheduled, maintainer);
+    maintainer->metrics.leads = 1;
+    return true;
+}
+
+static void resign(Maintainer *maintainer)
+{
+    schedule_free(maintainer->schedule);
+    maintainer->schedule = NULL;
+    maintainer->metrics.leads = maintainer->metrics.unfinished_jobs = 0;
+    store_free(maintainer->store);
+    maintainer->store = NULL;
+}
+
+static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
+{
+    if (maintainer->store == NULL)
+        maintainer->store = store_new(maintainer->site->database);
+    if (maintainer->metrics.leads == 0 && !try_to_lead(maintainer, error))
+        return false;
+    if (maintainer->metrics.leads == 0)
+        return true;
+    Run run = new_run(maintainer);
+    bool succeeded = take_and_run(maintainer, NONE, &run, error) && make_way(maintainer, error);
+
+    arena_free(run.arena);
+    *was_busy = run.job.id != NONE;
+    return succeeded &&
+           (*was_busy || maintainer->schedule == NULL || schedule_other(maintainer->schedule, was_busy, error));
+}
+
+static void *work(void *argument)
+{
+    Maintainer *maintainer = argument;
+
+    while (!maintainer->stopping) {
+        bool was_busy = false;
+        Error error;
+
+        if (!take_turn(maintainer, &was_busy, &error)) {
+            log_write(error.code == ERROR_UNAVAILABLE ? LOG_DEBUG : LOG_WARNING,
+                      "maintenance of lake %s starts over: %s", maintainer->site->name, error.message);
+            resign(maintainer);
+            was_busy = false;
+        }
+        pthread_mutex_lock(&maintainer->mutex);
+        if (!was_busy && !maintainer->woken)
+            (void)thread_wait(&maintainer->wake, &maintainer->mutex, POLL_MICROS);
+        maintainer->woken = false;
+        pthread_mutex_unlock(&maintainer->mutex);
+    }
+    if (maintainer->store != NULL)
+        resign(maintainer);
+    return NULL;
+}
+
+Maintainer *maintainer_start(const Site *site)
+{
+    Maintainer *maintainer = memory_alloc(sizeof(Maintainer));
+
+    maintainer->site = site;
+    pthread_mutex_init(&maintainer->mutex, NULL);
+    pthread_cond_init(&maintainer->wake, NULL);
+    thread_start(&maintainer->thread, work, maintainer);
+    return maintainer;
+}
+
+void maintainer_wake(Maintainer *maintainer)
+{
+    pthread_mutex_lock(&maintainer->mutex);
+    maintainer->woken = true;
+    pthread_cond_signal(&maintainer->wake);
+    pthread_mutex_unlock(&maintainer->mutex);
+}
+
+void maintainer_stop(Maintainer *maintainer)
+{
+    maintainer->stopping = true;
+    maintainer_wake(maintainer);
+    pthread_join(maintainer->thread, NULL);
+    pthread_cond_destroy(&maintainer->wake);
+    pthread_mutex_destroy(&maintainer->mutex);
+    free(maintainer);
+}
+
+const MaintenanceMetrics *maintainer_metrics(const Maintainer *maintainer)
+{
+    return &maintainer->metrics;
+}

@@ -1,0 +1,271 @@
+/* The two jobs that remove files: cleanup takes those that were scheduled, orphans those that nothing knows. */
+#include <string.h>
+
+#include "known_files.h"
+#include "tarn/store/expire.h"
+#include "tarn/store/sight.h"
+
+#define PAGE_FILES 1000
+/* No removal goes by a look at the catalog that is older than this. */
+#define FRESH_MICROS 20000
+#define FAILURES_IN_A_ROW_LIMIT 10
+
+typedef struct {
+    Run *run;
+    Arena *scratch;
+    const char *folder;       /* as the catalog spells it */
+    const char *root, *scope; /* the identities of the data path and of `folder`, each with a final slash */
+    const Storage *storage;   /* reaches the data path alone */
+    TextList foreign;         /* identities, likewise */
+    KnownFiles known;
+    int64_t looked_at;
+    int failures_in_a_row;
+    TextList orphans;
+} Removal;
+
+static const char *identify_folder(Arena *arena, const char *folder)
+{
+    const char *identity = storage_identify(arena, folder);
+
+    return identity[strlen(identity) - 1] == '/' ? identity : arena_printf(arena, "%s/", identity);
+}
+
+static bool choose_folder(Removal *removal, Error *error)
+{
+    Run *run = removal->run;
+    TableHistory history;
+
+    removal->folder = database_data_path(run->site->database);
+    if (run->job.table_id == NONE)
+        return true;
+    if (!store_load_table(run->store, run->arena, run->job.table_id, &history, error))
+        return false;
+    if (history.versions.count == 0)
+        return error_set(error, ERROR_TABLE_NOT_FOUND, "the table is no longer in the catalog");
+    removal->folder = history.versions.items[0].path;
+    return true;
+}
+
+static bool begin(Removal *removal, Error *error)
+{
+    Run *run = removal->run;
+    const char *data_path = database_data_path(run->site->database);
+
+    if (!choose_folder(removal, error))
+        return false;
+    removal->root = identify_folder(run->arena, data_path);
+    removal->scope = identify_folder(run->arena, removal->folder);
+    removal->storage = storage_narrow(run->site->storage, run->arena, data_path);
+    if (!text_starts_with(removal->scope, removal->root))
+        return error_set(error, ERROR_FORBIDDEN, "%.1500s lies outside the data path", removal->folder);
+    VECTOR_EACH (place, &run->site->other_lakes) {
+        const char *identity = identify_folder(run->arena, *place);
+
+        if (run->job.type == JOB_ORPHANS && text_equal(identity, removal->root))
+            return error_set(error, ERROR_UNSUPPORTED,
+                             "another lake has the same data path, so its files would pass for orphans");
+        *VECTOR_ADD(run->arena, &removal->foreign) = identity;
+    }
+    VECTOR_EACH (place, &run->site->landing_places)
+        *VECTOR_ADD(run->arena, &removal->foreign) = identify_folder(run->arena, *place);
+    return true;
+}
+
+static bool is_in_use(Removal *removal, const char *identity, bool *in_use, Error *error)
+{
+    /* The first look can be long, and then the second catches up with it. */
+    for (int looks = 0; looks < 2 && clock_monotonic_micros() - removal->looked_at > FRESH_MICROS; looks++) {
+        removal->looked_at = clock_monotonic_micros();
+        if (!known_files_refresh(removal->run, &removal->known, error))
+            return false;
+    }
+    *in_use = known_files_have(&removal->known, identity);
+    return true;
+}
+
+static bool has_room(const Run *run)
+{
+    return run->counts[COUNT_FILES_REMOVED] < run->job.max_removals;
+}
+
+/* False only if the job must stop. */
+static bool remove_file(Removal *removal, const char *path, bool *removed, Error *error)
+{
+    Run *run = removal->run;
+    const LogField fields[] = {LOG_TEXT("lake", run->site->name), LOG_NUMBER("job", run->job.id),
+                               LOG_TEXT("path", path)};
+
+    *removed = run->job.dry_run || storage_remove(removal->storage, removal->scratch, path, error);
+    removal->failures_in_a_row = *removed ? 0 : removal->failures_in_a_row + 1;
+    if (!*removed) {
+        run_note_failure(run, NULL, error);
+        return removal->failures_in_a_row < FAILURES_IN_A_ROW_LIMIT;
+    }
+    run->counts[COUNT_FILES_REMOVED]++;
+    RUN_NOTE(run, NOTES_FILES, "path", path);
+    if (!run->job.dry_run)
+        log_event(LOG_INFO, "file removed", fields, COUNT_OF(fields));
+    return true;
+}
+
+/* A file that is in use leaves the schedule too, or DuckDB's clean-up would take it. */
+static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
+{
+    Run *run = removal->run;
+    const char *identity = storage_identify(removal->scratch, file->path);
+    bool is_inside = text_starts_with(identity, removal->root) &&
+                     storage_check_path(removal->storage, removal->scratch, file->path, error);
+    bool in_use = false;
+    bool removed = false;
+
+    if (!is_inside || !text_starts_with(identity, removal->scope)) {
+        run->counts[COUNT_FILES_OUTSIDE] += !is_inside;
+        return true;
+    }
+    if (!has_room(run)) {
+        run->counts[COUNT_FILES_LEFT]++;
+        return true;
+    }
+    if (!is_in_use(removal, identity, &in_use, error) ||
+        (!in_use && !remove_file(removal, file->path, &removed, error)))
+        return false;
+    run->counts[COUNT_FILES_IN_USE] += in_use;
+    if ((in_use || removed) && !run->job.dry_run)
+        store_unschedule_file(run->store, file);
+    return true;
+}
+
+static bool clean_up_all(Removal *removal, Error *error)
+{
+    Run *run = removal->run;
+
+    run_begin_phase(run, "files", NONE);
+    store_count_scheduled_files(run->store, run->job.older_than, &run->total);
+    for (int64_t next = INT64_MIN; next != FOREVER; arena_reset(removal->scratch)) {
+        ScheduledFiles files = {0};
+
+        if (!store_load_scheduled_files(run->store, removal->scratch, run->job.older_than, PAGE_FILES, &next, &files,
+                                        error))
+            return false;
+        for (size_t i = 0; i < files.count; i++, run->done++) {
+            if (!clean_up(removal, &files.items[i], error) || !store_flush(run->store, error) || !run_pause(run, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && text_equal(text + strlen(text) - strlen(end), end);
+}
+
+static bool is_foreign(const Removal *removal, const char *identity)
+{
+    VECTOR_EACH (place, &removal->foreign) {
+        if (strlen(*place) > strlen(removal->root) && text_starts_with(identity, *place))
+            return true;
+    }
+    return false;
+}
+
+static bool consider(void *context, const ListedFile *file, Error *error)
+{
+    Removal *removal = context;
+    Run *run = removal->run;
+
+    arena_reset(removal->scratch);
+    const char *identity = storage_identify(removal->scratch, file->path);
+
+    run->done = ++run->counts[COUNT_FILES_LISTED];
+    if (known_files_have(&removal->known, identity))
+        run->counts[COUNT_FILES_IN_USE]++;
+    else if (file->modified >= run->job.older_than ||
+             (!ends_with(file->path, ".parquet") && !ends_with(file->path, ".puffin")) ||
+             !text_starts_with(identity, removal->scope) || is_foreign(removal, identity))
+        ; /* it is not this job's */
+    else if ((int64_t)removal->orphans.count + run->counts[COUNT_FILES_REMOVED] < run->job.max_removals)
+        *VECTOR_ADD(run->arena, &removal->orphans) = arena_copy_text(run->arena, file->path);
+    else
+        run->counts[COUNT_FILES_LEFT]++;
+    return run_pause(run, error);
+}
+
+/* Their grace runs from when they were scheduled, not from when they were written. */
+static bool know_scheduled_files(Removal *removal, Error *error)
+{
+    Run *run = removal->run;
+
+    for (int64_t next = INT64_MIN; next != FOREVER; arena_reset(removal->scratch)) {
+        ScheduledFiles files = {0};
+
+        if (!store_load_scheduled_files(run->store, removal->scratch, FOREVER, PAGE_FILES, &next, &files, error))
+            return false;
+        VECTOR_EACH (file, &files)
+            known_files_add(run, &removal->known, storage_identify(removal->scratch, file->path));
+    }
+    return true;
+}
+
+static bool is_scheduled_by_now(Removal *removal, const char *path, bool *is_scheduled, Error *error)
+{
+    PathUses uses = {0};
+
+    store_read_path_uses(removal->run->store, removal->scratch, &(TextList){&path, 1, 1}, &uses);
+    if (!store_flush(removal->run->store, error))
+        return false;
+    VECTOR_EACH (use, &uses)
+        *is_scheduled |=
+            text_equal(storage_identify(removal->scratch, use->path), storage_identify(removal->scratch, path));
+    return true;
+}
+
+static bool remove_orphans(Removal *removal, Error *error)
+{
+    Run *run = removal->run;
+
+    if (!run->job.dry_run)
+        store_remove_stale_tasks(run->store, false);
+    run_begin_phase(run, "listing", NONE);
+    if (!know_scheduled_files(removal, error) || !known_files_refresh(run, &removal->known, error) ||
+        !storage_list(removal->storage, removal->folder, consider, removal, error))
+        return false;
+    if (removal->orphans.count > 0 && run->counts[COUNT_FILES_IN_USE] == 0) {
+        error_fill(error, ERROR_INVALID_REQUEST,
+                   "none of the %" PRId64 " files in %.1000s is in the catalog, so nothing was removed",
+                   run->counts[COUNT_FILES_LISTED], removal->folder);
+        return error_hint(error, "check that this is the lake's own folder");
+    }
+    run_begin_phase(run, "files", (int64_t)removal->orphans.count);
+    for (size_t i = 0; i < removal->orphans.count; i++, run->done++) {
+        const char *path = removal->orphans.items[i];
+        bool in_use = false;
+        bool removed;
+
+        arena_reset(removal->scratch);
+        if (!is_in_use(removal, storage_identify(removal->scratch, path), &in_use, error) ||
+            !is_scheduled_by_now(removal, path, &in_use, error) ||
+            (!in_use && !remove_file(removal, path, &removed, error)) || !run_pause(run, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_removal(Run *run, bool (*body)(Removal *removal, Error *error), Error *error)
+{
+    Removal removal = {.run = run, .scratch = arena_new()};
+    bool done = begin(&removal, error) && body(&removal, error);
+
+    arena_free(removal.scratch);
+    return done;
+}
+
+bool run_cleanup(Run *run, Error *error)
+{
+    return run_removal(run, clean_up_all, error);
+}
+
+bool run_orphans(Run *run, Error *error)
+{
+    return run_removal(run, remove_orphans, error);
+}

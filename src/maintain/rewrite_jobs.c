@@ -1,0 +1,190 @@
+/* The flush and compact jobs: each task is leased, run in DuckDB and committed. */
+#include "duckdb.h"
+#include "tarn/store/check.h"
+#include "tarn/store/restore.h"
+#include "task.h"
+
+/* A new leader ends the leases of jobs, so this only has to outlast any task. */
+#define LEASE_MICROS (INT64_C(7) * 24 * 3600 * 1000000)
+/* Each pass joins what the last one wrote, and repeats what lost a race. */
+#define PASS_LIMIT 6
+#define AUTHOR "tarn"
+
+typedef struct {
+    TaskSearch search;
+    Run *run;
+    const char *program;
+    int64_t attempted; /* in this pass */
+    const char *last_reason;
+    bool is_first_pass;
+    TextList flushed_tables;
+} Rewriting;
+
+static void count_task(Run *run, const Task *task)
+{
+    run->counts[COUNT_TASKS]++;
+    run->counts[COUNT_FILES_READ] += (int64_t)task->sources.count;
+    run->counts[COUNT_FILES_WRITTEN] += (int64_t)task->rewrite.outputs.count;
+    VECTOR_EACH (output, &task->rewrite.outputs)
+        run->counts[task->rewrite.kind == REWRITE_FLUSH_DELETES ? COUNT_DELETES : COUNT_ROWS] += output->row_count;
+}
+
+/* A sort key may call a macro of the lake, which DuckDB does not have here. The rows matter more than their order. */
+static bool write_outputs(Rewriting *rewriting, Task *task, Error *error)
+{
+    size_t plain = 0;
+
+    if (duckdb_run(rewriting->run, rewriting->program, task, error))
+        return true;
+    while (plain < task->order.count && task->order.items[plain].column != NULL)
+        plain++;
+    if (plain == task->order.count || error->code != ERROR_INTERNAL)
+        return false;
+    run_skip(rewriting->run, task->table.version->text,
+             arena_printf(task->arena, "the sort order was not kept: %s", error->message));
+    task->order.count = plain;
+    return duckdb_run(rewriting->run, rewriting->program, task, error);
+}
+
+/* Removing the lease first proves that the task has not been committed, and never will be. */
+static bool abandon(Run *run, const Task *task, Error *error)
+{
+    bool was_leased;
+
+    store_remove_task(run->store, task->rewrite.task_id, &was_leased);
+    if (!store_flush(run->store, error))
+        return false;
+    for (size_t i = 0; was_leased && i < task->rewrite.outputs.count; i++)
+        (void)storage_remove(run->site->storage, task->arena, task_output_path(task, &task->rewrite.outputs.items[i]),
+                             &(Error){0});
+    return true;
+}
+
+static bool carry_out(Rewriting *rewriting, Task *task, Error *error)
+{
+    Run *run = rewriting->run;
+    const char *reply;
+    bool leased;
+    Error failure;
+
+    if (!task_lease(run->store, task, run->job.id, clock_wall_micros() + LEASE_MICROS, &leased, error))
+        return false;
+    if (!leased)
+        return true;
+    if (write_outputs(rewriting, task, &failure) && task_commit(run->site, task, AUTHOR, NULL, &reply, &failure)) {
+        count_task(run, task);
+        rewriting->attempted++;
+        const char *inlined = task->rewrite.inlined_table;
+
+        if (inlined != NULL &&
+            (rewriting->flushed_tables.count == 0 ||
+             !text_equal(rewriting->flushed_tables.items[rewriting->flushed_tables.count - 1], inlined)))
+            *VECTOR_ADD(run->arena, &rewriting->flushed_tables) = arena_copy_text(run->arena, inlined);
+        return true;
+    }
+    if (!abandon(run, task, error))
+        return false;
+    if (failure.code == ERROR_CONFLICT) {
+        run->counts[COUNT_CONFLICTS]++;
+        rewriting->attempted++;
+        return true;
+    }
+    *error = failure;
+    if (run->interrupted || failure.code == ERROR_UNAVAILABLE || failure.code == ERROR_COMMIT_UNKNOWN)
+        return false;
+    if (rewriting->is_first_pass || run->counts[COUNT_FAILURES] == 0)
+        run_note_failure(run, task->table.version->text, &failure);
+    return true;
+}
+
+static bool take(TaskSearch *search, Task *task, Error *error)
+{
+    Rewriting *rewriting = CONTAINER_OF(search, Rewriting, search);
+    Run *run = rewriting->run;
+
+    if (run->job.table_id != NONE)
+        run->total = run->done + 1 + search->pending;
+    if (run->job.dry_run)
+        count_task(run, task);
+    else if (!carry_out(rewriting, task, error))
+        return false;
+    run->done += run->job.table_id != NONE;
+    return run_pause(run, error);
+}
+
+static void skip(TaskSearch *search, const char *table, const char *reason)
+{
+    Rewriting *rewriting = CONTAINER_OF(search, Rewriting, search);
+    Run *run = rewriting->run;
+
+    if (!rewriting->is_first_pass || text_equal(reason, rewriting->last_reason))
+        return;
+    rewriting->last_reason = run->counts[COUNT_SKIPPED] < NOTE_LIMIT ? arena_copy_text(run->arena, reason) : NULL;
+    run_skip(run, table, reason);
+}
+
+/* A deleted value may be the table's least or greatest. */
+static bool forget_bounds(Store *store, int64_t table_id, Error *error)
+{
+    store_begin_write(store);
+    store_forget_table_bounds(store, table_id);
+    return store_end(store, error);
+}
+
+static bool rewrite_table(Run *run, const char *program, int64_t table_id, Error *error)
+{
+    const JobRecord *job = &run->job;
+    Rewriting rewriting = {{run->site, run->store, table_id, job->scheduled, job->purge,
+                            .respects_opt_out = !job->purge && (job->scheduled || job->table_id == NONE),
+                            .changes_nothing = job->dry_run, .take = take, .skip = skip},
+                           run,
+                           program,
+                           .is_first_pass = true};
+
+    for (int pass = 0; pass < PASS_LIMIT && !rewriting.search.enough; pass++) {
+        int64_t conflicts = run->counts[COUNT_CONFLICTS];
+
+        rewriting.attempted = 0;
+        if (!(job->type == JOB_FLUSH ? search_flush_tasks : search_compaction_tasks)(&rewriting.search, error))
+            return false;
+        rewriting.is_first_pass = false;
+        if (job->type == JOB_FLUSH ? run->counts[COUNT_CONFLICTS] == conflicts : rewriting.attempted == 0)
+            break;
+    }
+    VECTOR_EACH (inlined, &rewriting.flushed_tables) {
+        if (!store_vacuum(run->store, *inlined, error) && store_error_is_lost_connection(error))
+            return false;
+    }
+    return !job->purge || job->dry_run || forget_bounds(run->store, table_id, error);
+}
+
+bool run_rewrites(Run *run, Error *error)
+{
+    const char *program = NULL;
+    IdList ids = {0};
+
+    if (!run->job.dry_run && !duckdb_find(run->site->options, run->arena, &program, error))
+        return false;
+    if (run->job.table_id != NONE) {
+        run_begin_phase(run, "tasks", NONE);
+        bool rewritten = rewrite_table(run, program, run->job.table_id, error);
+
+        run->total = rewritten ? run->done : run->total;
+        return rewritten;
+    }
+    store_read_table_ids(run->store, run->arena, true, &ids);
+    if (!store_flush(run->store, error))
+        return false;
+    run_begin_phase(run, "tables", (int64_t)ids.count);
+    VECTOR_EACH (id, &ids) {
+        if (!rewrite_table(run, program, *id, error)) {
+            if (run->interrupted || error->code == ERROR_UNAVAILABLE || error->code == ERROR_COMMIT_UNKNOWN)
+                return false;
+            run_note_failure(run, arena_printf(run->arena, "with id %" PRId64, *id), error);
+        }
+        run->done++;
+        if (!run_pause(run, error))
+            return false;
+    }
+    return true;
+}

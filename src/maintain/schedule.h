@@ -1,0 +1,22 @@
+/* Deciding which jobs are due. Only the replica that leads has a schedule, and a new leader starts afresh. */
+#ifndef TARN_MAINTAIN_SCHEDULE_H
+#define TARN_MAINTAIN_SCHEDULE_H
+
+#include "run.h"
+
+typedef struct Schedule Schedule;
+
+/* Queues a job and runs it to its end. `*got_on` is false if it skipped or failed at all that it tried. */
+typedef bool JobStarter(void *context, JobType type, int64_t table_id, bool *got_on, Error *error);
+
+Schedule *schedule_new(const Site *site, Store *store, MaintenanceMetrics *metrics, JobStarter *start, void *context);
+void schedule_free(Schedule *schedule); /* accepts NULL */
+/* Runs the flushes that are due. It may be called from inside a job that schedule_other has started. */
+bool schedule_flushes(Schedule *schedule, Error *error);
+/* Runs one other job, if one is due. */
+bool schedule_other(Schedule *schedule, bool *ran, Error *error);
+
+/* The lake's own option for an expire or a cleanup job, or NULL. */
+const char *policy_age(const ListedOptions *options, JobType type);
+
+#endif

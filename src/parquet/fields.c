@@ -1,0 +1,65 @@
+/* A file's fields as they are, for those who match them by id. */
+#include "file.h"
+
+static Column *describe_children(Arena *arena, const Field *parent)
+{
+    Column *columns = ARENA_ARRAY(arena, Column, parent->child_count);
+
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const Field *field = &parent->children[i];
+
+        columns[i] = (Column){.id = field->id,
+                              .name = field->name,
+                              .type = field->problem == NULL ? field->type : (Type){.id = TYPE_UNKNOWN}};
+        if (type_is_nested(columns[i].type)) {
+            columns[i].children = describe_children(arena, field);
+            columns[i].child_count = field->child_count;
+        }
+    }
+    return columns;
+}
+
+const Column *parquet_columns(Arena *arena, const ParquetFile *file, size_t *count)
+{
+    *count = file->root.child_count;
+    return describe_children(arena, &file->root);
+}
+
+static const Leaf *find_leaf(const Field *parent, const Column *columns, const Column *wanted)
+{
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const Leaf *leaf = &columns[i] == wanted        ? parent->children[i].leaf
+                           : columns[i].child_count > 0 ? find_leaf(&parent->children[i], columns[i].children, wanted)
+                                                        : NULL;
+
+        if (leaf != NULL)
+            return leaf;
+    }
+    return NULL;
+}
+
+static bool stands_in_for(Type stored, Type type)
+{
+    return (stored.id == TYPE_FLOAT64 && (type.id == TYPE_INT128 || type.id == TYPE_UINT128)) ||
+           (stored.id == TYPE_VARCHAR && type.id == TYPE_TIME_NS);
+}
+
+bool parquet_field_stats(Arena *arena, const ParquetFile *file, const Column *fields, const Column *field,
+                         const Column *column, ColumnStats *stats)
+{
+    const Leaf *leaf = field->type.id == TYPE_UNKNOWN ? NULL : find_leaf(&file->root, fields, field);
+    Column stored = *column;
+
+    if (leaf == NULL)
+        return false;
+    /* Whole seconds are stored in a finer unit, and have the same text. */
+    if (column->type.id == TYPE_TIMESTAMP_S && leaf->type.id == TYPE_TIMESTAMP)
+        stored.type = leaf->type;
+    bool fits = leaf_fits_type(leaf, stored.type);
+    Leaf counts = *leaf;
+
+    counts.min.is_set &= fits;
+    counts.max.is_set &= fits;
+    *stats = leaf_column_stats(arena, &counts, &stored);
+    return fits || stands_in_for(leaf->type, column->type);
+}

@@ -1,0 +1,287 @@
+#include "tarn/store/expire.h"
+
+#include "connection.h"
+
+static bool take_bounds(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *(ExpiryBounds *)into->target = (ExpiryBounds){row_int(row, 0), row_int(row, 1), row_text(into->arena, row, 2)};
+    return true;
+}
+
+void store_read_expiry_bounds(Store *store, Arena *arena, ExpiryBounds *bounds)
+{
+    /* The feed of a dropped table ends just before the drop. */
+    store_queue(store,
+                "SELECT " NEWEST_SNAPSHOT ", slowest.snapshot_id, slowest.name"
+                " FROM (SELECT) one LEFT JOIN (SELECT snapshot_id, name FROM tarn_consumer c WHERE EXISTS (SELECT FROM "
+                "ducklake_table t"
+                "  WHERE t.table_id = c.table_id AND (end_snapshot IS NULL OR end_snapshot - 1 > c.snapshot_id))"
+                "  ORDER BY snapshot_id LIMIT 1) slowest ON true",
+                NO_PARAMS, take_bounds, INTO(store, arena, bounds));
+}
+
+static bool take_judged(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+    SnapshotStanding standing = row_bool(row, 1)   ? SNAPSHOT_RECENT
+                                : row_bool(row, 2) ? SNAPSHOT_TAGGED
+                                : row_bool(row, 3) ? SNAPSHOT_UNSEEN
+                                                   : SNAPSHOT_EXPIRABLE;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (JudgedSnapshots *)into->target) = (JudgedSnapshot){row_int(row, 0), standing};
+    return true;
+}
+
+void store_judge_snapshots(Store *store, Arena *arena, IdRange ids, int64_t cutoff, int64_t limit,
+                           JudgedSnapshots *judged)
+{
+    /*
+     * DuckDB commits as the id after the head that its transaction sees. Every role may read each backend's horizon,
+     * and a row from before that is seen. Tarn's own transactions check the head again, and vacuum has no user.
+     */
+    store_queue(store,
+                "SELECT snapshot_id, snapshot_time IS NULL OR snapshot_time >= $3, snapshot_id IN (SELECT snapshot_id "
+                "FROM tarn_tag),"
+                " age(xmin) BETWEEN 0 AND (SELECT max(age(backend_xmin)) FROM pg_stat_activity WHERE datname = "
+                "current_database()"
+                "  AND usesysid IS NOT NULL AND application_name IS DISTINCT FROM 'tarn')"
+                " FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2 ORDER BY snapshot_id LIMIT $4",
+                PARAMS(param_int(store, ids.first), param_int(store, ids.last), param_time(store, cutoff),
+                       param_int(store, limit)),
+                take_judged, INTO(store, arena, judged));
+}
+
+void store_remove_snapshots(Store *store, IdRange ids)
+{
+    const char *first = param_int(store, ids.first);
+    const char *last = param_int(store, ids.last);
+
+    store_execute(store, "DELETE FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2", PARAMS(first, last));
+    store_execute(store, "DELETE FROM ducklake_snapshot_changes WHERE snapshot_id BETWEEN $1 AND $2",
+                  PARAMS(first, last));
+}
+
+typedef struct {
+    Arena *arena;
+    const char *data_path;
+    void *target;
+} PathRead;
+
+static bool take_catalog_file(void *context, const Row *row, Error *error)
+{
+    const PathRead *read = context;
+    bool is_lost = row_is_null(row, 10) || (row_bool(row, 11) && !row_bool(row, 5));
+
+    (void)error;
+    *VECTOR_ADD(read->arena, (CatalogFiles *)read->target) =
+        (CatalogFile){row_int(row, 0),
+                      row_int(row, 1),
+                      row_lifetime(row, 2),
+                      row_int(row, 4),
+                      is_lost ? NULL : row_path(read->arena, read->data_path, row, 6),
+                      row_text(read->arena, row, 10)};
+    return true;
+}
+
+#define CATALOG_FILES(kind)                                                                                            \
+    "SELECT " kind                                                                                                     \
+    "_id, f.table_id, f.begin_snapshot, f.end_snapshot, file_size_bytes, s.schema_id IS NOT NULL, " PATH_STEPS         \
+    " FROM ducklake_" kind " f" JOIN_FOLDERS " WHERE " kind "_id BETWEEN $1 AND $2"                                    \
+    " AND (NOT $3 OR f.end_snapshot IS NOT NULL) ORDER BY 1"
+
+void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files)
+{
+    store_queue(
+        store, window->delete_files ? CATALOG_FILES("delete_file") : CATALOG_FILES("data_file"),
+        PARAMS(param_int(store, window->ids.first), param_int(store, window->ids.last), window->ended_only ? "t" : "f"),
+        take_catalog_file, CONTEXT(store, (PathRead){arena, store->database->data_path, files}));
+}
+
+#define WINDOW_END(kind)                                                                                               \
+    "SELECT " kind "_id FROM ducklake_" kind " WHERE " kind "_id >= $1 ORDER BY 1 OFFSET $2 LIMIT 1"
+
+void store_read_window_end(Store *store, bool delete_files, int64_t first, int64_t count, int64_t *last)
+{
+    *last = FOREVER;
+    store_queue(store, delete_files ? WINDOW_END("delete_file") : WINDOW_END("data_file"),
+                PARAMS(param_int(store, first), param_int(store, count - 1)), take_int, last);
+}
+
+void store_remove_delete_files(Store *store, const IdList *ids)
+{
+    store_execute(store, "DELETE FROM ducklake_delete_file WHERE delete_file_id = ANY ($1)",
+                  PARAMS(param_ids(store, ids)));
+}
+
+void store_read_dead_tables(Store *store, Arena *arena, int64_t first, int64_t limit, IdList *ids)
+{
+    store_queue(store,
+                "SELECT table_id FROM ducklake_table r WHERE table_id >= $1 GROUP BY table_id"
+                " HAVING bool_and((" UNREACHABLE ") IS TRUE) ORDER BY 1 LIMIT $2",
+                PARAMS(param_int(store, first), param_int(store, limit)), take_ids, INTO(store, arena, ids));
+}
+
+void store_read_file_ids(Store *store, Arena *arena, int64_t table_id, int64_t limit, IdList *ids)
+{
+    store_queue(store,
+                "SELECT data_file_id FROM ducklake_data_file WHERE table_id BETWEEN $1 AND $1 ORDER BY table_id, "
+                "data_file_id LIMIT $2",
+                PARAMS(param_int(store, table_id), param_int(store, limit)), take_ids, INTO(store, arena, ids));
+}
+
+bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *error)
+{
+    static const char *const TABLES[] = {
+        "ducklake_table",
+        "ducklake_table_stats",
+        "ducklake_table_column_stats",
+        "ducklake_partition_info",
+        "ducklake_partition_column",
+        "ducklake_column",
+        "ducklake_column_tag",
+        "ducklake_sort_info",
+        "ducklake_sort_expression",
+        "ducklake_schema_versions",
+        "ducklake_inlined_data_tables",
+        "ducklake_column_mapping",
+        "tarn_consumer",
+        "tarn_grant",
+        "tarn_task",
+    };
+    InlinedTables inlined = {0};
+
+    store_read_inlined_tables(store, arena, table_id, &inlined);
+    if (!store_flush(store, error))
+        return false;
+    const char *id = param_int(store, table_id);
+
+    store_execute(store,
+                  "DELETE FROM ducklake_name_mapping WHERE mapping_id = ANY (ARRAY(SELECT mapping_id FROM "
+                  "ducklake_column_mapping WHERE table_id = $1))",
+                  PARAMS(id));
+    store_execute(store, "DELETE FROM ducklake_tag WHERE object_id = $1", PARAMS(id));
+    store_execute(store, "DELETE FROM ducklake_metadata WHERE scope = 'table' AND scope_id = $1", PARAMS(id));
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++)
+        store_execute(store, arena_printf(store->scratch, "DELETE FROM %s WHERE table_id = $1", TABLES[i]), PARAMS(id));
+    *VECTOR_ADD(arena, &inlined) = (InlinedTable){.name = arena_printf(arena, INLINED_DELETES, table_id)};
+    VECTOR_EACH (table, &inlined)
+        store_queue_once(store, arena_printf(store->scratch, "DROP TABLE IF EXISTS %s", sql_name(store, table->name)),
+                         NO_PARAMS, NULL, NULL);
+    return store_flush(store, error);
+}
+
+#define NONE_IN(table, condition) " AND NOT EXISTS (SELECT FROM " table " o WHERE " condition ")"
+
+void store_remove_dead_definitions(Store *store)
+{
+    const char *parent = store->database->format->parent_schema;
+
+    store_execute(store, "DELETE FROM ducklake_view r WHERE " UNREACHABLE, NO_PARAMS);
+    store_execute(store, "DELETE FROM ducklake_tag r WHERE " UNREACHABLE, NO_PARAMS);
+    store_execute(store,
+                  "WITH gone AS (DELETE FROM ducklake_macro r WHERE " UNREACHABLE " RETURNING macro_id),"
+                  " bodies AS (DELETE FROM ducklake_macro_impl WHERE macro_id IN (TABLE gone))"
+                  " DELETE FROM ducklake_macro_parameters WHERE macro_id IN (TABLE gone)",
+                  NO_PARAMS);
+    /* A table's folder is found through its schema, so that goes last. */
+    store_execute(
+        store,
+        arena_printf(store->scratch,
+                     "WITH gone AS (DELETE FROM ducklake_schema r WHERE " UNREACHABLE NONE_IN(
+                         "ducklake_table", "o.schema_id = r.schema_id")
+                         NONE_IN("ducklake_schema", "%s = r.schema_id") " RETURNING schema_id), grants AS (DELETE FROM "
+                                                                        "tarn_grant WHERE schema_id IN (TABLE gone))"
+                                                                        " DELETE FROM ducklake_metadata WHERE scope = "
+                                                                        "'schema' AND scope_id IN (TABLE gone)",
+                     parent),
+        NO_PARAMS);
+}
+
+bool store_prune_commit_records(Store *store, Arena *arena, int64_t cutoff, int64_t limit, const char **after,
+                                int64_t *count, Error *error)
+{
+    TextList last = {0};
+
+    store_queue(store, "SELECT key FROM tarn_commit WHERE key > $1 ORDER BY key OFFSET $2 LIMIT 1",
+                PARAMS(*after, param_int(store, limit - 1)), take_texts, INTO(store, arena, &last));
+    store_queue(store,
+                "WITH gone AS (DELETE FROM tarn_commit WHERE key = ANY (ARRAY(SELECT key FROM tarn_commit WHERE key > "
+                "$1 ORDER BY key LIMIT $2))"
+                " AND committed_at < least($3, now() - interval '25 hours') RETURNING 1) SELECT count(*) FROM gone",
+                PARAMS(*after, param_int(store, limit), param_time(store, cutoff)), add_count, count);
+    bool pruned = store_flush(store, error);
+
+    *after = last.count > 0 ? last.items[0] : NULL;
+    return pruned;
+}
+
+void store_read_inlining_tables(Store *store, Arena *arena, IdList *ids)
+{
+    store_queue(store,
+                "SELECT table_id FROM ducklake_inlined_data_tables UNION SELECT substring(relname FROM "
+                "'\\d+$')::bigint FROM pg_class"
+                " WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_snapshot'::regclass)"
+                " AND relname ~ '^ducklake_inlined_delete_\\d{1,18}$' ORDER BY 1",
+                NO_PARAMS, take_ids, INTO(store, arena, ids));
+}
+
+typedef struct {
+    PathRead paths;
+    int64_t last_hash;
+} ScheduledRead;
+
+static bool take_scheduled(void *context, const Row *row, Error *error)
+{
+    ScheduledRead *read = context;
+    Arena *arena = read->paths.arena;
+
+    (void)error;
+    read->last_hash = row_int(row, 0);
+    *VECTOR_ADD(arena, (ScheduledFiles *)read->paths.target) =
+        (ScheduledFile){row_int(row, 1), row_text(arena, row, 2), row_path(arena, read->paths.data_path, row, 2)};
+    return true;
+}
+
+#define PATH_HASH "hashtextextended(path, 0)"
+
+bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int64_t limit, int64_t *next,
+                                ScheduledFiles *files, Error *error)
+{
+    ScheduledRead read = {{arena, store->database->data_path, files}, 0};
+
+    store_queue(
+        store,
+        "SELECT " PATH_HASH ", data_file_id, path, path_is_relative FROM ducklake_files_scheduled_for_deletion"
+        " WHERE " PATH_HASH " >= $1 AND ($2::timestamptz IS NULL OR schedule_start < $2) ORDER BY 1 FETCH FIRST "
+                            "($3::bigint) ROWS WITH TIES",
+        PARAMS(param_int(store, *next), cutoff == FOREVER ? NULL : param_time(store, cutoff), param_int(store, limit)),
+        take_scheduled, &read);
+    bool loaded = store_flush(store, error);
+
+    *next = (int64_t)files->count < limit || read.last_hash == FOREVER ? FOREVER : read.last_hash + 1;
+    return loaded;
+}
+
+void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count)
+{
+    store_queue(store, "SELECT count(*) FROM ducklake_files_scheduled_for_deletion WHERE schedule_start < $1",
+                PARAMS(param_time(store, cutoff)), take_int, count);
+}
+
+void store_unschedule_file(Store *store, const ScheduledFile *file)
+{
+    store_execute(store,
+                  "DELETE FROM ducklake_files_scheduled_for_deletion WHERE " PATH_HASH
+                  " = hashtextextended($1, 0) AND path = $1"
+                  " AND data_file_id IS NOT DISTINCT FROM $2",
+                  PARAMS(file->stored_path, param_optional(store, file->id)));
+}
+
+void store_read_now(Store *store, int64_t *now)
+{
+    store_queue(store, "SELECT clock_timestamp()", NO_PARAMS, take_time, now);
+}
