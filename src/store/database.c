@@ -154,11 +154,47 @@ static bool migrate(Store *store, Error *error)
     return true;
 }
 
+static bool take_pid(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    *(int64_t *)context = strtoll(row->cells[0].data, NULL, 10);
+    return true;
+}
+
+static bool read_backend(Store *store, int64_t *pid, Error *error)
+{
+    if (!store_ready(store, error))
+        return false;
+    store_queue_once(store, "SELECT pg_backend_pid()", NO_PARAMS, take_pid, pid);
+    return store_flush(store, error);
+}
+
+/* A pool that lends server connections by the transaction would mix up statements and settings between its clients. */
+static bool check_session_is_private(Store *store, Error *error)
+{
+    int64_t before;
+    int64_t other;
+    int64_t after;
+
+    if (!read_backend(store, &before, error))
+        return false;
+    if (before == PQbackendPID(store->connection))
+        return true;
+    Store *second = store_new(store->database);
+    bool read = read_backend(second, &other, error) && read_backend(store, &after, error);
+
+    store_free(second);
+    if (!read || (other != before && after == before))
+        return read;
+    error_fill(error, ERROR_UNSUPPORTED, "a connection pool shares its sessions between clients");
+    return error_hint(error, "set pool_mode = session, or connect to PostgreSQL itself");
+}
+
 static bool set_up(Store *store, const DatabaseOptions *options, Error *error)
 {
     bool has_lake;
 
-    if (!store_ready(store, error))
+    if (!check_session_is_private(store, error))
         return false;
     store_execute(store, "BEGIN", NO_PARAMS);
     if (!options->read_only)

@@ -34,10 +34,8 @@ def test_two_replicas_and_duckdb_share_a_lake_through_session_pooling(lake, fold
             assert lake.read("events") == expected
 
 
-def test_transaction_pooling_breaks_on_the_prepared_statements_of_an_earlier_connection(lake, folder):
+def test_transaction_pooling_is_refused_at_start(lake, folder):
     with pgbouncer(lake.database, folder, "transaction") as pooled:
-        with psycopg.connect(pooled.url, autocommit=True) as earlier:
-            earlier.execute("PREPARE tarn0 AS SELECT")
         result = run_tarn("serve", "--database", pooled.url, "--data-path", lake.data_path, "--listen", "127.0.0.1:0")
     assert result.returncode == 1
-    assert 'prepared statement "tarn0" already exists' in result.stderr
+    assert "shares its sessions between clients" in result.stderr
