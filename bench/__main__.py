@@ -16,13 +16,43 @@ import duckdb
 from bench.lakes import Cluster, open_cluster
 from bench.report import Report
 from bench.run import Run, Scale
-from bench.scenarios import appends, commits, contention, crowded, first, huge, listing, memory, plans, restart, scaling
+from bench.scenarios import (
+    appends,
+    commits,
+    compact,
+    contention,
+    crowded,
+    expire,
+    first,
+    huge,
+    listing,
+    memory,
+    plans,
+    restart,
+    scaling,
+    streaming,
+)
 from tests.harness import tarn_binary
 
 # Groups that change a prepared lake come after those that only read it.
 GROUPS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (first, plans, scaling, restart, listing, memory, huge, appends, commits, contention, crowded)
+    for module in (
+        first,
+        plans,
+        scaling,
+        restart,
+        listing,
+        memory,
+        huge,
+        appends,
+        commits,
+        contention,
+        crowded,
+        expire,
+        compact,
+        streaming,
+    )
 }
 DEFAULT_GROUPS = [name for name in GROUPS if name != "huge"]
 
@@ -32,7 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", nargs="+", choices=GROUPS, metavar="GROUP", help=", ".join(GROUPS))
     parser.add_argument("--huge", action="store_true", help="add the group with ten million files")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the prepared lakes in DIR, and reuse them")
-    parser.add_argument("--seconds", type=float, help="the length of a timed phase (default 3)")
+    parser.add_argument("--seconds", type=float, help="the length of a timed phase (default 3); streaming lasts 200")
     parser.add_argument("--quick", action="store_true", help="tiny lakes and phases, to try the benchmark itself")
     parser.add_argument("--output", type=Path, metavar="DIR", default=tarn_binary().parent / "bench")
     arguments = parser.parse_args()

@@ -167,9 +167,9 @@ static inline void latencies_report(Latencies *latencies, size_t succeeded, size
     if (count == 0)
         errx(1, "nothing succeeded");
     qsort(latencies->seconds, count, sizeof(double), compare_seconds);
-    printf("{\"succeeded\": %zu, \"failed\": %zu, \"rate\": %f, \"p50_ms\": %f, \"p99_ms\": %f}\n", succeeded, failed,
-           (double)succeeded / elapsed, latencies->seconds[(count * 50 + 99) / 100 - 1] * 1e3,
-           latencies->seconds[(count * 99 + 99) / 100 - 1] * 1e3);
+    printf("{\"succeeded\": %zu, \"failed\": %zu, \"rate\": %f, \"p50_ms\": %f, \"p99_ms\": %f, \"max_ms\": %f}\n",
+           succeeded, failed, (double)succeeded / elapsed, latencies->seconds[(count * 50 + 99) / 100 - 1] * 1e3,
+           latencies->seconds[(count * 99 + 99) / 100 - 1] * 1e3, latencies->seconds[count - 1] * 1e3);
     free(latencies->seconds);
 }
 

@@ -1,6 +1,7 @@
 """The PostgreSQL cluster and its lakes. Tarn creates each lake, and SQL fills in the bulk of its catalog."""
 
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,11 +32,15 @@ LOADING_SETTINGS = {
     "jit": "off",
 }
 LIVE_TABLE_SHARE = 10
+SNAPSHOTS_PER_FILE = 10
 
 
 @dataclass(frozen=True)
 class Shape:
-    """A lake with `main_table`, a table of one file, one of ten, one of a row, and further tables and snapshots."""
+    """A lake with `main_table`, a table of one file, one of ten, one of a row, and further tables and snapshots.
+
+    Without further tables, the snapshots are an old history of `main_table` in which most of its files have ended.
+    """
 
     files: int = 10
     tables: int = 0
@@ -55,8 +60,10 @@ class Lake:
     database: Database
     data_path: Path
 
-    def serve(self, *arguments: str) -> Server:
-        return Server("--database", self.database.url, "--data-path", self.data_path, *arguments)
+    def serve(self, *arguments: str, scheduler: bool = False) -> Server:
+        """The scheduler would rewrite the lakes that are being timed, and most of their files are only catalog rows."""
+        scheduling = () if scheduler else ("--maintenance", "off")
+        return Server("--database", self.database.url, "--data-path", self.data_path, *scheduling, *arguments)
 
     def number(self, query: str, *parameters: object) -> int:
         return int(self.database.sql(query, parameters or None)[0][0])
@@ -79,13 +86,13 @@ class Lake:
         query = "SELECT table_name FROM ducklake_inlined_data_tables WHERE table_id = %s"
         return [name for (name,) in self.database.sql(query, [self.table_id(table)])]
 
-    def check_commits(self, after: int, acknowledged: int, table: str = EVENTS, others: int = 0) -> None:
-        """Each acknowledged commit must be one snapshot and one row or file of `table`; `others` only a snapshot."""
+    def check_commits(self, after: int, acknowledged: int, table: str = EVENTS, others: int = 0, rows: int = 1) -> None:
+        """Each acknowledged commit must be a snapshot and `rows` rows or files of `table`; `others` only a snapshot."""
         table_id = self.table_id(table)
         snapshots = self.number("SELECT count(*) FROM ducklake_snapshot WHERE snapshot_id > %s", after)
         sources = [*self.inlined_tables(table), f"(SELECT * FROM ducklake_data_file WHERE table_id = {table_id}) files"]
         written = sum(self.number(f"SELECT count(*) FROM {name} WHERE begin_snapshot > %s", after) for name in sources)
-        if (snapshots - others, written) != (acknowledged, acknowledged):
+        if (snapshots - others, written) != (acknowledged, acknowledged * rows):
             raise RuntimeError(
                 f"{acknowledged} commits were acknowledged, but the database has {snapshots - others} new snapshots"
                 f" and {written} new rows and files"
@@ -97,16 +104,29 @@ class Cluster:
 
     def __init__(self, postgres: Postgres, folder: Path) -> None:
         self.postgres = postgres
-        self._folder = folder
+        self.folder = folder
 
     def lake(self, shape: Shape) -> Lake:
-        return Lake(Database(shape.name, self.postgres.port), self._folder / "files" / shape.name)
+        return Lake(Database(shape.name, self.postgres.port), self.folder / "files" / shape.name)
 
     @contextmanager
     def fresh_lake(self) -> Iterator[Lake]:
         """A new lake with one table of one row, dropped afterwards so that its vacuuming falls on no later phase."""
-        lake = self._create("fresh", self._folder / "files" / "fresh", [EVENTS])
+        lake = self._create("fresh", self.folder / "files" / "fresh", [EVENTS])
         lake.database.sql(PEER_INDEX)
+        try:
+            yield lake
+        finally:
+            self.postgres.drop_database(lake.database)
+            shutil.rmtree(lake.data_path)
+
+    @contextmanager
+    def copied_lake(self, shape: Shape) -> Iterator[Lake]:
+        """A copy of a prepared lake's catalog, for work that uses it up."""
+        self.postgres.sql("DROP DATABASE IF EXISTS copied WITH (FORCE)")
+        self.postgres.sql(f"CREATE DATABASE copied TEMPLATE {shape.name}")
+        self.postgres.sql("CHECKPOINT")
+        lake = Lake(Database("copied", self.postgres.port), self.lake(shape).data_path)
         try:
             yield lake
         finally:
@@ -127,6 +147,8 @@ class Cluster:
                     _add_files(connection, table, table_id)
                 if shape.tables:
                     _add_history(connection, shape, table_ids[-1])
+                elif shape.snapshots:
+                    _add_churn(connection, shape, table_ids[0])
             connection.execute(PEER_INDEX)
             connection.execute("VACUUM (FREEZE, ANALYZE)")
         self.postgres.sql(f"ALTER DATABASE unfinished RENAME TO {shape.name}")
@@ -257,4 +279,40 @@ def _add_history(connection: Connection, shape: Shape, model_table_id: int) -> N
         INSERT INTO ducklake_table_column_stats (table_id, column_id, contains_null, min_value, max_value)
         SELECT {first_id} + n, column_id, false, min_value, max_value
         FROM {numbers}, ducklake_table_column_stats WHERE table_id = {model_table_id}
+    """)
+
+
+def _add_churn(connection: Connection, shape: Shape, table_id: int) -> None:
+    """A snapshot a second until yesterday, ten for each file.
+
+    The first of the ten adds the file. The fourth gives every tenth file a delete file, and the sixth ends nine files
+    in ten. The rest inserted rows that have since been flushed.
+    """
+    head, version, next_catalog_id, next_file_id = _head(connection)
+    [(first_id,)] = connection.execute(f"SELECT min(data_file_id) FROM ducklake_data_file WHERE table_id = {table_id}")
+    steps = f"generate_series(0, {shape.snapshots - 1}) n"
+    file, step = f"(n / {SNAPSHOTS_PER_FILE})", f"n % {SNAPSHOTS_PER_FILE}"
+    number = f"(data_file_id - {first_id})"
+    added = f"{head + 1} + {number} * {SNAPSHOTS_PER_FILE}"
+    began = f"now() - INTERVAL '1 day {shape.snapshots} seconds'"
+    connection.execute(f"""
+        UPDATE ducklake_snapshot SET snapshot_time = {began} - ({head + 1} - snapshot_id) * INTERVAL '1 second';
+        INSERT INTO ducklake_snapshot
+        SELECT {head + 1} + n, {began} + n * INTERVAL '1 second', {version}, {next_catalog_id},
+            {next_file_id + shape.files}
+        FROM {steps};
+        INSERT INTO ducklake_snapshot_changes
+        SELECT {head + 1} + n, CASE
+            WHEN {step} = 0 THEN 'inserted_into_table'
+            WHEN {step} = 3 AND {file} % 10 = 1 OR {step} = 5 AND {file} % 10 > 0 THEN 'deleted_from_table'
+            ELSE 'inlined_insert' END || ':{table_id}', 'loader', 'batch ' || n
+        FROM {steps};
+        UPDATE ducklake_data_file
+        SET begin_snapshot = {added}, end_snapshot = CASE WHEN {number} % 10 > 0 THEN {added} + 5 END
+        WHERE table_id = {table_id};
+        INSERT INTO ducklake_delete_file (delete_file_id, table_id, begin_snapshot, end_snapshot, data_file_id, path,
+            path_is_relative, format, delete_count, file_size_bytes, footer_size)
+        SELECT {next_file_id} + {number}, table_id, begin_snapshot + 3, end_snapshot, data_file_id,
+            replace(path, '.parquet', '-delete.parquet'), true, 'parquet', 10, 1000, 500
+        FROM ducklake_data_file WHERE table_id = {table_id} AND {number} % 10 = 1
     """)

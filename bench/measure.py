@@ -23,6 +23,7 @@ class Timing:
     rate: float
     p50_ms: float
     p99_ms: float
+    max_ms: float
     peak_mb: float | None = None
 
     @classmethod
@@ -30,7 +31,7 @@ class Timing:
         """For work done one piece after another."""
         ordered = sorted(seconds)
         p50, p99 = (ordered[math.ceil(len(ordered) * share) - 1] * 1000 for share in (0.5, 0.99))
-        return cls(len(ordered), 0, len(ordered) / sum(ordered), p50, p99, peak_mb)
+        return cls(len(ordered), 0, len(ordered) / sum(ordered), p50, p99, ordered[-1] * 1000, peak_mb)
 
 
 def program(name: str) -> Path:

@@ -120,12 +120,16 @@ def create_table(name: str) -> dict[str, object]:
     return {"op": "create_table", "table": name, "columns": columns}
 
 
+def insertion(table: str, count: int) -> Request:
+    rows = [{column.name: column.template("n", row + 1) for column in COLUMNS} for row in range(count)]
+    operation = {"op": "insert_rows", "table": table, "rows": rows}
+    return Request("commit", json.dumps({"operations": [operation]}), [(1, '"first_row_id"')])
+
+
 def commit(payload: Payload, table: str = EVENTS) -> Request:
     """Every column's values grow with the counter, so each commit also moves the table's bounds."""
     if payload == "row":
-        row = {column.name: column.template("n", 1) for column in COLUMNS}
-        operation = {"op": "insert_rows", "table": table, "rows": [row]}
-        return Request("commit", json.dumps({"operations": [operation]}), [(1, '"first_row_id"')])
+        return insertion(table, 1)
     stats = {
         column.name: {
             "min": column.template("n", 1),

@@ -124,6 +124,15 @@ def time_commits(lake: Lake, manner: Manner, writers: int, seconds: float) -> Ti
     return replace(timing, failed=len(failures), rate=sum(end <= deadline for _, end in finished) / seconds)
 
 
+def time_call(lake: Lake, call: str) -> Timing:
+    """One maintenance function, with DuckDB's default threads and memory."""
+    connection = duckdb_attach(lake.database.url)
+    connection.execute(f"DESCRIBE {EVENTS}").fetchall()
+    began = time.perf_counter()
+    connection.execute(f"SELECT count(*) FROM {call}").fetchall()
+    return Timing.of([time.perf_counter() - began], memory_mb("self"))
+
+
 class _CommitStatements:
     def __init__(self, lake: Lake, manner: Manner) -> None:
         self._numbers = itertools.count(lake.unused_number())

@@ -99,7 +99,7 @@ class Report:
         self._add(work, figure, against, None if math.isnan(ratio) else ratio, f"{bound} {times:,g}x", met)
 
     def inform(self, work: str, figure: Figure, against: Figure) -> None:
-        self._add(work, figure, against, figure.value / against.value, "", None)
+        self._add(work, figure, against, figure.value / against.value if against.value else None, "", None)
 
     def limit(self, work: str, figure: Figure, most: float) -> None:
         self._add(work, figure, None, None, f"at most {rounded(most)} {figure.unit}", figure.value <= most)

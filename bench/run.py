@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from bench import model, peer
-from bench.lakes import Cluster, Shape
+from bench.lakes import SNAPSHOTS_PER_FILE, Cluster, Shape
 from bench.measure import Timing, run_load, time_warm
 from bench.model import Filter, Payload
 from bench.report import Figure, Report, median, rate
@@ -36,6 +36,10 @@ class Scale:
     @property
     def crowded(self) -> Shape:
         return Shape(tables=50_000 // self.divisor, snapshots=1_000_000 // self.divisor)
+
+    def churned(self, snapshots: int) -> Shape:
+        files = max(snapshots // self.divisor // SNAPSHOTS_PER_FILE, 10)
+        return Shape(files, snapshots=files * SNAPSHOTS_PER_FILE)
 
 
 class Run:

@@ -45,6 +45,7 @@ def _two_replicas(run: Run, writers: int) -> Timing:
         succeeded / max(timing.succeeded / timing.rate for timing in timings),
         max(timing.p50_ms for timing in timings),
         max(timing.p99_ms for timing in timings),
+        max(timing.max_ms for timing in timings),
         max(timing.peak_mb or 0 for timing in timings),
     )
 
