@@ -1,5 +1,5 @@
 -- Removes all that Tarn added to one lake's catalog: the tables and indexes whose names begin with tarn_.
--- Tags, consumers, tokens, grants and idempotency records go with them. The lake itself does not change.
+-- Tags, consumers, tokens, grants, jobs and idempotency records go with them. The lake itself does not change.
 --
 --     psql -v ON_ERROR_STOP=1 -f remove.sql DATABASE
 --
