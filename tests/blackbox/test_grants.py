@@ -29,6 +29,15 @@ CASES = {
     ("DELETE", "/consumers/{name}"): ("/consumers/old?table=s.t", None, "write table s.t", "read"),
     ("POST", "/commit"): ("/commit", {"operations": [insert("s.t", [1])]}, "write table s.t", "read"),
     ("GET", "/commits/{key}"): ("/commits/first", None, "read table s.t", "admin table s.other"),
+    ("POST", "/jobs"): ("/jobs", {"type": "check", "table": "s.t", "wait": True}, "admin table s.t", "write"),
+    ("GET", "/jobs"): ("/jobs?table=s.t", None, "admin table s.t", "write"),
+    ("GET", "/jobs/{id}"): ("/jobs/1", None, "admin table s.t", "write"),
+    ("DELETE", "/jobs/{id}"): ("/jobs/1", None, "admin table s.t", "write"),
+    ("POST", "/tasks"): ("/tasks", {"type": "flush", "table": "s.t"}, "admin table s.t", "write"),
+    # TASK stands for a lease on a table of the test's own in schema s.
+    ("POST", "/tasks/{id}/renew"): ("/tasks/TASK/renew", {"lease": "2h"}, "admin schema s", "write"),
+    ("POST", "/tasks/{id}/commit"): ("/tasks/TASK/commit", {"author": "a"}, "admin schema s", "write"),
+    ("DELETE", "/tasks/{id}"): ("/tasks/TASK", None, "admin schema s", "write"),
     ("GET", "/whoami"): ("/whoami", None, "read table s.other", None),
     ("GET", "/tokens"): ("/tokens", None, "admin", "admin schema s"),
     ("POST", "/tokens"): ("/tokens", {"name": "new"}, "admin", "admin schema s"),
@@ -96,17 +105,31 @@ def guarded(new_lake):
         admin.post("consumers/old", {"table": "s.t", "snapshot": 1}).ok()
         admin.post("grants", {"level": "read", "table": "s.t", "claim": "a", "value": "b"}).ok()
         lake.token(name="old")
+        lake.job("check", "s.t")
         yield lake
 
 
+def lease(lake, table):
+    """Fills a new table with a file whose every row is deleted, so that its task has no output to write."""
+    name = table.replace(".", "/")
+    reply = lake.tarn.commit(create(table), append(table, lake.write(f"{name}/a", [1, 2]))).ok()
+    for position in range(2):
+        files = [{"file_id": reply["results"][1]["first_file_id"], "positions": [position]}]
+        lake.tarn.commit({"op": "delete_rows", "table": table, "files": files}, base_snapshot=lake.head()).ok()
+    [task] = lake.tarn.post("tasks", {"type": "compact", "table": table}).ok()["tasks"]
+    return task["id"]
+
+
 @pytest.mark.parametrize(("method", "path"), [route for route in ROUTES if route[1] not in PUBLIC])
-def test_each_route_refuses_a_caller_without_its_grant(guarded, method, path):
+def test_each_route_refuses_a_caller_without_its_grant(guarded, table, method, path):
     strangers = [guarded.tarn.using("tarn_" + "0" * 64), guarded.tarn.using("")]
     if not path.startswith(LAKE):
         assert [stranger.get(path).status for stranger in strangers] == [401, 401]
         assert guarded.caller().get(path).status == 200
         return
     target, body, enough, too_little = CASES[method, path.removeprefix(LAKE)]
+    if "TASK" in target:
+        target = target.replace("TASK", lease(guarded, f"s.{table}"))
     request = (method, "/v1/lakes/default" + target, body and json.dumps(body).encode())
     # With admin elsewhere, the refusal is the handler's own and not the route table's.
     weak = [guarded.caller()] + [
@@ -117,6 +140,42 @@ def test_each_route_refuses_a_caller_without_its_grant(guarded, method, path):
         assert [stranger.request(*request).status for stranger in strangers] == [401, 401]
         assert {caller.request(*request).status for caller in weak} <= {403, 404}
     assert allowed.request(*request).status in (200, 202)
+
+
+@pytest.mark.parametrize(
+    ("kind", "members"),
+    [
+        *((kind, {}) for kind in ("flush", "compact", "check")),
+        ("expire", {"older_than": "1d"}),
+        *((kind, scope) for kind in ("cleanup", "orphans") for scope in ({}, {"table": "s.t"})),
+    ],
+)
+def test_a_job_on_the_whole_lake_or_one_that_removes_needs_an_admin_of_the_lake(guarded, kind, members):
+    request = {"type": kind, "dry_run": True, "wait": True} | members
+    owner, admin = guarded.caller("admin schema s", "admin schema main", "write"), guarded.caller("admin")
+    with guarded.unchanged():
+        owner.post("jobs", request).error(403, "forbidden")
+    job = admin.post("jobs", request).ok()
+    assert job["id"] not in [listed["id"] for listed in owner.get("jobs", table="s.t").ok()["jobs"]]
+    for method in ("GET", "DELETE"):
+        owner.request(method, f"jobs/{job['id']}").error(404, "not_found")
+
+
+def test_an_admin_of_a_table_sees_only_its_jobs_and_tasks(guarded, table):
+    foreign_task = lease(guarded, f"s.{table}")
+    owner = guarded.caller("admin table s.other", "write", name=table)
+    own = owner.post("jobs", {"type": "check", "table": "s.other", "wait": True}).ok()
+    assert own["requested_by"] == f"token:{table}"
+    assert [job["id"] for job in owner.get("jobs", table="s.other").ok()["jobs"]] == [own["id"]]
+    with guarded.unchanged():
+        owner.get("jobs").error(403, "forbidden")
+        owner.get("jobs", table="s.t").error(403, "forbidden")
+        owner.get("jobs/1").error(404, "not_found")
+        owner.request("DELETE", f"tasks/{foreign_task}").error(404, "not_found")
+        for step in ("renew", "commit"):
+            owner.post(f"tasks/{foreign_task}/{step}", {}).error(404, "not_found")
+    guarded.caller(f"admin table s.{table}").post(f"tasks/{foreign_task}/commit", {}).ok()
+    guarded.caller("admin table s.other").post(f"tasks/{foreign_task}/commit", {}).error(403, "forbidden")
 
 
 @pytest.mark.parametrize("path", sorted(PUBLIC))

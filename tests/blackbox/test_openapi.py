@@ -2,7 +2,10 @@
 
 import json
 import re
+from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from jsonschema import Draft202012Validator
 
@@ -69,10 +72,10 @@ def target(path):
     return path.format(lake="default", id=1, name="cheap" if "/views/" in path else "trips", key="first")
 
 
-def post(lake, route, body):
+def post(lake, route, body, status=200, **parameters):
     path = f"{LAKE}/{route}"
     validate(OPERATIONS["POST", path]["requestBody"], json.loads(json.dumps(body)))
-    return described("POST", path, lake.tarn.post(route, body))
+    return described("POST", path, lake.tarn.post(route.format(**parameters), body), status)
 
 
 def post_consumer(lake):
@@ -92,6 +95,7 @@ def lake(new_lake):
         created.tarn.commit(create("keyed"), {"op": "create_tag", "tag": "start"}, key="first").ok()
         post_consumer(created)
         post(created, "tokens", {"name": "first", "grants": [{"level": "read", "table": "trips"}]})
+        post(created, "jobs", {"type": "check", "table": "trips", "wait": True})
         yield created
 
 
@@ -206,7 +210,7 @@ def test_a_commit_that_changes_nothing_is_as_described(lake):
     assert post(lake, "commit", {"operations": operations})["snapshot"]["id"] == head
 
 
-@pytest.mark.parametrize("route", ["plan", "commit", "tokens", "grants"])
+@pytest.mark.parametrize("route", ["plan", "commit", "jobs", "tasks", "tokens", "grants"])
 def test_the_example_request_works(new_lake, route):
     with new_lake() as lake:
         lake.tarn.commit(create("trips", {"day": "date", "fare": "float64"}, partition_by=["year(day)"])).ok()
@@ -227,3 +231,59 @@ def test_a_refusal_is_described_under_its_status(lake, status, operation):
     path = f"{LAKE}/commit"
     error = described("POST", path, lake.tarn.commit(operation), status)["error"]
     assert f"`{error['code']}`" in resolve(OPERATIONS["POST", path]["responses"][str(status)])["description"]
+
+
+@pytest.mark.parametrize("kind", DOCUMENT["components"]["schemas"]["JobType"]["enum"])
+def test_each_type_of_job_has_its_own_result(new_lake, kind):
+    with new_lake() as lake:
+        files = [lake.write(f"main/t/{name}", [1]) for name in "ab"]
+        lake.write("main/t/orphan", [1])
+        lake.tarn.commit(create("t"), append("t", *files), create("wide", {"x": "int128"})).ok()
+        lake.tarn.commit(create("lost"), append("lost", imaginary("lost")), insert("wide", [str(2**100 + 1)])).ok()
+        if kind == "cleanup":
+            lake.job("compact", "t")
+        age = {"older_than": "0s"} if kind in ("expire", "cleanup", "orphans") else {}
+        result = post(lake, "jobs", {"type": kind, "wait": True} | age)["result"]
+        validate({"content": {"": {"schema": {"$ref": f"#/components/schemas/{kind.title()}Result"}}}}, result)
+        shown = {"flush": "skipped", "compact": "files_read", "expire": "snapshots_expired", "check": "findings"}
+        assert result[shown.get(kind, "files")]
+
+
+def test_a_job_that_is_queued_and_cancelled_is_as_described(lake):
+    job = post(lake, "jobs", {"type": "orphans", "max_removals": 1, "dry_run": True}, 202)
+    assert (job["state"], job["result"]) == ("queued", None)
+    described("DELETE", f"{LAKE}/jobs/{{id}}", lake.tarn.request("DELETE", f"jobs/{job['id']}"))
+
+
+def test_each_kind_of_task_is_as_described(new_lake):
+    with new_lake() as lake:
+        lake.duck(SCRIPT)
+        paths = [lake.copy(f"region=north/{name}.parquet", "SELECT {'a': 1} AS nested") for name in "ab"]
+        lake.tarn.commit(import_files("imported", *paths, create=True)).ok()
+        tasks = {}
+        for kind, table, rounds in [("flush", "trips", 2), ("compact", "trips", 1), ("compact", "imported", 1)]:
+            request = {"type": kind, "table": table, "purge": table == "trips" and kind == "compact"}
+            for task in [task for _ in range(rounds) for task in post(lake, "tasks", request)["tasks"]]:
+                tasks[task["kind"]] = task
+                post(lake, "tasks/{id}/renew", {"lease": "5m"}, id=task["id"])
+                described("DELETE", f"{LAKE}/tasks/{{id}}", lake.tarn.request("DELETE", f"tasks/{task['id']}"))
+        assert sorted(tasks) == sorted(DOCUMENT["components"]["schemas"]["Task"]["properties"]["kind"]["enum"])
+        assert tasks["flush_rows"]["sort_by"]
+        assert tasks["replace"]["files"][0]["delete_file"]
+        assert tasks["merge"]["mappings"]
+
+
+def test_a_task_written_as_the_manual_says_commits_as_described(lake, table):
+    manual = (REPOSITORY / "docs" / "maintenance.md").read_text()
+    ids = dict(re.findall(r"`(_ducklake_internal_\w+)` \| (\d+)", manual))
+    lake.tarn.commit(create(table), insert(table, [7], [8])).ok()
+    [task] = post(lake, "tasks", {"type": "flush", "table": table})["tasks"]
+    [output] = task["outputs"]
+    post(lake, "tasks/{id}/commit", {}, 400, id=task["id"])
+    ids = {"x": str(task["columns"][0]["id"])} | ids
+    schema = pa.schema(pa.field(name, pa.int64(), metadata={"PARQUET:field_id": ids[name]}) for name in ids)
+    Path(output["path"]).parent.mkdir(parents=True, exist_ok=True)
+    columns = [list(map(int, column)) for column in zip(*output["rows"], strict=True)]
+    pq.write_table(pa.table(columns, schema=schema), output["path"])
+    assert post(lake, "tasks/{id}/commit", {"author": "outside"}, id=task["id"])["results"][0]["files"] == 1
+    assert lake.duck.rows(table) == [(7,), (8,)]

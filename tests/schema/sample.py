@@ -1,4 +1,4 @@
-"""The operations that make the objects at which generated commits are aimed."""
+"""The operations that make the objects at which generated requests are aimed."""
 
 COLUMNS = {"x": "int64", "s": "varchar", "day": "date", "fare": "float64", "n": "struct<a int32>", "l": "int32[]"}
 FILE = {"path": "a.parquet", "record_count": 10, "file_size_bytes": 700, "stats": {"x": {"min": 1, "max": 9}}}
@@ -16,3 +16,4 @@ SCRATCH = [
     {"op": "create_tag", "tag": "scratch_tag", "replace": True},
     {"op": "create_schema", "schema": "sales", "if_not_exists": True},
 ]
+LEASED = {"op": "create_table", "table": "leased", "columns": [{"name": "x", "type": "int64"}], "replace": True}

@@ -10,12 +10,17 @@ from urllib.parse import quote
 
 import schemathesis
 
-from tests.schema.sample import SCRATCH
+from tests.schema.sample import LEASED, SCRATCH
 
 STEERED_SHARE = 0.93
 TRIED = Counter()
 COLUMNS = ["x", "s", "day", "fare", "n", "n.a", "l"]
 TYPES = ["int32", "int64", "varchar", "float64", "date", "decimal(9,2)", "json", "int32[]", "struct<a int64>"]
+TYPES_OF = {
+    "create_macro": ["scalar"],
+    "jobs": ["flush", "compact", "expire", "cleanup", "orphans", "check"],
+    "tasks": ["flush", "compact"],
+}
 VALUES = [1, -1, 2.5, "a", "2024-06-01", None, {"a": 1}, [1]]
 FILTERS = ["x > 1", "s LIKE 'a%' OR n.a IS NULL", "abs(x) = 1", {"type": "in", "term": "x", "values": [1, 2]}]
 # Requests seldom get far with many of these at once.
@@ -31,6 +36,9 @@ SPARSE |= {
     "transform",
     "stats",
     "grants",
+    "older_than",
+    "max_removals",
+    "purge",
 }
 
 
@@ -56,12 +64,38 @@ def scratch():
     return reply | {"grant": post("grants", {"level": "read", "claim": "group", "value": str(reply["snapshot"]["id"])})}
 
 
+@cache
+def job_id():
+    return post("jobs", {"type": "check", "table": "trips", "wait": True})["id"]
+
+
+@cache
+def task_id():
+    """A lease on a file without a live row, which has no output and so can be committed at once."""
+    leased = {"op": "append_files", "table": "leased", "files": [settings()["leased_file"]]}
+    reply = post("commit", {"operations": [LEASED, leased]})
+    files = [{"file_id": reply["results"][1]["first_file_id"], "positions": [0]}]
+    delete = {"op": "delete_rows", "table": "leased", "files": files}
+    post("commit", {"base_snapshot": reply["snapshot"]["id"], "operations": [delete]})
+    return post("tasks", {"type": "compact", "table": "leased"})["tasks"][0]["id"]
+
+
+def is_commit(path):
+    return path.endswith("{lake}/commit")
+
+
+def real_ids(path, snapshots):
+    if "/tasks/" in path:
+        return [task_id()]
+    return [job_id()] if "/jobs/" in path else [scratch()["grant"]["id"]] if "/grants/" in path else snapshots
+
+
 def real_values(path, operation):
     """What a parameter or member of each name may be replaced with."""
     head, files = scratch()["snapshot"], scratch()["results"][1]
     made, spare = [f"made{head['id']}"], f"spare{head['id']}"
-    snapshots = [head["id"]] if operation or path.endswith("commit") else [head["id"], settings()["populated_at"]]
-    tables = made if operation == "create_table" else ["scratch"] if path.endswith("commit") else ["scratch", "trips"]
+    snapshots = [head["id"]] if operation or is_commit(path) else [head["id"], settings()["populated_at"]]
+    tables = made if operation == "create_table" else ["scratch"] if is_commit(path) else ["scratch", "trips"]
     names = {"views": ["cheap"], "tables": tables, "consumers": ["audit"], "tokens": [*made, spare]}
     return {
         "lake": ["default"],
@@ -78,14 +112,16 @@ def real_values(path, operation):
         "level": ["read", "write", "admin"],
         "to": made,
         "key": ["first"],
-        "id": [scratch()["grant"]["id"]] if "/grants/" in path else snapshots,
+        "id": real_ids(path, snapshots),
+        "older_than": ["0s", "7d", head["time"]],
+        "lease": ["5m", "7d"],
         "consumer": ["audit"],
         "column": [*COLUMNS, *made],
         "columns": COLUMNS,
         "expression": COLUMNS,
         "partition_by": ["x", "year(day)", "bucket(4, s)"],
         "sort_by": ["x", "s DESC"],
-        "type": ["scalar"] if operation == "create_macro" else TYPES,
+        "type": TYPES_OF.get(operation or path.rpartition("/")[2], TYPES),
         "default": VALUES,
         "sql": ["a + 1"] if operation == "create_macro" else ["SELECT 1"],
         "filter": FILTERS,
@@ -145,7 +181,10 @@ def before_call(context, case, kwargs):
                 body[key] = [least_tried(body[key])]
         if path.endswith("grants") and chance.random() < STEERED_SHARE / 2:
             body = {key: body[key] for key in body.keys() & {"level", "table"}} | {"token": real["token"][0]}
-        if path.endswith("commit") and chance.random() < STEERED_SHARE:
+        # A real job would expire and remove what other requests are steered to.
+        if path.endswith("jobs") and isinstance(body.get("dry_run"), bool | None):
+            body["dry_run"] = True
+        if is_commit(path) and chance.random() < STEERED_SHARE:
             body["base_snapshot"] = scratch()["snapshot"]["id"]
         if isinstance(body.get("wait_seconds"), int | float) and 0 < body["wait_seconds"] <= 60:
             body["wait_seconds"] = 0.01
@@ -154,9 +193,12 @@ def before_call(context, case, kwargs):
 
 @schemathesis.hook
 def after_call(context, case, response):
-    committed = case.operation.path.endswith("commit") and response.status_code == 200
+    committed = is_commit(case.operation.path) and response.status_code == 200
     operations = [operation["op"] for operation in case.body["operations"]] if committed else []
     with open(settings()["record"], "a") as record:
         print(json.dumps([case.method.upper(), case.operation.path, response.status_code, operations]), file=record)
-    if committed or (case.method.upper() == "DELETE" and response.status_code == 200):
+    if "/tasks/" in case.operation.path:
+        if response.status_code == 200 and not case.operation.path.endswith("renew"):
+            task_id.cache_clear()
+    elif committed or (case.method.upper() == "DELETE" and response.status_code == 200):
         scratch.cache_clear()

@@ -24,11 +24,11 @@ phases.stateful.enabled = false
 
 [[operations]]
 include-method = "POST"
-exclude-path-regex = "commit$"
+exclude-path = "/v1/lakes/{{lake}}/commit"
 generation.max-examples = 25
 
 [[operations]]
-include-path-regex = "commit$"
+include-path = "/v1/lakes/{{lake}}/commit"
 generation.max-examples = 150
 """
 
@@ -50,6 +50,7 @@ def run_schemathesis(lake, server, headers):
         "record": str(record),
         "seed": SEED,
         "own_grant": lake.sql("SELECT min(grant_id) FROM tarn_grant")[0][0],  # without it all else would get a 403
+        "leased_file": lake.write("main/leased/a", [1]),
         "populated_at": lake.head(),
         "file": lake.copy("a.parquet", "SELECT 1 AS x, 'a' s, current_date AS day, 1e0 fare, {'a': 1} n, [1] l"),
     }
