@@ -33,3 +33,21 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "Every worker of {{ $labels.instance }} has been busy for minutes"}
+      - alert: TarnJobsFailing
+        expr: increase(tarn_jobs_total{state="failed"}[30m]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "A {{ $labels.type }} job of {{ $labels.lake }} has failed"}
+      - alert: TarnBacklogGrowing
+        # Each flush or compaction brings the backlog down again, so what counts is its lowest point.
+        expr: >
+          max by (job, lake, kind) (min_over_time(tarn_maintenance_backlog[30m])) > 10000
+          and max by (job, lake, kind) (min_over_time(tarn_maintenance_backlog[30m]))
+          > 1.1 * max by (job, lake, kind) (min_over_time(tarn_maintenance_backlog[30m] offset 2h))
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "The {{ $labels.kind }} of {{ $labels.lake }} pile up faster than jobs take them"}
+      - alert: TarnNoMaintenanceLeader
+        expr: max by (job, lake) (tarn_maintenance_leader) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "No replica runs the jobs of {{ $labels.lake }}"}

@@ -70,6 +70,82 @@ def test_the_counts_are_those_of_the_work_done(worked):
     assert 0 < found["tarn_cache_bytes"] < found["tarn_cache_limit_bytes"]
 
 
+def test_jobs_are_counted_by_how_they_end(lake):
+    lake.serve("--duckdb", lake.folder / "absent")
+    lake.tarn.commit(create("t"), insert("t", [1])).ok()
+    for _ in range(2):
+        lake.job("check")
+    lake.job("flush", state="failed")
+    expected = {
+        of_lake("tarn_jobs_total", type="check", state="done"): 2,
+        of_lake("tarn_jobs_total", type="flush", state="failed"): 1,
+        of_lake("tarn_maintenance_leader"): 1,
+    }
+    families = ("tarn_jobs", "tarn_maintenance")
+    eventually(lambda: {k: v for k, v in samples(lake.tarn).items() if v and k.startswith(families)} == expected)
+
+
+def test_one_replica_leads_and_counts_the_unfinished_jobs(lake):
+    def gauges(server):
+        return [samples(server)[of_lake(name)] for name in ("tarn_maintenance_leader", "tarn_jobs_unfinished")]
+
+    lake.tarn.commit(create("t")).ok()
+    eventually(lambda: gauges(lake.tarn) == [1, 0])
+    other = lake.replica()
+    with lake.database.connect(autocommit=False) as holder:
+        holder.execute("SELECT FROM ducklake_snapshot WHERE snapshot_id = 0 FOR UPDATE")
+        assert other.post("jobs", {"type": "expire", "older_than": "0s"}).status == 202
+        eventually(lambda: gauges(lake.tarn) == [1, 1])
+        assert gauges(other) == [0, 0]
+    eventually(lambda: gauges(lake.tarn) == [1, 0])
+    lake.tarn.stop()
+    eventually(lambda: gauges(other) == [1, 0])
+
+
+def test_the_backlog_follows_the_lake(lake):
+    def backlog():
+        found = samples(lake.tarn)
+        kinds = ("inlined_rows", "inlined_deletes", "small_files")
+        return [found[of_lake("tarn_maintenance_backlog", kind=kind)] for kind in kinds]
+
+    lake.serve("--maintenance", "on", "--maintenance-interval", "1")
+    files = [lake.write(f"main/t/{name}", range(9)) for name in "ab"]
+    reply = lake.tarn.commit(create("t"), append("t", *files), insert("t", [1], [2], [3])).ok()
+    deletes = [{"file_id": reply["results"][1]["first_file_id"], "positions": [0]}]
+    lake.tarn.commit({"op": "delete_rows", "table": "t", "files": deletes}, base_snapshot=lake.head()).ok()
+    eventually(lambda: backlog() == [3, 1, 2])
+    lake.job("flush")
+    eventually(lambda: backlog() == [0, 0, 3])
+
+
+# For each rule: a metric, the values of two replicas at every ten minutes, and whether it fires after four hours.
+HISTORIES = [
+    ("TarnJobsFailing", 'tarn_jobs_total{state="failed",', ["0x22 1x1", "0x24"], True),
+    ("TarnJobsFailing", 'tarn_jobs_total{state="failed",', ["0 1x23", "0x24"], False),
+    ("TarnJobsFailing", 'tarn_jobs_total{state="done",', ["0+1x24", "0x24"], False),
+    ("TarnBacklogGrowing", "tarn_maintenance_backlog{", ["0+2000x24", "0x24"], True),
+    ("TarnBacklogGrowing", "tarn_maintenance_backlog{", ["0+10x24", "0x24"], False),
+    ("TarnBacklogGrowing", "tarn_maintenance_backlog{", ["50000+10x24", "0x24"], False),
+    ("TarnBacklogGrowing", "tarn_maintenance_backlog{", [" ".join(f"0 {n}0000" for n in range(13)), "0x24"], False),
+    ("TarnNoMaintenanceLeader", "tarn_maintenance_leader{", ["1x20 0x3", "0x24"], True),
+    ("TarnNoMaintenanceLeader", "tarn_maintenance_leader{", ["1x20 0x3", "0x20 1x3"], False),
+]
+
+
+@pytest.mark.parametrize(("alert", "metric", "replicas", "fires"), HISTORIES)
+def test_a_maintenance_alert_fires_on_trouble_alone(tmp_path, alert, metric, replicas, fires):
+    series = [
+        {"series": f'{metric}lake="a",instance="{number}"}}', "values": values}
+        for number, values in enumerate(replicas)
+    ]
+    firing = f'count(ALERTS{{alertname="{alert}",alertstate="firing"}}) or vector(0)'
+    check = {"expr": firing, "eval_time": "4h", "exp_samples": [{"value": int(fires)}]}
+    case = {"interval": "10m", "input_series": series, "promql_expr_test": [check]}
+    settings = {"rule_files": [str(ALERTS)], "evaluation_interval": "10m", "tests": [case]}
+    (tmp_path / "case.yml").write_text(json.dumps(settings))
+    subprocess.run([PROGRAMS / "promtool", "test", "rules", tmp_path / "case.yml"], check=True)
+
+
 def test_promtool_accepts_the_page_and_the_rules(worked):
     for server in (worked.tarn, worked.replica("--read-only")):
         subprocess.run([PROGRAMS / "promtool", "check", "metrics"], input=server.get("/metrics").body, check=True)
@@ -113,7 +189,8 @@ def test_prometheus_runs_the_dashboard_and_notices_a_lost_database(new_lake, tmp
                 for panel in json.loads(DASHBOARD.read_text())["panels"]:
                     for target in panel["targets"]:
                         assert query(target["expr"].replace("$job", "tarn").replace("$__rate_interval", "1m"))
-                assert query("ALERTS") == []
+                eventually(lambda: query("tarn_maintenance_leader") == [1])
+                eventually(lambda: query("ALERTS") == [])
                 cluster.stop()
                 eventually(lambda: query('ALERTS{alertname="TarnDatabaseDown"}') == [1])
                 cluster.start()
