@@ -1,0 +1,161 @@
+"""Limits on jobs and on tasks."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tests.blackbox.support import append, create, describe, eventually, imaginary, insert
+from tests.limits.page import tries
+from tests.limits.trying import try_both, try_past
+
+
+def add_jobs(lake, count, kind="check", **columns):
+    """As requests and earlier runs leave them. The values of `columns` are SQL."""
+    columns = {"type": f"'{kind}'", "dry_run": "false", "purge": "false", "scheduled": "false"} | columns
+    values = ", ".join(map(str, columns.values()))
+    query = f"INSERT INTO tarn_job ({', '.join(columns)}) SELECT {values} FROM generate_series(1, %s) RETURNING job_id"
+    return [job_id for (job_id,) in lake.sql(query, [count])]
+
+
+def lease(lake, kind, table="t", **members):
+    return lake.tarn.post("tasks", {"type": kind, "table": table, **members})
+
+
+def write_constant(lake, name, count, column="x"):
+    path = Path(lake.data_path, "main", "t", f"{name}.parquet")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    schema = pa.schema([pa.field(column, pa.int64(), metadata={"PARQUET:field_id": "1"})])
+    pq.write_table(pa.table([pa.repeat(0, count)], schema=schema), path)
+    return describe(path)
+
+
+@tries("unfinished jobs of a lake")
+def test_unfinished(lake, limit):
+    def send(_):
+        return lake.tarn.post("jobs", {"type": "check"})
+
+    # The first job waits for that row, and the others for it.
+    with lake.database.connect(autocommit=False) as holder:
+        holder.execute("SELECT FROM ducklake_snapshot WHERE snapshot_id = 0 FOR UPDATE")
+        assert lake.tarn.post("jobs", {"type": "expire", "older_than": "0s"}).status == 202
+        add_jobs(lake, limit.value - 2)
+        assert send(limit.value).status == 202
+        try_past(lake, limit, send)
+        lake.sql("DELETE FROM tarn_job WHERE type = 'check'")
+
+
+@tries("finished jobs that are kept")
+def test_kept(lake, limit):
+    ids = add_jobs(lake, limit.value + 1, state="'done'", finished_at="now() - interval '1 hour'")
+    lake.job("check")
+    lake.tarn.get(f"jobs/{ids[0]}").error(404, "not_found")
+    lake.tarn.get(f"jobs/{ids[1]}").ok()
+
+
+@tries("starts of a job without progress")
+def test_attempts(lake, limit):
+    [last], [past] = (add_jobs(lake, 1, state="'running'", attempts=count) for count in (limit.value - 1, limit.value))
+    eventually(lambda: lake.tarn.get(f"jobs/{past}").ok()["state"] == "failed")
+    assert f"{limit.value} times" in lake.tarn.get(f"jobs/{past}").ok()["error"]
+    assert lake.tarn.get(f"jobs/{last}").ok()["state"] == "done"
+
+
+@tries("items of each list in a job's result")
+def test_notes(lake, limit):
+    lake.tarn.commit(append("t", *map(imaginary, range(limit.value + 1)))).ok()
+    result = lake.job("check")
+    assert (len(result["findings"]), result["finding_count"]) == (limit.value, limit.value + 1)
+
+
+@tries("`older_than`")
+def test_age(lake, limit):
+    def send(days):
+        return lake.tarn.post("jobs", {"type": "expire", "older_than": f"{days}d", "wait": True})
+
+    assert try_both(lake, limit, send, naming="duration")["state"] == "done"
+
+
+@tries("`max_removals`")
+def test_removals(lake, limit):
+    def send(count):
+        return lake.tarn.post("jobs", {"type": "cleanup", "max_removals": count, "wait": True})
+
+    assert try_both(lake, limit, send)["state"] == "done"
+    assert f"; {send(None).ok()['max_removals']:,} by default" in limit.stated
+
+
+@tries("failed removals in a row")
+def test_failed_removals(lake, limit):
+    for number in range(limit.value + 1):
+        Path(lake.data_path, f"{number}.parquet", "inside").mkdir(parents=True)
+        lake.sql(
+            "INSERT INTO ducklake_files_scheduled_for_deletion VALUES (%s, %s, true, '2020-01-01')",
+            [number, f"{number}.parquet"],
+        )
+    assert lake.job("cleanup", state="failed")["failure_count"] == limit.value
+
+
+@tries("positions of a delete file that a job reads")
+def test_positions(lake, limit):
+    reply = lake.tarn.commit(append("t", write_constant(lake, "a", 9))).ok()
+    deletes = write_constant(lake, "deletes", limit.value + 1, "pos")
+    entry = {"file_id": reply["results"][0]["first_file_id"], "delete_count": 8} | deletes
+    del entry["record_count"]
+    lake.tarn.commit({"op": "add_delete_files", "table": "t", "files": [entry]}, base_snapshot=lake.head()).ok()
+    [reason] = lease(lake, "compact").ok()["skipped"]
+    assert str(limit.value) in reason
+
+
+@tries("row ids that `check` compares")
+def test_row_ids(lake, limit):
+    lake.tarn.commit(insert("t", [1])).ok()
+    for count, skipped in [(limit.value, 0), (limit.value + 1, 1)]:
+        lake.sql("UPDATE ducklake_table_stats SET next_row_id = %s", [count])
+        assert lake.job("check")["skipped_count"] == skipped
+
+
+@tries("`limit` of `POST tasks`")
+def test_tasks(lake, limit):
+    try_both(lake, limit, lambda count: lease(lake, "flush", limit=count))
+
+
+@tries("`lease`")
+def test_lease(lake, limit):
+    lake.tarn.commit(insert("t", [1])).ok()
+    [task] = try_both(lake, limit, lambda days: lease(lake, "flush", lease=f"{days}d"))["tasks"]
+    try_both(lake, limit, lambda days: lake.tarn.post(f"tasks/{task['id']}/renew", {"lease": f"{days}d"}))
+
+
+@tries("`skipped` of `POST tasks`")
+def test_reasons(lake, limit):
+    lake.tarn.commit(append("t", *map(imaginary, range(limit.value + 1)))).ok()
+    assert len(lease(lake, "compact").ok()["skipped"]) == limit.value
+
+
+@tries("inlined rows of one task")
+def test_inlined_rows(lake, limit):
+    lake.tarn.commit(insert("t", *([x] for x in range(limit.value + 1)))).ok()
+    [task] = lease(lake, "flush").ok()["tasks"]
+    assert [output["record_count"] for output in task["outputs"]] == [limit.value]
+
+
+@tries("outputs of one task")
+def test_outputs(lake, limit):
+    lake.tarn.commit(create("u", partition_by=["x"]), insert("u", *([x] for x in range(limit.value + 1)))).ok()
+    [task] = lease(lake, "flush", "u").ok()["tasks"]
+    assert len(task["outputs"]) == limit.value
+
+
+@tries("files that one task joins")
+def test_inputs(lake, limit):
+    lake.tarn.commit(append("t", *(write_constant(lake, number, 1) for number in range(limit.value + 2)))).ok()
+    assert [len(task["files"]) for task in lease(lake, "compact", limit=9).ok()["tasks"]] == [limit.value, 2]
+
+
+@tries("rows that one task joins")
+def test_joined_rows(lake, limit):
+    counts = [limit.value - 1, 1, 1, 1]
+    lake.tarn.commit(append("t", *(write_constant(lake, name, count) for name, count in enumerate(counts)))).ok()
+    tasks = lease(lake, "compact", limit=9).ok()["tasks"]
+    assert [task["outputs"][0]["record_count"] for task in tasks] == [limit.value, 2]
