@@ -12,5 +12,5 @@ $(PGBOUNCER): | packages-test-package
 	@$(DOWNLOAD_PGBOUNCER) || { scripts/install-packages index && $(DOWNLOAD_PGBOUNCER); }
 	@dpkg-deb --extract $(BUILD)/pgbouncer/*.deb $(BUILD)/pgbouncer
 
-test-package: $(BUILD)/sanitize/tarn venv $(PGBOUNCER) packages-test-package
+test-package: $(BUILD)/sanitize/tarn venv duckdb $(PGBOUNCER) packages-test-package
 	TARN_PGBOUNCER="$(abspath $(PGBOUNCER))" $(SANITIZED) $(PYTHON) -m pytest tests/package $(PYTEST_ARGS)

@@ -1,5 +1,6 @@
 """The unit's commands, run as systemd would run them, and held against its sandbox."""
 
+import json
 import os
 import re
 import signal
@@ -9,7 +10,8 @@ import urllib.request
 
 import pytest
 
-from tests.harness import REPOSITORY, free_port
+from tests.blackbox.support import create, insert
+from tests.harness import REPOSITORY, free_port, tarn_binary
 from tests.package.support import run, unit_settings
 
 UNIT = REPOSITORY / "systemd/tarn.service"
@@ -26,6 +28,12 @@ def system_calls(name):
 def await_state(manager, state):
     while state not in manager.recv(4096).decode().splitlines():
         continue
+
+
+def post(port, route, document):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://127.0.0.1:{port}/v1/lakes/default/{route}", json.dumps(document).encode()) as reply:
+        return json.load(reply)
 
 
 @pytest.fixture
@@ -49,7 +57,7 @@ def test_a_whole_life_of_the_service_stays_inside_its_sandbox(prefix, folder, ma
     unprivileged = ["--user=nobody"] if os.geteuid() == 0 else []
     for path in (state, folder / "notify"):
         path.chmod(0o777)
-    run("cp", prefix / "bin/tarn", folder)
+    run("cp", prefix / "bin/tarn", tarn_binary().with_name("duckdb"), folder)
     command = SETTINGS["ExecStart"].replace("/usr/bin", str(folder)).replace("/etc/tarn", str(folder)).split()
     tracer = subprocess.Popen(
         ["/usr/bin/strace", "--follow-forks", f"--output={trace}", *unprivileged, *command],
@@ -64,9 +72,9 @@ def test_a_whole_life_of_the_service_stays_inside_its_sandbox(prefix, folder, ma
         run(*SETTINGS["ExecReload"].replace("$MAINPID", str(main)).split())
         await_state(manager, "RELOADING=1")
         await_state(manager, "READY=1")
-        commit = b'{"operations": [{"op": "create_table", "table": "t", "columns": [{"name": "x", "type": "int64"}]}]}'
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        opener.open(f"http://127.0.0.1:{port}/v1/lakes/default/commit", commit).close()
+        post(port, "commit", {"operations": [create("t"), insert("t", [1])]})
+        job = post(port, "jobs", {"type": "flush", "wait": True})
+        assert (job["state"], job["result"]["rows"]) == ("done", 1), job
         os.kill(main, signal.SIGTERM)
         await_state(manager, "STOPPING=1")
         assert tracer.wait(60) == 0
@@ -77,10 +85,13 @@ def test_a_whole_life_of_the_service_stays_inside_its_sandbox(prefix, folder, ma
 
     calls = trace.read_text(errors="replace")
     assert re.search(r'execve\("[^"]*/initdb"', calls)
+    assert f'execve("{folder}/duckdb"' in calls
     allowed = set().union(*map(system_calls, SETTINGS["SystemCallFilter"].split()))
     assert set(re.findall(r"^\d+ +(\w+)\(", calls, re.MULTILINE)) - allowed == set()
     assert set(re.findall(r" socket\((\w+)", calls)) - set(SETTINGS["RestrictAddressFamilies"].split()) == set()
     written = set(re.findall(r'openat\(AT_FDCWD, "(/[^"]*)", O_(?:WRONLY|RDWR)', calls))
     assert f"{state}/tarn.lock" in written
+    assert SETTINGS["PrivateTmp"] == "yes"  # which is what makes /var/tmp writable
     # PostgreSQL reaches its folder through a descriptor.
-    assert {path for path in written if not path.startswith((f"{state}/", "/proc/self/fd/", "/dev/"))} == set()
+    writable = (f"{state}/", "/var/tmp/tarn-task-", "/proc/self/fd/", "/dev/")
+    assert {path for path in written if not path.startswith(writable)} == set()
