@@ -130,12 +130,12 @@ DUCKDB_VERSION = 1.5.5
 
 .PHONY: duckdb
 duckdb: $(BUILD)/duckdb
+	@for kind in sanitize threads; do mkdir -p $(BUILD)/$$kind && ln -sf ../duckdb $(BUILD)/$$kind/duckdb; done
 
 $(BUILD)/duckdb: | packages-run
 	@echo "Installing DuckDB $(DUCKDB_VERSION) as $@"
 	@rm -rf $@-install && python3 -m venv $@-install
 	@$@-install/bin/pip install --quiet --disable-pip-version-check --target $@-install/files duckdb-cli==$(DUCKDB_VERSION)
-	@mkdir -p $(BUILD)/sanitize && ln -sf ../duckdb $(BUILD)/sanitize/duckdb
 	@install -m 755 $@-install/files/duckdb_cli/duckdb $@ && rm -rf $@-install
 
 PYTHON = PYTHONPATH="$(CURDIR)/clients/python/src" $(VENV)/bin/python

@@ -193,6 +193,8 @@ char *text_lower(Arena *arena, const char *text);
 bool text_is_utf8(Bytes bytes);
 /* Decimal digits only: no sign, no blanks. */
 bool text_to_count(const char *text, int64_t *count);
+/* Leaves only letters, digits and -._~ as they are. */
+const char *text_percent_encode(Arena *arena, const char *text, bool keep_slashes);
 /* Replaces each %XX. Any other % stays as it is. */
 Bytes text_percent_decode(Arena *arena, Bytes encoded);
 

@@ -96,6 +96,7 @@ typedef struct {
 /* The contents of one output of a flush. */
 typedef struct {
     InlinedRows rows;
+    bool keeps_order; /* a delete file names their positions */
     const char *data_file_path;
     DatedPositions positions; /* ascending */
 } Part;
@@ -139,6 +140,7 @@ typedef struct TaskSearch {
     bool purge;      /* rewrites every file that has a deleted row */
     bool respects_opt_out;
     bool changes_nothing;
+    int setbacks; /* passes in a row that lost a race; each makes the next take fewer files at once */
     /* The task lasts for the call. Failing, or setting `enough`, ends the search. */
     bool (*take)(struct TaskSearch *search, Task *task, Error *error);
     /* Hears why something is left as it is. */

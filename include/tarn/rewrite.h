@@ -19,11 +19,12 @@ typedef enum {
 
 typedef struct {
     /* What is planned. */
-    const char *name; /* in the table's folder */
+    const char *name;    /* relative to the table's folder */
+    bool is_delete_file; /* in a flush of rows, for the output before it */
     int64_t row_count;
     uint64_t digest;      /* of each row's id or position with its snapshot; see rewrite_digest */
     IdRange snapshots;    /* of its rows, if it is backdated */
-    int64_t data_file_id; /* of a delete file */
+    int64_t data_file_id; /* of a delete file for an existing one */
     int64_t partition_id;
     TextList partition_values;
     /* What was written. */

@@ -64,7 +64,9 @@ static bool write_sources(JsonWriter *out, const Task *task, Error *error)
 static void write_part(JsonWriter *out, const Task *task, const Part *part)
 {
     writer_optional_text(out, "data_file_path", part->data_file_path);
-    writer_member_array(out, task->rewrite.kind == REWRITE_FLUSH_ROWS ? "rows" : "positions");
+    if (part->data_file_path == NULL)
+        writer_member_bool(out, "keep_order", part->keeps_order);
+    writer_member_array(out, part->data_file_path == NULL ? "rows" : "positions");
     VECTOR_EACH (row, &part->rows) {
         writer_begin_array(out);
         for (size_t i = 0; i < task->column_count; i++)

@@ -93,6 +93,19 @@ bool text_to_count(const char *text, int64_t *count)
     return true;
 }
 
+const char *text_percent_encode(Arena *arena, const char *text, bool keep_slashes)
+{
+    Buffer out = {0};
+
+    for (const unsigned char *at = (const unsigned char *)text; *at != '\0'; at++) {
+        if (isalnum(*at) || strchr("-._~", *at) != NULL || (keep_slashes && *at == '/'))
+            buffer_add_char(&out, (char)*at);
+        else
+            buffer_printf(&out, "%%%02X", *at);
+    }
+    return buffer_finish(&out, arena);
+}
+
 Bytes text_percent_decode(Arena *arena, Bytes encoded)
 {
     char *decoded = arena_alloc(arena, encoded.size + 1);

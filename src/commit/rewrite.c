@@ -60,6 +60,23 @@ static int64_t add_data_file(const Swap *swap, const RewriteOutput *output)
     return file.id;
 }
 
+static void add_delete_file(const Swap *swap, const RewriteOutput *output, int64_t data_file_id)
+{
+    DeleteFile file = {swap->draft->next.next_file_id++,
+                       data_file_id,
+                       {output->snapshots.first, FOREVER},
+                       output->name,
+                       true,
+                       "parquet",
+                       output->row_count,
+                       output->size_bytes,
+                       output->footer_size,
+                       output->snapshots.last,
+                       NULL};
+
+    store_add_delete_file(swap->draft->store, swap->table->id, &file);
+}
+
 static int compare_rows(const void *left, const void *right)
 {
     const InlinedRow *a = left;
@@ -70,7 +87,32 @@ static int compare_rows(const void *left, const void *right)
     return (a->row_id > b->row_id) - (a->row_id < b->row_id);
 }
 
-/* A row that has been deleted, however lately, becomes an inlined delete of its place in the file. */
+/* Without a delete file, a row that has been deleted meanwhile becomes an inlined delete of its place in the file. */
+static bool place_rows(Swap *swap, const RewriteOutput *output, const RewriteOutput *delete_file,
+                       const InlinedRows *taken, InlinedDeletes *deletes, Error *error)
+{
+    Draft *draft = swap->draft;
+    int64_t file_id = add_data_file(swap, output);
+    uint64_t digest = 0;
+
+    VECTOR_EACH (key, &output->keys) {
+        InlinedRow wanted = {key->row_id, .life.begin = key->snapshot};
+        const InlinedRow *row = bsearch(&wanted, taken->items, taken->count, sizeof(InlinedRow), compare_rows);
+        int64_t position = key - output->keys.items;
+
+        if (row == NULL)
+            return draft_conflict(draft, NONE, error, "row %" PRId64 " is no longer inlined", key->row_id);
+        digest += rewrite_digest(position, row->life.end);
+        if (delete_file == NULL && row->life.end != FOREVER)
+            *VECTOR_ADD(draft->arena, deletes) = (InlinedDelete){file_id, position, row->life.end};
+    }
+    if (delete_file == NULL)
+        return true;
+    add_delete_file(swap, delete_file, file_id);
+    return digest == delete_file->digest ||
+           error_set(error, ERROR_INVALID_FILE, "%.1000s does not have its rows in the task's order", output->name);
+}
+
 static bool flush_rows(Swap *swap, Error *error)
 {
     Draft *draft = swap->draft;
@@ -87,7 +129,7 @@ static bool flush_rows(Swap *swap, Error *error)
     store_take_inlined_rows(draft->store, draft->arena, swap->rewrite->inlined_table, &keys, &taken);
     if (!store_flush(draft->store, error)) {
         /* Trying again would not bring back an inlined table that DuckDB's flush has dropped. */
-        if (!text_equal(error->sqlstate, "42P01") && !text_equal(error->sqlstate, "55P03"))
+        if (!text_equal(error->sqlstate, "42P01"))
             return false;
         taken.count = 0;
     }
@@ -96,18 +138,14 @@ static bool flush_rows(Swap *swap, Error *error)
                               swap->table->version->text);
     qsort(taken.items, taken.count, sizeof(InlinedRow), compare_rows);
     VECTOR_EACH (output, &swap->rewrite->outputs) {
-        int64_t file_id = add_data_file(swap, output);
+        bool has_deletes =
+            output + 1 < swap->rewrite->outputs.items + swap->rewrite->outputs.count && output[1].is_delete_file;
 
+        if (output->is_delete_file)
+            continue;
         size_bytes += output->size_bytes;
-        VECTOR_EACH (key, &output->keys) {
-            InlinedRow wanted = {key->row_id, .life.begin = key->snapshot};
-            const InlinedRow *row = bsearch(&wanted, taken.items, taken.count, sizeof(InlinedRow), compare_rows);
-
-            if (row == NULL)
-                return draft_conflict(draft, NONE, error, "row %" PRId64 " is no longer inlined", key->row_id);
-            if (row->life.end != FOREVER)
-                *VECTOR_ADD(draft->arena, &deletes) = (InlinedDelete){file_id, key - output->keys.items, row->life.end};
-        }
+        if (!place_rows(swap, output, has_deletes ? output + 1 : NULL, &taken, &deletes, error))
+            return false;
     }
     if (deletes.count > 0)
         store_ensure_inlined_deletes(draft->store, table_id);
@@ -146,21 +184,8 @@ static bool flush_deletes(Swap *swap, Error *error)
     if (!store_remove_deletes(draft->store, swap->table->id, &swap->rewrite->file_ids, swap->rewrite->snapshot, error))
         return false;
     files_list_retired(draft->arena, swap->table->version->path, &swap->delete_files, &swap->retired);
-    VECTOR_EACH (output, &swap->rewrite->outputs) {
-        DeleteFile file = {draft->next.next_file_id++,
-                           output->data_file_id,
-                           {output->snapshots.first, FOREVER},
-                           output->name,
-                           true,
-                           "parquet",
-                           output->row_count,
-                           output->size_bytes,
-                           output->footer_size,
-                           output->snapshots.last,
-                           NULL};
-
-        store_add_delete_file(draft->store, swap->table->id, &file);
-    }
+    VECTOR_EACH (output, &swap->rewrite->outputs)
+        add_delete_file(swap, output, output->data_file_id);
     return true;
 }
 
@@ -184,7 +209,8 @@ static bool swap_files(Swap *swap, Error *error)
     if (rewrite->kind == REWRITE_MERGE) {
         VECTOR_EACH (id, &rewrite->file_ids)
             store_read_files(draft->store, swap->table->history, (IdRange){*id, *id}, note_source, swap);
-        store_remove_files(draft->store, swap->table->id, &rewrite->file_ids);
+        store_remove_file_details(draft->store, swap->table->id, &rewrite->file_ids);
+        store_remove_files(draft->store, &rewrite->file_ids);
     } else {
         store_end_files(draft->store, swap->table->id, &rewrite->file_ids, draft->next.id, &ended);
     }
@@ -234,9 +260,12 @@ bool apply_rewrite(Draft *draft, const Operation *operation, Error *error)
         return false;
     workspace_retire(draft->workspace, table);
     swap.table = &table->table;
+    /* DuckDB's maintenance locks the same rows, and then waits for the snapshot id that this transaction holds. */
+    store_give_way(draft->store);
     if (!swap_in(&swap, error) ||
         !files_retire(draft->workspace->database, draft->store, draft->arena, &swap.retired, &scheduled, error))
-        return false;
+        return store_gave_way(error) &&
+               draft_conflict(draft, NONE, error, "another client is rewriting table %s", swap.table->version->text);
     /* Against this DuckDB refuses an inlined delete, and against the next a delete file. Neither stops an insert. */
     draft_log(draft, CHANGE_INLINE_FLUSH, rewrite->table_id);
     if (rewrite->kind != REWRITE_FLUSH_ROWS)

@@ -281,7 +281,8 @@ static bool check_inlined(TableCheck *check, Error *error)
         return false;
     VECTOR_EACH (inlined, &tables) {
         store_begin_borrowing_locks(check->reader);
-        if (!check_inlined_table(check, inlined, error)) {
+        /* DuckDB's flush drops an emptied table. One that is lost is among the dangling rows. */
+        if (!check_inlined_table(check, inlined, error) && !text_equal(error->sqlstate, "42P01")) {
             if (error->code == ERROR_UNAVAILABLE)
                 return false;
             check_report(check->run, "damaged_rows", check->name, NULL, error->message,

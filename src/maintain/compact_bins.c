@@ -2,13 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tarn/store/delete.h"
 #include "task.h"
 
 #define CANDIDATE_LIMIT 50000
 #define WINDOW_FILES 8192
 #define BIN_FILES 500
-/* Tarn holds two ids for each row of a merge while it checks them. */
-#define BIN_ROWS 20000000
+/* Of --job-memory. Tarn holds each row's snapshot, or its position if it is deleted, while it checks a task. */
+#define BYTES_FOR_A_ROW 128
+#define ROW_ID_BYTES 8
 #define DEFAULT_DELETE_SHARE 0.5
 /* The scheduler merges this many files of about one size, so a row is rewritten only a few times. */
 #define ROUTINE_FILES 8
@@ -73,7 +75,10 @@ static bool consider(void *context, const DataFile *file, Error *error)
     candidate.must_shrink = share > 0 && (search->purge || share >= choice->delete_share);
     if (!candidate.must_shrink && file->size_bytes >= small_file_size(&choice->state.options))
         return true;
-    candidate.live_bytes = (int64_t)((double)MAX_OF(file->size_bytes, 0) * (1 - MIN_OF(share, 1)));
+    /* The output stores each row's id, which most sources do not. */
+    double id_bytes = file->row_id_start == NONE ? 0 : (double)MAX_OF(file->record_count, 0) * ROW_ID_BYTES;
+
+    candidate.live_bytes = (int64_t)(((double)MAX_OF(file->size_bytes, 0) + id_bytes) * (1 - MIN_OF(share, 1)));
     for (int64_t size = candidate.live_bytes / SMALLEST_TIER_BYTES; search->is_routine && size > 0;
          size /= ROUTINE_FILES)
         candidate.tier++;
@@ -135,14 +140,16 @@ static void close_bin(Choice *choice, Filling *filling, bool is_full)
 static void fill_bins(Choice *choice, Candidate *group, size_t count, RewriteKind kind, bool only_shrinking)
 {
     Filling filling = {.bin.kind = kind};
+    size_t file_limit = MAX_OF(BIN_FILES >> 2 * choice->search->setbacks, 2);
+    int64_t row_limit = (int64_t)(choice->search->site->options->job_memory / BYTES_FOR_A_ROW);
 
     for (Candidate *candidate = group; candidate < group + count; candidate++) {
         if (candidate->is_binned || (kind == REWRITE_MERGE && candidate->has_deletes) ||
             (only_shrinking && !candidate->must_shrink))
             continue;
-        bool is_full = filling.members.count == BIN_FILES ||
+        bool is_full = filling.members.count == file_limit ||
                        filling.bytes > choice->target_size - candidate->live_bytes ||
-                       filling.rows > BIN_ROWS - candidate->file.record_count;
+                       filling.rows > row_limit - candidate->file.record_count;
 
         if (filling.members.count > 0 &&
             (is_full || (kind == REWRITE_MERGE && filling.members.items[0]->layout != candidate->layout)))
@@ -275,4 +282,45 @@ bool compaction_is_due(const Site *site, Store *store, int64_t table_id, bool *i
 
     *is_due = search.enough;
     return searched;
+}
+
+static bool find_remains(Store *store, Arena *arena, int64_t table_id, int64_t through, bool *found, Error *error)
+{
+    DeleteFiles delete_files = {0};
+    InlinedDeletes inlined = {0};
+    FileStates states = {0};
+    IdList claims = {0};
+    IdList ids = {0};
+
+    store_read_claims(store, arena, table_id, &claims);
+    if (!store_load_deletes(store, arena, table_id, NULL, &delete_files, &inlined, error))
+        return false;
+    VECTOR_EACH (file, &delete_files) {
+        if (file->life.begin <= through && file->life.end == FOREVER)
+            *VECTOR_ADD(arena, &ids) = file->data_file_id;
+    }
+    VECTOR_EACH (delete, &inlined) {
+        if (delete->snapshot <= through)
+            *VECTOR_ADD(arena, &ids) = delete->file_id;
+    }
+    ids_sort(&ids);
+    store_read_file_states(store, arena, table_id, &ids, &states);
+    if (!store_flush(store, error))
+        return false;
+    *found = claims.count > 0;
+    VECTOR_EACH (state, &states)
+        *found |= state->life.end == FOREVER;
+    return true;
+}
+
+bool purge_is_incomplete(Store *store, int64_t table_id, int64_t through, bool *is_incomplete, Error *error)
+{
+    Arena *arena = arena_new();
+
+    store_begin_read(store);
+    bool looked = find_remains(store, arena, table_id, through, is_incomplete, error);
+
+    store_rollback(store);
+    arena_free(arena);
+    return looked;
 }

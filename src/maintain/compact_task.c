@@ -7,6 +7,7 @@ typedef struct {
     Task *task;
     const char *folder;
     RewriteOutput expected;
+    bool cannot_merge;
 } Compaction;
 
 typedef struct {
@@ -69,7 +70,7 @@ static LeafFloor *raise_floors(const Source *source, Arena *arena, const Column 
 }
 
 /* A merge would drop a field that the layout lacks, although a later snapshot may read it. */
-static bool check_no_later_field(const Task *task, const Source *source, Error *error)
+static bool has_later_field(const Task *task, const Source *source)
 {
     VECTOR_EACH (version, &task->table.history->columns) {
         int64_t id = version->column.id;
@@ -79,10 +80,9 @@ static bool check_no_later_field(const Task *task, const Source *source, Error *
             is_held |= source->mapping->fields.items[i].column_id == id;
         if (is_held && version->life.end > task->layout_snapshot &&
             column_find_id(task->columns, task->column_count, id) == NULL)
-            return error_set(error, ERROR_UNSUPPORTED, "%.1000s has column %s, which the table got only later",
-                             source->path, version->column.name);
+            return true;
     }
-    return true;
+    return false;
 }
 
 /* Changes the task only if it succeeds. */
@@ -98,9 +98,9 @@ static bool study(Compaction *compaction, Arena *scratch, Source *source, Error 
 
     if (!table_file_open(site, scratch, compaction->folder, source->path, &stored, error) ||
         !source_describe(task->arena, &stored, task->columns, task->column_count, source, error) ||
-        (count.is_dated && !check_no_later_field(task, source, error)) ||
         !source_read_deletes(site, task->arena, compaction->folder, source, &repeats, error))
         return false;
+    compaction->cannot_merge |= count.is_dated && has_later_field(task, source);
     for (size_t i = 0; floor != NULL && i < task->column_count; i++)
         floor = raise_floors(source, scratch, &task->columns[i], &source->origins[i], false, floor, error);
     if (floor == NULL ||
@@ -178,7 +178,8 @@ static bool finish(Compaction *compaction, Error *error)
     Rewrite *rewrite = &task->rewrite;
     IdList without_nan = {0};
 
-    if (task->sources.count == 0 || (task->sources.count == 1 && task->sources.items[0].deleted_count == 0))
+    if (compaction->cannot_merge || task->sources.count == 0 ||
+        (task->sources.count == 1 && task->sources.items[0].deleted_count == 0))
         return true;
     VECTOR_EACH (source, &task->sources) {
         *VECTOR_ADD(task->arena, &rewrite->file_ids) = source->file.id;
@@ -187,13 +188,12 @@ static bool finish(Compaction *compaction, Error *error)
     ids_sort(&rewrite->file_ids);
     if (compaction->expected.row_count == 0)
         return true;
-    RewriteOutput *output = task_add_output(task);
+    const DataFile *first = &task->sources.items[0].file;
+    RewriteOutput *output = task_add_data_file(task, first->partition_id, first->partition_values);
 
     output->row_count = compaction->expected.row_count;
     output->digest = compaction->expected.digest;
     output->snapshots = compaction->expected.snapshots;
-    output->partition_id = task->sources.items[0].file.partition_id;
-    output->partition_values = task->sources.items[0].file.partition_values;
     store_read_columns_without_nan(compaction->search->store, task->arena, task->table.id, &rewrite->file_ids,
                                    &without_nan);
     if (!store_flush(compaction->search->store, error))
@@ -224,12 +224,14 @@ bool compact_files(TaskSearch *search, RewriteKind kind, const DataFile *const *
     Arena *arena = arena_new();
     TableState state;
     bool ok = table_state_load(search->store, arena, search->table_id, &state, error);
+    bool cannot_merge = false;
 
     if (ok && state.is_live) {
         Task task = task_new(&state, kind, kind == REWRITE_MERGE ? files[0]->life.begin : state.head.id);
-        Compaction compaction = {search, &task, state.table.version->path, {.snapshots = {FOREVER, 0}}};
+        Compaction compaction = {search, &task, state.table.version->path, {.snapshots = {FOREVER, 0}}, false};
 
         ok = plan(&compaction, files, count, unusable, error);
+        cannot_merge = compaction.cannot_merge;
         store_rollback(search->store);
         if (ok)
             ok = task_offer(search, &task, error);
@@ -238,5 +240,5 @@ bool compact_files(TaskSearch *search, RewriteKind kind, const DataFile *const *
     }
     store_rollback(search->store);
     arena_free(arena);
-    return ok;
+    return ok && (!cannot_merge || compact_files(search, REWRITE_REPLACE, files, count, unusable, error));
 }

@@ -10,49 +10,58 @@
 #define TABLE_BATCH 100
 #define KEY_BATCH 5000
 #define VACUUM_THRESHOLD 10000
+/* DuckDB's first and last pause between attempts at a commit are shorter, with its default settings. */
+#define FIRST_RETRY_MICROS 250000
+#define LAST_RETRY_MICROS 4000000
+#define REST_MICROS 50000
+/* For a lock that another client holds, such as pg_dump. */
+#define LOCK_PAUSE_MICROS 1000000
+#define LOCK_ATTEMPTS 300
 
 typedef struct {
     Run *run;
     Store *store;
-    Arena *arena;     /* of one batch */
-    IdList kept_from; /* with `kept_through`, the ranges of snapshots that stay, ascending */
-    IdList kept_through;
+    Arena *arena; /* of one batch */
+    KeptSnapshots kept;
+    int64_t seen_by_all;
     int64_t cursor; /* the first snapshot that has not been judged */
     bool is_busy;   /* the last batch had something to remove */
 } Expiry;
 
 static void keep(Expiry *expiry, int64_t first, int64_t last)
 {
-    IdList *through = &expiry->kept_through;
+    IdList *through = &expiry->kept.through;
 
     if (through->count > 0 && through->items[through->count - 1] == first - 1) {
         through->items[through->count - 1] = last;
         return;
     }
-    *VECTOR_ADD(expiry->run->arena, &expiry->kept_from) = first;
+    *VECTOR_ADD(expiry->run->arena, &expiry->kept.from) = first;
     *VECTOR_ADD(expiry->run->arena, through) = last;
 }
 
 static bool is_reachable(const Expiry *expiry, Lifetime life)
 {
-    size_t range = ids_lower_bound(expiry->kept_through.items, expiry->kept_through.count, life.begin);
+    size_t range = ids_lower_bound(expiry->kept.through.items, expiry->kept.through.count, life.begin);
 
-    return life.begin < life.end && range < expiry->kept_from.count && expiry->kept_from.items[range] < life.end;
+    return life.begin < life.end && range < expiry->kept.from.count && expiry->kept.from.items[range] < life.end;
 }
 
 /* Tags are made, and restores hold their target, under the writers' lock. */
 static bool judge(Expiry *expiry, bool locks, ExpiryBounds *bounds, JudgedSnapshots *judged, Error *error)
 {
     *judged = (JudgedSnapshots){0};
-    if (locks)
+    if (locks) {
         store_begin_write(expiry->store);
+        store_give_way(expiry->store);
+    }
     store_read_expiry_bounds(expiry->store, expiry->arena, bounds);
     if (!store_flush(expiry->store, error))
         return false;
     int64_t floor = bounds->consumer == NULL ? bounds->head : MIN_OF(bounds->head, bounds->consumer_position);
 
     store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, floor - 1},
-                          expiry->run->job.older_than, SNAPSHOT_BATCH, judged);
+                          expiry->run->job.older_than, expiry->seen_by_all, SNAPSHOT_BATCH, judged);
     if (!store_flush(expiry->store, error))
         return false;
     expiry->is_busy = false;
@@ -96,7 +105,7 @@ static bool note_consumer(Expiry *expiry, const ExpiryBounds *bounds, Error *err
     if (bounds->consumer == NULL)
         return true;
     store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, bounds->head - 1},
-                          expiry->run->job.older_than, 1, &held);
+                          expiry->run->job.older_than, expiry->seen_by_all, 1, &held);
     if (!store_flush(expiry->store, error))
         return false;
     if (held.count > 0 && held.items[0].standing != SNAPSHOT_RECENT)
@@ -104,6 +113,32 @@ static bool note_consumer(Expiry *expiry, const ExpiryBounds *bounds, Error *err
                  arena_printf(expiry->arena, "consumer %s still needs the snapshots from %" PRId64 " on",
                               bounds->consumer, bounds->consumer_position));
     return true;
+}
+
+static bool rest(Run *run, int64_t micros, Error *error)
+{
+    for (int64_t end = clock_monotonic_micros() + micros; clock_monotonic_micros() < end;) {
+        clock_sleep_micros(REST_MICROS);
+        if (!run_pause(run, error))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * DuckDB commits as the id after the head that its transaction sees, so later ids must stay taken. After a lost race
+ * it pauses outside any transaction, and only then reads the changes that it may conflict with.
+ */
+static bool await_other_clients(Expiry *expiry, Error *error)
+{
+    OtherClients clients;
+
+    store_read_other_clients(expiry->store, &clients);
+    if (!store_flush(expiry->store, error))
+        return false;
+    expiry->seen_by_all = clients.seen_by_all;
+    return expiry->run->job.dry_run || !clients.exist ||
+           rest(expiry->run, clients.may_have_rolled_back ? LAST_RETRY_MICROS : FIRST_RETRY_MICROS, error);
 }
 
 static bool expire_snapshots(Expiry *expiry, Error *error)
@@ -139,64 +174,77 @@ static bool expire_snapshots(Expiry *expiry, Error *error)
     return note_consumer(expiry, &bounds, error);
 }
 
-static bool remove_data_files(Expiry *expiry, int64_t table_id, const IdList *ids, RetiredFiles *retired, Error *error)
+static IdList ids_of(Arena *arena, const CatalogFiles *files, int64_t table_id)
 {
-    DeleteFiles deletes = {0};
-    InlinedDeletes inlined = {0};
-    TableHistory history;
+    IdList ids = {0};
 
-    if (!store_load_deletes(expiry->store, expiry->arena, table_id, ids, &deletes, &inlined, error))
-        return false;
-    if (deletes.count > 0 && !store_load_table(expiry->store, expiry->arena, table_id, &history, error))
-        return false;
-    if (deletes.count > 0 && history.versions.count > 0)
-        files_list_retired(expiry->arena, history.versions.items[0].path, &deletes, retired);
-    store_remove_files(expiry->store, table_id, ids);
-    return store_remove_deletes(expiry->store, table_id, ids, FOREVER, error);
+    VECTOR_EACH (file, files) {
+        if (table_id == NONE || file->table_id == table_id)
+            *VECTOR_ADD(arena, &ids) = file->id;
+    }
+    return ids;
 }
 
-static bool remove_rows(Expiry *expiry, const CatalogFiles *files, bool are_deletes, RetiredFiles *retired,
-                        Error *error)
+/*
+ * The bulk of the rows goes before the writers' lock is taken, which keeps a flush from giving one of the files a new
+ * delete file. Adds the delete files to `deletes`. Inlined deletes are left to prune_inlined.
+ */
+static void remove_data_files(Expiry *expiry, const CatalogFiles *files, CatalogFiles *deletes)
 {
+    IdList all = ids_of(expiry->arena, files, NONE);
     IdList tables = {0};
 
     VECTOR_EACH (file, files)
         *VECTOR_ADD(expiry->arena, &tables) = file->table_id;
     ids_sort(&tables);
-    VECTOR_EACH (table_id, &tables) {
-        IdList ids = {0};
+    IdList *ids = ARENA_ARRAY(expiry->arena, IdList, tables.count);
 
-        VECTOR_EACH (file, files) {
-            if (file->table_id == *table_id)
-                *VECTOR_ADD(expiry->arena, &ids) = file->id;
-        }
-        if (are_deletes)
-            store_remove_delete_files(expiry->store, &ids);
-        else if (!remove_data_files(expiry, *table_id, &ids, retired, error))
-            return false;
+    store_begin(expiry->store);
+    for (size_t i = 0; i < tables.count; i++) {
+        ids[i] = ids_of(expiry->arena, files, tables.items[i]);
+        store_remove_file_details(expiry->store, tables.items[i], &ids[i]);
     }
-    return true;
+    store_lock_writers(expiry->store);
+    store_give_way(expiry->store);
+    for (size_t i = 0; i < tables.count; i++)
+        store_read_delete_files_of(expiry->store, expiry->arena, tables.items[i], &ids[i], deletes);
+    store_remove_files(expiry->store, &all);
 }
 
-/* The lock keeps a flush from giving one of them a new delete file meanwhile. */
+static void add_retired(Arena *arena, const CatalogFiles *files, RetiredFiles *retired)
+{
+    VECTOR_EACH (file, files) {
+        if (file->path != NULL)
+            *VECTOR_ADD(arena, retired) = (RetiredFile){file->id, file->path};
+    }
+}
+
 static bool remove_files(Expiry *expiry, const CatalogFiles *files, bool are_deletes, Error *error)
 {
     Run *run = expiry->run;
+    CatalogFiles deletes = {0};
     RetiredFiles retired = {0};
     int64_t scheduled = 0;
 
-    VECTOR_EACH (file, files) {
-        if (file->path != NULL)
-            *VECTOR_ADD(expiry->arena, &retired) = (RetiredFile){file->id, file->path};
-    }
     if (files->count > 0 && !run->job.dry_run) {
-        store_begin_write(expiry->store);
-        if (!remove_rows(expiry, files, are_deletes, &retired, error) ||
-            !files_retire(run->site->database, expiry->store, expiry->arena, &retired, &scheduled, error) ||
+        if (are_deletes) {
+            store_begin_write(expiry->store);
+            store_give_way(expiry->store);
+        } else {
+            remove_data_files(expiry, files, &deletes);
+        }
+        if (!store_flush(expiry->store, error))
+            return false;
+        IdList delete_ids = ids_of(expiry->arena, are_deletes ? files : &deletes, NONE);
+
+        store_remove_delete_files(expiry->store, &delete_ids);
+        add_retired(expiry->arena, files, &retired);
+        add_retired(expiry->arena, &deletes, &retired);
+        if (!files_retire(run->site->database, expiry->store, expiry->arena, &retired, &scheduled, error) ||
             !store_end(expiry->store, error))
             return false;
     }
-    run->counts[COUNT_FILES_EXPIRED] += (int64_t)MAX_OF(files->count, retired.count);
+    run->counts[COUNT_FILES_EXPIRED] += (int64_t)(files->count + deletes.count);
     run->counts[COUNT_FILES_SCHEDULED] += scheduled;
     return run_pause(run, error);
 }
@@ -245,6 +293,7 @@ static bool expire_table(Expiry *expiry, int64_t table_id, Error *error)
         count = ids.count;
     }
     store_begin(expiry->store);
+    store_give_way(expiry->store);
     if (!store_remove_table(expiry->store, expiry->arena, table_id, error) || !store_end(expiry->store, error))
         return false;
     expiry->run->counts[COUNT_TABLES_EXPIRED]++;
@@ -260,7 +309,7 @@ static bool expire_definitions(Expiry *expiry, Error *error)
         int64_t first = ids.count == 0 ? 0 : ids.items[ids.count - 1] + 1;
 
         ids.count = 0;
-        store_read_dead_tables(expiry->store, expiry->run->arena, first, TABLE_BATCH, &ids);
+        store_read_dead_tables(expiry->store, expiry->run->arena, &expiry->kept, first, TABLE_BATCH, &ids);
         if (!store_flush(expiry->store, error))
             return false;
         for (size_t i = 0; i < ids.count; i++, expiry->run->done++) {
@@ -269,7 +318,7 @@ static bool expire_definitions(Expiry *expiry, Error *error)
         }
     } while (ids.count == TABLE_BATCH);
     store_begin(expiry->store);
-    store_remove_dead_definitions(expiry->store);
+    store_remove_dead_definitions(expiry->store, &expiry->kept);
     return store_end(expiry->store, error);
 }
 
@@ -294,8 +343,12 @@ static bool prune_inlined(Expiry *expiry, int64_t table_id, Error *error)
             *VECTOR_ADD(expiry->arena, &gone) = *id;
     }
     VECTOR_EACH (table, &tables) {
-        if (!store_prune_inlined_rows(expiry->store, table, &expiry->run->counts[COUNT_ROWS_EXPIRED], error))
-            return false;
+        for (bool has_more = true; has_more;) {
+            if (!store_prune_inlined_rows(expiry->store, table, &expiry->kept, &expiry->run->counts[COUNT_ROWS_EXPIRED],
+                                          &has_more, error) ||
+                !run_pause(expiry->run, error))
+                return false;
+        }
     }
     return gone.count == 0 || store_remove_deletes(expiry->store, table_id, &gone, FOREVER, error);
 }
@@ -338,14 +391,31 @@ static bool vacuum(Expiry *expiry, Error *error)
            store_vacuum(expiry->store, "ducklake_snapshot", error);
 }
 
-bool run_expire(Run *run, Error *error)
+static bool expire_once(Run *run, Error *error)
 {
     Expiry expiry = {.run = run, .store = run->store, .arena = arena_new()};
-    bool expired = expire_snapshots(&expiry, error) && (run->job.dry_run || vacuum(&expiry, error)) &&
-                   expire_files(&expiry, false, error) && expire_files(&expiry, true, error) &&
+
+    run->counts[COUNT_KEPT_FOR_TAGS] = run->counts[COUNT_KEPT_FOR_TRANSACTIONS] = run->counts[COUNT_SKIPPED] = 0;
+    run->notes[NOTES_SKIPPED].count = 0;
+    bool expired = await_other_clients(&expiry, error) && expire_snapshots(&expiry, error) &&
+                   (run->job.dry_run || vacuum(&expiry, error)) && expire_files(&expiry, false, error) &&
+                   expire_files(&expiry, true, error) &&
                    (run->job.dry_run || (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error) &&
                                          prune_keys(&expiry, error)));
 
     arena_free(expiry.arena);
     return expired;
+}
+
+bool run_expire(Run *run, Error *error)
+{
+    for (int attempt = 1; !expire_once(run, error); attempt++) {
+        store_rollback(run->store);
+        if (run->interrupted || attempt == LOCK_ATTEMPTS || !(store_gave_way(error) || store_error_is_transient(error)))
+            return false;
+        run_begin_phase(run, "waiting for a lock", NONE);
+        if (!rest(run, LOCK_PAUSE_MICROS, error))
+            return false;
+    }
+    return true;
 }

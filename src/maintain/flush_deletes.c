@@ -72,7 +72,7 @@ static bool add_deletes(TaskSearch *search, Task *task, const Source *source, Er
         search->skip(search, task->table.version->text, error->message);
         return true;
     }
-    RewriteOutput *output = task_add_output(task);
+    RewriteOutput *output = task_add_delete_file(task);
 
     output->data_file_id = source->file.id;
     VECTOR_EACH (item, &part.positions)

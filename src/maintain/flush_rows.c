@@ -3,11 +3,13 @@
 #include <string.h>
 #include <uthash.h>
 
+#include "tarn/store/delete.h"
 #include "task.h"
 
 /* These keep the commit short. */
 #define PAGE_ROWS 25000
 #define PAGE_BYTES (32 * MEBIBYTE)
+#define DAY_MICROS (INT64_C(86400) * 1000000)
 
 static bool is_exact_double(UInt128 magnitude)
 {
@@ -43,7 +45,13 @@ static const char *find_loss(const Column *column, const Value *value)
         (value->interval.months < 0 || value->interval.days < 0 || value->interval.micros < 0 ||
          value->interval.micros % 1000 != 0 || value->interval.micros / 1000 > UINT32_MAX))
         return "an interval that Parquet cannot hold";
-    return type == TYPE_TIMETZ && value->timetz.offset_seconds != 0 ? "a time whose offset Parquet would lose" : NULL;
+    if ((type == TYPE_TIMESTAMP_S || type == TYPE_TIMESTAMP_MS) &&
+        (value->integer < 0 ? -value->integer : value->integer) >
+            INT64_MAX / (type == TYPE_TIMESTAMP_S ? 1000000 : 1000))
+        return "a timestamp that does not fit in microseconds";
+    return type == TYPE_TIMETZ && (value->timetz.offset_seconds != 0 || value->timetz.micros >= DAY_MICROS)
+               ? "a time with an offset, or 24:00, which Parquet would lose"
+               : NULL;
 }
 
 static size_t count_leaves(const Column *column)
@@ -71,7 +79,7 @@ static void raise_floors(LeafFloor *floor, const Column *column, const Value *va
     }
 }
 
-/* The rows of one partition. */
+/* The live rows of one partition, or its deleted ones. */
 typedef struct {
     const char *key;
     int64_t partition_id;
@@ -147,7 +155,8 @@ static void group_row(RowFlush *flush, const InlinedRow *row)
     Group wanted = place_row(flush, row);
     Group *group;
 
-    wanted.key = partition_key_text(flush->arena, wanted.partition_id, &wanted.values);
+    wanted.key = arena_printf(flush->arena, "%d %s", row->life.end == FOREVER,
+                              partition_key_text(flush->arena, wanted.partition_id, &wanted.values));
     HASH_FIND_STR(flush->groups, wanted.key, group);
     if (group == NULL) {
         group = arena_copy(flush->arena, &wanted, sizeof wanted);
@@ -156,14 +165,24 @@ static void group_row(RowFlush *flush, const InlinedRow *row)
     *VECTOR_ADD(flush->arena, &group->rows) = *row;
 }
 
+static void add_deletes(Task *task, const char *data_file_path, const InlinedRows *rows)
+{
+    RewriteOutput *output = task_add_delete_file(task);
+    Part part = {.data_file_path = data_file_path};
+
+    VECTOR_EACH (row, rows) {
+        *VECTOR_ADD(task->arena, &part.positions) = (DatedPosition){row - rows->items, row->life.end};
+        output_expect(output, row - rows->items, row->life.end);
+    }
+    *VECTOR_ADD(task->arena, &task->parts) = part;
+}
+
 static void add_group(Task *task, const Group *group)
 {
-    RewriteOutput *output = task_add_output(task);
-    Part *part = VECTOR_ADD(task->arena, &task->parts);
+    RewriteOutput *output = task_add_data_file(task, group->partition_id, group->values);
+    bool is_deleted = group->rows.items[0].life.end != FOREVER;
 
-    output->partition_id = group->partition_id;
-    output->partition_values = group->values;
-    part->rows = group->rows;
+    *VECTOR_ADD(task->arena, &task->parts) = (Part){group->rows, .keeps_order = is_deleted};
     VECTOR_EACH (row, &group->rows) {
         LeafFloor *floor = task->floors.items;
 
@@ -171,6 +190,8 @@ static void add_group(Task *task, const Group *group)
         for (size_t i = 0; i < task->column_count; floor += count_leaves(&task->columns[i++]))
             raise_floors(floor, &task->columns[i], &row->values[i]);
     }
+    if (is_deleted)
+        add_deletes(task, task_output_path(task, output), &group->rows);
 }
 
 static Task new_row_task(const TableState *state, const InlinedTable *inlined)
@@ -222,19 +243,36 @@ static bool flush_pages(RowFlush *flush, Error *error)
     return true;
 }
 
+/*
+ * A row that is deleted while its task runs becomes a backdated inlined delete. DuckDB remembers that a table had no
+ * table of those up to the snapshot that it last read, so one is made before any such delete can happen.
+ */
+static bool prepare(Store *store, int64_t table_id, const InlinedTable *inlined, Error *error)
+{
+    const KeptSnapshots all = {{&(int64_t){0}, 1, 1}, {&(int64_t){FOREVER}, 1, 1}};
+    int64_t pruned = 0;
+
+    store_ensure_inlined_deletes(store, table_id);
+    if (!store_flush(store, error) && !text_equal(error->sqlstate, "23505") && !text_equal(error->sqlstate, "42P07"))
+        return false;
+    for (bool has_more = true; has_more;) {
+        if (!store_prune_inlined_rows(store, inlined, &all, &pruned, &has_more, error))
+            return text_equal(error->sqlstate, "42P01");
+    }
+    return true;
+}
+
 bool flush_inlined_table(TaskSearch *search, const TableState *state, const InlinedTable *inlined, Error *error)
 {
     Task layout = new_row_task(state, inlined);
     RowFlush flush = {search, state, inlined, layout.columns, layout.column_count, .arena = arena_new()};
     const char *table = state->table.version->text;
-    int64_t pruned = 0;
     bool flushed = true;
 
     if (!task_check_types(&layout, error))
         search->skip(search, table, error->message);
     else
-        flushed = (search->changes_nothing || store_prune_inlined_rows(search->store, inlined, &pruned, error) ||
-                   text_equal(error->sqlstate, "42P01")) &&
+        flushed = (search->changes_nothing || prepare(search->store, search->table_id, inlined, error)) &&
                   flush_pages(&flush, error);
     if (flush.lossy_rows > 0)
         search->skip(search, table,

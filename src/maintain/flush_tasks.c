@@ -21,7 +21,8 @@ static bool search_in(TaskSearch *search, Arena *arena, Error *error)
         if (!flush_inlined_table(search, &state, &tables.items[i], error))
             return false;
     }
-    return flush_inlined_deletes(search, arena, &claims, error);
+    /* A purge is about to replace the files that have deletes. */
+    return search->purge || flush_inlined_deletes(search, arena, &claims, error);
 }
 
 bool search_flush_tasks(TaskSearch *search, Error *error)

@@ -7,6 +7,8 @@
 #define DEFAULT_REMOVALS 100000
 /* DuckLake's own default. */
 #define DEFAULT_GRACE "2 days"
+/* Unless the request says otherwise, a writer has this long to commit a file. */
+#define LEAST_ORPHAN_MICROS (INT64_C(3600) * 1000000)
 
 static bool refuse_member(const JobRecord *job, const char *member, Error *error)
 {
@@ -45,6 +47,7 @@ static bool choose_cutoff(Store *store, Arena *arena, const char *older_than, Jo
     ListedOptions options;
     int64_t now = 0;
     int64_t age;
+    int64_t least_age = job->type == JOB_ORPHANS && older_than == NULL ? LEAST_ORPHAN_MICROS : 0;
 
     store_read_now(store, &now);
     if (!store_list_options(store, arena, NONE, NONE, &options, error))
@@ -58,7 +61,7 @@ static bool choose_cutoff(Store *store, Arena *arena, const char *older_than, Jo
         return error_under_key(error, "older_than");
     if (duration_parse(arena, older_than, &age, error))
         job->older_than = now - age;
-    job->older_than = MAX_OF(0, MIN_OF(job->older_than, now));
+    job->older_than = MAX_OF(0, MIN_OF(job->older_than, now - least_age));
     return true;
 }
 

@@ -43,7 +43,8 @@ static const char *identify(Arena *arena, const char *path, LastFolder *last)
     return arena_printf(arena, "%s/%s", last->identity, name);
 }
 
-static bool read_window(Run *run, Arena *arena, FileWindow *window, int64_t last_id, IdList *hashes, Error *error)
+static bool read_window(Run *run, Arena *arena, const char *root, FileWindow *window, int64_t last_id, IdList *hashes,
+                        Error *error)
 {
     CatalogFiles files = {0};
     LastFolder folder = {0};
@@ -56,9 +57,12 @@ static bool read_window(Run *run, Arena *arena, FileWindow *window, int64_t last
     if (!store_flush(run->store, error))
         return false;
     VECTOR_EACH (file, &files) {
-        /* Of a file whose folder is unknown, the name is all there is to go by. */
-        if (file->path != NULL && storage_path_is_absolute(file->path))
-            *VECTOR_ADD(run->arena, hashes) = hash_of(identify(arena, file->path, &folder));
+        bool is_placed = file->path != NULL && storage_path_is_absolute(file->path);
+        const char *identity = is_placed ? identify(arena, file->path, &folder) : "";
+
+        /* Another mount or URL can lead into the data path, so elsewhere the name is all there is to go by. */
+        if (text_starts_with(identity, root))
+            *VECTOR_ADD(run->arena, hashes) = hash_of(identity);
         else if (file->stored_path != NULL)
             *VECTOR_ADD(run->arena, hashes) = hash_of(name_of(file->stored_path));
     }
@@ -76,7 +80,7 @@ static bool read_files(Run *run, KnownFiles *known, int64_t last_id, IdList *has
 
         for (; read && window.ids.last != FOREVER; arena_reset(arena)) {
             window.ids.first = window.ids.last + 1;
-            read = read_window(run, arena, &window, last_id, hashes, error) &&
+            read = read_window(run, arena, known->root, &window, last_id, hashes, error) &&
                    (window.ids.last == FOREVER || run_pause(run, error));
         }
     }

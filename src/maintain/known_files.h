@@ -4,8 +4,8 @@
 
 #include "run.h"
 
-/* Zeroed is empty. */
 typedef struct {
+    const char *root;       /* the identity of the data path, with a final slash; the rest begins as zero */
     IdList settled, recent; /* hashes, each ascending */
     int64_t next_file_id;   /* files from this id on have not been read */
     TextList task_ids;

@@ -13,6 +13,7 @@ static void write_output(JsonWriter *writer, const RewriteOutput *output)
 {
     writer_begin_object(writer);
     writer_member_text(writer, "name", output->name);
+    writer_member_int(writer, "deletes", output->is_delete_file);
     writer_member_int(writer, "rows", output->row_count);
     writer_member_int(writer, "digest", (int64_t)output->digest);
     writer_member_int(writer, "first", output->snapshots.first);
@@ -79,6 +80,7 @@ static void read_output(Arena *arena, const json_t *json, RewriteOutput *output)
     json_t *values = json_object_get(json, "values");
 
     *output = (RewriteOutput){json_string_value(json_object_get(json, "name")),
+                              number_at(json, "deletes") != 0,
                               number_at(json, "rows"),
                               (uint64_t)number_at(json, "digest"),
                               {number_at(json, "first"), number_at(json, "last")},

@@ -53,7 +53,7 @@ static bool begin(Removal *removal, Error *error)
 
     if (!choose_folder(removal, error))
         return false;
-    removal->root = identify_folder(run->arena, data_path);
+    removal->known.root = removal->root = identify_folder(run->arena, data_path);
     removal->scope = identify_folder(run->arena, removal->folder);
     removal->storage = storage_narrow(run->site->storage, run->arena, data_path);
     if (!text_starts_with(removal->scope, removal->root))
@@ -66,9 +66,19 @@ static bool begin(Removal *removal, Error *error)
                              "another lake has the same data path, so its files would pass for orphans");
         *VECTOR_ADD(run->arena, &removal->foreign) = identity;
     }
-    VECTOR_EACH (place, &run->site->landing_places)
-        *VECTOR_ADD(run->arena, &removal->foreign) = identify_folder(run->arena, *place);
+    /* A file there that was imported is the lake's, and one that was not may be about to be. */
+    for (size_t i = 0; run->job.type == JOB_ORPHANS && i < run->site->landing_places.count; i++)
+        *VECTOR_ADD(run->arena, &removal->foreign) = identify_folder(run->arena, run->site->landing_places.items[i]);
     return true;
+}
+
+static bool is_foreign(const Removal *removal, const char *identity)
+{
+    VECTOR_EACH (place, &removal->foreign) {
+        if (strlen(*place) > strlen(removal->root) && text_starts_with(identity, *place))
+            return true;
+    }
+    return false;
 }
 
 static bool is_in_use(Removal *removal, const char *identity, bool *in_use, Error *error)
@@ -96,7 +106,7 @@ static bool remove_file(Removal *removal, const char *path, bool *removed, Error
                                LOG_TEXT("path", path)};
 
     *removed = run->job.dry_run || storage_remove(removal->storage, removal->scratch, path, error);
-    removal->failures_in_a_row = *removed ? 0 : removal->failures_in_a_row + 1;
+    removal->failures_in_a_row = *removed || error->code != ERROR_UNAVAILABLE ? 0 : removal->failures_in_a_row + 1;
     if (!*removed) {
         run_note_failure(run, NULL, error);
         return removal->failures_in_a_row < FAILURES_IN_A_ROW_LIMIT;
@@ -113,9 +123,12 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
 {
     Run *run = removal->run;
     const char *identity = storage_identify(removal->scratch, file->path);
+    /* After a link, `..` means one file to the system and another to storage_remove. */
     bool is_inside = text_starts_with(identity, removal->root) &&
+                     text_equal(identity, storage_identify(removal->scratch,
+                                                           storage_normalize_path(removal->scratch, file->path))) &&
                      storage_check_path(removal->storage, removal->scratch, file->path, error);
-    bool in_use = false;
+    bool in_use = is_foreign(removal, identity);
     bool removed = false;
 
     if (!is_inside || !text_starts_with(identity, removal->scope)) {
@@ -126,7 +139,7 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
         run->counts[COUNT_FILES_LEFT]++;
         return true;
     }
-    if (!is_in_use(removal, identity, &in_use, error) ||
+    if ((!in_use && !is_in_use(removal, identity, &in_use, error)) ||
         (!in_use && !remove_file(removal, file->path, &removed, error)))
         return false;
     run->counts[COUNT_FILES_IN_USE] += in_use;
@@ -160,15 +173,6 @@ static bool ends_with(const char *text, const char *end)
     return strlen(text) >= strlen(end) && text_equal(text + strlen(text) - strlen(end), end);
 }
 
-static bool is_foreign(const Removal *removal, const char *identity)
-{
-    VECTOR_EACH (place, &removal->foreign) {
-        if (strlen(*place) > strlen(removal->root) && text_starts_with(identity, *place))
-            return true;
-    }
-    return false;
-}
-
 static bool consider(void *context, const ListedFile *file, Error *error)
 {
     Removal *removal = context;
@@ -180,7 +184,7 @@ static bool consider(void *context, const ListedFile *file, Error *error)
     run->done = ++run->counts[COUNT_FILES_LISTED];
     if (known_files_have(&removal->known, identity))
         run->counts[COUNT_FILES_IN_USE]++;
-    else if (file->modified >= run->job.older_than ||
+    else if (file->modified >= run->job.older_than || !text_is_utf8(bytes_of(file->path)) ||
              (!ends_with(file->path, ".parquet") && !ends_with(file->path, ".puffin")) ||
              !text_starts_with(identity, removal->scope) || is_foreign(removal, identity))
         ; /* it is not this job's */

@@ -26,7 +26,7 @@ static void count_task(Run *run, const Task *task)
     run->counts[COUNT_FILES_READ] += (int64_t)task->sources.count;
     run->counts[COUNT_FILES_WRITTEN] += (int64_t)task->rewrite.outputs.count;
     VECTOR_EACH (output, &task->rewrite.outputs)
-        run->counts[task->rewrite.kind == REWRITE_FLUSH_DELETES ? COUNT_DELETES : COUNT_ROWS] += output->row_count;
+        run->counts[output->is_delete_file ? COUNT_DELETES : COUNT_ROWS] += output->row_count;
 }
 
 /* A sort key may call a macro of the lake, which DuckDB does not have here. The rows matter more than their order. */
@@ -123,9 +123,43 @@ static void skip(TaskSearch *search, const char *table, const char *reason)
     run_skip(run, table, reason);
 }
 
-/* A deleted value may be the table's least or greatest. */
-static bool forget_bounds(Store *store, int64_t table_id, Error *error)
+static bool run_passes(Rewriting *rewriting, JobType type, Error *error)
 {
+    Run *run = rewriting->run;
+    TaskSearch *search = &rewriting->search;
+
+    rewriting->is_first_pass = true;
+    for (int pass = 0; pass < PASS_LIMIT && !search->enough; pass++) {
+        int64_t conflicts = run->counts[COUNT_CONFLICTS];
+
+        rewriting->attempted = 0;
+        if (!(type == JOB_FLUSH ? search_flush_tasks : search_compaction_tasks)(search, error))
+            return false;
+        rewriting->is_first_pass = false;
+        search->setbacks = run->counts[COUNT_CONFLICTS] == conflicts ? 0 : search->setbacks + 1;
+        if (type == JOB_FLUSH ? search->setbacks == 0 : rewriting->attempted == 0)
+            break;
+    }
+    return true;
+}
+
+/* Deleted rows that stayed inlined could be flushed into a live file before they expire. */
+static bool purge(Rewriting *rewriting, Error *error)
+{
+    Store *store = rewriting->run->store;
+    int64_t table_id = rewriting->search.table_id;
+    bool is_incomplete;
+    Snapshot head;
+
+    if (!store_find_snapshot(store, &(SnapshotChoice){.kind = AT_HEAD}, &head, error) ||
+        !run_passes(rewriting, JOB_FLUSH, error) || !run_passes(rewriting, JOB_COMPACT, error) ||
+        !purge_is_incomplete(store, table_id, head.id, &is_incomplete, error))
+        return false;
+    if (is_incomplete)
+        return error_set(error, ERROR_CONFLICT,
+                         "deleted rows may remain in files that were skipped, leased or written to") ||
+               error_hint(error, "see the job's result, and run it again");
+    /* A deleted value may be the table's least or greatest. */
     store_begin_write(store);
     store_forget_table_bounds(store, table_id);
     return store_end(store, error);
@@ -138,24 +172,15 @@ static bool rewrite_table(Run *run, const char *program, int64_t table_id, Error
                             .respects_opt_out = !job->purge && (job->scheduled || job->table_id == NONE),
                             .changes_nothing = job->dry_run, .take = take, .skip = skip},
                            run,
-                           program,
-                           .is_first_pass = true};
+                           .program = program};
 
-    for (int pass = 0; pass < PASS_LIMIT && !rewriting.search.enough; pass++) {
-        int64_t conflicts = run->counts[COUNT_CONFLICTS];
-
-        rewriting.attempted = 0;
-        if (!(job->type == JOB_FLUSH ? search_flush_tasks : search_compaction_tasks)(&rewriting.search, error))
-            return false;
-        rewriting.is_first_pass = false;
-        if (job->type == JOB_FLUSH ? run->counts[COUNT_CONFLICTS] == conflicts : rewriting.attempted == 0)
-            break;
-    }
+    if (!(job->purge && !job->dry_run ? purge(&rewriting, error) : run_passes(&rewriting, job->type, error)))
+        return false;
     VECTOR_EACH (inlined, &rewriting.flushed_tables) {
         if (!store_vacuum(run->store, *inlined, error) && store_error_is_lost_connection(error))
             return false;
     }
-    return !job->purge || job->dry_run || forget_bounds(run->store, table_id, error);
+    return true;
 }
 
 bool run_rewrites(Run *run, Error *error)

@@ -1,7 +1,7 @@
 #include "run.h"
 
 #define SAVE_MICROS 200000
-/* Of a job that saved nothing new each time, as one that crashes the server would. */
+/* Of a job that did no lasting work each time, as one that crashes the server would. */
 #define ATTEMPT_LIMIT 20
 
 #define OF(type) (1U << JOB_##type)
@@ -83,11 +83,22 @@ static void write_progress(const Run *run, Buffer *out)
     writer_end_object(&writer);
 }
 
+static int64_t count_lasting_work(const Run *run)
+{
+    int64_t sum = 0;
+
+    for (size_t i = 0; i < COUNT_KIND_COUNT && !run->job.dry_run; i++)
+        sum += COUNTS[i].accumulates ? run->counts[i] : 0;
+    return sum;
+}
+
 static bool save(Run *run, Error *error)
 {
     Buffer progress = {0};
     Buffer result = {0};
 
+    if (count_lasting_work(run) > run->earlier_work)
+        run->job.attempts = 1;
     write_progress(run, &progress);
     run_write_result(run, &result);
     run->job.progress = buffer_text(&progress);
@@ -203,6 +214,7 @@ bool run_to_end(Run *run, Error *error)
     JobRecord *job = &run->job;
 
     resume_counts(run);
+    run->earlier_work = count_lasting_work(run);
     run_begin_phase(run, "starting", NONE);
     bool finished = (job->attempts <= ATTEMPT_LIMIT ||
                      error_set(error, ERROR_INTERNAL, "it was begun %d times without progress", ATTEMPT_LIMIT)) &&

@@ -57,7 +57,7 @@ typedef struct Run {
     int64_t counts[COUNT_KIND_COUNT];
     TextList notes[NOTES_KIND_COUNT]; /* each a JSON value */
     const char *first_failure;
-    int64_t saved_at;
+    int64_t saved_at, earlier_work;
     bool interrupted; /* by a cancellation, a stop or the loss of the database: nothing is the job's own fault */
 } Run;
 

@@ -3,6 +3,8 @@
 /* DuckDB's own limit leaves out its code, its Parquet buffers and what its allocator keeps. */
 #define MANAGED_SHARE 0.5
 #define ROW_GROUPS_IN_MEMORY 8
+/* DuckDB's default. */
+#define DICTIONARY_VALUES 24576
 #define CSV_BUFFER_FLOOR MEBIBYTE
 #define CSV_OPTIONS "auto_detect = false, header = false, delim = ',', quote = '', escape = '', new_line = '\\n'"
 
@@ -22,7 +24,9 @@ static void write_confinement(Buffer *sql, Arena *arena, const char *folder, siz
                   "SET enable_external_file_cache = false; SET temp_directory = 'spill'; SET allowed_directories = [",
                   (size_t)((double)memory * MANAGED_SHARE));
     buffer_add_quoted(sql, arena_printf(arena, "%s/", folder), '\'');
-    buffer_add_text(sql, "];\nSET enable_external_access = false; SET lock_configuration = true;\n");
+    buffer_add_text(sql, "];\nSET enable_external_access = false;\n");
+    /* This locks the configuration, and unlike that setting also stops the shell's own commands. */
+    buffer_add_text(sql, ".safe_mode\n");
 }
 
 static void write_counted_option(Buffer *sql, const Task *task, const char *option, const char *keyword)
@@ -52,8 +56,33 @@ const char *task_compression(const Task *task)
     return "snappy";
 }
 
+static bool has_floats(const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (type_is_float(columns[i].type) || has_floats(columns[i].children, columns[i].child_count))
+            return true;
+    }
+    return false;
+}
+
+/* DuckDB's dictionaries take -0.0 and 0.0 for one value, so a file that has the first gets none. */
+static void choose_dictionary(Buffer *sql, const Task *task)
+{
+    if (!has_floats(task->columns, task->column_count))
+        return;
+    buffer_add_text(sql, "SET VARIABLE dictionary = (SELECT if(bool_or(false");
+    for (size_t i = 0; i < task->column_count; i++) {
+        if (type_is_float(task->columns[i].type))
+            buffer_printf(sql, " OR (#%zu = 0 AND signbit(#%zu))", i + 1, i + 1);
+        else if (has_floats(&task->columns[i], 1))
+            buffer_printf(sql, " OR regexp_matches(#%zu::VARCHAR, '-0[.]0[^0-9]')", i + 1);
+    }
+    buffer_printf(sql, "), 0, %d) FROM output);\n", DICTIONARY_VALUES);
+}
+
 static void write_target(Buffer *sql, const Task *task, size_t number, size_t memory)
 {
+    bool is_delete_file = task->rewrite.outputs.items[number].is_delete_file;
     const char *version = options_find(&task->options, "parquet_version");
     const char *group_bytes = options_find(&task->options, "parquet_row_group_size_bytes");
     int64_t most = (int64_t)((double)memory * MANAGED_SHARE / ROW_GROUPS_IN_MEMORY);
@@ -69,12 +98,14 @@ static void write_target(Buffer *sql, const Task *task, size_t number, size_t me
     write_counted_option(sql, task, "parquet_row_group_size", "ROW_GROUP_SIZE");
     if (text_equal(task_compression(task), "zstd"))
         write_counted_option(sql, task, "parquet_compression_level", "COMPRESSION_LEVEL");
+    if (!is_delete_file && has_floats(task->columns, task->column_count))
+        buffer_add_text(sql, ", DICTIONARY_SIZE_LIMIT getvariable('dictionary')");
     buffer_add_text(sql, ", FIELD_IDS {");
-    for (size_t i = 0; i < task->column_count; i++) {
+    for (size_t i = 0; !is_delete_file && i < task->column_count; i++) {
         sql_write_field_ids(sql, &task->columns[i], task->columns[i].name);
         buffer_add_text(sql, ", ");
     }
-    if (task->rewrite.kind == REWRITE_FLUSH_DELETES)
+    if (is_delete_file)
         buffer_printf(sql, "file_path: %d, pos: %d", DELETED_PATH_FIELD, DELETED_POSITION_FIELD);
     else
         buffer_printf(sql, ROW_ID_COLUMN ": %d", ROW_ID_FIELD);
@@ -111,7 +142,7 @@ static void write_deletes(const Task *task, Script *script, const Part *part, co
     sql_write_origin(&path, task->arena, &text, &(Origin){.constant.bytes = bytes_of(part->data_file_path)}, NULL, 0);
     buffer_printf(sql,
                   "SELECT %s AS file_path, pos, s AS " SNAPSHOT_COLUMN " FROM read_csv('%s', " CSV_OPTIONS
-                  ", columns = {pos: 'BIGINT', s: 'BIGINT'}) ORDER BY pos",
+                  ", columns = {pos: 'BIGINT', s: 'BIGINT'})",
                   buffer_text(&path), name);
     buffer_free(&path);
 }
@@ -141,7 +172,7 @@ static void write_rows(const Task *task, Script *script, const Part *part, const
     size_t line_size = MAX_OF(write_csv(task, part, add_input(task, script, name)) + 1, CSV_BUFFER_FLOOR);
     Buffer *sql = &script->sql;
 
-    buffer_add_text(sql, "SELECT * FROM (SELECT ");
+    buffer_add_text(sql, "SELECT ");
     for (size_t i = 0; i < task->column_count; i++) {
         sql_write_cell_reader(sql, &task->columns[i], arena_printf(task->arena, "source.c%zu", i));
         write_alias(sql, &task->columns[i]);
@@ -152,8 +183,7 @@ static void write_rows(const Task *task, Script *script, const Part *part, const
                   name, line_size, 2 * line_size);
     for (size_t i = 0; i < task->column_count; i++)
         buffer_printf(sql, ", c%zu: 'VARCHAR'", i);
-    buffer_add_text(sql, "}) source)");
-    write_order(sql, task);
+    buffer_add_text(sql, "}) source");
 }
 
 /* Files that one read_parquet can take: their fields are alike, and so is what is made of them. */
@@ -287,7 +317,6 @@ static void write_files(const Task *task, Script *script)
         write_layout(task, layout, sql);
     }
     buffer_add_char(sql, ')');
-    write_order(sql, task);
 }
 
 Script script_write(const Task *task, const char *folder, size_t memory)
@@ -297,14 +326,26 @@ Script script_write(const Task *task, const char *folder, size_t memory)
     write_confinement(&script.sql, task->arena, folder, memory);
     for (size_t i = 0; i < task->rewrite.outputs.count; i++) {
         const char *name = arena_printf(task->arena, "%zu.csv", i);
+        const Part *part = i < task->parts.count ? &task->parts.items[i] : NULL;
+        bool is_delete_file = task->rewrite.outputs.items[i].is_delete_file;
 
-        buffer_add_text(&script.sql, "COPY (");
-        if (task->rewrite.kind == REWRITE_FLUSH_ROWS)
-            write_rows(task, &script, &task->parts.items[i], name);
-        else if (task->rewrite.kind == REWRITE_FLUSH_DELETES)
-            write_deletes(task, &script, &task->parts.items[i], name);
+        buffer_add_text(&script.sql, "CREATE OR REPLACE TEMP VIEW output AS ");
+        if (is_delete_file)
+            write_deletes(task, &script, part, name);
+        else if (part != NULL)
+            write_rows(task, &script, part, name);
         else
             write_files(task, &script);
+        buffer_add_text(&script.sql, ";\n");
+        if (!is_delete_file)
+            choose_dictionary(&script.sql, task);
+        buffer_add_text(&script.sql, "COPY (FROM output");
+        if (is_delete_file)
+            buffer_add_text(&script.sql, " ORDER BY pos");
+        else if (part != NULL && part->keeps_order)
+            buffer_add_text(&script.sql, " ORDER BY " SNAPSHOT_COLUMN ", " ROW_ID_COLUMN);
+        else
+            write_order(&script.sql, task);
         write_target(&script.sql, task, i, memory);
     }
     return script;

@@ -1,6 +1,8 @@
 /* What every kind of task has: a table, a layout, an order and outputs. */
 #include "task.h"
 
+#include <string.h>
+
 #define DEFAULT_TARGET_SIZE (INT64_C(512) << 20)
 #define ID_BYTES 16
 
@@ -51,6 +53,16 @@ static void add_floors(Task *task, const Column *columns, size_t count)
     }
 }
 
+/* Text in which DuckDB finds the quotes and brackets where sql_check does. */
+static bool is_plain_sql(const char *text)
+{
+    for (const char *at = text; *at != '\0'; at++) {
+        if (*at < ' ' || *at > '~' || strchr(";$\\", *at) != NULL)
+            return false;
+    }
+    return strstr(text, "--") == NULL && strstr(text, "/*") == NULL;
+}
+
 /* A key is written in the newest names. The order ends before the first that the layout cannot express. */
 static bool bind_ordering(const Task *task, const SortKey *key, Ordering *ordering)
 {
@@ -66,6 +78,7 @@ static bool bind_ordering(const Task *task, const SortKey *key, Ordering *orderi
     if (!column_resolve(task->arena, table->columns, table->column_count, key->expression, &named, &ignored) ||
         named != column_find(table->columns, table->column_count, named->name))
         return columns_same_layout(task->columns, task->column_count, table->columns, table->column_count) &&
+               is_plain_sql(key->expression) &&
                sql_check(task->arena, key->expression, SQL_EXPRESSION, &ordering->expression, &ignored);
     ordering->column = column_find_id(task->columns, task->column_count, named->id);
     if (ordering->column == NULL)
@@ -118,14 +131,31 @@ bool task_check_types(const Task *task, Error *error)
            check_types(task->columns, task->column_count, error);
 }
 
-RewriteOutput *task_add_output(Task *task)
+static RewriteOutput *add_output(Task *task, const char *folder, const char *suffix)
 {
     Rewrite *rewrite = &task->rewrite;
-    const char *name = arena_printf(task->arena, OUTPUT_PREFIX "%s-%zu%s.parquet", rewrite->task_id,
-                                    rewrite->outputs.count, rewrite->kind == REWRITE_FLUSH_DELETES ? "-delete" : "");
+    const char *name = arena_printf(task->arena, "%s" OUTPUT_PREFIX "%s-%zu%s.parquet", folder, rewrite->task_id,
+                                    rewrite->outputs.count, suffix);
     RewriteOutput *output = VECTOR_ADD(task->arena, &rewrite->outputs);
 
     *output = (RewriteOutput){.name = name, .snapshots = {FOREVER, 0}, .data_file_id = NONE, .partition_id = NONE};
+    return output;
+}
+
+RewriteOutput *task_add_data_file(Task *task, int64_t partition_id, TextList values)
+{
+    RewriteOutput *output = add_output(task, partition_folder(task, partition_id, &values), "");
+
+    output->partition_id = partition_id;
+    output->partition_values = values;
+    return output;
+}
+
+RewriteOutput *task_add_delete_file(Task *task)
+{
+    RewriteOutput *output = add_output(task, "", "-delete");
+
+    output->is_delete_file = true;
     return output;
 }
 
@@ -164,17 +194,4 @@ bool search_may_rewrite(TaskSearch *search, const TableState *state)
     if (state->is_live && reason != NULL)
         search->skip(search, state->table.version->text, reason);
     return state->is_live && reason == NULL;
-}
-
-const char *partition_key_text(Arena *arena, int64_t partition_id, const TextList *values)
-{
-    Buffer key = {0};
-
-    buffer_add_int(&key, partition_id);
-    VECTOR_EACH (value, values) {
-        buffer_add_char(&key, ',');
-        if (*value != NULL)
-            buffer_add_quoted(&key, *value, '"');
-    }
-    return buffer_finish(&key, arena);
 }

@@ -27,11 +27,15 @@ int64_t small_file_size(const ListedOptions *options);
 /* Whether a routine search would find a task, going by the catalog alone. */
 bool compaction_is_due(const Site *site, Store *store, int64_t table_id, bool *is_due, Error *error);
 
+/* Whether a file that is live has rows that were deleted up to a snapshot, or any work on the table is leased. */
+bool purge_is_incomplete(Store *store, int64_t table_id, int64_t through, bool *is_incomplete, Error *error);
+
 /* A task without inputs or outputs, in an arena of its own. It points into `state`. */
 Task task_new(const TableState *state, RewriteKind kind, int64_t layout_snapshot);
 /* Fails with `unsupported` if one of its columns has a type that cannot be rewritten. */
 bool task_check_types(const Task *task, Error *error);
-RewriteOutput *task_add_output(Task *task);
+RewriteOutput *task_add_data_file(Task *task, int64_t partition_id, TextList values);
+RewriteOutput *task_add_delete_file(Task *task);
 /* Counts a row, or a deleted position, into an output. */
 void output_expect(RewriteOutput *output, int64_t id, int64_t snapshot);
 /* Hands the task over if it has anything to do, and frees it. */
@@ -43,6 +47,8 @@ bool error_is_reason_to_skip(const Error *error);
 bool search_may_rewrite(TaskSearch *search, const TableState *state);
 /* A text that is equal for equal partitions. */
 const char *partition_key_text(Arena *arena, int64_t partition_id, const TextList *values);
+/* Empty, or ends in a slash. It is DuckDB's own spelling, because its merge fails on a partition in two folders. */
+const char *partition_folder(const Task *task, int64_t partition_id, const TextList *values);
 
 bool flush_inlined_table(TaskSearch *search, const TableState *state, const InlinedTable *inlined, Error *error);
 /* Leaves out the files in `claims`. */

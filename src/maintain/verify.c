@@ -27,11 +27,15 @@ static bool inspect_leaf(Inspection *inspection, const Column *field, const Colu
         !parquet_field_stats(task->arena, inspection->footer, inspection->fields, field, column, &stats))
         return error_set(error, ERROR_INVALID_FILE, "column %s is stored as %s, not %s", column->name,
                          type_name(task->arena, field->type), column->type_name);
-    if (stats.value_count == NONE)
+    /* DuckDB writes no statistics at all for these two. */
+    if (stats.value_count == NONE && column->type.id != TYPE_INTERVAL && column->type.id != TYPE_TIMETZ)
         return error_set(error, ERROR_INVALID_FILE, "its footer does not count the NULLs of column %s", column->name);
     if (type_is_float(column->type) && stats.contains_nan == TRUTH_UNKNOWN)
         stats.contains_nan = task->floors.items[inspection->leaf].may_have_nan ? TRUTH_TRUE : TRUTH_FALSE;
-    inspection->value_counts[inspection->leaf++] += stats.value_count;
+    size_t leaf = inspection->leaf++;
+
+    inspection->value_counts[leaf] +=
+        stats.value_count != NONE ? stats.value_count : task->floors.items[leaf].least_values;
     /* With a count of 0, DuckDB skips the file even for `x IS NULL OR x = 1`. */
     if (stats.value_count == 0)
         stats.value_count = NONE;
@@ -74,14 +78,14 @@ static bool inspect_schema(Inspection *inspection, Error *error)
 {
     const Task *task = inspection->task;
     bool is_dated = task->rewrite.kind != REWRITE_REPLACE;
-    size_t count = task->rewrite.kind == REWRITE_FLUSH_DELETES ? 1 : task->column_count;
+    size_t count = inspection->output->is_delete_file ? 1 : task->column_count;
 
     if (inspection->field_count != count + 1 + is_dated)
         return error_set(error, ERROR_INVALID_FILE, "it has %zu columns, not %zu", inspection->field_count,
                          count + 1 + is_dated);
     if (is_dated && !has_field(inspection, count + 1, SNAPSHOT_COLUMN, SNAPSHOT_FIELD, TYPE_INT64, error))
         return false;
-    if (task->rewrite.kind == REWRITE_FLUSH_DELETES)
+    if (inspection->output->is_delete_file)
         return has_field(inspection, 0, "file_path", DELETED_PATH_FIELD, TYPE_VARCHAR, error) &&
                has_field(inspection, 1, "pos", DELETED_POSITION_FIELD, TYPE_INT64, error);
     return has_field(inspection, count, ROW_ID_COLUMN, ROW_ID_FIELD, TYPE_INT64, error) &&
@@ -97,9 +101,9 @@ static bool inspect_row(void *context, int64_t id, Error *error)
 
     if (inspection->row_count > inspection->output->row_count)
         return error_set(error, ERROR_INVALID_FILE, "it has more ids than rows");
-    if (kind == REWRITE_FLUSH_DELETES && row > 0 && id <= inspection->last_id)
+    if (inspection->output->is_delete_file && row > 0 && id <= inspection->last_id)
         return error_set(error, ERROR_INVALID_FILE, "its positions do not ascend");
-    if (kind == REWRITE_FLUSH_ROWS)
+    if (kind == REWRITE_FLUSH_ROWS && !inspection->output->is_delete_file)
         *VECTOR_ADD(inspection->task->arena, &inspection->output->keys) = (RowKey){snapshot, id};
     inspection->last_id = id;
     inspection->digest += rewrite_digest(id, snapshot);
@@ -124,8 +128,8 @@ static bool inspect_contents(Inspection *inspection, Error *error)
     return inspect_schema(inspection, error) &&
            (kind == REWRITE_REPLACE || column_read_all(&inspection->stored, inspection->scratch, SNAPSHOT_COLUMN,
                                                        output->row_count, &inspection->snapshots, error)) &&
-           parquet_read_int64_column(source, kind == REWRITE_FLUSH_DELETES ? "pos" : ROW_ID_COLUMN, inspect_row,
-                                     inspection, &found, error) &&
+           parquet_read_int64_column(source, output->is_delete_file ? "pos" : ROW_ID_COLUMN, inspect_row, inspection,
+                                     &found, error) &&
            (inspection->digest == output->digest ||
             error_set(error, ERROR_INVALID_FILE, "its rows do not have the ids, positions or snapshots of the task's"));
 }

@@ -12,13 +12,17 @@
 #define FOLDER_MODE 0777
 #define PIECE_SIZE (8 * MEBIBYTE)
 
+static ErrorCode code_for(int cause)
+{
+    return cause == EACCES || cause == EPERM || cause == EROFS || cause == EISDIR ? ERROR_FORBIDDEN : ERROR_UNAVAILABLE;
+}
+
 static bool fail_to_write(const char *path, Error *error)
 {
     int cause = errno;
     char text[128];
 
-    return error_set(error, cause == EACCES || cause == EPERM || cause == EROFS ? ERROR_FORBIDDEN : ERROR_UNAVAILABLE,
-                     "cannot write %.1500s: %s", path, strerror_r(cause, text, sizeof(text)));
+    return error_set(error, code_for(cause), "cannot write %.1500s: %s", path, strerror_r(cause, text, sizeof(text)));
 }
 
 static const char *folder_of(Arena *arena, const char *path)
@@ -182,5 +186,5 @@ bool local_remove(const Storage *storage, Arena *arena, const char *path, Error 
     if (!local_resolve(storage, folder_of(arena, path), real, &status, error))
         return error->is_absence;
     return unlink(arena_printf(arena, "%s%s", real, strrchr(path, '/'))) == 0 || errno == ENOENT ||
-           error_set(error, ERROR_UNAVAILABLE, "cannot remove %.1500s: %s", path, strerror_r(errno, text, sizeof text));
+           error_set(error, code_for(errno), "cannot remove %.1500s: %s", path, strerror_r(errno, text, sizeof text));
 }

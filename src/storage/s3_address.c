@@ -84,7 +84,7 @@ bool s3_presign(const S3Options *options, Arena *arena, const char *path, time_t
             *VECTOR_ADD(arena, &query) = fields[i];
     }
     Signable request = {"GET",
-                        arena_printf(arena, "%s/%s", address.root, sigv4_encode(arena, address.key, true)),
+                        arena_printf(arena, "%s/%s", address.root, text_percent_encode(arena, address.key, true)),
                         sigv4_query(arena, &query),
                         {&(Field){"host", address.host}, 1, 1},
                         "UNSIGNED-PAYLOAD"};

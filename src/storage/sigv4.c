@@ -1,6 +1,5 @@
 #include "sigv4.h"
 
-#include <ctype.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <stdlib.h>
@@ -53,19 +52,6 @@ Signer signer_make(Arena *arena, const char *key_id, const char *secret, const c
     return signer;
 }
 
-const char *sigv4_encode(Arena *arena, const char *text, bool keep_slashes)
-{
-    Buffer out = {0};
-
-    for (const unsigned char *at = (const unsigned char *)text; *at != '\0'; at++) {
-        if (isalnum(*at) || strchr("-._~", *at) != NULL || (keep_slashes && *at == '/'))
-            buffer_add_char(&out, (char)*at);
-        else
-            buffer_printf(&out, "%%%02X", *at);
-    }
-    return buffer_finish(&out, arena);
-}
-
 static int compare_fields(const void *a, const void *b)
 {
     return strcmp(((const Field *)a)->name, ((const Field *)b)->name);
@@ -84,7 +70,7 @@ const char *sigv4_query(Arena *arena, Fields *parameters)
     sort_fields(parameters);
     VECTOR_EACH (parameter, parameters)
         buffer_printf(&out, "%s%s=%s", out.size > 0 ? "&" : "", parameter->name,
-                      sigv4_encode(arena, parameter->value, false));
+                      text_percent_encode(arena, parameter->value, false));
     return buffer_finish(&out, arena);
 }
 

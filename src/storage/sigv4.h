@@ -27,7 +27,7 @@ Signer signer_make(Arena *arena, const char *key_id, const char *secret, const c
 
 typedef struct {
     const char *method;
-    const char *path, *query; /* as sigv4_encode and sigv4_query give them */
+    const char *path, *query; /* as text_percent_encode and sigv4_query give them */
     Fields headers;           /* names in lower case */
     const char *payload_hash;
 } Signable;
@@ -37,7 +37,6 @@ const char *signer_sign(const Signer *signer, Arena *arena, Signable *request);
 const char *signer_authorize(const Signer *signer, Arena *arena, Signable *request);
 
 void sigv4_hash(Bytes bytes, char hex[SIGV4_HEX_SIZE]);
-const char *sigv4_encode(Arena *arena, const char *text, bool keep_slashes);
 /* Sorts the parameters by name, which must need no encoding. */
 const char *sigv4_query(Arena *arena, Fields *parameters);
 

@@ -16,11 +16,12 @@
 
 /* The condition that a catalog row holds at the snapshot in a parameter. */
 #define LIVE_AT(parameter) "begin_snapshot <= " parameter " AND (end_snapshot IS NULL OR end_snapshot > " parameter ")"
-/* The condition that no snapshot has the row `r`. Its columns begin with `prefix`. */
+/* The condition that no kept snapshot has the row `r`, whose columns begin with `prefix`. KEPT_PARAMS are $1 and $2. */
 #define UNREACHABLE_WITH(prefix)                                                                                       \
-    "r." prefix                                                                                                        \
-    "end_snapshot IS NOT NULL AND (SELECT snapshot_id FROM ducklake_snapshot WHERE snapshot_id >= r." prefix           \
-    "begin_snapshot ORDER BY 1 LIMIT 1) >= r." prefix "end_snapshot"
+    "greatest(r." prefix "begin_snapshot, ($1::bigint[])[width_bucket(r." prefix                                       \
+    "begin_snapshot - 1, $2::bigint[]) + 1])"                                                                          \
+    " >= r." prefix "end_snapshot"
+#define KEPT_PARAMS(store, kept) param_ids(store, &(kept)->from), param_ids(store, &(kept)->through)
 #define UNREACHABLE UNREACHABLE_WITH("")
 /* A name with ASCII letters lowered, whatever the database's locale. The name indexes hold its NAME_KEY. */
 #define FOLDED(name) "lower(" name " COLLATE \"C\")"
@@ -48,10 +49,12 @@
  * shorter. Planning reads no others, which can only make it keep more files.
  */
 #define SHORT_BOUNDS "coalesce(octet_length(min_value), 0) + coalesce(octet_length(max_value), 0) <= 2000"
-/* Every statistics row of table $1, spelt so that a condition on data_file_id can use the two partial indexes. */
-#define STATS_OF_TABLE                                                                                                 \
-    "table_id = $1 AND column_id = ANY (ARRAY(SELECT column_id FROM ducklake_column WHERE table_id = $1))"             \
-    " AND (" SHORT_BOUNDS " OR NOT " SHORT_BOUNDS ")"
+/* Together, every statistics row of table $1. With a condition on data_file_id, each uses one of the partial indexes.
+ */
+#define SHORT_STATS_OF_TABLE                                                                                           \
+    "table_id = $1 AND column_id = ANY (ARRAY(SELECT column_id FROM ducklake_column WHERE table_id = $1)) "            \
+    "AND " SHORT_BOUNDS
+#define LONG_STATS_OF_TABLE "table_id = $1 AND NOT " SHORT_BOUNDS
 
 typedef struct IndexBuilder IndexBuilder;
 

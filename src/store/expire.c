@@ -36,23 +36,40 @@ static bool take_judged(void *context, const Row *row, Error *error)
     return true;
 }
 
-void store_judge_snapshots(Store *store, Arena *arena, IdRange ids, int64_t cutoff, int64_t limit,
+void store_judge_snapshots(Store *store, Arena *arena, IdRange ids, int64_t cutoff, int64_t seen_by_all, int64_t limit,
                            JudgedSnapshots *judged)
 {
-    /*
-     * DuckDB commits as the id after the head that its transaction sees. Every role may read each backend's horizon,
-     * and a row from before that is seen. Tarn's own transactions check the head again, and vacuum has no user.
-     */
     store_queue(store,
-                "SELECT snapshot_id, snapshot_time IS NULL OR snapshot_time >= $3, snapshot_id IN (SELECT snapshot_id "
-                "FROM tarn_tag),"
-                " age(xmin) BETWEEN 0 AND (SELECT max(age(backend_xmin)) FROM pg_stat_activity WHERE datname = "
-                "current_database()"
-                "  AND usesysid IS NOT NULL AND application_name IS DISTINCT FROM 'tarn')"
+                "SELECT snapshot_id, snapshot_time IS NULL OR snapshot_time >= $3,"
+                " snapshot_id IN (SELECT snapshot_id FROM tarn_tag), snapshot_id > $5"
                 " FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2 ORDER BY snapshot_id LIMIT $4",
                 PARAMS(param_int(store, ids.first), param_int(store, ids.last), param_time(store, cutoff),
-                       param_int(store, limit)),
+                       param_int(store, limit), param_int(store, seen_by_all)),
                 take_judged, INTO(store, arena, judged));
+}
+
+static bool take_other_clients(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    *(OtherClients *)context = (OtherClients){row_int(row, 0), row_bool(row, 1), row_bool(row, 2)};
+    return true;
+}
+
+void store_read_other_clients(Store *store, OtherClients *clients)
+{
+    /*
+     * Every role may read each backend's horizon, and a row from before that is seen. Its last statement is hidden from
+     * other roles. Tarn's own transactions check the head again, and vacuum has no user.
+     */
+    store_queue(store,
+                "WITH other AS (SELECT * FROM pg_stat_activity WHERE datname = current_database()"
+                " AND usesysid IS NOT NULL AND application_name IS DISTINCT FROM 'tarn')"
+                " SELECT (SELECT snapshot_id FROM ducklake_snapshot"
+                "  WHERE (age(xmin) BETWEEN 0 AND (SELECT max(age(backend_xmin)) FROM other)) IS NOT TRUE ORDER BY 1 "
+                "DESC LIMIT 1),"
+                " EXISTS (TABLE other), EXISTS (SELECT FROM other WHERE state IS NULL OR state LIKE '%aborted%'"
+                "  OR query ILIKE 'rollback%' AND state_change > clock_timestamp() - interval '4 seconds')",
+                NO_PARAMS, take_other_clients, clients);
 }
 
 void store_remove_snapshots(Store *store, IdRange ids)
@@ -87,18 +104,26 @@ static bool take_catalog_file(void *context, const Row *row, Error *error)
     return true;
 }
 
-#define CATALOG_FILES(kind)                                                                                            \
+#define CATALOG_FILES(kind, condition)                                                                                 \
     "SELECT " kind                                                                                                     \
     "_id, f.table_id, f.begin_snapshot, f.end_snapshot, file_size_bytes, s.schema_id IS NOT NULL, " PATH_STEPS         \
-    " FROM ducklake_" kind " f" JOIN_FOLDERS " WHERE " kind "_id BETWEEN $1 AND $2"                                    \
-    " AND (NOT $3 OR f.end_snapshot IS NOT NULL) ORDER BY 1"
+    " FROM ducklake_" kind " f" JOIN_FOLDERS " WHERE " condition " ORDER BY 1"
+#define IN_WINDOW(kind) CATALOG_FILES(kind, kind "_id BETWEEN $1 AND $2 AND (NOT $3 OR f.end_snapshot IS NOT NULL)")
 
 void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files)
 {
     store_queue(
-        store, window->delete_files ? CATALOG_FILES("delete_file") : CATALOG_FILES("data_file"),
+        store, window->delete_files ? IN_WINDOW("delete_file") : IN_WINDOW("data_file"),
         PARAMS(param_int(store, window->ids.first), param_int(store, window->ids.last), window->ended_only ? "t" : "f"),
         take_catalog_file, CONTEXT(store, (PathRead){arena, store->database->data_path, files}));
+}
+
+void store_read_delete_files_of(Store *store, Arena *arena, int64_t table_id, const IdList *data_file_ids,
+                                CatalogFiles *files)
+{
+    store_queue(store, CATALOG_FILES("delete_file", "f.table_id = $1 AND data_file_id = ANY ($2)"),
+                PARAMS(param_int(store, table_id), param_ids(store, data_file_ids)), take_catalog_file,
+                CONTEXT(store, (PathRead){arena, store->database->data_path, files}));
 }
 
 #define WINDOW_END(kind)                                                                                               \
@@ -117,12 +142,14 @@ void store_remove_delete_files(Store *store, const IdList *ids)
                   PARAMS(param_ids(store, ids)));
 }
 
-void store_read_dead_tables(Store *store, Arena *arena, int64_t first, int64_t limit, IdList *ids)
+void store_read_dead_tables(Store *store, Arena *arena, const KeptSnapshots *kept, int64_t first, int64_t limit,
+                            IdList *ids)
 {
     store_queue(store,
-                "SELECT table_id FROM ducklake_table r WHERE table_id >= $1 GROUP BY table_id"
-                " HAVING bool_and((" UNREACHABLE ") IS TRUE) ORDER BY 1 LIMIT $2",
-                PARAMS(param_int(store, first), param_int(store, limit)), take_ids, INTO(store, arena, ids));
+                "SELECT table_id FROM ducklake_table r WHERE table_id >= $3 GROUP BY table_id"
+                " HAVING bool_and((" UNREACHABLE ") IS TRUE) ORDER BY 1 LIMIT $4",
+                PARAMS(KEPT_PARAMS(store, kept), param_int(store, first), param_int(store, limit)), take_ids,
+                INTO(store, arena, ids));
 }
 
 void store_read_file_ids(Store *store, Arena *arena, int64_t table_id, int64_t limit, IdList *ids)
@@ -174,31 +201,28 @@ bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *err
     return store_flush(store, error);
 }
 
-#define NONE_IN(table, condition) " AND NOT EXISTS (SELECT FROM " table " o WHERE " condition ")"
-
-void store_remove_dead_definitions(Store *store)
+void store_remove_dead_definitions(Store *store, const KeptSnapshots *kept)
 {
-    const char *parent = store->database->format->parent_schema;
+    Params params = PARAMS(KEPT_PARAMS(store, kept));
 
-    store_execute(store, "DELETE FROM ducklake_view r WHERE " UNREACHABLE, NO_PARAMS);
-    store_execute(store, "DELETE FROM ducklake_tag r WHERE " UNREACHABLE, NO_PARAMS);
+    store_execute(store, "DELETE FROM ducklake_view r WHERE " UNREACHABLE, params);
+    store_execute(store, "DELETE FROM ducklake_tag r WHERE " UNREACHABLE, params);
     store_execute(store,
                   "WITH gone AS (DELETE FROM ducklake_macro r WHERE " UNREACHABLE " RETURNING macro_id),"
                   " bodies AS (DELETE FROM ducklake_macro_impl WHERE macro_id IN (TABLE gone))"
                   " DELETE FROM ducklake_macro_parameters WHERE macro_id IN (TABLE gone)",
-                  NO_PARAMS);
+                  params);
     /* A table's folder is found through its schema, so that goes last. */
     store_execute(
         store,
         arena_printf(store->scratch,
-                     "WITH gone AS (DELETE FROM ducklake_schema r WHERE " UNREACHABLE NONE_IN(
-                         "ducklake_table", "o.schema_id = r.schema_id")
-                         NONE_IN("ducklake_schema", "%s = r.schema_id") " RETURNING schema_id), grants AS (DELETE FROM "
-                                                                        "tarn_grant WHERE schema_id IN (TABLE gone))"
-                                                                        " DELETE FROM ducklake_metadata WHERE scope = "
-                                                                        "'schema' AND scope_id IN (TABLE gone)",
-                     parent),
-        NO_PARAMS);
+                     "WITH gone AS (DELETE FROM ducklake_schema r WHERE " UNREACHABLE
+                     " AND NOT EXISTS (SELECT FROM ducklake_table o WHERE o.schema_id = r.schema_id)"
+                     " AND NOT EXISTS (SELECT FROM ducklake_schema o WHERE %s = r.schema_id) RETURNING schema_id),"
+                     " grants AS (DELETE FROM tarn_grant WHERE schema_id IN (TABLE gone))"
+                     " DELETE FROM ducklake_metadata WHERE scope = 'schema' AND scope_id IN (TABLE gone)",
+                     store->database->format->parent_schema),
+        params);
 }
 
 bool store_prune_commit_records(Store *store, Arena *arena, int64_t cutoff, int64_t limit, const char **after,
@@ -257,7 +281,7 @@ bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int6
         store,
         "SELECT " PATH_HASH ", data_file_id, path, path_is_relative FROM ducklake_files_scheduled_for_deletion"
         " WHERE " PATH_HASH " >= $1 AND ($2::timestamptz IS NULL OR schedule_start < $2) ORDER BY 1 FETCH FIRST "
-                            "($3::bigint) ROWS WITH TIES",
+        "($3::bigint) ROWS WITH TIES",
         PARAMS(param_int(store, *next), cutoff == FOREVER ? NULL : param_time(store, cutoff), param_int(store, limit)),
         take_scheduled, &read);
     bool loaded = store_flush(store, error);

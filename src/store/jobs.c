@@ -129,14 +129,13 @@ void store_take_job(Store *store, Arena *arena, int64_t id, JobRecords *taken)
 
 void store_save_job(Store *store, JobRecord *job)
 {
-    /* An attempt that has saved anything has got somewhere, and does not count against the job. */
-    store_queue(
-        store,
-        "UPDATE tarn_job SET state = $2, attempts = CASE WHEN result IS DISTINCT FROM $4 THEN 1 ELSE attempts END,"
-        " progress = $3, result = $4, error = $5, finished_at = CASE WHEN $2 <> 'running' THEN now() END"
-        " WHERE job_id = $1 RETURNING cancel_requested",
-        PARAMS(param_int(store, job->id), JOB_STATE_NAMES[job->state], job->progress, job->result, job->error),
-        take_bool, &job->cancel_requested);
+    store_queue(store,
+                "UPDATE tarn_job SET state = $2, attempts = $6,"
+                " progress = $3, result = $4, error = $5, finished_at = CASE WHEN $2 <> 'running' THEN now() END"
+                " WHERE job_id = $1 RETURNING cancel_requested",
+                PARAMS(param_int(store, job->id), JOB_STATE_NAMES[job->state], job->progress, job->result, job->error,
+                       param_int(store, job->attempts)),
+                take_bool, &job->cancel_requested);
 }
 
 void store_read_last_scheduled(Store *store, JobType type, int64_t *time)

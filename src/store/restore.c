@@ -98,7 +98,8 @@ void store_restore_inlined_rows(Store *store, const RestoreScope *scope, const I
 
 void store_copy_files(Store *store, const RestoreScope *scope, const FileCopies *copies)
 {
-    static const char *const DETAILS[] = {COPY_FOR_FILES("ducklake_file_column_stats", STATS_OF_TABLE),
+    static const char *const DETAILS[] = {COPY_FOR_FILES("ducklake_file_column_stats", SHORT_STATS_OF_TABLE),
+                                          COPY_FOR_FILES("ducklake_file_column_stats", LONG_STATS_OF_TABLE),
                                           COPY_FOR_FILES("ducklake_file_variant_stats", "table_id = $1"),
                                           COPY_FOR_FILES("ducklake_file_partition_value", "table_id = $1")};
     const char *old_ids = param_ids(store, &copies->old_ids);

@@ -3,6 +3,17 @@
 #include "connection.h"
 
 #define PRUNE_BATCH 20000
+#define DENSE_SPAN 4
+
+void store_give_way(Store *store)
+{
+    store_execute(store, "SET LOCAL lock_timeout = '200ms'", NO_PARAMS);
+}
+
+bool store_gave_way(const Error *error)
+{
+    return text_equal(error->sqlstate, "55P03");
+}
 
 void store_take_inlined_rows(Store *store, Arena *arena, const char *inlined_table, const RowKeys *keys,
                              InlinedRows *taken)
@@ -17,8 +28,6 @@ void store_take_inlined_rows(Store *store, Arena *arena, const char *inlined_tab
         *VECTOR_ADD(store->scratch, &row_ids) = key->row_id;
         range = (IdRange){MIN_OF(range.first, key->snapshot), MAX_OF(range.last, key->snapshot)};
     }
-    /* DuckDB's flush locks these rows and then waits for the snapshot id that this transaction holds. */
-    store_execute(store, "SET LOCAL lock_timeout = '200ms'", NO_PARAMS);
     store_queue(store,
                 arena_printf(store->scratch,
                              "DELETE FROM %s WHERE %sbegin_snapshot BETWEEN $1 AND $2 AND (%sbegin_snapshot, %srow_id)"
@@ -30,26 +39,24 @@ void store_take_inlined_rows(Store *store, Arena *arena, const char *inlined_tab
                 take_row_lifetime, INTO(store, arena, taken));
 }
 
-bool store_prune_inlined_rows(Store *store, const InlinedTable *table, int64_t *count, Error *error)
+bool store_prune_inlined_rows(Store *store, const InlinedTable *table, const KeptSnapshots *kept, int64_t *count,
+                              bool *has_more, Error *error)
 {
-    for (int64_t before = *count - PRUNE_BATCH; *count - before == PRUNE_BATCH;) {
-        const char *name = sql_name(store, table->name);
+    const char *name = sql_name(store, table->name);
+    int64_t before = *count;
 
-        before = *count;
-        store_queue(
-            store,
-            arena_printf(
-                store->scratch,
-                "WITH gone AS (DELETE FROM %s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %s AS "
-                "r(_ducklake_internal_row_id,"
-                " _ducklake_internal_begin_snapshot, _ducklake_internal_end_snapshot) WHERE " UNREACHABLE_WITH(
-                    "_ducklake_internal_") " LIMIT $1 FOR UPDATE SKIP LOCKED)) RETURNING 1) SELECT count(*) FROM gone",
-                name, name),
-            PARAMS(param_int(store, PRUNE_BATCH)), add_count, count);
-        if (!store_flush(store, error))
-            return false;
-    }
-    return true;
+    store_queue(
+        store,
+        arena_printf(store->scratch,
+                     "WITH gone AS (DELETE FROM %s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %s AS"
+                     " r(_ducklake_internal_row_id, _ducklake_internal_begin_snapshot, _ducklake_internal_end_snapshot)"
+                     " WHERE %s LIMIT $3 FOR UPDATE SKIP LOCKED)) RETURNING 1) SELECT count(*) FROM gone",
+                     name, name, UNREACHABLE_WITH("_ducklake_internal_")),
+        PARAMS(KEPT_PARAMS(store, kept), param_int(store, PRUNE_BATCH)), add_count, count);
+    bool pruned = store_flush(store, error);
+
+    *has_more = *count - before == PRUNE_BATCH;
+    return pruned;
 }
 
 /* `*name` is NULL if the table has never had an inlined delete. It lasts until the next flush. */
@@ -108,11 +115,11 @@ void store_count_small_files(Store *store, int64_t table_id, int64_t size_limit,
 void store_read_columns_without_nan(Store *store, Arena *arena, int64_t table_id, const IdList *file_ids,
                                     IdList *column_ids)
 {
-    store_queue(store,
-                "SELECT column_id FROM ducklake_file_column_stats WHERE " STATS_OF_TABLE " AND data_file_id = ANY ($2)"
-                " AND NOT contains_nan GROUP BY 1 HAVING count(DISTINCT data_file_id) = cardinality($2) ORDER BY 1",
-                PARAMS(param_int(store, table_id), param_ids(store, file_ids)), take_ids,
-                INTO(store, arena, column_ids));
+    store_queue(
+        store,
+        "SELECT column_id FROM ducklake_file_column_stats WHERE " SHORT_STATS_OF_TABLE " AND data_file_id = ANY ($2)"
+        " AND NOT contains_nan GROUP BY 1 HAVING count(DISTINCT data_file_id) = cardinality($2) ORDER BY 1",
+        PARAMS(param_int(store, table_id), param_ids(store, file_ids)), take_ids, INTO(store, arena, column_ids));
 }
 
 bool store_vacuum(Store *store, const char *table, Error *error)
@@ -143,15 +150,31 @@ bool store_remove_deletes(Store *store, int64_t table_id, const IdList *file_ids
     return store_flush(store, error);
 }
 
-void store_remove_files(Store *store, int64_t table_id, const IdList *ids)
+void store_remove_files(Store *store, const IdList *ids)
+{
+    store_execute(store, "DELETE FROM ducklake_data_file WHERE data_file_id = ANY ($1)", PARAMS(param_ids(store, ids)));
+}
+
+void store_remove_file_details(Store *store, int64_t table_id, const IdList *ids)
 {
     const char *table = param_int(store, table_id);
     const char *files = param_ids(store, ids);
 
-    store_execute(store, "DELETE FROM ducklake_data_file WHERE data_file_id = ANY ($1)", PARAMS(files));
     store_execute(store, "DELETE FROM ducklake_file_variant_stats WHERE data_file_id = ANY ($1)", PARAMS(files));
-    store_execute(store, "DELETE FROM ducklake_file_column_stats WHERE " STATS_OF_TABLE " AND data_file_id = ANY ($2)",
+    store_execute(store,
+                  "DELETE FROM ducklake_file_column_stats WHERE " LONG_STATS_OF_TABLE " AND data_file_id = ANY ($2)",
                   PARAMS(table, files));
+    /* Walking a range that is mostly wanted is quicker than looking for each of its rows. */
+    if (ids->count > 0 && (uint64_t)(ids->items[ids->count - 1] - ids->items[0]) < ids->count * DENSE_SPAN)
+        store_execute(
+            store,
+            "DELETE FROM ducklake_file_column_stats WHERE " SHORT_STATS_OF_TABLE
+            " AND data_file_id BETWEEN $3 AND $4 AND data_file_id IN (SELECT unnest($2::bigint[])) IS TRUE",
+            PARAMS(table, files, param_int(store, ids->items[0]), param_int(store, ids->items[ids->count - 1])));
+    else
+        store_execute(
+            store, "DELETE FROM ducklake_file_column_stats WHERE " SHORT_STATS_OF_TABLE " AND data_file_id = ANY ($2)",
+            PARAMS(table, files));
     store_execute(store, "DELETE FROM ducklake_file_partition_value WHERE table_id = $1 AND data_file_id = ANY ($2)",
                   PARAMS(table, files));
 }

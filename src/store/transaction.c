@@ -22,6 +22,11 @@ void store_begin_write(Store *store)
 {
     /* READ COMMITTED, so that each statement after the lock sees what the last holder wrote. */
     store_execute(store, "BEGIN", NO_PARAMS);
+    store_lock_writers(store);
+}
+
+void store_lock_writers(Store *store)
+{
     store_execute(store, "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ")", NO_PARAMS);
 }
 

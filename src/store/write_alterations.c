@@ -23,7 +23,8 @@ void store_rename_table(Store *store, int64_t table_id, int64_t snapshot, const 
 void store_drop_table(Store *store, int64_t table_id, int64_t snapshot, int64_t first_new_file_id)
 {
     static const char *const OF_FILES[] = {
-        "DELETE FROM ducklake_file_column_stats WHERE " STATS_OF_TABLE " AND data_file_id >= $2",
+        "DELETE FROM ducklake_file_column_stats WHERE " SHORT_STATS_OF_TABLE " AND data_file_id >= $2",
+        "DELETE FROM ducklake_file_column_stats WHERE " LONG_STATS_OF_TABLE " AND data_file_id >= $2",
         "DELETE FROM ducklake_file_partition_value WHERE table_id = $1 AND data_file_id >= $2",
     };
     static const char *const VERSIONED[] = {

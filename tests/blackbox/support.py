@@ -49,8 +49,9 @@ class Lake:
         self._cleanup.close()
 
     def replica(self, *flags, database=None, **options):
-        """One more server, which may register files from `inbox`."""
+        """One more server, which may register files from `inbox`, and schedules no jobs unless told to."""
         url = (database or self.database).url
+        flags = flags if "--maintenance" in flags else ("--maintenance", "off", *flags)
         server = Server("--database", url, "--data-path", self.data_path, "--allow-path", self.inbox, *flags, **options)
         return self._cleanup.enter_context(server)
 
@@ -93,6 +94,12 @@ class Lake:
     def duck(self):
         return self.attach()
 
+    def job(self, kind, table=None, state="done", **members):
+        """The result of a job that must end in this state."""
+        job = self.tarn.post("jobs", {"type": kind, "table": table, "wait": True, **members}).ok()
+        assert job["state"] == state, job["error"]
+        return job["result"]
+
     def head(self):
         return self.sql("SELECT max(snapshot_id) FROM ducklake_snapshot")[0][0]
 
@@ -120,6 +127,19 @@ class Lake:
         before = self.contents()
         yield
         assert self.contents() == before
+
+    @contextlib.contextmanager
+    def unchanged_but_for_jobs(self):
+        def rows():
+            return [table for table in self.contents() if table[1] != "tarn_job" and "<row" in table[2]]
+
+        before = rows()
+        yield
+        assert rows() == before
+
+    def changes(self, table, after_snapshot):
+        rows = Client(self.tarn.url).changes(table, after_snapshot=after_snapshot).to_arrow().to_pylist()
+        return ordered(tuple(row.values()) for row in rows)
 
     def scan(self, table, filter=None, snapshot=None, **members):
         """The one scan of a plan."""

@@ -12,9 +12,9 @@ class Mismatch(AssertionError):
     pass
 
 
-def expect(what, found, wanted):
+def expect(what, found, wanted, error=Mismatch):
     if found != wanted:
-        raise Mismatch(f"{what}\n  found  {found}\n  wanted {wanted}")
+        raise error(f"{what}\n  found  {found}\n  wanted {wanted}")
 
 
 def _expect_rows(what, history, table, rows):
@@ -54,6 +54,8 @@ def _has_two_delete_files(history, table, snapshot):
     INSERT INTO t FROM range(9); DELETE FROM t WHERE k = 0; DELETE FROM t WHERE k > 5;
     CALL ducklake_flush_inlined_data('lake'); FROM t AT (VERSION => the second delete)
     """
+    if not history.counts["flush", "duckdb"]:
+        return False
     files = history.lake.client.plan(table.sql_name, snapshot=snapshot)["scans"][0]["files"]
     return any(file.get("more_delete_files") for file in files)
 

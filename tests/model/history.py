@@ -39,6 +39,8 @@ class History:
         self.statements = []
         # By table id, the step's earlier operations.
         self.touched = {}
+        # The step's operations, with one that is being made.
+        self.attempted = []
         self._numbers = itertools.count(1)
 
     def number(self):

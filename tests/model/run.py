@@ -2,27 +2,38 @@
 
 DuckDB is the expensive part, so the histories share what they can: its steps of one round are one transaction, and it
 reads each version of a history at the end of the round, where one catalog load serves them all.
+Tarn's jobs begin at seeded moments of a round, and have ended by its end.
 """
 
 import contextlib
+import copy
 import random
+import re
 import sys
-import tempfile
 import traceback
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import duckdb
 from tarn import Client
+from tarn.errors import ConflictError, SnapshotExpiredError
 
-from tests.blackbox.support import Duck, Lake
-from tests.harness import Database, attach_statement
+from tests.blackbox.support import Duck
+from tests.harness import attach_statement
 from tests.model import checks
 from tests.model.history import History
-from tests.model.steps import DUCKDB, make_step
+from tests.model.job_checks import JobMismatch
+from tests.model.jobs import REWRITES, Jobs
+from tests.model.site import SiteError
+from tests.model.steps import DUCKDB, TARN, make_step, only_appends
 
 EXPIRY_SHARE = 0.08
+MAINTENANCE_SHARE = 0.7
+# Enough to outlast a restart of the server.
+RETRIES = 8
+LAST_WRITE = """
+    SELECT coalesce(max(snapshot_id), 0) FROM ducklake_snapshot_changes
+    WHERE (author = 'tarn' AND commit_message IN ('flush', 'compaction')) IS NOT TRUE"""
 
 
 @dataclass(frozen=True)
@@ -34,28 +45,16 @@ class Outcome:
     counts: Counter
 
 
-@dataclass(frozen=True)
-class Site:
-    """An empty lake that a server is serving."""
+def run_histories(site, seeds, steps, every_snapshot=False, maintenance=MAINTENANCE_SHARE):
+    """Without `every_snapshot`, a history is not read at all the snapshots that only other histories wrote.
 
-    url: str
-    database: Database
-    inbox: Path
-
-
-@contextlib.contextmanager
-def new_site(postgres):
-    with tempfile.TemporaryDirectory(prefix="tarn-model-") as folder, Lake(postgres, Path(folder).resolve()) as lake:
-        yield Site(lake.tarn.url, lake.database, lake.inbox)
-
-
-def run_histories(site, seeds, steps, every_snapshot=False):
-    """Without `every_snapshot`, a history is not read at all the snapshots that only other histories wrote."""
+    `maintenance` is the share of rounds that have jobs of Tarn's.
+    """
     rng, name = random.Random(f"lake {seeds[0]}"), f"model{seeds[0]}"
     attach = attach_statement(site.database.url, None, name, data_inlining_row_limit=rng.choice([2, 3]))
-    with Client(site.url) as client, site.database.connect() as catalog, Duck(attach, name) as duck:
+    with Client(site.url, retries=RETRIES) as client, site.database.connect() as catalog, Duck(attach, name) as duck:
         shared = SharedLake(client, duck, attach, catalog, site.inbox, rng, every_snapshot)
-        histories = shared.run(seeds, steps)
+        histories = shared.run(seeds, steps, Jobs(shared, site, catalog, seeds[0], maintenance))
     failures = {h.seed: "\n".join([*h.log, h.failure]) for h in histories if h.failure}
     return Outcome(seeds, failures, sum((history.counts for history in histories), shared.counts))
 
@@ -68,58 +67,124 @@ class SharedLake:
         self._attach = attach
         self._round_ends = set()
         self._histories = []
+        self._jobs = None
+        self._written = 0
 
     def snapshots(self):
         return [row[0] for row in self._catalog.execute("SELECT snapshot_id FROM ducklake_snapshot ORDER BY 1")]
 
-    def run(self, seeds, steps):
-        self._histories = [History(seed, self) for seed in seeds]
-        for step in range(steps):
-            self._run_round()
-            if step and self._rng.random() < EXPIRY_SHARE:
-                self._check_feeds()
-                self._expire()
-        self._check_feeds()
-        self._check_past()
+    def committed_tables(self):
+        """The names of the tables as each history last committed them."""
+        settled = [history for history in self._living() if history.versions]
+        return [table.sql_name for history in settled for table in history.versions[-1].state.tables.values()]
+
+    def note(self, line):
+        for history in self._living():
+            history.log.append(line)
+
+    def run(self, seeds, steps, jobs):
+        self._histories, self._jobs = [History(seed, self) for seed in seeds], jobs
+        try:
+            for step in range(steps):
+                self._run_round(has_jobs=step > 0)
+                if step and self._rng.random() < EXPIRY_SHARE:
+                    self._check_feeds()
+                    self._expire()
+            self._check_feeds()
+            self._check_past()
+            jobs.run_check()
+        except (JobMismatch, SiteError) as mismatch:
+            self._blame(mismatch)
         return self._histories
+
+    def _blame(self, mismatch):
+        """A job's fault ends the lake. The histories whose schemas it names report it, or else the first."""
+        living = self._living()
+        named = [history for history in living if re.search(rf"\b{history.schema}b?\b", str(mismatch))]
+        for history in living:
+            if history in (named or living[:1]):
+                history.failure = f"MISMATCH in {mismatch}"
+            else:
+                history.log, history.failure = [], "a job of its lake failed"
 
     def _living(self):
         return [history for history in self._histories if history.failure is None]
 
-    def _run_round(self):
-        together = []
-        for history in self._living():
-            with _failing(history):
-                shares = make_step(history)
-                if history.by_tarn:
-                    history.record(self.snapshots()[-1])
-                elif shares:
-                    together.append(history)
-                else:
-                    self._maintain(";".join(history.statements))
-                    history.record(self.snapshots()[-1])
+    def _last_write(self):
+        """The newest snapshot that no job made. A job may have committed since."""
+        self._written = max(self._written, self._catalog.execute(LAST_WRITE).fetchone()[0])
+        return self._written
+
+    def _run_round(self, has_jobs):
+        together, steps = [], len(self._histories)
+        if has_jobs:
+            self._jobs.plan_round(steps)
+        for moment, history in enumerate(self._histories):
+            self._jobs.reach(moment)
+            if history.failure is None:
+                with _failing(history):
+                    together += [history] * self._step(history)
+        self._jobs.reach(steps)
         try:
-            self._commit_in_duckdb(together)
+            self._commit_in_duckdb(together, before_commit=lambda: self._jobs.reach(steps + 1))
         except duckdb.Error as error:
             if isinstance(error, duckdb.InternalException | duckdb.FatalException):
                 raise
+            self._note_duckdb_refusal(error)
             for history in together:
                 with _failing(history):
-                    self._commit_in_duckdb([history])
-        self._round_ends.add(self.snapshots()[-1])
+                    self._despite_job(self._commit_in_duckdb, [history])
+        self._jobs.reach(steps + 1)
+        self._jobs.finish()
+        self._round_ends |= {self._last_write(), self.snapshots()[-1]}
         for history in self._living():
             with _failing(history):
                 checks.check_client_rows(history, history.state)
 
-    def _commit_in_duckdb(self, histories):
+    def _step(self, history):
+        """Returns whether the step still waits for DuckDB's shared transaction."""
+        try:
+            shares = make_step(history)
+        except (ConflictError, SnapshotExpiredError) as error:
+            rivals = REWRITES if isinstance(error, ConflictError) else ["expire"]
+            if self._jobs.under_way not in rivals or only_appends(history):
+                raise
+            history.log.append(f"        -- refused: {error}")
+            history.counts["lost to a job", TARN] += 1
+            history.state = copy.deepcopy(history.versions[-1].state)
+            return False
+        if not history.by_tarn:
+            if shares:
+                return True
+            self._despite_job(self._maintain, ";".join(history.statements))
+        history.record(self._last_write())
+        return False
+
+    def _despite_job(self, action, *arguments):
+        """DuckDB may lose a race with a job, and must then succeed once the job has ended."""
+        try:
+            action(*arguments)
+        except duckdb.TransactionException as error:
+            if self._jobs.under_way not in REWRITES:
+                raise
+            self._note_duckdb_refusal(error)
+            self._jobs.finish()
+            action(*arguments)
+
+    def _note_duckdb_refusal(self, error):
+        self.note(f"        -- DuckDB starts again after {error!r:.400}")
+        self.counts["started again", DUCKDB] += 1
+
+    def _commit_in_duckdb(self, histories, before_commit=lambda: None):
         with self._duckdb_transaction():
             for history in histories:
                 self.duck(";".join(history.statements))
+            before_commit()
         # After any commit Tarn has mended ducklake_schema_versions, which otherwise takes up to a second.
         self.client.create_schema("main", if_not_exists=True)
-        head = self.snapshots()[-1]
+        written = self._last_write()
         for history in histories:
-            history.record(head)
+            history.record(written)
 
     @contextlib.contextmanager
     def _duckdb_transaction(self):
@@ -150,10 +215,17 @@ class SharedLake:
         count = self._rng.randint(1, len(old))
         versions = old[:count] if self._rng.random() < 0.5 else sorted(self._rng.sample(old, count))
         self.counts["expire and clean up", DUCKDB] += 1
-        for history in self._living():
-            history.log.append(f"duckdb: expire {versions} and clean up")
+        self.note(f"duckdb: expire {versions} and clean up")
         self._maintain(f"CALL ducklake_expire_snapshots($lake, versions => {versions})")
         self.duck("CALL ducklake_cleanup_old_files($lake, cleanup_all => true)")
+
+    def check_before_expiry(self):
+        """What earlier jobs did to the snapshots that are about to go would otherwise never be seen."""
+        retained = self.snapshots()
+        for history in self._living():
+            with _failing(history):
+                for state, span in history.spans(retained):
+                    checks.check_client_rows(history, state, snapshot=span[0])
 
     def _check_feeds(self):
         retained = self.snapshots()
@@ -175,16 +247,18 @@ class SharedLake:
             with _failing(history), self._duckdb_transaction():
                 for state, span in history.spans(retained):
                     shared = [snapshot for snapshot in span if snapshot in self._round_ends] or span
-                    for snapshot in span if self._every_snapshot else shared[:1]:
+                    for snapshot in span if self._every_snapshot else sorted({shared[0], shared[-1]}):
                         checks.check_duckdb_rows(history, state, snapshot)
                 checks.check_duckdb_views_and_macros(history)
 
 
 @contextlib.contextmanager
 def _failing(history):
-    """Whatever goes wrong ends this history alone."""
+    """Whatever goes wrong, but for a job, ends this history alone."""
     try:
         yield
+    except (JobMismatch, SiteError):
+        raise
     except checks.Mismatch as mismatch:
         history.failure = f"MISMATCH in {mismatch}"
     except Exception as error:

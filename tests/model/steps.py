@@ -72,7 +72,7 @@ def make_step(history):
     Returns whether those may share a transaction with other histories' statements.
     """
     history.by_tarn = history.rng.random() < TARN_SHARE
-    history.statements, history.touched = [], {}
+    history.statements, history.touched, history.attempted = [], {}, []
     if history.state.tables and history.rng.random() >= SEVERAL_SHARE:
         return not _make_any(history, OPERATIONS).alone
     history.counts["several in one commit", _author(history)] += 1
@@ -86,6 +86,11 @@ def make_step(history):
     finally:
         history.writer = history.lake.client
     return True
+
+
+def only_appends(history):
+    """No job may refuse such a step."""
+    return all(make in (rows.append, rows.import_files) for make in history.attempted)
 
 
 def _make_several(history):
@@ -127,7 +132,9 @@ def _may_follow(history, table, make):
 
 
 def _make(history, make, *tables):
+    history.attempted.append(make)
     if make(history, *tables) is False:
+        history.attempted.pop()
         return False
     for table in tables:
         history.touched.setdefault(table.id, []).append(make)

@@ -1,6 +1,5 @@
 """Tarn behind PgBouncer."""
 
-import psycopg
 
 from tests.blackbox.support import insert, ordered, singles, together
 from tests.harness import run_tarn

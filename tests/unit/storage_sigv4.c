@@ -14,7 +14,7 @@ static const char *sign(const char *method, const char *key, Fields query, Field
 {
     Signer signer = signer_make(arena, KEY_ID, SECRET, "us-east-1", MAY_24_2013);
     char hash[SIGV4_HEX_SIZE];
-    Signable request = {method, sigv4_encode(arena, key, true), sigv4_query(arena, &query), more, hash};
+    Signable request = {method, text_percent_encode(arena, key, true), sigv4_query(arena, &query), more, hash};
 
     sigv4_hash(bytes_of(body), hash);
     *VECTOR_ADD(arena, &request.headers) = (Field){"x-amz-date", signer.time};

@@ -2,7 +2,7 @@
 #ifndef TARN_STORE_EXPIRE_H
 #define TARN_STORE_EXPIRE_H
 
-#include "tarn/store.h"
+#include "tarn/store/rewrite.h"
 
 /* ---- Snapshots ---- */
 
@@ -14,12 +14,19 @@ typedef struct {
 
 void store_read_expiry_bounds(Store *store, Arena *arena, ExpiryBounds *bounds);
 
+/* The connections to the database that are not Tarn's. */
+typedef struct {
+    int64_t seen_by_all; /* the newest snapshot that each open transaction of theirs sees; may be NONE */
+    bool exist, may_have_rolled_back;
+} OtherClients;
+
+void store_read_other_clients(Store *store, OtherClients *clients);
+
 typedef enum {
     SNAPSHOT_EXPIRABLE,
     SNAPSHOT_RECENT,
     SNAPSHOT_TAGGED,
-    SNAPSHOT_UNSEEN, /* an open transaction of another client began before it, and could take its id if that were free
-                      */
+    SNAPSHOT_UNSEEN, /* later than `seen_by_all` */
 } SnapshotStanding;
 
 typedef struct {
@@ -30,7 +37,7 @@ typedef struct {
 typedef VECTOR(JudgedSnapshot) JudgedSnapshots;
 
 /* The first `limit` snapshots of the range, ascending. */
-void store_judge_snapshots(Store *store, Arena *arena, IdRange ids, int64_t cutoff, int64_t limit,
+void store_judge_snapshots(Store *store, Arena *arena, IdRange ids, int64_t cutoff, int64_t seen_by_all, int64_t limit,
                            JudgedSnapshots *judged);
 /* Removes all of the range. The caller holds the writers' lock. */
 void store_remove_snapshots(Store *store, IdRange ids);
@@ -55,6 +62,8 @@ typedef struct {
 
 /* In ascending id. */
 void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files);
+void store_read_delete_files_of(Store *store, Arena *arena, int64_t table_id, const IdList *data_file_ids,
+                                CatalogFiles *files);
 /* The id that ends a window of `count` files from `first` on, or FOREVER if there are fewer. */
 void store_read_window_end(Store *store, bool delete_files, int64_t first, int64_t count, int64_t *last);
 void store_remove_delete_files(Store *store, const IdList *ids);
@@ -62,13 +71,14 @@ void store_remove_delete_files(Store *store, const IdList *ids);
 /* ---- Definitions and Tarn's own rows ---- */
 
 /* Tables from id `first` on that no snapshot has. */
-void store_read_dead_tables(Store *store, Arena *arena, int64_t first, int64_t limit, IdList *ids);
+void store_read_dead_tables(Store *store, Arena *arena, const KeptSnapshots *kept, int64_t first, int64_t limit,
+                            IdList *ids);
 /* The first `limit` of its data files. */
 void store_read_file_ids(Store *store, Arena *arena, int64_t table_id, int64_t limit, IdList *ids);
 /* All that is left of a dead table without files. Flushes. */
 bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *error);
 /* Views, macros, comments and schemas that no snapshot has, with the options and grants on them. */
-void store_remove_dead_definitions(Store *store);
+void store_remove_dead_definitions(Store *store, const KeptSnapshots *kept);
 /* Looks at `limit` idempotency records after the key `*after`, and moves that on, to NULL at the end. Flushes. */
 bool store_prune_commit_records(Store *store, Arena *arena, int64_t cutoff, int64_t limit, const char **after,
                                 int64_t *count, Error *error);

@@ -15,11 +15,21 @@ typedef VECTOR(RowKey) RowKeys;
 bool store_load_inlined_page(Store *store, Arena *arena, const InlinedTable *table, const Column *columns,
                              size_t column_count, RowKey after, int64_t limit, size_t byte_limit, InlinedRows *rows,
                              Error *error);
-/* Removes rows for good, and adds them to `taken` without their values. Gives way to whoever has one locked. */
+/* From here on the transaction fails soon if it meets a lock, with an error that store_gave_way knows. */
+void store_give_way(Store *store);
+bool store_gave_way(const Error *error);
+/* Removes rows for good, and adds them to `taken` without their values. */
 void store_take_inlined_rows(Store *store, Arena *arena, const char *inlined_table, const RowKeys *keys,
                              InlinedRows *taken);
-/* Removes the rows that no snapshot has, in transactions of their own, and adds their number to `*count`. */
-bool store_prune_inlined_rows(Store *store, const InlinedTable *table, int64_t *count, Error *error);
+
+/* Ranges of snapshot ids, ascending. The last runs through FOREVER. */
+typedef struct {
+    IdList from, through;
+} KeptSnapshots;
+
+/* Removes a batch of the rows that no kept snapshot has, and adds their number to `*count`. */
+bool store_prune_inlined_rows(Store *store, const InlinedTable *table, const KeptSnapshots *kept, int64_t *count,
+                              bool *has_more, Error *error);
 
 typedef struct {
     int64_t rows, deletes;
@@ -38,8 +48,9 @@ bool store_vacuum(Store *store, const char *table, Error *error);
 
 /* Removes the delete files of these data files, and their inlined deletes up to a snapshot. Flushes. */
 bool store_remove_deletes(Store *store, int64_t table_id, const IdList *file_ids, int64_t through, Error *error);
-/* Removes data files with their statistics and partition values, but not their deletes. */
-void store_remove_files(Store *store, int64_t table_id, const IdList *ids);
+void store_remove_files(Store *store, const IdList *ids);
+/* The statistics and partition values of these data files, whose ids ascend. */
+void store_remove_file_details(Store *store, int64_t table_id, const IdList *ids);
 /* `path` is relative to the lake's data path. */
 void store_schedule_removal(Store *store, int64_t file_id, const char *path);
 

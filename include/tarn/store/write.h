@@ -14,6 +14,8 @@ typedef struct {
 
 /* Begins a transaction and waits for the other Tarn writers of this lake. */
 void store_begin_write(Store *store);
+/* Its lock, for a transaction of store_begin that needs it only for its last part. */
+void store_lock_writers(Store *store);
 void store_read_write_state(Store *store, WriteState *state);
 /* Each store_insist_* fails the transaction with a transient error unless it holds. This one ignores `now`. */
 void store_insist_on_write_state(Store *store, const WriteState *state);
