@@ -58,6 +58,7 @@ def expect(what, found, wanted):
 
 def check_ending(job, before, after):
     what = f"job {job['id']}, {job['type']}"
+    expect(f"{what}: failures", job["result"].get("failures", []), [])
     expect(f"{what}: state and error", (job["state"], job["error"]), ("done", None))
     expect(f"{what}: findings", _unexplained(job["result"].get("findings", []), before, after), [])
     expect(f"{what}: needed files that are gone", sorted(str(path) for path in after.needed if not path.exists()), [])
