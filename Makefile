@@ -204,7 +204,7 @@ model: $(BUILD)/tarn venv duckdb
 
 check-lake: $(BUILD)/tarn venv duckdb
 	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR" >&2; exit 2; }
-	@$(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)"
+	@$(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)" $(CHECK_ARGS)
 
 include scripts/package.mk $(wildcard tests/*/targets.mk)
 

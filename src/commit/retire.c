@@ -18,23 +18,29 @@ bool files_retire(Database *database, Store *store, Arena *arena, const RetiredF
     const char *inside = storage_normalize_path(arena, path_resolve(arena, database_data_path(database), "x", true));
     size_t root_size = strlen(inside) - 1;
     TextList paths = {0};
+    IdList ids = {0};
     TextList used = {0};
     PathUses uses = {0};
 
-    VECTOR_EACH (file, files)
-        *VECTOR_ADD(arena, &paths) = storage_normalize_path(arena, file->path);
-    store_read_path_uses(store, arena, &paths, &uses);
+    VECTOR_EACH (file, files) {
+        const char *path = storage_normalize_path(arena, file->path);
+
+        if (strncmp(path, inside, root_size) != 0 || path[root_size] == '\0')
+            continue;
+        *VECTOR_ADD(arena, &paths) = path;
+        *VECTOR_ADD(arena, &ids) = file->id;
+    }
+    if (paths.count > 0)
+        store_read_table_uses(store, arena, &paths, root_size, &uses);
     if (!store_flush(store, error))
         return false;
     VECTOR_EACH (use, &uses)
         *VECTOR_ADD(arena, &used) = storage_normalize_path(arena, use->path);
     texts_sort(&used);
     for (size_t i = 0; i < paths.count; i++) {
-        const char *path = paths.items[i];
-
-        if (strncmp(path, inside, root_size) != 0 || path[root_size] == '\0' || texts_contain(&used, path))
+        if (texts_contain(&used, paths.items[i]))
             continue;
-        store_schedule_removal(store, files->items[i].id, path + root_size);
+        store_schedule_removal(store, ids.items[i], paths.items[i] + root_size);
         ++*count;
     }
     return true;

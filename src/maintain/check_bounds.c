@@ -25,7 +25,8 @@ static void check_table_bounds(TableCheck *check, Arena *arena, const Column *co
     const Table *table = &check->state.table;
     const Column *now = column_find_id(table->columns, table->column_count, column->id);
 
-    if (now == NULL || !type_equal(now->type, column->type) || ids_contain(&check->reported_columns, column->id))
+    /* DuckDB mixes two spellings in a blob's bounds, and never uses them. */
+    if (now == NULL || column->type.id == TYPE_BLOB || !type_equal(now->type, column->type) || ids_contain(&check->reported_columns, column->id))
         return;
     VECTOR_EACH (row, &check->stats.columns) {
         if (row->column_id != column->id || !leaves_out(arena, column->type, row->min, row->max, held))

@@ -210,3 +210,22 @@ def test_without_settings_no_server_is_asked(lake, table):
     error = server.commit(import_files(table, "s3://bucket/a", create=True)).error(400, "unsupported")
     assert "no S3 settings" in error["message"]
     server.plan({"table": table, "presign": True}).error(400, "unsupported")
+
+
+def test_a_cleanup_that_the_server_fails_halfway_keeps_the_rest_scheduled(lake, s3):
+    lake.sql("""INSERT INTO ducklake_files_scheduled_for_deletion
+                SELECT n, n || '.parquet', true, now() - interval '9 days' FROM generate_series(1, 6) n""")
+    s3.script = [None, None, refusal(403, "AccessDenied"), *[refusal(503, "SlowDown")] * 5]
+    result = lake.job("cleanup", state="failed")
+    assert (result["files_removed"], result["failure_count"]) == (4, 2)
+    assert TOKEN not in str(result)
+    failed = {s3.requests[number][1] for number in (2, 3)}
+    assert {f"/bucket/{path}" for (path,) in lake.sql("SELECT path FROM ducklake_files_scheduled_for_deletion")} == failed
+    assert lake.job("cleanup")["files_removed"] == 2
+
+
+def test_a_listing_that_fails_halfway_removes_nothing(lake, s3):
+    old = "<Contents><Key>old.parquet</Key><Size>1</Size><LastModified>2020-01-01T00:00:00Z</LastModified></Contents>"
+    s3.script = [listing(rest=old + more("next")), refusal(403, "AccessDenied")]
+    assert lake.job("orphans", state="failed")["files_listed"] == 1
+    assert [method for method, _, _ in s3.requests] == ["GET", "GET"]

@@ -12,15 +12,15 @@ from tests.limits.page import ROWS, TRIED
 
 ELSEWHERE = {
     "bodies in flight of callers who are not yet known": (
-        "blackbox/test_network.py",
+        "access/test_network.py",
         "test_the_bodies_of_strangers_cannot_crowd_out_known_callers",
     ),
     "age of a replica's tokens and grants": (
-        "blackbox/test_tokens.py",
+        "access/test_tokens.py",
         "test_a_replica_without_its_database_stops_trusting_tokens_but_still_serves_metrics",
     ),
     "log lines that wait for a slow reader": (
-        "blackbox/test_logging.py",
+        "access/test_logging.py",
         "test_a_log_that_nobody_reads_stops_neither_requests_nor_the_shutdown",
     ),
     "silence of an S3 server": ("blackbox/test_s3_faults.py", "test_a_silent_or_absent_server_is_given_up_on"),

@@ -65,3 +65,8 @@ def test_the_command_needs_no_server_writes_nothing_and_fails_on_a_finding(lake)
     assert "backup" in text.stdout
     assert [finding["path"] for finding in json.loads(document.stdout)["findings"]] == [str(path)]
     assert "nope" in lake.command("check", "nope").stderr
+
+
+def test_the_bounds_that_duckdb_keeps_for_blobs_are_no_finding(lake):
+    lake.duck(r"CREATE TABLE b AS SELECT 'zz'::BLOB AS x FROM range(20); INSERT INTO b VALUES ('\x00\xFF')")
+    assert lake.job("check")["findings"] == []

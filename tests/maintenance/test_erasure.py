@@ -34,7 +34,6 @@ def test_no_file_or_table_holds_the_rows_afterwards(lake):
     assert len(holders(lake)) > 6
 
     lake.duck(f"DELETE FROM t WHERE name = '{PERSON}'")
-    lake.job("flush", "t")
     lake.job("compact", "t", purge=True)
     expire_and_clean_up(lake)
     lake.job("orphans", older_than="0s")

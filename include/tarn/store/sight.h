@@ -38,5 +38,7 @@ typedef VECTOR(PathUse) PathUses;
 
 /* The data and delete files, of any snapshot, that are stored under one of `paths` or under an end of one. */
 void store_read_path_uses(Store *store, Arena *arena, const TextList *paths, PathUses *uses);
+/* Quicker: only by tables, for paths whose first `root_size` bytes are the data path with its slash. */
+void store_read_table_uses(Store *store, Arena *arena, const TextList *paths, size_t root_size, PathUses *uses);
 
 #endif

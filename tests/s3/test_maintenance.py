@@ -1,0 +1,43 @@
+"""The jobs on a lake in SeaweedFS."""
+
+from pyarrow import fs
+from tarn import Client
+
+from tests.blackbox.deleting import commit, delete_positions
+from tests.blackbox.support import create, insert
+
+
+def test_every_job_runs_on_a_bucket_and_each_snapshot_reads_as_before(lake, seaweed):
+    def objects():
+        selector = fs.FileSelector(lake.data_path.removeprefix("s3://").rstrip("/"), recursive=True)
+        return {f"s3://{found.path}" for found in seaweed.filesystem.get_file_info(selector) if found.is_file}
+
+    def read(snapshot=None):
+        return client.scan("t", snapshot=snapshot).to_arrow().sort_by("x").to_pylist()
+
+    client = Client(lake.tarn.url, filesystem=seaweed.filesystem)
+    commit(lake, create("t", {"x": "int64", "name": "varchar"}, partition_by=["name"]))
+    for first in (0, 100):
+        commit(lake, insert("t", *[[first + x, "a/b é+%" if x % 2 else None] for x in range(10)]))
+        assert lake.job("flush")["files_written"] == 2
+    commit(lake, delete_positions("t", lake.scan("t")["files"][0], 0))
+    before = {snapshot: read(snapshot) for snapshot in range(1, lake.head() + 1)}
+    assert lake.job("flush")["deletes"] == 1
+    assert lake.job("compact")["files_read"] == 4
+    assert {snapshot: read(snapshot) for snapshot in before} == before
+
+    for name in ("stray %2F+.parquet", "../landing/outside.parquet"):
+        path = f"{lake.data_path}{name}".replace("data/../", "").removeprefix("s3://")
+        with seaweed.filesystem.open_output_stream(path) as stream:
+            stream.write(b"x")
+    lake.job("expire", older_than="0s")
+    assert lake.job("cleanup", older_than="0s")["files_removed"] == 5
+    assert lake.job("orphans")["files_removed"] == 0
+    assert lake.job("orphans", older_than="0s")["files"] == [{"path": f"{lake.data_path}stray %2F+.parquet"}]
+    files = [file["path"] for file in lake.scan("t")["files"]]
+    assert (objects(), read()) == (set(files), before[max(before)])
+    assert seaweed.filesystem.get_file_info(f"{lake.landing}/outside.parquet").is_file
+
+    assert lake.job("check")["findings"] == []
+    seaweed.filesystem.delete_file(files[0].removeprefix("s3://"))
+    assert [(found["kind"], found["path"]) for found in lake.job("check")["findings"]] == [("missing_file", files[0])]
