@@ -4,16 +4,26 @@
 The folder holds catalog.sql (a pg_dump whose paths are relative to the folder), data/ and expected.json:
   counts: [{schema, table, table_id, snapshot, rows}]
   cases:  the same, with a SQL filter, inlined_rows, and the files (relative to the data path) that hold a match
+
+With --maintain, Tarn then flushes, compacts and cleans up the restored copy, and everything is read again.
+Each count and case must give the rows that it gave before, value for value and with the same row ids. Flush and
+compaction move rows, so a case's `files` and `inlined_rows` no longer apply. Instead its plan must have every file
+in which an unfiltered scan now finds a match. Tarn's own check may find nothing that it did not find before.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +38,20 @@ from tarn.expressions import quote_name  # noqa: E402
 from tests.harness import Database, Postgres, Server  # noqa: E402
 
 Json = dict[str, Any]
+Rows = Counter[str]
+Check = Callable[[Client, Json], Rows]
+
+ROW_ID = "tarn row id"
+FILE_ID = "tarn file id"
+POLL_SECONDS = 0.05
+JOBS: list[Json] = [
+    {"type": "check"},
+    {"type": "flush"},
+    {"type": "compact"},
+    {"type": "cleanup", "older_than": "0s"},
+    {"type": "orphans", "older_than": "0s"},
+    {"type": "check"},
+]
 
 # DuckDB knows most of DuckLake's type names, but its INT8 is eight bytes and it lacks the rest of these.
 SQL_TYPES = {
@@ -58,6 +82,16 @@ def restore(lake: Path, database: Database, folder: Path) -> None:
         database.sql(f"UPDATE {table} SET path = %s || path WHERE NOT path_is_relative", root)
 
 
+def paths_outside(database: Database, folder: Path) -> list[Path]:
+    """The data path and the tables' folders that do not lie in `folder`."""
+    places = database.sql("""
+        SELECT value, '', '' FROM ducklake_metadata WHERE key = 'data_path'
+        UNION SELECT value, coalesce(s.path, ''), coalesce(t.path, '')
+        FROM ducklake_metadata, ducklake_schema s JOIN ducklake_table t USING (schema_id) WHERE key = 'data_path'""")
+    paths = [Path(*parts).resolve() for parts in places]
+    return [path for path in paths if not path.is_relative_to(folder)]
+
+
 def sql_type(column: Json) -> str:
     name = str(column["type"]).lower().strip('"')
     children = column.get("children", [])
@@ -85,18 +119,48 @@ def holds_variant(column: Json) -> bool:
     return column["type"] == "variant" or any(holds_variant(child) for child in column.get("children", []))
 
 
-def count_matches(duck: duckdb.DuckDBPyConnection, scan: Scan, batches: list[pa.RecordBatch], case: Json) -> int:
+def read_rows(scan: Scan) -> pa.Table:
+    """With each row's id, and the id of its file, which is null for an inlined row."""
+    schema = pa.schema([*scan.schema, (ROW_ID, pa.int64()), (FILE_ID, pa.int64())])
+    batches = []
+    for rows in scan.located_rows():
+        file_ids = pa.repeat(pa.scalar(rows.file_id, pa.int64()), len(rows.row_ids))
+        batches.append(pa.record_batch([*rows.arrays, rows.row_ids, file_ids], schema=schema))
+    return pa.Table.from_batches(batches, schema)
+
+
+@dataclass(frozen=True)
+class Found:
+    """`rows` are as text, with their ids. `files` counts them by the id of their file."""
+
+    rows: Rows
+    files: Counter[int | None]
+
+
+def find_matches(scan: Scan, test: Json) -> Found:
     """Filters a copy of the rows, since DuckDB would hand a filter on Arrow data to Arrow."""
-    table = pa.Table.from_batches(batches, scan.schema)
-    duck.register("planned", table.cast(pa.schema(importable_type(pa.struct(table.schema)))))
+    table = read_rows(scan)
     selected = []
     for column in scan.plan["columns"]:
         name = quote_name(column["name"])
         value = f"ST_GeomFromWKB({name})" if column["type"] == "geometry" else f"CAST({name} AS {sql_type(column)})"
         selected.append(f"{value} AS {name}")
-    duck.execute(f"CREATE OR REPLACE TABLE copied AS SELECT {', '.join(selected)} FROM planned")
-    query = f"SELECT count(*) FILTER (WHERE {case['filter']}\n) FROM copied AS {quote_name(case['table'])}"
-    return int(duck.execute(query).fetchall()[0][0])
+    values = ", ".join(quote_name(name) for name in [ROW_ID, *(column["name"] for column in scan.plan["columns"])])
+    with shared_duckdb().cursor() as duck:
+        duck.register("planned", table.cast(pa.schema(importable_type(pa.struct(table.schema)))))
+        selected += [quote_name(ROW_ID), quote_name(FILE_ID)]
+        duck.execute(f"CREATE TEMP TABLE copied AS SELECT {', '.join(selected)} FROM planned")
+        matches = duck.execute(
+            f"""SELECT row({values})::VARCHAR, {quote_name(FILE_ID)}, {test.get("filter", "true")}
+                FROM copied AS {quote_name(test["table"])}"""
+        ).fetchall()
+    matches = [match for match in matches if match[2]]
+    return Found(Counter(match[0] for match in matches), Counter(match[1] for match in matches))
+
+
+@cache
+def shared_duckdb() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"autoinstall_known_extensions": False}).execute("SET GLOBAL TimeZone = 'UTC'")
 
 
 def expect(what: str, found: object, expected: object) -> None:
@@ -120,50 +184,104 @@ def open_scan(client: Client, test: Json) -> Scan:
     return scan
 
 
-def check_count(client: Client, count: Json) -> None:
+def check_count(client: Client, count: Json) -> Rows:
     expect("rows", sum(len(batch) for batch in open_scan(client, count).to_batches()), count["rows"])
+    return Counter()
 
 
-def check_case(client: Client, case: Json) -> None:
+def check_values(client: Client, count: Json) -> Rows:
+    rows = find_matches(open_scan(client, count), count).rows
+    expect("rows", rows.total(), count["rows"])
+    return rows
+
+
+def check_case(client: Client, case: Json) -> Rows:
     scan = open_scan(client, case)
     data_path = client.info()["data_path"]
     planned = {os.path.normpath(file["path"]) for file in scan.plan["files"]}
     missing = [path for path in case["files"] if os.path.normpath(os.path.join(data_path, path)) not in planned]
     expect("files left out of the plan", missing, [])
-    stored: list[pa.RecordBatch] = []
-    inlined: list[pa.RecordBatch] = []
-    for rows in scan.located_rows():
-        (inlined if rows.file_id is None else stored).append(pa.record_batch(rows.arrays, schema=scan.schema))
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as duck:
-        duck.execute("SET TimeZone = 'UTC'")
-        inlined_matches = count_matches(duck, scan, inlined, case)
-        expect("rows", count_matches(duck, scan, stored, case) + inlined_matches, case["rows"])
-    expect("inlined rows", inlined_matches, case["inlined_rows"])
+    found = find_matches(scan, case)
+    expect("rows", found.rows.total(), case["rows"])
+    expect("inlined rows", found.files[None], case["inlined_rows"])
+    return found.rows
 
 
-def run_checks(database: Database, expected: Json) -> tuple[int, int]:
-    """Returns how many passed and how many failed. A crash or an unclean exit of Tarn is a failure of its own."""
-    tests: list[tuple[Callable[[Client, Json], None], Json]] = [(check_count, count) for count in expected["counts"]]
-    tests += [(check_case, case) for case in expected["cases"]]
-    passed = failed = 0
-    server = Server("--database", database.url)
-    try:
-        for check, test in tests:
-            if server.process.poll() is not None:
-                failed += not stop_server(server)
-                server = Server("--database", database.url)
-            try:
-                with Client(server.url, retries=0) as client:
-                    check(client, test)
-                passed += 1
-            except Exception as error:
-                where = f" where {test['filter']}" if "filter" in test else ""
-                print(f"FAILED {table_name(test)} at snapshot {test['snapshot']}{where}")
-                print(f"  {type(error).__name__}: {error}", flush=True)
-                failed += 1
-    finally:
-        failed += not stop_server(server)
-    return passed, failed
+def check_moved_case(client: Client, case: Json) -> Rows:
+    found = find_matches(open_scan(client, case), case)
+    unpruned = find_matches(open_scan(client, case | {"filter": None}), case)
+    expect("ids of the files left out of the plan", list(unpruned.files - found.files), [])
+    expect("rows", found.rows.total(), case["rows"])
+    return found.rows
+
+
+class Checker:
+    """Counts what passed and what failed. A crash or an unclean exit of Tarn is a failure of its own."""
+
+    def __init__(self, database: Database) -> None:
+        self.passed = self.failed = 0
+        self._arguments = ["--database", database.url, "--maintenance", "off"]
+        self._server = Server(*self._arguments)
+        self._answers: dict[int, Rows] = {}
+        self._findings: set[str] | None = None
+
+    def close(self) -> None:
+        self.failed += not stop_server(self._server)
+
+    @contextlib.contextmanager
+    def _counting(self, what: str) -> Iterator[None]:
+        if self._server.process.poll() is not None:
+            self.close()
+            self._server = Server(*self._arguments)
+        try:
+            yield
+            self.passed += 1
+        except Exception as error:
+            print(f"FAILED {what}\n  {type(error).__name__}: {error}", flush=True)
+            self.failed += 1
+
+    def read(self, expected: Json, for_counts: Check, for_cases: Check) -> None:
+        """Each answer must also equal the one of an earlier call."""
+        tests = [(for_counts, count) for count in expected["counts"]]
+        tests += [(for_cases, case) for case in expected["cases"]]
+        for number, (check, test) in enumerate(tests):
+            where = f" where {test['filter']}" if "filter" in test else ""
+            with self._counting(f"{table_name(test)} at snapshot {test['snapshot']}{where}"):
+                with Client(self._server.url, retries=0) as client:
+                    rows = check(client, test)
+                earlier = self._answers.setdefault(number, rows)
+                expect("rows lost and rows gained", (list(earlier - rows)[:3], list(rows - earlier)[:3]), ([], []))
+
+    def run_job(self, request: Json) -> None:
+        with self._counting(f"the job {request['type']}"):
+            job = self._server.post("jobs", request).json()
+            while job.get("state") in ("queued", "running"):
+                time.sleep(POLL_SECONDS)
+                job = self._server.get(f"jobs/{job['id']}").ok()
+            expect("state and error", (job.get("state"), job["error"]), ("done", None))
+            result = job["result"]
+            counts = [f"{name} {value}" for name, value in result.items() if isinstance(value, int) and value]
+            print(f"{request['type']}: {', '.join(counts) or 'nothing to do'}", flush=True)
+            for skipped in result.get("skipped", []):
+                print(f"  skipped {skipped['table']}: {skipped['reason']}", flush=True)
+            if request["type"] == "check":
+                self._expect_no_new(result["findings"])
+
+    def _expect_no_new(self, findings: list[Json]) -> None:
+        """What the first check finds came with the lake."""
+        found = {f"{finding.get('table', 'the lake')}: {finding['message']}" for finding in findings}
+        for finding in sorted(found):
+            print(f"  found in {finding}", flush=True)
+        self._findings = found if self._findings is None else self._findings
+        expect("new findings", sorted(found - self._findings), [])
+
+
+def run_checks(checker: Checker, expected: Json, maintain: bool) -> None:
+    checker.read(expected, check_values if maintain else check_count, check_case)
+    if maintain:
+        for request in JOBS:
+            checker.run_job(request)
+        checker.read(expected, check_values, check_moved_case)
 
 
 def stop_server(server: Server) -> bool:
@@ -179,7 +297,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("lake", type=Path, metavar="DIR")
     parser.add_argument("--engine", choices=["python"], default="python", help="what reads the rows")
-    lake = parser.parse_args().lake
+    parser.add_argument("--maintain", action="store_true", help="check again after flush, compaction and clean-up")
+    options = parser.parse_args()
+    lake = options.lake
     for name in ("catalog.sql", "expected.json"):
         if not (lake / name).is_file():
             parser.error(f"{lake} has no {name}")
@@ -187,9 +307,12 @@ def main() -> int:
     with Postgres() as postgres, tempfile.TemporaryDirectory(prefix="tarn-lake-") as folder:
         database = postgres.create_database()
         restore(lake, database, Path(folder).resolve())
-        passed, failed = run_checks(database, expected)
-    print(f"{passed} passed, {failed} failed")
-    return 0 if passed and not failed else 1
+        if options.maintain and (outside := paths_outside(database, Path(folder).resolve())):
+            parser.error(f"--maintain would write outside the restored copy, in {outside[0]}")
+        with contextlib.closing(Checker(database)) as checker:
+            run_checks(checker, expected, options.maintain)
+    print(f"{checker.passed} passed, {checker.failed} failed")
+    return 0 if (expected["counts"] or expected["cases"]) and not checker.failed else 1
 
 
 if __name__ == "__main__":
