@@ -146,6 +146,7 @@ typedef struct TaskSearch {
     /* Hears why something is left as it is. */
     void (*skip)(struct TaskSearch *search, const char *table, const char *reason);
     bool enough;
+    bool met_lease;  /* it has left inlined rows to someone else's task */
     int64_t pending; /* tasks that are known to follow */
 } TaskSearch;
 

@@ -65,6 +65,9 @@ bool files_retire(Database *database, Store *store, Arena *arena, const RetiredF
 /* Adds the delete files. */
 void files_list_retired(Arena *arena, const char *folder, const DeleteFiles *deletes, RetiredFiles *files);
 
+/* A bound of the catalog, in either of its spellings. False for NULL, NaN or anything else that bounds nothing. */
+bool stats_parse_bound(Arena *arena, Type type, const char *text, Value *value);
+
 /* A Parquet file in storage. It must not move once it is open. */
 typedef struct {
     const Storage *storage;

@@ -92,7 +92,7 @@ bool read_tokens(Call *call, Store *store, JsonWriter *out)
         store_read_tokens(store, call->arena, page.start, page.limit + 1, &tokens);
     if (!store_flush(store, &call->error))
         return false;
-    int64_t next = (int64_t)tokens.count > page.limit ? tokens.items[--tokens.count].id : NONE;
+    int64_t next = tokens.count > (size_t)page.limit ? tokens.items[--tokens.count].id : NONE;
 
     writer_begin_object(out);
     writer_member_array(out, "tokens");
@@ -123,7 +123,7 @@ bool read_grants(Call *call, Store *store, JsonWriter *out)
         store_read_grants(store, call->arena, object_id, page.start, page.limit + 1, &grants);
     if (!store_flush(store, &call->error))
         return false;
-    int64_t next = (int64_t)grants.count > page.limit ? grants.items[--grants.count].id : NONE;
+    int64_t next = grants.count > (size_t)page.limit ? grants.items[--grants.count].id : NONE;
 
     writer_begin_object(out);
     writer_member_array(out, "grants");

@@ -34,7 +34,7 @@ void call_release(Call *call, int status)
 {
     size_t route = call->route == NULL ? ROUTE_COUNT : (size_t)(call->route - ROUTES);
 
-    if (status >= 400 || call->route->writes)
+    if (status >= 400 || (call->route != NULL && call->route->writes))
         audit(call, status);
     metrics_count_request(&call->api->route_metrics[route], status, clock_monotonic_micros() - call->began);
     if (call->parser_bytes > 0)

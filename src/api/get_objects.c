@@ -157,10 +157,14 @@ static bool find_view(Call *call, Store *store, const ObjectName *name, int64_t 
     Schema schema;
     NamedObject object;
 
-    if (!store_find_schema(store, call->arena, &name->schema, snapshot, &schema, &call->error))
-        return rights_blur_absence(call->rights, name->text, &call->error);
-    if (rights_level(call->rights, &schema.lineage, NONE) == LEVEL_NONE)
-        return rights_hide_table(name->text, &call->error);
+    if (!store_find_schema(store, call->arena, &name->schema, snapshot, &schema, &call->error)) {
+        (void)rights_blur_absence(call->rights, name->text, &call->error);
+        return false;
+    }
+    if (rights_level(call->rights, &schema.lineage, NONE) == LEVEL_NONE) {
+        (void)rights_hide_table(name->text, &call->error);
+        return false;
+    }
     store_read_named_object(store, schema.id, name->name, snapshot, &object);
     if (!store_flush(store, &call->error))
         return false;

@@ -133,7 +133,7 @@ bool read_jobs(Call *call, Store *store, JsonWriter *out)
     if (!page_begin(call, arena_printf(call->arena, "%" PRId64, table_id), &page) ||
         !list_jobs(call, store, table_id, page.start == NONE ? FOREVER : page.start, page.limit + 1, &jobs))
         return false;
-    int64_t next = (int64_t)jobs.count > page.limit ? jobs.items[--jobs.count].id : NONE;
+    int64_t next = jobs.count > (size_t)page.limit ? jobs.items[--jobs.count].id : NONE;
 
     writer_begin_object(out);
     writer_member_array(out, "jobs");

@@ -266,6 +266,7 @@ bool apply_rewrite(Draft *draft, const Operation *operation, Error *error)
         !files_retire(draft->workspace->database, draft->store, draft->arena, &swap.retired, &scheduled, error))
         return store_gave_way(error) &&
                draft_conflict(draft, NONE, error, "another client is rewriting table %s", swap.table->version->text);
+    store_stop_giving_way(draft->store);
     /* Against this DuckDB refuses an inlined delete, and against the next a delete file. Neither stops an insert. */
     draft_log(draft, CHANGE_INLINE_FLUSH, rewrite->table_id);
     if (rewrite->kind != REWRITE_FLUSH_ROWS)

@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "tarn/rewrite.h"
 #include "workspace.h"
 
 typedef struct {
@@ -19,7 +20,7 @@ struct StatsEdit {
     VECTOR(Leaf) leaves; /* in the order of a depth-first walk */
 };
 
-static bool parse_bound(Arena *arena, Type type, const char *text, Value *value)
+bool stats_parse_bound(Arena *arena, Type type, const char *text, Value *value)
 {
     Error ignored;
 
@@ -46,7 +47,8 @@ static void read_row(Arena *arena, const TableStats *stats, const TableColumnSta
         return;
     }
     bounds->may_have_value = bounds->has_min = bounds->has_max = true;
-    leaf->keep &= parse_bound(arena, type, row->min, &bounds->min) && parse_bound(arena, type, row->max, &bounds->max);
+    leaf->keep &= stats_parse_bound(arena, type, row->min, &bounds->min) &&
+                  stats_parse_bound(arena, type, row->max, &bounds->max);
 }
 
 static void add_leaves(Arena *arena, WorkTable *table, const Column *columns, size_t count, bool in_list)

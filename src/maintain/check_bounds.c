@@ -1,23 +1,14 @@
 /* Statistics that would make a reader skip rows. A footer's bound is evidence only if it is a value of the file. */
 #include "check.h"
 
-/* Table-level bounds come in both forms. */
-static bool parse_bound(Arena *arena, Type type, const char *text, Value *value)
-{
-    Error ignored;
-
-    return text != NULL &&
-           (value_parse(arena, type, TEXT_STATS, bytes_of(text), value, &ignored) ||
-            value_parse(arena, type, TEXT_DUCKDB, bytes_of(text), value, &ignored)) &&
-           !value_is_nan(type, value);
-}
-
 static bool leaves_out(Arena *arena, Type type, const char *min, const char *max, const Bounds *held)
 {
     Value bound;
 
-    return (held->has_min && parse_bound(arena, type, min, &bound) && value_compare(type, &bound, &held->min) > 0) ||
-           (held->has_max && parse_bound(arena, type, max, &bound) && value_compare(type, &bound, &held->max) < 0);
+    return (held->has_min && stats_parse_bound(arena, type, min, &bound) &&
+            value_compare(type, &bound, &held->min) > 0) ||
+           (held->has_max && stats_parse_bound(arena, type, max, &bound) &&
+            value_compare(type, &bound, &held->max) < 0);
 }
 
 static void check_table_bounds(TableCheck *check, Arena *arena, const Column *column, const Bounds *held)
@@ -26,7 +17,8 @@ static void check_table_bounds(TableCheck *check, Arena *arena, const Column *co
     const Column *now = column_find_id(table->columns, table->column_count, column->id);
 
     /* DuckDB mixes two spellings in a blob's bounds, and never uses them. */
-    if (now == NULL || column->type.id == TYPE_BLOB || !type_equal(now->type, column->type) || ids_contain(&check->reported_columns, column->id))
+    if (now == NULL || column->type.id == TYPE_BLOB || !type_equal(now->type, column->type) ||
+        ids_contain(&check->reported_columns, column->id))
         return;
     VECTOR_EACH (row, &check->stats.columns) {
         if (row->column_id != column->id || !leaves_out(arena, column->type, row->min, row->max, held))

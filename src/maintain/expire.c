@@ -14,7 +14,7 @@
 #define FIRST_RETRY_MICROS 250000
 #define LAST_RETRY_MICROS 4000000
 #define REST_MICROS 50000
-/* For a lock that another client holds, such as pg_dump. */
+/* For rows that another client has locked, as DuckDB's expiry does. */
 #define LOCK_PAUSE_MICROS 1000000
 #define LOCK_ATTEMPTS 300
 
@@ -294,9 +294,16 @@ static bool expire_table(Expiry *expiry, int64_t table_id, Error *error)
     }
     store_begin(expiry->store);
     store_give_way(expiry->store);
-    if (!store_remove_table(expiry->store, expiry->arena, table_id, error) || !store_end(expiry->store, error))
+    if (store_remove_table(expiry->store, expiry->arena, table_id, error) && store_end(expiry->store, error)) {
+        expiry->run->counts[COUNT_TABLES_EXPIRED]++;
+        return true;
+    }
+    store_rollback(expiry->store);
+    if (!store_gave_way(error))
         return false;
-    expiry->run->counts[COUNT_TABLES_EXPIRED]++;
+    /* A backup holds such a lock for as long as it takes. */
+    run_skip(expiry->run, NULL,
+             arena_printf(expiry->arena, "another client has a lock on the dropped table with id %" PRId64, table_id));
     return true;
 }
 

@@ -34,7 +34,7 @@ static const char *scalar_name(TypeId type)
         [TYPE_UUID] = "UUID",
     };
 
-    return NAMES[type];
+    return type < COUNT_OF(NAMES) ? NAMES[type] : NULL;
 }
 
 void sql_write_type(Buffer *sql, const Column *column)

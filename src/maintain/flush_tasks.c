@@ -17,7 +17,8 @@ static bool search_in(TaskSearch *search, Arena *arena, Error *error)
     ids_sort(&claims);
     if (!search_may_rewrite(search, &state))
         return true;
-    for (size_t i = 0; i < tables.count && !search->enough && !ids_contain(&claims, INLINED_ROWS_CLAIM); i++) {
+    search->met_lease = ids_contain(&claims, INLINED_ROWS_CLAIM);
+    for (size_t i = 0; i < tables.count && !search->enough && !search->met_lease; i++) {
         if (!flush_inlined_table(search, &state, &tables.items[i], error))
             return false;
     }

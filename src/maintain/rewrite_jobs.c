@@ -69,6 +69,7 @@ static bool carry_out(Rewriting *rewriting, Task *task, Error *error)
 
     if (!task_lease(run->store, task, run->job.id, clock_wall_micros() + LEASE_MICROS, &leased, error))
         return false;
+    rewriting->search.met_lease |= !leased;
     if (!leased)
         return true;
     if (write_outputs(rewriting, task, &failure) && task_commit(run->site, task, AUTHOR, NULL, &reply, &failure)) {
@@ -152,10 +153,14 @@ static bool purge(Rewriting *rewriting, Error *error)
     Snapshot head;
 
     if (!store_find_snapshot(store, &(SnapshotChoice){.kind = AT_HEAD}, &head, error) ||
-        !run_passes(rewriting, JOB_FLUSH, error) || !run_passes(rewriting, JOB_COMPACT, error) ||
+        !run_passes(rewriting, JOB_FLUSH, error))
+        return false;
+    bool has_left_rows = rewriting->search.met_lease || rewriting->search.setbacks > 0;
+
+    if (!run_passes(rewriting, JOB_COMPACT, error) ||
         !purge_is_incomplete(store, table_id, head.id, &is_incomplete, error))
         return false;
-    if (is_incomplete)
+    if (is_incomplete || has_left_rows)
         return error_set(error, ERROR_CONFLICT,
                          "deleted rows may remain in files that were skipped, leased or written to") ||
                error_hint(error, "see the job's result, and run it again");

@@ -330,12 +330,12 @@ Script script_write(const Task *task, const char *folder, size_t memory)
         bool is_delete_file = task->rewrite.outputs.items[i].is_delete_file;
 
         buffer_add_text(&script.sql, "CREATE OR REPLACE TEMP VIEW output AS ");
-        if (is_delete_file)
-            write_deletes(task, &script, part, name);
-        else if (part != NULL)
-            write_rows(task, &script, part, name);
-        else
+        if (part == NULL)
             write_files(task, &script);
+        else if (is_delete_file)
+            write_deletes(task, &script, part, name);
+        else
+            write_rows(task, &script, part, name);
         buffer_add_text(&script.sql, ";\n");
         if (!is_delete_file)
             choose_dictionary(&script.sql, task);

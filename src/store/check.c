@@ -41,7 +41,10 @@ static const struct {
      false},
     {LIVE_WITHOUT("schema_id", "ducklake_macro", "ducklake_schema"), "live macros whose schema is dropped", END_THEM,
      false},
-    {"SELECT table_id FROM ducklake_inlined_data_tables WHERE to_regclass(quote_ident(table_name)) IS NULL",
+    /* Unlike to_regclass, pg_class still has a table that was dropped since the transaction began. */
+    {"SELECT table_id FROM ducklake_inlined_data_tables WHERE NOT EXISTS (SELECT FROM pg_class"
+     " WHERE relname = table_name::name"
+     " AND relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_snapshot'::regclass))",
      "rows of ducklake_inlined_data_tables whose PostgreSQL table is missing",
      "The lake's table cannot be read. Bring the PostgreSQL table back from a backup, or give its rows up by deleting "
      "this one.",

@@ -24,7 +24,7 @@ static const char SETTINGS[] =
     "SELECT set_config(name, value, false) FROM (VALUES ('search_path', $1), ('TimeZone', 'UTC'), ('DateStyle', 'ISO'),"
     " ('IntervalStyle', 'postgres'), ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('jit', 'off'),"
     " ('plan_cache_mode', 'force_generic_plan'), ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'),"
-    " ('lock_timeout', '30s'), ('client_min_messages', 'error'), ('default_transaction_read_only', $2),"
+    " ('lock_timeout', '" LOCK_TIMEOUT "'), ('client_min_messages', 'error'), ('default_transaction_read_only', $2),"
     " ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '4'),"
     " ('tcp_user_timeout', '30000'),"
     " ('default_transaction_isolation', 'read committed'), ('synchronous_commit',"
@@ -40,7 +40,7 @@ static void shun_if_slow(Database *database, int64_t began)
 {
     int64_t now = clock_monotonic_micros();
 
-    if (now - began >= SLOW_FAILURE_MICROS)
+    if (now - began >= SLOW_FAILURE_MICROS && database->heard_at < began)
         database->shunned_until = now + SHUN_MICROS;
 }
 

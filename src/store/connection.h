@@ -14,6 +14,8 @@
 #define LEASES_LOCK "1415672434, 'ducklake_snapshot'::regclass::oid::int"
 #define INDEXES_LOCK "1415672431, 'ducklake_snapshot'::regclass::oid::int"
 
+#define LOCK_TIMEOUT "30s"
+
 /* The condition that a catalog row holds at the snapshot in a parameter. */
 #define LIVE_AT(parameter) "begin_snapshot <= " parameter " AND (end_snapshot IS NULL OR end_snapshot > " parameter ")"
 /* The condition that no kept snapshot has the row `r`, whose columns begin with `prefix`. KEPT_PARAMS are $1 and $2. */
@@ -70,6 +72,7 @@ struct Database {
     pthread_mutex_t mutex;
     Store *idle;
     size_t idle_count;
+    _Atomic(int64_t) heard_at;      /* on any connection */
     _Atomic(int64_t) shunned_until; /* a server that has just kept someone waiting in vain is not tried */
 };
 
@@ -93,8 +96,9 @@ struct Store {
     Prepared *prepared;
     int statement_counter;
     Bulk *bulks;
-    bool in_script; /* which may build an index, and so has no limit on its time */
-    bool failed;    /* since the last flush */
+    bool in_script;   /* which may build an index, and so has no limit on its time */
+    size_t sent_size; /* of parameters, since libpq last was known to have sent all */
+    bool failed;      /* since the last flush */
     Error failure;
     Store *next_idle;
 };

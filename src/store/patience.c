@@ -4,6 +4,7 @@
  */
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "pipeline.h"
 
@@ -11,6 +12,7 @@
 /* One stuck backend passes every probe. It gets this many times the connection's tcp_user_timeout. */
 #define STUCK_AFTER_TIMEOUTS 10
 #define POLL_MILLISECONDS 500
+#define BACKLOG_LIMIT MEBIBYTE
 /* poll cannot see bytes that the encrypting layer has read and libpq has not. */
 #define ENCRYPTED_POLL_MILLISECONDS 10
 
@@ -62,6 +64,7 @@ bool pipeline_await(Store *store, bool (*has_arrived)(PGconn *connection, void *
 
         if (poll(&socket, 1, slice) > 0) {
             silent_since = NONE;
+            store->database->heard_at = clock_monotonic_micros();
         } else if (silent_since == NONE) {
             silent_since = clock_monotonic_micros();
             next_probe = silent_since + PROBE_AFTER_MICROS;
@@ -82,4 +85,30 @@ PGresult *pipeline_next_result(Store *store)
 {
     return !PQisBusy(store->connection) || pipeline_await(store, has_result, NULL) ? PQgetResult(store->connection)
                                                                                    : NULL;
+}
+
+static bool has_sent_all(PGconn *connection, void *unused)
+{
+    (void)unused;
+    return PQflush(connection) == 0;
+}
+
+void pipeline_begin_sending(Store *store, Params params)
+{
+    size_t size = 0;
+
+    for (int i = 0; i < params.count; i++)
+        size += params.values[i] == NULL ? 0 : strlen(params.values[i]);
+    store->sent_size += size;
+    if (store->sent_size <= BACKLOG_LIMIT)
+        return;
+    store->sent_size = size;
+    if (pipeline_await(store, has_sent_all, NULL) && size > BACKLOG_LIMIT)
+        (void)PQsetnonblocking(store->connection, 0);
+}
+
+void pipeline_end_sending(Store *store)
+{
+    if (!PQisnonblocking(store->connection) && PQsetnonblocking(store->connection, 1) != 0)
+        store_note_failure(store, NULL);
 }

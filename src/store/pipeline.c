@@ -109,11 +109,13 @@ static void expect_result(Store *store, int sent, Pending pending)
 {
     if (!sent)
         store_note_failure(store, NULL);
+    pipeline_end_sending(store);
     *VECTOR_ADD(store->scratch, &store->pending) = pending;
 }
 
 static void send_unprepared(Store *store, const char *sql, Params params, int binary, Pending pending)
 {
+    pipeline_begin_sending(store, params);
     expect_result(store,
                   PQsendQueryParams(store->connection, sql, params.count, NULL, params.values, NULL, NULL, binary),
                   pending);
@@ -148,6 +150,7 @@ void store_queue(Store *store, const char *sql, Params params, RowHandler *handl
         expect_result(store, PQsendPrepare(store->connection, statement->name, sql, params.count, NULL),
                       (Pending){.preparing = statement});
     }
+    pipeline_begin_sending(store, params);
     expect_result(store,
                   PQsendQueryPrepared(store->connection, statement->name, params.count, params.values, NULL, NULL, 1),
                   pending);

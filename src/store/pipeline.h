@@ -12,6 +12,12 @@ void pipeline_drain(Store *store);
 
 /* Sends and receives until `has_arrived`. False, with the failure noted, if the connection is of no more use. */
 bool pipeline_await(Store *store, bool (*has_arrived)(PGconn *connection, void *context), void *context);
+/*
+ * Around the sending of a statement. Without blocking, libpq moves all that is unsent after each piece, which is
+ * quadratic. So little is left to pile up, and a large statement is sent with only tcp_user_timeout to end the wait.
+ */
+void pipeline_begin_sending(Store *store, Params params);
+void pipeline_end_sending(Store *store);
 /* PQgetResult, which is also NULL when pipeline_await fails. */
 PGresult *pipeline_next_result(Store *store);
 /* As store_note_failure, for a connection that is lost or given up on. */

@@ -10,6 +10,11 @@ void store_give_way(Store *store)
     store_execute(store, "SET LOCAL lock_timeout = '200ms'", NO_PARAMS);
 }
 
+void store_stop_giving_way(Store *store)
+{
+    store_execute(store, "SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'", NO_PARAMS);
+}
+
 bool store_gave_way(const Error *error)
 {
     return text_equal(error->sqlstate, "55P03");

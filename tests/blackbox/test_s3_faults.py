@@ -220,7 +220,9 @@ def test_a_cleanup_that_the_server_fails_halfway_keeps_the_rest_scheduled(lake, 
     assert (result["files_removed"], result["failure_count"]) == (4, 2)
     assert TOKEN not in str(result)
     failed = {s3.requests[number][1] for number in (2, 3)}
-    assert {f"/bucket/{path}" for (path,) in lake.sql("SELECT path FROM ducklake_files_scheduled_for_deletion")} == failed
+    assert {
+        f"/bucket/{path}" for (path,) in lake.sql("SELECT path FROM ducklake_files_scheduled_for_deletion")
+    } == failed
     assert lake.job("cleanup")["files_removed"] == 2
 
 

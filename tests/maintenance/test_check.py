@@ -38,6 +38,7 @@ DAMAGE = [
     ("duplicate_row_ids", "UPDATE ducklake_table_stats SET next_row_id = 5"),
     ("unsound_bounds", "UPDATE ducklake_file_column_stats SET max_value = '15' WHERE max_value = '19'"),
     ("unsound_bounds", "UPDATE ducklake_table_column_stats SET max_value = '500'"),
+    ("dangling_rows", "DROP TABLE ducklake_inlined_data_1_1"),
     ("dangling_rows", "UPDATE ducklake_delete_file SET data_file_id = 99"),
     ("dangling_rows", "UPDATE ducklake_file_column_stats SET data_file_id = 99 WHERE max_value = '19'"),
 ]

@@ -154,7 +154,8 @@ def test_nothing_is_left_of_dropped_tables_schemas_views_and_macros(lake):
     before = traces()
     lake.duck("""
         CREATE SCHEMA s; CREATE TABLE s.gone (x INT, y INT); COMMENT ON TABLE s.gone IS 'a';
-        COMMENT ON COLUMN s.gone.x IS 'b'; ALTER TABLE s.gone SET PARTITIONED BY (y); ALTER TABLE s.gone SET SORTED BY (x);
+        COMMENT ON COLUMN s.gone.x IS 'b'; ALTER TABLE s.gone SET PARTITIONED BY (y);
+        ALTER TABLE s.gone SET SORTED BY (x);
         CALL ducklake_set_option($lake, 'parquet_compression', 'zstd', schema => 's', table_name => 'gone');
         INSERT INTO s.gone SELECT range, 1 FROM range(100); INSERT INTO s.gone VALUES (1, 1);
         DELETE FROM s.gone WHERE x < 30; DELETE FROM s.gone WHERE x = 40;
@@ -166,6 +167,16 @@ def test_nothing_is_left_of_dropped_tables_schemas_views_and_macros(lake):
     lake.duck("INSERT INTO t VALUES (1)")
     commit(lake, insert("t", [2]))
     assert_holds(lake, "t", [1, 2])
+
+
+def test_a_dropped_table_that_a_backup_is_reading_waits_for_the_next_run(lake):
+    commit(lake, insert("t", [1]))
+    commit(lake, {"op": "drop_table", "table": "t"})
+    [(inlined,)] = lake.sql("SELECT table_name FROM ducklake_inlined_data_tables")
+    with lake.database.connect(autocommit=False) as backup:
+        backup.execute(f"LOCK {inlined} IN ACCESS SHARE MODE")
+        assert "lock" in lake.job("expire", older_than="0s")["skipped"][0]["reason"]
+    assert lake.job("expire", older_than="0s")["tables_expired"] == 1
 
 
 def test_idempotency_keys_go_once_they_are_a_day_old(lake):

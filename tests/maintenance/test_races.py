@@ -157,6 +157,17 @@ def test_an_attached_duckdb_sees_a_flushed_delete_in_the_snapshot_that_it_read_l
     assert lake.duck.rows("t", deleted_at) == [(1,), (3,)]
 
 
+def test_a_purge_fails_if_it_had_to_leave_inlined_rows_to_a_lease(lake, gate):
+    lake.tarn.commit(create("t"), insert("t", [1])).ok()
+    add_files(lake, "t", [2], [3])
+    (task,) = lake.tarn.post("tasks", {"type": "flush", "table": "t"}).ok()["tasks"]
+    job = start(lake, "compact", "t", purge=True)
+    gate.await_child()
+    lake.tarn.request("DELETE", f"tasks/{task['id']}").ok()
+    gate.open()
+    assert "may remain" in await_end(lake.tarn, job)["error"]
+
+
 def test_a_delete_planned_before_the_rows_moved_is_refused_and_an_append_is_not(lake):
     lake.tarn.commit(create("t"), insert("t", [1])).ok()
     add_files(lake, "t", [2], [3])

@@ -179,7 +179,8 @@ def test_a_file_that_the_catalog_knows_through_another_mount_is_no_orphan(lake):
     fill(lake)
     path = stray(lake, "main/t/mounted.parquet")
     lake.sql("""INSERT INTO ducklake_data_file SELECT (jsonb_populate_record(f, '{"data_file_id": 99,
-                "path": "/mnt/lake/main/t/mounted.parquet", "path_is_relative": false}')).* FROM ducklake_data_file f""")
+                "path": "/mnt/lake/main/t/mounted.parquet", "path_is_relative": false}')).*
+                FROM ducklake_data_file f""")
     assert (lake.job("orphans")["files_removed"], path.exists()) == (0, True)
 
 

@@ -1,6 +1,5 @@
 """Tarn behind PgBouncer."""
 
-
 from tests.blackbox.support import insert, ordered, singles, together
 from tests.harness import run_tarn
 from tests.package.history import ROWS, fill

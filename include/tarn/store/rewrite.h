@@ -17,6 +17,7 @@ bool store_load_inlined_page(Store *store, Arena *arena, const InlinedTable *tab
                              Error *error);
 /* From here on the transaction fails soon if it meets a lock, with an error that store_gave_way knows. */
 void store_give_way(Store *store);
+void store_stop_giving_way(Store *store);
 bool store_gave_way(const Error *error);
 /* Removes rows for good, and adds them to `taken` without their values. */
 void store_take_inlined_rows(Store *store, Arena *arena, const char *inlined_table, const RowKeys *keys,
