@@ -16,7 +16,20 @@ typedef struct {
     uint64_t digest;
 } Inspection;
 
-static bool inspect_leaf(Inspection *inspection, const Column *field, const Column *column, Error *error)
+typedef enum {
+    OUTSIDE_LISTS,
+    IN_LIST,
+    IN_LISTED_STRUCT, /* DuckDB counts a NULL struct there twice */
+} Place;
+
+static Place place_inside(const Column *column, Place place)
+{
+    if (column->type.id == TYPE_STRUCT)
+        return place == OUTSIDE_LISTS ? place : IN_LISTED_STRUCT;
+    return place == OUTSIDE_LISTS ? IN_LIST : place;
+}
+
+static bool inspect_leaf(Inspection *inspection, const Column *field, const Column *column, Place place, Error *error)
 {
     Task *task = inspection->task;
     ColumnStats stats;
@@ -27,8 +40,10 @@ static bool inspect_leaf(Inspection *inspection, const Column *field, const Colu
         !parquet_field_stats(task->arena, inspection->footer, inspection->fields, field, column, &stats))
         return error_set(error, ERROR_INVALID_FILE, "column %s is stored as %s, not %s", column->name,
                          type_name(task->arena, field->type), column->type_name);
-    /* DuckDB writes no statistics at all for these two. */
-    if (stats.value_count == NONE && column->type.id != TYPE_INTERVAL && column->type.id != TYPE_TIMETZ)
+    /* DuckDB writes no statistics at all for the two types. */
+    if (place == IN_LISTED_STRUCT)
+        stats.value_count = stats.null_count = NONE;
+    else if (stats.value_count == NONE && column->type.id != TYPE_INTERVAL && column->type.id != TYPE_TIMETZ)
         return error_set(error, ERROR_INVALID_FILE, "its footer does not count the NULLs of column %s", column->name);
     if (type_is_float(column->type) && stats.contains_nan == TRUTH_UNKNOWN)
         stats.contains_nan = task->floors.items[inspection->leaf].may_have_nan ? TRUTH_TRUE : TRUTH_FALSE;
@@ -44,7 +59,7 @@ static bool inspect_leaf(Inspection *inspection, const Column *field, const Colu
 }
 
 static bool inspect_columns(Inspection *inspection, const Column *fields, size_t field_count, const Column *columns,
-                            size_t count, Error *error)
+                            size_t count, Place place, Error *error)
 {
     if (field_count != count)
         return error_set(error, ERROR_INVALID_FILE, "it has %zu columns or fields where the task has %zu", field_count,
@@ -56,9 +71,10 @@ static bool inspect_columns(Inspection *inspection, const Column *fields, size_t
             return error_set(error, ERROR_INVALID_FILE,
                              "its field %s does not have the field id and shape of column %s", fields[i].name,
                              column->name);
-        if (!(type_is_nested(column->type) ? inspect_columns(inspection, fields[i].children, fields[i].child_count,
-                                                             column->children, column->child_count, error)
-                                           : inspect_leaf(inspection, &fields[i], column, error)))
+        if (!(type_is_nested(column->type)
+                  ? inspect_columns(inspection, fields[i].children, fields[i].child_count, column->children,
+                                    column->child_count, place_inside(column, place), error)
+                  : inspect_leaf(inspection, &fields[i], column, place, error)))
             return false;
     }
     return true;
@@ -89,7 +105,7 @@ static bool inspect_schema(Inspection *inspection, Error *error)
         return has_field(inspection, 0, "file_path", DELETED_PATH_FIELD, TYPE_VARCHAR, error) &&
                has_field(inspection, 1, "pos", DELETED_POSITION_FIELD, TYPE_INT64, error);
     return has_field(inspection, count, ROW_ID_COLUMN, ROW_ID_FIELD, TYPE_INT64, error) &&
-           inspect_columns(inspection, inspection->fields, count, task->columns, count, error);
+           inspect_columns(inspection, inspection->fields, count, task->columns, count, OUTSIDE_LISTS, error);
 }
 
 static bool inspect_row(void *context, int64_t id, Error *error)

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tests.blackbox.support import append, create, describe, eventually, imaginary, insert
+from tests.harness import free_port
 from tests.limits.page import tries
 from tests.limits.trying import try_both, try_past
 
@@ -85,15 +86,17 @@ def test_removals(lake, limit):
     assert f"; {send(None).ok()['max_removals']:,} by default" in limit.stated
 
 
-@tries("failed removals in a row")
-def test_failed_removals(lake, limit):
-    for number in range(limit.value + 1):
-        Path(lake.data_path, f"{number}.parquet", "inside").mkdir(parents=True)
-        lake.sql(
-            "INSERT INTO ducklake_files_scheduled_for_deletion VALUES (%s, %s, true, '2020-01-01')",
-            [number, f"{number}.parquet"],
+@tries("removals in a row that cannot reach storage")
+def test_failed_removals(new_lake, limit):
+    with new_lake() as remote:
+        remote.data_path = "s3://bucket/"
+        remote.serve("--s3-endpoint", f"http://127.0.0.1:{free_port()}", "--s3-key-id", "id", "--s3-secret", "secret")
+        remote.sql(
+            """INSERT INTO ducklake_files_scheduled_for_deletion
+               SELECT n, n || '.parquet', true, '2020-01-01' FROM generate_series(0, %s) n""",
+            [limit.value],
         )
-    assert lake.job("cleanup", state="failed")["failure_count"] == limit.value
+        assert remote.job("cleanup", state="failed")["failure_count"] == limit.value
 
 
 @tries("positions of a delete file that a job reads")

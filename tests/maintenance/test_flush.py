@@ -95,6 +95,24 @@ def test_a_row_that_parquet_would_change_stays_inlined(lake, table, kind, lossy,
     assert lake.duck(f"SELECT rowid, x::VARCHAR FROM {table} ORDER BY 1") == before
 
 
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("STRUCT(a INT)[]", "[{a: 1}]; [NULL]; [NULL, NULL, {a: NULL}]; NULL; []"),
+        ("MAP(INT, STRUCT(a INT[]))", "MAP {1: {a: [1, NULL]}}; MAP {1: NULL, 2: NULL}; MAP {1: {a: NULL}}; NULL"),
+        ("STRUCT(s STRUCT(a INT), l INT[])", "{s: {a: 1}, l: [1]}; {s: NULL, l: NULL}; NULL; NULL"),
+    ],
+)
+def test_nulls_at_each_depth_survive_a_flush_and_a_merge(lake, table, kind, values):
+    commit(lake, create(table, {"x": kind}))
+    for _ in range(2):
+        lake.duck("".join(f"INSERT INTO {table} VALUES ({value});" for value in values.split(";")))
+        with history_kept(lake, table):
+            lake.job("flush", table)
+            lake.job("compact", table)
+    assert len(lake.planned(table)) == 1
+
+
 def test_rows_of_each_layout_keep_their_meaning(lake, table):
     lake.duck(f"""
         CREATE TABLE {table} (a INT, b VARCHAR, s STRUCT(p INT, q INT));
