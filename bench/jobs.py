@@ -18,6 +18,8 @@ COMMIT_ROWS = 10
 CONNECTIONS = 128
 LONGEST_WAIT_MS = 1000
 LONGEST_JOB_SECONDS = 1800
+# Most of the writer's connections are idle throughout, and must stay open.
+PATIENT = ("--client-timeout", str(LONGEST_JOB_SECONDS))
 # The writer begins this long before a job.
 LEAD_SECONDS = 0.2
 MEMORY_POLL_SECONDS = 0.01

@@ -26,7 +26,7 @@ def measure(run: Run) -> None:
     with tempfile.TemporaryDirectory(dir=run.cluster.folder) as folder:
         originals = rows.write_files(Path(folder), files)
         with _lake_of(run, originals) as lake:
-            with lake.serve("--job-memory", f"{JOB_MEBIBYTES}MB") as server:
+            with lake.serve(*jobs.PATIENT, "--job-memory", f"{JOB_MEBIBYTES}MB") as server:
                 job = jobs.run_job(server, files + 1, type="compact", table=EVENTS)
             our_files = _files_left(lake, files)
             rows.check_file_rows(lake, files)

@@ -41,7 +41,7 @@ def _rate(label: str, shape: Shape, timing: Timing) -> Figure:
 
 
 def _time_tarn(run: Run, shape: Shape) -> jobs.FinishedJob:
-    with run.cluster.copied_lake(shape) as lake, lake.serve() as server:
+    with run.cluster.copied_lake(shape) as lake, lake.serve(*jobs.PATIENT) as server:
         head, before = lake.head(), _count_files(lake)
         job = jobs.run_job(server, 1, type="expire", older_than=AGE)
         _check_expired(lake, head, before)

@@ -64,7 +64,7 @@ def _stream(run: Run, seconds: float, *, scheduler: bool) -> tuple[list[Fifth], 
     with run.cluster.fresh_lake() as lake:
         [inlined] = lake.inlined_tables(EVENTS)
         with (
-            lake.serve(scheduler=scheduler) as server,
+            lake.serve(*jobs.PATIENT, scheduler=scheduler) as server,
             lake.database.connect() as connection,
             jobs.start_writer(server, 1, seconds) as writer,
         ):

@@ -9,7 +9,7 @@ THREADED_TESTS := $(patsubst %,tests/blackbox/test_%.py,racing transfers changes
 	tests/blackbox/test_following.py::test_plans_are_whole_and_fresh_while_duckdb_commits_flushes_merges_and_expires \
 	tests/blackbox/test_large_tables.py::test_many_plans_that_meet_a_cold_table_are_all_right \
 	tests/blackbox/test_large_tables.py::test_tables_that_evict_each_other_stay_right_and_fresh \
-	tests/faults/test_under_load.py \
+	tests/maintenance/test_jobs.py tests/maintenance/test_scheduler.py tests/faults/test_under_load.py \
 	tests/faults/test_hanging.py::test_a_frozen_server_gets_every_queued_request_a_503_and_service_returns
 
 $(BUILD)/threads/tarn: $(call objects,$(BUILD)/threads,cli)
@@ -31,5 +31,5 @@ test-faults: $(BUILD)/tarn $(BUILD)/sanitize/tarn venv
 	$(OPTIMISED) $(PYTHON) -m pytest -n 2 --dist worksteal $(UNSANITIZED_FAULTS) $(PYTEST_ARGS)
 	$(SANITIZED) $(PYTHON) -m pytest -n 3 --dist worksteal $(SANITIZED_FAULTS) $(PYTEST_ARGS)
 
-test-threads: $(BUILD)/threads/tarn venv
+test-threads: $(BUILD)/threads/tarn venv duckdb
 	TARN_BINARY="$(abspath $<)" TARN_KILLS=5 $(PYTHON) -m pytest -n 2 --dist worksteal $(THREADED_TESTS) $(PYTEST_ARGS)

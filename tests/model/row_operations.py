@@ -153,6 +153,11 @@ def restore_table(history, table):
 
 
 def flush(history, table):
+    """DuckDB looks for a sort key at its newest position, which old inlined rows lack once a column is dropped."""
+    earlier = [version.state.tables[table.id] for version in history.versions if table.id in version.state.tables]
+    ever = {column.id for old in earlier for column in old.columns}
+    if table.sort_by and ever - {column.id for column in table.columns}:
+        return False
     names = f"schema_name => '{table.schema}', table_name => {sql_literal(table.name)}"
     history.sql(f"CALL ducklake_flush_inlined_data($lake, {names})")
 
