@@ -26,7 +26,8 @@ def test_an_empty_database_gets_the_lake_that_duckdb_would_make(lake, new_lake):
         for query in [LAYOUT, *FIRST_ROWS]:
             assert lake.sql(query) == reference.sql(query)
     assert lake.sql("SELECT value FROM ducklake_metadata WHERE key = 'data_path'") == [(lake.data_path,)]
-    assert lake.sql("SELECT tgname FROM pg_trigger") == []
+    # PostgreSQL makes internal ones for a foreign key between Tarn's own tables.
+    assert lake.sql("SELECT tgname FROM pg_trigger WHERE NOT tgisinternal OR tgrelid::regclass::text !~ '^tarn_'") == []
 
 
 def test_replicas_that_start_together_create_one_lake(lake):
