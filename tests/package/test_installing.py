@@ -44,7 +44,8 @@ def test_the_man_page_renders_without_warnings_and_explains_every_flag_and_comma
     usage = run(installed / "bin/tarn", "--help")
     flags = re.findall(r"^  (--\S+)", usage, re.MULTILINE)
     assert {"--data-dir", "--read-only"} <= set(flags)
-    assert re.findall(r"^ {7}(--\S+)(?: \S+)?(?:\n {14}| +)\S", shown.stdout, re.MULTILINE) == flags
+    listed = re.split(r"Each\s+flag\s+has", shown.stdout)[0]
+    assert re.findall(r"^ {7}(--\S+)(?: \S+)?(?:\n {14}| +)\S", listed, re.MULTILINE) == flags
     for line in re.findall(r"^  (.*)", usage, re.MULTILINE):
         assert "".join(line.split()) in "".join(shown.stdout.split())
 
