@@ -88,19 +88,21 @@ static bool find_job(Call *call, Store *store, int64_t id, JobRecord *job, const
     return true;
 }
 
-static bool read_id(Call *call, int64_t *id)
+static bool find_named_job(Call *call, Store *store, JobRecord *job, const char **table)
 {
-    return text_to_count(call->parameter, id) ||
-           error_set(&call->error, ERROR_INVALID_REQUEST, "a job's id is a whole number");
+    int64_t id;
+
+    if (!text_to_count(call->parameter, &id))
+        return error_set(&call->error, ERROR_INVALID_REQUEST, "a job's id is a whole number");
+    return find_job(call, store, id, job, table);
 }
 
 bool read_job(Call *call, Store *store, JsonWriter *out)
 {
     JobRecord job;
     const char *table;
-    int64_t id;
 
-    if (!read_id(call, &id) || !find_job(call, store, id, &job, &table))
+    if (!find_named_job(call, store, &job, &table))
         return false;
     write_job(out, &job, table);
     return true;
@@ -110,12 +112,11 @@ bool cancel_job(Call *call, Store *store, JsonWriter *out)
 {
     JobRecord job;
     const char *table;
-    int64_t id;
 
-    if (!read_id(call, &id) || !find_job(call, store, id, &job, &table))
+    if (!find_named_job(call, store, &job, &table))
         return false;
-    call->subject = arena_printf(call->arena, "job %" PRId64, id);
-    store_cancel_job(store, id);
+    call->subject = arena_printf(call->arena, "job %" PRId64, job.id);
+    store_cancel_job(store, job.id);
     return read_job(call, store, out);
 }
 

@@ -47,6 +47,11 @@ static bool is_reachable(const Expiry *expiry, Lifetime life)
     return life.begin < life.end && range < expiry->kept.from.count && expiry->kept.from.items[range] < life.end;
 }
 
+static int64_t first_needed(const ExpiryBounds *bounds)
+{
+    return bounds->consumer == NULL ? bounds->head : MIN_OF(bounds->head, bounds->consumer_position);
+}
+
 /* Tags are made, and restores hold their target, under the writers' lock. */
 static bool judge(Expiry *expiry, bool locks, ExpiryBounds *bounds, JudgedSnapshots *judged, Error *error)
 {
@@ -58,9 +63,7 @@ static bool judge(Expiry *expiry, bool locks, ExpiryBounds *bounds, JudgedSnapsh
     store_read_expiry_bounds(expiry->store, expiry->arena, bounds);
     if (!store_flush(expiry->store, error))
         return false;
-    int64_t floor = bounds->consumer == NULL ? bounds->head : MIN_OF(bounds->head, bounds->consumer_position);
-
-    store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, floor - 1},
+    store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, first_needed(bounds) - 1},
                           expiry->run->job.older_than, expiry->seen_by_all, SNAPSHOT_BATCH, judged);
     if (!store_flush(expiry->store, error))
         return false;
@@ -168,9 +171,7 @@ static bool expire_snapshots(Expiry *expiry, Error *error)
             return false;
     } while (judged.count == SNAPSHOT_BATCH);
     /* Ids below the first snapshot that was not judged are free, and keep nothing. */
-    keep(expiry,
-         MAX_OF(expiry->cursor, bounds.consumer == NULL ? bounds.head : MIN_OF(bounds.head, bounds.consumer_position)),
-         FOREVER);
+    keep(expiry, MAX_OF(expiry->cursor, first_needed(&bounds)), FOREVER);
     return note_consumer(expiry, &bounds, error);
 }
 

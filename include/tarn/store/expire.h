@@ -48,7 +48,6 @@ void store_remove_snapshots(Store *store, IdRange ids);
 typedef struct {
     int64_t id, table_id;
     Lifetime life;
-    int64_t size_bytes;
     const char *path; /* complete; NULL if the catalog has lost its table */
     const char *stored_path;
 } CatalogFile;
