@@ -87,6 +87,7 @@ typedef struct {
     bool if_not_exists;
     bool if_exists;
     const char *comment;
+    const char *uuid; /* of a new table, as the request spells it; or NULL */
     VECTOR(Column) columns;
     VECTOR(PartitionBy) partition_by;
     VECTOR(SortKey) sort_by;

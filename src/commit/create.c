@@ -100,10 +100,33 @@ void write_sorting(Draft *draft, int64_t table_id, SortSpec *spec)
     store_set_sorting(draft->store, table_id, draft->next.id, spec);
 }
 
+/* Gives the uuid in the catalog's spelling. It may name the table's folder, so no other table may have had it. */
+static bool claim_uuid(Draft *draft, const char *given, const char **uuid, Error *error)
+{
+    const Type type = {.id = TYPE_UUID};
+    Value value;
+    Buffer text = {0};
+    bool is_taken = false;
+
+    if (!value_parse(draft->arena, type, TEXT_API, bytes_of(given), &value, error)) {
+        error->code = ERROR_INVALID_REQUEST;
+        return false;
+    }
+    value_format(&text, type, TEXT_DUCKDB, &value);
+    *uuid = buffer_finish(&text, draft->arena);
+    store_read_uuid_use(draft->store, *uuid, &is_taken);
+    return store_flush(draft->store, error) &&
+           (!is_taken || error_set(error, ERROR_ALREADY_EXISTS, "another table has the uuid %s", *uuid));
+}
+
 static bool write_table(Draft *draft, const Operation *operation, const Schema *schema, int64_t *table_id, Error *error)
 {
     const char *name = operation->table.name;
-    NewObject object = draft_new_object(draft, name, schema->id);
+    const char *uuid = NULL;
+
+    if (operation->uuid != NULL && !claim_uuid(draft, operation->uuid, &uuid, error))
+        return error_under_key(error, "uuid");
+    NewObject object = draft_new_object(draft, name, schema->id, uuid);
     TableVersion version = {.schema = *schema, .name = name, .text = name_join(draft->arena, &schema->name, name)};
     int64_t next_column_id = 1;
     Column *columns;

@@ -108,11 +108,13 @@ static const char *new_uuid(Arena *arena)
     return buffer_finish(&text, arena);
 }
 
-NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id)
+NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id, const char *uuid)
 {
-    NewObject object = {draft->next.next_catalog_id++, draft->next.id, schema_id, new_uuid(draft->arena), name, NULL};
+    NewObject object = {draft->next.next_catalog_id++, draft->next.id, schema_id, uuid, name, NULL};
     size_t plain = 0;
 
+    if (uuid == NULL)
+        object.uuid = new_uuid(draft->arena);
     while (isalnum((unsigned char)name[plain]) || name[plain] == '_' || name[plain] == '-')
         plain++;
     object.path = arena_printf(draft->arena, "%s/", name[plain] == '\0' && plain <= NAME_MAX ? name : object.uuid);

@@ -60,8 +60,8 @@ bool draft_made(const Draft *draft, int64_t id);
 void draft_raise_schema_version(Draft *draft);
 /* The pointer lasts until the next call. */
 Touched *draft_touch(Draft *draft, const Table *table);
-/* An id, a uuid and a folder for a new schema, table or view. */
-NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id);
+/* An id, a folder and, unless one is given, a uuid for a new schema, table or view. */
+NewObject draft_new_object(Draft *draft, const char *name, int64_t schema_id, const char *uuid);
 
 /* ---- What the writer saw ---- */
 

@@ -64,7 +64,7 @@ static bool create_schema(Draft *draft, const Operation *operation, Error *error
     /* DuckDB has schemas of these names in every catalog. */
     if (parent.id == NONE && (text_same_name(last, "information_schema") || text_same_name(last, "pg_catalog")))
         return error_set(error, ERROR_INVALID_REQUEST, "the schema name %s is reserved", last);
-    NewObject object = draft_new_object(draft, last, parent.id);
+    NewObject object = draft_new_object(draft, last, parent.id, NULL);
 
     /* Every schema's folder lies directly in the data path, where a nested one's name need not be unique. */
     if (parent.id != NONE)

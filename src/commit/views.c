@@ -105,7 +105,7 @@ bool apply_create_view(Draft *draft, const Operation *operation, Error *error)
     else if (holder.id != NONE)
         return draft_refuse_taken(draft, holder.is_view ? "view" : "table", name->text, holder.begin, error) ||
                error_under_key(error, "view");
-    NewObject object = draft_new_object(draft, name->name, schema.id);
+    NewObject object = draft_new_object(draft, name->name, schema.id, NULL);
 
     store_create_view(draft->store, &object, &operation->view_definition);
     draft_log_created(draft, CHANGE_CREATED_VIEW, &schema.name, name->name);
@@ -207,7 +207,7 @@ bool apply_create_macro(Draft *draft, const Operation *operation, Error *error)
                error_under_key(error, "macro");
     if (holder.id != NONE)
         drop_macro(draft, kind, &schema, &holder);
-    NewObject object = draft_new_object(draft, name->name, schema.id);
+    NewObject object = draft_new_object(draft, name->name, schema.id, NULL);
 
     store_create_macro(draft->store, &object, &operation->implementations);
     draft_log_created(draft, KINDS[kind].created, &schema.name, name->name);

@@ -21,6 +21,12 @@ void store_create_table(Store *store, const NewObject *table)
                          param_int(store, table->schema_id), table->name, table->path));
 }
 
+void store_read_uuid_use(Store *store, const char *uuid, bool *is_taken)
+{
+    store_queue(store, "SELECT EXISTS (SELECT FROM ducklake_table WHERE table_uuid = $1)", PARAMS(uuid), take_bool,
+                is_taken);
+}
+
 const char *column_default_type(const Column *column)
 {
     return type_is_nested(column->type) ? "" : column->default_is_expression ? "expression" : "literal";

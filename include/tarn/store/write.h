@@ -66,6 +66,8 @@ typedef struct {
 
 void store_create_schema(Store *store, const NewObject *schema);
 void store_create_table(Store *store, const NewObject *table);
+/* Whether any table, a dropped one too, has this uuid. */
+void store_read_uuid_use(Store *store, const char *uuid, bool *is_taken);
 /* Adds the column and all its fields. `parent` may be NONE. */
 void store_add_column(Store *store, int64_t table_id, int64_t snapshot, int64_t parent, const Column *column);
 void store_add_schema_version(Store *store, int64_t table_id, const Snapshot *snapshot);
