@@ -103,7 +103,7 @@ clean:
 
 # ---- Tools, installed when they are missing ----
 
-PACKAGE_GROUPS := $(addprefix packages-,run test lint fuzz package)
+PACKAGE_GROUPS := $(addprefix packages-,run test lint fuzz package plugins)
 .PHONY: $(PACKAGE_GROUPS) venv
 $(PACKAGE_GROUPS): packages-%:
 	@scripts/install-packages $*
@@ -156,8 +156,8 @@ $(BUILD)/bench/%: bench/%.c $(CONFIG)
 	@echo "CC   $<"
 	@$(COMPILE) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIBS)
 
-bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) venv duckdb
-	$(OPTIMISED) $(PYTHON) -m bench $(BENCH_ARGS)
+bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) duckdb engine-spark $$(ICEBERG_JARS)
+	$(ENGINES) $(OPTIMISED) $(PYTHON) -m bench $(BENCH_ARGS)
 
 # ---- Tests ----
 
@@ -202,11 +202,13 @@ test-outside: $(BUILD)/sanitize/tarn venv duckdb
 model: $(BUILD)/tarn venv duckdb
 	$(OPTIMISED) $(PYTHON) -m tests.model --histories $(or $(HISTORIES),100) $(MODEL_ARGS)
 
-check-lake: $(BUILD)/tarn venv duckdb
-	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR" >&2; exit 2; }
-	@$(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)" $(CHECK_ARGS)
+ENGINE ?= python
 
-include scripts/package.mk $(wildcard tests/*/targets.mk)
+check-lake: $(BUILD)/tarn duckdb engine-$(ENGINE)
+	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR [ENGINE=spark]" >&2; exit 2; }
+	@$(ENGINES) $(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)" --engine $(ENGINE) $(CHECK_ARGS)
+
+include scripts/package.mk scripts/plugins.mk $(wildcard tests/*/targets.mk)
 
 # ---- Lint ----
 
@@ -219,7 +221,7 @@ TIDY_TARGETS := $(addprefix tidy-,$(MODULES))
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$1)
 
 .PHONY: lint lint-format lint-tidy $(TIDY_TARGETS) lint-python lint-shell format
-lint: lint-format lint-shell lint-python lint-tidy
+lint: lint-format lint-shell lint-python lint-java lint-tidy
 
 lint-format: packages-lint
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
@@ -234,7 +236,7 @@ $(BUILD)/tidy/%.ok: % $(C_HEADERS) .clang-tidy | packages-lint
 	@clang-tidy --quiet $< -- $(LANGUAGE) -Isrc -fno-caret-diagnostics
 	@touch $@
 
-lint-python: venv
+lint-python: $(PLUGINS_VENV)
 	$(VENV)/bin/ruff check --quiet .
 	$(VENV)/bin/ruff format --quiet --check .
 	$(VENV)/bin/mypy $(PYTHON_SOURCES)
@@ -242,6 +244,6 @@ lint-python: venv
 lint-shell: packages-lint
 	shellcheck $(SHELL_SCRIPTS)
 
-format: packages-lint venv
+format: packages-lint venv format-java
 	@clang-format -i $(C_SOURCES) $(C_HEADERS)
 	$(VENV)/bin/ruff format --quiet .

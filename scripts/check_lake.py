@@ -9,6 +9,9 @@ With --maintain, Tarn then flushes, compacts and cleans up the restored copy, an
 Each count and case must give the rows that it gave before, value for value and with the same row ids. Flush and
 compaction move rows, so a case's `files` and `inlined_rows` no longer apply. Instead its plan must have every file
 in which an unfiltered scan now finds a match. Tarn's own check may find nothing that it did not find before.
+
+With --engine, that engine runs each count and case as SQL. Its rows must also be those of the Python client, value for
+value. A case whose filter the engine cannot express is listed as skipped.
 """
 
 import argparse
@@ -22,27 +25,19 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(REPOSITORY), str(REPOSITORY / "clients" / "python" / "src")]
 
-import duckdb  # noqa: E402
-import pyarrow as pa  # noqa: E402
-from tarn import Client, Scan  # noqa: E402
-from tarn.expressions import quote_name  # noqa: E402
+from tarn import Client  # noqa: E402
 
+from scripts.check_engines import ENGINES, open_engine  # noqa: E402
+from scripts.check_rows import InexpressibleError, Json, Rows, expect, find_matches, open_scan, table_name  # noqa: E402
 from tests.harness import Database, Postgres, Server  # noqa: E402
 
-Json = dict[str, Any]
-Rows = Counter[str]
 Check = Callable[[Client, Json], Rows]
 
-ROW_ID = "tarn row id"
-FILE_ID = "tarn file id"
 POLL_SECONDS = 0.05
 JOBS: list[Json] = [
     {"type": "check"},
@@ -52,19 +47,6 @@ JOBS: list[Json] = [
     {"type": "orphans", "older_than": "0s"},
     {"type": "check"},
 ]
-
-# DuckDB knows most of DuckLake's type names, but its INT8 is eight bytes and it lacks the rest of these.
-SQL_TYPES = {
-    "int8": "TINYINT",
-    "float32": "FLOAT",
-    "float64": "DOUBLE",
-    "geometry": "BLOB",
-    "null": "INTEGER",
-}
-
-
-class MismatchError(Exception):
-    pass
 
 
 def restore(lake: Path, database: Database, folder: Path) -> None:
@@ -90,98 +72,6 @@ def paths_outside(database: Database, folder: Path) -> list[Path]:
         FROM ducklake_metadata, ducklake_schema s JOIN ducklake_table t USING (schema_id) WHERE key = 'data_path'""")
     paths = [Path(*parts).resolve() for parts in places]
     return [path for path in paths if not path.is_relative_to(folder)]
-
-
-def sql_type(column: Json) -> str:
-    name = str(column["type"]).lower().strip('"')
-    children = column.get("children", [])
-    if name == "list":
-        return f"{sql_type(children[0])}[]"
-    if name == "map":
-        return f"MAP({sql_type(children[0])}, {sql_type(children[1])})"
-    if name == "struct":
-        return "STRUCT(" + ", ".join(f"{quote_name(child['name'])} {sql_type(child)}" for child in children) + ")"
-    return SQL_TYPES.get(name, name)
-
-
-def importable_type(arrow_type: pa.DataType) -> pa.DataType:
-    """DuckDB cannot import decimal256, so 128-bit integers reach it as text."""
-    if pa.types.is_map(arrow_type):
-        return pa.map_(importable_type(arrow_type.key_type), importable_type(arrow_type.item_type))
-    if pa.types.is_list(arrow_type):
-        return pa.list_(importable_type(arrow_type.value_type))
-    if pa.types.is_struct(arrow_type):
-        return pa.struct([field.with_type(importable_type(field.type)) for field in arrow_type])
-    return pa.string() if pa.types.is_decimal256(arrow_type) else arrow_type
-
-
-def holds_variant(column: Json) -> bool:
-    return column["type"] == "variant" or any(holds_variant(child) for child in column.get("children", []))
-
-
-def read_rows(scan: Scan) -> pa.Table:
-    """With each row's id, and the id of its file, which is null for an inlined row."""
-    schema = pa.schema([*scan.schema, (ROW_ID, pa.int64()), (FILE_ID, pa.int64())])
-    batches = []
-    for rows in scan.located_rows():
-        file_ids = pa.repeat(pa.scalar(rows.file_id, pa.int64()), len(rows.row_ids))
-        batches.append(pa.record_batch([*rows.arrays, rows.row_ids, file_ids], schema=schema))
-    return pa.Table.from_batches(batches, schema)
-
-
-@dataclass(frozen=True)
-class Found:
-    """`rows` are as text, with their ids. `files` counts them by the id of their file."""
-
-    rows: Rows
-    files: Counter[int | None]
-
-
-def find_matches(scan: Scan, test: Json) -> Found:
-    """Filters a copy of the rows, since DuckDB would hand a filter on Arrow data to Arrow."""
-    table = read_rows(scan)
-    selected = []
-    for column in scan.plan["columns"]:
-        name = quote_name(column["name"])
-        value = f"ST_GeomFromWKB({name})" if column["type"] == "geometry" else f"CAST({name} AS {sql_type(column)})"
-        selected.append(f"{value} AS {name}")
-    values = ", ".join(quote_name(name) for name in [ROW_ID, *(column["name"] for column in scan.plan["columns"])])
-    with shared_duckdb().cursor() as duck:
-        duck.register("planned", table.cast(pa.schema(importable_type(pa.struct(table.schema)))))
-        selected += [quote_name(ROW_ID), quote_name(FILE_ID)]
-        duck.execute(f"CREATE TEMP TABLE copied AS SELECT {', '.join(selected)} FROM planned")
-        matches = duck.execute(
-            f"""SELECT row({values})::VARCHAR, {quote_name(FILE_ID)}, {test.get("filter", "true")}
-                FROM copied AS {quote_name(test["table"])}"""
-        ).fetchall()
-    matches = [match for match in matches if match[2]]
-    return Found(Counter(match[0] for match in matches), Counter(match[1] for match in matches))
-
-
-@cache
-def shared_duckdb() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"autoinstall_known_extensions": False}).execute("SET GLOBAL TimeZone = 'UTC'")
-
-
-def expect(what: str, found: object, expected: object) -> None:
-    if found != expected:
-        raise MismatchError(f"{what}: found {found}, expected {expected}")
-
-
-def table_name(test: Json) -> str:
-    return f"{quote_name(test['schema'])}.{quote_name(test['table'])}"
-
-
-def open_scan(client: Client, test: Json) -> Scan:
-    """Reads every column but variants, which the client cannot decode."""
-    name, snapshot = table_name(test), test["snapshot"]
-    columns = client.table(name, snapshot=snapshot)["columns"]
-    readable = [column["name"] for column in columns if not holds_variant(column)]
-    wanted = None if len(readable) == len(columns) else readable
-    scan = client.scan(name, test.get("filter"), wanted, snapshot, apply_filter=False, wide_integers=True)
-    expect("snapshot", scan.snapshot, snapshot)
-    expect("table id", scan.plan["table_id"], test["table_id"])
-    return scan
 
 
 def check_count(client: Client, count: Json) -> Rows:
@@ -219,11 +109,15 @@ class Checker:
     """Counts what passed and what failed. A crash or an unclean exit of Tarn is a failure of its own."""
 
     def __init__(self, database: Database) -> None:
-        self.passed = self.failed = 0
+        self.passed = self.failed = self.skipped = 0
         self._arguments = ["--database", database.url, "--maintenance", "off"]
         self._server = Server(*self._arguments)
         self._answers: dict[int, Rows] = {}
         self._findings: set[str] | None = None
+
+    @property
+    def url(self) -> str:
+        return self._server.url
 
     def close(self) -> None:
         self.failed += not stop_server(self._server)
@@ -236,6 +130,9 @@ class Checker:
         try:
             yield
             self.passed += 1
+        except InexpressibleError as reason:
+            print(f"SKIPPED {what}\n  {reason}", flush=True)
+            self.skipped += 1
         except Exception as error:
             print(f"FAILED {what}\n  {type(error).__name__}: {error}", flush=True)
             self.failed += 1
@@ -276,12 +173,18 @@ class Checker:
         expect("new findings", sorted(found - self._findings), [])
 
 
-def run_checks(checker: Checker, expected: Json, maintain: bool) -> None:
-    checker.read(expected, check_values if maintain else check_count, check_case)
-    if maintain:
-        for request in JOBS:
-            checker.run_job(request)
-        checker.read(expected, check_values, check_moved_case)
+def run_checks(checker: Checker, expected: Json, maintain: bool, engine_name: str) -> None:
+    with contextlib.ExitStack() as stack:
+        before: tuple[Check, Check] = check_values if maintain else check_count, check_case
+        after: tuple[Check, Check] = check_values, check_moved_case
+        if engine_name != "python":
+            engine = stack.enter_context(open_engine(engine_name, checker.url))
+            before, after = (engine.check_count, engine.check_case), (engine.check_count, engine.check_rows)
+        checker.read(expected, *before)
+        if maintain:
+            for request in JOBS:
+                checker.run_job(request)
+            checker.read(expected, *after)
 
 
 def stop_server(server: Server) -> bool:
@@ -296,7 +199,7 @@ def stop_server(server: Server) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("lake", type=Path, metavar="DIR")
-    parser.add_argument("--engine", choices=["python"], default="python", help="what reads the rows")
+    parser.add_argument("--engine", choices=["python", *ENGINES], default="python", help="what reads the rows")
     parser.add_argument("--maintain", action="store_true", help="check again after flush, compaction and clean-up")
     options = parser.parse_args()
     lake = options.lake
@@ -310,9 +213,10 @@ def main() -> int:
         if options.maintain and (outside := paths_outside(database, Path(folder).resolve())):
             parser.error(f"--maintain would write outside the restored copy, in {outside[0]}")
         with contextlib.closing(Checker(database)) as checker:
-            run_checks(checker, expected, options.maintain)
-    print(f"{checker.passed} passed, {checker.failed} failed")
-    return 0 if (expected["counts"] or expected["cases"]) and not checker.failed else 1
+            run_checks(checker, expected, options.maintain, options.engine)
+    skipped = f", {checker.skipped} skipped" if checker.skipped else ""
+    print(f"{checker.passed} passed, {checker.failed} failed{skipped}")
+    return 0 if checker.passed and (expected["counts"] or expected["cases"]) and not checker.failed else 1
 
 
 if __name__ == "__main__":

@@ -1,0 +1,116 @@
+package io.tarn.client;
+
+import io.tarn.client.model.Column;
+import io.tarn.client.model.Table;
+import io.tarn.client.value.Filter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Operations that become one snapshot. docs/writing.md lists them. Members are given as to {@link
+ * Json#object}.
+ */
+public final class Commit {
+    private final List<Object> operations = new ArrayList<>();
+    private final List<Object> reads = new ArrayList<>();
+    private final String author;
+    private final String message;
+    private Long base;
+
+    public Commit(String author, String message) {
+        this.author = author;
+        this.message = message;
+    }
+
+    public Commit add(String op, Object... members) {
+        Map<String, Object> operation = Json.object("op", op);
+        operation.putAll(Json.object(members));
+        operations.add(operation);
+        return this;
+    }
+
+    /**
+     * An operation on a table as it was read. The commit is refused if it does not fit what
+     * happened since.
+     */
+    public Commit change(Table table, String op, Object... members) {
+        Map<String, Object> operation = Json.object("op", op);
+        operation.putAll(naming(table));
+        operation.putAll(Json.object(members));
+        operations.add(operation);
+        if (table.snapshot() != null) {
+            base = Math.min(table.snapshot().id(), base == null ? Long.MAX_VALUE : base);
+        }
+        return this;
+    }
+
+    /** Adds a column, or a field to the struct at {@code path}, which ends with the new name. */
+    public Commit addColumn(Table table, String path, Column column) {
+        Map<String, Object> described = describe(column);
+        return change(
+                table,
+                "add_column",
+                "column",
+                path,
+                "type",
+                column.type(),
+                "children",
+                described.get("children"),
+                "nullable",
+                column.nullable(),
+                "default",
+                column.defaultValue(),
+                "comment",
+                column.comment());
+    }
+
+    /** Has the commit refused if a row that may match came or went after the table was read. */
+    public Commit read(Table table, Filter filter) {
+        Map<String, Object> read = naming(table);
+        read.put("filter", filter.toJson());
+        reads.add(read);
+        return this;
+    }
+
+    public boolean isEmpty() {
+        return operations.isEmpty();
+    }
+
+    /** A column as {@code create_table} takes it. */
+    public static Map<String, Object> describe(Column column) {
+        List<Map<String, Object>> children =
+                column.children().stream().map(Commit::describe).toList();
+        return Json.object(
+                "name",
+                column.name(),
+                "type",
+                column.type(),
+                "nullable",
+                column.nullable(),
+                "default",
+                column.defaultValue(),
+                "comment",
+                column.comment(),
+                "children",
+                children.isEmpty() ? null : children);
+    }
+
+    static Map<String, Object> naming(Table table) {
+        return Json.object("table", table.table(), "table_id", table.id());
+    }
+
+    Object toJson() {
+        return Json.object(
+                "base_snapshot",
+                base,
+                "author",
+                author,
+                "message",
+                message,
+                "reads",
+                reads.isEmpty() ? null : reads,
+                "operations",
+                operations);
+    }
+}

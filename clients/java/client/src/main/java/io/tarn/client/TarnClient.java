@@ -1,0 +1,179 @@
+package io.tarn.client;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.tarn.client.model.Column;
+import io.tarn.client.model.Names;
+import io.tarn.client.model.Scan;
+import io.tarn.client.model.Schema;
+import io.tarn.client.model.Snapshot;
+import io.tarn.client.model.Table;
+import io.tarn.client.model.Task;
+import io.tarn.client.model.View;
+import io.tarn.client.value.Filter;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/**
+ * One lake's API. Tables, views and schemas are named as in SQL: see {@link Names}. Safe to share
+ * between threads.
+ */
+public final class TarnClient {
+    private static final int PAGE_SIZE = 10_000;
+
+    private final Transport transport;
+
+    public TarnClient(Settings settings) {
+        transport = new Transport(settings);
+    }
+
+    /** What holds for the whole lake. */
+    public record Lake(boolean encrypted, Snapshot head, Map<String, String> options) {}
+
+    private record Plan(List<Scan> scans) {}
+
+    public Lake lake() {
+        return transport.request("GET", "", null, Lake.class);
+    }
+
+    public List<Schema> schemas() {
+        return list("schemas", Json.object(), Schema.class);
+    }
+
+    public Optional<Schema> schema(String name) {
+        return ifFound(() -> list("schemas", Json.object("schema", name), Schema.class).get(0));
+    }
+
+    /** Those of the whole lake if {@code schema} is null. */
+    public List<Table> tables(String schema) {
+        return list("tables", Json.object("schema", schema), Table.class);
+    }
+
+    /** Those of the whole lake if {@code schema} is null. */
+    public List<View> views(String schema) {
+        return list("views", Json.object("schema", schema), View.class);
+    }
+
+    public Table table(String name, At at) {
+        return transport.request(
+                "GET",
+                "/tables/" + Transport.escape(name) + query(at.members()),
+                null,
+                Table.class);
+    }
+
+    public Optional<Table> findTable(String name, At at) {
+        return ifFound(() -> table(name, at));
+    }
+
+    public Optional<View> findView(String name, At at) {
+        String route = "/views/" + Transport.escape(name) + query(at.members());
+        return ifFound(() -> transport.request("GET", route, null, View.class));
+    }
+
+    /** The snapshots that changed the table, up to the one at which it was read. Newest first. */
+    public List<Snapshot> snapshots(Table table) {
+        return list(
+                "snapshots",
+                Json.object("table", table.table(), "snapshot", table.snapshot().id()),
+                Snapshot.class);
+    }
+
+    /**
+     * Plans a read of the table at its own snapshot. Each file shows the bounds of the {@code
+     * bounded} columns.
+     */
+    public Scan plan(
+            Table table, Filter filter, Collection<Column> columns, Collection<Column> bounded) {
+        Map<String, Object> scan = Commit.naming(table);
+        scan.put("filter", filter.toJson());
+        scan.put("columns", columns.stream().map(Column::name).toList());
+        if (!bounded.isEmpty()) {
+            scan.put("stats", bounded.stream().map(Column::name).toList());
+        }
+        Object body = Json.object("snapshot", table.snapshot().id(), "scans", List.of(scan));
+        return transport.request("POST", "/plan", body, Plan.class).scans().get(0);
+    }
+
+    /** Sends a commit that has no files to lose, under a new key, and returns its snapshot. */
+    public long commit(Commit commit) {
+        return commit(commit, UUID.randomUUID().toString(), () -> {});
+    }
+
+    /**
+     * Sends a commit until its outcome is known, and returns its snapshot. {@code onRefusal} runs
+     * once it is certain that this commit has not landed and never will.
+     */
+    public long commit(Commit commit, String key, Runnable onRefusal) {
+        return new Delivery(transport, "/commit", commit.toJson(), key).send(onRefusal);
+    }
+
+    /** Leases up to {@code limit} tasks that compact the table. */
+    public Task.Leases leaseTasks(String table, int limit, boolean purge, String lease) {
+        Object body =
+                Json.object(
+                        "type", "compact", "table", table, "limit", limit, "purge", purge, "lease",
+                        lease);
+        return transport.request("POST", "/tasks", body, Task.Leases.class);
+    }
+
+    public void renew(Task task, String lease) {
+        transport.request(
+                "POST",
+                "/tasks/" + task.id() + "/renew",
+                Json.object("lease", lease),
+                JsonNode.class);
+    }
+
+    public void release(Task task) {
+        transport.request("DELETE", "/tasks/" + task.id(), null, JsonNode.class);
+    }
+
+    /** Like {@link #commit(Commit, String, Runnable)}. The task's id serves as the key. */
+    public long commit(Task task, Runnable onRefusal) {
+        return new Delivery(transport, "/tasks/" + task.id() + "/commit", Json.object(), null)
+                .send(onRefusal);
+    }
+
+    private static <T> Optional<T> ifFound(Supplier<T> request) {
+        try {
+            return Optional.of(request.get());
+        } catch (TarnException error) {
+            if (error.isNotFound()) {
+                return Optional.empty();
+            }
+            throw error;
+        }
+    }
+
+    private <T> List<T> list(String route, Map<String, Object> parameters, Class<T> item) {
+        List<T> items = new ArrayList<>();
+        parameters.put("limit", PAGE_SIZE);
+        while (true) {
+            JsonNode page =
+                    transport.request("GET", "/" + route + query(parameters), null, JsonNode.class);
+            page.path(route).forEach(entry -> items.add(Json.MAPPER.convertValue(entry, item)));
+            if (!page.hasNonNull("next_page_token")) {
+                return items;
+            }
+            parameters.put("page_token", page.get("next_page_token").asText());
+        }
+    }
+
+    private static String query(Map<String, Object> parameters) {
+        return parameters.isEmpty()
+                ? ""
+                : parameters.entrySet().stream()
+                        .map(
+                                entry ->
+                                        entry.getKey()
+                                                + "="
+                                                + Transport.escape(entry.getValue().toString()))
+                        .collect(Collectors.joining("&", "?", ""));
+    }
+}

@@ -1,0 +1,180 @@
+package io.tarn.client;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.zip.GZIPInputStream;
+
+/** JSON over HTTP, with one lake's routes. Safe to share between threads. */
+final class Transport {
+    private static final long FIRST_PAUSE_MILLIS = 100;
+    private static final long LONGEST_PAUSE_MILLIS = 10_000;
+    private static final HttpClient HTTP =
+            HttpClient.newBuilder()
+                    .version(HttpClient.Version.HTTP_1_1)
+                    .connectTimeout(Duration.ofSeconds(10))
+                    .build();
+
+    private final Settings settings;
+    private final String prefix;
+
+    Transport(Settings settings) {
+        this.settings = settings;
+        this.prefix = settings.uri().replaceAll("/+$", "") + "/v1/lakes/" + escape(settings.lake());
+    }
+
+    static String escape(String text) {
+        return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
+    }
+
+    /** For a request that is safe to repeat. */
+    <T> T request(String method, String route, Object body, Class<T> reply) {
+        for (int attempt = 0; ; attempt++) {
+            try {
+                return requestOnce(method, route, body, null, reply);
+            } catch (TarnException error) {
+                if (!pauseAfter(error, attempt)) {
+                    throw error;
+                }
+            }
+        }
+    }
+
+    /** Sends at most one copy. */
+    <T> T requestOnce(String method, String route, Object body, String key, Class<T> reply) {
+        HttpRequest.Builder request =
+                HttpRequest.newBuilder(URI.create(prefix + route))
+                        .method(method, encode(body))
+                        .header("Accept-Encoding", "gzip")
+                        .header("User-Agent", "tarn-java");
+        if (settings.token() != null) {
+            request.header("Authorization", "Bearer " + settings.token());
+        }
+        if (key != null) {
+            request.header("Idempotency-Key", key);
+        }
+        return decode(exchange(request.build()), reply);
+    }
+
+    /** Waits, if the error may pass and there are retries left. Returns whether it did. */
+    boolean pauseAfter(TarnException error, int attempt) {
+        boolean mayPass =
+                error.status() >= 500
+                        || error.is(TarnException.UNREACHABLE)
+                        || error.is(TarnException.NO_REPLY);
+        if (!mayPass || attempt >= settings.retries()) {
+            return false;
+        }
+        long wanted =
+                Math.max(
+                        error.retryAfterSeconds() * 1000L,
+                        FIRST_PAUSE_MILLIS << Math.min(attempt, 10));
+        try {
+            Thread.sleep(
+                    (long)
+                            (Math.min(wanted, LONGEST_PAUSE_MILLIS)
+                                    * ThreadLocalRandom.current().nextDouble(1, 1.5)));
+            return true;
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    private static HttpRequest.BodyPublisher encode(Object body) {
+        try {
+            return body == null
+                    ? HttpRequest.BodyPublishers.noBody()
+                    : HttpRequest.BodyPublishers.ofByteArray(Json.MAPPER.writeValueAsBytes(body));
+        } catch (JsonProcessingException error) {
+            throw new TarnException(
+                    TarnException.BAD_VALUE,
+                    "cannot write the request: " + error.getMessage(),
+                    error);
+        }
+    }
+
+    /** A request's own timeout would end with the reply's headers, and not cover its body. */
+    private HttpResponse<byte[]> exchange(HttpRequest request) {
+        CompletableFuture<HttpResponse<byte[]>> reply =
+                HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray());
+        try {
+            return reply.get(settings.timeoutSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException error) {
+            Throwable cause = error.getCause();
+            if (cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException) {
+                throw new TarnException(
+                        TarnException.UNREACHABLE,
+                        "cannot connect to Tarn at " + settings.uri(),
+                        cause);
+            }
+            throw noReply(cause);
+        } catch (TimeoutException error) {
+            reply.cancel(true);
+            throw noReply(error);
+        } catch (InterruptedException error) {
+            reply.cancel(true);
+            Thread.currentThread().interrupt();
+            throw noReply(error);
+        }
+    }
+
+    private TarnException noReply(Throwable cause) {
+        return new TarnException(
+                TarnException.NO_REPLY,
+                "no complete reply from " + settings.uri() + ": " + cause,
+                cause);
+    }
+
+    private <T> T decode(HttpResponse<byte[]> response, Class<T> reply) {
+        int status = response.statusCode();
+        String foreign =
+                settings.uri() + " answered " + status + " with something other than Tarn's JSON";
+        try (InputStream body = open(response)) {
+            if (status < 300) {
+                return Json.MAPPER.readValue(body, reply);
+            }
+            JsonNode error = Json.MAPPER.readTree(body).path("error");
+            if (!error.hasNonNull("code")) {
+                throw new TarnException(TarnException.NO_REPLY, foreign);
+            }
+            String hint = error.hasNonNull("hint") ? " (" + error.get("hint").asText() + ")" : "";
+            int wait =
+                    response.headers()
+                            .firstValue("Retry-After")
+                            .filter(text -> text.matches("\\d{1,6}"))
+                            .map(Integer::parseInt)
+                            .orElse(0);
+            throw new TarnException(
+                    error.get("code").asText(),
+                    error.path("message").asText() + hint,
+                    status,
+                    wait);
+        } catch (IOException error) {
+            throw new TarnException(TarnException.NO_REPLY, foreign, error);
+        }
+    }
+
+    private static InputStream open(HttpResponse<byte[]> response) throws IOException {
+        InputStream bytes = new ByteArrayInputStream(response.body());
+        return response.headers().allValues("Content-Encoding").contains("gzip")
+                ? new GZIPInputStream(bytes, 1 << 16)
+                : bytes;
+    }
+}

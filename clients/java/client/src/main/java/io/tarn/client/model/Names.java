@@ -1,0 +1,35 @@
+package io.tarn.client.model;
+
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Names as the API spells them. */
+public final class Names {
+    private Names() {}
+
+    public static String quote(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    /** A table in a schema, or a field in a column. */
+    public static String join(List<String> parts) {
+        return parts.stream().map(Names::quote).collect(Collectors.joining("."));
+    }
+
+    /** Names match without regard to ASCII case, and to no other. */
+    public static boolean same(String left, String right) {
+        if (left.length() != right.length()) {
+            return false;
+        }
+        for (int i = 0; i < left.length(); i++) {
+            if (fold(left.charAt(i)) != fold(right.charAt(i))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static int fold(char letter) {
+        return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter;
+    }
+}

@@ -1,0 +1,43 @@
+package io.tarn.client.model;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Objects;
+
+/** One table's part of a plan. */
+public record Scan(
+        List<Column> columns,
+        List<DataFile> files,
+        List<Mapping> mappings,
+        Inlined inlined,
+        Summary summary) {
+
+    public Scan {
+        mappings = Objects.requireNonNullElse(mappings, List.of());
+    }
+
+    /** Rows that the catalog holds, in wire form and in the order of the scan's columns. */
+    public record Inlined(List<Long> rowIds, List<List<Object>> rows) implements Serializable {
+        /** A copy of some of the rows. */
+        public Inlined slice(int from, int to) {
+            return new Inlined(
+                    List.copyOf(rowIds.subList(from, to)), List.copyOf(rows.subList(from, to)));
+        }
+    }
+
+    /** The records are counted before deletes. */
+    public record Summary(
+            long filesTotal,
+            long filesPlanned,
+            long recordsPlanned,
+            long bytesPlanned,
+            long inlinedRows) {}
+
+    /**
+     * An estimate, since deletes may overlap, and a delete file may have entries of later
+     * snapshots.
+     */
+    public long rowCount() {
+        return files.stream().mapToLong(DataFile::liveRows).sum() + inlined.rowIds().size();
+    }
+}

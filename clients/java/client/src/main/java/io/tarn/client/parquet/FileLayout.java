@@ -1,0 +1,305 @@
+package io.tarn.client.parquet;
+
+import io.tarn.client.TarnException;
+import io.tarn.client.model.Column;
+import io.tarn.client.model.DataFile;
+import io.tarn.client.model.Mapping;
+import io.tarn.client.model.Names;
+import io.tarn.client.model.Type;
+import io.tarn.client.model.Type.Kind;
+import io.tarn.client.parquet.Stored.Shape;
+import io.tarn.client.value.Wire;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.UnaryOperator;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.Type.Repetition;
+
+/**
+ * Matches one file's fields to columns: by its mapping if it has one, else by field id, else by
+ * name.
+ */
+public final class FileLayout {
+    private final DataFile file;
+    private final List<Stored> fields;
+    private final List<Mapping.Field> mapping;
+    private final boolean hasFieldIds;
+    private final BiPredicate<PrimitiveType, Type> isNative;
+
+    /**
+     * {@code isNative} says whether the engine's reader gives a field's values as a column's type
+     * needs them.
+     */
+    public FileLayout(
+            DataFile file,
+            MessageType schema,
+            long rows,
+            List<Mapping> mappings,
+            BiPredicate<PrimitiveType, Type> isNative) {
+        if (file.recordCount() != null && file.recordCount() != rows) {
+            throw unreadable(
+                    "it has " + rows + " rows, but the catalog says " + file.recordCount());
+        }
+        this.file = file;
+        this.fields = schema.getFields().stream().map(Stored::of).toList();
+        this.hasFieldIds = fields.stream().anyMatch(field -> field.field().getId() != null);
+        this.isNative = isNative;
+        this.mapping =
+                file.mappingId() == null
+                        ? null
+                        : mappings.stream()
+                                .filter(known -> known.id() == file.mappingId())
+                                .findFirst()
+                                .orElseThrow(
+                                        () ->
+                                                unreadable(
+                                                        "the plan lacks its name mapping "
+                                                                + file.mappingId()))
+                                .fields();
+    }
+
+    /** Refuses a file that no engine can open. */
+    public static void checkPlain(DataFile file) {
+        if (file.encryptionKey() != null) {
+            throw TarnException.unsupported(
+                    "it is encrypted, and only DuckDB can decrypt a lake's files");
+        }
+    }
+
+    public Source source(Column column) {
+        Stored field = locate(column, fields, mapping);
+        if (field == null) {
+            return constant(column);
+        }
+        Stored direct = direct(column, field, inside(column, mapping));
+        return direct != null
+                ? new Source(column, direct, null)
+                : converted(column, field, inside(column, mapping));
+    }
+
+    /**
+     * The field in which the file keeps {@link Column#ROW_ID} or {@link Column#SNAPSHOT}, if it
+     * does.
+     */
+    public Optional<Stored> internal(Column column) {
+        return fields.stream()
+                .filter(field -> field.name().equals(column.name()))
+                .findFirst()
+                .map(Stored::bare);
+    }
+
+    /** For a file that must have {@link Column#SNAPSHOT}. */
+    public Stored snapshots() {
+        return internal(Column.SNAPSHOT)
+                .orElseThrow(
+                        () ->
+                                unreadable(
+                                        "it holds rows of several snapshots, but no "
+                                                + Column.SNAPSHOT.name()
+                                                + " to tell which"));
+    }
+
+    private Source constant(Column column) {
+        Object wire =
+                pathValue(column).isPresent()
+                        ? pathValue(column).get().value()
+                        : column.initialDefault();
+        Object value = Wire.parse(column, wire);
+        return new Source(column, null, raw -> value);
+    }
+
+    private Optional<DataFile.PathValue> pathValue(Column column) {
+        return file.pathValues().stream()
+                .filter(entry -> entry.columnId() == column.id())
+                .findFirst();
+    }
+
+    private Stored locate(Column column, List<Stored> among, List<Mapping.Field> entries) {
+        if (pathValue(column).isPresent() || column.kind() == Kind.NULL) {
+            return null;
+        }
+        if (entries != null) {
+            Optional<Mapping.Field> entry = entry(column, entries);
+            if (entry.isPresent() && entry.get().isPartition()) {
+                throw unreadable(
+                        "the plan lacks the value that the path gives column " + column.name());
+            }
+            return entry.map(found -> byName(found.name(), among)).orElse(null);
+        }
+        if (hasFieldIds && among.stream().anyMatch(field -> field.field().getId() != null)) {
+            return among.stream()
+                    .filter(
+                            field ->
+                                    field.field().getId() != null
+                                            && field.field().getId().intValue() == column.id())
+                    .findFirst()
+                    .orElse(null);
+        }
+        return byName(column.name(), among);
+    }
+
+    private static Stored byName(String name, List<Stored> among) {
+        return among.stream()
+                .filter(field -> field.name().equals(name))
+                .findFirst()
+                .or(
+                        () ->
+                                among.stream()
+                                        .filter(field -> Names.same(field.name(), name))
+                                        .findFirst())
+                .orElse(null);
+    }
+
+    private static Optional<Mapping.Field> entry(Column column, List<Mapping.Field> entries) {
+        return entries.stream().filter(entry -> entry.columnId() == column.id()).findFirst();
+    }
+
+    private static List<Mapping.Field> inside(Column column, List<Mapping.Field> entries) {
+        return entries == null
+                ? null
+                : entry(column, entries).map(Mapping.Field::children).orElse(List.of());
+    }
+
+    /**
+     * Elements, keys and values are found by position, since writers have named them in many ways.
+     */
+    private Stored part(Column column, int index, Stored field, List<Mapping.Field> entries) {
+        return field.shape() == Shape.STRUCT
+                ? locate(column.child(index), field.children(), entries)
+                : field.child(index);
+    }
+
+    /** The field as the engine can read it unaided, or null. */
+    private Stored direct(Column column, Stored field, List<Mapping.Field> entries) {
+        if (!column.type().isNested()) {
+            if (column.kind() == Kind.VARIANT) {
+                return field.shape() == Shape.STRUCT ? asVariant(field) : null;
+            }
+            return field.shape() == Shape.PRIMITIVE
+                            && isNative.test(field.primitive(), column.type())
+                    ? field
+                    : null;
+        }
+        if (!hasShape(column, field)
+                || (field.shape() == Shape.STRUCT
+                        && column.children().size() < fewestFields(field))) {
+            return null;
+        }
+        List<Stored> parts = new ArrayList<>();
+        for (int i = 0; i < column.children().size(); i++) {
+            Stored part = part(column, i, field, entries);
+            parts.add(
+                    part == null
+                            ? null
+                            : direct(column.child(i), part, inside(column.child(i), entries)));
+        }
+        return parts.contains(null) ? null : field.with(parts);
+    }
+
+    private Source converted(Column column, Stored field, List<Mapping.Field> entries) {
+        if (field.shape() == Shape.PRIMITIVE
+                && StoredTypes.of(field.primitive()).kind() == Kind.NULL) {
+            return new Source(column, field.bare(), raw -> null);
+        }
+        if (column.kind() == Kind.VARIANT && field.shape() == Shape.STRUCT) {
+            return new Source(column, asVariant(field), raw -> raw);
+        }
+        if (!column.type().isNested() && field.shape() == Shape.PRIMITIVE) {
+            return new Source(
+                    column, field.bare(), unlessNull(Decoders.of(field.primitive(), column)));
+        }
+        if (!hasShape(column, field)) {
+            throw unreadable(
+                    "column "
+                            + column.name()
+                            + " is "
+                            + column.type()
+                            + ", and field "
+                            + field.name()
+                            + " is not");
+        }
+        List<Source> parts = new ArrayList<>();
+        for (int i = 0; i < column.children().size(); i++) {
+            Column child = column.child(i);
+            Stored part = part(column, i, field, entries);
+            parts.add(
+                    part == null
+                            ? constant(child)
+                            : converted(child, part, inside(child, entries)));
+        }
+        List<Stored> read =
+                new ArrayList<>(
+                        parts.stream()
+                                .filter(part -> !part.isConstant())
+                                .map(Source::stored)
+                                .toList());
+        for (Stored other : field.shape() == Shape.STRUCT ? field.children() : List.<Stored>of()) {
+            if (read.size() < fewestFields(field)
+                    && read.stream().noneMatch(known -> known.name().equals(other.name()))) {
+                read.add(other.bare());
+            }
+        }
+        return new Source(
+                column,
+                field.with(read),
+                unlessNull(raw -> assemble(field.shape(), parts, (List<?>) raw)));
+    }
+
+    /**
+     * One field tells whether a struct is NULL. A repeated group with just one would look like a
+     * list's wrapper.
+     */
+    private static int fewestFields(Stored struct) {
+        return Math.min(
+                struct.children().size(), struct.field().isRepetition(Repetition.REPEATED) ? 2 : 1);
+    }
+
+    private static boolean hasShape(Column column, Stored field) {
+        return switch (field.shape()) {
+            case STRUCT -> column.kind() == Kind.STRUCT;
+            case LIST -> column.kind() == Kind.LIST;
+            case MAP -> column.kind() == Kind.MAP && field.children().size() == 2;
+            case PRIMITIVE, VARIANT -> false;
+        };
+    }
+
+    private static Stored asVariant(Stored group) {
+        return new Stored(group.field(), Shape.VARIANT, group.children());
+    }
+
+    private static List<Object> assemble(Shape shape, List<Source> parts, List<?> raw) {
+        List<Object> values = new ArrayList<>();
+        if (shape == Shape.STRUCT) {
+            int next = 0;
+            for (Source part : parts) {
+                values.add(
+                        part.isConstant()
+                                ? part.constant()
+                                : part.convert().apply(raw.get(next++)));
+            }
+        } else if (shape == Shape.LIST) {
+            raw.forEach(item -> values.add(parts.get(0).convert().apply(item)));
+        } else {
+            for (Object entry : raw) {
+                List<?> pair = (List<?>) entry;
+                values.add(
+                        Arrays.asList(
+                                parts.get(0).convert().apply(pair.get(0)),
+                                parts.get(1).convert().apply(pair.get(1))));
+            }
+        }
+        return values;
+    }
+
+    private static UnaryOperator<Object> unlessNull(UnaryOperator<Object> convert) {
+        return raw -> raw == null ? null : convert.apply(raw);
+    }
+
+    private static TarnException unreadable(String problem) {
+        return new TarnException(TarnException.UNREADABLE, problem);
+    }
+}

@@ -1,0 +1,100 @@
+package io.tarn.client.parquet;
+
+import io.tarn.client.model.Column;
+import io.tarn.client.model.Type.Kind;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+import org.apache.parquet.format.ConvertedType;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.Util;
+
+/** Stands between a Parquet writer and its file, to learn the sizes and to mend the footer. */
+public final class ParquetOutput extends OutputStream {
+    private static final int TRAILER_BYTES = 8;
+
+    private final OutputStream file;
+    private final boolean hasInterval;
+    private final byte[] trailer = new byte[TRAILER_BYTES];
+    private ByteArrayOutputStream held;
+    private long position;
+
+    /** In bytes. */
+    public record Sizes(long file, int footer) implements Serializable {}
+
+    /** Takes over {@code file}. End with {@link #finish} or {@link #abandon}. */
+    public ParquetOutput(OutputStream file, List<Column> columns) {
+        this.file = file;
+        this.hasInterval = columns.stream().anyMatch(column -> column.holds(Kind.INTERVAL));
+    }
+
+    public long position() {
+        return position;
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        (held == null ? file : held).write(bytes, offset, length);
+        int fresh = Math.min(length, TRAILER_BYTES);
+        System.arraycopy(trailer, fresh, trailer, 0, TRAILER_BYTES - fresh);
+        System.arraycopy(bytes, offset + length - fresh, trailer, TRAILER_BYTES - fresh, fresh);
+        position += length;
+    }
+
+    /** Closes the writer, and then the file. */
+    public Sizes finish(Closeable writer) throws IOException {
+        held = hasInterval ? new ByteArrayOutputStream() : null;
+        writer.close();
+        if (held != null) {
+            mendIntervals();
+        }
+        file.close();
+        return new Sizes(position, footerSize());
+    }
+
+    /** Closes the file, whatever it holds. */
+    public void abandon() throws IOException {
+        file.close();
+    }
+
+    private int footerSize() {
+        return ByteBuffer.wrap(trailer).order(ByteOrder.LITTLE_ENDIAN).getInt();
+    }
+
+    /**
+     * Java's Parquet writers give an interval the logical type UNKNOWN, which other readers take to
+     * mean all NULL.
+     */
+    private void mendIntervals() throws IOException {
+        byte[] tail = held.toByteArray();
+        int start = tail.length - TRAILER_BYTES - footerSize();
+        FileMetaData footer =
+                Util.readFileMetaData(new ByteArrayInputStream(tail, start, footerSize()));
+        footer.getSchema().stream()
+                .filter(element -> element.getConverted_type() == ConvertedType.INTERVAL)
+                .forEach(element -> element.unsetLogicalType());
+        ByteArrayOutputStream mended = new ByteArrayOutputStream();
+        Util.writeFileMetaData(footer, mended);
+        byte[] end =
+                ByteBuffer.wrap(trailer.clone())
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .putInt(mended.size())
+                        .array();
+        held = null;
+        position -= tail.length;
+        write(tail, 0, start);
+        mended.writeTo(this);
+        write(end);
+    }
+}

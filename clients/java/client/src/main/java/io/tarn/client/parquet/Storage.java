@@ -1,0 +1,37 @@
+package io.tarn.client.parquet;
+
+import io.tarn.client.model.Column;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.parquet.schema.MessageType;
+
+/** What this library asks of an engine's file system, and of its Parquet reader and writer. */
+public interface Storage {
+    InputStream open(String path) throws IOException;
+
+    /**
+     * Passes on the raw values of each row, in those fields that {@code choose} picks. The size may
+     * be null.
+     */
+    void readRows(
+            String path,
+            Long size,
+            Function<MessageType, List<Stored>> choose,
+            Consumer<Object[]> rows)
+            throws IOException;
+
+    /** Writes a new file, which is durable once this returns. */
+    ParquetOutput.Sizes writeRows(
+            String path, List<Column> columns, WriteOptions options, Iterator<Object[]> rows)
+            throws IOException;
+
+    /**
+     * Removes a file that no snapshot has. A failure is only logged, since the job {@code orphans}
+     * will find it.
+     */
+    void discard(String path);
+}

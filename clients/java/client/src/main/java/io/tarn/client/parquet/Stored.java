@@ -1,0 +1,121 @@
+package io.tarn.client.parquet;
+
+import io.tarn.client.TarnException;
+import java.util.List;
+import org.apache.parquet.schema.GroupType;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.ListLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.MapKeyValueTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.MapLogicalTypeAnnotation;
+import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.Type;
+import org.apache.parquet.schema.Types;
+
+/**
+ * A field of a Parquet file, without the groups that wrap the parts of lists and maps.
+ *
+ * <p>Its <em>raw</em> values are {@code Boolean}, {@code Integer}, {@code Long}, {@code Float},
+ * {@code Double} or {@code byte[]} by the physical type, microseconds for INT96, and nested in
+ * lists as other values are.
+ */
+public record Stored(Type field, Shape shape, List<Stored> children) {
+    /** A variant is a group whose parts are left to the engine. */
+    public enum Shape {
+        PRIMITIVE,
+        STRUCT,
+        LIST,
+        MAP,
+        VARIANT
+    }
+
+    public static Stored of(Type field) {
+        Stored single = ofOne(field);
+        return field.isRepetition(Type.Repetition.REPEATED)
+                ? new Stored(field, Shape.LIST, List.of(single))
+                : single;
+    }
+
+    private static Stored ofOne(Type field) {
+        if (field.isPrimitive()) {
+            return new Stored(field, Shape.PRIMITIVE, List.of());
+        }
+        GroupType group = field.asGroupType();
+        LogicalTypeAnnotation annotation = group.getLogicalTypeAnnotation();
+        if (annotation instanceof ListLogicalTypeAnnotation) {
+            Type repeated = repeatedPart(group);
+            return new Stored(
+                    field,
+                    Shape.LIST,
+                    List.of(
+                            isElement(repeated, group)
+                                    ? ofOne(repeated)
+                                    : of(repeated.asGroupType().getType(0))));
+        }
+        boolean isMap =
+                annotation instanceof MapLogicalTypeAnnotation
+                        || annotation instanceof MapKeyValueTypeAnnotation;
+        List<Type> parts = (isMap ? repeatedPart(group).asGroupType() : group).getFields();
+        return new Stored(
+                field, isMap ? Shape.MAP : Shape.STRUCT, parts.stream().map(Stored::of).toList());
+    }
+
+    private static Type repeatedPart(GroupType group) {
+        if (group.getFieldCount() != 1
+                || !group.getType(0).isRepetition(Type.Repetition.REPEATED)) {
+            throw new TarnException(
+                    TarnException.UNREADABLE,
+                    "field " + group.getName() + " is a malformed list or map");
+        }
+        return group.getType(0);
+    }
+
+    /** Before Parquet fixed the layout of lists, the repeated field could be the element itself. */
+    private static boolean isElement(Type repeated, GroupType list) {
+        return repeated.isPrimitive()
+                || repeated.asGroupType().getFieldCount() > 1
+                || repeated.getName().equals("array")
+                || repeated.getName().equals(list.getName() + "_tuple");
+    }
+
+    public String name() {
+        return field.getName();
+    }
+
+    public PrimitiveType primitive() {
+        return field.asPrimitiveType();
+    }
+
+    public Stored child(int index) {
+        return children.get(index);
+    }
+
+    /** This nested field, with other children. */
+    Stored with(List<Stored> parts) {
+        List<Type> fields = parts.stream().map(Stored::field).toList();
+        if (shape == Shape.LIST && child(0).field == field) {
+            return new Stored(fields.get(0), shape, parts);
+        }
+        GroupType group = field.asGroupType();
+        if (shape == Shape.STRUCT || child(0).field == group.getType(0)) {
+            return new Stored(group.withNewFields(fields), shape, parts);
+        }
+        return new Stored(
+                group.withNewFields(group.getType(0).asGroupType().withNewFields(fields)),
+                shape,
+                parts);
+    }
+
+    /** Without the annotations of its primitives, so that an engine gives their raw values. */
+    Stored bare() {
+        if (shape != Shape.PRIMITIVE) {
+            return with(children.stream().map(Stored::bare).toList());
+        }
+        PrimitiveType type = primitive();
+        return new Stored(
+                Types.primitive(type.getPrimitiveTypeName(), type.getRepetition())
+                        .length(type.getTypeLength())
+                        .named(name()),
+                shape,
+                children);
+    }
+}

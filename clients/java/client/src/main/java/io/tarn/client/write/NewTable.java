@@ -1,0 +1,121 @@
+package io.tarn.client.write;
+
+import io.tarn.client.Commit;
+import io.tarn.client.Json;
+import io.tarn.client.TarnClient;
+import io.tarn.client.TarnException;
+import io.tarn.client.model.Column;
+import io.tarn.client.model.Names;
+import io.tarn.client.model.PartitionKey;
+import io.tarn.client.model.Schema;
+import io.tarn.client.model.SortKey;
+import io.tarn.client.model.Table;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * A table as its {@code create_table} will make it, so that its files can be written before it
+ * exists.
+ */
+public record NewTable(Table table, Map<String, String> ownOptions) {
+    /**
+     * What a user says of a new table. The partition keys need no ids, and the comment may be null.
+     */
+    public record Definition(
+            List<Column> columns,
+            List<PartitionKey> partitionBy,
+            List<SortKey> sortBy,
+            String comment,
+            Map<String, String> options) {}
+
+    /** {@code schemaName} is spelled as in SQL. */
+    public static NewTable foresee(
+            TarnClient client, String schemaName, String name, Definition definition) {
+        Schema schema =
+                client.schema(schemaName)
+                        .orElseThrow(
+                                () ->
+                                        new TarnException(
+                                                TarnException.SCHEMA_NOT_FOUND,
+                                                "there is no schema " + schemaName));
+        Map<String, String> options = new HashMap<>(client.lake().options());
+        options.putAll(Keys.normalise(definition.options()));
+        String uuid = UUID.randomUUID().toString();
+        String folder = schema.path() + (name.matches("[\\w-]{1,255}") ? name : uuid) + "/";
+        List<Column> columns = number(definition.columns(), new AtomicInteger());
+        List<PartitionKey> keys =
+                definition.partitionBy().stream().map(key -> bind(key, columns)).toList();
+        Table table =
+                new Table(
+                        null,
+                        null,
+                        uuid,
+                        schema.name(),
+                        name,
+                        schemaName + "." + Names.quote(name),
+                        folder,
+                        definition.comment(),
+                        columns,
+                        null,
+                        keys,
+                        definition.sortBy(),
+                        options);
+        return new NewTable(table, definition.options());
+    }
+
+    /** Ids run from 1, depth first. */
+    private static List<Column> number(List<Column> columns, AtomicInteger last) {
+        List<Column> numbered = new ArrayList<>();
+        for (Column column : columns) {
+            numbered.add(column.withParts(last.incrementAndGet(), number(column.children(), last)));
+        }
+        return numbered;
+    }
+
+    private static PartitionKey bind(PartitionKey key, List<Column> columns) {
+        Column column =
+                columns.stream()
+                        .filter(known -> Names.same(Names.quote(known.name()), key.column()))
+                        .findFirst()
+                        .orElseThrow(
+                                () ->
+                                        TarnException.unsupported(
+                                                "partition key "
+                                                        + key.column()
+                                                        + " is not a top-level column of the table"));
+        return new PartitionKey(key.column(), column.id(), key.transform());
+    }
+
+    public Commit addTo(Commit commit) {
+        commit.add(
+                "create_table",
+                "table",
+                table.table(),
+                "uuid",
+                table.uuid(),
+                "columns",
+                table.columns().stream().map(Commit::describe).toList(),
+                "partition_by",
+                table.partitionBy().stream()
+                        .map(
+                                key ->
+                                        Json.object(
+                                                "column",
+                                                key.column(),
+                                                "transform",
+                                                key.transform()))
+                        .toList(),
+                "sort_by",
+                table.sortBy().stream().map(SortKey::toString).toList(),
+                "comment",
+                table.comment());
+        ownOptions.forEach(
+                (option, value) ->
+                        commit.change(table, "set_option", "name", option, "value", value));
+        return commit;
+    }
+}

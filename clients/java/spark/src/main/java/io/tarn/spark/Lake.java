@@ -1,0 +1,70 @@
+package io.tarn.spark;
+
+import io.tarn.client.Commit;
+import io.tarn.client.Settings;
+import io.tarn.client.TarnClient;
+import java.util.Locale;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/**
+ * One catalog's connection to Tarn. It stays on the driver.
+ *
+ * @param checksReads whether a statement that changes rows is refused if rows that it might have
+ *     read changed meanwhile
+ */
+public record Lake(String name, TarnClient client, boolean checksReads) {
+    static Lake open(String name, CaseInsensitiveStringMap options) {
+        String prefix = prefix(name);
+        if (!options.containsKey("uri")) {
+            throw new IllegalArgumentException(
+                    "set " + prefix + "uri to Tarn's address, such as http://127.0.0.1:7474");
+        }
+        String isolation =
+                options.getOrDefault("isolation", "serializable").strip().toLowerCase(Locale.ROOT);
+        if (!isolation.equals("serializable") && !isolation.equals("snapshot")) {
+            throw new IllegalArgumentException(
+                    prefix + "isolation must be serializable or snapshot");
+        }
+        try {
+            Settings settings =
+                    new Settings(
+                            options.get("uri"),
+                            options.getOrDefault("lake", Settings.DEFAULT_LAKE),
+                            options.get("token"),
+                            number(options, "retries", Settings.DEFAULT_RETRIES),
+                            number(options, "timeout-seconds", Settings.DEFAULT_TIMEOUT_SECONDS));
+            return new Lake(name, new TarnClient(settings), isolation.equals("serializable"));
+        } catch (IllegalArgumentException error) {
+            throw new IllegalArgumentException("in " + prefix + "*, " + error.getMessage(), error);
+        }
+    }
+
+    public Commit newCommit() {
+        return newCommit(CaseInsensitiveStringMap.empty());
+    }
+
+    /**
+     * Its author and message come from the write's options, or else from the session's settings as
+     * they are now.
+     */
+    public Commit newCommit(CaseInsensitiveStringMap options) {
+        return new Commit(note(options, "author"), note(options, "message"));
+    }
+
+    private String note(CaseInsensitiveStringMap options, String key) {
+        return options.getOrDefault(key, SQLConf.get().getConfString(prefix(name) + key, null));
+    }
+
+    private static String prefix(String name) {
+        return "spark.sql.catalog." + name + ".";
+    }
+
+    private static int number(CaseInsensitiveStringMap options, String key, int otherwise) {
+        String text = options.getOrDefault(key, Integer.toString(otherwise)).strip();
+        if (!text.matches("\\d{1,9}")) {
+            throw new IllegalArgumentException(key + " must be a whole number");
+        }
+        return Integer.parseInt(text);
+    }
+}

@@ -1,0 +1,155 @@
+package io.tarn.spark.compact;
+
+import io.tarn.client.TarnException;
+import io.tarn.client.model.Column;
+import io.tarn.client.model.SortKey;
+import io.tarn.client.model.Task;
+import io.tarn.client.parquet.WriteOptions;
+import io.tarn.client.value.Filter;
+import io.tarn.spark.io.HadoopStorage;
+import io.tarn.spark.io.RowWriter;
+import io.tarn.spark.read.Bundle;
+import io.tarn.spark.read.Locator;
+import io.tarn.spark.read.Reading;
+import io.tarn.spark.value.SparkTypes;
+import io.tarn.spark.value.SparkValues;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Ascending$;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.Descending$;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
+import org.apache.spark.sql.catalyst.expressions.NullsLast$;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.codegen.LazilyGeneratedOrdering;
+import org.apache.spark.sql.execution.UnsafeExternalRowSorter;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.collection.unsafe.sort.PrefixComparators;
+import scala.collection.immutable.Seq;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** An executor's part of a compaction: it writes one task's output. */
+record Rewrite(Task task, Reading reading, WriteOptions options) implements Serializable {
+    static Rewrite of(Task task, HadoopStorage storage, WriteOptions options) {
+        if (task.outputs().size() > 1 || !(task.isMerge() || task.kind().equals("replace"))) {
+            throw TarnException.unsupported(
+                    "this plugin cannot run a task of kind "
+                            + task.kind()
+                            + " with "
+                            + task.outputs().size()
+                            + " outputs");
+        }
+        Reading reading =
+                Reading.of(
+                        storage,
+                        columns(task, Locator.ROW_ID, Locator.BEGIN),
+                        task.snapshot(),
+                        task.mappings(),
+                        Filter.TRUE);
+        return new Rewrite(task, reading, options.withCompression(task.compression()));
+    }
+
+    private static List<Column> columns(Task task, Column rowId, Column snapshot) {
+        List<Column> columns = new ArrayList<>(task.columns());
+        columns.addAll(task.isMerge() ? List.of(rowId, snapshot) : List.of(rowId));
+        return columns;
+    }
+
+    /**
+     * Returns the path of a draft, or null if the task has no output. The driver moves it into
+     * place, since a slow second attempt could otherwise overwrite a file that has been committed.
+     */
+    String run() throws IOException {
+        if (task.outputs().isEmpty()) {
+            return null;
+        }
+        String draft = task.outputs().get(0).path() + "." + UUID.randomUUID() + ".parquet";
+        Bundle sources = new Bundle(task.files().stream().map(Bundle.Slice::whole).toList(), null);
+        try (RowWriter writer =
+                new RowWriter(
+                        reading.storage(),
+                        draft,
+                        columns(task, Column.ROW_ID, Column.SNAPSHOT),
+                        options)) {
+            Reading.RowAction write =
+                    row -> writer.write(SparkValues.getAll(reading.columns(), row));
+            List<SortOrder> order = order();
+            if (order.isEmpty()) {
+                reading.forEachRow(sources, write);
+            } else {
+                sort(sources, order, write);
+            }
+            writer.finish();
+        }
+        return draft;
+    }
+
+    /**
+     * It ends before the first key that is not a plain column, since Spark cannot run DuckDB's
+     * expressions.
+     */
+    private List<SortOrder> order() {
+        List<Integer> ids = task.columns().stream().map(Column::id).toList();
+        List<SortOrder> order = new ArrayList<>();
+        for (SortKey key : task.sortBy()) {
+            int index = key.columnId() == null ? -1 : ids.indexOf(key.columnId());
+            if (index < 0 || !SparkTypes.isSortable(task.columns().get(index))) {
+                break;
+            }
+            order.add(
+                    new SortOrder(
+                            new BoundReference(
+                                    index, SparkTypes.toSpark(task.columns().get(index)), true),
+                            key.isDescending() ? Descending$.MODULE$ : Ascending$.MODULE$,
+                            key.hasNullsFirst() ? NullsFirst$.MODULE$ : NullsLast$.MODULE$,
+                            sequence(List.<Expression>of())));
+        }
+        return order;
+    }
+
+    /**
+     * Spark's own sorter, which spills to disk. All rows have one prefix, so the ordering alone
+     * decides.
+     */
+    private void sort(Bundle sources, List<SortOrder> order, Reading.RowAction action)
+            throws IOException {
+        StructType schema = SparkTypes.schema(reading.columns());
+        UnsafeProjection compact = UnsafeProjection.create(schema);
+        UnsafeExternalRowSorter sorter =
+                UnsafeExternalRowSorter.create(
+                        schema,
+                        new LazilyGeneratedOrdering(sequence(order)),
+                        PrefixComparators.LONG,
+                        new NoPrefix(),
+                        SparkEnv.get().memoryManager().pageSizeBytes(),
+                        false);
+        try {
+            reading.forEachRow(sources, row -> sorter.insertRow(compact.apply(row)));
+            for (scala.collection.Iterator<InternalRow> rows = sorter.sort(); rows.hasNext(); ) {
+                action.accept(rows.next());
+            }
+        } finally {
+            sorter.cleanupResources();
+        }
+    }
+
+    private static <T> Seq<T> sequence(List<T> items) {
+        return CollectionConverters.asScala(items).toList();
+    }
+
+    private static final class NoPrefix extends UnsafeExternalRowSorter.PrefixComputer {
+        private final Prefix prefix = new Prefix();
+
+        @Override
+        public Prefix computePrefix(InternalRow row) {
+            return prefix;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.tarn.spark.read;
+
+import io.tarn.client.model.Column;
+import io.tarn.client.model.Mapping;
+import io.tarn.client.value.Filter;
+import io.tarn.spark.io.HadoopStorage;
+import java.io.IOException;
+import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+
+/**
+ * What every task of a scan needs. The columns may include {@link Locator}s. The filter only skips
+ * row groups.
+ */
+public record Reading(
+        HadoopStorage storage,
+        List<Column> columns,
+        long snapshot,
+        List<Mapping> mappings,
+        Filter filter,
+        int batchRows)
+        implements PartitionReaderFactory {
+
+    /** Takes each row, which lasts until it returns. */
+    public interface RowAction {
+        void accept(InternalRow row) throws IOException;
+    }
+
+    /** For the driver. */
+    public static Reading of(
+            HadoopStorage storage,
+            List<Column> columns,
+            long snapshot,
+            List<Mapping> mappings,
+            Filter filter) {
+        SQLConf settings = SQLConf.get();
+        return new Reading(
+                storage,
+                columns,
+                snapshot,
+                mappings,
+                settings.parquetFilterPushDown() ? filter : Filter.TRUE,
+                settings.parquetVectorizedReaderBatchSize());
+    }
+
+    public void forEachRow(Bundle bundle, RowAction action) throws IOException {
+        try (PartitionReader<ColumnarBatch> reader = createColumnarReader(bundle)) {
+            while (reader.next()) {
+                ColumnarBatch batch = reader.get();
+                for (int i = 0; i < batch.numRows(); i++) {
+                    action.accept(batch.getRow(i));
+                }
+            }
+        }
+    }
+
+    @Override
+    public boolean supportColumnarReads(InputPartition partition) {
+        return true;
+    }
+
+    @Override
+    public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+        Bundle bundle = (Bundle) partition;
+        return bundle.inlined() == null
+                ? new BundleReader(this, bundle)
+                : new InlinedReader(columns, bundle.inlined());
+    }
+
+    @Override
+    public PartitionReader<InternalRow> createReader(InputPartition partition) {
+        throw new UnsupportedOperationException("the lake is read in batches");
+    }
+}

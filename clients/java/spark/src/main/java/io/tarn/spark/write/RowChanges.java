@@ -1,0 +1,110 @@
+package io.tarn.spark.write;
+
+import io.tarn.client.Commit;
+import io.tarn.client.model.DataFile;
+import io.tarn.client.model.Table;
+import io.tarn.client.write.Removal;
+import io.tarn.client.write.TableWrite;
+import io.tarn.spark.Lake;
+import io.tarn.spark.io.HadoopStorage;
+import io.tarn.spark.read.Locator;
+import io.tarn.spark.read.TarnScan;
+import io.tarn.spark.read.TarnScanBuilder;
+import io.tarn.spark.value.SparkTypes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.connector.write.DeltaWrite;
+import org.apache.spark.sql.connector.write.DeltaWriteBuilder;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.SupportsDelta;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/**
+ * One DELETE, UPDATE or MERGE. Old rows are marked as deleted, and an updated row keeps its id in a
+ * new file.
+ */
+public final class RowChanges implements SupportsDelta {
+    /** For so few files, a job would take longer than their delete files do. */
+    private static final int MOST_FILES_ON_DRIVER = 8;
+
+    private final Lake lake;
+    private final Table table;
+    private final Command command;
+    private final List<TarnScan> scans = new ArrayList<>();
+
+    public RowChanges(Lake lake, Table table, Command command) {
+        this.lake = lake;
+        this.table = table;
+        this.command = command;
+    }
+
+    @Override
+    public Command command() {
+        return command;
+    }
+
+    @Override
+    public NamedReference[] rowId() {
+        return new NamedReference[] {
+            SparkTypes.reference(Locator.FILE_ID), SparkTypes.reference(Locator.POSITION)
+        };
+    }
+
+    @Override
+    public NamedReference[] requiredMetadataAttributes() {
+        return command == Command.DELETE
+                ? new NamedReference[0]
+                : new NamedReference[] {SparkTypes.reference(Locator.ROW_ID)};
+    }
+
+    @Override
+    public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+        return new TarnScanBuilder(lake.client(), table, scans::add);
+    }
+
+    @Override
+    public DeltaWriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+        return new DeltaWriteBuilder() {
+            @Override
+            public DeltaWrite build() {
+                return new TarnWrite(
+                        table,
+                        info.schema(),
+                        (write, removal) -> finish(write, removal, lake.newCommit(info.options())),
+                        null);
+            }
+        };
+    }
+
+    private void finish(TableWrite write, Removal removal, Commit commit) {
+        delete(
+                write,
+                table,
+                removal,
+                scans.stream().flatMap(scan -> scan.plan().files().stream()).toList());
+        if (lake.checksReads()) {
+            scans.forEach(scan -> commit.read(table, scan.filter()));
+        }
+        write.commit(lake.client(), commit, UUID.randomUUID().toString());
+    }
+
+    static void delete(TableWrite write, Table table, Removal removal, List<DataFile> planned) {
+        HadoopStorage storage = HadoopStorage.ofSession();
+        JavaSparkContext spark = HadoopStorage.context();
+        write.delete(
+                removal,
+                planned,
+                files ->
+                        files.size() <= MOST_FILES_ON_DRIVER
+                                ? files.stream().map(file -> file.prepare(table, storage)).toList()
+                                : spark.parallelize(
+                                                files,
+                                                Math.min(files.size(), spark.defaultParallelism()))
+                                        .map(file -> file.prepare(table, storage))
+                                        .collect());
+    }
+}
