@@ -30,11 +30,12 @@ from bench.scenarios import (
     plans,
     restart,
     scaling,
+    spark,
     streaming,
 )
 from tests.harness import tarn_binary
 
-# Groups that change a prepared lake come after those that only read it.
+# Groups that change a prepared lake come after those that only read it. Spark is last: its JVM outlives its group.
 GROUPS = {
     module.__name__.rpartition(".")[2]: module
     for module in (
@@ -52,6 +53,7 @@ GROUPS = {
         expire,
         compact,
         streaming,
+        spark,
     )
 }
 DEFAULT_GROUPS = [name for name in GROUPS if name != "huge"]
