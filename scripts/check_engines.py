@@ -10,7 +10,18 @@ import pyarrow.compute as pc
 from tarn import Client, Scan
 
 from scripts.check_filters import Dialect, Translator
-from scripts.check_rows import FILE_ID, ROW_ID, Found, InexpressibleError, Json, Rows, expect, filter_rows, open_scan, read_rows
+from scripts.check_rows import (
+    FILE_ID,
+    ROW_ID,
+    Found,
+    InexpressibleError,
+    Json,
+    Rows,
+    expect,
+    filter_rows,
+    open_scan,
+    read_rows,
+)
 
 ENGINES = ("spark",)
 
@@ -57,12 +68,16 @@ class Engine(Dialect):
             elif self.quote(column["name"]).lower() in condition.lower():
                 raise InexpressibleError(f"column {column['name']} has {lacking}, which {self.name} refuses")
             else:
-                print(f"note: {test['table']}.{column['name']} has {lacking} at snapshot {test['snapshot']}, and is left out")
+                print(f"note: left out {test['table']}.{column['name']} at {test['snapshot']}, for {lacking}")
         table = self.read(compared, f"FROM {self.source(test)} WHERE {condition}")
-        found = filter_rows(table.rename_columns([*table.column_names[:-2], ROW_ID, FILE_ID]), compared, {"table": test["table"]})
+        found = filter_rows(
+            table.rename_columns([*table.column_names[:-2], ROW_ID, FILE_ID]), compared, {"table": test["table"]}
+        )
         expect("rows", found.rows.total(), test["rows"])
         wanted = filter_rows(reference, compared, test).rows
-        expect("rows missing and rows in excess", (list(wanted - found.rows)[:3], list(found.rows - wanted)[:3]), ([], []))
+        expect(
+            "rows missing and rows in excess", (list(wanted - found.rows)[:3], list(found.rows - wanted)[:3]), ([], [])
+        )
         return found
 
 

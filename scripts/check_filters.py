@@ -47,7 +47,7 @@ FUNCTIONS = ("abs", "day", "hour", "length", "lower", "month", "upper", "year")
 
 @dataclass(frozen=True)
 class Constant:
-    """`text` is DuckDB's. `ticks` counts a date's days, or a timestamp's microseconds, from 1970 unless it is infinite."""
+    """`text` is DuckDB's. `ticks` counts a finite date's days, or timestamp's microseconds, from 1970."""
 
     type: str
     text: str
@@ -161,7 +161,9 @@ class Translator:
             text, pattern, *escape = (operand.sql for operand in self._unify(arguments))
             # Without ESCAPE, DuckDB has no escape character.
             escape = escape or [self._constant("chr(1)", "VARCHAR").sql]
-            return f"({text} {'LIKE' if function in ('~~', 'like_escape') else 'NOT LIKE'} {pattern} ESCAPE {escape[0]})"
+            return (
+                f"({text} {'LIKE' if function in ('~~', 'like_escape') else 'NOT LIKE'} {pattern} ESCAPE {escape[0]})"
+            )
         if function in ("starts_with", "prefix", "^@"):
             return self._dialect.starts_with(*(operand.sql for operand in self._unify(arguments)))
         if function == "isnan":
@@ -206,7 +208,9 @@ class Translator:
             return Operand("NULL", kind)
         if exact_number(kind) and len(re.sub(r"\D", "", text).lstrip("0")) > 38:
             raise InexpressibleError(f"{self._dialect.name} has no number of more than 38 digits")
-        return Operand(self._dialect.literal(Constant(kind, text, number, data)), kind, kind in FLOATS and "nan" in text)
+        return Operand(
+            self._dialect.literal(Constant(kind, text, number, data)), kind, kind in FLOATS and "nan" in text
+        )
 
     def _convert(self, operand: Operand, target: str) -> Operand:
         return operand if operand.type == target else Operand(self._dialect.cast(operand, target), target)
@@ -221,7 +225,11 @@ class Translator:
             return Operand(".".join(map(self._dialect.quote, names if is_column else names[1:])), kind)
         if node["class"] == "CAST" and not node["try_cast"]:
             is_test = self._type(self._sql(node["child"])) == kind == "BOOLEAN"
-            return Operand(self._condition(node["child"]), kind) if is_test else self._convert(self._operand(node["child"]), kind)
+            return (
+                Operand(self._condition(node["child"]), kind)
+                if is_test
+                else self._convert(self._operand(node["child"]), kind)
+            )
         if node["type"] in ("STRUCT_EXTRACT", "ARRAY_EXTRACT") or function == "struct_extract":
             whole = self._operand(node["children"][0])
             if whole.type.startswith("STRUCT") and whole.type.endswith(")"):

@@ -41,7 +41,8 @@ class Spark(Engine):
         if kind in INSTANTS:
             infinity = (INFINITE_DATE if kind == "DATE" else INFINITE_TIMESTAMP) * (-1 if text[0] == "-" else 1)
             ticks = infinity if constant.ticks is None else constant.ticks
-            return f"CAST({'date_from_unix_date' if kind == 'DATE' else 'timestamp_micros'}({ticks}) AS {spark_type(kind)})"
+            function = "date_from_unix_date" if kind == "DATE" else "timestamp_micros"
+            return f"CAST({function}({ticks}) AS {spark_type(kind)})"
         if spark_type(kind) is None:
             raise InexpressibleError(f"Spark has no type that compares as {kind} does")
         return f"CAST('{float_text(text) if kind in FLOATS else text}' AS {spark_type(kind)})"
@@ -60,7 +61,9 @@ class Spark(Engine):
         return f"({number} = CAST('NaN' AS DOUBLE))"
 
     def source(self, test: Json) -> str:
-        return f"{self._catalog}.{self.quote(test['schema'])}.{self.quote(test['table'])} VERSION AS OF {test['snapshot']}"
+        return (
+            f"{self._catalog}.{self.quote(test['schema'])}.{self.quote(test['table'])} VERSION AS OF {test['snapshot']}"
+        )
 
     def count(self, query: str) -> int:
         return int(self._session.sql(query).collect()[0][0])

@@ -1,57 +1,18 @@
 """Commits of the Python client whose replies are lost, through a proxy on loopback."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from tarn import Client, errors
 
+from tests.blackbox.relay import relay
 from tests.blackbox.support import singles
 
 ROWS = {"x": range(20)}
-REFUSALS = {"unavailable": 503, "commit_unknown": 503, "internal": 500, "unauthenticated": 401}
-
-
-class Relay(BaseHTTPRequestHandler):
-    """Each commit meets the next of `server.faults`: a lost request, a lost reply, or an error's code."""
-
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def relay(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        key = self.headers.get("Idempotency-Key")
-        self.server.keys += [key] if key else []
-        fault = self.server.faults.pop(0) if key and self.server.faults else None
-        if fault in REFUSALS:
-            status, document = REFUSALS[fault], {"error": {"code": fault, "message": fault}}
-        elif fault != "lose request":
-            reply = self.server.tarn.request(self.command, self.path, body, {"Idempotency-Key": key} if key else {})
-            status, document = reply.status, reply.json()
-        if fault in ("lose request", "lose reply"):
-            self.close_connection = True
-            return
-        content = json.dumps(document).encode()
-        self.send_response(status)
-        self.send_header("Content-Length", len(content))
-        self.send_header("Retry-After", 0)
-        self.end_headers()
-        self.wfile.write(content)
-
-    do_GET = do_POST = relay
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def proxy(shared_lake):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
-        server.tarn, server.faults, server.keys = shared_lake.tarn, [], []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with relay(shared_lake.tarn) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

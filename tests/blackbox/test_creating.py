@@ -1,5 +1,6 @@
 """create_schema and create_table, as DuckDB sees them."""
 
+import uuid
 from datetime import datetime
 
 import pytest
@@ -113,3 +114,17 @@ def test_replace_makes_a_new_table_and_keeps_the_old_one_in_history(lake, table)
     assert new["results"][0]["table_id"] != old["results"][0]["table_id"]
     assert lake.duck.rows(table) == lake.read(table) == [("a",)]
     assert lake.duck.rows(table, old["snapshot"]["id"]) == lake.read(table, snapshot=old["snapshot"]["id"]) == [(1,)]
+
+
+def test_a_chosen_uuid_is_the_folder_of_an_unusual_name_and_is_given_once(lake, table):
+    chosen = uuid.uuid4()
+    lake.tarn.commit(create(f'"{table} 1"', uuid=str(chosen).upper())).ok()
+    described = lake.tarn.get(f"tables/%22{table}%201%22").ok()
+    assert (described["uuid"], described["path"]) == (str(chosen), f"{lake.data_path}main/{chosen}/")
+    lake.tarn.commit({"op": "drop_table", "table": f'"{table} 1"'}).ok()
+    fresh = str(uuid.uuid4())
+    with lake.unchanged():
+        lake.tarn.commit(create(table, uuid=str(chosen))).error(409, "already_exists")
+        lake.tarn.commit(create(table, uuid=fresh), create(f"{table}b", uuid=fresh)).error(409, "already_exists")
+        error = lake.tarn.commit(create(table, uuid="../other")).error(400, "invalid_request")
+    assert error["pointer"] == "/operations/0/uuid"

@@ -10,6 +10,11 @@ def sql_literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def load_extension(connection: duckdb.DuckDBPyConnection, name: str) -> None:
+    path = files(f"duckdb_extension_{name}") / "extensions" / f"v{duckdb.__version__}" / f"{name}.duckdb_extension"
+    connection.execute(f"LOAD {sql_literal(path)}")
+
+
 def duckdb_connect() -> duckdb.DuckDBPyConnection:
     """A new in-memory instance in UTC that checks the extensions' signatures and downloads nothing."""
     connection = duckdb.connect(
@@ -20,8 +25,7 @@ def duckdb_connect() -> duckdb.DuckDBPyConnection:
         }
     )
     for name in ("postgres_scanner", "ducklake"):
-        path = files(f"duckdb_extension_{name}") / "extensions" / f"v{duckdb.__version__}" / f"{name}.duckdb_extension"
-        connection.execute(f"LOAD {sql_literal(path)}")
+        load_extension(connection, name)
     connection.execute("SET GLOBAL TimeZone = 'UTC'")
     connection.execute("SET enable_progress_bar = false")
     return connection

@@ -30,4 +30,4 @@ test-java: $(BUILD)/tarn | packages-plugins
 	$(OPTIMISED) $(MAVEN) test
 
 test-spark: $(BUILD)/tarn duckdb engine-spark $(WEED) $(S3A_JARS)
-	TARN_WEED="$(abspath $(WEED))" $(ENGINES) $(OPTIMISED) $(PYTHON) -m pytest tests/plugins/spark $(PYTEST_ARGS)
+	TARN_WEED="$(abspath $(WEED))" $(ENGINES) $(OPTIMISED) $(PYTHON) -m pytest tests/plugins -k spark $(PYTEST_ARGS)

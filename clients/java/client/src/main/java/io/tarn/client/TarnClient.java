@@ -100,6 +100,31 @@ public final class TarnClient {
         return transport.request("POST", "/plan", body, Plan.class).scans().get(0);
     }
 
+    /**
+     * Whether a table has the same definition and rows at both its snapshots, as far as history
+     * still proves it.
+     */
+    public boolean isUnchanged(Table earlier, Table later) {
+        if (!earlier.equals(later.at(earlier.snapshot()))) {
+            return false;
+        }
+        Map<String, Object> range = Commit.naming(later);
+        range.putAll(
+                Json.object(
+                        "after_snapshot",
+                        earlier.snapshot().id(),
+                        "through_snapshot",
+                        later.snapshot().id(),
+                        "limit",
+                        1));
+        try {
+            JsonNode page = transport.request("POST", "/changes", range, JsonNode.class);
+            return page.path("snapshots").isEmpty() && !page.hasNonNull("next_page_token");
+        } catch (TarnException unproven) {
+            return false;
+        }
+    }
+
     /** Sends a commit that has no files to lose, under a new key, and returns its snapshot. */
     public long commit(Commit commit) {
         return commit(commit, UUID.randomUUID().toString(), () -> {});

@@ -3,6 +3,8 @@ package io.tarn.spark;
 import io.tarn.client.Commit;
 import io.tarn.client.Settings;
 import io.tarn.client.TarnClient;
+import io.tarn.client.model.Table;
+import io.tarn.client.value.Filter;
 import java.util.Locale;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -50,6 +52,13 @@ public record Lake(String name, TarnClient client, boolean checksReads) {
      */
     public Commit newCommit(CaseInsensitiveStringMap options) {
         return new Commit(note(options, "author"), note(options, "message"));
+    }
+
+    /** Has the commit refused if a rival added or deleted a row that the filter may match. */
+    public void noteRead(Commit commit, Table table, Filter filter) {
+        if (checksReads) {
+            commit.read(table, filter);
+        }
     }
 
     private String note(CaseInsensitiveStringMap options, String key) {

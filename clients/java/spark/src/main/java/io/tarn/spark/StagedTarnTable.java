@@ -59,9 +59,7 @@ final class StagedTarnTable extends BaseTable implements StagedTable {
         Commit commit = lake.newCommit(options);
         if (replaced != null) {
             commit.change(replaced, "drop_table");
-            if (lake.checksReads()) {
-                commit.read(replaced, Filter.TRUE);
-            }
+            lake.noteRead(commit, replaced, Filter.TRUE);
         }
         rows.commit(lake.client(), created.addTo(commit), UUID.randomUUID().toString());
     }

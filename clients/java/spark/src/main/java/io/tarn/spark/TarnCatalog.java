@@ -33,6 +33,7 @@ import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.TableInfo;
 import org.apache.spark.sql.connector.catalog.TableSummary;
+import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -171,6 +172,12 @@ public final class TarnCatalog
     }
 
     @Override
+    public org.apache.spark.sql.connector.catalog.Table loadTable(
+            Identifier name, Set<TableWritePrivilege> privileges) throws NoSuchTableException {
+        return new TarnTable(lake, existing(name), TarnTable.Role.TARGET);
+    }
+
+    @Override
     public org.apache.spark.sql.connector.catalog.Table loadTable(Identifier name, String version)
             throws NoSuchTableException {
         return load(name, At.version(version));
@@ -188,7 +195,9 @@ public final class TarnCatalog
         try {
             long snapshot = lake.client().commit(foresee(name, info).addTo(lake.newCommit()));
             return new TarnTable(
-                    lake, lake.client().table(tableName(name), At.snapshot(snapshot)), false);
+                    lake,
+                    lake.client().table(tableName(name), At.snapshot(snapshot)),
+                    TarnTable.Role.CURRENT);
         } catch (TarnException error) {
             if (error.is(TarnException.ALREADY_EXISTS)) {
                 throw new TableAlreadyExistsException(name);
@@ -302,7 +311,10 @@ public final class TarnCatalog
             throws NoSuchTableException {
         Optional<Table> table = find(tableName(name), at);
         if (table.isPresent()) {
-            return new TarnTable(lake, table.get(), !at.equals(At.NEWEST));
+            return new TarnTable(
+                    lake,
+                    table.get(),
+                    at.equals(At.NEWEST) ? TarnTable.Role.CURRENT : TarnTable.Role.TIME_TRAVEL);
         }
         if (name.namespace().length > 0 && name.name().equalsIgnoreCase(SnapshotsTable.NAME)) {
             table = find(Names.join(List.of(name.namespace())), at);

@@ -2,9 +2,12 @@ package io.tarn.spark;
 
 import io.tarn.client.model.Table;
 import io.tarn.spark.read.Locator;
+import io.tarn.spark.read.TarnScan;
 import io.tarn.spark.read.TarnScanBuilder;
 import io.tarn.spark.write.RowChanges;
 import io.tarn.spark.write.TarnWriteBuilder;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
@@ -20,17 +23,35 @@ import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
-/** A table at the snapshot at which it was loaded. Spark loads it again before it runs a query. */
+/** A table at the snapshot at which it was loaded. */
 final class TarnTable extends BaseTable
         implements SupportsRead,
                 SupportsMetadataColumns,
                 SupportsRowLevelOperations,
                 TruncatableTable {
-    private final boolean isTimeTravel;
+    /** Why the table was loaded. */
+    enum Role {
+        /** Spark loads it again before each query, and keeps the earlier one if they are equal. */
+        CURRENT,
+        TIME_TRAVEL,
+        /** One statement writes to it, and its commit rests on this snapshot. */
+        TARGET
+    }
 
-    TarnTable(Lake lake, Table table, boolean isTimeTravel) {
+    private final Role role;
+
+    /**
+     * A MERGE that only inserts reaches the table as a scan and an append, and nothing else ties
+     * them together.
+     */
+    private final List<TarnScan> scans = new ArrayList<>();
+
+    /** An earlier snapshot at which the table is known to have been the same. */
+    private volatile long sameAt = -1;
+
+    TarnTable(Lake lake, Table table, Role role) {
         super(lake, table);
-        this.isTimeTravel = isTimeTravel;
+        this.role = role;
     }
 
     @Override
@@ -40,7 +61,7 @@ final class TarnTable extends BaseTable
 
     @Override
     public String version() {
-        return Long.toString(table.snapshot().id());
+        return role == Role.TARGET ? null : Long.toString(table.snapshot().id());
     }
 
     @Override
@@ -62,12 +83,13 @@ final class TarnTable extends BaseTable
 
     @Override
     public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-        return new TarnScanBuilder(lake.client(), table, scan -> {});
+        return new TarnScanBuilder(
+                lake.client(), table, role == Role.TARGET ? scans::add : scan -> {});
     }
 
     @Override
     public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-        return new TarnWriteBuilder(lake, table, info);
+        return new TarnWriteBuilder(lake, table, info, scans);
     }
 
     @Override
@@ -81,16 +103,32 @@ final class TarnTable extends BaseTable
         return true;
     }
 
-    /**
-     * Spark finds a cached table by this, so a later snapshot of the lake must not make it another.
-     */
+    /** Spark finds cached rows by this, so a commit to another table must not make a difference. */
     @Override
     public boolean equals(Object other) {
-        return other instanceof TarnTable that
-                && lake == that.lake
-                && table.id().equals(that.table.id())
-                && isTimeTravel == that.isTimeTravel
-                && (!isTimeTravel || version().equals(that.version()));
+        if (!(other instanceof TarnTable that)
+                || lake != that.lake
+                || !table.id().equals(that.table.id())
+                || role != that.role) {
+            return false;
+        }
+        if (role == Role.TARGET) {
+            return this == that;
+        }
+        long ahead = table.snapshot().id() - that.table.snapshot().id();
+        if (ahead == 0 || role == Role.TIME_TRAVEL) {
+            return ahead == 0;
+        }
+        return ahead > 0 ? isUnchangedSince(that) : that.isUnchangedSince(this);
+    }
+
+    private boolean isUnchangedSince(TarnTable earlier) {
+        long snapshot = earlier.table.snapshot().id();
+        if (sameAt != snapshot && !lake.client().isUnchanged(earlier.table, table)) {
+            return false;
+        }
+        sameAt = snapshot;
+        return true;
     }
 
     @Override

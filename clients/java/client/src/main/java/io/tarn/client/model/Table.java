@@ -35,6 +35,23 @@ public record Table(
         options = Objects.requireNonNullElse(options, Map.of());
     }
 
+    public Table at(Snapshot other) {
+        return new Table(
+                other,
+                id,
+                uuid,
+                schema,
+                name,
+                table,
+                path,
+                comment,
+                columns,
+                partitionId,
+                partitionBy,
+                sortBy,
+                options);
+    }
+
     public Optional<Column> column(int columnId) {
         return columns.stream().filter(column -> column.id() == columnId).findFirst();
     }

@@ -62,11 +62,14 @@ public final class StoredPartitions {
 
     /**
      * DuckDB takes the calendar parts of a zoned timestamp in its writer's zone, and spells blobs
-     * in its own way. A float may have been widened since.
+     * in its own way. A float may have been widened since. An import may keep a folder's spelling
+     * of NULL.
      */
     private static Optional<Found> read(Table table, PartitionKey key, String text) {
         Column source = table.column(key.columnId()).orElse(null);
         if (source == null
+                || "NULL".equalsIgnoreCase(text)
+                || "__HIVE_DEFAULT_PARTITION__".equals(text)
                 || !Values.isOrdered(source.type())
                 || source.type().isFloat()
                 || source.kind() == (key.isIdentity() ? Kind.BLOB : Kind.TIMESTAMPTZ)) {

@@ -1,7 +1,6 @@
 package io.tarn.client.write;
 
 import io.tarn.client.Commit;
-import io.tarn.client.Json;
 import io.tarn.client.TarnClient;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
@@ -100,15 +99,7 @@ public record NewTable(Table table, Map<String, String> ownOptions) {
                 "columns",
                 table.columns().stream().map(Commit::describe).toList(),
                 "partition_by",
-                table.partitionBy().stream()
-                        .map(
-                                key ->
-                                        Json.object(
-                                                "column",
-                                                key.column(),
-                                                "transform",
-                                                key.transform()))
-                        .toList(),
+                table.partitionBy().stream().map(PartitionKey::toString).toList(),
                 "sort_by",
                 table.sortBy().stream().map(SortKey::toString).toList(),
                 "comment",

@@ -86,6 +86,10 @@ public final class TableWrite {
 
     /** Adds the changes to the commit and sends it, unless it is empty. */
     public void commit(TarnClient client, Commit commit, String key) {
+        if (isSent) {
+            throw new IllegalStateException(
+                    "a refusal of a second commit would remove the files of the first");
+        }
         // Deletes come first, since an update gives its rows' ids out again.
         if (!items("drop_files").isEmpty()) {
             commit.change(table, "drop_files", "file_ids", items("drop_files"));

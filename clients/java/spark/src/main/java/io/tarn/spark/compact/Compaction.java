@@ -6,6 +6,7 @@ import io.tarn.client.model.Table;
 import io.tarn.client.model.Task;
 import io.tarn.client.parquet.WriteOptions;
 import io.tarn.spark.io.HadoopStorage;
+import io.tarn.spark.io.Parcel;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashSet;
@@ -110,11 +111,7 @@ final class Compaction {
             WriteOptions options = WriteOptions.of(table);
             List<Rewrite> rewrites =
                     round.stream().map(task -> Rewrite.of(task, storage, options)).toList();
-            drafts =
-                    HadoopStorage.context()
-                            .parallelize(rewrites, rewrites.size())
-                            .map(Rewrite::run)
-                            .collect();
+            drafts = Parcel.runJob(rewrites, rewrites.size(), Rewrite::run);
             for (int i = 0; i < round.size(); i++) {
                 commit(round.get(i), drafts.get(i));
             }

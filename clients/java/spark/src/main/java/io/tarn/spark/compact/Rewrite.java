@@ -4,6 +4,8 @@ import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.SortKey;
 import io.tarn.client.model.Task;
+import io.tarn.client.model.Type;
+import io.tarn.client.model.Type.Kind;
 import io.tarn.client.parquet.WriteOptions;
 import io.tarn.client.value.Filter;
 import io.tarn.spark.io.HadoopStorage;
@@ -57,9 +59,28 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
     }
 
     private static List<Column> columns(Task task, Column rowId, Column snapshot) {
-        List<Column> columns = new ArrayList<>(task.columns());
+        List<Column> columns =
+                new ArrayList<>(task.columns().stream().map(Rewrite::asStored).toList());
         columns.addAll(task.isMerge() ? List.of(rowId, snapshot) : List.of(rowId));
         return columns;
+    }
+
+    /** A task's files hold 128-bit integers as doubles, like DuckDB's, and so must its output. */
+    private static Column asStored(Column column) {
+        boolean isWide = column.kind() == Kind.INT128 || column.kind() == Kind.UINT128;
+        return isWide
+                ? new Column(
+                        column.id(),
+                        column.name(),
+                        Type.of(Kind.FLOAT64),
+                        true,
+                        null,
+                        false,
+                        column.initialDefault(),
+                        null,
+                        null)
+                : column.withParts(
+                        column.id(), column.children().stream().map(Rewrite::asStored).toList());
     }
 
     /**
@@ -106,7 +127,7 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
             order.add(
                     new SortOrder(
                             new BoundReference(
-                                    index, SparkTypes.toSpark(task.columns().get(index)), true),
+                                    index, SparkTypes.toSpark(reading.columns().get(index)), true),
                             key.isDescending() ? Descending$.MODULE$ : Ascending$.MODULE$,
                             key.hasNullsFirst() ? NullsFirst$.MODULE$ : NullsLast$.MODULE$,
                             sequence(List.<Expression>of())));

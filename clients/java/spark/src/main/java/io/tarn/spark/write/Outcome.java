@@ -4,6 +4,7 @@ import io.tarn.client.model.Table;
 import io.tarn.client.write.Removal;
 import io.tarn.client.write.TableWrite;
 import io.tarn.spark.io.HadoopStorage;
+import io.tarn.spark.io.Parcel;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 
 /**
@@ -24,7 +25,8 @@ final class Outcome {
         if (write == null) {
             write = new TableWrite(table, storage);
             for (WriterCommitMessage message : results) {
-                if (message instanceof TaskWriter.Result result) {
+                if (message instanceof Parcel<?> parcel
+                        && parcel.open() instanceof TaskWriter.Result result) {
                     write.append(result.files());
                     removal.addAll(result.removal());
                 }

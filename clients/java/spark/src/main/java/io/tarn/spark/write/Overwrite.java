@@ -14,6 +14,7 @@ import io.tarn.client.write.Removal;
 import io.tarn.client.write.TableWrite;
 import io.tarn.spark.Lake;
 import io.tarn.spark.io.HadoopStorage;
+import io.tarn.spark.io.Parcel;
 import io.tarn.spark.read.Bundle;
 import io.tarn.spark.read.Locator;
 import io.tarn.spark.read.Reading;
@@ -45,7 +46,7 @@ record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
     void remove(Filter filter) {
         if (filter.equals(Filter.TRUE)) {
             commit.change(table, "truncate_table");
-            noteRead(filter);
+            lake.noteRead(commit, table, filter);
             return;
         }
         remove(
@@ -119,7 +120,7 @@ record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
                 write.drop(file);
             }
         }
-        noteRead(covering);
+        lake.noteRead(commit, table, covering);
         List<Bundle> bundles = Bundle.pack(undecided, plan.inlined());
         if (!bundles.isEmpty()) {
             List<Column> located =
@@ -133,10 +134,7 @@ record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
                             plan.mappings(),
                             covering);
             Removal removal = new Removal();
-            HadoopStorage.context()
-                    .parallelize(bundles, bundles.size())
-                    .map(bundle -> find(reading, bundle, test))
-                    .collect()
+            Parcel.runJob(bundles, bundles.size(), bundle -> find(reading, bundle, test))
                     .forEach(removal::addAll);
             RowChanges.delete(write, table, removal, undecided);
         }
@@ -155,11 +153,5 @@ record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
                     }
                 });
         return removal;
-    }
-
-    private void noteRead(Filter filter) {
-        if (lake.checksReads()) {
-            commit.read(table, filter);
-        }
     }
 }

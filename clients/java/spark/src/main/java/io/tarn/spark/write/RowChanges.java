@@ -7,6 +7,7 @@ import io.tarn.client.write.Removal;
 import io.tarn.client.write.TableWrite;
 import io.tarn.spark.Lake;
 import io.tarn.spark.io.HadoopStorage;
+import io.tarn.spark.io.Parcel;
 import io.tarn.spark.read.Locator;
 import io.tarn.spark.read.TarnScan;
 import io.tarn.spark.read.TarnScanBuilder;
@@ -14,7 +15,6 @@ import io.tarn.spark.value.SparkTypes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.DeltaWrite;
@@ -86,25 +86,20 @@ public final class RowChanges implements SupportsDelta {
                 table,
                 removal,
                 scans.stream().flatMap(scan -> scan.plan().files().stream()).toList());
-        if (lake.checksReads()) {
-            scans.forEach(scan -> commit.read(table, scan.filter()));
-        }
+        scans.forEach(scan -> lake.noteRead(commit, table, scan.filter()));
         write.commit(lake.client(), commit, UUID.randomUUID().toString());
     }
 
     static void delete(TableWrite write, Table table, Removal removal, List<DataFile> planned) {
         HadoopStorage storage = HadoopStorage.ofSession();
-        JavaSparkContext spark = HadoopStorage.context();
+        int cores = HadoopStorage.context().defaultParallelism();
         write.delete(
                 removal,
                 planned,
                 files ->
                         files.size() <= MOST_FILES_ON_DRIVER
                                 ? files.stream().map(file -> file.prepare(table, storage)).toList()
-                                : spark.parallelize(
-                                                files,
-                                                Math.min(files.size(), spark.defaultParallelism()))
-                                        .map(file -> file.prepare(table, storage))
-                                        .collect());
+                                : Parcel.runJob(
+                                        files, cores, file -> file.prepare(table, storage)));
     }
 }

@@ -6,6 +6,7 @@ import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.Table;
 import io.tarn.spark.Lake;
+import io.tarn.spark.io.HadoopStorage;
 import java.util.Objects;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
@@ -33,6 +34,12 @@ final class StreamSink implements StreamingWrite {
 
     @Override
     public StreamingDataWriterFactory createStreamingWriterFactory(PhysicalWriteInfo physical) {
+        // A continuous query may fill a batch with other rows when it repeats it.
+        if (Boolean.parseBoolean(
+                HadoopStorage.context().getLocalProperty("__is_continuous_processing"))) {
+            throw TarnException.unsupported(
+                    "a continuous trigger cannot write exactly once, so use micro-batches");
+        }
         outcome = new Outcome(factory.storage());
         return factory;
     }

@@ -6,8 +6,10 @@ import io.tarn.client.model.Table;
 import io.tarn.client.value.Filter;
 import io.tarn.client.write.TableWrite;
 import io.tarn.spark.Lake;
+import io.tarn.spark.read.TarnScan;
 import io.tarn.spark.value.Predicates;
 import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
@@ -24,10 +26,13 @@ public final class TarnWriteBuilder implements SupportsOverwriteV2, SupportsDyna
     private final Lake lake;
     private final Table table;
     private final LogicalWriteInfo info;
+    private final List<TarnScan> scans;
     private Filter replaced;
     private boolean isDynamic;
 
-    public TarnWriteBuilder(Lake lake, Table table, LogicalWriteInfo info) {
+    /** {@code scans} are the statement's own reads of the table. */
+    public TarnWriteBuilder(Lake lake, Table table, LogicalWriteInfo info, List<TarnScan> scans) {
+        this.scans = scans;
         this.lake = lake;
         this.table = table;
         this.info = info;
@@ -65,6 +70,7 @@ public final class TarnWriteBuilder implements SupportsOverwriteV2, SupportsDyna
 
     private void finish(TableWrite write) {
         Commit commit = lake.newCommit(info.options());
+        scans.forEach(scan -> lake.noteRead(commit, table, scan.filter()));
         if (isDynamic) {
             new Overwrite(lake, table, write, commit).removePartitions();
         } else if (replaced != null) {

@@ -8,8 +8,10 @@ import io.tarn.client.write.Partitioner;
 import io.tarn.client.write.Removal;
 import io.tarn.client.write.Statistics;
 import io.tarn.spark.io.HadoopStorage;
+import io.tarn.spark.io.Parcel;
 import io.tarn.spark.io.RowWriter;
 import java.io.IOException;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -47,7 +49,7 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
         }
     }
 
-    record Result(List<NewFile> files, Removal removal) implements WriterCommitMessage {}
+    record Result(List<NewFile> files, Removal removal) implements Serializable {}
 
     private TaskWriter(Factory job) {
         this.job = job;
@@ -84,7 +86,7 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
     public WriterCommitMessage commit() throws IOException {
         inserted.finish();
         updated.finish();
-        return new Result(List.copyOf(files), removal);
+        return new Parcel<>(new Result(List.copyOf(files), removal));
     }
 
     @Override
