@@ -27,6 +27,8 @@ from tests.harness import Server
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+# The harness keeps one connection, which is idle while Spark is timed.
+PATIENT = ("--client-timeout", "3600")
 TPCH_QUERIES = (1, 6)
 FILES = 10_000
 FEWEST_ROUNDS = 9
@@ -56,7 +58,7 @@ def measure(run: Run) -> None:
     with (
         tempfile.TemporaryDirectory(dir=run.cluster.folder) as folder,
         run.cluster.fresh_lake() as lake,
-        lake.serve("--allow-path", folder) as server,
+        lake.serve(*PATIENT, "--allow-path", folder) as server,
         spark_session(jars=extra_jars("iceberg")) as spark,
     ):
         run.report.setting["Spark"] = f"{spark.version}, {spark.sparkContext.master}"
