@@ -59,6 +59,19 @@ public final class TarnClient {
         return list("views", Json.object("schema", schema), View.class);
     }
 
+    /** Adds the operations that drop a schema's tables and views. */
+    public Commit dropContents(String schema, Commit commit) {
+        tables(schema).forEach(table -> commit.change(table, "drop_table"));
+        views(schema)
+                .forEach(
+                        view ->
+                                commit.add(
+                                        "drop_view",
+                                        "view",
+                                        schema + "." + Names.quote(view.name())));
+        return commit;
+    }
+
     public Table table(String name, At at) {
         return transport.request(
                 "GET",

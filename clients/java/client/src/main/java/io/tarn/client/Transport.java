@@ -12,13 +12,12 @@ import java.net.http.HttpClient;
 import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodySubscriber;
+import java.net.http.HttpResponse.BodySubscribers;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.zip.GZIPInputStream;
 
 /** JSON over HTTP, with one lake's routes. Safe to share between threads. */
@@ -28,6 +27,8 @@ final class Transport {
     private static final HttpClient HTTP =
             HttpClient.newBuilder()
                     .version(HttpClient.Version.HTTP_1_1)
+                    // Handing each step to a pool would cost more than most requests do.
+                    .executor(Runnable::run)
                     .connectTimeout(Duration.ofSeconds(10))
                     .build();
 
@@ -61,6 +62,7 @@ final class Transport {
         HttpRequest.Builder request =
                 HttpRequest.newBuilder(URI.create(prefix + route))
                         .method(method, encode(body))
+                        .timeout(Duration.ofSeconds(settings.timeoutSeconds()))
                         .header("Accept-Encoding", "gzip")
                         .header("User-Agent", "tarn-java");
         if (settings.token() != null) {
@@ -110,29 +112,27 @@ final class Transport {
         }
     }
 
-    /** A request's own timeout would end with the reply's headers, and not cover its body. */
     private HttpResponse<byte[]> exchange(HttpRequest request) {
-        CompletableFuture<HttpResponse<byte[]>> reply =
-                HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray());
         try {
-            return reply.get(settings.timeoutSeconds(), TimeUnit.SECONDS);
-        } catch (ExecutionException error) {
-            Throwable cause = error.getCause();
-            if (cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException) {
-                throw new TarnException(
-                        TarnException.UNREACHABLE,
-                        "cannot connect to Tarn at " + settings.uri(),
-                        cause);
-            }
-            throw noReply(cause);
-        } catch (TimeoutException error) {
-            reply.cancel(true);
+            return HTTP.send(request, headers -> timedBody());
+        } catch (ConnectException | HttpConnectTimeoutException error) {
+            throw new TarnException(
+                    TarnException.UNREACHABLE,
+                    "cannot connect to Tarn at " + settings.uri(),
+                    error);
+        } catch (IOException error) {
             throw noReply(error);
         } catch (InterruptedException error) {
-            reply.cancel(true);
             Thread.currentThread().interrupt();
             throw noReply(error);
         }
+    }
+
+    /** A request's own timeout ends with the reply's headers, so the body has one too. */
+    private BodySubscriber<byte[]> timedBody() {
+        BodySubscriber<byte[]> body = BodySubscribers.ofByteArray();
+        body.getBody().toCompletableFuture().orTimeout(settings.timeoutSeconds(), TimeUnit.SECONDS);
+        return body;
     }
 
     private TarnException noReply(Throwable cause) {

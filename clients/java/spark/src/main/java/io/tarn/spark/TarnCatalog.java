@@ -132,16 +132,7 @@ public final class TarnCatalog
             throws NoSuchNamespaceException, NonEmptyNamespaceException {
         schema(namespace);
         String name = schemaName(namespace);
-        Commit commit = lake.newCommit();
-        lake.client().tables(name).forEach(table -> commit.change(table, "drop_table"));
-        lake.client()
-                .views(name)
-                .forEach(
-                        view ->
-                                commit.add(
-                                        "drop_view",
-                                        "view",
-                                        name + "." + Names.quote(view.name())));
+        Commit commit = lake.client().dropContents(name, lake.newCommit());
         if (!commit.isEmpty() && !cascade) {
             throw new NonEmptyNamespaceException(namespace);
         }

@@ -1,6 +1,7 @@
 package io.tarn.client.model;
 
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
@@ -18,10 +19,19 @@ public record Scan(
 
     /** Rows that the catalog holds, in wire form and in the order of the scan's columns. */
     public record Inlined(List<Long> rowIds, List<List<Object>> rows) implements Serializable {
-        /** A copy of some of the rows. */
-        public Inlined slice(int from, int to) {
-            return new Inlined(
-                    List.copyOf(rowIds.subList(from, to)), List.copyOf(rows.subList(from, to)));
+        private static final int SLICE_ROWS = 10_000;
+
+        /** Copies of the rows, in pieces that one task can take. */
+        public List<Inlined> slices() {
+            List<Inlined> slices = new ArrayList<>();
+            for (int from = 0; from < rowIds.size(); from += SLICE_ROWS) {
+                int to = Math.min(from + SLICE_ROWS, rowIds.size());
+                slices.add(
+                        new Inlined(
+                                List.copyOf(rowIds.subList(from, to)),
+                                List.copyOf(rows.subList(from, to))));
+            }
+            return slices;
         }
     }
 

@@ -76,7 +76,7 @@ public final class Encoders {
             case VARIANT ->
                     group.as(LogicalTypeAnnotation.variantType((byte) 1))
                             .addField(Types.required(BINARY).named("metadata"))
-                            .addField(Types.optional(BINARY).named("value"));
+                            .addField(Types.required(BINARY).named("value"));
             default -> {
                 Physical physical = physical(column);
                 return Types.primitive(physical.type, repetition)

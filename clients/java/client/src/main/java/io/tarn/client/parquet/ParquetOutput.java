@@ -29,7 +29,7 @@ public final class ParquetOutput extends OutputStream {
     public record Sizes(long file, int footer) implements Serializable {}
 
     /** Takes over {@code file}. End with {@link #finish} or {@link #abandon}. */
-    public ParquetOutput(OutputStream file, List<Column> columns) {
+    ParquetOutput(OutputStream file, List<Column> columns) {
         this.file = file;
         this.hasInterval = columns.stream().anyMatch(column -> column.holds(Kind.INTERVAL));
     }
@@ -53,7 +53,7 @@ public final class ParquetOutput extends OutputStream {
     }
 
     /** Closes the writer, and then the file. */
-    public Sizes finish(Closeable writer) throws IOException {
+    Sizes finish(Closeable writer) throws IOException {
         held = hasInterval ? new ByteArrayOutputStream() : null;
         writer.close();
         if (held != null) {
@@ -64,8 +64,12 @@ public final class ParquetOutput extends OutputStream {
     }
 
     /** Closes the file, whatever it holds. */
-    public void abandon() throws IOException {
-        file.close();
+    void abandon() {
+        try {
+            file.close();
+        } catch (IOException | RuntimeException ignored) {
+            // The file is about to be removed.
+        }
     }
 
     private int footerSize() {

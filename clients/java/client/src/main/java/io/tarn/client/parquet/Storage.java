@@ -3,7 +3,7 @@ package io.tarn.client.parquet;
 import io.tarn.client.model.Column;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Iterator;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -24,9 +24,11 @@ public interface Storage {
             Consumer<Object[]> rows)
             throws IOException;
 
-    /** Writes a new file, which is durable once this returns. */
-    ParquetOutput.Sizes writeRows(
-            String path, List<Column> columns, WriteOptions options, Iterator<Object[]> rows)
+    /** A new file, which is durable once the stream is closed. */
+    OutputStream create(String path) throws IOException;
+
+    RowWriter.Encoder encoder(
+            ParquetOutput output, MessageType schema, List<Column> columns, WriteOptions options)
             throws IOException;
 
     /**

@@ -7,6 +7,7 @@ import io.tarn.client.model.Table;
 import io.tarn.client.model.Type.Kind;
 import io.tarn.client.parquet.Deletes;
 import io.tarn.client.parquet.ParquetOutput.Sizes;
+import io.tarn.client.parquet.RowWriter;
 import io.tarn.client.parquet.Storage;
 import io.tarn.client.parquet.WriteOptions;
 import java.io.IOException;
@@ -16,6 +17,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.roaringbitmap.longlong.LongIterator;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /**
@@ -54,15 +56,11 @@ public record FileDelete(DataFile file, Roaring64NavigableMap positions, boolean
         Roaring64NavigableMap held = file.deleteFile() == null ? positions : deleted;
         String path = table.path() + "ducklake-" + UUID.randomUUID() + "-delete.parquet";
         byte[] target = file.path().getBytes(StandardCharsets.UTF_8);
-        try {
-            Sizes sizes =
-                    storage.writeRows(
-                            path,
-                            COLUMNS,
-                            WriteOptions.of(table),
-                            held.stream()
-                                    .mapToObj(position -> new Object[] {target, position})
-                                    .iterator());
+        try (RowWriter writer = new RowWriter(storage, path, COLUMNS, WriteOptions.of(table))) {
+            for (LongIterator next = held.getLongIterator(); next.hasNext(); ) {
+                writer.write(new Object[] {target, next.next()});
+            }
+            Sizes sizes = writer.finish();
             Map<String, Object> item =
                     Json.object(
                             "file_id",

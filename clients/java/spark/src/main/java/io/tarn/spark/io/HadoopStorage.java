@@ -2,6 +2,7 @@ package io.tarn.spark.io;
 
 import io.tarn.client.model.Column;
 import io.tarn.client.parquet.ParquetOutput;
+import io.tarn.client.parquet.RowWriter;
 import io.tarn.client.parquet.Storage;
 import io.tarn.client.parquet.Stored;
 import io.tarn.client.parquet.WriteOptions;
@@ -105,7 +106,8 @@ public final class HadoopStorage implements Storage, Serializable {
         return system(path(name)).open(path(name));
     }
 
-    OutputStream create(String name) throws IOException {
+    @Override
+    public OutputStream create(String name) throws IOException {
         Path path = path(name);
         return isLocal(path) ? DurableFiles.create(local(path)) : system(path).create(path, true);
     }
@@ -158,14 +160,9 @@ public final class HadoopStorage implements Storage, Serializable {
     }
 
     @Override
-    public ParquetOutput.Sizes writeRows(
-            String name, List<Column> columns, WriteOptions options, Iterator<Object[]> rows)
+    public RowWriter.Encoder encoder(
+            ParquetOutput output, MessageType schema, List<Column> columns, WriteOptions options)
             throws IOException {
-        try (RowWriter writer = new RowWriter(this, name, columns, options)) {
-            while (rows.hasNext()) {
-                writer.write(rows.next());
-            }
-            return writer.finish();
-        }
+        return new RowEncoder(output, new RowSupport(schema, columns), options, configuration());
     }
 }

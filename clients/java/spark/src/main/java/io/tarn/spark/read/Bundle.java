@@ -12,7 +12,6 @@ import org.apache.spark.sql.execution.datasources.FilePartition;
 
 /** What one task reads: parts of files, or inlined rows, which are otherwise null. */
 public record Bundle(List<Slice> slices, Inlined inlined) implements InputPartition {
-    private static final int MOST_INLINED_ROWS = 10_000;
 
     /** The row groups whose middle lies from {@code start} to before {@code end}. */
     public record Slice(DataFile file, long start, long end) implements Serializable {
@@ -57,14 +56,7 @@ public record Bundle(List<Slice> slices, Inlined inlined) implements InputPartit
             bundles.get(bundles.size() - 1).slices.add(slice);
             filled += slice.size() + openCost;
         }
-        for (int from = 0; from < inlined.rowIds().size(); from += MOST_INLINED_ROWS) {
-            bundles.add(
-                    new Bundle(
-                            List.of(),
-                            inlined.slice(
-                                    from,
-                                    Math.min(from + MOST_INLINED_ROWS, inlined.rowIds().size()))));
-        }
+        inlined.slices().forEach(rows -> bundles.add(new Bundle(List.of(), rows)));
         return bundles;
     }
 }

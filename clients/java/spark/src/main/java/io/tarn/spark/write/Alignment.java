@@ -98,9 +98,8 @@ final class Alignment implements Serializable {
                                         && input.cast == null);
     }
 
-    /** The table's values, and a spare place after them. */
     Object[] read(InternalRow row) {
-        Object[] values = new Object[inputs.size() + 1];
+        Object[] values = new Object[inputs.size()];
         for (int i = 0; i < inputs.size(); i++) {
             Input input = inputs.get(i);
             if (input.cast != null) {
@@ -110,10 +109,6 @@ final class Alignment implements Serializable {
                         input.index < 0
                                 ? input.constant
                                 : SparkValues.get(input.column, row, input.index);
-            }
-            if (values[i] == null && !input.column.nullable()) {
-                throw new TarnException(
-                        TarnException.BAD_VALUE, "column " + input.column.name() + " is NOT NULL");
             }
         }
         return values;
