@@ -192,6 +192,8 @@ bool history_table_at(Arena *arena, const TableHistory *history, int64_t snapsho
 void table_widen_types(Table *table, int64_t since, int64_t snapshot);
 /* The columns alone, whether or not the table's own row still holds. */
 const Column *history_columns_at(Arena *arena, const TableHistory *history, int64_t snapshot, size_t *count);
+/* The table's own for a `column_id` of NONE. NULL if there is none. */
+const char *history_comment_at(const TableHistory *history, int64_t column_id, int64_t snapshot);
 const PartitionSpec *history_partitioning(const TableHistory *history, int64_t partition_id);
 /*
  * Whether a column is a partition key whose stored values can be trusted. They were hashed and written in the type of

@@ -98,6 +98,14 @@ void get_write_schema_name(Call *call, JsonWriter *out, const char *key, const T
     writer_member_text(out, key, parts->count == 1 ? parts->items[0] : name_join(call->arena, parts, NULL));
 }
 
+void get_write_columns(Call *call, JsonWriter *out, const Column *columns, size_t count)
+{
+    writer_member_array(out, "columns");
+    for (size_t i = 0; i < count; i++)
+        encode_column(out, call->arena, &columns[i]);
+    writer_end_array(out);
+}
+
 void get_write_options(JsonWriter *out, const ListedOptions *options)
 {
     writer_member_object(out, "options");

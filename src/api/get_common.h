@@ -21,6 +21,7 @@ bool get_is_admin_of(Call *call, Store *store, int64_t table_id, ObjectLabel *la
 void get_write_snapshot(JsonWriter *out, const char *key, const Snapshot *snapshot);
 /* One part as it is; several as an SQL name. */
 void get_write_schema_name(Call *call, JsonWriter *out, const char *key, const TextList *parts);
+void get_write_columns(Call *call, JsonWriter *out, const Column *columns, size_t count);
 void get_write_options(JsonWriter *out, const ListedOptions *options);
 
 #endif

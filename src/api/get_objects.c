@@ -4,8 +4,8 @@
 
 #define SUGGESTION_CANDIDATES 2000
 
-/* Writes the elements of a list's array. */
-typedef bool PageWriter(Call *call, Store *store, const ObjectPage *page, int64_t snapshot, JsonWriter *out);
+/* Writes the elements of a list's array. It may end the page early. */
+typedef bool PageWriter(Call *call, Store *store, ObjectPage *page, int64_t snapshot, JsonWriter *out);
 
 static bool find_known_schema(Call *call, Store *store, const Sight *sight, const TextList *name, int64_t snapshot,
                               Schema *schema)
@@ -59,7 +59,7 @@ static void write_identity(Call *call, JsonWriter *out, const ListedObject *obje
 
 /* ---- Schemas and tables ---- */
 
-static bool write_schemas(Call *call, Store *store, const ObjectPage *page, int64_t snapshot, JsonWriter *out)
+static bool write_schemas(Call *call, Store *store, ObjectPage *page, int64_t snapshot, JsonWriter *out)
 {
     (void)store;
     (void)snapshot;
@@ -78,14 +78,35 @@ bool read_schemas(Call *call, Store *store, JsonWriter *out)
     return read_list(call, store, OBJECT_SCHEMA, "schemas", write_schemas, out);
 }
 
-static bool write_tables(Call *call, Store *store, const ObjectPage *page, int64_t snapshot, JsonWriter *out)
+static void write_table_identity(Call *call, JsonWriter *out, const ListedObject *object)
+{
+    write_identity(call, out, object);
+    writer_member_text(out, "table", name_join(call->arena, &object->schema->name, object->name));
+}
+
+static bool write_tables(Call *call, Store *store, ObjectPage *page, int64_t snapshot, JsonWriter *out)
 {
     (void)store;
     (void)snapshot;
     VECTOR_EACH (object, &page->objects) {
         writer_begin_object(out);
-        write_identity(call, out, object);
-        writer_member_text(out, "table", name_join(call->arena, &object->schema->name, object->name));
+        write_table_identity(call, out, object);
+        writer_end_object(out);
+    }
+    return true;
+}
+
+static bool write_detailed_tables(Call *call, Store *store, ObjectPage *page, int64_t snapshot, JsonWriter *out)
+{
+    TableDetails *details;
+
+    if (!store_load_table_details(store, call->arena, page, snapshot, &details, &call->error))
+        return false;
+    for (size_t i = 0; i < page->objects.count; i++) {
+        writer_begin_object(out);
+        write_table_identity(call, out, &page->objects.items[i]);
+        writer_member_text(out, "comment", details[i].comment);
+        get_write_columns(call, out, details[i].columns, details[i].column_count);
         writer_end_object(out);
     }
     return true;
@@ -93,7 +114,12 @@ static bool write_tables(Call *call, Store *store, const ObjectPage *page, int64
 
 bool read_tables(Call *call, Store *store, JsonWriter *out)
 {
-    return read_list(call, store, OBJECT_TABLE, "tables", write_tables, out);
+    const char *details = call_query(call, "details");
+    bool is_detailed = text_equal(details, "true");
+
+    if (details != NULL && !is_detailed && !text_equal(details, "false"))
+        return error_set(&call->error, ERROR_INVALID_REQUEST, "details must be true or false, not \"%s\"", details);
+    return read_list(call, store, OBJECT_TABLE, "tables", is_detailed ? write_detailed_tables : write_tables, out);
 }
 
 /* ---- Views ---- */
@@ -117,7 +143,7 @@ static void write_view(Call *call, JsonWriter *out, const ListedObject *object, 
     writer_end_object(out);
 }
 
-static bool write_views(Call *call, Store *store, const ObjectPage *page, int64_t snapshot, JsonWriter *out)
+static bool write_views(Call *call, Store *store, ObjectPage *page, int64_t snapshot, JsonWriter *out)
 {
     ViewDefinition *views;
 
@@ -231,7 +257,7 @@ static void write_implementation(Arena *arena, JsonWriter *out, const MacroImple
     writer_end_object(out);
 }
 
-static bool write_macros(Call *call, Store *store, const ObjectPage *page, int64_t snapshot, JsonWriter *out)
+static bool write_macros(Call *call, Store *store, ObjectPage *page, int64_t snapshot, JsonWriter *out)
 {
     MacroDefinition *macros;
 

@@ -1,5 +1,4 @@
 /* One table's definition. */
-#include "codec.h"
 #include "get_common.h"
 #include "handlers.h"
 
@@ -61,10 +60,7 @@ static void write_definition(Call *call, JsonWriter *out, const Table *table)
     writer_member_text(out, "table", table->version->text);
     writer_member_text(out, "path", table->version->path);
     writer_member_text(out, "comment", table->comment);
-    writer_member_array(out, "columns");
-    for (size_t i = 0; i < table->column_count; i++)
-        encode_column(out, call->arena, &table->columns[i]);
-    writer_end_array(out);
+    get_write_columns(call, out, table->columns, table->column_count);
     write_partitioning(call->arena, out, table);
     write_sorting(out, table);
 }

@@ -9,7 +9,7 @@ const TableVersion *history_version_at(const TableHistory *history, int64_t snap
     return NULL;
 }
 
-static const char *comment_at(const TableHistory *history, int64_t column_id, int64_t snapshot)
+const char *history_comment_at(const TableHistory *history, int64_t column_id, int64_t snapshot)
 {
     VECTOR_EACH (comment, &history->comments) {
         if (comment->column_id == column_id && lifetime_holds(comment->life, snapshot))
@@ -31,7 +31,7 @@ static Column *children_at(Arena *arena, const TableHistory *history, int64_t pa
         if (version->parent != parent || !lifetime_holds(version->life, snapshot))
             continue;
         *child = version->column;
-        child->comment = comment_at(history, child->id, snapshot);
+        child->comment = history_comment_at(history, child->id, snapshot);
         if (type_is_nested(child->type) && depth < COLUMN_DEPTH_LIMIT)
             child->children = children_at(arena, history, child->id, snapshot, depth + 1, &child->child_count);
         /* The rest of Tarn relies on the shape of lists and maps. */
@@ -55,7 +55,7 @@ bool history_table_at(Arena *arena, const TableHistory *history, int64_t snapsho
     if (table->version == NULL)
         return false;
     table->columns = history_columns_at(arena, history, snapshot, &table->column_count);
-    table->comment = comment_at(history, NONE, snapshot);
+    table->comment = history_comment_at(history, NONE, snapshot);
     VECTOR_EACH (spec, &history->partitionings) {
         if (lifetime_holds(spec->life, snapshot) && spec->keys.count > 0)
             table->partitioning = spec;

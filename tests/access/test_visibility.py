@@ -118,6 +118,22 @@ def test_lists_hold_only_what_is_granted_and_pages_do_not_count_the_rest(lake):
     assert b"secret" not in lake.guest.get("consumers").body + lake.guest.get("tags").body
 
 
+def test_details_are_those_of_granted_tables_alone(lake):
+    mine = lake.tarn.get("tables/s.mine").ok()
+    page = lake.guest.get("tables", details="true", limit=1).ok()
+    assert page["tables"] == [{key: mine[key] for key in ("id", "schema", "name", "table", "comment", "columns")}]
+    assert page["next_page_token"] is None
+
+
+def test_details_leave_out_a_hidden_table_between_granted_ones(new_lake):
+    with new_lake() as lake:
+        hidden = create("secret", {"secret_column": "int64"}, comment="secret")
+        lake.serve_guarded().commit(create("a"), hidden, create("b")).ok()
+        reply = lake.caller("read table a", "read table b").get("tables", details="true")
+        assert [(found["name"], len(found["columns"])) for found in reply.ok()["tables"]] == [("a", 1), ("b", 1)]
+        assert b"secret" not in reply.body
+
+
 def test_history_shows_own_changes_and_no_words_about_others(lake):
     reply = lake.guest.get("snapshots")
     history = {found["id"]: (found["message"], found["changes"]) for found in reply.ok()["snapshots"]}

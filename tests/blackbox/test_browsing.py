@@ -5,6 +5,8 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.blackbox.support import create
+
 ODD = '"odd.name"."a/b ""c"" é+%"'
 SCRIPT = f"""
     CREATE SCHEMA sales;
@@ -223,6 +225,72 @@ def test_a_table_at_an_earlier_snapshot_has_its_earlier_definition(lake):
     assert members(found, "partition_by", "sort_by", "comment") == ([], [], None)
 
 
+def detailed_pages(lake, **query):
+    pages = [lake.tarn.get("tables", details="true", **query).ok()]
+    while token := pages[-1]["next_page_token"]:
+        pages.append(lake.tarn.get("tables", details="true", page_token=token, **query).ok())
+        assert pages[-1]["next_page_token"] != token
+    return [page["tables"] for page in pages]
+
+
+def described_singly(lake, **query):
+    listed = lake.tarn.get("tables", **query).ok()
+    entries = []
+    for entry in listed["tables"]:
+        table = lake.tarn.get(f"tables/{quote(entry['table'], safe='')}", snapshot=listed["snapshot"]["id"]).ok()
+        entries.append(entry | {"comment": table["comment"], "columns": table["columns"]})
+    return entries
+
+
+def test_tables_have_no_details_unless_asked(lake):
+    plain = lake.tarn.get("tables").ok()
+    assert [list(entry) for entry in plain["tables"]] == [["id", "schema", "name", "table"]] * 3
+    assert lake.tarn.get("tables", details="false").ok() == plain
+
+
+def test_details_are_those_of_each_table_at_every_snapshot(lake):
+    for snapshot in range(lake.head() + 1):
+        assert detailed_pages(lake, snapshot=snapshot) == [described_singly(lake, snapshot=snapshot)]
+    [[trips, *_]] = detailed_pages(lake)
+    assert (trips["comment"], trips["columns"][1]["comment"]) == ("one row per trip", "in dollars")
+    assert trips["columns"][4]["children"][1]["children"][0]["name"] == "element"
+
+
+@pytest.mark.parametrize("query", [{}, {"schema": "sales"}, {"snapshot": 3}])
+def test_pages_of_details_add_up_to_the_whole_list(lake, query):
+    assert detailed_pages(lake, limit=1, **query) == [[entry] for entry in described_singly(lake, **query)]
+
+
+def test_details_follow_alterations_and_skip_the_tables_of_other_schemas(new_lake):
+    with new_lake() as lake:
+        lake.duck("""
+            CREATE SCHEMA s; CREATE TABLE a (x INT, y STRUCT(p INT)); CREATE TABLE s.b (z INT); CREATE TABLE c (x INT);
+            COMMENT ON TABLE s.b IS 'other'; COMMENT ON COLUMN s.b.z IS 'other too';
+            COMMENT ON TABLE a IS 'one'; COMMENT ON TABLE a IS 'two'; COMMENT ON TABLE a IS NULL;
+            COMMENT ON COLUMN c.x IS 'one'; COMMENT ON COLUMN c.x IS 'two';
+            ALTER TABLE a ADD COLUMN y.q INT; ALTER TABLE a ALTER x TYPE BIGINT; ALTER TABLE a RENAME x TO w;
+            ALTER TABLE a DROP COLUMN y; ALTER TABLE c RENAME TO d; DROP TABLE a""")
+        for snapshot in range(lake.head() + 1):
+            query = {"schema": "main", "snapshot": snapshot}
+            assert detailed_pages(lake, **query) == [described_singly(lake, **query)]
+
+
+def test_long_comments_end_a_page_of_details_early_and_a_larger_table_comes_alone(new_lake):
+    with new_lake() as lake:
+        for name, mebibytes in {"a": 17, "b": 0, "c": 9, "d": 9, "e": 0}.items():
+            lake.tarn.commit(create(name, comment=name * mebibytes * 2**20)).ok()
+        a, b, c, d, e = described_singly(lake)
+        assert detailed_pages(lake) == [[a], [b, c], [d, e]]
+
+
+def test_many_columns_end_a_page_of_details_early(new_lake):
+    with new_lake() as lake:
+        columns = {f"c{number}": "int64" for number in range(5000)}
+        lake.tarn.commit(*(create(f"t{number}", columns) for number in range(15))).ok()
+        whole = described_singly(lake)
+        assert detailed_pages(lake) == [whole[:12], whole[12:]]
+
+
 @pytest.mark.parametrize(
     ("spelling", "name"),
     [("TRIPS", "trips"), ("Main.Trips", "trips"), ('"SALES"."orders"', "orders"), (ODD, 'a/b "c" é+%')],
@@ -265,6 +333,9 @@ def test_a_macro_shows_its_body_and_parameters(lake):
         ("plan", 405, "method_not_allowed", "POST"),
         ("snapshots/first", 400, "invalid_request", "first"),
         ("tables?shcema=main", 400, "invalid_request", "shcema"),
+        ("tables?details=maybe", 400, "invalid_request", "maybe"),
+        ("tables?details=", 400, "invalid_request", "true or false"),
+        ("views?details=true", 400, "invalid_request", "details"),
         ("tables?limit=0", 400, "invalid_request", "limit"),
         ("tables?limit=10001", 400, "invalid_request", "10000"),
         ("tables?page_token=nonsense", 400, "invalid_request", "token"),

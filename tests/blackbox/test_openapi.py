@@ -139,6 +139,11 @@ def test_a_get_replies_as_described(lake, path):
     assert [] not in document.values(), "an empty list leaves its items' description untested"
 
 
+def test_tables_with_details_are_as_described(lake):
+    tables = described("GET", f"{LAKE}/tables", lake.tarn.get("tables", details="true"))["tables"]
+    assert tables[0]["columns"]
+
+
 def test_a_plan_with_deletes_partitions_and_bounds_is_as_described(lake):
     scans = [{"table": "trips", "stats": ["fare"], "filter": "abs(fare) > 1"}, {"table": "trips", "summary_only": True}]
     scan = post(lake, "plan", {"scans": scans})["scans"][0]

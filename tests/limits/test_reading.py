@@ -3,7 +3,7 @@
 import contextlib
 import json
 
-from tests.blackbox.support import append, imaginary, insert
+from tests.blackbox.support import append, create, imaginary, insert
 from tests.limits.page import tries
 from tests.limits.trying import add_idle_snapshots, try_both
 from tests.limits.wire import begin_post, connect, read_reply
@@ -27,6 +27,18 @@ def test_history_search(lake, limit):
     page = lake.tarn.get("snapshots", table="t").ok()
     assert page["snapshots"] == []
     assert len(lake.tarn.get("snapshots", table="t", page_token=page["next_page_token"]).ok()["snapshots"]) == 1
+
+
+@tries("details in a page of tables")
+def test_details(lake, limit):
+    room = limit.value - 2 * (256 + len("x") + len("int64"))
+    lake.tarn.commit(create("u", comment="c" * room)).ok()
+    page = lake.tarn.get("tables", details="true").ok()
+    assert ([table["name"] for table in page["tables"]], page["next_page_token"]) == (["t", "u"], None)
+    lake.tarn.commit({"op": "set_comment", "table": "t", "comment": "c"}).ok()
+    page = lake.tarn.get("tables", details="true").ok()
+    rest = lake.tarn.get("tables", details="true", page_token=page["next_page_token"]).ok()
+    assert [[table["name"] for table in found["tables"]] for found in (page, rest)] == [["t"], ["u"]]
 
 
 @tries("scans in a plan")

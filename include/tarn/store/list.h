@@ -80,6 +80,19 @@ bool store_load_views(Store *store, Arena *arena, const ObjectPage *page, int64_
                       Error *error);
 bool store_load_macros(Store *store, Arena *arena, const ObjectPage *page, MacroDefinition **macros, Error *error);
 
+typedef struct {
+    const char *comment;
+    const Column *columns;
+    size_t column_count;
+} TableDetails;
+
+/*
+ * The same for tables, but it first ends the page before the table that would take its details past the limit on their
+ * size. The first table always stays.
+ */
+bool store_load_table_details(Store *store, Arena *arena, ObjectPage *page, int64_t snapshot, TableDetails **details,
+                              Error *error);
+
 /* ---- Options ---- */
 
 typedef struct {
