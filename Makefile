@@ -156,7 +156,7 @@ $(BUILD)/bench/%: bench/%.c $(CONFIG)
 	@echo "CC   $<"
 	@$(COMPILE) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIBS)
 
-bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) duckdb engine-spark $$(ICEBERG_JARS)
+bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) duckdb engine-spark engine-trino $$(ICEBERG_JARS)
 	$(ENGINES) $(OPTIMISED) $(PYTHON) -m bench $(BENCH_ARGS)
 
 # ---- Tests ----
@@ -197,7 +197,7 @@ test-s3: $(BUILD)/sanitize/tarn venv duckdb $(WEED)
 	TARN_WEED="$(abspath $(WEED))" $(SANITIZED) $(PYTHON) -m pytest tests/s3 $(PYTEST_ARGS)
 
 test-outside: $(BUILD)/sanitize/tarn venv duckdb
-	$(SANITIZED) $(PYTHON) -m pytest tests/outside $(PYTEST_ARGS)
+	$(SANITIZED) $(PYTHON) -m pytest tests/outside --ignore tests/outside/engines $(PYTEST_ARGS)
 
 model: $(BUILD)/tarn venv duckdb
 	$(OPTIMISED) $(PYTHON) -m tests.model --histories $(or $(HISTORIES),100) $(MODEL_ARGS)
@@ -205,7 +205,7 @@ model: $(BUILD)/tarn venv duckdb
 ENGINE ?= python
 
 check-lake: $(BUILD)/tarn duckdb engine-$(ENGINE)
-	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR [ENGINE=spark]" >&2; exit 2; }
+	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR [ENGINE=spark|trino]" >&2; exit 2; }
 	@$(ENGINES) $(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)" --engine $(ENGINE) $(CHECK_ARGS)
 
 include scripts/package.mk scripts/plugins.mk $(wildcard tests/*/targets.mk)

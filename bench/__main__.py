@@ -32,6 +32,7 @@ from bench.scenarios import (
     scaling,
     spark,
     streaming,
+    trino,
 )
 from tests.harness import tarn_binary
 
@@ -53,6 +54,7 @@ GROUPS = {
         expire,
         compact,
         streaming,
+        trino,
         spark,
     )
 }

@@ -23,7 +23,7 @@ from scripts.check_rows import (
     read_rows,
 )
 
-ENGINES = ("spark",)
+ENGINES = ("spark", "trino")
 
 
 class Engine(Dialect):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import random
 import re
@@ -18,25 +17,20 @@ import pyarrow.parquet
 
 from bench import rows, tpch
 from bench.lakes import Shape
-from bench.measure import Timing
 from bench.model import ID, ROWS_PER_FILE
-from bench.report import Figure, median
+from bench.report import Figure
 from bench.run import Run, Scale
+from bench.turns import PATIENT, Turn, take_turns
 from tests.harness import Server
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-# The harness keeps one connection, which is idle while Spark is timed.
-PATIENT = ("--client-timeout", "3600")
 TPCH_QUERIES = (1, 6)
 FILES = 10_000
 FEWEST_ROUNDS = 9
 PHASES_PER_STAGE = 3
 TARN, ICEBERG, BARE = "Tarn", "Iceberg", "bare Parquet"
-
-# Does a piece of work once, checks its outcome, and returns the seconds that the work alone took.
-Turn = Callable[[], float]
 
 
 @dataclass(frozen=True)
@@ -133,21 +127,7 @@ def _import_into_iceberg(spark: SparkSession, folder: Path, files: int, like: st
 
 
 def _take_turns(run: Run, turns: Mapping[str, Turn]) -> dict[str, Figure]:
-    """The median of each side after a warm-up. The sides go through all of their orders, one in each round."""
-    orders = itertools.cycle(itertools.permutations(turns))
-
-    def stage(fewest_rounds: int) -> dict[str, list[float]]:
-        samples: dict[str, list[float]] = {side: [] for side in turns}
-        end = time.monotonic() + run.seconds * PHASES_PER_STAGE
-        for done in itertools.count():
-            if done >= fewest_rounds and time.monotonic() >= end:
-                break
-            for side in next(orders):
-                samples[side].append(turns[side]())
-        return samples
-
-    stage(1)
-    return {side: median(side, Timing.of(seconds)) for side, seconds in stage(FEWEST_ROUNDS).items()}
+    return take_turns(turns, FEWEST_ROUNDS, run.seconds * PHASES_PER_STAGE)
 
 
 def _choose_lookup(generator: random.Random, table: str, paths: list[Path]) -> Lookup:

@@ -13,10 +13,24 @@
     <module>spark</module>
   </modules>
 
+  <profiles>
+    <profile>
+      <id>trino</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <modules>
+        <module>trino</module>
+        <module>trino-cluster</module>
+      </modules>
+    </profile>
+  </profiles>
+
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <tarn.build>${maven.multiModuleProjectDirectory}/../../build</tarn.build>
+    <trino.version>483</trino.version>
   </properties>
 
   <dependencies>
@@ -30,6 +44,27 @@
 
   <build>
     <directory>${tarn.build}/java/${project.artifactId}</directory>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>copy-dependencies</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <prependGroupId>true</prependGroupId>
+                <outputDirectory>${tarn.jars}</outputDirectory>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -64,7 +99,7 @@
         <configuration>
           <java>
             <googleJavaFormat>
-              <version>1.28.0</version>
+              <version>1.30.0</version>
               <style>AOSP</style>
             </googleJavaFormat>
           </java>

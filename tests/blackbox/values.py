@@ -39,8 +39,8 @@ VALUES = {
 NESTINGS = "x, [x, NULL] AS l, {'a b': x, 'l': [{'x': x}]} AS s, MAP {'k': x} AS m"
 
 
-def select_values(kind):
-    rows = ", ".join(f"({sql_literal(text)}::{kind})" for text in VALUES[kind])
+def select_values(kind, without=()):
+    rows = ", ".join(f"({sql_literal(text)}::{kind})" for text in VALUES[kind] if text not in without)
     return f"(VALUES {rows}, (NULL)) AS v(x)"
 
 

@@ -24,6 +24,10 @@ LISTENING = re.compile(r"^tarn: listening on https?://(\S+):(\d+)\n", re.MULTILI
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 
 
+def build_folder() -> Path:
+    return Path(os.environ.get("TARN_BUILD", REPOSITORY / "build"))
+
+
 def tarn_binary() -> Path:
     return Path(os.environ.get("TARN_BINARY", REPOSITORY / "build" / "tarn")).resolve()
 

@@ -10,13 +10,9 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from tests.harness.server import REPOSITORY, Server
+from tests.harness.server import Server, build_folder
 
 CATALOG_NUMBERS = itertools.count(1)
-
-
-def build_folder() -> Path:
-    return Path(os.environ.get("TARN_BUILD", REPOSITORY / "build"))
 
 
 def extra_jars(name: str) -> list[Path]:

@@ -41,6 +41,7 @@ class SparkCatalog(Catalog):
 
 class Spark:
     name = "spark"
+    lacks = ()
 
     def __init__(self, session):
         self.session = session
@@ -71,7 +72,51 @@ def start_spark():
         yield Spark(session)
 
 
-ENGINES = {"spark": start_spark}
+class TrinoCatalog(Catalog):
+    def __init__(self, url, name):
+        from trino.exceptions import TrinoQueryError
+
+        from tests.harness.trino import Session
+
+        self.session, self.name, self.errors = Session(url, name), name, TrinoQueryError
+
+    def __call__(self, statement):
+        return self.session(statement)
+
+    def numbers(self, first, end):
+        return f"(SELECT id FROM UNNEST(sequence({first}, {end - 1})) n(id))"
+
+
+class Trino:
+    name = "trino"
+    lacks = ("24:00:00",)
+
+    def __init__(self, cluster):
+        self.cluster = cluster
+
+    def connect(self, url, seaweed=None, **options):
+        properties = {f"tarn.{name}": value for name, value in {"uri": url, **options}.items()}
+        if seaweed is not None:
+            properties |= {
+                "fs.s3.enabled": True,
+                "s3.endpoint": seaweed.endpoint,
+                "s3.region": "us-east-1",
+                "s3.path-style-access": True,
+                "s3.aws-access-key": KEY_ID,
+                "s3.aws-secret-key": SECRET,
+            }
+        return TrinoCatalog(self.cluster.url, self.cluster.add_catalog("tarn", properties))
+
+
+@contextlib.contextmanager
+def start_trino():
+    from tests.harness.trino import QUICK_START, trino_cluster
+
+    with trino_cluster(QUICK_START) as cluster:
+        yield Trino(cluster)
+
+
+ENGINES = {"spark": start_spark, "trino": start_trino}
 
 
 def stored_files(lake, table):

@@ -1,7 +1,8 @@
 PLUGINS_VENV = $(VENV)/installed-plugins
 S3A_JARS = $(BUILD)/java/s3a/fetched
 ICEBERG_JARS = $(BUILD)/java/iceberg/fetched
-ENGINES = TARN_BUILD="$(abspath $(BUILD))"
+TRINO_CLUSTER = $(BUILD)/java/tarn-trino-cluster/packaged
+ENGINES = TARN_BUILD="$(abspath $(BUILD))" TARN_JDK25="$(JDK25)"
 
 $(PLUGINS_VENV): tests/plugins/requirements.txt $(VENV)/installed
 	@echo "Installing the Python packages of $< into $(VENV)"
@@ -18,16 +19,30 @@ $(S3A_JARS): | packages-plugins
 $(ICEBERG_JARS): | packages-plugins
 	@$(call fetch_jars,org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0)
 
-.PHONY: test-plugins test-java test-spark engine-python engine-spark
+$(TRINO_CLUSTER): $(call java_sources,trino-cluster) | packages-plugins $(JDK25)/bin/javac
+	@echo "MVN  $(@D)"
+	@rm -rf $(@D)/lib
+	@$(MAVEN25) -DskipTests --projects trino-cluster package
+	@touch $@
+
+.PHONY: test-plugins test-java test-spark test-trino test-outside-engines engine-python engine-spark engine-trino
 engine-python: venv
 engine-spark: $(BUILD)/tarn-spark.jar $(PLUGINS_VENV)
+engine-trino: $(TRINO_PLUGIN) $(TRINO_CLUSTER) $(PLUGINS_VENV)
 
 test-plugins:
 	@$(MAKE) test-java
 	@$(MAKE) test-spark
+	@$(MAKE) test-trino
 
-test-java: $(BUILD)/tarn | packages-plugins
-	$(OPTIMISED) $(MAVEN) test
+test-java: packages-plugins
+	$(MAVEN) --projects client test
 
 test-spark: $(BUILD)/tarn duckdb engine-spark $(WEED) $(S3A_JARS)
 	TARN_WEED="$(abspath $(WEED))" $(ENGINES) $(OPTIMISED) $(PYTHON) -m pytest tests/plugins -k spark $(PYTEST_ARGS)
+
+test-trino: $(BUILD)/tarn duckdb engine-trino $(WEED)
+	TARN_WEED="$(abspath $(WEED))" $(ENGINES) $(OPTIMISED) $(PYTHON) -m pytest tests/plugins -k trino $(PYTEST_ARGS)
+
+test-outside-engines: $(BUILD)/tarn duckdb engine-spark engine-trino $(S3A_JARS)
+	$(ENGINES) $(OPTIMISED) $(PYTHON) -m pytest tests/outside/engines $(PYTEST_ARGS)

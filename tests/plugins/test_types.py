@@ -11,9 +11,9 @@ from tests.blackbox.values import NESTINGS, VALUES, as_text, select_values
 
 
 @pytest.mark.parametrize("kind", VALUES)
-def test_rows_copied_through_the_engine_equal_duckdbs(lake, sql, table, kind):
+def test_rows_copied_through_the_engine_equal_duckdbs(engine, lake, sql, table, kind):
     lake.duck(f"""
-        CREATE TEMP TABLE {table}_rows AS SELECT {NESTINGS} FROM {select_values(kind)};
+        CREATE TEMP TABLE {table}_rows AS SELECT {NESTINGS} FROM {select_values(kind, engine.lacks)};
         INSERT INTO {table}_rows VALUES (NULL, NULL, NULL, NULL), (NULL, [], {{'a b': NULL, 'l': []}}, MAP {{}});
         CREATE TABLE {table}_source AS FROM {table}_rows, range(4) LIMIT 0;
         ALTER TABLE {table}_source DROP range;
@@ -38,12 +38,14 @@ def test_rows_copied_through_the_engine_equal_duckdbs(lake, sql, table, kind):
 
 
 @pytest.mark.parametrize("kind", sorted(VALUES.keys() - {"INTERVAL", "TIMETZ", "JSON"}))
-def test_buckets_are_duckdbs(lake, sql, table, kind):
+def test_buckets_are_duckdbs(engine, lake, sql, table, kind):
     lake.duck(f"""
-        CREATE TABLE {table}_source AS FROM {select_values(kind)};
+        CREATE TABLE {table}_source AS FROM {select_values(kind, engine.lacks)};
         CREATE TABLE {table} (x {kind}); ALTER TABLE {table} SET PARTITIONED BY (bucket(1000003, x))""")
     sql(f"INSERT INTO {table} SELECT * FROM {table}_source")
-    expected = lake.duck(f"SELECT ((murmur3_32(x) & 2147483647) % 1000003)::VARCHAR FROM {select_values(kind)}")
+    expected = lake.duck(
+        f"SELECT ((murmur3_32(x) & 2147483647) % 1000003)::VARCHAR FROM {select_values(kind, engine.lacks)}"
+    )
     assert {tuple(file["partition_values"]) for file in lake.scan(table)["files"]} == set(expected)
 
 

@@ -54,6 +54,11 @@ public final class TarnClient {
         return list("tables", Json.object("schema", schema), Table.class);
     }
 
+    /** Like {@link #tables}, with their comments and columns. */
+    public List<Table> tablesInDetail(String schema) {
+        return list("tables", Json.object("schema", schema, "details", true), Table.class);
+    }
+
     /** Those of the whole lake if {@code schema} is null. */
     public List<View> views(String schema) {
         return list("views", Json.object("schema", schema), View.class);
@@ -178,7 +183,8 @@ public final class TarnClient {
                 .send(onRefusal);
     }
 
-    private static <T> Optional<T> ifFound(Supplier<T> request) {
+    /** Empty if the request names a schema, table or view that does not exist. */
+    public static <T> Optional<T> ifFound(Supplier<T> request) {
         try {
             return Optional.of(request.get());
         } catch (TarnException error) {

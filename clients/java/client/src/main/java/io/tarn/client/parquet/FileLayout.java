@@ -12,11 +12,13 @@ import io.tarn.client.value.Wire;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.parquet.schema.MessageType;
-import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.Type.Repetition;
 
 /**
@@ -28,7 +30,7 @@ public final class FileLayout {
     private final List<Stored> fields;
     private final List<Mapping.Field> mapping;
     private final boolean hasFieldIds;
-    private final BiPredicate<PrimitiveType, Type> isNative;
+    private final BiPredicate<Stored, Type> isNative;
 
     /**
      * {@code isNative} says whether the engine's reader gives a field's values as a column's type
@@ -39,7 +41,7 @@ public final class FileLayout {
             MessageType schema,
             long rows,
             List<Mapping> mappings,
-            BiPredicate<PrimitiveType, Type> isNative) {
+            BiPredicate<Stored, Type> isNative) {
         if (file.recordCount() != null && file.recordCount() != rows) {
             throw unreadable(
                     "it has " + rows + " rows, but the catalog says " + file.recordCount());
@@ -142,15 +144,14 @@ public final class FileLayout {
         return byName(column.name(), among);
     }
 
+    /** Trino shows a file's names in lower case. */
     private static Stored byName(String name, List<Stored> among) {
-        return among.stream()
-                .filter(field -> field.name().equals(name))
+        return Stream.<Predicate<String>>of(
+                        name::equals,
+                        other -> Names.same(other, name),
+                        name.toLowerCase(Locale.ENGLISH)::equals)
+                .flatMap(matches -> among.stream().filter(field -> matches.test(field.name())))
                 .findFirst()
-                .or(
-                        () ->
-                                among.stream()
-                                        .filter(field -> Names.same(field.name(), name))
-                                        .findFirst())
                 .orElse(null);
     }
 
@@ -177,10 +178,12 @@ public final class FileLayout {
     private Stored direct(Column column, Stored field, List<Mapping.Field> entries) {
         if (!column.type().isNested()) {
             if (column.kind() == Kind.VARIANT) {
-                return field.shape() == Shape.STRUCT ? asVariant(field) : null;
+                return field.shape() == Shape.STRUCT
+                                && isNative.test(asVariant(field), column.type())
+                        ? asVariant(field)
+                        : null;
             }
-            return field.shape() == Shape.PRIMITIVE
-                            && isNative.test(field.primitive(), column.type())
+            return field.shape() == Shape.PRIMITIVE && isNative.test(field, column.type())
                     ? field
                     : null;
         }

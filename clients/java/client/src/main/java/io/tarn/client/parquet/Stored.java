@@ -89,14 +89,31 @@ public record Stored(Type field, Shape shape, List<Stored> children) {
         return children.get(index);
     }
 
+    /**
+     * Whether this is a repeated field without a group around it, and so both a list and its
+     * element.
+     */
+    public boolean isBareList() {
+        return shape == Shape.LIST && child(0).field == field;
+    }
+
+    /** The names that lie between this nested field's parent and its children. */
+    public List<String> stepsToChildren() {
+        if (isBareList()) {
+            return List.of();
+        }
+        Type first = field.asGroupType().getType(0);
+        return first == child(0).field ? List.of(name()) : List.of(name(), first.getName());
+    }
+
     /** This nested field, with other children. */
     Stored with(List<Stored> parts) {
         List<Type> fields = parts.stream().map(Stored::field).toList();
-        if (shape == Shape.LIST && child(0).field == field) {
+        if (isBareList()) {
             return new Stored(fields.get(0), shape, parts);
         }
         GroupType group = field.asGroupType();
-        if (shape == Shape.STRUCT || child(0).field == group.getType(0)) {
+        if (shape == Shape.STRUCT || shape == Shape.VARIANT || child(0).field == group.getType(0)) {
             return new Stored(group.withNewFields(fields), shape, parts);
         }
         return new Stored(
@@ -106,7 +123,7 @@ public record Stored(Type field, Shape shape, List<Stored> children) {
     }
 
     /** Without the annotations of its primitives, so that an engine gives their raw values. */
-    Stored bare() {
+    public Stored bare() {
         if (shape != Shape.PRIMITIVE) {
             return with(children.stream().map(Stored::bare).toList());
         }

@@ -99,7 +99,11 @@ final class SliceReader implements Closeable {
                 needsPositions);
     }
 
-    private static boolean isNative(PrimitiveType field, Type type) {
+    private static boolean isNative(Stored stored, Type type) {
+        if (stored.shape() == Stored.Shape.VARIANT) {
+            return true;
+        }
+        PrimitiveType field = stored.primitive();
         return switch (type.kind()) {
             case TIMESTAMP, TIMESTAMPTZ -> StoredTypes.of(field).kind() == Type.Kind.TIMESTAMP;
             case UINT8, UINT16, UINT32 -> StoredTypes.of(field).equals(type);
