@@ -180,4 +180,5 @@ def test_an_encrypted_lake_is_refused_by_name(engine, new_lake, duckdb_instance)
         sql = engine.connect(secret.tarn.url)
         sql.refuses("SELECT * FROM t", "encrypted")
         with secret.unchanged():
-            sql.refuses("INSERT INTO t VALUES (1)", "encrypt")
+            sql.refuses("INSERT INTO t VALUES (1)", "only DuckDB can write its files")
+            sql.refuses("CREATE TABLE u AS SELECT 1 AS x", "only DuckDB can write its files")

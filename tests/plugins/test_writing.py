@@ -116,7 +116,6 @@ def test_a_merge_is_one_snapshot_that_the_change_feed_can_tell_apart(lake, sql, 
 
 
 def test_options_decide_the_size_and_the_compression_of_files(lake, sql, table):
-
     lake.duck(f"CREATE TABLE {table} (x BIGINT)")
     options = {"target_file_size": "100KB", "parquet_compression": "zstd"}
     lake.tarn.commit(*({"op": "set_option", "table": table, "name": k, "value": v} for k, v in options.items())).ok()
@@ -126,8 +125,16 @@ def test_options_decide_the_size_and_the_compression_of_files(lake, sql, table):
     assert pq.read_metadata(files[0]["path"]).row_group(0).column(0).compression == "ZSTD"
 
 
+def test_unsorted_rows_of_many_partitions_make_few_files(lake, sql, table):
+    lake.duck(f"CREATE TABLE {table} (p BIGINT, x BIGINT); ALTER TABLE {table} SET PARTITIONED BY (p)")
+    sql(f"INSERT INTO {table} SELECT id % 500, id FROM {sql.numbers(0, 5000)}")
+    assert len(lake.scan(table)["files"]) == 500
+    assert lake.duck.rows(table) == ordered((x % 500, x) for x in range(5000))
+
+
 def test_defaults_fill_what_an_insert_leaves_out(lake, sql, table):
     lake.duck(f"CREATE TABLE {table} (id INT NOT NULL, s TEXT DEFAULT 'it''s', d DATE DEFAULT '2024-02-29', n INT)")
+    lake.duck(f"ALTER TABLE {table} SET PARTITIONED BY (d)")
     sql(f"INSERT INTO {table} (id) VALUES (1)")
     assert lake.duck(f"SELECT id, s, d::TEXT, n FROM {table}") == [(1, "it's", "2024-02-29", None)]
     lake.duck(f"ALTER TABLE {table} ALTER n SET DEFAULT length('abc')")

@@ -62,6 +62,15 @@ def test_a_merge_does_not_put_null_for_a_default_that_trino_cannot_run(lake, sql
     merge = f"MERGE INTO {table} USING (VALUES 2) s(k) ON id = k WHEN NOT MATCHED THEN INSERT (id) VALUES (k)"
     with lake.unchanged():
         sql.refuses(merge, "column n needs a value")
+    lake.duck(f"ALTER TABLE {table} SET PARTITIONED BY (id)")
+    sql(f"INSERT INTO {table} (n) VALUES NULL")
+    assert lake.duck.rows(table) == [(None, None)]
+
+
+def test_a_default_that_trino_cannot_hold_bars_no_insert(lake, sql, table):
+    lake.duck(f"CREATE TABLE {table} (id INT, t TIME DEFAULT '24:00:00')")
+    sql(f"INSERT INTO {table} (id) VALUES 1")
+    assert lake.duck(f"SELECT t::TEXT FROM {table}") == [("24:00:00",)]
 
 
 def test_alterations_keep_the_rows(lake, sql, table):

@@ -47,13 +47,15 @@ def test_a_large_file_is_split_and_each_row_read_once(engine, lake, grouped):
     assert lake.duck(f"SELECT count(*) FROM {grouped} WHERE x = -rowid AND x < 0") == [(82,)]
 
 
-def test_only_the_wanted_fields_of_a_struct_are_read(sql, grouped):
+def test_only_the_wanted_fields_of_a_struct_are_read(lake, sql, table):
+    lake.duck(f"CREATE TABLE {table} AS SELECT {{'a': i, 'b': md5(i::TEXT)}} AS s FROM range(80000) t(i)")
+
     def bytes_read(field):
-        sql(f"SELECT max({field}) FROM {grouped}")
+        sql(f"SELECT max({field}) FROM {table}")
         return sql.session.cursor.stats["physicalInputBytes"]
 
     assert bytes_read("s.a") * 3 < bytes_read("s.b")
-    assert sql(f"SELECT s.a, s IS NULL, s FROM {grouped} WHERE s.a = 1")[0][:2] == (1, False)
+    assert sql(f"SELECT s.a, s IS NULL, s FROM {table} WHERE s.a = 1")[0][:2] == (1, False)
 
 
 def test_a_joins_filter_leaves_files_out(lake, sql, table):
@@ -79,11 +81,14 @@ def test_the_optimiser_gets_rows_ranges_and_nulls(lake, sql, table):
 def test_a_transaction_reads_every_table_at_one_snapshot(engine, lake, table):
     lake.duck(f"CREATE TABLE {table} AS SELECT 1 AS x; CREATE TABLE {table}_b AS SELECT 1 AS x")
     sql = engine.connect(lake.tarn.url)
-    sql("START TRANSACTION")
+    connection = sql.session.connection
+    connection.start_transaction()
+    sql.session.cursor = connection.cursor()
     assert sql.rows(table) == [(1,)]
     lake.tarn.commit(insert(table, [2]), insert(f"{table}_b", [2])).ok()
     assert sql.rows(table) == sql.rows(f"{table}_b") == [(1,)]
-    sql("COMMIT")
+    connection.commit()
+    sql.session.cursor = connection.cursor()
     assert sql.rows(f"{table}_b") == [(1,), (2,)]
 
 
@@ -93,7 +98,8 @@ def test_snapshots_and_files_are_tables(engine, lake, table):
     sql(f"SET SESSION {sql.name}.commit_message = 'tidy'")
     sql(f"DELETE FROM {table} WHERE id < 20")
     [last, first] = sql(f'SELECT snapshot_id, author, message, changes FROM "{table}$snapshots" ORDER BY 1 DESC')
-    assert (last, first[0]) == ((lake.head(), "tester", "tidy", ["deleted_from_table"]), lake.head() - 1)
+    assert (last[:3], first[0]) == ((lake.head(), "tester", "tidy"), lake.head() - 1)
+    assert "deleted_from_table" in last[3] and "created_table" in first[3]
     [file] = lake.scan(table)["files"]
     assert sql(f'SELECT * FROM "{table}$files"') == [
         (
@@ -128,7 +134,7 @@ def test_the_time_24_00_is_an_error_and_not_midnight(lake, sql, table):
 @pytest.mark.parametrize(
     "values",
     [
-        [{"Key": 1, "l": [1.5, None], "o": {"s": "é"}}, {"Key": "text", "other": True}, {}, 7, None],
+        [{"Key": 1, "l": [1.5, None], "o": {"key": "é"}}, {"Key": "text", "other": True}, {}, 7, None],
         [[1, 2], [], ["a", {"b": 2}], "x"],
     ],
     ids=["objects", "arrays"],

@@ -33,7 +33,15 @@ public final class TarnClient {
     }
 
     /** What holds for the whole lake. */
-    public record Lake(boolean encrypted, Snapshot head, Map<String, String> options) {}
+    public record Lake(boolean encrypted, Snapshot head, Map<String, String> options) {
+        /** Refuses a write before it has stored rows in the clear. */
+        public void checkPlain() {
+            if (encrypted) {
+                throw TarnException.unsupported(
+                        "the lake is encrypted, and only DuckDB can write its files");
+            }
+        }
+    }
 
     private record Plan(List<Scan> scans) {}
 

@@ -39,6 +39,7 @@ final class StagedTarnTable extends BaseTable implements StagedTable {
 
     @Override
     public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+        lake.client().lake().checkPlain();
         options = info.options();
         return new SupportsTruncate() {
             @Override

@@ -89,6 +89,7 @@ final class TarnTable extends BaseTable
 
     @Override
     public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+        lake.client().lake().checkPlain();
         return new TarnWriteBuilder(lake, table, info, scans);
     }
 

@@ -1,9 +1,12 @@
 package io.tarn.trino;
 
+import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.Type.Kind;
 import io.tarn.client.value.Values;
 import io.tarn.client.value.Wire;
+import io.tarn.trino.value.Scalars;
+import io.tarn.trino.value.TrinoTypes;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -33,7 +36,10 @@ public final class Defaults {
 
     /** Empty if there is none, or none that is a literal in Trino. */
     static Optional<String> toTrino(Column column) {
-        if (column.defaultIsExpression() || !(column.defaultValue() instanceof String text)) {
+        if (column.defaultIsExpression()
+                || column.type().isNested()
+                || !(column.defaultValue() instanceof String text)
+                || !fits(column, text)) {
             return Optional.empty();
         }
         String quoted = "'" + text.replace("'", "''") + "'";
@@ -58,6 +64,19 @@ public final class Defaults {
     public static boolean isHidden(Column column) {
         return (column.defaultIsExpression() || column.defaultValue() != null)
                 && toTrino(column).isEmpty();
+    }
+
+    /**
+     * Trino reads every default of a table before an insert, so one that it refuses would bar them
+     * all.
+     */
+    private static boolean fits(Column column, String text) {
+        try {
+            Scalars.toTrino(column, TrinoTypes.toTrino(column), Wire.parse(column, text));
+            return true;
+        } catch (TarnException misfit) {
+            return false;
+        }
     }
 
     private static boolean isOrdinaryDay(String text) {

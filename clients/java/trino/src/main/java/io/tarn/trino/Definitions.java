@@ -3,6 +3,8 @@ package io.tarn.trino;
 import io.tarn.client.Commit;
 import io.tarn.client.Json;
 import io.tarn.client.model.Column;
+import io.tarn.client.model.Names;
+import io.tarn.client.model.PartitionKey;
 import io.tarn.client.model.Table;
 import io.tarn.client.write.Keys;
 import io.tarn.client.write.NewTable;
@@ -108,11 +110,21 @@ public final class Definitions {
     static ConnectorTableMetadata toTrino(Table table) {
         Map<String, Object> properties = new TreeMap<>(table.options());
         properties.keySet().retainAll(OPTIONS);
-        properties.put(PARTITIONING, texts(table.partitionBy()));
+        properties.put(
+                PARTITIONING, table.partitionBy().stream().map(key -> spell(table, key)).toList());
         properties.put(SORTED_BY, texts(table.sortBy()));
         properties.values().removeIf(List.of()::equals);
         return new ConnectorTableMetadata(
                 name(table), columns(table), properties, Optional.ofNullable(table.comment()));
+    }
+
+    private static String spell(Table table, PartitionKey key) {
+        String column =
+                table.column(key.columnId())
+                        .map(Column::name)
+                        .map(name -> name.matches("\\w+") ? name : Names.quote(name))
+                        .orElse(key.column());
+        return new PartitionKey(column, key.columnId(), key.transform()).toString();
     }
 
     static Column toLake(ColumnMetadata metadata) {

@@ -46,6 +46,7 @@ final class WriteMetadata extends ScanMetadata {
 
     private final TrinoFileSystemFactory files;
     private final boolean checksReads;
+    private boolean hasHiddenDefaults;
 
     WriteMetadata(Transaction transaction, TrinoFileSystemFactory files, boolean checksReads) {
         super(transaction);
@@ -56,15 +57,7 @@ final class WriteMetadata extends ScanMetadata {
     @Override
     public void createTable(ConnectorSession session, ConnectorTableMetadata table, SaveMode mode) {
         try {
-            transaction.commit(
-                    creation(
-                            session,
-                            beginCreateTable(
-                                    session,
-                                    table,
-                                    Optional.empty(),
-                                    RetryMode.NO_RETRIES,
-                                    mode == SaveMode.REPLACE)));
+            transaction.commit(creation(session, plan(table, mode == SaveMode.REPLACE)));
         } catch (TarnException error) {
             if (mode != SaveMode.IGNORE || !error.is(TarnException.ALREADY_EXISTS)) {
                 throw error;
@@ -85,6 +78,11 @@ final class WriteMetadata extends ScanMetadata {
             Optional<ConnectorTableLayout> layout,
             RetryMode retries,
             boolean replace) {
+        client.lake().checkPlain();
+        return plan(table, replace);
+    }
+
+    private WriteHandle.Creation plan(ConnectorTableMetadata table, boolean replace) {
         return new WriteHandle.Creation(
                 foresee(table), replace ? transaction.find(table.getTable()) : Optional.empty());
     }
@@ -119,13 +117,18 @@ final class WriteMetadata extends ScanMetadata {
     @Override
     public Optional<ConnectorTableLayout> getInsertLayout(
             ConnectorSession session, ConnectorTableHandle handle) {
-        return PartitionBuckets.layout(table(handle));
+        hasHiddenDefaults = table(handle).columns().stream().anyMatch(Defaults::isHidden);
+        return hasHiddenDefaults ? Optional.empty() : PartitionBuckets.layout(table(handle));
     }
 
-    /** Trino would put NULL in a column whose default it cannot run. */
+    /**
+     * Trino asks after {@link #getInsertLayout}. It would put NULL in a column whose default it was
+     * not told, so the sink fills in that table's defaults. A layout cannot go with that, since it
+     * may name a missing column.
+     */
     @Override
     public boolean supportsMissingColumnsOnInsert() {
-        return true;
+        return hasHiddenDefaults;
     }
 
     @Override
@@ -134,6 +137,7 @@ final class WriteMetadata extends ScanMetadata {
             ConnectorTableHandle handle,
             List<ColumnHandle> columns,
             RetryMode retries) {
+        client.lake().checkPlain();
         return new WriteHandle.Insertion(
                 table(handle),
                 columns.stream().map(column -> ((FieldHandle) column).top().id()).toList());
@@ -172,6 +176,7 @@ final class WriteMetadata extends ScanMetadata {
             ConnectorTableHandle handle,
             Map<Integer, Collection<ColumnHandle>> updated,
             RetryMode retries) {
+        client.lake().checkPlain();
         return new WriteHandle.Merge((TableHandle) handle);
     }
 

@@ -12,7 +12,6 @@ import io.tarn.client.value.Wire;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
@@ -144,12 +143,8 @@ public final class FileLayout {
         return byName(column.name(), among);
     }
 
-    /** Trino shows a file's names in lower case. */
     private static Stored byName(String name, List<Stored> among) {
-        return Stream.<Predicate<String>>of(
-                        name::equals,
-                        other -> Names.same(other, name),
-                        name.toLowerCase(Locale.ENGLISH)::equals)
+        return Stream.<Predicate<String>>of(name::equals, other -> Names.same(other, name))
                 .flatMap(matches -> among.stream().filter(field -> matches.test(field.name())))
                 .findFirst()
                 .orElse(null);

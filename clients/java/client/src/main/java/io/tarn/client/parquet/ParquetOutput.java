@@ -11,9 +11,12 @@ import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.LogicalType;
 import org.apache.parquet.format.Util;
+import org.apache.parquet.format.VariantType;
 
 /** Stands between a Parquet writer and its file, to learn the sizes and to mend the footer. */
 public final class ParquetOutput extends OutputStream {
@@ -21,6 +24,7 @@ public final class ParquetOutput extends OutputStream {
 
     private final OutputStream file;
     private final boolean hasInterval;
+    private final List<Integer> variants;
     private final byte[] trailer = new byte[TRAILER_BYTES];
     private ByteArrayOutputStream held;
     private long position;
@@ -32,6 +36,16 @@ public final class ParquetOutput extends OutputStream {
     ParquetOutput(OutputStream file, List<Column> columns) {
         this.file = file;
         this.hasInterval = columns.stream().anyMatch(column -> column.holds(Kind.INTERVAL));
+        this.variants = variantIds(columns).toList();
+    }
+
+    private static Stream<Integer> variantIds(List<Column> columns) {
+        return columns.stream()
+                .flatMap(
+                        column ->
+                                column.kind() == Kind.VARIANT
+                                        ? Stream.of(column.id())
+                                        : variantIds(column.children()));
     }
 
     public long position() {
@@ -54,10 +68,10 @@ public final class ParquetOutput extends OutputStream {
 
     /** Closes the writer, and then the file. */
     Sizes finish(Closeable writer) throws IOException {
-        held = hasInterval ? new ByteArrayOutputStream() : null;
+        held = hasInterval || !variants.isEmpty() ? new ByteArrayOutputStream() : null;
         writer.close();
         if (held != null) {
-            mendIntervals();
+            mendTypes();
         }
         file.close();
         return new Sizes(position, footerSize());
@@ -78,9 +92,9 @@ public final class ParquetOutput extends OutputStream {
 
     /**
      * Java's Parquet writers give an interval the logical type UNKNOWN, which other readers take to
-     * mean all NULL.
+     * mean all NULL. Trino's gives a variant none, so that they take it for a struct.
      */
-    private void mendIntervals() throws IOException {
+    private void mendTypes() throws IOException {
         byte[] tail = held.toByteArray();
         int start = tail.length - TRAILER_BYTES - footerSize();
         FileMetaData footer =
@@ -88,6 +102,16 @@ public final class ParquetOutput extends OutputStream {
         footer.getSchema().stream()
                 .filter(element -> element.getConverted_type() == ConvertedType.INTERVAL)
                 .forEach(element -> element.unsetLogicalType());
+        footer.getSchema().stream()
+                .filter(
+                        element ->
+                                element.isSetField_id() && variants.contains(element.getField_id()))
+                .forEach(
+                        element ->
+                                element.setLogicalType(
+                                        LogicalType.VARIANT(
+                                                new VariantType()
+                                                        .setSpecification_version((byte) 1))));
         ByteArrayOutputStream mended = new ByteArrayOutputStream();
         Util.writeFileMetaData(footer, mended);
         byte[] end =

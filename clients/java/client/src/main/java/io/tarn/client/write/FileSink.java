@@ -6,6 +6,7 @@ import io.tarn.client.model.Table;
 import io.tarn.client.parquet.RowWriter;
 import io.tarn.client.parquet.Storage;
 import io.tarn.client.parquet.WriteOptions;
+import io.tarn.client.value.Variant;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -20,15 +21,22 @@ import java.util.Map;
  */
 public final class FileSink {
     private static final int ROWS_BETWEEN_SIZE_CHECKS = 1024;
+    private static final int OBJECT_BYTES = 32;
 
     private final Table table;
     private final Storage storage;
     private final int mostOpen;
+    private final long mostWaitingBytes;
     private final WriteOptions options;
     private final List<NewFile> finished = new ArrayList<>();
 
     /** The one that was last written to comes last. */
     private final Map<Group, Open> open = new LinkedHashMap<>(16, 0.75f, true);
+
+    /** Rows for which no file could be opened. */
+    private final Map<Group, List<Object[]>> waiting = new LinkedHashMap<>();
+
+    private long waitingBytes;
 
     /** Made for the first row, since a task that only deletes need not be able to partition. */
     private Partitioner partitioner;
@@ -50,7 +58,13 @@ public final class FileSink {
         }
     }
 
-    public FileSink(Table table, Storage storage, int mostOpen) {
+    /**
+     * With {@code mostOpen} files open, the rows of other partitions wait in memory, up to {@code
+     * mostWaitingBytes}. For rows that come sorted give 0: the file that has been idle longest then
+     * makes room.
+     */
+    public FileSink(Table table, Storage storage, int mostOpen, long mostWaitingBytes) {
+        this.mostWaitingBytes = mostWaitingBytes;
         this.table = table;
         this.storage = storage;
         this.mostOpen = mostOpen;
@@ -73,19 +87,62 @@ public final class FileSink {
         }
         Group group =
                 new Group(partitioner.partition(key -> values[keyIndices[key]]), rowId != null);
+        Object[] row = rowId == null ? values : append(values, rowId);
         try {
-            Open file = open.containsKey(group) ? open.get(group) : start(group);
-            file.writer.write(rowId == null ? values : append(values, rowId));
-            for (int i = 0; i < values.length; i++) {
-                file.statistics.add(i, values[i]);
+            if (!open.containsKey(group) && open.size() >= mostOpen) {
+                if (mostWaitingBytes > 0) {
+                    hold(group, row);
+                    return;
+                }
+                finish(open.keySet().iterator().next());
             }
-            if (++file.rows % ROWS_BETWEEN_SIZE_CHECKS == 0
-                    && file.writer.size() >= options.targetFileBytes()) {
-                finish(group);
-            }
+            write(group, row);
         } catch (IOException error) {
             throw failure(error);
         }
+    }
+
+    private void write(Group group, Object[] row) throws IOException {
+        Open file = open.containsKey(group) ? open.get(group) : start(group);
+        file.writer.write(row);
+        for (int i = 0; i < table.columns().size(); i++) {
+            file.statistics.add(i, row[i]);
+        }
+        if (++file.rows % ROWS_BETWEEN_SIZE_CHECKS == 0
+                && file.writer.size() >= options.targetFileBytes()) {
+            finish(group);
+        }
+    }
+
+    private void hold(Group group, Object[] row) throws IOException {
+        waiting.computeIfAbsent(group, absent -> new ArrayList<>()).add(row);
+        waitingBytes += bytes(Arrays.asList(row));
+        if (waitingBytes >= mostWaitingBytes) {
+            writeWaiting();
+        }
+    }
+
+    private static long bytes(Object value) {
+        if (value instanceof List<?> parts) {
+            return OBJECT_BYTES + parts.stream().mapToLong(FileSink::bytes).sum();
+        }
+        if (value instanceof Variant variant) {
+            return bytes(variant.metadata()) + bytes(variant.value());
+        }
+        return OBJECT_BYTES + (value instanceof byte[] data ? data.length : 0);
+    }
+
+    private void writeWaiting() throws IOException {
+        for (Map.Entry<Group, List<Object[]>> entry : waiting.entrySet()) {
+            for (Object[] row : entry.getValue()) {
+                write(entry.getKey(), row);
+            }
+            if (open.containsKey(entry.getKey())) {
+                finish(entry.getKey());
+            }
+        }
+        waiting.clear();
+        waitingBytes = 0;
     }
 
     private static Object[] append(Object[] values, Object last) {
@@ -95,9 +152,6 @@ public final class FileSink {
     }
 
     private Open start(Group group) throws IOException {
-        if (open.size() == mostOpen) {
-            finish(open.keySet().iterator().next());
-        }
         List<Column> columns = new ArrayList<>(table.columns());
         if (group.hasRowIds) {
             columns.add(Column.ROW_ID);
@@ -130,6 +184,7 @@ public final class FileSink {
      */
     public List<NewFile> finish() {
         try {
+            writeWaiting();
             for (Group group : List.copyOf(open.keySet())) {
                 finish(group);
             }
@@ -146,6 +201,8 @@ public final class FileSink {
         open.values().forEach(file -> file.writer.close());
         finished.forEach(file -> storage.discard(file.path()));
         open.clear();
+        waiting.clear();
+        waitingBytes = 0;
         finished.clear();
     }
 
@@ -156,7 +213,7 @@ public final class FileSink {
     }
 
     public long memory() {
-        return open.values().stream().mapToLong(file -> file.writer.memory()).sum();
+        return waitingBytes + open.values().stream().mapToLong(file -> file.writer.memory()).sum();
     }
 
     private UncheckedIOException failure(IOException error) {

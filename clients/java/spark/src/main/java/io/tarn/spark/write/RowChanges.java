@@ -68,6 +68,7 @@ public final class RowChanges implements SupportsDelta {
 
     @Override
     public DeltaWriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+        lake.client().lake().checkPlain();
         return new DeltaWriteBuilder() {
             @Override
             public DeltaWrite build() {

@@ -43,7 +43,7 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
 
     private TaskWriter(Factory job) {
         alignment = job.alignment;
-        files = new FileSink(job.table, job.storage, MOST_OPEN_FILES);
+        files = new FileSink(job.table, job.storage, MOST_OPEN_FILES, 0);
     }
 
     @Override

@@ -32,13 +32,18 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type.Repetition;
+import org.apache.parquet.schema.Types;
 import org.joda.time.DateTimeZone;
 
 /**
@@ -61,6 +66,7 @@ public final class StoredReader implements Closeable {
     private final String path;
     private final ParquetDataSource source;
     private final ParquetMetadata footer;
+    private final MessageType schema;
     private final AggregatedMemoryContext memory =
             AggregatedMemoryContext.newSimpleAggregatedMemoryContext();
     private final List<io.trino.parquet.Column> fields = new ArrayList<>();
@@ -104,11 +110,44 @@ public final class StoredReader implements Closeable {
         this.source = source;
         this.footer =
                 MetadataReader.readFooter(source, OPTIONS, Optional.empty(), Optional.empty());
+        Iterator<SchemaElement> elements = footer.getParquetMetadata().getSchema().iterator();
+        this.schema =
+                new MessageType(
+                        elements.next().getName(),
+                        respell(footer.getFileMetaData().getSchema(), elements));
     }
 
-    /** With its names in lower case. */
+    /**
+     * Trino puts names in lower case. Mappings, and the keys of a shredded variant, need them as
+     * they were.
+     */
+    private static List<org.apache.parquet.schema.Type> respell(
+            GroupType group, Iterator<SchemaElement> elements) {
+        List<org.apache.parquet.schema.Type> spelled = new ArrayList<>();
+        for (var field : group.getFields()) {
+            String name = elements.next().getName();
+            var annotation = field.getLogicalTypeAnnotation();
+            org.apache.parquet.schema.Type copy =
+                    field.isPrimitive()
+                            ? Types.primitive(
+                                            field.asPrimitiveType().getPrimitiveTypeName(),
+                                            field.getRepetition())
+                                    .length(field.asPrimitiveType().getTypeLength())
+                                    .as(annotation)
+                                    .named(name)
+                            : Types.buildGroup(field.getRepetition())
+                                    .as(annotation)
+                                    .addFields(
+                                            respell(field.asGroupType(), elements)
+                                                    .toArray(org.apache.parquet.schema.Type[]::new))
+                                    .named(name);
+            spelled.add(field.getId() == null ? copy : copy.withId(field.getId().intValue()));
+        }
+        return spelled;
+    }
+
     public MessageType schema() {
-        return footer.getFileMetaData().getSchema();
+        return schema;
     }
 
     public long rows() {
@@ -130,7 +169,11 @@ public final class StoredReader implements Closeable {
 
     /** A field that has been requested, by the names that lead to it. */
     public ColumnDescriptor leaf(List<String> names) {
-        return leaves.get(names);
+        return leaves.get(fold(names));
+    }
+
+    private static List<String> fold(List<String> names) {
+        return names.stream().map(name -> name.toLowerCase(Locale.ENGLISH)).toList();
     }
 
     private Field describe(Stored stored, Type type, List<String> parent) {
@@ -141,8 +184,12 @@ public final class StoredReader implements Closeable {
         boolean isRequired = !stored.field().isRepetition(Repetition.OPTIONAL);
         if (stored.shape() == Shape.PRIMITIVE) {
             ColumnDescriptor leaf =
-                    new ColumnDescriptor(steps, stored.primitive(), repetition, definition);
-            leaves.put(names, leaf);
+                    new ColumnDescriptor(
+                            fold(names).toArray(String[]::new),
+                            stored.primitive(),
+                            repetition,
+                            definition);
+            leaves.put(fold(names), leaf);
             return new PrimitiveField(type, isRequired, leaf, leaves.size());
         }
         List<Optional<Field>> parts = new ArrayList<>();

@@ -119,7 +119,9 @@ public final class TarnSplitManager implements ConnectorSplitManager {
                                     Domains.toFilter(predicate),
                                     handle.columns(),
                                     List.of());
-            if (handle.fields().stream().anyMatch(field -> field.top().equals(FieldHandle.PLACE))) {
+            if (!handle.isTimeTravel()
+                    && handle.fields().stream()
+                            .anyMatch(field -> field.top().equals(FieldHandle.PLACE))) {
                 transaction.noteFilesToChange(scan.files());
             }
             return Stream.concat(

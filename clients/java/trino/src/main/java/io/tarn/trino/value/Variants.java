@@ -11,10 +11,8 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.IntStream;
 import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
@@ -91,28 +89,10 @@ public final class Variants {
         for (int i = 0; i < raw.size(); i++) {
             Variant value = value(names, struct.child(i), raw.get(i));
             if (value != null) {
-                fields.put(key(names, struct.child(i).name()), value);
+                fields.put(Slices.utf8Slice(struct.child(i).name()), value);
             }
         }
         return Variant.ofObject(fields);
-    }
-
-    /**
-     * Trino shows a file's names in lower case, and the variant's own metadata has them as they
-     * were.
-     */
-    private static Slice key(Metadata names, String shown) {
-        List<Slice> keys =
-                IntStream.range(0, names.dictionarySize())
-                        .mapToObj(names::get)
-                        .filter(key -> key.toStringUtf8().toLowerCase(Locale.ENGLISH).equals(shown))
-                        .distinct()
-                        .toList();
-        if (keys.size() != 1) {
-            throw TarnException.unsupported(
-                    "Trino cannot tell how a variant spells its key " + shown);
-        }
-        return keys.getFirst();
     }
 
     private static Object part(Stored group, Object raw, String name) {

@@ -11,6 +11,7 @@ import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** What one sink tells the coordinator. */
@@ -19,7 +20,21 @@ public record Fragment(List<NewFile> files, Removal removal) implements Serializ
             ObjectInputFilter.Config.createFilter(
                     "io.tarn.**;org.roaringbitmap.**;java.util.*;java.lang.*;!*");
 
-    Slice encode() {
+    /** In a piece for each file, since Trino limits the size of one. */
+    List<Slice> encode() {
+        List<Slice> pieces = new ArrayList<>();
+        files.forEach(file -> pieces.add(new Fragment(List.of(file), new Removal()).toBytes()));
+        removal.byFile()
+                .forEach(
+                        (id, positions) -> {
+                            Removal one = new Removal();
+                            one.add(id, positions);
+                            pieces.add(new Fragment(List.of(), one).toBytes());
+                        });
+        return pieces;
+    }
+
+    private Slice toBytes() {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (ObjectOutputStream stream = new ObjectOutputStream(bytes)) {
             stream.writeObject(this);

@@ -25,11 +25,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** One writer's new files and deleted rows. Only the coordinator's commit makes them visible. */
 final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
-    /**
-     * Rows come in any order. Past this many partitions, the file that has waited longest is
-     * closed.
-     */
     private static final int MOST_OPEN_FILES = 100;
+    private static final long MOST_WAITING_BYTES = 256L << 20;
 
     private static final Codec PLACES = Codec.of(FieldHandle.PLACE);
 
@@ -46,7 +43,7 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
     /** The pages have the columns with the given ids. The others get their defaults. */
     TarnSink(Table table, List<Integer> given, Storage storage) {
         columns = table.columns();
-        files = new FileSink(table, storage, MOST_OPEN_FILES);
+        files = new FileSink(table, storage, MOST_OPEN_FILES, MOST_WAITING_BYTES);
         for (Column column : columns) {
             int channel = given.indexOf(column.id());
             if (channel >= 0) {
@@ -81,11 +78,25 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
         return NOT_BLOCKED;
     }
 
+    @Override
+    public synchronized void storeMergedRows(Page page) {
+        abortOnError(() -> merge(page));
+    }
+
+    /** Trino never aborts a merge's sink. */
+    private void abortOnError(Runnable work) {
+        try {
+            work.run();
+        } catch (RuntimeException error) {
+            files.abort();
+            throw error;
+        }
+    }
+
     /**
      * After the columns come the operation, the number of the MERGE's case, and the row's place.
      */
-    @Override
-    public synchronized void storeMergedRows(Page page) {
+    private void merge(Page page) {
         for (int row = 0; row < page.getPositionCount(); row++) {
             List<?> place = (List<?>) PLACES.read(page.getBlock(columns.size() + 2), row);
             int operation = TINYINT.getByte(page.getBlock(columns.size()), row);
@@ -112,9 +123,10 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
 
     @Override
     public synchronized CompletableFuture<Collection<Slice>> finish() {
-        List<NewFile> written = files.finish();
+        List<NewFile> written = new ArrayList<>();
+        abortOnError(() -> written.addAll(files.finish()));
         finishedBytes = written.stream().mapToLong(file -> file.sizes().file()).sum();
-        return CompletableFuture.completedFuture(List.of(new Fragment(written, removal).encode()));
+        return CompletableFuture.completedFuture(new Fragment(written, removal).encode());
     }
 
     @Override
