@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 import time
 from collections import Counter
@@ -63,6 +64,8 @@ def _import_into_hive(hive: Session, tarn: Session, paths: Mapping[str, Path]) -
 
 def _measure_queries(run: Run, sessions: Mapping[str, Session], work: str) -> None:
     queries = tpch.queries()
+    # Trino takes no alias in GROUP BY.
+    queries[15] = re.sub(r"GROUP BY\s+supplier_no", "GROUP BY l_suppkey", queries[15])
     answers = {number: Counter(sessions[HIVE](text)) for number, text in queries.items()}
     totals = dict.fromkeys(sessions, 0.0)
     for number, text in queries.items():
