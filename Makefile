@@ -57,7 +57,8 @@ USES_api := maintain auth http
 USES_cli := api
 
 EMBEDDED_store := $(wildcard sql/*.sql)
-EMBEDDED_api := $(wildcard docs/openapi.json)
+EMBEDDED_api := $(wildcard docs/openapi.json) console
+CONSOLE_FILES := $(sort $(wildcard $(addprefix clients/console/src/*.,html css js svg)))
 
 reachable = $(sort $1 $(foreach used,$(USES_$1),$(call reachable,$(used))))
 units = $(patsubst %.c,%,$(wildcard src/$1/*.c)) $(addprefix embedded/,$(EMBEDDED_$1))
@@ -96,6 +97,10 @@ $(BUILD)/objects/embedded/%.o: % scripts/embed
 $(BUILD)/sanitize/embedded/%.o: % scripts/embed
 	@$(EMBED)
 
+# The folder is a prerequisite so that a file's removal is noticed.
+%/embedded/console.o: $(CONSOLE_FILES) clients/console/src scripts/embed
+	@mkdir -p $(@D) && scripts/embed --list console $(CONSOLE_FILES) >$(@:.o=.c) && $(CC) -c -o $@ $(@:.o=.c)
+
 -include $(wildcard $(BUILD)/objects/src/*/*.d $(BUILD)/sanitize/*/*/*.d $(BUILD)/bench/*.d)
 
 clean:
@@ -103,7 +108,7 @@ clean:
 
 # ---- Tools, installed when they are missing ----
 
-PACKAGE_GROUPS := $(addprefix packages-,run test lint fuzz package plugins)
+PACKAGE_GROUPS := $(addprefix packages-,run test lint fuzz package plugins console)
 .PHONY: $(PACKAGE_GROUPS) venv
 $(PACKAGE_GROUPS): packages-%:
 	@scripts/install-packages $*
@@ -197,7 +202,7 @@ test-s3: $(BUILD)/sanitize/tarn venv duckdb $(WEED)
 	TARN_WEED="$(abspath $(WEED))" $(SANITIZED) $(PYTHON) -m pytest tests/s3 $(PYTEST_ARGS)
 
 test-outside: $(BUILD)/sanitize/tarn venv duckdb
-	$(SANITIZED) $(PYTHON) -m pytest tests/outside --ignore tests/outside/engines $(PYTEST_ARGS)
+	$(SANITIZED) $(PYTHON) -m pytest tests/outside --ignore tests/outside/engines --ignore tests/outside/console $(PYTEST_ARGS)
 
 model: $(BUILD)/tarn venv duckdb
 	$(OPTIMISED) $(PYTHON) -m tests.model --histories $(or $(HISTORIES),100) $(MODEL_ARGS)
@@ -221,7 +226,7 @@ TIDY_TARGETS := $(addprefix tidy-,$(MODULES))
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$1)
 
 .PHONY: lint lint-format lint-tidy $(TIDY_TARGETS) lint-python lint-shell format
-lint: lint-format lint-shell lint-python lint-java lint-tidy
+lint: lint-format lint-shell lint-python lint-java lint-console lint-tidy
 
 lint-format: packages-lint
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
@@ -244,6 +249,6 @@ lint-python: $(PLUGINS_VENV)
 lint-shell: packages-lint
 	shellcheck $(SHELL_SCRIPTS)
 
-format: packages-lint venv format-java
+format: packages-lint venv format-java format-console
 	@clang-format -i $(C_SOURCES) $(C_HEADERS)
 	$(VENV)/bin/ruff format --quiet .

@@ -55,7 +55,9 @@ static bool find_route(Call *call)
     }
     if (allowed == NULL) {
         error_fill(&call->error, ERROR_NOT_FOUND, "there is no route %s", join_path(call->arena, &message->segments));
-        return error_hint(&call->error, "/openapi.json lists the routes; those of a lake are under /v1/lakes/{lake}");
+        return error_hint(
+            &call->error,
+            "/openapi.json lists the routes; those of a lake are under /v1/lakes/{lake}, and the console is at /ui/");
     }
     http_add_header(call->request, "Allow", allowed);
     return error_set(&call->error, ERROR_METHOD_NOT_ALLOWED, "this route takes %s, not %s", allowed, message->method);

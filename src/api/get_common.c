@@ -5,6 +5,15 @@
 
 #include "codec.h"
 
+bool get_switch(Call *call, const char *parameter, bool *is_on)
+{
+    const char *text = call_query(call, parameter);
+
+    *is_on = text != NULL && text_same_name(text, "true");
+    return text == NULL || *is_on || text_same_name(text, "false") ||
+           error_set(&call->error, ERROR_INVALID_REQUEST, "%s must be true or false, not \"%s\"", parameter, text);
+}
+
 bool get_snapshot_id(Call *call, const char *text, int64_t *id)
 {
     return text_to_count(text, id) ||

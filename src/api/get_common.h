@@ -5,6 +5,8 @@
 #include "paging.h"
 #include "tarn/store/list.h"
 
+/* A query parameter that is true or false, and false by default. */
+bool get_switch(Call *call, const char *parameter, bool *is_on);
 bool get_snapshot_id(Call *call, const char *text, int64_t *id);
 /* Each of these three also refuses a lake whose format has become one that Tarn does not know. */
 bool get_chosen_snapshot(Call *call, Store *store, const SnapshotChoice *choice, Snapshot *snapshot);

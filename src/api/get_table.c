@@ -65,6 +65,46 @@ static void write_definition(Call *call, JsonWriter *out, const Table *table)
     write_sorting(out, table);
 }
 
+static void write_lifetime(JsonWriter *out, Lifetime life, int64_t snapshot)
+{
+    writer_member_int(out, "begin_snapshot", life.begin);
+    if (life.end <= snapshot)
+        writer_member_int(out, "end_snapshot", life.end);
+}
+
+/* As it was known at `snapshot`. */
+static void write_history(JsonWriter *out, const TableHistory *history, int64_t snapshot)
+{
+    writer_member_object(out, "history");
+    writer_member_array(out, "names");
+    VECTOR_EACH (version, &history->versions) {
+        if (version->life.begin > snapshot)
+            continue;
+        writer_begin_object(out);
+        writer_member_text(out, "table", version->text);
+        write_lifetime(out, version->life, snapshot);
+        writer_end_object(out);
+    }
+    writer_end_array(out);
+    writer_member_array(out, "columns");
+    VECTOR_EACH (version, &history->columns) {
+        if (version->life.begin > snapshot)
+            continue;
+        writer_begin_object(out);
+        writer_member_int(out, "id", version->column.id);
+        if (version->parent != NONE)
+            writer_member_int(out, "parent_id", version->parent);
+        writer_member_text(out, "name", version->column.name);
+        writer_member_text(out, "type", version->column.type_name);
+        writer_member_bool(out, "nullable", version->column.nullable);
+        writer_member_text(out, "default", version->column.default_value);
+        write_lifetime(out, version->life, snapshot);
+        writer_end_object(out);
+    }
+    writer_end_array(out);
+    writer_end_object(out);
+}
+
 bool read_table(Call *call, Store *store, JsonWriter *out)
 {
     Error *error = &call->error;
@@ -74,8 +114,9 @@ bool read_table(Call *call, Store *store, JsonWriter *out)
     TableHistory history;
     Table table;
     ListedOptions options;
+    bool with_history;
 
-    if (!object_name_parse(call->arena, call->parameter, &name, error) ||
+    if (!get_switch(call, "history", &with_history) || !object_name_parse(call->arena, call->parameter, &name, error) ||
         !get_queried_snapshot(call, store, &snapshot) ||
         !store_find_table(store, call->arena, call->rights, &name, snapshot.id, &id, error) ||
         !store_load_table(store, call->arena, id, &history, error))
@@ -88,6 +129,8 @@ bool read_table(Call *call, Store *store, JsonWriter *out)
     get_write_snapshot(out, "snapshot", &snapshot);
     write_definition(call, out, &table);
     get_write_options(out, &options);
+    if (with_history)
+        write_history(out, &history, snapshot.id);
     writer_end_object(out);
     return true;
 }

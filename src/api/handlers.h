@@ -4,11 +4,11 @@
 
 #include "call.h"
 
-Starter start_health, start_openapi, start_metrics;
+Starter start_health, start_openapi, start_metrics, start_console;
 Reader read_readiness, read_lakes, read_lake;
 Reader read_snapshots, read_snapshot;
 Reader read_schemas, read_tables, read_table, read_views, read_view, read_macros;
-Reader read_tags;
+Reader read_tags, read_counts;
 Starter start_plan, start_commit;
 Reader read_commit;
 Starter start_changes;

@@ -8,7 +8,7 @@ from tests.blackbox.support import append, create, imaginary, insert
 from tests.harness import REPOSITORY, run_tarn
 
 LAKE = "/v1/lakes/{lake}"
-PUBLIC = {"/healthz", "/readyz", "/openapi.json"}
+PUBLIC = {"/healthz", "/readyz", "/openapi.json", "/ui", "/ui/{file}"}
 ROUTES = [tuple(line.split()) for line in run_tarn("routes").stdout.splitlines()]
 # For each route: a request that reaches for table s.t, the least grant that lets it through, and one just too weak.
 CASES = {
@@ -18,6 +18,7 @@ CASES = {
     ("GET", "/schemas"): ("/schemas?schema=s", None, "read table s.t", "admin schema main"),
     ("GET", "/tables"): ("/tables?schema=s", None, "read table s.t", "admin schema main"),
     ("GET", "/tables/{name}"): ("/tables/s.t", None, "read table s.t", "admin table s.other"),
+    ("GET", "/counts"): ("/counts?table=s.t", None, "read table s.t", "admin table s.other"),
     ("GET", "/views"): ("/views?schema=s", None, "read schema s", "admin schema main"),
     ("GET", "/views/{name}"): ("/views/s.v", None, "read schema s", "admin table s.t"),
     ("GET", "/macros"): ("/macros?schema=s", None, "read schema s", "admin schema main"),
@@ -179,8 +180,8 @@ def test_an_admin_of_a_table_sees_only_its_jobs_and_tasks(guarded, table):
 
 
 @pytest.mark.parametrize("path", sorted(PUBLIC))
-def test_probes_and_the_description_need_no_token(guarded, path):
-    guarded.tarn.using("").get(path).ok()
+def test_probes_the_description_and_the_console_need_no_token(guarded, path):
+    assert guarded.tarn.using("").get(path.format(file="main.js")).status == 200
 
 
 def test_metrics_can_be_made_public(guarded):

@@ -41,7 +41,7 @@ DOCUMENT = json.loads(TEXT, object_hook=close)
 OPERATIONS = {
     (method.upper(), path): operation for path, item in DOCUMENT["paths"].items() for method, operation in item.items()
 }
-GET_PATHS = [path for method, path in OPERATIONS if method == "GET" and path != "/metrics"]
+GET_PATHS = [path for method, path in OPERATIONS if method == "GET" and not path.startswith(("/metrics", "/ui"))]
 
 
 def resolve(node):
@@ -69,7 +69,7 @@ def described(method, path, reply, status=200):
 
 
 def target(path):
-    return path.format(lake="default", id=1, name="cheap" if "/views/" in path else "trips", key="first")
+    return path.format(lake="default", id=1, name="cheap" if "/views/" in path else "trips", key="first", file="main.js")
 
 
 def post(lake, route, body, status=200, **parameters):
@@ -135,13 +135,18 @@ def test_the_described_parameters_are_those_that_the_route_takes(lake, method, p
 
 @pytest.mark.parametrize("path", GET_PATHS)
 def test_a_get_replies_as_described(lake, path):
-    document = described("GET", path, lake.tarn.get(target(path)))
+    document = described("GET", path, lake.tarn.get(target(path) + ("?table=trips" if "/counts" in path else "")))
     assert [] not in document.values(), "an empty list leaves its items' description untested"
 
 
 def test_tables_with_details_are_as_described(lake):
     tables = described("GET", f"{LAKE}/tables", lake.tarn.get("tables", details="true"))["tables"]
     assert tables[0]["columns"]
+
+
+def test_a_table_with_its_history_is_as_described(lake):
+    table = described("GET", f"{LAKE}/tables/{{name}}", lake.tarn.get("tables/trips", history="true"))
+    assert table["history"]["columns"]
 
 
 def test_a_plan_with_deletes_partitions_and_bounds_is_as_described(lake):

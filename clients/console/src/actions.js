@@ -1,0 +1,65 @@
+// Tagging a snapshot, and restoring a table to one.
+import { h } from "./dom.js";
+import { rows } from "./format.js";
+import { go, href, refresh } from "./route.js";
+import { ask, button, deferred, field, note } from "./widgets.js";
+
+export function tagButton(lake, snapshot) {
+  const open = () =>
+    ask({
+      title: `Tag snapshot ${snapshot}`,
+      content: [
+        field("Name", h("input", { name: "tag", required: true, autocomplete: "off" })),
+        note("A tag names the whole lake at this snapshot, and keeps it from expiring."),
+      ],
+      verb: "Tag",
+      act: async ({ tag }) => {
+        await lake.commit({ operations: [{ op: "create_tag", tag: tag.trim(), snapshot }] });
+        if (!lake.signal.aborted) refresh();
+      },
+    });
+  return !lake.isReadOnly && button("Tag…", open, { "aria-label": `Tag snapshot ${snapshot}` });
+}
+
+/** What a restore would replace: the table's name and counts at the newest snapshot. A dropped table has no rows. */
+async function present(lake, table, snapshot) {
+  const { items, snapshot: head } = await lake.list("tables", {
+    schema: table.schema.includes(".") ? null : `"${table.schema.replaceAll('"', '""')}"`,
+  });
+  const counts = await lake.counts(table.id, [snapshot, head.id]);
+  return { name: items.find(({ id }) => id === table.id)?.table, head: head.id, then: counts[0], now: counts.at(-1) };
+}
+
+export function restoreButton(lake, table, snapshot) {
+  function open() {
+    let seen;
+    const describe = async () => {
+      seen = await present(lake, table, snapshot);
+      return h(
+        "p",
+        {},
+        `The table has ${rows(seen.now)} rows now, and will have ${rows(seen.then)}, with the columns that it had then.`,
+      );
+    };
+    async function act() {
+      if (!seen) throw new Error("Wait until the counts above have loaded.");
+      const target = { table: seen.name ?? table.table, table_id: table.id };
+      // With `reads`, rows that arrive after the counts were shown make a conflict instead of being removed unseen.
+      await lake.commit({
+        base_snapshot: seen.head,
+        reads: seen.name && [target],
+        message: `Restore to snapshot ${snapshot}`,
+        operations: [{ op: "restore_table", ...target, to_snapshot: snapshot }],
+      });
+      if (!lake.signal.aborted) go(href(lake.name, "history", target.table));
+    }
+    ask({
+      title: `Restore ${table.table} to snapshot ${snapshot}?`,
+      content: [deferred(describe), note("This makes a new snapshot. History is kept, so you can undo it.")],
+      verb: "Restore",
+      isDangerous: true,
+      act,
+    });
+  }
+  return !lake.isReadOnly && button("Restore…", open, { "aria-label": `Restore to snapshot ${snapshot}` });
+}

@@ -1,0 +1,108 @@
+// Opens the view that the URL names, below a bar with the lake and the caller.
+import { Lake, request, setToken, token } from "./api.js";
+import { h, show } from "./dom.js";
+import { explorerView } from "./explorer.js";
+import { historyView } from "./history.js";
+import { jobView } from "./job.js";
+import { maintenanceView } from "./maintenance.js";
+import { overviewView } from "./overview.js";
+import { currentRoute, href, refresh } from "./route.js";
+import { tablesView } from "./tables.js";
+import { button, empty, failure, field, load, note } from "./widgets.js";
+
+// Each takes a Lake and a route, and gives content that begins with a heading.
+const VIEWS = new Map([
+  ["tables", tablesView],
+  ["table", overviewView],
+  ["history", historyView],
+  ["plan", explorerView],
+  ["jobs", maintenanceView],
+  ["job", jobView],
+]);
+
+const main = document.querySelector("main");
+const bar = document.querySelector("#bar");
+let visit = new AbortController();
+
+function signIn(error) {
+  const submit = (event) => {
+    event.preventDefault();
+    setToken(event.target.elements.token.value.trim().replace(/^Bearer\s+/i, ""));
+  };
+  const secret = h("input", {
+    name: "token",
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    pattern: "[ -~]+",
+    title: "A token is ASCII text.",
+  });
+  show(bar);
+  return h(
+    "form",
+    { class: "card sign-in", submit },
+    h("h1", {}, "Sign in"),
+    token() && failure(error),
+    field("API token or JWT", secret),
+    note("It stays in this tab until you close it or sign out."),
+    h("button", { class: "primary" }, "Sign in"),
+  );
+}
+
+function drawBar(lakes, name, view, caller) {
+  const inJobs = view === "jobs" || view === "job";
+  const link = (text, target, isCurrent) => h("a", { href: target, "aria-current": isCurrent && "true" }, text);
+  const others = lakes.map((lake) => link(lake.name, href(lake.name, "tables"), lake.name === name));
+  show(
+    bar,
+    h(
+      "nav",
+      { "aria-label": "Main" },
+      link("Tables", href(name, "tables"), !inJobs),
+      link("Maintenance", href(name, "jobs"), inJobs),
+    ),
+    h("nav", { class: "lakes", "aria-label": "Lakes" }, h("span", {}, "Lake"), others),
+    caller && h("span", { class: "caller" }, caller),
+    token() && button("Sign out", () => setToken(null)),
+  );
+}
+
+async function openView(signal) {
+  const route = currentRoute();
+  const { lakes } = await request("GET", "/v1/lakes", { signal });
+  const name = route.lake ?? (lakes.find((lake) => lake.name === "default") ?? lakes[0])?.name;
+  if (name === undefined) {
+    show(bar, token() && button("Sign out", () => setToken(null)));
+    return [h("h1", {}, "No lakes"), empty("This token has no grant in any lake.")];
+  }
+  const lake = new Lake(name, signal);
+  drawBar(lakes, name, route.view, null);
+  drawBar(lakes, name, route.view, (await lake.get("whoami")).caller);
+  const view = VIEWS.get(route.view);
+  if (!view)
+    return [h("h1", {}, "No such page"), empty("Go to the ", h("a", { href: href(name, "tables") }, "tables"), ".")];
+  lake.isReadOnly = lakes.find((known) => known.name === name)?.read_only;
+  return view(lake, route);
+}
+
+async function navigate(event) {
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  await load(main, () =>
+    openView(signal).catch((error) => {
+      if (signal.aborted) return null;
+      return error.status === 401 ? signIn(error) : [h("h1", {}, "This page cannot be shown"), failure(error, refresh)];
+    }),
+  );
+  if (signal.aborted) return;
+  document.title = `${main.querySelector("h1").textContent} · Tarn`;
+  if (event) {
+    (main.querySelector("[data-focus], .sign-in input") ?? main).focus();
+    scrollTo(0, 0);
+  }
+}
+
+document.querySelector("#skip").addEventListener("click", () => main.focus());
+addEventListener("hashchange", navigate);
+navigate();
