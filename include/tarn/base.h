@@ -316,6 +316,20 @@ void thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 /* pthread_cond_wait with a limit. False if the time ran out. */
 bool thread_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t micros);
 
+/* One thread that sleeps on `wake` between its turns. Its owner keeps what they share under `mutex`. */
+typedef struct {
+    pthread_t thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t wake;
+    atomic_bool stopping; /* set under the mutex, so a thread that looks at it there before it sleeps cannot miss it */
+} Background;
+
+void background_start(Background *background, void *(*run)(void *), void *argument);
+/* Sets `stopping` and wakes the thread, without waiting for it. */
+void background_dismiss(Background *background);
+/* The same, then joins the thread and destroys the mutex. */
+void background_stop(Background *background);
+
 /* A piece of work. Embed it in the object it works on, and find that object with CONTAINER_OF. */
 typedef struct Job {
     void (*run)(struct Job *job);

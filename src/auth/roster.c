@@ -18,16 +18,12 @@ typedef struct {
 } Contents;
 
 struct Roster {
-    pthread_t thread;
-
     pthread_mutex_t reading; /* held while the database is read; guards the next three */
     Store *store;
     int64_t tried_at;
     bool failing;
 
-    pthread_mutex_t mutex; /* guards the rest; `contents` changes only under both */
-    pthread_cond_t wake;
-    bool stopping;
+    Background background; /* its mutex guards the rest; `contents` changes only under both */
     Contents contents;
     int64_t read_at;       /* when the last read that succeeded began */
     int64_t distrusted_at; /* only a read that began later counts */
@@ -92,7 +88,7 @@ static void read_again(Roster *roster)
     if (!succeeded && !roster->failing)
         log_write(LOG_WARNING, "cannot read tokens and grants: %s", error.message);
     roster->failing = !succeeded;
-    pthread_mutex_lock(&roster->mutex);
+    pthread_mutex_lock(&roster->background.mutex);
     if (succeeded)
         roster->read_at = roster->tried_at;
     if (succeeded && !text_equal(read.version, roster->contents.version)) {
@@ -101,7 +97,7 @@ static void read_again(Roster *roster)
         roster->contents = read;
         read = old;
     }
-    pthread_mutex_unlock(&roster->mutex);
+    pthread_mutex_unlock(&roster->background.mutex);
     arena_free(read.arena);
 }
 
@@ -124,15 +120,15 @@ static void *run(void *argument)
 {
     Roster *roster = argument;
 
-    pthread_mutex_lock(&roster->mutex);
-    while (!roster->stopping) {
-        pthread_mutex_unlock(&roster->mutex);
+    pthread_mutex_lock(&roster->background.mutex);
+    while (!roster->background.stopping) {
+        pthread_mutex_unlock(&roster->background.mutex);
         (void)catch_up(roster, clock_monotonic_micros());
-        pthread_mutex_lock(&roster->mutex);
-        if (!roster->stopping)
-            (void)thread_wait(&roster->wake, &roster->mutex, POLL_MICROS);
+        pthread_mutex_lock(&roster->background.mutex);
+        if (!roster->background.stopping)
+            (void)thread_wait(&roster->background.wake, &roster->background.mutex, POLL_MICROS);
     }
-    pthread_mutex_unlock(&roster->mutex);
+    pthread_mutex_unlock(&roster->background.mutex);
     return NULL;
 }
 
@@ -143,31 +139,23 @@ Roster *roster_start(Database *database)
     roster->store = store_new(database);
     roster->read_at = NONE;
     pthread_mutex_init(&roster->reading, NULL);
-    pthread_mutex_init(&roster->mutex, NULL);
-    pthread_cond_init(&roster->wake, NULL);
-    thread_start(&roster->thread, run, roster);
+    background_start(&roster->background, run, roster);
     return roster;
 }
 
 void roster_stop(Roster *roster)
 {
-    pthread_mutex_lock(&roster->mutex);
-    roster->stopping = true;
-    pthread_cond_signal(&roster->wake);
-    pthread_mutex_unlock(&roster->mutex);
-    pthread_join(roster->thread, NULL);
+    background_stop(&roster->background);
     store_free(roster->store);
     arena_free(roster->contents.arena);
     arena_free(roster->fixed_arena);
-    pthread_cond_destroy(&roster->wake);
-    pthread_mutex_destroy(&roster->mutex);
     pthread_mutex_destroy(&roster->reading);
     free(roster);
 }
 
 void roster_set_fixed_grants(Roster *roster, const Grants *grants)
 {
-    pthread_mutex_lock(&roster->mutex);
+    pthread_mutex_lock(&roster->background.mutex);
     arena_free(roster->fixed_arena);
     Arena *arena = roster->fixed_arena = arena_new();
 
@@ -179,14 +167,14 @@ void roster_set_fixed_grants(Roster *roster, const Grants *grants)
         copy->claim = arena_copy_text(arena, grant->claim);
         copy->claim_value = arena_copy_text(arena, grant->claim_value);
     }
-    pthread_mutex_unlock(&roster->mutex);
+    pthread_mutex_unlock(&roster->background.mutex);
 }
 
 void roster_distrust_cache(Roster *roster)
 {
-    pthread_mutex_lock(&roster->mutex);
+    pthread_mutex_lock(&roster->background.mutex);
     roster->distrusted_at = clock_monotonic_micros();
-    pthread_mutex_unlock(&roster->mutex);
+    pthread_mutex_unlock(&roster->background.mutex);
 }
 
 static void add_rights(Arena *arena, const Caller *caller, const Grant *grants, size_t count, Rights *rights)
@@ -246,23 +234,23 @@ AuthState roster_find_rights(Roster *roster, Arena *arena, Caller *caller, Patie
     AuthState state = AUTH_PENDING;
 
     *rights = (Rights){0};
-    pthread_mutex_lock(&roster->mutex);
+    pthread_mutex_lock(&roster->background.mutex);
     bool is_trusted =
         roster->read_at > roster->distrusted_at && clock_monotonic_micros() - roster->read_at < TRUSTED_MICROS;
 
     if (is_trusted || (accept_stale && roster->read_at != NONE))
         state = look_up(roster, arena, caller, false, rights, error);
     patience.asked_at = MAX_OF(patience.asked_at, roster->distrusted_at);
-    pthread_mutex_unlock(&roster->mutex);
+    pthread_mutex_unlock(&roster->background.mutex);
     if (state == AUTH_PENDING && patience.may_block) {
         if (!catch_up(roster, patience.asked_at)) {
             error_fill(error, ERROR_UNAVAILABLE,
                        "tokens and grants cannot be read from the database; Tarn's log says why");
             return AUTH_FAILED;
         }
-        pthread_mutex_lock(&roster->mutex);
+        pthread_mutex_lock(&roster->background.mutex);
         state = look_up(roster, arena, caller, true, rights, error);
-        pthread_mutex_unlock(&roster->mutex);
+        pthread_mutex_unlock(&roster->background.mutex);
     }
     if (rights->objects.count > 1)
         qsort(rights->objects.items, rights->objects.count, sizeof(ObjectRight), compare_rights);

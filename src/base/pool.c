@@ -13,22 +13,6 @@ struct Pool {
     pthread_t threads[];
 };
 
-bool thread_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t micros)
-{
-    int64_t end = clock_monotonic_micros() + micros;
-    struct timespec deadline = {end / 1000000, end % 1000000 * 1000};
-
-    return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &deadline) == 0;
-}
-
-void thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-    if (pthread_create(thread, NULL, run, argument) != 0) {
-        log_write(LOG_ERROR, "cannot start a thread");
-        abort();
-    }
-}
-
 static void *work(void *argument)
 {
     Pool *pool = argument;

@@ -197,10 +197,7 @@ static bool start(const char *data_dir, bool may_join, Postgres **postgres, Erro
         release(self);
         return false;
     }
-    if (pthread_create(&self->supervisor, NULL, supervise, self) != 0) {
-        log_write(LOG_ERROR, "cannot start a thread");
-        abort();
-    }
+    thread_start(&self->supervisor, supervise, self);
     *postgres = self;
     return true;
 }

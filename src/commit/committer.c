@@ -7,11 +7,8 @@
 #define IDLE_MICROS 1000000
 
 struct Committer {
-    pthread_t thread;
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
+    Background background;
     Commit *first, **tail;
-    bool stopping;
     Workspace workspace;
     Courtesy courtesy;
     Commit *group[GROUP_LIMIT];
@@ -96,16 +93,16 @@ static void *run(void *argument)
     Committer *committer = argument;
 
     for (;;) {
-        pthread_mutex_lock(&committer->mutex);
+        pthread_mutex_lock(&committer->background.mutex);
         bool idle = false;
 
-        while (committer->first == NULL && !committer->stopping && !idle)
-            idle = !thread_wait(&committer->wake, &committer->mutex, IDLE_MICROS);
+        while (committer->first == NULL && !committer->background.stopping && !idle)
+            idle = !thread_wait(&committer->background.wake, &committer->background.mutex, IDLE_MICROS);
         Commit *waiting = committer->first;
 
         committer->first = NULL;
         committer->tail = &committer->first;
-        pthread_mutex_unlock(&committer->mutex);
+        pthread_mutex_unlock(&committer->background.mutex);
         if (waiting == NULL && !idle)
             return NULL;
         if (waiting == NULL)
@@ -123,39 +120,31 @@ void committer_submit(Committer *committer, Commit *commit)
 {
     commit->next = NULL;
     commit->queued_at = clock_monotonic_micros();
-    pthread_mutex_lock(&committer->mutex);
+    pthread_mutex_lock(&committer->background.mutex);
     /* Under the mutex, since the committer may be freed as soon as the commit is answered. */
     if (committer->first == NULL)
-        pthread_cond_signal(&committer->wake);
+        pthread_cond_signal(&committer->background.wake);
     *committer->tail = commit;
     committer->tail = &commit->next;
-    pthread_mutex_unlock(&committer->mutex);
+    pthread_mutex_unlock(&committer->background.mutex);
 }
 
 Committer *committer_start(Database *database, Planner *planner, const Storage *storage)
 {
     Committer *committer = memory_alloc(sizeof(Committer));
 
-    pthread_mutex_init(&committer->mutex, NULL);
-    pthread_cond_init(&committer->wake, NULL);
     committer->tail = &committer->first;
     committer->workspace = (Workspace){database, planner, storage, store_new(database), arena_new(), .known.id = NONE};
-    thread_start(&committer->thread, run, committer);
+    background_start(&committer->background, run, committer);
     return committer;
 }
 
 void committer_stop(Committer *committer)
 {
-    pthread_mutex_lock(&committer->mutex);
-    committer->stopping = true;
-    pthread_cond_signal(&committer->wake);
-    pthread_mutex_unlock(&committer->mutex);
-    pthread_join(committer->thread, NULL);
+    background_stop(&committer->background);
     workspace_end(&committer->workspace, NULL);
     arena_free(committer->workspace.arena);
     store_free(committer->workspace.store);
-    pthread_cond_destroy(&committer->wake);
-    pthread_mutex_destroy(&committer->mutex);
     free(committer);
 }
 

@@ -8,11 +8,8 @@
 
 struct Maintainer {
     const Site *site;
-    pthread_t thread;
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
+    Background background;
     bool woken;
-    atomic_bool stopping;
     /* The lead is this connection's lock. It is never reconnected under a job, so one that loses the lead fails. */
     Store *store;
     Schedule *schedule; /* NULL if nothing is scheduled */
@@ -49,8 +46,8 @@ static bool take_and_run(Maintainer *maintainer, int64_t id, Run *run, Error *er
 
 static Run new_run(Maintainer *maintainer)
 {
-    return (Run){maintainer->site, maintainer->store,     arena_new(),
-                 {.id = NONE},     &maintainer->stopping, .context = maintainer};
+    return (Run){maintainer->site,     maintainer->store, arena_new(), {.id = NONE}, &maintainer->background.stopping,
+                 .context = maintainer};
 }
 
 static bool start_scheduled(void *context, JobType type, int64_t table_id, bool *got_on, Error *error)
@@ -121,7 +118,7 @@ static void *work(void *argument)
 {
     Maintainer *maintainer = argument;
 
-    while (!maintainer->stopping) {
+    while (!maintainer->background.stopping) {
         bool was_busy = false;
         Error error;
 
@@ -131,11 +128,11 @@ static void *work(void *argument)
             resign(maintainer);
             was_busy = false;
         }
-        pthread_mutex_lock(&maintainer->mutex);
-        if (!was_busy && !maintainer->woken)
-            (void)thread_wait(&maintainer->wake, &maintainer->mutex, POLL_MICROS);
+        pthread_mutex_lock(&maintainer->background.mutex);
+        if (!was_busy && !maintainer->woken && !maintainer->background.stopping)
+            (void)thread_wait(&maintainer->background.wake, &maintainer->background.mutex, POLL_MICROS);
         maintainer->woken = false;
-        pthread_mutex_unlock(&maintainer->mutex);
+        pthread_mutex_unlock(&maintainer->background.mutex);
     }
     if (maintainer->store != NULL)
         resign(maintainer);
@@ -147,27 +144,21 @@ Maintainer *maintainer_start(const Site *site)
     Maintainer *maintainer = memory_alloc(sizeof(Maintainer));
 
     maintainer->site = site;
-    pthread_mutex_init(&maintainer->mutex, NULL);
-    pthread_cond_init(&maintainer->wake, NULL);
-    thread_start(&maintainer->thread, work, maintainer);
+    background_start(&maintainer->background, work, maintainer);
     return maintainer;
 }
 
 void maintainer_wake(Maintainer *maintainer)
 {
-    pthread_mutex_lock(&maintainer->mutex);
+    pthread_mutex_lock(&maintainer->background.mutex);
     maintainer->woken = true;
-    pthread_cond_signal(&maintainer->wake);
-    pthread_mutex_unlock(&maintainer->mutex);
+    pthread_cond_signal(&maintainer->background.wake);
+    pthread_mutex_unlock(&maintainer->background.mutex);
 }
 
 void maintainer_stop(Maintainer *maintainer)
 {
-    maintainer->stopping = true;
-    maintainer_wake(maintainer);
-    pthread_join(maintainer->thread, NULL);
-    pthread_cond_destroy(&maintainer->wake);
-    pthread_mutex_destroy(&maintainer->mutex);
+    background_stop(&maintainer->background);
     free(maintainer);
 }
 

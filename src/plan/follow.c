@@ -7,11 +7,8 @@
 #define IDLE_MICROS 1000000
 
 struct Follower {
-    pthread_t thread;
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
+    Background background;
     Moment *first, **tail;
-    bool stopping;
     atomic_bool is_watched, has_failed;
     _Atomic(int64_t) last_head;
     Store *store;
@@ -152,15 +149,15 @@ static void *run(void *argument)
     Follower *follower = planner->follower;
 
     for (bool stopping = false; !stopping;) {
-        pthread_mutex_lock(&follower->mutex);
-        if (follower->first == NULL && !follower->stopping)
-            (void)thread_wait(&follower->wake, &follower->mutex, IDLE_MICROS);
+        pthread_mutex_lock(&follower->background.mutex);
+        if (follower->first == NULL && !follower->background.stopping)
+            (void)thread_wait(&follower->background.wake, &follower->background.mutex, IDLE_MICROS);
         Moment *moment = follower->first;
 
         follower->first = NULL;
         follower->tail = &follower->first;
-        stopping = follower->stopping;
-        pthread_mutex_unlock(&follower->mutex);
+        stopping = follower->background.stopping;
+        pthread_mutex_unlock(&follower->background.mutex);
         if (moment != NULL || (!stopping && (follower->is_watched || cache_known_head(planner).id != NONE)))
             resolve(planner, follower->store, moment);
         for (Moment *next; moment != NULL; moment = next) {
@@ -182,11 +179,11 @@ void planner_follow(Planner *planner, Moment *moment)
     Follower *follower = planner->follower;
 
     moment->next = NULL;
-    pthread_mutex_lock(&follower->mutex);
+    pthread_mutex_lock(&follower->background.mutex);
     *follower->tail = moment;
     follower->tail = &moment->next;
-    pthread_mutex_unlock(&follower->mutex);
-    pthread_cond_signal(&follower->wake);
+    pthread_mutex_unlock(&follower->background.mutex);
+    pthread_cond_signal(&follower->background.wake);
 }
 
 bool planner_follow_now(Planner *planner, Moment *moment)
@@ -213,11 +210,9 @@ Planner *planner_start(Cache *cache, Database *database, Pool *pool)
     planner->follower = follower;
     planner->known.id = NONE;
     follower->last_head = NONE;
-    pthread_mutex_init(&follower->mutex, NULL);
-    pthread_cond_init(&follower->wake, NULL);
     follower->tail = &follower->first;
     follower->store = store_new(database);
-    thread_start(&follower->thread, run, planner);
+    background_start(&follower->background, run, planner);
     return planner;
 }
 
@@ -225,14 +220,8 @@ void planner_stop(Planner *planner)
 {
     Follower *follower = planner->follower;
 
-    pthread_mutex_lock(&follower->mutex);
-    follower->stopping = true;
-    pthread_cond_signal(&follower->wake);
-    pthread_mutex_unlock(&follower->mutex);
-    pthread_join(follower->thread, NULL);
+    background_stop(&follower->background);
     store_free(follower->store);
-    pthread_cond_destroy(&follower->wake);
-    pthread_mutex_destroy(&follower->mutex);
     free(follower);
     cache_remove_planner(planner);
     free(planner);

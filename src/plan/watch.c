@@ -10,12 +10,9 @@
 struct Watcher {
     Database *database;
     Pool *pool;
-    pthread_t thread;
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
+    Background background;
     Watch *added;   /* since the last poll */
     Watch *watches; /* the thread's own */
-    bool dismissed;
 };
 
 static void mark_due(Watch *watches, Arena *arena, const ChangeLog *log)
@@ -78,13 +75,13 @@ static void wake_due(Watcher *watcher, bool everyone)
 /* Waits until it is time to poll, and takes over the new watches. False once dismissed. */
 static bool await_turn(Watcher *watcher, bool at_once)
 {
-    pthread_mutex_lock(&watcher->mutex);
-    while (!watcher->dismissed && watcher->watches == NULL && watcher->added == NULL)
-        pthread_cond_wait(&watcher->wake, &watcher->mutex);
+    pthread_mutex_lock(&watcher->background.mutex);
+    while (!watcher->background.stopping && watcher->watches == NULL && watcher->added == NULL)
+        pthread_cond_wait(&watcher->background.wake, &watcher->background.mutex);
     int64_t until = clock_monotonic_micros() + (at_once ? 0 : POLL_MICROS);
 
-    for (int64_t now; !watcher->dismissed && (now = clock_monotonic_micros()) < until;)
-        (void)thread_wait(&watcher->wake, &watcher->mutex, until - now);
+    for (int64_t now; !watcher->background.stopping && (now = clock_monotonic_micros()) < until;)
+        (void)thread_wait(&watcher->background.wake, &watcher->background.mutex, until - now);
     while (watcher->added != NULL) {
         Watch *watch = watcher->added;
 
@@ -92,9 +89,9 @@ static bool await_turn(Watcher *watcher, bool at_once)
         watch->next = watcher->watches;
         watcher->watches = watch;
     }
-    bool dismissed = watcher->dismissed;
+    bool dismissed = watcher->background.stopping;
 
-    pthread_mutex_unlock(&watcher->mutex);
+    pthread_mutex_unlock(&watcher->background.mutex);
     return !dismissed;
 }
 
@@ -114,40 +111,32 @@ Watcher *watcher_start(Database *database, Pool *pool)
 
     watcher->database = database;
     watcher->pool = pool;
-    pthread_mutex_init(&watcher->mutex, NULL);
-    pthread_cond_init(&watcher->wake, NULL);
-    thread_start(&watcher->thread, run, watcher);
+    background_start(&watcher->background, run, watcher);
     return watcher;
 }
 
 bool watcher_add(Watcher *watcher, Watch *watch)
 {
-    pthread_mutex_lock(&watcher->mutex);
-    bool added = !watcher->dismissed;
+    pthread_mutex_lock(&watcher->background.mutex);
+    bool added = !watcher->background.stopping;
 
     if (added) {
         watch->due = false;
         watch->next = watcher->added;
         watcher->added = watch;
-        pthread_cond_signal(&watcher->wake);
+        pthread_cond_signal(&watcher->background.wake);
     }
-    pthread_mutex_unlock(&watcher->mutex);
+    pthread_mutex_unlock(&watcher->background.mutex);
     return added;
 }
 
 void watcher_dismiss(Watcher *watcher)
 {
-    pthread_mutex_lock(&watcher->mutex);
-    watcher->dismissed = true;
-    pthread_cond_signal(&watcher->wake);
-    pthread_mutex_unlock(&watcher->mutex);
+    background_dismiss(&watcher->background);
 }
 
 void watcher_stop(Watcher *watcher)
 {
-    watcher_dismiss(watcher);
-    pthread_join(watcher->thread, NULL);
-    pthread_cond_destroy(&watcher->wake);
-    pthread_mutex_destroy(&watcher->mutex);
+    background_stop(&watcher->background);
     free(watcher);
 }
