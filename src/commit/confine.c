@@ -3,7 +3,7 @@
  * old name shares it.
  */
 #include "authorize.h"
-#include "tarn/store/sight.h"
+#include "tarn/store/paths.h"
 
 bool commit_is_confined(const Commit *commit)
 {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tarn/rewrite.h"
-#include "tarn/store/sight.h"
+#include "tarn/store/paths.h"
 
 void files_list_retired(Arena *arena, const char *folder, const DeleteFiles *deletes, RetiredFiles *files)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "tarn/store/check.h"
-#include "tarn/store/sight.h"
+#include "tarn/store/paths.h"
 
 #define WINDOW_FILES 1000
 #define PAGE_ROWS 20000

@@ -3,6 +3,7 @@
 
 #include "run.h"
 #include "tarn/store/delete.h"
+#include "tarn/store/paths.h"
 
 /* Each batch holds the writers' lock for some milliseconds. */
 #define SNAPSHOT_BATCH 5000

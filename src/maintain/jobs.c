@@ -1,7 +1,6 @@
 /* From a request to a queued job. */
 #include "run.h"
 #include "schedule.h"
-#include "tarn/store/expire.h"
 
 #define WAITING_LIMIT 1000
 #define DEFAULT_REMOVALS 100000

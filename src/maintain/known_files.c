@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "tarn/store/expire.h"
+#include "tarn/store/paths.h"
 #include "task.h"
 
 #define WINDOW_FILES 5000

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "known_files.h"
-#include "tarn/store/expire.h"
-#include "tarn/store/sight.h"
+#include "tarn/store/paths.h"
 
 #define PAGE_FILES 1000
 /* No removal goes by a look at the catalog that is older than this. */

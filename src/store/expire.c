@@ -82,55 +82,6 @@ void store_remove_snapshots(Store *store, IdRange ids)
                   PARAMS(first, last));
 }
 
-typedef struct {
-    Arena *arena;
-    const char *data_path;
-    void *target;
-} PathRead;
-
-static bool take_catalog_file(void *context, const Row *row, Error *error)
-{
-    const PathRead *read = context;
-    bool is_lost = row_is_null(row, 9) || (row_bool(row, 10) && !row_bool(row, 4));
-
-    (void)error;
-    *VECTOR_ADD(read->arena, (CatalogFiles *)read->target) =
-        (CatalogFile){row_int(row, 0), row_int(row, 1), row_lifetime(row, 2),
-                      is_lost ? NULL : row_path(read->arena, read->data_path, row, 5), row_text(read->arena, row, 9)};
-    return true;
-}
-
-#define CATALOG_FILES(kind, condition)                                                                                 \
-    "SELECT " kind "_id, f.table_id, f.begin_snapshot, f.end_snapshot, s.schema_id IS NOT NULL, " PATH_STEPS           \
-    " FROM ducklake_" kind " f" JOIN_FOLDERS " WHERE " condition " ORDER BY 1"
-#define IN_WINDOW(kind) CATALOG_FILES(kind, kind "_id BETWEEN $1 AND $2 AND (NOT $3 OR f.end_snapshot IS NOT NULL)")
-
-void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files)
-{
-    store_queue(
-        store, window->delete_files ? IN_WINDOW("delete_file") : IN_WINDOW("data_file"),
-        PARAMS(param_int(store, window->ids.first), param_int(store, window->ids.last), window->ended_only ? "t" : "f"),
-        take_catalog_file, CONTEXT(store, (PathRead){arena, store->database->data_path, files}));
-}
-
-void store_read_delete_files_of(Store *store, Arena *arena, int64_t table_id, const IdList *data_file_ids,
-                                CatalogFiles *files)
-{
-    store_queue(store, CATALOG_FILES("delete_file", "f.table_id = $1 AND data_file_id = ANY ($2)"),
-                PARAMS(param_int(store, table_id), param_ids(store, data_file_ids)), take_catalog_file,
-                CONTEXT(store, (PathRead){arena, store->database->data_path, files}));
-}
-
-#define WINDOW_END(kind)                                                                                               \
-    "SELECT " kind "_id FROM ducklake_" kind " WHERE " kind "_id >= $1 ORDER BY 1 OFFSET $2 LIMIT 1"
-
-void store_read_window_end(Store *store, bool delete_files, int64_t first, int64_t count, int64_t *last)
-{
-    *last = FOREVER;
-    store_queue(store, delete_files ? WINDOW_END("delete_file") : WINDOW_END("data_file"),
-                PARAMS(param_int(store, first), param_int(store, count - 1)), take_int, last);
-}
-
 void store_remove_delete_files(Store *store, const IdList *ids)
 {
     store_execute(store, "DELETE FROM ducklake_delete_file WHERE delete_file_id = ANY ($1)",
@@ -246,61 +197,4 @@ void store_read_inlining_tables(Store *store, Arena *arena, IdList *ids)
                 " WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_snapshot'::regclass)"
                 " AND relname ~ '^ducklake_inlined_delete_\\d{1,18}$' ORDER BY 1",
                 NO_PARAMS, take_ids, INTO(store, arena, ids));
-}
-
-typedef struct {
-    PathRead paths;
-    int64_t last_hash;
-} ScheduledRead;
-
-static bool take_scheduled(void *context, const Row *row, Error *error)
-{
-    ScheduledRead *read = context;
-    Arena *arena = read->paths.arena;
-
-    (void)error;
-    read->last_hash = row_int(row, 0);
-    *VECTOR_ADD(arena, (ScheduledFiles *)read->paths.target) =
-        (ScheduledFile){row_int(row, 1), row_text(arena, row, 2), row_path(arena, read->paths.data_path, row, 2)};
-    return true;
-}
-
-#define PATH_HASH "hashtextextended(path, 0)"
-
-bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int64_t limit, int64_t *next,
-                                ScheduledFiles *files, Error *error)
-{
-    ScheduledRead read = {{arena, store->database->data_path, files}, 0};
-
-    store_queue(
-        store,
-        "SELECT " PATH_HASH ", data_file_id, path, path_is_relative FROM ducklake_files_scheduled_for_deletion"
-        " WHERE " PATH_HASH " >= $1 AND ($2::timestamptz IS NULL OR schedule_start < $2) ORDER BY 1 FETCH FIRST "
-        "($3::bigint) ROWS WITH TIES",
-        PARAMS(param_int(store, *next), cutoff == FOREVER ? NULL : param_time(store, cutoff), param_int(store, limit)),
-        take_scheduled, &read);
-    bool loaded = store_flush(store, error);
-
-    *next = (int64_t)files->count < limit || read.last_hash == FOREVER ? FOREVER : read.last_hash + 1;
-    return loaded;
-}
-
-void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count)
-{
-    store_queue(store, "SELECT count(*) FROM ducklake_files_scheduled_for_deletion WHERE schedule_start < $1",
-                PARAMS(param_time(store, cutoff)), take_int, count);
-}
-
-void store_unschedule_file(Store *store, const ScheduledFile *file)
-{
-    store_execute(store,
-                  "DELETE FROM ducklake_files_scheduled_for_deletion WHERE " PATH_HASH
-                  " = hashtextextended($1, 0) AND path = $1"
-                  " AND data_file_id IS NOT DISTINCT FROM $2",
-                  PARAMS(file->stored_path, param_optional(store, file->id)));
-}
-
-void store_read_now(Store *store, int64_t *now)
-{
-    store_queue(store, "SELECT clock_timestamp()", NO_PARAMS, take_time, now);
 }

@@ -157,6 +157,11 @@ void store_read_created_by_tarn(Store *store, bool *created)
                 created);
 }
 
+void store_read_now(Store *store, int64_t *now)
+{
+    store_queue(store, "SELECT clock_timestamp()", NO_PARAMS, take_time, now);
+}
+
 #define UNEXPIRED "expires_at > clock_timestamp()"
 
 bool store_add_task(Store *store, const TaskRecord *task, bool *added, Error *error)

@@ -1,7 +1,5 @@
 #include "tarn/store/sight.h"
 
-#include <string.h>
-
 #include "connection.h"
 
 static bool take_schema(void *context, const Row *row, Error *error)
@@ -78,50 +76,4 @@ void store_read_any_object_exists(Store *store, const IdList *ids, bool *exists)
     store_queue(store,
                 "SELECT " HAS_ANY("table") " OR " HAS_ANY("view") " OR " HAS_ANY("macro") " OR " HAS_ANY("schema"),
                 PARAMS(param_ids(store, ids)), take_bool, exists);
-}
-
-typedef struct {
-    Arena *arena;
-    const char *data_path;
-    PathUses *uses;
-} UseRead;
-
-static bool take_use(void *context, const Row *row, Error *error)
-{
-    const UseRead *read = context;
-
-    (void)error;
-    *VECTOR_ADD(read->arena, read->uses) = (PathUse){row_int(row, 0), row_path(read->arena, read->data_path, row, 1)};
-    return true;
-}
-
-#define WITH_PATH(table_id, table)                                                                                     \
-    "SELECT " table_id ", path, path_is_relative FROM " table                                                          \
-    " WHERE hashtextextended(path, 0) = ANY (ARRAY(SELECT hashtextextended(unnest($1::text[]), 0)))"
-#define IN_FILES WITH_PATH("table_id", "ducklake_data_file") " UNION ALL " WITH_PATH("table_id", "ducklake_delete_file")
-#define IN_SCHEDULE WITH_PATH("NULL", "ducklake_files_scheduled_for_deletion")
-#define USES(rows) "SELECT f.table_id, " PATH_STEPS " FROM (" rows ") f" JOIN_FOLDERS
-
-/* Looks for each path, and for what follows each of its slashes from `offset` on. */
-static void read_uses(Store *store, Arena *arena, const char *sql, const TextList *paths, size_t offset, PathUses *uses)
-{
-    TextList spellings = {0};
-
-    VECTOR_EACH (path, paths) {
-        *VECTOR_ADD(store->scratch, &spellings) = *path;
-        for (const char *slash = strchr(*path + offset, '/'); slash != NULL; slash = strchr(slash + 1, '/'))
-            *VECTOR_ADD(store->scratch, &spellings) = slash + 1;
-    }
-    store_queue(store, sql, PARAMS(param_texts(store, &spellings)), take_use,
-                CONTEXT(store, (UseRead){arena, store->database->data_path, uses}));
-}
-
-void store_read_path_uses(Store *store, Arena *arena, const TextList *paths, PathUses *uses)
-{
-    read_uses(store, arena, USES(IN_FILES " UNION ALL " IN_SCHEDULE), paths, 0, uses);
-}
-
-void store_read_table_uses(Store *store, Arena *arena, const TextList *paths, size_t root_size, PathUses *uses)
-{
-    read_uses(store, arena, USES(IN_FILES), paths, MAX_OF(root_size, 1) - 1, uses);
 }

@@ -44,27 +44,6 @@ void store_remove_snapshots(Store *store, IdRange ids);
 
 /* ---- Files ---- */
 
-/* A data file or a delete file. */
-typedef struct {
-    int64_t id, table_id;
-    Lifetime life;
-    const char *path; /* complete; NULL if the catalog has lost its table */
-    const char *stored_path;
-} CatalogFile;
-
-typedef VECTOR(CatalogFile) CatalogFiles;
-
-typedef struct {
-    bool delete_files, ended_only;
-    IdRange ids;
-} FileWindow;
-
-/* In ascending id. */
-void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files);
-void store_read_delete_files_of(Store *store, Arena *arena, int64_t table_id, const IdList *data_file_ids,
-                                CatalogFiles *files);
-/* The id that ends a window of `count` files from `first` on, or FOREVER if there are fewer. */
-void store_read_window_end(Store *store, bool delete_files, int64_t first, int64_t count, int64_t *last);
 void store_remove_delete_files(Store *store, const IdList *ids);
 
 /* ---- Definitions and Tarn's own rows ---- */
@@ -83,24 +62,5 @@ bool store_prune_commit_records(Store *store, Arena *arena, int64_t cutoff, int6
                                 int64_t *count, Error *error);
 /* The tables that have inlined tables, or inlined deletes. */
 void store_read_inlining_tables(Store *store, Arena *arena, IdList *ids);
-
-/* ---- Files that wait to be removed ---- */
-
-typedef struct {
-    int64_t id;
-    const char *stored_path;
-    const char *path; /* complete */
-} ScheduledFile;
-
-typedef VECTOR(ScheduledFile) ScheduledFiles;
-
-/* Those scheduled before `cutoff`, by the hash of their path, from `*next` on. Moves that on, to FOREVER at the end.
- * Flushes. */
-bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int64_t limit, int64_t *next,
-                                ScheduledFiles *files, Error *error);
-void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count);
-void store_unschedule_file(Store *store, const ScheduledFile *file);
-/* The database's clock, by which snapshots and scheduled files are dated. */
-void store_read_now(Store *store, int64_t *now);
 
 #endif

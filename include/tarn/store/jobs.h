@@ -65,6 +65,8 @@ void store_save_job(Store *store, JobRecord *job);
 void store_read_last_scheduled(Store *store, JobType type, int64_t *time);
 void store_count_unfinished_jobs(Store *store, int64_t *count);
 void store_read_created_by_tarn(Store *store, bool *created);
+/* The database's clock, by which snapshots and scheduled files are dated. */
+void store_read_now(Store *store, int64_t *now);
 
 /* Among a task's file ids, it stands for the table's inlined rows. */
 #define INLINED_ROWS_CLAIM NONE

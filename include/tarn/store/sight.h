@@ -1,4 +1,4 @@
-/* What a caller who may not read the whole lake can see of it, and whose a file is. */
+/* What a caller who may not read the whole lake can see of it. */
 #ifndef TARN_STORE_SIGHT_H
 #define TARN_STORE_SIGHT_H
 
@@ -28,17 +28,5 @@ typedef struct {
 /* Every schema, table, view and macro in sight, dropped or not. */
 bool store_load_seen_objects(Store *store, Arena *arena, const Sight *sight, SeenObjects *seen, Error *error);
 void store_read_any_object_exists(Store *store, const IdList *ids, bool *exists);
-
-typedef struct {
-    int64_t table_id; /* NONE for a file that waits to be removed */
-    const char *path; /* complete, as the catalog spells it */
-} PathUse;
-
-typedef VECTOR(PathUse) PathUses;
-
-/* The data and delete files, of any snapshot, that are stored under one of `paths` or under an end of one. */
-void store_read_path_uses(Store *store, Arena *arena, const TextList *paths, PathUses *uses);
-/* Quicker: only by tables, for paths whose first `root_size` bytes are the data path with its slash. */
-void store_read_table_uses(Store *store, Arena *arena, const TextList *paths, size_t root_size, PathUses *uses);
 
 #endif

@@ -1,0 +1,62 @@
+/* The files that the catalog knows, each with its complete path. tarn/store.h says how statements are queued. */
+#ifndef TARN_STORE_PATHS_H
+#define TARN_STORE_PATHS_H
+
+#include "tarn/store.h"
+
+/* ---- By id ---- */
+
+/* A data file or a delete file. */
+typedef struct {
+    int64_t id, table_id;
+    Lifetime life;
+    const char *path; /* complete; NULL if the catalog has lost its table */
+    const char *stored_path;
+} CatalogFile;
+
+typedef VECTOR(CatalogFile) CatalogFiles;
+
+typedef struct {
+    bool delete_files, ended_only;
+    IdRange ids;
+} FileWindow;
+
+/* In ascending id. */
+void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files);
+void store_read_delete_files_of(Store *store, Arena *arena, int64_t table_id, const IdList *data_file_ids,
+                                CatalogFiles *files);
+/* The id that ends a window of `count` files from `first` on, or FOREVER if there are fewer. */
+void store_read_window_end(Store *store, bool delete_files, int64_t first, int64_t count, int64_t *last);
+
+/* ---- By path ---- */
+
+typedef struct {
+    int64_t table_id; /* NONE for a file that waits to be removed */
+    const char *path; /* complete, as the catalog spells it */
+} PathUse;
+
+typedef VECTOR(PathUse) PathUses;
+
+/* The data and delete files, of any snapshot, that are stored under one of `paths` or under an end of one. */
+void store_read_path_uses(Store *store, Arena *arena, const TextList *paths, PathUses *uses);
+/* Quicker: only by tables, for paths whose first `root_size` bytes are the data path with its slash. */
+void store_read_table_uses(Store *store, Arena *arena, const TextList *paths, size_t root_size, PathUses *uses);
+
+/* ---- Files that wait to be removed ---- */
+
+typedef struct {
+    int64_t id;
+    const char *stored_path;
+    const char *path; /* complete */
+} ScheduledFile;
+
+typedef VECTOR(ScheduledFile) ScheduledFiles;
+
+/* Those scheduled before `cutoff`, by the hash of their path, from `*next` on. Moves that on, to FOREVER at the end.
+ * Flushes. */
+bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int64_t limit, int64_t *next,
+                                ScheduledFiles *files, Error *error);
+void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count);
+void store_unschedule_file(Store *store, const ScheduledFile *file);
+
+#endif

@@ -1,0 +1,153 @@
+#include "tarn/store/paths.h"
+
+#include <string.h>
+
+#include "connection.h"
+
+typedef struct {
+    Arena *arena;
+    const char *data_path;
+    void *target;
+} PathRead;
+
+/* ---- By id ---- */
+
+static bool take_catalog_file(void *context, const Row *row, Error *error)
+{
+    const PathRead *read = context;
+    bool is_lost = row_is_null(row, 9) || (row_bool(row, 10) && !row_bool(row, 4));
+
+    (void)error;
+    *VECTOR_ADD(read->arena, (CatalogFiles *)read->target) =
+        (CatalogFile){row_int(row, 0), row_int(row, 1), row_lifetime(row, 2),
+                      is_lost ? NULL : row_path(read->arena, read->data_path, row, 5), row_text(read->arena, row, 9)};
+    return true;
+}
+
+#define CATALOG_FILES(kind, condition)                                                                                 \
+    "SELECT " kind "_id, f.table_id, f.begin_snapshot, f.end_snapshot, s.schema_id IS NOT NULL, " PATH_STEPS           \
+    " FROM ducklake_" kind " f" JOIN_FOLDERS " WHERE " condition " ORDER BY 1"
+#define IN_WINDOW(kind) CATALOG_FILES(kind, kind "_id BETWEEN $1 AND $2 AND (NOT $3 OR f.end_snapshot IS NOT NULL)")
+
+void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files)
+{
+    store_queue(
+        store, window->delete_files ? IN_WINDOW("delete_file") : IN_WINDOW("data_file"),
+        PARAMS(param_int(store, window->ids.first), param_int(store, window->ids.last), window->ended_only ? "t" : "f"),
+        take_catalog_file, CONTEXT(store, (PathRead){arena, store->database->data_path, files}));
+}
+
+void store_read_delete_files_of(Store *store, Arena *arena, int64_t table_id, const IdList *data_file_ids,
+                                CatalogFiles *files)
+{
+    store_queue(store, CATALOG_FILES("delete_file", "f.table_id = $1 AND data_file_id = ANY ($2)"),
+                PARAMS(param_int(store, table_id), param_ids(store, data_file_ids)), take_catalog_file,
+                CONTEXT(store, (PathRead){arena, store->database->data_path, files}));
+}
+
+#define WINDOW_END(kind)                                                                                               \
+    "SELECT " kind "_id FROM ducklake_" kind " WHERE " kind "_id >= $1 ORDER BY 1 OFFSET $2 LIMIT 1"
+
+void store_read_window_end(Store *store, bool delete_files, int64_t first, int64_t count, int64_t *last)
+{
+    *last = FOREVER;
+    store_queue(store, delete_files ? WINDOW_END("delete_file") : WINDOW_END("data_file"),
+                PARAMS(param_int(store, first), param_int(store, count - 1)), take_int, last);
+}
+
+/* ---- By path ---- */
+
+static bool take_use(void *context, const Row *row, Error *error)
+{
+    const PathRead *read = context;
+
+    (void)error;
+    *VECTOR_ADD(read->arena, (PathUses *)read->target) =
+        (PathUse){row_int(row, 0), row_path(read->arena, read->data_path, row, 1)};
+    return true;
+}
+
+#define WITH_PATH(table_id, table)                                                                                     \
+    "SELECT " table_id ", path, path_is_relative FROM " table                                                          \
+    " WHERE hashtextextended(path, 0) = ANY (ARRAY(SELECT hashtextextended(unnest($1::text[]), 0)))"
+#define IN_FILES WITH_PATH("table_id", "ducklake_data_file") " UNION ALL " WITH_PATH("table_id", "ducklake_delete_file")
+#define IN_SCHEDULE WITH_PATH("NULL", "ducklake_files_scheduled_for_deletion")
+#define USES(rows) "SELECT f.table_id, " PATH_STEPS " FROM (" rows ") f" JOIN_FOLDERS
+
+/* Looks for each path, and for what follows each of its slashes from `offset` on. */
+static void read_uses(Store *store, Arena *arena, const char *sql, const TextList *paths, size_t offset, PathUses *uses)
+{
+    TextList spellings = {0};
+
+    VECTOR_EACH (path, paths) {
+        *VECTOR_ADD(store->scratch, &spellings) = *path;
+        for (const char *slash = strchr(*path + offset, '/'); slash != NULL; slash = strchr(slash + 1, '/'))
+            *VECTOR_ADD(store->scratch, &spellings) = slash + 1;
+    }
+    store_queue(store, sql, PARAMS(param_texts(store, &spellings)), take_use,
+                CONTEXT(store, (PathRead){arena, store->database->data_path, uses}));
+}
+
+void store_read_path_uses(Store *store, Arena *arena, const TextList *paths, PathUses *uses)
+{
+    read_uses(store, arena, USES(IN_FILES " UNION ALL " IN_SCHEDULE), paths, 0, uses);
+}
+
+void store_read_table_uses(Store *store, Arena *arena, const TextList *paths, size_t root_size, PathUses *uses)
+{
+    read_uses(store, arena, USES(IN_FILES), paths, MAX_OF(root_size, 1) - 1, uses);
+}
+
+/* ---- Files that wait to be removed ---- */
+
+typedef struct {
+    PathRead paths;
+    int64_t last_hash;
+} ScheduledRead;
+
+static bool take_scheduled(void *context, const Row *row, Error *error)
+{
+    ScheduledRead *read = context;
+    Arena *arena = read->paths.arena;
+
+    (void)error;
+    read->last_hash = row_int(row, 0);
+    *VECTOR_ADD(arena, (ScheduledFiles *)read->paths.target) =
+        (ScheduledFile){row_int(row, 1), row_text(arena, row, 2), row_path(arena, read->paths.data_path, row, 2)};
+    return true;
+}
+
+#define PATH_HASH "hashtextextended(path, 0)"
+
+bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int64_t limit, int64_t *next,
+                                ScheduledFiles *files, Error *error)
+{
+    ScheduledRead read = {{arena, store->database->data_path, files}, 0};
+
+    store_queue(
+        store,
+        "SELECT " PATH_HASH ", data_file_id, path, path_is_relative FROM ducklake_files_scheduled_for_deletion"
+        " WHERE " PATH_HASH " >= $1 AND ($2::timestamptz IS NULL OR schedule_start < $2) ORDER BY 1 FETCH FIRST "
+        "($3::bigint) ROWS WITH TIES",
+        PARAMS(param_int(store, *next), cutoff == FOREVER ? NULL : param_time(store, cutoff), param_int(store, limit)),
+        take_scheduled, &read);
+    bool loaded = store_flush(store, error);
+
+    *next = (int64_t)files->count < limit || read.last_hash == FOREVER ? FOREVER : read.last_hash + 1;
+    return loaded;
+}
+
+void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count)
+{
+    store_queue(store, "SELECT count(*) FROM ducklake_files_scheduled_for_deletion WHERE schedule_start < $1",
+                PARAMS(param_time(store, cutoff)), take_int, count);
+}
+
+void store_unschedule_file(Store *store, const ScheduledFile *file)
+{
+    store_execute(store,
+                  "DELETE FROM ducklake_files_scheduled_for_deletion WHERE " PATH_HASH
+                  " = hashtextextended($1, 0) AND path = $1"
+                  " AND data_file_id IS NOT DISTINCT FROM $2",
+                  PARAMS(file->stored_path, param_optional(store, file->id)));
+}
