@@ -124,6 +124,8 @@ typedef struct {
 /* Tables and views share one namespace. */
 void store_read_named_object(Store *store, int64_t schema_id, const char *name, int64_t snapshot, NamedObject *object);
 bool store_load_table(Store *store, Arena *arena, int64_t table_id, TableHistory *history, Error *error);
+/* Every table that the catalog has a row of, ascending. With `live_only`, those that have not been dropped. */
+void store_read_table_ids(Store *store, Arena *arena, bool live_only, IdList *ids);
 /* The tables created or renamed after a snapshot. changes_made gives only their new names. */
 void store_read_tables_named_after(Store *store, Arena *arena, int64_t snapshot, IdList *table_ids);
 

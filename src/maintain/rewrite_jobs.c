@@ -1,6 +1,5 @@
 /* The flush and compact jobs: each task is leased, run in DuckDB and committed. */
 #include "duckdb.h"
-#include "tarn/store/check.h"
 #include "tarn/store/restore.h"
 #include "task.h"
 

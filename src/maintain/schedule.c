@@ -5,7 +5,6 @@
 #include <uthash.h>
 
 #include "duckdb.h"
-#include "tarn/store/check.h"
 #include "task.h"
 
 #define SECOND INT64_C(1000000)

@@ -80,11 +80,3 @@ bool store_find_dangling_rows(Store *store, Arena *arena, DanglingKinds *found, 
     }
     return true;
 }
-
-void store_read_table_ids(Store *store, Arena *arena, bool live_only, IdList *ids)
-{
-    store_queue(store,
-                "SELECT DISTINCT table_id FROM ducklake_table WHERE table_id IS NOT NULL AND (NOT $1 OR " LIVE
-                ") ORDER BY 1",
-                PARAMS(live_only ? "t" : "f"), take_ids, INTO(store, arena, ids));
-}

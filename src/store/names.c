@@ -156,3 +156,12 @@ void store_read_tables_named_after(Store *store, Arena *arena, int64_t snapshot,
     store_queue(store, "SELECT table_id FROM ducklake_table WHERE begin_snapshot > $1",
                 PARAMS(param_int(store, snapshot)), take_ids, INTO(store, arena, table_ids));
 }
+
+void store_read_table_ids(Store *store, Arena *arena, bool live_only, IdList *ids)
+{
+    store_queue(
+        store,
+        "SELECT DISTINCT table_id FROM ducklake_table WHERE table_id IS NOT NULL AND (NOT $1 OR end_snapshot IS NULL)"
+        " ORDER BY 1",
+        PARAMS(live_only ? "t" : "f"), take_ids, INTO(store, arena, ids));
+}

@@ -15,7 +15,5 @@ typedef VECTOR(DanglingRows) DanglingKinds;
 
 /* Inside a read transaction. Each statement passes over whole tables. */
 bool store_find_dangling_rows(Store *store, Arena *arena, DanglingKinds *found, Error *error);
-/* Every table that the catalog has a row of, ascending. With `live_only`, those that have not been dropped. */
-void store_read_table_ids(Store *store, Arena *arena, bool live_only, IdList *ids);
 
 #endif
