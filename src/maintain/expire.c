@@ -1,179 +1,22 @@
-/* The expire job: old snapshots, and then all that no snapshot has. It schedules files, and removes none. */
-#include "tarn/store/expire.h"
+/* The expire job: once the old snapshots have gone, all that no snapshot has. It schedules files, and removes none. */
+#include "expire.h"
 
-#include "run.h"
 #include "tarn/store/delete.h"
 #include "tarn/store/paths.h"
 
 /* Each batch holds the writers' lock for some milliseconds. */
-#define SNAPSHOT_BATCH 5000
 #define FILE_WINDOW 1000
 #define TABLE_BATCH 100
 #define KEY_BATCH 5000
-#define VACUUM_THRESHOLD 10000
-/* DuckDB's first and last pause between attempts at a commit are shorter, with its default settings. */
-#define FIRST_RETRY_MICROS 250000
-#define LAST_RETRY_MICROS 4000000
-#define REST_MICROS 50000
 /* For rows that another client has locked, as DuckDB's expiry does. */
 #define LOCK_PAUSE_MICROS 1000000
 #define LOCK_ATTEMPTS 300
-
-typedef struct {
-    Run *run;
-    Store *store;
-    Arena *arena; /* of one batch */
-    KeptSnapshots kept;
-    int64_t seen_by_all;
-    int64_t cursor; /* the first snapshot that has not been judged */
-    bool is_busy;   /* the last batch had something to remove */
-} Expiry;
-
-static void keep(Expiry *expiry, int64_t first, int64_t last)
-{
-    IdList *through = &expiry->kept.through;
-
-    if (through->count > 0 && through->items[through->count - 1] == first - 1) {
-        through->items[through->count - 1] = last;
-        return;
-    }
-    *VECTOR_ADD(expiry->run->arena, &expiry->kept.from) = first;
-    *VECTOR_ADD(expiry->run->arena, through) = last;
-}
 
 static bool is_reachable(const Expiry *expiry, Lifetime life)
 {
     size_t range = ids_lower_bound(expiry->kept.through.items, expiry->kept.through.count, life.begin);
 
     return life.begin < life.end && range < expiry->kept.from.count && expiry->kept.from.items[range] < life.end;
-}
-
-static int64_t first_needed(const ExpiryBounds *bounds)
-{
-    return bounds->consumer == NULL ? bounds->head : MIN_OF(bounds->head, bounds->consumer_position);
-}
-
-/* Tags are made, and restores hold their target, under the writers' lock. */
-static bool judge(Expiry *expiry, bool locks, ExpiryBounds *bounds, JudgedSnapshots *judged, Error *error)
-{
-    *judged = (JudgedSnapshots){0};
-    if (locks) {
-        store_begin_write(expiry->store);
-        store_give_way(expiry->store);
-    }
-    store_read_expiry_bounds(expiry->store, expiry->arena, bounds);
-    if (!store_flush(expiry->store, error))
-        return false;
-    store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, first_needed(bounds) - 1},
-                          expiry->run->job.older_than, expiry->seen_by_all, SNAPSHOT_BATCH, judged);
-    if (!store_flush(expiry->store, error))
-        return false;
-    expiry->is_busy = false;
-    VECTOR_EACH (snapshot, judged)
-        expiry->is_busy |= snapshot->standing == SNAPSHOT_EXPIRABLE && !expiry->run->job.dry_run;
-    return true;
-}
-
-/* Returns how many it has queued for removal. */
-static int64_t sentence(Expiry *expiry, const JudgedSnapshots *judged)
-{
-    Run *run = expiry->run;
-    int64_t first = NONE;
-    int64_t count = 0;
-
-    for (size_t i = 0; i < judged->count; i++) {
-        const JudgedSnapshot *snapshot = &judged->items[i];
-
-        expiry->cursor = snapshot->id + 1;
-        run->counts[COUNT_KEPT_FOR_TAGS] += snapshot->standing == SNAPSHOT_TAGGED;
-        run->counts[COUNT_KEPT_FOR_TRANSACTIONS] += snapshot->standing == SNAPSHOT_UNSEEN;
-        if (snapshot->standing != SNAPSHOT_EXPIRABLE) {
-            keep(expiry, snapshot->id, snapshot->id);
-            continue;
-        }
-        count++;
-        first = first == NONE ? snapshot->id : first;
-        if (i + 1 < judged->count && snapshot[1].standing == SNAPSHOT_EXPIRABLE)
-            continue;
-        if (!run->job.dry_run)
-            store_remove_snapshots(expiry->store, (IdRange){first, snapshot->id});
-        first = NONE;
-    }
-    return count;
-}
-
-static bool note_consumer(Expiry *expiry, const ExpiryBounds *bounds, Error *error)
-{
-    JudgedSnapshots held = {0};
-
-    if (bounds->consumer == NULL)
-        return true;
-    store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, bounds->head - 1},
-                          expiry->run->job.older_than, expiry->seen_by_all, 1, &held);
-    if (!store_flush(expiry->store, error))
-        return false;
-    if (held.count > 0 && held.items[0].standing != SNAPSHOT_RECENT)
-        run_skip(expiry->run, NULL,
-                 arena_printf(expiry->arena, "consumer %s still needs the snapshots from %" PRId64 " on",
-                              bounds->consumer, bounds->consumer_position));
-    return true;
-}
-
-static bool rest(Run *run, int64_t micros, Error *error)
-{
-    for (int64_t end = clock_monotonic_micros() + micros; clock_monotonic_micros() < end;) {
-        clock_sleep_micros(REST_MICROS);
-        if (!run_pause(run, error))
-            return false;
-    }
-    return true;
-}
-
-/*
- * DuckDB commits as the id after the head that its transaction sees, so later ids must stay taken. After a lost race
- * it pauses outside any transaction, and only then reads the changes that it may conflict with.
- */
-static bool await_other_clients(Expiry *expiry, Error *error)
-{
-    OtherClients clients;
-
-    store_read_other_clients(expiry->store, &clients);
-    if (!store_flush(expiry->store, error))
-        return false;
-    expiry->seen_by_all = clients.seen_by_all;
-    return expiry->run->job.dry_run || !clients.exist ||
-           rest(expiry->run, clients.may_have_rolled_back ? LAST_RETRY_MICROS : FIRST_RETRY_MICROS, error);
-}
-
-static bool expire_snapshots(Expiry *expiry, Error *error)
-{
-    Run *run = expiry->run;
-    JudgedSnapshots judged;
-    ExpiryBounds bounds;
-
-    run_begin_phase(run, "snapshots", NONE);
-    do {
-        bool locked = expiry->is_busy;
-
-        arena_reset(expiry->arena);
-        if (!judge(expiry, locked, &bounds, &judged, error))
-            return false;
-        if (!locked && expiry->is_busy && !judge(expiry, locked = true, &bounds, &judged, error))
-            return false;
-        if (run->total == NONE && judged.count > 0)
-            run->total = bounds.head - judged.items[0].id;
-        int64_t count = sentence(expiry, &judged);
-
-        if (locked && !store_end(expiry->store, error))
-            return false;
-        run->counts[COUNT_SNAPSHOTS] += count;
-        run->done += (int64_t)judged.count;
-        if (!run_pause(run, error))
-            return false;
-    } while (judged.count == SNAPSHOT_BATCH);
-    /* Ids below the first snapshot that was not judged are free, and keep nothing. */
-    keep(expiry, MAX_OF(expiry->cursor, first_needed(&bounds)), FOREVER);
-    return note_consumer(expiry, &bounds, error);
 }
 
 static IdList ids_of(Arena *arena, const CatalogFiles *files, int64_t table_id)
@@ -393,24 +236,16 @@ static bool prune_keys(Expiry *expiry, Error *error)
     return true;
 }
 
-/* Until then, every look for the oldest snapshot walks past the removed ones. */
-static bool vacuum(Expiry *expiry, Error *error)
-{
-    return expiry->run->counts[COUNT_SNAPSHOTS] < VACUUM_THRESHOLD ||
-           store_vacuum(expiry->store, "ducklake_snapshot", error);
-}
-
 static bool expire_once(Run *run, Error *error)
 {
     Expiry expiry = {.run = run, .store = run->store, .arena = arena_new()};
 
     run->counts[COUNT_KEPT_FOR_TAGS] = run->counts[COUNT_KEPT_FOR_TRANSACTIONS] = run->counts[COUNT_SKIPPED] = 0;
     run->notes[NOTES_SKIPPED].count = 0;
-    bool expired = await_other_clients(&expiry, error) && expire_snapshots(&expiry, error) &&
-                   (run->job.dry_run || vacuum(&expiry, error)) && expire_files(&expiry, false, error) &&
-                   expire_files(&expiry, true, error) &&
-                   (run->job.dry_run || (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error) &&
-                                         prune_keys(&expiry, error)));
+    bool expired =
+        expire_snapshots(&expiry, error) && expire_files(&expiry, false, error) && expire_files(&expiry, true, error) &&
+        (run->job.dry_run ||
+         (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error) && prune_keys(&expiry, error)));
 
     arena_free(expiry.arena);
     return expired;
@@ -423,7 +258,7 @@ bool run_expire(Run *run, Error *error)
         if (run->interrupted || attempt == LOCK_ATTEMPTS || !(store_gave_way(error) || store_error_is_transient(error)))
             return false;
         run_begin_phase(run, "waiting for a lock", NONE);
-        if (!rest(run, LOCK_PAUSE_MICROS, error))
+        if (!run_rest(run, LOCK_PAUSE_MICROS, error))
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 #include "run.h"
 
 #define SAVE_MICROS 200000
+#define REST_MICROS 50000
 /* Of a job that did no lasting work each time, as one that crashes the server would. */
 #define ATTEMPT_LIMIT 20
 
@@ -130,6 +131,16 @@ bool run_pause(Run *run, Error *error)
         return false;
     run->interrupted = run->make_way != NULL && !run->make_way(run->context, error);
     return !run->interrupted;
+}
+
+bool run_rest(Run *run, int64_t micros, Error *error)
+{
+    for (int64_t end = clock_monotonic_micros() + micros; clock_monotonic_micros() < end;) {
+        clock_sleep_micros(REST_MICROS);
+        if (!run_pause(run, error))
+            return false;
+    }
+    return true;
 }
 
 void run_begin_phase(Run *run, const char *phase, int64_t total)

@@ -72,6 +72,8 @@ void run_begin_phase(Run *run, const char *phase, int64_t total);
 bool run_save(Run *run, Error *error);
 /* The same, and lets the scheduler flush. */
 bool run_pause(Run *run, Error *error);
+/* Sleeps, with pauses. */
+bool run_rest(Run *run, int64_t micros, Error *error);
 /* Adds an object to a list of the result. `members` are pairs of a name and a text, which may be NULL. */
 void run_note(Run *run, NotesKind kind, const char *const *members, size_t count);
 #define RUN_NOTE(run, kind, ...)                                                                                       \

@@ -1,0 +1,22 @@
+/* One attempt at the expire job. */
+#ifndef TARN_MAINTAIN_EXPIRE_H
+#define TARN_MAINTAIN_EXPIRE_H
+
+#include "run.h"
+#include "tarn/store/expire.h"
+
+typedef struct {
+    Run *run;
+    Store *store;
+    Arena *arena; /* of one batch */
+    KeptSnapshots kept;
+    int64_t seen_by_all;
+    int64_t cursor; /* the first snapshot that has not been judged */
+    bool is_busy;   /* the last batch had something to remove */
+} Expiry;
+
+/* expire_snapshots.c */
+/* Fills `kept`, also in a dry run. */
+bool expire_snapshots(Expiry *expiry, Error *error);
+
+#endif

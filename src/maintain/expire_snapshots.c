@@ -1,0 +1,152 @@
+/* Which snapshots stay, and removing the others. */
+#include "expire.h"
+
+/* Each batch holds the writers' lock for some milliseconds. */
+#define SNAPSHOT_BATCH 5000
+#define VACUUM_THRESHOLD 10000
+/* DuckDB's first and last pause between attempts at a commit are shorter, with its default settings. */
+#define FIRST_RETRY_MICROS 250000
+#define LAST_RETRY_MICROS 4000000
+
+static void keep(Expiry *expiry, int64_t first, int64_t last)
+{
+    IdList *through = &expiry->kept.through;
+
+    if (through->count > 0 && through->items[through->count - 1] == first - 1) {
+        through->items[through->count - 1] = last;
+        return;
+    }
+    *VECTOR_ADD(expiry->run->arena, &expiry->kept.from) = first;
+    *VECTOR_ADD(expiry->run->arena, through) = last;
+}
+
+static int64_t first_needed(const ExpiryBounds *bounds)
+{
+    return bounds->consumer == NULL ? bounds->head : MIN_OF(bounds->head, bounds->consumer_position);
+}
+
+/* Tags are made, and restores hold their target, under the writers' lock. */
+static bool judge(Expiry *expiry, bool locks, ExpiryBounds *bounds, JudgedSnapshots *judged, Error *error)
+{
+    *judged = (JudgedSnapshots){0};
+    if (locks) {
+        store_begin_write(expiry->store);
+        store_give_way(expiry->store);
+    }
+    store_read_expiry_bounds(expiry->store, expiry->arena, bounds);
+    if (!store_flush(expiry->store, error))
+        return false;
+    store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, first_needed(bounds) - 1},
+                          expiry->run->job.older_than, expiry->seen_by_all, SNAPSHOT_BATCH, judged);
+    if (!store_flush(expiry->store, error))
+        return false;
+    expiry->is_busy = false;
+    VECTOR_EACH (snapshot, judged)
+        expiry->is_busy |= snapshot->standing == SNAPSHOT_EXPIRABLE && !expiry->run->job.dry_run;
+    return true;
+}
+
+/* Returns how many it has queued for removal. */
+static int64_t sentence(Expiry *expiry, const JudgedSnapshots *judged)
+{
+    Run *run = expiry->run;
+    int64_t first = NONE;
+    int64_t count = 0;
+
+    for (size_t i = 0; i < judged->count; i++) {
+        const JudgedSnapshot *snapshot = &judged->items[i];
+
+        expiry->cursor = snapshot->id + 1;
+        run->counts[COUNT_KEPT_FOR_TAGS] += snapshot->standing == SNAPSHOT_TAGGED;
+        run->counts[COUNT_KEPT_FOR_TRANSACTIONS] += snapshot->standing == SNAPSHOT_UNSEEN;
+        if (snapshot->standing != SNAPSHOT_EXPIRABLE) {
+            keep(expiry, snapshot->id, snapshot->id);
+            continue;
+        }
+        count++;
+        first = first == NONE ? snapshot->id : first;
+        if (i + 1 < judged->count && snapshot[1].standing == SNAPSHOT_EXPIRABLE)
+            continue;
+        if (!run->job.dry_run)
+            store_remove_snapshots(expiry->store, (IdRange){first, snapshot->id});
+        first = NONE;
+    }
+    return count;
+}
+
+static bool note_consumer(Expiry *expiry, const ExpiryBounds *bounds, Error *error)
+{
+    JudgedSnapshots held = {0};
+
+    if (bounds->consumer == NULL)
+        return true;
+    store_judge_snapshots(expiry->store, expiry->arena, (IdRange){expiry->cursor, bounds->head - 1},
+                          expiry->run->job.older_than, expiry->seen_by_all, 1, &held);
+    if (!store_flush(expiry->store, error))
+        return false;
+    if (held.count > 0 && held.items[0].standing != SNAPSHOT_RECENT)
+        run_skip(expiry->run, NULL,
+                 arena_printf(expiry->arena, "consumer %s still needs the snapshots from %" PRId64 " on",
+                              bounds->consumer, bounds->consumer_position));
+    return true;
+}
+
+/*
+ * DuckDB commits as the id after the head that its transaction sees, so later ids must stay taken. After a lost race
+ * it pauses outside any transaction, and only then reads the changes that it may conflict with.
+ */
+static bool await_other_clients(Expiry *expiry, Error *error)
+{
+    OtherClients clients;
+
+    store_read_other_clients(expiry->store, &clients);
+    if (!store_flush(expiry->store, error))
+        return false;
+    expiry->seen_by_all = clients.seen_by_all;
+    return expiry->run->job.dry_run || !clients.exist ||
+           run_rest(expiry->run, clients.may_have_rolled_back ? LAST_RETRY_MICROS : FIRST_RETRY_MICROS, error);
+}
+
+static bool judge_all(Expiry *expiry, Error *error)
+{
+    Run *run = expiry->run;
+    JudgedSnapshots judged;
+    ExpiryBounds bounds;
+
+    run_begin_phase(run, "snapshots", NONE);
+    do {
+        bool locked = expiry->is_busy;
+
+        arena_reset(expiry->arena);
+        if (!judge(expiry, locked, &bounds, &judged, error))
+            return false;
+        if (!locked && expiry->is_busy && !judge(expiry, locked = true, &bounds, &judged, error))
+            return false;
+        if (run->total == NONE && judged.count > 0)
+            run->total = bounds.head - judged.items[0].id;
+        int64_t count = sentence(expiry, &judged);
+
+        if (locked && !store_end(expiry->store, error))
+            return false;
+        run->counts[COUNT_SNAPSHOTS] += count;
+        run->done += (int64_t)judged.count;
+        if (!run_pause(run, error))
+            return false;
+    } while (judged.count == SNAPSHOT_BATCH);
+    /* Ids below the first snapshot that was not judged are free, and keep nothing. */
+    keep(expiry, MAX_OF(expiry->cursor, first_needed(&bounds)), FOREVER);
+    return note_consumer(expiry, &bounds, error);
+}
+
+/* Until then, every look for the oldest snapshot walks past the removed ones. */
+static bool vacuum(Expiry *expiry, Error *error)
+{
+    return expiry->run->counts[COUNT_SNAPSHOTS] < VACUUM_THRESHOLD ||
+           store_vacuum(expiry->store, "ducklake_snapshot", error);
+}
+
+bool expire_snapshots(Expiry *expiry, Error *error)
+{
+    return await_other_clients(expiry, error) && judge_all(expiry, error) &&
+           (expiry->run->job.dry_run || vacuum(expiry, error));
+}
