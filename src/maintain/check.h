@@ -27,6 +27,11 @@ typedef VECTOR(FileStats) FileStatsList;
 /* `table` and `path` may be NULL. */
 void check_report(Run *run, const char *kind, const char *table, const char *path, const char *message,
                   const char *advice);
+/* Call it for each live row. */
+void check_note_row_id(TableCheck *check, int64_t id);
+
+/* check_files.c */
+bool check_files(TableCheck *check, Error *error);
 
 /* check_bounds.c */
 /* Holds a file's statistics, and the table's, against its footer. `columns` are those of the source's origins. */
