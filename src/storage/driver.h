@@ -40,6 +40,10 @@ typedef struct {
 
 extern const StorageDriver STORAGE_LOCAL_DRIVER, STORAGE_S3_DRIVER;
 
+/* The length of `scheme://`, or zero if the path has none. */
+size_t storage_scheme_size(const char *path);
+/* Whether it has a `..` segment. */
+bool storage_url_climbs(Arena *arena, const char *url);
 /* Whether `path` is `folder` or lies under it. The folder may end in a slash. */
 bool storage_folder_holds(const char *folder, const char *path);
 /* Fails with `forbidden`. `how` stands between the path and "outside". */

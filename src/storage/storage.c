@@ -1,67 +1,14 @@
-/* Paths, the allowed places, and the choice of a driver. */
-#include <ctype.h>
-#include <limits.h>
+/* A call reaches its driver only for a path in an allowed place. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "s3.h"
 
-/* The length of `scheme://`, or zero if the path has none. */
-static size_t scheme_size(const char *path)
-{
-    size_t size = 0;
-
-    if (!isalpha((unsigned char)path[0]))
-        return 0;
-    while (isalnum((unsigned char)path[size]) || path[size] == '+' || path[size] == '-' || path[size] == '.')
-        size++;
-    return text_starts_with(path + size, "://") ? size + strlen("://") : 0;
-}
-
-bool storage_path_is_absolute(const char *path)
-{
-    return path[0] == '/' || scheme_size(path) > 0;
-}
-
-static bool is_parent_segment(const char *segment, size_t size)
-{
-    return size == 2 && segment[0] == '.' && segment[1] == '.';
-}
-
-const char *storage_normalize_path(Arena *arena, const char *path)
-{
-    if (scheme_size(path) > 0)
-        return arena_copy_text(arena, path);
-    char *result = arena_alloc(arena, strlen(path) + 2);
-    size_t root = path[0] == '/' ? 1 : 0;
-    size_t fixed = root; /* what `..` cannot remove: the root, or the `..`s that start a relative path */
-    size_t size = root;
-
-    result[0] = '/';
-    for (size_t length = 0; *path != '\0'; path += length + (path[length] == '/')) {
-        length = strcspn(path, "/");
-        bool is_parent = is_parent_segment(path, length);
-
-        if (is_parent && size > fixed) {
-            while (size > fixed && result[--size] != '/')
-                continue;
-        } else if (length > 0 && !(length == 1 && path[0] == '.') && !(is_parent && root > 0)) {
-            if (size > root)
-                result[size++] = '/';
-            memcpy(result + size, path, length);
-            size += length;
-            fixed = is_parent ? size : fixed;
-        }
-    }
-    result[size] = '\0';
-    return size == 0 ? "." : result;
-}
-
 static void add_folder(Storage *storage, const char *folder)
 {
     size_t size = strlen(folder);
-    size_t shortest = scheme_size(folder);
+    size_t shortest = storage_scheme_size(folder);
 
     while (size > shortest && folder[size - 1] == '/')
         size--;
@@ -82,7 +29,7 @@ static void add_place(Storage *storage, const char *place)
     free(here);
     add_folder(storage, storage_normalize_path(storage->arena, place));
     /* A local folder is also known by its real name. */
-    char *real = scheme_size(place) > 0 ? NULL : realpath(place, NULL);
+    char *real = storage_scheme_size(place) > 0 ? NULL : realpath(place, NULL);
 
     if (real != NULL)
         add_folder(storage, real);
@@ -127,15 +74,6 @@ void storage_use_s3(Storage *storage, const S3Options *options)
     storage->connections = s3_connections_new();
 }
 
-bool storage_folder_holds(const char *folder, const char *path)
-{
-    size_t size = strlen(folder);
-
-    if (size > 0 && folder[size - 1] == '/')
-        size--;
-    return strncmp(path, folder, size) == 0 && (path[size] == '/' || path[size] == '\0');
-}
-
 bool storage_forbid(const Storage *storage, const char *path, const char *how, Error *error)
 {
     if (storage->is_narrowed) {
@@ -145,22 +83,6 @@ bool storage_forbid(const Storage *storage, const char *path, const char *how, E
     }
     error_fill(error, ERROR_FORBIDDEN, "%.1500s %s outside the lake's data path and the allowed paths", path, how);
     return error_hint(error, "start Tarn with --allow-path FOLDER to register files from another place");
-}
-
-/* Whoever fetches a URL may resolve dot segments, also percent-encoded ones. */
-static bool url_climbs(Arena *arena, const char *url)
-{
-    Bytes decoded = text_percent_decode(arena, bytes_of(url));
-    size_t start = 0;
-
-    for (size_t i = 0; i <= decoded.size; i++) {
-        if (i < decoded.size && decoded.data[i] != '/' && decoded.data[i] != '\\')
-            continue;
-        if (is_parent_segment(decoded.data + start, i - start))
-            return true;
-        start = i + 1;
-    }
-    return false;
 }
 
 typedef struct {
@@ -177,7 +99,7 @@ static bool locate(const Storage *storage, Arena *arena, const char *path, Locat
         error_fill(error, ERROR_INVALID_REQUEST, "the path \"%.1500s\" is not absolute", path);
         return error_hint(error, "give the whole path, as the server sees it");
     }
-    if (scheme_size(path) > 0 && url_climbs(arena, path))
+    if (storage_scheme_size(path) > 0 && storage_url_climbs(arena, path))
         return storage_forbid(storage, path, "has a .. segment, and so may lead", error);
     *location = (Location){.path = storage_normalize_path(arena, path)};
     for (size_t i = 0; i < storage->places.count; i++) {
@@ -209,8 +131,8 @@ static bool is_object(const char *path)
 
 static bool find_driver(const Storage *storage, const char *path, const StorageDriver **driver, Error *error)
 {
-    *driver = scheme_size(path) == 0 ? &STORAGE_LOCAL_DRIVER : &STORAGE_S3_DRIVER;
-    if (scheme_size(path) == 0 || (is_object(path) && storage->s3 != NULL))
+    *driver = storage_scheme_size(path) == 0 ? &STORAGE_LOCAL_DRIVER : &STORAGE_S3_DRIVER;
+    if (storage_scheme_size(path) == 0 || (is_object(path) && storage->s3 != NULL))
         return true;
     if (is_object(path)) {
         error_fill(error, ERROR_UNSUPPORTED, "cannot reach %.1500s: Tarn has no S3 settings", path);
@@ -342,22 +264,4 @@ bool storage_list(const Storage *storage, const char *folder, ListingSink *sink,
 
     arena_free(arena);
     return listed;
-}
-
-const char *storage_identify(Arena *arena, const char *path)
-{
-    char real[PATH_MAX];
-
-    if (scheme_size(path) > 0)
-        return arena_printf(arena, "//%s", storage_normalize_path(arena, path + scheme_size(path) - 1));
-    if (realpath(path, real) != NULL)
-        return arena_copy_text(arena, real);
-    /* What does not exist is known by the nearest folder that does. */
-    path = storage_normalize_path(arena, path);
-    const char *slash = strrchr(path, '/');
-
-    if (slash == NULL || slash == path)
-        return path;
-    return arena_printf(arena, "%s%s",
-                        storage_identify(arena, arena_copy_bytes(arena, (Bytes){path, (size_t)(slash - path)})), slash);
 }
