@@ -1,12 +1,11 @@
 /*
- * Committing a flush or a compaction, and reading the lake's own files. Part of the commit module.
+ * Committing a flush or a compaction. Part of the commit module.
  * src/maintain/README.md says what each kind does to history.
  */
 #ifndef TARN_REWRITE_H
 #define TARN_REWRITE_H
 
-#include "tarn/parquet.h"
-#include "tarn/storage.h"
+#include "tarn/commit/stored_parquet.h"
 #include "tarn/store/rewrite.h"
 
 typedef enum {
@@ -67,15 +66,5 @@ void files_list_retired(Arena *arena, const char *folder, const DeleteFiles *del
 
 /* A bound of the catalog, in either of its spellings. False for NULL, NaN or anything else that bounds nothing. */
 bool stats_parse_bound(Arena *arena, Type type, const char *text, Value *value);
-
-/* A Parquet file in storage. It must not move once it is open. */
-typedef struct {
-    const Storage *storage;
-    const char *path;
-    Bytes tail;
-    ParquetSource source; /* has the footer and the size */
-} StoredParquet;
-
-bool stored_parquet_open(const Storage *storage, Arena *arena, const char *path, StoredParquet *file, Error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tarn/rewrite.h"
+#include "tarn/commit/stored_parquet.h"
 
 /* One read gets the footer of most files, and all of a small one. */
 #define FIRST_READ_SIZE ((size_t)64 * 1024)

@@ -1,0 +1,18 @@
+/* A Parquet file in storage. The parquet module does no I/O, and commit is the lowest that may use both. */
+#ifndef TARN_COMMIT_STORED_PARQUET_H
+#define TARN_COMMIT_STORED_PARQUET_H
+
+#include "tarn/parquet.h"
+#include "tarn/storage.h"
+
+/* It must not move once it is open. */
+typedef struct {
+    const Storage *storage;
+    const char *path;
+    Bytes tail;
+    ParquetSource source; /* has the footer and the size */
+} StoredParquet;
+
+bool stored_parquet_open(const Storage *storage, Arena *arena, const char *path, StoredParquet *file, Error *error);
+
+#endif
