@@ -202,7 +202,9 @@ Bytes text_percent_decode(Arena *arena, Bytes encoded);
 bool host_is_loopback(const char *host);
 bool host_is_numeric(const char *host);
 
-/* `size` random bytes, at most 256, in hexadecimal. They are fit for a secret. */
+/* The bytes are fit for a secret. Aborts if the system has none to give. */
+void random_fill(void *bytes, size_t size);
+/* `size` such bytes, at most 256, in hexadecimal. */
 char *text_random(Arena *arena, size_t size);
 
 #define SHA256_TEXT_SIZE 65

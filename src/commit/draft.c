@@ -1,8 +1,6 @@
 /* A draft's bookkeeping, and the last steps that make it a snapshot. */
 #include <ctype.h>
 #include <limits.h>
-#include <openssl/rand.h>
-#include <stdlib.h>
 
 #include "append.h"
 
@@ -101,8 +99,7 @@ static const char *new_uuid(Arena *arena)
     Value uuid = {0};
     Buffer text = {0};
 
-    if (RAND_bytes((unsigned char *)&uuid.natural, sizeof uuid.natural) != 1)
-        abort();
+    random_fill(&uuid.natural, sizeof uuid.natural);
     uuid.natural = (uuid.natural & ~version_and_variant) | (UInt128)4 << 76 | (UInt128)2 << 62;
     value_format(&text, (Type){.id = TYPE_UUID}, TEXT_DUCKDB, &uuid);
     return buffer_finish(&text, arena);

@@ -2,8 +2,6 @@
  * Restoring a table's data files. A delete cannot be taken back without rewriting history, so a file that has been
  * deleted from since the target, or is gone, is registered anew, under a path of its own.
  */
-#include <openssl/rand.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "authorize.h"
@@ -129,18 +127,15 @@ static bool study(const Files *files, Candidate *candidate, Error *error)
 static const char *choose_path(const Files *files, const char *from, const char *suffix)
 {
     bool is_inside = text_starts_with(from, files->folder);
-    uint64_t random[2];
     Buffer path = {0};
 
-    if (RAND_bytes((unsigned char *)random, sizeof random) != 1)
-        abort();
     buffer_add_text(&path, files->folder);
     from += is_inside ? strlen(files->folder) : 0;
     for (const char *end; (end = strchr(from, '/')) != NULL; from = end + 1) {
         if (is_inside || memchr(from, '=', (size_t)(end - from)) != NULL)
             buffer_add(&path, from, (size_t)(end - from) + 1);
     }
-    buffer_printf(&path, "restored-%016" PRIx64 "%016" PRIx64 "%s", random[0], random[1], suffix);
+    buffer_printf(&path, "restored-%s%s", text_random(files->restore->draft->arena, 16), suffix);
     return buffer_finish(&path, files->restore->draft->arena);
 }
 
