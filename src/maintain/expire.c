@@ -1,4 +1,4 @@
-/* The expire job: once the old snapshots have gone, all that no snapshot has. It schedules files, and removes none. */
+/* The expire job: removes from the catalog all that no kept snapshot has. It schedules files, and removes none. */
 #include "expire.h"
 
 #include "tarn/store/delete.h"
