@@ -1,0 +1,139 @@
+"""The examples in the docs run as written, and print what the docs say."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from dataclasses import replace
+
+import pytest
+
+from tests.blackbox.support import Duck, create, eventually, insert
+from tests.harness import REPOSITORY, Server, run_tarn
+from tests.harness.server import tarn_binary
+
+ADDRESS = "http://127.0.0.1:7474"
+FENCED = re.compile(r"^```(sh|python|sql)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
+INDENTED = re.compile(r"\n\n((?:    .*\n)+)")
+
+
+def read_page(name):
+    return (REPOSITORY / name).read_text()
+
+
+def indented_blocks(name):
+    return INDENTED.findall(FENCED.sub("", read_page(name)))
+
+
+def run_shell(script, **options):
+    command = ["bash", "-euo", "pipefail", "-c", script]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def run_sql(duck, script):
+    """A comment after a statement is the one value that it returns."""
+    for statement, expected in re.findall(r"(.*?);(?: *-- (\S+))?\n", script, re.DOTALL):
+        rows = duck(statement)
+        assert not expected or str(rows[0][0]) == expected, statement
+
+
+def serve_as(make_run, folder):
+    """Serves as this `make run` would, but with the program under test, a free port and the lake in `folder`."""
+    recipe = run_shell(f"{make_run.strip()} --dry-run DATA_DIR={shlex.quote(str(folder))}", cwd=REPOSITORY)
+    (arguments,) = re.findall(r"^\S*tarn serve (.*)", recipe, re.MULTILINE)
+    return Server(*shlex.split(arguments), cwd=REPOSITORY)
+
+
+def follow(page, server, capsys):
+    """In an expected output, `...` stands for any text, and blanks and line breaks do not count."""
+    text = read_page(page).replace(ADDRESS, server.url)
+    blocks, variables = FENCED.findall(text), {}
+    assignments = "".join(re.findall(r"^LAKE=.*\n", text, re.MULTILINE))
+    assert blocks
+    for language, code, expected in blocks:
+        if language == "python":
+            exec(code, variables)
+        elif language == "sql":
+            with Duck(re.search(r"ATTACH .*", server.stdout)[0], "lake") as duck:
+                run_sql(duck, code)
+        printed = run_shell(assignments + code) if language == "sh" else capsys.readouterr().out
+        pattern = ".*".join(re.escape("".join(part.split())) for part in expected.split("..."))
+        assert re.fullmatch(pattern, "".join(printed.split())), f"{code}printed\n{printed}"
+
+
+@pytest.fixture(autouse=True)
+def in_the_checkout(monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+
+
+def test_the_readmes_two_commands_exist_and_the_demo_runs():
+    commands, _ = indented_blocks("README.md")
+    demo, test = re.findall(r"make \w+", commands)
+    assert "pytest" in run_shell(f"{test} --dry-run")
+    assert "scripts/demo " in run_shell(f"{demo} --dry-run")
+    assert "Time travel" in run_shell(f"scripts/demo {shlex.quote(str(tarn_binary()))}")
+
+
+def test_the_readmes_curl_example_plans_the_row_that_matches(lake):
+    _, example = indented_blocks("README.md")
+    printed = run_shell(example.replace(ADDRESS, lake.tarn.url)).strip()
+    _, end = json.JSONDecoder().raw_decode(printed)
+    assert json.loads(printed[end:])["scans"][0]["inlined"]["rows"] == [["2"]]
+    assert lake.duck.rows("events") == [(1,), (2,)]
+
+
+def test_the_tutorials_commands_install_the_client(tmp_path):
+    """Without a network: PyArrow and setuptools come from the tests' own environment."""
+    _, commands = indented_blocks("docs/tutorial.md")
+    leftovers = shutil.ignore_patterns("build", "*.egg-info")
+    shutil.copytree("clients/python", tmp_path / "clients/python", ignore=leftovers)
+    # pip reads this variable the wrong way round: 0 turns isolation off.
+    offline = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0", "PYTHONPATH": sysconfig.get_path("purelib")}
+    typed = "import tarn; print(tarn.__file__)"
+    printed = run_shell(commands, cwd=tmp_path, env=os.environ | offline, input=typed)
+    assert printed.splitlines()[-1].startswith(f"{tmp_path.resolve()}/build/client/")
+
+
+def test_the_tutorial_prints_what_it_says(tmp_path, capsys, monkeypatch):
+    make_run, _ = indented_blocks("docs/tutorial.md")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with serve_as(make_run, tmp_path / "lake") as server:
+        follow("docs/tutorial.md", server, capsys)
+
+
+@pytest.mark.parametrize("page", ["docs/api.md", "docs/python.md"])
+def test_the_blocks_of_a_page_print_what_follows_them(lake, page, capsys):
+    follow(page, lake.serve("--allow-path", REPOSITORY / "etc/sample"), capsys)
+
+
+def test_a_lake_is_adopted_as_the_manual_says(lake):
+    owner, login = (replace(lake.database, user=f"{lake.database.name}_{role}") for role in ("owner", "tarn"))
+    lake.sql(f"CREATE ROLE {owner.user} LOGIN; ALTER DATABASE {owner.name} OWNER TO {owner.user}")
+    text = read_page("docs/adopting.md")
+    for written, meant in {
+        "postgresql://lake_owner@localhost/lake": owner.url,
+        "postgresql://tarn@localhost/lake": login.url,
+        "/srv/lake/": lake.data_path,
+        "lake_owner": owner.user,
+        "ROLE tarn": f"ROLE {login.user}",
+    }.items():
+        text = text.replace(written, meant)
+    making, roles, looking, serving, committing, counting = (code for _, code, _ in FENCED.findall(text))
+    attach, filling = making.split("\n", 1)
+    check, read_only, serve = (shlex.split(line) for line in (looking + serving).splitlines())
+
+    with Duck(attach, "lake") as duck:
+        run_sql(duck, filling)
+        lake.sql(roles)
+        with lake.unchanged(), Server(*read_only[2:]) as server:
+            assert run_tarn(*check[1:]).returncode == 0
+            assert len(server.plan({"table": "readings"}).ok()["scans"][0]["files"]) == 1
+        with Server(*serve[2:]) as server:
+            run_shell(committing.replace(ADDRESS, server.url))
+            run_sql(duck, counting)
+            server.commit(create("made_by_tarn"), insert("made_by_tarn", [1])).ok()
+            assert duck.rows("made_by_tarn") == [(1,)]
+            eventually(lambda: lake.sql("SELECT 1 FROM pg_indexes WHERE indexname = 'tarn_data_file_by_table'"))

@@ -1,0 +1,60 @@
+"""The manual's links lead somewhere, and its lists are complete."""
+
+import json
+import re
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.harness import REPOSITORY, run_tarn
+
+PATTERNS = ["*.md", "docs/*.md", "bench/*.md", "clients/*/*.md", "src/*/*.md", "tests/*/*.md"]
+PAGES = sorted(page for pattern in PATTERNS for page in REPOSITORY.glob(pattern))
+MARKDOWN = MarkdownIt().enable("table")
+
+
+def links(text):
+    tokens = [child for token in MARKDOWN.parse(text) for child in token.children or []]
+    return [token.attrs[name] for token in tokens for name in ("href", "src") if name in token.attrs]
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    tokens = MARKDOWN.parse(page.read_text())
+    headings = [tokens[index + 1].content for index, token in enumerate(tokens) if token.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def resolves(page, link):
+    parts = urlsplit(link)
+    if parts.scheme:
+        return True
+    target = page.parent / unquote(parts.path) if parts.path else page
+    return target.exists() and (not parts.fragment or parts.fragment in anchors(target))
+
+
+def section(page, heading):
+    return (REPOSITORY / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
+def test_every_relative_link_and_anchor_resolves(page):
+    assert [link for link in links(page.read_text()) if not resolves(page, link)] == []
+
+
+def test_the_readmes_table_names_every_page():
+    pages = {f"docs/{page.name}" for page in REPOSITORY.glob("docs/*.md")}
+    assert pages - set(links(section("README.md", "Docs"))) == set()
+
+
+def test_the_api_page_names_every_group_of_routes():
+    paths = [line.split()[1].removeprefix("/v1/lakes/{lake}") for line in run_tarn("routes").stdout.splitlines()]
+    groups = {path.split("/")[1] for path in paths if path} - {"", "openapi.json"}
+    assert groups - set(re.findall(r"`(?:GET |POST )?/?(\w+)", section("docs/api.md", "Routes"))) == set()
+
+
+def test_the_api_page_names_every_error_code():
+    error = json.loads((REPOSITORY / "docs/openapi.json").read_text())["components"]["schemas"]["Error"]
+    cells = re.findall(r"^\| \d+ \|(.*?)\|", section("docs/api.md", "Errors"), re.MULTILINE)
+    assert set(re.findall(r"\w+", "".join(cells))) == set(error["properties"]["error"]["properties"]["code"]["enum"])
