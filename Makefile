@@ -1,4 +1,4 @@
-# `make` builds $(BUILD)/tarn. docs/operations.md lists the other targets.
+# `make` builds $(BUILD)/tarn. docs/contributing.md lists the other targets.
 
 BUILD ?= build
 VENV ?= build/venv
@@ -225,11 +225,14 @@ PYTHON_SOURCES := $(wildcard scripts/*.py bench/*.py etc/sample/*.py) \
 TIDY_TARGETS := $(addprefix tidy-,$(MODULES))
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$1)
 
-.PHONY: lint lint-format lint-tidy $(TIDY_TARGETS) lint-python lint-shell format
-lint: lint-format lint-shell lint-python lint-java lint-console lint-tidy
+.PHONY: lint lint-format lint-tidy $(TIDY_TARGETS) lint-includes lint-python lint-shell format
+lint: lint-format lint-includes lint-shell lint-python lint-java lint-console lint-tidy
 
 lint-format: packages-lint
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+
+lint-includes:
+	@scripts/check-includes $(foreach module,$(MODULES),"$(module): $(call reachable,$(module))")
 
 lint-tidy: $(call tidy_stamps,$(C_SOURCES))
 

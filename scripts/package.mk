@@ -12,7 +12,8 @@ install: $(BUILD)/tarn $(BUILD)/tarn.1
 	install -D -m 755 $< "$(INSTALLED)/bin/tarn"
 	install -D -m 644 $(BUILD)/tarn.1 "$(INSTALLED)/share/man/man1/tarn.1"
 	install -D -m 644 -t "$(INSTALLED)/share/doc/tarn" etc/tarn.conf etc/alerts.yml etc/dashboard.json etc/remove.sql \
-		$(wildcard README.md docs/*.*)
+		$(wildcard docs/*.*)
+	sed 's|](docs/|](|g' README.md | install -m 644 /dev/stdin "$(INSTALLED)/share/doc/tarn/README.md"
 	sed 's|/usr/bin/tarn|"$(PREFIX)/bin/tarn"|' systemd/tarn.service | \
 		install -D -m 644 /dev/stdin "$(INSTALLED)/lib/systemd/system/tarn.service"
 	install -D -m 644 systemd/tarn.sysusers "$(INSTALLED)/lib/sysusers.d/tarn.conf"

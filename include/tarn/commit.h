@@ -78,7 +78,7 @@ typedef struct {
     const ParquetFile *footer;
 } ImportedFile;
 
-/* Each kind uses the members that docs/api.md gives it. */
+/* Each kind uses the members that docs/writing.md gives it. */
 typedef struct {
     OperationKind kind;
     TextList schema;

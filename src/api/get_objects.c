@@ -108,10 +108,8 @@ static bool write_detailed_tables(Call *call, Store *store, ObjectPage *page, in
 
 bool read_tables(Call *call, Store *store, JsonWriter *out)
 {
-    const char *details = call_query(call, "details");
-    bool is_detailed = text_equal(details, "true");
+    bool is_detailed;
 
-    if (details != NULL && !is_detailed && !text_equal(details, "false"))
-        return error_set(&call->error, ERROR_INVALID_REQUEST, "details must be true or false, not \"%s\"", details);
-    return list_objects(call, store, OBJECT_TABLE, "tables", is_detailed ? write_detailed_tables : write_tables, out);
+    return get_switch(call, "details", &is_detailed) &&
+           list_objects(call, store, OBJECT_TABLE, "tables", is_detailed ? write_detailed_tables : write_tables, out);
 }

@@ -39,7 +39,8 @@ static bool read_tally(Allowance *allowance, Arena *arena, const char *folder, T
     Error error;
     bool found;
 
-    if (!file->is_readable || allowance->files_read == FILES_LIMIT || file->row_count > ROWS_LIMIT - allowance->rows_read)
+    if (!file->is_readable || allowance->files_read == FILES_LIMIT ||
+        file->row_count > ROWS_LIMIT - allowance->rows_read)
         return false;
     allowance->files_read++;
     allowance->rows_read += file->row_count;

@@ -105,6 +105,11 @@ static bool take_properties(void *context, const Row *row, Error *error)
     return database_note_version(database, row, 0, &changed, error);
 }
 
+static bool is_relative(const char *path)
+{
+    return path[0] != '/' && strstr(path, "://") == NULL;
+}
+
 static bool read_properties(Store *store, const DatabaseOptions *options, Error *error)
 {
     Database *database = store->database;
@@ -122,7 +127,7 @@ static bool read_properties(Store *store, const DatabaseOptions *options, Error 
     const char *stored = database->data_path;
 
     /* A relative data path means something else to every client, so the operator may say what it means here. */
-    if (stored[0] != '/' && strstr(stored, "://") == NULL) {
+    if (is_relative(stored)) {
         database->data_path = given;
         return true;
     }
@@ -190,6 +195,28 @@ static bool check_session_is_private(Store *store, Error *error)
     return error_hint(error, "set pool_mode = session, or connect to PostgreSQL itself");
 }
 
+/* Neither stops a start, since a lake can be served in part. docs/adopting.md has the cures. */
+static bool warn_of_adoption(Store *store, Error *error)
+{
+    const Database *database = store->database;
+    bool is_shared = true;
+
+    if (!database->read_only)
+        store_queue(store,
+                    "SELECT pg_has_role(relowner, current_user, 'USAGE') FROM pg_class"
+                    " WHERE oid = 'ducklake_metadata'::regclass",
+                    NO_PARAMS, take_bool, &is_shared);
+    if (!store_flush(store, error))
+        return false;
+    if (!is_shared)
+        log_write(LOG_WARNING, "the lake's owner cannot read the inlined rows that this role writes, which makes "
+                               "DuckDB fail; connect as the role that owns the ducklake_* tables");
+    if (is_relative(database->data_path))
+        log_write(LOG_WARNING, "the lake's data path is relative, so Tarn cannot reach its files; give the absolute "
+                               "folder as --data-path");
+    return true;
+}
+
 static bool set_up(Store *store, const DatabaseOptions *options, Error *error)
 {
     bool has_lake;
@@ -232,7 +259,7 @@ bool database_open(const DatabaseOptions *options, Database **database, Error *e
     opened->read_only = options->read_only;
     pthread_mutex_init(&opened->mutex, NULL);
     Store *store = store_new(opened);
-    bool ready = set_up(store, options, error);
+    bool ready = set_up(store, options, error) && (options->is_brief || warn_of_adoption(store, error));
 
     store_free(store);
     if (!ready) {

@@ -69,7 +69,9 @@ def described(method, path, reply, status=200):
 
 
 def target(path):
-    return path.format(lake="default", id=1, name="cheap" if "/views/" in path else "trips", key="first", file="main.js")
+    return path.format(
+        lake="default", id=1, name="cheap" if "/views/" in path else "trips", key="first", file="main.js"
+    )
 
 
 def post(lake, route, body, status=200, **parameters):

@@ -3,7 +3,7 @@ import { h, show } from "./dom.js";
 
 export const empty = (...text) => h("p", { class: "empty" }, text);
 export const note = (...text) => h("p", { class: "note" }, text);
-export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
+export const badge = (text, tone = "") => [h("span", { class: `badge ${tone}` }, text), " "];
 export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
 export const button = (text, click, attributes = {}) => h("button", { type: "button", click, ...attributes }, text);
 

@@ -1,0 +1,98 @@
+"""The timeline, and tagging and restoring from it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.blackbox.support import create, insert, singles
+
+
+@pytest.fixture
+def loaded(lake):
+    """Snapshot 4 repeats snapshot 3."""
+    lake.tarn.commit(create("t")).ok()
+    for day, values in ((1, range(30)), (2, range(30, 50)), (2, range(30, 50))):
+        lake.tarn.commit(insert("t", *([x] for x in values)), author="etl", message=f"load day {day}").ok()
+    return lake
+
+
+def test_a_double_load_stands_out_even_after_maintenance(console, loaded):
+    loaded.job("flush", "t")
+    loaded.duck("DELETE FROM t WHERE x < 40")
+    loaded.job("compact", "t")
+    console.open(loaded.tarn, "history", "t")
+    rows = {row[0]: row for row in console.rows("Snapshots")}
+    assert [(row[3], row[6]) for row in rows.values()] == [
+        *(("0", "20"), ("−50", "20"), ("0", "70")),  # noqa: RUF001
+        *(("+20", "70"), ("+20", "50"), ("+30", "30"), ("0", "0")),
+    ]
+    assert [snapshot for snapshot, row in rows.items() if "Loaded twice? Like snapshot 3" in row[2]] == ["4"]
+    assert "etl" in rows["4"][1] and "load day 2" in rows["4"][2]
+    assert rows["7"][5] == "+1 −1"  # noqa: RUF001
+
+
+def test_a_long_history_has_pages_and_a_routine_is_no_double_load(console, lake):
+    lake.tarn.commit(create("t")).ok()
+    for _ in range(60):
+        lake.tarn.commit(insert("t", [1], [2])).ok()
+    page = console.open(lake.tarn, "history", "t")
+    assert [row[3] for row in console.rows("Snapshots")] == ["+2"] * 50
+    expect(page.get_by_text("Loaded twice")).to_have_count(0)
+    page.get_by_role("link", name="Older").click()
+    expect(page.get_by_role("link", name="Newest")).to_be_visible()
+    assert [row[0] for row in console.rows("Snapshots")] == [str(number) for number in range(11, 0, -1)]
+
+
+def test_a_snapshot_is_looked_at_and_restored_only_after_a_confirmation(console, loaded):
+    page = console.open(loaded.tarn, "history", "t")
+    page.get_by_label("The table at snapshot 3").click()
+    expect(page.locator(".banner")).to_contain_text("As it was at snapshot 3")
+    assert console.figures()["Rows"] == "50"
+    with loaded.unchanged():
+        console.press("Restore to snapshot 3")
+        expect(page.get_by_role("dialog")).to_contain_text("70 rows now, and will have 50")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+    console.press("Restore to snapshot 3")
+    console.settled()
+    console.press("Restore")
+    assert "Restore to snapshot 3" in console.rows("Snapshots")[0][2]
+    assert loaded.duck.rows("t") == singles(range(50))
+
+
+def test_a_restore_does_not_remove_rows_that_came_after_the_question(console, loaded):
+    page = console.open(loaded.tarn, "history", "t")
+    console.press("Restore to snapshot 2")
+    console.settled()
+    loaded.tarn.commit(insert("t", [99])).ok()
+    with loaded.unchanged():
+        console.press("Restore")
+        expect(page.get_by_role("alert")).to_contain_text("snapshot 5")
+
+
+def test_a_restore_whose_reply_is_lost_can_be_pressed_again_and_lands_once(console, loaded):
+    page = console.open(loaded.tarn, "history", "t")
+    page.route("**/commit", lambda route: (route.fetch(), route.abort()), times=1)
+    console.press("Restore to snapshot 2")
+    console.settled()
+    console.press("Restore")
+    expect(page.get_by_role("alert")).to_contain_text("may have landed")
+    console.press("Restore")
+    expect(page.get_by_label("The table at snapshot 5")).to_be_visible()
+    assert loaded.head() == 5
+
+
+def test_a_dropped_table_is_found_at_an_earlier_snapshot_and_brought_back(console, loaded):
+    loaded.tarn.commit({"op": "drop_table", "table": "t"}).ok()
+    page = console.open(loaded.tarn, "tables", snapshot=2)
+    page.get_by_role("link", name="t", exact=True).click()
+    console.press("Restore to snapshot 2")
+    expect(page.get_by_role("dialog")).to_contain_text("0 rows now, and will have 30")
+    console.press("Restore")
+    console.rows("Snapshots")
+    assert loaded.read("t") == singles(range(30))
+
+
+def test_a_read_only_lake_offers_no_changes(console, loaded):
+    page = console.open(loaded.replica("--read-only"), "history", "t")
+    assert len(console.rows("Snapshots")) == 4
+    expect(page.locator("main button")).to_have_count(0)
