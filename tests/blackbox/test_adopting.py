@@ -7,7 +7,6 @@ from tests.harness import Server
 
 def warnings(database_url, *flags):
     with Server("--database", database_url, *flags) as server:
-        server.stop()
         return [line for line in server.stderr.splitlines() if "the lake's" in line]
 
 

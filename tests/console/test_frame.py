@@ -100,7 +100,7 @@ def test_a_token_is_asked_for_and_shows_only_what_it_may_see(console, lake):
     console.settled()
     console.press("Restore")
     expect(page.get_by_role("alert")).to_contain_text("needs a grant of write")
-    assert lake.read("open") == [(1,)]
+    assert lake.scan("open")["summary"]["inlined_rows"] == 1
 
     page.goto(f"{lake.tarn.url}/ui/#/default/table/open")
     expect(page.get_by_label("curl snippet")).to_contain_text("$TARN_TOKEN")

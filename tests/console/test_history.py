@@ -30,6 +30,19 @@ def test_a_double_load_stands_out_even_after_maintenance(console, loaded):
     assert rows["7"][5] == "+1 −1"  # noqa: RUF001
 
 
+def test_the_lakes_history_has_each_table_that_a_snapshot_changed(console, loaded):
+    loaded.tarn.commit(create("u"), insert("u", [1]), insert("t", [1], [2], [3])).ok()
+    loaded.tarn.commit({"op": "drop_table", "table": "u"}, {"op": "create_schema", "schema": "s"}).ok()
+    page = console.open(loaded.tarn)
+    page.get_by_role("link", name="History").click()
+    rows = [(row[0], row[2], row[3]) for row in console.rows("Snapshots")]
+    assert ("", "main.t insert", "+3") in rows
+    assert ("4", "load day 2 main.t insert Loaded twice? Like snapshot 3", "+20") in rows
+    assert rows[0][0] == "6" and "created schema s" in rows[0][1]
+    page.get_by_label("The lake at snapshot 5").click()
+    assert [row[1:3] for row in console.rows("Tables")] == [["t", "73"], ["u", "1"]]
+
+
 def test_a_long_history_has_pages_and_a_routine_is_no_double_load(console, lake):
     lake.tarn.commit(create("t")).ok()
     for _ in range(60):

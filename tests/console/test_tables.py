@@ -77,6 +77,10 @@ def test_files_are_grouped_by_size_and_partition_and_growth_is_drawn(console, la
         ["10", "1", "100"],
         ["NULL", "1", "100"],
     ]
+    lake.tarn.commit({"op": "set_partitioning", "table": "t", "partition_by": []}, append("t", imaginary("new"))).ok()
+    console.open(lake.tarn, "table", "t")
+    assert [row[0] for row in console.rows("Partitions")][2:] == ["NULL earlier keys", "In no partition"]
+    console.open(lake.tarn, "table", "t", snapshot=5)
     chart = page.get_by_role("img", name="Rows: from 0 at snapshot 1 to 400 at snapshot 5")
     heights = chart.locator("circle").evaluate_all("points => points.map(point => point.cy.baseVal.value)")
     assert len(heights) == 5 and heights == sorted(set(heights), reverse=True)

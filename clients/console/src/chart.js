@@ -20,7 +20,7 @@ export function stepChart(label, points, format) {
   return h(
     "figure",
     {},
-    h("figcaption", {}, h("b", {}, label), h("span", { class: "muted" }, `0 to ${format(top)}`)),
+    h("figcaption", {}, h("b", {}, label), h("span", { class: "muted" }, `at most ${format(top)}`)),
     svg(
       "svg",
       { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": summary },

@@ -1,7 +1,7 @@
 // How a table's files are spread over sizes and partitions.
 import { h } from "./dom.js";
 import { bytes, count, plural } from "./format.js";
-import { bar, button, card, empty, grid, load, longGrid, note } from "./widgets.js";
+import { badge, bar, button, card, empty, grid, load, longGrid, note } from "./widgets.js";
 
 // A plan of more files than this is many megabytes, so it waits to be asked for.
 const FILES_UNASKED = 20000;
@@ -37,16 +37,30 @@ function partitions(table, files) {
   const keys = table.partition_by.map(({ column, transform }) =>
     transform === "identity" ? column : `${transform} of ${column}`,
   );
-  if (keys.length === 0) return empty("The table is not partitioned.");
-  const isCurrent = (file) => file.partition_id === table.partition_id && file.partition_values;
-  const groups = [...Map.groupBy(files, (file) => (isCurrent(file) ? JSON.stringify(file.partition_values) : ""))];
-  groups.sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+  const [parted, plain] = [
+    files.filter((file) => file.partition_values),
+    files.filter((file) => !file.partition_values),
+  ];
+  if (keys.length === 0 && parted.length === 0) return empty("The table is not partitioned.");
+  const isOld = (file) => file.partition_id !== table.partition_id;
+  const groups = [
+    ...Map.groupBy(parted, (file) => JSON.stringify([isOld(file) && file.partition_id, ...file.partition_values])),
+  ];
+  groups.sort(([a, [one]], [b, [other]]) => isOld(one) - isOld(other) || a.localeCompare(b, "en", { numeric: true }));
+  if (plain.length > 0) groups.push(["", plain]);
   const label = ([file]) =>
-    isCurrent(file)
-      ? file.partition_values.map((value, i) => [i > 0 && " / ", value ?? h("i", {}, "NULL")])
-      : h("i", {}, "Written under other keys");
+    file.partition_values
+      ? [
+          file.partition_values.map((value, i) => [i > 0 && " / ", value ?? h("i", {}, "NULL")]),
+          " ",
+          isOld(file) && badge("earlier keys"),
+        ]
+      : h("i", {}, "In no partition");
   return [
-    note(`By ${keys.join(" / ")}. Rows are counted before deletes.`),
+    note(
+      keys.length > 0 ? `By ${keys.join(" / ")}.` : "New files are not partitioned.",
+      " Rows are counted before deletes.",
+    ),
     groups.length === 0
       ? empty("No partition has a file yet.")
       : longGrid("Partitions", ["Partition", "#Files", "#Rows", "#Size"], groups, ([, members]) => [

@@ -1,81 +1,18 @@
-// The snapshots that changed a table, with what each added and removed.
-import { restoreButton, tagButton } from "./actions.js";
-import { unless } from "./api.js";
+// The history of one table, or of the whole lake.
 import { h } from "./dom.js";
-import { count, rows, time, words } from "./format.js";
-import { href } from "./route.js";
+import { plural, words } from "./format.js";
 import { findTable, nameAt, tableHeading } from "./table.js";
-import { badge, bar, deferred, empty, grid, note } from "./widgets.js";
+import { fetchTags, PAGE, tableEntry, timeline } from "./timeline.js";
+import { deferred, empty } from "./widgets.js";
 
-const PAGE = 50;
-// More equal loads than this on a page are a routine, not a slip.
-const MOST_REPEATS = 3;
-const UPKEEP = {
-  inline_flush: "flush",
-  merge_adjacent: "merge",
-  rewrite_delete: "rewrite",
-  compacted_table: "compaction",
-};
-const KINDS = {
-  ...UPKEEP,
-  inserted_into_table: "insert",
-  inlined_insert: "insert",
-  deleted_from_table: "delete",
-  inlined_delete: "delete",
-  altered_table: "alter",
-  dropped_table: "drop",
-};
+const TABLES_OF_SNAPSHOT = 3;
 
-function toEntry(table, snapshot, counts, before) {
-  const kinds = snapshot.changes.filter(({ id }) => id === table.id).map(({ kind }) => kind);
-  const naming = table.history.names.findIndex((name) => name.begin_snapshot === snapshot.id);
-  // A rewrite takes rows out of one file and puts them into another.
-  const moved =
-    kinds.length > 0 && kinds.every((kind) => Object.hasOwn(UPKEEP, kind))
-      ? Math.min(counts.rows_added, counts.rows_removed)
-      : 0;
-  return {
-    ...snapshot,
-    counts,
-    labels: [
-      ...new Set(
-        [naming >= 0 && (naming === 0 ? "create" : "name"), ...kinds.map((kind) => KINDS[kind] ?? words(kind))].filter(
-          Boolean,
-        ),
-      ),
-    ],
-    added: counts.rows_added - moved,
-    removed: counts.rows_removed - moved,
-    growth: counts.size_bytes - (before?.size_bytes ?? 0),
-  };
-}
-
-/** Sets `repeats` on a load with as many rows as an earlier one, and its message or its bytes. */
-function markRepeats(entries) {
-  const loads = entries.filter((entry) => entry.added > 1 && entry.removed === 0 && entry.counts.exact);
-  for (const group of Map.groupBy(loads, (entry) => entry.added).values()) {
-    for (const entry of group.length <= MOST_REPEATS ? group : []) {
-      entry.repeats = group.find(
-        (other) => other.id < entry.id && (other.message === entry.message || other.growth === entry.growth),
-      )?.id;
-    }
-  }
-}
-
-function change(added, removed) {
-  if (added === 0 && removed === 0) return h("span", { class: "muted" }, "0");
-  return [
-    added !== 0 && h("span", { class: "added" }, `+${count(added)}`),
-    " ",
-    removed !== 0 && h("span", { class: "removed" }, `−${count(removed)}`),
-  ];
-}
-
-async function timeline(lake, route, table) {
+async function ofTable(lake, route, table) {
   const from = route.query.from ?? table.snapshot.id;
-  const [{ items }, { items: tags }] = await Promise.all([
-    lake.list("snapshots", { table: nameAt(table, Number(from)) ?? table.table, snapshot: from }, PAGE + 1),
-    unless(["forbidden"], lake.list("tags"), { items: [] }),
+  const name = nameAt(table, Number(from)) ?? table.table;
+  const [{ items }, tags] = await Promise.all([
+    lake.list("snapshots", { table: name, snapshot: from }, PAGE + 1),
+    fetchTags(lake),
   ]);
   if (items.length === 0) return empty("Every snapshot that changed this table has expired.");
   const counts = (
@@ -84,57 +21,71 @@ async function timeline(lake, route, table) {
       items.map(({ id }) => id),
     )
   ).reverse();
-  const entries = items.slice(0, PAGE).map((snapshot, i) => toEntry(table, snapshot, counts[i], counts[i + 1]));
-  markRepeats(entries);
-  const most = Math.max(1, ...entries.flatMap(({ added, removed }) => [added, removed]));
-  const toRow = (entry) => [
-    h(
-      "a",
-      {
-        href: href(lake.name, "table", route.name, { snapshot: entry.id }),
-        "aria-label": `The table at snapshot ${entry.id}`,
-      },
-      String(entry.id),
-    ),
-    [time(entry.time), h("div", { class: "muted" }, entry.author)],
-    [
-      entry.message && h("div", { class: "message" }, entry.message),
-      entry.labels.map((label) => badge(label)),
-      tags.filter((tag) => tag.snapshot === entry.id).map((tag) => badge(`tag ${tag.name}`, "good")),
-      entry.repeats !== undefined && badge(`Loaded twice? Like snapshot ${entry.repeats}`, "warning"),
-    ],
-    [!entry.counts.exact && "about ", change(entry.added, entry.removed)],
-    [bar(entry.added / most, "added"), bar(entry.removed / most, "removed")],
-    change(entry.counts.files_added, entry.counts.files_removed),
-    rows(entry.counts),
-    h("div", { class: "actions" }, tagButton(lake, entry.id), restoreButton(lake, table, entry.id)),
-  ];
-  const link = (text, first) => h("a", { href: href(lake.name, "history", route.name, { from: first }) }, text);
-  return [
-    grid(
-      "Snapshots",
-      ["#Snapshot", "When", "What", "#Rows", "Scale", "#Files", "#Rows after", "Actions"],
-      entries.map(toRow),
-    ),
-    entries.some((entry) => !entry.counts.exact) &&
-      note("“About” marks snapshots whose rows share a file that Tarn did not read."),
-    h(
-      "div",
-      { class: "actions" },
-      route.query.from && link("Newest", null),
-      items.length > PAGE && link("Older", items[PAGE].id),
-    ),
-  ];
+  const entries = items.slice(0, PAGE).map((snapshot, i) => {
+    const entry = tableEntry(snapshot, table, counts.slice(i));
+    const { names } = table.history;
+    const naming = names.findIndex((version) => version.begin_snapshot === snapshot.id);
+    if (naming >= 0) entry.labels.unshift(names[naming - 1]?.end_snapshot === snapshot.id ? "rename" : "create");
+    return entry;
+  });
+  return timeline(lake, route, { entries, tags, older: items[PAGE]?.id });
+}
+
+/** By id, with today's names. Tables that have been dropped since are looked for at the oldest of the snapshots. */
+async function changedTables(lake, snapshots) {
+  const wanted = snapshots.flatMap(({ changes }) =>
+    changes.filter(({ id, kind }) => id !== undefined && !/view|schema|macro/.test(kind)).map(({ id }) => id),
+  );
+  const tables = new Map();
+  for (const snapshot of [null, snapshots.at(-1).id]) {
+    if (wanted.every((id) => tables.has(id))) break;
+    for (const table of (await lake.list("tables", { snapshot })).items)
+      if (!tables.has(table.id)) tables.set(table.id, table);
+  }
+  return tables;
+}
+
+function describe({ kind, id, schema, name, text }) {
+  return text ?? `${words(kind)} ${id ?? [schema, name].filter(Boolean).join(".")}`;
+}
+
+async function ofLake(lake, route) {
+  const [{ items }, tags] = await Promise.all([
+    lake.list("snapshots", { snapshot: route.query.from }, PAGE + 1),
+    fetchTags(lake),
+  ]);
+  if (items.length === 0) return empty("No snapshot has changed anything that you can see.");
+  const tables = await changedTables(lake, items);
+  const page = items.slice(0, PAGE);
+  const shown = page.map(({ changes }) =>
+    [...new Set(changes.map(({ id }) => id))].filter((id) => tables.has(id)).slice(0, TABLES_OF_SNAPSHOT),
+  );
+  const ids = [...new Set(shown.flat())].join();
+  const reply = ids
+    ? await lake.get("counts", { table_ids: ids, snapshots: items.map(({ id }) => id).join() })
+    : { tables: [] };
+  const counts = new Map(reply.tables.map((table) => [table.id, table.counts.reverse()]));
+  const entries = page.flatMap((snapshot, i) => {
+    const own = shown[i].map((id) => tableEntry(snapshot, tables.get(id), counts.get(id).slice(i)));
+    const rest = snapshot.changes.filter(({ id }) => !shown[i].includes(id));
+    const more = rest.length - TABLES_OF_SNAPSHOT;
+    const labels = [
+      ...rest.slice(0, TABLES_OF_SNAPSHOT).map(describe),
+      ...(more > 0 ? [plural(more, "more change")] : []),
+    ];
+    return own.length > 0 && labels.length === 0 ? own : [{ snapshot, labels }, ...own];
+  });
+  return timeline(lake, route, { entries, tags, older: items[PAGE]?.id });
 }
 
 export async function historyView(lake, route) {
-  const table = await findTable(lake, route);
+  const table = route.name === null ? null : await findTable(lake, route);
   return [
-    tableHeading(lake, route, table),
+    table ? tableHeading(lake, route, table) : h("h1", {}, "History"),
     h(
       "div",
       { class: "card" },
-      deferred(() => timeline(lake, route, table)),
+      deferred(() => (table ? ofTable(lake, route, table) : ofLake(lake, route))),
     ),
   ];
 }

@@ -20,6 +20,12 @@ const VIEWS = new Map([
   ["job", jobView],
 ]);
 
+const SECTIONS = [
+  ["tables", "Tables"],
+  ["history", "History"],
+  ["jobs", "Maintenance"],
+];
+
 const main = document.querySelector("main");
 const bar = document.querySelector("#bar");
 let visit = new AbortController();
@@ -49,8 +55,8 @@ function signIn(error) {
   );
 }
 
-function drawBar(lakes, name, view, caller) {
-  const inJobs = view === "jobs" || view === "job";
+function drawBar(lakes, name, route, caller) {
+  const section = route.view === "job" ? "jobs" : route.name === null ? route.view : "tables";
   const link = (text, target, isCurrent) => h("a", { href: target, "aria-current": isCurrent && "true" }, text);
   const others = lakes.map((lake) => link(lake.name, href(lake.name, "tables"), lake.name === name));
   show(
@@ -58,8 +64,7 @@ function drawBar(lakes, name, view, caller) {
     h(
       "nav",
       { "aria-label": "Main" },
-      link("Tables", href(name, "tables"), !inJobs),
-      link("Maintenance", href(name, "jobs"), inJobs),
+      SECTIONS.map(([view, text]) => link(text, href(name, view), view === section)),
     ),
     h("nav", { class: "lakes", "aria-label": "Lakes" }, h("span", {}, "Lake"), others),
     caller && h("span", { class: "caller" }, caller),
@@ -76,8 +81,8 @@ async function openView(signal) {
     return [h("h1", {}, "No lakes"), empty("This token has no grant in any lake.")];
   }
   const lake = new Lake(name, signal);
-  drawBar(lakes, name, route.view, null);
-  drawBar(lakes, name, route.view, (await lake.get("whoami")).caller);
+  drawBar(lakes, name, route, null);
+  drawBar(lakes, name, route, (await lake.get("whoami")).caller);
   const view = VIEWS.get(route.view);
   if (!view)
     return [h("h1", {}, "No such page"), empty("Go to the ", h("a", { href: href(name, "tables") }, "tables"), ".")];

@@ -48,11 +48,12 @@ def test_no_view_is_wider_than_its_window(console, tour, scheme, width):
         ("tables", None, {}),
         ("table", "sales.events", {}),
         ("history", "dml", {}),
+        ("history", None, {}),
         ("plan", "sales.events", {"filter": "amount > 20 AND region = 'eu'"}),
         ("jobs", None, {}),
         ("job", job, {}),
     ):
         page = console.open(tour, view, name, **query)
-        page.screenshot(path=build_folder() / "console" / f"{view}-{scheme}-{width}.png", full_page=True)
+        page.screenshot(path=build_folder() / "console" / f"{view}-{name}-{scheme}-{width}.png", full_page=True)
         expect(page.get_by_role("alert")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") == width
