@@ -36,7 +36,7 @@ def test_the_lakes_history_has_each_table_that_a_snapshot_changed(console, loade
     page = console.open(loaded.tarn)
     page.get_by_role("link", name="History").click()
     rows = [(row[0], row[2], row[3]) for row in console.rows("Snapshots")]
-    assert ("", "main.t insert", "+3") in rows
+    assert {("", "main.t insert", "+3"), ("", "main.u insert", "+1")} <= set(rows)
     assert ("4", "load day 2 main.t insert Loaded twice? Like snapshot 3", "+20") in rows
     assert rows[0][0] == "6" and "created schema s" in rows[0][1]
     page.get_by_label("The lake at snapshot 5").click()

@@ -6,6 +6,7 @@ import { fetchTags, PAGE, tableEntry, timeline } from "./timeline.js";
 import { deferred, empty } from "./widgets.js";
 
 const TABLES_OF_SNAPSHOT = 3;
+const MOST_DROPS = 5;
 
 async function ofTable(lake, route, table) {
   const from = route.query.from ?? table.snapshot.id;
@@ -31,13 +32,16 @@ async function ofTable(lake, route, table) {
   return timeline(lake, route, { entries, tags, older: items[PAGE]?.id });
 }
 
-/** By id, with today's names. Tables that have been dropped since are looked for at the oldest of the snapshots. */
+/** By id, with today's names. Tables that have been dropped since are looked for just before a few drops, and at the oldest snapshot. */
 async function changedTables(lake, snapshots) {
   const wanted = snapshots.flatMap(({ changes }) =>
     changes.filter(({ id, kind }) => id !== undefined && !/view|schema|macro/.test(kind)).map(({ id }) => id),
   );
   const tables = new Map();
-  for (const snapshot of [null, snapshots.at(-1).id]) {
+  const beforeDrops = snapshots
+    .slice(1)
+    .filter((_, i) => snapshots[i].changes.some(({ kind }) => kind === "dropped_table"));
+  for (const snapshot of [null, ...[...beforeDrops.slice(0, MOST_DROPS), snapshots.at(-1)].map(({ id }) => id)]) {
     if (wanted.every((id) => tables.has(id))) break;
     for (const table of (await lake.list("tables", { snapshot })).items)
       if (!tables.has(table.id)) tables.set(table.id, table);
