@@ -107,7 +107,7 @@ static bool write_table(Call *call, Store *store, Allowance *allowance, const Sp
 
 bool read_counts(Call *call, Store *store, JsonWriter *out)
 {
-    Allowance allowance = {.storage = call->lake->storage};
+    Allowance allowance = {.storage = call->lake->storage, .began = clock_monotonic_micros()};
     Spans spans = {0};
     IdList tables = {0};
 

@@ -8,6 +8,7 @@
 
 #define FILES_LIMIT 500
 #define ROWS_LIMIT 20000000
+#define MICROS_LIMIT 10000000
 
 typedef struct {
     const MixedFile *file;
@@ -36,20 +37,26 @@ static bool read_tally(Allowance *allowance, Arena *arena, const char *folder, T
 {
     const MixedFile *file = tally->file;
     StoredParquet stored;
-    Error error;
+    Error error = {0};
     bool found;
 
     if (!file->is_readable || allowance->files_read == FILES_LIMIT ||
-        file->row_count > ROWS_LIMIT - allowance->rows_read)
+        file->row_count > ROWS_LIMIT - allowance->rows_read ||
+        clock_monotonic_micros() - allowance->began > MICROS_LIMIT)
         return false;
     allowance->files_read++;
     allowance->rows_read += file->row_count;
     const char *path = path_resolve(arena, folder, file->path, file->path_is_relative);
 
-    return storage_check_own_file(allowance->storage, arena, folder, path, &error) &&
-           stored_parquet_open(allowance->storage, arena, path, &stored, &error) &&
-           parquet_read_int64_column(&stored.source, SNAPSHOT_COLUMN, take_snapshot, tally, &found, &error) &&
-           (found || file->is_delete_file);
+    bool is_read = storage_check_own_file(allowance->storage, arena, folder, path, &error) &&
+                   stored_parquet_open(allowance->storage, arena, path, &stored, &error) &&
+                   parquet_read_int64_column(&stored.source, SNAPSHOT_COLUMN, take_snapshot, tally, &found, &error) &&
+                   (found || file->is_delete_file);
+
+    /* Each further file would wait for the same store. */
+    if (!is_read && error.code == ERROR_UNAVAILABLE)
+        allowance->files_read = FILES_LIMIT;
+    return is_read;
 }
 
 static void spread(Allowance *allowance, const char *folder, const MixedFile *file, const IdList *ends, Counts *counts)
@@ -83,6 +90,17 @@ static void accumulate(Counts *total, const Movement *movement)
     total->inlined_deletes += movement->inlined_deletes;
 }
 
+/* Inlined rows neither end with a drop nor begin again with a restore, so the totals say what moved. */
+static void note_drop_or_return(const TableHistory *table, int64_t earlier, int64_t later, const Counts *before,
+                                Counts *now)
+{
+    if ((history_version_at(table, earlier) == NULL) != (history_version_at(table, later) == NULL))
+        now->movement = (Movement){.rows_added = now->rows,
+                                   .rows_removed = before->rows,
+                                   .files_added = now->files,
+                                   .files_removed = before->files};
+}
+
 bool counts_of_table(Allowance *allowance, Store *store, Arena *arena, const TableHistory *table, const Spans *spans,
                      Counts **counts, Error *error)
 {
@@ -104,8 +122,9 @@ bool counts_of_table(Allowance *allowance, Store *store, Arena *arena, const Tab
         total.movement = now->movement;
         total.is_exact = now->is_exact;
         accumulate(&total, &now->movement);
-        /* A drop does not end inlined rows. */
         *now = history_version_at(table, ends->items[i]) != NULL ? total : (Counts){.is_exact = true};
+        if (i > 0)
+            note_drop_or_return(table, ends->items[i - 1], ends->items[i], now - 1, now);
     }
     return true;
 }

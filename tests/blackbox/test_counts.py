@@ -1,6 +1,8 @@
 """GET counts, against the rows that DuckDB reads at each snapshot, and a table's past names and columns."""
 
+import contextlib
 import random
+import socket
 from pathlib import Path
 
 import pytest
@@ -85,8 +87,28 @@ def test_files_come_and_go_and_a_table_has_nothing_outside_its_life(shared_lake,
         (0, 0, 0, 0),
         (2, 2, 0, 1),
         (1, 0, 1, 1),
-        (0, 0, 0, 0),
+        (0, 0, 1, 0),
     ]
+    lake.tarn.commit({"op": "restore_table", "table": table, "to_snapshot": before + 2}).ok()
+    alive, dropped, back = counts(lake, table, range(before + 2, before + 5))
+    assert alive["rows"] == dropped["rows_removed"] == back["rows_added"] == back["rows"] > 1
+
+
+def test_a_silent_store_is_asked_for_one_file_and_not_for_each(lake):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        lake.data_path = "s3://bucket/lake/"
+        endpoint = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        lake.serve("--s3-endpoint", endpoint, "--s3-key-id", "k", "--s3-secret", "s", "--s3-timeout", "1")
+        lake.tarn.commit(create("t"), append("t", *(imaginary(name) for name in "abcde"))).ok()
+        lake.sql("UPDATE ducklake_data_file SET partial_max = 2")
+        assert picked(counts(lake, "t", [1]), "files", "exact") == [(5, False)]
+        silent.setblocking(False)
+        asked = set()
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                with silent.accept()[0] as connection:
+                    asked.add(connection.recv(4096).split()[1])
+    assert len(asked) == 1
 
 
 @pytest.mark.parametrize(

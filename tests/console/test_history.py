@@ -105,6 +105,42 @@ def test_a_dropped_table_is_found_at_an_earlier_snapshot_and_brought_back(consol
     assert loaded.read("t") == singles(range(30))
 
 
+def test_a_link_to_the_past_keeps_to_its_table_when_names_have_been_swapped(console, loaded):
+    loaded.duck("CREATE TABLE staging AS FROM range(7); ALTER TABLE t RENAME TO old; ALTER TABLE staging RENAME TO t")
+    page = console.open(loaded.tarn, "tables", snapshot=5)
+    page.get_by_role("link", name="t", exact=True).click()
+    expect(page.locator(".figures")).to_contain_text("70")
+    page.get_by_role("navigation", name="Table", exact=True).get_by_role("link", name="History").click()
+    expect(page.locator("h1")).to_have_text("main.old")
+    assert console.rows("Snapshots")[0][2] == "rename"
+
+
+def test_a_replaced_table_keeps_its_own_history_and_says_what_bars_its_restore(console, loaded):
+    loaded.duck("CREATE OR REPLACE TABLE t AS FROM range(7)")
+    page = console.open(loaded.tarn, "table", "t", snapshot=3)
+    expect(page.locator(".banner")).to_contain_text("dropped since")
+    tabs = page.get_by_role("navigation", name="Table", exact=True)
+    expect(tabs).not_to_contain_text("Maintenance")
+    tabs.get_by_role("link", name="History").click()
+    assert [row[6] for row in console.rows("Snapshots")] == ["50", "30", "0"]
+    console.press("Restore to snapshot 2")
+    expect(page.get_by_role("alert")).to_contain_text("Another table is now called main.t")
+
+
+def test_escape_does_not_hide_the_outcome_of_a_restore(console, loaded):
+    page, held = console.open(loaded.tarn, "history", "t"), []
+    page.route("**/commit", lambda route: held.append(route))  # noqa: PLW0108
+    console.press("Restore to snapshot 2")
+    console.settled()
+    with page.expect_request("**/commit"):
+        console.press("Restore")
+    for _ in range(3):
+        page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    held[0].abort()
+    expect(page.get_by_role("alert")).to_contain_text("may have landed")
+
+
 def test_a_read_only_lake_offers_no_changes(console, loaded):
     page = console.open(loaded.replica("--read-only"), "history", "t")
     assert len(console.rows("Snapshots")) == 4

@@ -86,6 +86,15 @@ def test_files_are_grouped_by_size_and_partition_and_growth_is_drawn(console, la
     assert len(heights) == 5 and heights == sorted(set(heights), reverse=True)
 
 
+def test_a_nested_schema_is_spelled_as_each_engine_takes_it(console, lake):
+    schemas = ({"op": "create_schema", "schema": name} for name in ("a", "a.b"))
+    lake.serve("--format-version", "1.1").commit(*schemas, create("a.b.t")).ok()
+    page = console.open(lake.tarn, "table", "a.b.t")
+    for language, name in (("Spark", "`a`.`b`.`t`"), ("Trino", '"a.b"."t"')):
+        console.press(language)
+        expect(page.get_by_label(f"{language} snippet")).to_contain_text(f"FROM lake.{name};")
+
+
 def test_the_snippets_read_the_table_as_it_was(console, lake):
     name = 'it\'s `a` "t"'
     quoted = '"' + name.replace('"', '""') + '"'

@@ -23,18 +23,20 @@ export function tagButton(lake, snapshot) {
 
 /** What a restore would replace: the table's name and counts at the newest snapshot. A dropped table has no rows. */
 async function present(lake, table, snapshot) {
-  const { items, snapshot: head } = await lake.list("tables", {
-    schema: table.schema.includes(".") ? null : `"${table.schema.replaceAll('"', '""')}"`,
-  });
+  const { items, snapshot: head } = await lake.list("tables");
+  const name = items.find(({ id }) => id === table.id)?.table;
+  if (!name && items.some((other) => other.table.toLowerCase() === table.table.toLowerCase())) {
+    throw new Error(`Another table is now called ${table.table}. Rename or drop that one first.`);
+  }
   const counts = await lake.counts(table.id, [snapshot, head.id]);
-  return { name: items.find(({ id }) => id === table.id)?.table, head: head.id, then: counts[0], now: counts.at(-1) };
+  return { name, head: head.id, then: counts[0], now: counts.at(-1) };
 }
 
 export function restoreButton(lake, table, snapshot) {
   function open() {
-    let seen;
+    let seen, problem;
     const describe = async () => {
-      seen = await present(lake, table, snapshot);
+      seen = await present(lake, table, snapshot).catch((error) => Promise.reject((problem = error)));
       return h(
         "p",
         {},
@@ -42,7 +44,7 @@ export function restoreButton(lake, table, snapshot) {
       );
     };
     async function act() {
-      if (!seen) throw new Error("Wait until the counts above have loaded.");
+      if (!seen) throw problem ?? new Error("Wait until the counts above have loaded.");
       const target = { table: seen.name ?? table.table, table_id: table.id };
       // With `reads`, rows that arrive after the counts were shown make a conflict instead of being removed unseen.
       await lake.commit({
@@ -55,7 +57,10 @@ export function restoreButton(lake, table, snapshot) {
     }
     ask({
       title: `Restore ${table.table} to snapshot ${snapshot}?`,
-      content: [deferred(describe), note("This makes a new snapshot. History is kept, so you can undo it.")],
+      content: [
+        deferred(describe),
+        note("If that changes anything, it makes a new snapshot. History is kept, so you can undo it."),
+      ],
       verb: "Restore",
       isDangerous: true,
       act,

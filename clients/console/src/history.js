@@ -26,7 +26,8 @@ async function ofTable(lake, route, table) {
     const entry = tableEntry(snapshot, table, counts.slice(i));
     const { names } = table.history;
     const naming = names.findIndex((version) => version.begin_snapshot === snapshot.id);
-    if (naming >= 0) entry.labels.unshift(names[naming - 1]?.end_snapshot === snapshot.id ? "rename" : "create");
+    if (naming === 0) entry.labels.unshift("create");
+    if (naming > 0) entry.labels.unshift(names[naming - 1].end_snapshot === snapshot.id ? "rename" : "restore");
     return entry;
   });
   return timeline(lake, route, { entries, tags, older: items[PAGE]?.id });
@@ -50,7 +51,9 @@ async function changedTables(lake, snapshots) {
 }
 
 function describe({ kind, id, schema, name, text }) {
-  return text ?? `${words(kind)} ${id ?? [schema, name].filter(Boolean).join(".")}`;
+  // The lake logs a new name as a creation.
+  const what = /^created_(table|view)$/.test(kind) ? words(kind).replace("created", "created or renamed") : words(kind);
+  return text ?? `${what}  ${id ?? [schema, name].filter(Boolean).join(".")}`;
 }
 
 async function ofLake(lake, route) {

@@ -79,7 +79,7 @@ function draw(lake, job, attempt) {
       ),
       job.error && failure({ message: job.error }),
       isActive(job) && !job.cancel_requested && button("Cancel the job", cancel),
-      job.dry_run && job.state === "done" && button("Run it for real", runForReal),
+      !lake.isReadOnly && job.dry_run && job.state === "done" && button("Run it for real", runForReal),
     ),
     outcome(job),
   ];
@@ -88,11 +88,14 @@ function draw(lake, job, attempt) {
 export async function jobView(lake, { name: id }) {
   if (!/^\d+$/.test(id)) throw new ApiError({ message: "The address names no job." });
   const problem = h("div");
-  const attempt = (work) => () =>
-    work().then(
-      () => show(problem),
-      (error) => show(problem, failure(error)),
-    );
+  let isSending = false;
+  const attempt = (work) => async () => {
+    if (isSending) return;
+    isSending = true;
+    show(problem);
+    await work().catch((error) => show(problem, failure(error)));
+    isSending = false;
+  };
   const content = await live(lake, {
     fetch: () => lake.get(`jobs/${id}`),
     draw: (job) => draw(lake, job, attempt),

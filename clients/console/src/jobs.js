@@ -10,7 +10,7 @@ const TONES = { done: "good", failed: "bad", running: "warning" };
 const CONSEQUENCES = {
   expire: "Expired snapshots can never be read or restored again.",
   cleanup: "The files are removed from storage for good.",
-  orphans: "Every old Parquet file in the data path that the catalog does not know is removed for good.",
+  orphans: "Every old Parquet file there that the catalog does not know is removed for good.",
 };
 
 export const isActive = (job) => job.state === "queued" || job.state === "running";
@@ -36,7 +36,9 @@ export async function startJob(lake, request) {
   if (request.dry_run || !Object.hasOwn(CONSEQUENCES, request.type)) return act();
   const age = request.older_than
     ? `This covers what is older than ${request.older_than}.`
-    : "The lake’s options say how old things must be.";
+    : request.type === "expire"
+      ? "The lake’s option expire_older_than gives the age."
+      : "The age is the lake’s option delete_older_than, or else two days.";
   return ask({
     title: `Run ${request.type} on ${request.table ?? "the whole lake"}?`,
     content: h("p", {}, `${CONSEQUENCES[request.type]} ${age}`),

@@ -15,7 +15,10 @@ export function planCommand(lake, body) {
 function texts(lake, table, snapshot) {
   const isPast = snapshot !== null;
   const version = isPast ? ` FOR VERSION AS OF ${snapshot}` : "";
-  const name = (quote) => `lake.${quote(table.schema)}.${quote(table.name)}`;
+  const parts = table.table
+    .match(/"(?:[^"]|"")*"|[^.]+/g)
+    .map((part) => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part));
+  const name = (quote, steps = parts) => `lake.${steps.map(quote).join(".")}`;
   const lines = (...all) => all.filter((line) => line !== false).join("\n");
   const hasToken = token() !== null;
   const setting = (text) => `--   spark.sql.catalog.lake${text}`;
@@ -47,7 +50,7 @@ function texts(lake, table, snapshot) {
       `--   tarn.uri=${location.origin}`,
       `--   tarn.lake=${lake.name}`,
       hasToken && "--   tarn.token=TOKEN",
-      `SELECT * FROM ${name(quoted)}${version};`,
+      `SELECT * FROM ${name(quoted, [table.schema, table.name])}${version};`,
     ),
   };
 }

@@ -21,25 +21,36 @@ export function nameAt(table, snapshot) {
 }
 
 /**
- * The table in the URL, at the URL's snapshot. The name is today's, so that it lasts through a history of renames. A
- * name that no table had both then and now is taken as of that snapshot.
+ * The table in the URL, at the URL's snapshot. The name is today's or, failing that, the one of that snapshot, and `id`
+ * settles which if they differ. `present` is the table's name today, and is undefined if it has been dropped.
  */
 export async function findTable(lake, { name, query }) {
   if (name === null) throw new ApiError({ message: "The address names no table." });
   const get = (table, snapshot) => lake.get(`tables/${encodeURIComponent(table)}`, { snapshot, history: true });
-  if (!query.snapshot) return get(name);
+  if (!query.snapshot) return get(name).then((table) => ({ ...table, present: table.table }));
   const now = await unless(NOT_FOUND, get(name), null);
-  return get((now && nameAt(now, Number(query.snapshot))) ?? name, query.snapshot);
+  const isMeant = now && (!query.id || String(now.id) === query.id);
+  const table = await get((isMeant && nameAt(now, Number(query.snapshot))) || name, query.snapshot);
+  const today = now?.id === table.id ? now : (await lake.list("tables")).items.find(({ id }) => id === table.id);
+  return { ...table, present: today?.table };
 }
 
-export function tableHeading(lake, { view, name, query }, table) {
+/** Where a view shows this very table at a snapshot, whatever has its name now. */
+export function pastHref(lake, view, table, snapshot) {
+  const name = table.present ?? (table.history && nameAt(table, snapshot)) ?? table.table;
+  return href(lake.name, view, name, { snapshot, id: table.id });
+}
+
+export function tableHeading(lake, { view, query }, table) {
+  const staysInPast = (target) => query.snapshot && (!table.present || target === "table" || target === "plan");
   const tab = ([target, text]) =>
+    (table.present || target !== "jobs") &&
     h(
       "a",
       {
-        href: href(lake.name, target, name, {
-          snapshot: target === "table" || target === "plan" ? query.snapshot : null,
-        }),
+        href: staysInPast(target)
+          ? pastHref(lake, target, table, table.snapshot.id)
+          : href(lake.name, target, table.present),
         "aria-current": target === view && "page",
       },
       text,
@@ -52,7 +63,7 @@ export function tableHeading(lake, { view, name, query }, table) {
 }
 
 /** Says that a view shows the past. `actions` follow. */
-export function pastBanner(lake, { view, name, query }, table, ...actions) {
+export function pastBanner(lake, { view, query }, table, ...actions) {
   return (
     Boolean(query.snapshot) &&
     h(
@@ -64,7 +75,9 @@ export function pastBanner(lake, { view, name, query }, table, ...actions) {
         `As it was at snapshot ${table.snapshot.id}, `,
         time(table.snapshot.time),
         ". ",
-        h("a", { href: href(lake.name, view, name, { ...query, snapshot: null }) }, "Go to the newest"),
+        table.present
+          ? h("a", { href: href(lake.name, view, table.present, { filter: query.filter }) }, "Go to the newest")
+          : "It has been dropped since.",
       ),
       actions,
     )

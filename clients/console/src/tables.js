@@ -77,7 +77,11 @@ export async function tablesView(lake, { query }) {
       table.cells ??= Array.from({ length: 4 }, () => h("span", { class: "pending" }, "…"));
       return [
         table.schema,
-        h("a", { href: href(lake.name, "table", table.table, { snapshot: query.snapshot }) }, table.name),
+        h(
+          "a",
+          { href: href(lake.name, "table", table.table, { snapshot: query.snapshot, id: query.snapshot && table.id }) },
+          table.name,
+        ),
         ...table.cells,
       ];
     };

@@ -4,6 +4,7 @@ import { unless } from "./api.js";
 import { h } from "./dom.js";
 import { count, rows, time, words } from "./format.js";
 import { href } from "./route.js";
+import { pastHref } from "./table.js";
 import { badge, bar, grid, note } from "./widgets.js";
 
 export const PAGE = 50;
@@ -48,11 +49,12 @@ export function tableEntry(snapshot, table, [counts, before]) {
 
 /** Sets `repeats` on a load with as many rows as an earlier one of its table, and its message or its bytes. */
 function markRepeats(entries) {
-  const loads = entries.filter((entry) => entry.added > 1 && entry.removed === 0 && entry.counts.exact);
+  const isLoad = ({ added, labels, counts }) =>
+    added > 1 && counts.exact && labels.every((label) => label === "insert" || label === "create");
+  const loads = entries.filter(isLoad);
   const isAlike = (one, other) =>
-    one.snapshot.message === other.snapshot.message
-      ? Boolean(one.snapshot.message) || !one.growth || !other.growth || one.growth === other.growth
-      : one.growth > 0 && one.growth === other.growth;
+    (one.snapshot.message && one.snapshot.message === other.snapshot.message) ||
+    (one.growth > 0 && one.growth === other.growth);
   for (const group of Map.groupBy(loads, (entry) => `${entry.table.id} ${entry.added}`).values()) {
     for (const entry of group.length <= MOST_REPEATS ? group : []) {
       entry.repeats = group.find(
@@ -89,24 +91,18 @@ export function timeline(lake, route, { entries, tags, older }) {
     const { snapshot, table } = entry;
     const isFirst = entries[i - 1]?.snapshot !== snapshot;
     const exists = table && !entry.labels.includes("drop");
-    const link = (view, name, label, text) =>
-      h(
-        "a",
-        {
-          href: href(lake.name, view, name, { snapshot: snapshot.id }),
-          "aria-label": `${label} at snapshot ${snapshot.id}`,
-        },
-        text,
-      );
+    const link = (target, label, text) =>
+      h("a", { href: target, "aria-label": `${label} at snapshot ${snapshot.id}` }, text);
+    const tableLink = (label, text) => link(pastHref(lake, "table", table, snapshot.id), label, text);
     return [
       isFirst &&
         (route.name && exists
-          ? link("table", route.name, "The table", String(snapshot.id))
-          : link("tables", null, "The lake", String(snapshot.id))),
+          ? tableLink("The table", String(snapshot.id))
+          : link(href(lake.name, "tables", null, { snapshot: snapshot.id }), "The lake", String(snapshot.id))),
       isFirst && [time(snapshot.time), h("div", { class: "muted" }, snapshot.author)],
       [
         isFirst && snapshot.message && h("div", { class: "message" }, snapshot.message),
-        !route.name && table && [exists ? link("table", table.table, table.table, table.table) : table.table, " "],
+        !route.name && table && [exists ? tableLink(table.table, table.table) : table.table, " "],
         entry.labels.map((label) => badge(label)),
         isFirst && tags.filter((tag) => tag.snapshot === snapshot.id).map((tag) => badge(`tag ${tag.name}`, "good")),
         entry.repeats !== undefined && badge(`Loaded twice? Like snapshot ${entry.repeats}`, "warning"),
@@ -120,7 +116,7 @@ export function timeline(lake, route, { entries, tags, older }) {
       ),
     ];
   };
-  const turn = (text, from) => h("a", { href: href(lake.name, "history", route.name, { from }) }, text);
+  const turn = (text, from) => h("a", { href: href(lake.name, "history", route.name, { ...route.query, from }) }, text);
   return [
     grid(
       "Snapshots",

@@ -20,6 +20,8 @@ export function failure(error, retry) {
 /** Shows that `make` is at work, and then its content or its error. A later call for the same element wins. */
 export async function load(element, make) {
   const waiting = h("p", { class: "loading", role: "status" }, "Loading…");
+  // The button that asked for this is about to go.
+  if (element.contains(document.activeElement)) Object.assign(element, { tabIndex: -1 }).focus({ preventScroll: true });
   show(element, waiting);
   let content;
   try {
@@ -120,7 +122,7 @@ export function code(label, text) {
   return h("div", { class: "code" }, block, copy);
 }
 
-/** Asks before `act`, which gets the form's values. The dialog stays open, with the reason, if that fails. */
+/** Asks before `act`, which gets the form's values. The dialog stays open until that ends, and if it fails. */
 export function ask({ title, content, verb, isDangerous = false, act }) {
   const outcome = h("div");
   const cancel = button("Cancel", () => dialog.close(), { autofocus: isDangerous });
@@ -132,6 +134,7 @@ export function ask({ title, content, verb, isDangerous = false, act }) {
     show(outcome, h("p", { class: "loading", role: "status" }, "Working…"));
     try {
       await act(Object.fromEntries(new FormData(event.target)));
+      isBusy = false;
       dialog.close();
     } catch (error) {
       show(outcome, failure(error));
@@ -140,7 +143,7 @@ export function ask({ title, content, verb, isDangerous = false, act }) {
   }
   const dialog = h(
     "dialog",
-    { "aria-label": title, close: () => dialog.remove(), cancel: (event) => isBusy && event.preventDefault() },
+    { "aria-label": title, close: () => (isBusy && dialog.isConnected ? dialog.showModal() : dialog.remove()) },
     h(
       "form",
       { submit },

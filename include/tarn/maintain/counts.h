@@ -11,9 +11,10 @@ typedef struct {
     bool is_exact;     /* false if rows of a file that was not read may be counted too early */
 } Counts;
 
-/* What one request has used of its allowance for reading files. Start with zeros. */
+/* What one request has used of its allowance for reading files. Start the counts at zero. */
 typedef struct {
     const Storage *storage;
+    int64_t began; /* on the monotonic clock */
     int64_t files_read, rows_read;
 } Allowance;
 

@@ -139,6 +139,16 @@ def test_names_in_any_case_and_with_any_letters_are_found(lake, sql, table):
     assert (f"ü{table}",) not in sql("SHOW SCHEMAS")
 
 
+def test_a_nested_schema_has_one_dotted_name(engine, new_lake):
+    with new_lake() as lake:
+        schemas = ({"op": "create_schema", "schema": name} for name in ("a", "a.B"))
+        lake.serve("--format-version", "1.1").commit(*schemas).ok()
+        sql = engine.connect(lake.tarn.url)
+        sql('CREATE TABLE "a.b".t AS SELECT 1 AS x')
+        assert sql('SHOW TABLES FROM "a.b"') == [("t",)]
+        assert sql.rows('"a.b".t') == lake.read("a.b.t") == [(1,)]
+
+
 def test_a_view_survives_duckdb_and_tells_it_why_it_cannot_run(lake, sql, table):
     lake.duck(f"CREATE TABLE {table} AS SELECT 1 AS x; CREATE VIEW {table}_duck AS FROM {table}")
     sql(f"CREATE VIEW {table}_v COMMENT 'mine' AS SELECT x, '}}''é\n' AS s FROM {table}")

@@ -77,8 +77,20 @@ public final class Transaction {
                                                                         .map(View::name))));
     }
 
+    /**
+     * A nested schema is known by its parts, joined as in SQL. A plain one of that name comes
+     * first.
+     */
     String spell(String schema) {
-        return spell(schema, () -> client.schemas().stream().map(Schema::name));
+        Supplier<Stream<String>> known = () -> client.schemas().stream().map(Schema::name);
+        String plain = spell(schema, known);
+        if (!schema.contains(".") || client.schema(plain).isPresent()) {
+            return plain;
+        }
+        return known.get()
+                .filter(other -> Definitions.fold(other).equals(schema))
+                .findFirst()
+                .orElse(plain);
     }
 
     private static String spell(String name, Supplier<Stream<String>> known) {
