@@ -131,6 +131,20 @@ def test_the_keyboard_alone_finds_a_table_and_tags_a_snapshot(console, shared_la
     expect(page.get_by_label("Search")).to_have_value(f"{table}_KEYS")
 
 
+def test_the_keyboard_alone_plans_a_filter_and_runs_a_job(console, shared_lake, table):
+    shared_lake.duck(f"CREATE TABLE {table} AS FROM range(20)")
+    page = console.open(shared_lake.tarn, "plan", table)
+    console.tab_to("Filter")
+    page.keyboard.type("range > 50\n")
+    expect(page.locator(".figures")).to_contain_text("0 of 1")
+    console.open(shared_lake.tarn, "jobs", table)
+    console.tab_to("Job")
+    page.keyboard.press("ArrowDown")
+    console.tab_to("Dry run")
+    page.keyboard.press("Enter")
+    expect(page.locator(".facts")).to_contain_text("flush dry run")
+
+
 def test_colours_follow_the_light_or_dark_setting(console, shared_lake):
     page = console.open(shared_lake.tarn)
     redness = "['color', 'backgroundColor'].map(name => +getComputedStyle(document.body)[name].match(/\\d+/)[0])"
