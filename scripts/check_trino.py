@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
+from tarn.expressions import quote_name
 
 from scripts.check_engines import Engine
 from scripts.check_filters import FLOATS, INSTANTS, Constant, Operand, exact_number, float_text
@@ -88,7 +89,7 @@ class Trino(Engine):
         self._session = session
 
     def quote(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
+        return quote_name(name)
 
     def literal(self, constant: Constant) -> str:
         kind, text = constant.type, constant.text

@@ -66,7 +66,7 @@ static ScanStep write_row(ChangesWriter *writer, Error *error)
         return step;
     writer_begin_object(json);
     writer_member_int(json, "row_id", row.row_id);
-    file_encoder_write_lifetime(&writer->files, json, row.life);
+    encode_lifetime(json, row.life, writer->files.snapshot);
     writer_member_array(json, "values");
     for (size_t i = 0; i < columns->count; i++)
         value_write_json(json, columns->items[i], &row.values[i]);

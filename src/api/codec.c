@@ -44,3 +44,10 @@ bool decode_ids(Arena *arena, const char *key, json_t *array, IdList *ids, Error
     }
     return true;
 }
+
+void encode_lifetime(JsonWriter *writer, Lifetime life, int64_t snapshot)
+{
+    writer_member_int(writer, "begin_snapshot", life.begin);
+    if (life.end <= snapshot)
+        writer_member_int(writer, "end_snapshot", life.end);
+}

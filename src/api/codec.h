@@ -23,5 +23,7 @@ bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *e
 const char *operation_name(OperationKind kind);
 
 void encode_column(JsonWriter *writer, Arena *arena, const Column *column);
+/* As members of the open object. An end after `snapshot` is left out. */
+void encode_lifetime(JsonWriter *writer, Lifetime life, int64_t snapshot);
 
 #endif

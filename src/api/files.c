@@ -2,6 +2,8 @@
 
 #include "tarn/parquet.h"
 
+#include "codec.h"
+
 void file_encoder_begin(FileEncoder *encoder, Arena *arena, const ScanInfo *info, int64_t snapshot)
 {
     *encoder = (FileEncoder){info, snapshot, snapshot, arena, encoder->scratch, encoder->path, {0}, false, NULL};
@@ -225,13 +227,6 @@ bool file_encoder_write(FileEncoder *encoder, JsonWriter *json, const PlannedFil
     return true;
 }
 
-void file_encoder_write_lifetime(const FileEncoder *encoder, JsonWriter *json, Lifetime life)
-{
-    writer_member_int(json, "begin_snapshot", life.begin);
-    if (life.end <= encoder->snapshot)
-        writer_member_int(json, "end_snapshot", life.end);
-}
-
 static bool write_delete_history(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error)
 {
     bool begun = false;
@@ -247,7 +242,7 @@ static bool write_delete_history(FileEncoder *encoder, JsonWriter *json, const P
         begun = true;
         if (!begin_delete_file(encoder, json, file, error))
             return false;
-        file_encoder_write_lifetime(encoder, json, file->life);
+        encode_lifetime(json, file->life, encoder->snapshot);
         writer_end_object(json);
     }
     if (begun)
@@ -273,7 +268,7 @@ bool file_encoder_write_history(FileEncoder *encoder, JsonWriter *json, const Pl
 {
     if (!begin_file(encoder, json, planned, error))
         return false;
-    file_encoder_write_lifetime(encoder, json, planned->file.life);
+    encode_lifetime(json, planned->file.life, encoder->snapshot);
     if (planned->file.partial_max > planned->file.life.begin)
         writer_member_int(json, "partial_max", planned->file.partial_max);
     if (!write_delete_history(encoder, json, planned, error))

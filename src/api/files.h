@@ -21,8 +21,6 @@ void file_encoder_begin(FileEncoder *encoder, Arena *arena, const ScanInfo *info
 bool file_encoder_write(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error);
 /* The same for the change feed: the file's lifetime and all its deletes up to the snapshot, each with its own. */
 bool file_encoder_write_history(FileEncoder *encoder, JsonWriter *json, const PlannedFile *planned, Error *error);
-/* The members begin_snapshot and, unless that is after the snapshot, end_snapshot. */
-void file_encoder_write_lifetime(const FileEncoder *encoder, JsonWriter *json, Lifetime life);
 /* The member `mappings`, unless no file needed one. */
 void file_encoder_write_mappings(const FileEncoder *encoder, JsonWriter *json);
 void file_encoder_free(FileEncoder *encoder);

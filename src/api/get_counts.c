@@ -42,7 +42,9 @@ static bool read_spans(Call *call, Store *store, Spans *spans)
 
         if (wanted.count > 0)
             choice = (SnapshotChoice){.kind = AT_ID, .number = wanted.items[i]};
-        if (!get_chosen_snapshot(call, store, &choice, &snapshot))
+        /* The first also checks the lake's format. */
+        if (i == 0 ? !get_chosen_snapshot(call, store, &choice, &snapshot)
+                   : !store_find_snapshot(store, &choice, &snapshot, &call->error))
             return false;
         *VECTOR_ADD(call->arena, &spans->ids) = snapshot.id;
         *VECTOR_ADD(call->arena, &spans->next_file_ids) = snapshot.next_file_id;

@@ -1,4 +1,5 @@
 /* One table's definition. */
+#include "codec.h"
 #include "get_common.h"
 #include "handlers.h"
 
@@ -65,13 +66,6 @@ static void write_definition(Call *call, JsonWriter *out, const Table *table)
     write_sorting(out, table);
 }
 
-static void write_lifetime(JsonWriter *out, Lifetime life, int64_t snapshot)
-{
-    writer_member_int(out, "begin_snapshot", life.begin);
-    if (life.end <= snapshot)
-        writer_member_int(out, "end_snapshot", life.end);
-}
-
 /* As it was known at `snapshot`. */
 static void write_history(JsonWriter *out, const TableHistory *history, int64_t snapshot)
 {
@@ -82,7 +76,7 @@ static void write_history(JsonWriter *out, const TableHistory *history, int64_t 
             continue;
         writer_begin_object(out);
         writer_member_text(out, "table", version->text);
-        write_lifetime(out, version->life, snapshot);
+        encode_lifetime(out, version->life, snapshot);
         writer_end_object(out);
     }
     writer_end_array(out);
@@ -98,7 +92,7 @@ static void write_history(JsonWriter *out, const TableHistory *history, int64_t 
         writer_member_text(out, "type", version->column.type_name);
         writer_member_bool(out, "nullable", version->column.nullable);
         writer_member_text(out, "default", version->column.default_value);
-        write_lifetime(out, version->life, snapshot);
+        encode_lifetime(out, version->life, snapshot);
         writer_end_object(out);
     }
     writer_end_array(out);

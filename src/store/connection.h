@@ -200,6 +200,9 @@ void bulk_discard_all(Store *store);
  */
 void store_end_rows(Store *store, const char *table, const char *condition, Params params);
 
+/* Whether the table INLINED_DELETES exists. It is made on first use and registered nowhere. */
+void store_read_has_inlined_deletes(Store *store, int64_t table_id, bool *exists);
+
 /* Fails unless the row's version is one that Tarn knows, and makes it the database's. */
 bool database_note_version(Database *database, const Row *row, int column, bool *changed, Error *error);
 #define VERSION_QUERY "(SELECT value FROM ducklake_metadata WHERE key = 'version' LIMIT 1)"

@@ -36,14 +36,16 @@
               " i(_ducklake_internal_row_id, _ducklake_internal_begin_snapshot, _ducklake_internal_end_snapshot)",     \
               "1, 0, 0, 0, 0, 1, 0", "0, 1, 0, 0, 0, -1, 0")
 
+/* Than the span in which file `f` begins. */
+#define ENDS_LATER "partial_max > " AT_END_OF_SPAN("$1")
+#define WAS_MADE_LATER "delete_file_id >= " AT_END_OF_SPAN("$3")
 /* A flush leaves partial_max out of the delete files that it backdates, but their ids show that they are newer. */
 #define MIXED_FILES                                                                                                    \
     "SELECT path, path_is_relative, false, encryption_key IS NULL, begin_snapshot, partial_max, record_count"          \
-    " FROM ducklake_data_file f WHERE table_id = $2 AND partial_max > " AT_END_OF_SPAN(                                \
-        "$1") " UNION ALL SELECT path, path_is_relative, true, encryption_key IS NULL AND lower(format) = 'parquet',"  \
-              " begin_snapshot, partial_max, delete_count FROM ducklake_delete_file f WHERE table_id = $2 AND "        \
-              "coalesce("                                                                                              \
-              "partial_max > " AT_END_OF_SPAN("$1") ", delete_file_id >= " AT_END_OF_SPAN("$3") ") ORDER BY 5 DESC"
+    " FROM ducklake_data_file f WHERE table_id = $2 AND " ENDS_LATER                                                   \
+    " UNION ALL SELECT path, path_is_relative, true, encryption_key IS NULL AND lower(format) = 'parquet',"            \
+    " begin_snapshot, partial_max, delete_count FROM ducklake_delete_file f"                                           \
+    " WHERE table_id = $2 AND coalesce(" ENDS_LATER ", " WAS_MADE_LATER ") ORDER BY 5 DESC"
 
 typedef struct {
     Movement *movements;
@@ -100,8 +102,7 @@ bool store_count_movements(Store *store, Arena *arena, int64_t table_id, const S
     store_queue(store, MIXED_FILES, PARAMS(ids, table, param_ids(store, &spans->next_file_ids)), take_mixed_file,
                 INTO(store, arena, mixed));
     store_read_inlined_tables(store, arena, table_id, &tables);
-    store_queue(store, "SELECT to_regclass($1) IS NOT NULL", PARAMS(arena_printf(arena, INLINED_DELETES, table_id)),
-                take_bool, &has_inlined_deletes);
+    store_read_has_inlined_deletes(store, table_id, &has_inlined_deletes);
     if (!store_flush(store, error))
         return false;
     ids = param_ids(store, &spans->ids);

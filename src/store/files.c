@@ -285,6 +285,12 @@ static bool take_inlined_delete(void *context, const Row *row, Error *error)
     " file_size_bytes, footer_size, partial_max, encryption_key FROM ducklake_delete_file"                             \
     " WHERE table_id = $1" condition " ORDER BY data_file_id, begin_snapshot"
 
+void store_read_has_inlined_deletes(Store *store, int64_t table_id, bool *exists)
+{
+    store_queue(store, "SELECT to_regclass($1) IS NOT NULL",
+                PARAMS(arena_printf(store->scratch, INLINED_DELETES, table_id)), take_bool, exists);
+}
+
 bool store_load_deletes(Store *store, Arena *arena, int64_t table_id, const IdList *file_ids, DeleteFiles *files,
                         InlinedDeletes *inlined, Error *error)
 {
@@ -294,8 +300,7 @@ bool store_load_deletes(Store *store, Arena *arena, int64_t table_id, const IdLi
 
     store_queue(store, file_ids == NULL ? DELETE_FILES("") : DELETE_FILES(" AND data_file_id = ANY ($2)"),
                 (Params){params, file_ids == NULL ? 1 : 2}, take_delete_file, INTO(store, arena, files));
-    /* That table is made on first use and registered nowhere. */
-    store_queue(store, "SELECT to_regclass($1) IS NOT NULL", PARAMS(name), take_bool, &has_inlined);
+    store_read_has_inlined_deletes(store, table_id, &has_inlined);
     if (!store_flush(store, error))
         return false;
     if (has_inlined) {

@@ -69,8 +69,7 @@ static bool find_inlined_deletes(Store *store, int64_t table_id, const char **na
 {
     bool exists = false;
 
-    store_queue(store, "SELECT to_regclass($1) IS NOT NULL",
-                PARAMS(arena_printf(store->scratch, INLINED_DELETES, table_id)), take_bool, &exists);
+    store_read_has_inlined_deletes(store, table_id, &exists);
     bool found = store_flush(store, error);
 
     *name = exists ? arena_printf(store->scratch, INLINED_DELETES, table_id) : NULL;

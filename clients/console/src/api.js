@@ -63,8 +63,13 @@ export class Lake {
     return request("GET", `${this.root}/${route}${queryText(query)}`, { signal: this.signal });
   }
 
-  plan(body) {
-    return request("POST", `${this.root}/plan`, { body, signal: this.signal });
+  /** Plans scans of a table at its own snapshot, without the values of inlined rows. */
+  async plan(table, ...scans) {
+    const body = {
+      snapshot: table.snapshot.id,
+      scans: scans.map((scan) => ({ table: table.table, columns: [], ...scan })),
+    };
+    return (await request("POST", `${this.root}/plan`, { body, signal: this.signal })).scans;
   }
 
   send(method, route, body) {

@@ -1,5 +1,6 @@
 // A table's columns, and how they came to be.
 import { h } from "./dom.js";
+import { versionAt } from "./table.js";
 import { badge, longGrid } from "./widgets.js";
 
 /** Every column and field, each with the columns that lead to it. */
@@ -46,10 +47,7 @@ function differences(name, before, after) {
 function events({ names, columns }) {
   const created = names[0].begin_snapshot;
   const byId = Map.groupBy(columns, (version) => version.id);
-  const at = (id, snapshot) =>
-    byId
-      .get(id)
-      ?.find((version) => version.begin_snapshot <= snapshot && snapshot < (version.end_snapshot ?? Infinity));
+  const at = (id, snapshot) => versionAt(byId.get(id) ?? [], snapshot);
   const path = (version, snapshot) => {
     const parent = at(version.parent_id, snapshot);
     return (parent ? `${path(parent, snapshot)}.` : "") + version.name;

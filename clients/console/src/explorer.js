@@ -71,13 +71,7 @@ async function fileList(plan, { filter, columns, summary, warnings }) {
 }
 
 async function explain(lake, table, filter) {
-  const plan = async (...scans) =>
-    (
-      await lake.plan({
-        snapshot: table.snapshot.id,
-        scans: scans.map((scan) => ({ table: table.table, columns: [], ...scan })),
-      })
-    ).scans;
+  const plan = (...scans) => lake.plan(table, ...scans);
   const [{ summary, warnings }] = await plan({ filter, summary_only: true });
   const columns = mentions(filter, boundedColumns(table));
   return [

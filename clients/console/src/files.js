@@ -73,11 +73,8 @@ function partitions(table, files) {
 }
 
 export async function fileCards(lake, table) {
-  const scan = async (members) =>
-    (await lake.plan({ snapshot: table.snapshot.id, scans: [{ table: table.table, columns: [], ...members }] }))
-      .scans[0];
   const cards = async () => {
-    const { files } = await scan({});
+    const [{ files }] = await lake.plan(table, {});
     return h(
       "div",
       { class: "pair" },
@@ -85,7 +82,7 @@ export async function fileCards(lake, table) {
       card("Partitions", partitions(table, files)),
     );
   };
-  const { summary } = await scan({ summary_only: true });
+  const [{ summary }] = await lake.plan(table, { summary_only: true });
   if (summary.files_total <= FILES_UNASKED) return cards();
   const holder = h(
     "div",

@@ -1,5 +1,6 @@
 // Just enough of a filter's syntax to explain it. Only Tarn decides what it keeps.
 import { flatten } from "./columns.js";
+import { quoted, unquote } from "./sql.js";
 
 const TOKEN =
   /--[^\n]*|\/\*.*?\*\/|'(?:[^']|'')*'|"(?:[^"]|"")*"|(?<![\p{L}\p{N}_)])-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[\p{L}\p{N}_$]+|\S/gisu;
@@ -29,11 +30,9 @@ export function conditions(filter) {
   return [...parts, filter.slice(start).trim()];
 }
 
-const unquote = (text) => (/^["']/.test(text) ? text.slice(1, -1).replaceAll(text[0] + text[0], text[0]) : text);
-
 /** The columns and struct fields that have bounds, each with `name` as a plan's `stats` takes it. */
 export function boundedColumns(table) {
-  const spell = (name) => (/^[a-z_]\w*$/i.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
+  const spell = (name) => (/^[a-z_]\w*$/i.test(name) ? name : quoted(name));
   return flatten(table.columns)
     .filter((path) => !path.at(-1).children && path.slice(0, -1).every(({ type }) => type === "struct"))
     .map((path) => ({

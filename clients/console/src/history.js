@@ -53,7 +53,7 @@ async function changedTables(lake, snapshots) {
 function describe({ kind, id, schema, name, text }) {
   // The lake logs a new name as a creation.
   const what = /^created_(table|view)$/.test(kind) ? words(kind).replace("created", "created or renamed") : words(kind);
-  return text ?? `${what}  ${id ?? [schema, name].filter(Boolean).join(".")}`;
+  return text ?? `${what} ${id ?? [schema, name].filter(Boolean).join(".")}`;
 }
 
 async function ofLake(lake, route) {

@@ -1,10 +1,10 @@
 // One job: its progress while it runs, and then its result.
 import { ApiError } from "./api.js";
-import { h, show } from "./dom.js";
+import { h } from "./dom.js";
 import { capital, count, time, words } from "./format.js";
 import { isActive, jobKind, jobProgress, jobState, live, startJob } from "./jobs.js";
 import { href } from "./route.js";
-import { badge, button, card, empty, failure, figures, longGrid, note } from "./widgets.js";
+import { attempter, badge, button, card, empty, failure, figures, longGrid, note } from "./widgets.js";
 
 const LISTS = [
   [
@@ -49,17 +49,18 @@ function outcome({ result, type, state, dry_run: isDry }) {
 }
 
 function draw(lake, job, attempt) {
-  const cancel = attempt(() => lake.send("DELETE", `jobs/${job.id}`));
+  const cancel = () => attempt(() => lake.send("DELETE", `jobs/${job.id}`));
   const { type, table, older_than: age, purge, max_removals: most } = job;
-  const runForReal = attempt(() =>
-    startJob(lake, {
-      type,
-      table: table ?? undefined,
-      older_than: age ?? undefined,
-      purge: purge || undefined,
-      max_removals: most,
-    }),
-  );
+  const runForReal = () =>
+    attempt(() =>
+      startJob(lake, {
+        type,
+        table: table ?? undefined,
+        older_than: age ?? undefined,
+        purge: purge || undefined,
+        max_removals: most,
+      }),
+    );
   const facts = [
     ["Type", jobKind(job)],
     ["Covers", table ? h("a", { href: href(lake.name, "table", table) }, table) : "the whole lake"],
@@ -88,14 +89,7 @@ function draw(lake, job, attempt) {
 export async function jobView(lake, { name: id }) {
   if (!/^\d+$/.test(id)) throw new ApiError({ message: "The address names no job." });
   const problem = h("div");
-  let isSending = false;
-  const attempt = (work) => async () => {
-    if (isSending) return;
-    isSending = true;
-    show(problem);
-    await work().catch((error) => show(problem, failure(error)));
-    isSending = false;
-  };
+  const attempt = attempter(problem);
   const content = await live(lake, {
     fetch: () => lake.get(`jobs/${id}`),
     draw: (job) => draw(lake, job, attempt),

@@ -1,10 +1,10 @@
 // Starting a job, and the newest jobs of the lake or of one table.
-import { h, show } from "./dom.js";
+import { h } from "./dom.js";
 import { time } from "./format.js";
 import { isActive, jobKind, jobProgress, jobState, live, startJob } from "./jobs.js";
 import { href } from "./route.js";
 import { findTable, tableHeading } from "./table.js";
-import { card, deferred, empty, failure, field, grid, note } from "./widgets.js";
+import { attempter, card, deferred, empty, field, grid, note } from "./widgets.js";
 
 const PAGE = 50;
 const TYPES = {
@@ -33,20 +33,16 @@ function jobForm(lake, table) {
     dryRun.hidden = type.value === "check";
     meaning.textContent = `${TYPES[type.value]} It covers ${table ? "this table" : "the whole lake"}.`;
   }
-  let isSending = false;
-  async function submit(event) {
+  const attempt = attempter(outcome);
+  function submit(event) {
     event.preventDefault();
-    if (isSending) return;
-    isSending = true;
-    show(outcome);
     const request = {
       type: type.value,
       table: table?.table,
       older_than: (!ageField.hidden && age.value.trim()) || undefined,
       dry_run: !dryRun.hidden && event.submitter === dryRun,
     };
-    await startJob(lake, request).catch((error) => show(outcome, failure(error)));
-    isSending = false;
+    attempt(() => startJob(lake, request));
   }
   adapt();
   return h(

@@ -41,9 +41,9 @@ async function growth(lake, table) {
 
 export async function overviewView(lake, route) {
   const table = await findTable(lake, route);
-  const counted = async () => (await lake.counts(table.id, [table.snapshot.id]))[0];
+
   const totals = async () => {
-    const counts = await counted();
+    const [counts] = await lake.counts(table.id, [table.snapshot.id]);
     return figures([
       ["Rows", rows(counts)],
       ["Size", bytes(counts.size_bytes)],

@@ -1,11 +1,11 @@
 // Commands that read a table. A name is quoted for each language, and the token is never written out.
 import { token } from "./api.js";
 import { h, show } from "./dom.js";
+import { quoted, unquote } from "./sql.js";
 import { button, code } from "./widgets.js";
 
 const shell = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
 const backticks = (name) => `\`${name.replaceAll("`", "``")}\``;
-const quoted = (name) => `"${name.replaceAll('"', '""')}"`;
 
 export function planCommand(lake, body) {
   const authorization = token() ? ' -H "Authorization: Bearer $TARN_TOKEN"' : "";
@@ -15,9 +15,7 @@ export function planCommand(lake, body) {
 function texts(lake, table, snapshot) {
   const isPast = snapshot !== null;
   const version = isPast ? ` FOR VERSION AS OF ${snapshot}` : "";
-  const parts = table.table
-    .match(/"(?:[^"]|"")*"|[^.]+/g)
-    .map((part) => (part.startsWith('"') ? part.slice(1, -1).replaceAll('""', '"') : part));
+  const parts = table.table.match(/"(?:[^"]|"")*"|[^.]+/g).map(unquote);
   const name = (quote, steps = parts) => `lake.${steps.map(quote).join(".")}`;
   const lines = (...all) => all.filter((line) => line !== false).join("\n");
   const hasToken = token() !== null;

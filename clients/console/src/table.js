@@ -13,12 +13,12 @@ const TABS = [
 ];
 const NOT_FOUND = ["table_not_found", "schema_not_found"];
 
+/** The one among a name's or a column's versions that holds at the snapshot, if any. */
+export const versionAt = (versions, snapshot) =>
+  versions.find((version) => version.begin_snapshot <= snapshot && snapshot < (version.end_snapshot ?? Infinity));
+
 /** Undefined if the table did not exist then. */
-export function nameAt(table, snapshot) {
-  return table.history.names.find(
-    (name) => name.begin_snapshot <= snapshot && snapshot < (name.end_snapshot ?? Infinity),
-  )?.table;
-}
+export const nameAt = (table, snapshot) => versionAt(table.history.names, snapshot)?.table;
 
 /**
  * The table in the URL, at the URL's snapshot. The name is today's or, failing that, the one of that snapshot, and `id`

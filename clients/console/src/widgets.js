@@ -1,5 +1,6 @@
 // The pieces that several views are made of.
 import { h, show } from "./dom.js";
+import { count } from "./format.js";
 
 export const empty = (...text) => h("p", { class: "empty" }, text);
 export const note = (...text) => h("p", { class: "note" }, text);
@@ -30,6 +31,18 @@ export async function load(element, make) {
     content = error.name === "AbortError" ? null : failure(error, () => load(element, make));
   }
   if (waiting.parentNode === element) show(element, content);
+}
+
+/** Returns a function that does one piece of work at a time, and shows in `element` why it failed. */
+export function attempter(element) {
+  let isBusy = false;
+  return async (work) => {
+    if (isBusy) return;
+    isBusy = true;
+    show(element);
+    await work().catch((error) => show(element, failure(error)));
+    isBusy = false;
+  };
 }
 
 export function deferred(make) {
@@ -82,7 +95,7 @@ export function longGrid(label, headings, items, toRow) {
   });
   function draw() {
     show(holder, grid(label, headings, items.slice(0, shown).map(toRow)));
-    more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
+    more.textContent = `Show more (${count(items.length - shown)} left)`;
     more.hidden = shown >= items.length;
   }
   draw();

@@ -68,7 +68,9 @@ final class WriteMetadata extends ScanMetadata {
     @Override
     public Optional<ConnectorTableLayout> getNewTableLayout(
             ConnectorSession session, ConnectorTableMetadata table) {
-        return PartitionBuckets.layout(foresee(table).table());
+        return Definitions.toLake(table).partitionBy().isEmpty()
+                ? Optional.empty()
+                : PartitionBuckets.layout(foresee(table).table());
     }
 
     @Override

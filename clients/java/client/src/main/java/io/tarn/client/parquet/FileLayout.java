@@ -14,9 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type.Repetition;
 
@@ -144,9 +142,14 @@ public final class FileLayout {
     }
 
     private static Stored byName(String name, List<Stored> among) {
-        return Stream.<Predicate<String>>of(name::equals, other -> Names.same(other, name))
-                .flatMap(matches -> among.stream().filter(field -> matches.test(field.name())))
+        return among.stream()
+                .filter(field -> field.name().equals(name))
                 .findFirst()
+                .or(
+                        () ->
+                                among.stream()
+                                        .filter(field -> Names.same(field.name(), name))
+                                        .findFirst())
                 .orElse(null);
     }
 

@@ -5,6 +5,7 @@ import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.parquet.Stored;
 import io.tarn.client.parquet.Stored.Shape;
+import io.tarn.trino.Definitions;
 import io.tarn.trino.value.TrinoTypes;
 import io.trino.filesystem.TrinoInput;
 import io.trino.filesystem.TrinoInputFile;
@@ -34,7 +35,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -173,7 +173,7 @@ public final class StoredReader implements Closeable {
     }
 
     private static List<String> fold(List<String> names) {
-        return names.stream().map(name -> name.toLowerCase(Locale.ENGLISH)).toList();
+        return names.stream().map(Definitions::fold).toList();
     }
 
     private Field describe(Stored stored, Type type, List<String> parent) {

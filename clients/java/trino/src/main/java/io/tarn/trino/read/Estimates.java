@@ -30,13 +30,14 @@ public final class Estimates {
                         .toList();
         Scan scan =
                 client.plan(handle.table(), Domains.toFilter(handle.predicate()), bounded, bounded);
+        long live = scan.rowCount();
         TableStatistics.Builder statistics =
-                TableStatistics.builder().setRowCount(Estimate.of(scan.rowCount()));
+                TableStatistics.builder().setRowCount(Estimate.of(live));
         long stored = scan.summary().recordsPlanned() + scan.inlined().rowIds().size();
         for (Column column : stored == 0 ? List.<Column>of() : bounded) {
             statistics.setColumnStatistics(
                     FieldHandle.of(column),
-                    ofColumn(column, ColumnSummary.of(scan, column), stored, scan.rowCount()));
+                    ofColumn(column, ColumnSummary.of(scan, column), stored, live));
         }
         return statistics.build();
     }

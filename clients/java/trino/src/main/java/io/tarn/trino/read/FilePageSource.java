@@ -28,6 +28,7 @@ final class FilePageSource implements ConnectorPageSource {
     private final StoredReader reader;
     private final MemoryContext memory;
     private final Roaring64NavigableMap deleted;
+    private final long deletedBytes;
     private final List<Function<SourcePage, Block>> outputs;
 
     /** The channel with the snapshot in which each row began, or -1 if all rows had. */
@@ -69,6 +70,7 @@ final class FilePageSource implements ConnectorPageSource {
         this.file = request.part.file();
         this.reader = reader;
         this.deleted = deleted;
+        this.deletedBytes = deleted.getLongSizeInBytes();
         this.memory = memory;
         FileLayout layout =
                 new FileLayout(
@@ -90,7 +92,7 @@ final class FilePageSource implements ConnectorPageSource {
     public SourcePage getNextSourcePage() {
         try {
             SourcePage page = isFinished ? null : reader.next();
-            memory.setBytes(reader.memory() + deleted.getLongSizeInBytes());
+            memory.setBytes(reader.memory() + deletedBytes);
             if (page == null) {
                 isFinished = true;
                 return null;

@@ -22,6 +22,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /** One writer's new files and deleted rows. Only the coordinator's commit makes them visible. */
 final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
@@ -31,6 +32,7 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
     private static final Codec PLACES = Codec.of(FieldHandle.PLACE);
 
     private final List<Column> columns;
+    private final int[] hiddenDefaults;
     private final List<Input> inputs = new ArrayList<>();
     private final FileSink files;
     private final Removal removal = new Removal();
@@ -43,6 +45,10 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
     /** The pages have the columns with the given ids. The others get their defaults. */
     TarnSink(Table table, List<Integer> given, Storage storage) {
         columns = table.columns();
+        hiddenDefaults =
+                IntStream.range(0, columns.size())
+                        .filter(i -> Defaults.isHidden(columns.get(i)))
+                        .toArray();
         files = new FileSink(table, storage, MOST_OPEN_FILES, MOST_WAITING_BYTES);
         for (Column column : columns) {
             int channel = given.indexOf(column.id());
@@ -113,8 +119,8 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
 
     /** In a MERGE, a NULL may stand for a default that Trino was not told. */
     private Object[] checkDefaults(Object[] values) {
-        for (int i = 0; i < values.length; i++) {
-            if (values[i] == null && Defaults.isHidden(columns.get(i))) {
+        for (int i : hiddenDefaults) {
+            if (values[i] == null) {
                 throw needsValue(columns.get(i));
             }
         }
