@@ -1,5 +1,6 @@
 """TLS, and what keeps a server without authentication to its own machine."""
 
+import select
 import signal
 import socket
 import ssl
@@ -10,6 +11,7 @@ from tarn import Client
 from tests.blackbox.support import append, create, eventually, imaginary, insert
 from tests.harness import run_tarn
 from tests.harness.identity import write_certificate
+from tests.limits.wire import begin_post, connect, read_reply
 
 
 @pytest.fixture
@@ -102,7 +104,14 @@ def test_the_bodies_of_strangers_cannot_crowd_out_known_callers(lake):
     admin = lake.serve_guarded("--max-body", "100KB")
     admin.get("tables").ok()
     body = b'{"scans": [{"table": "t"}]}'.ljust(90_000)
-    with socket.create_connection(("127.0.0.1", admin.port)) as stranger:
-        stranger.sendall(b"POST /v1/lakes/default/plan HTTP/1.1\r\nContent-Length: 90000\r\n\r\n" + body[:-1])
-        eventually(lambda: admin.using("").post("plan", body).status == 503)
+    with connect(admin) as first, connect(admin) as second:
+        for stranger in (first, second):
+            begin_post(admin, stranger, len(body))
+            stranger.sendall(body[:-1])
+        # Their parts arrive in any order, so either may cross the limit. The other keeps what it has sent.
+        [refused], _, _ = select.select([first, second], [], [], 60)
+        assert "not yet known" in read_reply(refused).error(503, "unavailable")["message"]
         admin.post("plan", body).error(404, "table_not_found")
+        held = second if refused is first else first
+        held.sendall(body[-1:])
+        read_reply(held).error(401, "unauthenticated")
