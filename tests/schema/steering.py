@@ -24,7 +24,17 @@ TYPES_OF = {
 VALUES = [1, -1, 2.5, "a", "2024-06-01", None, {"a": 1}, [1]]
 FILTERS = ["x > 1", "s LIKE 'a%' OR n.a IS NULL", "abs(x) = 1", {"type": "in", "term": "x", "values": [1, 2]}]
 # Requests seldom get far with many of these at once.
-SPARSE = {"snapshot", "timestamp", "tag", "page_token", "table_id", "presign", "expected_snapshot", "consumer"}
+SPARSE = {
+    "snapshot",
+    "timestamp",
+    "tag",
+    "page_token",
+    "table_id",
+    "table_ids",
+    "presign",
+    "expected_snapshot",
+    "consumer",
+}
 SPARSE |= {f"{end}_{kind}" for end in ("after", "through", "to") for kind in ("timestamp", "tag")}
 SPARSE |= {"require", "reads", "encryption_key", "partition_id", "partition_values", "row_ids", "children"}
 SPARSE |= {
@@ -101,6 +111,8 @@ def real_values(path, operation):
         "lake": ["default"],
         "table": tables,
         "table_id": [files["table_id"]],
+        "table_ids": [str(files["table_id"])],
+        "snapshots": [",".join(map(str, snapshots))],
         "schema": ["main", "sales"] if operation is None else ["sales", *made],
         "view": ["scratch_view", *made],
         "macro": ["scratch_macro", *made],
@@ -160,14 +172,20 @@ def least_tried(items):
     return chosen
 
 
+def is_callers_own(path, value):
+    """Whether it names the token or grant that all requests need. Schemathesis learns both from replies."""
+    return any(kind in path and str(value).lower().lstrip("0") == own for kind, own in settings()["own"].items())
+
+
 @schemathesis.hook
 def before_call(context, case, kwargs):
     path = case.operation.path
-    chance = random.Random(repr((settings()["seed"], path, case.path_parameters, case.query, case.body)))
+    # The repr of an absent body holds an address, which differs from run to run.
+    generated = (case.path_parameters, case.query, isinstance(case.body, dict) and case.body)
+    chance = random.Random(repr((settings()["seed"], path, generated)))
     real = real_values(path, None)
     for name in case.path_parameters or {}:
-        is_own = "/grants/" in path and str(case.path_parameters[name]).lstrip("0") == str(settings()["own_grant"])
-        if name in real and (is_own or chance.random() < STEERED_SHARE):
+        if name in real and (is_callers_own(path, case.path_parameters[name]) or chance.random() < STEERED_SHARE):
             case.path_parameters[name] = quote(str(chance.choice(real[name])), safe="")
     # The same few keys come again and again, and would be refused as reused.
     if "Idempotency-Key" in (case.headers or {}) and chance.random() < STEERED_SHARE:
@@ -180,7 +198,7 @@ def before_call(context, case, kwargs):
             if isinstance(body.get(key), list) and body[key] and chance.random() < STEERED_SHARE:
                 body[key] = [least_tried(body[key])]
         if path.endswith("grants") and chance.random() < STEERED_SHARE / 2:
-            body = {key: body[key] for key in body.keys() & {"level", "table"}} | {"token": real["token"][0]}
+            body = {key: body[key] for key in ("level", "table") if key in body} | {"token": real["token"][0]}
         # A real job would expire and remove what other requests are steered to.
         if path.endswith("jobs") and isinstance(body.get("dry_run"), bool | None):
             body["dry_run"] = True

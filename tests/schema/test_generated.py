@@ -13,13 +13,17 @@ from tests.harness import REPOSITORY
 
 SEED = os.environ.get("SCHEMA_SEED") or "1"
 SECONDS = os.environ.get("SCHEMA_SECONDS")
+IS_LONG = "true" if SECONDS else "false"
+# Only a long run reuses values from replies. They hold times and random ids, so the seed would not settle the requests.
 CONFIGURATION = f"""
 seed = {SEED}
 suppress-health-check = ["all"]
 warnings = false
 request-timeout = 30
 generation = {{ max-examples = 8, no-shrink = true, database = "none" }}
-phases.coverage.enabled = {"true" if SECONDS else "false"}
+phases.coverage.enabled = {IS_LONG}
+phases.examples.extra-data-sources.responses = {IS_LONG}
+phases.fuzzing.extra-data-sources.responses = {IS_LONG}
 phases.stateful.enabled = false
 
 [[operations]]
@@ -49,7 +53,10 @@ def run_schemathesis(lake, server, headers):
         "headers": headers,
         "record": str(record),
         "seed": SEED,
-        "own_grant": lake.sql("SELECT min(grant_id) FROM tarn_grant")[0][0],  # without it all else would get a 403
+        "own": {
+            "/tokens/": lake.sql("SELECT min(name) FROM tarn_token")[0][0],
+            "/grants/": lake.sql("SELECT min(grant_id)::text FROM tarn_grant")[0][0],
+        },
         "leased_file": lake.write("main/leased/a", [1]),
         "populated_at": lake.head(),
         "file": lake.copy("a.parquet", "SELECT 1 AS x, 'a' s, current_date AS day, 1e0 fare, {'a': 1} n, [1] l"),
@@ -60,6 +67,7 @@ def run_schemathesis(lake, server, headers):
     environment = {
         "SCHEMATHESIS_HOOKS": "tests.schema.steering",
         "PYTHONPATH": str(REPOSITORY),
+        "PYTHONHASHSEED": "0",
         "TARN_STEERING": json.dumps(steering),
         "no_proxy": "*",
     }
