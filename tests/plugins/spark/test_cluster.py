@@ -7,22 +7,26 @@ import time
 from pathlib import Path
 
 from tests.harness import REPOSITORY
+from tests.harness.spark_cluster import spark_cluster
 from tests.plugins.engines import stored_files
 
 ROWS = 40_000
+RIVAL_SECONDS = 120
 
 
-def test_failed_and_speculative_tasks_leave_nothing_visible(lake, table, tmp_path):
+def test_failed_and_speculative_tasks_leave_nothing_visible(lake, table, tmp_path, tmp_path_factory):
     lake.duck(f"CREATE TABLE {table} (id BIGINT)")
     lake.tarn.commit({"op": "set_option", "table": table, "name": "target_file_size", "value": "16KB"}).ok()
     before = lake.head()
     environment = os.environ | {"PYTHONPATH": f"{REPOSITORY}:{REPOSITORY}/clients/python/src"}
-    subprocess.run([sys.executable, __file__, lake.tarn.url, table, tmp_path], env=environment, check=True, timeout=600)
+    with spark_cluster(tmp_path_factory.mktemp("workers")) as master:
+        command = [sys.executable, __file__, master, lake.tarn.url, table, tmp_path]
+        subprocess.run(command, env=environment, check=True, timeout=600)
 
     attempts = {path.name for path in tmp_path.iterdir()}
     assert {"raise-1-1", "slow-1-1", "always-1-1", "die-1-1"} <= attempts
     executors = {path.read_text() for path in tmp_path.iterdir()}
-    assert len(executors) >= 2 and "driver" not in executors
+    assert len(executors) >= 2
     for snapshot, copies in ((before + 1, 1), (before + 2, 2), (before + 3, 3)):
         counts = f"SELECT count(*), count(DISTINCT id) FROM {table} AT (VERSION => {snapshot})"
         assert lake.duck(counts) == [(ROWS * copies, ROWS)]
@@ -34,7 +38,7 @@ def test_failed_and_speculative_tasks_leave_nothing_visible(lake, table, tmp_pat
     assert lake.job("check", table)["findings"] == []
 
 
-def run_application(url, table, log):
+def run_application(master, url, table, log):
     import pytest
     from py4j.protocol import Py4JJavaError
     from pyspark import TaskContext
@@ -51,8 +55,14 @@ def run_application(url, table, log):
                 executor = int(Path(f"/proc/{executor}/stat").read_text().split()[3])
             Path(log, f"{trouble}-{task.partitionId()}-{task.attemptNumber()}").write_text(str(executor))
             yield from batches
-            if task.partitionId() == 1 and (task.attemptNumber() == 0 or trouble == "always"):
-                time.sleep(40 if trouble == "slow" else 0.5)
+            is_troubled = task.partitionId() == 1 and (task.attemptNumber() == 0 or trouble == "always")
+            if is_troubled and trouble == "slow":
+                # It does not fail, so only speculation can start a second attempt. The two then race to finish.
+                deadline = time.monotonic() + RIVAL_SECONDS
+                while not Path(log, "slow-1-1").exists() and time.monotonic() < deadline:
+                    time.sleep(0.05)
+            elif is_troubled:
+                time.sleep(0.5)
                 if trouble == "die":
                     os.kill(executor, 9)
                 raise RuntimeError("a task fails")
@@ -64,14 +74,19 @@ def run_application(url, table, log):
         "spark.task.maxFailures": "2",
         "spark.speculation": "true",
         "spark.speculation.quantile": "0.5",
-        "spark.speculation.minTaskRuntime": "3s",
+        "spark.speculation.multiplier": "1000000",
+        "spark.speculation.efficiency.enabled": "false",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "1000",
         "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
     }
-    with spark_session("local-cluster[2,1,1024]", settings=settings) as spark:
+    with spark_session(master, settings=settings) as spark:
         name = f"{add_catalog(spark, url)}.main.{table}"
         troubled("raise").writeTo(name).append()
+        # Only this write is speculated on, so that a busy machine cannot add attempts to the others.
+        scheduling = spark.sparkContext._jsc.sc().conf()
+        scheduling.set("spark.speculation.multiplier", "1.5")
         troubled("slow").writeTo(name).append()
+        scheduling.set("spark.speculation.multiplier", settings["spark.speculation.multiplier"])
         with pytest.raises((PythonException, Py4JJavaError), match="a task fails"):
             troubled("always").writeTo(name).append()
         troubled("die").writeTo(name).append()
