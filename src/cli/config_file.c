@@ -137,7 +137,8 @@ static bool load_text(Arena *arena, const char *path, char **text, Error *error)
 
 /*
  * libconfuse 3.3 counts each comment as extra lines, which would put every error on the wrong one, and takes the end
- * of the file for a closing brace. So comments are blanked, and braces counted, beforehand.
+ * of the file for a closing brace. So comments are blanked, and braces counted, beforehand. A lone CR becomes LF,
+ * the only line end that libconfuse counts.
  */
 static bool blank_comments(const char *path, char *text, Error *error)
 {
@@ -147,6 +148,8 @@ static bool blank_comments(const char *path, char *text, Error *error)
     int opened_on = 0;
 
     for (char *at = text; *at != '\0'; at++) {
+        if (quote == '\0' && *at == '\r' && at[1] != '\n')
+            *at = '\n';
         line += *at == '\n';
         if (quote != '\0') {
             if (*at == '\\' && (at[1] == quote || at[1] == '\\'))
@@ -154,7 +157,7 @@ static bool blank_comments(const char *path, char *text, Error *error)
             else if (*at == quote)
                 quote = '\0';
         } else if (*at == '#') {
-            memset(at, ' ', strcspn(at, "\n"));
+            memset(at, ' ', strcspn(at, "\r\n"));
         } else if (*at == '"' || *at == '\'') {
             quote = *at;
             opened_on = depth == 0 ? line : opened_on;

@@ -111,6 +111,20 @@ START_TEST(each_lake_has_its_own_section)
     ck_assert_str_eq(lakes[1].allowed_paths.items[1], "/tmp/y");
 }
 
+START_TEST(a_comment_ends_at_every_kind_of_line_end)
+{
+    static const char *const ENDS[] = {"\n", "\r\n", "\r"};
+
+    for (size_t i = 0; i < COUNT_OF(ENDS); i++) {
+        const char *end = ENDS[i];
+
+        assert_loads("--data-dir|/d", arena_printf(arena, "# one%sworkers = 3 # two%smax_body = 30%s", end, end, end));
+        ck_assert_uint_eq(config.api.worker_count, 3);
+        ck_assert_uint_eq(config.body_limit, 30);
+        assert_refused("", arena_printf(arena, "# one%s%sworkers = many%s", end, end, end), "line 3: workers");
+    }
+}
+
 START_TEST(the_example_file_loads)
 {
     ck_assert_str_eq(assert_loads("--config|etc/tarn.conf", NULL)->data_path, "/srv/lakes/sales/");
@@ -224,7 +238,7 @@ START_TEST(s3_keys_come_from_one_place_and_aws_variables_last)
 
 UNIT_MAIN("cli_config", s3_keys_come_from_one_place_and_aws_variables_last, defaults_are_as_documented,
           flags_beat_the_environment_which_beats_the_file, the_stronger_source_chooses_between_embedded_and_external,
-          each_lake_has_its_own_section, the_example_file_loads, an_error_in_the_file_names_its_line,
-          relative_paths_become_absolute, sizes_are_read_as_people_type_them,
+          each_lake_has_its_own_section, a_comment_ends_at_every_kind_of_line_end, the_example_file_loads,
+          an_error_in_the_file_names_its_line, relative_paths_become_absolute, sizes_are_read_as_people_type_them,
           other_addresses_than_loopback_need_auth_or_insecure, mistakes_name_the_flag_or_variable,
           no_error_repeats_a_password)
