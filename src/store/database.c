@@ -5,10 +5,11 @@
 #include "connection.h"
 
 extern const char embedded_ducklake_sql[];
-extern const char embedded_tarn_1_sql[], embedded_tarn_2_sql[], embedded_tarn_3_sql[];
+extern const char embedded_tarn_1_sql[], embedded_tarn_2_sql[], embedded_tarn_3_sql[], embedded_tarn_4_sql[];
 
 /* Tarn's own tables. A released script never changes; tarn_metadata counts those that have run. */
-static const char *const MIGRATIONS[] = {embedded_tarn_1_sql, embedded_tarn_2_sql, embedded_tarn_3_sql};
+static const char *const MIGRATIONS[] = {embedded_tarn_1_sql, embedded_tarn_2_sql, embedded_tarn_3_sql,
+                                         embedded_tarn_4_sql};
 
 /* Serialises the set-up of all lakes in one database. */
 #define SETUP_LOCK "SELECT pg_advisory_xact_lock(1415672432, 0)"
