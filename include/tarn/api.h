@@ -12,6 +12,7 @@ typedef struct {
     const char *metadata_schema; /* NULL: the one schema that holds a lake, or else `public` */
     const char *data_path;       /* absolute; needed to create a lake; otherwise NULL or the lake's own */
     const char *format_version;  /* of a lake that Tarn creates; NULL is 1.0 */
+    const char *data_dir;        /* the real name of the folder that holds both database and files, or NULL */
     TextList allowed_paths;
     S3Options s3;
     bool read_only;

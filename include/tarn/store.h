@@ -20,7 +20,8 @@ typedef struct {
     const char *data_path;       /* needed to create a lake */
     const char *format_version;  /* of a new lake; NULL is 1.0 */
     bool read_only;
-    bool is_brief; /* for one command, which builds no indexes */
+    bool moves_data_path; /* the files are at `data_path`, wherever the catalog has them */
+    bool is_brief;        /* for one command, which builds no indexes */
 } DatabaseOptions;
 
 /* Finds or creates the lake, migrates Tarn's own tables, and starts building missing indexes in the background. */

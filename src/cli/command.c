@@ -75,9 +75,11 @@ bool command_open(Command *command, Error *error)
             return false;
         lake->database = postgres_connection_string(command->postgres);
         lake->data_path = postgres_data_path(command->postgres);
+        lake->data_dir = postgres_data_dir(command->postgres);
     }
     DatabaseOptions options = {lake->database,       lake->metadata_schema, lake->data_path,
-                               lake->format_version, lake->read_only,       .is_brief = true};
+                               lake->format_version, lake->read_only,       .moves_data_path = lake->data_dir != NULL,
+                               .is_brief = true};
 
     return database_open(&options, &command->database, error) &&
            store_acquire(command->database, &command->store, error);

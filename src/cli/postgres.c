@@ -217,6 +217,11 @@ const char *postgres_connection_string(const Postgres *postgres)
     return postgres->connection_string;
 }
 
+const char *postgres_data_dir(const Postgres *postgres)
+{
+    return postgres->data_dir;
+}
+
 const char *postgres_data_path(const Postgres *postgres)
 {
     return postgres->data_path;

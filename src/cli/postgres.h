@@ -12,6 +12,8 @@ bool postgres_start(const char *data_dir, Postgres **postgres, Error *error);
 bool postgres_start_or_join(const char *data_dir, Postgres **postgres, Error *error);
 /* Holds no secret and nothing that needs quoting, and is the same on every start. */
 const char *postgres_connection_string(const Postgres *postgres);
+/* The data folder's real name. */
+const char *postgres_data_dir(const Postgres *postgres);
 /* The folder for the lake's files, ending in a slash. */
 const char *postgres_data_path(const Postgres *postgres);
 void postgres_stop(Postgres *postgres);

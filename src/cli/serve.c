@@ -191,6 +191,7 @@ bool serve(Config *config, Error *error)
             return false;
         config->api.lakes.items[0].database = postgres_connection_string(postgres);
         config->api.lakes.items[0].data_path = postgres_data_path(postgres);
+        config->api.lakes.items[0].data_dir = postgres_data_dir(postgres);
     }
     bool served = api_open(&config->api, &api, error);
 

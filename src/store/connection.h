@@ -60,6 +60,12 @@
 
 typedef struct IndexBuilder IndexBuilder;
 
+typedef struct {
+    const char *lake_owner;  /* NULL if it has the rights of Tarn's role anyway */
+    const char *own_setting; /* of `role` */
+    bool can_act_as_owner;
+} LakeRoles;
+
 struct Database {
     Arena *arena;
     const char *url;
@@ -67,6 +73,7 @@ struct Database {
     const char *data_path;
     bool encrypted, read_only;
     bool has_tarn_tables; /* false only for a read-only lake that no Tarn has written */
+    LakeRoles roles;
     _Atomic(const Format *) format;
     IndexBuilder *index_builder;
     pthread_mutex_t mutex;
@@ -206,6 +213,14 @@ void store_read_has_inlined_deletes(Store *store, int64_t table_id, bool *exists
 /* Fails unless the row's version is one that Tarn knows, and makes it the database's. */
 bool database_note_version(Database *database, const Row *row, int column, bool *changed, Error *error);
 #define VERSION_QUERY "(SELECT value FROM ducklake_metadata WHERE key = 'version' LIMIT 1)"
+
+/* Fills the database's `roles`, and gives the lake's owner the inlined tables that it cannot read. */
+bool database_find_roles(Store *store, Error *error);
+/* Queues the CREATE TABLE of an inlined table, which the lake's owner can then use. */
+void store_create_shared_table(Store *store, const char *table, const char *statement);
+
+/* Records a new data path, also in the absolute paths that lie in the old one. Both end in a slash. */
+bool store_relocate(Store *store, const char *from, const char *to, Error *error);
 
 IndexBuilder *index_builder_start(Database *database);
 void index_builder_stop(IndexBuilder *builder);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "connection.h"
+#include "tarn/store/leftovers.h"
 
 extern const char embedded_ducklake_sql[];
 extern const char embedded_tarn_1_sql[], embedded_tarn_2_sql[], embedded_tarn_3_sql[], embedded_tarn_4_sql[];
@@ -127,6 +128,10 @@ static bool read_properties(Store *store, const DatabaseOptions *options, Error 
     const char *given = as_folder(database->arena, options->data_path);
     const char *stored = database->data_path;
 
+    if (options->moves_data_path && !text_equal(stored, given)) {
+        database->data_path = given;
+        return store_relocate(store, stored, given, error);
+    }
     /* A relative data path means something else to every client, so the operator may say what it means here. */
     if (is_relative(stored)) {
         database->data_path = given;
@@ -196,35 +201,27 @@ static bool check_session_is_private(Store *store, Error *error)
     return error_hint(error, "set pool_mode = session, or connect to PostgreSQL itself");
 }
 
-/* Neither stops a start, since a lake can be served in part. docs/adopting.md has the cures. */
-static bool warn_of_adoption(Store *store, Error *error)
+/* Names and values may have any character. SQL_ASCII stores UTF-8 as it is. */
+static bool check_encoding(const Store *store, Error *error)
 {
-    const Database *database = store->database;
-    bool is_shared = true;
+    const char *encoding = PQparameterStatus(store->connection, "server_encoding");
 
-    if (!database->read_only)
-        store_queue(store,
-                    "SELECT pg_has_role(relowner, current_user, 'USAGE') FROM pg_class"
-                    " WHERE oid = 'ducklake_metadata'::regclass",
-                    NO_PARAMS, take_bool, &is_shared);
-    if (!store_flush(store, error))
-        return false;
-    if (!is_shared)
-        log_write(LOG_WARNING, "the lake's owner cannot read the inlined rows that this role writes, which makes "
-                               "DuckDB fail; connect as the role that owns the ducklake_* tables");
-    if (is_relative(database->data_path))
-        log_write(LOG_WARNING, "the lake's data path is relative, so Tarn cannot reach its files; give the absolute "
-                               "folder as --data-path");
-    return true;
+    if (encoding == NULL || text_equal(encoding, "UTF8") || text_equal(encoding, "SQL_ASCII"))
+        return true;
+    error_fill(error, ERROR_UNSUPPORTED, "the database has the encoding %s, which cannot hold every character",
+               encoding);
+    return error_hint(error,
+                      "make one with createdb --encoding=UTF8 --template=template0, and restore any lake into it");
 }
 
 static bool set_up(Store *store, const DatabaseOptions *options, Error *error)
 {
     bool has_lake;
 
-    if (!check_session_is_private(store, error))
+    if (!check_session_is_private(store, error) || !check_encoding(store, error))
         return false;
-    store_execute(store, "BEGIN", NO_PARAMS);
+    /* Even a reader must record a move, or some paths would lead to the old place. */
+    store_execute(store, options->moves_data_path ? "BEGIN READ WRITE" : "BEGIN", NO_PARAMS);
     if (!options->read_only)
         store_execute(store, SETUP_LOCK, NO_PARAMS);
     if (!choose_schema(store, options, &has_lake, error) || (!has_lake && !create_lake(store, options, error)) ||
@@ -260,13 +257,17 @@ bool database_open(const DatabaseOptions *options, Database **database, Error *e
     opened->read_only = options->read_only;
     pthread_mutex_init(&opened->mutex, NULL);
     Store *store = store_new(opened);
-    bool ready = set_up(store, options, error) && (options->is_brief || warn_of_adoption(store, error));
+    bool ready = set_up(store, options, error) && store_remove_restore_leftovers(store, error) &&
+                 (options->read_only || database_find_roles(store, error));
 
     store_free(store);
     if (!ready) {
         database_close(opened);
         return false;
     }
+    if (!options->is_brief && is_relative(opened->data_path))
+        log_write(LOG_WARNING, "the lake's data path is relative, so Tarn cannot reach its files; give the absolute "
+                               "folder as --data-path");
     if (!options->read_only && !options->is_brief)
         opened->index_builder = index_builder_start(opened);
     *database = opened;

@@ -175,7 +175,7 @@ const char *store_create_inlined_table(Store *store, Arena *arena, const Table *
         buffer_printf(&sql, ", %s %s", sql_name(store, table->columns[i].name),
                       column_inlined_type(store->scratch, &table->columns[i]));
     buffer_add_char(&sql, ')');
-    store_queue_once(store, buffer_finish(&sql, store->scratch), NO_PARAMS, NULL, NULL);
+    store_create_shared_table(store, name, buffer_finish(&sql, store->scratch));
     /* With this, following the newest rows does not cost a scan of all the others. */
     store_queue_once(store,
                      arena_printf(store->scratch,

@@ -74,12 +74,12 @@ void store_add_delete_file(Store *store, int64_t table_id, const DeleteFile *fil
 
 void store_ensure_inlined_deletes(Store *store, int64_t table_id)
 {
-    store_queue_once(store,
-                     arena_printf(store->scratch,
-                                  "CREATE TABLE IF NOT EXISTS " INLINED_DELETES
-                                  " (file_id bigint, row_id bigint, begin_snapshot bigint)",
-                                  table_id),
-                     NO_PARAMS, NULL, NULL);
+    const char *name = arena_printf(store->scratch, INLINED_DELETES, table_id);
+
+    store_create_shared_table(
+        store, name,
+        arena_printf(store->scratch,
+                     "CREATE TABLE IF NOT EXISTS %s (file_id bigint, row_id bigint, begin_snapshot bigint)", name));
 }
 
 void store_add_inlined_delete(Store *store, int64_t table_id, const InlinedDelete *delete)

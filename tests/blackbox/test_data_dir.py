@@ -1,11 +1,14 @@
 """`--data-dir`: a private PostgreSQL that lives and dies with the server."""
 
 import re
+import subprocess
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from tests.blackbox.support import Duck, create, eventually, insert
+from tests.blackbox.support import Duck, create, eventually, import_files, insert
 from tests.harness import Server, run_tarn
 
 
@@ -67,3 +70,20 @@ def test_a_second_server_on_the_folder_is_refused_and_harms_nothing(tmp_path):
         assert "in use" in second.stderr
         server.commit(create("t"), insert("t", [1])).ok()
         assert inlined_rows(server) == [["1"]]
+
+
+@pytest.mark.parametrize("how", ["mv", "cp"])
+def test_a_moved_or_copied_folder_serves_its_own_files(tmp_path, how):
+    old, new = tmp_path.resolve() / "old", tmp_path.resolve() / "new"
+    with Server("--data-dir", old) as server:
+        pq.write_table(pa.table({"x": [1, 2]}), old / "data" / "outside the table's folder.parquet")
+        server.commit(create("t"), import_files("t", old / "data" / "*.parquet"), insert("t", [3])).ok()
+        assert server.post("jobs", {"type": "flush", "wait": True}).ok()["state"] == "done"
+    subprocess.run([how, *(["-a"] if how == "cp" else []), old, new], check=True)
+    assert run_tarn("check", "--data-dir", new).returncode == 0
+    with Server("--data-dir", new) as server:
+        files = server.plan({"table": "t"}).ok()["scans"][0]["files"]
+        assert [Path(file["path"]).is_relative_to(new) for file in files] == [True, True]
+        assert server.post("jobs", {"type": "compact", "wait": True}).ok()["result"]["files_read"] == 2
+        with Duck(re.search(r"ATTACH 'ducklake:postgres:.*' AS lake;", server.stdout)[0], "lake") as duck:
+            assert duck.rows("t") == [(1,), (2,), (3,)]

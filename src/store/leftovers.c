@@ -1,0 +1,135 @@
+/*
+ * In a sound lake, every other table was made after the first of DuckLake's own. So one that is older is a leftover.
+ * Both its OID and the transaction that made it must say so, since either counter can wrap around.
+ */
+#include "tarn/store/leftovers.h"
+
+#include "connection.h"
+
+/* Each takes a lock until the transaction ends. */
+#define TABLES_PER_TRANSACTION 100
+
+/* Nothing ever updates a table's row for the system column ctid. */
+#define AGE_OF(table) "(SELECT age(xmin) FROM pg_attribute WHERE attrelid = " table " AND attname = 'ctid')"
+#define FIRST_TABLE "least('ducklake_column'::regclass::oid, 'ducklake_metadata'::regclass::oid)"
+#define IS_LEFTOVER(table) "(" table " < " FIRST_TABLE " AND " AGE_OF(table) " > " AGE_OF(FIRST_TABLE) ")"
+#define LEFTOVERS_NAMED(pattern)                                                                                       \
+    "SELECT relname::text FROM pg_class c WHERE relkind = 'r' AND relname ~ '" pattern "' AND relnamespace ="          \
+    " (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_metadata'::regclass) AND " IS_LEFTOVER("c.oid")
+#define ROW_PRECEDES_RESTORE "age(xmin) > " AGE_OF(FIRST_TABLE)
+#define INLINED_DATA_NAME "^ducklake_inlined_data_\\d+_\\d+$"
+#define IS_REGISTERED "relname::text IN (SELECT table_name FROM ducklake_inlined_data_tables)"
+#define CHECKED_KEY "'checked_for_leftovers'"
+
+typedef struct {
+    TextList in_use;    /* DuckDB may have added rows to these since */
+    TextList unused;    /* their names will be needed again */
+    bool has_tarn_rows; /* the dump is from before Tarn adopted the lake */
+} Leftovers;
+
+static bool find(Store *store, Arena *arena, Leftovers *found, Error *error)
+{
+    store_queue(store, LEFTOVERS_NAMED("^ducklake_inlined_delete_\\d+$"), NO_PARAMS, take_texts,
+                INTO(store, arena, &found->in_use));
+    store_queue(store, LEFTOVERS_NAMED(INLINED_DATA_NAME) " AND " IS_REGISTERED, NO_PARAMS, take_texts,
+                INTO(store, arena, &found->in_use));
+    store_queue(store, LEFTOVERS_NAMED(INLINED_DATA_NAME) " AND (" IS_REGISTERED ") IS NOT TRUE", NO_PARAMS, take_texts,
+                INTO(store, arena, &found->unused));
+    store_queue(store, "SELECT " IS_LEFTOVER("to_regclass('tarn_metadata')::oid"), NO_PARAMS, take_bool,
+                &found->has_tarn_rows);
+    return store_flush(store, error);
+}
+
+static bool refuse_stale_rows(Store *store, const TextList *tables, Error *error)
+{
+    VECTOR_EACH (table, tables) {
+        TextList stale = {0};
+        Arena *arena = arena_new();
+
+        store_queue_once(
+            store, arena_printf(store->scratch, "SELECT 'row' FROM %s WHERE " ROW_PRECEDES_RESTORE " LIMIT 1", *table),
+            NO_PARAMS, take_texts, INTO(store, arena, &stale));
+        bool read = store_flush(store, error);
+
+        arena_free(arena);
+        if (!read)
+            return false;
+        if (stale.count > 0) {
+            error_fill(error, ERROR_UNAVAILABLE,
+                       "the catalog was restored from a dump, and %s still has rows from after that dump", *table);
+            return error_hint(error, "start tarn serve once without --read-only, which removes them");
+        }
+    }
+    return true;
+}
+
+static bool run_on_each(Store *store, const TextList *tables, const char *before, const char *after, Error *error)
+{
+    for (size_t i = 0; i < tables->count; i++) {
+        store_queue_once(store, arena_printf(store->scratch, "%s %s %s", before, tables->items[i], after), NO_PARAMS,
+                         NULL, NULL);
+        if ((i + 1) % TABLES_PER_TRANSACTION == 0 && !store_flush(store, error))
+            return false;
+    }
+    return store_flush(store, error);
+}
+
+/* One statement restored all snapshots, so the dump's newest has the transaction id of the oldest. */
+#define RESTORED(column)                                                                                               \
+    "(SELECT max(" column ") FROM ducklake_snapshot"                                                                   \
+    " WHERE xmin = (SELECT xmin FROM ducklake_snapshot ORDER BY snapshot_id LIMIT 1))"
+#define DELETE_STALE(table) "DELETE FROM " table " WHERE " ROW_PRECEDES_RESTORE " AND "
+
+/* These name snapshots and objects by ids that will be given out again. */
+static void forget_lost_history(Store *store)
+{
+    static const char *const STATEMENTS[] = {
+        DELETE_STALE("tarn_commit") "snapshot_id > " RESTORED("snapshot_id"),
+        DELETE_STALE("tarn_tag") "snapshot_id > " RESTORED("snapshot_id"),
+        DELETE_STALE("tarn_consumer") "snapshot_id > " RESTORED("snapshot_id"),
+        DELETE_STALE("tarn_grant") "coalesce(table_id, schema_id) >= " RESTORED("next_catalog_id"),
+        DELETE_STALE("tarn_job") "finished_at IS NULL",
+        DELETE_STALE("tarn_task") "true",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(STATEMENTS); i++)
+        store_queue_once(store, STATEMENTS[i], NO_PARAMS, NULL, NULL);
+}
+
+static bool remove_all(Store *store, const Leftovers *found, Error *error)
+{
+    if (found->in_use.count + found->unused.count > 0)
+        log_write(LOG_INFO, "the catalog was restored from a dump; clearing %zu inlined tables that are younger",
+                  found->in_use.count + found->unused.count);
+    if (!run_on_each(store, &found->in_use, "DELETE FROM", "WHERE " ROW_PRECEDES_RESTORE, error) ||
+        !run_on_each(store, &found->unused, "DROP TABLE IF EXISTS", "", error))
+        return false;
+    if (found->has_tarn_rows)
+        forget_lost_history(store);
+    store_execute(store,
+                  "INSERT INTO tarn_metadata (key, value) VALUES (" CHECKED_KEY ", " FIRST_TABLE "::text)"
+                  " ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+                  NO_PARAMS);
+    return store_flush(store, error);
+}
+
+bool store_remove_restore_leftovers(Store *store, Error *error)
+{
+    bool is_checked = false;
+    Leftovers found = {0};
+
+    if (store->database->has_tarn_tables)
+        store_queue(store, "SELECT value = " FIRST_TABLE "::text FROM tarn_metadata WHERE key = " CHECKED_KEY,
+                    NO_PARAMS, take_bool, &is_checked);
+    if (!store_flush(store, error))
+        return false;
+    if (is_checked)
+        return true;
+    Arena *arena = arena_new();
+    bool sound = find(store, arena, &found, error) &&
+                 (store->database->read_only ? refuse_stale_rows(store, &found.in_use, error)
+                                             : remove_all(store, &found, error));
+
+    arena_free(arena);
+    return sound;
+}
