@@ -57,11 +57,26 @@ typedef enum {
     ERROR_COMMIT_UNKNOWN,
 } ErrorCode;
 
+/* Why storage did not do what it was asked. Only STORAGE_FAULT_MISSING says anything about the file. */
+typedef enum {
+    STORAGE_FAULT_NONE, /* the error is not the storage's: a file's contents, say, or a path that is not allowed */
+    STORAGE_FAULT_MISSING,
+    STORAGE_FAULT_NO_BUCKET,
+    STORAGE_FAULT_DENIED, /* S3 also answers so for a missing file, to keys that may not list the bucket */
+    STORAGE_FAULT_BAD_CREDENTIALS,
+    STORAGE_FAULT_EXPIRED_CREDENTIALS,
+    STORAGE_FAULT_WRONG_REGION,
+    STORAGE_FAULT_UNREACHABLE, /* no answer, or one that says to try later */
+    STORAGE_FAULT_UNSUPPORTED, /* Tarn has no driver or no settings for the path */
+    STORAGE_FAULT_OTHER,       /* any other refusal, or an answer that makes no sense */
+} StorageFault;
+
 /* Needs no initialising: a function that returns false has filled it. Text that does not fit is cut. */
 typedef struct {
     ErrorCode code;
     char sqlstate[6]; /* empty unless PostgreSQL reported the error */
     bool is_absence;  /* storage has said that a file does not exist */
+    StorageFault storage_fault;
     char message[2048];
     char hint[384];
     char pointer[256]; /* JSON Pointer into the request */

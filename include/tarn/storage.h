@@ -58,7 +58,15 @@ bool storage_check_confined(const Storage *storage, Arena *arena, const char *fo
 /* The same for a path in `folder`, in any spelling. Any other passes. */
 bool storage_check_own_file(const Storage *storage, Arena *arena, const char *folder, const char *path, Error *error);
 
-/* The functions below block, and check every path themselves, also where symbolic links lead. */
+/* Whether the storage failed in a way that says nothing about the file, which may be sound, damaged or missing. */
+bool storage_could_not_look(const Error *error);
+/* "access_denied", "wrong_region" and so on. */
+const char *storage_fault_name(StorageFault fault);
+
+/*
+ * The functions below block, and check every path themselves, also where symbolic links lead. When the storage fails
+ * them, `error->storage_fault` has the cause.
+ */
 
 /*
  * Adds the files that match an absolute pattern (`*`, `?`, `[...]`, `**`) to `paths`, normalised and in byte order. A

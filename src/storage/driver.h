@@ -48,6 +48,9 @@ bool storage_url_climbs(Arena *arena, const char *url);
 bool storage_folder_holds(const char *folder, const char *path);
 /* Fails with `forbidden`. `how` stands between the path and "outside". */
 bool storage_forbid(const Storage *storage, const char *path, const char *how, Error *error);
+/* Sets the cause, and the error code that goes with it. */
+void storage_fill_error(Error *error, StorageFault fault, const char *format, ...) PRINTF_LIKE(3);
+#define storage_fail(...) (storage_fill_error(__VA_ARGS__), error_failure())
 bool storage_fail_as_absent(const char *path, Error *error);
 
 /* ---- Patterns ---- */

@@ -8,16 +8,26 @@
 #include <string.h>
 #include <unistd.h>
 
-bool local_fail(const char *path, Error *error)
+bool local_fail_to(const char *action, const char *path, Error *error)
 {
     int cause = errno;
     char text[128];
-    bool is_temporary = cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == EIO;
+    bool is_denied = cause == EACCES || cause == EPERM || cause == EROFS || cause == EISDIR;
 
-    if (cause == ENOENT || cause == ENOTDIR)
+    return storage_fail(error, is_denied ? STORAGE_FAULT_DENIED : STORAGE_FAULT_OTHER, "cannot %s %.1500s: %s", action,
+                        path, strerror_r(cause, text, sizeof text));
+}
+
+bool local_fail(const char *path, Error *error)
+{
+    char text[128];
+
+    if (errno == ENOENT || errno == ENOTDIR)
         return storage_fail_as_absent(path, error);
-    return error_set(error, is_temporary ? ERROR_UNAVAILABLE : ERROR_INVALID_FILE, "cannot read %.1500s: %s", path,
-                     strerror_r(cause, text, sizeof(text)));
+    if (errno == ELOOP || errno == ENAMETOOLONG)
+        return error_set(error, ERROR_INVALID_FILE, "cannot read %.1500s: %s", path,
+                         strerror_r(errno, text, sizeof text));
+    return local_fail_to("read", path, error);
 }
 
 static bool is_allowed(const Storage *storage, const char *real)

@@ -6,7 +6,9 @@
 
 #include "driver.h"
 
-/* Reports `errno` for a path. */
+/* Reports `errno` for an action such as "write". */
+bool local_fail_to(const char *action, const char *path, Error *error);
+/* The same for reading, where the path may be missing. */
 bool local_fail(const char *path, Error *error);
 /* Follows every link of `path`, which must end in an allowed place. `real` has room for PATH_MAX bytes. */
 bool local_resolve(const Storage *storage, const char *path, char *real, struct stat *status, Error *error);

@@ -67,7 +67,7 @@ bool local_list(const Storage *storage, const char *folder, ListingSink *sink, v
     struct stat status;
 
     if (!local_resolve(storage, folder, real, &status, error))
-        return error->is_absence;
+        return error->storage_fault == STORAGE_FAULT_MISSING;
     if (access(real, R_OK | X_OK) != 0)
         return local_fail(folder, error);
     buffer_add_text(&listing.path, folder);

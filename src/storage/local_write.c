@@ -12,19 +12,6 @@
 #define FOLDER_MODE 0777
 #define PIECE_SIZE (8 * MEBIBYTE)
 
-static ErrorCode code_for(int cause)
-{
-    return cause == EACCES || cause == EPERM || cause == EROFS || cause == EISDIR ? ERROR_FORBIDDEN : ERROR_UNAVAILABLE;
-}
-
-static bool fail_to_write(const char *path, Error *error)
-{
-    int cause = errno;
-    char text[128];
-
-    return error_set(error, code_for(cause), "cannot write %.1500s: %s", path, strerror_r(cause, text, sizeof(text)));
-}
-
 static const char *folder_of(Arena *arena, const char *path)
 {
     size_t size = (size_t)(strrchr(path, '/') - path);
@@ -35,7 +22,7 @@ static const char *folder_of(Arena *arena, const char *path)
 static bool sync_folder(const char *folder, Error *error)
 {
     int descriptor = open(folder, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
-    bool ok = (descriptor >= 0 && fsync(descriptor) == 0) || fail_to_write(folder, error);
+    bool ok = (descriptor >= 0 && fsync(descriptor) == 0) || local_fail_to("write", folder, error);
 
     if (descriptor >= 0)
         close(descriptor);
@@ -63,7 +50,7 @@ static bool make_folder(const Storage *storage, Arena *arena, const char *folder
         if (!make_folder(storage, arena, parent, error))
             return false;
         if (mkdir(folder, FOLDER_MODE) != 0 && errno != EEXIST)
-            return fail_to_write(folder, error);
+            return local_fail_to("write", folder, error);
         if (!sync_folder(parent, error))
             return false;
     }
@@ -78,9 +65,9 @@ static bool copy_contents(int source, int64_t size, int target, const Duplicate 
         if (count == 0)
             return error_set(error, ERROR_INVALID_FILE, "%.1500s became shorter while it was copied", file->from);
         if (count < 0 && errno != EINTR)
-            return fail_to_write(file->to, error);
+            return local_fail_to("write", file->to, error);
     }
-    return fsync(target) == 0 || fail_to_write(file->to, error);
+    return fsync(target) == 0 || local_fail_to("write", file->to, error);
 }
 
 static bool copy_file(const Storage *storage, const Duplicate *file, Error *error)
@@ -91,7 +78,7 @@ static bool copy_file(const Storage *storage, const Duplicate *file, Error *erro
     if (!local_open(storage, file->from, &source, &size, error))
         return false;
     int target = open(file->to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
-    bool ok = target >= 0 ? copy_contents(source, size, target, file, error) : fail_to_write(file->to, error);
+    bool ok = target >= 0 ? copy_contents(source, size, target, file, error) : local_fail_to("write", file->to, error);
 
     if (target >= 0)
         close(target);
@@ -154,7 +141,7 @@ static bool write_piece(int target, const char *to, const CopySource *source, Ar
     ssize_t count = write(target, piece.data, piece.size);
 
     *offset += MAX_OF(count, 0);
-    return count >= 0 || errno == EINTR || fail_to_write(to, error);
+    return count >= 0 || errno == EINTR || local_fail_to("write", to, error);
 }
 
 bool local_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
@@ -165,13 +152,13 @@ bool local_create(const Storage *storage, Arena *arena, const char *to, const Co
     int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
 
     if (target < 0)
-        return fail_to_write(to, error);
+        return local_fail_to("write", to, error);
     Arena *scratch = arena_new();
     bool ok = true;
 
     for (int64_t offset = 0; ok && offset < source->size;)
         ok = write_piece(target, to, source, scratch, &offset, error);
-    ok = ok && (is_scratch || fsync(target) == 0 || fail_to_write(to, error));
+    ok = ok && (is_scratch || fsync(target) == 0 || local_fail_to("write", to, error));
     arena_free(scratch);
     close(target);
     return ok && (is_scratch || sync_folder(folder_of(arena, to), error));
@@ -180,11 +167,10 @@ bool local_create(const Storage *storage, Arena *arena, const char *to, const Co
 bool local_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
 {
     char real[PATH_MAX];
-    char text[128];
     struct stat status;
 
     if (!local_resolve(storage, folder_of(arena, path), real, &status, error))
-        return error->is_absence;
+        return error->storage_fault == STORAGE_FAULT_MISSING;
     return unlink(arena_printf(arena, "%s%s", real, strrchr(path, '/'))) == 0 || errno == ENOENT ||
-           error_set(error, code_for(errno), "cannot remove %.1500s: %s", path, strerror_r(errno, text, sizeof text));
+           local_fail_to("remove", path, error);
 }

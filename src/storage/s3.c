@@ -37,7 +37,8 @@ static bool get_range(const Storage *storage, Arena *arena, const char *path, co
         (reply.status == 206 && parse_content_range(arena, reply.content_range, range) &&
          range->last - range->first == (int64_t)bytes->size - 1))
         return true;
-    return error_set(error, ERROR_UNAVAILABLE, "the storage server did not say which part of %.1500s it sent", path);
+    return storage_fail(error, STORAGE_FAULT_OTHER, "the storage server did not say which part of %.1500s it sent",
+                        path);
 }
 
 static bool read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
@@ -49,7 +50,8 @@ static bool read_tail(const Storage *storage, Arena *arena, const char *path, si
         return false;
     *file_size = range.total;
     return (range.last == range.total - 1 && (tail->size == size || range.first == 0)) ||
-           error_set(error, ERROR_UNAVAILABLE, "the storage server sent another part of %.1500s than its end", path);
+           storage_fail(error, STORAGE_FAULT_OTHER, "the storage server sent another part of %.1500s than its end",
+                        path);
 }
 
 static bool read_range(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,

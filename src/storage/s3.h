@@ -42,6 +42,19 @@ void s3_connections_free(S3Connections *connections);
 /* Signs and sends a request, and repeats it after a passing failure. `reply->status` is set after a refusal too. */
 bool s3_send(const Storage *storage, Arena *arena, const S3Request *request, S3Reply *reply, Error *error);
 
+/* ---- s3_refusal.c ---- */
+
+typedef struct {
+    const S3Request *request;
+    const S3Address *address;
+    long status;
+    const char *bucket_region; /* from the reply's header, or NULL */
+    const Fields *document;
+} S3Refusal;
+
+/* Always false. */
+bool s3_explain_refusal(const S3Options *options, const S3Refusal *refusal, Error *error);
+
 /* ---- s3_xml.c ---- */
 
 /* The elements that hold only text, in order, each named by its path: "ListBucketResult/Contents/Key". */

@@ -18,7 +18,8 @@ static bool find_endpoint(const S3Options *options, Arena *arena, const char *pa
     if (*endpoint != NULL)
         return true;
     if (is_cloudflare) {
-        error_fill(error, ERROR_UNSUPPORTED, "cannot reach %.1500s: r2:// has an endpoint for each account", path);
+        storage_fill_error(error, STORAGE_FAULT_UNSUPPORTED,
+                           "cannot reach %.1500s: r2:// has an endpoint for each account", path);
         return error_hint(error, "start Tarn with --s3-endpoint");
     }
     *endpoint = is_google ? "https://storage.googleapis.com"

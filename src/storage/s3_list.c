@@ -88,8 +88,8 @@ static bool read_page(Listing *listing, Arena *arena, Error *error)
     /* Taking part of a listing for all of it would lose rows. */
     if (!is_whole || listing->empty_pages > EMPTY_PAGE_LIMIT ||
         (!is_last && (next == NULL || next[0] == '\0' || text_equal(next, listing->token))))
-        return error_set(error, ERROR_UNAVAILABLE, "the storage server's listing for %.1500s is incomplete",
-                         listing->prefix);
+        return storage_fail(error, STORAGE_FAULT_OTHER, "the storage server's listing for %.1500s is incomplete",
+                            listing->prefix);
     free(listing->token);
     listing->token = is_last ? NULL : memory_copy_text(next);
     return take_objects(listing, arena, &elements, error);

@@ -169,29 +169,6 @@ static const char *reply_header(const Exchange *exchange, const char *name)
     return arena_copy_text(exchange->arena, header->value);
 }
 
-/* Only the error's code is repeated: its message can quote the request, session token included. */
-static bool explain_refusal(Exchange *exchange, long status, const char *code, Error *error)
-{
-    const char *path = exchange->request->path;
-    const char *region = reply_header(exchange, "x-amz-bucket-region");
-
-    exchange->may_pass = status < 300 || status == 408 || status == 429 || (status >= 500 && status != 501) ||
-                         text_equal(code, "RequestTimeout");
-    if (text_equal(code, "NoSuchBucket"))
-        return error_set(error, ERROR_INVALID_FILE, "there is no bucket %s", exchange->address.bucket);
-    if (text_equal(code, "NoSuchKey"))
-        return storage_fail_as_absent(path, error);
-    error_fill(error,
-               exchange->may_pass || status == 404 ? ERROR_UNAVAILABLE
-               : status == 401 || status == 403    ? ERROR_FORBIDDEN
-                                                   : ERROR_INVALID_FILE,
-               "the storage server answered %s %.1500s with %ld %.80s", exchange->request->method, path, status,
-               code == NULL ? "and no reason" : code);
-    if (region != NULL && !text_equal(region, exchange->address.region))
-        return error_hint(error, "the bucket is in %.80s; start Tarn with that --s3-region", region);
-    return error->code == ERROR_FORBIDDEN && error_hint(error, "check Tarn's S3 keys, their rights and its clock");
-}
-
 static bool attempt(Exchange *exchange, S3Reply *reply, Error *error)
 {
     const S3Request *request = exchange->request;
@@ -202,11 +179,11 @@ static bool attempt(Exchange *exchange, S3Reply *reply, Error *error)
     *reply = (S3Reply){.body = {buffer_finish(&exchange->body, exchange->arena), size}};
     exchange->may_pass = !exchange->overflowed && outcome != CURLE_PEER_FAILED_VERIFICATION;
     if (exchange->overflowed)
-        return error_set(error, ERROR_UNAVAILABLE, "the storage server sent more of %.1500s than was asked for",
-                         request->path);
+        return storage_fail(error, STORAGE_FAULT_OTHER, "the storage server sent more of %.1500s than was asked for",
+                            request->path);
     if (outcome != CURLE_OK)
-        return error_set(error, ERROR_UNAVAILABLE, "cannot %s %.1500s at %s: %s", request->method, request->path,
-                         exchange->address.origin, curl_easy_strerror(outcome));
+        return storage_fail(error, STORAGE_FAULT_UNREACHABLE, "cannot %s %.1500s at %s: %s", request->method,
+                            request->path, exchange->address.origin, curl_easy_strerror(outcome));
     curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &reply->status);
     reply->etag = reply_header(exchange, "ETag");
     reply->content_range = reply_header(exchange, "Content-Range");
@@ -214,9 +191,17 @@ static bool attempt(Exchange *exchange, S3Reply *reply, Error *error)
         return true;
     /* A copy, and the end of an upload, can fail after they have said 200. */
     (void)s3_read_xml(exchange->arena, reply->body, &elements);
-    const char *code = s3_find_element(&elements, "Error/Code");
+    if (reply->status < 300 && s3_find_element(&elements, "Error/Code") == NULL)
+        return true;
+    S3Refusal refusal = {.request = request,
+                         .address = &exchange->address,
+                         .status = reply->status,
+                         .bucket_region = reply_header(exchange, "x-amz-bucket-region"),
+                         .document = &elements};
 
-    return (reply->status < 300 && code == NULL) || explain_refusal(exchange, reply->status, code, error);
+    (void)s3_explain_refusal(exchange->options, &refusal, error);
+    exchange->may_pass = error->storage_fault == STORAGE_FAULT_UNREACHABLE;
+    return false;
 }
 
 bool s3_send(const Storage *storage, Arena *arena, const S3Request *request, S3Reply *reply, Error *error)

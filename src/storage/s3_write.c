@@ -32,8 +32,8 @@ static bool put_parts(const Upload *upload, const char *id, Buffer *list, Error 
 
         sent = put_part(upload, offset, (size_t)MIN_OF(part_size, upload->source.size - offset),
                         (Fields){query, COUNT_OF(query), 0}, scratch, &reply, error) &&
-               (reply.etag != NULL ||
-                error_set(error, ERROR_UNAVAILABLE, "the storage server gave a part of %.1500s no ETag", upload->to));
+               (reply.etag != NULL || storage_fail(error, STORAGE_FAULT_OTHER,
+                                                   "the storage server gave a part of %.1500s no ETag", upload->to));
         if (sent)
             buffer_printf(list, "<Part><PartNumber>%" PRId64 "</PartNumber><ETag><![CDATA[%s]]></ETag></Part>", number,
                           reply.etag);
@@ -53,8 +53,8 @@ static bool send_for(const Storage *storage, Arena *arena, const S3Request *requ
     if (!s3_send(storage, arena, request, &reply, error))
         return false;
     *value = s3_read_xml(arena, reply.body, &elements) ? s3_find_element(&elements, element) : NULL;
-    return *value != NULL || error_set(error, ERROR_UNAVAILABLE, "the storage server's reply about %.1500s has no %s",
-                                       request->path, element);
+    return *value != NULL || storage_fail(error, STORAGE_FAULT_OTHER,
+                                          "the storage server's reply about %.1500s has no %s", request->path, element);
 }
 
 static bool upload_in_parts(const Upload *upload, Arena *arena, Error *error)
@@ -88,7 +88,8 @@ bool s3_create(const Storage *storage, Arena *arena, const char *to, const CopyS
 
     (void)is_scratch;
     if (source->size <= 1)
-        return error_set(error, ERROR_UNAVAILABLE, "%.1500s reads as empty, which no file of a table is", source->path);
+        return storage_fail(error, STORAGE_FAULT_OTHER, "%.1500s reads as empty, which no file of a table is",
+                            source->path);
     if (source->size > (int64_t)PART_SIZE)
         return upload_in_parts(&upload, arena, error);
     return put_part(&upload, 0, (size_t)source->size, (Fields){0}, arena, &(S3Reply){0}, error);
@@ -97,7 +98,7 @@ bool s3_create(const Storage *storage, Arena *arena, const char *to, const CopyS
 bool s3_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
 {
     return s3_send(storage, arena, &(S3Request){.method = "DELETE", .path = path}, &(S3Reply){0}, error) ||
-           error->is_absence;
+           error->storage_fault == STORAGE_FAULT_MISSING;
 }
 
 static bool duplicate_one(const Storage *storage, Arena *arena, Duplicate *file, Error *error)
@@ -107,7 +108,7 @@ static bool duplicate_one(const Storage *storage, Arena *arena, Duplicate *file,
 
     if (storage_read_tail(storage, arena, file->from, 1, &last, &source.size, error))
         return s3_create(storage, arena, file->to, &source, false, error);
-    file->missing = error->is_absence;
+    file->missing = error->storage_fault == STORAGE_FAULT_MISSING;
     return file->missing;
 }
 

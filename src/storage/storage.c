@@ -135,10 +135,11 @@ static bool find_driver(const Storage *storage, const char *path, const StorageD
     if (storage_scheme_size(path) == 0 || (is_object(path) && storage->s3 != NULL))
         return true;
     if (is_object(path)) {
-        error_fill(error, ERROR_UNSUPPORTED, "cannot reach %.1500s: Tarn has no S3 settings", path);
+        storage_fill_error(error, STORAGE_FAULT_UNSUPPORTED, "cannot reach %.1500s: Tarn has no S3 settings", path);
         return error_hint(error, "give it keys; for a public bucket, --s3-region or --s3-endpoint is enough");
     }
-    error_fill(error, ERROR_UNSUPPORTED, "cannot reach %.1500s: Tarn reads local files, s3://, gs:// and r2://", path);
+    storage_fill_error(error, STORAGE_FAULT_UNSUPPORTED,
+                       "cannot reach %.1500s: Tarn reads local files, s3://, gs:// and r2://", path);
     return error_hint(error, "append_files registers a file without reading it");
 }
 
@@ -177,13 +178,6 @@ bool storage_glob(const Storage *storage, Arena *arena, const char *pattern, Tex
     VECTOR_EACH (match, &matches)
         *VECTOR_ADD(arena, paths) = *match;
     return true;
-}
-
-bool storage_fail_as_absent(const char *path, Error *error)
-{
-    error_fill(error, ERROR_INVALID_FILE, "%.1500s does not exist", path);
-    error->is_absence = true;
-    return false;
 }
 
 bool storage_read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,

@@ -24,8 +24,8 @@ def parquet_bytes():
     return sink.getvalue()
 
 
-def refusal(status, code, **headers):
-    return status, f"<Error><Code>{code}</Code><Message>{TOKEN}</Message></Error>", headers
+def refusal(status, code, message=TOKEN, **headers):
+    return status, f"<Error><Code>{code}</Code><Message>{message}</Message></Error>", headers
 
 
 def listing(*keys, rest="<IsTruncated>false</IsTruncated>"):
@@ -125,8 +125,11 @@ def test_a_passing_failure_is_retried_with_the_session_token(lake, s3, table, fa
         ([refusal(503, "SlowDown")] * 5, 503, "unavailable", "503 SlowDown"),
         ([refusal(403, "AccessDenied")], 403, "forbidden", "AccessDenied"),
         ([refusal(404, "NoSuchBucket")], 400, "invalid_file", "no bucket"),
-        ([refusal(301, "Moved", x_amz_bucket_region="eu-west-1", Location="/b")], 400, "invalid_file", "eu-west-1"),
-        ([(400, "<html><p>", {})], 400, "invalid_file", "400 and no reason"),
+        ([refusal(301, "Moved", x_amz_bucket_region="eu-west-1", Location="/b")], 403, "forbidden", "eu-west-1"),
+        ([refusal(400, "AuthorizationHeaderMalformed", "expecting 'eu-west-2'")], 403, "forbidden", "eu-west-2"),
+        ([refusal(400, "ExpiredToken", "The token has expired.")], 403, "forbidden", "ExpiredToken: The token has"),
+        ([refusal(400, "InvalidToken", f"Not {TOKEN[3:20]}")], 403, "forbidden", "InvalidToken check"),
+        ([(400, "<html><p>", {})], 403, "forbidden", "400 and no reason"),
         ([(200, "x" * 100_000, {})], 503, "unavailable", "more of"),
         ([(206, "PAR1", {})], 503, "unavailable", "which part"),
         ([(206, "PAR1", {"Content-Range": "bytes 0-3/900"})], 503, "unavailable", "than its end"),
