@@ -41,15 +41,16 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
-MODULES := base value filter parquet lake store storage plan commit maintain auth http api cli
+MODULES := base value filter parquet lake store storage duckdb plan commit maintain auth http api cli
 USES_value := base
 USES_filter := value
 USES_parquet := value
 USES_lake := value
 USES_store := lake
 USES_storage := base
+USES_duckdb := storage
 USES_plan := filter store
-USES_commit := plan store parquet storage
+USES_commit := plan store parquet duckdb
 USES_maintain := commit
 USES_auth := store
 USES_http := base

@@ -3,6 +3,7 @@
 #ifndef TARN_COMMIT_H
 #define TARN_COMMIT_H
 
+#include "tarn/duckdb.h"
 #include "tarn/metrics.h"
 #include "tarn/plan.h"
 #include "tarn/rewrite.h"
@@ -148,14 +149,17 @@ typedef struct Commit {
     bool replayed;
     Error *error;
 
-    bool prepare_failed;
-    int64_t queued_at; /* on the monotonic clock */
+    int preparations;
+    bool prepare_failed, needs_preparing_again;
+    Job preparation;             /* any but the first */
+    struct Committer *committer; /* for that job */
+    int64_t queued_at;           /* on the monotonic clock */
     struct Commit *next;
 } Commit;
 
 typedef struct Committer Committer;
 
-Committer *committer_start(Database *database, Planner *planner, const Storage *storage);
+Committer *committer_start(Database *database, Planner *planner, const Storage *storage, const DuckdbOptions *duckdb);
 /* Finishes the commits that are waiting. */
 void committer_stop(Committer *committer);
 

@@ -14,10 +14,8 @@ typedef enum {
 typedef struct {
     Scheduling scheduling;
     int64_t interval_seconds;
-    size_t flush_rows;  /* inlined rows and deletes at which the scheduler flushes a table */
-    size_t job_memory;  /* of the DuckDB child */
-    const char *duckdb; /* NULL: beside Tarn's own program, or else on the PATH */
-    const char *work_dir;
+    size_t flush_rows; /* inlined rows and deletes at which the scheduler flushes a table */
+    DuckdbOptions duckdb;
 } MaintenanceOptions;
 
 /* What maintenance knows of a lake. It does not change. */

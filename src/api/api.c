@@ -24,7 +24,7 @@ static bool open_lake(Api *api, Lake *lake, Error *error)
         roster_set_fixed_grants(lake->roster, &options->claim_grants);
     }
     if (!options->read_only)
-        lake->committer = committer_start(lake->database, lake->planner, lake->storage);
+        lake->committer = committer_start(lake->database, lake->planner, lake->storage, &options->maintenance.duckdb);
     return true;
 }
 

@@ -94,13 +94,13 @@ static bool read_s3(Arena *arena, const Sources *sources, S3Options *s3, Error *
 
 static bool read_maintenance(const Sources *sources, MaintenanceOptions *options, Error *error)
 {
-    options->duckdb = value_of(sources, SETTING_DUCKDB);
-    options->work_dir = value_of(sources, SETTING_WORK_DIR);
+    options->duckdb.program = value_of(sources, SETTING_DUCKDB);
+    options->duckdb.work_dir = value_of(sources, SETTING_WORK_DIR);
     return parse_scheduling(value_of(sources, SETTING_MAINTENANCE), &options->scheduling, error) &&
            parse_seconds(value_of(sources, SETTING_MAINTENANCE_INTERVAL), &options->interval_seconds, error) &&
            parse_count(value_of(sources, SETTING_FLUSH_ROWS), &options->flush_rows, error) &&
-           parse_size(value_of(sources, SETTING_JOB_MEMORY), &options->job_memory, error) &&
-           (options->job_memory >= LEAST_JOB_MEMORY ||
+           parse_size(value_of(sources, SETTING_JOB_MEMORY), &options->duckdb.memory, error) &&
+           (options->duckdb.memory >= LEAST_JOB_MEMORY ||
             error_set(error, ERROR_INVALID_REQUEST, "--job-memory must be at least %zuMB",
                       LEAST_JOB_MEMORY / MEBIBYTE));
 }

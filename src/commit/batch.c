@@ -19,6 +19,7 @@ static bool breaks_transaction(const Error *error)
 
 static bool check_header(const Batch *batch, Commit *commit)
 {
+    commit->needs_preparing_again = false;
     if (commit->prepare_failed)
         return false;
     if (commit->base_snapshot > batch->state.head.id) {

@@ -1,41 +1,34 @@
 /* The committer's thread and queue. It takes whatever is waiting, and never waits for a group to fill. */
 #include <stdlib.h>
 
+#include "prepare.h"
 #include "transaction.h"
 
 #define GROUP_LIMIT 2048
+#define PREPARER_COUNT 2
 #define IDLE_MICROS 1000000
 
 struct Committer {
     Background background;
     Commit *first, **tail;
     Workspace workspace;
+    Pool *preparers;
     Courtesy courtesy;
     Commit *group[GROUP_LIMIT];
     Verdict verdicts[GROUP_LIMIT];
 };
 
-bool commit_needs_preparing(const Commit *commit)
-{
-    VECTOR_EACH (operation, &commit->operations) {
-        if (operation->kind == OP_IMPORT_FILES)
-            return true;
-    }
-    return commit->requirements.count + commit->reads.count > 0;
-}
-
 void commit_prepare(Committer *committer, Commit *commit)
 {
-    const Workspace *workspace = &committer->workspace;
+    prepare_run_steps(&committer->workspace, commit);
+}
 
-    /* A resend must get its first reply even if its files are gone by now, so a failure waits for the key's lookup. */
-    for (size_t i = 0; i < commit->operations.count && !commit->prepare_failed; i++) {
-        commit->prepare_failed = !import_read_footers(workspace, commit, &commit->operations.items[i], commit->error);
-        if (commit->prepare_failed)
-            (void)error_under_item(commit->error, "operations", i);
-    }
-    if (!commit->prepare_failed)
-        requirements_warm(workspace->planner, commit);
+static void prepare_again(Job *job)
+{
+    Commit *commit = CONTAINER_OF(job, Commit, preparation);
+
+    commit_prepare(commit->committer, commit);
+    committer_submit(commit->committer, commit);
 }
 
 static void run_alone(Committer *committer, Commit *commit)
@@ -43,7 +36,13 @@ static void run_alone(Committer *committer, Commit *commit)
     Batch batch = {.commits = &commit, .verdicts = &(Verdict){VERDICT_OPEN}, .count = 1, .alone = true};
 
     transaction_run(&committer->workspace, &committer->courtesy, &batch);
-    commit->done.run(&commit->done);
+    if (prepare_may_repeat(commit)) {
+        commit->committer = committer;
+        commit->preparation.run = prepare_again;
+        pool_submit(committer->preparers, &commit->preparation);
+    } else {
+        commit->done.run(&commit->done);
+    }
 }
 
 static bool has_key(const Batch *batch, const char *key)
@@ -129,12 +128,14 @@ void committer_submit(Committer *committer, Commit *commit)
     pthread_mutex_unlock(&committer->background.mutex);
 }
 
-Committer *committer_start(Database *database, Planner *planner, const Storage *storage)
+Committer *committer_start(Database *database, Planner *planner, const Storage *storage, const DuckdbOptions *duckdb)
 {
     Committer *committer = memory_alloc(sizeof(Committer));
 
     committer->tail = &committer->first;
-    committer->workspace = (Workspace){database, planner, storage, store_new(database), arena_new(), .known.id = NONE};
+    committer->workspace =
+        (Workspace){database, planner, storage, store_new(database), arena_new(), .known.id = NONE, .duckdb = duckdb};
+    committer->preparers = pool_start(PREPARER_COUNT);
     background_start(&committer->background, run, committer);
     return committer;
 }
@@ -142,6 +143,7 @@ Committer *committer_start(Database *database, Planner *planner, const Storage *
 void committer_stop(Committer *committer)
 {
     background_stop(&committer->background);
+    pool_stop(committer->preparers);
     workspace_end(&committer->workspace, NULL);
     arena_free(committer->workspace.arena);
     store_free(committer->workspace.store);

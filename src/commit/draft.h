@@ -92,9 +92,5 @@ Applier apply_create_schema, apply_create_table, apply_import_files, apply_appen
 bool draft_apply_all(Draft *draft, Error *error);
 bool draft_check_requirements(Draft *draft, Error *error);
 bool draft_check_reads(Draft *draft, Error *error);
-/* Loads what those two will need. */
-void requirements_warm(Planner *planner, Commit *commit);
-/* Uses only those members of the workspace that never change. */
-bool import_read_footers(const Workspace *workspace, Commit *commit, Operation *operation, Error *error);
 
 #endif

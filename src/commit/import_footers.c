@@ -1,5 +1,6 @@
 /* Reading the footers of an import, before its commit joins the queue. */
 #include "authorize.h"
+#include "prepare.h"
 
 /* One read gets the whole footer of most files. */
 #define FIRST_READ_SIZE ((size_t)64 * 1024)
@@ -167,7 +168,7 @@ static bool find_allowed_files(const Workspace *workspace, Commit *commit, Opera
     return found;
 }
 
-bool import_read_footers(const Workspace *workspace, Commit *commit, Operation *operation, Error *error)
+static bool read_footers(const Workspace *workspace, Commit *commit, Operation *operation, Error *error)
 {
     const Storage *storage = workspace->storage;
 
@@ -177,6 +178,16 @@ bool import_read_footers(const Workspace *workspace, Commit *commit, Operation *
         if (!read_round(commit->arena, storage, operation->imported.items + done,
                         MIN_OF(operation->imported.count - done, FILES_PER_ROUND), error))
             return false;
+    }
+    return true;
+}
+
+bool imports_prepare(const Workspace *workspace, Commit *commit, Error *error)
+{
+    /* Footers do not depend on the lake's head. */
+    for (size_t i = 0; commit->preparations == 1 && i < commit->operations.count; i++) {
+        if (!read_footers(workspace, commit, &commit->operations.items[i], error))
+            return error_under_item(error, "operations", i);
     }
     return true;
 }

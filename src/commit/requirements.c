@@ -1,8 +1,9 @@
 /* `require`: proving from bounds and inlined rows that no row matches a filter. */
-#include "draft.h"
+#include "prepare.h"
 
-void requirements_warm(Planner *planner, Commit *commit)
+bool requirements_prepare(const Workspace *workspace, Commit *commit, Error *error)
 {
+    Planner *planner = workspace->planner;
     Error ignored; /* the committer meets the same failure, at the moment that counts */
     Moment moment = {.error = &ignored};
 
@@ -15,6 +16,8 @@ void requirements_warm(Planner *planner, Commit *commit)
             (void)plan_prepare(plan, NULL, &ignored);
         plan_close(plan);
     }
+    (void)error;
+    return true;
 }
 
 static bool creates_table(const Commit *commit, const ObjectName *name)

@@ -141,7 +141,7 @@ static void fill_bins(Choice *choice, Candidate *group, size_t count, RewriteKin
 {
     Filling filling = {.bin.kind = kind};
     size_t file_limit = MAX_OF(BIN_FILES >> 2 * choice->search->setbacks, 2);
-    int64_t row_limit = (int64_t)(choice->search->site->options->job_memory / BYTES_FOR_A_ROW);
+    int64_t row_limit = (int64_t)(choice->search->site->options->duckdb.memory / BYTES_FOR_A_ROW);
 
     for (Candidate *candidate = group; candidate < group + count; candidate++) {
         if (candidate->is_binned || (kind == REWRITE_MERGE && candidate->has_deletes) ||

@@ -1,7 +1,7 @@
 /* The thread that takes the lead, and runs jobs while it has it. */
 #include <stdlib.h>
 
-#include "duckdb.h"
+#include "run.h"
 #include "schedule.h"
 
 #define POLL_MICROS 500000
@@ -80,7 +80,7 @@ static bool try_to_lead(Maintainer *maintainer, Error *error)
     store_read_created_by_tarn(maintainer->store, &is_own_lake);
     if (!store_flush(maintainer->store, error))
         return false;
-    duckdb_remove_abandoned_folders(maintainer->site->options);
+    duckdb_remove_abandoned_folders(&maintainer->site->options->duckdb);
     if (scheduling == SCHEDULING_ON || (scheduling == SCHEDULING_AUTOMATIC && is_own_lake))
         maintainer->schedule =
             schedule_new(maintainer->site, maintainer->store, &maintainer->metrics, start_scheduled, maintainer);

@@ -1,7 +1,7 @@
 /* The flush and compact jobs: each task is leased, run in DuckDB and committed. */
-#include "duckdb.h"
 #include "tarn/store/restore.h"
 #include "task.h"
+#include "task_runner.h"
 
 /* A new leader ends the leases of jobs, so this only has to outlast any task. */
 #define LEASE_MICROS (INT64_C(7) * 24 * 3600 * 1000000)
@@ -33,7 +33,7 @@ static bool write_outputs(Rewriting *rewriting, Task *task, Error *error)
 {
     size_t plain = 0;
 
-    if (duckdb_run(rewriting->run, rewriting->program, task, error))
+    if (task_run_duckdb(rewriting->run, rewriting->program, task, error))
         return true;
     while (plain < task->order.count && task->order.items[plain].column != NULL)
         plain++;
@@ -42,7 +42,7 @@ static bool write_outputs(Rewriting *rewriting, Task *task, Error *error)
     run_skip(rewriting->run, task->table.version->text,
              arena_printf(task->arena, "the sort order was not kept: %s", error->message));
     task->order.count = plain;
-    return duckdb_run(rewriting->run, rewriting->program, task, error);
+    return task_run_duckdb(rewriting->run, rewriting->program, task, error);
 }
 
 /* Removing the lease first proves that the task has not been committed, and never will be. */
@@ -192,7 +192,7 @@ bool run_rewrites(Run *run, Error *error)
     const char *program = NULL;
     IdList ids = {0};
 
-    if (!run->job.dry_run && !duckdb_find(run->site->options, run->arena, &program, error))
+    if (!run->job.dry_run && !task_find_duckdb(run->site, run->arena, &program, error))
         return false;
     if (run->job.table_id != NONE) {
         run_begin_phase(run, "tasks", NONE);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <uthash.h>
 
-#include "duckdb.h"
 #include "task.h"
+#include "task_runner.h"
 
 #define SECOND INT64_C(1000000)
 #define HOUR (3600 * SECOND)
@@ -203,7 +203,7 @@ static bool look_for_duckdb(Schedule *schedule)
     const char *program;
     Error error;
 
-    schedule->can_rewrite = duckdb_find(schedule->site->options, schedule->arena, &program, &error);
+    schedule->can_rewrite = task_find_duckdb(schedule->site, schedule->arena, &program, &error);
     if (!schedule->can_rewrite && !schedule->has_warned)
         log_write(LOG_WARNING, "lake %s is neither flushed nor compacted: %s; %s", schedule->site->name, error.message,
                   error.hint);

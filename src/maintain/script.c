@@ -1,7 +1,5 @@
 #include "script.h"
 
-/* DuckDB's own limit leaves out its code, its Parquet buffers and what its allocator keeps. */
-#define MANAGED_SHARE 0.5
 #define ROW_GROUPS_IN_MEMORY 8
 /* DuckDB's default. */
 #define DICTIONARY_VALUES 24576
@@ -14,19 +12,6 @@ static Buffer *add_input(const Task *task, Script *script, const char *name)
 
     input->name = name;
     return &input->contents;
-}
-
-static void write_confinement(Buffer *sql, Arena *arena, const char *folder, size_t memory)
-{
-    buffer_printf(sql,
-                  "SET threads = 1; SET preserve_insertion_order = false; SET memory_limit = '%zu bytes';\n"
-                  "SET autoinstall_known_extensions = false; SET autoload_known_extensions = false;\n"
-                  "SET enable_external_file_cache = false; SET temp_directory = 'spill'; SET allowed_directories = [",
-                  (size_t)((double)memory * MANAGED_SHARE));
-    buffer_add_quoted(sql, arena_printf(arena, "%s/", folder), '\'');
-    buffer_add_text(sql, "];\nSET enable_external_access = false;\n");
-    /* This locks the configuration, and unlike that setting also stops the shell's own commands. */
-    buffer_add_text(sql, ".safe_mode\n");
 }
 
 static void write_counted_option(Buffer *sql, const Task *task, const char *option, const char *keyword)
@@ -85,7 +70,7 @@ static void write_target(Buffer *sql, const Task *task, size_t number, size_t me
     bool is_delete_file = task->rewrite.outputs.items[number].is_delete_file;
     const char *version = options_find(&task->options, "parquet_version");
     const char *group_bytes = options_find(&task->options, "parquet_row_group_size_bytes");
-    int64_t most = (int64_t)((double)memory * MANAGED_SHARE / ROW_GROUPS_IN_MEMORY);
+    int64_t most = (int64_t)((double)memory * DUCKDB_MANAGED_SHARE / ROW_GROUPS_IN_MEMORY);
     int64_t wanted;
 
     if (group_bytes == NULL || !text_to_count(group_bytes, &wanted) || wanted == 0)
@@ -319,11 +304,10 @@ static void write_files(const Task *task, Script *script)
     buffer_add_char(sql, ')');
 }
 
-Script script_write(const Task *task, const char *folder, size_t memory)
+Script script_write(const Task *task, size_t memory)
 {
     Script script = {0};
 
-    write_confinement(&script.sql, task->arena, folder, memory);
     for (size_t i = 0; i < task->rewrite.outputs.count; i++) {
         const char *name = arena_printf(task->arena, "%zu.csv", i);
         const Part *part = i < task->parts.count ? &task->parts.items[i] : NULL;

@@ -14,7 +14,7 @@ typedef struct {
     VECTOR(ScriptInput) inputs; /* files that it reads besides the sources */
 } Script;
 
-Script script_write(const Task *task, const char *folder, size_t memory);
+Script script_write(const Task *task, size_t memory);
 void script_free(Script *script);
 
 /* expressions.c */

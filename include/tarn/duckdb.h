@@ -1,0 +1,58 @@
+/*
+ * Running SQL in the DuckDB command-line program. Each use gets a temporary folder, which is the program's working
+ * directory and all that its SQL can reach: inputs are copied in, and results are read back from files.
+ */
+#ifndef TARN_DUCKDB_H
+#define TARN_DUCKDB_H
+
+#include "tarn/storage.h"
+
+/* DuckDB's own memory limit leaves out its code, its Parquet buffers and what its allocator keeps. */
+#define DUCKDB_MANAGED_SHARE 0.5
+
+typedef struct {
+    const char *program; /* NULL: beside Tarn's own program, or else on the PATH */
+    const char *work_dir;
+    size_t memory; /* of one process */
+} DuckdbOptions;
+
+/* Fails with `unsupported`, and says what to install. `purpose` completes "... need the DuckDB program". */
+bool duckdb_find(const DuckdbOptions *options, Arena *arena, const char *purpose, const char **program, Error *error);
+/* Removes the folders that a killed Tarn left behind, with copies of rows in them. */
+void duckdb_remove_abandoned_folders(const DuckdbOptions *options);
+
+typedef struct {
+    const DuckdbOptions *options;
+    Arena *arena;
+    const char *path;
+    int descriptor;         /* holds the lock that tells the folder from an abandoned one */
+    const Storage *storage; /* of the folder alone, for storage_copy */
+} DuckdbFolder;
+
+/* Makes an empty folder. After a success, close it. */
+bool duckdb_open_folder(const DuckdbOptions *options, const Storage *storage, Arena *arena, DuckdbFolder *folder,
+                        Error *error);
+/* Removes the folder with all that is in it. */
+void duckdb_close_folder(DuckdbFolder *folder);
+const char *duckdb_file_path(const DuckdbFolder *folder, const char *name);
+bool duckdb_write_file(const DuckdbFolder *folder, const char *name, Bytes contents, Error *error);
+/* Reads a file that the SQL wrote, of at most `limit` bytes, into the folder's arena. */
+bool duckdb_read_file(const DuckdbFolder *folder, const char *name, size_t limit, Bytes *contents, Error *error);
+
+typedef struct {
+    const char *program; /* from duckdb_find */
+    Bytes sql;
+    int niceness;
+    int64_t timeout_seconds; /* 0 for none */
+    /* May be NULL. It is called every few milliseconds, and stops the program by failing. */
+    bool (*poll)(void *context, Error *error);
+    void *context;
+} DuckdbScript;
+
+/*
+ * Runs the SQL up to its first error, and blocks. That error is `internal`, with "DuckDB failed: " and the first line
+ * of DuckDB's message. Running out of time is `too_large`.
+ */
+bool duckdb_execute(const DuckdbFolder *folder, const DuckdbScript *script, Error *error);
+
+#endif

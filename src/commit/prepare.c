@@ -1,0 +1,69 @@
+#include "prepare.h"
+
+#include <stdio.h>
+
+static bool has_imports(const Commit *commit)
+{
+    VECTOR_EACH (operation, &commit->operations) {
+        if (operation->kind == OP_IMPORT_FILES)
+            return true;
+    }
+    return false;
+}
+
+static bool has_filters(const Commit *commit)
+{
+    return commit->requirements.count + commit->reads.count > 0;
+}
+
+static const struct {
+    bool (*is_needed)(const Commit *commit); /* quick: it may run on the event loop */
+    PreparationStep *run;
+} STEPS[] = {
+    {has_imports, imports_prepare},
+    {has_filters, requirements_prepare},
+};
+
+bool commit_needs_preparing(const Commit *commit)
+{
+    for (size_t i = 0; i < COUNT_OF(STEPS); i++) {
+        if (STEPS[i].is_needed(commit))
+            return true;
+    }
+    return false;
+}
+
+void prepare_run_steps(const Workspace *workspace, Commit *commit)
+{
+    commit->preparations++;
+    commit->needs_preparing_again = false;
+    /* A resend must get its first reply even if its files are gone by now, so a failure waits for the key's lookup. */
+    for (size_t i = 0; i < COUNT_OF(STEPS) && !commit->prepare_failed; i++)
+        commit->prepare_failed = STEPS[i].is_needed(commit) && !STEPS[i].run(workspace, commit, commit->error);
+}
+
+bool draft_prepare_again(Draft *draft, Error *error, const char *format, ...)
+{
+    char cause[sizeof error->message / 2];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    draft->commit->needs_preparing_again = true;
+    /* `unavailable` here would be taken for a failure of the database. */
+    return error_set(error, ERROR_CONFLICT, "%s", cause);
+}
+
+bool prepare_may_repeat(Commit *commit)
+{
+    Error *error = commit->error;
+
+    if (!commit->needs_preparing_again || commit->reply != NULL || error->code != ERROR_CONFLICT)
+        return false;
+    if (commit->preparations < PREPARATION_LIMIT)
+        return true;
+    error->code = ERROR_UNAVAILABLE;
+    error_prefix_message(error, "the lake changed under each of %d attempts to check the commit", PREPARATION_LIMIT);
+    return error_hint(error, "nothing was written; send it again");
+}

@@ -1,0 +1,9 @@
+#ifndef TARN_DUCKDB_FOLDER_H
+#define TARN_DUCKDB_FOLDER_H
+
+#include "tarn/duckdb.h"
+
+/* A folder that has this file has been locked. */
+#define SCRIPT_NAME "task.sql"
+
+#endif
