@@ -1,8 +1,8 @@
 /*
  * Cells of inlined tables. A nested value is text, in two dialects. DuckDB reads only that of its casts, with backslash
- * escapes inside either kind of quote. Yet it writes a struct that no list or map encloses as SQL: quotes doubled,
- * backslashes plain, CAST(...) and CONCAT(...). Tarn reads both, and writes what both read alike: where SQL is
- * possible, a string that needs an escape goes in double quotes.
+ * escapes inside either kind of quote. Yet DuckDB 1.5 writes a struct that no list or map encloses as SQL: quotes
+ * doubled, backslashes plain, CAST(...) and CONCAT(...). Tarn reads both, and a cell that fits both as DuckDB does. It
+ * writes what both read alike: where SQL is possible, a string that needs an escape goes in double quotes.
  */
 #include "private.h"
 
@@ -53,6 +53,12 @@ static Type inner_type(const Column *column)
 
 /* ---- Reading ---- */
 
+typedef enum {
+    DIALECT_CAST_OUTPUT, /* what a cast to text writes: it escapes only quotes and backslashes */
+    DIALECT_SQL,
+    DIALECT_CAST_INPUT, /* what a cast from text reads: a backslash may precede anything */
+} Dialect;
+
 typedef struct {
     Arena *arena;
     Scanner scanner;
@@ -61,8 +67,8 @@ typedef struct {
     Error *error;
 } Reader;
 
-static bool read_value(Reader *reader, const Column *column, bool sql, Value *value);
-static bool read_whole(Arena *arena, const Column *column, Bytes text, bool sql, Value *value, Error *error);
+static bool read_value(Reader *reader, const Column *column, Dialect dialect, Value *value);
+static bool read_whole(Arena *arena, const Column *column, Bytes text, Dialect dialect, Value *value, Error *error);
 
 static bool refuse(const Reader *reader, const char *wanted)
 {
@@ -77,11 +83,13 @@ static Bytes token_of(const Reader *reader)
     return (Bytes){reader->token.data, reader->token.size};
 }
 
-static bool scan_escaped(Scanner *scanner, char quote, Buffer *out)
+static bool scan_escaped(Scanner *scanner, char quote, Dialect dialect, Buffer *out)
 {
     while (!scan_char(scanner, quote)) {
-        scan_char(scanner, '\\');
-        if (scan_done(scanner))
+        bool is_escaped = scan_char(scanner, '\\');
+
+        if (scan_done(scanner) ||
+            (is_escaped && dialect == DIALECT_CAST_OUTPUT && !char_is_one_of(scan_peek(scanner), "'\"\\")))
             return false;
         buffer_add_char(out, *scanner->at++);
     }
@@ -122,7 +130,7 @@ static bool scan_bare(Scanner *scanner, const char *stops, Buffer *out)
 }
 
 /* Leaves a scalar's text in `reader->token`. Without quotes it ends at one of `stops`. */
-static bool read_token(Reader *reader, bool sql, const char *stops)
+static bool read_token(Reader *reader, Dialect dialect, const char *stops)
 {
     Scanner *scanner = &reader->scanner;
     Buffer *token = &reader->token;
@@ -130,13 +138,14 @@ static bool read_token(Reader *reader, bool sql, const char *stops)
 
     token->size = 0;
     if (scan_symbol(scanner, '"'))
-        complete = scan_escaped(scanner, '"', token);
+        complete = scan_escaped(scanner, '"', dialect, token);
     else if (scan_char(scanner, '\''))
-        complete = sql ? scan_quoted(scanner, '\'', token) : scan_escaped(scanner, '\'', token);
+        complete =
+            dialect == DIALECT_SQL ? scan_quoted(scanner, '\'', token) : scan_escaped(scanner, '\'', dialect, token);
     else if (scan_word(scanner, "CAST('"))
-        complete = scan_cast(scanner, token);
+        complete = dialect != DIALECT_CAST_OUTPUT && scan_cast(scanner, token);
     else if (scan_word(scanner, "CONCAT('"))
-        complete = scan_concat(scanner, token);
+        complete = dialect != DIALECT_CAST_OUTPUT && scan_concat(scanner, token);
     else
         complete = scan_bare(scanner, stops, token);
     return complete || refuse(reader, "a value");
@@ -187,18 +196,18 @@ static bool read_list(Reader *reader, const Column *column, Value *value)
 
         if (!is_map && children[0].type.id == TYPE_JSON && read_json_element(reader, item))
             continue;
-        if (!read_value(reader, &children[0], false, item))
+        if (!read_value(reader, &children[0], DIALECT_CAST_INPUT, item))
             return false;
         if (is_map && !scan_symbol(scanner, '='))
             return refuse(reader, "an equals sign");
-        if (is_map && !read_value(reader, &children[1], false, VECTOR_ADD(reader->arena, &items)))
+        if (is_map && !read_value(reader, &children[1], DIALECT_CAST_INPUT, VECTOR_ADD(reader->arena, &items)))
             return false;
     }
     *value = (Value){.nested = {items.items, items.count}};
     return true;
 }
 
-static bool read_struct(Reader *reader, const Column *column, bool sql, Value *value)
+static bool read_struct(Reader *reader, const Column *column, Dialect dialect, Value *value)
 {
     Scanner *scanner = &reader->scanner;
 
@@ -210,18 +219,18 @@ static bool read_struct(Reader *reader, const Column *column, bool sql, Value *v
 
         if (count > 0 && !scan_symbol(scanner, ','))
             return refuse(reader, "a comma");
-        if (!read_token(reader, sql, ":,}"))
+        if (!read_token(reader, dialect, ":,}"))
             return false;
         if (!scan_symbol(scanner, ':'))
             return refuse(reader, "a colon");
         if (!column_require_field(column, buffer_text(&reader->token), &field, reader->error) ||
-            !read_value(reader, field, sql, &value->nested.items[field - column->children]))
+            !read_value(reader, field, dialect, &value->nested.items[field - column->children]))
             return false;
     }
     return true;
 }
 
-static bool read_value(Reader *reader, const Column *column, bool sql, Value *value)
+static bool read_value(Reader *reader, const Column *column, Dialect dialect, Value *value)
 {
     if (scan_null(&reader->scanner)) {
         *value = (Value){.is_null = true};
@@ -232,21 +241,22 @@ static bool read_value(Reader *reader, const Column *column, bool sql, Value *va
     scan_blanks(&reader->scanner);
     if (type_is_nested(column->type) && reader->scanner.at != reader->start &&
         char_is_one_of(scan_peek(&reader->scanner), "'\""))
-        return read_token(reader, sql, "") &&
-               read_whole(reader->arena, column, token_of(reader), sql, value, reader->error);
+        return read_token(reader, dialect, "") &&
+               read_whole(reader->arena, column, token_of(reader), dialect, value, reader->error);
     if (column->type.id == TYPE_STRUCT)
-        return read_struct(reader, column, sql, value);
+        return read_struct(reader, column, dialect, value);
     if (type_is_nested(column->type))
         return read_list(reader, column, value);
-    return read_token(reader, sql, ",]}=") &&
+    return read_token(reader, dialect, ",]}=") &&
            value_parse(reader->arena, inner_type(column), TEXT_DUCKDB, token_of(reader), value, reader->error);
 }
 
-static bool read_whole(Arena *arena, const Column *column, Bytes text, bool sql, Value *value, Error *error)
+static bool read_whole(Arena *arena, const Column *column, Bytes text, Dialect dialect, Value *value, Error *error)
 {
     Scanner scanner = scan_start(text);
     Reader reader = {.arena = arena, .scanner = scanner, .start = scanner.at, .error = error};
-    bool read = read_value(&reader, column, sql, value) && (scan_done(&reader.scanner) || refuse(&reader, "the end"));
+    bool read =
+        read_value(&reader, column, dialect, value) && (scan_done(&reader.scanner) || refuse(&reader, "the end"));
 
     buffer_free(&reader.token);
     return read;
@@ -254,8 +264,15 @@ static bool read_whole(Arena *arena, const Column *column, Bytes text, bool sql,
 
 bool nested_read(Arena *arena, const Column *column, Bytes text, Value *value, Error *error)
 {
-    return (column->type.id == TYPE_STRUCT && read_whole(arena, column, text, true, value, error)) ||
-           read_whole(arena, column, text, false, value, error);
+    if (column->type.id == TYPE_STRUCT) {
+        /* Without a backslash, a cell that fits both dialects has one meaning. */
+        bool has_backslash = text.size > 0 && memchr(text.data, '\\', text.size) != NULL;
+
+        if ((has_backslash && read_whole(arena, column, text, DIALECT_CAST_OUTPUT, value, error)) ||
+            read_whole(arena, column, text, DIALECT_SQL, value, error))
+            return true;
+    }
+    return read_whole(arena, column, text, DIALECT_CAST_INPUT, value, error);
 }
 
 Value nested_null_fields(Arena *arena, const Column *column)
