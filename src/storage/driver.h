@@ -58,6 +58,10 @@ bool storage_fail_as_absent(const char *path, Error *error);
 #define GLOB_WILDCARDS "*?["
 
 bool glob_is_any_depth(const char *segment);
+/*
+ * Hadoop's convention hides unfinished output and metadata: names that start with `.` or `_`, or end in `._COPYING_`.
+ * Only a segment that starts or ends so itself matches them.
+ */
 bool glob_name_matches(const char *segment, const char *name);
 /* The segments after the root. A final `**` stands for every file at any depth, so some segment always follows one. */
 bool glob_split(Arena *arena, const char *pattern, size_t root_size, TextList *segments, Error *error);

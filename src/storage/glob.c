@@ -5,15 +5,28 @@
 #include "driver.h"
 
 #define ENTRY_LIMIT 2000000
+#define COPYING_SUFFIX "._COPYING_"
 
 bool glob_is_any_depth(const char *segment)
 {
     return strcmp(segment, "**") == 0;
 }
 
+static bool is_being_copied(const char *name)
+{
+    size_t size = strlen(name);
+
+    return size >= strlen(COPYING_SUFFIX) && strcmp(name + size - strlen(COPYING_SUFFIX), COPYING_SUFFIX) == 0;
+}
+
 bool glob_name_matches(const char *segment, const char *name)
 {
-    return strcmp(segment, name) == 0 || fnmatch(segment, name, FNM_PERIOD | FNM_NOESCAPE) == 0;
+    /* `_key=1` is a partition, as it is for Spark. */
+    bool is_hidden = name[0] == '.' || (name[0] == '_' && strchr(name, '=') == NULL);
+
+    if ((is_hidden && segment[0] != name[0]) || (is_being_copied(name) && !is_being_copied(segment)))
+        return false;
+    return strcmp(segment, name) == 0 || fnmatch(segment, name, FNM_NOESCAPE) == 0;
 }
 
 bool glob_split(Arena *arena, const char *pattern, size_t root_size, TextList *segments, Error *error)

@@ -124,7 +124,7 @@ static bool visit_entry(Walk *walk, Arena *scratch, const Entry *entry, size_t s
         !follow_entry(walk, scratch, entry, segment + 1))
         return false;
     /* `**` enters no link, which rules out cycles, and no hidden folder. */
-    return entry->type != DT_DIR || entry->name[0] == '.' ||
+    return entry->type != DT_DIR || !glob_name_matches("*", entry->name) ||
            walk_folder(walk, arena_printf(scratch, "%s/", entry->path), segment);
 }
 

@@ -22,7 +22,7 @@ static bool matches_from(const TextList *segments, size_t segment, const TextLis
 
     if (glob_is_any_depth(segments->items[segment]))
         return matches_from(segments, segment + 1, names, name) ||
-               (text[0] != '.' && matches_from(segments, segment, names, name + 1));
+               (glob_name_matches("*", text) && matches_from(segments, segment, names, name + 1));
     return glob_name_matches(segments->items[segment], text) && matches_from(segments, segment + 1, names, name + 1);
 }
 
