@@ -167,6 +167,8 @@ static bool write_widened(Draft *draft, int64_t table_id, const Columns *widened
     VECTOR_EACH (column, widened) {
         store_change_column(draft->store, table_id, draft->next.id, column);
         store_put_column_stats(draft->store, table_id, &(TableColumnStats){.column_id = column->id}, ROW_DELETE);
+        if (column->type.id == TYPE_FLOAT64)
+            store_widen_float_bounds(draft->store, table_id, column->id, 0);
     }
     draft->next.next_file_id++;
     return true;

@@ -90,13 +90,18 @@ static bool check_added(const Place *place, const Column *column, Error *error)
     return true;
 }
 
-static int64_t next_column_id(const TableHistory *history)
+/* A column that DuckDB adds and drops in one transaction has no version, yet files can hold its id. */
+static bool find_next_column_id(Draft *draft, const TableHistory *history, int64_t *next_id, Error *error)
 {
     int64_t highest = 0;
 
+    store_read_highest_field_id(draft->store, history->id, &highest);
+    if (!store_flush(draft->store, error))
+        return false;
     VECTOR_EACH (version, &history->columns)
         highest = MAX_OF(highest, version->column.id);
-    return highest + 1;
+    *next_id = highest + 1;
+    return true;
 }
 
 bool apply_add_column(Draft *draft, const Operation *operation, Error *error)
@@ -117,10 +122,11 @@ bool apply_add_column(Draft *draft, const Operation *operation, Error *error)
                          operation->column) ||
                error_under_key(error, "column");
     }
-    int64_t next_id = next_column_id(&table->history);
+    int64_t next_id;
 
     column.name = place.name;
-    if (!check_added(&place, &column, error) || !column_number(draft, &column, &next_id, error))
+    if (!check_added(&place, &column, error) || !find_next_column_id(draft, &table->history, &next_id, error) ||
+        !column_number(draft, &column, &next_id, error))
         return false;
     store_add_column(draft->store, table->table.id, draft->next.id, place.parent == NULL ? NONE : place.parent->id,
                      &column);

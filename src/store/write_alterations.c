@@ -74,6 +74,33 @@ void store_change_column(Store *store, int64_t table_id, int64_t snapshot, const
                          column->nullable ? "true" : "false"));
 }
 
+/* Infinities need no change, and a cast of anything else that is no float32 would fail the commit. */
+#define WIDENED(bound)                                                                                                 \
+    bound " = CASE WHEN " bound " !~ '^-?[0-9]+([.][0-9]+)?(e[-+]?[0-9]{1,3})?$' THEN " bound " WHEN abs(" bound       \
+          "::numeric) BETWEEN 1e-45 AND 3.4028235e38 THEN " bound "::real::float8::text ELSE " bound " END"
+
+void store_widen_float_bounds(Store *store, int64_t table_id, int64_t column_id, int64_t first_file_id)
+{
+    store_execute(store,
+                  "UPDATE ducklake_file_column_stats SET " WIDENED("min_value") ", " WIDENED(
+                      "max_value") " WHERE table_id = $1 AND column_id = $2 AND data_file_id >= $3 AND " SHORT_BOUNDS
+                                   " AND data_file_id IN (SELECT data_file_id FROM ducklake_data_file"
+                                   "  WHERE table_id = $1 AND data_file_id >= $3 AND end_snapshot IS NULL)",
+                  PARAMS(param_int(store, table_id), param_int(store, column_id), param_int(store, first_file_id)));
+}
+
+void store_read_highest_field_id(Store *store, int64_t table_id, int64_t *id)
+{
+    store_queue(store,
+                "SELECT greatest(0,"
+                " (SELECT max(column_id) FROM ducklake_file_column_stats WHERE table_id = $1 AND " SHORT_BOUNDS "),"
+                " (SELECT max(column_id) FROM ducklake_file_column_stats WHERE " LONG_STATS_OF_TABLE "),"
+                " (SELECT max(column_id) FROM ducklake_table_column_stats WHERE table_id = $1),"
+                " (SELECT max(target_field_id) FROM ducklake_name_mapping"
+                "  WHERE mapping_id IN (SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = $1)))",
+                PARAMS(param_int(store, table_id)), take_int, id);
+}
+
 void store_drop_column(Store *store, int64_t table_id, int64_t snapshot, const Column *column)
 {
     /* A row that began in this snapshot stays, holding in none: the highest id on record decides the next one. */

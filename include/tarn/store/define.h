@@ -15,6 +15,10 @@ void store_drop_table(Store *store, int64_t table_id, int64_t snapshot, int64_t 
 void store_erase_table(Store *store, int64_t table_id);
 /* Gives the column with this id the name, type, defaults and nullability of `column`. Its fields stay as they are. */
 void store_change_column(Store *store, int64_t table_id, int64_t snapshot, const Column *column);
+/* Respells the float32 bounds of a column as float64, in the live files from `first_file_id` on. */
+void store_widen_float_bounds(Store *store, int64_t table_id, int64_t column_id, int64_t first_file_id);
+/* The highest column id in the statistics and name mappings of the table's files, or 0. */
+void store_read_highest_field_id(Store *store, int64_t table_id, int64_t *id);
 /* Ends the column and all its fields, and removes their table-level statistics. */
 void store_drop_column(Store *store, int64_t table_id, int64_t snapshot, const Column *column);
 

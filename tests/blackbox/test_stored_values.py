@@ -1,0 +1,50 @@
+"""Values keep their meaning across writers and across changes of a table's columns."""
+
+import struct
+
+import pytest
+
+from tests.blackbox.support import create, insert
+
+FLOAT32_TENTH = struct.unpack("f", struct.pack("f", 0.1))[0]
+
+
+@pytest.fixture
+def lake(shared_lake):
+    return shared_lake
+
+
+def widen(table, column="f"):
+    return {"op": "alter_column", "table": table, "column": column, "type": "float64"}
+
+
+@pytest.mark.parametrize("text", [r"C:\temp", "\\\\host\\share: a", "it's: \\"])
+def test_a_struct_cell_in_the_dialect_of_casts_reads_as_in_duckdb(lake, table, text):
+    """DuckDB 2.0 stores the cast of the struct to text."""
+    lake.tarn.commit(create(table, {"s": "struct(path varchar)"}), insert(table, {"s": {"path": ""}})).ok()
+    (cell,) = lake.duck.connection.execute("SELECT {'path': ?}::VARCHAR", [text]).fetchone()
+    named = "SELECT table_name FROM ducklake_inlined_data_tables WHERE table_id = %s"
+    lake.sql(f"UPDATE {lake.sql(named, [lake.table_id(table)])[0][0]} SET s = %s", [cell])
+    assert lake.read(table) == lake.duck.rows(table) == [({"path": text},)]
+
+
+@pytest.mark.parametrize("kind", ["INT", "STRUCT(a INT, b INT)"])
+def test_a_new_column_does_not_take_an_id_that_only_a_file_has_used(lake, table, kind):
+    value = "777" if kind == "INT" else "{'a': 777, 'b': 777}"
+    lake.duck(f"CREATE TABLE {table} (a INT)")
+    lake.duck(f"""BEGIN; ALTER TABLE {table} ADD secret {kind}; INSERT INTO {table} SELECT 1, {value} FROM range(20);
+                  ALTER TABLE {table} DROP secret; COMMIT""")
+    lake.tarn.commit(*({"op": "add_column", "table": table, "column": name, "type": "int32"} for name in "bc")).ok()
+    assert lake.read(table) == lake.duck.rows(table) == [(1, None, None)] * 20
+
+
+def test_widening_a_float_respells_the_bounds_of_its_files(lake, table):
+    lake.duck(f"CREATE TABLE {table} (f FLOAT)")
+    for value in ("0.1", "'inf'", "1e-45", "3.4028235e38"):
+        lake.duck(f"INSERT INTO {table} SELECT {value} FROM range(20)")
+    before = lake.head()
+    lake.tarn.commit(widen(table)).ok()
+    for (value,) in set(lake.duck.rows(table)):
+        assert lake.duck(f"SELECT count(*) FROM {table} WHERE f = '{value!r}'::DOUBLE") == [(20,)]
+    assert lake.duck(f"SELECT count(*) FROM {table} AT (VERSION => {before}) WHERE f = 0.1::FLOAT") == [(20,)]
+    assert lake.read(table, filter="f > 0.1 AND f < 1") == [(FLOAT32_TENTH,)] * 20
