@@ -19,10 +19,17 @@ typedef enum {
     AUTH_PENDING,
 } AuthState;
 
+/* The name of a nested claim has its keys joined by dots. A list gives one Claim for each item. */
+typedef struct {
+    const char *name, *value;
+} Claim;
+
+typedef VECTOR(Claim) Claims;
+
 typedef struct {
     const char *name;                   /* `token:NAME` or `oidc:SUBJECT`; NULL until it is known */
     char secret_hash[SHA256_TEXT_SIZE]; /* of an API token */
-    json_t *claims;                     /* of a verified JWT, or else NULL */
+    const Claims *claims;               /* of a verified JWT, sorted and distinct, or else NULL */
 } Caller;
 
 /* ---- An OpenID Connect provider ---- */
@@ -71,13 +78,16 @@ bool roster_refuse_token(Error *error);
 /* ---- Changing tokens and grants. Each is one transaction, and blocks. ---- */
 
 #define TOKEN_LIMIT 10000
-#define GRANT_LIMIT 100000
+/* Each grantor has a quota of its own, so that none can use up another's. The lake's admins count as one. */
+#define LAKE_ADMINS_GRANT_LIMIT 100000
+#define CALLER_GRANT_LIMIT 10000
 
 /* Names are as the request spells them. With neither `schema` nor `table`, it is on the lake. */
 typedef struct {
     Level level;
     const char *schema, *table;
     const char *token, *claim, *claim_value; /* the holder: a token, or a claim and its value */
+    const char *caller;                      /* who asks; needed unless that is an admin of the lake */
 } GrantRequest;
 
 typedef struct {

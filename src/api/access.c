@@ -222,7 +222,7 @@ bool revoke_token(Call *call, Store *store, JsonWriter *out)
 
 bool add_grant(Call *call, Store *store, JsonWriter *out)
 {
-    GrantRequest request = {0};
+    GrantRequest request = {.caller = call->caller.name};
     Grant grant;
 
     if (!decode_grant(call->body, true, &request, &call->error) ||

@@ -54,18 +54,30 @@ bool access_find_object(Store *store, Arena *arena, const Rights *rights, const 
     return find_table(store, arena, rights, request->table, head.id, grant, error) || error_under_key(error, "table");
 }
 
-static bool commit_within_limits(Store *store, Error *error)
-{
-    int64_t tokens = 0;
-    int64_t grants = 0;
+typedef struct {
+    const char *grantor; /* NULL for an admin of the lake */
+    int64_t used_before;
+} GrantQuota;
 
-    store_count_access(store, &tokens, &grants);
+static void count_quota(Store *store, GrantQuota *quota)
+{
+    store_count_grants(store, quota->grantor, &quota->used_before);
+}
+
+/* A change that adds no grant passes also when the quota is full. */
+static bool commit_within_quota(Store *store, const GrantQuota *quota, Error *error)
+{
+    int limit = quota->grantor == NULL ? LAKE_ADMINS_GRANT_LIMIT : CALLER_GRANT_LIMIT;
+    int64_t used = 0;
+
+    store_count_grants(store, quota->grantor, &used);
     if (!store_flush(store, error))
         return false;
-    if (tokens > TOKEN_LIMIT || grants > GRANT_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "the lake has reached the limit of %d %s",
-                         tokens > TOKEN_LIMIT ? TOKEN_LIMIT : GRANT_LIMIT, tokens > TOKEN_LIMIT ? "tokens" : "grants");
-    return store_end(store, error);
+    if (used <= limit || used == quota->used_before)
+        return store_end(store, error);
+    error_fill(error, ERROR_TOO_LARGE, "the grants made by %.1100s have reached the limit of %d",
+               quota->grantor == NULL ? "the lake's admins" : quota->grantor, limit);
+    return error_hint(error, "remove some, or grant on a schema or to a group's claim");
 }
 
 static bool read_expiry(Arena *arena, const char *text, int64_t *time, Error *error)
@@ -98,6 +110,8 @@ bool access_create_token(Store *store, Arena *arena, const TokenRequest *request
     char hash[SHA256_TEXT_SIZE];
     Token wanted = {.name = request->name, .secret_hash = hash};
     Tokens added = {0};
+    GrantQuota quota = {0};
+    int64_t count = 0;
 
     if (!check_token_name(request->name, error))
         return error_under_key(error, "name");
@@ -107,11 +121,15 @@ bool access_create_token(Store *store, Arena *arena, const TokenRequest *request
     text_sha256(bytes_of(*secret), hash);
     store_begin_access_change(store);
     store_add_token(store, arena, &wanted, &added);
+    store_count_tokens(store, &count);
+    count_quota(store, &quota);
     if (!store_flush(store, error))
         return false;
     if (added.count == 0)
         return error_set(error, ERROR_ALREADY_EXISTS, "token %s already exists", request->name) ||
                error_under_key(error, "name");
+    if (count > TOKEN_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "the lake has reached the limit of %d tokens", TOKEN_LIMIT);
     *token = added.items[0];
     for (size_t i = 0; i < request->grants.count; i++) {
         Grant *grant = ARENA_NEW(arena, Grant);
@@ -119,9 +137,9 @@ bool access_create_token(Store *store, Arena *arena, const TokenRequest *request
         if (!access_find_object(store, arena, NULL, &request->grants.items[i], grant, error))
             return error_under_item(error, "grants", i);
         grant->token_id = token->id;
-        store_put_grant(store, grant);
+        store_put_grant(store, NULL, grant);
     }
-    return commit_within_limits(store, error);
+    return commit_within_quota(store, &quota, error);
 }
 
 static bool take_only_token(Store *store, const Tokens *found, const char *name, Token *token, Error *error)
@@ -172,12 +190,15 @@ static bool find_holder(Store *store, Arena *arena, const GrantRequest *request,
 bool access_add_grant(Store *store, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
                       Error *error)
 {
+    GrantQuota quota = {.grantor = rights_cover_lake(rights, LEVEL_ADMIN) ? NULL : request->caller};
+
     store_begin_access_change(store);
     if (!access_find_object(store, arena, rights, request, grant, error) ||
         !find_holder(store, arena, request, grant, error))
         return false;
-    store_put_grant(store, grant);
-    return commit_within_limits(store, error);
+    count_quota(store, &quota);
+    store_put_grant(store, quota.grantor, grant);
+    return commit_within_quota(store, &quota, error);
 }
 
 bool access_remove_grant(Store *store, Arena *arena, const Rights *rights, int64_t id, Grant *grant, Error *error)

@@ -32,25 +32,21 @@ static bool is_or_holds(const json_t *json, const char *text)
     return is_text(json, text);
 }
 
-static bool has_word(const char *words, const char *word)
+/* Google leaves the scheme out of some tokens. */
+static bool is_from_issuer(const json_t *claims, const char *issuer)
 {
-    for (size_t size = 0; words != NULL && *words != '\0'; words += size + (words[size] == ' ')) {
-        size = strcspn(words, " ");
-        if (bytes_compare((Bytes){words, size}, bytes_of(word)) == 0)
-            return true;
-    }
-    return false;
+    const json_t *given = json_object_get(claims, "iss");
+    const char *scheme_end = strstr(issuer, "://");
+
+    return is_text(given, issuer) || (scheme_end != NULL && is_text(given, scheme_end + strlen("://")));
 }
 
-bool jwt_has_claim(json_t *claims, const char *name, const char *value)
+/* Cognito's access tokens have no `aud`, and name the application in `client_id`. */
+static bool is_for_audience(const json_t *claims, const char *audience)
 {
-    json_t *claim = json_object_get(claims, name);
-    const char *dot = strchr(name, '.');
+    const json_t *given = json_object_get(claims, "aud");
 
-    if (claim == NULL)
-        return dot != NULL && jwt_has_claim(json_object_getn(claims, name, (size_t)(dot - name)), dot + 1, value);
-    return is_or_holds(claim, value) ||
-           ((text_equal(name, "scope") || text_equal(name, "scp")) && has_word(json_string_value(claim), value));
+    return given != NULL ? is_or_holds(given, audience) : is_text(json_object_get(claims, "client_id"), audience);
 }
 
 static bool check_claims(const OidcOptions *options, json_t *claims, Error *error)
@@ -59,10 +55,11 @@ static bool check_claims(const OidcOptions *options, json_t *claims, Error *erro
     json_t *expiry = json_object_get(claims, "exp");
     json_t *start = json_object_get(claims, "nbf");
 
-    if (!is_text(json_object_get(claims, "iss"), options->issuer))
+    if (!is_from_issuer(claims, options->issuer))
         return error_set(error, ERROR_UNAUTHENTICATED, "the JWT's issuer (iss) is not %s", options->issuer);
-    if (!is_or_holds(json_object_get(claims, "aud"), options->audience))
-        return error_set(error, ERROR_UNAUTHENTICATED, "the JWT's audience (aud) is not %s", options->audience);
+    if (!is_for_audience(claims, options->audience))
+        return error_set(error, ERROR_UNAUTHENTICATED, "the JWT's audience (aud, or else client_id) is not %s",
+                         options->audience);
     if (!json_is_number(expiry))
         return error_set(error, ERROR_UNAUTHENTICATED, "the JWT has no expiry time (exp)");
     if (json_number_value(expiry) + CLOCK_SKEW_SECONDS <= now)
@@ -84,7 +81,7 @@ static bool read_claims(Issuer *issuer, Arena *arena, const cjose_jws_t *jws, Ca
         return false;
     const char *subject = json_string_value(json_object_get(claims, "sub"));
 
-    caller->claims = claims;
+    caller->claims = claims_from_json(arena, claims);
     caller->name = arena_printf(arena, "oidc:%s", subject == NULL ? "" : subject);
     return true;
 }

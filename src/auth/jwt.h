@@ -8,8 +8,10 @@
 
 /* jwt.c */
 AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, Patience patience, Caller *caller, Error *error);
-/* Whether a claim is `value`, or is an array or a list of scopes that has it. A dotted name reaches into objects. */
-bool jwt_has_claim(json_t *claims, const char *name, const char *value);
+
+/* claims.c */
+const Claims *claims_from_json(Arena *arena, json_t *payload);
+int claim_compare(const void *a, const void *b);
 
 /* issuer.c */
 const OidcOptions *issuer_options(const Issuer *issuer);

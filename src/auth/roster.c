@@ -14,7 +14,7 @@ typedef struct {
     Arena *arena;
     const char *version;
     Tokens tokens; /* by hash */
-    Grants grants; /* by token, so those to claims come first */
+    Grants grants; /* by token, so those to claims come first, by claim and value */
 } Contents;
 
 struct Roster {
@@ -41,9 +41,33 @@ static int compare_ids(int64_t a, int64_t b)
     return (a > b) - (a < b);
 }
 
+static Claim claim_of(const Grant *grant)
+{
+    return (Claim){grant->claim, grant->claim_value};
+}
+
+static int compare_grant_to_claim(const Grant *grant, const Claim *claim)
+{
+    Claim own = claim_of(grant);
+
+    return claim_compare(&own, claim);
+}
+
 static int compare_grants(const void *a, const void *b)
 {
-    return compare_ids(((const Grant *)a)->token_id, ((const Grant *)b)->token_id);
+    const Grant *first = a;
+    const Grant *second = b;
+    Claim claim = claim_of(second);
+
+    if (first->claim != NULL && second->claim != NULL)
+        return compare_grant_to_claim(first, &claim);
+    return compare_ids(first->token_id, second->token_id);
+}
+
+static void sort_grants(Grants *grants)
+{
+    if (grants->count > 1)
+        qsort(grants->items, grants->count, sizeof(Grant), compare_grants);
 }
 
 static int compare_rights(const void *a, const void *b)
@@ -71,8 +95,7 @@ static bool read_contents(const Roster *roster, Contents *read, Error *error)
         return false;
     if (read->tokens.count > 0)
         qsort(read->tokens.items, read->tokens.count, sizeof(Token), compare_tokens);
-    if (read->grants.count > 0)
-        qsort(read->grants.items, read->grants.count, sizeof(Grant), compare_grants);
+    sort_grants(&read->grants);
     return true;
 }
 
@@ -167,6 +190,7 @@ void roster_set_fixed_grants(Roster *roster, const Grants *grants)
         copy->claim = arena_copy_text(arena, grant->claim);
         copy->claim_value = arena_copy_text(arena, grant->claim_value);
     }
+    sort_grants(&roster->fixed);
     pthread_mutex_unlock(&roster->background.mutex);
 }
 
@@ -177,18 +201,32 @@ void roster_distrust_cache(Roster *roster)
     pthread_mutex_unlock(&roster->background.mutex);
 }
 
-static void add_rights(Arena *arena, const Caller *caller, const Grant *grants, size_t count, Rights *rights)
+static void add_right(Arena *arena, const Grant *grant, Rights *rights)
 {
-    for (size_t i = 0; i < count; i++) {
-        const Grant *grant = &grants[i];
-        int64_t object_id = MAX_OF(grant->schema_id, grant->table_id);
+    int64_t object_id = MAX_OF(grant->schema_id, grant->table_id);
 
-        if (grant->claim != NULL && !jwt_has_claim(caller->claims, grant->claim, grant->claim_value))
-            continue;
-        if (object_id == NONE)
-            rights->lake = MAX_OF(rights->lake, grant->level);
-        else
-            *VECTOR_ADD(arena, &rights->objects) = (ObjectRight){object_id, grant->level};
+    if (object_id == NONE)
+        rights->lake = MAX_OF(rights->lake, grant->level);
+    else
+        *VECTOR_ADD(arena, &rights->objects) = (ObjectRight){object_id, grant->level};
+}
+
+/* `grants` are to claims, and sorted. They are searched, so that grants to others do not slow a caller down. */
+static void add_claim_rights(Arena *arena, const Claims *claims, const Grant *grants, size_t count, Rights *rights)
+{
+    VECTOR_EACH (claim, claims) {
+        size_t first = 0;
+
+        for (size_t end = count; first < end;) {
+            size_t middle = first + (end - first) / 2;
+
+            if (compare_grant_to_claim(&grants[middle], claim) < 0)
+                first = middle + 1;
+            else
+                end = middle;
+        }
+        for (; first < count && compare_grant_to_claim(&grants[first], claim) == 0; first++)
+            add_right(arena, &grants[first], rights);
     }
 }
 
@@ -202,29 +240,30 @@ static AuthState look_up(const Roster *roster, Arena *arena, Caller *caller, boo
                          Error *error)
 {
     const Tokens *tokens = &roster->contents.tokens;
-    int64_t token_id = NONE;
+    const Grant *grants;
     size_t count;
 
     if (caller->claims != NULL) {
-        add_rights(arena, caller, roster->fixed.items, roster->fixed.count, rights);
-    } else {
-        const Token *token = tokens->count == 0 ? NULL
-                                                : bsearch(&(Token){.secret_hash = caller->secret_hash}, tokens->items,
-                                                          tokens->count, sizeof(Token), compare_tokens);
-
-        /* Another replica may have made it a moment ago. */
-        if (token == NULL)
-            return !is_final || roster_refuse_token(error) ? AUTH_PENDING : AUTH_FAILED;
-        caller->name = arena_printf(arena, "token:%s", token->name);
-        if (token->expires_at <= clock_wall_micros()) {
-            error_fill(error, ERROR_UNAUTHENTICATED, "the token has expired");
-            return AUTH_FAILED;
-        }
-        token_id = token->id;
+        grants = RUN_OF(&roster->contents.grants, token_id, NONE, &count);
+        add_claim_rights(arena, caller->claims, grants, count, rights);
+        add_claim_rights(arena, caller->claims, roster->fixed.items, roster->fixed.count, rights);
+        return AUTH_PASSED;
     }
-    const Grant *grants = RUN_OF(&roster->contents.grants, token_id, token_id, &count);
+    const Token *token = tokens->count == 0 ? NULL
+                                            : bsearch(&(Token){.secret_hash = caller->secret_hash}, tokens->items,
+                                                      tokens->count, sizeof(Token), compare_tokens);
 
-    add_rights(arena, caller, grants, count, rights);
+    /* Another replica may have made it a moment ago. */
+    if (token == NULL)
+        return !is_final || roster_refuse_token(error) ? AUTH_PENDING : AUTH_FAILED;
+    caller->name = arena_printf(arena, "token:%s", token->name);
+    if (token->expires_at <= clock_wall_micros()) {
+        error_fill(error, ERROR_UNAUTHENTICATED, "the token has expired");
+        return AUTH_FAILED;
+    }
+    grants = RUN_OF(&roster->contents.grants, token_id, token->id, &count);
+    for (size_t i = 0; i < count; i++)
+        add_right(arena, &grants[i], rights);
     return AUTH_PASSED;
 }
 

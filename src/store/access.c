@@ -2,6 +2,9 @@
 
 #include "connection.h"
 
+/* A caller's name has a colon, so none is called this. */
+#define LAKE_ADMINS "admin"
+
 bool store_has_access_tables(Store *store, bool *has, Error *error)
 {
     store_queue(store, "SELECT to_regclass('tarn_grant') IS NOT NULL", NO_PARAMS, take_bool, has);
@@ -28,10 +31,23 @@ void store_begin_access_change(Store *store)
     store_execute(store, "LOCK tarn_token, tarn_grant IN EXCLUSIVE MODE", NO_PARAMS);
 }
 
-void store_count_access(Store *store, int64_t *tokens, int64_t *grants)
+void store_count_tokens(Store *store, int64_t *count)
 {
-    store_queue(store, "SELECT count(*) FROM tarn_token", NO_PARAMS, take_int, tokens);
-    store_queue(store, "SELECT count(*) FROM tarn_grant", NO_PARAMS, take_int, grants);
+    store_queue(store, "SELECT count(*) FROM tarn_token", NO_PARAMS, take_int, count);
+}
+
+static const char *stored_grantor(const char *grantor)
+{
+    return grantor == NULL ? LAKE_ADMINS : grantor;
+}
+
+/* Where the grantor is not recorded, only a grant on the whole lake is known to be an admin's. */
+void store_count_grants(Store *store, const char *grantor, int64_t *count)
+{
+    store_queue(store,
+                "SELECT count(*) FROM tarn_grant WHERE $1 ="
+                " CASE WHEN schema_id IS NULL AND table_id IS NULL THEN '" LAKE_ADMINS "' ELSE granted_by END",
+                PARAMS(stored_grantor(grantor)), take_int, count);
 }
 
 #define TOKEN_COLUMNS "token_id, name, secret_hash, created_at, expires_at"
@@ -99,17 +115,18 @@ void store_read_grants(Store *store, Arena *arena, int64_t object_id, int64_t fi
         INTO(store, arena, grants));
 }
 
-void store_put_grant(Store *store, Grant *grant)
+void store_put_grant(Store *store, const char *grantor, Grant *grant)
 {
     store_queue(
         store,
         "WITH changed AS (UPDATE tarn_grant SET level = $1 WHERE (token_id, claim, claim_value, schema_id, table_id)"
         "  IS NOT DISTINCT FROM ($2::bigint, $3::text, $4::text, $5::bigint, $6::bigint) RETURNING grant_id),"
-        " added AS (INSERT INTO tarn_grant (level, token_id, claim, claim_value, schema_id, table_id)"
-        "  SELECT $1, $2, $3, $4, $5, $6 WHERE NOT EXISTS (TABLE changed) RETURNING grant_id)"
+        " added AS (INSERT INTO tarn_grant (level, token_id, claim, claim_value, schema_id, table_id, granted_by)"
+        "  SELECT $1, $2, $3, $4, $5, $6, $7 WHERE NOT EXISTS (TABLE changed) RETURNING grant_id)"
         " TABLE changed UNION ALL TABLE added",
         PARAMS(level_name(grant->level), param_optional(store, grant->token_id), grant->claim, grant->claim_value,
-               param_optional(store, grant->schema_id), param_optional(store, grant->table_id)),
+               param_optional(store, grant->schema_id), param_optional(store, grant->table_id),
+               stored_grantor(grantor)),
         take_int, &grant->id);
 }
 

@@ -60,6 +60,9 @@ def test_a_token_of_the_provider_is_accepted(lake, provider, keys, key, algorith
     [
         ({"iss": "https://id.example"}, "issuer"),
         ({"iss": None}, "issuer"),
+        ({"iss": "127.0.0.1"}, "issuer"),
+        ({"aud": None, "client_id": "other"}, "audience"),
+        ({"aud": "other", "client_id": "tarn"}, "audience"),
         ({"aud": "tarn\0x"}, "audience"),
         ({"aud": ["other"]}, "audience"),
         ({"aud": None}, "audience"),
@@ -72,6 +75,14 @@ def test_a_token_of_the_provider_is_accepted(lake, provider, keys, key, algorith
 def test_wrong_claims_are_refused(lake, provider, keys, change, cause):
     reply = lake.tarn.using(keys["rsa"].sign(provider.claims(**change))).get("tables")
     assert cause in reply.error(401, "unauthenticated")["message"]
+
+
+def test_the_spellings_of_google_and_cognito_are_accepted(lake, provider, keys):
+    for claims in (
+        provider.claims(iss=provider.url.removeprefix("http://")),
+        provider.claims(aud=None, client_id="tarn"),
+    ):
+        lake.tarn.using(keys["rsa"].sign(claims)).get("tables").ok()
 
 
 def test_a_token_that_the_provider_did_not_sign_is_refused(lake, provider, keys):
@@ -114,6 +125,15 @@ def test_a_token_that_the_provider_did_not_sign_is_refused(lake, provider, keys)
         ("scope", "lake.write", {"scope": "openid lake.write"}, {"scope": "lake.writer"}),
         ("realm.roles", "w", {"realm": {"roles": ["w"]}}, {"realm": "w"}),
         ("https://id.example/team", "w", {"https://id.example/team": "w"}, {"team": "w"}),
+        ("kubernetes.io.namespace", "w", {"kubernetes.io": {"namespace": "w"}}, {"kubernetes": {"namespace": "w"}}),
+        ("access.a.b.roles", "w", {"access": {"a": {}, "a.b": {"roles": ["w"]}}}, {"access": {"a": {"roles": ["w"]}}}),
+        ("tenant", "42", {"tenant": 42}, {"tenant": 421}),
+        ("is_staff", "true", {"is_staff": True}, {"is_staff": False}),
+        ("team", "a", {"team": "a"}, {"team": "a\0b"}),
+        ("email", "a@x", {"email": "a@x", "email_verified": True}, {"email": "a@x", "email_verified": False}),
+        ("email", "b@x", {"email": "b@x", "email_verified": "true"}, {"email": "b@x", "email_verified": "false"}),
+        ("email", "c@x", {"email": "c@x"}, {"email": "c@x", "xms_edov": False}),
+        ("phone_number", "+1", {"phone_number": "+1"}, {"phone_number": "+1", "phone_number_verified": False}),
     ],
 )
 def test_a_grant_goes_to_those_with_the_claim(lake, provider, keys, claim, value, matching, near):

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.blackbox.support import eventually
+from tests.blackbox.support import create, eventually
 from tests.harness.identity import Key, Provider
 from tests.limits.page import tries
 from tests.limits.trying import nothing_written, try_both
@@ -32,6 +32,41 @@ def test_grants(lake, limit):
         [limit.value],
     )
     assert_last_fits(lake, limit, "grants", lambda name: {"level": "read", "claim": "sub", "value": name})
+
+
+@tries("grants made by any other caller")
+def test_grants_of_a_table_s_admin(lake, limit):
+    lake.serve_guarded().commit(create("u")).ok()
+    team, other = lake.caller("admin table t"), lake.caller("admin table u")
+
+    def grant(caller, table, value, level="read"):
+        return caller.post("grants", {"level": level, "table": table, "claim": "sub", "value": value})
+
+    grant(team, "t", "first").ok()
+    lake.sql(
+        """INSERT INTO tarn_grant (level, claim, claim_value, table_id, granted_by)
+           SELECT level, claim, n, table_id, granted_by FROM tarn_grant, generate_series(3, %s) n
+           WHERE claim_value = 'first'""",
+        [limit.value],
+    )
+    grant(team, "t", "last").ok()
+    with nothing_written(lake):
+        limit.refuses(grant(team, "t", "surplus"))
+    grant(team, "t", "last", "write").ok()
+    grant(other, "u", "surplus").ok()
+    grant(lake.tarn, "t", "surplus").ok()
+
+
+def test_a_table_that_is_full_of_older_grants_locks_nobody_out(lake):
+    lake.serve_guarded().commit(create("u")).ok()
+    other = lake.caller("admin table u")
+    lake.sql(
+        """INSERT INTO tarn_grant (level, claim, claim_value, table_id)
+           SELECT 'read', 'sub', n, %s FROM generate_series(1, 100000) n""",
+        [lake.table_id("t")],
+    )
+    lake.tarn.post("tokens", {"name": "new", "grants": [{"level": "admin"}]}).ok()
+    other.post("grants", {"level": "read", "table": "u", "token": "new"}).ok()
 
 
 @tries("grants given with a new token")

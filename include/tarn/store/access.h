@@ -27,7 +27,9 @@ bool store_has_access_tables(Store *store, bool *has, Error *error);
 bool store_load_access_version(Store *store, Arena *arena, const char **version, Error *error);
 /* Begins a transaction, and waits for others who change tokens or grants. */
 void store_begin_access_change(Store *store);
-void store_count_access(Store *store, int64_t *tokens, int64_t *grants);
+void store_count_tokens(Store *store, int64_t *count);
+/* Those that one caller has made. A NULL `grantor` stands for the admins of the lake. */
+void store_count_grants(Store *store, const char *grantor, int64_t *count);
 
 /* Lists begin at id `first`, in ascending id. Names match without regard to ASCII case. */
 void store_read_tokens(Store *store, Arena *arena, int64_t first, int64_t limit, Tokens *tokens);
@@ -39,7 +41,7 @@ void store_remove_token(Store *store, Arena *arena, const char *name, Tokens *re
 /* With an `object_id`, only the grants on that schema or table. */
 void store_read_grants(Store *store, Arena *arena, int64_t object_id, int64_t first, int64_t limit, Grants *grants);
 /* Changes the level if the holder has a grant on the object already. Sets `grant->id`. */
-void store_put_grant(Store *store, Grant *grant);
+void store_put_grant(Store *store, const char *grantor, Grant *grant);
 void store_remove_grant(Store *store, int64_t id);
 
 /* The newest name of a schema or table. */
