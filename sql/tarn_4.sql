@@ -4,3 +4,10 @@ CREATE INDEX tarn_commit_by_age ON tarn_commit (committed_at);
 
 -- Whose quota a grant counts against: a caller's name, or 'admin' for the lake's admins. NULL if it is not known.
 ALTER TABLE tarn_grant ADD COLUMN granted_by text;
+
+-- What a snapshot's commit changed besides what DuckLake's log lists: the options of a schema or table, or with -1 a tag.
+CREATE TABLE IF NOT EXISTS tarn_unlogged_change (
+    snapshot_id bigint,
+    object_id bigint,
+    PRIMARY KEY (snapshot_id, object_id)
+);

@@ -1,18 +1,24 @@
 /* The history of a lake, and of one table. */
+#include <string.h>
+
 #include "get_common.h"
 #include "handlers.h"
+#include "history_visibility.h"
 
 /* A page of a table's history looks at this many snapshots at most, so that a quiet table cannot hold a thread. */
 #define SEARCH_LIMIT 20000
-#define BATCH_SIZE 2000
+/* The same for the bytes of their lists of changes. */
+#define SEARCH_SIZE_LIMIT (INT64_C(64) << 20)
+#define BATCH_SIZE_LIMIT 2000
 
 typedef struct {
     int64_t table_id;        /* NONE takes every snapshot */
     IdList namings;          /* the snapshots that created or renamed the table; changes_made has no id for those */
     const SeenObjects *seen; /* NULL for a caller who sees everything */
     IdRange unread;
-    int64_t room;      /* in the page */
-    int64_t allowance; /* of snapshots to look at */
+    int64_t batch_size;
+    int64_t limit, found_count, found_size; /* of the page */
+    int64_t searched_count, searched_size;
     int64_t next_start;
     bool ended;
 } Search;
@@ -42,64 +48,6 @@ static Changes changes_of(Arena *arena, const SnapshotRecord *record)
     return record->changes == NULL || record->changes[0] == '\0' ? (Changes){0} : changes_parse(arena, record->changes);
 }
 
-static bool load_seen(Call *call, Store *store, const SeenObjects **seen)
-{
-    const Sight *sight;
-
-    if (!store_load_sight(store, call->arena, call->rights, &sight, &call->error))
-        return false;
-    SeenObjects *loaded = sight == NULL ? NULL : ARENA_NEW(call->arena, SeenObjects);
-
-    *seen = loaded;
-    return sight == NULL || store_load_seen_objects(store, call->arena, sight, loaded, &call->error);
-}
-
-/* What a snapshot created is logged by its name alone. */
-static bool sees_creation(Store *store, Arena *arena, const SeenObjects *seen, int64_t snapshot, const Change *change,
-                          bool *sees, Error *error)
-{
-    size_t count;
-    const Naming *namings = RUN_OF(&seen->namings, snapshot, snapshot, &count);
-    Schema schema;
-
-    for (size_t i = 0; i < count && !*sees; i++) {
-        const char *name = namings[i].name;
-
-        if (name == NULL ? change->kind != CHANGE_CREATED_SCHEMA
-                         : change->kind == CHANGE_CREATED_SCHEMA ||
-                               !text_equal(name, change->name.items[change->name.count - 1]))
-            continue;
-        if (store_load_schema(store, arena, namings[i].schema_id, &schema, error))
-            *sees = text_equal(name_join(arena, &schema.name, name), name_join(arena, &change->name, NULL));
-        else if (!error_is_unknown_name(error))
-            return false;
-    }
-    return true;
-}
-
-/* Leaves out the changes that the caller may not see. If there are any, the author's words may be about those. */
-static bool censor(Store *store, Arena *arena, const SeenObjects *seen, SnapshotRecord *record, Changes *changes,
-                   Error *error)
-{
-    size_t kept = 0;
-
-    if (seen == NULL)
-        return true;
-    VECTOR_EACH (change, changes) {
-        bool sees = ids_contain(&seen->ids, change->id);
-
-        if (change->id == NONE && change->kind != CHANGE_UNKNOWN &&
-            !sees_creation(store, arena, seen, record->snapshot.id, change, &sees, error))
-            return false;
-        if (sees)
-            changes->items[kept++] = *change;
-    }
-    if (kept == 0 || kept < changes->count)
-        record->author = record->message = record->extra_info = NULL;
-    changes->count = kept;
-    return true;
-}
-
 static void write_record(Call *call, JsonWriter *out, const SnapshotRecord *record, const Changes *changes)
 {
     writer_begin_object(out);
@@ -124,14 +72,16 @@ bool read_snapshot(Call *call, Store *store, JsonWriter *out)
     SnapshotRecords records;
     const SeenObjects *seen;
 
-    if (!get_snapshot_id(call, call->parameter, &choice.number) || !load_seen(call, store, &seen) ||
+    if (!get_snapshot_id(call, call->parameter, &choice.number) || !history_load_visible(call, store, &seen) ||
         !get_chosen_snapshot(call, store, &choice, &snapshot) ||
         !store_list_snapshots(store, call->arena, (IdRange){snapshot.id, snapshot.id}, 1, &records, &call->error))
         return false;
     /* The transaction that found the snapshot still sees it. */
     Changes changes = changes_of(call->arena, &records.items[0]);
 
-    if (!censor(store, call->arena, seen, &records.items[0], &changes, &call->error))
+    if (!history_hide_unlogged(store, call->arena, seen, &records, &call->error) ||
+        !history_hide_changes(store, call->arena, seen, &records.items[0], &changes, &call->error) ||
+        !store_load_snapshot_notes(store, call->arena, &records, &call->error))
         return false;
     write_record(call, out, &records.items[0], &changes);
     return true;
@@ -164,32 +114,69 @@ static bool is_wanted(const Search *search, int64_t snapshot, const Changes *cha
     return false;
 }
 
+static void end_before(Search *search, const SnapshotRecord *record)
+{
+    search->next_start = record->snapshot.id;
+    search->ended = true;
+}
+
+/* The snapshots of one batch that go into the page, each with the changes that the caller sees. */
+typedef struct {
+    SnapshotRecords records;
+    VECTOR(Changes) changes;
+} Found;
+
+static bool consider(Store *store, Arena *scratch, Search *search, SnapshotRecord *record, Found *found, Error *error)
+{
+    int64_t changes_size = record->changes == NULL ? 0 : (int64_t)strlen(record->changes);
+    Changes changes = changes_of(scratch, record);
+
+    if (!history_hide_changes(store, scratch, search->seen, record, &changes, error))
+        return false;
+    if (is_wanted(search, record->snapshot.id, &changes)) {
+        search->found_size += changes_size + (record->hides_note ? 0 : record->note_size);
+        if (search->found_count == search->limit || (search->found_count > 0 && search->found_size > PAGE_TEXT_LIMIT)) {
+            end_before(search, record);
+            return true;
+        }
+        *VECTOR_ADD(scratch, &found->records) = *record;
+        *VECTOR_ADD(scratch, &found->changes) = changes;
+        search->found_count++;
+    }
+    search->searched_count++;
+    search->searched_size += changes_size;
+    search->unread.last = record->snapshot.id - 1;
+    return true;
+}
+
+/* Notes are read last, and only for the snapshots that the page shows. */
 static bool search_batch(Call *call, Store *store, Arena *scratch, Search *search, JsonWriter *out)
 {
-    int64_t size = search->table_id == NONE && search->seen == NULL ? MIN_OF(search->room + 1, BATCH_SIZE) : BATCH_SIZE;
     SnapshotRecords records;
+    Found found = {0};
 
-    if (!store_list_snapshots(store, scratch, search->unread, size, &records, &call->error))
+    if (!store_list_snapshots(store, scratch, search->unread, search->batch_size, &records, &call->error) ||
+        !history_hide_unlogged(store, scratch, search->seen, &records, &call->error))
         return false;
-    search->ended = (int64_t)records.count < size;
-    VECTOR_EACH (record, &records) {
-        Changes changes = changes_of(scratch, record);
+    size_t next = 0;
 
-        if (!censor(store, scratch, search->seen, record, &changes, &call->error))
-            return false;
-        bool wanted = is_wanted(search, record->snapshot.id, &changes);
+    for (; next < records.count && !search->ended; next++) {
+        SnapshotRecord *record = &records.items[next];
 
-        if (search->allowance == 0 || (wanted && search->room == 0)) {
-            search->next_start = record->snapshot.id;
-            search->ended = true;
+        if (search->searched_count == SEARCH_LIMIT || search->searched_size > SEARCH_SIZE_LIMIT ||
+            (record->lacks_changes && search->found_count == search->limit))
+            end_before(search, record);
+        else if (record->lacks_changes)
             break;
-        }
-        if (wanted)
-            write_record(call, out, record, &changes);
-        search->room -= wanted;
-        search->allowance--;
-        search->unread.last = record->snapshot.id - 1;
+        else if (!consider(store, scratch, search, record, &found, &call->error))
+            return false;
     }
+    search->ended |= next == records.count && (int64_t)records.count < search->batch_size;
+    search->batch_size = MIN_OF((int64_t)next * 8, BATCH_SIZE_LIMIT);
+    if (!store_load_snapshot_notes(store, scratch, &found.records, &call->error))
+        return false;
+    for (size_t i = 0; i < found.records.count; i++)
+        write_record(call, out, &found.records.items[i], &found.changes.items[i]);
     return true;
 }
 
@@ -221,11 +208,11 @@ bool read_snapshots(Call *call, Store *store, JsonWriter *out)
         return false;
     Search search = {.table_id = NONE,
                      .unread = {0, page.start == NONE ? newest.id : page.start},
-                     .room = page.limit,
-                     .allowance = SEARCH_LIMIT,
+                     .batch_size = MIN_OF(page.limit + 1, BATCH_SIZE_LIMIT),
+                     .limit = page.limit,
                      .next_start = NONE};
 
-    if (!load_seen(call, store, &search.seen) ||
+    if (!history_load_visible(call, store, &search.seen) ||
         (table != NULL && !narrow_to_table(call, store, &name, newest.id, &search)))
         return false;
     writer_begin_object(out);

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "append.h"
+#include "tarn/store/sight.h"
 
 void draft_begin(Draft *draft, Workspace *workspace, Commit *commit, const Snapshot *head, int64_t visible)
 {
@@ -157,6 +158,21 @@ static bool finish_table(Draft *draft, Touched *touched, Error *error)
     return true;
 }
 
+/* The record serves only to hide the note. */
+static void record_unlogged_changes(Draft *draft)
+{
+    const Commit *commit = draft->commit;
+
+    if (commit->note.author == NULL && commit->note.message == NULL && commit->note.extra_info == NULL)
+        return;
+    VECTOR_EACH (operation, &commit->operations) {
+        if (operation->kind == OP_CREATE_TAG || operation->kind == OP_DROP_TAG)
+            *VECTOR_ADD(draft->arena, &draft->unlogged) = NONE;
+    }
+    if (draft->unlogged.count > 0)
+        store_add_unlogged_changes(draft->store, draft->next.id, &draft->unlogged);
+}
+
 bool draft_finish(Draft *draft, int64_t time, Error *error)
 {
     Commit *commit = draft->commit;
@@ -174,6 +190,8 @@ bool draft_finish(Draft *draft, int64_t time, Error *error)
         draft->next = draft->head;
     else
         store_add_snapshot(draft->store, &draft->next, changes_format(draft->arena, &draft->changes), &commit->note);
+    if (draft->changes.count > 0)
+        record_unlogged_changes(draft);
     writer_begin_object(&writer);
     writer_key(&writer, "snapshot");
     snapshot_write_json(&writer, &draft->next);

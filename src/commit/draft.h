@@ -36,6 +36,7 @@ typedef struct {
     /* The snapshot at which names are looked up: `next` for a commit on its own, the lake's head in a group. */
     int64_t visible;
     Changes changes;
+    IdList unlogged; /* the schemas and tables whose options it sets, and NONE for a tag */
     VECTOR(Touched) touched;
     bool tags_next; /* a tag names `next`, and must name the head if no snapshot is made */
     Buffer results;

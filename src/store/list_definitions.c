@@ -1,9 +1,21 @@
-/*
- * The definitions of a page of views or macros. Not all their tables have an index on the id, so each is read once for
- * the page's range of ids, and rows are matched here.
- */
-#include "connection.h"
-#include "tarn/store/list.h"
+/* The definitions of a page of views or macros. */
+#include "list_page.h"
+
+#define PAGE_VIEWS " FROM ducklake_view WHERE " LIVE_IN_PAGE("view_id")
+#define PAGE_COMMENTS " FROM ducklake_tag WHERE key = 'comment' AND " LIVE_IN_PAGE("object_id")
+#define PAGE_COLUMN_COMMENTS " FROM ducklake_view_column_tag WHERE key = 'comment' AND " LIVE_IN_PAGE("view_id")
+#define PAGE_IMPLEMENTATIONS " FROM ducklake_macro_impl WHERE " IN_PAGE("macro_id")
+#define PAGE_PARAMETERS " FROM ducklake_macro_parameters WHERE " IN_PAGE("macro_id")
+
+/* clang-format off */
+#define VIEW_SIZES \
+    "SELECT view_id, " SIZE_OF("sql") " + " SIZE_OF("column_aliases") PAGE_VIEWS \
+    " UNION ALL SELECT object_id, " SIZE_OF("value") PAGE_COMMENTS
+#define VIEW_COLUMN_SIZES " UNION ALL SELECT view_id, " SIZE_OF("column_name") " + " SIZE_OF("value") PAGE_COLUMN_COMMENTS
+#define MACRO_SIZES \
+    "SELECT macro_id, " ITEM_SIZE " + " SIZE_OF("sql") PAGE_IMPLEMENTATIONS \
+    " UNION ALL SELECT macro_id, " ITEM_SIZE " + " SIZE_OF("parameter_name") " + " SIZE_OF("default_value") PAGE_PARAMETERS
+/* clang-format on */
 
 typedef struct {
     Arena *arena;
@@ -12,22 +24,10 @@ typedef struct {
     MacroDefinition *macros;
 } DefinitionLoad;
 
-static DefinitionLoad begin_load(Arena *arena, const ObjectPage *page)
+/* Where in the page the object of the row's first column is. */
+static size_t position_of(const DefinitionLoad *load, const Row *row)
 {
-    DefinitionLoad load = {.arena = arena};
-
-    VECTOR_EACH (object, &page->objects)
-        *VECTOR_ADD(arena, &load.ids) = object->id;
-    return load;
-}
-
-/* Where in the page the object of the row's first column is. False if it is not there. */
-static bool find_position(const DefinitionLoad *load, const Row *row, size_t *position)
-{
-    int64_t id = row_int(row, 0);
-
-    *position = ids_lower_bound(load->ids.items, load->ids.count, id);
-    return *position < load->ids.count && load->ids.items[*position] == id;
+    return ids_lower_bound(load->ids.items, load->ids.count, row_int(row, 0));
 }
 
 /* Reads "a","b""c". */
@@ -54,92 +54,81 @@ static TextList split_aliases(Arena *arena, Bytes text)
 static bool take_view(void *context, const Row *row, Error *error)
 {
     const DefinitionLoad *load = context;
-    size_t position;
+    size_t position = position_of(load, row);
 
     (void)error;
-    if (find_position(load, row, &position))
-        load->views[position] = (ViewDefinition){.dialect = row_text(load->arena, row, 1),
-                                                 .sql = row_text(load->arena, row, 2),
-                                                 .column_aliases = split_aliases(load->arena, row->cells[3])};
+    load->views[position] = (ViewDefinition){.dialect = row_text(load->arena, row, 1),
+                                             .sql = row_text(load->arena, row, 2),
+                                             .column_aliases = split_aliases(load->arena, row->cells[3])};
     return true;
 }
 
 static bool take_view_comment(void *context, const Row *row, Error *error)
 {
     const DefinitionLoad *load = context;
-    size_t position;
+    size_t position = position_of(load, row);
 
     (void)error;
-    if (find_position(load, row, &position))
-        load->views[position].comment = row_text(load->arena, row, 1);
+    load->views[position].comment = row_text(load->arena, row, 1);
     return true;
 }
 
 static bool take_column_comment(void *context, const Row *row, Error *error)
 {
     const DefinitionLoad *load = context;
-    size_t position;
+    size_t position = position_of(load, row);
 
     (void)error;
-    if (find_position(load, row, &position))
-        *VECTOR_ADD(load->arena, &load->views[position].column_comments) =
-            (ViewColumnComment){row_text(load->arena, row, 1), row_text(load->arena, row, 2)};
+    *VECTOR_ADD(load->arena, &load->views[position].column_comments) =
+        (ViewColumnComment){row_text(load->arena, row, 1), row_text(load->arena, row, 2)};
     return true;
 }
 
-bool store_load_views(Store *store, Arena *arena, const ObjectPage *page, int64_t snapshot, ViewDefinition **views,
+bool store_load_views(Store *store, Arena *arena, ObjectPage *page, int64_t snapshot, ViewDefinition **views,
                       Error *error)
 {
-    DefinitionLoad load = begin_load(arena, page);
+    bool has_column_comments = store->database->format->has_view_column_tags;
+    DefinitionLoad load = {.arena = arena};
 
+    if (!page_fit_to_limit(store, arena, has_column_comments ? VIEW_SIZES VIEW_COLUMN_SIZES : VIEW_SIZES, snapshot,
+                           page, &load.ids, error))
+        return false;
     *views = load.views = ARENA_ARRAY(arena, ViewDefinition, load.ids.count);
     if (load.ids.count == 0)
         return true;
-    int64_t first = load.ids.items[0];
-    int64_t last = load.ids.items[load.ids.count - 1];
-
-    store_queue(store,
-                "SELECT view_id, dialect, sql, coalesce(column_aliases, '') FROM ducklake_view"
-                " WHERE view_id BETWEEN $1 AND $2 AND " LIVE_AT("$3"),
-                PARAMS(param_int(store, first), param_int(store, last), param_int(store, snapshot)), take_view, &load);
-    store_queue(store,
-                "SELECT object_id, value FROM ducklake_tag WHERE object_id BETWEEN $1 AND $2 AND key = 'comment'"
-                " AND " LIVE_AT("$3") " ORDER BY begin_snapshot",
-                PARAMS(param_int(store, first), param_int(store, last), param_int(store, snapshot)), take_view_comment,
-                &load);
-    if (store->database->format->has_view_column_tags)
+    store_queue(store, "SELECT view_id, dialect, sql, coalesce(column_aliases, '')" PAGE_VIEWS,
+                PARAMS(PAGE_PARAMS(store, &load.ids), param_int(store, snapshot)), take_view, &load);
+    store_queue(store, "SELECT object_id, value" PAGE_COMMENTS " ORDER BY begin_snapshot",
+                PARAMS(PAGE_PARAMS(store, &load.ids), param_int(store, snapshot)), take_view_comment, &load);
+    if (has_column_comments)
         store_queue(store,
-                    "SELECT view_id, column_name, value FROM ducklake_view_column_tag WHERE view_id BETWEEN $1 AND $2"
-                    " AND key = 'comment' AND column_name IS NOT NULL AND value IS NOT NULL AND " LIVE_AT("$3"),
-                    PARAMS(param_int(store, first), param_int(store, last), param_int(store, snapshot)),
-                    take_column_comment, &load);
+                    "SELECT view_id, column_name, value" PAGE_COLUMN_COMMENTS
+                    " AND column_name IS NOT NULL AND value IS NOT NULL",
+                    PARAMS(PAGE_PARAMS(store, &load.ids), param_int(store, snapshot)), take_column_comment, &load);
     return store_flush(store, error);
 }
 
 static bool take_implementation(void *context, const Row *row, Error *error)
 {
     const DefinitionLoad *load = context;
-    size_t position;
+    size_t position = position_of(load, row);
 
     (void)error;
-    if (find_position(load, row, &position))
-        *VECTOR_ADD(load->arena, &load->macros[position]) = (MacroImplementation){
-            .id = row_int(row, 1),
-            .dialect = row_text(load->arena, row, 2),
-            .sql = row_text(load->arena, row, 3),
-            .type = row_text(load->arena, row, 4),
-        };
+    *VECTOR_ADD(load->arena, &load->macros[position]) = (MacroImplementation){
+        .id = row_int(row, 1),
+        .dialect = row_text(load->arena, row, 2),
+        .sql = row_text(load->arena, row, 3),
+        .type = row_text(load->arena, row, 4),
+    };
     return true;
 }
 
 static bool take_parameter(void *context, const Row *row, Error *error)
 {
     const DefinitionLoad *load = context;
-    size_t position;
+    size_t position = position_of(load, row);
 
     (void)error;
-    if (!find_position(load, row, &position))
-        return true;
     VECTOR_EACH (implementation, &load->macros[position]) {
         if (implementation->id == row_int(row, 1))
             *VECTOR_ADD(load->arena, &implementation->parameters) =
@@ -149,26 +138,23 @@ static bool take_parameter(void *context, const Row *row, Error *error)
     return true;
 }
 
-bool store_load_macros(Store *store, Arena *arena, const ObjectPage *page, MacroDefinition **macros, Error *error)
+bool store_load_macros(Store *store, Arena *arena, ObjectPage *page, MacroDefinition **macros, Error *error)
 {
-    DefinitionLoad load = begin_load(arena, page);
+    DefinitionLoad load = {.arena = arena};
 
+    /* The parts of a macro have no history, so any snapshot will do. */
+    if (!page_fit_to_limit(store, arena, MACRO_SIZES, 0, page, &load.ids, error))
+        return false;
     *macros = load.macros = ARENA_ARRAY(arena, MacroDefinition, load.ids.count);
     if (load.ids.count == 0)
         return true;
-    int64_t first = load.ids.items[0];
-    int64_t last = load.ids.items[load.ids.count - 1];
-
-    store_queue(store,
-                "SELECT macro_id, impl_id, dialect, sql, type FROM ducklake_macro_impl"
-                " WHERE macro_id BETWEEN $1 AND $2 ORDER BY impl_id",
-                PARAMS(param_int(store, first), param_int(store, last)), take_implementation, &load);
+    store_queue(store, "SELECT macro_id, impl_id, dialect, sql, type" PAGE_IMPLEMENTATIONS " ORDER BY impl_id",
+                PARAMS(PAGE_PARAMS(store, &load.ids)), take_implementation, &load);
     /* "No default" is the text NULL. Only its type tells it from the string 'NULL'. */
     store_queue(store,
                 "SELECT macro_id, impl_id, parameter_name, parameter_type,"
                 " CASE WHEN default_value <> 'NULL' OR default_value_type = 'varchar' THEN default_value END,"
-                " coalesce(default_value_type, '') FROM ducklake_macro_parameters"
-                " WHERE macro_id BETWEEN $1 AND $2 ORDER BY column_id",
-                PARAMS(param_int(store, first), param_int(store, last)), take_parameter, &load);
+                " coalesce(default_value_type, '')" PAGE_PARAMETERS " ORDER BY column_id",
+                PARAMS(PAGE_PARAMS(store, &load.ids)), take_parameter, &load);
     return store_flush(store, error);
 }

@@ -77,3 +77,32 @@ void store_read_any_object_exists(Store *store, const IdList *ids, bool *exists)
                 "SELECT " HAS_ANY("table") " OR " HAS_ANY("view") " OR " HAS_ANY("macro") " OR " HAS_ANY("schema"),
                 PARAMS(param_ids(store, ids)), take_bool, exists);
 }
+
+/* It also forgets the snapshots that are older than any that is left. */
+void store_add_unlogged_changes(Store *store, int64_t snapshot, const IdList *object_ids)
+{
+    store_execute(store,
+                  "WITH expired AS (DELETE FROM tarn_unlogged_change"
+                  "  WHERE snapshot_id < (SELECT min(snapshot_id) FROM ducklake_snapshot))"
+                  " INSERT INTO tarn_unlogged_change (snapshot_id, object_id) SELECT $1, unnest($2::bigint[])"
+                  " ON CONFLICT DO NOTHING",
+                  PARAMS(param_int(store, snapshot), param_ids(store, object_ids)));
+}
+
+bool store_find_unlogged_changes(Store *store, Arena *arena, IdRange range, const IdList *visible, IdList *snapshots,
+                                 Error *error)
+{
+    bool has_table = false;
+
+    /* A lake that is served read-only may lack it. */
+    store_queue(store, "SELECT to_regclass('tarn_unlogged_change') IS NOT NULL", NO_PARAMS, take_bool, &has_table);
+    if (!store_flush(store, error))
+        return false;
+    if (has_table)
+        store_queue(store,
+                    "SELECT DISTINCT snapshot_id FROM tarn_unlogged_change WHERE snapshot_id BETWEEN $1 AND $2"
+                    " AND object_id NOT IN (SELECT unnest($3::bigint[])) ORDER BY 1",
+                    PARAMS(param_int(store, range.first), param_int(store, range.last), param_ids(store, visible)),
+                    take_ids, INTO(store, arena, snapshots));
+    return store_flush(store, error);
+}

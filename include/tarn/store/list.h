@@ -7,18 +7,30 @@
 
 #include "tarn/store/sight.h"
 
+/* The bytes of text in one page. An item that is larger comes alone. */
+#define PAGE_TEXT_LIMIT (INT64_C(16) << 20)
+
 /* ---- Snapshots ---- */
 
 typedef struct {
     Snapshot snapshot;
-    const char *changes, *author, *message, *extra_info; /* each may be NULL */
+    const char *changes;                       /* may be NULL */
+    bool lacks_changes;                        /* they were not read */
+    const char *author, *message, *extra_info; /* the note; each may be NULL */
+    int64_t note_size;
+    bool hides_note;
 } SnapshotRecord;
 
 typedef VECTOR(SnapshotRecord) SnapshotRecords;
 
-/* The newest `limit` snapshots of the range, newest first. */
+/*
+ * The newest `limit` snapshots of the range, newest first, without their notes. Once their changes add up to a
+ * mebibyte the others lack them, but never the first.
+ */
 bool store_list_snapshots(Store *store, Arena *arena, IdRange ids, int64_t limit, SnapshotRecords *records,
                           Error *error);
+/* For each record that does not hide its note. */
+bool store_load_snapshot_notes(Store *store, Arena *arena, SnapshotRecords *records, Error *error);
 
 /* ---- Schemas and what they hold ---- */
 
@@ -75,10 +87,13 @@ typedef struct {
 
 typedef VECTOR(MacroImplementation) MacroDefinition;
 
-/* Each makes an array with one definition for each object of the page. */
-bool store_load_views(Store *store, Arena *arena, const ObjectPage *page, int64_t snapshot, ViewDefinition **views,
+/*
+ * Each ends the page before the object that would take it past PAGE_TEXT_LIMIT, and makes an array with one definition
+ * for each object that stays.
+ */
+bool store_load_views(Store *store, Arena *arena, ObjectPage *page, int64_t snapshot, ViewDefinition **views,
                       Error *error);
-bool store_load_macros(Store *store, Arena *arena, const ObjectPage *page, MacroDefinition **macros, Error *error);
+bool store_load_macros(Store *store, Arena *arena, ObjectPage *page, MacroDefinition **macros, Error *error);
 
 typedef struct {
     const char *comment;
@@ -86,10 +101,7 @@ typedef struct {
     size_t column_count;
 } TableDetails;
 
-/*
- * The same for tables, but it first ends the page before the table that would take its details past the limit on their
- * size. The first table always stays.
- */
+/* The same for tables. */
 bool store_load_table_details(Store *store, Arena *arena, ObjectPage *page, int64_t snapshot, TableDetails **details,
                               Error *error);
 

@@ -29,4 +29,13 @@ typedef struct {
 bool store_load_seen_objects(Store *store, Arena *arena, const Sight *sight, SeenObjects *seen, Error *error);
 void store_read_any_object_exists(Store *store, const IdList *ids, bool *exists);
 
+/*
+ * DuckLake's log of changes has no entry for an option or a tag. These two keep a record of them, so that a commit's
+ * note can be hidden from those who may not see all that it did. A tag counts as the object NONE.
+ */
+void store_add_unlogged_changes(Store *store, int64_t snapshot, const IdList *object_ids);
+/* The snapshots of the range, ascending, with such a change to an object that is not `visible`. */
+bool store_find_unlogged_changes(Store *store, Arena *arena, IdRange range, const IdList *visible, IdList *snapshots,
+                                 Error *error);
+
 #endif
