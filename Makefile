@@ -33,11 +33,13 @@ $(BUILD)/config.mk: configure etc/config.mk.in
 	cd $(@D) && "$(CURDIR)/configure" --quiet
 
 LANGUAGE = -std=c11 -D_GNU_SOURCE -DTARN_VERSION='"$(VERSION)"' -Iinclude $(LIBRARY_CFLAGS) $(CPPFLAGS)
-WARNINGS = -Wall -Wextra -Wshadow -Werror
+WARNINGS = -Wall -Wextra -Wshadow
+# A newer compiler's warnings must not stop a user's build. CI sets this to -Werror, which builds for tests always have.
+WERROR ?=
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 ACROSS_FILES = -flto=auto
 LIBS = $(LIBRARY_LIBS) -pthread -lm
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -MMD -MP
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
@@ -88,7 +90,7 @@ $(BUILD)/objects/%.o: %.c $(CONFIG)
 $(BUILD)/sanitize/%.o: %.c $(CONFIG)
 	@mkdir -p $(@D)
 	@echo "CC   $< (sanitized)"
-	@$(COMPILE) $(SANITIZE) -c -o $@ $<
+	@$(COMPILE) -Werror $(SANITIZE) -c -o $@ $<
 
 EMBED = mkdir -p $(@D) && scripts/embed $< >$(@:.o=.c) && $(CC) -c -o $@ $(@:.o=.c)
 
@@ -183,7 +185,7 @@ $(UNIT_TARGETS): unit-%: $$(call unit_programs,$$*)
 $(BUILD)/sanitize/tests/unit/%.o: tests/unit/%.c $(CONFIG) | packages-test
 	@mkdir -p $(@D)
 	@echo "CC   $<"
-	@$(COMPILE) -Isrc $(SANITIZE) -c -o $@ $<
+	@$(COMPILE) -Werror -Isrc $(SANITIZE) -c -o $@ $<
 
 $(BUILD)/unit/%: $(BUILD)/sanitize/tests/unit/%.o $$(call tested_objects,$$*)
 	@mkdir -p $(@D)

@@ -16,7 +16,7 @@ static _Thread_local const HttpRequest *lent;
  */
 static void hide_query(const char *target)
 {
-    char *mark = strchr(target, '?');
+    char *mark = strchr((char *)target, '?');
 
     if (mark != NULL)
         mark[1] = '\0';

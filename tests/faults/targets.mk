@@ -19,7 +19,7 @@ $(BUILD)/threads/tarn: $(call objects,$(BUILD)/threads,cli)
 $(BUILD)/threads/%.o: %.c $(CONFIG)
 	@mkdir -p $(@D)
 	@echo "CC   $< (for ThreadSanitizer)"
-	@$(COMPILE) $(THREAD_SANITIZE) -c -o $@ $<
+	@$(COMPILE) -Werror $(THREAD_SANITIZE) -c -o $@ $<
 
 $(BUILD)/threads/embedded/%.o: % scripts/embed
 	@$(EMBED)

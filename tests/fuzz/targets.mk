@@ -7,7 +7,7 @@ FUZZ_CC ?= clang
 FUZZ = $(BUILD)/fuzz
 # Unlike gcc, clang does not define the macro by which the arena knows to poison its gaps.
 FUZZ_FLAGS = $(SANITIZE) -D__SANITIZE_ADDRESS__
-FUZZ_COMPILE = $(FUZZ_CC) $(LANGUAGE) -Isrc $(WARNINGS) -Wno-missing-field-initializers -pthread -MMD -MP
+FUZZ_COMPILE = $(FUZZ_CC) $(LANGUAGE) -Isrc $(WARNINGS) -Werror -Wno-missing-field-initializers -pthread -MMD -MP
 
 # ---- Each target links only with what it exercises ----
 

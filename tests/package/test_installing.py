@@ -37,6 +37,18 @@ def test_the_installed_program_runs_the_example_of_the_readme(installed, folder)
     assert plan["scans"][0]["inlined"]["rows"] == [["2"]]
 
 
+def test_a_warning_stops_only_a_build_for_tests(origin, tmp_path):
+    def compiles(kind, *settings):
+        target = tmp_path / kind / "src/base/clock.o"
+        warning = "CPPFLAGS=-DTWICE=1 -DTWICE=2"
+        return (
+            attempt("make", target, f"BUILD={tmp_path}", warning, *settings, cwd=origin, env={"WERROR": ""}).returncode
+            == 0
+        )
+
+    assert [compiles("sanitize"), compiles("objects", "WERROR=-Werror"), compiles("objects")] == [False, False, True]
+
+
 def test_the_man_page_renders_without_warnings_and_explains_every_flag_and_command(installed):
     manual = {"MANPATH": str(installed / "share/man"), "MANWIDTH": "80", "LC_ALL": "C.UTF-8"}
     shown = attempt("man", "--warnings=w", "tarn", env=manual)
