@@ -40,10 +40,12 @@ typedef struct {
 /* Writes {"id", "time"}. */
 void snapshot_write_json(JsonWriter *writer, const Snapshot *snapshot);
 void time_write_json(JsonWriter *writer, int64_t time);
-/* A duration such as `12h` or `7 days`. A month counts as 30 days. */
+/* A duration such as `12h` or `7 days`. Refuses one that is negative, or has a unit that could be mistaken. */
+bool duration_read(Arena *arena, const char *text, Interval *duration, Error *error);
+/* The same as a length, where a month may count as 30 days. */
 bool duration_parse(Arena *arena, const char *text, int64_t *micros, Error *error);
-/* A timestamp, or a duration that leads from now into the future (`direction` 1) or the past (-1). */
-bool time_parse_relative(Arena *arena, const char *text, int direction, int64_t *time, Error *error);
+/* A timestamp, or a duration that leads by the calendar from `now` into the future (`direction` 1) or past (-1). */
+bool time_parse_relative(Arena *arena, const char *text, int64_t now, int direction, int64_t *time, Error *error);
 
 /* ---- changes_made, in the order in which DuckDB writes it ---- */
 

@@ -110,6 +110,9 @@ typedef struct {
     int64_t micros;
 } Interval;
 
+/* Moves a time, in microseconds from 1970, by whole months in UTC. A day that the new month lacks becomes its last. */
+int64_t calendar_add_months(int64_t time, int32_t months);
+
 /* A value does not know its type. Whatever it points to lives in the arena that it was made in. */
 typedef struct Value {
     bool is_null;

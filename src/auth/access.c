@@ -85,7 +85,7 @@ static bool read_expiry(Arena *arena, const char *text, int64_t *time, Error *er
     *time = FOREVER;
     if (text_same_name(text, "never"))
         return true;
-    if (!time_parse_relative(arena, text, 1, time, error))
+    if (!time_parse_relative(arena, text, clock_wall_micros(), 1, time, error))
         return error_hint(error, "or write never");
     return *time > clock_wall_micros() ||
            error_set(error, ERROR_INVALID_REQUEST, "the token would have expired already");

@@ -5,6 +5,11 @@
 #include "definitions.h"
 #include "schemas.h"
 
+/* Clients hold a number of rows in 32 bits. */
+#define ROW_COUNT_LIMIT INT32_MAX
+#define SIZE_LIMIT (INT64_C(1) << 40)
+#define ZSTD_LEVEL_LIMIT 22
+
 /* Turns a value, given as text, into its stored form. NULL if it is not valid. */
 typedef const char *Normaliser(Arena *arena, const char *text);
 
@@ -29,16 +34,6 @@ static const char *as_count(Arena *arena, const char *text)
     return parse_as(arena, TYPE_INT64, text, &value) && value.integer >= 0
                ? arena_printf(arena, "%" PRId64, (int64_t)value.integer)
                : NULL;
-}
-
-static const char *above_zero(const char *count)
-{
-    return text_equal(count, "0") ? NULL : count;
-}
-
-static const char *as_positive_count(Arena *arena, const char *text)
-{
-    return above_zero(as_count(arena, text));
 }
 
 static const char *as_size(Arena *arena, const char *text)
@@ -74,11 +69,6 @@ static const char *as_size(Arena *arena, const char *text)
     return NULL;
 }
 
-static const char *as_positive_size(Arena *arena, const char *text)
-{
-    return above_zero(as_size(arena, text));
-}
-
 static const char *as_codec(Arena *arena, const char *text)
 {
     static const char *const CODECS[] = {"uncompressed", "snappy", "gzip", "zstd", "brotli", "lz4", "lz4_raw"};
@@ -108,14 +98,14 @@ static const char *as_fraction(Arena *arena, const char *text)
 }
 
 /* Tarn reads more spellings than DuckDB does, so the stored one is DuckDB's own. The empty text means never. */
-static const char *as_interval(Arena *arena, const char *text)
+static const char *as_age(Arena *arena, const char *text)
 {
     Buffer out = {0};
-    Value value;
+    Value value = {0};
 
     if (text[0] == '\0')
         return text;
-    if (!parse_as(arena, TYPE_INTERVAL, text, &value))
+    if (!duration_read(arena, text, &value.interval, &(Error){0}))
         return NULL;
     value_format(&out, (Type){.id = TYPE_INTERVAL}, TEXT_DUCKDB, &value);
     return buffer_finish(&out, arena);
@@ -125,25 +115,32 @@ typedef struct {
     const char *name;
     Normaliser *normalise;
     const char *expected;
+    int64_t least, most; /* of a count or a size */
+    bool is_lake_wide;   /* DuckDB looks only at the lake's, so a narrower one would protect nothing */
 } Option;
 
+#define BOOLEAN .normalise = as_boolean, .expected = "true or false"
+#define AGE .normalise = as_age, .expected = "a duration such as \"7 days\"", .is_lake_wide = true
+#define ROWS .normalise = as_count, .expected = "a number of rows", .most = ROW_COUNT_LIMIT
+#define SIZE .normalise = as_size, .expected = "a size such as \"64MB\", in bytes", .least = 1, .most = SIZE_LIMIT
+
 static const Option OPTIONS[] = {
-    {"auto_compact", as_boolean, "true or false"},
-    {"data_inlining_row_limit", as_count, "a number of rows"},
-    {"delete_older_than", as_interval, "an interval such as \"7 days\""},
-    {"expire_older_than", as_interval, "an interval such as \"7 days\""},
-    {"hive_file_pattern", as_boolean, "true or false"},
-    {"parquet_compression", as_codec, "uncompressed, snappy, gzip, zstd, brotli, lz4 or lz4_raw"},
-    {"parquet_compression_level", as_count, "a whole number, zero or more"},
-    {"parquet_row_group_size", as_positive_count, "a number of rows above zero"},
-    {"parquet_row_group_size_bytes", as_positive_size, "a size above zero, such as \"64MB\""},
-    {"parquet_version", as_parquet_version, "1 or 2"},
-    {"per_thread_output", as_boolean, "true or false"},
-    {"require_commit_message", as_boolean, "true or false"},
-    {"rewrite_delete_threshold", as_fraction, "a number from 0 to 1"},
-    {"sort_on_insert", as_boolean, "true or false"},
-    {"target_file_size", as_size, "a size such as \"512MB\""},
-    {"write_deletion_vectors", as_boolean, "true or false"},
+    {"auto_compact", BOOLEAN},
+    {"data_inlining_row_limit", ROWS},
+    {"delete_older_than", AGE},
+    {"expire_older_than", AGE},
+    {"hive_file_pattern", BOOLEAN},
+    {"parquet_compression", as_codec, .expected = "uncompressed, snappy, gzip, zstd, brotli, lz4 or lz4_raw"},
+    {"parquet_compression_level", as_count, "a whole number", .most = ZSTD_LEVEL_LIMIT},
+    {"parquet_row_group_size", ROWS, .least = 1},
+    {"parquet_row_group_size_bytes", SIZE},
+    {"parquet_version", as_parquet_version, .expected = "1 or 2"},
+    {"per_thread_output", BOOLEAN},
+    {"require_commit_message", BOOLEAN, .is_lake_wide = true},
+    {"rewrite_delete_threshold", as_fraction, .expected = "a number from 0 to 1"},
+    {"sort_on_insert", BOOLEAN},
+    {"target_file_size", SIZE},
+    {"write_deletion_vectors", BOOLEAN},
 };
 
 static const Option *find_option(const char *name, Error *error)
@@ -181,13 +178,26 @@ static const char *scalar_text(Arena *arena, const json_t *json)
                                                                                                : NULL;
 }
 
+static bool is_in_range(const Option *option, const char *value)
+{
+    int64_t number;
+
+    return option->most == 0 || (text_to_count(value, &number) && number >= option->least && number <= option->most);
+}
+
 static bool read_value(Arena *arena, const Option *option, const json_t *json, const char **value, Error *error)
 {
     const char *text = scalar_text(arena, json);
 
     *value = text == NULL ? NULL : option->normalise(arena, text);
-    return *value != NULL || json_is_null(json) ||
-           error_set(error, ERROR_INVALID_REQUEST, "option %s takes %s", option->name, option->expected);
+    if (json_is_null(json) || (*value != NULL && is_in_range(option, *value)))
+        return true;
+    if (text != NULL && option->normalise == as_age && !duration_read(arena, text, &(Interval){0}, error))
+        return error_context(error, "option %s", option->name);
+    if (option->most == 0)
+        return error_set(error, ERROR_INVALID_REQUEST, "option %s takes %s", option->name, option->expected);
+    return error_set(error, ERROR_INVALID_REQUEST, "option %s takes %s from %" PRId64 " to the limit of %" PRId64,
+                     option->name, option->expected, option->least, option->most);
 }
 
 bool apply_set_option(Draft *draft, const Operation *operation, Error *error)
@@ -205,9 +215,9 @@ bool apply_set_option(Draft *draft, const Operation *operation, Error *error)
         return error_under_key(error, "schema");
     if (operation->table.name != NULL && !draft_find_table(draft, operation, &table, error))
         return false;
-    /* DuckDB stores it for any scope but looks only at the lake's, so a narrower one would protect nothing. */
-    if (value != NULL && text_equal(option->name, "require_commit_message") && (table != NULL || schema.id != NONE))
-        return error_set(error, ERROR_UNSUPPORTED, "require_commit_message applies to the whole lake only") ||
+    if (value != NULL && option->is_lake_wide && (table != NULL || schema.id != NONE))
+        return error_set(error, ERROR_UNSUPPORTED, "%s applies to the whole lake only", option->name) ||
+               error_hint(error, "set it without a schema or a table") ||
                error_under_key(error, table != NULL ? "table" : "schema");
     store_set_option(draft->store, schema.id, table == NULL ? NONE : table->table.id, option->name, value);
     writer_optional_int(&draft->result, "schema_id", schema.id);

@@ -7,7 +7,6 @@
 /* Each batch holds the writers' lock for some milliseconds. */
 #define FILE_WINDOW 1000
 #define TABLE_BATCH 100
-#define KEY_BATCH 5000
 /* For rows that another client has locked, as DuckDB's expiry does. */
 #define LOCK_PAUSE_MICROS 1000000
 #define LOCK_ATTEMPTS 300
@@ -222,30 +221,15 @@ static bool prune_all_inlined(Expiry *expiry, Error *error)
     return true;
 }
 
-static bool prune_keys(Expiry *expiry, Error *error)
-{
-    Run *run = expiry->run;
-
-    run_begin_phase(run, "idempotency keys", NONE);
-    for (const char *after = ""; after != NULL; run->done += KEY_BATCH) {
-        if (!store_prune_commit_records(expiry->store, run->arena, run->job.older_than, KEY_BATCH, &after,
-                                        &run->counts[COUNT_KEYS_EXPIRED], error) ||
-            !run_pause(run, error))
-            return false;
-    }
-    return true;
-}
-
 static bool expire_once(Run *run, Error *error)
 {
     Expiry expiry = {.run = run, .store = run->store, .arena = arena_new()};
 
     run->counts[COUNT_KEPT_FOR_TAGS] = run->counts[COUNT_KEPT_FOR_TRANSACTIONS] = run->counts[COUNT_SKIPPED] = 0;
     run->notes[NOTES_SKIPPED].count = 0;
-    bool expired =
-        expire_snapshots(&expiry, error) && expire_files(&expiry, false, error) && expire_files(&expiry, true, error) &&
-        (run->job.dry_run ||
-         (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error) && prune_keys(&expiry, error)));
+    bool expired = expire_snapshots(&expiry, error) && expire_files(&expiry, false, error) &&
+                   expire_files(&expiry, true, error) &&
+                   (run->job.dry_run || (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error)));
 
     arena_free(expiry.arena);
     return expired;

@@ -2,14 +2,14 @@
 #ifndef TARN_MAINTAIN_EXPIRE_H
 #define TARN_MAINTAIN_EXPIRE_H
 
-#include "run.h"
-#include "tarn/store/expire.h"
+#include "retention.h"
 
 typedef struct {
     Run *run;
     Store *store;
     Arena *arena; /* of one batch */
     KeptSnapshots kept;
+    RetentionHolds holds;
     int64_t seen_by_all;
     int64_t cursor; /* the first snapshot that has not been judged */
     bool is_busy;   /* the last batch had something to remove */

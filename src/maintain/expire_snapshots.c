@@ -41,8 +41,11 @@ static bool judge(Expiry *expiry, bool locks, ExpiryBounds *bounds, JudgedSnapsh
     if (!store_flush(expiry->store, error))
         return false;
     expiry->is_busy = false;
-    VECTOR_EACH (snapshot, judged)
+    VECTOR_EACH (snapshot, judged) {
+        if (snapshot->standing == SNAPSHOT_EXPIRABLE && retention_keeps(&expiry->holds, snapshot->id, snapshot->time))
+            snapshot->standing = SNAPSHOT_RETAINED;
         expiry->is_busy |= snapshot->standing == SNAPSHOT_EXPIRABLE && !expiry->run->job.dry_run;
+    }
     return true;
 }
 
@@ -147,6 +150,7 @@ static bool vacuum(Expiry *expiry, Error *error)
 
 bool expire_snapshots(Expiry *expiry, Error *error)
 {
-    return await_other_clients(expiry, error) && judge_all(expiry, error) &&
+    return retention_load_holds(expiry->run, &expiry->holds, error) && await_other_clients(expiry, error) &&
+           judge_all(expiry, error) && retention_report(expiry->run, &expiry->holds, error) &&
            (expiry->run->job.dry_run || vacuum(expiry, error));
 }

@@ -45,21 +45,20 @@ static bool choose_cutoff(Store *store, Arena *arena, const char *older_than, Jo
 {
     ListedOptions options;
     int64_t now = 0;
-    int64_t age;
     int64_t least_age = job->type == JOB_ORPHANS && older_than == NULL ? LEAST_ORPHAN_MICROS : 0;
 
     store_read_now(store, &now);
     if (!store_list_options(store, arena, NONE, NONE, &options, error))
         return false;
-    older_than = older_than != NULL ? older_than : policy_age(&options, job->type);
-    if (older_than == NULL && job->type == JOB_EXPIRE)
+    const char *age = older_than != NULL ? older_than : policy_age(&options, job->type);
+
+    if (age == NULL && job->type == JOB_EXPIRE)
         return error_set(error, ERROR_INVALID_REQUEST,
                          "an expire job needs \"older_than\", unless the lake has the option expire_older_than");
-    older_than = older_than != NULL ? older_than : DEFAULT_GRACE;
-    if (!time_parse_relative(arena, older_than, -1, &job->older_than, error))
-        return error_under_key(error, "older_than");
-    if (duration_parse(arena, older_than, &age, error))
-        job->older_than = now - age;
+    if (!time_parse_relative(arena, age != NULL ? age : DEFAULT_GRACE, now, -1, &job->older_than, error))
+        return older_than != NULL ? error_under_key(error, "older_than")
+                                  : error_context(error, "the lake's option %s_older_than",
+                                                  job->type == JOB_EXPIRE ? "expire" : "delete");
     job->older_than = MAX_OF(0, MIN_OF(job->older_than, now - least_age));
     return true;
 }

@@ -32,7 +32,8 @@ static bool take_judged(void *context, const Row *row, Error *error)
                                                    : SNAPSHOT_EXPIRABLE;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (JudgedSnapshots *)into->target) = (JudgedSnapshot){row_int(row, 0), standing};
+    *VECTOR_ADD(into->arena, (JudgedSnapshots *)into->target) =
+        (JudgedSnapshot){row_int(row, 0), standing, row_is_null(row, 4) ? NONE : row_time(row, 4)};
     return true;
 }
 
@@ -41,11 +42,37 @@ void store_judge_snapshots(Store *store, Arena *arena, IdRange ids, int64_t cuto
 {
     store_queue(store,
                 "SELECT snapshot_id, snapshot_time IS NULL OR snapshot_time >= $3,"
-                " snapshot_id IN (SELECT snapshot_id FROM tarn_tag), snapshot_id > $5"
+                " snapshot_id IN (SELECT snapshot_id FROM tarn_tag), snapshot_id > $5, snapshot_time"
                 " FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2 ORDER BY snapshot_id LIMIT $4",
                 PARAMS(param_int(store, ids.first), param_int(store, ids.last), param_time(store, cutoff),
                        param_int(store, limit), param_int(store, seen_by_all)),
                 take_judged, INTO(store, arena, judged));
+}
+
+static bool take_scoped_option(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, (ScopedOptions *)into->target) = (ScopedOption){.schema_id = row_int(row, 0),
+                                                                             .table_id = row_int(row, 1),
+                                                                             .life = row_lifetime(row, 2),
+                                                                             .value = row_text(into->arena, row, 4)};
+    return true;
+}
+
+/* An object has a row for each of its names. */
+#define SCOPED_OPTIONS(ids, kind)                                                                                      \
+    "SELECT " ids ", min(begin_snapshot), CASE WHEN bool_and(end_snapshot IS NOT NULL) THEN max(end_snapshot) END,"    \
+    " value FROM ducklake_metadata JOIN ducklake_" kind " ON " kind "_id = scope_id"                                   \
+    " WHERE key = $1 AND scope = '" kind "' GROUP BY scope_id, value"
+
+void store_read_scoped_options(Store *store, Arena *arena, const char *key, ScopedOptions *options)
+{
+    store_queue(
+        store,
+        SCOPED_OPTIONS("scope_id, NULL::bigint", "schema") " UNION ALL " SCOPED_OPTIONS("NULL, scope_id", "table"),
+        PARAMS(key), take_scoped_option, INTO(store, arena, options));
 }
 
 static bool take_other_clients(void *context, const Row *row, Error *error)
@@ -169,24 +196,6 @@ void store_remove_dead_definitions(Store *store, const KeptSnapshots *kept)
                      " DELETE FROM ducklake_metadata WHERE scope = 'schema' AND scope_id IN (TABLE gone)",
                      store->database->format->parent_schema),
         params);
-}
-
-bool store_prune_commit_records(Store *store, Arena *arena, int64_t cutoff, int64_t limit, const char **after,
-                                int64_t *count, Error *error)
-{
-    TextList last = {0};
-
-    store_queue(store, "SELECT key FROM tarn_commit WHERE key > $1 ORDER BY key OFFSET $2 LIMIT 1",
-                PARAMS(*after, param_int(store, limit - 1)), take_texts, INTO(store, arena, &last));
-    store_queue(store,
-                "WITH gone AS (DELETE FROM tarn_commit WHERE key = ANY (ARRAY(SELECT key FROM tarn_commit WHERE key > "
-                "$1 ORDER BY key LIMIT $2))"
-                " AND committed_at < least($3, now() - interval '25 hours') RETURNING 1) SELECT count(*) FROM gone",
-                PARAMS(*after, param_int(store, limit), param_time(store, cutoff)), add_count, count);
-    bool pruned = store_flush(store, error);
-
-    *after = last.count > 0 ? last.items[0] : NULL;
-    return pruned;
 }
 
 void store_read_inlining_tables(Store *store, Arena *arena, IdList *ids)

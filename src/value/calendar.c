@@ -42,6 +42,17 @@ int calendar_month_length(int64_t year, int month)
     return month == 4 || month == 6 || month == 9 || month == 11 ? 30 : 31;
 }
 
+int64_t calendar_add_months(int64_t time, int32_t months)
+{
+    CivilDate date = calendar_from_days(floor_divide(time, MICROS_PER_DAY));
+    int64_t month = date.year * 12 + date.month - 1 + months;
+
+    date.year = floor_divide(month, 12);
+    date.month = (int)floor_remainder(month, 12) + 1;
+    date.day = MIN_OF(date.day, calendar_month_length(date.year, date.month));
+    return calendar_to_days(date) * MICROS_PER_DAY + floor_remainder(time, MICROS_PER_DAY);
+}
+
 int64_t temporal_units_per_day(Type type)
 {
     switch (type.id) {

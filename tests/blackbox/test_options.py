@@ -22,7 +22,6 @@ def option(name, value, **scope):
         ("rewrite_delete_threshold", 0.5),
         ("hive_file_pattern", False),
         ("sort_on_insert", "TRUE"),
-        ("expire_older_than", "7 days"),
     ],
 )
 def test_a_value_is_stored_as_duckdb_stores_it_and_can_be_sent_back(shared_lake, table, name, value):
@@ -68,6 +67,14 @@ def test_require_commit_message_binds_tarn_and_duckdb(lake):
         (option("target_file_size", "5 parsecs"), "invalid_request", "value"),
         (option("rewrite_delete_threshold", "nan"), "invalid_request", "value"),
         (option("delete_older_than", "soon"), "invalid_request", "value"),
+        *((option("expire_older_than", age), "invalid_request", "value") for age in ("-1 day", "6M", "9999 years")),
+        *((option("parquet_compression_level", level), "invalid_request", "value") for level in (23, 2**62)),
+        (option("parquet_row_group_size", 2**31), "invalid_request", "value"),
+        (option("data_inlining_row_limit", 2**31), "invalid_request", "value"),
+        (option("parquet_row_group_size_bytes", 2**62), "invalid_request", "value"),
+        (option("target_file_size", 0), "invalid_request", "value"),
+        (option("expire_older_than", "3650 days", schema="main"), "unsupported", "schema"),
+        (option("delete_older_than", "30 days", schema="main"), "unsupported", "schema"),
         (option("auto_compact", [True]), "invalid_request", "value"),
         ({"op": "set_option", "name": "auto_compact"}, "invalid_request", "value"),
         (option("require_commit_message", True, schema="main"), "unsupported", "schema"),

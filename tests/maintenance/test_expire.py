@@ -179,15 +179,6 @@ def test_a_dropped_table_that_a_backup_is_reading_waits_for_the_next_run(lake):
     assert lake.job("expire", older_than="0s")["tables_expired"] == 1
 
 
-def test_idempotency_keys_go_once_they_are_a_day_old(lake):
-    for key in ("old", "new"):
-        lake.tarn.commit(insert("t", [1]), key=key).ok()
-    lake.sql("UPDATE tarn_commit SET committed_at = now() - interval '26 hours' WHERE key = 'old'")
-    assert lake.job("expire", older_than="0s")["keys_expired"] == 1
-    lake.tarn.commit(insert("t", [1]), key="new").ok()
-    assert_holds(lake, "t", [1, 1])
-
-
 def test_many_batches_expire_and_the_age_may_come_from_the_lake(lake):
     lake.sql("""INSERT INTO ducklake_snapshot SELECT id, now() - interval '9 days', schema_version, next_catalog_id,
                 next_file_id FROM ducklake_snapshot, generate_series(2, 12001) id WHERE snapshot_id = 1""")

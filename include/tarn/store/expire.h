@@ -14,6 +14,17 @@ typedef struct {
 
 void store_read_expiry_bounds(Store *store, Arena *arena, ExpiryBounds *bounds);
 
+/* An option of a schema or of a table. The other id is NONE. */
+typedef struct {
+    int64_t schema_id, table_id;
+    Lifetime life; /* of the object */
+    const char *value;
+} ScopedOption;
+
+typedef VECTOR(ScopedOption) ScopedOptions;
+
+void store_read_scoped_options(Store *store, Arena *arena, const char *key, ScopedOptions *options);
+
 /* The connections to the database that are not Tarn's. */
 typedef struct {
     int64_t seen_by_all; /* the newest snapshot that each open transaction of theirs sees; may be NONE */
@@ -26,12 +37,14 @@ typedef enum {
     SNAPSHOT_EXPIRABLE,
     SNAPSHOT_RECENT,
     SNAPSHOT_TAGGED,
-    SNAPSHOT_UNSEEN, /* later than `seen_by_all` */
+    SNAPSHOT_UNSEEN,   /* later than `seen_by_all` */
+    SNAPSHOT_RETAINED, /* by an option of a schema or a table; the caller finds these */
 } SnapshotStanding;
 
 typedef struct {
     int64_t id;
     SnapshotStanding standing;
+    int64_t time;
 } JudgedSnapshot;
 
 typedef VECTOR(JudgedSnapshot) JudgedSnapshots;
@@ -57,9 +70,6 @@ void store_read_file_ids(Store *store, Arena *arena, int64_t table_id, int64_t l
 bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *error);
 /* Views, macros, comments and schemas that no snapshot has, with the options and grants on them. */
 void store_remove_dead_definitions(Store *store, const KeptSnapshots *kept);
-/* Looks at `limit` idempotency records after the key `*after`, and moves that on, to NULL at the end. Flushes. */
-bool store_prune_commit_records(Store *store, Arena *arena, int64_t cutoff, int64_t limit, const char **after,
-                                int64_t *count, Error *error);
 /* The tables that have inlined tables, or inlined deletes. */
 void store_read_inlining_tables(Store *store, Arena *arena, IdList *ids);
 
