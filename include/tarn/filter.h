@@ -44,6 +44,11 @@ typedef struct {
     FilterNode root;
     VECTOR(const Column *) columns; /* the scalar columns and struct fields that leaves use, each once */
     TextList warnings;              /* one for each part that prunes nothing */
+    /* Otherwise `root` also matches some rows that do not make the filter TRUE, and only DuckDB can tell which. */
+    bool is_exact;
+    const FilterSyntax *syntax; /* this and the columns are what filter_bind was given */
+    const Column *table_columns;
+    size_t table_column_count;
 } Filter;
 
 /* Resolves names and gives literals their column's type. NULL `syntax` gives FILTER_ANY. */
@@ -59,5 +64,16 @@ typedef struct {
 
 /* False only if no such row can make the filter TRUE. `facts` has an item for each of `filter->columns`. */
 bool filter_may_match(const Filter *filter, const ColumnFacts *facts);
+/* True only if every such row makes the filter TRUE. */
+bool filter_must_match(const Filter *filter, const ColumnFacts *facts);
+
+/* ---- For DuckDB to apply a filter to rows ---- */
+
+typedef void ConstantWriter(Buffer *sql, const Column *column, const Value *value);
+
+/* A condition on the table's columns by their names. It holds the user's own text unless the filter is exact. */
+bool filter_write_sql(Arena *arena, const Filter *filter, ConstantWriter *write_constant, Buffer *sql, Error *error);
+/* Whether that condition may name this top-level column. */
+bool filter_reads_column(const Filter *filter, const Column *column);
 
 #endif

@@ -57,7 +57,8 @@ typedef struct {
     TextList stats;
     /* NONE, or an earlier snapshot: then whatever was live from there on is included, in the widest types it had. */
     int64_t since;
-    int64_t first_file_id; /* files with lower ids may be left out, also of `files_total` */
+    int64_t first_file_id;      /* files with lower ids may be left out, also of `files_total` */
+    int64_t first_row_snapshot; /* inlined rows that began earlier and have not ended may be left out */
     const Rights *rights;
 } ScanRequest;
 
@@ -98,6 +99,7 @@ typedef struct {
 } ScanInfo;
 
 const ScanInfo *scan_info(const Scan *scan);
+const Filter *scan_filter(const Scan *scan);
 
 typedef struct {
     Bounds bounds;
@@ -124,6 +126,8 @@ typedef enum {
 
 /* The files that may hold a match, in ascending id. */
 ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error);
+/* Whether the bounds of the file just returned prove that all its rows match. */
+bool scan_file_must_match(const Scan *scan);
 /* The inlined rows that may match, with a value for each of ScanInfo.columns. Valid until the next step. */
 ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error);
 void scan_rewind_rows(Scan *scan);

@@ -160,6 +160,7 @@ static bool check_read(const Since *since, Moment *moment, ScanRequest request, 
     if (!check_same_meaning(since, &request, error))
         return false;
     request.since = draft->commit->base_snapshot;
+    request.first_row_snapshot = request.since + 1;
     Plan *plan = plan_new(draft->workspace->planner, draft->arena, moment, &request, 1);
     bool holds = plan_prepare(plan, NULL, error) == PLAN_READY;
 

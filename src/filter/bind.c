@@ -77,6 +77,7 @@ FilterNode bind_give_up(Binder *binder, const Syntax *part, const char *reason)
 {
     TextList *warnings = &binder->filter->warnings;
 
+    binder->filter->is_exact = false;
     if (warnings->count < WARNING_LIMIT) {
         const char *source = syntax_excerpt(binder->arena, part->source);
 
@@ -157,11 +158,15 @@ static void keep_used_columns(Arena *arena, Filter *filter, const Column *const 
 bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns, size_t column_count, Filter *filter,
                  Error *error)
 {
-    Filter draft = {0};
+    Filter draft = {.is_exact = true};
     Binder binder = {arena, columns, column_count, &draft, error};
     const Column *ignored = NULL;
 
-    *filter = (Filter){.root = node_constant(true)};
+    *filter = (Filter){.root = node_constant(true),
+                       .is_exact = true,
+                       .syntax = syntax,
+                       .table_columns = columns,
+                       .table_column_count = column_count};
     if (syntax == NULL || syntax->root == NULL)
         return true;
     for (size_t i = 0; i < syntax->mentions.count; i++) {
@@ -171,6 +176,8 @@ bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns
     if (!bind_condition(&binder, syntax->root, (Goal){.truth = true}, &filter->root))
         return false;
     filter->warnings = draft.warnings;
+    filter->is_exact = draft.is_exact;
+    node_group_children(arena, &draft, &filter->root);
     keep_used_columns(arena, filter, draft.columns.items, ARENA_ARRAY(arena, size_t, draft.columns.count + 1),
                       &filter->root);
     return true;

@@ -127,3 +127,40 @@ bool filter_may_match(const Filter *filter, const ColumnFacts *facts)
 {
     return node_may_match(filter, &filter->root, facts);
 }
+
+static bool leaf_must_match(Type type, const FilterNode *leaf, const Bounds *bounds)
+{
+    if (leaf->kind == FILTER_IS_NULL)
+        return !bounds->may_have_value && !may_have_nan(type, bounds);
+    if (bounds->may_have_null || leaf->kind == FILTER_NOT_NULL)
+        return !bounds->may_have_null;
+    if (leaf->kind == FILTER_IN)
+        return !not_in_may_match(type, leaf, bounds);
+    if (leaf->kind == FILTER_NOT_IN)
+        return !in_may_match(type, leaf, &(ColumnFacts){.bounds = *bounds});
+    FilterNode below = {.upper = leaf->lower, .upper_inclusive = !leaf->lower_inclusive};
+    FilterNode above = {.lower = leaf->upper, .lower_inclusive = !leaf->upper_inclusive};
+
+    return (leaf->lower == NULL || !range_may_match(type, &below, bounds)) &&
+           (leaf->upper == NULL || !range_may_match(type, &above, bounds));
+}
+
+static bool node_must_match(const Filter *filter, const FilterNode *node, const ColumnFacts *facts)
+{
+    if (node->kind == FILTER_ANY || node->kind == FILTER_NOTHING)
+        return node->kind == FILTER_ANY;
+    if (node->kind != FILTER_AND && node->kind != FILTER_OR)
+        return leaf_must_match(filter->columns.items[node->slot]->type, node, &facts[node->slot].bounds);
+    bool decisive = node->kind == FILTER_OR;
+
+    for (size_t i = 0; i < node->child_count; i++) {
+        if (node_must_match(filter, &node->children[i], facts) == decisive)
+            return decisive;
+    }
+    return !decisive;
+}
+
+bool filter_must_match(const Filter *filter, const ColumnFacts *facts)
+{
+    return filter->is_exact && node_must_match(filter, &filter->root, facts);
+}

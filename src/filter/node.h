@@ -31,4 +31,7 @@ FilterNode node_set(const Subject *subject, FilterKind kind, ValueList values);
 void junction_add(Junction *junction, FilterNode child);
 FilterNode junction_finish(Junction *junction);
 
+/* group.c: arranges each long AND or OR below `node` as a search tree with the same meaning. */
+void node_group_children(Arena *arena, const Filter *filter, FilterNode *node);
+
 #endif

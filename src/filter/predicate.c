@@ -59,6 +59,8 @@ static bool locate_literal(Test *test, const Syntax *syntax, Place *place)
     Outcome outcome = place_literal(binder->arena, &test->domain, &syntax->literal, place);
 
     test->is_unsure |= outcome == OUTCOME_UNSURE;
+    if (outcome == OUTCOME_DONE && cut_compare(test->subject.type, &place->least, &place->greatest) != 0)
+        binder->filter->is_exact = false;
     if (outcome != OUTCOME_INVALID)
         return true;
     error_fill(binder->error, ERROR_INVALID_FILTER, "%s is not a valid %s, the type of column \"%s\"",
@@ -195,6 +197,7 @@ static bool bind_pattern(Test *test, const Syntax *predicate, Goal goal, FilterN
 
     if (predicate->kind == SYNTAX_LIKE)
         pattern = pattern_of_like(test->binder->arena, texts[0], texts[1]);
+    test->binder->filter->is_exact &= pattern.kind != PATTERN_OTHER;
     if (pattern.kind == PATTERN_WHOLE)
         *node = compare_for_goal(test, ORDER_EQUAL, place_at((Value){.bytes = pattern.prefix}), goal);
     else if (pattern.kind == PATTERN_PREFIX || (goal.truth && pattern.prefix.size > 0))

@@ -239,6 +239,7 @@ bool sql_parse(Arena *arena, Bytes text, FilterSyntax *filter, Error *error)
     if (!sql_read_expression(&parser, LEVEL_OR, &root))
         return false;
     filter->root = root;
+    filter->is_sql = true;
     if (parser_accept(&parser, ";"))
         return parser.token.kind == TOKEN_END || parser_fail(&parser, "the end");
     return parser.token.kind == TOKEN_END || parser_fail(&parser, "an operator or the end");

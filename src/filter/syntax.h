@@ -62,6 +62,7 @@ struct FilterSyntax {
     const Syntax *root;        /* NULL for a blank filter */
     VECTOR(Syntax *) mentions; /* every name that must be a column, also inside opaque parts */
     size_t term_count;
+    bool is_sql;
 };
 
 /* Fails beyond FILTER_TERM_LIMIT. */

@@ -98,3 +98,8 @@ const ScanInfo *scan_info(const Scan *scan)
 {
     return &scan->info;
 }
+
+const Filter *scan_filter(const Scan *scan)
+{
+    return &scan->filter;
+}

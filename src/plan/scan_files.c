@@ -204,3 +204,8 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
     cursor->effort = 0;
     return STEP_PAUSE;
 }
+
+bool scan_file_must_match(const Scan *scan)
+{
+    return filter_must_match(&scan->filter, scan->files->facts);
+}

@@ -112,7 +112,8 @@ ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error)
         }
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no chunk is empty
         *row = cursor->chunk->rows.items[cursor->position++];
-        if (row->life.begin > scan->snapshot || row->life.end <= scan->since)
+        if (row->life.begin > scan->snapshot || row->life.end <= scan->since ||
+            (row->life.begin < scan->request->first_row_snapshot && row->life.end == FOREVER))
             continue;
         const Value *values = evolve(scan, row, error);
 

@@ -154,6 +154,36 @@ static Results write_condition(Buffer *text, int depth)
     return left;
 }
 
+/* Pairs of tests joined by one operator, in a chain of the other that is long enough to be grouped. */
+static Results write_chain(Buffer *text)
+{
+    bool is_or = pick(2) == 0;
+    Results chain;
+
+    for (int row = 0; row < ROW_COUNT; row++)
+        chain.of_row[row] = truth(!is_or);
+    for (int link = 0, count = 17 + pick(30); link < count; link++) {
+        Results all = chain;
+
+        buffer_add_text(text, link == 0 ? "(" : is_or ? " OR (" : " AND (");
+        for (int part = 0; part < 5; part++) {
+            buffer_add_text(text, part == 0 ? "" : is_or ? " AND " : " OR ");
+            Results one = write_test(text);
+
+            for (int row = 0; row < ROW_COUNT; row++) {
+                int a = part == 0 ? one.of_row[row] : all.of_row[row];
+
+                all.of_row[row] = is_or ? MIN_OF(a, one.of_row[row]) : MAX_OF(a, one.of_row[row]);
+            }
+        }
+        buffer_add_char(text, ')');
+        for (int row = 0; row < ROW_COUNT; row++)
+            chain.of_row[row] =
+                is_or ? MAX_OF(chain.of_row[row], all.of_row[row]) : MIN_OF(chain.of_row[row], all.of_row[row]);
+    }
+    return chain;
+}
+
 static void make_table(Column *columns)
 {
     for (int column = 0; column < COLUMN_COUNT; column++) {
@@ -164,7 +194,9 @@ static void make_table(Column *columns)
     }
 }
 
-static bool keeps_rows(const Filter *filter, const Column *columns, int first, int count)
+typedef bool Judge(const Filter *filter, const ColumnFacts *facts);
+
+static bool judge_rows(Judge *judge, const Filter *filter, const Column *columns, int first, int count)
 {
     ColumnFacts facts[COLUMN_COUNT] = {0};
 
@@ -182,7 +214,7 @@ static bool keeps_rows(const Filter *filter, const Column *columns, int first, i
                 bounds_widen(columns[column].type, &facts[slot].bounds, &one.bounds);
         }
     }
-    return filter_may_match(filter, facts);
+    return judge(filter, facts);
 }
 
 START_TEST(no_file_with_a_match_is_pruned_and_single_rows_are_judged_exactly)
@@ -198,19 +230,27 @@ START_TEST(no_file_with_a_match_is_pruned_and_single_rows_are_judged_exactly)
         arena_reset(arena);
         has_opaque_part = false;
         make_table(columns);
-        Results results = write_condition(&buffer, pick(5));
+        Results results = round % 5 == 0 ? write_chain(&buffer) : write_condition(&buffer, pick(5));
         const char *text = buffer_finish(&buffer, arena);
         Filter filter = make_filter(text, columns, COLUMN_COUNT);
 
         for (int first = 0; first < ROW_COUNT; first += ROWS_PER_FILE) {
             bool has_match = false;
-            bool file_kept = keeps_rows(&filter, columns, first, ROWS_PER_FILE);
+            bool all_match = true;
+            bool file_kept = judge_rows(filter_may_match, &filter, columns, first, ROWS_PER_FILE);
 
-            for (int row = first; row < first + ROWS_PER_FILE; row++)
+            for (int row = first; row < first + ROWS_PER_FILE; row++) {
                 has_match |= results.of_row[row] == IS_TRUE;
+                all_match &= results.of_row[row] == IS_TRUE;
+            }
+            ck_assert_msg(all_match || !judge_rows(filter_must_match, &filter, columns, first, ROWS_PER_FILE),
+                          "round %d took a row for a match: %.900s", round, text);
+            ck_assert_msg(!filter.is_exact || judge_rows(filter_must_match, &filter, columns, first, 1) ==
+                                                  (results.of_row[first] == IS_TRUE),
+                          "round %d is unsure of row %d: %.900s", round, first, text);
             ck_assert_msg(file_kept || !has_match, "round %d lost a row: %.900s", round, text);
-            ck_assert_msg(has_opaque_part ||
-                              keeps_rows(&filter, columns, first, 1) == (results.of_row[first] == IS_TRUE),
+            ck_assert_msg(has_opaque_part || judge_rows(filter_may_match, &filter, columns, first, 1) ==
+                                                 (results.of_row[first] == IS_TRUE),
                           "round %d misjudged row %d: %.900s", round, first, text);
             without_match += !has_match;
             pruned += !file_kept;
