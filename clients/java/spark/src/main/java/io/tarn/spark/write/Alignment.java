@@ -4,20 +4,27 @@ import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.Names;
 import io.tarn.client.model.Table;
+import io.tarn.client.value.Values;
 import io.tarn.client.value.Wire;
 import io.tarn.spark.value.SparkTypes;
 import io.tarn.spark.value.SparkValues;
 import java.io.Serializable;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Cast;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
 import scala.Option;
 
 /**
@@ -31,7 +38,7 @@ final class Alignment implements Serializable {
      * The value is at {@code index}, through {@code cast} if there is one. It is {@code constant}
      * if that is negative.
      */
-    private record Input(Column column, int index, Expression cast, Object constant)
+    private record Input(Column column, int index, Cast cast, Object constant)
             implements Serializable {}
 
     Alignment(Table table, StructType given) {
@@ -68,7 +75,7 @@ final class Alignment implements Serializable {
         if (DataType.equalsIgnoreCaseAndNullability(type, wanted)) {
             return new Input(column, index, null, null);
         }
-        if (column.type().isNested() || !Cast.canUpCast(type, wanted)) {
+        if (column.type().isNested() || !isSafeCast(type, wanted)) {
             throw mismatch(
                     "column "
                             + column.name()
@@ -88,6 +95,34 @@ final class Alignment implements Serializable {
                 null);
     }
 
+    /** Spark counts the cast between a timestamp and its whole seconds as lossless. */
+    private static boolean isSafeCast(DataType from, DataType to) {
+        if (to instanceof FloatType || to instanceof DoubleType) {
+            return from instanceof NumericType || from instanceof NullType;
+        }
+        boolean isSeconds =
+                (from instanceof TimestampType && to instanceof NumericType)
+                        || (from instanceof NumericType && to instanceof TimestampType);
+        return !isSeconds && Cast.canUpCast(from, to);
+    }
+
+    /** A fraction takes the nearest float, but an integer must be kept exactly. */
+    private static void checkFloat(Column column, Object given, double stored) {
+        boolean isInteger =
+                !(given instanceof Double || given instanceof Float || given instanceof Decimal);
+        if (isInteger
+                && new BigDecimal(stored)
+                                .compareTo(BigDecimal.valueOf(((Number) given).longValue()))
+                        != 0) {
+            throw Values.misfit(column, given.toString(), "it would be rounded");
+        }
+        if (given instanceof Double number
+                && Double.isFinite(number)
+                && Double.isInfinite(stored)) {
+            throw Values.misfit(column, given.toString(), "it is out of range");
+        }
+    }
+
     /** Whether the rows have the column just as the table does. */
     boolean hasExactly(Column column) {
         return inputs.stream()
@@ -104,6 +139,9 @@ final class Alignment implements Serializable {
             Input input = inputs.get(i);
             if (input.cast != null) {
                 values[i] = SparkValues.fromSpark(input.column, input.cast.eval(row));
+                if (values[i] instanceof Number stored && input.column.type().isFloat()) {
+                    checkFloat(input.column, input.cast.child().eval(row), stored.doubleValue());
+                }
             } else {
                 values[i] =
                         input.index < 0
