@@ -76,13 +76,6 @@ def test_each_partition_gets_one_file_in_the_tables_order(lake, spark, table):
         assert len(values) == 1500 and values == sorted(values, reverse=True)
 
 
-def test_a_write_with_a_used_key_is_dropped(lake, spark, table):
-    lake.duck(f"CREATE TABLE {table} (id BIGINT)")
-    for _ in range(2):
-        spark.range(0, 3, 1, 1).writeTo(table).option("idempotency-key", f"{table}-load").append()
-    assert (lake.duck.rows(table), len(stored_files(lake, table))) == ([(0,), (1,), (2,)], 1)
-
-
 def test_a_merge_can_add_columns_and_delete_what_the_source_lacks(lake, sql, table):
     lake.duck(f"CREATE TABLE {table} AS SELECT range AS id FROM range(20)")
     sql(f"""

@@ -95,3 +95,33 @@ def test_a_continuous_trigger_is_refused(lake, spark, table, tmp_path):
     query = writer.trigger(continuous="1 second").option("checkpointLocation", str(tmp_path)).toTable(table)
     with pytest.raises(StreamingQueryException, match="use micro-batches"):
         query.awaitTermination(60)
+
+
+def test_a_fraction_takes_the_nearest_float_and_an_integer_is_kept_or_refused(lake, spark, table, tmp_path):
+    lake.duck(f"CREATE TABLE {table} (x FLOAT, y FLOAT)")
+    stream = Stream(spark, tmp_path, table, "x BIGINT")
+    stream.frame = stream.frame.selectExpr("x", "1234567.89D AS y")
+    stream.add(2**24)
+    stream.drain()
+    stream.add(2**24 + 1)
+    with pytest.raises(StreamingQueryException, match=f"{2**24 + 1} does not fit column x"):
+        stream.drain()
+    assert lake.duck.rows(table) == lake.duck(f"SELECT {2**24}::FLOAT, 1234567.89::DOUBLE::FLOAT")
+
+
+def test_a_timestamp_is_not_cut_to_its_seconds(lake, spark, table, tmp_path):
+    lake.duck(f"CREATE TABLE {table} (x BIGINT)")
+    stream = Stream(spark, tmp_path, table, "x TIMESTAMP")
+    stream.add("2025-01-01T00:00:00.5Z")
+    with pytest.raises(StreamingQueryException, match="BIGINT in the table, and TIMESTAMP in the rows"):
+        stream.drain()
+
+
+def test_a_cached_table_shows_a_streams_batches(lake, spark, sql, table, tmp_path):
+    lake.duck(f"CREATE TABLE {table} (x INT)")
+    sql(f"CACHE TABLE {table}")
+    stream = Stream(spark, tmp_path, f"{sql.name}.{table}")
+    stream.add(1)
+    stream.drain()
+    assert sql.rows(table) == [(1,)]
+    sql(f"UNCACHE TABLE {table}")

@@ -63,9 +63,9 @@ final class Delivery {
             String lookup =
                     key == null
                             ? ""
-                            : " GET commits/"
-                                    + key
-                                    + " tells whether it did; look before you repeat the write.";
+                            : " Ask GET commits/"
+                                    + Transport.escape(key)
+                                    + ": 200 says that it did, and after 404 you can repeat the write.";
             return new TarnException(
                     TarnException.COMMIT_UNKNOWN,
                     "the commit may or may not have landed, so its files were kept: "

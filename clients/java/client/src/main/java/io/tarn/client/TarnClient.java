@@ -164,6 +164,24 @@ public final class TarnClient {
         return new Delivery(transport, "/commit", commit.toJson(), key).send(onRefusal);
     }
 
+    /** Whether the commit that has used the key is known to have written to the table. */
+    public boolean hasWritten(String key, Table table) {
+        try {
+            return transport
+                    .request("GET", "/commits/" + Transport.escape(key), null, JsonNode.class)
+                    .path("results")
+                    .findValues("table_id")
+                    .stream()
+                    .anyMatch(id -> Long.valueOf(id.asLong()).equals(table.id()));
+        } catch (TarnException error) {
+            // A writer can see the commits to its own table, so this one is another's.
+            if (error.is("forbidden") || error.is("commit_not_found")) {
+                return false;
+            }
+            throw error;
+        }
+    }
+
     /** Leases up to {@code limit} tasks that compact the table. */
     public Task.Leases leaseTasks(String table, int limit, boolean purge, String lease) {
         Object body =

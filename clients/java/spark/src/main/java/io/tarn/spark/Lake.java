@@ -5,6 +5,8 @@ import io.tarn.client.Settings;
 import io.tarn.client.TarnClient;
 import io.tarn.client.model.Table;
 import io.tarn.client.value.Filter;
+import io.tarn.client.write.TableWrite;
+import io.tarn.client.write.WriteKey;
 import java.util.Locale;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -59,6 +61,22 @@ public record Lake(String name, TarnClient client, boolean checksReads) {
         if (checksReads) {
             commit.read(table, filter);
         }
+    }
+
+    /** Commits a statement's write: only once to its table, if the options give a key. */
+    public void commit(TableWrite write, Commit commit, CaseInsensitiveStringMap options) {
+        String key = options.get("idempotency-key");
+        if (key == null) {
+            write.commit(client, commit);
+        } else {
+            write.commitOncePerTable(client, commit, new WriteKey(key));
+        }
+        noteChange(write.table());
+    }
+
+    /** Must follow each commit to a table, so that Spark's caches show it. */
+    public void noteChange(Table table) {
+        CachedTables.refresh(name, table);
     }
 
     private String note(CaseInsensitiveStringMap options, String key) {

@@ -8,7 +8,6 @@ import io.tarn.client.write.TableWrite;
 import io.tarn.spark.io.HadoopStorage;
 import io.tarn.spark.write.TarnWrite;
 import java.util.Set;
-import java.util.UUID;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
@@ -62,7 +61,7 @@ final class StagedTarnTable extends BaseTable implements StagedTable {
             commit.change(replaced, "drop_table");
             lake.noteRead(commit, replaced, Filter.TRUE);
         }
-        rows.commit(lake.client(), created.addTo(commit), UUID.randomUUID().toString());
+        lake.commit(rows, created.addTo(commit), options);
     }
 
     @Override

@@ -41,7 +41,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 /** A lake as a Spark catalog. Namespaces are its schemas. docs/spark.md has the settings. */
 public final class TarnCatalog
         implements StagingTableCatalog, SupportsNamespaces, FunctionCatalog, ProcedureCatalog {
-    private static final String[] MAIN = {"main"};
+    static final String[] MAIN = {"main"};
     private static final String[] SYSTEM = {"system"};
 
     private Lake lake;
@@ -165,7 +165,7 @@ public final class TarnCatalog
     @Override
     public org.apache.spark.sql.connector.catalog.Table loadTable(
             Identifier name, Set<TableWritePrivilege> privileges) throws NoSuchTableException {
-        return new TarnTable(lake, existing(name), TarnTable.Role.TARGET);
+        return asTarget(existing(name));
     }
 
     @Override
@@ -206,14 +206,16 @@ public final class TarnCatalog
     @Override
     public StagedTable stageReplace(Identifier name, TableInfo info)
             throws NoSuchNamespaceException, NoSuchTableException {
-        return new StagedTarnTable(lake, foresee(name, info), existing(name));
+        return new StagedTarnTable(lake, foresee(name, info), asTarget(existing(name)).table);
     }
 
     @Override
     public StagedTable stageCreateOrReplace(Identifier name, TableInfo info)
             throws NoSuchNamespaceException {
         return new StagedTarnTable(
-                lake, foresee(name, info), find(tableName(name), At.NEWEST).orElse(null));
+                lake,
+                foresee(name, info),
+                find(tableName(name), At.NEWEST).map(table -> asTarget(table).table).orElse(null));
     }
 
     @Override
@@ -226,6 +228,7 @@ public final class TarnCatalog
         }
         if (!commit.isEmpty()) {
             lake.client().commit(commit);
+            lake.noteChange(table);
         }
         return loadTable(name);
     }
@@ -311,6 +314,12 @@ public final class TarnCatalog
             table = find(Names.join(List.of(name.namespace())), at);
         }
         return new SnapshotsTable(lake, table.orElseThrow(() -> new NoSuchTableException(name)));
+    }
+
+    private TarnTable asTarget(Table table) {
+        TarnTable target = new TarnTable(lake, table, TarnTable.Role.TARGET);
+        CachedTables.refreshIfBehind(target);
+        return target;
     }
 
     private Optional<Table> find(String name, At at) {

@@ -1,5 +1,6 @@
 package io.tarn.spark;
 
+import io.tarn.client.model.Snapshot;
 import io.tarn.client.model.Table;
 import io.tarn.spark.read.Locator;
 import io.tarn.spark.read.TarnScan;
@@ -47,7 +48,7 @@ final class TarnTable extends BaseTable
     private final List<TarnScan> scans = new ArrayList<>();
 
     /** An earlier snapshot at which the table is known to have been the same. */
-    private volatile long sameAt = -1;
+    private volatile Snapshot sameAt;
 
     TarnTable(Lake lake, Table table, Role role) {
         super(lake, table);
@@ -101,6 +102,7 @@ final class TarnTable extends BaseTable
     @Override
     public boolean truncateTable() {
         lake.client().commit(lake.newCommit().change(table, "truncate_table"));
+        lake.noteChange(table);
         return true;
     }
 
@@ -116,16 +118,23 @@ final class TarnTable extends BaseTable
         if (role == Role.TARGET) {
             return this == that;
         }
+        return role == Role.TIME_TRAVEL
+                ? table.snapshot().equals(that.table.snapshot())
+                : hasSameContents(that);
+    }
+
+    /** Whether another load of this table is known to have the same definition and rows. */
+    boolean hasSameContents(TarnTable that) {
         long ahead = table.snapshot().id() - that.table.snapshot().id();
-        if (ahead == 0 || role == Role.TIME_TRAVEL) {
-            return ahead == 0;
+        if (ahead == 0) {
+            return table.snapshot().equals(that.table.snapshot());
         }
         return ahead > 0 ? isUnchangedSince(that) : that.isUnchangedSince(this);
     }
 
     private boolean isUnchangedSince(TarnTable earlier) {
-        long snapshot = earlier.table.snapshot().id();
-        if (sameAt != snapshot && !lake.client().isUnchanged(earlier.table, table)) {
+        Snapshot snapshot = earlier.table.snapshot();
+        if (!snapshot.equals(sameAt) && !lake.client().isUnchanged(earlier.table, table)) {
             return false;
         }
         sameAt = snapshot;

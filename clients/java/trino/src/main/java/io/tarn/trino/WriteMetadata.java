@@ -34,7 +34,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.stream.Gatherers;
 
 /**
@@ -229,7 +228,7 @@ final class WriteMetadata extends ScanMetadata {
                                                     DELETE_FILES_AT_ONCE,
                                                     delete -> delete.prepare(table, storage)))
                                     .toList());
-            write.commit(client, commit, UUID.randomUUID().toString());
+            write.commit(client, commit);
         } catch (RuntimeException error) {
             write.abort();
             throw error;

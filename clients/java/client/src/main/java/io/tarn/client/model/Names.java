@@ -1,10 +1,13 @@
 package io.tarn.client.model;
 
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Names as the API spells them. */
 public final class Names {
+    private static final Pattern PART = Pattern.compile("\"((?:[^\"]|\"\")*+)\"|[^.\"]+");
+
     private Names() {}
 
     public static String quote(String name) {
@@ -14,6 +17,18 @@ public final class Names {
     /** A table in a schema, or a field in a column. */
     public static String join(List<String> parts) {
         return parts.stream().map(Names::quote).collect(Collectors.joining("."));
+    }
+
+    /** The inverse of {@link #join}, which also takes parts without quotes. */
+    public static List<String> split(String name) {
+        return PART.matcher(name)
+                .results()
+                .map(
+                        part ->
+                                part.group(1) == null
+                                        ? part.group()
+                                        : part.group(1).replace("\"\"", "\""))
+                .toList();
     }
 
     /** Names match without regard to ASCII case, and to no other. */

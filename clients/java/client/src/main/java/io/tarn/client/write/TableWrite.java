@@ -12,6 +12,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -32,6 +34,10 @@ public final class TableWrite {
     public TableWrite(Table table, Storage storage) {
         this.table = table;
         this.storage = storage;
+    }
+
+    public Table table() {
+        return table;
     }
 
     public void append(Collection<NewFile> more) {
@@ -85,7 +91,54 @@ public final class TableWrite {
     }
 
     /** Adds the changes to the commit and sends it, unless it is empty. */
-    public void commit(TarnClient client, Commit commit, String key) {
+    public void commit(TarnClient client, Commit commit) {
+        if (prepare(commit)) {
+            client.commit(commit, UUID.randomUUID().toString(), this::discard);
+        }
+    }
+
+    /**
+     * Like {@link #commit}, but if an earlier write used the key, this one is taken for its repeat
+     * and dropped.
+     */
+    public void commitOnce(TarnClient client, Commit commit, String key) {
+        if (prepare(commit) && !sendUnlessUsed(client, commit, key)) {
+            discard();
+        }
+    }
+
+    /** Like {@link #commitOnce}, but a write to another table that used the key does not count. */
+    public void commitOncePerTable(TarnClient client, Commit commit, WriteKey key) {
+        if (!prepare(commit) || sendUnlessUsed(client, commit, key.text())) {
+            return;
+        }
+        isSent = false;
+        if (client.hasWritten(key.text(), table)
+                || !sendUnlessUsed(client, commit, key.forTable(table))) {
+            discard();
+        }
+    }
+
+    /** Returns false, and leaves the files, if another commit has used the key. */
+    private boolean sendUnlessUsed(TarnClient client, Commit commit, String key) {
+        AtomicBoolean isRefused = new AtomicBoolean();
+        isSent = true;
+        try {
+            client.commit(commit, key, () -> isRefused.set(true));
+            return true;
+        } catch (TarnException error) {
+            if (error.is(TarnException.KEY_REUSED)) {
+                return false;
+            }
+            if (isRefused.get()) {
+                discard();
+            }
+            throw error;
+        }
+    }
+
+    /** Adds the changes to the commit, and returns whether there is anything to send. */
+    private boolean prepare(Commit commit) {
         if (isSent) {
             throw new IllegalStateException(
                     "a refusal of a second commit would remove the files of the first");
@@ -108,24 +161,8 @@ public final class TableWrite {
                     "files",
                     files.stream().map(file -> file.toJson(table)).toList());
         }
-        if (!commit.isEmpty()) {
-            isSent = true;
-            client.commit(commit, key, this::discard);
-        }
-    }
-
-    /**
-     * Like {@link #commit}, but if an earlier write used the key, this one is taken for its repeat
-     * and dropped.
-     */
-    public void commitOnce(TarnClient client, Commit commit, String key) {
-        try {
-            commit(client, commit, key);
-        } catch (TarnException error) {
-            if (!error.is(TarnException.KEY_REUSED)) {
-                throw error;
-            }
-        }
+        isSent = !commit.isEmpty();
+        return isSent;
     }
 
     /**

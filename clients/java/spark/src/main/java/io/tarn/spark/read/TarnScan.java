@@ -161,7 +161,7 @@ public final class TarnScan implements Batch, SupportsReportStatistics, Supports
         return other instanceof TarnScan that
                 && client == that.client
                 && table.id().equals(that.table.id())
-                && table.snapshot().id() == that.table.snapshot().id()
+                && table.snapshot().equals(that.table.snapshot())
                 && columns.equals(that.columns)
                 && filter.toJson().equals(that.filter.toJson());
     }

@@ -14,7 +14,6 @@ import io.tarn.spark.read.TarnScanBuilder;
 import io.tarn.spark.value.SparkTypes;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.DeltaWrite;
@@ -75,20 +74,21 @@ public final class RowChanges implements SupportsDelta {
                 return new TarnWrite(
                         table,
                         info.schema(),
-                        (write, removal) -> finish(write, removal, lake.newCommit(info.options())),
+                        (write, removal) -> finish(write, removal, info.options()),
                         null);
             }
         };
     }
 
-    private void finish(TableWrite write, Removal removal, Commit commit) {
+    private void finish(TableWrite write, Removal removal, CaseInsensitiveStringMap options) {
+        Commit commit = lake.newCommit(options);
         delete(
                 write,
                 table,
                 removal,
                 scans.stream().flatMap(scan -> scan.plan().files().stream()).toList());
         scans.forEach(scan -> lake.noteRead(commit, table, scan.filter()));
-        write.commit(lake.client(), commit, UUID.randomUUID().toString());
+        lake.commit(write, commit, options);
     }
 
     static void delete(TableWrite write, Table table, Removal removal, List<DataFile> planned) {

@@ -53,6 +53,7 @@ final class StreamSink implements StreamingWrite {
         }
         outcome.gather(table, results)
                 .commitOnce(lake.client(), commit, "spark-stream-" + info.queryId() + "-" + batch);
+        lake.noteChange(table);
     }
 
     @Override

@@ -10,7 +10,6 @@ import io.tarn.spark.read.TarnScan;
 import io.tarn.spark.value.Predicates;
 import java.util.Arrays;
 import java.util.List;
-import java.util.UUID;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
@@ -76,11 +75,6 @@ public final class TarnWriteBuilder implements SupportsOverwriteV2, SupportsDyna
         } else if (replaced != null) {
             new Overwrite(lake, table, write, commit).remove(replaced);
         }
-        String key = info.options().get("idempotency-key");
-        if (key == null) {
-            write.commit(lake.client(), commit, UUID.randomUUID().toString());
-        } else {
-            write.commitOnce(lake.client(), commit, key);
-        }
+        lake.commit(write, commit, info.options());
     }
 }
