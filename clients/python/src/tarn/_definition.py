@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from tarn._fit import repeat
+from tarn._frames import UNNAMED_INDEX, range_indexes
 from tarn._schema import Column, find_column, fold_name, scalar_type
 from tarn._sources import Given
 from tarn._transport import Json
@@ -117,9 +118,11 @@ def split_name(name: str) -> tuple[str, ...]:
 
 def describe_columns(schema: Schema) -> list[Json]:
     if hasattr(schema, "__arrow_c_schema__"):
+        fields = pa.schema(schema)
         return [
             {"name": field.name, **describe_type(field.type)} | ({} if field.nullable else {"nullable": False})
-            for field in pa.schema(schema)
+            for field in [*fields, *(pa.field(name, pa.int64()) for name in range_indexes(fields))]
+            if not (fields.pandas_metadata and UNNAMED_INDEX.fullmatch(field.name))
         ]
     if isinstance(schema, Mapping):
         return [{"name": name, **describe_type(kind)} for name, kind in schema.items()]

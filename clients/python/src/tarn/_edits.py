@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tarn._definition import Definition
-from tarn._fit import fit_array, fit_values, match_names, repeat
+from tarn._fit import fit_array, fit_column, fit_values, match_names, repeat
+from tarn._frames import column_values
 from tarn._keys import Keys
 from tarn._pending import Removal
 from tarn._reader import Rows
@@ -44,7 +45,7 @@ def _setter(value: Any, column: Column) -> Callable[[pa.RecordBatch], pa.Array]:
         new = value(old)
         if len(new) != len(old):
             raise SchemaMismatchError(f"the function for {column.name!r} gave {len(new)} values for {len(old)} rows")
-        return fit_values(new, column) if isinstance(new, list) else fit_array(pa.array(new), column)
+        return fit_column(column_values(column.name, new), column)
 
     return compute
 

@@ -1,4 +1,4 @@
-"""Casts what a caller gives to a column's type, refusing whatever would change a value."""
+"""Casts what a caller gives to a column's type, refusing whatever would change a value, except to round a float."""
 
 import json
 from collections import defaultdict
@@ -15,6 +15,8 @@ import pyarrow.compute as pc
 
 from tarn import _temporal
 from tarn._conform import family, rescale
+from tarn._floats import fit_float
+from tarn._frames import Values, is_instance, is_missing
 from tarn._schema import INT128_TYPES, Column, find_column, nest, unnest, without_extension
 from tarn._values import array_from_wire, parse_scalar
 from tarn.errors import SchemaMismatchError
@@ -49,11 +51,18 @@ def _blaming(column: Column, source: object) -> Iterator[None]:
         ) from error
 
 
+def fit_column(values: Values, column: Column) -> pa.Array:
+    if isinstance(values, list):
+        return fit_values(values, column)
+    return fit_array(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values, column)
+
+
 def fit_array(array: pa.Array, column: Column) -> pa.Array:
     if pa.types.is_run_end_encoded(array.type):
         array = pc.run_end_decode(array)
     if pa.types.is_dictionary(array.type):
-        array = _plain(array.dictionary).take(array.indices)
+        with _blaming(column, array.type):
+            array = _plain(array.dictionary).take(array.indices)
     if array.null_count == len(array):
         return nulls(column, len(array))
     with _blaming(column, array.type):
@@ -62,6 +71,8 @@ def fit_array(array: pa.Array, column: Column) -> pa.Array:
 
 
 def _plain(array: pa.Array) -> pa.Array:
+    if getattr(array.type, "extension_name", None) == "pandas.period":
+        raise TypeError("a period is stored as its ordinal; convert it with to_timestamp() or astype(str)")
     if array.type == pa.bool8():
         return array.storage.cast(pa.bool_())
     if pa.types.is_string_view(array.type) or pa.types.is_large_string(array.type):
@@ -103,6 +114,8 @@ def _fit_scalar(array: pa.Array, column: Column) -> pa.Array:
     source, target, types = array.type, column.arrow_type, pa.types
     if source == target and column.type != "timetz":
         return array
+    if types.is_floating(target) and (types.is_string(source) or _is_number(source)):
+        return fit_float(array, target)
     if types.is_string(source) and not types.is_binary(target):
         return pa.array([None if text is None else parse_scalar(column, text) for text in array.to_pylist()], target)
     if column.type == "timetz" and types.is_time(source):
@@ -116,6 +129,10 @@ def _fit_scalar(array: pa.Array, column: Column) -> pa.Array:
     if family(source) != family(target) or types.is_duration(source) or pa.bool_() in (source, target):
         raise TypeError("cast it first if that is meant")
     return _fit_temporal(array, target) if types.is_temporal(target) else _fit_number_or_bytes(array, target)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
 def _fit_temporal(array: pa.Array, target: pa.DataType) -> pa.Array:
@@ -133,20 +150,17 @@ def _fit_number_or_bytes(array: pa.Array, target: pa.DataType) -> pa.Array:
     if pa.types.is_decimal(target) and not pa.types.is_decimal(array.type):
         # Through text, 0.1 is one tenth, and an integer is judged by its value and not by its type.
         return array.cast(pa.string()).cast(pa.decimal256(76, target.scale)).cast(target)
-    if pa.types.is_floating(target) and pa.types.is_decimal(array.type):
-        array = array.cast(pa.string()).cast(pa.float64())
-    fitted = array.cast(target)
-    if target == pa.float32() and pa.types.is_floating(array.type):
-        if pc.is_inf(fitted).true_count > pc.is_inf(array.cast(pa.float64())).true_count:
-            raise ValueError("a value is out of range")
-    return fitted
+    return array.cast(target)
 
 
 def _check(array: pa.Array, column: Column) -> pa.Array:
     """Refuses what the Arrow type can hold and the column's cannot."""
     if column.type == "json":
         for text in array.drop_null().to_pylist():
-            json.loads(text)
+            json.loads(text, parse_int=str)
+    elif column.type == "timetz":
+        if any(_temporal.parse_time(text)[0] % 1000 for text in array.drop_null().to_pylist()):
+            raise ValueError("a value is more precise than a microsecond")
     elif column.type == "interval":
         if any(value[2] % 1000 for value in array.drop_null().to_pylist()):
             raise ValueError("a value is more precise than a microsecond")
@@ -162,7 +176,7 @@ def fit_values(values: Sequence[Any], column: Column) -> pa.Array:
     """Python values, which may be of several types."""
     with _blaming(column, "Python values"):
         if column.children:
-            return _fit_nested_values(values, column)
+            return _fit_nested_values([None if is_missing(value) else value for value in values], column)
         groups: dict[object, list[int]] = defaultdict(list)
         for index, value in enumerate(values):
             groups[type(value), getattr(value, "tzinfo", None)].append(index)
@@ -175,6 +189,10 @@ def fit_values(values: Sequence[Any], column: Column) -> pa.Array:
 def _infer(values: list[Any], column: Column) -> pa.Array:
     """The values are all of one Python type."""
     first = values[0]
+    if is_missing(first):
+        return pa.nulls(len(values))
+    if is_instance(first, "pandas", "Timedelta"):
+        return pa.array(values, pa.duration("ns" if any(value.nanoseconds for value in values) else "us"))
     if column.type == "json" and isinstance(first, dict | list):
         return pa.array([json.dumps(value, ensure_ascii=False) for value in values])
     if column.type == "interval" and isinstance(first, tuple):
@@ -188,6 +206,7 @@ def _infer(values: list[Any], column: Column) -> pa.Array:
 
 def _fit_nested_values(values: Sequence[Any], column: Column) -> pa.Array:
     missing = pa.array([value is None for value in values], pa.bool_())
+    values = [list(value) if is_instance(value, "numpy", "ndarray") else value for value in values]
     allowed = {"struct": (Mapping,), "list": (list, tuple), "map": (Mapping, list, tuple)}[column.type]
     for value in values:
         if value is not None and not isinstance(value, allowed):

@@ -1,16 +1,20 @@
 """Arrow arrays and Python values in the API's wire form."""
 
+import math
 from collections.abc import Callable, Mapping
 from datetime import time
 from itertools import pairwise
+from numbers import Integral
 from typing import Any
 from uuid import UUID
 
 import pyarrow as pa
 
 from tarn import _temporal
+from tarn._frames import is_missing
 from tarn._literals import Literal
 from tarn._schema import Column, unnest, without_extension
+from tarn.errors import SchemaMismatchError
 
 
 def array_to_wire(array: pa.Array, column: Column) -> list[Any]:
@@ -56,12 +60,32 @@ def scalar_formatter(column: Column) -> Callable[[Any], Any]:
 
 def python_to_wire(value: object) -> Any:
     """For values whose column's type is left to the server."""
-    if value is None or isinstance(value, bool | str):
+    if is_missing(value):
+        return None
+    if isinstance(value, bool | str):
         return value
+    if getattr(value, "nanoseconds", 0) % 1000:
+        raise SchemaMismatchError(f"{value} is more precise than a microsecond")
     if isinstance(value, pa.MonthDayNano):
         return f"{value.months} months {value.days} days {value.nanoseconds // 1000} microseconds"
     if isinstance(value, Mapping):
-        return {name: python_to_wire(item) for name, item in value.items()}
+        return {name: _item_to_wire(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [python_to_wire(item) for item in value]
+        return [_item_to_wire(item) for item in value]
     return value.isoformat() if isinstance(value, time) else Literal.from_python(value).text
+
+
+def _item_to_wire(item: object) -> Any:
+    """Numbers stay numbers, since the list or dict that holds them may be a json column's document."""
+    if isinstance(item, bool):
+        return item
+    if isinstance(item, Integral) and -(2**63) <= int(item) < 2**63:
+        return int(item)
+    return item if isinstance(item, float) and math.isfinite(item) else python_to_wire(item)
+
+
+def row_to_wire(row: object) -> Any:
+    """A row is a dict of values by column name, or a list of them in order."""
+    if isinstance(row, Mapping):
+        return {name: python_to_wire(value) for name, value in row.items()}
+    return list(map(python_to_wire, row)) if isinstance(row, list | tuple) else python_to_wire(row)

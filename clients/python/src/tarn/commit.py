@@ -29,13 +29,18 @@ _PASSING = (errors.TransportError, errors.UnavailableError, errors.CommitUnknown
 
 @dataclass(frozen=True)
 class CommitResult:
-    """`results` has one entry for each operation that was sent. `rows` counts the rows that were appended, deleted,
-    updated or upserted. If nothing changed, `snapshot` is one that was there already."""
+    """`results` has one entry for each operation that was sent. `rows` counts the rows that were appended, imported,
+    deleted, updated or upserted. If nothing changed, `snapshot` is one that was there already."""
 
     snapshot: int
     results: list[Json]
     rows: int = 0
     idempotency_key: str | None = None
+
+
+def rows_of(results: list[Json]) -> int:
+    """The rows that the server says these operations added or deleted."""
+    return sum(result.get("rows", 0) for result in results)
 
 
 class Delivery:
@@ -47,14 +52,14 @@ class Delivery:
         path: str,
         body: Json,
         key: str | None = None,
-        rows: int = 0,
+        count_rows: Callable[[list[Json]], int] = rows_of,
         on_refusal: Callable[[errors.TarnError], object] = lambda _: None,
     ):
         self._transport = transport
         self._path = path
         self._body = body
         self._key = key or str(uuid4())
-        self._rows = rows
+        self._count_rows = count_rows
         self._on_refusal = on_refusal
         self._in_doubt = False
 
@@ -63,7 +68,8 @@ class Delivery:
         while True:
             try:
                 reply = self._transport.post_once(self._path, self._body, {"Idempotency-Key": self._key})
-                return CommitResult(reply["snapshot"]["id"], reply["results"], self._rows, self._key)
+                results = reply["results"]
+                return CommitResult(reply["snapshot"]["id"], results, self._count_rows(results), self._key)
             except errors.TarnError as error:
                 self._in_doubt |= _leaves_doubt(error)
                 if not isinstance(error, _PASSING) or attempt >= self._transport.retries:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tarn._definition import Schema, describe_columns, describe_type
 from tarn._transport import Json
-from tarn._wire import python_to_wire
+from tarn._wire import python_to_wire, row_to_wire
 
 Result = TypeVar("Result")
 Keys = Sequence[str | Mapping[str, Any]]
@@ -253,7 +253,7 @@ class Operations(ABC, Generic[Result]):
     def insert_rows(
         self, table: str, rows: Sequence[object], *, row_ids: Sequence[int] | None = None, **members: Unpack[Members]
     ) -> Result:
-        return self._apply(_op("insert_rows", table=table, rows=python_to_wire(rows), row_ids=row_ids), members)
+        return self._apply(_op("insert_rows", table=table, rows=list(map(row_to_wire, rows)), row_ids=row_ids), members)
 
     def append_files(self, table: str, files: Sequence[Mapping[str, Any]], **members: Unpack[Members]) -> Result:
         return self._apply(_op("append_files", table=table, files=files), members)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
-from tarn._definition import Definition, describe_columns, foresee, split_name
+from tarn._definition import Definition, foresee, split_name
 from tarn._edits import Update, Upsert
 from tarn._pending import PendingTable, Removal
 from tarn._progress import Report, reporting
@@ -15,9 +15,16 @@ from tarn._sink import Sink, Stored
 from tarn._sources import Data, read_given, read_pieces
 from tarn._staging import Staging
 from tarn._transport import Json
-from tarn._wire import array_to_wire, python_to_wire
-from tarn.commit import CommitResult, Delivery
-from tarn.errors import InvalidRequestError, NotFoundError, SchemaMismatchError, TarnError, UnsupportedError
+from tarn._untyped import untyped_rows
+from tarn.commit import CommitResult, Delivery, rows_of
+from tarn.errors import (
+    InvalidRequestError,
+    NotFoundError,
+    SchemaMismatchError,
+    TarnError,
+    TooLargeError,
+    UnsupportedError,
+)
 from tarn.expressions import Expression
 from tarn.operations import Members, Operations, as_list, check_members
 from tarn.scan import Filter, Progress, Scan, as_expression
@@ -99,7 +106,7 @@ class Transaction(Operations[None]):
         )
 
     def append(self, table: str, data: Data, *, inline: bool | None = None, progress: Report | None = None) -> None:
-        """Columns are matched by name and cast where no value changes; missing ones take their defaults."""
+        """Columns are matched by name and only floats are rounded; missing columns take their defaults."""
         if _key(table) in self._unknown_columns and inline is not False:
             self._append_untyped(table, data, inline)
         else:
@@ -251,9 +258,8 @@ class Transaction(Operations[None]):
         for piece in read_pieces(data):
             if not inline and len(rows) + len(piece) > _MOST_UNTYPED_ROWS:
                 raise _too_late(table, self._unknown_columns[_key(table)])
-            rows += _wire_rows(piece) if isinstance(piece, pa.RecordBatch) else python_to_wire(piece)
+            rows += untyped_rows(piece)
         self._steps.append({"op": "insert_rows", "table": table, "rows": rows})
-        self._rows += len(rows)
 
     def _edit(
         self,
@@ -302,46 +308,44 @@ class Transaction(Operations[None]):
         spilling: list[PendingTable] = []
 
         def on_refusal(error: TarnError) -> None:
-            if not spilling and (table := _not_inlinable(error, owned)) is not None:
-                spilling.append(table)
+            if not spilling and (tables := _not_inlinable(error, owned)):
+                spilling.extend(tables)
             else:
                 self._staging.discard()
 
+        def count_rows(results: list[Json]) -> int:
+            return self._rows + rows_of(
+                [result for (op, step), result in zip(owned, results, strict=False) if op is step]
+            )
+
         try:
             return Delivery(
-                self._client._transport, self._client._commit_path, body, None, self._rows, on_refusal
+                self._client._transport, self._client._commit_path, body, None, count_rows, on_refusal
             ).send()
         except TarnError:
             if not spilling:
                 raise
         try:
-            spilling[0].spill()
+            for table in spilling:
+                table.spill()
         except BaseException:
             self._staging.discard()
             raise
         return None
 
 
-def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingTable]]) -> PendingTable | None:
-    """The rows have been fitted to their columns, so such a refusal is of the inlining and not of the rows."""
+def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingTable]]) -> list[PendingTable]:
+    """The rows have been fitted to their columns, so such a refusal is of the inlining and not of the rows.
+
+    PostgreSQL finds a row too wide only as the commit is written, and then the error names no operation.
+    """
     match = re.match(r"/operations/(\d+)", error.pointer or "")
-    if match and isinstance(error, UnsupportedError | SchemaMismatchError):
-        operation, owner = owned[int(match[1])]
-        if operation["op"] == "insert_rows" and isinstance(owner, PendingTable) and not owner.must_inline:
-            return owner
-    return None
-
-
-def _wire_rows(batch: pa.RecordBatch) -> list[Json]:
-    typed = pa.schema([field.with_type(pa.string()) if field.type == pa.null() else field for field in batch.schema])
-    definition = foresee({"table": "t", "columns": describe_columns(typed)}, {"data_path": "", "options": {}})
-    assert definition is not None
-    columns = definition.columns
-    return [
-        dict(zip((columns[index].name for index in arrays), row, strict=True))
-        for arrays, _ in read_given(batch, columns)
-        for row in zip(*(array_to_wire(array, columns[index]) for index, array in arrays.items()), strict=True)
-    ]
+    if match and isinstance(error, UnsupportedError | SchemaMismatchError | TooLargeError):
+        owned = [owned[int(match[1])]]
+    elif not isinstance(error, TooLargeError):
+        return []
+    owners = [owner for op, owner in owned if op["op"] == "insert_rows" and isinstance(owner, PendingTable)]
+    return [owner for owner in dict.fromkeys(owners) if not owner.must_inline]
 
 
 def _key(table: str) -> _Name:

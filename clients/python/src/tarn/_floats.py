@@ -1,0 +1,41 @@
+"""Casts to float columns. A float is rounded to the column's type; an integer or a decimal must be kept."""
+
+import re
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_INTEGER = re.compile(r"[+-]?\d+")
+
+
+def fit_float(array: pa.Array, target: pa.DataType) -> pa.Array:
+    if pa.types.is_floating(array.type):
+        fitted = array.cast(target)
+        if pc.is_inf(fitted).true_count > pc.is_inf(array.cast(pa.float64())).true_count:
+            raise ValueError("a value is out of range")
+        return fitted
+    if pa.types.is_integer(array.type):
+        try:
+            return array.cast(target)
+        except pa.ArrowInvalid:
+            pass  # Arrow refuses every large integer, though a float holds some of them
+    is_text = pa.types.is_string(array.type)
+    texts = pc.utf8_trim_whitespace(array.cast(pa.string()))
+    fitted = texts.cast(target)
+    shortest = fitted.cast(pa.string())
+    for text, value, short in zip(texts.to_pylist(), fitted.to_pylist(), shortest.to_pylist(), strict=True):
+        if text is not None:
+            _check(text, value, short, is_text)
+    return fitted
+
+
+def _check(text: str, value: float, shortest: str, is_text: bool) -> None:
+    """A decimal such as 0.1 counts as kept if the float is printed with the same digits."""
+    given, stored = Decimal(text), Decimal(value)
+    if not given.is_finite() or given == stored:
+        return
+    if not stored.is_finite():
+        raise ValueError(f"{text} is out of range")
+    if _INTEGER.fullmatch(text) or not (is_text or given == Decimal(shortest)):
+        raise ValueError(f"{text} would become {stored if _INTEGER.fullmatch(text) else shortest}; cast it to a float")
