@@ -1,5 +1,6 @@
 /* One request to S3: its signature, its connection, and what to do when it fails. */
 #include <curl/curl.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,6 +91,20 @@ static size_t receive(char *data, size_t one, size_t size, void *context)
     return size;
 }
 
+/* A bucket with a rule for Object Lock takes no upload without it. OpenSSL in FIPS mode has no MD5. */
+static void add_checksum(Arena *arena, Bytes body, Fields *headers)
+{
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned size;
+
+    if (EVP_Digest(body.data, body.size, digest, &size, EVP_md5(), NULL) != 1)
+        return;
+    unsigned char *base64 = arena_alloc(arena, 2 * (size_t)size);
+
+    (void)EVP_EncodeBlock(base64, digest, (int)size);
+    *VECTOR_ADD(arena, headers) = (Field){"content-md5", (const char *)base64};
+}
+
 static Signable describe(const Exchange *exchange)
 {
     const S3Request *request = exchange->request;
@@ -103,6 +118,8 @@ static Signable describe(const Exchange *exchange)
                          sigv4_query(arena, &query), .payload_hash = hash};
 
     sigv4_hash(request->body, hash);
+    if (text_equal(request->method, "PUT"))
+        add_checksum(arena, request->body, &signable.headers);
     VECTOR_EACH (header, &request->headers)
         *VECTOR_ADD(arena, &signable.headers) = *header;
     *VECTOR_ADD(arena, &signable.headers) = (Field){"host", address->host};
