@@ -29,6 +29,8 @@ static bool become_user(const Child *child)
 {
     if (child->niceness != 0)
         (void)setpriority(PRIO_PROCESS, 0, child->niceness);
+    /* The service may hold a capability for other users' folders, which no child needs. */
+    (void)prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
     return !child->changes_user || geteuid() != 0 ||
            (setgroups(0, NULL) == 0 && setgid(child->group) == 0 && setuid(child->user) == 0);
 }

@@ -9,6 +9,7 @@ from uuid import uuid4
 import pyarrow as pa
 from pyarrow import fs
 
+from tarn._permissions import inherit_permissions, make_folders
 from tarn._storage import resolve
 from tarn._transport import Json
 from tarn.errors import UnsupportedError
@@ -25,10 +26,14 @@ class Staging:
             raise UnsupportedError("the lake is encrypted, and this client cannot encrypt files", "use DuckDB")
         path = f"{folder}ducklake-{uuid4()}{suffix}.parquet"
         system, location = resolve(path, self.filesystem)
-        if isinstance(system, fs.LocalFileSystem):
-            os.makedirs(os.path.dirname(location), exist_ok=True)
+        is_local = isinstance(system, fs.LocalFileSystem)
+        if is_local:
+            make_folders(os.path.dirname(location))
         self._paths.append(path)
-        return path, system.open_output_stream(location, compression=None, buffer_size=1 << 20)
+        stream = system.open_output_stream(location, compression=None, buffer_size=1 << 20)
+        if is_local:
+            inherit_permissions(location)
+        return path, stream
 
     def sync(self, paths: Collection[str]) -> None:
         """Makes local files and the folders that lead to them survive a power cut. Object stores do so on close."""

@@ -21,9 +21,10 @@ public final class DurableFiles {
 
     /** Makes the missing folders too. Closing the stream syncs the file. */
     public static OutputStream create(Path path) throws IOException {
-        Files.createDirectories(path.getParent());
+        SharedPermissions.createFolders(path.getParent());
         FileChannel channel =
                 FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+        SharedPermissions.inherit(path);
         return new BufferedOutputStream(Channels.newOutputStream(channel), BUFFER_BYTES) {
             @Override
             public void close() throws IOException {
