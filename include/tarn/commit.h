@@ -3,6 +3,7 @@
 #ifndef TARN_COMMIT_H
 #define TARN_COMMIT_H
 
+#include "tarn/commit/ownership.h"
 #include "tarn/duckdb.h"
 #include "tarn/metrics.h"
 #include "tarn/plan.h"
@@ -159,7 +160,8 @@ typedef struct Commit {
 
 typedef struct Committer Committer;
 
-Committer *committer_start(Database *database, Planner *planner, const Storage *storage, const DuckdbOptions *duckdb);
+Committer *committer_start(Database *database, Planner *planner, const Storage *storage, Ownership *ownership,
+                           const DuckdbOptions *duckdb);
 /* Finishes the commits that are waiting. */
 void committer_stop(Committer *committer);
 

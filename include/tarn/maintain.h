@@ -26,6 +26,7 @@ typedef struct {
     const Storage *storage;
     Committer *committer;   /* NULL if the lake is read-only */
     bool distrusts_writers; /* so a link in a table's folder is not followed */
+    Ownership *ownership;   /* NULL if the lake is read-only */
     /* A file in one of these is no orphan. */
     TextList other_lakes, landing_places;
 } Site;

@@ -83,6 +83,8 @@ bool storage_read_range(const Storage *storage, Arena *arena, const char *path, 
 /* Copies a file to a path that is not in use, durably unless `is_scratch`. A failure may leave a part of it. */
 bool storage_copy(const Storage *source, const char *from, const Storage *target, const char *to, bool is_scratch,
                   Error *error);
+/* Writes a small file whole and durably. Unless it `replaces`, one that is there stays, which is no failure. */
+bool storage_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
 /* A file that is not there is no failure. A symbolic link is removed, not followed. */
 bool storage_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
 
@@ -100,6 +102,8 @@ bool storage_list(const Storage *storage, const char *folder, ListingSink *sink,
 
 /* One text for all the spellings of a path: links are followed, and a key loses its scheme and needless slashes. */
 const char *storage_identify(Arena *arena, const char *path);
+/* The same, with a final slash. */
+const char *storage_identify_folder(Arena *arena, const char *folder);
 
 typedef struct {
     const char *from, *to;

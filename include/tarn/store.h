@@ -21,6 +21,7 @@ typedef struct {
     const char *format_version;  /* of a new lake; NULL is 1.0 */
     bool read_only;
     bool moves_data_path; /* the files are at `data_path`, wherever the catalog has them */
+    bool needs_lake;      /* none is created */
     bool is_brief;        /* for one command, which builds no indexes */
 } DatabaseOptions;
 

@@ -23,27 +23,36 @@ static bool open_lake(Api *api, Lake *lake, Error *error)
         lake->roster = roster_start(lake->database);
         roster_set_fixed_grants(lake->roster, &options->claim_grants);
     }
-    if (!options->read_only)
-        lake->committer = committer_start(lake->database, lake->planner, lake->storage, &options->maintenance.duckdb);
     return true;
 }
 
 /* It comes after every lake has been opened, since none may take another's files for its own orphans. */
-static void start_maintenance(Api *api, Lake *lake)
+static void start_writing(Api *api, Lake *lake)
 {
     const LakeOptions *options = lake->options;
     Site *site = &lake->site;
 
-    *site = (Site){options->name, &options->maintenance, lake->database,
-                   lake->storage, lake->committer,       .distrusts_writers = api->options->authenticates};
+    *site = (Site){.name = options->name,
+                   .options = &options->maintenance,
+                   .database = lake->database,
+                   .storage = lake->storage,
+                   .distrusts_writers = api->options->authenticates};
     for (const Lake *other = api->lakes; other < api->lakes + api->lake_count; other++) {
         if (other != lake)
             *VECTOR_ADD(api->arena, &site->other_lakes) = database_data_path(other->database);
         VECTOR_EACH (place, &other->options->allowed_paths)
             *VECTOR_ADD(api->arena, &site->landing_places) = *place;
     }
-    if (!options->read_only)
-        lake->maintainer = maintainer_start(site);
+    if (options->read_only)
+        return;
+    site->ownership = ownership_start(&(OwnershipOptions){.name = options->name,
+                                                          .database = lake->database,
+                                                          .storage = lake->storage,
+                                                          .data_dir = options->data_dir,
+                                                          .other_lakes = site->other_lakes});
+    site->committer = lake->committer =
+        committer_start(lake->database, lake->planner, lake->storage, site->ownership, &options->maintenance.duckdb);
+    lake->maintainer = maintainer_start(site);
 }
 
 bool api_open(const ApiOptions *options, Api **api, Error *error)
@@ -70,7 +79,7 @@ bool api_open(const ApiOptions *options, Api **api, Error *error)
         opened->lake_count++;
     }
     for (size_t i = 0; i < opened->lake_count; i++)
-        start_maintenance(opened, &opened->lakes[i]);
+        start_writing(opened, &opened->lakes[i]);
     *api = opened;
     return true;
 }
@@ -108,6 +117,8 @@ void api_close(Api *api)
     }
     pool_stop(api->pool);
     for (size_t i = 0; i < api->lake_count; i++) {
+        if (api->lakes[i].site.ownership != NULL)
+            ownership_stop(api->lakes[i].site.ownership);
         if (api->lakes[i].roster != NULL)
             roster_stop(api->lakes[i].roster);
         planner_stop(api->lakes[i].planner);

@@ -145,6 +145,11 @@ static void write_lead(Page *page, const Lake *lake, const char *labels)
     metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->leads);
 }
 
+static void write_ownership(Page *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, ownership_is_owner(lake->site.ownership) == TRUTH_TRUE);
+}
+
 static void write_backlog(Page *page, const Lake *lake, const char *labels)
 {
     const MaintenanceMetrics *metrics = maintainer_metrics(lake->maintainer);
@@ -169,6 +174,7 @@ static void write_lakes(Page *page)
         {"tarn_jobs_unfinished", "gauge", "Jobs that are queued or running.", write_unfinished, true},
         {"tarn_maintenance_leader", "gauge", "Whether this replica runs the lake's jobs.", write_lead, true},
         {"tarn_maintenance_backlog", "gauge", "What the scheduler has yet to flush or compact.", write_backlog, true},
+        {"tarn_data_path_owned", "gauge", "Whether the lake is known to own its data path.", write_ownership, true},
         {"tarn_plan_files_total", "counter", "Live files that plans kept or left out.", write_files, false},
         {"tarn_cache_lookups_total", "counter", "Plans that the cache could answer, or not.", write_lookups, false},
         {"tarn_head_snapshot", "gauge", "The newest snapshot seen.", write_head, false},

@@ -196,7 +196,7 @@ bool lease_tasks(Call *call, Store *store, JsonWriter *out)
     Leasing leasing = {{&call->lake->site, store, .take = take, .skip = skip}, call, out, .wanted = 1};
     JobType type;
 
-    if (!decode_leasing(&leasing, &type))
+    if (!decode_leasing(&leasing, &type) || !ownership_check(call->lake->site.ownership, &call->error))
         return false;
     store_remove_stale_tasks(store, false);
     writer_begin_object(out);

@@ -81,6 +81,10 @@ bool command_open(Command *command, Error *error)
                                lake->format_version, lake->read_only,       .moves_data_path = lake->data_dir != NULL,
                                .is_brief = true};
 
+    if (command->new_data_path != NULL) {
+        options.data_path = command->new_data_path;
+        options.moves_data_path = options.needs_lake = true;
+    }
     return database_open(&options, &command->database, error) &&
            store_acquire(command->database, &command->store, error);
 }

@@ -20,6 +20,7 @@ typedef struct {
     TextList words; /* the arguments before the first flag */
     Config config;
     LakeOptions *lake;
+    const char *new_data_path; /* for command_open to record, or NULL */
     Postgres *postgres;
     Database *database;
     Store *store;
@@ -37,5 +38,6 @@ const char *command_value(const CommandFlag *flag);
 /* Each gets the arguments after its name, and returns the exit status. */
 int command_token(Arena *arena, int count, char **arguments);
 int command_check(Arena *arena, int count, char **arguments);
+int command_claim(Arena *arena, int count, char **arguments);
 
 #endif

@@ -17,6 +17,7 @@ static void print_help(Arena *arena, FILE *out)
           "  tarn token list [FLAGS]             list the tokens and their grants\n"
           "  tarn token revoke NAME [FLAGS]      remove a token\n"
           "  tarn check [TABLE] [FLAGS]          look for damage, and change nothing; takes --format json\n"
+          "  tarn claim [FLAGS]                  hand the data path to this lake; takes --moved-to PATH\n"
           "  tarn routes                         list the HTTP routes\n"
           "  tarn --version\n"
           "  tarn --help\n\n"
@@ -28,8 +29,7 @@ static void print_help(Arena *arena, FILE *out)
                 setting->fallback != NULL ? arena_printf(arena, " (default %s)", setting->fallback) : "");
     fputs("\nEach flag has a variable, such as TARN_CACHE_SIZE, and a key in the file, such as cache_size.\n"
           "Flags beat the environment, which beats the file.\n\n"
-          "The token and check commands find the lake by the same flags; --lake NAME picks one of several. --grant is "
-          "LEVEL,\n"
+          "The other commands find the lake by the same flags; --lake NAME picks one of several. --grant is LEVEL,\n"
           "LEVEL:schema:NAME or LEVEL:table:NAME, with read, write or admin for LEVEL, and may be repeated.\n"
           "--expires is a duration, a timestamp or never (default 90d).\n",
           out);
@@ -53,6 +53,7 @@ static int refuse_command(const char *command)
     suggestion_offer(&suggestion, "serve");
     suggestion_offer(&suggestion, "token");
     suggestion_offer(&suggestion, "check");
+    suggestion_offer(&suggestion, "claim");
     suggestion_offer(&suggestion, "routes");
     if (suggestion.best != NULL && suggestion.distance > 0)
         error_fill_hint(&error, "did you mean tarn %s?", suggestion.best);
@@ -101,6 +102,8 @@ static int run(Arena *arena, int count, char **arguments)
         return command_token(arena, count - 2, arguments + 2);
     else if (text_equal(arguments[1], "check"))
         return command_check(arena, count - 2, arguments + 2);
+    else if (text_equal(arguments[1], "claim"))
+        return command_claim(arena, count - 2, arguments + 2);
     else
         return refuse_command(arguments[1]);
     return EXIT_SUCCESS;

@@ -17,10 +17,23 @@ static bool breaks_transaction(const Error *error)
     return error->sqlstate[0] != '\0' || error->code == ERROR_UNAVAILABLE;
 }
 
-static bool check_header(const Batch *batch, Commit *commit)
+/* In another lake's data path, a new file would be an orphan to that lake. */
+static bool check_may_add_files(const Workspace *workspace, const Commit *commit)
+{
+    for (size_t i = 0; i < commit->operations.count; i++) {
+        OperationKind kind = commit->operations.items[i].kind;
+
+        if (kind == OP_APPEND_FILES || kind == OP_ADD_DELETE_FILES || kind == OP_RESTORE_TABLE || kind == OP_REWRITE)
+            return ownership_check(workspace->ownership, commit->error) ||
+                   error_under_item(commit->error, "operations", i);
+    }
+    return true;
+}
+
+static bool check_header(const Workspace *workspace, const Batch *batch, Commit *commit)
 {
     commit->needs_preparing_again = false;
-    if (commit->prepare_failed)
+    if (commit->prepare_failed || !check_may_add_files(workspace, commit))
         return false;
     if (commit->base_snapshot > batch->state.head.id) {
         error_fill(commit->error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
@@ -147,7 +160,7 @@ static bool apply_shared(Workspace *workspace, Batch *batch, Error *error)
 bool batch_apply(Workspace *workspace, Batch *batch, Error *error)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        if (batch->verdicts[i] == VERDICT_OPEN && !check_header(batch, batch->commits[i]))
+        if (batch->verdicts[i] == VERDICT_OPEN && !check_header(workspace, batch, batch->commits[i]))
             batch->verdicts[i] = VERDICT_ANSWERED;
     }
     if (batch->alone ? batch->verdicts[0] == VERDICT_OPEN && !apply_alone(workspace, batch, error)

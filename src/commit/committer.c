@@ -128,13 +128,14 @@ void committer_submit(Committer *committer, Commit *commit)
     pthread_mutex_unlock(&committer->background.mutex);
 }
 
-Committer *committer_start(Database *database, Planner *planner, const Storage *storage, const DuckdbOptions *duckdb)
+Committer *committer_start(Database *database, Planner *planner, const Storage *storage, Ownership *ownership,
+                           const DuckdbOptions *duckdb)
 {
     Committer *committer = memory_alloc(sizeof(Committer));
 
     committer->tail = &committer->first;
-    committer->workspace =
-        (Workspace){database, planner, storage, store_new(database), arena_new(), .known.id = NONE, .duckdb = duckdb};
+    committer->workspace = (Workspace){database,    planner,          storage,          store_new(database),
+                                       arena_new(), .known.id = NONE, .duckdb = duckdb, .ownership = ownership};
     committer->preparers = pool_start(PREPARER_COUNT);
     background_start(&committer->background, run, committer);
     return committer;

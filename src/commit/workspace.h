@@ -34,6 +34,7 @@ typedef struct {
     int64_t clock_offset;  /* from the monotonic clock to the database's, erring towards the past */
     Snapshot mended;       /* the head up to which ducklake_schema_versions is complete */
     const DuckdbOptions *duckdb;
+    Ownership *ownership;
     CommitterMetrics metrics;
     WorkTable *tables;
     WorkTable *retired; /* out of date, but perhaps still pointed to */

@@ -16,11 +16,17 @@ struct Maintainer {
     MaintenanceMetrics metrics;
 };
 
+/* The jobs of a lake whose data path is another's would only fail. */
+static bool is_scheduling(const Maintainer *maintainer)
+{
+    return maintainer->schedule != NULL && ownership_check(maintainer->site->ownership, &(Error){0});
+}
+
 static bool make_way(void *context, Error *error)
 {
     Maintainer *maintainer = context;
 
-    return maintainer->schedule == NULL || schedule_flushes(maintainer->schedule, error);
+    return !is_scheduling(maintainer) || schedule_flushes(maintainer->schedule, error);
 }
 
 /* With `id` NONE, the oldest job. Leaves `run->job.id` NONE if there is none. */
@@ -111,7 +117,7 @@ static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
     arena_free(run.arena);
     *was_busy = run.job.id != NONE;
     return succeeded &&
-           (*was_busy || maintainer->schedule == NULL || schedule_other(maintainer->schedule, was_busy, error));
+           (*was_busy || !is_scheduling(maintainer) || schedule_other(maintainer->schedule, was_busy, error));
 }
 
 static void *work(void *argument)

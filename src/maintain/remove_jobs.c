@@ -1,6 +1,7 @@
 /* The two jobs that remove files: cleanup takes those that were scheduled, orphans those that nothing knows. */
 #include <string.h>
 
+#include "foreign_files.h"
 #include "known_files.h"
 #include "tarn/store/paths.h"
 
@@ -15,19 +16,12 @@ typedef struct {
     const char *folder;       /* as the catalog spells it */
     const char *root, *scope; /* the identities of the data path and of `folder`, each with a final slash */
     const Storage *storage;   /* reaches the data path alone */
-    TextList foreign;         /* identities, likewise */
+    ForeignFiles foreign;
     KnownFiles known;
     int64_t looked_at;
     int failures_in_a_row;
     TextList orphans;
 } Removal;
-
-static const char *identify_folder(Arena *arena, const char *folder)
-{
-    const char *identity = storage_identify(arena, folder);
-
-    return identity[strlen(identity) - 1] == '/' ? identity : arena_printf(arena, "%s/", identity);
-}
 
 static bool choose_folder(Removal *removal, Error *error)
 {
@@ -52,32 +46,12 @@ static bool begin(Removal *removal, Error *error)
 
     if (!choose_folder(removal, error))
         return false;
-    removal->known.root = removal->root = identify_folder(run->arena, data_path);
-    removal->scope = identify_folder(run->arena, removal->folder);
+    removal->known.root = removal->root = storage_identify_folder(run->arena, data_path);
+    removal->scope = storage_identify_folder(run->arena, removal->folder);
     removal->storage = storage_narrow(run->site->storage, run->arena, data_path);
     if (!text_starts_with(removal->scope, removal->root))
         return error_set(error, ERROR_FORBIDDEN, "%.1500s lies outside the data path", removal->folder);
-    VECTOR_EACH (place, &run->site->other_lakes) {
-        const char *identity = identify_folder(run->arena, *place);
-
-        if (run->job.type == JOB_ORPHANS && text_equal(identity, removal->root))
-            return error_set(error, ERROR_UNSUPPORTED,
-                             "another lake has the same data path, so its files would pass for orphans");
-        *VECTOR_ADD(run->arena, &removal->foreign) = identity;
-    }
-    /* A file there that was imported is the lake's, and one that was not may be about to be. */
-    for (size_t i = 0; run->job.type == JOB_ORPHANS && i < run->site->landing_places.count; i++)
-        *VECTOR_ADD(run->arena, &removal->foreign) = identify_folder(run->arena, run->site->landing_places.items[i]);
-    return true;
-}
-
-static bool is_foreign(const Removal *removal, const char *identity)
-{
-    VECTOR_EACH (place, &removal->foreign) {
-        if (strlen(*place) > strlen(removal->root) && text_starts_with(identity, *place))
-            return true;
-    }
-    return false;
+    return foreign_files_begin(run, removal->root, &removal->foreign, error);
 }
 
 static bool is_in_use(Removal *removal, const char *identity, bool *in_use, Error *error)
@@ -104,6 +78,8 @@ static bool remove_file(Removal *removal, const char *path, bool *removed, Error
     const LogField fields[] = {LOG_TEXT("lake", run->site->name), LOG_NUMBER("job", run->job.id),
                                LOG_TEXT("path", path)};
 
+    if (!run->job.dry_run && !ownership_check_sole(run->site->ownership, error))
+        return false;
     *removed = run->job.dry_run || storage_remove(removal->storage, removal->scratch, path, error);
     removal->failures_in_a_row = *removed || error->code != ERROR_UNAVAILABLE ? 0 : removal->failures_in_a_row + 1;
     if (!*removed) {
@@ -127,7 +103,7 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
                      text_equal(identity, storage_identify(removal->scratch,
                                                            storage_normalize_path(removal->scratch, file->path))) &&
                      storage_check_path(removal->storage, removal->scratch, file->path, error);
-    bool in_use = is_foreign(removal, identity);
+    bool in_use;
     bool removed = false;
 
     if (!is_inside || !text_starts_with(identity, removal->scope)) {
@@ -138,7 +114,8 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
         run->counts[COUNT_FILES_LEFT]++;
         return true;
     }
-    if ((!in_use && !is_in_use(removal, identity, &in_use, error)) ||
+    if (!foreign_files_have(&removal->foreign, removal->scratch, identity, &in_use, error) ||
+        (!in_use && !is_in_use(removal, identity, &in_use, error)) ||
         (!in_use && !remove_file(removal, file->path, &removed, error)))
         return false;
     run->counts[COUNT_FILES_IN_USE] += in_use;
@@ -177,17 +154,22 @@ static bool consider(void *context, const ListedFile *file, Error *error)
     Removal *removal = context;
     Run *run = removal->run;
 
+    if (ends_with(file->path, "/" OWNER_FILE_NAME))
+        return true;
     arena_reset(removal->scratch);
     const char *identity = storage_identify(removal->scratch, file->path);
+    bool is_known = known_files_have(&removal->known, identity);
+    bool is_spared = is_known || file->modified >= run->job.older_than || !text_is_utf8(bytes_of(file->path)) ||
+                     (!ends_with(file->path, ".parquet") && !ends_with(file->path, ".puffin")) ||
+                     !text_starts_with(identity, removal->scope);
 
     run->done = ++run->counts[COUNT_FILES_LISTED];
-    if (known_files_have(&removal->known, identity))
-        run->counts[COUNT_FILES_IN_USE]++;
-    else if (file->modified >= run->job.older_than || !text_is_utf8(bytes_of(file->path)) ||
-             (!ends_with(file->path, ".parquet") && !ends_with(file->path, ".puffin")) ||
-             !text_starts_with(identity, removal->scope) || is_foreign(removal, identity))
-        ; /* it is not this job's */
-    else if ((int64_t)removal->orphans.count + run->counts[COUNT_FILES_REMOVED] < run->job.max_removals)
+    run->counts[COUNT_FILES_IN_USE] += is_known;
+    if (!is_spared && !foreign_files_have(&removal->foreign, removal->scratch, identity, &is_spared, error))
+        return false;
+    if (is_spared)
+        return run_pause(run, error);
+    if ((int64_t)removal->orphans.count + run->counts[COUNT_FILES_REMOVED] < run->job.max_removals)
         *VECTOR_ADD(run->arena, &removal->orphans) = arena_copy_text(run->arena, file->path);
     else
         run->counts[COUNT_FILES_LEFT]++;
@@ -259,6 +241,7 @@ static bool run_removal(Run *run, bool (*body)(Removal *removal, Error *error), 
     Removal removal = {.run = run, .scratch = arena_new()};
     bool done = begin(&removal, error) && body(&removal, error);
 
+    foreign_files_end(&removal.foreign);
     arena_free(removal.scratch);
     return done;
 }

@@ -220,6 +220,23 @@ static void log_end(const Run *run)
     log_event(job->state == JOB_FAILED ? LOG_WARNING : LOG_INFO, "job ended", fields, COUNT_OF(fields));
 }
 
+static bool confirm_ownership(Run *run, Error *error)
+{
+    Ownership *ownership = run->site->ownership;
+    unsigned type = 1U << run->job.type;
+    int64_t wait;
+
+    if (run->job.dry_run || (type & (REWRITING | REMOVING)) == 0)
+        return true;
+    if (!ownership_confirm(ownership, run->store, &wait, error))
+        return false;
+    if ((type & REMOVING) == 0)
+        return true;
+    if (wait > 0 && (!run_rest(run, wait, error) || !ownership_confirm(ownership, run->store, &wait, error)))
+        return false;
+    return ownership_check_sole(ownership, error);
+}
+
 bool run_to_end(Run *run, Error *error)
 {
     JobRecord *job = &run->job;
@@ -229,7 +246,7 @@ bool run_to_end(Run *run, Error *error)
     run_begin_phase(run, "starting", NONE);
     bool finished = (job->attempts <= ATTEMPT_LIMIT ||
                      error_set(error, ERROR_INTERNAL, "it was begun %d times without progress", ATTEMPT_LIMIT)) &&
-                    !job->cancel_requested && BODIES[job->type](run, error);
+                    !job->cancel_requested && confirm_ownership(run, error) && BODIES[job->type](run, error);
 
     store_rollback(run->store);
     if (!finished && !job->cancel_requested &&

@@ -33,6 +33,7 @@ typedef struct {
     /* Makes `to` from a file of any driver. */
     bool (*create)(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
                    Error *error);
+    bool (*put)(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
     bool (*remove)(const Storage *storage, Arena *arena, const char *path, Error *error);
     /* `folder` ends in a slash. */
     bool (*list)(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);

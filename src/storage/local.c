@@ -134,5 +134,6 @@ const StorageDriver STORAGE_LOCAL_DRIVER = {.glob = local_glob,
                                             .read_range = read_range,
                                             .duplicate = local_duplicate,
                                             .create = local_create,
+                                            .put = local_put,
                                             .remove = local_remove,
                                             .list = local_list};

@@ -16,11 +16,16 @@ bool local_require_file(const char *path, const struct stat *status, Error *erro
 /* Opens a regular file for reading. */
 bool local_open(const Storage *storage, const char *path, int *descriptor, int64_t *size, Error *error);
 
+/* Makes the folder and those above it, durably. */
+bool local_make_folder(const Storage *storage, Arena *arena, const char *folder, Error *error);
+bool local_sync_folder(const char *folder, Error *error);
+
 bool local_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
                 Error *error);
 bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
 bool local_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
                   Error *error);
+bool local_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
 bool local_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
 bool local_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
 

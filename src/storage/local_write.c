@@ -19,7 +19,7 @@ static const char *folder_of(Arena *arena, const char *path)
     return arena_copy_bytes(arena, (Bytes){path, MAX_OF(size, 1)});
 }
 
-static bool sync_folder(const char *folder, Error *error)
+bool local_sync_folder(const char *folder, Error *error)
 {
     int descriptor = open(folder, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
     bool ok = (descriptor >= 0 && fsync(descriptor) == 0) || local_fail_to("write", folder, error);
@@ -39,7 +39,7 @@ static bool is_place_or_below(const Storage *storage, const char *folder)
 }
 
 /* Each folder is checked before anything is made in it, so that no symbolic link leads out of the allowed places. */
-static bool make_folder(const Storage *storage, Arena *arena, const char *folder, Error *error)
+bool local_make_folder(const Storage *storage, Arena *arena, const char *folder, Error *error)
 {
     char real[PATH_MAX];
     struct stat status;
@@ -47,11 +47,11 @@ static bool make_folder(const Storage *storage, Arena *arena, const char *folder
     if (lstat(folder, &status) != 0 && errno == ENOENT) {
         const char *parent = folder_of(arena, folder);
 
-        if (!make_folder(storage, arena, parent, error))
+        if (!local_make_folder(storage, arena, parent, error))
             return false;
         if (mkdir(folder, FOLDER_MODE) != 0 && errno != EEXIST)
             return local_fail_to("write", folder, error);
-        if (!sync_folder(parent, error))
+        if (!local_sync_folder(parent, error))
             return false;
     }
     return !is_place_or_below(storage, folder) || local_resolve(storage, folder, real, &status, error);
@@ -97,7 +97,7 @@ static bool duplicate_file(const Storage *storage, Arena *arena, Duplicate *file
     if (file->missing)
         return true;
     if (!local_resolve(storage, file->from, real, &status, error) || !local_require_file(file->from, &status, error) ||
-        !make_folder(storage, arena, folder_of(arena, file->to), error))
+        !local_make_folder(storage, arena, folder_of(arena, file->to), error))
         return false;
     if (link(real, file->to) == 0) {
         if (utimensat(AT_FDCWD, file->to, NULL, 0) == 0)
@@ -119,7 +119,7 @@ bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, siz
     for (size_t i = 0; ok && i < count; i++) {
         const char *folder = files[i].missing ? synced : folder_of(arena, files[i].to);
 
-        ok = folder == NULL || text_equal(folder, synced) || sync_folder(folder, error);
+        ok = folder == NULL || text_equal(folder, synced) || local_sync_folder(folder, error);
         synced = folder;
     }
     for (size_t i = 0; !ok && i < made; i++) {
@@ -147,7 +147,7 @@ static bool write_piece(int target, const char *to, const CopySource *source, Ar
 bool local_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
                   Error *error)
 {
-    if (!make_folder(storage, arena, folder_of(arena, to), error))
+    if (!local_make_folder(storage, arena, folder_of(arena, to), error))
         return false;
     int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
 
@@ -161,7 +161,7 @@ bool local_create(const Storage *storage, Arena *arena, const char *to, const Co
     ok = ok && (is_scratch || fsync(target) == 0 || local_fail_to("write", to, error));
     arena_free(scratch);
     close(target);
-    return ok && (is_scratch || sync_folder(folder_of(arena, to), error));
+    return ok && (is_scratch || local_sync_folder(folder_of(arena, to), error));
 }
 
 bool local_remove(const Storage *storage, Arena *arena, const char *path, Error *error)

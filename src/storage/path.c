@@ -98,3 +98,10 @@ const char *storage_identify(Arena *arena, const char *path)
     return arena_printf(arena, "%s%s",
                         storage_identify(arena, arena_copy_bytes(arena, (Bytes){path, (size_t)(slash - path)})), slash);
 }
+
+const char *storage_identify_folder(Arena *arena, const char *folder)
+{
+    const char *identity = storage_identify(arena, folder);
+
+    return identity[strlen(identity) - 1] == '/' ? identity : arena_printf(arena, "%s/", identity);
+}

@@ -73,5 +73,6 @@ const StorageDriver STORAGE_S3_DRIVER = {.glob = s3_glob,
                                          .read_range = read_range,
                                          .duplicate = s3_duplicate,
                                          .create = s3_create,
+                                         .put = s3_put,
                                          .remove = s3_remove,
                                          .list = s3_list};

@@ -69,6 +69,7 @@ bool s3_glob(const Storage *storage, Arena *arena, const char *pattern, size_t r
 bool s3_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
 bool s3_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
                Error *error);
+bool s3_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
 bool s3_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
 bool s3_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
 

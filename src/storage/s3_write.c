@@ -95,6 +95,19 @@ bool s3_create(const Storage *storage, Arena *arena, const char *to, const CopyS
     return put_part(&upload, 0, (size_t)source->size, (Fields){0}, arena, &(S3Reply){0}, error);
 }
 
+bool s3_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error)
+{
+    S3Request request = {"PUT", path, .body = content, .also_accepted = 412};
+    S3Reply reply;
+
+    if (!replaces)
+        *VECTOR_ADD(arena, &request.headers) = (Field){"if-none-match", "*"};
+    if (s3_send(storage, arena, &request, &reply, error))
+        return true;
+    /* A server without conditional writes. */
+    return !replaces && reply.status == 501 && s3_put(storage, arena, path, content, true, error);
+}
+
 bool s3_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
 {
     return s3_send(storage, arena, &(S3Request){.method = "DELETE", .path = path}, &(S3Reply){0}, error) ||

@@ -241,6 +241,14 @@ bool storage_copy(const Storage *source, const char *from, const Storage *target
     return copied;
 }
 
+bool storage_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error)
+{
+    const StorageDriver *driver;
+
+    return locate_with_driver(storage, arena, &path, &driver, error) &&
+           driver->put(storage, arena, path, content, replaces, error);
+}
+
 bool storage_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
 {
     const StorageDriver *driver;

@@ -69,6 +69,8 @@ static bool create_lake(Store *store, const DatabaseOptions *options, Error *err
     const Format *format = format_find(options->format_version == NULL ? "1.0" : options->format_version);
     bool has_schema = false;
 
+    if (options->needs_lake)
+        return error_set(error, ERROR_LAKE_NOT_FOUND, "schema %s holds no lake", schema);
     if (options->read_only)
         return error_set(error, ERROR_LAKE_NOT_FOUND, "schema %s holds no lake, and --read-only creates none", schema);
     if (options->data_path == NULL)

@@ -55,6 +55,23 @@ void store_read_window_end(Store *store, bool delete_files, int64_t first, int64
                 PARAMS(param_int(store, first), param_int(store, count - 1)), take_int, last);
 }
 
+static bool take_folder(void *context, const Row *row, Error *error)
+{
+    const PathRead *read = context;
+
+    (void)error;
+    *VECTOR_ADD(read->arena, (TextList *)read->target) = row_path(read->arena, read->data_path, row, 0);
+    return true;
+}
+
+void store_read_table_folders(Store *store, Arena *arena, TextList *folders)
+{
+    store_queue(store,
+                "SELECT DISTINCT s.path, s.path_is_relative, t.path, t.path_is_relative"
+                " FROM ducklake_table t JOIN ducklake_schema s USING (schema_id)",
+                NO_PARAMS, take_folder, CONTEXT(store, (PathRead){arena, store->database->data_path, folders}));
+}
+
 /* ---- By path ---- */
 
 static bool take_use(void *context, const Row *row, Error *error)

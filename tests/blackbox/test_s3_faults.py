@@ -44,9 +44,12 @@ class Scripted(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def respond(self):
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.requests.append((self.command, self.path, self.headers))
-        step = self.server.script.pop(0) if self.server.script else None
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path.endswith("/.tarn-owner"):
+            step = self.keep_owner_file(sent)
+        else:
+            self.server.requests.append((self.command, self.path, self.headers))
+            step = self.server.script.pop(0) if self.server.script else None
         if callable(step):
             step = step()
         if step in ("hang up", "silence"):
@@ -61,6 +64,13 @@ class Scripted(BaseHTTPRequestHandler):
         self.end_headers()
         self.close_connection = step == "cut short"
         self.wfile.write(body[:10] if step == "cut short" else body)
+
+    def keep_owner_file(self, sent):
+        """Tarn asks for it at any moment, so it is no part of a script."""
+        files = vars(self.server).setdefault("owner_files", {})
+        if self.command == "PUT":
+            files[self.path] = sent
+        return (200, files[self.path], {}) if self.path in files else refusal(404, "NoSuchKey")
 
     def usual(self):
         if self.command == "GET":

@@ -45,7 +45,7 @@ def add_files(lake, table, *batches):
 
 
 def stored_files(lake):
-    return {path for path in Path(lake.data_path).rglob("*") if path.is_file()}
+    return {path for path in Path(lake.data_path).rglob("*") if path.is_file() and path.name != ".tarn-owner"}
 
 
 def inlined_count(lake, table):

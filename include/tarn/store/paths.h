@@ -59,4 +59,7 @@ bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int6
 void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count);
 void store_unschedule_file(Store *store, const ScheduledFile *file);
 
+/* The complete path of every table that the catalog has, dropped or not. */
+void store_read_table_folders(Store *store, Arena *arena, TextList *folders);
+
 #endif

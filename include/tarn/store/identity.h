@@ -1,0 +1,24 @@
+/* Which catalog a connection has reached. A dump carries none of this, and a physical standby all but `server_start`.
+ */
+#ifndef TARN_STORE_IDENTITY_H
+#define TARN_STORE_IDENTITY_H
+
+#include "tarn/store.h"
+
+typedef struct {
+    const char *cluster; /* PostgreSQL's system identifier */
+    const char *database, *schema;
+    int64_t database_oid, schema_oid;
+    int64_t server_start; /* tells a cluster from its standbys and clones, and changes at each restart */
+} CatalogIdentity;
+
+/* Fails on a standby that has not been promoted. */
+bool store_read_identity(Store *store, Arena *arena, CatalogIdentity *identity, Error *error);
+/*
+ * Whether `other` is the catalog `own` of this connection, perhaps under an earlier name, or one that was dropped and
+ * whose place `own` has taken.
+ */
+bool store_is_same_catalog(Store *store, const CatalogIdentity *own, const CatalogIdentity *other, bool *is_same,
+                           Error *error);
+
+#endif

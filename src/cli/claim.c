@@ -1,0 +1,48 @@
+/* tarn claim, which hands a data path to a lake. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "tarn/commit/ownership.h"
+
+static bool claim(const Command *command, Error *error)
+{
+    const LakeOptions *lake = command->lake;
+    const char *data_path = database_data_path(command->database);
+    Storage *storage = storage_new(data_path, NULL, 0);
+    OwnershipOptions options = {
+        .name = lake->name, .database = command->database, .storage = storage, .data_dir = lake->data_dir};
+    const char *former;
+
+    storage_use_s3(storage, &lake->s3);
+    bool claimed = ownership_claim(&options, command->store, command->arena, &former, error);
+
+    storage_free(storage);
+    if (claimed)
+        printf("lake %s owns %s\n", lake->name, data_path);
+    if (claimed && former != NULL)
+        printf("it was taken from %s; tarn check shows whether that one has removed files of this one\n", former);
+    return claimed;
+}
+
+int command_claim(Arena *arena, int count, char **arguments)
+{
+    CommandFlag moved = {.name = "moved-to"};
+    Command command;
+    Error error;
+
+    if (!command_parse(arena, count, arguments, &moved, 1, &command, &error) ||
+        (command.words.count > 0 && !error_set(&error, ERROR_INVALID_REQUEST, "tarn claim takes only flags")) ||
+        (command.lake->read_only && !error_set(&error, ERROR_INVALID_REQUEST, "a read-only lake claims nothing")))
+        return command_report(&error, EXIT_USAGE);
+    command.new_data_path = command_value(&moved);
+    if (command.new_data_path != NULL &&
+        (command.config.data_dir != NULL || !storage_path_is_absolute(command.new_data_path))) {
+        error_fill(&error, ERROR_INVALID_REQUEST, "--moved-to takes an absolute path or a URL, and no --data-dir");
+        return command_report(&error, EXIT_USAGE);
+    }
+    bool claimed = command_open(&command, &error) && claim(&command, &error);
+
+    command_close(&command);
+    return claimed ? EXIT_SUCCESS : command_report(&error, EXIT_FAILURE);
+}

@@ -1,0 +1,50 @@
+#include "tarn/store/identity.h"
+
+#include "connection.h"
+
+static bool take_identity(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    *(CatalogIdentity *)into->target = (CatalogIdentity){
+        .cluster = row_text(into->arena, row, 0),
+        .database = row_text(into->arena, row, 1),
+        .database_oid = row_int(row, 2),
+        .schema = row_text(into->arena, row, 3),
+        .schema_oid = row_int(row, 4),
+        .server_start = row_time(row, 5),
+    };
+    return !row_bool(row, 6) || error_set(error, ERROR_UNAVAILABLE, "PostgreSQL is a standby");
+}
+
+bool store_read_identity(Store *store, Arena *arena, CatalogIdentity *identity, Error *error)
+{
+    store_queue(store,
+                "SELECT (SELECT system_identifier::text FROM pg_control_system()), datname::text, d.oid::bigint,"
+                " nspname::text, n.oid::bigint, pg_postmaster_start_time(), pg_is_in_recovery()"
+                " FROM pg_database d, pg_namespace n WHERE datname = current_database()"
+                " AND n.oid = (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_metadata'::regclass)",
+                NO_PARAMS, take_identity, INTO(store, arena, identity));
+    return store_flush(store, error);
+}
+
+bool store_is_same_catalog(Store *store, const CatalogIdentity *own, const CatalogIdentity *other, bool *is_same,
+                           Error *error)
+{
+    bool same_schema_name = text_equal(own->schema, other->schema);
+
+    *is_same = false;
+    if (!text_equal(own->cluster, other->cluster))
+        return true;
+    if (own->database_oid != other->database_oid) {
+        if (same_schema_name && text_equal(own->database, other->database))
+            store_queue(store, "SELECT NOT EXISTS (SELECT FROM pg_database WHERE oid::bigint = $1)",
+                        PARAMS(param_int(store, other->database_oid)), take_bool, is_same);
+    } else if (own->schema_oid == other->schema_oid) {
+        *is_same = true;
+    } else if (same_schema_name) {
+        store_queue(store, "SELECT NOT EXISTS (SELECT FROM pg_namespace WHERE oid::bigint = $1)",
+                    PARAMS(param_int(store, other->schema_oid)), take_bool, is_same);
+    }
+    return store_flush(store, error);
+}
