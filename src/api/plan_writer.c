@@ -41,6 +41,21 @@ void plan_writer_free(PlanWriter *writer)
     file_encoder_free(&writer->files);
 }
 
+/* A file without field ids or a mapping is read by position, which a choice of columns would otherwise hide. */
+static void write_column_positions(JsonWriter *json, const ScanInfo *info)
+{
+    bool in_place = true;
+
+    for (size_t i = 0; i < info->columns.count; i++)
+        in_place &= info->columns.items[i] == &info->table.columns[i];
+    if (in_place)
+        return;
+    writer_member_array(json, "column_positions");
+    VECTOR_EACH (column, &info->columns)
+        writer_int(json, *column - info->table.columns);
+    writer_end_array(json);
+}
+
 static void begin_scan(PlanWriter *writer, const ScanInfo *info)
 {
     JsonWriter *json = &writer->json;
@@ -55,6 +70,7 @@ static void begin_scan(PlanWriter *writer, const ScanInfo *info)
     VECTOR_EACH (column, &info->columns)
         encode_column(json, writer->arena, *column);
     writer_end_array(json);
+    write_column_positions(json, info);
     writer_member_array(json, "files");
 }
 

@@ -20,13 +20,26 @@ const char *partition_key_text(Arena *arena, int64_t partition_id, const TextLis
     return buffer_finish(&key, arena);
 }
 
+static bool is_taken(const TextList *taken, const char *name)
+{
+    VECTOR_EACH (other, taken) {
+        if (text_same_name(*other, name))
+            return true;
+    }
+    return false;
+}
+
 static const char *key_name(const Task *task, const PartitionKey *key, const TextList *taken)
 {
     static const char *const PREFIXES[] = {[TRANSFORM_BUCKET] = "bucket",
                                            [TRANSFORM_YEAR] = "year",
                                            [TRANSFORM_MONTH] = "month",
                                            [TRANSFORM_DAY] = "day",
-                                           [TRANSFORM_HOUR] = "hour"};
+                                           [TRANSFORM_HOUR] = "hour",
+                                           [TRANSFORM_EPOCH_YEAR] = "epoch_year",
+                                           [TRANSFORM_EPOCH_MONTH] = "epoch_month",
+                                           [TRANSFORM_EPOCH_DAY] = "epoch_day",
+                                           [TRANSFORM_EPOCH_HOUR] = "epoch_hour"};
     const Column *column = column_find_id(task->columns, task->column_count, key->column_id);
     TransformKind kind = key->transform.kind;
 
@@ -34,10 +47,13 @@ static const char *key_name(const Task *task, const PartitionKey *key, const Tex
         return NULL;
     const char *name = kind == TRANSFORM_IDENTITY ? column->name : PREFIXES[kind];
 
-    VECTOR_EACH (other, taken) {
-        if (name != NULL && text_same_name(*other, name))
-            return arena_printf(task->arena, "%s_%s", name, column->name);
-    }
+    if (name == NULL || !is_taken(taken, name))
+        return name;
+    const char *longer = arena_printf(task->arena, "%s_%s", name, column->name);
+
+    name = longer;
+    for (int number = 2; is_taken(taken, name); number++)
+        name = arena_printf(task->arena, "%s_%d", longer, number);
     return name;
 }
 

@@ -73,11 +73,12 @@ def test_a_mapping_reaches_into_lists_whatever_their_elements_are_called(tmp_pat
     assert found == {"items": [[{"p": 2, "x": 9}, None], None, []]}
 
 
-def test_without_ids_or_mapping_names_match_in_any_ascii_case(tmp_path):
-    file = write(tmp_path / "a.parquet", {"a": [{"B": 1}], "A.b": [2], "É": [3]})
+def test_a_mappings_names_match_in_any_ascii_case(tmp_path):
+    file = write(tmp_path / "a.parquet", {"a": [{"B": 1}], "A.b": [2], "É": [3]}) | {"mapping_id": 0}
     columns = [column(1, "a.b", "int64"), column(2, "A", "struct", column(3, "b", "int64")), column(4, "é", "int64")]
-    assert read(columns, file) == {"a.b": [2], "A": [{"b": 1}], "é": [None]}
-    assert read(columns[:1], file) == {"a.b": [2]}
+    mappings = [{"id": 0, "fields": [mapped(1, "a.b"), mapped(2, "A", mapped(3, "b")), mapped(4, "é")]}]
+    assert read(columns, file, mappings=mappings) == {"a.b": [2], "A": [{"b": 1}], "é": [None]}
+    assert read(columns[:1], file, mappings=mappings) == {"a.b": [2]}
 
 
 @pytest.mark.parametrize(
@@ -105,7 +106,10 @@ def test_other_writers_types_become_the_columns(tmp_path, stored, type_name, exp
 @pytest.mark.parametrize("list_type", [pa.large_list(pa.int8()), pa.list_(pa.int8(), 2)])
 def test_arrows_other_lists_become_lists(tmp_path, list_type):
     file = write(tmp_path / "a.parquet", {"v": pa.array([[1, 2], [3, None]], list_type)})
-    assert read([column(1, "v", "list", column(2, "element", "int32"))], file) == {"v": [[1, 2], [3, None]]}
+    file["mapping_id"], mappings = 0, [{"id": 0, "fields": [mapped(1, "v", mapped(2, "element"))]}]
+    assert read([column(1, "v", "list", column(2, "element", "int32"))], file, mappings=mappings) == {
+        "v": [[1, 2], [3, None]]
+    }
 
 
 def test_int96_timestamps_beyond_the_range_of_nanoseconds_survive(tmp_path):

@@ -34,8 +34,11 @@ def test_awkward_partition_values_survive_and_each_finds_its_file(shared_lake, c
         scan = client.scan(table, col("a/b").is_null() if value is None else col("a/b") == value)
         assert scan.to_arrow()["n"].to_pylist() == [number, number + 10]
         folder = Path(scan.plan["files"][0]["path"]).parent
-        assert folder.parent == Path(shared_lake.data_path, "main", table)
-        assert value is None or f"a/b={value}".startswith(unquote(folder.name))
+        if value == "é" * 300:
+            assert folder == Path(shared_lake.data_path, "main", table)
+        else:
+            assert folder.parent == Path(shared_lake.data_path, "main", table)
+            assert value is None or unquote(folder.name) == f"a/b={value}"
         condition = "IS NULL" if value is None else "= ?"
         query = f'SELECT n FROM {table} WHERE "a/b" {condition} ORDER BY n'
         found = shared_lake.duck.connection.execute(query, [] if value is None else [value]).fetchall()
@@ -61,6 +64,35 @@ def test_partitions_of_times_are_duckdbs_in_utc(shared_lake, client, table, kind
     client.overwrite(table, client.scan(table))
     assert partitions(shared_lake, table) == theirs
     assert_bounds_hold(shared_lake, table)
+
+
+@pytest.mark.parametrize(
+    ("values", "keys"),
+    [
+        ("DATE '2024-01-01' a, DATE '2024-01-02' b, 3 AS \"DAY\"", 'day(a), day(b), "DAY", bucket(4, a), bucket(3, b)'),
+        ("0.1::FLOAT a, 1e20 b, 'a\\x00\\x22~'::BLOB c, true d, 0.5::DECIMAL(2,2) e, -1.50 f", "a, b, c, d, e, f"),
+        ("INTERVAL '14 months 1 day 1.5 seconds' a, TIMESTAMPTZ '2024-01-01 01:02:03.5Z' b, TIME '01:02' c", "a, b, c"),
+    ],
+)
+def test_duckdb_the_client_and_the_server_give_a_partition_one_folder(shared_lake, client, table, values, keys):
+    shared_lake.duck(f"SET TimeZone = 'UTC'; CREATE TABLE {table} AS SELECT {values}, 0 n LIMIT 0")
+    shared_lake.duck(f"ALTER TABLE {table} SET PARTITIONED BY ({keys})")
+    shared_lake.duck(f"INSERT INTO {table} SELECT {values}, range FROM range(20)")
+    rows = client.scan(table).to_arrow()
+    client.append(table, rows)
+    client.append(table, rows, inline=True)
+    shared_lake.job("flush", table)
+    folders = [Path(file["path"]).parent for file in shared_lake.scan(table)["files"]]
+    assert folders == [folders[0]] * 3
+
+
+def test_keys_whose_longer_names_are_taken_too_are_numbered_as_in_duckdb_2(shared_lake, client, table):
+    client.create_table(table, {"day": "int32", "day_a": "int32", "a": "date"}, partition_by=["day", "day_a", "day(a)"])
+    for inline in True, False:
+        client.append(table, [{"day": 1, "day_a": 2, "a": date(2024, 1, 3)}], inline=inline)
+    shared_lake.job("flush", table)
+    folders = [Path(file["path"]).parent for file in shared_lake.scan(table)["files"]]
+    assert folders == [Path(shared_lake.data_path, "main", table, "day=1/day_a=2/day_a_2=3")] * 2
 
 
 def test_an_update_moves_a_row_to_its_new_partition(shared_lake, client, table):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import fs
 
-from tarn._reader import BATCH_ROWS, FileReader, locate
+from tarn._reader import BATCH_ROWS, FileReader, column_positions, locate
 from tarn._schema import Column
 from tarn._transport import Json
 from tarn._values import array_from_wire
@@ -57,7 +57,7 @@ class Page:
         self._inserting = {entry["id"] for entry in page["snapshots"] if entry["inserts"]}
         self._deleting = [entry["id"] for entry in page["snapshots"] if entry["deletes"]]
         mappings = {mapping["id"]: mapping["fields"] for mapping in page.get("mappings", ())}
-        self._reader = FileReader(columns, page["through_snapshot"], mappings, filesystem)
+        self._reader = FileReader(columns, page["through_snapshot"], mappings, filesystem, column_positions(page))
         self._id_reader = replace(self._reader, columns=())
 
     def batches(self) -> Iterator[pa.RecordBatch]:

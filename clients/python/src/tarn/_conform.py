@@ -24,9 +24,12 @@ def field_id(field: pa.Field) -> int | None:
 
 @dataclass(frozen=True)
 class Layout:
-    """How one level of a file relates to columns: by `mapping` if there is one, else by field id, else by name."""
+    """How one level of a file relates to columns: by `mapping` if there is one, else by field id, else by position.
 
-    has_field_ids: bool
+    `positions` has each top-level column's position in its table, by id. It is empty for the levels below.
+    """
+
+    positions: Mapping[int, int]
     mapping: Sequence[Json] | None
     path_values: Mapping[int, Any]
 
@@ -39,19 +42,32 @@ class Layout:
                 raise ReadError(f"the plan lacks the value that the path gives column {column.name!r}")
             return None if entry is None else _locate_name(entry["name"], fields)
         ids = [field_id(field) for field in fields]
-        if self.has_field_ids and any(number is not None for number in ids):
+        if None not in ids:
             return ids.index(column.id) if column.id in ids else None
-        return _locate_name(column.name, fields)
+        return self._locate_position(column, fields)
 
     def inside(self, column: Column) -> "Layout":
-        if self.mapping is None:
-            return self
-        return Layout(self.has_field_ids, (self._entry(column) or {}).get("children", ()), self.path_values)
+        mapping = None if self.mapping is None else (self._entry(column) or {}).get("children", ())
+        return Layout({}, mapping, self.path_values)
 
     def constant(self, column: Column, length: int) -> pa.Array:
         """The values of a column that the file lacks."""
         value = self.path_values.get(column.id, column.initial_default)
         return array_from_wire(column, [value]).take(pa.repeat(0, length))
+
+    def _locate_position(self, column: Column, fields: Sequence[pa.Field]) -> int | None:
+        """As DuckDB does. Refused where DuckDB would give another column's values, or NULLs inside nested ones."""
+        position, named = self.positions.get(column.id), _locate_name(column.name, fields)
+        if position is None or (column.children and position < len(fields)):
+            problem = "is nested"
+        elif named is not None and named != position:
+            problem = f"is field {named + 1} of the file, but column {position + 1} of the table"
+        else:
+            return position if position < len(fields) else None
+        raise ReadError(
+            f"it has neither field ids nor a name mapping, and {column.name!r} {problem}",
+            "drop the file from the table, and add it with import_files",
+        )
 
     def _entry(self, column: Column) -> Json | None:
         return next((entry for entry in self.mapping or () if entry["column_id"] == column.id), None)

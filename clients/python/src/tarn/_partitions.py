@@ -4,12 +4,11 @@ import re
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tarn import _temporal
+from tarn import _folders, _temporal
 from tarn._definition import Definition
 from tarn._schema import INT128_TYPES, Column
 from tarn._wire import comparable, scalar_formatter
@@ -17,7 +16,6 @@ from tarn.errors import UnsupportedError
 
 Partition = tuple[Any, ...]  # one value in wire form for each key
 
-_LONGEST_FOLDER_NAME = 200
 _WIDEST_SMALL_DECIMAL = 18
 _MASK = 0xFFFFFFFF
 _CALENDAR: dict[str, Callable[[int], int]] = {  # each takes hours from 1970
@@ -42,7 +40,8 @@ class _Key:
     def __init__(self, index: int, column: Column, transform: str):
         self._index = index
         self._is_calendar = transform in _CALENDAR
-        self.label = column.name if transform == "identity" else transform.partition("(")[0]
+        self.column = column
+        self.transform = transform
         self._apply: Callable[[Any], Any]
         if transform == "identity":
             self._apply = scalar_formatter(column)
@@ -55,6 +54,11 @@ class _Key:
             self._apply = lambda value: (murmur3(encode(value)) & 0x7FFFFFFF) % count
         else:
             raise UnsupportedError(f"this client cannot partition column {column.name!r} by {transform}")
+
+    def text(self, value: Any) -> str | None:
+        if value is None:
+            return None
+        return _folders.duckdb_text(value, self.column) if self.transform == "identity" else str(value)
 
     def evaluate(self, batch: pa.RecordBatch) -> tuple[list[Any], pa.Array]:
         """The distinct partition values, and for each row the index of its own."""
@@ -75,6 +79,7 @@ class Partitioner:
             if (index := indices.get(key["column_id"])) is None:
                 raise UnsupportedError(f"{definition.name} is partitioned by a nested or dropped column")
             self._keys.append(_Key(index, definition.columns[index], key["transform"].lower().replace(" ", "")))
+        self._names = _folders.key_names([(key.column, key.transform) for key in self._keys])
 
     def split(self, batch: pa.RecordBatch) -> Iterator[tuple[Partition, pa.RecordBatch]]:
         if not self._keys:
@@ -88,22 +93,8 @@ class Partitioner:
             yield tuple(known[group[name]] for known, name in zip(values, names, strict=True)), batch.take(rows.values)
 
     def folder(self, partition: Partition) -> str:
-        """Only for people and other tools: the catalog holds the values, so a long one can be cut."""
-        names = (
-            f"{quote(key.label, safe='')}={_spell(value)}" for key, value in zip(self._keys, partition, strict=True)
-        )
-        return "".join(_cut(name) + "/" for name in names) if self._has_folders else ""
-
-
-def _spell(value: object) -> str:
-    if value is None:
-        return "__HIVE_DEFAULT_PARTITION__"
-    return quote(str(value).lower() if isinstance(value, bool) else str(value), safe="")
-
-
-def _cut(name: str) -> str:
-    """Leaves no part of an escaped character behind."""
-    return name if len(name) <= _LONGEST_FOLDER_NAME else name[:_LONGEST_FOLDER_NAME].partition("%")[0]
+        texts = [key.text(value) for key, value in zip(self._keys, partition, strict=True)]
+        return _folders.folder(self._names, texts) if self._has_folders else ""
 
 
 def _epoch_hours(array: pa.Array) -> pa.Array:

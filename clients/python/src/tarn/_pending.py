@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tarn._definition import Definition
 from tarn._parquet import DELETE_COLUMNS, ParquetFile
-from tarn._reader import BATCH_ROWS, FileReader, Rows
+from tarn._reader import BATCH_ROWS, FileReader, Rows, column_positions
 from tarn._sink import Sink, Stored
 from tarn._staging import Staging
 from tarn._transport import Json
@@ -144,7 +144,8 @@ class PendingTable:
         return file | {"deleted_positions": pa.concat_arrays([earlier, target.positions])}
 
     def _rewrite(self, file: Json) -> list[Json]:
-        reader = FileReader(self.definition.columns, self._base, self._mappings, self._staging.filesystem)
+        positions = column_positions(self.definition.document)
+        reader = FileReader(self.definition.columns, self._base, self._mappings, self._staging.filesystem, positions)
         with Sink(self.definition, self._staging, inline=False) as sink:
             for rows in reader.read(self._with_deletes(file)):
                 sink.add(rows.arrays, rows.row_ids)

@@ -1,9 +1,9 @@
 """Reads the live rows of one planned file, or a plan's inlined rows, along with where each row is stored."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 
 from tarn import _deletion_vectors
-from tarn._conform import Layout, conform, field_id
+from tarn._conform import Layout, conform
 from tarn._schema import Column
 from tarn._signed import SignedFile
 from tarn._storage import open_file
@@ -47,6 +47,12 @@ class Rows:
         return Rows(self.file_id, self.positions.filter(keep), self.row_ids.filter(keep), arrays)
 
 
+def column_positions(document: Json) -> dict[int, int]:
+    """Takes a scan, a page of changes or a table's definition."""
+    ids = [column["id"] for column in document["columns"]]
+    return dict(zip(ids, document.get("column_positions", range(len(ids))), strict=True))
+
+
 def read_inlined(inlined: Json, columns: Sequence[Column]) -> Iterator[Rows]:
     for start in range(0, len(inlined["row_ids"]), BATCH_ROWS):
         row_ids = pa.array(inlined["row_ids"][start : start + BATCH_ROWS], pa.int64())
@@ -57,12 +63,14 @@ def read_inlined(inlined: Json, columns: Sequence[Column]) -> Iterator[Rows]:
 
 @dataclass(frozen=True)
 class FileReader:
-    """Reads files as `columns` at `snapshot`. `mappings` holds the fields of each name mapping, by id."""
+    """Reads files as `columns` at `snapshot`. `mappings` holds the fields of each name mapping, by id, and
+    `positions` the position in the table of each column, by id."""
 
     columns: Sequence[Column]
     snapshot: int
     mappings: dict[int, list[Json]]
     filesystem: fs.FileSystem | None = None
+    positions: Mapping[int, int] = field(default_factory=dict)
 
     def read(self, file: Json) -> Iterator[Rows]:
         deleted = self.deleted_positions(file)
@@ -135,7 +143,7 @@ class FileReader:
         self, parquet: pq.ParquetFile, file: Json, label: Labeller, stamped: bool
     ) -> Iterator[tuple[Rows, pa.Array]]:
         fields = list(parquet.schema_arrow)
-        layout = self._layout(file, fields)
+        layout = self._layout(file)
         located = [layout.locate(column, fields) for column in self.columns]
         sources = [None if index is None else fields[index].name for index in located]
         wanted = {name for name in sources if name is not None} | {_ROW_ID_FIELD}
@@ -157,12 +165,12 @@ class FileReader:
             ]
             yield Rows(stored.file_id, stored.positions, stored.row_ids, arrays), labels.drop_null()
 
-    def _layout(self, file: Json, fields: list[pa.Field]) -> Layout:
+    def _layout(self, file: Json) -> Layout:
         mapping_id = file.get("mapping_id")
         if mapping_id is not None and mapping_id not in self.mappings:
             raise ReadError(f"the plan lacks its name mapping {mapping_id}")
         return Layout(
-            has_field_ids=any(field_id(field) is not None for field in fields),
+            positions=self.positions,
             mapping=None if mapping_id is None else self.mappings[mapping_id],
             path_values={entry["column_id"]: entry.get("value") for entry in file.get("path_values", ())},
         )

@@ -116,6 +116,16 @@ def _format_seconds(seconds: int) -> str:
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
 
+def format_interval(months: int, days: int, nanos: int) -> str:
+    """As DuckDB prints it."""
+    years = int(months / 12)
+    counts = {"year": years, "month": months - years * 12, "day": days}
+    parts = [f"{count} {unit}{'' if abs(count) == 1 else 's'}" for unit, count in counts.items() if count]
+    if nanos or not parts:
+        parts.append(("-" if nanos < 0 else "") + _format_clock(abs(nanos)))
+    return " ".join(parts)
+
+
 def parse_interval(text: str) -> tuple[int, int, int]:
     """Returns months, days and nanoseconds."""
     totals = [0, 0, 0]

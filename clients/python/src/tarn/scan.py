@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
-from tarn._reader import FileReader, Rows, read_inlined
+from tarn._reader import FileReader, Rows, column_positions, read_inlined
 from tarn._schema import Column, find_column
 from tarn._sql import parse_filter
 from tarn._transport import Json
@@ -71,7 +71,7 @@ class Scan:
         self._with_row_ids = with_row_ids
         self._progress = progress
         mappings = {mapping["id"]: mapping["fields"] for mapping in self.plan.get("mappings", ())}
-        self._reader = FileReader(self._columns, self.snapshot, mappings, filesystem)
+        self._reader = FileReader(self._columns, self.snapshot, mappings, filesystem, column_positions(self.plan))
         self.schema: pa.Schema = pa.schema([self._columns[index].field for index in self._output])
         if with_row_ids:
             if ROW_ID in self.schema.names:
