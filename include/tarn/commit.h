@@ -104,12 +104,11 @@ typedef struct {
     const char *option;
     json_t *value; /* the option's */
     const char *tag;
-    int64_t snapshot; /* the tag's, or NONE */
     json_t *rows;
     VECTOR(FileSpec) files;
     VECTOR(DeleteSpec) deletes;
     IdList row_ids, file_ids;
-    SnapshotChoice target; /* of restore_table */
+    SnapshotChoice target; /* of restore_table or create_tag */
     const Rewrite *rewrite;
     TextList paths;
     bool create;
@@ -136,6 +135,7 @@ typedef struct Commit {
     Arena *arena;
     const Rights *rights;
     int64_t base_snapshot; /* or NONE */
+    int64_t base_time;     /* the time that the writer knows it by, or 0 */
     CommitNote note;
     ScanRequests requirements; /* no row may match any of these */
     ScanRequests reads;        /* no row that matches one of these may have come or gone since the base */

@@ -24,6 +24,7 @@ typedef struct {
     Snapshot last;          /* the end of the whole range */
     bool dropped;           /* the range was cut short, because the snapshot after `last` dropped the table */
     int64_t after, through; /* of this page */
+    int64_t through_time;
     /* Ascending. A flush or compaction is in none of them, and `snapshots` is the union of the others. */
     IdList snapshots, inserting, deleting, altering;
     int64_t deletes_after; /* a delete stamped later than this belongs to the first of `deleting` from its stamp on */

@@ -35,6 +35,8 @@ typedef struct {
     } kind;
     int64_t number; /* the id or the time */
     const char *tag;
+    int64_t time_of_id; /* the time that the caller knows the id by, or 0 */
+    bool is_position;   /* the caller builds on what it read there, so an id alone must be beyond doubt */
 } SnapshotChoice;
 
 /* Writes {"id", "time"}. */

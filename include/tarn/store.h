@@ -63,7 +63,9 @@ void store_begin(Store *store);
 bool store_end(Store *store, Error *error);
 /* Drops what is queued and ends any transaction. */
 void store_rollback(Store *store);
-/* Whether the same work may succeed if it starts again: a lost race, a deadlock, a table dropped meanwhile. */
+/* Whether another writer came first, so that the same work should start again. */
+bool store_error_is_lost_race(const Error *error);
+/* That, or a failure that is a race only if it does not happen again: a table or row that came or went meanwhile. */
 bool store_error_is_transient(const Error *error);
 /* Whether the connection broke or could not be made, so that a new one may do better. */
 bool store_error_is_lost_connection(const Error *error);
@@ -73,6 +75,8 @@ bool store_error_is_lost_connection(const Error *error);
 typedef struct {
     int64_t snapshot;
     const char *text;
+    int64_t previous; /* the id before it, which is one less unless a gap lies between */
+    bool borders_gap; /* so it changed nothing; see tarn/store/history.h */
 } LoggedChanges;
 
 typedef VECTOR(LoggedChanges) ChangeLog;
@@ -91,7 +95,7 @@ typedef struct {
 void store_read_head(Store *store, Arena *arena, int64_t known, HeadNews *news);
 /* The snapshots in (`after`, `through`] that still exist, in order, and at most `limit`. */
 void store_read_change_log(Store *store, Arena *arena, int64_t after, int64_t through, int64_t limit, ChangeLog *log);
-/* How many of the snapshots from `first` through `last` exist. */
+/* How many of the snapshots from `first` through `last` exist. The ids in a gap count too. */
 void store_count_snapshots(Store *store, int64_t first, int64_t last, int64_t *count);
 
 typedef struct {
@@ -99,10 +103,12 @@ typedef struct {
     Snapshot snapshot;
     int64_t oldest_id, newest_id; /* of the lake, if nothing was found */
     int64_t tagged_id;            /* NONE unless a tag was asked for and exists */
+    int64_t end_of_doubt;         /* if an id was asked for that may have been lost: the one after the gap; else NONE */
+    bool is_outlived;             /* a time was asked for, and an expired snapshot may have been the newest then */
 } SnapshotLookup;
 
 void store_look_up_snapshot(Store *store, const SnapshotChoice *choice, SnapshotLookup *lookup);
-/* Turns a lookup that found nothing into snapshot_not_found or snapshot_expired. */
+/* Fails with snapshot_not_found, snapshot_expired or conflict unless the lookup found the snapshot that is meant. */
 bool snapshot_lookup_check(const SnapshotChoice *choice, const SnapshotLookup *lookup, Error *error);
 bool store_find_snapshot(Store *store, const SnapshotChoice *choice, Snapshot *snapshot, Error *error);
 

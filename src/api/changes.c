@@ -30,9 +30,10 @@ typedef struct {
 } ChangesCall;
 
 /* The checksum catches a damaged token, or one of another lake. */
-static const char *make_token(Call *call, int64_t table_id, int64_t after, int64_t last)
+static const char *make_token(Call *call, int64_t table_id, int64_t after, const Snapshot *last)
 {
-    const char *place = arena_printf(call->arena, "%" PRId64 "-%" PRId64 "-%" PRId64, table_id, after, last);
+    const char *place = arena_printf(call->arena, "%" PRId64 "-%" PRId64 "-%" PRId64 "-%" PRId64, table_id, after,
+                                     last->id, last->time);
     Bytes sealed = bytes_of(arena_printf(call->arena, "%s %s", place, database_data_path(call->lake->database)));
 
     return arena_printf(call->arena, "%s-%08lx", place, crc32_z(0, (const Bytef *)sealed.data, sealed.size));
@@ -44,9 +45,10 @@ static bool decode_token(Call *call, const char *token, FeedRequest *request)
     char *end;
     int64_t table_id = strtoll(token, &end, 10);
     int64_t after = *end == '-' ? strtoll(end + 1, &end, 10) : NONE;
-    int64_t last = *end == '-' ? strtoll(end + 1, &end, 10) : NONE;
+    Snapshot last = {.id = *end == '-' ? strtoll(end + 1, &end, 10) : NONE};
 
-    if (table_id < 0 || after < 0 || last < 0 || !text_equal(token, make_token(call, table_id, after, last)) ||
+    last.time = *end == '-' ? strtoll(end + 1, &end, 10) : NONE;
+    if (table_id < 0 || after < 0 || last.id < 0 || !text_equal(token, make_token(call, table_id, after, &last)) ||
         (request->table_id != NONE && request->table_id != table_id)) {
         error_fill(&call->error, ERROR_INVALID_REQUEST, "the page_token is damaged, or belongs to another feed");
         return error_hint(&call->error, "send next_page_token unchanged") ||
@@ -54,25 +56,9 @@ static bool decode_token(Call *call, const char *token, FeedRequest *request)
     }
     *request = (FeedRequest){.table_id = table_id,
                              .after = {.kind = AT_ID, .number = after},
-                             .through = {.kind = AT_ID, .number = last},
+                             .through = {.kind = AT_ID, .number = last.id, .time_of_id = last.time},
                              .limit = request->limit};
     return true;
-}
-
-typedef struct {
-    int64_t snapshot;
-    const char *timestamp, *tag;
-} RangeEnd;
-
-static bool decode_end(Call *call, const char *side, const RangeEnd *end, SnapshotChoice *choice)
-{
-    if ((end->snapshot != NONE) + (end->timestamp != NULL) + (end->tag != NULL) > 1)
-        return error_set(&call->error, ERROR_INVALID_REQUEST, "give only one of %s_snapshot, %s_timestamp and %s_tag",
-                         side, side, side);
-    if (decode_snapshot_choice(call->arena, end->snapshot, end->timestamp, end->tag, choice, &call->error))
-        return true;
-    error_rename_first_key(&call->error, "timestamp", arena_printf(call->arena, "%s_timestamp", side));
-    return false;
 }
 
 static bool decode_wait(json_t *wait, int64_t *deadline, Error *error)
@@ -91,18 +77,20 @@ static bool decode_changes(ChangesCall *work, Error *error)
 {
     Call *call = work->call;
     FeedRequest *request = &work->request;
-    RangeEnd after = {.snapshot = NONE};
-    RangeEnd through = {.snapshot = NONE};
+    RawChoice after = {.id = NONE};
+    RawChoice through = {.id = NONE};
     const char *table = NULL;
     const char *token = "";
     json_t *wait = NULL;
     const Member members[] = {
         {"table", MEMBER_TEXT, &table, false},
         {"table_id", MEMBER_COUNT, &request->table_id, false},
-        {"after_snapshot", MEMBER_COUNT, &after.snapshot, false},
+        {"after_snapshot", MEMBER_COUNT, &after.id, false},
+        {"after_snapshot_time", MEMBER_TEXT, &after.time_of_id, false},
         {"after_timestamp", MEMBER_TEXT, &after.timestamp, false},
         {"after_tag", MEMBER_TEXT, &after.tag, false},
-        {"through_snapshot", MEMBER_COUNT, &through.snapshot, false},
+        {"through_snapshot", MEMBER_COUNT, &through.id, false},
+        {"through_snapshot_time", MEMBER_TEXT, &through.time_of_id, false},
         {"through_timestamp", MEMBER_TEXT, &through.timestamp, false},
         {"through_tag", MEMBER_TEXT, &through.tag, false},
         {"consumer", MEMBER_TEXT, &request->consumer, false},
@@ -113,9 +101,11 @@ static bool decode_changes(ChangesCall *work, Error *error)
 
     *request = (FeedRequest){.table_id = NONE, .limit = DEFAULT_LIMIT};
     if (!reader_read_members(call->body, members, COUNT_OF(members), error) ||
-        !decode_end(call, "after", &after, &request->after) ||
-        !decode_end(call, "through", &through, &request->through) || !decode_wait(wait, &work->watch.deadline, error))
+        !decode_snapshot_choice(call->arena, "after_", &after, &request->after, error) ||
+        !decode_snapshot_choice(call->arena, "through_", &through, &request->through, error) ||
+        !decode_wait(wait, &work->watch.deadline, error))
         return false;
+    request->after.is_position = true;
     if (request->limit < 1 || request->limit > LARGEST_LIMIT)
         return error_set(error, ERROR_INVALID_REQUEST, "limit must be from 1 to %d snapshots", LARGEST_LIMIT) ||
                error_under_key(error, "limit");
@@ -190,7 +180,7 @@ static void write_page(ChangesCall *work, Scan *scan)
 {
     const FeedPage *page = &work->page;
     const char *token =
-        page->through == page->last.id ? NULL : make_token(work->call, page->table.id, page->through, page->last.id);
+        page->through == page->last.id ? NULL : make_token(work->call, page->table.id, page->through, &page->last);
 
     changes_writer_begin(&work->writer, work->arena, page, scan, token, &work->piece);
     write_piece(&work->job);
@@ -223,7 +213,8 @@ static void start_scan(ChangesCall *work)
 {
     Call *call = work->call;
 
-    work->moment = (Moment){.choice = {.kind = AT_ID, .number = work->page.last.id}, .error = &call->error};
+    work->moment = (Moment){.choice = {.kind = AT_ID, .number = work->page.last.id, .time_of_id = work->page.last.time},
+                            .error = &call->error};
     if (!planner_follow_now(call->lake->planner, &work->moment)) {
         fail(work);
         return;
@@ -245,7 +236,8 @@ static bool start_waiting(ChangesCall *work)
     /* From here on it is this table and this position, whatever happens to the name, the tag or the consumer. */
     work->request.table = NULL;
     work->request.table_id = work->watch.table_id = page->table.id;
-    work->request.after = (SnapshotChoice){.kind = AT_ID, .number = page->after};
+    if (work->request.after.kind != AT_ID)
+        work->request.after = (SnapshotChoice){.kind = AT_ID, .number = page->after, .is_position = true};
     work->watch.seen = page->through;
     work->watch.wake = &work->job;
     return watcher_add(work->call->lake->watcher, &work->watch);

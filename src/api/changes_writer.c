@@ -35,6 +35,8 @@ void changes_writer_begin(ChangesWriter *writer, Arena *arena, const FeedPage *p
     writer_member_bool(json, "dropped", page->dropped);
     writer_member_int(json, "after_snapshot", page->after);
     writer_member_int(json, "through_snapshot", page->through);
+    writer_key(json, "through_snapshot_time");
+    time_write_json(json, page->through_time);
     writer_member_int(json, "deletes_after", page->deletes_after);
     writer_member_text(json, "next_page_token", next_token);
     write_snapshots(json, page);

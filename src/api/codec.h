@@ -4,8 +4,14 @@
 
 #include "tarn/commit.h"
 
-/* At most one of them may be given: `id` is NONE and the others NULL when absent. */
-bool decode_snapshot_choice(Arena *arena, int64_t id, const char *timestamp, const char *tag, SnapshotChoice *choice,
+/* The members `snapshot`, `snapshot_time`, `timestamp` and `tag`. `id` is NONE and the others NULL when absent. */
+typedef struct {
+    int64_t id;
+    const char *time_of_id, *timestamp, *tag;
+} RawChoice;
+
+/* `prefix` is what the members' names begin with, such as `after_`. */
+bool decode_snapshot_choice(Arena *arena, const char *prefix, const RawChoice *raw, SnapshotChoice *choice,
                             Error *error);
 /* Reads the member `key`, whose value is `text`. */
 bool decode_object_name(Arena *arena, const char *key, const char *text, ObjectName *name, Error *error);

@@ -110,18 +110,25 @@ static bool move_consumer(Call *call, Store *store, Consumers *moved, Error *err
 {
     Target target = {.id = NONE};
     ConsumerMove move = {.name = call->parameter, .expected = NONE};
+    RawChoice raw = {0};
+    SnapshotChoice choice;
+    Snapshot position;
     const Member members[] = {
-        {"snapshot", MEMBER_COUNT, &move.snapshot, true}, {"table", MEMBER_TEXT, &target.name, false},
-        {"table_id", MEMBER_COUNT, &target.id, false},    {"expected_snapshot", MEMBER_COUNT, &move.expected, false},
+        {"snapshot", MEMBER_COUNT, &raw.id, true},
+        {"snapshot_time", MEMBER_TEXT, &raw.time_of_id, false},
+        {"table", MEMBER_TEXT, &target.name, false},
+        {"table_id", MEMBER_COUNT, &target.id, false},
+        {"expected_snapshot", MEMBER_COUNT, &move.expected, false},
         {"rewind", MEMBER_BOOL, &move.rewind, false},
     };
 
-    if (!reader_read_members(call->body, members, COUNT_OF(members), error) || !find_target(call, store, &target))
+    if (!reader_read_members(call->body, members, COUNT_OF(members), error) ||
+        !decode_snapshot_choice(call->arena, "", &raw, &choice, error) || !find_target(call, store, &target))
         return false;
-    if (move.snapshot > target.head.id)
-        return error_set(error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
-                         move.snapshot, target.head.id) ||
-               error_under_key(error, "snapshot");
+    choice.is_position = true;
+    if (!store_find_snapshot(store, &choice, &position, error) && error->code != ERROR_SNAPSHOT_EXPIRED)
+        return error_under_key(error, "snapshot");
+    move.snapshot = raw.id;
     move.table_id = target.id;
     store_move_consumer(store, call->arena, &move, moved);
     return store_flush(store, error) && (moved->count > 0 || refuse_move(store, &move, error));

@@ -35,12 +35,13 @@ static const char *restore_offset_sign(Arena *arena, const char *timestamp)
 static bool read_choice(Call *call, SnapshotChoice *choice)
 {
     const char *text = call_query(call, "snapshot");
-    int64_t id = NONE;
+    RawChoice raw = {.id = NONE,
+                     .time_of_id = restore_offset_sign(call->arena, call_query(call, "snapshot_time")),
+                     .timestamp = restore_offset_sign(call->arena, call_query(call, "timestamp")),
+                     .tag = call_query(call, "tag")};
 
-    if (text != NULL && !get_snapshot_id(call, text, &id))
-        return false;
-    return decode_snapshot_choice(call->arena, id, restore_offset_sign(call->arena, call_query(call, "timestamp")),
-                                  call_query(call, "tag"), choice, &call->error);
+    return (text == NULL || get_snapshot_id(call, text, &raw.id)) &&
+           decode_snapshot_choice(call->arena, "", &raw, choice, &call->error);
 }
 
 bool get_chosen_snapshot(Call *call, Store *store, const SnapshotChoice *choice, Snapshot *snapshot)
@@ -70,11 +71,12 @@ bool get_page_snapshot(Call *call, Store *store, Page *page, Snapshot *snapshot)
             return error_set(&call->error, ERROR_INVALID_REQUEST,
                              "the page_token continues a list at snapshot %" PRId64 ", not %" PRId64, page->snapshot,
                              choice.number);
-        choice = (SnapshotChoice){.kind = AT_ID, .number = page->snapshot};
+        choice = (SnapshotChoice){.kind = AT_ID, .number = page->snapshot, .time_of_id = page->snapshot_time};
     }
     if (!get_chosen_snapshot(call, store, &choice, snapshot))
         return false;
     page->snapshot = snapshot->id;
+    page->snapshot_time = snapshot->time;
     return true;
 }
 

@@ -29,7 +29,7 @@ static const struct {
     {"rename_view", OP_RENAME_VIEW, "view! to!"},
     {"create_macro", OP_CREATE_MACRO, "macro! implementations! replace if_not_exists"},
     {"drop_macro", OP_DROP_MACRO, "macro! if_exists"},
-    {"create_tag", OP_CREATE_TAG, "tag! snapshot replace"},
+    {"create_tag", OP_CREATE_TAG, "tag! snapshot snapshot_time replace"},
     {"drop_tag", OP_DROP_TAG, "tag! if_exists"},
     {"append_files", OP_APPEND_FILES, "table! table_id files!"},
     {"import_files", OP_IMPORT_FILES, "table! table_id paths! create allow_missing ignore_extra_columns"},
@@ -38,7 +38,7 @@ static const struct {
     {"add_delete_files", OP_ADD_DELETE_FILES, "table! table_id files!"},
     {"drop_files", OP_DROP_FILES, "table! table_id file_ids!"},
     {"truncate_table", OP_TRUNCATE_TABLE, "table! table_id"},
-    {"restore_table", OP_RESTORE_TABLE, "table! table_id to_snapshot to_timestamp to_tag"},
+    {"restore_table", OP_RESTORE_TABLE, "table! table_id to_snapshot to_snapshot_time to_timestamp to_tag"},
 };
 
 const char *operation_name(OperationKind kind)
@@ -54,7 +54,7 @@ const char *operation_name(OperationKind kind)
 typedef struct {
     const char *op, *schema, *table;
     json_t *columns, *partition_by, *sort_by, *files, *paths, *row_ids, *file_ids;
-    const char *to_timestamp, *to_tag;
+    RawChoice target;
     RawDefinition definition;
 } Raw;
 
@@ -96,9 +96,10 @@ static bool read_members(json_t *json, const char *wanted, Operation *operation,
         {"uuid", MEMBER_TEXT, &operation->uuid, false},
         {"if_not_exists", MEMBER_BOOL, &operation->if_not_exists, false},
         {"if_exists", MEMBER_BOOL, &operation->if_exists, false},
-        {"to_snapshot", MEMBER_COUNT, &operation->target.number, false},
-        {"to_timestamp", MEMBER_TEXT, &raw->to_timestamp, false},
-        {"to_tag", MEMBER_TEXT, &raw->to_tag, false},
+        {"to_snapshot", MEMBER_COUNT, &raw->target.id, false},
+        {"to_snapshot_time", MEMBER_TEXT, &raw->target.time_of_id, false},
+        {"to_timestamp", MEMBER_TEXT, &raw->target.timestamp, false},
+        {"to_tag", MEMBER_TEXT, &raw->target.tag, false},
         {"replace", MEMBER_BOOL, &operation->replace, false},
         {"column", MEMBER_TEXT, &operation->column, false},
         {"to", MEMBER_TEXT, &operation->to, false},
@@ -116,7 +117,8 @@ static bool read_members(json_t *json, const char *wanted, Operation *operation,
         {"name", MEMBER_TEXT, &operation->option, false},
         {"value", MEMBER_ANY, &operation->value, false},
         {"tag", MEMBER_TEXT, &operation->tag, false},
-        {"snapshot", MEMBER_COUNT, &operation->snapshot, false},
+        {"snapshot", MEMBER_COUNT, &raw->target.id, false},
+        {"snapshot_time", MEMBER_TEXT, &raw->target.time_of_id, false},
         {"paths", MEMBER_ARRAY, &raw->paths, false},
         {"create", MEMBER_BOOL, &operation->create, false},
         {"allow_missing", MEMBER_BOOL, &operation->fit.allow_missing, false},
@@ -178,27 +180,28 @@ static bool refuse_empty(const char *key, const json_t *array, Error *error)
            error_set(error, ERROR_INVALID_REQUEST, "\"%s\" must not be empty", key) || error_under_key(error, key);
 }
 
-static bool decode_target(Arena *arena, const Raw *raw, SnapshotChoice *target, Error *error)
+static bool decode_target(Arena *arena, const RawChoice *raw, Operation *operation, Error *error)
 {
-    if ((target->number != NONE) + (raw->to_timestamp != NULL) + (raw->to_tag != NULL) != 1)
+    if (operation->kind != OP_RESTORE_TABLE)
+        return decode_snapshot_choice(arena, "", raw, &operation->target, error);
+    if ((raw->id != NONE) + (raw->timestamp != NULL) + (raw->tag != NULL) != 1)
         return error_set(error, ERROR_INVALID_REQUEST, "give exactly one of to_snapshot, to_timestamp and to_tag");
-    if (decode_snapshot_choice(arena, target->number, raw->to_timestamp, raw->to_tag, target, error))
-        return true;
-    error_rename_first_key(error, "timestamp", "to_timestamp");
-    return false;
+    bool decoded = decode_snapshot_choice(arena, "to_", raw, &operation->target, error);
+
+    operation->target.is_position = true;
+    return decoded;
 }
 
 bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *error)
 {
-    Raw raw = {0};
+    Raw raw = {.target.id = NONE};
     size_t index;
 
     if (!find_operation(json, &index, error))
         return false;
-    *operation = (Operation){.kind = OPERATIONS[index].kind, .table_id = NONE, .snapshot = NONE};
-    operation->target.number = NONE;
+    *operation = (Operation){.kind = OPERATIONS[index].kind, .table_id = NONE};
     return read_members(json, OPERATIONS[index].members, operation, &raw, error) &&
-           (operation->kind != OP_RESTORE_TABLE || decode_target(arena, &raw, &operation->target, error)) &&
+           decode_target(arena, &raw.target, operation, error) &&
            (raw.table == NULL || decode_object_name(arena, "table", raw.table, &operation->table, error)) &&
            (raw.schema == NULL || schema_name_parse(arena, raw.schema, &operation->schema, error) ||
             error_under_key(error, "schema")) &&

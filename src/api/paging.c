@@ -15,11 +15,12 @@ static uint64_t checksum(const char *text)
     return hash;
 }
 
-static const char *make_token(Arena *arena, const char *list, int64_t snapshot, int64_t start)
+static const char *make_token(Arena *arena, const Page *page, int64_t start)
 {
-    const char *place = arena_printf(arena, "%" PRId64 "-%" PRId64, snapshot, start);
+    const char *place =
+        arena_printf(arena, "%" PRId64 "-%" PRId64 "-%" PRId64, page->snapshot, page->snapshot_time, start);
 
-    return arena_printf(arena, "%s-%016" PRIx64, place, checksum(arena_printf(arena, "%s %s", place, list)));
+    return arena_printf(arena, "%s-%016" PRIx64, place, checksum(arena_printf(arena, "%s %s", place, page->list)));
 }
 
 static bool read_token(Call *call, const char *token, Page *page)
@@ -27,9 +28,10 @@ static bool read_token(Call *call, const char *token, Page *page)
     char *end;
 
     page->snapshot = strtoll(token, &end, 10);
+    page->snapshot_time = *end == '-' ? strtoll(end + 1, &end, 10) : NONE;
     page->start = *end == '-' ? strtoll(end + 1, NULL, 10) : NONE;
-    if (page->snapshot >= 0 && page->start >= 0 &&
-        text_equal(token, make_token(call->arena, page->list, page->snapshot, page->start)))
+    if (page->snapshot >= 0 && page->snapshot_time >= 0 && page->start >= 0 &&
+        text_equal(token, make_token(call->arena, page, page->start)))
         return true;
     error_fill(&call->error, ERROR_INVALID_REQUEST, "the page_token is damaged, or belongs to another list");
     return error_hint(&call->error, "send next_page_token unchanged, with the same schema or table as before");
@@ -42,9 +44,11 @@ bool page_begin(Call *call, const char *filter, Page *page)
     /* Replicas may call a lake by different names, but agree on its data path. */
     const char *lake = call->lake == NULL ? "" : database_data_path(call->lake->database);
 
-    *page = (Page){DEFAULT_LIMIT, NONE, NONE,
-                   arena_printf(call->arena, "%s %s %s", call->route->path, lake,
-                                filter == NULL ? "" : text_lower(call->arena, filter))};
+    *page = (Page){.limit = DEFAULT_LIMIT,
+                   .snapshot = NONE,
+                   .start = NONE,
+                   .list = arena_printf(call->arena, "%s %s %s", call->route->path, lake,
+                                        filter == NULL ? "" : text_lower(call->arena, filter))};
     if (limit != NULL && (!text_to_count(limit, &page->limit) || page->limit < 1 || page->limit > LARGEST_LIMIT))
         return error_set(&call->error, ERROR_INVALID_REQUEST, "limit must be a whole number from 1 to %d, not \"%s\"",
                          LARGEST_LIMIT, limit);
@@ -53,8 +57,7 @@ bool page_begin(Call *call, const char *filter, Page *page)
 
 void page_write_token(Call *call, JsonWriter *out, const Page *page, int64_t next_start)
 {
-    writer_member_text(out, "next_page_token",
-                       next_start == NONE ? NULL : make_token(call->arena, page->list, page->snapshot, next_start));
+    writer_member_text(out, "next_page_token", next_start == NONE ? NULL : make_token(call->arena, page, next_start));
 }
 
 void page_end_unversioned(Call *call, JsonWriter *out, Page *page, int64_t next)

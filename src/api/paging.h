@@ -7,6 +7,7 @@
 typedef struct {
     int64_t limit;
     int64_t snapshot; /* the one that the whole list shows; NONE until the first page has chosen it */
+    int64_t snapshot_time;
     int64_t start;    /* the key at which this page begins; NONE on the first */
     const char *list; /* tells this list from every other */
 } Page;

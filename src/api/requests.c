@@ -47,19 +47,18 @@ static bool decode_scan(Arena *arena, json_t *json, const Storage *storage, Scan
 bool decode_plan(Arena *arena, json_t *body, const Storage *storage, PlanRequest *plan, Error *error)
 {
     size_t parsed = arena_size(arena);
-    int64_t snapshot = NONE;
-    const char *timestamp = NULL;
-    const char *tag = NULL;
+    RawChoice at = {.id = NONE};
     json_t *scans = NULL;
     const Member members[] = {
         {"scans", MEMBER_ARRAY, &scans, true},
-        {"snapshot", MEMBER_COUNT, &snapshot, false},
-        {"timestamp", MEMBER_TEXT, &timestamp, false},
-        {"tag", MEMBER_TEXT, &tag, false},
+        {"snapshot", MEMBER_COUNT, &at.id, false},
+        {"snapshot_time", MEMBER_TEXT, &at.time_of_id, false},
+        {"timestamp", MEMBER_TEXT, &at.timestamp, false},
+        {"tag", MEMBER_TEXT, &at.tag, false},
     };
 
     if (!reader_read_members(body, members, COUNT_OF(members), error) ||
-        !decode_snapshot_choice(arena, snapshot, timestamp, tag, &plan->choice, error))
+        !decode_snapshot_choice(arena, "", &at, &plan->choice, error))
         return false;
     size_t count = json_array_size(scans);
 
@@ -117,9 +116,12 @@ bool decode_commit(json_t *body, Commit *commit, Error *error)
     json_t *operations = NULL;
     json_t *requirements = NULL;
     json_t *reads = NULL;
+    RawChoice raw_base = {.id = NONE};
+    SnapshotChoice base;
     const Member members[] = {
         {"operations", MEMBER_ARRAY, &operations, true},
-        {"base_snapshot", MEMBER_COUNT, &commit->base_snapshot, false},
+        {"base_snapshot", MEMBER_COUNT, &raw_base.id, false},
+        {"base_snapshot_time", MEMBER_TEXT, &raw_base.time_of_id, false},
         {"author", MEMBER_TEXT, &commit->note.author, false},
         {"message", MEMBER_TEXT, &commit->note.message, false},
         {"extra_info", MEMBER_TEXT, &commit->note.extra_info, false},
@@ -129,6 +131,10 @@ bool decode_commit(json_t *body, Commit *commit, Error *error)
 
     if (!reader_read_members(body, members, COUNT_OF(members), error))
         return false;
+    if (!decode_snapshot_choice(arena, "base_", &raw_base, &base, error))
+        return false;
+    commit->base_snapshot = base.number;
+    commit->base_time = base.time_of_id;
     size_t count = json_array_size(operations);
 
     if (count == 0)

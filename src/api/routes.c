@@ -2,7 +2,7 @@
 #include "handlers.h"
 
 #define LAKE "/v1/lakes/{lake}"
-#define AS_OF "snapshot timestamp tag"
+#define AS_OF "snapshot snapshot_time timestamp tag"
 #define PAGED "limit page_token"
 
 const Route ROUTES[] = {

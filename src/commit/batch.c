@@ -1,6 +1,7 @@
 #include "batch.h"
 
 #include "authorize.h"
+#include "tarn/store/history.h"
 
 bool batch_can_share(const Commit *commit)
 {
@@ -30,11 +31,14 @@ static bool check_may_add_files(const Workspace *workspace, const Commit *commit
     return true;
 }
 
-static bool check_header(const Workspace *workspace, const Batch *batch, Commit *commit)
+static bool check_header(const Workspace *workspace, const Batch *batch, Commit *commit, bool is_doubtful)
 {
     commit->needs_preparing_again = false;
     if (commit->prepare_failed || !check_may_add_files(workspace, commit))
         return false;
+    if (is_doubtful || (commit->base_time != 0 && commit->base_snapshot > batch->state.head.id))
+        return snapshot_refuse_doubtful(commit->base_snapshot, commit->base_time != 0, commit->error) ||
+               error_under_key(commit->error, "base_snapshot");
     if (commit->base_snapshot > batch->state.head.id) {
         error_fill(commit->error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
                    commit->base_snapshot, batch->state.head.id);
@@ -160,7 +164,8 @@ static bool apply_shared(Workspace *workspace, Batch *batch, Error *error)
 bool batch_apply(Workspace *workspace, Batch *batch, Error *error)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        if (batch->verdicts[i] == VERDICT_OPEN && !check_header(workspace, batch, batch->commits[i]))
+        if (batch->verdicts[i] == VERDICT_OPEN &&
+            !check_header(workspace, batch, batch->commits[i], ids_contain(&batch->doubtful, (int64_t)i)))
             batch->verdicts[i] = VERDICT_ANSWERED;
     }
     if (batch->alone ? batch->verdicts[0] == VERDICT_OPEN && !apply_alone(workspace, batch, error)

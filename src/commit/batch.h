@@ -16,9 +16,11 @@ typedef struct {
     size_t count;
     bool alone; /* one commit, which may do anything; otherwise appends only */
     WriteState state;
+    IdList doubtful; /* the positions of the commits whose base may have been lost */
     bool presumed;   /* nothing was read; PostgreSQL checks `state`, the keys and the paths along with the writes */
     Snapshot newest; /* the last snapshot that the batch has made, or the head */
     bool writes;
+    bool needs_gap; /* snapshots were lost, and nothing may be written before tarn/store/history.h has dealt with it */
 } Batch;
 
 /* Whether a commit can share a transaction. */

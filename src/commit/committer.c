@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "prepare.h"
+#include "tarn/store/history.h"
 #include "transaction.h"
 
 #define GROUP_LIMIT 2048
@@ -87,6 +88,14 @@ static Commit *run_some(Committer *committer, Commit *waiting)
     return waiting;
 }
 
+static void look_around(Workspace *workspace)
+{
+    Error error;
+
+    if (store_ready(workspace->store, &error) && store_check_history(workspace->store, &error))
+        workspace_mend_schema_versions(workspace);
+}
+
 static void *run(void *argument)
 {
     Committer *committer = argument;
@@ -105,7 +114,7 @@ static void *run(void *argument)
         if (waiting == NULL && !idle)
             return NULL;
         if (waiting == NULL)
-            workspace_mend_schema_versions(&committer->workspace);
+            look_around(&committer->workspace);
         int64_t now = clock_monotonic_micros();
 
         for (const Commit *commit = waiting; commit != NULL; commit = commit->next)

@@ -53,9 +53,9 @@ static bool read_log(Draft *draft, Since *tables, size_t count, Error *error)
         for (size_t i = 0; contiguous && i < log.count; i++) {
             Changes changes = changes_parse(arena, log.items[i].text);
 
-            contiguous = log.items[i].snapshot == seen + 1;
-            seen += contiguous;
-            for (size_t j = 0; j < count; j++)
+            contiguous = log.items[i].previous == seen;
+            seen = contiguous ? log.items[i].snapshot : seen;
+            for (size_t j = 0; j < count && !log.items[i].borders_gap; j++)
                 note_snapshot(&tables[j], seen, &changes);
         }
     }

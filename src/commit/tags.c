@@ -7,21 +7,13 @@ static bool remove_tag(Draft *draft, const char *name, bool *existed, Error *err
     return store_flush(draft->store, error);
 }
 
-static bool check_snapshot(Draft *draft, int64_t id, Error *error)
-{
-    Snapshot snapshot;
-
-    if (id > draft->head.id)
-        return error_set(error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
-                         id, draft->head.id);
-    return store_find_snapshot(draft->store, &(SnapshotChoice){.kind = AT_ID, .number = id}, &snapshot, error);
-}
-
 bool apply_create_tag(Draft *draft, const Operation *operation, Error *error)
 {
+    bool tags_next = operation->target.kind == AT_HEAD;
+    Snapshot snapshot = draft->next;
     bool existed;
 
-    if (operation->snapshot != NONE && !check_snapshot(draft, operation->snapshot, error))
+    if (!tags_next && !store_find_snapshot(draft->store, &operation->target, &snapshot, error))
         return error_under_key(error, "snapshot");
     if (!remove_tag(draft, operation->tag, &existed, error))
         return false;
@@ -30,8 +22,8 @@ bool apply_create_tag(Draft *draft, const Operation *operation, Error *error)
         error_fill_hint(error, "\"replace\": true moves it");
         return error_under_key(error, "tag");
     }
-    draft->tags_next |= operation->snapshot == NONE;
-    store_add_tag(draft->store, operation->tag, operation->snapshot == NONE ? draft->next.id : operation->snapshot);
+    draft->tags_next |= tags_next;
+    store_add_tag(draft->store, operation->tag, snapshot.id);
     return true;
 }
 

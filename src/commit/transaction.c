@@ -4,8 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tarn/store/history.h"
+
 #define GIVE_UP_MICROS 60000000
 #define QUICK_RETRIES 8
+#define RACES_AT_ONE_HEAD 8
 #define RETRY_PAUSE_MICROS 1000
 #define SETTLE_MICROS 2000000
 #define SETTLE_PAUSE_MICROS 100000
@@ -63,6 +66,25 @@ static void replay(Batch *batch, CommitRecords *records)
     }
 }
 
+/* One for each commit, unless all that have a base have `sure`. */
+static BaseSnapshots list_bases(Arena *arena, const Batch *batch, const Snapshot *sure)
+{
+    BaseSnapshots bases = {0};
+    bool is_needed = false;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        const Commit *commit = batch->commits[i];
+
+        is_needed |= commit->base_snapshot != NONE &&
+                     (commit->base_snapshot != sure->id || (commit->base_time != 0 && commit->base_time != sure->time));
+    }
+    for (size_t i = 0; is_needed && i < batch->count; i++) {
+        *VECTOR_ADD(arena, &bases.ids) = batch->commits[i]->base_snapshot;
+        *VECTOR_ADD(arena, &bases.times) = batch->commits[i]->base_time == 0 ? NONE : batch->commits[i]->base_time;
+    }
+    return bases;
+}
+
 static bool read_state(Workspace *workspace, Courtesy *courtesy, Batch *batch, const TextList *keys, bool look,
                        Error *error)
 {
@@ -70,8 +92,11 @@ static bool read_state(Workspace *workspace, Courtesy *courtesy, Batch *batch, c
     char rival[RIVAL_NAME_SIZE] = "";
     CommitRecords records = {0};
     TextList ignored = {0};
+    BaseSnapshots bases = list_bases(workspace->arena, batch, &(Snapshot){.id = NONE});
 
+    store_read_needs_gap(store, &batch->needs_gap);
     store_read_write_state(store, &batch->state);
+    store_read_doubtful_bases(store, workspace->arena, &bases, &batch->doubtful);
     store_read_commit_records(store, workspace->arena, keys, &records);
     for (size_t i = 0; look && i < MIN_OF(courtesy->next_ignored, IGNORED_RIVAL_COUNT); i++)
         *VECTOR_ADD(workspace->arena, &ignored) = courtesy->ignored[i];
@@ -80,6 +105,8 @@ static bool read_state(Workspace *workspace, Courtesy *courtesy, Batch *batch, c
     if (!store_flush(store, error) ||
         (rival[0] != '\0' && !let_rival_through(store, courtesy, rival, &batch->state, error)))
         return false;
+    if (batch->needs_gap)
+        return error_set(error, ERROR_UNAVAILABLE, "the database has just been restored to an earlier state");
     workspace->clock_offset = batch->state.now - clock_monotonic_micros();
     workspace->requires_message = batch->state.requires_message;
     replay(batch, &records);
@@ -90,10 +117,12 @@ static bool read_state(Workspace *workspace, Courtesy *courtesy, Batch *batch, c
 static void presume_state(Workspace *workspace, Batch *batch, const TextList *keys)
 {
     int64_t now = MAX_OF(clock_monotonic_micros() + workspace->clock_offset, workspace->known.time + 1);
+    BaseSnapshots bases = list_bases(workspace->arena, batch, &workspace->known);
 
     batch->state = (WriteState){workspace->known, now, workspace->requires_message};
     store_insist_on_write_state(workspace->store, &batch->state);
     store_insist_on_new_keys(workspace->store, keys);
+    store_insist_on_bases(workspace->store, &bases);
 }
 
 static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error *error)
@@ -109,7 +138,8 @@ static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error 
         if (batch->commits[i]->key != NULL)
             *VECTOR_ADD(workspace->arena, &keys) = batch->commits[i]->key;
     }
-    batch->writes = false;
+    batch->writes = batch->needs_gap = false;
+    batch->doubtful = (IdList){0};
     batch->presumed = workspace->undisturbed && !batch->alone && !look;
     workspace->undisturbed = false;
     if (!store_ready(workspace->store, error))
@@ -140,6 +170,8 @@ static bool attempt(Workspace *workspace, Courtesy *courtesy, Batch *batch, Erro
     bool intact = decided && (batch->writes || !batch->alone);
 
     workspace_end(workspace, intact ? &batch->newest : NULL);
+    if (intact)
+        database_note_head(workspace->database, &batch->newest);
     if (decided && batch->state.head.schema_version == workspace->mended.schema_version)
         workspace->mended = batch->newest;
     else if (decided)
@@ -202,10 +234,35 @@ static void fail_all(Batch *batch, const Error *error)
     }
 }
 
+/* What a batch may still spend on trying again. */
+typedef struct {
+    int64_t deadline;
+    int64_t last_head; /* at the last lost race */
+    int races_at_head; /* in a row, with nobody's snapshot to show for them */
+    bool has_reconnected, has_reread;
+} Retries;
+
+/* A race has a winner, whose snapshot moves the head. What only looks like one gets a fresh look and no more. */
+static bool may_retry(Retries *retries, const Batch *batch, Error *error)
+{
+    bool *is_spent = store_error_is_lost_connection(error) ? &retries->has_reconnected : &retries->has_reread;
+
+    if (store_error_is_lost_race(error)) {
+        retries->races_at_head = batch->state.head.id == retries->last_head ? retries->races_at_head + 1 : 0;
+        retries->last_head = batch->state.head.id;
+        if (clock_monotonic_micros() >= retries->deadline)
+            return error_set(error, ERROR_UNAVAILABLE, "other writers kept the commit out for a minute");
+        return retries->races_at_head < RACES_AT_ONE_HEAD;
+    }
+    if (*is_spent || !(store_error_is_lost_connection(error) || store_error_is_transient(error) || batch->needs_gap))
+        return false;
+    *is_spent = true;
+    return true;
+}
+
 void transaction_run(Workspace *workspace, Courtesy *courtesy, Batch *batch)
 {
-    int64_t deadline = clock_monotonic_micros() + GIVE_UP_MICROS;
-    bool reconnected = false;
+    Retries retries = {.deadline = clock_monotonic_micros() + GIVE_UP_MICROS, .last_head = NONE};
     Error error;
 
     histogram_observe(&workspace->metrics.group_size, SCALE_COUNT, (int64_t)batch->count);
@@ -218,25 +275,21 @@ void transaction_run(Workspace *workspace, Courtesy *courtesy, Batch *batch)
             if (landed == TRUTH_FALSE)
                 error.code = ERROR_UNAVAILABLE;
         }
-        bool lost_race = store_error_is_transient(&error);
-
-        if (lost_race && clock_monotonic_micros() < deadline) {
+        if ((!batch->needs_gap || store_check_history(workspace->store, &error)) &&
+            may_retry(&retries, batch, &error)) {
             clock_sleep_micros(attempts > QUICK_RETRIES ? RETRY_PAUSE_MICROS : 0);
-        } else if (store_error_is_lost_connection(&error) && !reconnected) {
-            reconnected = true;
-        } else if (batch->count > 1 && !lost_race && error.code != ERROR_UNAVAILABLE &&
-                   error.code != ERROR_COMMIT_UNKNOWN) {
+            workspace->metrics.retries++;
+        } else if (batch->count > 1 && error.code != ERROR_UNAVAILABLE && error.code != ERROR_COMMIT_UNKNOWN) {
             /* PostgreSQL refused something, and only running them apart shows whose it was. */
             for (size_t i = 0; i < batch->count; i++)
                 batch->verdicts[i] = VERDICT_ALONE;
             return;
         } else {
-            if (lost_race)
-                error_fill(&error, ERROR_UNAVAILABLE, "other writers kept the commit out for a minute: %s",
-                           error.message);
+            if (error.code == ERROR_INTERNAL && store_error_is_transient(&error))
+                error_fill_hint(&error,
+                                "nothing was written; the catalog is damaged, and `tarn check` looks for where");
             fail_all(batch, &error);
             return;
         }
-        workspace->metrics.retries++;
     }
 }

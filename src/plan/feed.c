@@ -55,14 +55,12 @@ static bool find_table(Store *store, Arena *arena, const FeedRequest *request, c
     return error_hint(error, "each has a feed of its own: choose one with table_id") || error_under_key(error, "table");
 }
 
-static bool find_snapshot(Store *store, Arena *arena, const char *side, const SnapshotChoice *choice,
-                          Snapshot *snapshot, Error *error)
+static bool blame_end(Arena *arena, const char *side, const SnapshotChoice *choice, Error *error)
 {
     static const char *const KEYS[] = {[AT_ID] = "snapshot", [AT_TIME] = "timestamp", [AT_TAG] = "tag"};
 
-    if (store_find_snapshot(store, choice, snapshot, error))
-        return true;
-    if (error->code == ERROR_SNAPSHOT_NOT_FOUND || error->code == ERROR_SNAPSHOT_EXPIRED)
+    if (error->code == ERROR_SNAPSHOT_NOT_FOUND || error->code == ERROR_SNAPSHOT_EXPIRED ||
+        error->code == ERROR_CONFLICT)
         error_prefix_key(error, arena_printf(arena, "%s_%s", side, KEYS[choice->kind]));
     return false;
 }
@@ -70,18 +68,21 @@ static bool find_snapshot(Store *store, Arena *arena, const char *side, const Sn
 /* Leaves `after` NONE if the request does not give it. An id may have expired if the table is younger. */
 static bool find_ends(Store *store, Arena *arena, const FeedRequest *request, FeedPage *page, Error *error)
 {
-    Snapshot after = {.id = request->after.kind == AT_ID ? request->after.number : NONE};
+    SnapshotLookup after;
     HeadNews news;
 
+    page->after = NONE;
     store_read_head(store, arena, NONE, &news);
-    if (!find_snapshot(store, arena, "through", &request->through, &page->last, error))
-        return false;
-    bool needs_lookup = request->after.kind == AT_ID ? after.id > news.head.id : request->after.kind != AT_HEAD;
-
-    if (needs_lookup && !find_snapshot(store, arena, "after", &request->after, &after, error))
-        return false;
-    page->after = after.id;
-    return true;
+    if (request->after.kind != AT_HEAD)
+        store_look_up_snapshot(store, &request->after, &after);
+    if (!store_find_snapshot(store, &request->through, &page->last, error))
+        return blame_end(arena, "through", &request->through, error);
+    if (request->after.kind == AT_HEAD)
+        return true;
+    page->after = request->after.kind == AT_ID ? request->after.number : after.snapshot.id;
+    return snapshot_lookup_check(&request->after, &after, error) ||
+           (request->after.kind == AT_ID && error->code == ERROR_SNAPSHOT_EXPIRED) ||
+           blame_end(arena, "after", &request->after, error);
 }
 
 static bool refuse_expired(const FeedPage *page, Error *error)
@@ -132,12 +133,11 @@ static void note_snapshot(Arena *arena, FeedPage *page, int64_t snapshot, Effect
         *VECTOR_ADD(arena, &page->snapshots) = snapshot;
 }
 
-/* Moves `through` on until the page is full. */
-static bool read_forwards(Store *store, Arena *arena, Arena *scratch, int64_t limit, FeedPage *page, Error *error)
+/* Moves `through` on to `end`, or until the page has `limit` snapshots. */
+static bool read_forwards(Store *store, Arena *arena, Arena *scratch, int64_t end, int64_t limit, FeedPage *page,
+                          Error *error)
 {
-    int64_t end = MIN_OF(page->last.id, page->after + LOG_SPAN);
-
-    for (page->through = page->after; page->through < end; arena_reset(scratch)) {
+    for (int64_t read = 0; page->through < end && read < LOG_SPAN; read += LOG_CHUNK, arena_reset(scratch)) {
         ChangeLog log = {0};
 
         store_read_change_log(store, scratch, page->through, end, LOG_CHUNK, &log);
@@ -148,13 +148,34 @@ static bool read_forwards(Store *store, Arena *arena, Arena *scratch, int64_t li
         VECTOR_EACH (entry, &log) {
             Changes changes = changes_parse(scratch, entry->text);
 
-            if (entry->snapshot != page->through + 1)
+            if (entry->previous != page->through)
                 return refuse_expired(page, error);
-            note_snapshot(arena, page, ++page->through, effects_on_table(&changes, page->table.id));
+            page->through = entry->snapshot;
+            if (!entry->borders_gap)
+                note_snapshot(arena, page, page->through, effects_on_table(&changes, page->table.id));
             if ((int64_t)page->snapshots.count == limit)
                 return true;
         }
     }
+    return true;
+}
+
+/* A reader that sends only ids could not go on from one that is in doubt, so a page runs past those. */
+static bool fill_page(Store *store, Arena *arena, Arena *scratch, int64_t limit, FeedPage *page, Error *error)
+{
+    SnapshotLookup through = {.snapshot = page->last};
+
+    page->through = page->after;
+    for (int64_t end = page->last.id; end != NONE; end = through.end_of_doubt, limit = FOREVER) {
+        if (!read_forwards(store, arena, scratch, MIN_OF(end, page->last.id), limit, page, error))
+            return false;
+        if (page->through == page->last.id)
+            break;
+        store_look_up_snapshot(store, &(SnapshotChoice){.kind = AT_ID, .number = page->through}, &through);
+        if (!store_flush(store, error))
+            return false;
+    }
+    page->through_time = page->through == page->last.id ? page->last.time : through.snapshot.time;
     return true;
 }
 
@@ -164,25 +185,28 @@ static bool read_forwards(Store *store, Arena *arena, Arena *scratch, int64_t li
  */
 static bool read_backwards(Store *store, Arena *scratch, FeedPage *page, Error *error)
 {
-    int64_t floor = MAX_OF(page->table.history->versions.items[0].life.begin, page->after - LOG_SPAN);
+    int64_t created = page->table.history->versions.items[0].life.begin;
+    int64_t allowance = page->deleting.count > 0 ? LOG_SPAN : 0;
 
     page->deletes_after = page->after;
-    for (int64_t span = 16; page->deleting.count > 0 && page->deletes_after > floor; arena_reset(scratch)) {
-        int64_t stop = MAX_OF(floor, page->deletes_after - span);
+    for (int64_t span = 16; allowance > 0 && page->deletes_after > created; arena_reset(scratch)) {
+        int64_t stop = MAX_OF(created, page->deletes_after - span);
         ChangeLog log = {0};
 
         store_read_change_log(store, scratch, stop, page->deletes_after, span, &log);
         if (!store_flush(store, error))
             return false;
         for (size_t i = log.count; i > 0 && log.items[i - 1].snapshot == page->deletes_after; i--) {
-            Changes changes = changes_parse(scratch, log.items[i - 1].text);
+            const LoggedChanges *entry = &log.items[i - 1];
+            Changes changes = changes_parse(scratch, entry->text);
 
-            if (effects_on_table(&changes, page->table.id).deletes)
+            if (!entry->borders_gap && effects_on_table(&changes, page->table.id).deletes)
                 break;
-            page->deletes_after--;
+            page->deletes_after = entry->previous;
         }
         if (page->deletes_after > stop)
             break;
+        allowance -= span;
         span = MIN_OF(span * 8, LOG_CHUNK);
     }
     return true;
@@ -211,7 +235,7 @@ bool feed_find_page(Store *store, Arena *arena, const FeedRequest *request, Feed
     Arena *scratch = arena_new();
 
     store_look_up_snapshot(store, &(SnapshotChoice){.kind = AT_ID, .number = page->after}, &after);
-    bool found = read_forwards(store, arena, scratch, request->limit, page, error) &&
+    bool found = fill_page(store, arena, scratch, request->limit, page, error) &&
                  read_backwards(store, scratch, page, error) && feed_check_unexpired(store, page, error);
 
     arena_free(scratch);

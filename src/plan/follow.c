@@ -88,9 +88,12 @@ bool follow_head(Planner *planner, Store *store, Snapshot *head, uint64_t *epoch
     store_read_head(store, arena, known.id, &news);
     bool followed = store_flush(store, error);
 
+    /* The cache may hold rows of snapshots after `known`. A leap of the head may be a gap, which means that those are
+     * lost. */
     if (followed && known.id != NONE &&
-        (news.head.id < known.id || (news.known_exists && news.known_time != known.time))) {
-        log_write(LOG_WARNING, "snapshot %" PRId64 " is not what it was; dropping the cache", known.id);
+        (!news.known_exists || news.known_time != known.time || news.head.id - known.id > CHANGE_LOG_LIMIT)) {
+        log_write(LOG_INFO, "the lake's history does not go on from snapshot %" PRId64 "; dropping the cache",
+                  known.id);
         cache_start_epoch(planner, known);
         known.id = NONE;
         known.epoch++;

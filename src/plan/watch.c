@@ -25,7 +25,7 @@ static void mark_due(Watch *watches, Arena *arena, const ChangeLog *log)
                 continue;
             Effects effects = effects_on_table(&changes, watch->table_id);
 
-            watch->due = entry->snapshot != watch->seen + 1 || effects.inserts || effects.deletes || effects.alters ||
+            watch->due = entry->previous != watch->seen || effects.inserts || effects.deletes || effects.alters ||
                          effects.drops || effects.names;
             watch->seen = entry->snapshot;
         }

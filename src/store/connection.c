@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "pipeline.h"
+#include "session.h"
+#include "tarn/store/history.h"
 
 #define IDLE_LIMIT 10
 /* Long enough for every queue to drain. Otherwise each request in turn would wait out a time-out of its own. */
@@ -12,23 +14,11 @@
 #define SLOW_FAILURE_MICROS 1000000
 
 /* The URL overrides what stands before it. Other replicas are recognised by the application name. */
-static const char *const KEYS[] = {"connect_timeout", "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
-                                   "dbname",          "client_encoding", "application_name",    NULL};
-#define VALUES(database) ((const char *const[]){"5", "10", "5", "30000", (database)->url, "UTF8", "tarn", NULL})
-
-/*
- * Plans are generic and made once, often while the lake is still empty. Without sequential and bitmap scans to choose
- * from, they stay index scans as it grows. The TCP settings free the locks of a replica whose host has vanished.
- */
-static const char SETTINGS[] =
-    "SELECT set_config(name, value, false) FROM (VALUES ('search_path', $1), ('TimeZone', 'UTC'), ('DateStyle', 'ISO'),"
-    " ('IntervalStyle', 'postgres'), ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('jit', 'off'),"
-    " ('plan_cache_mode', 'force_generic_plan'), ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'),"
-    " ('lock_timeout', '" LOCK_TIMEOUT "'), ('client_min_messages', 'error'), ('default_transaction_read_only', $2),"
-    " ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '4'),"
-    " ('tcp_user_timeout', '30000'),"
-    " ('default_transaction_isolation', 'read committed'), ('synchronous_commit',"
-    "  replace(current_setting('synchronous_commit'), 'off', 'on'))) AS setting(name, value)";
+static const char *const KEYS[] = {"connect_timeout",  "keepalives_idle",      "keepalives_interval",
+                                   "tcp_user_timeout", "target_session_attrs", "dbname",
+                                   "client_encoding",  "application_name",     NULL};
+#define VALUES(database, wanted)                                                                                       \
+    ((const char *const[]){"5", "10", "5", "30000", wanted, (database)->url, "UTF8", "tarn", NULL})
 
 static void log_notice(void *unused, const char *message)
 {
@@ -48,30 +38,48 @@ bool database_answers(Database *database)
 {
     int64_t began = clock_monotonic_micros();
 
-    if (PQpingParams(KEYS, VALUES(database), 1) != PQPING_NO_RESPONSE)
+    if (PQpingParams(KEYS, VALUES(database, NULL), 1) != PQPING_NO_RESPONSE)
         return true;
     shun_if_slow(database, began);
     /* A failure that comes at once, as for want of a descriptor, says nothing about the open connections. */
     return clock_monotonic_micros() >= database->shunned_until;
 }
 
-static bool connect_store(Store *store, Error *error)
+static bool open_session(Store *store, const char *wanted, Error *error)
 {
     Database *database = store->database;
     int64_t began = clock_monotonic_micros();
 
-    store->connection = PQconnectdbParams(KEYS, VALUES(database), 1);
+    store->connection = PQconnectdbParams(KEYS, VALUES(database, wanted), 1);
     if (PQstatus(store->connection) != CONNECTION_OK || PQsetnonblocking(store->connection, 1) != 0 ||
         !PQenterPipelineMode(store->connection)) {
         store_note_failure(store, NULL);
         shun_if_slow(database, began);
     }
     PQsetNoticeProcessor(store->connection, log_notice, NULL);
-    store_queue_once(
-        store, SETTINGS,
-        PARAMS(database->schema == NULL ? "" : sql_name(store, database->schema), database->read_only ? "on" : "off"),
-        NULL, NULL);
-    if (store_flush(store, error))
+    return session_begin(store, error);
+}
+
+/* libpq is asked for a primary only after a standby has answered, since a pool may tell it what was once true. */
+static bool reach_primary(Store *store, Error *error)
+{
+    if (!open_session(store, NULL, error))
+        return false;
+    if (!store->is_standby || store->database->accepts_standby)
+        return true;
+    store_disconnect(store);
+    if (open_session(store, "primary", error) && !store->is_standby)
+        return true;
+    store_note_loss(store, "the server is a standby, and no primary answers");
+    return store_flush(store, error);
+}
+
+static bool connect_store(Store *store, Error *error)
+{
+    const Database *database = store->database;
+
+    if (reach_primary(store, error) && session_check_timeline(store, error) &&
+        (!database->is_open || database->read_only || store_check_history(store, error)))
         return true;
     store_disconnect(store);
     return false;
@@ -111,7 +119,7 @@ bool store_ready(Store *store, Error *error)
         /* An idle connection has something to read only when the server is closing it. */
         struct pollfd socket = {.fd = PQsocket(store->connection), .events = POLLIN};
 
-        if (poll(&socket, 1, 0) == 0)
+        if (poll(&socket, 1, 0) == 0 && store->generation == store->database->generation)
             return true;
         store_disconnect(store);
     }

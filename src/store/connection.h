@@ -58,6 +58,16 @@
     "AND " SHORT_BOUNDS
 #define LONG_STATS_OF_TABLE "table_id = $1 AND NOT " SHORT_BOUNDS
 
+/* The gaps of tarn/store/history.h: the last sure snapshot, and the two empty ones. */
+#define GAPS "(SELECT value::bigint[] AS gap FROM tarn_metadata WHERE starts_with(key, 'gap ') OFFSET 0) gaps"
+/* The snapshot after the gap, if `id` is one of those in doubt. Otherwise NULL. */
+#define END_OF_DOUBT(id) "(SELECT max(gap[3]) FROM " GAPS " WHERE " id " > gap[1] AND " id " < gap[3])"
+
+/* PostgreSQL's system identifier, and the timeline that each promotion raises. NONE if unknown. */
+typedef struct {
+    int64_t cluster, number;
+} Timeline;
+
 typedef struct IndexBuilder IndexBuilder;
 
 typedef struct {
@@ -76,7 +86,12 @@ struct Database {
     LakeRoles roles;
     _Atomic(const Format *) format;
     IndexBuilder *index_builder;
-    pthread_mutex_t mutex;
+    bool is_open;                /* set up, so that each new connection checks the history */
+    bool accepts_standby;        /* a read-only server that was started on one */
+    _Atomic(int64_t) generation; /* connections from before its last rise lead to a former primary */
+    pthread_mutex_t mutex;       /* for the next four */
+    Timeline timeline;
+    Snapshot newest_seen;
     Store *idle;
     size_t idle_count;
     _Atomic(int64_t) heard_at;      /* on any connection */
@@ -98,6 +113,11 @@ typedef struct Bulk Bulk;
 struct Store {
     Database *database;
     PGconn *connection;
+    char session[17]; /* random, and new for each connection */
+    bool is_pooled, is_standby;
+    bool is_guarded; /* the open transaction has had its SESSION_GUARD */
+    Timeline timeline;
+    int64_t generation;
     Arena *scratch; /* for parameters and handler contexts; reset by each flush */
     VECTOR(Pending) pending;
     Prepared *prepared;

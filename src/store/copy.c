@@ -131,6 +131,7 @@ static void receive_rows(Store *store, RowHandler *handler, void *context)
 
 void store_stream(Store *store, const char *sql, Params params, RowHandler *handler, void *context)
 {
+    pipeline_guard_session(store, sql);
     if (!leave_pipeline(store))
         return;
     if (run_query(store, copy_statement(store, sql, params)))

@@ -2,7 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "connection.h"
+#include "session.h"
+#include "tarn/store/history.h"
 #include "tarn/store/leftovers.h"
 
 extern const char embedded_ducklake_sql[];
@@ -167,40 +168,20 @@ static bool migrate(Store *store, Error *error)
     return true;
 }
 
-static bool take_pid(void *context, const Row *row, Error *error)
-{
-    (void)error;
-    *(int64_t *)context = strtoll(row->cells[0].data, NULL, 10);
-    return true;
-}
-
-static bool read_backend(Store *store, int64_t *pid, Error *error)
+/* A pool that lends server connections by the transaction gives the first one's session to a second, if it is idle. */
+static bool check_session_is_private(Store *store, Error *error)
 {
     if (!store_ready(store, error))
         return false;
-    store_queue_once(store, "SELECT pg_backend_pid()", NO_PARAMS, take_pid, pid);
-    return store_flush(store, error);
-}
-
-/* A pool that lends server connections by the transaction would mix up statements and settings between its clients. */
-static bool check_session_is_private(Store *store, Error *error)
-{
-    int64_t before;
-    int64_t other;
-    int64_t after;
-
-    if (!read_backend(store, &before, error))
-        return false;
-    if (before == PQbackendPID(store->connection))
+    if (!store->is_pooled)
         return true;
     Store *second = store_new(store->database);
-    bool read = read_backend(second, &other, error) && read_backend(store, &after, error);
+    bool is_private = store_ready(second, error);
 
+    store_execute(store, "SELECT", NO_PARAMS);
+    is_private = is_private && store_flush(store, error);
     store_free(second);
-    if (!read || (other != before && after == before))
-        return read;
-    error_fill(error, ERROR_UNSUPPORTED, "a connection pool shares its sessions between clients");
-    return error_hint(error, "set pool_mode = session, or connect to PostgreSQL itself");
+    return is_private;
 }
 
 /* Names and values may have any character. SQL_ASCII stores UTF-8 as it is. */
@@ -256,12 +237,15 @@ bool database_open(const DatabaseOptions *options, Database **database, Error *e
 
     opened->arena = arena_new();
     opened->url = arena_copy_text(opened->arena, options->url);
-    opened->read_only = options->read_only;
+    opened->read_only = opened->accepts_standby = options->read_only;
     pthread_mutex_init(&opened->mutex, NULL);
     Store *store = store_new(opened);
     bool ready = set_up(store, options, error) && store_remove_restore_leftovers(store, error) &&
                  (options->read_only || database_find_roles(store, error));
 
+    opened->accepts_standby &= store->is_standby;
+    ready = ready && (options->read_only || store_check_history(store, error));
+    opened->is_open = true;
     store_free(store);
     if (!ready) {
         database_close(opened);

@@ -6,11 +6,13 @@
 #include <string.h>
 #include <uthash.h>
 
+#include "session.h"
+
 /* Each inlined table has an INSERT of its own, so a connection could otherwise prepare without end. */
 #define PREPARED_LIMIT 512
 
 struct Prepared {
-    char name[16];
+    char name[40];
     UT_hash_handle hh;
     char sql[];
 };
@@ -19,7 +21,7 @@ struct Pending {
     Prepared *preparing; /* set if this is the result of preparing a statement, not of running it */
     RowHandler *handler;
     void *context;
-    bool is_commit;
+    bool is_commit, is_guard;
 };
 
 static void forget_statement(Store *store, Prepared *statement)
@@ -40,6 +42,7 @@ void pipeline_forget(Store *store)
         statement = next;
     }
     store->pending.count = 0;
+    store->is_guarded = false;
 }
 
 void pipeline_drop_handlers(Store *store)
@@ -84,19 +87,25 @@ void store_note_failure(Store *store, const PGresult *result)
     store->failed = true;
     error_fill(&store->failure, code_of(sqlstate), "PostgreSQL: %s",
                PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    /* Writers take turns by this table's key, so a clash there is a failure to serialise. */
+    if (text_equal(sqlstate, "23505") &&
+        text_equal(PQresultErrorField(result, PG_DIAG_TABLE_NAME), "ducklake_snapshot"))
+        sqlstate = "40001";
     (void)snprintf(store->failure.sqlstate, sizeof store->failure.sqlstate, "%s", sqlstate);
+}
+
+bool store_error_is_lost_race(const Error *error)
+{
+    /* Serialization failure, deadlock, a guard's division by zero. */
+    return text_equal(error->sqlstate, "40001") || text_equal(error->sqlstate, "40P01") ||
+           text_equal(error->sqlstate, "22012");
 }
 
 bool store_error_is_transient(const Error *error)
 {
-    /* Unique violation, serialization failure, deadlock, the head guard's division by zero, undefined table. */
-    static const char *const TRANSIENT[] = {"23505", "40001", "40P01", "22012", "42P01"};
-
-    for (size_t i = 0; i < COUNT_OF(TRANSIENT); i++) {
-        if (text_equal(error->sqlstate, TRANSIENT[i]))
-            return true;
-    }
-    return false;
+    /* Unique violation, undefined table, duplicate table. */
+    return store_error_is_lost_race(error) || text_equal(error->sqlstate, "23505") ||
+           text_equal(error->sqlstate, "42P01") || text_equal(error->sqlstate, "42P07");
 }
 
 bool store_error_is_lost_connection(const Error *error)
@@ -121,11 +130,20 @@ static void send_unprepared(Store *store, const char *sql, Params params, int bi
                   pending);
 }
 
-static bool can_send(Store *store)
+void pipeline_guard_session(Store *store, const char *sql)
+{
+    if (store->connection == NULL || store->failed || !session_needs_guard(store, sql))
+        return;
+    store->is_guarded = true;
+    send_unprepared(store, SESSION_GUARD, PARAMS(store->session), 0, (Pending){.is_guard = true});
+}
+
+static bool can_send(Store *store, const char *sql)
 {
     bulk_queue_all(store);
     if (store->connection == NULL)
         store_note_failure(store, NULL);
+    pipeline_guard_session(store, sql);
     return !store->failed;
 }
 
@@ -135,7 +153,7 @@ void store_queue(Store *store, const char *sql, Params params, RowHandler *handl
     size_t size = strlen(sql);
     Prepared *statement;
 
-    if (!can_send(store))
+    if (!can_send(store, sql))
         return;
     HASH_FIND(hh, store->prepared, sql, size, statement);
     if (statement == NULL && HASH_COUNT(store->prepared) >= PREPARED_LIMIT) {
@@ -145,7 +163,8 @@ void store_queue(Store *store, const char *sql, Params params, RowHandler *handl
     if (statement == NULL) {
         statement = memory_alloc(sizeof(Prepared) + size + 1);
         memcpy(statement->sql, sql, size + 1);
-        (void)snprintf(statement->name, sizeof statement->name, "tarn%d", store->statement_counter++);
+        (void)snprintf(statement->name, sizeof statement->name, "tarn_%s_%d", store->session,
+                       store->statement_counter++);
         HASH_ADD(hh, store->prepared, sql, size, statement);
         expect_result(store, PQsendPrepare(store->connection, statement->name, sql, params.count, NULL),
                       (Pending){.preparing = statement});
@@ -163,13 +182,13 @@ void store_execute(Store *store, const char *sql, Params params)
 
 void store_queue_once(Store *store, const char *sql, Params params, RowHandler *handler, void *context)
 {
-    if (can_send(store))
+    if (can_send(store, sql))
         send_unprepared(store, sql, params, 0, (Pending){.handler = handler, .context = context});
 }
 
 void store_queue_commit(Store *store)
 {
-    if (can_send(store))
+    if (can_send(store, "COMMIT"))
         send_unprepared(store, "COMMIT", NO_PARAMS, 0, (Pending){.is_commit = true});
 }
 
@@ -192,6 +211,18 @@ static bool is_fatal(const PGresult *result)
     return !text_equal(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR");
 }
 
+/* A failed guard or an unknown statement shows that the pool has lent another session. The next use connects anew. */
+static void note_if_shared(Store *store, const Pending *pending, const PGresult *result)
+{
+    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+    if (store->failed || !store->is_pooled || !text_equal(sqlstate, pending->is_guard ? "22012" : "26000"))
+        return;
+    store->failed = !session_refuse_shared(ERROR_UNAVAILABLE, &store->failure);
+    memcpy(store->failure.sqlstate, "55000", sizeof store->failure.sqlstate);
+    store->generation = NONE;
+}
+
 /* False if the connection can say no more. */
 static bool collect_result(Store *store, const Pending *pending, bool *committed)
 {
@@ -200,8 +231,10 @@ static bool collect_result(Store *store, const Pending *pending, bool *committed
     bool succeeded = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
     bool alive = succeeded || status == PGRES_PIPELINE_ABORTED || !is_fatal(result);
 
-    if (!succeeded)
+    if (!succeeded) {
+        note_if_shared(store, pending, result);
         store_note_failure(store, result);
+    }
     if (!succeeded && pending->preparing != NULL)
         forget_statement(store, pending->preparing);
     if (succeeded && pending->handler != NULL)
@@ -243,8 +276,10 @@ void pipeline_drain(Store *store)
         alive = PQresultStatus(sync) == PGRES_PIPELINE_SYNC;
         PQclear(sync);
     }
-    if (alive)
+    if (alive) {
+        store->is_guarded &= PQtransactionStatus(store->connection) != PQTRANS_IDLE;
         return;
+    }
     if (committed)
         store->failed = failed;
     else

@@ -7,6 +7,8 @@
 void pipeline_forget(Store *store);
 /* Keeps the statements that are under way from writing to their outputs. */
 void pipeline_drop_handlers(Store *store);
+/* Queues SESSION_GUARD if `sql` needs it first. */
+void pipeline_guard_session(Store *store, const char *sql);
 /* Flushes, but keeps the scratch arena, and a failure, for the next store_flush. */
 void pipeline_drain(Store *store);
 

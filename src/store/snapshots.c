@@ -1,5 +1,11 @@
 /* Reading the head, the change log and single snapshots. */
 #include "connection.h"
+#include "tarn/store/history.h"
+
+/* A read-only lake that no Tarn has written has no gaps. */
+#define WITH_GAPS(store, query)                                                                                        \
+    ((store)->database->has_tarn_tables ? query                                                                        \
+                                        : "WITH tarn_metadata AS (SELECT '' AS key, '' AS value WHERE false) " query)
 
 typedef struct {
     Database *database;
@@ -13,7 +19,8 @@ static bool take_news(void *context, const Row *row, Error *error)
     HeadNews *news = read->news;
 
     if (!row_bool(row, 0)) {
-        *VECTOR_ADD(read->arena, &news->log) = (LoggedChanges){row_int(row, 1), row_text(read->arena, row, 6)};
+        *VECTOR_ADD(read->arena, &news->log) =
+            (LoggedChanges){.snapshot = row_int(row, 1), .text = row_text(read->arena, row, 6)};
         return true;
     }
     news->head = row_snapshot(row, 1);
@@ -41,23 +48,33 @@ static bool take_logged_changes(void *context, const Row *row, Error *error)
 
     (void)error;
     *VECTOR_ADD(into->arena, (ChangeLog *)into->target) =
-        (LoggedChanges){row_int(row, 0), row_text(into->arena, row, 1)};
+        (LoggedChanges){.snapshot = row_int(row, 0),
+                        .text = row_text(into->arena, row, 1),
+                        .previous = row_is_null(row, 2) ? row_int(row, 0) - 1 : row_int(row, 2),
+                        .borders_gap = !row_is_null(row, 2)};
     return true;
 }
 
 void store_read_change_log(Store *store, Arena *arena, int64_t after, int64_t through, int64_t limit, ChangeLog *log)
 {
-    store_queue(store,
-                "SELECT snapshot_id, changes_made FROM ducklake_snapshot_changes"
-                " WHERE snapshot_id > $1 AND snapshot_id <= $2 ORDER BY snapshot_id LIMIT $3",
-                PARAMS(param_int(store, after), param_int(store, through), param_int(store, limit)),
-                take_logged_changes, INTO(store, arena, log));
+    store_queue(
+        store,
+        WITH_GAPS(store,
+                  "SELECT snapshot_id, changes_made, CASE WHEN changes_made IS NULL THEN"
+                  " (SELECT least(gap[2], snapshot_id - 1) FROM " GAPS " WHERE snapshot_id IN (gap[2], gap[3])) END"
+                  " FROM ducklake_snapshot_changes WHERE snapshot_id > $1 AND snapshot_id <= $2 ORDER BY 1 LIMIT $3"),
+        PARAMS(param_int(store, after), param_int(store, through), param_int(store, limit)), take_logged_changes,
+        INTO(store, arena, log));
 }
 
 void store_count_snapshots(Store *store, int64_t first, int64_t last, int64_t *count)
 {
-    store_queue(store, "SELECT count(*) FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2",
-                PARAMS(param_int(store, first), param_int(store, last)), take_int, count);
+    store_queue(
+        store,
+        WITH_GAPS(store,
+                  "SELECT count(*) + (SELECT coalesce(sum(gap[3] - gap[2] - 1), 0)::bigint FROM " GAPS
+                  " WHERE gap[2] >= $1 AND gap[3] <= $2) FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2"),
+        PARAMS(param_int(store, first), param_int(store, last)), take_int, count);
 }
 
 static bool take_lookup(void *context, const Row *row, Error *error)
@@ -69,37 +86,46 @@ static bool take_lookup(void *context, const Row *row, Error *error)
         .oldest_id = row_int(row, 5),
         .newest_id = row_int(row, 6),
         .tagged_id = row_int(row, 7),
+        .end_of_doubt = row_int(row, 8),
+        .is_outlived = row_bool(row, 9),
     };
     return true;
 }
 
 /* Always one row. The ends of the history are read only to explain a miss. */
-#define LOOKUP(tagged, choice)                                                                                         \
+#define LOOKUP(tagged, doubt, outlived, choice)                                                                        \
     "SELECT found.*, CASE WHEN snapshot_id IS NULL THEN " OLDEST_SNAPSHOT " END,"                                      \
-    " CASE WHEN snapshot_id IS NULL THEN " NEWEST_SNAPSHOT " END, " tagged                                             \
+    " CASE WHEN snapshot_id IS NULL THEN " NEWEST_SNAPSHOT " END, " tagged ", " doubt ", " outlived                    \
     " FROM (SELECT) one LEFT JOIN (SELECT " SNAPSHOT_COLUMNS " FROM ducklake_snapshot " choice                         \
     " LIMIT 1) found ON true"
-#define UNTAGGED "NULL::bigint"
+#define NO_ID "NULL::bigint"
+#define OUTLIVED                                                                                                       \
+    "snapshot_time < $1 AND snapshot_id + 1 < (SELECT snapshot_id FROM ducklake_snapshot"                              \
+    " WHERE snapshot_id > found.snapshot_id ORDER BY 1 LIMIT 1)"
 #define TAGGED "(SELECT snapshot_id FROM tarn_tag WHERE " FOLDED("name") " = " FOLDED("$1::text") ")"
 
 void store_look_up_snapshot(Store *store, const SnapshotChoice *choice, SnapshotLookup *lookup)
 {
-    *lookup = (SnapshotLookup){.tagged_id = NONE};
+    *lookup = (SnapshotLookup){.tagged_id = NONE, .end_of_doubt = NONE};
     switch (choice->kind) {
     case AT_HEAD:
-        store_queue(store, LOOKUP(UNTAGGED, "ORDER BY snapshot_id DESC"), NO_PARAMS, take_lookup, lookup);
+        store_queue(store, LOOKUP(NO_ID, NO_ID, "false", "ORDER BY snapshot_id DESC"), NO_PARAMS, take_lookup, lookup);
         break;
     case AT_ID:
-        store_queue(store, LOOKUP(UNTAGGED, "WHERE snapshot_id = $1"), PARAMS(param_int(store, choice->number)),
-                    take_lookup, lookup);
+        store_queue(store,
+                    WITH_GAPS(store, LOOKUP(NO_ID, END_OF_DOUBT("$1::bigint"), "false", "WHERE snapshot_id = $1")),
+                    PARAMS(param_int(store, choice->number)), take_lookup, lookup);
         break;
     case AT_TIME:
-        store_queue(store, LOOKUP(UNTAGGED, "WHERE snapshot_time <= $1 ORDER BY snapshot_time DESC, snapshot_id DESC"),
-                    PARAMS(param_time(store, choice->number)), take_lookup, lookup);
+        store_queue(
+            store,
+            LOOKUP(NO_ID, NO_ID, OUTLIVED, "WHERE snapshot_time <= $1 ORDER BY snapshot_time DESC, snapshot_id DESC"),
+            PARAMS(param_time(store, choice->number)), take_lookup, lookup);
         break;
     case AT_TAG:
         if (store->database->has_tarn_tables)
-            store_queue(store, LOOKUP(TAGGED, "WHERE snapshot_id = " TAGGED), PARAMS(choice->tag), take_lookup, lookup);
+            store_queue(store, LOOKUP(TAGGED, NO_ID, "false", "WHERE snapshot_id = " TAGGED), PARAMS(choice->tag),
+                        take_lookup, lookup);
         break;
     }
 }
@@ -109,7 +135,12 @@ static bool refuse_time(int64_t time, const SnapshotLookup *lookup, Error *error
     Buffer text = {0};
 
     value_format(&text, (Type){.id = TYPE_TIMESTAMPTZ}, TEXT_API, &(Value){.integer = time});
-    if (lookup->oldest_id > 0)
+    if (lookup->is_outlived)
+        error_fill(error, ERROR_SNAPSHOT_EXPIRED,
+                   "the lake as of %s is not known: snapshot %" PRId64
+                   " is from before, but those after it have expired",
+                   buffer_text(&text), lookup->snapshot.id);
+    else if (lookup->oldest_id > 0)
         error_fill(error, ERROR_SNAPSHOT_EXPIRED, "no snapshot from %s or before is left; the oldest is %" PRId64,
                    buffer_text(&text), lookup->oldest_id);
     else
@@ -118,9 +149,20 @@ static bool refuse_time(int64_t time, const SnapshotLookup *lookup, Error *error
     return false;
 }
 
+static bool is_doubtful(const SnapshotChoice *choice, const SnapshotLookup *lookup)
+{
+    if (choice->time_of_id == 0)
+        return choice->is_position && lookup->end_of_doubt != NONE;
+    if (lookup->found)
+        return lookup->snapshot.time != choice->time_of_id;
+    return lookup->end_of_doubt != NONE || choice->number > lookup->newest_id;
+}
+
 bool snapshot_lookup_check(const SnapshotChoice *choice, const SnapshotLookup *lookup, Error *error)
 {
-    if (lookup->found)
+    if (is_doubtful(choice, lookup))
+        return snapshot_refuse_doubtful(choice->number, choice->time_of_id != 0, error);
+    if (lookup->found && !lookup->is_outlived)
         return true;
     if (choice->kind == AT_TIME)
         return refuse_time(choice->number, lookup, error);
@@ -128,6 +170,9 @@ bool snapshot_lookup_check(const SnapshotChoice *choice, const SnapshotLookup *l
         return error_set(error, ERROR_SNAPSHOT_NOT_FOUND, "there is no tag \"%s\"", choice->tag);
     int64_t id = choice->kind == AT_TAG ? lookup->tagged_id : choice->number;
 
+    if (lookup->end_of_doubt != NONE)
+        return error_set(error, ERROR_SNAPSHOT_NOT_FOUND,
+                         "there is no snapshot %" PRId64 "; a failover or restore may have lost it", id);
     if (id > lookup->newest_id)
         return error_set(error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
                          id, lookup->newest_id);

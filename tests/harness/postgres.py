@@ -65,9 +65,14 @@ class Database:
 
 
 class Postgres:
-    """Runs from construction until `close`. `settings` override the server's parameters."""
+    """Runs from construction until `close`. `settings` override the server's parameters.
 
-    def __init__(self, *, fsync: bool = False, settings: Mapping[str, str] | None = None) -> None:
+    With `primary`, it is an asynchronous hot standby of that cluster.
+    """
+
+    def __init__(
+        self, *, fsync: bool = False, settings: Mapping[str, str] | None = None, primary: "Postgres | None" = None
+    ) -> None:
         self.port = free_port()
         self._settings = {
             "listen_addresses": "127.0.0.1",
@@ -84,9 +89,12 @@ class Postgres:
         self._numbers = itertools.count(1)
         self._process: subprocess.Popen[bytes] | None = None
         try:
-            initdb = self._spawn("initdb", "--no-sync", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C")
-            if initdb.wait() != 0:
-                raise RuntimeError(f"initdb failed:\n{self._log.read_text()}")
+            if primary is None:
+                maker = self._spawn("initdb", "--no-sync", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--locale=C")
+            else:
+                maker = self._spawn("pg_basebackup", "--no-sync", "-R", "--checkpoint=fast", "-d", primary.url)
+            if maker.wait() != 0:
+                raise RuntimeError(f"the cluster could not be made:\n{self._log.read_text()}")
             self.start()
         except BaseException:
             self.close()
@@ -134,6 +142,25 @@ class Postgres:
             else:
                 return
         raise RuntimeError(f"PostgreSQL did not start:\n{self._log.read_text()}")
+
+    def fall_behind(self, primary: "Postgres") -> None:
+        """This standby replays all that `primary` has committed so far, and then stops receiving."""
+        [(position,)] = primary.sql("SELECT pg_current_wal_flush_lsn()::text")
+        self._await(f"pg_last_wal_replay_lsn() >= '{position}'")
+        self.sql("ALTER SYSTEM SET primary_conninfo = ''")
+        self.sql("SELECT pg_reload_conf()")
+        self._await("NOT EXISTS (SELECT FROM pg_stat_wal_receiver)")
+
+    def promote(self) -> None:
+        self.sql("SELECT pg_promote(false)")
+        self._await("NOT pg_is_in_recovery()")
+
+    def _await(self, condition: str) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not self.sql(f"SELECT {condition}")[0][0]:
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"{condition} never came true:\n{self.log}")
+            time.sleep(0.02)
 
     def stop(self) -> None:
         """A fast shutdown: open connections are cut and the data stays."""

@@ -67,6 +67,29 @@ class _Proxy(ABC):
     def _relay(self, client: socket.socket, upstream: socket.socket) -> None: ...
 
 
+class Alias(_Proxy):
+    """A name for the database that can be pointed at another server, as a DNS record or a load balancer can."""
+
+    def __init__(self, database: Database) -> None:
+        self._clients: set[socket.socket] = set()
+        super().__init__(database)
+
+    def point_at(self, port: int, *, cut: bool = True) -> None:
+        """Without `cut`, open connections stay where they are."""
+        self._upstream = ("127.0.0.1", port)
+        for client in list(self._clients) if cut else []:
+            with contextlib.suppress(OSError):
+                client.shutdown(socket.SHUT_RDWR)
+
+    def _relay(self, client: socket.socket, upstream: socket.socket) -> None:
+        self._clients.add(client)
+        try:
+            while chunk := (source := select.select([client, upstream], [], [])[0][0]).recv(CHUNK_BYTES):
+                (upstream if source is client else client).sendall(chunk)
+        finally:
+            self._clients.discard(client)
+
+
 class CommitCutter(_Proxy):
     """Cuts the connection of a transaction that is known by its text."""
 
