@@ -23,7 +23,10 @@ static bool is_still_known(TableCheck *check, Arena *arena, const char *path, bo
     return true;
 }
 
-/* Turns a failure to read a file into a finding, or a note. False if it is the storage's fault and not the file's. */
+/*
+ * Turns a failure to read a file into a finding; or, if Tarn was not let at the file, into a failure of the check.
+ * False for a fault of the storage that the table's other files would meet too.
+ */
 static bool report_unreadable(TableCheck *check, Arena *arena, const char *path, Error *error)
 {
     Error cause = *error;
@@ -31,10 +34,14 @@ static bool report_unreadable(TableCheck *check, Arena *arena, const char *path,
 
     if (!error_is_reason_to_skip(&cause) || !is_still_known(check, arena, path, &is_known, error))
         return false;
-    if (is_known && (cause.code == ERROR_INVALID_FILE || cause.code == ERROR_SCHEMA_MISMATCH))
-        check_report(check->run, cause.is_absence ? "missing_file" : "damaged_file", check->name, path, cause.message,
-                     RESTORE_IT);
-    else if (is_known)
+    if (!is_known)
+        return true;
+    if (storage_could_not_look(&cause) || cause.code == ERROR_FORBIDDEN)
+        run_note_failure(check->run, check->name, &cause);
+    else if (cause.code == ERROR_INVALID_FILE || cause.code == ERROR_SCHEMA_MISMATCH)
+        check_report(check->run, cause.storage_fault == STORAGE_FAULT_MISSING ? "missing_file" : "damaged_file",
+                     check->name, path, cause.message, RESTORE_IT);
+    else
         run_skip(check->run, check->name, cause.message);
     return true;
 }

@@ -181,7 +181,9 @@ bool task_offer(TaskSearch *search, Task *task, Error *error)
 
 bool error_is_reason_to_skip(const Error *error)
 {
-    return error->sqlstate[0] == '\0' && error->code != ERROR_UNAVAILABLE;
+    /* Access can be denied to one file alone. */
+    return error->sqlstate[0] == '\0' && error->code != ERROR_UNAVAILABLE &&
+           (!storage_could_not_look(error) || error->storage_fault == STORAGE_FAULT_DENIED);
 }
 
 bool search_may_rewrite(TaskSearch *search, const TableState *state)
