@@ -3,6 +3,7 @@
 
 #include "foreign_files.h"
 #include "known_files.h"
+#include "retention.h"
 #include "tarn/store/paths.h"
 
 #define PAGE_FILES 1000
@@ -239,7 +240,7 @@ static bool remove_orphans(Removal *removal, Error *error)
 static bool run_removal(Run *run, bool (*body)(Removal *removal, Error *error), Error *error)
 {
     Removal removal = {.run = run, .scratch = arena_new()};
-    bool done = begin(&removal, error) && body(&removal, error);
+    bool done = begin(&removal, error) && retention_delay_removal(run, error) && body(&removal, error);
 
     foreign_files_end(&removal.foreign);
     arena_free(removal.scratch);

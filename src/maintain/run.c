@@ -22,7 +22,7 @@ static const ResultMember COUNTS[COUNT_KIND_COUNT] = {
     [COUNT_FILES_READ] = {"files_read", OF(COMPACT), true},
     [COUNT_FILES_WRITTEN] = {"files_written", REWRITING, true},
     [COUNT_CONFLICTS] = {"conflicts", REWRITING, true},
-    [COUNT_SKIPPED] = {"skipped_count", REWRITING | OF(EXPIRE) | OF(CHECK), false},
+    [COUNT_SKIPPED] = {"skipped_count", REWRITING | REMOVING | OF(EXPIRE) | OF(CHECK), false},
     [COUNT_SNAPSHOTS] = {"snapshots_expired", OF(EXPIRE), true},
     [COUNT_KEPT_FOR_TAGS] = {"kept_for_tags", OF(EXPIRE), false},
     [COUNT_KEPT_FOR_TRANSACTIONS] = {"kept_for_transactions", OF(EXPIRE), false},
@@ -30,7 +30,6 @@ static const ResultMember COUNTS[COUNT_KIND_COUNT] = {
     [COUNT_FILES_SCHEDULED] = {"files_scheduled", OF(EXPIRE), true},
     [COUNT_ROWS_EXPIRED] = {"inlined_rows_expired", OF(EXPIRE), true},
     [COUNT_TABLES_EXPIRED] = {"tables_expired", OF(EXPIRE), true},
-    [COUNT_KEYS_EXPIRED] = {"keys_expired", OF(EXPIRE), true},
     [COUNT_FILES_LISTED] = {"files_listed", OF(ORPHANS), false},
     [COUNT_FILES_REMOVED] = {"files_removed", REMOVING, true},
     [COUNT_FILES_IN_USE] = {"files_in_use", REMOVING, false},
@@ -43,7 +42,7 @@ static const ResultMember COUNTS[COUNT_KIND_COUNT] = {
 };
 
 static const ResultMember NOTES[NOTES_KIND_COUNT] = {
-    [NOTES_SKIPPED] = {"skipped", REWRITING | OF(EXPIRE) | OF(CHECK), false},
+    [NOTES_SKIPPED] = {"skipped", REWRITING | REMOVING | OF(EXPIRE) | OF(CHECK), false},
     [NOTES_FAILURES] = {"failures", REWRITING | REMOVING | OF(EXPIRE) | OF(CHECK), false},
     [NOTES_FILES] = {"files", REMOVING, false},
     [NOTES_FINDINGS] = {"findings", OF(CHECK), false},
@@ -213,9 +212,12 @@ static const char *as_utf8(Arena *arena, const char *text)
 static void log_end(const Run *run)
 {
     const JobRecord *job = &run->job;
-    const LogField fields[] = {LOG_TEXT("lake", run->site->name), LOG_NUMBER("job", job->id),
-                               LOG_TEXT("type", JOB_TYPE_NAMES[job->type]), LOG_NUMBER("table_id", job->table_id),
-                               LOG_TEXT("state", JOB_STATE_NAMES[job->state])};
+    const LogField fields[] = {LOG_TEXT("lake", run->site->name),
+                               LOG_NUMBER("job", job->id),
+                               LOG_TEXT("type", JOB_TYPE_NAMES[job->type]),
+                               LOG_NUMBER("table_id", job->table_id),
+                               LOG_TEXT("state", JOB_STATE_NAMES[job->state]),
+                               LOG_TEXT("cause", job->error)};
 
     log_event(job->state == JOB_FAILED ? LOG_WARNING : LOG_INFO, "job ended", fields, COUNT_OF(fields));
 }
