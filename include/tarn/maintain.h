@@ -105,6 +105,8 @@ typedef struct {
     int64_t column_id;
     int64_t least_values; /* that are not NULL */
     bool may_have_nan;
+    /* Of a 128-bit integer: whether some source stores doubles, and whether a double could round another's values. */
+    bool has_doubles, needs_decimal;
 } LeafFloor;
 
 typedef struct {
@@ -139,6 +141,8 @@ typedef struct TaskSearch {
     bool purge;      /* rewrites every file that has a deleted row */
     bool respects_opt_out;
     bool changes_nothing;
+    /* Joins 128-bit integers that are stored as doubles with exact ones. Such a task fails if a value has 39 digits. */
+    bool mixes_wide_integers;
     int setbacks; /* passes in a row that lost a race; each makes the next take fewer files at once */
     /* The task lasts for the call. Failing, or setting `enough`, ends the search. */
     bool (*take)(struct TaskSearch *search, Task *task, Error *error);

@@ -104,6 +104,12 @@ static bool write_task(JsonWriter *out, const Task *task, Error *error)
     for (size_t i = 0; i < task->column_count; i++)
         encode_column(out, task->arena, &task->columns[i]);
     writer_end_array(out);
+    writer_member_array(out, "decimal_columns");
+    VECTOR_EACH (floor, &task->floors) {
+        if (floor->needs_decimal)
+            writer_int(out, floor->column_id);
+    }
+    writer_end_array(out);
     write_order(out, task);
     if (!write_sources(out, task, error))
         return false;

@@ -8,6 +8,8 @@ typedef struct {
     const char *folder;
     RewriteOutput expected;
     bool cannot_merge;
+    Arena *arena;                      /* outlives the task */
+    VECTOR(const DataFile *) deferred; /* these need a task of their own */
 } Compaction;
 
 typedef struct {
@@ -34,11 +36,6 @@ static bool expect_row(void *context, int64_t row_id, Error *error)
     return true;
 }
 
-static bool is_wide_integer(Type type)
-{
-    return type.id == TYPE_INT64 || type.id == TYPE_UINT64;
-}
-
 /* Returns the floor after the column's last, or NULL on failure. `in_list` says that a row may have many values. */
 static LeafFloor *raise_floors(const Source *source, Arena *arena, const Column *column, const Origin *origin,
                                bool in_list, LeafFloor *floor, Error *error)
@@ -52,13 +49,16 @@ static LeafFloor *raise_floors(const Source *source, Arena *arena, const Column 
                                  in_list || column->type.id != TYPE_STRUCT, floor, error);
         return floor;
     }
+    if (origin != NULL && !wide_integer_note_origin(column, origin, floor)) {
+        error_fill(error, ERROR_SCHEMA_MISMATCH,
+                   "%.1000s: its value of column %s has 39 digits, which Parquet would round", source->path,
+                   column->name);
+        return NULL;
+    }
     if (field == NULL)
         return floor + 1;
-    bool is_stored_as_double = column->type.id == TYPE_INT128 || column->type.id == TYPE_UINT128;
-
-    if ((!parquet_field_stats(arena, source->footer, source->fields, field, column, &stats) &&
-         !type_can_promote(field->type, column->type)) ||
-        (is_stored_as_double && is_wide_integer(field->type))) {
+    if (!parquet_field_stats(arena, source->footer, source->fields, field, column, &stats) &&
+        !type_can_promote(field->type, column->type)) {
         error_fill(error, ERROR_SCHEMA_MISMATCH, "%.1000s: its field %s cannot be rewritten as %s without loss",
                    source->path, field->name, column->type_name);
         return NULL;
@@ -85,8 +85,8 @@ static bool has_later_field(const Task *task, const Source *source)
     return false;
 }
 
-/* Changes the task only if it succeeds. */
-static bool study(Compaction *compaction, Arena *scratch, Source *source, Error *error)
+/* Changes the task only if it succeeds, and the file `*fits` with those before it. */
+static bool study(Compaction *compaction, Arena *scratch, Source *source, bool *fits, Error *error)
 {
     Task *task = compaction->task;
     const Site *site = compaction->search->site;
@@ -103,8 +103,12 @@ static bool study(Compaction *compaction, Arena *scratch, Source *source, Error 
     compaction->cannot_merge |= count.is_dated && has_later_field(task, source);
     for (size_t i = 0; floor != NULL && i < task->column_count; i++)
         floor = raise_floors(source, scratch, &task->columns[i], &source->origins[i], false, floor, error);
-    if (floor == NULL ||
-        (count.is_dated && source->snapshot_field != NULL &&
+    if (floor == NULL)
+        return false;
+    *fits = compaction->search->mixes_wide_integers || !wide_integers_are_mixed(floors, task->floors.count);
+    if (!*fits)
+        return true;
+    if ((count.is_dated && source->snapshot_field != NULL &&
          !column_read_all(&stored, scratch, source->snapshot_field->name, source->file.record_count, &count.snapshots,
                           error)) ||
         !source_read_row_ids(&stored, source, expect_row, &count, error))
@@ -158,8 +162,15 @@ static bool study_all(Compaction *compaction, size_t *unusable, Error *error)
     bool ok = true;
 
     for (size_t i = 0; ok && i < task->sources.count; i++, arena_reset(scratch)) {
-        if (study(compaction, scratch, &task->sources.items[i], error)) {
-            task->sources.items[kept++] = task->sources.items[i];
+        Source *source = &task->sources.items[i];
+        bool fits = false;
+
+        if (study(compaction, scratch, source, &fits, error)) {
+            if (fits)
+                task->sources.items[kept++] = *source;
+            else
+                *VECTOR_ADD(compaction->arena, &compaction->deferred) =
+                    arena_copy(compaction->arena, &source->file, sizeof(DataFile));
             continue;
         }
         ok = error_is_reason_to_skip(error);
@@ -224,14 +235,14 @@ bool compact_files(TaskSearch *search, RewriteKind kind, const DataFile *const *
     Arena *arena = arena_new();
     TableState state;
     bool ok = table_state_load(search->store, arena, search->table_id, &state, error);
-    bool cannot_merge = false;
+    Compaction compaction = {.search = search, .expected.snapshots = {FOREVER, 0}, .arena = arena};
 
     if (ok && state.is_live) {
         Task task = task_new(&state, kind, kind == REWRITE_MERGE ? files[0]->life.begin : state.head.id);
-        Compaction compaction = {search, &task, state.table.version->path, {.snapshots = {FOREVER, 0}}, false};
 
+        compaction.task = &task;
+        compaction.folder = state.table.version->path;
         ok = plan(&compaction, files, count, unusable, error);
-        cannot_merge = compaction.cannot_merge;
         store_rollback(search->store);
         if (ok)
             ok = task_offer(search, &task, error);
@@ -239,6 +250,10 @@ bool compact_files(TaskSearch *search, RewriteKind kind, const DataFile *const *
             arena_free(task.arena);
     }
     store_rollback(search->store);
+    if (ok && compaction.cannot_merge)
+        ok = compact_files(search, REWRITE_REPLACE, files, count, unusable, error);
+    else if (ok && compaction.deferred.count > 0 && !search->enough)
+        ok = compact_files(search, kind, compaction.deferred.items, compaction.deferred.count, unusable, error);
     arena_free(arena);
-    return ok && (!cannot_merge || compact_files(search, REWRITE_REPLACE, files, count, unusable, error));
+    return ok;
 }

@@ -43,7 +43,8 @@ static const char *write_expectation(const Task *task)
     write_numbers(&writer, rewrite->file_ids.items, rewrite->file_ids.count);
     writer_member_array(&writer, "floors");
     VECTOR_EACH (floor, &task->floors)
-        write_numbers(&writer, (int64_t[]){floor->column_id, floor->least_values, floor->may_have_nan}, 3);
+        write_numbers(&writer,
+                      (int64_t[]){floor->column_id, floor->least_values, floor->may_have_nan, floor->needs_decimal}, 4);
     writer_end_array(&writer);
     writer_member_array(&writer, "outputs");
     VECTOR_EACH (output, &rewrite->outputs)
@@ -113,8 +114,10 @@ static bool read_expectation(const char *text, Task *task, Error *error)
     for (size_t i = 0; i < json_array_size(floors); i++) {
         json_t *floor = json_array_get(floors, i);
 
-        *VECTOR_ADD(task->arena, &task->floors) =
-            (LeafFloor){item_at(floor, 0), item_at(floor, 1), item_at(floor, 2) != 0};
+        *VECTOR_ADD(task->arena, &task->floors) = (LeafFloor){.column_id = item_at(floor, 0),
+                                                              .least_values = item_at(floor, 1),
+                                                              .may_have_nan = item_at(floor, 2) != 0,
+                                                              .needs_decimal = item_at(floor, 3) != 0};
     }
     for (size_t i = 0; i < json_array_size(outputs); i++)
         read_output(task->arena, json_array_get(outputs, i), VECTOR_ADD(task->arena, &rewrite->outputs));

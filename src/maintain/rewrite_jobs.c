@@ -92,6 +92,12 @@ static bool carry_out(Rewriting *rewriting, Task *task, Error *error)
     *error = failure;
     if (run->interrupted || failure.code == ERROR_UNAVAILABLE || failure.code == ERROR_COMMIT_UNKNOWN)
         return false;
+    /* DuckDB writes no bounds for 128-bit integers, so only the attempt shows whether the doubles fit a decimal. */
+    if (failure.code == ERROR_INTERNAL && wide_integers_are_mixed(task->floors.items, task->floors.count)) {
+        rewriting->search.mixes_wide_integers = false;
+        rewriting->attempted++;
+        return true;
+    }
     if (rewriting->is_first_pass || run->counts[COUNT_FAILURES] == 0)
         run_note_failure(run, task->table.version->text, &failure);
     return true;
@@ -174,7 +180,7 @@ static bool rewrite_table(Run *run, const char *program, int64_t table_id, Error
     const JobRecord *job = &run->job;
     Rewriting rewriting = {{run->site, run->store, table_id, job->scheduled, job->purge,
                             .respects_opt_out = !job->purge && (job->scheduled || job->table_id == NONE),
-                            .changes_nothing = job->dry_run, .take = take, .skip = skip},
+                            .changes_nothing = job->dry_run, .mixes_wide_integers = true, .take = take, .skip = skip},
                            run,
                            .program = program};
 

@@ -3,6 +3,7 @@
 #define ROW_GROUPS_IN_MEMORY 8
 /* DuckDB's default. */
 #define DICTIONARY_VALUES 24576
+#define HIGHEST_ZSTD_LEVEL 22
 #define CSV_BUFFER_FLOOR MEBIBYTE
 #define CSV_OPTIONS "auto_detect = false, header = false, delim = ',', quote = '', escape = '', new_line = '\\n'"
 
@@ -14,13 +15,14 @@ static Buffer *add_input(const Task *task, Script *script, const char *name)
     return &input->contents;
 }
 
-static void write_counted_option(Buffer *sql, const Task *task, const char *option, const char *keyword)
+/* DuckDB stores any number for an option, also one that it then cannot write with. */
+static void write_counted_option(Buffer *sql, const Task *task, const char *option, const char *keyword, int64_t most)
 {
     const char *text = options_find(&task->options, option);
     int64_t number;
 
     if (text != NULL && text_to_count(text, &number) && number > 0)
-        buffer_printf(sql, ", %s %" PRId64, keyword, number);
+        buffer_printf(sql, ", %s %" PRId64, keyword, MIN_OF(number, most));
 }
 
 /* Tarn reads the ids back, and has no decoder for Brotli. */
@@ -80,9 +82,9 @@ static void write_target(Buffer *sql, const Task *task, size_t number, size_t me
         "\n) TO 'out-%zu.parquet' (FORMAT parquet, COMPRESSION %s, PARQUET_VERSION %s, ROW_GROUP_SIZE_BYTES %" PRId64,
         number, task_compression(task), version != NULL && text_same_name(version, "V2") ? "V2" : "V1",
         MIN_OF(wanted, most));
-    write_counted_option(sql, task, "parquet_row_group_size", "ROW_GROUP_SIZE");
+    write_counted_option(sql, task, "parquet_row_group_size", "ROW_GROUP_SIZE", INT32_MAX);
     if (text_equal(task_compression(task), "zstd"))
-        write_counted_option(sql, task, "parquet_compression_level", "COMPRESSION_LEVEL");
+        write_counted_option(sql, task, "parquet_compression_level", "COMPRESSION_LEVEL", HIGHEST_ZSTD_LEVEL);
     if (!is_delete_file && has_floats(task->columns, task->column_count))
         buffer_add_text(sql, ", DICTIONARY_SIZE_LIMIT getvariable('dictionary')");
     buffer_add_text(sql, ", FIELD_IDS {");
@@ -304,7 +306,7 @@ static void write_files(const Task *task, Script *script)
     buffer_add_char(sql, ')');
 }
 
-Script script_write(const Task *task, size_t memory)
+static Script write_outputs(const Task *task, size_t memory)
 {
     Script script = {0};
 
@@ -333,6 +335,14 @@ Script script_write(const Task *task, size_t memory)
         write_target(&script.sql, task, i, memory);
     }
     return script;
+}
+
+Script script_write(const Task *task, size_t memory)
+{
+    Task stored = *task;
+
+    stored.columns = wide_integers_stored_columns(task);
+    return write_outputs(&stored, memory);
 }
 
 void script_free(Script *script)

@@ -60,6 +60,15 @@ bool compact_files(TaskSearch *search, RewriteKind kind, const DataFile *const *
 /* verify.c: reads the outputs into `task->rewrite`. */
 bool task_verify(const Site *site, Task *task, Error *error);
 
+/* ---- wide_integers.c ---- */
+
+/* Notes how one source holds a leaf. False for a constant that neither type of Parquet is sure to hold. */
+bool wide_integer_note_origin(const Column *column, const Origin *origin, LeafFloor *floor);
+/* Whether doubles would have to become decimals. */
+bool wide_integers_are_mixed(const LeafFloor *floors, size_t count);
+/* The task's columns, with the type DECIMAL(38,0) where it is needed. */
+const Column *wide_integers_stored_columns(const Task *task);
+
 /* ---- sources.c ---- */
 
 /* Opens a file of a table. */

@@ -40,6 +40,10 @@ static bool inspect_leaf(Inspection *inspection, const Column *field, const Colu
         !parquet_field_stats(task->arena, inspection->footer, inspection->fields, field, column, &stats))
         return error_set(error, ERROR_INVALID_FILE, "column %s is stored as %s, not %s", column->name,
                          type_name(task->arena, field->type), column->type_name);
+    if (task->floors.items[inspection->leaf].needs_decimal && field->type.id != TYPE_DECIMAL)
+        return error_set(error, ERROR_INVALID_FILE, "column %s is stored as %s, which may have rounded its values",
+                         column->name, type_name(task->arena, field->type)) ||
+               error_hint(error, "write the task's decimal_columns as DECIMAL(38,0)");
     /* DuckDB writes no statistics at all for the two types. */
     if (place == IN_LISTED_STRUCT)
         stats.value_count = stats.null_count = NONE;

@@ -40,7 +40,9 @@ static const Leaf *find_leaf(const Field *parent, const Column *columns, const C
 
 static bool stands_in_for(Type stored, Type type)
 {
-    return (stored.id == TYPE_FLOAT64 && (type.id == TYPE_INT128 || type.id == TYPE_UINT128)) ||
+    bool holds_wide_integers = stored.id == TYPE_FLOAT64 || (stored.id == TYPE_DECIMAL && stored.scale == 0);
+
+    return (holds_wide_integers && (type.id == TYPE_INT128 || type.id == TYPE_UINT128)) ||
            (stored.id == TYPE_VARCHAR && type.id == TYPE_TIME_NS);
 }
 

@@ -1,0 +1,62 @@
+/*
+ * Parquet has no 128-bit integer. DuckDB stores one as DOUBLE, which keeps 53 bits, and Tarn's clients as
+ * DECIMAL(38,0), which ends at 10^38. A compaction writes each such column in the type that its sources need.
+ */
+#include "task.h"
+
+#define DECIMAL_DIGITS 38
+#define DECIMAL_END ((UInt128)UINT64_C(10000000000000000000) * UINT64_C(10000000000000000000))
+#define EXACT_DOUBLE_END ((UInt128)1 << 53)
+
+static bool is_wide(Type type)
+{
+    return type.id == TYPE_INT128 || type.id == TYPE_UINT128;
+}
+
+bool wide_integer_note_origin(const Column *column, const Origin *origin, LeafFloor *floor)
+{
+    if (!is_wide(column->type) || (origin->field == NULL && origin->constant.is_null))
+        return true;
+    if (origin->field != NULL) {
+        TypeId stored = origin->field->type.id;
+
+        floor->has_doubles |= stored == TYPE_FLOAT64;
+        floor->needs_decimal |= stored == TYPE_DECIMAL || stored == TYPE_INT64 || stored == TYPE_UINT64;
+        return true;
+    }
+    const Value *value = &origin->constant;
+    UInt128 magnitude = column->type.id == TYPE_INT128 && value->integer < 0 ? -value->natural : value->natural;
+
+    floor->needs_decimal |= magnitude > EXACT_DOUBLE_END;
+    return magnitude < DECIMAL_END;
+}
+
+bool wide_integers_are_mixed(const LeafFloor *floors, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (floors[i].has_doubles && floors[i].needs_decimal)
+            return true;
+    }
+    return false;
+}
+
+static Column *copy_as_stored(Arena *arena, const Column *columns, size_t count, const LeafFloor **floor)
+{
+    Column *copies = ARENA_ARRAY(arena, Column, count);
+
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = columns[i];
+        if (type_is_nested(columns[i].type))
+            copies[i].children = copy_as_stored(arena, columns[i].children, columns[i].child_count, floor);
+        else if ((*floor)++->needs_decimal)
+            copies[i].type = (Type){.id = TYPE_DECIMAL, .precision = DECIMAL_DIGITS};
+    }
+    return copies;
+}
+
+const Column *wide_integers_stored_columns(const Task *task)
+{
+    const LeafFloor *floor = task->floors.items;
+
+    return copy_as_stored(task->arena, task->columns, task->column_count, &floor);
+}
