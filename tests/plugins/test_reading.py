@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.blackbox.support import import_files, ordered, singles
+from tests.blackbox.support import append, describe, import_files, ordered, singles
 from tests.blackbox.values import as_text
 from tests.harness.duck import load_extension
 
@@ -93,6 +93,23 @@ def test_imported_files_are_read_through_their_mapping_and_their_path(lake, sql,
     lake.tarn.commit(import_files(table, f"{lake.inbox}/{table}/*/*.parquet")).ok()
     lake.duck(f"ALTER TABLE {table} RENAME x TO y")
     assert sql.rows(table) == [(1, "a/b", [[1, 2]]), (2, None, [[]])]
+
+
+def test_a_file_with_neither_field_ids_nor_a_mapping_is_read_by_position(lake, sql, table):
+    lake.duck(f"CREATE TABLE {table} (gone INT, a INT, b INT); ALTER TABLE {table} DROP gone")
+    lake.tarn.commit(append(table, describe(lake.copy(f"{table}.parquet", "SELECT 1 AS a, 2 AS b")))).ok()
+    lake.duck(f"ALTER TABLE {table} RENAME b TO c; ALTER TABLE {table} ADD d INT DEFAULT 4")
+    assert sql.rows(table) == lake.duck.rows(table) == [(1, 2, 4)]
+    assert sql(f"SELECT c FROM {table} WHERE c = 2") == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("columns", "query"), [("a INT, b INT", "SELECT 2 AS b, 1 AS a"), ("s STRUCT(a INT)", "SELECT {'a': 1} AS s")]
+)
+def test_a_file_without_field_ids_that_positions_would_misread_is_refused(lake, sql, table, columns, query):
+    lake.duck(f"CREATE TABLE {table} ({columns})")
+    lake.tarn.commit(append(table, describe(lake.copy(f"{table}.parquet", query)))).ok()
+    sql.refuses(f"SELECT * FROM {table}", f"{table}.parquet: it has no field ids.*import_files")
 
 
 def test_the_timestamps_of_other_writers_are_widened(lake, sql, table):

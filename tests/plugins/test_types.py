@@ -49,6 +49,30 @@ def test_buckets_are_duckdbs(engine, lake, sql, table, kind):
     assert {tuple(file["partition_values"]) for file in lake.scan(table)["files"]} == set(expected)
 
 
+def partitions(lake, table):
+    files = lake.scan(table)["files"]
+    return ordered((file["partition_values"], file["path"].split(f"/{table}/")[1].rpartition("/")[0]) for file in files)
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("FLOAT", "0.1, 1e10, 1e16, 1e-5, 0.0001, 3.4028235e38, 1e-45, 'nan', '-inf'"),
+        ("DOUBLE", "0.1, 100, -1e15, 1e16, 2e23, 1.5e-5, 5e-324, 123456789.125, 'inf'"),
+        ("DECIMAL(4,4)", "0.5, -0.25"),
+        ("BLOB", "'ab\\x00', '\\x5C\\x22\\x27~\\x7F'"),
+    ],
+    ids=["float", "double", "decimal", "blob"],
+)
+def test_a_folder_has_duckdbs_text_of_its_value(lake, sql, table, kind, values):
+    for name in (table, f"{table}_duck"):
+        lake.duck(f"CREATE TABLE {name} (x {kind}, y INT); ALTER TABLE {name} SET PARTITIONED BY (x)")
+    rows = ", ".join(f"({value}::{kind})" for value in values.split(", "))
+    lake.duck(f"INSERT INTO {table}_duck SELECT x, range FROM (VALUES {rows}) t(x), range(11)")
+    sql(f"INSERT INTO {table} SELECT * FROM {table}_duck")
+    assert partitions(lake, table) == partitions(lake, f"{table}_duck")
+
+
 def test_calendar_partitions_and_their_folders_are_duckdbs(lake, sql, table):
     keys = "year(d), month(d), year(ts), day(ts), hour(ts), s"
     for name in (table, f"{table}_duck"):
@@ -62,13 +86,7 @@ def test_calendar_partitions_and_their_folders_are_duckdbs(lake, sql, table):
         FROM range(12) t(i)""")
     sql(f"INSERT INTO {table} SELECT * FROM {table}_duck")
 
-    def partitions(name):
-        files = lake.scan(name)["files"]
-        return ordered(
-            (file["partition_values"], file["path"].split(f"/{name}/")[1].rpartition("/")[0]) for file in files
-        )
-
-    assert partitions(table) == partitions(f"{table}_duck")
+    assert partitions(lake, table) == partitions(lake, f"{table}_duck")
     assert as_text(lake, table) == as_text(lake, f"{table}_duck")
     assert sql(f"SELECT s, count(*) FROM {table} WHERE s = 'a%20b' GROUP BY s") == [("a%20b", 2)]
 

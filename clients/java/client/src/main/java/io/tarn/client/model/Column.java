@@ -46,6 +46,10 @@ public record Column(
         return columns.stream().filter(column -> Names.same(column.name, name)).findFirst();
     }
 
+    public static List<Integer> ids(List<Column> columns) {
+        return columns.stream().map(Column::id).toList();
+    }
+
     public Kind kind() {
         return type.kind();
     }

@@ -14,6 +14,7 @@ public record Task(
         long snapshot,
         String compression,
         List<Column> columns,
+        List<Integer> decimalColumns,
         List<SortKey> sortBy,
         List<DataFile> files,
         List<Mapping> mappings,
@@ -21,6 +22,7 @@ public record Task(
         implements Serializable {
 
     public Task {
+        decimalColumns = Objects.requireNonNullElse(decimalColumns, List.of());
         mappings = Objects.requireNonNullElse(mappings, List.of());
     }
 

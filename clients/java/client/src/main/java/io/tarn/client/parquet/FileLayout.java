@@ -20,24 +20,25 @@ import org.apache.parquet.schema.Type.Repetition;
 
 /**
  * Matches one file's fields to columns: by its mapping if it has one, else by field id, else by
- * name.
+ * position, as DuckDB does.
  */
 public final class FileLayout {
     private final DataFile file;
     private final List<Stored> fields;
     private final List<Mapping.Field> mapping;
-    private final boolean hasFieldIds;
+    private final List<Integer> columnOrder;
     private final BiPredicate<Stored, Type> isNative;
 
     /**
      * {@code isNative} says whether the engine's reader gives a field's values as a column's type
-     * needs them.
+     * needs them. {@code columnOrder} has the ids of all the table's top-level columns.
      */
     public FileLayout(
             DataFile file,
             MessageType schema,
             long rows,
             List<Mapping> mappings,
+            List<Integer> columnOrder,
             BiPredicate<Stored, Type> isNative) {
         if (file.recordCount() != null && file.recordCount() != rows) {
             throw unreadable(
@@ -45,7 +46,7 @@ public final class FileLayout {
         }
         this.file = file;
         this.fields = schema.getFields().stream().map(Stored::of).toList();
-        this.hasFieldIds = fields.stream().anyMatch(field -> field.field().getId() != null);
+        this.columnOrder = columnOrder;
         this.isNative = isNative;
         this.mapping =
                 file.mappingId() == null
@@ -129,16 +130,38 @@ public final class FileLayout {
             }
             return entry.map(found -> byName(found.name(), among)).orElse(null);
         }
-        if (hasFieldIds && among.stream().anyMatch(field -> field.field().getId() != null)) {
+        if (among.stream().allMatch(field -> field.field().getId() != null)) {
             return among.stream()
-                    .filter(
-                            field ->
-                                    field.field().getId() != null
-                                            && field.field().getId().intValue() == column.id())
+                    .filter(field -> field.field().getId().intValue() == column.id())
                     .findFirst()
                     .orElse(null);
         }
-        return byName(column.name(), among);
+        if (among != fields) {
+            throw unidentified("a struct's fields have no ids");
+        }
+        return byPosition(column);
+    }
+
+    /** Refuses a file in which DuckDB's reading is evidently not what its writer meant. */
+    private Stored byPosition(Column column) {
+        int position = columnOrder.indexOf(column.id());
+        Stored field = position < fields.size() ? fields.get(position) : null;
+        if ((field == null || !Names.same(field.name(), column.name()))
+                && byName(column.name(), fields) != null) {
+            throw unidentified(
+                    "it has no field ids, and has column "
+                            + column.name()
+                            + " at another position than the table");
+        }
+        if (field != null && column.type().isNested()) {
+            throw unidentified(
+                    "it has no field ids, which the nested column " + column.name() + " needs");
+        }
+        return field;
+    }
+
+    private static TarnException unidentified(String problem) {
+        return unreadable(problem + " (drop the file, and register it with import_files)");
     }
 
     private static Stored byName(String name, List<Stored> among) {

@@ -79,29 +79,35 @@ public final class Partitioner {
         List<String> names = new ArrayList<>();
         for (int i = 0; i < partition.size(); i++) {
             PartitionKey key = table.partitionBy().get(i);
-            String plain =
-                    key.isIdentity()
-                            ? columns.get(i).name()
-                            : key.transform().replaceFirst("\\(.*", "");
-            String name =
-                    names.stream().anyMatch(taken -> Names.same(taken, plain))
-                            ? plain + "_" + columns.get(i).name()
-                            : plain;
-            String step =
-                    escape(name)
-                            + "="
-                            + escape(
-                                    Objects.requireNonNullElse(
-                                            partition.get(i), "__HIVE_DEFAULT_PARTITION__"));
+            String name = freeName(key, columns.get(i), names);
+            String value = partition.get(i);
+            if (value == null) {
+                value = "__HIVE_DEFAULT_PARTITION__";
+            } else if (key.isIdentity()) {
+                value = FolderText.of(columns.get(i).type(), value);
+            }
+            String step = escape(name) + "=" + escape(value);
             names.add(name);
             folder.append(step).append('/');
-            if (key.transform().startsWith("epoch_")
-                    || step.length() > LONGEST_NAME
-                    || folder.length() > LONGEST_FOLDER) {
+            if (step.length() > LONGEST_NAME || folder.length() > LONGEST_FOLDER) {
                 return "";
             }
         }
         return folder.toString();
+    }
+
+    /** {@code day}, then {@code day_COLUMN}, then {@code day_COLUMN_2} and so on. */
+    private static String freeName(PartitionKey key, Column column, List<String> taken) {
+        String plain = key.isIdentity() ? column.name() : key.transform().replaceFirst("\\(.*", "");
+        for (int attempt = 0; ; attempt++) {
+            String name =
+                    attempt == 0
+                            ? plain
+                            : plain + "_" + column.name() + (attempt == 1 ? "" : "_" + attempt);
+            if (taken.stream().noneMatch(other -> Names.same(other, name))) {
+                return name;
+            }
+        }
     }
 
     private static String escape(String text) {

@@ -54,21 +54,27 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
                         columns(task, Locator.ROW_ID, Locator.BEGIN),
                         task.snapshot(),
                         task.mappings(),
+                        task.columns(),
                         Filter.TRUE);
         return new Rewrite(task, reading, options.withCompression(task.compression()));
     }
 
     private static List<Column> columns(Task task, Column rowId, Column snapshot) {
-        List<Column> columns =
-                new ArrayList<>(task.columns().stream().map(Rewrite::asStored).toList());
+        List<Column> columns = new ArrayList<>(asStored(task, task.columns()));
         columns.addAll(task.isMerge() ? List.of(rowId, snapshot) : List.of(rowId));
         return columns;
     }
 
-    /** A task's files hold 128-bit integers as doubles, like DuckDB's, and so must its output. */
-    private static Column asStored(Column column) {
+    private static List<Column> asStored(Task task, List<Column> columns) {
+        return columns.stream().map(column -> asStored(task, column)).toList();
+    }
+
+    /**
+     * 128-bit integers stay doubles, like DuckDB's, unless the task says that those would round.
+     */
+    private static Column asStored(Task task, Column column) {
         boolean isWide = column.kind() == Kind.INT128 || column.kind() == Kind.UINT128;
-        return isWide
+        return isWide && !task.decimalColumns().contains(column.id())
                 ? new Column(
                         column.id(),
                         column.name(),
@@ -79,8 +85,7 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
                         column.initialDefault(),
                         null,
                         null)
-                : column.withParts(
-                        column.id(), column.children().stream().map(Rewrite::asStored).toList());
+                : column.withParts(column.id(), asStored(task, column.children()));
     }
 
     /**

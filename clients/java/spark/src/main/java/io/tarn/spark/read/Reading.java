@@ -22,6 +22,7 @@ public record Reading(
         List<Column> columns,
         long snapshot,
         List<Mapping> mappings,
+        List<Integer> columnOrder,
         Filter filter,
         int batchRows)
         implements PartitionReaderFactory {
@@ -31,12 +32,13 @@ public record Reading(
         void accept(InternalRow row) throws IOException;
     }
 
-    /** For the driver. */
+    /** For the driver. {@code allColumns} are those of the table, in its order. */
     public static Reading of(
             HadoopStorage storage,
             List<Column> columns,
             long snapshot,
             List<Mapping> mappings,
+            List<Column> allColumns,
             Filter filter) {
         SQLConf settings = SQLConf.get();
         return new Reading(
@@ -44,6 +46,7 @@ public record Reading(
                 columns,
                 snapshot,
                 mappings,
+                Column.ids(allColumns),
                 settings.parquetFilterPushDown() ? filter : Filter.TRUE,
                 settings.parquetVectorizedReaderBatchSize());
     }

@@ -73,6 +73,7 @@ final class SliceReader implements Closeable {
                         stored.schema(),
                         stored.rows(),
                         reading.mappings(),
+                        reading.columnOrder(),
                         SliceReader::isNative);
         this.deleted = Deletes.read(file, reading.snapshot(), reading.storage());
         this.needsPositions = !deleted.isEmpty();

@@ -152,6 +152,7 @@ public final class TarnScan implements Batch, SupportsReportStatistics, Supports
                 columns,
                 table.snapshot().id(),
                 plan().mappings(),
+                table.columns(),
                 filter);
     }
 

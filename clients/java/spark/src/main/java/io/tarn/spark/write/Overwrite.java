@@ -132,6 +132,7 @@ record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
                             located,
                             table.snapshot().id(),
                             plan.mappings(),
+                            table.columns(),
                             covering);
             Removal removal = new Removal();
             Parcel.runJob(bundles, bundles.size(), bundle -> find(reading, bundle, test))

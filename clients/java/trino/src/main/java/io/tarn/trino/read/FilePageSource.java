@@ -40,6 +40,7 @@ final class FilePageSource implements ConnectorPageSource {
     record Request(
             TarnSplit.Part part,
             long snapshot,
+            List<Integer> columnOrder,
             List<FieldHandle> fields,
             TupleDomain<FieldHandle> predicate) {}
 
@@ -78,6 +79,7 @@ final class FilePageSource implements ConnectorPageSource {
                         reader.schema(),
                         reader.rows(),
                         request.part.mappings(),
+                        request.columnOrder,
                         Projection::isNative);
         Projection projection = new Projection(file, layout, reader, request.fields);
         outputs = request.fields.stream().map(projection::output).toList();

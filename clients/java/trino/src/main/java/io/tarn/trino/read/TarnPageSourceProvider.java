@@ -63,7 +63,11 @@ public final class TarnPageSourceProvider implements ConnectorPageSourceProvider
                     FilePageSource.open(
                             new TrinoStorage(files, session),
                             new FilePageSource.Request(
-                                    part, handle.table().snapshot().id(), fields, predicate),
+                                    part,
+                                    handle.table().snapshot().id(),
+                                    Column.ids(handle.table().columns()),
+                                    fields,
+                                    predicate),
                             memory);
             case TarnSplit.Rows rows -> new FixedPageSource(List.of(inlined(rows, fields)));
         };
