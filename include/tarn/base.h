@@ -271,6 +271,8 @@ void writer_error(JsonWriter *writer, const Error *error);
 
 /* Parses a document into `arena`, which may grow to `memory_limit` bytes. Never call json_decref on the result. */
 bool reader_parse(Arena *arena, Bytes text, size_t memory_limit, json_t **document, Error *error);
+/* A real number of such a document as it was written, with the digits that a double lacks. */
+const char *reader_real_text(const json_t *json);
 
 typedef enum {
     MEMBER_TEXT,   /* const char *: a string without NUL */

@@ -1,6 +1,8 @@
 #include "tarn/base.h"
 
+#include <ctype.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,11 +12,23 @@ static _Thread_local struct {
     Bytes unread;
     size_t limit;
     bool exhausted;
+    const char *spelling; /* of the real number that is being allocated */
 } parse;
+
+/* jansson keeps only the double of a real number, so its text goes in front of its node. */
+typedef struct {
+    const char *spelling;
+    max_align_t node[];
+} SpeltReal;
 
 static void *parser_alloc(size_t size)
 {
-    return parse.arena == NULL ? malloc(size) : arena_try_alloc(parse.arena, size, SIZE_MAX);
+    if (parse.spelling == NULL)
+        return parse.arena == NULL ? malloc(size) : arena_try_alloc(parse.arena, size, SIZE_MAX);
+    SpeltReal *real = arena_alloc(parse.arena, sizeof(SpeltReal) + size);
+
+    real->spelling = parse.spelling;
+    return real->node;
 }
 
 static void parser_free(void *memory)
@@ -43,6 +57,63 @@ static size_t feed_parser(void *buffer, size_t capacity, void *unused)
     return size;
 }
 
+/* Takes the next number with a fraction or an exponent from the rest of a valid document. */
+static Bytes take_real(Bytes *rest)
+{
+    const char *at = rest->data;
+    const char *end = at + rest->size;
+
+    for (;; at++) {
+        if (*at == '"') {
+            for (at++; *at != '"'; at++)
+                at += *at == '\\';
+        } else if (*at == '-' || isdigit((unsigned char)*at)) {
+            const char *start = at;
+            bool is_real = false;
+
+            for (; at < end && strchr("0123456789+-.eE", *at) != NULL; at++)
+                is_real |= *at == '.' || *at == 'e' || *at == 'E';
+            if (is_real) {
+                *rest = (Bytes){at, (size_t)(end - at)};
+                return (Bytes){start, (size_t)(at - start)};
+            }
+        }
+    }
+}
+
+/* Replaces each real number by one that has its text. Members keep their order, so the tree's is that of `rest`. */
+static json_t *spell_reals(json_t *json, Bytes *rest)
+{
+    if (parse.exhausted)
+        return json;
+    if (json_is_real(json)) {
+        parse.spelling = arena_copy_bytes(parse.arena, take_real(rest));
+        json = json_real(json_real_value(json));
+        parse.spelling = NULL;
+        parse.exhausted = arena_size(parse.arena) > parse.limit;
+    }
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        json_t *item = json_array_get(json, i);
+        json_t *spelt = spell_reals(item, rest);
+
+        if (spelt != item)
+            json_array_set_new(json, i, spelt);
+    }
+    for (void *member = json_object_iter(json); member != NULL; member = json_object_iter_next(json, member)) {
+        json_t *value = json_object_iter_value(member);
+        json_t *spelt = spell_reals(value, rest);
+
+        if (spelt != value)
+            json_object_iter_set_new(json, member, spelt);
+    }
+    return json;
+}
+
+const char *reader_real_text(const json_t *json)
+{
+    return ((const SpeltReal *)((const char *)json - offsetof(SpeltReal, node)))->spelling;
+}
+
 bool reader_parse(Arena *arena, Bytes text, size_t memory_limit, json_t **document, Error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -57,6 +128,7 @@ bool reader_parse(Arena *arena, Bytes text, size_t memory_limit, json_t **docume
     parse.exhausted = false;
     *document =
         json_load_callback(feed_parser, NULL, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &failure);
+    *document = spell_reals(*document, &text);
     parse.arena = NULL;
     if (parse.exhausted) {
         error_fill(error, ERROR_TOO_LARGE, "the body needs more than the parser memory limit of %zu bytes",

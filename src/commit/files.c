@@ -47,7 +47,7 @@ static bool read_bound(Arena *arena, const Column *column, const char *key, json
                       .type = column->type.id == TYPE_JSON ? (Type){.id = TYPE_VARCHAR} : column->type,
                       .type_name = column->type_name};
 
-    if (!value_from_json(arena, &reading, json, value, error))
+    if (!value_nearest_from_json(arena, &reading, json, value, error))
         return error_under_key(error, key);
     if (value->is_null || !value_is_nan(column->type, value))
         return true;

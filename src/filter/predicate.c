@@ -49,7 +49,8 @@ static bool locate_literal(Test *test, const Syntax *syntax, Place *place)
 
     *place = place_at((Value){0});
     if (syntax->literal.kind == LITERAL_JSON) {
-        if (!value_from_json(binder->arena, test->column, syntax->literal.json, &place->least.value, binder->error)) {
+        if (!value_nearest_from_json(binder->arena, test->column, syntax->literal.json, &place->least.value,
+                                     binder->error)) {
             binder->error->code = ERROR_INVALID_FILTER;
             return syntax_locate_error(syntax->location, binder->error);
         }

@@ -115,7 +115,7 @@ static void dump(JsonWriter *writer, json_t *json)
         writer_int(writer, json_integer_value(json));
         break;
     case JSON_REAL:
-        write_real(writer, json_real_value(json), false);
+        writer_raw(writer, bytes_of(reader_real_text(json)));
         break;
     case JSON_NULL:
         writer_null(writer);
@@ -147,7 +147,7 @@ static bool is_numeric(Type type)
     return type_is_integer(type) || type_is_float(type) || type.id == TYPE_DECIMAL;
 }
 
-/* Up to 15 digits come through a double unchanged. */
+/* Up to 15 digits come unchanged through a double, which is what most senders had. */
 static bool real_is_exact(double real)
 {
     return fabs(real) < 1e15 && number_of_real(real, false).digits < (UInt128)number_power_of_ten(DBL_DIG);
@@ -182,6 +182,20 @@ static bool read_scalar(Arena *arena, Type type, json_t *json, Value *value, Err
 
     buffer_free(&dumped);
     return read;
+}
+
+/* A fraction takes the nearest float. An integer is a count or a key, and its neighbour would be another. */
+static bool check_float_holds(Type type, json_t *json, const Value *value, Error *error)
+{
+    char digits[24];
+    Bytes text = string_of(json);
+
+    if (json_is_integer(json))
+        text = (Bytes){digits, (size_t)snprintf(digits, sizeof digits, "%lld", json_integer_value(json))};
+    if (!type_is_float(type) || !number_is_rounded_integer(scan_start(text), value->real, type.id == TYPE_FLOAT32))
+        return true;
+    scalar_refuse(type, text, "it would have to be rounded", error);
+    return error_hint(error, "to store the nearest float, write it with a fraction, such as .0");
 }
 
 static bool read_timestamptz_ns(Arena *arena, json_t *json, Value *value, Error *error)
@@ -362,8 +376,16 @@ static bool read_value(Arena *arena, const Column *column, json_t *json, Value *
     case TYPE_MAP:
         return read_map(arena, column, json, value, error);
     default:
-        return read_scalar(arena, column->type, json, value, error);
+        return read_scalar(arena, column->type, json, value, error) &&
+               check_float_holds(column->type, json, value, error);
     }
+}
+
+bool value_nearest_from_json(Arena *arena, const Column *column, json_t *json, Value *value, Error *error)
+{
+    if (type_is_float(column->type) && json != NULL && !json_is_null(json))
+        return read_scalar(arena, column->type, json, value, error);
+    return value_from_json(arena, column, json, value, error);
 }
 
 bool value_from_json(Arena *arena, const Column *column, json_t *json, Value *value, Error *error)

@@ -203,6 +203,30 @@ Number number_of_real(double real, bool is_float32)
     return number;
 }
 
+bool number_is_rounded_integer(Scanner text, double real, bool is_float32)
+{
+    char exact[DBL_MAX_10_EXP + 2];
+    Number given;
+
+    if (!isfinite(real) || fabs(real) < (is_float32 ? 0x1p24 : 0x1p53))
+        return false;
+    scan_minus(&text);
+    while (scan_char(&text, '0'))
+        continue;
+    Scanner digits = text;
+
+    while (char_is_digit(scan_peek(&digits)))
+        digits.at++;
+    (void)snprintf(exact, sizeof exact, "%.0f", fabs(real));
+    if (!scan_done(&digits) || !number_scan(&(Scanner){text.at, text.end}, &given) ||
+        bytes_are_word(scan_rest(&text), exact))
+        return false;
+    /* JavaScript and Go write a large double as its fewest digits, filled up with zeros. */
+    Number shortest = number_of_real(real, false);
+
+    return given.too_long || given.digits != shortest.digits || given.exponent != shortest.exponent;
+}
+
 static Bytes spell_digits(UInt128 magnitude, char room[DIGITS_SIZE])
 {
     char *at = room + DIGITS_SIZE;

@@ -166,6 +166,8 @@ Problem number_scale(const Number *number, int scale, UInt128 *magnitude);
 Number number_of_real(double real, bool is_float32);
 Problem number_read_exact(Type type, Scanner text, Value *value);
 Problem number_read_real(Type type, Scanner text, double *real);
+/* Whether `text` spells an integer, and `real`, the nearest float, is another number. */
+bool number_is_rounded_integer(Scanner text, double real, bool is_float32);
 void number_write_exact(Buffer *out, Type type, const Value *value);
 void number_write_real(Buffer *out, double real, bool is_float32);
 

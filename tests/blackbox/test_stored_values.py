@@ -1,5 +1,6 @@
 """Values keep their meaning across writers and across changes of a table's columns."""
 
+import json
 import struct
 
 import pytest
@@ -48,3 +49,44 @@ def test_widening_a_float_respells_the_bounds_of_its_files(lake, table):
         assert lake.duck(f"SELECT count(*) FROM {table} WHERE f = '{value!r}'::DOUBLE") == [(20,)]
     assert lake.duck(f"SELECT count(*) FROM {table} AT (VERSION => {before}) WHERE f = 0.1::FLOAT") == [(20,)]
     assert lake.read(table, filter="f > 0.1 AND f < 1") == [(FLOAT32_TENTH,)] * 20
+
+
+def insert_as_written(lake, table, kind, literal):
+    """Python's own JSON would round the number before Tarn saw it."""
+    body = json.dumps({"operations": [create(table, {"v": kind}), insert(table, {"v": "@"})]})
+    return lake.tarn.post("commit", body.replace('"@"', literal).encode())
+
+
+@pytest.mark.parametrize(
+    ("kind", "literal", "stored"),
+    [
+        ("json", "12345678901234567890.5", "12345678901234567890.5"),
+        ("json", r'{"1.5\"":[7,1.10,true,1E+2],"b":-0.10000000000000000001}', None),
+        ("float32", "1234567.89", 1234567.875),
+        ("float32", "1.00000005960464477539062500001", 1 + 2**-23),
+        ("float32", "16777218", 16777218),
+        ("float32", "16777217.0", 16777216),
+        ("float64", "1234567890123456768", 1234567890123456768),
+        ("float64", "1234567890123456800", 1234567890123456768),
+    ],
+)
+def test_json_keeps_its_numbers_and_a_fraction_takes_the_nearest_float(lake, table, kind, literal, stored):
+    insert_as_written(lake, table, kind, literal).ok()
+    assert lake.duck.rows(table) == [(stored or literal,)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "literal"),
+    [
+        ("float32", "16777217"),
+        ("float64", "-9007199254740993"),
+        ("float64", '"1234567890123456789"'),
+        ("float32[]", "[1, 16777217]"),
+        ("int32", "1.00000000000000000001"),
+        ("decimal(18,3)", "0.10000000000000000001"),
+    ],
+)
+def test_a_number_that_the_column_would_change_is_refused(lake, table, kind, literal):
+    reply = insert_as_written(lake, table, kind, literal)
+    assert reply.status == 400
+    assert "rounded" in reply.json()["error"]["message"]
