@@ -3,6 +3,7 @@
 #define TARN_MAINTAIN_H
 
 #include "tarn/commit.h"
+#include "tarn/duckdb/columns.h"
 #include "tarn/store/jobs.h"
 
 typedef enum {
@@ -68,13 +69,6 @@ typedef struct {
 } DatedPosition;
 
 typedef VECTOR(DatedPosition) DatedPositions;
-
-/* Where a column's values come from in one file. */
-typedef struct Origin {
-    const Column *field; /* NULL if the file lacks it */
-    Value constant;      /* then, its value in every row */
-    struct Origin *children;
-} Origin;
 
 /* A data file that a compaction reads. */
 typedef struct {

@@ -5,7 +5,6 @@
 #define DICTIONARY_VALUES 24576
 #define HIGHEST_ZSTD_LEVEL 22
 #define CSV_BUFFER_FLOOR MEBIBYTE
-#define CSV_OPTIONS "auto_detect = false, header = false, delim = ',', quote = '', escape = '', new_line = '\\n'"
 
 static Buffer *add_input(const Task *task, Script *script, const char *name)
 {
@@ -128,7 +127,7 @@ static void write_deletes(const Task *task, Script *script, const Part *part, co
         buffer_printf(csv, "%" PRId64 ",%" PRId64 "\n", item->position, item->snapshot);
     sql_write_origin(&path, task->arena, &text, &(Origin){.constant.bytes = bytes_of(part->data_file_path)}, NULL, 0);
     buffer_printf(sql,
-                  "SELECT %s AS file_path, pos, s AS " SNAPSHOT_COLUMN " FROM read_csv('%s', " CSV_OPTIONS
+                  "SELECT %s AS file_path, pos, s AS " SNAPSHOT_COLUMN " FROM read_csv('%s', " DUCKDB_CSV_OPTIONS
                   ", columns = {pos: 'BIGINT', s: 'BIGINT'})",
                   buffer_text(&path), name);
     buffer_free(&path);
@@ -165,7 +164,8 @@ static void write_rows(const Task *task, Script *script, const Part *part, const
         write_alias(sql, &task->columns[i]);
     }
     buffer_printf(sql,
-                  "source.r AS " ROW_ID_COLUMN ", source.s AS " SNAPSHOT_COLUMN " FROM read_csv('%s', " CSV_OPTIONS
+                  "source.r AS " ROW_ID_COLUMN ", source.s AS " SNAPSHOT_COLUMN
+                  " FROM read_csv('%s', " DUCKDB_CSV_OPTIONS
                   ", max_line_size = %zu, buffer_size = %zu, columns = {r: 'BIGINT', s: 'BIGINT'",
                   name, line_size, 2 * line_size);
     for (size_t i = 0; i < task->column_count; i++)
@@ -297,7 +297,7 @@ static void write_files(const Task *task, Script *script)
         *VECTOR_ADD(task->arena, &layout->members) = source - task->sources.items;
     }
     if (write_deleted(task, script))
-        buffer_add_text(sql, "WITH deleted AS (FROM read_csv('deleted.csv', " CSV_OPTIONS
+        buffer_add_text(sql, "WITH deleted AS (FROM read_csv('deleted.csv', " DUCKDB_CSV_OPTIONS
                              ", columns = {file: 'BIGINT', pos: 'BIGINT'}))\n");
     VECTOR_EACH (layout, &layouts) {
         buffer_add_text(sql, layout == layouts.items ? "SELECT * FROM (" : "\nUNION ALL ");

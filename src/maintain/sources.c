@@ -130,83 +130,6 @@ bool source_read_row_ids(const StoredParquet *stored, const Source *source, Int6
     return true;
 }
 
-static const Column *find_by_id(const Column *fields, size_t count, int64_t id)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (fields[i].id == id)
-            return &fields[i];
-    }
-    return NULL;
-}
-
-static bool read_from_path(Arena *arena, const Source *source, const char *name, const Column *column, Value *value,
-                           Error *error)
-{
-    PathValues folders = parquet_path_values(arena, source->path);
-
-    VECTOR_EACH (folder, &folders) {
-        if (text_same_name(folder->name, name))
-            return parquet_read_path_value(arena, folder, column->type, value, error);
-    }
-    return error_set(error, ERROR_INVALID_FILE, "its path has no folder %s=...", name);
-}
-
-static bool resolve_children(Arena *arena, const Source *source, const Column *column, Origin *origin, Error *error);
-
-static bool resolve(Arena *arena, const Source *source, const Column *fields, size_t count, const Column *column,
-                    Origin *origin, Error *error)
-{
-    if (source->mapping == NULL)
-        origin->field = find_by_id(fields, count, column->id);
-    for (size_t i = 0; source->mapping != NULL && i < source->mapping->fields.count; i++) {
-        const MappingField *mapped = &source->mapping->fields.items[i];
-
-        if (mapped->column_id == column->id && mapped->is_partition)
-            return read_from_path(arena, source, mapped->name, column, &origin->constant, error);
-        if (mapped->column_id == column->id)
-            origin->field = column_find(fields, count, mapped->name);
-    }
-    if (origin->field == NULL)
-        return value_evolve(arena, NULL, NULL, column, &origin->constant, error);
-    return resolve_children(arena, source, column, origin, error);
-}
-
-static bool resolve_children(Arena *arena, const Source *source, const Column *column, Origin *origin, Error *error)
-{
-    const Column *field = origin->field;
-
-    if (field->type.id == TYPE_NULL)
-        *origin = (Origin){.constant.is_null = true};
-    if (origin->field == NULL || (!type_is_nested(column->type) && !type_is_nested(field->type)))
-        return true;
-    if (field->type.id != column->type.id ||
-        (field->type.id != TYPE_STRUCT && field->child_count != column->child_count))
-        return error_set(error, ERROR_SCHEMA_MISMATCH, "its field %s does not have the shape of column %s", field->name,
-                         column->name);
-    origin->children = ARENA_ARRAY(arena, Origin, column->child_count);
-    for (size_t i = 0; i < column->child_count; i++) {
-        Origin *child = &origin->children[i];
-
-        child->field = field->type.id == TYPE_STRUCT ? NULL : &field->children[i];
-        if (!(child->field == NULL
-                  ? resolve(arena, source, field->children, field->child_count, &column->children[i], child, error)
-                  : resolve_children(arena, source, &column->children[i], child, error)))
-            return false;
-    }
-    return true;
-}
-
-/* DuckDB falls back on the order of columns in such a file, and other readers do not. */
-static bool lacks_ids(const Column *fields, size_t count, bool are_named)
-{
-    for (size_t i = 0; i < count; i++) {
-        if ((are_named && fields[i].id == NONE) ||
-            lacks_ids(fields[i].children, fields[i].child_count, fields[i].type.id == TYPE_STRUCT))
-            return true;
-    }
-    return false;
-}
-
 static bool describe(Arena *arena, const StoredParquet *stored, const Column *columns, size_t count, Source *source,
                      Error *error)
 {
@@ -218,19 +141,22 @@ static bool describe(Arena *arena, const StoredParquet *stored, const Column *co
     if (source->file.record_count > ROW_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "it has more than the limit of %" PRId64 " rows", ROW_LIMIT);
     source->fields = parquet_columns(arena, source->footer, &source->field_count);
-    if (source->file.mapping_id != NONE ? source->mapping == NULL
-                                        : lacks_ids(source->fields, source->field_count, true))
+    FileFields file = {source->path, source->mapping, source->fields, source->field_count};
+
+    if (source->file.mapping_id != NONE && source->mapping == NULL)
         return error_set(error, ERROR_UNSUPPORTED, "it has neither field ids nor a name mapping");
-    source->row_id_field = find_by_id(source->fields, source->field_count, ROW_ID_FIELD);
+    if (!file_fields_check_identified(&file, error))
+        return false;
+    source->row_id_field = file_fields_find_id(&file, ROW_ID_FIELD);
     if (source->file.partial_max > source->file.life.begin) {
-        source->snapshot_field = find_by_id(source->fields, source->field_count, SNAPSHOT_FIELD);
+        source->snapshot_field = file_fields_find_id(&file, SNAPSHOT_FIELD);
         if (source->snapshot_field == NULL)
             return error_set(error, ERROR_INVALID_FILE,
                              "it holds rows of several snapshots, and has no column that says which");
     }
     source->origins = ARENA_ARRAY(arena, Origin, count);
     for (size_t i = 0; i < count; i++) {
-        if (!resolve(arena, source, source->fields, source->field_count, &columns[i], &source->origins[i], error))
+        if (!file_fields_find_origin(arena, &file, &columns[i], &source->origins[i], error))
             return false;
     }
     return true;

@@ -1,5 +1,5 @@
 /* Types, values and the way from a file's fields to a table's columns, in DuckDB's SQL. */
-#include "script.h"
+#include "tarn/duckdb/columns.h"
 
 static const char *scalar_name(TypeId type)
 {
@@ -35,6 +35,15 @@ static const char *scalar_name(TypeId type)
     };
 
     return type < COUNT_OF(NAMES) ? NAMES[type] : NULL;
+}
+
+bool sql_can_write_type(const Column *column)
+{
+    for (size_t i = 0; i < column->child_count; i++) {
+        if (!sql_can_write_type(&column->children[i]))
+            return false;
+    }
+    return type_is_nested(column->type) || column->type.id == TYPE_DECIMAL || scalar_name(column->type.id) != NULL;
 }
 
 void sql_write_type(Buffer *sql, const Column *column)
@@ -83,7 +92,7 @@ void sql_write_cell_reader(Buffer *sql, const Column *column, const char *text)
     buffer_add_char(sql, ')');
 }
 
-static void write_constant(Buffer *sql, const Column *column, const Value *value)
+void sql_write_constant(Buffer *sql, const Column *column, const Value *value)
 {
     Buffer literal = {0};
 
@@ -146,7 +155,7 @@ void sql_write_origin(Buffer *sql, Arena *arena, const Column *column, const Ori
     const char *item = arena_printf(arena, "item%d", depth);
 
     if (origin->field == NULL) {
-        write_constant(sql, column, &origin->constant);
+        sql_write_constant(sql, column, &origin->constant);
     } else if (is_in_place(column, origin)) {
         buffer_printf(sql, "CAST(%s AS ", field);
         sql_write_type(sql, column);
