@@ -44,8 +44,8 @@ void api_stop_waiting(Api *api);
 void api_close(Api *api);
 /* An HttpHandler whose context is the Api. */
 void api_handle(void *api, HttpRequest *request);
-/* For HttpOptions.vouch: whether the request's credentials are known to be good. */
-bool api_vouch(void *api, HttpRequest *request);
+/* For HttpOptions.vouch: the caller, if the request's credentials are known to be good. */
+const char *api_vouch(void *api, HttpRequest *request);
 /* Takes the grants to claims from `options`, and has tokens, grants and keys read again. Does not block. */
 void api_reload(Api *api, const ApiOptions *options);
 /* Writes "METHOD /path/{template}" for each route, one to a line. */

@@ -32,10 +32,11 @@ typedef struct {
     HttpHandler *handler;
     void *context;
     /*
-     * If set, it is asked on the loop about each request with a large body, once the headers are there. The bodies that
-     * it does not vouch for share one `body_limit`, so that strangers cannot crowd the others out.
+     * If set, it is asked on the loop about each request with a large body, once the headers are there. It names the
+     * caller, whose bodies may take half of what the others' leave of `bodies_in_flight_limit`. The bodies for which it
+     * gives NULL share one `body_limit`, so that strangers cannot crowd the others out.
      */
-    bool (*vouch)(void *context, HttpRequest *request);
+    const char *(*vouch)(void *context, HttpRequest *request);
     HttpCertificate *certificate; /* NULL for plain HTTP. The server takes it over, even if it cannot start. */
 } HttpOptions;
 
@@ -73,6 +74,11 @@ size_t http_requests_in_progress(const HttpRequest *request);
 
 /* The functions below may be called from any thread. */
 
+/*
+ * Counts the request as that caller's until its reply has left. False if the caller would have more than half of what
+ * the others leave of `limit`. Call it at most once. The name must live as long as the request.
+ */
+bool http_count_against(HttpRequest *request, const char *caller, size_t limit);
 /* Adds a header to the coming reply. */
 void http_add_header(HttpRequest *request, const char *name, const char *value);
 /* Takes the contents of `body` and leaves it empty. The request must not be used afterwards. */

@@ -101,9 +101,28 @@ bool call_sees_lake(const Call *call, const Lake *lake)
     return call->sees_lake == NULL || call->sees_lake[lake - call->api->lakes];
 }
 
-bool api_vouch(void *api, HttpRequest *request)
+/* Tokens of different lakes may have the same name. */
+static const char *share_name(const Call *call)
+{
+    return call->caller.claims != NULL ? call->caller.name : arena_copy_text(call->arena, call->caller.secret_hash);
+}
+
+bool admission_check_share(Call *call)
+{
+    size_t limit = call->api->options->request_limit;
+
+    if (call->rights == NULL || http_count_against(call->request, share_name(call), limit))
+        return true;
+    error_fill(&call->error, ERROR_UNAVAILABLE, "your requests in progress have reached your share of the limit of %zu",
+               limit);
+    return error_hint(&call->error, "try again shortly, or raise --max-requests");
+}
+
+const char *api_vouch(void *api, HttpRequest *request)
 {
     Call call = {.api = api, .request = request, .arena = http_arena(request)};
 
-    return identify(&call, (Patience){0}) == AUTH_PASSED && find_seen_lakes(&call, (Patience){0}, true) == AUTH_PASSED;
+    if (identify(&call, (Patience){0}) != AUTH_PASSED || find_seen_lakes(&call, (Patience){0}, true) != AUTH_PASSED)
+        return NULL;
+    return share_name(&call);
 }

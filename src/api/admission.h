@@ -8,5 +8,7 @@
 AuthState admission_check(Call *call, Patience patience);
 /* Without authentication: refuses what a web page may have sent. */
 bool admission_check_origin(Call *call);
+/* Once for each admitted call to a lake: no caller may fill the limit on requests in progress. */
+bool admission_check_share(Call *call);
 
 #endif

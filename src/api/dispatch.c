@@ -158,7 +158,7 @@ static void run_handler(Job *job)
 
 static void go_on(Call *call, AuthState admission, bool on_loop)
 {
-    if (admission == AUTH_FAILED || !check_query(call) || !check_writable(call)) {
+    if (admission == AUTH_FAILED || !admission_check_share(call) || !check_query(call) || !check_writable(call)) {
         call_fail(call);
         return;
     }

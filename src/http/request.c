@@ -44,6 +44,8 @@ static void release_body(HttpRequest *request)
 {
     request->server->body_bytes -= request->body.size;
     request->server->unvouched_bytes -= request->unvouched ? request->body.size : 0;
+    if (request->sender != NULL)
+        shares_return(request->server->body_shares, request->sender, request->body.size);
     buffer_free(&request->body);
 }
 
@@ -62,6 +64,8 @@ void request_end(void *server, struct MHD_Connection *connection, void **state, 
     if (request->stream != NULL)
         stream_close(request);
     release_body(request);
+    if (request->caller != NULL)
+        shares_return(request->server->request_shares, request->caller, 1);
     request->server->request_count--;
     request->server->busy_count -= request->dispatched;
     client_await_request(request->server, request->client);
@@ -161,8 +165,10 @@ static bool check_head(HttpRequest *request, const char *version, Error *error)
         return error_set(error, ERROR_INVALID_REQUEST, "the only supported Transfer-Encoding is chunked");
     if (framing.length != NULL && (!text_to_count(framing.length, &length) || (uint64_t)length > options->body_limit))
         return refuse_size(request->server, error);
-    request->unvouched = options->vouch != NULL && (framing.encoding != NULL || length > SMALL_BODY_BYTES) &&
-                         !options->vouch(options->context, request);
+    if (options->vouch != NULL && (framing.encoding != NULL || length > SMALL_BODY_BYTES)) {
+        request->sender = options->vouch(options->context, request);
+        request->unvouched = request->sender == NULL;
+    }
     return true;
 }
 
@@ -179,6 +185,11 @@ static bool receive(HttpRequest *request, const char *data, size_t size, Error *
         return error_set(error, ERROR_UNAVAILABLE,
                          "the bodies of callers who are not yet known reach the limit of %zu bytes",
                          server->options.body_limit);
+    if (request->sender != NULL &&
+        !shares_take(server->body_shares, request->sender, size, server->options.bodies_in_flight_limit))
+        return error_set(error, ERROR_UNAVAILABLE,
+                         "the bodies of your requests in flight reach your share of the limit of %zu bytes",
+                         server->options.bodies_in_flight_limit);
     server->body_bytes += size;
     server->unvouched_bytes += request->unvouched ? size : 0;
     client_note_received(request->client, size);
@@ -274,4 +285,12 @@ const char *http_client_address(const HttpRequest *request)
 size_t http_requests_in_progress(const HttpRequest *request)
 {
     return request->server->busy_count;
+}
+
+bool http_count_against(HttpRequest *request, const char *caller, size_t limit)
+{
+    if (!shares_take(request->server->request_shares, caller, 1, limit))
+        return false;
+    request->caller = caller;
+    return true;
 }

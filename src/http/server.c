@@ -19,6 +19,8 @@ static void on_handle_closed(uv_handle_t *handle)
     if (--server->open_handles > 0)
         return;
     pthread_mutex_destroy(&server->mutex);
+    shares_free(server->body_shares);
+    shares_free(server->request_shares);
     free(server);
     stopped(context);
 }
@@ -193,6 +195,8 @@ bool http_start(uv_loop_t *loop, const HttpOptions *options, HttpServer **server
         return error_set(error, ERROR_INTERNAL, "libmicrohttpd did not start");
     }
     pthread_mutex_init(&self->mutex, NULL);
+    self->body_shares = shares_new();
+    self->request_shares = shares_new();
     choose_id_prefix(self);
     start_handles(self);
     *server = self;

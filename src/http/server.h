@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <zlib.h>
 
+#include "shares.h"
 #include "tarn/http.h"
 
 #define RETRY_AFTER_SECONDS "1"
@@ -52,6 +53,7 @@ struct HttpServer {
     size_t held_count; /* requests whose connection is suspended */
     size_t busy_count; /* requests that have been dispatched */
     size_t body_bytes, unvouched_bytes;
+    Shares *body_shares, *request_shares; /* these have locks of their own */
     Client *clients;
     char id_prefix[16];
     uint64_t id_count;
@@ -78,12 +80,14 @@ struct HttpRequest {
     const char *id;
     RequestState state;
     bool suspended, dispatched, unvouched;
+    const char *sender; /* whose share of the bodies in flight it takes, or NULL */
     const char *target;
     const char *target_end; /* in the library's own buffer */
     Buffer body;
 
     /* Whoever holds the request's. */
     Arena *arena;
+    const char *caller; /* whose share of the requests in progress it takes, or NULL */
     HttpMessage message;
     VECTOR(HttpParameter) headers;
     int status;
