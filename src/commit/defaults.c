@@ -11,7 +11,8 @@ bool default_parse_literal(Arena *arena, json_t *json, const Column *column, con
     *text = NULL;
     if (json == NULL || json_is_null(json))
         return true;
-    if (type_is_nested(column->type))
+    /* DuckDB would read a geometry's default as WKT, and fail to load the catalog. */
+    if (type_is_nested(column->type) || column->type.id == TYPE_GEOMETRY)
         return error_set(error, ERROR_UNSUPPORTED, "DuckLake has no defaults for a %s", column->type_name);
     if (!value_from_json(arena, column, json, &value, error))
         return false;

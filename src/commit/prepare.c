@@ -20,6 +20,7 @@ static const struct {
     bool (*is_needed)(const Commit *commit); /* quick: it may run on the event loop */
     PreparationStep *run;
 } STEPS[] = {
+    {commit_has_sql, sql_grammar_prepare},
     {has_imports, imports_prepare},
     {has_filters, requirements_prepare},
 };

@@ -17,7 +17,10 @@
  */
 typedef bool PreparationStep(const Workspace *workspace, Commit *commit, Error *error);
 
-PreparationStep imports_prepare, requirements_prepare;
+PreparationStep imports_prepare, requirements_prepare, sql_grammar_prepare;
+
+/* Whether the commit stores SQL that DuckDB will parse. */
+bool commit_has_sql(const Commit *commit);
 
 void prepare_run_steps(const Workspace *workspace, Commit *commit);
 /* For a commit whose transaction has ended: whether to prepare and queue it again, instead of answering it. */

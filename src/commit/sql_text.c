@@ -1,7 +1,4 @@
-/*
- * What can be told about SQL from its tokens alone. DuckDB parses every macro and default expression when it loads the
- * catalog, so one that is broken locks it out of the whole lake.
- */
+/* What can be told about SQL of any dialect from its tokens alone. sql_grammar.c asks DuckDB for the rest. */
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>

@@ -122,6 +122,20 @@ bool store_load_inlined_page(Store *store, Arena *arena, const InlinedTable *tab
     return store_flush(store, error);
 }
 
+/* DuckDB replaces these throughout its queries of the catalog, in quoted names too. */
+static bool holds_placeholder(const char *name)
+{
+    static const char *const PLACEHOLDERS[] = {"{METADATA_",       "{DATA_PATH}",       "{SNAPSHOT_ID}",
+                                               "{SCHEMA_VERSION}", "{NEXT_CATALOG_ID}", "{NEXT_FILE_ID}",
+                                               "{AUTHOR}",         "{COMMIT_MESSAGE}",  "{COMMIT_EXTRA_INFO}"};
+
+    for (size_t i = 0; strchr(name, '{') != NULL && i < COUNT_OF(PLACEHOLDERS); i++) {
+        if (strstr(name, PLACEHOLDERS[i]) != NULL)
+            return true;
+    }
+    return false;
+}
+
 static const char *reason_against(const Store *store, Arena *arena, const Column *column)
 {
     static const char *const POSTGRES_RESERVED[] = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
@@ -134,6 +148,8 @@ static const char *reason_against(const Store *store, Arena *arena, const Column
         return "has a name longer than PostgreSQL's 63 bytes";
     if (format_reserves_column_name(store->database->format, column->name))
         return "has a name that DuckLake reserves in inlined tables";
+    if (holds_placeholder(column->name))
+        return "has a name that DuckDB takes for a placeholder";
     for (size_t i = 0; i < COUNT_OF(POSTGRES_RESERVED); i++) {
         if (text_equal(column->name, POSTGRES_RESERVED[i]))
             return "has a name that PostgreSQL reserves";

@@ -1,6 +1,10 @@
 /* Intervals to and from text: DuckDB's and PostgreSQL's spellings, and ISO 8601 durations. */
 #include "private.h"
 
+#include <stdlib.h>
+
+#define MICROS_PER_HOUR (3600 * MICROS_PER_SECOND)
+
 #define NOT_AN_INTERVAL "expected an interval such as '1 day 02:30:00' or 'P1DT2H30M'"
 #define INEXACT "it would have to be rounded"
 /* Amounts are read in billionths, and capped so that their products and sums stay within 128 bits. */
@@ -176,6 +180,12 @@ void interval_write(Buffer *out, TextForm form, Interval interval)
         if (interval.micros == 0)
             return;
         buffer_add_char(out, ' ');
+    }
+    /* DuckDB reads no more than nine digits of hours in a clock time. */
+    if (form == TEXT_DUCKDB && llabs(interval.micros / MICROS_PER_HOUR) > 999999999) {
+        buffer_printf(out, "%" PRId64 " hours %" PRId64 " microseconds", interval.micros / MICROS_PER_HOUR,
+                      interval.micros % MICROS_PER_HOUR);
+        return;
     }
     if (interval.micros < 0)
         buffer_add_char(out, '-');
