@@ -11,3 +11,12 @@ CREATE TABLE IF NOT EXISTS tarn_unlogged_change (
     object_id bigint,
     PRIMARY KEY (snapshot_id, object_id)
 );
+
+-- The size of each file in ducklake_files_scheduled_for_deletion, by hashtextextended(path, 0).
+CREATE TABLE IF NOT EXISTS tarn_pending_size (
+    path_hash bigint PRIMARY KEY,
+    size_bytes bigint NOT NULL
+);
+
+-- The caller who last moved a consumer, whom expiry names when the consumer holds it back.
+ALTER TABLE tarn_consumer ADD COLUMN moved_by text;

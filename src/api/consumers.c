@@ -109,7 +109,7 @@ static bool refuse_move(Store *store, const ConsumerMove *move, Error *error)
 static bool move_consumer(Call *call, Store *store, Consumers *moved, Error *error)
 {
     Target target = {.id = NONE};
-    ConsumerMove move = {.name = call->parameter, .expected = NONE};
+    ConsumerMove move = {.name = call->parameter, .expected = NONE, .caller = call->caller.name};
     RawChoice raw = {0};
     SnapshotChoice choice;
     Snapshot position;

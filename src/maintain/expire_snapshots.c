@@ -1,6 +1,8 @@
 /* Which snapshots stay, and removing the others. */
 #include "expire.h"
 
+#include "tarn/store/access.h"
+
 /* Each batch holds the writers' lock for some milliseconds. */
 #define SNAPSHOT_BATCH 5000
 #define VACUUM_THRESHOLD 10000
@@ -80,6 +82,7 @@ static int64_t sentence(Expiry *expiry, const JudgedSnapshots *judged)
 static bool note_consumer(Expiry *expiry, const ExpiryBounds *bounds, Error *error)
 {
     JudgedSnapshots held = {0};
+    ObjectLabel table;
 
     if (bounds->consumer == NULL)
         return true;
@@ -87,10 +90,20 @@ static bool note_consumer(Expiry *expiry, const ExpiryBounds *bounds, Error *err
                           expiry->run->job.older_than, expiry->seen_by_all, 1, &held);
     if (!store_flush(expiry->store, error))
         return false;
-    if (held.count > 0 && held.items[0].standing != SNAPSHOT_RECENT)
-        run_skip(expiry->run, NULL,
-                 arena_printf(expiry->arena, "consumer %s still needs the snapshots from %" PRId64 " on",
-                              bounds->consumer, bounds->consumer_position));
+    if (held.count == 0 || held.items[0].standing == SNAPSHOT_RECENT)
+        return true;
+    if (!store_label_object(expiry->store, expiry->arena, NONE, bounds->consumer_table_id, &table, error))
+        return false;
+    const char *owner = bounds->consumer_owner == NULL
+                            ? ""
+                            : arena_printf(expiry->arena, ", last moved by %s,", bounds->consumer_owner);
+
+    run_skip(expiry->run, table.name,
+             arena_printf(expiry->arena,
+                          "consumer %s of table %s (table_id %" PRId64 ")%s still needs the snapshots from %" PRId64
+                          " on; move it forward, or remove it",
+                          bounds->consumer, table.name == NULL ? "?" : table.name, bounds->consumer_table_id, owner,
+                          bounds->consumer_position));
     return true;
 }
 

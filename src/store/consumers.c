@@ -34,20 +34,21 @@ void store_read_consumers(Store *store, Arena *arena, int64_t table_id, int64_t 
 }
 
 #define MOVE_PARAMS(store, move)                                                                                       \
-    param_int(store, (move)->table_id), (move)->name, param_int(store, (move)->snapshot), (move)->rewind ? "t" : "f"
-#define MOVE "SET snapshot_id = $3, moved_at = now() WHERE (c.snapshot_id <= $3 OR $4::boolean)"
+    param_int(store, (move)->table_id), (move)->name, param_int(store, (move)->snapshot), (move)->rewind ? "t" : "f",  \
+        (move)->caller
+#define MOVE "SET snapshot_id = $3, moved_at = now(), moved_by = $5 WHERE (c.snapshot_id <= $3 OR $4::boolean)"
 #define CONSUMER_KEY "(table_id, " FOLDED("name") ")"
 
 void store_move_consumer(Store *store, Arena *arena, const ConsumerMove *move, Consumers *moved)
 {
     if (move->expected == NONE)
         store_queue(store,
-                    "INSERT INTO tarn_consumer AS c (table_id, name, snapshot_id) VALUES ($1, $2, $3)"
+                    "INSERT INTO tarn_consumer AS c (table_id, name, snapshot_id, moved_by) VALUES ($1, $2, $3, $5)"
                     " ON CONFLICT " CONSUMER_KEY " DO UPDATE " MOVE " RETURNING " COLUMNS,
                     PARAMS(MOVE_PARAMS(store, move)), take_consumer, INTO(store, arena, moved));
     else
         store_queue(store,
-                    "UPDATE tarn_consumer c " MOVE " AND " THE_CONSUMER " AND snapshot_id = $5 RETURNING " COLUMNS,
+                    "UPDATE tarn_consumer c " MOVE " AND " THE_CONSUMER " AND snapshot_id = $6 RETURNING " COLUMNS,
                     PARAMS(MOVE_PARAMS(store, move), param_int(store, move->expected)), take_consumer,
                     INTO(store, arena, moved));
 }

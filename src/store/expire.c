@@ -7,19 +7,24 @@ static bool take_bounds(void *context, const Row *row, Error *error)
     const Into *into = context;
 
     (void)error;
-    *(ExpiryBounds *)into->target = (ExpiryBounds){row_int(row, 0), row_int(row, 1), row_text(into->arena, row, 2)};
+    *(ExpiryBounds *)into->target = (ExpiryBounds){.head = row_int(row, 0),
+                                                   .consumer_position = row_int(row, 1),
+                                                   .consumer = row_text(into->arena, row, 2),
+                                                   .consumer_table_id = row_int(row, 3),
+                                                   .consumer_owner = row_text(into->arena, row, 4)};
     return true;
 }
 
 void store_read_expiry_bounds(Store *store, Arena *arena, ExpiryBounds *bounds)
 {
-    /* The feed of a dropped table ends just before the drop. */
+    /* A feed needs the consumer's own snapshot, or the table's first if that is later. */
     store_queue(store,
-                "SELECT " NEWEST_SNAPSHOT ", slowest.snapshot_id, slowest.name"
-                " FROM (SELECT) one LEFT JOIN (SELECT snapshot_id, name FROM tarn_consumer c WHERE EXISTS (SELECT FROM "
-                "ducklake_table t"
-                "  WHERE t.table_id = c.table_id AND (end_snapshot IS NULL OR end_snapshot - 1 > c.snapshot_id))"
-                "  ORDER BY snapshot_id LIMIT 1) slowest ON true",
+                "SELECT " NEWEST_SNAPSHOT ", snapshot_id, name, table_id, moved_by FROM (SELECT) one LEFT JOIN ("
+                " SELECT c.* FROM tarn_consumer c JOIN (SELECT table_id, min(begin_snapshot) AS created"
+                "  FROM ducklake_table WHERE table_id IN (SELECT table_id FROM tarn_consumer)"
+                "  GROUP BY table_id HAVING bool_or(end_snapshot IS NULL)) t USING (table_id)"
+                " WHERE EXISTS (SELECT FROM ducklake_snapshot s WHERE s.snapshot_id = greatest(c.snapshot_id, created))"
+                " ORDER BY snapshot_id, consumer_id LIMIT 1) slowest ON true",
                 NO_PARAMS, take_bounds, INTO(store, arena, bounds));
 }
 

@@ -104,6 +104,28 @@ def test_a_consumer_keeps_all_that_it_has_not_read(lake):
     assert snapshots(lake) == [lake.head()]
 
 
+def test_a_hold_names_its_table_and_owner_and_ends_when_the_table_is_dropped(lake):
+    lake.serve_guarded()
+    team = lake.caller("write table t", name="team")
+    team.post("consumers/reader", {"table": "t", "snapshot": 1}).ok()
+    add_files(lake, "t", [1], [2])
+    [note] = lake.job("expire", older_than="0s")["skipped"]
+    assert note["table"] == "main.t"
+    assert "token:team" in note["reason"]
+    commit(lake, {"op": "drop_table", "table": "t"})
+    assert lake.job("expire", older_than="0s")["skipped"] == []
+    assert snapshots(lake) == [lake.head()]
+
+
+def test_a_consumer_whose_position_has_expired_holds_nothing(lake):
+    add_files(lake, "t", [1])
+    lake.job("expire", older_than="0s")
+    lake.sql("INSERT INTO tarn_consumer (table_id, name, snapshot_id) VALUES (%s, 'late', 0)", [lake.table_id("t")])
+    add_files(lake, "t", [2])
+    lake.job("expire", older_than="0s")
+    assert snapshots(lake) == [lake.head()]
+
+
 def test_a_replaced_delete_file_goes_and_its_data_file_stays(lake):
     add_files(lake, "t", range(10))
     for positions in ([0], [0, 1]):

@@ -19,6 +19,7 @@ typedef struct {
     int64_t snapshot;
     int64_t expected; /* NONE, or the position that the consumer must have */
     bool rewind;
+    const char *caller; /* NULL without authentication */
 } ConsumerMove;
 
 /* NONE if there is no such consumer. */

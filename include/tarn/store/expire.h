@@ -8,8 +8,10 @@
 
 typedef struct {
     int64_t head;
-    int64_t consumer_position; /* the earliest from which a consumer has changes to read, or NONE */
+    /* The slowest consumer whose table and position still exist. Without one, these are NONE and NULL. */
+    int64_t consumer_position, consumer_table_id;
     const char *consumer;
+    const char *consumer_owner; /* who last moved it, if that is known */
 } ExpiryBounds;
 
 void store_read_expiry_bounds(Store *store, Arena *arena, ExpiryBounds *bounds);
