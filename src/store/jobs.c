@@ -2,7 +2,7 @@
 
 #include "connection.h"
 
-/* Finished jobs of each type, scheduled or not, that are kept. */
+/* Finished jobs of each type that are kept for each caller, and for the scheduler. */
 #define KEPT_JOBS "200"
 
 const char *const JOB_TYPE_NAMES[] = {"flush", "compact", "expire", "cleanup", "orphans", "check"};
@@ -74,12 +74,15 @@ void store_add_job(Store *store, Arena *arena, const JobRecord *job, int64_t wai
     store_execute(
         store,
         "DELETE FROM tarn_job WHERE job_id = ANY (ARRAY(SELECT job_id FROM tarn_job WHERE type = $1 AND scheduled = $2"
+        " AND requested_by IS NOT DISTINCT FROM $3"
         " AND finished_at < now() - interval '1 minute' ORDER BY job_id DESC OFFSET " KEPT_JOBS "))",
-        PARAMS(JOB_TYPE_NAMES[job->type], param_bool(job->scheduled)));
+        PARAMS(JOB_TYPE_NAMES[job->type], param_bool(job->scheduled), job->requested_by));
     store_queue(
         store,
         "INSERT INTO tarn_job (type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by)"
-        " SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE (" UNFINISHED_COUNT ") < $9 RETURNING " JOB_COLUMNS,
+        " SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE (" UNFINISHED_COUNT
+        " AND requested_by IS NOT DISTINCT FROM $8::text) < $9"
+        " RETURNING " JOB_COLUMNS,
         PARAMS(JOB_TYPE_NAMES[job->type], param_optional(store, job->table_id),
                job->older_than == NONE ? NULL : param_time(store, job->older_than),
                param_optional(store, job->max_removals), param_bool(job->dry_run), param_bool(job->purge),
@@ -117,12 +120,18 @@ bool store_try_to_lead(Store *store, bool *leads, Error *error)
     return store_flush(store, error);
 }
 
+#define NEXT_JOB                                                                                                       \
+    "SELECT job_id FROM (SELECT DISTINCT ON (requested_by) job_id, state, requested_by FROM tarn_job"                  \
+    "  WHERE finished_at IS NULL ORDER BY requested_by, job_id) f ORDER BY state <> 'running',"                        \
+    " (SELECT max(started_at) FROM tarn_job j WHERE j.requested_by IS NOT DISTINCT FROM f.requested_by"                \
+    "  AND NOT j.scheduled) NULLS FIRST, job_id LIMIT 1"
+
 void store_take_job(Store *store, Arena *arena, int64_t id, JobRecords *taken)
 {
     store_queue(
         store,
         "UPDATE tarn_job SET state = 'running', attempts = attempts + 1, started_at = coalesce(started_at, now())"
-        " WHERE job_id = coalesce($1, (SELECT job_id FROM tarn_job WHERE finished_at IS NULL ORDER BY 1 LIMIT 1))"
+        " WHERE job_id = coalesce($1, (" NEXT_JOB "))"
         " AND finished_at IS NULL RETURNING " JOB_COLUMNS,
         PARAMS(param_optional(store, id)), take_job, INTO(store, arena, taken));
 }

@@ -47,7 +47,7 @@ typedef VECTOR(JobRecord) JobRecords;
 
 /* A lake that is served read-only may have no table of jobs. */
 bool store_has_job_tables(Store *store, bool *has, Error *error);
-/* Adds nothing once `waiting_limit` jobs are unfinished. Also forgets the oldest finished jobs. */
+/* Adds nothing once `waiting_limit` of the caller's jobs are unfinished. Also forgets its oldest finished ones. */
 void store_add_job(Store *store, Arena *arena, const JobRecord *job, int64_t waiting_limit, JobRecords *added);
 /* Newest first, from id `last` down. `table_id` NONE means all. Cleanup and orphans jobs come only `with_removals`. */
 void store_read_jobs(Store *store, Arena *arena, int64_t table_id, bool with_removals, int64_t last, int64_t limit,
@@ -57,7 +57,10 @@ void store_cancel_job(Store *store, int64_t id);
 
 /* Makes this connection the one that runs the lake's jobs, for as long as it lasts, unless another is. */
 bool store_try_to_lead(Store *store, bool *leads, Error *error);
-/* Marks a job as running, and counts the attempt. With `id` NONE it takes the oldest that is unfinished. */
+/*
+ * Marks a job as running, and counts the attempt. With `id` NONE it takes one that was running, or else the oldest job
+ * of the caller whose last turn is longest ago.
+ */
 void store_take_job(Store *store, Arena *arena, int64_t id, JobRecords *taken);
 /* Saves `state`, `progress`, `result` and `error`, and reads `cancel_requested`. */
 void store_save_job(Store *store, JobRecord *job);
