@@ -51,6 +51,7 @@ uint64_t rewrite_digest_deletes(const DeleteFiles *files, const InlinedDeletes *
 typedef struct {
     int64_t id;
     const char *path; /* complete */
+    int64_t size_bytes;
 } RetiredFile;
 
 typedef VECTOR(RetiredFile) RetiredFiles;

@@ -159,6 +159,16 @@ static void write_backlog(Page *page, const Lake *lake, const char *labels)
     write_labelled(page, labels, "kind", "small_files", metrics->small_files);
 }
 
+static void write_pending_files(Page *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_files);
+}
+
+static void write_pending_bytes(Page *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_bytes);
+}
+
 static void write_lakes(Page *page)
 {
     static const struct {
@@ -175,6 +185,8 @@ static void write_lakes(Page *page)
         {"tarn_maintenance_leader", "gauge", "Whether this replica runs the lake's jobs.", write_lead, true},
         {"tarn_maintenance_backlog", "gauge", "What the scheduler has yet to flush or compact.", write_backlog, true},
         {"tarn_data_path_owned", "gauge", "Whether the lake is known to own its data path.", write_ownership, true},
+        {"tarn_cleanup_pending_files", "gauge", "Files that are scheduled for deletion.", write_pending_files, true},
+        {"tarn_cleanup_pending_bytes", "gauge", "The size of those files.", write_pending_bytes, true},
         {"tarn_plan_files_total", "counter", "Live files that plans kept or left out.", write_files, false},
         {"tarn_cache_lookups_total", "counter", "Plans that the cache could answer, or not.", write_lookups, false},
         {"tarn_head_snapshot", "gauge", "The newest snapshot seen.", write_head, false},

@@ -8,7 +8,7 @@ void files_list_retired(Arena *arena, const char *folder, const DeleteFiles *del
 {
     VECTOR_EACH (file, deletes)
         *VECTOR_ADD(arena, files) =
-            (RetiredFile){file->id, path_resolve(arena, folder, file->path, file->path_is_relative)};
+            (RetiredFile){file->id, path_resolve(arena, folder, file->path, file->path_is_relative), file->size_bytes};
 }
 
 bool files_retire(Database *database, Store *store, Arena *arena, const RetiredFiles *files, int64_t *count,
@@ -18,7 +18,7 @@ bool files_retire(Database *database, Store *store, Arena *arena, const RetiredF
     const char *inside = storage_normalize_path(arena, path_resolve(arena, database_data_path(database), "x", true));
     size_t root_size = strlen(inside) - 1;
     TextList paths = {0};
-    IdList ids = {0};
+    VECTOR(const RetiredFile *) inside_files = {0};
     TextList used = {0};
     PathUses uses = {0};
 
@@ -28,7 +28,7 @@ bool files_retire(Database *database, Store *store, Arena *arena, const RetiredF
         if (strncmp(path, inside, root_size) != 0 || path[root_size] == '\0')
             continue;
         *VECTOR_ADD(arena, &paths) = path;
-        *VECTOR_ADD(arena, &ids) = file->id;
+        *VECTOR_ADD(arena, &inside_files) = file;
     }
     if (paths.count > 0)
         store_read_table_uses(store, arena, &paths, root_size, &uses);
@@ -40,7 +40,8 @@ bool files_retire(Database *database, Store *store, Arena *arena, const RetiredF
     for (size_t i = 0; i < paths.count; i++) {
         if (texts_contain(&used, paths.items[i]))
             continue;
-        store_schedule_removal(store, ids.items[i], paths.items[i] + root_size);
+        store_schedule_removal(store, inside_files.items[i]->id, paths.items[i] + root_size,
+                               inside_files.items[i]->size_bytes);
         ++*count;
     }
     return true;

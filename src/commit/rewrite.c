@@ -196,7 +196,8 @@ static bool note_source(void *context, const DataFile *file, Error *error)
 
     (void)error;
     *VECTOR_ADD(arena, &swap->retired) =
-        (RetiredFile){file->id, path_resolve(arena, swap->table->version->path, file->path, file->path_is_relative)};
+        (RetiredFile){file->id, path_resolve(arena, swap->table->version->path, file->path, file->path_is_relative),
+                      file->size_bytes};
     return true;
 }
 

@@ -59,7 +59,7 @@ static void add_retired(Arena *arena, const CatalogFiles *files, RetiredFiles *r
 {
     VECTOR_EACH (file, files) {
         if (file->path != NULL)
-            *VECTOR_ADD(arena, retired) = (RetiredFile){file->id, file->path};
+            *VECTOR_ADD(arena, retired) = (RetiredFile){file->id, file->path, file->size_bytes};
     }
 }
 

@@ -4,8 +4,6 @@
 
 #define WAITING_LIMIT 1000
 #define DEFAULT_REMOVALS 100000
-/* DuckLake's own default. */
-#define DEFAULT_GRACE "2 days"
 /* Unless the request says otherwise, a writer has this long to commit a file. */
 #define LEAST_ORPHAN_MICROS (INT64_C(3600) * 1000000)
 
@@ -55,7 +53,8 @@ static bool choose_cutoff(Store *store, Arena *arena, const char *older_than, Jo
     if (age == NULL && job->type == JOB_EXPIRE)
         return error_set(error, ERROR_INVALID_REQUEST,
                          "an expire job needs \"older_than\", unless the lake has the option expire_older_than");
-    if (!time_parse_relative(arena, age != NULL ? age : DEFAULT_GRACE, now, -1, &job->older_than, error))
+    job->older_than = now - DEFAULT_GRACE_MICROS;
+    if (age != NULL && !time_parse_relative(arena, age, now, -1, &job->older_than, error))
         return older_than != NULL ? error_under_key(error, "older_than")
                                   : error_context(error, "the lake's option %s_older_than",
                                                   job->type == JOB_EXPIRE ? "expire" : "delete");
@@ -82,7 +81,8 @@ bool job_submit(const Site *site, Store *store, Arena *arena, const char *older_
     if (!store_flush(store, error))
         return false;
     if (added.count == 0)
-        return error_set(error, ERROR_TOO_LARGE, "the lake has reached the limit of %d unfinished jobs", WAITING_LIMIT);
+        return error_set(error, ERROR_TOO_LARGE, "you have reached the limit of %d unfinished jobs", WAITING_LIMIT) ||
+               error_hint(error, "wait for some of them to end, or cancel them");
     *job = added.items[0];
     return true;
 }

@@ -1,6 +1,7 @@
 /* The thread that takes the lead, and runs jobs while it has it. */
 #include <stdlib.h>
 
+#include "pending_files.h"
 #include "run.h"
 #include "schedule.h"
 
@@ -13,6 +14,7 @@ struct Maintainer {
     /* The lead is this connection's lock. It is never reconnected under a job, so one that loses the lead fails. */
     Store *store;
     Schedule *schedule; /* NULL if nothing is scheduled */
+    PendingFiles pending;
     MaintenanceMetrics metrics;
 };
 
@@ -29,7 +31,7 @@ static bool make_way(void *context, Error *error)
     return !is_scheduling(maintainer) || schedule_flushes(maintainer->schedule, error);
 }
 
-/* With `id` NONE, the oldest job. Leaves `run->job.id` NONE if there is none. */
+/* With `id` NONE, the job whose turn it is. Leaves `run->job.id` NONE if there is none. */
 static bool take_and_run(Maintainer *maintainer, int64_t id, Run *run, Error *error)
 {
     JobRecords taken = {0};
@@ -47,6 +49,7 @@ static bool take_and_run(Maintainer *maintainer, int64_t id, Run *run, Error *er
     if (!run_to_end(run, error))
         return false;
     maintainer->metrics.jobs[run->job.type][run->job.state]++;
+    maintainer->pending.next_at = 0;
     return true;
 }
 
@@ -99,6 +102,7 @@ static void resign(Maintainer *maintainer)
     schedule_free(maintainer->schedule);
     maintainer->schedule = NULL;
     maintainer->metrics.leads = maintainer->metrics.unfinished_jobs = 0;
+    maintainer->metrics.pending_files = maintainer->metrics.pending_bytes = maintainer->metrics.pending_since = 0;
     store_free(maintainer->store);
     maintainer->store = NULL;
 }
@@ -115,9 +119,13 @@ static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
     bool succeeded = take_and_run(maintainer, NONE, &run, error) && make_way(maintainer, error);
 
     arena_free(run.arena);
-    *was_busy = run.job.id != NONE;
-    return succeeded &&
-           (*was_busy || !is_scheduling(maintainer) || schedule_other(maintainer->schedule, was_busy, error));
+    /* The scheduler has a turn after each job, so that no caller's queue can keep it waiting. */
+    succeeded = succeeded &&
+                pending_files_measure(&maintainer->pending, maintainer->site, maintainer->store,
+                                      is_scheduling(maintainer), &maintainer->metrics, error) &&
+                (!is_scheduling(maintainer) || schedule_other(maintainer->schedule, was_busy, error));
+    *was_busy |= run.job.id != NONE;
+    return succeeded;
 }
 
 static void *work(void *argument)

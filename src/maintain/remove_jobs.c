@@ -4,7 +4,7 @@
 #include "foreign_files.h"
 #include "known_files.h"
 #include "retention.h"
-#include "tarn/store/paths.h"
+#include "tarn/store/pending.h"
 
 #define PAGE_FILES 1000
 /* No removal goes by a look at the catalog that is older than this. */
@@ -82,7 +82,10 @@ static bool remove_file(Removal *removal, const char *path, bool *removed, Error
     if (!run->job.dry_run && !ownership_check_sole(run->site->ownership, error))
         return false;
     *removed = run->job.dry_run || storage_remove(removal->storage, removal->scratch, path, error);
-    removal->failures_in_a_row = *removed || error->code != ERROR_UNAVAILABLE ? 0 : removal->failures_in_a_row + 1;
+    /* Access can be denied to some files alone. */
+    bool is_out_of_reach = !*removed && storage_could_not_look(error) && error->storage_fault != STORAGE_FAULT_DENIED;
+
+    removal->failures_in_a_row = is_out_of_reach ? removal->failures_in_a_row + 1 : 0;
     if (!*removed) {
         run_note_failure(run, NULL, error);
         return removal->failures_in_a_row < FAILURES_IN_A_ROW_LIMIT;
@@ -142,7 +145,8 @@ static bool clean_up_all(Removal *removal, Error *error)
                 return false;
         }
     }
-    return true;
+    store_prune_pending_sizes(run->store);
+    return store_flush(run->store, error);
 }
 
 static bool ends_with(const char *text, const char *end)

@@ -237,7 +237,19 @@ bool schedule_flushes(Schedule *schedule, Error *error)
     return true;
 }
 
-/* Every hour, or more often for a short age. Clean-up follows expiry even without an option of its own. */
+/* Without any option, clean-up runs only when a file has had its grace. The empty text means never. */
+static bool policy_wants(const Schedule *schedule, const ListedOptions *options, JobType type)
+{
+    int64_t since = schedule->metrics->pending_since;
+
+    if (type == JOB_EXPIRE || options_find(options, "delete_older_than") != NULL)
+        return policy_age(options, type) != NULL;
+    return policy_age(options, JOB_EXPIRE) != NULL ||
+           (since != 0 && since < clock_wall_micros() - DEFAULT_GRACE_MICROS &&
+            storage_path_is_absolute(database_data_path(schedule->site->database)));
+}
+
+/* Every hour, or more often for a short age. */
 static bool run_by_policy(Schedule *schedule, JobType type, bool *ran, Error *error)
 {
     ListedOptions options;
@@ -251,7 +263,7 @@ static bool run_by_policy(Schedule *schedule, JobType type, bool *ran, Error *er
         return false;
     const char *age = policy_age(&options, type);
 
-    if (age == NULL && policy_age(&options, JOB_EXPIRE) == NULL)
+    if (!policy_wants(schedule, &options, type))
         return true;
     int64_t period =
         age != NULL && duration_parse(schedule->arena, age, &micros, error) ? MIN_OF(micros / 4, HOUR) : HOUR;

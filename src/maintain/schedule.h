@@ -4,6 +4,9 @@
 
 #include "run.h"
 
+/* How long a file stays once no snapshot needs it, without delete_older_than. It is DuckLake's own default. */
+#define DEFAULT_GRACE_MICROS (INT64_C(2) * 24 * 3600 * 1000000)
+
 typedef struct Schedule Schedule;
 
 /* Queues a job and runs it to its end. `*got_on` is false if it skipped or failed at all that it tried. */

@@ -15,18 +15,22 @@ typedef struct {
 static bool take_catalog_file(void *context, const Row *row, Error *error)
 {
     const PathRead *read = context;
-    bool is_lost = row_is_null(row, 9) || (row_bool(row, 10) && !row_bool(row, 4));
+    bool is_lost = row_is_null(row, 10) || (row_bool(row, 11) && !row_bool(row, 4));
 
     (void)error;
     *VECTOR_ADD(read->arena, (CatalogFiles *)read->target) =
-        (CatalogFile){row_int(row, 0), row_int(row, 1), row_lifetime(row, 2),
-                      is_lost ? NULL : row_path(read->arena, read->data_path, row, 5), row_text(read->arena, row, 9)};
+        (CatalogFile){.id = row_int(row, 0),
+                      .table_id = row_int(row, 1),
+                      .life = row_lifetime(row, 2),
+                      .path = is_lost ? NULL : row_path(read->arena, read->data_path, row, 6),
+                      .stored_path = row_text(read->arena, row, 10),
+                      .size_bytes = row_int(row, 5)};
     return true;
 }
 
 #define CATALOG_FILES(kind, condition)                                                                                 \
-    "SELECT " kind "_id, f.table_id, f.begin_snapshot, f.end_snapshot, s.schema_id IS NOT NULL, " PATH_STEPS           \
-    " FROM ducklake_" kind " f" JOIN_FOLDERS " WHERE " condition " ORDER BY 1"
+    "SELECT " kind "_id, f.table_id, f.begin_snapshot, f.end_snapshot, s.schema_id IS NOT NULL,"                       \
+    " f.file_size_bytes, " PATH_STEPS " FROM ducklake_" kind " f" JOIN_FOLDERS " WHERE " condition " ORDER BY 1"
 #define IN_WINDOW(kind) CATALOG_FILES(kind, kind "_id BETWEEN $1 AND $2 AND (NOT $3 OR f.end_snapshot IS NOT NULL)")
 
 void store_read_catalog_files(Store *store, Arena *arena, const FileWindow *window, CatalogFiles *files)

@@ -183,14 +183,17 @@ void store_remove_file_details(Store *store, int64_t table_id, const IdList *ids
                   PARAMS(table, files));
 }
 
-void store_schedule_removal(Store *store, int64_t file_id, const char *path)
+void store_schedule_removal(Store *store, int64_t file_id, const char *path, int64_t size_bytes)
 {
     Bulk *bulk = bulk_row_of(
         store,
-        "INSERT INTO ducklake_files_scheduled_for_deletion (data_file_id, path, path_is_relative, schedule_start)"
+        "WITH sizes AS (INSERT INTO tarn_pending_size SELECT hashtextextended(path, 0), size"
+        " FROM unnest($2::text[], $3::bigint[]) f (path, size) WHERE size >= 0 ON CONFLICT DO NOTHING)"
+        " INSERT INTO ducklake_files_scheduled_for_deletion (data_file_id, path, path_is_relative, schedule_start)"
         " SELECT unnest($1::bigint[]), unnest($2::text[]), true, clock_timestamp()",
-        2);
+        3);
 
     bulk_int(bulk, file_id);
     bulk_text(bulk, path);
+    bulk_int(bulk, size_bytes);
 }

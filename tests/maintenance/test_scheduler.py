@@ -1,8 +1,11 @@
 """What runs without being asked for."""
 
-from tests.blackbox.deleting import assert_holds, commit
+from pathlib import Path
+
+from tests.blackbox.deleting import assert_holds, commit, delete_by_file, delete_positions
 from tests.blackbox.support import create, eventually, insert
-from tests.maintenance.watching import add_files, inlined_count, stored_files
+from tests.blackbox.test_metrics import of_lake, samples
+from tests.maintenance.watching import add_files, history_kept, inlined_count, stored_files
 
 EAGER = ("--maintenance-interval", "1", "--flush-rows", "10")
 TEN_ROWS = [[x] for x in range(10)]
@@ -49,3 +52,58 @@ def test_the_lakes_options_start_expiry_and_cleanup(lake):
         commit(lake, {"op": "set_option", "name": name, "value": "1 second"})
     eventually(lambda: stored_files(lake) == set())
     assert lake.sql("SELECT count(*) FROM ducklake_snapshot") == [(1,)]
+
+
+def pending(lake):
+    found = samples(lake.tarn)
+    return found.get(of_lake("tarn_cleanup_pending_files")), found.get(of_lake("tarn_cleanup_pending_bytes"))
+
+
+def scheduled_files(lake):
+    paths = lake.sql("SELECT path FROM ducklake_files_scheduled_for_deletion")
+    return {Path(lake.data_path, path) for (path,) in paths}
+
+
+def await_measured(lake, count):
+    files = scheduled_files(lake)
+    assert len(files) == count
+    expected = (count, sum(file.stat().st_size for file in files))
+    eventually(lambda: pending(lake) == expected)
+    return files
+
+
+def test_files_that_no_snapshot_needs_are_measured_and_go_after_two_days(lake):
+    lake.serve("--maintenance", "auto", *EAGER)
+    commit(lake, create("t"), create("ducks"))
+    add_files(lake, "t", range(10), range(10, 20))
+    lake.job("compact")
+    commit(lake, delete_by_file(lake, "t", lake.scan("t")["files"][0], [0]))
+    commit(lake, delete_positions("t", lake.scan("t")["files"][0], 1))
+    lake.job("flush")
+    due = await_measured(lake, 3)
+    lake.duck("INSERT INTO ducks FROM range(20); INSERT INTO ducks FROM range(20)")
+    lake.duck("CALL ducklake_merge_adjacent_files($lake, 'ducks')")
+    recent = await_measured(lake, 5) - due
+    assert ran(lake) == set()
+    before = stored_files(lake)
+    with history_kept(lake, "t"):
+        lake.sql("""UPDATE ducklake_files_scheduled_for_deletion SET schedule_start = now() -
+                    CASE WHEN path LIKE '%ducks%' THEN interval '47 hours' ELSE interval '49 hours' END""")
+        eventually(lambda: pending(lake)[0] == 2)
+    assert (stored_files(lake), await_measured(lake, 2)) == (before - due, recent)
+    assert ran(lake) == {("cleanup", None)}
+    assert lake.sql("SELECT min(snapshot_id) FROM ducklake_snapshot") == [(0,)]
+
+
+def test_an_empty_grace_period_keeps_the_files(lake):
+    lake.serve("--maintenance", "auto", *EAGER)
+    commit(lake, create("t"), {"op": "set_option", "name": "delete_older_than", "value": ""})
+    add_files(lake, "t", [1], [2])
+    lake.job("compact")
+    lake.sql("UPDATE ducklake_files_scheduled_for_deletion SET schedule_start = now() - interval '9 days'")
+    # Each flush shows that the scheduler has had a round.
+    for _ in range(3):
+        commit(lake, insert("t", *TEN_ROWS))
+        eventually(lambda: inlined_count(lake, "t") == 0)
+    assert ran(lake) == {("flush", "main.t")}
+    await_measured(lake, 2)

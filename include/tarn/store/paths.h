@@ -12,6 +12,7 @@ typedef struct {
     Lifetime life;
     const char *path; /* complete; NULL if the catalog has lost its table */
     const char *stored_path;
+    int64_t size_bytes;
 } CatalogFile;
 
 typedef VECTOR(CatalogFile) CatalogFiles;

@@ -53,6 +53,6 @@ void store_remove_files(Store *store, const IdList *ids);
 /* The statistics and partition values of these data files, whose ids ascend. */
 void store_remove_file_details(Store *store, int64_t table_id, const IdList *ids);
 /* `path` is relative to the lake's data path. */
-void store_schedule_removal(Store *store, int64_t file_id, const char *path);
+void store_schedule_removal(Store *store, int64_t file_id, const char *path, int64_t size_bytes);
 
 #endif
