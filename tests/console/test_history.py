@@ -82,6 +82,16 @@ def test_a_restore_does_not_remove_rows_that_came_after_the_question(console, lo
         expect(page.get_by_role("alert")).to_contain_text("snapshot 5")
 
 
+def test_a_restore_is_refused_if_the_snapshot_on_the_page_has_become_another(console, loaded):
+    page = console.open(loaded.tarn, "history", "t")
+    console.press("Restore to snapshot 2")
+    console.settled()
+    loaded.sql("UPDATE ducklake_snapshot SET snapshot_time = snapshot_time + '1 microsecond' WHERE snapshot_id = 2")
+    with loaded.unchanged():
+        console.press("Restore")
+        expect(page.get_by_role("alert")).to_contain_text("failover")
+
+
 def test_a_restore_whose_reply_is_lost_can_be_pressed_again_and_lands_once(console, loaded):
     page = console.open(loaded.tarn, "history", "t")
     page.route("**/commit", lambda route: (route.fetch(), route.abort()), times=1)

@@ -1,4 +1,5 @@
 // Tagging a snapshot, and restoring a table to one.
+import { pinned } from "./api.js";
 import { h } from "./dom.js";
 import { rows } from "./format.js";
 import { go, href, refresh } from "./route.js";
@@ -7,18 +8,18 @@ import { ask, button, deferred, field, note } from "./widgets.js";
 export function tagButton(lake, snapshot) {
   const open = () =>
     ask({
-      title: `Tag snapshot ${snapshot}`,
+      title: `Tag snapshot ${snapshot.id}`,
       content: [
         field("Name", h("input", { name: "tag", required: true, autocomplete: "off" })),
         note("A tag names the whole lake at this snapshot, and keeps it from expiring."),
       ],
       verb: "Tag",
       act: async ({ tag }) => {
-        await lake.commit({ operations: [{ op: "create_tag", tag: tag.trim(), snapshot }] });
+        await lake.commit({ operations: [{ op: "create_tag", tag: tag.trim(), ...pinned(snapshot) }] });
         if (!lake.signal.aborted) refresh();
       },
     });
-  return !lake.isReadOnly && button("Tag…", open, { "aria-label": `Tag snapshot ${snapshot}` });
+  return !lake.isReadOnly && button("Tag…", open, { "aria-label": `Tag snapshot ${snapshot.id}` });
 }
 
 /** What a restore would replace: the table's name and counts at the newest snapshot. A dropped table has no rows. */
@@ -28,8 +29,8 @@ async function present(lake, table, snapshot) {
   if (!name && items.some((other) => other.table.toLowerCase() === table.table.toLowerCase())) {
     throw new Error(`Another table is now called ${table.table}. Rename or drop that one first.`);
   }
-  const counts = await lake.counts(table.id, [snapshot, head.id]);
-  return { name, head: head.id, then: counts[0], now: counts.at(-1) };
+  const counts = await lake.counts(table.id, [snapshot.id, head.id]);
+  return { name, head, then: counts[0], now: counts.at(-1) };
 }
 
 export function restoreButton(lake, table, snapshot) {
@@ -48,15 +49,15 @@ export function restoreButton(lake, table, snapshot) {
       const target = { table: seen.name ?? table.table, table_id: table.id };
       // With `reads`, rows that arrive after the counts were shown make a conflict instead of being removed unseen.
       await lake.commit({
-        base_snapshot: seen.head,
+        ...pinned(seen.head, "base_snapshot"),
         reads: seen.name && [target],
-        message: `Restore to snapshot ${snapshot}`,
-        operations: [{ op: "restore_table", ...target, to_snapshot: snapshot }],
+        message: `Restore to snapshot ${snapshot.id}`,
+        operations: [{ op: "restore_table", ...target, ...pinned(snapshot, "to_snapshot") }],
       });
       if (!lake.signal.aborted) go(href(lake.name, "history", target.table));
     }
     ask({
-      title: `Restore ${table.table} to snapshot ${snapshot}?`,
+      title: `Restore ${table.table} to snapshot ${snapshot.id}?`,
       content: [
         deferred(describe),
         note("If that changes anything, it makes a new snapshot. History is kept, so you can undo it."),
@@ -66,5 +67,5 @@ export function restoreButton(lake, table, snapshot) {
       act,
     });
   }
-  return !lake.isReadOnly && button("Restore…", open, { "aria-label": `Restore to snapshot ${snapshot}` });
+  return !lake.isReadOnly && button("Restore…", open, { "aria-label": `Restore to snapshot ${snapshot.id}` });
 }

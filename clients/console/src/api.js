@@ -49,6 +49,9 @@ export async function request(method, path, { body, signal, headers = {} } = {})
 export const unless = (codes, promise, otherwise) =>
   promise.catch((error) => (codes.includes(error.code) ? otherwise : Promise.reject(error)));
 
+/** The members that name a snapshot. With its time, Tarn notices if a failover has given the id to another one. */
+export const pinned = ({ id, time }, member = "snapshot") => ({ [member]: id, [`${member}_time`]: time });
+
 /** One lake, for one view. Its reads end when the view is left, and its writes go on. */
 export class Lake {
   #lastCommit = {};
@@ -66,7 +69,7 @@ export class Lake {
   /** Plans scans of a table at its own snapshot, without the values of inlined rows. */
   async plan(table, ...scans) {
     const body = {
-      snapshot: table.snapshot.id,
+      ...pinned(table.snapshot),
       scans: scans.map((scan) => ({ table: table.table, columns: [], ...scan })),
     };
     return (await request("POST", `${this.root}/plan`, { body, signal: this.signal })).scans;

@@ -1,5 +1,6 @@
 // One table: its counts, columns, growth and files, and how to read it.
 import { restoreButton, tagButton } from "./actions.js";
+import { pinned } from "./api.js";
 import { stepChart } from "./chart.js";
 import { columnHistory, columnList } from "./columns.js";
 import { h } from "./dom.js";
@@ -14,7 +15,7 @@ const GROWTH_SNAPSHOTS = 10000;
 const GROWTH_POINTS = 200;
 
 async function growth(lake, table) {
-  const { items } = await lake.list("snapshots", { table: table.table, snapshot: table.snapshot.id }, GROWTH_SNAPSHOTS);
+  const { items } = await lake.list("snapshots", { table: table.table, ...pinned(table.snapshot) }, GROWTH_SNAPSHOTS);
   if (items.length < 2) return empty("There is no growth to draw until a second snapshot changes the table.");
   const stride = Math.ceil(items.length / GROWTH_POINTS);
   const chosen = items.filter((_, i) => i % stride === 0 || i === items.length - 1).reverse();
@@ -53,7 +54,7 @@ export async function overviewView(lake, route) {
   };
   return [
     tableHeading(lake, route, table),
-    pastBanner(lake, route, table, tagButton(lake, table.snapshot.id), restoreButton(lake, table, table.snapshot.id)),
+    pastBanner(lake, route, table, tagButton(lake, table.snapshot), restoreButton(lake, table, table.snapshot)),
     deferred(totals),
     card(
       "Growth",

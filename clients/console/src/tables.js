@@ -1,4 +1,5 @@
 // The first page. All names are fetched, so that search is instant, but only the tables on show are counted.
+import { pinned } from "./api.js";
 import { h, show } from "./dom.js";
 import { bytes, count, plural, rows } from "./format.js";
 import { href } from "./route.js";
@@ -14,7 +15,7 @@ export function backlog({ inlined_rows: inlined, inlined_deletes: deletes }) {
 
 export async function tablesView(lake, { query }) {
   const { items: tables, snapshot } = await lake.list("tables", { snapshot: query.snapshot });
-  const { items: schemas } = await lake.list("schemas", { snapshot: snapshot.id });
+  const { items: schemas } = await lake.list("schemas", pinned(snapshot));
   tables.sort((a, b) => collator.compare(a.schema, b.schema) || collator.compare(a.name, b.name));
   for (const table of tables) table.folded = `${table.schema}.${table.name}`.toLowerCase();
 

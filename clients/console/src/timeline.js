@@ -111,8 +111,8 @@ export function timeline(lake, route, { entries, tags, older }) {
       h(
         "div",
         { class: "actions" },
-        isFirst && tagButton(lake, snapshot.id),
-        exists && restoreButton(lake, table, snapshot.id),
+        isFirst && tagButton(lake, snapshot),
+        exists && restoreButton(lake, table, snapshot),
       ),
     ];
   };

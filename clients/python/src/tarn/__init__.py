@@ -7,6 +7,7 @@ from tarn.commit import CommitResult
 from tarn.errors import TarnError
 from tarn.expressions import Expression, col
 from tarn.scan import ROW_ID, Progress, Scan
+from tarn.snapshot import Snapshot
 from tarn.transaction import Transaction
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Expression",
     "Progress",
     "Scan",
+    "Snapshot",
     "TarnError",
     "Transaction",
     "col",

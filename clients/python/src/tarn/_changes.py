@@ -12,12 +12,18 @@ import pyarrow as pa
 from pyarrow import fs
 
 from tarn._changes_page import CHANGE, ROW_ID, SNAPSHOT, Page
+from tarn._definition import name_key
 from tarn._schema import Column, fold_name
 from tarn._transport import Json, Transport
-from tarn.errors import ColumnNotFoundError, ConflictError, InvalidRequestError
+from tarn.errors import ColumnNotFoundError, ConflictError, ForbiddenError, InvalidRequestError, NotFoundError
+from tarn.snapshot import Snapshot, with_times
 
 _POLL_SECONDS = 20.0
 _OWN_FIELDS = [pa.field(SNAPSHOT, pa.int64()), pa.field(ROW_ID, pa.int64()), pa.field(CHANGE, pa.string())]
+
+
+def table_member(table: str | int | None) -> Json:
+    return {"table_id" if isinstance(table, int) else "table": table}
 
 
 @dataclass(frozen=True)
@@ -38,32 +44,47 @@ class Feed:
     def follow(self, table: str | int, after_snapshot: int | None, idle_seconds: float | None) -> Iterator["Changes"]:
         patience = math.inf if idle_seconds is None else idle_seconds
         deadline = time.monotonic() + patience
+        name = table if isinstance(table, str) else None
         while True:
             wait = min(max(deadline - time.monotonic(), 0), _POLL_SECONDS)
             page = self.fetch(table, after_snapshot=after_snapshot, wait_seconds=wait)
-            table, after_snapshot = page["table_id"], page["snapshot"]["id"]
+            table, after_snapshot = page["table_id"], Snapshot.from_json(page["snapshot"])
+            if name is not None and name_key(name) != name_key(page["table"]):
+                self._check_name(name, page)
             if page["snapshots"] or page["next_page_token"] is not None:
                 yield Changes(self, page)
                 deadline = time.monotonic() + patience
                 continue
             # A consumer that has acknowledged everything moves with the lake, or expiry would overtake a quiet table's.
             if self.consumer is not None and page["after_snapshot"] < page["through_snapshot"]:
+                through = Snapshot(page["through_snapshot"], page["through_snapshot_time"])
                 with contextlib.suppress(ConflictError):
-                    self.move(page["table_id"], page["through_snapshot"], expected_snapshot=page["after_snapshot"])
+                    self.move(page["table_id"], through, expected_snapshot=page["after_snapshot"])
             if time.monotonic() >= deadline and not page["dropped"]:
                 return
 
+    def _check_name(self, name: str, page: Json) -> None:
+        """A renamed table is followed until another takes its name."""
+        try:
+            successor = self.transport.request("GET", f"{self.lake_path}/tables/{quote(name, safe='')}")["id"]
+        except (NotFoundError, ForbiddenError):
+            return
+        if successor != page["table_id"]:
+            raise ConflictError(
+                f"{name} now means table {successor}; table {page['table_id']} was renamed to {page['table']}",
+                "follow the old table by its id; or empty your copy, call drop_consumer, and follow the name again",
+            )
+
     def fetch(self, table: str | int, **members: object) -> Json:
-        members |= {"table_id" if isinstance(table, int) else "table": table}
-        members |= {"consumer": self.consumer, "limit": self.limit}
+        members |= table_member(table) | {"consumer": self.consumer, "limit": self.limit}
         body = {name: value for name, value in members.items() if value is not None}
-        return self.transport.request("POST", f"{self.lake_path}/changes", body=body)
+        return self.transport.request("POST", f"{self.lake_path}/changes", body=with_times(body))
 
     def move(self, table_id: int, snapshot: int, **members: object) -> None:
         if self.consumer is None:
             raise InvalidRequestError("these changes have no consumer to move", "ask for them with consumer=")
         path = f"{self.lake_path}/consumers/{quote(self.consumer, safe='')}"
-        self.transport.request("POST", path, body={"table_id": table_id, "snapshot": snapshot, **members})
+        self.transport.request("POST", path, body=with_times({"table_id": table_id, "snapshot": snapshot}) | members)
 
 
 class Changes:
@@ -79,7 +100,7 @@ class Changes:
         self._first_page = first_page
         self.table_id: int = first_page["table_id"]
         self.after_snapshot: int = first_page["after_snapshot"]
-        self.through_snapshot: int = first_page["snapshot"]["id"]
+        self.through_snapshot = Snapshot.from_json(first_page["snapshot"])
         described = first_page["columns"]
         self._indexes = _pick([column["name"] for column in described], feed.columns)
         self._columns = [Column.from_json(described[index], feed.wide_integers) for index in self._indexes]

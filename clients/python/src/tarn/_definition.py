@@ -116,6 +116,11 @@ def split_name(name: str) -> tuple[str, ...]:
     return ("main", *parts) if len(parts) == 1 else parts
 
 
+def name_key(name: str) -> tuple[str, ...]:
+    """Equal for all spellings of one table's name."""
+    return tuple(map(fold_name, split_name(name)))
+
+
 def describe_columns(schema: Schema) -> list[Json]:
     if hasattr(schema, "__arrow_c_schema__"):
         fields = pa.schema(schema)

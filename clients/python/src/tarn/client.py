@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pyarrow import fs
 
-from tarn._changes import Changes, Feed
+from tarn._changes import Changes, Feed, table_member
 from tarn._literals import timestamp_text
 from tarn._schema import fold_name
 from tarn._transport import Json, Transport
@@ -15,6 +15,7 @@ from tarn._writes import Writes
 from tarn.expressions import Expression
 from tarn.operations import Members
 from tarn.scan import Filter, Progress, Scan, as_expression
+from tarn.snapshot import with_times
 from tarn.transaction import Transaction
 
 Timestamp = datetime | str
@@ -212,10 +213,20 @@ class Client(Writes):
     ) -> Iterator[Changes]:
         """Yields one range of changes after another as they happen, until there has been none for `idle_seconds`.
 
-        Acknowledge each once it is dealt with: the next run for `consumer` starts after the last that was.
+        Acknowledge each once it is dealt with: the next run for `consumer` starts after the last that was. If the
+        name comes to mean another table, that is an error, in this run or in the next.
         """
         feed = Feed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
         return feed.follow(table, after_snapshot, idle_seconds)
+
+    def consumers(self, table: str | int | None = None) -> Iterator[Json]:
+        """Those of one table, given by name or by id, or of every table."""
+        return self._list("consumers", table_member(table))
+
+    def drop_consumer(self, table: str | int, consumer: str) -> None:
+        """A name also reaches the consumer of a table that had the name before, such as one that was replaced."""
+        path = f"{self._lake_path}/consumers/{_segment(consumer)}"
+        self._transport.request("DELETE", path, query=table_member(table))
 
     def _get(self, route: str, query: Json | None = None) -> Json:
         return self._transport.request("GET", self._lake_path + route, query=query)
@@ -239,4 +250,4 @@ def _segment(name: str) -> str:
 def _as_of(snapshot: int | None, timestamp: Timestamp | None, tag: str | None) -> Json:
     time = timestamp_text(timestamp) if isinstance(timestamp, datetime) else timestamp
     members = {"snapshot": snapshot, "timestamp": time, "tag": tag}
-    return {name: value for name, value in members.items() if value is not None}
+    return with_times({name: value for name, value in members.items() if value is not None})

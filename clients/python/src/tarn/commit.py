@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from tarn import errors
 from tarn._transport import Json, Transport, pause_seconds
+from tarn.snapshot import Snapshot, with_times
 
 # Tarn gives these only after it has looked the key up, so they also speak for an earlier copy of the request.
 _VERDICTS = (
@@ -32,7 +33,7 @@ class CommitResult:
     """`results` has one entry for each operation that was sent. `rows` counts the rows that were appended, imported,
     deleted, updated or upserted. If nothing changed, `snapshot` is one that was there already."""
 
-    snapshot: int
+    snapshot: Snapshot
     results: list[Json]
     rows: int = 0
     idempotency_key: str | None = None
@@ -57,7 +58,7 @@ class Delivery:
     ):
         self._transport = transport
         self._path = path
-        self._body = body
+        self._body = with_times(body) | {"operations": list(map(with_times, body["operations"]))}
         self._key = key or str(uuid4())
         self._count_rows = count_rows
         self._on_refusal = on_refusal
@@ -69,7 +70,9 @@ class Delivery:
             try:
                 reply = self._transport.post_once(self._path, self._body, {"Idempotency-Key": self._key})
                 results = reply["results"]
-                return CommitResult(reply["snapshot"]["id"], results, self._count_rows(results), self._key)
+                return CommitResult(
+                    Snapshot.from_json(reply["snapshot"]), results, self._count_rows(results), self._key
+                )
             except errors.TarnError as error:
                 self._in_doubt |= _leaves_doubt(error)
                 if not isinstance(error, _PASSING) or attempt >= self._transport.retries:

@@ -13,6 +13,7 @@ from tarn._sql import parse_filter
 from tarn._transport import Json
 from tarn.errors import InvalidRequestError, ReadError
 from tarn.expressions import Expression
+from tarn.snapshot import Snapshot
 
 ROW_ID = "_row_id"
 
@@ -55,7 +56,7 @@ class Scan:
         progress: Callable[[Progress], object] | None = None,
         filesystem: fs.FileSystem | None = None,
     ):
-        self.snapshot: int = plan["snapshot"]["id"]
+        self.snapshot = Snapshot.from_json(plan["snapshot"])
         self.plan: Json = plan["scans"][index]
         summary = self.plan.get("summary", {})
         if summary.get("files_planned", 0) > len(self.plan["files"]) or (

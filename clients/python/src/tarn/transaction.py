@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
-from tarn._definition import Definition, foresee, split_name
+from tarn._definition import Definition, foresee, name_key
 from tarn._edits import Update, Upsert
 from tarn._pending import PendingTable, Removal
 from tarn._progress import Report, reporting
-from tarn._schema import Column, find_column, fold_name
+from tarn._schema import Column, find_column
 from tarn._sink import Sink, Stored
 from tarn._sources import Data, read_given, read_pieces
 from tarn._staging import Staging
@@ -28,6 +28,7 @@ from tarn.errors import (
 from tarn.expressions import Expression
 from tarn.operations import Members, Operations, as_list, check_members
 from tarn.scan import Filter, Progress, Scan, as_expression
+from tarn.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from tarn.client import Client
@@ -50,7 +51,8 @@ class Transaction(Operations[None]):
         self._client = client
         self._members: Json = check_members(members)
         self._lake = client.info()
-        self.base_snapshot: int = self._members.get("base_snapshot", self._lake["head"]["id"])
+        base = self._members.get("base_snapshot", Snapshot.from_json(self._lake["head"]))
+        self.base_snapshot = base if isinstance(base, Snapshot) else Snapshot(base)
         self._members["base_snapshot"] = self.base_snapshot
         self._staging = Staging(self._lake, client._filesystem)
         self._steps: list[Json | PendingTable] = []
@@ -107,7 +109,7 @@ class Transaction(Operations[None]):
 
     def append(self, table: str, data: Data, *, inline: bool | None = None, progress: Report | None = None) -> None:
         """Columns are matched by name and only floats are rounded; missing columns take their defaults."""
-        if _key(table) in self._unknown_columns and inline is not False:
+        if name_key(table) in self._unknown_columns and inline is not False:
             self._append_untyped(table, data, inline)
         else:
             pending = self._table(table)
@@ -172,19 +174,19 @@ class Transaction(Operations[None]):
             self._steps.append(operation)
         elif kind == "create_table":
             self._create(operation)
-        elif kind == "truncate_table" and _key(operation["table"]) not in self._unknown_columns:
+        elif kind == "truncate_table" and name_key(operation["table"]) not in self._unknown_columns:
             self._start_empty(operation, self._table(operation["table"]).definition)
         else:
             self._steps.append(operation)
-            name = _key(operation["table"])
+            name = name_key(operation["table"])
             self._unknown_rows[name] = kind
             if kind not in _KEEP_DEFINITION or operation.get("create"):
                 self._unknown_columns[name] = kind
             if kind == "rename_table":
-                self._unknown_columns[(*name[:-1], _key(operation["to"])[-1])] = kind
+                self._unknown_columns[(*name[:-1], name_key(operation["to"])[-1])] = kind
 
     def _create(self, operation: Json) -> None:
-        name = _key(operation["table"])
+        name = name_key(operation["table"])
         if operation.get("if_not_exists") and name not in self._unknown_columns:
             try:
                 self._table(operation["table"])
@@ -200,7 +202,7 @@ class Transaction(Operations[None]):
             self._start_empty(operation, definition)
 
     def _start_empty(self, operation: Json, definition: Definition) -> None:
-        name = _key(operation["table"])
+        name = name_key(operation["table"])
         if operation["op"] == "truncate_table":
             self._steps.remove(self._tables[name])
         self._tables[name] = PendingTable(definition, self._staging, self.base_snapshot, starts_empty=True)
@@ -210,7 +212,7 @@ class Transaction(Operations[None]):
 
     def _table(self, table: str) -> PendingTable:
         self._check_open()
-        name = _key(table)
+        name = name_key(table)
         if name in self._unknown_columns:
             raise _too_late(table, self._unknown_columns[name])
         if name not in self._tables:
@@ -220,7 +222,7 @@ class Transaction(Operations[None]):
         return self._tables[name]
 
     def _plan(self, table: str, filter: Filter | None, names: Sequence[str] | None) -> Json:
-        pending, name = self._table(table), _key(table)
+        pending, name = self._table(table), name_key(table)
         if name in self._unknown_rows:
             raise _too_late(table, self._unknown_rows[name])
         columns = pending.definition.document["columns"]
@@ -237,7 +239,10 @@ class Transaction(Operations[None]):
             reads += [] if read in reads else [read]
             if len(reads) > _MOST_READS_OF_A_TABLE:
                 reads[:] = [pending.definition.reference]
-        return {"snapshot": {"id": self.base_snapshot}, "scans": [pending.overlay(scan)]}
+        return {
+            "snapshot": {"id": self.base_snapshot, "time": self.base_snapshot.time},
+            "scans": [pending.overlay(scan)],
+        }
 
     def _store(self, pending: PendingTable, data: Data, inline: bool | None, progress: Report | None) -> Stored:
         definition = pending.definition
@@ -257,7 +262,7 @@ class Transaction(Operations[None]):
         rows: list[Json] = []
         for piece in read_pieces(data):
             if not inline and len(rows) + len(piece) > _MOST_UNTYPED_ROWS:
-                raise _too_late(table, self._unknown_columns[_key(table)])
+                raise _too_late(table, self._unknown_columns[name_key(table)])
             rows += untyped_rows(piece)
         self._steps.append({"op": "insert_rows", "table": table, "rows": rows})
 
@@ -346,10 +351,6 @@ def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingT
         return []
     owners = [owner for op, owner in owned if op["op"] == "insert_rows" and isinstance(owner, PendingTable)]
     return [owner for owner in dict.fromkeys(owners) if not owner.must_inline]
-
-
-def _key(table: str) -> _Name:
-    return tuple(map(fold_name, split_name(table)))
 
 
 def _filter_json(filter: Filter) -> str | Json:
