@@ -1,5 +1,6 @@
 package io.tarn.client;
 
+import io.tarn.client.model.Snapshot;
 import io.tarn.client.value.Times;
 import java.util.Map;
 
@@ -9,6 +10,11 @@ public record At(Map<String, Object> members) {
 
     public static At snapshot(long id) {
         return new At(Map.of("snapshot", id));
+    }
+
+    /** Refused if a failover or a restore has lost the snapshot, even if another has its id. */
+    public static At snapshot(Snapshot snapshot) {
+        return new At(Json.object("snapshot", snapshot.id(), "snapshot_time", snapshot.time()));
     }
 
     /** Takes microseconds from 1970, in UTC. */

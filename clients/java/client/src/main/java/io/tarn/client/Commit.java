@@ -1,6 +1,7 @@
 package io.tarn.client;
 
 import io.tarn.client.model.Column;
+import io.tarn.client.model.Snapshot;
 import io.tarn.client.model.Table;
 import io.tarn.client.value.Filter;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ public final class Commit {
     private final List<Object> reads = new ArrayList<>();
     private final String author;
     private final String message;
-    private Long base;
+    private Snapshot base;
 
     public Commit(String author, String message) {
         this.author = author;
@@ -39,8 +40,8 @@ public final class Commit {
         operation.putAll(naming(table));
         operation.putAll(Json.object(members));
         operations.add(operation);
-        if (table.snapshot() != null) {
-            base = Math.min(table.snapshot().id(), base == null ? Long.MAX_VALUE : base);
+        if (table.snapshot() != null && (base == null || table.snapshot().id() < base.id())) {
+            base = table.snapshot();
         }
         return this;
     }
@@ -103,7 +104,9 @@ public final class Commit {
     Object toJson() {
         return Json.object(
                 "base_snapshot",
-                base,
+                base == null ? null : base.id(),
+                "base_snapshot_time",
+                base == null ? null : base.time(),
                 "author",
                 author,
                 "message",

@@ -39,14 +39,14 @@ final class Delivery {
         this.key = key;
     }
 
-    long send(Runnable onRefusal) {
+    Snapshot send(Runnable onRefusal) {
         for (int attempt = 0; ; attempt++) {
             try {
                 Reply reply = transport.requestOnce("POST", route, body, key, Reply.class);
                 if (reply == null || reply.snapshot() == null) {
                     throw new TarnException(TarnException.NO_REPLY, "the reply names no snapshot");
                 }
-                return reply.snapshot().id();
+                return reply.snapshot();
             } catch (TarnException error) {
                 inDoubt |=
                         error.is(TarnException.NO_REPLY)

@@ -104,10 +104,9 @@ public final class TarnClient {
 
     /** The snapshots that changed the table, up to the one at which it was read. Newest first. */
     public List<Snapshot> snapshots(Table table) {
-        return list(
-                "snapshots",
-                Json.object("table", table.table(), "snapshot", table.snapshot().id()),
-                Snapshot.class);
+        Map<String, Object> parameters = Json.object("table", table.table());
+        parameters.putAll(At.snapshot(table.snapshot()).members());
+        return list("snapshots", parameters, Snapshot.class);
     }
 
     /**
@@ -122,7 +121,8 @@ public final class TarnClient {
         if (!bounded.isEmpty()) {
             scan.put("stats", bounded.stream().map(Column::name).toList());
         }
-        Object body = Json.object("snapshot", table.snapshot().id(), "scans", List.of(scan));
+        Map<String, Object> body = Json.object("scans", List.of(scan));
+        body.putAll(At.snapshot(table.snapshot()).members());
         return transport.request("POST", "/plan", body, Plan.class).scans().get(0);
     }
 
@@ -139,8 +139,12 @@ public final class TarnClient {
                 Json.object(
                         "after_snapshot",
                         earlier.snapshot().id(),
+                        "after_snapshot_time",
+                        earlier.snapshot().time(),
                         "through_snapshot",
                         later.snapshot().id(),
+                        "through_snapshot_time",
+                        later.snapshot().time(),
                         "limit",
                         1));
         try {
@@ -152,7 +156,7 @@ public final class TarnClient {
     }
 
     /** Sends a commit that has no files to lose, under a new key, and returns its snapshot. */
-    public long commit(Commit commit) {
+    public Snapshot commit(Commit commit) {
         return commit(commit, UUID.randomUUID().toString(), () -> {});
     }
 
@@ -160,7 +164,7 @@ public final class TarnClient {
      * Sends a commit until its outcome is known, and returns its snapshot. {@code onRefusal} runs
      * once it is certain that this commit has not landed and never will.
      */
-    public long commit(Commit commit, String key, Runnable onRefusal) {
+    public Snapshot commit(Commit commit, String key, Runnable onRefusal) {
         return new Delivery(transport, "/commit", commit.toJson(), key).send(onRefusal);
     }
 
@@ -204,7 +208,7 @@ public final class TarnClient {
     }
 
     /** Like {@link #commit(Commit, String, Runnable)}. The task's id serves as the key. */
-    public long commit(Task task, Runnable onRefusal) {
+    public Snapshot commit(Task task, Runnable onRefusal) {
         return new Delivery(transport, "/tasks/" + task.id() + "/commit", Json.object(), null)
                 .send(onRefusal);
     }

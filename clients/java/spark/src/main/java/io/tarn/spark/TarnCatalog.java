@@ -6,6 +6,7 @@ import io.tarn.client.Json;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.Names;
 import io.tarn.client.model.Schema;
+import io.tarn.client.model.Snapshot;
 import io.tarn.client.model.Table;
 import io.tarn.client.write.NewTable;
 import io.tarn.spark.compact.CompactProcedure;
@@ -184,7 +185,7 @@ public final class TarnCatalog
     public org.apache.spark.sql.connector.catalog.Table createTable(Identifier name, TableInfo info)
             throws TableAlreadyExistsException, NoSuchNamespaceException {
         try {
-            long snapshot = lake.client().commit(foresee(name, info).addTo(lake.newCommit()));
+            Snapshot snapshot = lake.client().commit(foresee(name, info).addTo(lake.newCommit()));
             return new TarnTable(
                     lake,
                     lake.client().table(tableName(name), At.snapshot(snapshot)),

@@ -48,7 +48,7 @@ public final class Transaction {
 
     synchronized Optional<Table> find(SchemaTableName name) {
         Optional<Table> table = tables.computeIfAbsent(name, _ -> find(name, at));
-        table.ifPresent(found -> at = At.snapshot(found.snapshot().id()));
+        table.ifPresent(found -> at = At.snapshot(found.snapshot()));
         return table;
     }
 
