@@ -93,6 +93,7 @@ const char *change_kind_name(ChangeKind kind);
 /* ---- Names ---- */
 
 #define NAME_LENGTH_LIMIT 1024
+#define TEXT_LENGTH_LIMIT MEBIBYTE
 
 /* A table, view or macro as a request names it. */
 typedef struct {
@@ -109,6 +110,8 @@ const char *name_join(Arena *arena, const TextList *parts, const char *last);
 const char *name_as_expression(Arena *arena, const char *name);
 /* Refuses an empty name and one past the limit. */
 bool name_check(const char *name, Error *error);
+/* Refuses a comment, a message or the like that is past the limit. It may be NULL. `key` is its member in a request. */
+bool text_check_length(const char *key, const char *text, Error *error);
 
 /* A catalog path, which is either complete or relative to `folder`. */
 const char *path_resolve(Arena *arena, const char *folder, const char *path, bool is_relative);

@@ -53,6 +53,13 @@ bool decode_object_name(Arena *arena, const char *key, const char *text, ObjectN
     return object_name_parse(arena, text, name, error) || error_under_key(error, key);
 }
 
+bool decode_check_count(const char *key, const json_t *array, size_t limit, Error *error)
+{
+    return json_array_size(array) <= limit ||
+           error_set(error, ERROR_TOO_LARGE, "\"%s\" has more items than the limit of %zu", key, limit) ||
+           error_under_key(error, key);
+}
+
 bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts, Error *error)
 {
     for (size_t i = 0; i < json_array_size(array); i++) {

@@ -15,6 +15,8 @@ bool decode_snapshot_choice(Arena *arena, const char *prefix, const RawChoice *r
                             Error *error);
 /* Reads the member `key`, whose value is `text`. */
 bool decode_object_name(Arena *arena, const char *key, const char *text, ObjectName *name, Error *error);
+/* Refuses the member `key` if it has too many items. It may be NULL. */
+bool decode_check_count(const char *key, const json_t *array, size_t limit, Error *error);
 /* Reads the member `key`, an array of strings, unless it is NULL. */
 bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts, Error *error);
 bool decode_ids(Arena *arena, const char *key, json_t *array, IdList *ids, Error *error);

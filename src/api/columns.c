@@ -37,6 +37,8 @@ static bool decode_body(Arena *arena, const RawColumn *raw, int depth, Column *c
     column->comment = raw->comment;
     /* DuckLake enforces NOT NULL on top-level columns only. */
     column->nullable = raw->nullable || depth > 0;
+    if (!text_check_length("comment", raw->comment, error))
+        return false;
     if (!type_parse(arena, raw->type, column, error))
         return error_under_key(error, "type");
     if (!decode_children(arena, raw->children, depth, column, error))

@@ -5,13 +5,6 @@
 #define PARAMETER_LIMIT 1000
 #define ALIAS_LIMIT 10000
 
-static bool check_count(const char *key, const json_t *array, size_t limit, Error *error)
-{
-    return json_array_size(array) <= limit ||
-           error_set(error, ERROR_TOO_LARGE, "\"%s\" has more items than the limit of %zu", key, limit) ||
-           error_under_key(error, key);
-}
-
 /* For a member whose null means something else than its absence. */
 static bool require_member(json_t *json, const char *key, Error *error)
 {
@@ -34,7 +27,7 @@ static bool decode_view(Arena *arena, const RawDefinition *raw, Operation *opera
     if (!sql_check(arena, raw->sql, SQL_QUERY, &view->sql, error))
         return error_under_key(error, "sql");
     if (!decode_dialect(arena, raw->dialect, &view->dialect, error) ||
-        !check_count("column_aliases", raw->column_aliases, ALIAS_LIMIT, error) ||
+        !decode_check_count("column_aliases", raw->column_aliases, ALIAS_LIMIT, error) ||
         !decode_texts(arena, "column_aliases", raw->column_aliases, &view->column_aliases, error))
         return false;
     for (size_t i = 0; i < view->column_aliases.count; i++) {
@@ -110,7 +103,7 @@ static bool decode_implementation(Arena *arena, json_t *json, MacroImplementatio
 
     if (!reader_read_members(json, members, COUNT_OF(members), error) ||
         !decode_dialect(arena, dialect, &implementation->dialect, error) ||
-        !check_count("parameters", parameters, PARAMETER_LIMIT, error))
+        !decode_check_count("parameters", parameters, PARAMETER_LIMIT, error))
         return false;
     bool is_table = text_same_name(type, "table");
 
@@ -134,7 +127,7 @@ static bool decode_macro(Arena *arena, json_t *implementations, MacroDefinition 
     if (json_array_size(implementations) == 0)
         return error_set(error, ERROR_INVALID_REQUEST, "\"implementations\" must not be empty") ||
                error_under_key(error, "implementations");
-    if (!check_count("implementations", implementations, OVERLOAD_LIMIT, error))
+    if (!decode_check_count("implementations", implementations, OVERLOAD_LIMIT, error))
         return false;
     for (size_t i = 0; i < json_array_size(implementations); i++) {
         MacroImplementation *implementation = VECTOR_ADD(arena, macro);
@@ -211,7 +204,8 @@ bool decode_definition(Arena *arena, json_t *json, const RawDefinition *raw, Ope
     if (operation->table_id != NONE && operation->table.name == NULL)
         return error_set(error, ERROR_INVALID_REQUEST, "\"table_id\" needs \"table\"") ||
                error_under_key(error, "table_id");
-    return (raw->view == NULL || decode_object_name(arena, "view", raw->view, &operation->view, error)) &&
+    return text_check_length("comment", operation->comment, error) &&
+           (raw->view == NULL || decode_object_name(arena, "view", raw->view, &operation->view, error)) &&
            (raw->macro == NULL || decode_object_name(arena, "macro", raw->macro, &operation->macro, error)) &&
            decode_nullable(raw->nullable, &operation->nullable, error) &&
            decode_by_kind(arena, json, raw, operation, error);

@@ -41,7 +41,8 @@ bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error)
     };
 
     file->footer_size = file->partition_id = NONE;
-    if (!reader_read_members(json, members, COUNT_OF(members), error))
+    if (!reader_read_members(json, members, COUNT_OF(members), error) ||
+        !text_check_length("encryption_key", file->encryption_key, error))
         return false;
     value = file->partition_values;
     if (value != NULL && !json_is_null(value) && !json_is_array(value) && !json_is_object(value))
@@ -84,7 +85,8 @@ bool decode_delete_file(json_t *json, DeleteSpec *spec, Error *error)
     };
 
     *file = (DeleteFile){.format = "parquet", .footer_size = NONE, .partial_max = NONE};
-    if (!reader_read_members(json, members, COUNT_OF(members), error))
+    if (!reader_read_members(json, members, COUNT_OF(members), error) ||
+        !text_check_length("encryption_key", file->encryption_key, error))
         return false;
     const char *given = file->format;
 

@@ -4,6 +4,9 @@
 #include "codec.h"
 #include "definitions.h"
 
+#define PARTITION_KEY_LIMIT 100
+#define SORT_KEY_LIMIT 100
+
 /* Each operation's members. One that is followed by `!` is required. */
 static const struct {
     const char *name;
@@ -152,6 +155,9 @@ static bool decode_files_item(Arena *arena, json_t *json, Operation *operation, 
 
 static bool decode_lists(Arena *arena, const Raw *raw, Operation *operation, Error *error)
 {
+    if (!decode_check_count("partition_by", raw->partition_by, PARTITION_KEY_LIMIT, error) ||
+        !decode_check_count("sort_by", raw->sort_by, SORT_KEY_LIMIT, error))
+        return false;
     for (size_t i = 0; i < json_array_size(raw->columns); i++) {
         if (!decode_column(arena, json_array_get(raw->columns, i), VECTOR_ADD(arena, &operation->columns), error))
             return error_under_item(error, "columns", i);

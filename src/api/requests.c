@@ -3,6 +3,7 @@
 #include "codec.h"
 
 #define SCAN_LIMIT 1000
+#define SCAN_COLUMN_LIMIT 10000
 #define OPERATION_LIMIT 10000
 #define CONDITION_LIMIT 1000
 #define DECODED_LIMIT (512 * MEBIBYTE)
@@ -39,6 +40,8 @@ static bool decode_scan(Arena *arena, json_t *json, const Storage *storage, Scan
     manner->signer = presign ? storage : NULL;
     scan->all_columns = columns == NULL;
     return decode_object_name(arena, "table", table, &scan->table, error) &&
+           decode_check_count("columns", columns, SCAN_COLUMN_LIMIT, error) &&
+           decode_check_count("stats", stats, SCAN_COLUMN_LIMIT, error) &&
            decode_texts(arena, "columns", columns, &scan->columns, error) &&
            decode_texts(arena, "stats", stats, &scan->stats, error) &&
            (filter_parse(arena, filter, &scan->filter, error) || error_under_key(error, "filter"));
@@ -135,6 +138,10 @@ bool decode_commit(json_t *body, Commit *commit, Error *error)
         return false;
     commit->base_snapshot = base.number;
     commit->base_time = base.time_of_id;
+    if (!text_check_length("author", commit->note.author, error) ||
+        !text_check_length("message", commit->note.message, error) ||
+        !text_check_length("extra_info", commit->note.extra_info, error))
+        return false;
     size_t count = json_array_size(operations);
 
     if (count == 0)

@@ -20,6 +20,8 @@ bool default_parse_literal(Arena *arena, json_t *json, const Column *column, con
     size_t size = out.size;
 
     *text = buffer_finish(&out, arena);
+    if (size > TEXT_LENGTH_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "a default is longer than the limit of %zu bytes", TEXT_LENGTH_LIMIT);
     if (strlen(*text) != size || text_equal(*text, "NULL"))
         return error_set(error, ERROR_UNSUPPORTED,
                          "DuckLake cannot store a default that is the text NULL or holds a NUL");

@@ -220,6 +220,8 @@ bool apply_set_option(Draft *draft, const Operation *operation, Error *error)
                error_hint(error, "set it without a schema or a table") ||
                error_under_key(error, table != NULL ? "table" : "schema");
     store_set_option(draft->store, schema.id, table == NULL ? NONE : table->table.id, option->name, value);
+    if (table != NULL || schema.id != NONE)
+        *VECTOR_ADD(draft->arena, &draft->unlogged) = table != NULL ? table->table.id : schema.id;
     writer_optional_int(&draft->result, "schema_id", schema.id);
     writer_optional_int(&draft->result, "table_id", table == NULL ? NONE : table->table.id);
     writer_member_text(&draft->result, "value", value);

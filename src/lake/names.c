@@ -13,6 +13,14 @@ bool name_check(const char *name, Error *error)
     return text_is_utf8(bytes_of(name)) || error_set(error, ERROR_INVALID_REQUEST, "a name must be UTF-8");
 }
 
+bool text_check_length(const char *key, const char *text, Error *error)
+{
+    if (text == NULL || strlen(text) <= TEXT_LENGTH_LIMIT)
+        return true;
+    error_fill(error, ERROR_TOO_LARGE, "\"%s\" is longer than the limit of %zu bytes", key, TEXT_LENGTH_LIMIT);
+    return error_under_key(error, key);
+}
+
 bool schema_name_parse(Arena *arena, const char *text, TextList *parts, Error *error)
 {
     *parts = (TextList){0};

@@ -145,6 +145,30 @@ def test_history_shows_own_changes_and_no_words_about_others(lake):
     assert lake.guest.get("snapshots/2").ok()["changes"] == []
 
 
+@pytest.mark.parametrize(
+    ("operation", "is_shown"),
+    [
+        ({"op": "set_option", "name": "auto_compact", "value": False, "table": "s.hidden"}, False),
+        ({"op": "set_option", "name": "auto_compact", "value": False, "schema": "s"}, False),
+        ({"op": "create_tag", "tag": "hidden"}, False),
+        ({"op": "set_option", "name": "auto_compact", "value": False, "table": "mine"}, True),
+        ({"op": "set_option", "name": "auto_compact", "value": False}, True),
+    ],
+    ids=["hidden table", "hidden schema", "tag", "own table", "lake"],
+)
+def test_words_about_a_hidden_option_or_tag_are_hidden_too(new_lake, operation, is_shown):
+    with new_lake() as lake:
+        admin = lake.serve_guarded()
+        admin.commit({"op": "create_schema", "schema": "s"}, create("s.hidden"), create("mine")).ok()
+        snapshot = admin.commit(insert("mine", [1]), operation, message="words").ok()["snapshot"]["id"]
+        guest, owner = lake.caller("read table mine"), lake.caller("read table mine", "read schema s")
+        found = [guest.get(f"snapshots/{snapshot}").ok(), guest.get("snapshots").ok()["snapshots"][0]]
+        assert [(record["id"], record["message"]) for record in found] == [
+            (snapshot, "words" if is_shown else None)
+        ] * 2
+        assert owner.get(f"snapshots/{snapshot}").ok()["message"] == (None if "tag" in operation else "words")
+
+
 def test_a_stored_reply_goes_to_those_who_may_read_all_of_it(lake):
     first = lake.tarn.get("commits/shown").ok()
     assert lake.guest.get("commits/shown").ok() == first
