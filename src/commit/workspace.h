@@ -27,12 +27,14 @@ typedef struct {
     Planner *planner;
     const Storage *storage;
     Store *store;
-    Arena *arena;          /* for one transaction */
-    Snapshot known;        /* the head that `tables` describe */
-    bool undisturbed;      /* the last transaction was a group, and no other writer came before it */
-    bool requires_message; /* as last read */
-    int64_t clock_offset;  /* from the monotonic clock to the database's, erring towards the past */
-    Snapshot mended;       /* the head up to which ducklake_schema_versions is complete */
+    Arena *arena;              /* for one transaction */
+    Snapshot known;            /* the head that `tables` describe */
+    bool undisturbed;          /* the last transaction was a group, and no other writer came before it */
+    bool requires_message;     /* as last read */
+    int64_t clock_offset;      /* from the monotonic clock to the database's, erring towards the past */
+    Snapshot mended;           /* the head up to which the catalog needs no repair */
+    const char *mended_format; /* the lake's at that time */
+    int64_t next_repair;       /* on the monotonic clock, after a failed one */
     const DuckdbOptions *duckdb;
     Ownership *ownership;
     CommitterMetrics metrics;
@@ -46,7 +48,9 @@ void workspace_begin(Workspace *workspace, const Snapshot *head);
 /* `head` is the newest snapshot after a successful transaction, and NULL after a failed one. */
 void workspace_end(Workspace *workspace, const Snapshot *head);
 
-/* Adds the rows that DuckDB leaves out, in a transaction of its own. After a failure the next call tries again. */
+/* Whether another writer has changed definitions or the format since the last repair. */
+bool workspace_needs_repair(const Workspace *workspace, const Snapshot *head);
+/* Repairs what DuckDB has left out or broken, in transactions of its own. After a failure a later call tries again. */
 void workspace_mend_schema_versions(Workspace *workspace);
 
 /* The table with this name at `snapshot`, which is the head or the one being written. Its statistics are loaded. */

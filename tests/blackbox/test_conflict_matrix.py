@@ -10,7 +10,6 @@ In a grid the column commits first and the row second.
 """
 
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count
@@ -21,7 +20,6 @@ from tarn import Client
 
 from tests.blackbox.deleting import delete_inlined, delete_positions, drop_files, put_back, truncate, write_delete_file
 from tests.blackbox.support import append, await_blocked_writer, create, insert
-from tests.harness.server import REPOSITORY
 
 
 def grid(text):
@@ -296,14 +294,4 @@ def test_duckdb_after_tarn(bench, second):
             assert bench.tarn(cell, first, 1)
             found[first] = "." if bench.duckdb_commits([cell], second, 2) else "X"
     assert found == expected
-    bench.check_and_clear(cells)
-
-
-def test_the_documented_repair_of_a_rename_that_overtook_an_alteration(bench):
-    cells = bench.set_up(["alter"])
-    bench.duckdb_begins(cells.values(), "rename", 2)
-    assert bench.tarn(cells["alter"], "alter", 1)
-    assert bench.duckdb_commits(cells.values(), "rename", 2)
-    bench.lake.sql(re.findall(r"```sql\n(.*?)```", (REPOSITORY / "docs" / "consistency.md").read_text(), re.DOTALL)[0])
-    bench.lake.tarn.commit({"op": "set_comment", "table": cells["alter"].name, "comment": "repaired"}).ok()
     bench.check_and_clear(cells)
