@@ -21,6 +21,11 @@
 #define IS_REGISTERED "relname::text IN (SELECT table_name FROM ducklake_inlined_data_tables)"
 #define CHECKED_KEY "'checked_for_leftovers'"
 
+/* One statement restored all snapshots, so the dump's newest has the transaction id of the oldest. */
+#define RESTORED(column)                                                                                               \
+    "(SELECT max(" column                                                                                              \
+    ") FROM ducklake_snapshot WHERE xmin = (SELECT xmin FROM ducklake_snapshot ORDER BY snapshot_id LIMIT 1))"
+
 typedef struct {
     TextList in_use;    /* DuckDB may have added rows to these since */
     TextList unused;    /* their names will be needed again */
@@ -40,15 +45,24 @@ static bool find(Store *store, Arena *arena, Leftovers *found, Error *error)
     return store_flush(store, error);
 }
 
+/* A catalog that was copied table by table may have any order, but no row from after its newest snapshot. */
+static const char *stale_rows_of(Store *store, const char *table)
+{
+    return arena_printf(
+        store->scratch,
+        "FROM %s AS r(_ducklake_internal_1, %s_ducklake_internal_snapshot_id) WHERE " ROW_PRECEDES_RESTORE
+        " AND _ducklake_internal_snapshot_id > " RESTORED("snapshot_id"),
+        table, text_starts_with(table, "ducklake_inlined_delete_") ? "_ducklake_internal_2, " : "");
+}
+
 static bool refuse_stale_rows(Store *store, const TextList *tables, Error *error)
 {
     VECTOR_EACH (table, tables) {
         TextList stale = {0};
         Arena *arena = arena_new();
 
-        store_queue_once(
-            store, arena_printf(store->scratch, "SELECT 'row' FROM %s WHERE " ROW_PRECEDES_RESTORE " LIMIT 1", *table),
-            NO_PARAMS, take_texts, INTO(store, arena, &stale));
+        store_queue_once(store, arena_printf(store->scratch, "SELECT 'row' %s LIMIT 1", stale_rows_of(store, *table)),
+                         NO_PARAMS, take_texts, INTO(store, arena, &stale));
         bool read = store_flush(store, error);
 
         arena_free(arena);
@@ -63,21 +77,22 @@ static bool refuse_stale_rows(Store *store, const TextList *tables, Error *error
     return true;
 }
 
-static bool run_on_each(Store *store, const TextList *tables, const char *before, const char *after, Error *error)
+static bool clear_tables(Store *store, const TextList *tables, bool drops, Error *error)
 {
     for (size_t i = 0; i < tables->count; i++) {
-        store_queue_once(store, arena_printf(store->scratch, "%s %s %s", before, tables->items[i], after), NO_PARAMS,
-                         NULL, NULL);
+        const char *table = tables->items[i];
+
+        store_queue_once(store,
+                         drops ? arena_printf(store->scratch, "DROP TABLE IF EXISTS %s", table)
+                               : arena_printf(store->scratch, "DELETE FROM %s WHERE ctid = ANY (ARRAY(SELECT ctid %s))",
+                                              table, stale_rows_of(store, table)),
+                         NO_PARAMS, NULL, NULL);
         if ((i + 1) % TABLES_PER_TRANSACTION == 0 && !store_flush(store, error))
             return false;
     }
     return store_flush(store, error);
 }
 
-/* One statement restored all snapshots, so the dump's newest has the transaction id of the oldest. */
-#define RESTORED(column)                                                                                               \
-    "(SELECT max(" column ") FROM ducklake_snapshot"                                                                   \
-    " WHERE xmin = (SELECT xmin FROM ducklake_snapshot ORDER BY snapshot_id LIMIT 1))"
 #define DELETE_STALE(table) "DELETE FROM " table " WHERE " ROW_PRECEDES_RESTORE " AND "
 
 /* These name snapshots and objects by ids that will be given out again. */
@@ -101,8 +116,7 @@ static bool remove_all(Store *store, const Leftovers *found, Error *error)
     if (found->in_use.count + found->unused.count > 0)
         log_write(LOG_INFO, "the catalog was restored from a dump; clearing %zu inlined tables that are younger",
                   found->in_use.count + found->unused.count);
-    if (!run_on_each(store, &found->in_use, "DELETE FROM", "WHERE " ROW_PRECEDES_RESTORE, error) ||
-        !run_on_each(store, &found->unused, "DROP TABLE IF EXISTS", "", error))
+    if (!clear_tables(store, &found->in_use, false, error) || !clear_tables(store, &found->unused, true, error))
         return false;
     if (found->has_tarn_rows)
         forget_lost_history(store);

@@ -55,3 +55,12 @@ def test_a_dump_from_before_tarn_undoes_the_keys_and_tags_of_the_lost_history(la
     lake.serve().commit(insert("t", [1]), key="load").ok()
     assert lake.read("t") == [(1,)]
     assert [tag["name"] for tag in lake.tarn.get("tags").ok()["tags"]] == ["kept"]
+
+
+def test_a_catalog_whose_tables_were_copied_in_another_order_loses_nothing(lake):
+    lake.duck("CREATE TABLE t AS SELECT range AS x FROM range(20); DELETE FROM t WHERE x = 0")
+    lake.duck("INSERT INTO t VALUES (20)")
+    for name in ("ducklake_snapshot", "ducklake_metadata", "ducklake_column"):
+        lake.sql(f"CREATE TABLE copy (LIKE {name} INCLUDING ALL); INSERT INTO copy TABLE {name}")
+        lake.sql(f"DROP TABLE {name}; ALTER TABLE copy RENAME TO {name}")
+    assert lake.read("t") == singles(range(1, 21))
