@@ -65,7 +65,7 @@ bool command_parse(Arena *arena, int count, char **arguments, CommandFlag *flags
            choose_lake(command, command_value(&lake), error);
 }
 
-bool command_open(Command *command, Error *error)
+bool command_find_database(Command *command, Error *error)
 {
     LakeOptions *lake = command->lake;
 
@@ -77,6 +77,15 @@ bool command_open(Command *command, Error *error)
         lake->data_path = postgres_data_path(command->postgres);
         lake->data_dir = postgres_data_dir(command->postgres);
     }
+    return true;
+}
+
+bool command_open(Command *command, Error *error)
+{
+    const LakeOptions *lake = command->lake;
+
+    if (!command_find_database(command, error))
+        return false;
     DatabaseOptions options = {lake->database,       lake->metadata_schema, lake->data_path,
                                lake->format_version, lake->read_only,       .moves_data_path = lake->data_dir != NULL,
                                .is_brief = true};

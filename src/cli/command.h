@@ -29,8 +29,11 @@ typedef struct {
 /* Takes the command's own flags and --lake. All others are those of `tarn serve`, and say where the lake is. */
 bool command_parse(Arena *arena, int count, char **arguments, CommandFlag *flags, size_t flag_count, Command *command,
                    Error *error);
+/* Starts or joins the embedded PostgreSQL, if that is the lake's. */
+bool command_find_database(Command *command, Error *error);
+/* The same, and opens the lake. */
 bool command_open(Command *command, Error *error);
-/* Call it after command_open, whether or not that succeeded. */
+/* Call it after either, whether or not that succeeded. */
 void command_close(Command *command);
 /* The last value of a flag, or NULL. */
 const char *command_value(const CommandFlag *flag);
@@ -38,6 +41,8 @@ const char *command_value(const CommandFlag *flag);
 /* Each gets the arguments after its name, and returns the exit status. */
 int command_token(Arena *arena, int count, char **arguments);
 int command_check(Arena *arena, int count, char **arguments);
+int command_backup(Arena *arena, int count, char **arguments);
+int command_restore(Arena *arena, int count, char **arguments);
 int command_claim(Arena *arena, int count, char **arguments);
 
 #endif

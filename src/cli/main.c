@@ -17,6 +17,8 @@ static void print_help(Arena *arena, FILE *out)
           "  tarn token list [FLAGS]             list the tokens and their grants\n"
           "  tarn token revoke NAME [FLAGS]      remove a token\n"
           "  tarn check [TABLE] [FLAGS]          look for damage, and change nothing; takes --format json\n"
+          "  tarn backup DIR [FLAGS]             dump the catalog into a new folder\n"
+          "  tarn restore DIR [FLAGS]            restore such a folder; --replace gives up a lake that is there\n"
           "  tarn claim [FLAGS]                  hand the data path to this lake; takes --moved-to PATH\n"
           "  tarn routes                         list the HTTP routes\n"
           "  tarn --version\n"
@@ -53,6 +55,8 @@ static int refuse_command(const char *command)
     suggestion_offer(&suggestion, "serve");
     suggestion_offer(&suggestion, "token");
     suggestion_offer(&suggestion, "check");
+    suggestion_offer(&suggestion, "backup");
+    suggestion_offer(&suggestion, "restore");
     suggestion_offer(&suggestion, "claim");
     suggestion_offer(&suggestion, "routes");
     if (suggestion.best != NULL && suggestion.distance > 0)
@@ -102,6 +106,10 @@ static int run(Arena *arena, int count, char **arguments)
         return command_token(arena, count - 2, arguments + 2);
     else if (text_equal(arguments[1], "check"))
         return command_check(arena, count - 2, arguments + 2);
+    else if (text_equal(arguments[1], "backup"))
+        return command_backup(arena, count - 2, arguments + 2);
+    else if (text_equal(arguments[1], "restore"))
+        return command_restore(arena, count - 2, arguments + 2);
     else if (text_equal(arguments[1], "claim"))
         return command_claim(arena, count - 2, arguments + 2);
     else

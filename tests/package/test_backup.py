@@ -45,9 +45,9 @@ def test_a_dump_and_the_files_restore_a_lake(new_lake, postgres, folder, moved):
 
     database = postgres.create_database().url
     places = {"DATABASE": database, "DATA": f"{folder}/moved/" if moved else lost.data_path}
-    follow("pg_restore", cwd=folder, env=places)
+    follow("pg_restore --single", cwd=folder, env=places)
     if moved:
-        follow("UPDATE ducklake_metadata", env=places)
+        assert run_tarn("claim", "--moved-to", places["DATA"], "--database", database).returncode == 0
     with Server("--database", database) as server:
         assert_restored(server, database, first)
     with Server("--database", database, "--auth") as server:
@@ -74,6 +74,6 @@ def test_a_dump_of_the_embedded_database_goes_into_a_new_cluster(folder):
         follow("pg_dump --format", cwd=folder, env=places)
     shutil.rmtree(data_dir)
     with embedded(data_dir):
-        follow("pg_restore", cwd=folder, env=places)
+        follow("pg_restore --single", cwd=folder, env=places)
     with embedded(data_dir) as (server, database):
         assert_restored(server, database, first)

@@ -1,0 +1,23 @@
+/* What a backup and a restore need besides pg_dump and pg_restore. */
+#ifndef TARN_STORE_BACKUP_H
+#define TARN_STORE_BACKUP_H
+
+#include "tarn/store.h"
+
+/* Patterns as pg_dump reads them. A lake has a few dozen of the first kind besides any number of the second. */
+#define CATALOG_TABLES_PATTERN "(ducklake|tarn)_*"
+#define INLINED_TABLES_PATTERN "ducklake_inlined_(data|delete)_[0-9][0-9_]{0,}"
+
+const char *database_schema(const Database *database);
+/* The tables of inlined rows and deletes. It takes no lock on them. */
+void store_read_inlined_table_names(Store *store, Arena *arena, TextList *names);
+/* How many locks the server has room for, among all its sessions. */
+void store_read_lock_capacity(Store *store, int64_t *count);
+
+/*
+ * Makes the schema, or drops what is left of a lake in it, a few tables at a time. It refuses a lake that has
+ * snapshots, unless it `replaces` that.
+ */
+bool database_prepare_restore(const char *url, const char *schema, bool replaces, Error *error);
+
+#endif
