@@ -94,6 +94,7 @@ bool read_lakes(Call *call, Store *store, JsonWriter *out)
 bool read_lake(Call *call, Store *store, JsonWriter *out)
 {
     const Lake *lake = call->lake;
+    Truth is_owner = lake->site.ownership == NULL ? TRUTH_UNKNOWN : ownership_is_owner(lake->site.ownership);
     Snapshot head;
     ListedOptions options;
 
@@ -106,6 +107,8 @@ bool read_lake(Call *call, Store *store, JsonWriter *out)
     writer_member_text(out, "data_path", database_data_path(lake->database));
     writer_member_bool(out, "encrypted", database_is_encrypted(lake->database));
     writer_member_bool(out, "read_only", lake->options->read_only);
+    if (is_owner != TRUTH_UNKNOWN)
+        writer_member_bool(out, "owns_data_path", is_owner == TRUTH_TRUE);
     get_write_snapshot(out, "head", &head);
     get_write_options(out, &options);
     writer_end_object(out);
