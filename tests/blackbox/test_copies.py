@@ -1,13 +1,15 @@
 """Who owns a data path: docs/copies.md."""
 
-import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.blackbox.dumping import dump, restore
-from tests.blackbox.support import append, create, imaginary, insert, singles
+from tests.blackbox.failover import ReplicatedLake
+from tests.blackbox.support import append, create, eventually, imaginary, insert, singles
+from tests.harness import run_tarn
 
 OWNER_FILE = ".tarn-owner"
 SCHEDULED = ["--maintenance", "on", "--maintenance-interval", "1"]
@@ -24,9 +26,7 @@ def files(lake):
 
 
 def owns(server):
-    return {b"1": True, b"0": False, None: None}[
-        (re.search(rb"^tarn_data_path_owned\S* (\d)", server.get("/metrics").body, re.M) or [None, None])[1]
-    ]
+    return server.get("/v1/lakes/default").ok().get("owns_data_path")
 
 
 def run_job(server, kind, **members):
@@ -96,7 +96,7 @@ def test_two_lakes_in_one_place_remove_none_of_each_others_files(lake, other, pl
     other.duck("CREATE TABLE u AS SELECT range AS x FROM range(100)")
     before = files(lake)
     assert run_job(other.tarn, "orphans")["state"] == "failed"
-    lake.job("orphans", older_than="0s")
+    assert len(lake.job("orphans", older_than="0s")["skipped"]) == 1
     assert files(lake) == before
 
 
@@ -160,3 +160,28 @@ def test_readers_take_no_path_and_duckdb_leaves_the_owner_file(lake):
     lake.serve().stop()
     lake.duck("CALL ducklake_delete_orphaned_files($lake, cleanup_all => true)")
     assert set(files(lake)) == {*before, Path(lake.data_path, OWNER_FILE)}
+
+
+def test_a_promoted_standby_is_no_copy(tmp_path):
+    with ReplicatedLake(tmp_path.resolve()) as lake:
+        fill(lake)
+        lake.fall_behind()
+        lake.promote()
+        lake.switch()
+        eventually(lambda: lake.tarn.get("/readyz").status == 200)
+        compact_and_clean_up(lake)
+
+
+def test_a_clone_that_runs_beside_the_original_removes_nothing_until_it_is_given_the_path(tmp_path):
+    with ReplicatedLake(tmp_path.resolve()) as lake:
+        fill(lake)
+        lake.fall_behind()
+        lake.standby.promote()
+        cloned = replace(lake.database, port=lake.standby.port)
+        clone = lake.replica(database=cloned)
+        assert run_job(clone, "compact")["result"]["files_read"] == 2
+        assert "two physical copies" in run_job(clone, "cleanup")["error"]
+        assert lake.read("t") == singles(range(2))
+        assert run_tarn("claim", "--database", cloned.url).returncode == 0
+        assert run_job(clone, "cleanup")["result"]["files_removed"] == 2
+        eventually(lambda: lake.tarn.commit(append("t", imaginary(f"{lake.head()}"))).status == 403)
