@@ -26,6 +26,7 @@ typedef struct {
     size_t worker_count;
     size_t parser_memory_limit; /* for one request's JSON */
     size_t request_limit;       /* of those in progress */
+    int64_t commit_timeout_seconds;
     bool authenticates;
     OidcOptions oidc;
     bool public_metrics;

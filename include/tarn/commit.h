@@ -160,8 +160,9 @@ typedef struct Commit {
 
 typedef struct Committer Committer;
 
+/* A commit fails once it has held the writers' lock for `timeout_seconds`. */
 Committer *committer_start(Database *database, Planner *planner, const Storage *storage, Ownership *ownership,
-                           const DuckdbOptions *duckdb);
+                           const DuckdbOptions *duckdb, int64_t timeout_seconds);
 /* Finishes the commits that are waiting. */
 void committer_stop(Committer *committer);
 

@@ -46,6 +46,7 @@ typedef struct {
     TextList warnings;              /* one for each part that prunes nothing */
     /* Otherwise `root` also matches some rows that do not make the filter TRUE, and only DuckDB can tell which. */
     bool is_exact;
+    size_t term_count;          /* as FILTER_TERM_LIMIT counts them */
     const FilterSyntax *syntax; /* this and the columns are what filter_bind was given */
     const Column *table_columns;
     size_t table_column_count;

@@ -63,6 +63,14 @@ void store_begin(Store *store);
 bool store_end(Store *store, Error *error);
 /* Drops what is queued and ends any transaction. */
 void store_rollback(Store *store);
+/*
+ * From now until COMMIT is queued or the transaction is rolled back, statements fail with `too_large` once this time
+ * has passed, and one that is running is cancelled.
+ */
+void store_limit_time(Store *store, int64_t seconds);
+/* Fails in the same way. For long work between statements. */
+bool store_check_time(const Store *store, Error *error);
+bool store_error_is_past_time(const Error *error);
 /* Whether another writer came first, so that the same work should start again. */
 bool store_error_is_lost_race(const Error *error);
 /* That, or a failure that is a race only if it does not happen again: a table or row that came or went meanwhile. */

@@ -51,7 +51,8 @@ static void start_writing(Api *api, Lake *lake)
                                                           .data_dir = options->data_dir,
                                                           .other_lakes = site->other_lakes});
     site->committer = lake->committer =
-        committer_start(lake->database, lake->planner, lake->storage, site->ownership, &options->maintenance.duckdb);
+        committer_start(lake->database, lake->planner, lake->storage, site->ownership, &options->maintenance.duckdb,
+                        api->options->commit_timeout_seconds);
     lake->maintainer = maintainer_start(site);
 }
 

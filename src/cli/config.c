@@ -251,5 +251,6 @@ bool config_load(Arena *arena, int count, char *const *arguments, Config *config
            parse_log_format(value_of(&all, SETTING_LOG_FORMAT), &config->logs_json, error) &&
            parse_count(value_of(&all, SETTING_MAX_REQUESTS), &config->api.request_limit, error) &&
            parse_seconds(value_of(&all, SETTING_CLIENT_TIMEOUT), &config->client_timeout_seconds, error) &&
+           parse_seconds(value_of(&all, SETTING_COMMIT_TIMEOUT), &config->api.commit_timeout_seconds, error) &&
            read_access(&all, config, error) && add_lakes(arena, &all, &file, config, error);
 }

@@ -81,6 +81,8 @@ const Setting SETTINGS[SETTING_COUNT] = {
                               "requests in progress, past which the answer is 503"},
     [SETTING_CLIENT_TIMEOUT] = {"client-timeout", "SECONDS", KIND_SECONDS, SCOPE_SERVER, "60",
                                 "how long a client may be silent"},
+    [SETTING_COMMIT_TIMEOUT] = {"commit-timeout", "SECONDS", KIND_SECONDS, SCOPE_SERVER, "20",
+                                "how long one commit may keep the others waiting"},
     [SETTING_LOG_FORMAT] = {"log-format", "FORMAT", KIND_LOG_FORMAT, SCOPE_SERVER, "text", "text or json"},
     [SETTING_LOG_LEVEL] = {"log-level", "LEVEL", KIND_LOG_LEVEL, SCOPE_SERVER, "info", "debug, info, warning or error"},
 };

@@ -3,13 +3,18 @@
 #include "authorize.h"
 #include "tarn/store/history.h"
 
-bool batch_can_share(const Commit *commit)
+static bool only_appends(const Commit *commit)
 {
     VECTOR_EACH (operation, &commit->operations) {
         if ((operation->kind != OP_APPEND_FILES && operation->kind != OP_INSERT_ROWS) || operation->row_ids.count > 0)
             return false;
     }
-    return !commit_needs_preparing(commit);
+    return true;
+}
+
+bool batch_can_share(const Commit *commit)
+{
+    return only_appends(commit) && !commit_needs_preparing(commit);
 }
 
 /* Whether an error is the database's rather than the commit's, in which case the transaction is of no more use. */
@@ -69,7 +74,10 @@ static bool apply_alone(Workspace *workspace, Batch *batch, Error *error)
 
     draft_begin(&draft, workspace, commit, &batch->newest, batch->newest.id + 1);
     store_claim_snapshot(workspace->store, draft.next.id);
-    bool applied = store_flush(workspace->store, commit->error) && draft_check_requirements(&draft, commit->error) &&
+    bool is_claimed = store_flush(workspace->store, commit->error);
+
+    store_limit_time(workspace->store, batch->timeout_seconds);
+    bool applied = is_claimed && draft_check_requirements(&draft, commit->error) &&
                    draft_check_reads(&draft, commit->error) && draft_apply_all(&draft, commit->error) &&
                    finish(batch, &draft, commit->error);
 
@@ -136,6 +144,7 @@ static bool apply_shared(Workspace *workspace, Batch *batch, Error *error)
     Bound *bound = ARENA_ARRAY(workspace->arena, Bound, batch->count);
     PathCheck check = {.workspace = workspace, .presumed = batch->presumed};
 
+    store_limit_time(workspace->store, batch->timeout_seconds);
     for (size_t i = 0; i < batch->count; i++) {
         Commit *commit = batch->commits[i];
 
@@ -173,5 +182,6 @@ bool batch_apply(Workspace *workspace, Batch *batch, Error *error)
         return false;
     for (size_t i = 0; batch->writes && i < workspace->edited.count; i++)
         stats_write(workspace, workspace->edited.items[i]);
-    return true;
+    /* Other writes can wait for rows that a rival has locked, and the time limit ends where COMMIT is queued. */
+    return !batch->writes || !batch->alone || only_appends(batch->commits[0]) || store_flush(workspace->store, error);
 }

@@ -14,7 +14,8 @@ typedef struct {
     Commit **commits;
     Verdict *verdicts;
     size_t count;
-    bool alone; /* one commit, which may do anything; otherwise appends only */
+    bool alone;              /* one commit, which may do anything; otherwise appends only */
+    int64_t timeout_seconds; /* of each attempt, once it has the lock */
     WriteState state;
     IdList doubtful; /* the positions of the commits whose base may have been lost */
     bool presumed;   /* nothing was read; PostgreSQL checks `state`, the keys and the paths along with the writes */

@@ -15,6 +15,7 @@ struct Committer {
     Workspace workspace;
     Pool *preparers;
     Courtesy courtesy;
+    int64_t timeout_seconds;
     Commit *group[GROUP_LIMIT];
     Verdict verdicts[GROUP_LIMIT];
 };
@@ -34,7 +35,11 @@ static void prepare_again(Job *job)
 
 static void run_alone(Committer *committer, Commit *commit)
 {
-    Batch batch = {.commits = &commit, .verdicts = &(Verdict){VERDICT_OPEN}, .count = 1, .alone = true};
+    Batch batch = {.commits = &commit,
+                   .verdicts = &(Verdict){VERDICT_OPEN},
+                   .count = 1,
+                   .alone = true,
+                   .timeout_seconds = committer->timeout_seconds};
 
     transaction_run(&committer->workspace, &committer->courtesy, &batch);
     if (prepare_may_repeat(commit)) {
@@ -58,7 +63,8 @@ static bool has_key(const Batch *batch, const char *key)
 /* Commits that were waiting together have no order among them. Returns those that it did not get to. */
 static Commit *run_some(Committer *committer, Commit *waiting)
 {
-    Batch batch = {.commits = committer->group, .verdicts = committer->verdicts};
+    Batch batch = {
+        .commits = committer->group, .verdicts = committer->verdicts, .timeout_seconds = committer->timeout_seconds};
     Commit *alone = NULL;
     Commit **alone_tail = &alone;
 
@@ -138,13 +144,14 @@ void committer_submit(Committer *committer, Commit *commit)
 }
 
 Committer *committer_start(Database *database, Planner *planner, const Storage *storage, Ownership *ownership,
-                           const DuckdbOptions *duckdb)
+                           const DuckdbOptions *duckdb, int64_t timeout_seconds)
 {
     Committer *committer = memory_alloc(sizeof(Committer));
 
     committer->tail = &committer->first;
     committer->workspace = (Workspace){database,    planner,          storage,          store_new(database),
                                        arena_new(), .known.id = NONE, .duckdb = duckdb, .ownership = ownership};
+    committer->timeout_seconds = timeout_seconds;
     committer->preparers = pool_start(PREPARER_COUNT);
     background_start(&committer->background, run, committer);
     return committer;

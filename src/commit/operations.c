@@ -43,7 +43,8 @@ bool draft_apply_all(Draft *draft, Error *error)
         const Operation *operation = &draft->commit->operations.items[i];
 
         writer_begin_object(&draft->result);
-        if (!authorize_operation(draft, operation, error) || !APPLIERS[operation->kind](draft, operation, error))
+        if (!store_check_time(draft->store, error) || !authorize_operation(draft, operation, error) ||
+            !APPLIERS[operation->kind](draft, operation, error))
             return error_under_item(error, "operations", i);
         writer_end_object(&draft->result);
     }

@@ -89,7 +89,7 @@ static bool check_files(const Since *since, Scan *scan, Error *error)
     PlannedFile planned;
 
     for (ScanStep step; (step = scan_next_file(scan, &planned, error)) != STEP_END;) {
-        if (step == STEP_FAILED)
+        if (step == STEP_FAILED || !store_check_time(since->draft->store, error))
             return false;
         if (step == STEP_PAUSE)
             continue;
@@ -110,7 +110,7 @@ static bool check_rows(const Since *since, Scan *scan, Error *error)
     InlinedRow row;
 
     for (ScanStep step; (step = scan_next_row(scan, &row, error)) != STEP_END;) {
-        if (step == STEP_FAILED)
+        if (step == STEP_FAILED || !store_check_time(since->draft->store, error))
             return false;
         if (step == STEP_PAUSE)
             continue;
@@ -218,7 +218,7 @@ bool draft_check_reads(Draft *draft, Error *error)
         !planner_follow_now(draft->workspace->planner, &moment))
         return error_under_key(error, "reads");
     for (size_t i = 0; i < reads->count; i++) {
-        if (!check_read(&tables[i], &moment, reads->items[i], error))
+        if (!store_check_time(draft->store, error) || !check_read(&tables[i], &moment, reads->items[i], error))
             return error_under_item(error, "reads", i);
     }
     return check_evidence_remains(draft, tables, reads->count, error) || error_under_key(error, "reads");

@@ -260,6 +260,14 @@ static bool may_retry(Retries *retries, const Batch *batch, Error *error)
     return true;
 }
 
+/* Only that shows whose statement PostgreSQL refused, or who took too long. A presumed group's time includes its wait
+ * for the lock. */
+static bool must_run_apart(const Batch *batch, const Error *error)
+{
+    return (batch->count > 1 && error->code != ERROR_UNAVAILABLE && error->code != ERROR_COMMIT_UNKNOWN) ||
+           (batch->presumed && store_error_is_past_time(error));
+}
+
 void transaction_run(Workspace *workspace, Courtesy *courtesy, Batch *batch)
 {
     Retries retries = {.deadline = clock_monotonic_micros() + GIVE_UP_MICROS, .last_head = NONE};
@@ -279,8 +287,7 @@ void transaction_run(Workspace *workspace, Courtesy *courtesy, Batch *batch)
             may_retry(&retries, batch, &error)) {
             clock_sleep_micros(attempts > QUICK_RETRIES ? RETRY_PAUSE_MICROS : 0);
             workspace->metrics.retries++;
-        } else if (batch->count > 1 && error.code != ERROR_UNAVAILABLE && error.code != ERROR_COMMIT_UNKNOWN) {
-            /* PostgreSQL refused something, and only running them apart shows whose it was. */
+        } else if (must_run_apart(batch, &error)) {
             for (size_t i = 0; i < batch->count; i++)
                 batch->verdicts[i] = VERDICT_ALONE;
             return;

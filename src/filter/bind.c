@@ -177,6 +177,7 @@ bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns
         return false;
     filter->warnings = draft.warnings;
     filter->is_exact = draft.is_exact;
+    filter->term_count = syntax->term_count;
     node_group_children(arena, &draft, &filter->root);
     keep_used_columns(arena, filter, draft.columns.items, ARENA_ARRAY(arena, size_t, draft.columns.count + 1),
                       &filter->root);

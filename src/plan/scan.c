@@ -1,6 +1,8 @@
 /* Binding a scan's request to a table. */
 #include "scan.h"
 
+#define TERMS_PER_EFFORT 1024
+
 static bool is_listed(const ColumnList *columns, const Column *column, Error *error)
 {
     VECTOR_EACH (listed, columns) {
@@ -84,6 +86,11 @@ void scan_reset(Scan *scan)
     shared_release(scan->window);
     arena_free(scan->scratch);
     *scan = (Scan){.request = scan->request, .arena = scan->arena};
+}
+
+int scan_effort_per_step(const Scan *scan, int effort)
+{
+    return effort / (1 + (int)(scan->filter.term_count / TERMS_PER_EFFORT));
 }
 
 Arena *scan_begin_step(Scan *scan)

@@ -27,6 +27,8 @@ struct Scan {
 bool scan_bind(Scan *scan, Definition *definition, Error *error);
 /* Releases everything, which leaves the scan unbound. */
 void scan_reset(Scan *scan);
+/* How much of `effort` to spend between two pauses. A long filter may cost that much more for each row or file. */
+int scan_effort_per_step(const Scan *scan, int effort);
 /* The scratch arena, emptied. */
 Arena *scan_begin_step(Scan *scan);
 

@@ -178,7 +178,7 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
         open_cursor(scan);
     FileCursor *cursor = scan->files;
 
-    while (cursor->effort++ < EFFORT_PER_STEP) {
+    for (int most = scan_effort_per_step(scan, EFFORT_PER_STEP); cursor->effort++ < most;) {
         if (cursor->segment != NULL) {
             const uint8_t *kept = memchr(cursor->keep + cursor->position, 1, cursor->segment->count - cursor->position);
 

@@ -104,7 +104,7 @@ ScanStep scan_next_row(Scan *scan, InlinedRow *row, Error *error)
         open_cursor(scan);
     RowCursor *cursor = scan->rows;
 
-    while (cursor->effort++ < ROWS_PER_STEP) {
+    for (int most = scan_effort_per_step(scan, ROWS_PER_STEP); cursor->effort++ < most;) {
         if (cursor->chunk == NULL || cursor->position == cursor->chunk->rows.count) {
             if (cursor->chunks.count == 0)
                 return STEP_END;

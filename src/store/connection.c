@@ -211,6 +211,7 @@ void store_rollback(Store *store)
     bulk_discard_all(store);
     pipeline_drop_handlers(store);
     (void)store_flush(store, &ignored);
+    store->deadline = 0;
     if (store->connection == NULL || PQtransactionStatus(store->connection) == PQTRANS_IDLE)
         return;
     store_queue_once(store, "ROLLBACK", NO_PARAMS, NULL, NULL);

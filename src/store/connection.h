@@ -125,7 +125,10 @@ struct Store {
     Bulk *bulks;
     bool in_script;   /* which may build an index, and so has no limit on its time */
     size_t sent_size; /* of parameters, since libpq last was known to have sent all */
-    bool failed;      /* since the last flush */
+    int64_t deadline; /* on the monotonic clock; 0 for none */
+    int64_t time_limit_seconds;
+    size_t queued_size; /* of the statements since the last round trip */
+    bool failed;        /* since the last flush */
     Error failure;
     Store *next_idle;
 };

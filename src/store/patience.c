@@ -49,6 +49,7 @@ bool pipeline_await(Store *store, bool (*has_arrived)(PGconn *connection, void *
     int slice = PQsslInUse(connection) || PQgssEncInUse(connection) ? ENCRYPTED_POLL_MILLISECONDS : POLL_MILLISECONDS;
     int64_t silent_since = NONE;
     int64_t next_probe = NONE;
+    int64_t next_cancel = 0;
 
     for (bool readable = true;; readable = PQconsumeInput(connection)) {
         int unsent = PQflush(connection);
@@ -60,6 +61,7 @@ bool pipeline_await(Store *store, bool (*has_arrived)(PGconn *connection, void *
             store_note_failure(store, NULL);
             return false;
         }
+        pipeline_cancel_past_time(store, &next_cancel);
         struct pollfd socket = {.fd = PQsocket(connection), .events = unsent > 0 ? POLLIN | POLLOUT : POLLIN};
 
         if (poll(&socket, 1, slice) > 0) {
@@ -100,6 +102,7 @@ void pipeline_begin_sending(Store *store, Params params)
     for (int i = 0; i < params.count; i++)
         size += params.values[i] == NULL ? 0 : strlen(params.values[i]);
     store->sent_size += size;
+    store->queued_size += size;
     if (store->sent_size <= BACKLOG_LIMIT)
         return;
     store->sent_size = size;

@@ -10,6 +10,8 @@
 
 /* Each inlined table has an INSERT of its own, so a connection could otherwise prepare without end. */
 #define PREPARED_LIMIT 512
+#define QUICK_SIZE (4 * MEBIBYTE)
+#define QUICK_STATEMENTS 1000
 
 struct Prepared {
     char name[40];
@@ -143,6 +145,7 @@ static bool can_send(Store *store, const char *sql)
     bulk_queue_all(store);
     if (store->connection == NULL)
         store_note_failure(store, NULL);
+    pipeline_note_past_time(store);
     pipeline_guard_session(store, sql);
     return !store->failed;
 }
@@ -188,6 +191,12 @@ void store_queue_once(Store *store, const char *sql, Params params, RowHandler *
 
 void store_queue_commit(Store *store)
 {
+    bulk_queue_all(store);
+    /* A cancelled COMMIT can succeed without waiting for a standby. So work that may take long ends before it is sent.
+     */
+    if (store->deadline != 0 && (store->queued_size > QUICK_SIZE || store->pending.count > QUICK_STATEMENTS))
+        pipeline_drain(store);
+    store->deadline = 0;
     if (can_send(store, "COMMIT"))
         send_unprepared(store, "COMMIT", NO_PARAMS, 0, (Pending){.is_commit = true});
 }
@@ -259,6 +268,7 @@ void pipeline_drain(Store *store)
     bulk_queue_all(store);
     if (store->pending.count == 0)
         return;
+    store->queued_size = 0;
     bool alive = PQpipelineSync(store->connection);
 
     VECTOR_EACH (pending, &store->pending) {

@@ -24,6 +24,9 @@ void pipeline_end_sending(Store *store);
 PGresult *pipeline_next_result(Store *store);
 /* As store_note_failure, for a connection that is lost or given up on. */
 void store_note_loss(Store *store, const char *reason);
+/* These note the failure if the store's time limit has passed. The second also stops the statement that is running. */
+void pipeline_note_past_time(Store *store);
+void pipeline_cancel_past_time(Store *store, int64_t *next_request);
 /* Whether the server reacts to a new connection, if only by refusing it. */
 bool database_answers(Database *database);
 

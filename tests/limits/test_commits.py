@@ -1,13 +1,20 @@
 """Limits on a commit, and on the rows and files that it adds."""
 
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.blackbox.support import append, await_blocked_writer, create, imaginary, insert, rival_commit
+from tests.blackbox.support import append, await_blocked_writer, create, eventually, imaginary, insert, rival_commit
+from tests.harness import run_tarn
 from tests.limits.page import tries
 from tests.limits.trying import columns, committing, nothing_written, struct, try_both, try_past
 from tests.limits.wire import begin_post, connect, read_reply
+
+
+HELD_LOCKS = """SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND xact_start < now() - interval '0.3 s'"""
 
 
 def holding(lake, kind, value):
@@ -26,6 +33,38 @@ def test_operations(lake, limit):
 def test_conditions(lake, limit, key, member):
     item, base = {"table": "t", member: "x = 2"}, lake.head()
     try_both(lake, limit, lambda size: lake.tarn.commit(insert("t", [1]), base_snapshot=base, **{key: [item] * size}))
+
+
+@tries("time that a commit holds the writers' lock")
+@pytest.mark.parametrize("slow", ["waiting for a row", "many statements", "a large append", "pruning"])
+def test_time_under_the_lock(lake, limit, slow):
+    assert re.search(rf"--commit-timeout.*\n?.*\b{limit.value}\b", run_tarn("serve", "--help").stdout)
+    server = lake.serve("--commit-timeout", "1")
+    base = server.commit(create("u", {"x": "int64", "y": "int64"}), insert("u", [0, 0])).ok()["snapshot"]["id"]
+    [(inlined,)] = lake.sql("SELECT table_name FROM ducklake_inlined_data_tables")
+    operations, members = [{"op": "truncate_table", "table": "u"}], {}
+    with lake.database.connect(autocommit=False) as rival, ThreadPoolExecutor(1) as pool:
+        if slow == "waiting for a row":
+            rival.execute(f"SELECT FROM {inlined} FOR UPDATE")
+        elif slow == "pruning":
+            server.commit(insert("u", *[[5, 5]] * 30000)).ok()
+            # No order of these terms sets any of them aside.
+            terms = " OR ".join(f"(x IN (0, {n}) AND y IN (1, {n}))" for n in range(10, 15000))
+            members = {"base_snapshot": base, "reads": [{"table": "u", "filter": terms}]}
+        else:
+            lake.sql(f"""
+                CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+                    AS 'BEGIN PERFORM pg_sleep(0.4); RETURN NEW; END';
+                CREATE TRIGGER dawdle BEFORE INSERT ON {inlined} FOR EACH ROW EXECUTE FUNCTION dawdle()""")
+            comment = {"op": "set_comment", "table": "u", "comment": "c"}
+            operations = [insert("u", [1, 1]), comment] * 200
+            if slow == "a large append":
+                operations = [insert("u", *[[2**62, 2**62]] * 120000)]
+        refused = pool.submit(server.commit, *operations, **members)
+        eventually(lambda: refused.done() or lake.sql(HELD_LOCKS))
+        server.commit(insert("t", [1])).ok()
+        limit.refuses(refused.result(), "limit of 1 seconds")
+    assert lake.scan("u", "x <> 5")["inlined"]["rows"] == [["0", "0"]]
 
 
 @tries("`Idempotency-Key`")
