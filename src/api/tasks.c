@@ -296,7 +296,8 @@ bool commit_task(Call *call, Store *store, JsonWriter *out)
     TaskRecord record;
     Task task;
 
-    if (!reader_read_members(call->body, &(Member){"author", MEMBER_TEXT, &author, false}, 1, &call->error))
+    if (!reader_read_members(call->body, &(Member){"author", MEMBER_TEXT, &author, false}, 1, &call->error) ||
+        !text_check_length("author", author, &call->error))
         return false;
     bool committed = find_task(call, store, &record)
                          ? task_load(store, call->arena, &record, &task, &call->error) &&

@@ -14,8 +14,11 @@ bool local_fail_to(const char *action, const char *path, Error *error)
     char text[128];
     bool is_denied = cause == EACCES || cause == EPERM || cause == EROFS || cause == EISDIR;
 
-    return storage_fail(error, is_denied ? STORAGE_FAULT_DENIED : STORAGE_FAULT_OTHER, "cannot %s %.1500s: %s", action,
-                        path, strerror_r(cause, text, sizeof text));
+    storage_fill_error(error, is_denied ? STORAGE_FAULT_DENIED : STORAGE_FAULT_OTHER, "cannot %s %.1500s: %s", action,
+                       path, strerror_r(cause, text, sizeof text));
+    if (cause == EACCES)
+        local_explain_denial(path, error);
+    return false;
 }
 
 bool local_fail(const char *path, Error *error)

@@ -16,6 +16,12 @@ bool local_require_file(const char *path, const struct stat *status, Error *erro
 /* Opens a regular file for reading. */
 bool local_open(const Storage *storage, const char *path, int *descriptor, int64_t *size, Error *error);
 
+/* Both give what has just been made the permissions of the folder that holds it, as far as the system allows. */
+void local_inherit_permissions(int descriptor, const char *path);
+void local_share_folder(const char *path);
+/* Adds a hint on who may write the folder that holds `path`. */
+void local_explain_denial(const char *path, Error *error);
+
 /* Makes the folder and those above it, durably. */
 bool local_make_folder(const Storage *storage, Arena *arena, const char *folder, Error *error);
 bool local_sync_folder(const char *folder, Error *error);

@@ -68,7 +68,7 @@ bool local_list(const Storage *storage, const char *folder, ListingSink *sink, v
 
     if (!local_resolve(storage, folder, real, &status, error))
         return error->storage_fault == STORAGE_FAULT_MISSING;
-    if (access(real, R_OK | X_OK) != 0)
+    if (faccessat(AT_FDCWD, real, R_OK | X_OK, AT_EACCESS) != 0)
         return local_fail(folder, error);
     buffer_add_text(&listing.path, folder);
     bool listed = list_folder(&listing, open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC));

@@ -49,12 +49,24 @@ bool local_make_folder(const Storage *storage, Arena *arena, const char *folder,
 
         if (!local_make_folder(storage, arena, parent, error))
             return false;
-        if (mkdir(folder, FOLDER_MODE) != 0 && errno != EEXIST)
+        if (mkdir(folder, FOLDER_MODE) == 0)
+            local_share_folder(folder);
+        else if (errno != EEXIST)
             return local_fail_to("write", folder, error);
         if (!local_sync_folder(parent, error))
             return false;
     }
     return !is_place_or_below(storage, folder) || local_resolve(storage, folder, real, &status, error);
+}
+
+/* A descriptor, or -1 with `errno` set. */
+static int create_file(const char *path)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+
+    if (descriptor >= 0)
+        local_inherit_permissions(descriptor, path);
+    return descriptor;
 }
 
 static bool copy_contents(int source, int64_t size, int target, const Duplicate *file, Error *error)
@@ -77,7 +89,7 @@ static bool copy_file(const Storage *storage, const Duplicate *file, Error *erro
 
     if (!local_open(storage, file->from, &source, &size, error))
         return false;
-    int target = open(file->to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    int target = create_file(file->to);
     bool ok = target >= 0 ? copy_contents(source, size, target, file, error) : local_fail_to("write", file->to, error);
 
     if (target >= 0)
@@ -149,7 +161,7 @@ bool local_create(const Storage *storage, Arena *arena, const char *to, const Co
 {
     if (!local_make_folder(storage, arena, folder_of(arena, to), error))
         return false;
-    int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    int target = create_file(to);
 
     if (target < 0)
         return local_fail_to("write", to, error);
