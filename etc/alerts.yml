@@ -51,3 +51,8 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "No replica runs the jobs of {{ $labels.lake }}"}
+      - alert: TarnConsumerBehind
+        expr: max by (job, lake) (tarn_consumer_lag_seconds) > 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "A consumer of {{ $labels.lake }} is over a day behind, and holds back expiry"}

@@ -20,3 +20,6 @@ CREATE TABLE IF NOT EXISTS tarn_pending_size (
 
 -- The caller who last moved a consumer, whom expiry names when the consumer holds it back.
 ALTER TABLE tarn_consumer ADD COLUMN moved_by text;
+
+-- Every name that the consumer's table has had, in lower case. They tell that a name has gone to another table.
+ALTER TABLE tarn_consumer ADD COLUMN table_names text[];

@@ -56,7 +56,7 @@ void maintainer_stop(Maintainer *maintainer);
 typedef struct {
     Counter jobs[JOB_TYPE_COUNT][JOB_STATE_COUNT]; /* that have finished here */
     /* These are zero on a replica that does not lead, and the last three while nothing is scheduled. */
-    Counter leads, unfinished_jobs;
+    Counter leads, unfinished_jobs, consumer_lag_seconds;
     Counter pending_files, pending_bytes; /* scheduled for deletion */
     Counter pending_since;                /* when the first of those was, or zero */
     Counter inlined_rows, inlined_deletes, small_files;

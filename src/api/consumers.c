@@ -11,6 +11,7 @@ typedef struct {
     const char *name;
     int64_t id;
     Snapshot head;
+    TableHistory history; /* empty if the id was taken as it is */
 } Target;
 
 static Level needed_level(const Call *call)
@@ -20,7 +21,7 @@ static Level needed_level(const Call *call)
 
 static bool find_target(Call *call, Store *store, Target *target)
 {
-    TableHistory history;
+    TableHistory *history = &target->history;
     ObjectName name;
 
     if (target->name == NULL && target->id == NONE)
@@ -28,12 +29,12 @@ static bool find_target(Call *call, Store *store, Target *target)
     if ((target->name != NULL && !decode_object_name(call->arena, "table", target->name, &name, &call->error)) ||
         !get_chosen_snapshot(call, store, &(SnapshotChoice){.kind = AT_HEAD}, &target->head) ||
         !feed_find_table(store, call->arena, call->rights, target->name == NULL ? NULL : &name, target->id,
-                         target->head.id, &history, &call->error))
+                         target->head.id, history, &call->error))
         return false;
-    const TableVersion *newest = &history.versions.items[history.versions.count - 1];
+    const TableVersion *newest = &history->versions.items[history->versions.count - 1];
 
-    target->id = history.id;
-    return rights_check_table(call->rights, needed_level(call), &newest->schema.lineage, history.id, newest->text,
+    target->id = history->id;
+    return rights_check_table(call->rights, needed_level(call), &newest->schema.lineage, history->id, newest->text,
                               &call->error);
 }
 
@@ -126,12 +127,47 @@ static bool move_consumer(Call *call, Store *store, Consumers *moved, Error *err
         !decode_snapshot_choice(call->arena, "", &raw, &choice, error) || !find_target(call, store, &target))
         return false;
     choice.is_position = true;
-    if (!store_find_snapshot(store, &choice, &position, error) && error->code != ERROR_SNAPSHOT_EXPIRED)
+    if (!store_find_snapshot(store, &choice, &position, error)) {
+        if (error->code == ERROR_SNAPSHOT_EXPIRED)
+            error_fill_hint(error, "read the whole table at one snapshot, and put the consumer there");
         return error_under_key(error, "snapshot");
+    }
+    VECTOR_EACH (version, &target.history.versions)
+        *VECTOR_ADD(call->arena, &move.table_names) = version->text;
     move.snapshot = raw.id;
     move.table_id = target.id;
     store_move_consumer(store, call->arena, &move, moved);
     return store_flush(store, error) && (moved->count > 0 || refuse_move(store, &move, error));
+}
+
+/* A dropped table's consumer goes with the name. One of a table that was renamed needs the right to that table. */
+static bool remove_from_predecessors(Call *call, Store *store, const Target *target, Consumers *removed, Error *error)
+{
+    const TableVersion *version = &target->history.versions.items[target->history.versions.count - 1];
+    IdList ids = {0};
+
+    store_read_consumer_predecessors(store, call->arena, target->id, version, call->parameter, &ids);
+    if (!store_flush(store, error))
+        return false;
+    VECTOR_EACH (id, &ids) {
+        TableHistory history;
+
+        if (!store_load_table(store, call->arena, *id, &history, error))
+            return false;
+        const TableVersion *newest =
+            history.versions.count == 0 ? NULL : &history.versions.items[history.versions.count - 1];
+
+        if (newest != NULL && newest->life.end == FOREVER &&
+            rights_level(call->rights, &newest->schema.lineage, *id) < LEVEL_WRITE) {
+            error_fill(error, ERROR_FORBIDDEN,
+                       "consumer \"%s\" belongs to the table that was called %s before, which you may not write",
+                       call->parameter, version->text);
+            return error_hint(error, "to leave it there, give the consumer a position on the present table");
+        }
+    }
+    VECTOR_EACH (id, &ids)
+        store_remove_consumer(store, call->arena, *id, call->parameter, removed);
+    return store_flush(store, error);
 }
 
 static bool remove_consumer(Call *call, Store *store, Consumers *removed, Error *error)
@@ -142,10 +178,15 @@ static bool remove_consumer(Call *call, Store *store, Consumers *removed, Error 
         return false;
     if (target.id == NONE)
         return error_set(error, ERROR_INVALID_REQUEST, "give a table or a table_id");
+    bool by_name_alone = call_query(call, "table_id") == NULL;
+
+    if (by_name_alone && !remove_from_predecessors(call, store, &target, removed, error))
+        return false;
     store_remove_consumer(store, call->arena, target.id, call->parameter, removed);
-    return store_flush(store, error) &&
-           (removed->count > 0 ||
-            error_set(error, ERROR_NOT_FOUND, "table %" PRId64 " has no consumer \"%s\"", target.id, call->parameter));
+    if (!store_flush(store, error))
+        return false;
+    return removed->count > 0 ||
+           error_set(error, ERROR_NOT_FOUND, "table %" PRId64 " has no consumer \"%s\"", target.id, call->parameter);
 }
 
 bool change_consumer(Call *call, Store *store, JsonWriter *out)
@@ -156,9 +197,9 @@ bool change_consumer(Call *call, Store *store, JsonWriter *out)
         !(text_equal(call->route->method, "POST") ? move_consumer : remove_consumer)(call, store, &changed,
                                                                                      &call->error))
         return false;
-    VECTOR_EACH (consumer, &changed) {
-        call->subject = arena_printf(call->arena, "consumer %s of table %" PRId64, consumer->name, consumer->table_id);
-        write_consumer(out, consumer);
-    }
+    const Consumer *consumer = &changed.items[0];
+
+    call->subject = arena_printf(call->arena, "consumer %s of table %" PRId64, consumer->name, consumer->table_id);
+    write_consumer(out, consumer);
     return true;
 }

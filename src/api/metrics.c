@@ -159,6 +159,11 @@ static void write_backlog(Page *page, const Lake *lake, const char *labels)
     write_labelled(page, labels, "kind", "small_files", metrics->small_files);
 }
 
+static void write_consumer_lag(Page *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->consumer_lag_seconds);
+}
+
 static void write_pending_files(Page *page, const Lake *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_files);
@@ -187,6 +192,7 @@ static void write_lakes(Page *page)
         {"tarn_data_path_owned", "gauge", "Whether the lake is known to own its data path.", write_ownership, true},
         {"tarn_cleanup_pending_files", "gauge", "Files that are scheduled for deletion.", write_pending_files, true},
         {"tarn_cleanup_pending_bytes", "gauge", "The size of those files.", write_pending_bytes, true},
+        {"tarn_consumer_lag_seconds", "gauge", "How far the slowest consumer is behind.", write_consumer_lag, true},
         {"tarn_plan_files_total", "counter", "Live files that plans kept or left out.", write_files, false},
         {"tarn_cache_lookups_total", "counter", "Plans that the cache could answer, or not.", write_lookups, false},
         {"tarn_head_snapshot", "gauge", "The newest snapshot seen.", write_head, false},

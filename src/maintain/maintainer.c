@@ -4,8 +4,10 @@
 #include "pending_files.h"
 #include "run.h"
 #include "schedule.h"
+#include "tarn/store/consumers.h"
 
 #define POLL_MICROS 500000
+#define LAG_INTERVAL_MICROS 2000000
 
 struct Maintainer {
     const Site *site;
@@ -15,6 +17,7 @@ struct Maintainer {
     Store *store;
     Schedule *schedule; /* NULL if nothing is scheduled */
     PendingFiles pending;
+    int64_t lag_due_at; /* on the monotonic clock */
     MaintenanceMetrics metrics;
 };
 
@@ -101,10 +104,24 @@ static void resign(Maintainer *maintainer)
 {
     schedule_free(maintainer->schedule);
     maintainer->schedule = NULL;
-    maintainer->metrics.leads = maintainer->metrics.unfinished_jobs = 0;
+    maintainer->metrics.leads = maintainer->metrics.unfinished_jobs = maintainer->metrics.consumer_lag_seconds = 0;
     maintainer->metrics.pending_files = maintainer->metrics.pending_bytes = maintainer->metrics.pending_since = 0;
     store_free(maintainer->store);
     maintainer->store = NULL;
+}
+
+static bool measure_consumer_lag(Maintainer *maintainer, Error *error)
+{
+    int64_t seconds = 0;
+
+    if (clock_monotonic_micros() < maintainer->lag_due_at)
+        return true;
+    maintainer->lag_due_at = clock_monotonic_micros() + LAG_INTERVAL_MICROS;
+    store_read_consumer_lag(maintainer->store, &seconds);
+    if (!store_flush(maintainer->store, error))
+        return false;
+    maintainer->metrics.consumer_lag_seconds = seconds;
+    return true;
 }
 
 static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
@@ -120,7 +137,7 @@ static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
 
     arena_free(run.arena);
     /* The scheduler has a turn after each job, so that no caller's queue can keep it waiting. */
-    succeeded = succeeded &&
+    succeeded = succeeded && measure_consumer_lag(maintainer, error) &&
                 pending_files_measure(&maintainer->pending, maintainer->site, maintainer->store,
                                       is_scheduling(maintainer), &maintainer->metrics, error) &&
                 (!is_scheduling(maintainer) || schedule_other(maintainer->schedule, was_busy, error));

@@ -85,6 +85,35 @@ static bool find_ends(Store *store, Arena *arena, const FeedRequest *request, Fe
            blame_end(arena, "after", &request->after, error);
 }
 
+/* Leaves `after` NONE for a new consumer. One that last took the name to mean another table is refused. */
+static bool find_position(Store *store, Arena *arena, const FeedRequest *request, const TableHistory *history,
+                          FeedPage *page, Error *error)
+{
+    IdList predecessors = {0};
+    Table table;
+
+    store_read_consumer(store, history->id, request->consumer, &page->after);
+    if (!store_flush(store, error))
+        return false;
+    bool never_renamed = history->versions.count == 1;
+
+    if ((page->after != NONE && never_renamed) || request->table_id != NONE ||
+        !history_table_at(arena, history, page->last.id, &table))
+        return true;
+    store_read_consumer_predecessors(store, arena, history->id, table.version, request->consumer, &predecessors);
+    if (!store_flush(store, error))
+        return false;
+    if (predecessors.count == 0)
+        return true;
+    error_fill(error, ERROR_CONFLICT,
+               "%s has been replaced: consumer \"%s\" followed table %" PRId64
+               ", and the name now means table %" PRId64,
+               table.version->text, request->consumer, predecessors.items[0], history->id);
+    error_fill_hint(error, "empty your copy, delete the consumer (drop_consumer in Python) and follow the name again; "
+                           "or choose a table with table_id");
+    return error_under_key(error, "table");
+}
+
 static bool refuse_expired(const FeedPage *page, Error *error)
 {
     error_fill(error, ERROR_SNAPSHOT_EXPIRED,
@@ -106,9 +135,12 @@ static bool fit_to_table(Store *store, Arena *arena, const TableHistory *history
     page->first_needed = MAX_OF(page->after, created);
     page->after = MAX_OF(page->after, created - 1);
     page->dropped = newest->life.end <= page->last.id;
-    if (page->dropped && page->after >= newest->life.end - 1)
-        return error_set(error, ERROR_TABLE_NOT_FOUND, "table %s was dropped in snapshot %" PRId64, newest->text,
-                         newest->life.end);
+    if (page->dropped && page->after >= newest->life.end - 1) {
+        error_fill(error, ERROR_TABLE_NOT_FOUND, "table %s was dropped in snapshot %" PRId64, newest->text,
+                   newest->life.end);
+        return error_hint(
+            error, "if another table has replaced it, empty your copy, delete its consumer and follow the name again");
+    }
     if (page->dropped && !store_find_snapshot(store, &(SnapshotChoice){.kind = AT_ID, .number = newest->life.end - 1},
                                               &page->last, error))
         return false;
@@ -228,9 +260,9 @@ bool feed_find_page(Store *store, Arena *arena, const FeedRequest *request, Feed
     *page = (FeedPage){0};
     if (!find_ends(store, arena, request, page, error) || !find_table(store, arena, request, page, history, error))
         return false;
-    if (page->after == NONE && request->consumer != NULL)
-        store_read_consumer(store, history->id, request->consumer, &page->after);
-    if (!store_flush(store, error) || !fit_to_table(store, arena, history, page, error))
+    if (page->after == NONE && request->consumer != NULL && !find_position(store, arena, request, history, page, error))
+        return false;
+    if (!fit_to_table(store, arena, history, page, error))
         return false;
     Arena *scratch = arena_new();
 

@@ -3,7 +3,8 @@
 #include "connection.h"
 
 #define COLUMNS "consumer_id, name, table_id, snapshot_id, moved_at"
-#define THE_CONSUMER "table_id = $1 AND " FOLDED("name") " = " FOLDED("$2::text")
+#define IS_NAMED FOLDED("name") " = " FOLDED("$2::text")
+#define THE_CONSUMER "table_id = $1 AND " IS_NAMED
 
 static bool take_consumer(void *context, const Row *row, Error *error)
 {
@@ -23,6 +24,36 @@ void store_read_consumer(Store *store, int64_t table_id, const char *name, int64
                     PARAMS(param_int(store, table_id), name), take_int, snapshot);
 }
 
+/* NULL for a consumer without table_names. A read-only lake may lack the column itself. */
+#define KNOWS_NAME "nullif(to_jsonb(c) -> 'table_names', 'null') @> to_jsonb(" FOLDED("$3::text") ")"
+
+void store_read_consumer_predecessors(Store *store, Arena *arena, int64_t table_id, const TableVersion *version,
+                                      const char *name, IdList *table_ids)
+{
+    /* The catalog knows the names given since the consumer's last move, and the consumer those that have expired. */
+    if (store->database->has_tarn_tables)
+        store_queue(store,
+                    "WITH named AS (SELECT table_id, moved_at, " KNOWS_NAME " AS knows_name FROM tarn_consumer c"
+                    "  WHERE " IS_NAMED ")"
+                    " SELECT table_id FROM named WHERE table_id <> $1"
+                    " AND NOT EXISTS (SELECT FROM named WHERE table_id = $1 AND knows_name IS NOT FALSE)"
+                    " AND (knows_name OR table_id IN (SELECT table_id FROM ducklake_table"
+                    "  WHERE schema_id = $4 AND " SAME_NAME("table_name", "$5") ")) ORDER BY moved_at DESC",
+                    PARAMS(param_int(store, table_id), name, version->text, param_int(store, version->schema.id),
+                           version->name),
+                    take_ids, INTO(store, arena, table_ids));
+}
+
+void store_read_consumer_lag(Store *store, int64_t *seconds)
+{
+    store_queue(store,
+                "SELECT greatest(0, (SELECT extract(epoch FROM now() - snapshot_time)::bigint FROM ducklake_snapshot"
+                " WHERE snapshot_id > (SELECT min(snapshot_id) FROM tarn_consumer c WHERE EXISTS ("
+                "  SELECT FROM ducklake_table t WHERE t.table_id = c.table_id AND end_snapshot IS NULL))"
+                " ORDER BY snapshot_id LIMIT 1))",
+                NO_PARAMS, take_int, seconds);
+}
+
 void store_read_consumers(Store *store, Arena *arena, int64_t table_id, int64_t first, int64_t limit, Consumers *found)
 {
     if (store->database->has_tarn_tables)
@@ -35,20 +66,26 @@ void store_read_consumers(Store *store, Arena *arena, int64_t table_id, int64_t 
 
 #define MOVE_PARAMS(store, move)                                                                                       \
     param_int(store, (move)->table_id), (move)->name, param_int(store, (move)->snapshot), (move)->rewind ? "t" : "f",  \
-        (move)->caller
-#define MOVE "SET snapshot_id = $3, moved_at = now(), moved_by = $5 WHERE (c.snapshot_id <= $3 OR $4::boolean)"
+        (move)->caller, param_texts(store, &(move)->table_names)
+#define DISTINCT_FOLDED(names) "ARRAY(SELECT DISTINCT " FOLDED("given") " FROM unnest(" names ") given)"
+#define GIVEN_NAMES DISTINCT_FOLDED("$6::text[]")
+#define ALL_NAMES DISTINCT_FOLDED("c.table_names || $6::text[]")
+#define MOVE                                                                                                           \
+    "SET snapshot_id = $3, moved_at = now(), moved_by = $5, table_names = " ALL_NAMES                                  \
+    " WHERE (c.snapshot_id <= $3 OR $4::boolean)"
 #define CONSUMER_KEY "(table_id, " FOLDED("name") ")"
 
 void store_move_consumer(Store *store, Arena *arena, const ConsumerMove *move, Consumers *moved)
 {
     if (move->expected == NONE)
         store_queue(store,
-                    "INSERT INTO tarn_consumer AS c (table_id, name, snapshot_id, moved_by) VALUES ($1, $2, $3, $5)"
+                    "INSERT INTO tarn_consumer AS c (table_id, name, snapshot_id, moved_by, table_names)"
+                    " VALUES ($1, $2, $3, $5, " GIVEN_NAMES ")"
                     " ON CONFLICT " CONSUMER_KEY " DO UPDATE " MOVE " RETURNING " COLUMNS,
                     PARAMS(MOVE_PARAMS(store, move)), take_consumer, INTO(store, arena, moved));
     else
         store_queue(store,
-                    "UPDATE tarn_consumer c " MOVE " AND " THE_CONSUMER " AND snapshot_id = $6 RETURNING " COLUMNS,
+                    "UPDATE tarn_consumer c " MOVE " AND " THE_CONSUMER " AND snapshot_id = $7 RETURNING " COLUMNS,
                     PARAMS(MOVE_PARAMS(store, move), param_int(store, move->expected)), take_consumer,
                     INTO(store, arena, moved));
 }

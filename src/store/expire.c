@@ -153,7 +153,6 @@ bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *err
         "ducklake_schema_versions",
         "ducklake_inlined_data_tables",
         "ducklake_column_mapping",
-        "tarn_consumer",
         "tarn_grant",
         "tarn_task",
     };

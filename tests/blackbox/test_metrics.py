@@ -118,6 +118,19 @@ def test_the_backlog_follows_the_lake(lake):
     eventually(lambda: backlog() == [0, 0, 3])
 
 
+def test_the_lag_is_the_age_of_the_first_snapshot_that_a_live_tables_consumer_lacks(lake):
+    def hours():
+        return samples(lake.tarn)[of_lake("tarn_consumer_lag_seconds")] // 3600
+
+    lake.duck("CREATE TABLE t (x INT); CREATE TABLE u (x INT); INSERT INTO t VALUES (1); INSERT INTO u VALUES (1)")
+    lake.sql("UPDATE ducklake_snapshot SET snapshot_time = now() - (10 - snapshot_id) * interval '1 hour'")
+    for table, position in ("t", 2), ("u", 3):
+        lake.tarn.post("consumers/reader", {"table": table, "snapshot": position}).ok()
+    eventually(lambda: hours() == 7)
+    lake.duck("DROP TABLE t")
+    eventually(lambda: hours() == 6)
+
+
 # For each rule: a metric, the values of two replicas at every ten minutes, and whether it fires after four hours.
 HISTORIES = [
     ("TarnJobsFailing", 'tarn_jobs_total{state="failed",', ["0x22 1x1", "0x24"], True),
@@ -127,6 +140,8 @@ HISTORIES = [
     ("TarnBacklogGrowing", "tarn_maintenance_backlog{", ["0+10x24", "0x24"], False),
     ("TarnBacklogGrowing", "tarn_maintenance_backlog{", ["50000+10x24", "0x24"], False),
     ("TarnBacklogGrowing", "tarn_maintenance_backlog{", [" ".join(f"0 {n}0000" for n in range(13)), "0x24"], False),
+    ("TarnConsumerBehind", "tarn_consumer_lag_seconds{", ["80000+600x24", "0x24"], True),
+    ("TarnConsumerBehind", "tarn_consumer_lag_seconds{", ["0+600x24", "0x24"], False),
     ("TarnNoMaintenanceLeader", "tarn_maintenance_leader{", ["1x20 0x3", "0x24"], True),
     ("TarnNoMaintenanceLeader", "tarn_maintenance_leader{", ["1x20 0x3", "0x20 1x3"], False),
 ]

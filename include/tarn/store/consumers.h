@@ -19,11 +19,20 @@ typedef struct {
     int64_t snapshot;
     int64_t expected; /* NONE, or the position that the consumer must have */
     bool rewind;
-    const char *caller; /* NULL without authentication */
+    const char *caller;   /* NULL without authentication */
+    TextList table_names; /* all that the table has had, as TableVersion.text */
 } ConsumerMove;
 
 /* NONE if there is no such consumer. */
 void store_read_consumer(Store *store, int64_t table_id, const char *name, int64_t *snapshot);
+/*
+ * The other tables that have had the name of `version`, and have this consumer. They may have expired since. There are
+ * none once the consumer has moved on `table_id` under that name.
+ */
+void store_read_consumer_predecessors(Store *store, Arena *arena, int64_t table_id, const TableVersion *version,
+                                      const char *name, IdList *table_ids);
+/* The age in seconds of the oldest snapshot that a consumer of a live table has not acknowledged, or 0. */
+void store_read_consumer_lag(Store *store, int64_t *seconds);
 /* From id `first` on. `table_id` NONE means every table. */
 void store_read_consumers(Store *store, Arena *arena, int64_t table_id, int64_t first, int64_t limit, Consumers *found);
 /* Each of these adds the consumer to the list, unless it was left alone. A move without `expected` may create it. */
