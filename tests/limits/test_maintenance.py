@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from tests.blackbox.support import append, create, describe, eventually, imaginary, insert
 from tests.harness import free_port
 from tests.limits.page import tries
-from tests.limits.trying import try_both, try_past
+from tests.limits.trying import committing, try_both, try_past
 
 
 def add_jobs(lake, count, kind="check", **columns):
@@ -31,7 +31,7 @@ def write_constant(lake, name, count, column="x"):
     return describe(path)
 
 
-@tries("unfinished jobs of a lake")
+@tries("unfinished jobs of a caller")
 def test_unfinished(lake, limit):
     def send(_):
         return lake.tarn.post("jobs", {"type": "check"})
@@ -162,3 +162,22 @@ def test_joined_rows(lake, limit):
     lake.tarn.commit(append("t", *(write_constant(lake, name, count) for name, count in enumerate(counts)))).ok()
     tasks = lease(lake, "compact", limit=9).ok()["tasks"]
     assert [task["outputs"][0]["record_count"] for task in tasks] == [limit.value, 2]
+
+
+def try_option(lake, limit, name):
+    try_both(lake, limit, committing(lake, lambda value: {"op": "set_option", "name": name, "value": value}))
+
+
+@tries("rows in an option")
+def test_option_rows(lake, limit):
+    try_option(lake, limit, "parquet_row_group_size")
+
+
+@tries("size in an option")
+def test_option_size(lake, limit):
+    try_option(lake, limit, "target_file_size")
+
+
+@tries("`parquet_compression_level`")
+def test_option_level(lake, limit):
+    try_option(lake, limit, "parquet_compression_level")
