@@ -207,6 +207,8 @@ const PartitionSpec *history_partitioning(const TableHistory *history, int64_t p
  * their time, which only a change between signed integers of up to 64 bits leaves alone.
  */
 bool history_can_prune_partitions(const TableHistory *history, int64_t column_id);
+/* Whether this version of a column is float32, and its present one float64. */
+bool history_is_widened_float(const TableHistory *history, const ColumnVersion *old);
 /* Whether `wanted` has one value in each row: it is among `columns`, or reached from them through structs only. */
 bool columns_hold_per_row(const Column *columns, size_t count, const Column *wanted);
 /* Whether two column lists have the same ids, names and types, at every depth. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "deletes.h"
+#include "tarn/store/define.h"
 #include "tarn/store/jobs.h"
 #include "tarn/store/restore.h"
 
@@ -231,6 +232,26 @@ static bool check_layout(const Swap *swap, Error *error)
     return true;
 }
 
+/* Backdated files have the types of their time, and DuckDB reads their bounds in the present ones. */
+static bool widen_backdated_bounds(const Swap *swap, int64_t first_file_id, Error *error)
+{
+    const Rewrite *rewrite = swap->rewrite;
+    const TableHistory *history = swap->table->history;
+
+    if ((rewrite->kind != REWRITE_FLUSH_ROWS && rewrite->kind != REWRITE_MERGE) || rewrite->outputs.count == 0)
+        return true;
+    int64_t written_as_of = rewrite->outputs.items[0].snapshots.first;
+
+    VECTOR_EACH (version, &history->columns) {
+        if (!lifetime_holds(version->life, written_as_of) || !history_is_widened_float(history, version))
+            continue;
+        if (!store_flush(swap->draft->store, error))
+            return false;
+        store_widen_float_bounds(swap->draft->store, history->id, version->column.id, first_file_id);
+    }
+    return true;
+}
+
 static bool swap_in(Swap *swap, Error *error)
 {
     switch (swap->rewrite->kind) {
@@ -250,6 +271,7 @@ bool apply_rewrite(Draft *draft, const Operation *operation, Error *error)
     WorkTable *table;
     bool is_leased;
     int64_t scheduled = 0;
+    int64_t first_file_id = draft->next.next_file_id;
 
     /* Once the lease is gone, a search for orphans may have removed the outputs. */
     store_remove_task(draft->store, rewrite->task_id, &is_leased);
@@ -263,7 +285,7 @@ bool apply_rewrite(Draft *draft, const Operation *operation, Error *error)
     swap.table = &table->table;
     /* DuckDB's maintenance locks the same rows, and then waits for the snapshot id that this transaction holds. */
     store_give_way(draft->store);
-    if (!swap_in(&swap, error) ||
+    if (!swap_in(&swap, error) || !widen_backdated_bounds(&swap, first_file_id, error) ||
         !files_retire(draft->workspace->database, draft->store, draft->arena, &swap.retired, &scheduled, error))
         return store_gave_way(error) &&
                draft_conflict(draft, NONE, error, "another client is rewriting table %s", swap.table->version->text);

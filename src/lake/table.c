@@ -161,3 +161,14 @@ const Mapping *mappings_find(const Mappings *mappings, int64_t id)
     }
     return NULL;
 }
+
+bool history_is_widened_float(const TableHistory *history, const ColumnVersion *old)
+{
+    if (old->column.type.id != TYPE_FLOAT32 || old->life.end == FOREVER)
+        return false;
+    VECTOR_EACH (version, &history->columns) {
+        if (version->column.id == old->column.id && version->life.end == FOREVER)
+            return version->column.type.id == TYPE_FLOAT64;
+    }
+    return false;
+}

@@ -24,7 +24,7 @@ typedef struct {
     int tier;
     int64_t layout; /* counts the changes of columns up to the file's first snapshot */
     int64_t live_bytes;
-    bool has_deletes, must_shrink, is_binned;
+    bool has_deletes, has_narrow_floats, must_rewrite, is_binned;
 } Candidate;
 
 typedef struct {
@@ -39,6 +39,7 @@ typedef struct {
     int64_t target_size;
     double delete_share;
     IdList layouts, claims;
+    VECTOR(Lifetime) narrow_floats; /* when a column that is float64 was float32 */
     DeleteFiles delete_files;
     InlinedDeletes inlined;
     VECTOR(Candidate) candidates;
@@ -58,6 +59,16 @@ static int64_t count_deleted(const Choice *choice, int64_t file_id, bool *has_de
     return (int64_t)deleted;
 }
 
+/* DuckDB 1.5 rounds a filter's constant to the type in the file, and so misses rows until the file is replaced. */
+static bool has_narrow_floats(const Choice *choice, const DataFile *file)
+{
+    VECTOR_EACH (life, &choice->narrow_floats) {
+        if (lifetime_holds(*life, file->life.begin))
+            return true;
+    }
+    return false;
+}
+
 static bool consider(void *context, const DataFile *file, Error *error)
 {
     Choice *choice = context;
@@ -72,8 +83,10 @@ static bool consider(void *context, const DataFile *file, Error *error)
     double share =
         (double)count_deleted(choice, file->id, &candidate.has_deletes) / (double)MAX_OF(file->record_count, 1);
 
-    candidate.must_shrink = share > 0 && (search->purge || share >= choice->delete_share);
-    if (!candidate.must_shrink && file->size_bytes >= small_file_size(&choice->state.options))
+    candidate.has_narrow_floats = has_narrow_floats(choice, file);
+    candidate.must_rewrite =
+        candidate.has_narrow_floats || (share > 0 && (search->purge || share >= choice->delete_share));
+    if (!candidate.must_rewrite && file->size_bytes >= small_file_size(&choice->state.options))
         return true;
     /* The output stores each row's id, which most sources do not. */
     double id_bytes = file->row_id_start == NONE ? 0 : (double)MAX_OF(file->record_count, 0) * ROW_ID_BYTES;
@@ -120,14 +133,14 @@ typedef struct {
     Bin bin;
     VECTOR(Candidate *) members;
     int64_t bytes, rows;
-    bool must_shrink;
+    bool must_rewrite;
 } Filling;
 
 static void close_bin(Choice *choice, Filling *filling, bool is_full)
 {
     size_t count = filling->members.count;
 
-    if (filling->must_shrink || count >= (choice->search->is_routine && !is_full ? ROUTINE_FILES : 2)) {
+    if (filling->must_rewrite || count >= (choice->search->is_routine && !is_full ? ROUTINE_FILES : 2)) {
         VECTOR_EACH (member, &filling->members) {
             (*member)->is_binned = true;
             *VECTOR_ADD(choice->arena, &filling->bin.files) = &(*member)->file;
@@ -137,15 +150,16 @@ static void close_bin(Choice *choice, Filling *filling, bool is_full)
     *filling = (Filling){.bin.kind = filling->bin.kind};
 }
 
-static void fill_bins(Choice *choice, Candidate *group, size_t count, RewriteKind kind, bool only_shrinking)
+static void fill_bins(Choice *choice, Candidate *group, size_t count, RewriteKind kind, bool only_required)
 {
     Filling filling = {.bin.kind = kind};
     size_t file_limit = MAX_OF(BIN_FILES >> 2 * choice->search->setbacks, 2);
     int64_t row_limit = (int64_t)(choice->search->site->options->duckdb.memory / BYTES_FOR_A_ROW);
 
     for (Candidate *candidate = group; candidate < group + count; candidate++) {
-        if (candidate->is_binned || (kind == REWRITE_MERGE && candidate->has_deletes) ||
-            (only_shrinking && !candidate->must_shrink))
+        if (candidate->is_binned ||
+            (kind == REWRITE_MERGE && (candidate->has_deletes || candidate->has_narrow_floats)) ||
+            (only_required && !candidate->must_rewrite))
             continue;
         bool is_full = filling.members.count == file_limit ||
                        filling.bytes > choice->target_size - candidate->live_bytes ||
@@ -157,7 +171,7 @@ static void fill_bins(Choice *choice, Candidate *group, size_t count, RewriteKin
         *VECTOR_ADD(choice->arena, &filling.members) = candidate;
         filling.bytes += candidate->live_bytes;
         filling.rows += candidate->file.record_count;
-        filling.must_shrink |= candidate->must_shrink;
+        filling.must_rewrite |= candidate->must_rewrite;
     }
     close_bin(choice, &filling, false);
 }
@@ -188,6 +202,8 @@ static void read_settings(Choice *choice)
     VECTOR_EACH (version, &choice->state.history->columns) {
         *VECTOR_ADD(choice->arena, &choice->layouts) = version->life.begin;
         *VECTOR_ADD(choice->arena, &choice->layouts) = version->life.end;
+        if (history_is_widened_float(choice->state.history, version))
+            *VECTOR_ADD(choice->arena, &choice->narrow_floats) = version->life;
     }
     ids_sort(&choice->layouts);
 }

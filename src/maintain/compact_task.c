@@ -183,6 +183,19 @@ static bool study_all(Compaction *compaction, size_t *unusable, Error *error)
     return ok;
 }
 
+static bool is_worth_rewriting_alone(const Task *task, const Source *source)
+{
+    const TableHistory *history = task->table.history;
+    int64_t begin = source->file.life.begin;
+
+    VECTOR_EACH (version, &history->columns) {
+        if (task->rewrite.kind == REWRITE_REPLACE && lifetime_holds(version->life, begin) &&
+            history_is_widened_float(history, version))
+            return true;
+    }
+    return source->deleted_count > 0;
+}
+
 static bool finish(Compaction *compaction, Error *error)
 {
     Task *task = compaction->task;
@@ -190,7 +203,7 @@ static bool finish(Compaction *compaction, Error *error)
     IdList without_nan = {0};
 
     if (compaction->cannot_merge || task->sources.count == 0 ||
-        (task->sources.count == 1 && task->sources.items[0].deleted_count == 0))
+        (task->sources.count == 1 && !is_worth_rewriting_alone(task, &task->sources.items[0])))
         return true;
     VECTOR_EACH (source, &task->sources) {
         *VECTOR_ADD(task->arena, &rewrite->file_ids) = source->file.id;

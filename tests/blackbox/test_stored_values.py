@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from tests.blackbox.support import create, insert
+from tests.blackbox.support import create, eventually, insert
 
 FLOAT32_TENTH = struct.unpack("f", struct.pack("f", 0.1))[0]
 
@@ -49,6 +49,28 @@ def test_widening_a_float_respells_the_bounds_of_its_files(lake, table):
         assert lake.duck(f"SELECT count(*) FROM {table} WHERE f = '{value!r}'::DOUBLE") == [(20,)]
     assert lake.duck(f"SELECT count(*) FROM {table} AT (VERSION => {before}) WHERE f = 0.1::FLOAT") == [(20,)]
     assert lake.read(table, filter="f > 0.1 AND f < 1") == [(FLOAT32_TENTH,)] * 20
+
+
+@pytest.mark.parametrize("rows", [1, 20], ids=["inlined", "in a file"])
+def test_compaction_replaces_float32_files_so_that_duckdb_filters_them_as_float64(lake, table, rows):
+    lake.duck(f"CREATE TABLE {table} (f FLOAT); INSERT INTO {table} SELECT 0.1 FROM range({rows})")
+    before = lake.head()
+    lake.tarn.commit(widen(table)).ok()
+    lake.job("flush", table)
+    with lake.attach() as duck:
+        assert duck(f"SELECT count(*) FROM {table} WHERE f = 0.1::FLOAT::DOUBLE") == [(rows,)]
+        assert lake.job("compact", table)["files_written"] == 1
+        assert duck(f"SELECT count(*) FROM {table} WHERE f > 0.1::DOUBLE") == [(rows,)]
+        assert duck.rows(table, before) == [(FLOAT32_TENTH,)] * rows
+    assert lake.job("compact", table)["files_written"] == 0
+
+
+def test_the_scheduler_replaces_float32_files_after_widening(new_lake):
+    with new_lake() as lake:
+        lake.serve("--maintenance", "auto", "--maintenance-interval", "1")
+        lake.duck("CREATE TABLE t (f FLOAT); INSERT INTO t SELECT 0.1 FROM range(20)")
+        lake.tarn.commit(widen("t")).ok()
+        eventually(lambda: lake.duck("SELECT count(*) FROM t WHERE f > 0.1::DOUBLE") == [(20,)])
 
 
 def insert_as_written(lake, table, kind, literal):
