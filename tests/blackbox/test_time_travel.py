@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.blackbox.support import singles
+from tests.blackbox.support import create, insert, singles
 
 # Snapshots 3 and 4 tie, and 5 is older than 2.
 TIMES = ["08:00", "09:00", "10:00", "12:00", "12:00", "09:30", "14:00:00.5"]
@@ -90,3 +90,20 @@ def test_expiry_is_noticed_although_it_makes_no_snapshot(lake):
     lake.tarn.get("tables", snapshot=3).error(410, "snapshot_expired")
     assert [snapshot["id"] for snapshot in lake.tarn.get("snapshots").ok()["snapshots"]] == [6, 5, 4, 2]
     assert lake.read("t", snapshot=2) == singles([2])
+
+
+def test_a_time_whose_snapshot_has_expired_never_means_an_older_one_that_was_kept(lake):
+    commit = lake.tarn.commit
+    tagged = commit(create("t"), insert("t", [1]), {"op": "create_tag", "tag": "kept"}).ok()["snapshot"]
+    commit(insert("t", [2])).ok()
+    [(noted,)] = lake.sql("SELECT clock_timestamp()::text")
+    newest = commit(insert("t", [3])).ok()["snapshot"]
+    assert lake.read("t", timestamp=noted) == singles([1, 2])
+    lake.job("expire", older_than="0 seconds")
+
+    lake.tarn.plan({"table": "t"}, timestamp=noted).error(410, "snapshot_expired")
+    lake.tarn.get("tables/t", timestamp=noted).error(410, "snapshot_expired")
+    lake.tarn.post("changes", {"table": "t", "through_timestamp": noted}).error(410, "snapshot_expired")
+    commit({"op": "restore_table", "table": "t", "to_timestamp": noted}).error(410, "snapshot_expired")
+    assert lake.read("t", timestamp=tagged["time"]) == singles([1])
+    assert lake.read("t", timestamp=newest["time"]) == lake.read("t", timestamp="2999-01-01") == singles([1, 2, 3])

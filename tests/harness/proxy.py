@@ -8,6 +8,7 @@ import socketserver
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Self
@@ -88,6 +89,34 @@ class Alias(_Proxy):
                 (upstream if source is client else client).sendall(chunk)
         finally:
             self._clients.discard(client)
+
+
+class Holder(_Proxy):
+    """Keeps a request from PostgreSQL for a while, as if its sender had been paused."""
+
+    _hold: tuple[bytes, bool, threading.Event, threading.Event] | None = None
+
+    @contextlib.contextmanager
+    def holding(self, marker: bytes, *, from_start: bool = True) -> Iterator[threading.Event]:
+        """Holds the next request with `marker`, or only its part from there on. The event is set once it has come."""
+        held, released = threading.Event(), threading.Event()
+        self._hold = (marker, from_start, held, released)
+        try:
+            yield held
+        finally:
+            released.set()
+
+    def _relay(self, client: socket.socket, upstream: socket.socket) -> None:
+        while chunk := (source := select.select([client, upstream], [], [])[0][0]).recv(CHUNK_BYTES):
+            if source is client and (hold := self._hold) and hold[0] in chunk:
+                self._hold = None
+                marker, from_start, held, released = hold
+                passed = 0 if from_start else chunk.index(marker)
+                upstream.sendall(chunk[:passed])
+                chunk = chunk[passed:]
+                held.set()
+                released.wait()
+            (upstream if source is client else client).sendall(chunk)
 
 
 class CommitCutter(_Proxy):

@@ -19,6 +19,7 @@ def pgbouncer(database, folder, mode):
     (folder / "pgbouncer.ini").write_text(
         f"[databases]\n{database.name} = host=127.0.0.1 port={database.port}\n"
         f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {pooled.port}\nunix_socket_dir =\n"
+        f"admin_users = {database.user}\n"
         f"auth_type = trust\nauth_file = {folder}/users\npool_mode = {mode}\ndefault_pool_size = 60\n"
     )
     # It refuses to run as root.
@@ -36,3 +37,8 @@ def pgbouncer(database, folder, mode):
     finally:
         process.kill()
         process.wait()
+
+
+def set_mode(pooled, mode):
+    with psycopg.connect(dataclasses.replace(pooled, name="pgbouncer").url, autocommit=True) as console:
+        console.execute(f"SET pool_mode = '{mode}'")

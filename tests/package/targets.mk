@@ -12,5 +12,17 @@ $(PGBOUNCER): | packages-test-package
 	@$(DOWNLOAD_PGBOUNCER) || { scripts/install-packages index && $(DOWNLOAD_PGBOUNCER); }
 	@dpkg-deb --extract $(BUILD)/pgbouncer/*.deb $(BUILD)/pgbouncer
 
-test-package: $(BUILD)/sanitize/tarn venv duckdb $(PGBOUNCER) packages-test-package
+# The commit that released version 3 of the tarn_* tables, built from the repository's history.
+RELEASE = bcab4de
+RELEASED = $(BUILD)/released/$(RELEASE)
+
+$(RELEASED)/build/tarn: | $(BUILD)/duckdb
+	@echo "Building Tarn $(RELEASE) in $(RELEASED)"
+	@rm -rf $(RELEASED) && mkdir -p $(RELEASED)
+	@git archive --output $(RELEASED).tar $(RELEASE) && tar --extract --file $(RELEASED).tar --directory $(RELEASED)
+	@$(MAKE) --silent -C $(RELEASED) BUILD=build CFLAGS=-O0 ACROSS_FILES= WARNINGS= >/dev/null
+	@ln -sf "$(abspath $(BUILD)/duckdb)" $(@D)/duckdb
+
+test-package: $(BUILD)/sanitize/tarn venv duckdb $(PGBOUNCER) $(RELEASED)/build/tarn packages-test-package
+	TARN_RELEASED="$(abspath $(RELEASED))" \
 	TARN_PGBOUNCER="$(abspath $(PGBOUNCER))" $(SANITIZED) $(PYTHON) -m pytest tests/package $(PYTEST_ARGS)
