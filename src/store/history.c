@@ -50,8 +50,9 @@ static bool take_history(void *context, const Row *row, Error *error)
     History *history = context;
     const Timeline *timeline = &history->store->timeline;
     const int64_t place[PLACE_SIZE] = {timeline->cluster, timeline->number, row_int(row, 8), row_int(row, 9)};
+    /* A snapshot that has taken the id of a lost one is younger. */
     bool is_seen_gone =
-        row_is_null(row, 6) ? history->seen.id > row_int(row, 0) : row_time(row, 6) != history->seen.time;
+        row_is_null(row, 6) ? history->seen.id > row_int(row, 0) : row_time(row, 6) > history->seen.time;
 
     (void)error;
     history->head = row_snapshot(row, 0);

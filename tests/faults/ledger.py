@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import itertools
 import json
+import math
 import random
 import threading
 import time
@@ -39,6 +40,8 @@ class Entry:
     keyed: bool
     outcome: str = "unknown"
     snapshot: int | None = None
+    sent_at: float = math.inf
+    answered_at: float = math.inf
 
 
 class NotSent(Exception):
@@ -73,6 +76,7 @@ class Ledger:
         self._stopping = threading.Event()
         self._sending = defaultdict(threading.Event)
         self._writers = []
+        self._lags = []
         self.servers[0].commit(*(create(table) for table in TABLES)).ok()
 
     @contextlib.contextmanager
@@ -85,6 +89,17 @@ class Ledger:
                 self._stopping.set()
         for writer in self._writers:
             writer.result()
+
+    @contextlib.contextmanager
+    def lagging(self):
+        """What is acknowledged meanwhile may be lost, but only wholly."""
+        lag = [time.monotonic(), math.inf]
+        self._lags.append(lag)
+        yield
+        lag[1] = time.monotonic()
+
+    def may_be_lost(self, entry):
+        return any(entry.answered_at > start and entry.sent_at < end for start, end in self._lags)
 
     def wait_until(self, condition):
         """Fails early if a writer has."""
@@ -137,6 +152,7 @@ class Ledger:
 
     def _send(self, server, entry, body):
         self._sending[server].set()
+        entry.sent_at = time.monotonic()
         try:
             reply = post(server, "commit", body, {"Idempotency-Key": str(entry.number)} if entry.keyed else {})
         except NotSent:
@@ -149,6 +165,7 @@ class Ledger:
             reply.error(404, "table_not_found")
             return "refused"
         entry.snapshot = reply.ok()["snapshot"]["id"]
+        entry.answered_at = time.monotonic()
         self.answered[server] += 1
         if reply.headers["Idempotent-Replay"]:
             self.events.append("replayed")
@@ -160,7 +177,7 @@ class Ledger:
             reply = post(server, "plan", {"scans": scans})
         except NotSent:
             return
-        if reply is None or reply.status == 503:
+        if reply is None or reply.status == 503 or self.may_be_lost(entry):
             return
         for scan in reply.ok()["scans"]:
             found = [Path(file["path"]).stem for file in scan["files"]] + [x for (x,) in scan["inlined"]["rows"]]
@@ -171,17 +188,20 @@ class Ledger:
         """An unknown outcome may have gone either way, but wholly and once."""
         lake, landed = self.lake, defaultdict(list)
         snapshots = lake.duck("SELECT snapshot_id, commit_message FROM ducklake_snapshots($lake) ORDER BY 1")
-        for snapshot, message in snapshots[2:]:
-            landed[message].append(snapshot)
+        for snapshot, message in snapshots:
+            if (message or "").isdigit():
+                landed[message].append(snapshot)
         expected = {table: [] for table in TABLES}
         for entry in self.entries:
             found = landed.pop(str(entry.number), [])
+            if entry.outcome == "acknowledged" and not found and self.may_be_lost(entry):
+                entry.outcome = "lost"
             allowed = {"acknowledged": [entry.snapshot], "unknown": found[:1]}.get(entry.outcome, [])
             assert found == allowed, f"{entry} is in snapshots {found}"
             for table in entry.tables if found else []:
                 expected[table].append(entry.number)
         assert not landed, "there are snapshots that no writer made"
-        assert [snapshot for snapshot, _ in snapshots] == list(range(len(snapshots)))
+        assert sum(after[0] != before[0] + 1 for before, after in itertools.pairwise(snapshots)) == len(self._lags)
         for table, numbers in expected.items():
             rows = lake.duck(f"SELECT x, rowid FROM {table}")
             assert sorted(x for x, _ in rows) == sorted(numbers), f"DuckDB reads other rows in {table}"

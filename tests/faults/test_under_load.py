@@ -6,12 +6,15 @@ import time
 
 import pytest
 
+from tests.blackbox.failover import ReplicatedLake
+from tests.blackbox.support import create, insert
 from tests.faults.ledger import Ledger
 from tests.harness import Postgres
 from tests.harness.proxy import COMMIT, Moment, RoundTripCutter
 
 KILLS = int(os.environ.get("TARN_KILLS", "200"))
 RESTARTS = 3
+PROMOTIONS = 3
 CUTS = 10
 
 
@@ -53,6 +56,33 @@ def test_postgres_restarts(new_lake, report, shut_down):
             ledger.await_service()
         ledger.audit()
         report({"restarts": RESTARTS, **ledger.counts()})
+
+
+def test_standbys_that_lag_are_promoted(tmp_path, report):
+    """Each time, DuckDB gives the ids of a lost table to another before Tarn finds the new primary."""
+    with ReplicatedLake(tmp_path) as lake:
+        ledger = Ledger(lake, [lake.replica(), lake.replica()])
+        with ledger.writing():
+            for number in range(PROMOTIONS):
+                ledger.await_service()
+                with ledger.lagging():
+                    lake.fall_behind()
+                    for server in ledger.servers:
+                        server.commit(create("lost", if_not_exists=True), insert("lost", [1])).ok()
+                    ledger.await_service()
+                    ledger.await_commit_in_flight(ledger.servers[0])
+                    lake.promote()
+                lake.duck(f"CREATE TABLE heir{number} (x BIGINT); INSERT INTO heir{number} VALUES (-1)")
+                lake.switch()
+                ledger.await_service()
+                for server in ledger.servers:
+                    server.commit(insert("lost", [2])).error(404, "table_not_found")
+                assert lake.duck.rows(f"heir{number}") == [(-1,)]
+                lake.add_standby()
+        ledger.audit()
+        counts = ledger.counts()
+        assert counts["lost"] > 0, "no promotion lost a commit"
+        report({"promotions": PROMOTIONS, **counts})
 
 
 @pytest.mark.parametrize("moment", [Moment.BEFORE, Moment.DURING, Moment.AFTER], ids=lambda moment: moment.name.lower())
