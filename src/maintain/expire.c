@@ -136,6 +136,14 @@ static bool expire_table(Expiry *expiry, int64_t table_id, Error *error)
             return false;
         count = ids.count;
     }
+    /* The option goes with the table, so the table stays until clean-up has taken its files. */
+    bool has_waiting_files = false;
+
+    store_read_own_grace_in_use(expiry->store, table_id, &has_waiting_files);
+    if (!store_flush(expiry->store, error))
+        return false;
+    if (has_waiting_files)
+        return true;
     store_begin(expiry->store);
     store_give_way(expiry->store);
     if (store_remove_table(expiry->store, expiry->arena, table_id, error) && store_end(expiry->store, error)) {

@@ -138,6 +138,16 @@ void store_read_file_ids(Store *store, Arena *arena, int64_t table_id, int64_t l
                 PARAMS(param_int(store, table_id), param_int(store, limit)), take_ids, INTO(store, arena, ids));
 }
 
+void store_read_own_grace_in_use(Store *store, int64_t table_id, bool *is_in_use)
+{
+    store_queue(store,
+                "SELECT EXISTS (SELECT FROM ducklake_table t JOIN ducklake_metadata ON key = 'delete_older_than'"
+                " AND (scope, scope_id) IN (('table', t.table_id), ('schema', t.schema_id)) WHERE t.table_id = $1"
+                " AND EXISTS (SELECT FROM ducklake_files_scheduled_for_deletion f"
+                "  WHERE strpos('/' || $2 || f.path, '/' || ltrim(t.path, '/')) > 0))",
+                PARAMS(param_int(store, table_id), store->database->data_path), take_bool, is_in_use);
+}
+
 bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *error)
 {
     static const char *const TABLES[] = {

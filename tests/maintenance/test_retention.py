@@ -85,3 +85,16 @@ def test_a_stored_grace_period_of_a_table_keeps_its_files(lake):
     assert [note["table"] for note in result["skipped"]] == ["main.t"]
     lake.sql("UPDATE ducklake_files_scheduled_for_deletion SET schedule_start = now() - interval '31 days'")
     assert lake.job("cleanup")["files_removed"] == 2
+
+
+def test_a_dropped_tables_grace_period_lasts_until_its_files_are_gone(lake):
+    commit(lake, create("t"))
+    add_files(lake, "t", [1])
+    store_option(lake, "delete_older_than", "30 days", "table", lake.table_id("t"))
+    commit(lake, {"op": "drop_table", "table": "t"})
+    assert expire_and_clean_up(lake)[1]["files_removed"] == 0
+    assert lake.job("check")["findings"] == []
+    lake.sql("UPDATE ducklake_files_scheduled_for_deletion SET schedule_start = now() - interval '31 days'")
+    assert lake.job("cleanup")["files_removed"] == 1
+    expired, cleaned = expire_and_clean_up(lake)
+    assert (expired["tables_expired"], cleaned["skipped"]) == (1, [])

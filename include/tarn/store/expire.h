@@ -68,6 +68,11 @@ void store_read_dead_tables(Store *store, Arena *arena, const KeptSnapshots *kep
                             IdList *ids);
 /* The first `limit` of its data files. */
 void store_read_file_ids(Store *store, Arena *arena, int64_t table_id, int64_t limit, IdList *ids);
+/*
+ * Whether the table or its schema has a delete_older_than, and a file may wait in the table's folder. It goes by the
+ * folder's name, so it can err towards yes.
+ */
+void store_read_own_grace_in_use(Store *store, int64_t table_id, bool *is_in_use);
 /* All that is left of a dead table without files. Flushes. */
 bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *error);
 /* Views, macros, comments and schemas that no snapshot has, with the options and grants on them. */
