@@ -12,7 +12,6 @@ from tests.limits.page import tries
 from tests.limits.trying import columns, committing, nothing_written, struct, try_both, try_past
 from tests.limits.wire import begin_post, connect, read_reply
 
-
 HELD_LOCKS = """SELECT 1 FROM pg_locks JOIN pg_stat_activity USING (pid)
     WHERE locktype = 'advisory' AND xact_start < now() - interval '0.3 s'"""
 
@@ -101,7 +100,9 @@ def test_memory_of_rows(lake, limit, way):
 
 @tries("memory to apply a commit")
 def test_memory_of_alterations(lake, limit):
-    lake.tarn.commit(create("u", comment="a" * 2**23)).ok()
+    lake.tarn.commit(create("u", comment="a")).ok()
+    lake.sql("UPDATE ducklake_tag SET value = repeat(value, %s)", [2**23])
+    lake.serve()
     operations = [{"op": "add_column", "table": "u", "column": name, "type": "int32"} for name in columns(400)]
     with nothing_written(lake):
         limit.refuses(lake.tarn.commit(*operations))

@@ -11,6 +11,10 @@ from tests.harness import REPOSITORY, run_tarn
 from tests.limits.page import ROWS, TRIED
 
 ELSEWHERE = {
+    "one caller's share of the requests in progress, and of the bodies in flight": (
+        "access/test_shares.py",
+        "test_one_caller_s_long_polls_leave_room_for_the_others",
+    ),
     "bodies in flight of callers who are not yet known": (
         "access/test_network.py",
         "test_the_bodies_of_strangers_cannot_crowd_out_known_callers",

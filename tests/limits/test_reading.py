@@ -32,7 +32,8 @@ def test_history_search(lake, limit):
 @tries("details in a page of tables")
 def test_details(lake, limit):
     room = limit.value - 2 * (256 + len("x") + len("int64"))
-    lake.tarn.commit(create("u", comment="c" * room)).ok()
+    lake.tarn.commit(create("u", comment="c")).ok()
+    lake.sql("UPDATE ducklake_tag SET value = repeat(value, %s)", [room])
     page = lake.tarn.get("tables", details="true").ok()
     assert ([table["name"] for table in page["tables"]], page["next_page_token"]) == (["t", "u"], None)
     lake.tarn.commit({"op": "set_comment", "table": "t", "comment": "c"}).ok()
