@@ -99,7 +99,7 @@ static void look_around(Workspace *workspace)
     Error error;
 
     if (store_ready(workspace->store, &error) && store_check_history(workspace->store, &error))
-        workspace_mend_schema_versions(workspace);
+        workspace_repair_catalog(workspace);
 }
 
 static void *run(void *argument)

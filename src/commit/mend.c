@@ -42,7 +42,7 @@ static bool repair_all(Workspace *workspace, Arena *arena, Error *error)
     return true;
 }
 
-void workspace_mend_schema_versions(Workspace *workspace)
+void workspace_repair_catalog(Workspace *workspace)
 {
     Store *store = workspace->store;
     WriteState state;

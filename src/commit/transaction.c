@@ -156,9 +156,21 @@ static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error 
     return true;
 }
 
+/* A commit must not write into a table that DuckDB has just broken. */
+static bool begin_on_sound_catalog(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error *error)
+{
+    if (!begin(workspace, courtesy, batch, error))
+        return false;
+    if (batch->presumed || !workspace_needs_repair(workspace, &batch->state.head))
+        return true;
+    store_rollback(workspace->store);
+    workspace_repair_catalog(workspace);
+    return begin(workspace, courtesy, batch, error);
+}
+
 static bool attempt(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error *error)
 {
-    bool decided = begin(workspace, courtesy, batch, error) && batch_apply(workspace, batch, error);
+    bool decided = begin_on_sound_catalog(workspace, courtesy, batch, error) && batch_apply(workspace, batch, error);
 
     if (decided && batch->writes)
         decided = store_commit(workspace->store, batch->newest.id, error);
@@ -175,7 +187,7 @@ static bool attempt(Workspace *workspace, Courtesy *courtesy, Batch *batch, Erro
     if (decided && batch->state.head.schema_version == workspace->mended.schema_version)
         workspace->mended = batch->newest;
     else if (decided)
-        workspace_mend_schema_versions(workspace);
+        workspace_repair_catalog(workspace);
     return decided;
 }
 

@@ -51,7 +51,7 @@ void workspace_end(Workspace *workspace, const Snapshot *head);
 /* Whether another writer has changed definitions or the format since the last repair. */
 bool workspace_needs_repair(const Workspace *workspace, const Snapshot *head);
 /* Repairs what DuckDB has left out or broken, in transactions of its own. After a failure a later call tries again. */
-void workspace_mend_schema_versions(Workspace *workspace);
+void workspace_repair_catalog(Workspace *workspace);
 
 /* The table with this name at `snapshot`, which is the head or the one being written. Its statistics are loaded. */
 bool workspace_find_table(Workspace *workspace, const ObjectName *name, int64_t snapshot, WorkTable **table,
