@@ -27,6 +27,7 @@ static const struct {
     [ERROR_ALREADY_EXISTS] = {"already_exists", 409},
     [ERROR_DUPLICATE_FILE] = {"duplicate_file", 409},
     [ERROR_REQUIREMENT_FAILED] = {"requirement_failed", 409},
+    [ERROR_REQUIREMENT_UNDECIDED] = {"requirement_undecided", 422},
     [ERROR_IDEMPOTENCY_KEY_REUSED] = {"idempotency_key_reused", 409},
     [ERROR_SNAPSHOT_EXPIRED] = {"snapshot_expired", 410},
     [ERROR_TOO_LARGE] = {"too_large", 413},

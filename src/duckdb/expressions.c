@@ -3,19 +3,18 @@
 
 static const char *scalar_name(TypeId type)
 {
-    /* DuckDB stores 128-bit integers as doubles, and going through its own type could only lose more. */
     static const char *const NAMES[] = {
         [TYPE_BOOLEAN] = "BOOLEAN",
         [TYPE_INT8] = "TINYINT",
         [TYPE_INT16] = "SMALLINT",
         [TYPE_INT32] = "INTEGER",
         [TYPE_INT64] = "BIGINT",
-        [TYPE_INT128] = "DOUBLE",
+        [TYPE_INT128] = "HUGEINT",
         [TYPE_UINT8] = "UTINYINT",
         [TYPE_UINT16] = "USMALLINT",
         [TYPE_UINT32] = "UINTEGER",
         [TYPE_UINT64] = "UBIGINT",
-        [TYPE_UINT128] = "DOUBLE",
+        [TYPE_UINT128] = "UHUGEINT",
         [TYPE_FLOAT32] = "FLOAT",
         [TYPE_FLOAT64] = "DOUBLE",
         [TYPE_DATE] = "DATE",
@@ -52,6 +51,8 @@ void sql_write_type(Buffer *sql, const Column *column)
 
     if (type == TYPE_DECIMAL) {
         buffer_printf(sql, "DECIMAL(%d, %d)", column->type.precision, column->type.scale);
+    } else if (column->type.precision == SQL_PRECISION_OF_DOUBLE) {
+        buffer_add_text(sql, "DOUBLE");
     } else if (type == TYPE_LIST) {
         sql_write_type(sql, column->children);
         buffer_add_text(sql, "[]");

@@ -50,6 +50,8 @@ static Column *copy_as_stored(Arena *arena, const Column *columns, size_t count,
             copies[i].children = copy_as_stored(arena, columns[i].children, columns[i].child_count, floor);
         else if ((*floor)++->needs_decimal)
             copies[i].type = (Type){.id = TYPE_DECIMAL, .precision = DECIMAL_DIGITS};
+        else if (is_wide(columns[i].type))
+            copies[i].type.precision = SQL_PRECISION_OF_DOUBLE;
     }
     return copies;
 }

@@ -32,6 +32,9 @@ bool file_fields_find_origin(Arena *arena, const FileFields *file, const Column 
 
 /* ---- expressions.c ---- */
 
+/* A 128-bit integer with this as its type's precision is a DOUBLE in SQL, as it is in DuckDB's own files. */
+#define SQL_PRECISION_OF_DOUBLE 53
+
 /* The functions below take only columns for which this holds. */
 bool sql_can_write_type(const Column *column);
 void sql_write_type(Buffer *sql, const Column *column);

@@ -15,6 +15,7 @@ _VERDICTS = (
     errors.AlreadyExistsError,
     errors.DuplicateFileError,
     errors.RequirementFailedError,
+    errors.RequirementUndecidedError,
     errors.IdempotencyKeyReusedError,
     errors.SchemaMismatchError,
     errors.ColumnNotFoundError,

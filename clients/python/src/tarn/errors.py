@@ -123,6 +123,12 @@ class RequirementFailedError(TarnError):
     code = "requirement_failed"
 
 
+class RequirementUndecidedError(TarnError):
+    """Tarn could not read the rows that a requirement is about. Nothing was written."""
+
+    code = "requirement_undecided"
+
+
 class IdempotencyKeyReusedError(TarnError):
     code = "idempotency_key_reused"
 

@@ -80,7 +80,7 @@ class Transaction(Operations[None]):
         return self._result
 
     def require(self, table: str, no_rows_match: Filter) -> None:
-        """Refuses the commit unless, just before it, bounds and inlined rows prove that no row matches."""
+        """Refuses the commit with RequirementFailedError if, just before it, a row matches."""
         self._check_open()
         self._requirements.append({"table": table, "no_rows_match": _filter_json(no_rows_match)})
 

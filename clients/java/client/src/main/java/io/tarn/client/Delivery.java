@@ -18,6 +18,7 @@ final class Delivery {
                     TarnException.UNSUPPORTED,
                     "duplicate_file",
                     "requirement_failed",
+                    "requirement_undecided",
                     "schema_mismatch",
                     "column_not_found",
                     "invalid_request",
