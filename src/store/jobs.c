@@ -112,10 +112,12 @@ void store_cancel_job(Store *store, int64_t id)
 
 bool store_try_to_lead(Store *store, bool *leads, Error *error)
 {
-    /* The keepalives free the lock within half a minute of the holder's machine going silent. */
+    /* The keepalives free the lock within half a minute of the holder's machine going silent. The time-out frees it
+     * from a paused process. */
     store_queue(store,
                 "SELECT pg_try_advisory_lock(" JOBS_LOCK "), set_config('tcp_keepalives_idle', '10', false),"
-                " set_config('tcp_keepalives_interval', '5', false), set_config('tcp_keepalives_count', '3', false)",
+                " set_config('tcp_keepalives_interval', '5', false), set_config('tcp_keepalives_count', '3', false),"
+                " (SELECT set_config(name, '10min', false) FROM pg_settings WHERE name = 'idle_session_timeout')",
                 NO_PARAMS, take_bool, leads);
     return store_flush(store, error);
 }
