@@ -1,12 +1,14 @@
 """Limits on jobs and on tasks."""
 
+import threading
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tests.blackbox.support import append, create, describe, eventually, imaginary, insert
-from tests.harness import free_port
+from tests.blackbox.test_s3_faults import KEYS, Scripted, refusal
 from tests.limits.page import tries
 from tests.limits.trying import committing, try_both, try_past
 
@@ -88,15 +90,18 @@ def test_removals(lake, limit):
 
 @tries("removals in a row that cannot reach storage")
 def test_failed_removals(new_lake, limit):
-    with new_lake() as remote:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as s3, new_lake() as remote:
+        s3.script, s3.requests = [refusal(400, "ExpiredToken")] * 1000, []
+        threading.Thread(target=s3.serve_forever, args=(0.01,), daemon=True).start()
         remote.data_path = "s3://bucket/"
-        remote.serve("--s3-endpoint", f"http://127.0.0.1:{free_port()}", "--s3-key-id", "id", "--s3-secret", "secret")
+        remote.serve("--s3-endpoint", f"http://127.0.0.1:{s3.server_port}", *KEYS)
         remote.sql(
             """INSERT INTO ducklake_files_scheduled_for_deletion
                SELECT n, n || '.parquet', true, '2020-01-01' FROM generate_series(0, %s) n""",
             [limit.value],
         )
         assert remote.job("cleanup", state="failed")["failure_count"] == limit.value
+        s3.shutdown()
 
 
 @tries("positions of a delete file that a job reads")
