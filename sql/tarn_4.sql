@@ -23,3 +23,27 @@ ALTER TABLE tarn_consumer ADD COLUMN moved_by text;
 
 -- Every name that the consumer's table has had, in lower case. They tell that a name has gone to another table.
 ALTER TABLE tarn_consumer ADD COLUMN table_names text[];
+
+-- The row ids that each registered file was given. They tell whether its rows are still in the table, after
+-- compaction has taken the file out of the catalog. A digest tells other contents under the same path apart.
+DROP TABLE IF EXISTS tarn_registration;
+
+CREATE TABLE tarn_registration (
+    table_id bigint,
+    data_file_id bigint,
+    snapshot_id bigint,
+    row_id_start bigint,
+    record_count bigint,
+    file_size_bytes bigint,
+    digest_kind bigint,
+    digest bigint,
+    path_is_relative boolean,
+    path text
+);
+
+INSERT INTO tarn_registration
+SELECT table_id, data_file_id, begin_snapshot, row_id_start, record_count, file_size_bytes, NULL, NULL,
+       path_is_relative, path
+FROM ducklake_data_file WHERE mapping_id IS NOT NULL AND row_id_start IS NOT NULL;
+
+CREATE INDEX tarn_registration_by_path ON tarn_registration (table_id, hashtextextended(path, 0));

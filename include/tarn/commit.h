@@ -78,6 +78,7 @@ typedef struct {
     const char *path;
     int64_t size_bytes, footer_size;
     const ParquetFile *footer;
+    uint64_t footer_digest;
 } ImportedFile;
 
 /* Each kind uses the members that docs/writing.md gives it. */
@@ -131,6 +132,8 @@ bool default_parse_literal(Arena *arena, json_t *json, const Column *column, con
 
 typedef VECTOR(ScanRequest) ScanRequests;
 
+typedef struct StorageTasks StorageTasks;
+
 typedef struct Commit {
     Arena *arena;
     const Rights *rights;
@@ -150,6 +153,7 @@ typedef struct Commit {
     bool replayed;
     Error *error;
 
+    StorageTasks *storage_tasks; /* NULL until an operation has needed one */
     int preparations;
     bool prepare_failed, needs_preparing_again;
     Job preparation;             /* any but the first */

@@ -103,4 +103,7 @@ typedef bool Int64Sink(void *context, int64_t value, Error *error);
 bool parquet_read_int64_column(const ParquetSource *source, const char *name, Int64Sink *sink, void *context,
                                bool *found, Error *error);
 
+/* The positions in a delete file of the format `puffin`, ascending. Of several vectors it reads the newest. */
+bool parquet_read_deletion_vector(Arena *arena, Bytes file, Int64Sink *sink, void *context, Error *error);
+
 #endif

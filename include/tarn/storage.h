@@ -48,6 +48,9 @@ const char *storage_normalize_path(Arena *arena, const char *path);
 /* Fails with `forbidden` unless the normalised path lies in an allowed place. No I/O. */
 bool storage_check_path(const Storage *storage, Arena *arena, const char *path, Error *error);
 
+/* Fails with `unsupported` unless Tarn has a driver, and settings, for the path's scheme. No I/O. */
+bool storage_check_driver(const Storage *storage, const char *path, Error *error);
+
 /* The same storage with one allowed place. It lives in `arena`, and is not freed. */
 const Storage *storage_narrow(const Storage *storage, Arena *arena, const char *folder);
 /*

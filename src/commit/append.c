@@ -1,10 +1,56 @@
-#include "append.h"
+#include "paths.h"
+
+/* Half of what a bigint holds, which leaves room for what flushes, restores and other writers add. */
+#define TOTAL_LIMIT (INT64_C(1) << 62)
 
 bool append_bind(Draft *draft, const Operation *operation, Append *append, Error *error)
 {
-    *append = (Append){.is_rows = operation->kind == OP_INSERT_ROWS};
+    *append = (Append){.operation = operation, .is_rows = operation->kind == OP_INSERT_ROWS};
     return draft_find_table(draft, operation, &append->table, error) &&
            (append->is_rows ? rows_bind : files_bind)(draft, operation, append, error);
+}
+
+/* Within a commit's limits these cannot overflow. */
+typedef struct {
+    UInt128 records, bytes;
+} Totals;
+
+static void add_totals(const Append *append, Totals *totals)
+{
+    totals->records += append->rows.count;
+    VECTOR_EACH (added, &append->files) {
+        totals->records += (UInt128)added->file.record_count;
+        totals->bytes += (UInt128)added->file.size_bytes;
+    }
+}
+
+static bool fits(const TableStats *stats, Totals added)
+{
+    return (UInt128)MAX_OF(MAX_OF(stats->record_count, stats->next_row_id), 0) + added.records <= TOTAL_LIMIT &&
+           (added.bytes == 0 || (UInt128)MAX_OF(stats->size_bytes, 0) + added.bytes <= TOTAL_LIMIT);
+}
+
+bool append_check_totals(const Append *appends, size_t count, Error *error)
+{
+    Totals of_commit = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        const WorkTable *table = appends[i].table;
+        Totals of_table = {0};
+
+        add_totals(&appends[i], &of_commit);
+        if (fits(&table->stats, of_commit))
+            continue;
+        for (size_t j = 0; j <= i; j++) {
+            if (appends[j].table == table)
+                add_totals(&appends[j], &of_table);
+        }
+        if (!fits(&table->stats, of_table))
+            return error_set(error, ERROR_TOO_LARGE,
+                             "the files of table %s would add up to more than the limit of 2^62 records or bytes",
+                             table->table.version->text);
+    }
+    return true;
 }
 
 static void apply_files(Draft *draft, Append *append)
@@ -25,6 +71,12 @@ static void apply_files(Draft *draft, Append *append)
         /* DuckDB's merge numbers the rows anew if the files' ranges of ids seem to follow one another. */
         if (added->has_row_ids)
             file->row_id_start = NONE;
+        else if (file->record_count > 0)
+            store_add_registration(draft->store, table->table.id, file, added->digest);
+        if (added->second_path != NULL) {
+            file->path = added->second_path;
+            file->path_is_relative = true;
+        }
         record_count += file->record_count;
         stats_cover_file(draft->workspace, table, file, added->stats.items, added->stats.count);
         store_add_file(draft->store, table->table.id, file, added->stats.items, added->stats.count);
@@ -67,12 +119,15 @@ bool append_check_and_apply(Draft *draft, Append *append, Error *error)
     PathCheck check = {.workspace = draft->workspace};
 
     path_check_add(&check, append);
-    bool is_new = path_check_load(&check, error) && path_check_claim(&check, append, &(bool){true}, error);
+    bool is_accepted = append_check_totals(append, 1, error) && path_check_load(&check, error) &&
+                       path_check_claim(&check, append, &(bool){true}, error) &&
+                       paths_refuse_duplicates(draft, &check, append, error) &&
+                       paths_protect(draft, &check, append, error);
 
     path_check_free(&check);
-    if (is_new)
+    if (is_accepted)
         append_apply(draft, append);
-    return is_new;
+    return is_accepted;
 }
 
 bool apply_append(Draft *draft, const Operation *operation, Error *error)

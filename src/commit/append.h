@@ -6,10 +6,16 @@
 #define TARN_COMMIT_APPEND_H
 
 #include "draft.h"
+#include "tarn/store/registrations.h"
+
+#define FILE_RECORD_LIMIT (INT64_C(1) << 40)
+#define FILE_SIZE_LIMIT (INT64_C(1) << 44)
 
 typedef struct {
-    DataFile file;        /* without id, lifetime and first row id */
-    const char *location; /* the complete, normalised path */
+    DataFile file;           /* without id, lifetime and first row id */
+    const char *location;    /* the complete, normalised path */
+    const char *second_path; /* NULL, or the path to store instead, relative to the table's folder */
+    FileDigest digest;
     bool has_row_ids;
     ColumnStatsList stats;
     const char *member; /* with `position`, where the request names it */
@@ -17,6 +23,7 @@ typedef struct {
 } NewFile;
 
 typedef struct {
+    const Operation *operation;
     WorkTable *table;
     bool is_rows;
     VECTOR(NewFile) files;
@@ -25,6 +32,8 @@ typedef struct {
 
 /* For append_files and insert_rows. */
 bool append_bind(Draft *draft, const Operation *operation, Append *append, Error *error);
+/* Keeps each table's totals far from overflow. `appends` are those of one commit that are not applied yet. */
+bool append_check_totals(const Append *appends, size_t count, Error *error);
 void append_apply(Draft *draft, Append *append);
 /* For a commit on its own: checks for duplicates, then applies. */
 bool append_check_and_apply(Draft *draft, Append *append, Error *error);
@@ -32,6 +41,8 @@ bool append_check_and_apply(Draft *draft, Append *append, Error *error);
 bool files_bind(Draft *draft, const Operation *operation, Append *append, Error *error);
 /* Sets a new file's path and location from a path that is complete or under the table's folder. */
 bool files_locate(Draft *draft, const Table *table, const char *path, NewFile *file, Error *error);
+/* Continues a digest. The catalog stores these, so they must never change. */
+uint64_t digest_bytes(uint64_t digest, Bytes bytes);
 bool files_check_encryption(const Draft *draft, const char *key, Error *error);
 bool rows_bind(Draft *draft, const Operation *operation, Append *append, Error *error);
 /* Queues rows for the table's inlined table, bringing them to its present layout. */
@@ -42,25 +53,5 @@ bool rows_write(Draft *draft, const WorkTable *table, const NewRows *rows, Error
  * is the column as the request gives it, or NULL for all that a file holds.
  */
 bool append_check_column(Draft *draft, const WorkTable *table, const char *name, Error *error);
-
-/* ---- Refusing a path that is live in the table already ---- */
-
-typedef struct PathClaim PathClaim;
-
-typedef struct {
-    Workspace *workspace;
-    bool presumed; /* that no path is live, so that loading only queues a guard */
-    TextList spellings;
-    LivePaths live;
-    VECTOR(const Table *) tables;
-    PathClaim *claims;
-} PathCheck;
-
-/* Tell it of every append, load, then claim each in order. */
-void path_check_add(PathCheck *check, const Append *append);
-bool path_check_load(PathCheck *check, Error *error);
-/* Claims made under an `owner` count only while it is true, so that a refused commit blocks no other. */
-bool path_check_claim(PathCheck *check, const Append *append, const bool *owner, Error *error);
-void path_check_free(PathCheck *check);
 
 #endif

@@ -13,8 +13,6 @@ bool commit_is_confined(const Commit *commit);
 /* `paths` are normalised. A failure names the position of the path that caused it, unless that is NONE. */
 bool confine_paths(const Storage *storage, Store *store, Arena *arena, const Table *table, const TextList *paths,
                    int64_t *position, Error *error);
-/* For a file that the table has, just before it is read: a link may have taken its place since it was registered. */
-bool confine_source(Draft *draft, const Table *table, const char *path, Error *error);
 /* For the files of an operation that has been bound. Passes at once for a caller who is not confined. */
 bool confine_files(Draft *draft, const Table *table, const TextList *paths, Error *error);
 

@@ -1,6 +1,7 @@
 #include "batch.h"
 
 #include "authorize.h"
+#include "paths.h"
 #include "tarn/store/history.h"
 
 static bool only_appends(const Commit *commit)
@@ -116,17 +117,26 @@ static Verdict bind_shared(Workspace *workspace, const Batch *batch, Commit *com
     return VERDICT_OPEN;
 }
 
-static bool apply_bound(Workspace *workspace, Batch *batch, Commit *commit, Bound *bound, PathCheck *check,
-                        Error *error)
+/* The checks that depend on the commits before this one in the group. */
+static Verdict admit_bound(Commit *commit, Bound *bound, PathCheck *check)
+{
+    if (!append_check_totals(bound->appends, commit->operations.count, commit->error))
+        return VERDICT_ALONE;
+    for (size_t i = 0; i < commit->operations.count; i++) {
+        if (!path_check_is_new(check, &bound->appends[i]))
+            return VERDICT_ALONE;
+        if (!path_check_claim(check, &bound->appends[i], &bound->accepted, commit->error)) {
+            (void)error_under_item(commit->error, "operations", i);
+            return VERDICT_ANSWERED;
+        }
+    }
+    return VERDICT_OPEN;
+}
+
+static bool apply_bound(Workspace *workspace, Batch *batch, Commit *commit, Bound *bound, Error *error)
 {
     Draft draft;
 
-    for (size_t i = 0; i < commit->operations.count; i++) {
-        if (!path_check_claim(check, &bound->appends[i], &bound->accepted, commit->error)) {
-            bound->accepted = error_under_item(commit->error, "operations", i);
-            return true;
-        }
-    }
     draft_begin(&draft, workspace, commit, &batch->newest, batch->state.head.id);
     for (size_t i = 0; i < commit->operations.count; i++) {
         writer_begin_object(&draft.result);
@@ -163,8 +173,12 @@ static bool apply_shared(Workspace *workspace, Batch *batch, Error *error)
     for (size_t i = 0; applied && i < batch->count; i++) {
         if (batch->verdicts[i] != VERDICT_OPEN)
             continue;
+        batch->verdicts[i] = admit_bound(batch->commits[i], &bound[i], &check);
+        bound[i].accepted = batch->verdicts[i] == VERDICT_OPEN;
+        if (!bound[i].accepted)
+            continue;
         batch->verdicts[i] = VERDICT_ANSWERED;
-        applied = apply_bound(workspace, batch, batch->commits[i], &bound[i], &check, error);
+        applied = apply_bound(workspace, batch, batch->commits[i], &bound[i], error);
     }
     path_check_free(&check);
     return applied;

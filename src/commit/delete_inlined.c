@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "deletes.h"
+#include "updates.h"
 
 static bool read_inlined_tables(Draft *draft, const Table *table, InlinedTables *tables, Error *error)
 {
@@ -97,6 +98,8 @@ bool deletes_end_inlined(Draft *draft, const Table *table, const IdList *row_ids
     VECTOR_EACH (inlined, &tables)
         store_end_inlined_rows(draft->store, inlined, &ids, draft->next.id, &count);
     touched->deleted_count += (int64_t)ids.count;
+    VECTOR_EACH (id, &ids)
+        *VECTOR_ADD(draft->arena, &touched->deleted_inlined_ids) = *id;
     deletes_log(draft, table->id, DELETED_INLINED_ROWS);
     return store_flush(draft->store, error);
 }
@@ -107,7 +110,6 @@ static bool refuse_live(int64_t row_id, Error *error)
                      "row %" PRId64 " is live; an update deletes it earlier in the same commit", row_id);
 }
 
-/* Which ids lie in a file is known only to its readers, so those are checked by their number alone. */
 bool deletes_reuse_row_ids(Draft *draft, const WorkTable *table, const IdList *row_ids, NewRows *rows, Error *error)
 {
     InlinedTables tables = {0};
@@ -141,5 +143,5 @@ bool deletes_reuse_row_ids(Draft *draft, const WorkTable *table, const IdList *r
     }
     touched->deleted_count -= (int64_t)ids.count;
     memcpy(rows->row_ids, row_ids->items, rows->count * sizeof(int64_t));
-    return true;
+    return updates_check_row_ids(draft, &table->table, row_ids, &ids, error);
 }

@@ -2,6 +2,9 @@
 #include "deletes.h"
 
 #include "authorize.h"
+#include "delete_checks.h"
+#include "paths.h"
+#include "updates.h"
 
 /* How far back a message looks for the snapshot to blame. */
 #define RIVAL_SEARCH_LIMIT 100000
@@ -52,8 +55,7 @@ typedef struct {
 typedef struct {
     const FileState *state;
     const DeleteFile *delete_file; /* the live one, or NULL */
-    const InlinedDelete *positions;
-    size_t position_count;
+    FileDeletes deletes;
 } Target;
 
 static bool begin_delete(Draft *draft, const Operation *operation, Targets *targets, Error *error)
@@ -95,18 +97,11 @@ static bool find_target(const Targets *targets, int64_t file_id, Target *target,
     if (target->state->life.end != FOREVER)
         return draft_conflict(draft, target->state->life.end, error, "file %" PRId64 " was removed from table %s",
                               file_id, table);
-    const DeleteFile *files = RUN_OF(&targets->delete_files, data_file_id, file_id, &count);
-
-    for (size_t i = 0; i < count; i++)
-        target->delete_file = files[i].life.end == FOREVER ? &files[i] : target->delete_file;
-    target->positions = RUN_OF(&targets->positions, file_id, file_id, &target->position_count);
+    target->deletes =
+        file_deletes_find(&targets->delete_files, &targets->positions, file_id, target->state->record_count);
+    VECTOR_EACH (file, &target->deletes.files)
+        target->delete_file = file->life.end == FOREVER ? file : target->delete_file;
     return true;
-}
-
-static int64_t deleted_so_far(const Target *target)
-{
-    return (target->delete_file == NULL ? 0 : MAX_OF(target->delete_file->delete_count, 0)) +
-           (int64_t)target->position_count;
 }
 
 /*
@@ -131,8 +126,8 @@ static bool check_no_newer_deletes(const Targets *targets, const Target *target,
         rival = MAX_OF(file->life.begin, file->partial_max);
     if (newer && rival <= base)
         rival = deletes_find_rival(draft, targets->table->id, CHANGE_DELETED_FROM_TABLE);
-    for (size_t i = 0; inlined_too && !newer && i < target->position_count; i++) {
-        rival = target->positions[i].snapshot;
+    for (size_t i = 0; inlined_too && !newer && i < target->deletes.inlined.count; i++) {
+        rival = target->deletes.inlined.items[i].snapshot;
         newer = rival > base && rival != draft->next.id;
     }
     return !newer ||
@@ -150,15 +145,15 @@ static bool check_positions(const Targets *targets, const Target *target, const 
         return error_set(error, ERROR_INVALID_REQUEST,
                          "file %" PRId64 " has %" PRId64 " rows, so there is no position %" PRId64, file_id,
                          target->state->record_count, positions->items[positions->count - 1]);
-    for (size_t i = 0; i < target->position_count; i++) {
-        if (ids_contain(positions, target->positions[i].position))
-            return draft_conflict(targets->draft, target->positions[i].snapshot, error,
+    for (size_t i = 0; i < target->deletes.inlined.count; i++) {
+        if (ids_contain(positions, target->deletes.inlined.items[i].position))
+            return draft_conflict(targets->draft, target->deletes.inlined.items[i].snapshot, error,
                                   "position %" PRId64 " of file %" PRId64 " of table %s was deleted",
-                                  target->positions[i].position, file_id, table);
+                                  target->deletes.inlined.items[i].position, file_id, table);
     }
     if (!check_no_newer_deletes(targets, target, false, error))
         return false;
-    return deleted_so_far(target) + (int64_t)positions->count <= target->state->record_count ||
+    return file_deletes_count(&target->deletes) + (int64_t)positions->count <= target->state->record_count ||
            draft_conflict(targets->draft, NONE, error,
                           "some of these positions of file %" PRId64 " of table %s are deleted already", file_id,
                           table);
@@ -176,7 +171,8 @@ static bool delete_positions(const Targets *targets, const DeleteSpec *spec, int
         return error_set(error, ERROR_INVALID_REQUEST, "a position is given twice");
     if (positions.count == 0)
         return true;
-    if (!find_target(targets, spec->file_id, &target, error) || !check_positions(targets, &target, &positions, error))
+    if (!find_target(targets, spec->file_id, &target, error) || !check_positions(targets, &target, &positions, error) ||
+        !delete_check_positions(draft, targets->table, spec, &target.deletes, &positions, error))
         return false;
     if (*count == 0) {
         store_ensure_inlined_deletes(draft->store, targets->table->id);
@@ -185,6 +181,9 @@ static bool delete_positions(const Targets *targets, const DeleteSpec *spec, int
     VECTOR_EACH (position, &positions)
         store_add_inlined_delete(draft->store, targets->table->id,
                                  &(InlinedDelete){spec->file_id, *position, draft->next.id});
+    updates_note_deleted(
+        draft, targets->table,
+        &(DeletedRows){.before = target.deletes, .positions = arena_copy(draft->arena, &positions, sizeof positions)});
     *count += (int64_t)positions.count;
     return true;
 }
@@ -217,10 +216,10 @@ static bool check_successor(const Targets *targets, const Target *target, const 
         return error_set(error, ERROR_INVALID_REQUEST,
                          "a delete file holds at least one row, and all %" PRId64 " of the one that it succeeds",
                          old == NULL ? 0 : old->delete_count);
-    if (file->delete_count > target->state->record_count - (int64_t)target->position_count) {
+    if (file->delete_count > target->state->record_count - (int64_t)target->deletes.inlined.count) {
         error_fill(error, ERROR_INVALID_REQUEST,
                    "file %" PRId64 " has %" PRId64 " rows, and %zu of them are deleted inlined", file_id,
-                   target->state->record_count, target->position_count);
+                   target->state->record_count, target->deletes.inlined.count);
         return error_hint(error, "leave the plan's deleted_positions out of a delete file");
     }
     return true;
@@ -237,8 +236,8 @@ static bool check_flushable(const Targets *targets, const Target *target, Error 
 
     if (target->delete_file == NULL || target->delete_file->life.begin == now)
         return true;
-    for (size_t i = 0; i < target->position_count; i++)
-        overlaps |= target->positions[i].snapshot != now;
+    for (size_t i = 0; i < target->deletes.inlined.count; i++)
+        overlaps |= target->deletes.inlined.items[i].snapshot != now;
     if (!overlaps)
         return true;
     error_fill(error, ERROR_UNSUPPORTED,
@@ -255,6 +254,8 @@ static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, Del
     Target target;
 
     *file = spec->file;
+    if (file->size_bytes > FILE_SIZE_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "a file is past the limit of 2^44 bytes");
     if (file->footer_size > file->size_bytes)
         return error_set(error, ERROR_INVALID_REQUEST, "footer_size is above file_size_bytes");
     if (!files_locate(draft, targets->table, file->path, &located, error))
@@ -272,7 +273,9 @@ static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, Del
         return error_set(error, ERROR_DUPLICATE_FILE, "%s is the delete file of file %" PRId64 " already",
                          located.location, spec->file_id);
     *count += file->delete_count - (target.delete_file == NULL ? 0 : target.delete_file->delete_count);
-    return check_flushable(targets, &target, error);
+    updates_note_deleted(draft, targets->table, &(DeletedRows){.before = target.deletes, .successor = file});
+    return check_flushable(targets, &target, error) &&
+           delete_check_successor(draft, targets->table, spec, &target.deletes, file, error);
 }
 
 bool apply_add_delete_files(Draft *draft, const Operation *operation, Error *error)
@@ -291,7 +294,7 @@ bool apply_add_delete_files(Draft *draft, const Operation *operation, Error *err
             storage_normalize_path(draft->arena, path_resolve(draft->arena, targets.table->version->path, files[i].path,
                                                               files[i].path_is_relative));
     }
-    if (!confine_files(draft, targets.table, &paths, error))
+    if (!confine_files(draft, targets.table, &paths, error) || !paths_check_delete_files(draft, &paths, error))
         return false;
     store_end_delete_files(draft->store, targets.table->id, &targets.ids, draft->next.id);
     for (size_t i = 0; i < operation->deletes.count; i++)
@@ -321,7 +324,8 @@ bool apply_drop_files(Draft *draft, const Operation *operation, Error *error)
         if (!find_target(&targets, operation->file_ids.items[i], &target, error) ||
             !check_no_newer_deletes(&targets, &target, true, error))
             return error_under_item(error, "file_ids", i);
-        count += target.state->record_count - deleted_so_far(&target);
+        updates_note_deleted(draft, targets.table, &(DeletedRows){.before = target.deletes});
+        count += target.state->record_count - file_deletes_count(&target.deletes);
     }
     store_end_files(draft->store, targets.table->id, &targets.ids, draft->next.id, &file_count);
     if (!store_flush(draft->store, error))
@@ -347,7 +351,10 @@ bool apply_truncate_table(Draft *draft, const Operation *operation, Error *error
         return false;
     if (file_count + row_count > 0)
         deletes_log(draft, table->table.id, file_count > 0 ? DELETED_FILES : DELETED_INLINED_ROWS);
-    draft_touch(draft, &table->table)->deleted_count = table->stats.next_row_id;
+    Touched *touched = draft_touch(draft, &table->table);
+
+    touched->deleted_count = table->stats.next_row_id;
+    touched->is_truncated = true;
     writer_member_int(&draft->result, "table_id", table->table.id);
     writer_member_int(&draft->result, "files", file_count);
     writer_member_int(&draft->result, "inlined_rows", row_count);

@@ -14,6 +14,8 @@ typedef struct {
     int64_t *row_ids;   /* NONE until a new row is given its id */
 } NewRows;
 
+typedef struct DeletedRows DeletedRows;
+
 /* A table whose layout or inlined rows the commit changes. Its inlined table is chosen once the last layout is known.
  */
 typedef struct {
@@ -23,6 +25,9 @@ typedef struct {
     bool new_version;      /* it gets a row in ducklake_schema_versions */
     bool new_layout;       /* its columns changed */
     int64_t deleted_count; /* rows that the commit has deleted, less those that it has put back with their ids */
+    bool is_truncated;
+    IdList deleted_inlined_ids;
+    VECTOR(const DeletedRows *) deleted_from_files;
     VECTOR(NewRows) rows;
 } Touched;
 
@@ -38,7 +43,8 @@ typedef struct {
     Changes changes;
     IdList unlogged; /* the schemas and tables whose options it sets, and NONE for a tag */
     VECTOR(Touched) touched;
-    bool tags_next; /* a tag names `next`, and must name the head if no snapshot is made */
+    bool tags_next;      /* a tag names `next`, and must name the head if no snapshot is made */
+    bool is_provisional; /* an operation has left out its changes, until its storage tasks have run */
     Buffer results;
     JsonWriter result; /* inside the object of the operation being applied */
 } Draft;

@@ -3,10 +3,6 @@
 
 #include "authorize.h"
 
-/* Keeps a table's totals, which are sums of these, far from overflow. */
-#define RECORD_LIMIT (INT64_C(1) << 40)
-#define SIZE_LIMIT (INT64_C(1) << 44)
-
 bool files_locate(Draft *draft, const Table *table, const char *path, NewFile *file, Error *error)
 {
     Arena *arena = draft->arena;
@@ -27,6 +23,13 @@ bool files_locate(Draft *draft, const Table *table, const char *path, NewFile *f
     file->file.path_is_relative = strncmp(file->location, inside, prefix_size) == 0;
     file->file.path = file->location + (file->file.path_is_relative ? prefix_size : 0);
     return true;
+}
+
+uint64_t digest_bytes(uint64_t digest, Bytes bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        digest = rewrite_digest((int64_t)digest, (unsigned char)bytes.data[i]);
+    return digest;
 }
 
 bool files_check_encryption(const Draft *draft, const char *key, Error *error)
@@ -211,9 +214,24 @@ static bool bind_partition(Draft *draft, const WorkTable *work, const FileSpec *
     return error_under_key(error, "partition_values");
 }
 
+/* Its kind stands for the columns that have bounds. */
+static FileDigest digest_bounds(const ColumnStatsList *list)
+{
+    uint64_t columns = 0;
+    uint64_t bounds = 0;
+
+    VECTOR_EACH (stats, list) {
+        if (stats->min == NULL || stats->max == NULL)
+            continue;
+        columns += rewrite_digest(stats->column_id, 0);
+        bounds += digest_bytes(digest_bytes((uint64_t)stats->column_id, bytes_of(stats->min)), bytes_of(stats->max));
+    }
+    return (FileDigest){columns == 0 ? NONE : (int64_t)(columns >> 1 | 1), (int64_t)bounds};
+}
+
 static bool bind_file(Draft *draft, const WorkTable *table, const FileSpec *spec, NewFile *file, Error *error)
 {
-    if (spec->record_count > RECORD_LIMIT || spec->size_bytes > SIZE_LIMIT)
+    if (spec->record_count > FILE_RECORD_LIMIT || spec->size_bytes > FILE_SIZE_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "a file is past the limit of 2^40 records or 2^44 bytes");
     if (spec->footer_size > spec->size_bytes)
         return error_set(error, ERROR_INVALID_REQUEST, "footer_size is above file_size_bytes");
@@ -236,6 +254,7 @@ static bool bind_file(Draft *draft, const WorkTable *table, const FileSpec *spec
             return error_under_key(error, "stats");
         }
     }
+    file->digest = digest_bounds(&file->stats);
     return bind_partition(draft, table, spec, &file->file, error);
 }
 

@@ -110,6 +110,7 @@ static bool bind_file(Draft *draft, const Operation *operation, const ImportedFi
                  .partition_id = NONE,
                  .partial_max = NONE,
                  .mapping_id = find_or_add_mapping(draft, table->id, mappings, &fit.fields)},
+        .digest = {DIGEST_OF_FOOTER, (int64_t)imported->footer_digest},
         .stats = fit.stats,
         .member = "paths",
         .position = imported->pattern,
@@ -120,7 +121,7 @@ static bool bind_file(Draft *draft, const Operation *operation, const ImportedFi
 
 bool apply_import_files(Draft *draft, const Operation *operation, Error *error)
 {
-    Append append = {0};
+    Append append = {.operation = operation};
     IdList mapping_ids = {0};
     Mappings mappings = {0};
 

@@ -47,6 +47,7 @@ static bool decode_footer(Arena *arena, const TailRead *read, ImportedFile *file
         return false;
     if (size != file->size_bytes || needed > tail.size)
         return error_set(error, ERROR_INVALID_FILE, "%s changed while it was read", file->path);
+    file->footer_digest = digest_bytes(0, (Bytes){tail.data + tail.size - needed, needed});
     if (!parquet_decode_footer(arena, (Bytes){tail.data + tail.size - needed, (size_t)file->footer_size}, size,
                                &file->footer, error))
         return error_context(error, "%s", file->path);

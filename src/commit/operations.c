@@ -2,8 +2,10 @@
 #include "authorize.h"
 #include "definitions.h"
 #include "deletes.h"
+#include "prepare.h"
 #include "restore.h"
 #include "schemas.h"
+#include "storage_tasks.h"
 
 static Applier *const APPLIERS[] = {
     [OP_CREATE_SCHEMA] = apply_create_schema,
@@ -37,7 +39,7 @@ static Applier *const APPLIERS[] = {
     [OP_REWRITE] = apply_rewrite,
 };
 
-bool draft_apply_all(Draft *draft, Error *error)
+static bool apply_each(Draft *draft, Error *error)
 {
     for (size_t i = 0; i < draft->commit->operations.count; i++) {
         const Operation *operation = &draft->commit->operations.items[i];
@@ -49,4 +51,14 @@ bool draft_apply_all(Draft *draft, Error *error)
         writer_end_object(&draft->result);
     }
     return true;
+}
+
+bool draft_apply_all(Draft *draft, Error *error)
+{
+    storage_tasks_drop_pending(draft->commit);
+    bool applied = apply_each(draft, error);
+
+    if (storage_tasks_pending(draft->commit) == 0 || (!applied && error->sqlstate[0] != '\0'))
+        return applied;
+    return draft_prepare_again(draft, error, "the files that it has to read kept changing");
 }

@@ -1,50 +1,68 @@
-/* Duplicate paths: one indexed query for a whole group, then a set in memory. */
+/* What the catalog knows of new files' paths: one indexed query for a whole group, then a set in memory. */
+#include "paths.h"
+
 #include <string.h>
 
-#include "append.h"
+#include "table_files.h"
 
 struct PathClaim {
-    const char *key;
-    const bool *owner;    /* NULL for a file in the catalog */
-    const LivePath *live; /* that file */
+    const char *location;
+    PathEntries entries;
+    const bool *owner; /* NULL while nobody has claimed it */
+    int64_t table_id;  /* of the claim */
     UT_hash_handle hh;
 };
+
+static void add_spellings(PathSpellings *spellings, Arena *arena, const char *data_path, int64_t table_id,
+                          const NewFile *file)
+{
+    const char *location = file->location;
+    const char *inside = text_starts_with(location, data_path) ? location + strlen(data_path) : NULL;
+
+    /* DuckDB stores an imported file by its complete path even when it lies in the table's folder. */
+    *VECTOR_ADD(arena, &spellings->of_data_files) = location;
+    *VECTOR_ADD(arena, &spellings->of_scheduled) = location;
+    *VECTOR_ADD(arena, &spellings->of_registrations) = location;
+    *VECTOR_ADD(arena, &spellings->table_ids) = table_id;
+    if (inside != NULL)
+        *VECTOR_ADD(arena, &spellings->of_scheduled) = inside;
+    if (file->file.path_is_relative) {
+        *VECTOR_ADD(arena, &spellings->of_data_files) = file->file.path;
+        *VECTOR_ADD(arena, &spellings->of_registrations) = file->file.path;
+        *VECTOR_ADD(arena, &spellings->table_ids) = table_id;
+        return;
+    }
+    /* It may lie in another table's folder. */
+    for (const char *slash = inside == NULL ? NULL : inside - 1; slash != NULL; slash = strchr(slash + 1, '/'))
+        *VECTOR_ADD(arena, &spellings->of_data_files) = slash + 1;
+}
 
 void path_check_add(PathCheck *check, const Append *append)
 {
     Arena *arena = check->workspace->arena;
-    const Table *table = &append->table->table;
-    bool known = append->files.count == 0;
 
-    VECTOR_EACH (other, &check->tables)
-        known |= *other == table;
-    if (!known)
-        *VECTOR_ADD(arena, &check->tables) = table;
-    /* DuckDB stores an imported file by its complete path even when it lies in the table's folder. */
-    VECTOR_EACH (added, &append->files) {
-        *VECTOR_ADD(arena, &check->spellings) = added->location;
-        if (added->file.path_is_relative)
-            *VECTOR_ADD(arena, &check->spellings) = added->file.path;
-    }
+    if (check->data_path == NULL && append->files.count > 0)
+        check->data_path = folder_normalize(arena, database_data_path(check->workspace->database));
+    VECTOR_EACH (file, &append->files)
+        add_spellings(&check->spellings, arena, check->data_path, append->table->table.id, file);
 }
 
-static PathClaim *find_or_add(PathCheck *check, int64_t table_id, const char *location, bool *is_new)
+static PathClaim *find(const PathCheck *check, const char *location)
 {
-    Arena *arena = check->workspace->arena;
-    Buffer text = {0};
     PathClaim *claim;
 
-    buffer_add_int(&text, table_id);
-    buffer_add_char(&text, ' ');
-    buffer_add_text(&text, location);
-    const char *key = buffer_finish(&text, arena);
+    HASH_FIND_STR(check->claims, location, claim);
+    return claim;
+}
 
-    HASH_FIND_STR(check->claims, key, claim);
-    *is_new = claim == NULL;
+static PathClaim *find_or_add(PathCheck *check, const char *location)
+{
+    PathClaim *claim = find(check, location);
+
     if (claim == NULL) {
-        claim = ARENA_NEW(arena, PathClaim);
-        claim->key = key;
-        HASH_ADD_KEYPTR(hh, check->claims, key, strlen(key), claim);
+        claim = ARENA_NEW(check->workspace->arena, PathClaim);
+        claim->location = location;
+        HASH_ADD_KEYPTR(hh, check->claims, location, strlen(location), claim);
     }
     return claim;
 }
@@ -52,25 +70,45 @@ static PathClaim *find_or_add(PathCheck *check, int64_t table_id, const char *lo
 bool path_check_load(PathCheck *check, Error *error)
 {
     Arena *arena = check->workspace->arena;
-    bool is_new;
+    PathEntries entries = {0};
 
-    if (check->spellings.count == 0)
+    if (check->spellings.of_data_files.count == 0)
         return true;
     if (check->presumed) {
         store_insist_on_new_paths(check->workspace->store, &check->spellings);
         return true;
     }
-    store_read_live_paths(check->workspace->store, arena, &check->spellings, &check->live);
+    store_read_path_entries(check->workspace->store, arena, &check->spellings, &entries);
     if (!store_flush(check->workspace->store, error))
         return false;
-    VECTOR_EACH (live, &check->live) {
-        VECTOR_EACH (table, &check->tables) {
-            if ((*table)->id != live->table_id)
-                continue;
-            const char *path = path_resolve(arena, (*table)->version->path, live->path, live->path_is_relative);
+    VECTOR_EACH (entry, &entries) {
+        PathClaim *claim = find_or_add(check, storage_normalize_path(arena, entry->path));
 
-            find_or_add(check, live->table_id, storage_normalize_path(arena, path), &is_new)->live = live;
-        }
+        *VECTOR_ADD(arena, &claim->entries) = *entry;
+    }
+    return true;
+}
+
+PathEntries path_check_entries(const PathCheck *check, const NewFile *file)
+{
+    const PathClaim *claim = find(check, file->location);
+
+    return claim == NULL ? (PathEntries){0} : claim->entries;
+}
+
+static bool is_claimed(const PathClaim *claim)
+{
+    return claim->owner != NULL && *claim->owner;
+}
+
+bool path_check_is_new(const PathCheck *check, const Append *append)
+{
+    VECTOR_EACH (file, &append->files) {
+        const PathClaim *claim = find(check, file->location);
+
+        if (claim != NULL &&
+            (claim->entries.count > 0 || (is_claimed(claim) && claim->table_id != append->table->table.id)))
+            return false;
     }
     return true;
 }
@@ -79,22 +117,16 @@ bool path_check_claim(PathCheck *check, const Append *append, const bool *owner,
 {
     const Table *table = &append->table->table;
 
-    VECTOR_EACH (added, &append->files) {
-        bool is_new;
-        PathClaim *claim = find_or_add(check, table->id, added->location, &is_new);
+    VECTOR_EACH (file, &append->files) {
+        PathClaim *claim = find_or_add(check, file->location);
 
-        if (is_new || (claim->live == NULL && !*claim->owner)) {
-            claim->owner = owner;
-            continue;
-        }
-        if (claim->live != NULL)
-            error_fill(error, ERROR_DUPLICATE_FILE,
-                       "%s is in table %s already, as file %" PRId64 " since snapshot %" PRId64, added->location,
-                       table->version->text, claim->live->file_id, claim->live->begin);
-        else
-            error_fill(error, ERROR_DUPLICATE_FILE, "%s is being added to table %s %s", added->location,
+        if (is_claimed(claim)) {
+            error_fill(error, ERROR_DUPLICATE_FILE, "%s is being added to table %s %s", file->location,
                        table->version->text, claim->owner == owner ? "twice" : "by another commit");
-        return error_under_item(error, added->member, added->position);
+            return error_under_item(error, file->member, file->position);
+        }
+        claim->owner = owner;
+        claim->table_id = table->id;
     }
     return true;
 }

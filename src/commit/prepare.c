@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "storage_tasks.h"
+
 static bool has_imports(const Commit *commit)
 {
     VECTOR_EACH (operation, &commit->operations) {
@@ -16,6 +18,19 @@ static bool has_filters(const Commit *commit)
     return commit->requirements.count + commit->reads.count > 0;
 }
 
+static bool has_storage_tasks(const Commit *commit)
+{
+    return storage_tasks_pending(commit) > 0;
+}
+
+/* A task's failure is reported by the operation that asked for it. */
+static bool run_storage_tasks(const Workspace *workspace, Commit *commit, Error *error)
+{
+    (void)error;
+    storage_tasks_run(commit, workspace->storage);
+    return true;
+}
+
 static const struct {
     bool (*is_needed)(const Commit *commit); /* quick: it may run on the event loop */
     PreparationStep *run;
@@ -23,6 +38,7 @@ static const struct {
     {commit_has_sql, sql_grammar_prepare},
     {has_imports, imports_prepare},
     {has_filters, requirements_prepare},
+    {has_storage_tasks, run_storage_tasks},
 };
 
 bool commit_needs_preparing(const Commit *commit)

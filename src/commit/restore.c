@@ -196,7 +196,7 @@ static void log_changes(const Restore *restore, Touched *touched)
 
 bool apply_restore_table(Draft *draft, const Operation *operation, Error *error)
 {
-    Restore restore = {.draft = draft};
+    Restore restore = {.draft = draft, .operation = operation};
 
     if (!hold_target(&restore, operation->target, error))
         return error_under_key(error, target_key(&operation->target));
@@ -209,13 +209,13 @@ bool apply_restore_table(Draft *draft, const Operation *operation, Error *error)
     touched->dropped = false;
     touched->rows.count = 0;
     touched->deleted_count = 0;
+    touched->is_truncated = false;
+    touched->deleted_inlined_ids.count = touched->deleted_from_files.count = 0;
     log_changes(&restore, touched);
     writer_member_int(&draft->result, "table_id", restore.table.id);
     writer_member_int(&draft->result, "to_snapshot", restore.target.id);
     writer_member_int(&draft->result, "files_added", restore.files_added);
     writer_member_int(&draft->result, "files_removed", restore.files_ended);
-    writer_optional_int(&draft->result, "files_not_found",
-                        restore.files_not_found > 0 ? restore.files_not_found : NONE);
     writer_member_int(&draft->result, "inlined_rows_added", restore.rows_added);
     writer_member_int(&draft->result, "inlined_rows_removed", restore.rows_ended);
     return true;

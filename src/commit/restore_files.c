@@ -4,16 +4,16 @@
  */
 #include <string.h>
 
-#include "authorize.h"
 #include "restore.h"
+#include "table_files.h"
 
 /* A file of the target that may read differently now. */
 typedef struct {
     DataFile file;
-    const DeleteFile *delete_file; /* one that can be used as it is, or NULL */
-    IdList positions;              /* the other rows to hide */
-    bool stays;                    /* it keeps its row in the catalog */
-    size_t link;                   /* its place in Files.links, which its delete file follows */
+    const DeleteFile *delete_file;  /* one that can be used as it is, or NULL */
+    IdList positions;               /* the other rows to hide */
+    bool stays;                     /* it keeps its row in the catalog */
+    const char *path, *delete_path; /* the second paths, relative to the table's folder */
 } Candidate;
 
 typedef struct {
@@ -22,7 +22,6 @@ typedef struct {
     InlinedDeletes deletes;
     IdList to_end;
     VECTOR(Candidate) candidates;
-    VECTOR(Duplicate) links;
     const char *folder; /* the table's, normalised and with its slash */
 } Files;
 
@@ -48,6 +47,44 @@ static bool is_deleted_from(const Files *files, int64_t file_id, bool *is_backda
     return deleted;
 }
 
+/*
+ * A file that stays is no worse off for the restore, so it passes if Tarn has no way to look for it. One that comes
+ * back may have been overwritten since it left the table.
+ */
+static bool check_present(const Restore *restore, const TableFile *file, bool stays, int64_t size, Error *error)
+{
+    Draft *draft = restore->draft;
+    const Storage *storage = draft->workspace->storage;
+
+    if (!storage_check_driver(storage, file->path, error) ||
+        !storage_check_path(storage, draft->arena, file->path, error))
+        return stays;
+    if (table_file_check_present(draft, "restore", file, stays ? NONE : size, error))
+        return true;
+    if (error->code == ERROR_INVALID_FILE)
+        error_fill_hint(error, "bring the file back from a backup, or restore to another snapshot");
+    return error_context(error, "a file of snapshot %" PRId64 " cannot be read", restore->target.id);
+}
+
+static bool check_files_present(const Files *files, const DataFile *file, bool stays, Error *error)
+{
+    const Restore *restore = files->restore;
+    TableFile stored = table_file_of_data(restore->draft, &restore->table, file);
+    size_t count;
+    const DeleteFile *deletes = RUN_OF(&files->delete_files, data_file_id, file->id, &count);
+
+    if (!check_present(restore, &stored, stays, file->size_bytes, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!lifetime_holds(deletes[i].life, restore->target.id))
+            continue;
+        stored = table_file_of_deletes(restore->draft, &restore->table, &deletes[i]);
+        if (!check_present(restore, &stored, stays, NONE, error))
+            return false;
+    }
+    return true;
+}
+
 static bool sort_out(void *context, const DataFile *file, Error *error)
 {
     Files *files = context;
@@ -63,7 +100,7 @@ static bool sort_out(void *context, const DataFile *file, Error *error)
     bool stays = !is_deleted_from(files, file->id, &is_backdated) && file->life.end == FOREVER;
 
     if (stays && !is_backdated && file->partial_max <= target)
-        return true;
+        return check_files_present(files, file, true, error);
     if (files->candidates.count == RESTORE_FILE_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "the restore would bring back more than the limit of %d files",
                          RESTORE_FILE_LIMIT);
@@ -91,8 +128,7 @@ static bool study_delete_files(const Files *files, Candidate *candidate, Error *
 
         if (!lifetime_holds(file[i].life, restore->target.id))
             continue;
-        if ((!must_read && !restore_has_later_deletes(restore, &file[i], &must_read, error)) ||
-            (must_read && !restore_read_deletes(restore, &file[i], &candidate->positions, error)))
+        if (!restore_read_deletes(restore, &file[i], &must_read, &candidate->positions, error))
             return false;
         candidate->stays &= !must_read;
         candidate->delete_file = must_read ? NULL : &file[i];
@@ -123,71 +159,54 @@ static bool study(const Files *files, Candidate *candidate, Error *error)
                      file->id, file->record_count);
 }
 
-/* A file stays in its folder if that lies in the table's. One from elsewhere takes its name=value folders along. */
-static const char *choose_path(const Files *files, const char *from, const char *suffix)
+static bool make_second_path(const Files *files, SecondPath request, const char **path, Error *error)
 {
-    bool is_inside = text_starts_with(from, files->folder);
-    Buffer path = {0};
+    Restore *restore = files->restore;
+    const Duplicate *link;
 
-    buffer_add_text(&path, files->folder);
-    from += is_inside ? strlen(files->folder) : 0;
-    for (const char *end; (end = strchr(from, '/')) != NULL; from = end + 1) {
-        if (is_inside || memchr(from, '=', (size_t)(end - from)) != NULL)
-            buffer_add(&path, from, (size_t)(end - from) + 1);
-    }
-    buffer_printf(&path, "restored-%s%s", text_random(files->restore->draft->arena, 16), suffix);
-    return buffer_finish(&path, files->restore->draft->arena);
+    request.owner = arena_printf(restore->draft->arena, "%p", (const void *)restore->operation);
+    request.folder = files->folder;
+    request.prefix = "restored-";
+    if (!second_path_make(restore->draft, &request, &link, error))
+        return error->code == ERROR_UNSUPPORTED &&
+               error_hint(error, "a file that comes back needs a second path, which Tarn cannot make there");
+    *path = link->to + strlen(files->folder);
+    return !link->missing || error_set(error, ERROR_INVALID_FILE, "%.1500s does not exist", link->from);
 }
 
-static const Duplicate *add_link(Files *files, const char *path, bool is_relative, const char *suffix)
+static bool make_second_paths(const Files *files, Candidate *candidate, Error *error)
 {
-    Arena *arena = files->restore->draft->arena;
-    const char *from = storage_normalize_path(arena, path_resolve(arena, files->folder, path, is_relative));
-    Duplicate *link = VECTOR_ADD(arena, &files->links);
-
-    *link = (Duplicate){.from = from, .to = choose_path(files, from, suffix)};
-    return link;
-}
-
-/* The first folder with a name wins, so one in the table's own path would hide the file's. */
-static bool check_path_values(Arena *arena, const Duplicate *link, Error *error)
-{
-    PathValues before = parquet_path_values(arena, link->from);
-    PathValues after = parquet_path_values(arena, link->to);
-
-    VECTOR_EACH (old, &before) {
-        VECTOR_EACH (new, &after) {
-            if (text_same_name(old->name, new->name) && !text_equal(old->value, new->value))
-                return error_set(error, ERROR_UNSUPPORTED, "the table's folder gives %s another value than %.1000s has",
-                                 old->name, link->from);
-        }
-    }
-    return true;
-}
-
-static bool plan_links(Files *files, Candidate *candidate, Error *error)
-{
+    const Draft *draft = files->restore->draft;
+    const Table *table = &files->restore->table;
     const DataFile *file = &candidate->file;
     const DeleteFile *deletes = candidate->delete_file;
+    SecondPath request = {.file_id = file->id,
+                          .from = table_file_path(draft, table, file->path, file->path_is_relative),
+                          .has_path_values = file->mapping_id != NONE};
 
-    candidate->link = files->links.count;
-    const Duplicate *link = add_link(files, file->path, file->path_is_relative, ".parquet");
-
-    if (file->mapping_id != NONE && !check_path_values(files->restore->draft->arena, link, error))
+    if (!make_second_path(files, request, &candidate->path, error))
         return false;
-    if (deletes != NULL)
-        add_link(files, deletes->path, deletes->path_is_relative,
-                 text_equal(deletes->format, "puffin") ? "-delete.puffin" : "-delete.parquet");
-    return true;
+    if (deletes == NULL)
+        return true;
+    request.from = table_file_path(draft, table, deletes->path, deletes->path_is_relative);
+    request.has_path_values = false;
+    return make_second_path(files, request, &candidate->delete_path, error);
 }
 
-/* NULL for a file that Tarn did not find. It keeps its path, and the result says so. */
-static const char *linked_path(const Files *files, size_t index)
+/* Which files come back, and with which delete file, is known only once they have been read. */
+static bool prepare_candidate(Files *files, Candidate *candidate, Error *error)
 {
-    const Duplicate *link = &files->links.items[index];
+    Draft *draft = files->restore->draft;
+    size_t pending = storage_tasks_pending(draft->commit);
 
-    files->restore->files_not_found += link->missing;
-    return link->missing ? NULL : link->to + strlen(files->folder);
+    if (!study(files, candidate, error))
+        return false;
+    bool is_studied = storage_tasks_pending(draft->commit) == pending;
+
+    if (!candidate->stays && candidate->file.life.end == FOREVER)
+        *VECTOR_ADD(draft->arena, &files->to_end) = candidate->file.id;
+    return check_files_present(files, &candidate->file, candidate->stays, error) &&
+           (candidate->stays || !is_studied || make_second_paths(files, candidate, error));
 }
 
 static void register_again(const Files *files, Candidate *candidate, FileCopies *copies)
@@ -198,7 +217,7 @@ static void register_again(const Files *files, Candidate *candidate, FileCopies 
     *VECTOR_ADD(draft->arena, &copies->old_ids) = candidate->file.id;
     candidate->file.id = draft->next.next_file_id++;
     *VECTOR_ADD(draft->arena, &copies->new_ids) = candidate->file.id;
-    *VECTOR_ADD(draft->arena, &copies->paths) = linked_path(files, candidate->link);
+    *VECTOR_ADD(draft->arena, &copies->paths) = candidate->path;
     restore->files_added++;
     restore->revives_file |= candidate->file.life.end != FOREVER;
     restore->records_added += candidate->file.record_count;
@@ -206,14 +225,13 @@ static void register_again(const Files *files, Candidate *candidate, FileCopies 
     if (candidate->delete_file == NULL)
         return;
     DeleteFile deletes = *candidate->delete_file;
-    const char *path = linked_path(files, candidate->link + 1);
 
     deletes.id = draft->next.next_file_id++;
     deletes.data_file_id = candidate->file.id;
     deletes.life = (Lifetime){draft->next.id, FOREVER};
     deletes.partial_max = NONE;
-    deletes.path = path == NULL ? deletes.path : path;
-    deletes.path_is_relative |= path != NULL;
+    deletes.path = candidate->delete_path;
+    deletes.path_is_relative = true;
     store_add_delete_file(draft->store, restore->table.id, &deletes);
 }
 
@@ -239,17 +257,10 @@ static bool write_files(Files *files, Error *error)
     return store_flush(draft->store, error);
 }
 
-static const char *table_folder(Arena *arena, const Table *table)
-{
-    const char *folder = storage_normalize_path(arena, table->version->path);
-
-    return folder[strlen(folder) - 1] == '/' ? folder : arena_printf(arena, "%s/", folder);
-}
-
 bool restore_files(Restore *restore, Error *error)
 {
     Draft *draft = restore->draft;
-    Files files = {.restore = restore, .folder = table_folder(draft->arena, &restore->table)};
+    Files files = {.restore = restore, .folder = folder_normalize(draft->arena, restore->table.version->path)};
 
     if (!store_load_deletes(draft->store, draft->arena, restore->table.id, NULL, &files.delete_files, &files.deletes,
                             error))
@@ -258,18 +269,9 @@ bool restore_files(Restore *restore, Error *error)
     if (!store_flush(draft->store, error))
         return false;
     VECTOR_EACH (candidate, &files.candidates) {
-        if (!study(&files, candidate, error) || (!candidate->stays && !plan_links(&files, candidate, error)))
-            return false;
-        if (!candidate->stays && candidate->file.life.end == FOREVER)
-            *VECTOR_ADD(draft->arena, &files.to_end) = candidate->file.id;
-    }
-    VECTOR_EACH (link, &files.links) {
-        if (!confine_source(draft, &restore->table, link->from, error))
+        if (!prepare_candidate(&files, candidate, error))
             return false;
     }
-    if (storage_duplicate(draft->workspace->storage, draft->arena, files.links.items, files.links.count, error))
-        return write_files(&files, error);
-    if (error->code == ERROR_UNSUPPORTED)
-        error_fill_hint(error, "a file that comes back needs a second path, which Tarn cannot make there");
-    return false;
+    draft->is_provisional |= storage_tasks_pending(draft->commit) > 0;
+    return draft->is_provisional || write_files(&files, error);
 }

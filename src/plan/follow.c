@@ -18,6 +18,7 @@ static unsigned staleness_of(ChangeKind kind)
 {
     switch (kind) {
     case CHANGE_UNKNOWN:
+    case CHANGE_COMPACTED_TABLE: /* Tarn logs it when it gives an ended file another path */
         return STALE_EVERYTHING;
     case CHANGE_INSERTED_INTO_TABLE:
         return STALE_FILES;
@@ -29,7 +30,6 @@ static unsigned staleness_of(ChangeKind kind)
     case CHANGE_REWRITE_DELETE:
         return STALE_DELETES;
     case CHANGE_MERGE_ADJACENT:
-    case CHANGE_COMPACTED_TABLE:
         return STALE_HISTORY;
     case CHANGE_ALTERED_TABLE:
         return STALE_DEFINITION;

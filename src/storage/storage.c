@@ -143,6 +143,13 @@ static bool find_driver(const Storage *storage, const char *path, const StorageD
     return error_hint(error, "append_files registers a file without reading it");
 }
 
+bool storage_check_driver(const Storage *storage, const char *path, Error *error)
+{
+    const StorageDriver *driver;
+
+    return find_driver(storage, path, &driver, error);
+}
+
 bool storage_check_can_presign(const Storage *storage, Error *error)
 {
     return (storage->s3 != NULL && storage->s3->key_id != NULL) ||

@@ -84,16 +84,16 @@ static bool take_use(void *context, const Row *row, Error *error)
 
     (void)error;
     *VECTOR_ADD(read->arena, (PathUses *)read->target) =
-        (PathUse){row_int(row, 0), row_path(read->arena, read->data_path, row, 1)};
+        (PathUse){row_int(row, 0), row_int(row, 1), row_path(read->arena, read->data_path, row, 2)};
     return true;
 }
 
 #define WITH_PATH(table_id, table)                                                                                     \
-    "SELECT " table_id ", path, path_is_relative FROM " table                                                          \
+    "SELECT " table_id ", data_file_id, path, path_is_relative FROM " table                                            \
     " WHERE hashtextextended(path, 0) = ANY (ARRAY(SELECT hashtextextended(unnest($1::text[]), 0)))"
 #define IN_FILES WITH_PATH("table_id", "ducklake_data_file") " UNION ALL " WITH_PATH("table_id", "ducklake_delete_file")
 #define IN_SCHEDULE WITH_PATH("NULL", "ducklake_files_scheduled_for_deletion")
-#define USES(rows) "SELECT f.table_id, " PATH_STEPS " FROM (" rows ") f" JOIN_FOLDERS
+#define USES(rows) "SELECT f.table_id, data_file_id, " PATH_STEPS " FROM (" rows ") f" JOIN_FOLDERS
 
 /* Looks for each path, and for what follows each of its slashes from `offset` on. */
 static void read_uses(Store *store, Arena *arena, const char *sql, const TextList *paths, size_t offset, PathUses *uses)

@@ -109,8 +109,7 @@ void store_copy_files(Store *store, const RestoreScope *scope, const FileCopies 
         store,
         "INSERT INTO ducklake_data_file SELECT copy.* FROM unnest($1::bigint[], $2::bigint[], $4::text[])"
         " file(old_id, new_id, new_path) JOIN ducklake_data_file old ON old.data_file_id = old_id, " CHANGED(
-            LIVE_AGAIN ", 'data_file_id', new_id, 'partial_max', NULL, 'path', coalesce(new_path,"
-                       " old.path), 'path_is_relative', new_path IS NOT NULL OR old.path_is_relative"),
+            LIVE_AGAIN ", 'data_file_id', new_id, 'partial_max', NULL, 'path', new_path, 'path_is_relative', true"),
         PARAMS(old_ids, new_ids, param_int(store, scope->snapshot), param_texts(store, &copies->paths)), NULL, NULL);
     for (size_t i = 0; i < COUNT_OF(DETAILS); i++)
         store_queue_once(store, DETAILS[i], PARAMS(param_int(store, scope->table_id), old_ids, new_ids), NULL, NULL);

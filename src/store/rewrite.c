@@ -1,6 +1,7 @@
 #include "tarn/store/rewrite.h"
 
 #include "connection.h"
+#include "tarn/store/registrations.h"
 
 #define PRUNE_BATCH 20000
 #define DENSE_SPAN 4
@@ -156,6 +157,7 @@ bool store_remove_deletes(Store *store, int64_t table_id, const IdList *file_ids
 
 void store_remove_files(Store *store, const IdList *ids)
 {
+    store_keep_registrations(store, ids);
     store_execute(store, "DELETE FROM ducklake_data_file WHERE data_file_id = ANY ($1)", PARAMS(param_ids(store, ids)));
 }
 

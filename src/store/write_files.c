@@ -102,29 +102,3 @@ void store_read_mapping_ids(Store *store, Arena *arena, int64_t table_id, IdList
     store_queue(store, "SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = $1 AND type = 'map_by_name'",
                 PARAMS(param_int(store, table_id)), take_ids, INTO(store, arena, ids));
 }
-
-static bool take_live_path(void *context, const Row *row, Error *error)
-{
-    const Into *into = context;
-
-    (void)error;
-    *VECTOR_ADD(into->arena, (LivePaths *)into->target) =
-        (LivePath){row_int(row, 0), row_int(row, 1), row_int(row, 2), row_text(into->arena, row, 3), row_bool(row, 4)};
-    return true;
-}
-
-/* Equal hashes are enough here, since the caller compares what comes back. */
-#define FROM_LIVE_PATHS                                                                                                \
-    " FROM ducklake_data_file WHERE end_snapshot IS NULL"                                                              \
-    " AND hashtextextended(path, 0) = ANY (ARRAY(SELECT hashtextextended(unnest($1::text[]), 0)))"
-
-void store_read_live_paths(Store *store, Arena *arena, const TextList *paths, LivePaths *found)
-{
-    store_queue(store, "SELECT table_id, data_file_id, begin_snapshot, path, path_is_relative" FROM_LIVE_PATHS,
-                PARAMS(param_texts(store, paths)), take_live_path, INTO(store, arena, found));
-}
-
-void store_insist_on_new_paths(Store *store, const TextList *paths)
-{
-    store_execute(store, INSIST("(SELECT count(*)" FROM_LIVE_PATHS ") = 0"), PARAMS(param_texts(store, paths)));
-}

@@ -387,11 +387,25 @@ def test_an_imported_file_keeps_its_folder_values_and_outlives_the_original(lake
     history.check()
 
 
-def test_a_file_that_does_not_exist_keeps_its_path(lake):
-    target = lake.tarn.commit(create("t"), append("t", imaginary("a"))).ok()["snapshot"]["id"]
+@pytest.mark.parametrize("catalog", ["ducklake_data_file", "ducklake_delete_file"])
+@pytest.mark.parametrize("since", ["TRUNCATE t", rows(100, 160)], ids=["comes back", "stays"])
+def test_a_target_whose_file_is_gone_is_refused(lake, catalog, since):
+    lake.duck(f"{TABLE}; {rows(0, 60)}; DELETE FROM t WHERE x < 20")
+    target = lake.head()
+    [(name,)] = lake.sql(f"SELECT path FROM {catalog}")
+    lake.duck(since)
+    Path(lake.data_path, "main/t", name).unlink()
+    server = lake.tarn
+    with lake.unchanged():
+        assert name in server.commit(restore(target)).error(400, "invalid_file")["message"]
+    assert not list(Path(lake.data_path).rglob("restored-*"))
+
+
+def test_a_target_whose_file_was_overwritten_is_refused(lake):
+    target = lake.tarn.commit(create("t"), append("t", lake.write("a", range(20)))).ok()["snapshot"]["id"]
     lake.tarn.commit({"op": "truncate_table", "table": "t"}).ok()
-    assert lake.tarn.commit(restore(target)).ok()["results"][0]["files_not_found"] == 1
-    assert lake.planned("t") == ["a"]
+    lake.write("a", range(5))
+    assert "a.parquet" in lake.tarn.commit(restore(target)).error(400, "invalid_file")["message"]
 
 
 def test_a_file_that_comes_back_is_not_hidden_by_bounds_that_started_afresh(lake):

@@ -33,6 +33,7 @@ void store_read_window_end(Store *store, bool delete_files, int64_t first, int64
 
 typedef struct {
     int64_t table_id; /* NONE for a file that waits to be removed */
+    int64_t file_id;  /* of the data file, also for its delete files */
     const char *path; /* complete, as the catalog spells it */
 } PathUse;
 

@@ -21,7 +21,7 @@ void store_restore_definition(Store *store, const RestoreScope *scope, int64_t *
 void store_restore_inlined_rows(Store *store, const RestoreScope *scope, const InlinedTable *table, int64_t *ended,
                                 int64_t *added);
 
-/* Three lists of one length. A path is relative to the table's folder; NULL keeps the old one. */
+/* Three lists of one length. A path is relative to the table's folder. */
 typedef struct {
     IdList old_ids, new_ids;
     TextList paths;

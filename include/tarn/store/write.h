@@ -83,18 +83,6 @@ void store_add_file(Store *store, int64_t table_id, const DataFile *file, const 
 void store_add_mapping(Store *store, int64_t table_id, const Mapping *mapping);
 void store_read_mapping_ids(Store *store, Arena *arena, int64_t table_id, IdList *ids);
 
-typedef struct {
-    int64_t table_id, file_id, begin;
-    const char *path;
-    bool path_is_relative;
-} LivePath;
-
-typedef VECTOR(LivePath) LivePaths;
-
-/* The live data files, of any table, whose path is stored as one of `paths`. */
-void store_read_live_paths(Store *store, Arena *arena, const TextList *paths, LivePaths *found);
-void store_insist_on_new_paths(Store *store, const TextList *paths);
-
 /* ---- Inlined rows ---- */
 
 /* Fails with `unsupported`, saying why, if rows with these columns cannot be inlined. */
