@@ -104,6 +104,7 @@ MIXED_TEXTS = ["2020-01-01 00:00:00", "2020-01-02 05:00:00"]
         ("int32[]", objects(np.array([1.0, np.nan]), None), ["[1, NULL]", None]),
         ("int32[]", objects([1, float("nan")], np.array([2])), ["[1, NULL]", "[2]"]),
         ("varchar", [{"v": pd.NaT}, {"v": pd.NA}], [None, None]),
+        ("varchar", {"v": pd.Categorical(["a", None])}, ["a", None]),
         ("blob", pl.DataFrame({"v": pl.Series([b"ab"], dtype=pl.Object)}), ["ab"]),
         ("float32", {"v": [1234567.89, "0.1", Decimal("0.1"), 2**30]}, ["1234567.9", "0.1", "0.1", "1073741800.0"]),
         ("float64", {"v": [2**70, Decimal("1.10"), " -inf"]}, ["1.1805916207174113e+21", "1.1", "-inf"]),

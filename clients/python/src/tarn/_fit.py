@@ -4,9 +4,9 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime, time
+from datetime import date, datetime, time
 from decimal import Decimal
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 from uuid import UUID
 
@@ -21,6 +21,7 @@ from tarn._schema import INT128_TYPES, Column, find_column, nest, unnest, withou
 from tarn._values import array_from_wire, parse_scalar
 from tarn.errors import SchemaMismatchError
 
+_ZONELESS_TYPES = {bool, int, float, str, bytes, date, Decimal}
 _INT128_RANGES = {"int128": range(-(2**127), 2**127), "uint128": range(2**128)}
 
 
@@ -177,6 +178,8 @@ def fit_values(values: Sequence[Any], column: Column) -> pa.Array:
     with _blaming(column, "Python values"):
         if column.children:
             return _fit_nested_values([None if is_missing(value) else value for value in values], column)
+        if len(kinds := set(map(type, values))) == 1 and kinds < _ZONELESS_TYPES:
+            return fit_array(_infer(list(values), column), column)
         groups: dict[object, list[int]] = defaultdict(list)
         for index, value in enumerate(values):
             groups[type(value), getattr(value, "tzinfo", None)].append(index)
@@ -215,7 +218,7 @@ def _fit_nested_values(values: Sequence[Any], column: Column) -> pa.Array:
         fields = transpose([value or {} for value in values], column.children, None)
         return nest(column, [fit_values(*pair) for pair in zip(fields, column.children, strict=True)], missing)
     offsets = pa.array(accumulate((len(value or ()) for value in values), initial=0), pa.int32())
-    items = [item for value in values for item in (value.items() if isinstance(value, Mapping) else value or ())]
+    items = list(chain.from_iterable(value.items() if isinstance(value, Mapping) else value or () for value in values))
     parts = [items] if column.type == "list" else [[key for key, _ in items], [item for _, item in items]]
     children = [fit_values(*pair) for pair in zip(parts, column.children, strict=True)]
     return _nest_checked(column, children, missing, offsets)

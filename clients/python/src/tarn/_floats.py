@@ -23,11 +23,20 @@ def fit_float(array: pa.Array, target: pa.DataType) -> pa.Array:
     is_text = pa.types.is_string(array.type)
     texts = pc.utf8_trim_whitespace(array.cast(pa.string()))
     fitted = texts.cast(target)
+    if pa.types.is_decimal(array.type) and _has_few_digits(array, target):
+        return fitted
     shortest = fitted.cast(pa.string())
     for text, value, short in zip(texts.to_pylist(), fitted.to_pylist(), shortest.to_pylist(), strict=True):
         if text is not None:
             _check(text, value, short, is_text)
     return fitted
+
+
+def _has_few_digits(decimals: pa.Array, target: pa.DataType) -> bool:
+    """So few that every such number survives a round trip through the type."""
+    bounds = pc.min_max(decimals).as_py().values()
+    digits = max(bound.adjusted() for bound in bounds) + 1 + max(decimals.type.scale, 0)
+    return bool(digits <= (6 if target == pa.float32() else 15) and decimals.type.scale < 38)
 
 
 def _check(text: str, value: float, shortest: str, is_text: bool) -> None:

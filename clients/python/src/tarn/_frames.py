@@ -1,10 +1,12 @@
 """Takes pandas frames and dicts of columns apart without Arrow's conversion, which drops an index that is a range and
 forces Python objects into the type of the first. pandas and NumPy are used only if the caller has imported them."""
 
+import math
 import re
 import sys
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass
+from types import NoneType
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -77,6 +79,8 @@ def column_values(name: str, values: Any) -> Values:
         return values
     if is_instance(values, "pandas", "Series") or is_instance(values, "pandas", "Index"):
         return _series_values(values)
+    if is_instance(values, "pandas.api.extensions", "ExtensionArray"):
+        return _series_values(sys.modules["pandas"].Series(values))
     if isinstance(values, Mapping | Set) and not hasattr(values, "mapping"):  # a dict's keys() have an order
         raise TypeError(f"column {name!r} is a {type(values).__name__}, and must be a list of values")
     if is_instance(values, "polars", "Series"):
@@ -92,17 +96,23 @@ def _series_values(series: Any) -> Values:
         series = series.astype(object)
     if series.dtype != object or pandas.api.types.infer_dtype(series) in ("string", "bytes", "boolean"):
         return pa.array(series, from_pandas=True)
-    values = [None if missing else value for value, missing in zip(series, series.isna(), strict=True)]
-    kinds = {getattr(value, "dtype", None) if hasattr(value, "ndim") else None for value in values if value is not None}
-    if len(kinds) == 1 and getattr(kinds.pop(), "kind", "O") in "biuf":
-        return pa.array(values, from_pandas=True)  # such as an array of floats in each row
-    return list(map(_without_nan, values))
+    objects = series.to_numpy(copy=True)
+    objects[pandas.isna(objects)] = None
+    values: list[Any] = objects.tolist()
+    kinds = set(map(type, values)) - {NoneType}
+    if kinds == {sys.modules["numpy"].ndarray}:
+        dtypes = {(value.dtype, value.ndim) for value in values if value is not None}
+        if len(dtypes) == 1 and all(dtype.kind in "biuf" and ndim == 1 for dtype, ndim in dtypes):
+            return pa.array(values, from_pandas=True)
+    return list(map(_without_nan, values)) if any(issubclass(kind, Collection) for kind in kinds) else values
 
 
 def _without_nan(value: Any) -> Any:
     """In pandas, NaN stands for a missing value, inside a list or a dict too."""
     if isinstance(value, dict):
         return {key: _without_nan(item) for key, item in value.items()}
+    if type(value) is list and set(map(type, value)) <= {float} and not math.isnan(sum(value)):
+        return value
     if type(value) in (list, tuple):
         return type(value)(map(_without_nan, value))
     if getattr(value, "ndim", 0):
