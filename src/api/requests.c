@@ -3,7 +3,6 @@
 #include "codec.h"
 
 #define SCAN_LIMIT 1000
-#define SCAN_COLUMN_LIMIT 10000
 #define OPERATION_LIMIT 10000
 #define CONDITION_LIMIT 1000
 #define DECODED_LIMIT (512 * MEBIBYTE)
@@ -40,8 +39,6 @@ static bool decode_scan(Arena *arena, json_t *json, const Storage *storage, Scan
     manner->signer = presign ? storage : NULL;
     scan->all_columns = columns == NULL;
     return decode_object_name(arena, "table", table, &scan->table, error) &&
-           decode_check_count("columns", columns, SCAN_COLUMN_LIMIT, error) &&
-           decode_check_count("stats", stats, SCAN_COLUMN_LIMIT, error) &&
            decode_texts(arena, "columns", columns, &scan->columns, error) &&
            decode_texts(arena, "stats", stats, &scan->stats, error) &&
            (filter_parse(arena, filter, &scan->filter, error) || error_under_key(error, "filter"));

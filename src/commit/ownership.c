@@ -112,8 +112,9 @@ Ownership *ownership_start(const OwnershipOptions *options)
     ownership->poll_micros = database_data_path(options->database)[0] == '/' ? POLL_MICROS : BUCKET_POLL_MICROS;
     pthread_mutex_init(&ownership->looking, NULL);
     background_start(&ownership->background, watch, ownership);
-    if (!look_on_pooled_connection(ownership, &error) && error.code != ERROR_UNSUPPORTED)
-        log_reason(ownership, "no job can write or remove files until the data path's owner is known: ", &error);
+    /* Plans and appends need no storage, so a data path that cannot be used is no reason not to start. */
+    if (!look_on_pooled_connection(ownership, &error))
+        log_reason(ownership, "cannot use the data path, so no job can flush, compact or remove files: ", &error);
     return ownership;
 }
 

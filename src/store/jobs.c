@@ -8,9 +8,10 @@
 const char *const JOB_TYPE_NAMES[] = {"flush", "compact", "expire", "cleanup", "orphans", "check"};
 const char *const JOB_STATE_NAMES[] = {"queued", "running", "done", "failed", "cancelled"};
 
-#define JOB_COLUMNS                                                                                                    \
+#define JOB_COLUMNS_WITH(result)                                                                                       \
     "job_id, type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by, state,"                \
-    " cancel_requested, attempts, progress, result, error, created_at, started_at, finished_at"
+    " cancel_requested, attempts, progress, " result ", error, created_at, started_at, finished_at"
+#define JOB_COLUMNS JOB_COLUMNS_WITH("result")
 
 static int find_name(const char *const *names, int count, const Row *row, int column)
 {
@@ -94,8 +95,11 @@ void store_read_jobs(Store *store, Arena *arena, int64_t table_id, bool with_rem
                      JobRecords *jobs)
 {
     store_queue(store,
-                "SELECT " JOB_COLUMNS " FROM tarn_job WHERE ($1::bigint IS NULL OR table_id = $1) AND job_id <= $2"
-                " AND ($4 OR type NOT IN ('cleanup', 'orphans')) ORDER BY job_id DESC LIMIT $3",
+                "SELECT " JOB_COLUMNS_WITH(
+                    "CASE WHEN $3::bigint = 1 THEN result END") " FROM tarn_job WHERE ($1::bigint IS NULL OR table_id "
+                                                                "= $1) AND job_id <= $2"
+                                                                " AND ($4 OR type NOT IN ('cleanup', 'orphans')) ORDER "
+                                                                "BY job_id DESC LIMIT $3",
                 PARAMS(param_optional(store, table_id), param_int(store, last), param_int(store, limit),
                        param_bool(with_removals)),
                 take_job, INTO(store, arena, jobs));

@@ -49,7 +49,10 @@ typedef VECTOR(JobRecord) JobRecords;
 bool store_has_job_tables(Store *store, bool *has, Error *error);
 /* Adds nothing once `waiting_limit` of the caller's jobs are unfinished. Also forgets its oldest finished ones. */
 void store_add_job(Store *store, Arena *arena, const JobRecord *job, int64_t waiting_limit, JobRecords *added);
-/* Newest first, from id `last` down. `table_id` NONE means all. Cleanup and orphans jobs come only `with_removals`. */
+/*
+ * Newest first, from id `last` down. `table_id` NONE means all. Cleanup and orphans jobs come only `with_removals`. A
+ * result can be large, so it is read only with a `limit` of 1.
+ */
 void store_read_jobs(Store *store, Arena *arena, int64_t table_id, bool with_removals, int64_t last, int64_t limit,
                      JobRecords *jobs);
 /* A queued job is cancelled at once, a running one at its next checkpoint. */
