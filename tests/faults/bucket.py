@@ -34,9 +34,11 @@ class Handler(Scripted):
         bucket, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         time.sleep(bucket.pause_seconds)
         with bucket.lock:
-            bucket.calls += 1
-            is_struck = bucket.calls == bucket.nth or (bucket.fault == "outage" and bucket.calls > bucket.nth)
-            answer, fault = self.apply(bucket.objects, body), bucket.fault if is_struck else None
+            is_counted = not self.path.endswith("/.tarn-owner")
+            bucket.calls += is_counted
+            is_out = bucket.fault == "outage" and bucket.calls >= bucket.nth
+            answer = self.apply(bucket.objects, body) if is_counted else self.keep_owner_file(body)
+            fault = bucket.fault if is_out or (is_counted and bucket.calls == bucket.nth) else None
         self.close_connection = fault in ("hang up", "cut short")
         if fault == "hang up":
             return

@@ -1,9 +1,11 @@
 """The jobs on a lake in SeaweedFS."""
 
+import pytest
 from pyarrow import fs
 from tarn import Client
 
 from tests.blackbox.deleting import commit, delete_positions
+from tests.blackbox.dumping import dump, restore
 from tests.blackbox.support import create, insert
 
 
@@ -35,9 +37,22 @@ def test_every_job_runs_on_a_bucket_and_each_snapshot_reads_as_before(lake, seaw
     assert lake.job("orphans")["files_removed"] == 0
     assert lake.job("orphans", older_than="0s")["files"] == [{"path": f"{lake.data_path}stray %2F+.parquet"}]
     files = [file["path"] for file in lake.scan("t")["files"]]
-    assert (objects(), read()) == (set(files), before[max(before)])
+    assert (objects(), read()) == ({*files, f"{lake.data_path}.tarn-owner"}, before[max(before)])
     assert seaweed.filesystem.get_file_info(f"{lake.landing}/outside.parquet").is_file
 
     assert lake.job("check")["findings"] == []
     seaweed.filesystem.delete_file(files[0].removeprefix("s3://"))
     assert [(found["kind"], found["path"]) for found in lake.job("check")["findings"]] == [("missing_file", files[0])]
+
+
+@pytest.mark.parametrize("is_copy", [True, False], ids=["a copy", "a lake inside"])
+def test_another_lake_writes_nothing_in_the_bucket_until_it_claims_its_path(lake, new_lake, is_copy):
+    with new_lake() as other:
+        other.data_path = lake.data_path if is_copy else f"{lake.data_path}inner/"
+        if is_copy:
+            restore(dump(lake.database.url, lake.folder / "dump"), other.database.url)
+        other.serve(*lake.flags).commit(create("t"), insert("t", [1])).ok()
+        assert other.job("flush", state="failed")["files_written"] == 0
+        assert other.command("claim", *lake.flags).returncode == 0
+        assert other.job("flush")["files_written"] == 1
+        assert lake.job("orphans", older_than="0s", state="failed" if is_copy else "done")["files_removed"] == 0
