@@ -75,7 +75,7 @@ static bool read_page(Listing *listing, Arena *arena, Error *error)
                      {"prefix", listing->prefix + listing->key_start},
                      {"continuation-token", listing->token}};
     S3Request request = {"GET", listing->prefix, .to_bucket = true,
-                         .query = {query, COUNT_OF(query) - (listing->token == NULL)}};
+                         .query = {.items = query, .count = COUNT_OF(query) - (listing->token == NULL)}};
     Fields elements;
     S3Reply reply;
 

@@ -241,7 +241,7 @@ static const char *post(const char *route, size_t size)
 static Bytes join_chunks(Bytes reply)
 {
     char *joined = arena_alloc(arena, reply.size);
-    char *at = strstr(reply.data, "\r\n\r\n") + 4;
+    char *at = strstr((char *)reply.data, "\r\n\r\n") + 4;
     size_t size = 0;
 
     for (size_t chunk; (chunk = strtoul(at, &at, 16)) > 0; at += chunk + 4) {
