@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.function.UnaryOperator;
+import org.apache.parquet.schema.LogicalTypeAnnotation.Float16LogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
@@ -122,6 +123,10 @@ final class Decoders {
             case VARCHAR, JSON, BLOB, GEOMETRY -> raw -> raw;
             case UUID -> field.getTypeLength() == UUID_BYTES ? raw -> raw : fromText(column);
             case TIME_NS -> fromText(column);
+            case FLOAT32, FLOAT64 ->
+                    field.getLogicalTypeAnnotation() instanceof Float16LogicalTypeAnnotation
+                            ? fromNumber(raw -> halfFloat((byte[]) raw), column)
+                            : null;
             case INTERVAL ->
                     field.getTypeLength() != Encoders.INTERVAL_BYTES
                             ? null
@@ -136,6 +141,19 @@ final class Decoders {
                             };
             default -> null;
         };
+    }
+
+    private static float halfFloat(byte[] bytes) {
+        short bits = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getShort();
+        int exponent = bits >> 10 & 0x1F;
+        int fraction = bits & 0x3FF;
+        float magnitude =
+                switch (exponent) {
+                    case 0 -> Math.scalb((float) fraction, -24);
+                    case 0x1F -> fraction == 0 ? Float.POSITIVE_INFINITY : Float.NaN;
+                    default -> Math.scalb((float) (fraction + 0x400), exponent - 25);
+                };
+        return bits < 0 ? -magnitude : magnitude;
     }
 
     private static UnaryOperator<Object> fromText(Column column) {

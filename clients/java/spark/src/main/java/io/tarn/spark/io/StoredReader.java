@@ -207,6 +207,9 @@ public final class StoredReader implements Closeable {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("interrupted while opening " + file.getPath());
         }
+        if (ByteStreamSplit.isUsedIn(groups)) {
+            ByteStreamSplit.decodeFor(reader);
+        }
         reader.resultBatch();
     }
 
