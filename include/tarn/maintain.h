@@ -101,7 +101,7 @@ typedef struct {
     int64_t column_id;
     int64_t least_values; /* that are not NULL */
     bool may_have_nan;
-    /* Of a 128-bit integer: whether some source stores doubles, and whether a double could round another's values. */
+    /* Of a 128-bit integer: whether some values may fit only a double, and whether a double could round some. */
     bool has_doubles, needs_decimal;
 } LeafFloor;
 

@@ -11,33 +11,26 @@
 #define PAGE_BYTES (32 * MEBIBYTE)
 #define DAY_MICROS (INT64_C(86400) * 1000000)
 
-static bool is_exact_double(UInt128 magnitude)
-{
-    while (magnitude >> 53 != 0 && (magnitude & 1) == 0)
-        magnitude >>= 1;
-    return magnitude >> 53 == 0;
-}
-
 static const Column *child_for(const Column *column, size_t item)
 {
     return &column->children[item % column->child_count];
 }
 
-/* Why Parquet would not give the value back as it is, or NULL. */
-static const char *find_loss(const Column *column, const Value *value)
+/* Why Parquet would not give the value back as it is, or NULL. Notes in `wide` what its 128-bit integers need. */
+static const char *find_loss(const Column *column, const Value *value, LeafFloor *wide)
 {
     TypeId type = column->type.id;
 
     if (value->is_null)
         return NULL;
     for (size_t i = 0; type_is_nested(column->type) && i < value->nested.count; i++) {
-        const char *loss = find_loss(child_for(column, i), &value->nested.items[i]);
+        const char *loss = find_loss(child_for(column, i), &value->nested.items[i], wide);
 
         if (loss != NULL)
             return loss;
     }
-    if ((type == TYPE_INT128 || type == TYPE_UINT128) &&
-        !is_exact_double(type == TYPE_INT128 && value->integer < 0 ? -value->natural : value->natural))
+    wide_integer_note_value(column, value, wide);
+    if (wide_integers_are_mixed(wide, 1))
         return "a 128-bit integer that Parquet would round";
     if (type == TYPE_INT128 && value->natural == (UInt128)1 << 127)
         return "the lowest 128-bit integer, which DuckDB cannot read back";
@@ -69,6 +62,7 @@ static void raise_floors(LeafFloor *floor, const Column *column, const Value *va
         return;
     if (!type_is_nested(column->type)) {
         floor->least_values++;
+        wide_integer_note_value(column, value, floor);
         floor->may_have_nan |= type_is_float(column->type) && isnan(value->real);
         return;
     }
@@ -84,6 +78,7 @@ typedef struct {
     const char *key;
     int64_t partition_id;
     TextList values;
+    bool has_doubles; /* 128-bit integers that no decimal holds, so they share no task with other rows */
     InlinedRows rows;
     UT_hash_handle hh;
 } Group;
@@ -143,8 +138,10 @@ static Group place_row(RowFlush *flush, const InlinedRow *row)
 
 static void group_row(RowFlush *flush, const InlinedRow *row)
 {
+    LeafFloor wide = {0};
+
     for (size_t i = 0; i < flush->column_count; i++) {
-        const char *loss = find_loss(&flush->columns[i], &row->values[i]);
+        const char *loss = find_loss(&flush->columns[i], &row->values[i], &wide);
 
         if (loss != NULL) {
             flush->loss = loss;
@@ -155,7 +152,8 @@ static void group_row(RowFlush *flush, const InlinedRow *row)
     Group wanted = place_row(flush, row);
     Group *group;
 
-    wanted.key = arena_printf(flush->arena, "%d %s", row->life.end == FOREVER,
+    wanted.has_doubles = wide.has_doubles;
+    wanted.key = arena_printf(flush->arena, "%d %d %s", row->life.end == FOREVER, wide.has_doubles,
                               partition_key_text(flush->arena, wanted.partition_id, &wanted.values));
     HASH_FIND_STR(flush->groups, wanted.key, group);
     if (group == NULL) {
@@ -211,8 +209,10 @@ static bool offer_groups(RowFlush *flush, Error *error)
     HASH_CLEAR(hh, flush->groups);
     while (offered && group != NULL && !flush->search->enough) {
         Task task = new_row_task(flush->state, flush->inlined);
+        bool has_doubles = group->has_doubles;
 
-        for (; group != NULL && task.parts.count < OUTPUT_LIMIT; group = group->hh.next)
+        for (; group != NULL && group->has_doubles == has_doubles && task.parts.count < OUTPUT_LIMIT;
+             group = group->hh.next)
             add_group(&task, group);
         offered = task_offer(flush->search, &task, error);
     }

@@ -62,7 +62,9 @@ bool task_verify(const Site *site, Task *task, Error *error);
 
 /* ---- wide_integers.c ---- */
 
-/* Notes how one source holds a leaf. False for a constant that neither type of Parquet is sure to hold. */
+/* Notes which type of Parquet a leaf's value needs, if it is a 128-bit integer. */
+void wide_integer_note_value(const Column *column, const Value *value, LeafFloor *floor);
+/* Notes how one source holds a leaf. False for a constant that neither type holds. */
 bool wide_integer_note_origin(const Column *column, const Origin *origin, LeafFloor *floor);
 /* Whether doubles would have to become decimals. */
 bool wide_integers_are_mixed(const LeafFloor *floors, size_t count);

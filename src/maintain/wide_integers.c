@@ -1,34 +1,50 @@
 /*
  * Parquet has no 128-bit integer. DuckDB stores one as DOUBLE, which keeps 53 bits, and Tarn's clients as
- * DECIMAL(38,0), which ends at 10^38. A compaction writes each such column in the type that its sources need.
+ * DECIMAL(38,0), which ends at 10^38. A task writes each such column in the type that its values need.
  */
 #include "task.h"
 
 #define DECIMAL_DIGITS 38
 #define DECIMAL_END ((UInt128)UINT64_C(10000000000000000000) * UINT64_C(10000000000000000000))
-#define EXACT_DOUBLE_END ((UInt128)1 << 53)
 
 static bool is_wide(Type type)
 {
     return type.id == TYPE_INT128 || type.id == TYPE_UINT128;
 }
 
+static bool is_exact_double(UInt128 magnitude)
+{
+    while (magnitude >> 53 != 0 && (magnitude & 1) == 0)
+        magnitude >>= 1;
+    return magnitude >> 53 == 0;
+}
+
+void wide_integer_note_value(const Column *column, const Value *value, LeafFloor *floor)
+{
+    if (!is_wide(column->type) || value->is_null)
+        return;
+    UInt128 magnitude = column->type.id == TYPE_INT128 && value->integer < 0 ? -value->natural : value->natural;
+
+    floor->has_doubles |= magnitude >= DECIMAL_END;
+    floor->needs_decimal |= !is_exact_double(magnitude);
+}
+
 bool wide_integer_note_origin(const Column *column, const Origin *origin, LeafFloor *floor)
 {
-    if (!is_wide(column->type) || (origin->field == NULL && origin->constant.is_null))
-        return true;
-    if (origin->field != NULL) {
+    if (origin->field == NULL) {
+        LeafFloor alone = {0};
+
+        wide_integer_note_value(column, &origin->constant, &alone);
+        wide_integer_note_value(column, &origin->constant, floor);
+        return !wide_integers_are_mixed(&alone, 1);
+    }
+    if (is_wide(column->type)) {
         TypeId stored = origin->field->type.id;
 
         floor->has_doubles |= stored == TYPE_FLOAT64;
         floor->needs_decimal |= stored == TYPE_DECIMAL || stored == TYPE_INT64 || stored == TYPE_UINT64;
-        return true;
     }
-    const Value *value = &origin->constant;
-    UInt128 magnitude = column->type.id == TYPE_INT128 && value->integer < 0 ? -value->natural : value->natural;
-
-    floor->needs_decimal |= magnitude > EXACT_DOUBLE_END;
-    return magnitude < DECIMAL_END;
+    return true;
 }
 
 bool wide_integers_are_mixed(const LeafFloor *floors, size_t count)

@@ -78,8 +78,8 @@ def test_each_value_survives_a_flush_and_a_merge_and_is_found(lake, table, kind,
 @pytest.mark.parametrize(
     ("kind", "lossy", "exact", "reason"),
     [
-        ("int128", str(2**100 + 1), "7", "128-bit integer"),
-        ("uint128", str(2**64 - 1), "7", "128-bit integer"),
+        ("int128", str(10**38 + 1), "7", "128-bit integer"),
+        ("uint128", str(2**128 - 1), "7", "128-bit integer"),
         ("timetz", "24:00:00+00", "01:00:00+00", "24:00"),
         ("timestamp_s", "infinity", "2024-01-01 00:00:00", "microseconds"),
         ("interval", "-1 day", "1 day", "interval"),

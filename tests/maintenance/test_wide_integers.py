@@ -1,4 +1,4 @@
-"""Compaction of 128-bit integers, which DuckDB stores as doubles and Tarn's clients as decimals."""
+"""Flush and compaction of 128-bit integers, which DuckDB stores as doubles and Tarn's clients as decimals."""
 
 from decimal import Decimal
 
@@ -7,8 +7,8 @@ import pytest
 from tarn import Client
 
 from tests.blackbox.deleting import commit
-from tests.blackbox.support import create
-from tests.maintenance.watching import history_kept
+from tests.blackbox.support import create, insert
+from tests.maintenance.watching import history_kept, inlined_count
 
 DECIMAL = pa.decimal128(38, 0)
 ODD = [10**38 - 1 - 2 * i for i in range(20)]
@@ -75,3 +75,11 @@ def test_an_outside_engine_is_told_to_write_decimals_and_may_not_round(lake):
     assert "rounded" in write_as("DOUBLE").error(400, "invalid_file")["message"]
     write_as("DECIMAL(38, 0)").ok()
     assert values(lake) == sorted(ODD + SMALL)
+
+
+def test_inlined_rows_are_flushed_exactly(lake):
+    rows = [(ODD[0], [2**64 - 1]), (3 * 2**125, [7 * 2**125]), (-SMALL[0], [1, None]), (2**100, [])]
+    texts = [[str(x), [item and str(item) for item in items]] for x, items in rows]
+    commit(lake, create("t", {"x": "int128", "l": "list<uint128>"}), insert("t", *texts))
+    assert lake.job("flush")["skipped"] == []
+    assert (inlined_count(lake, "t"), values(lake, "(x, l)")) == (0, sorted(rows))
