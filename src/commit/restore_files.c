@@ -47,10 +47,14 @@ static bool is_deleted_from(const Files *files, int64_t file_id, bool *is_backda
     return deleted;
 }
 
-/*
- * A file that stays is no worse off for the restore, so it passes if Tarn has no way to look for it. One that comes
- * back may have been overwritten since it left the table.
- */
+static bool explain_unreadable(const Restore *restore, Error *error)
+{
+    if (error->code == ERROR_INVALID_FILE)
+        error_fill_hint(error, "bring the file back from a backup, or restore to another snapshot");
+    return error_context(error, "cannot bring back snapshot %" PRId64, restore->target.id);
+}
+
+/* A file that stays is no worse off for the restore, so it passes if Tarn has no way to look for it. */
 static bool check_present(const Restore *restore, const TableFile *file, bool stays, int64_t size, Error *error)
 {
     Draft *draft = restore->draft;
@@ -59,11 +63,10 @@ static bool check_present(const Restore *restore, const TableFile *file, bool st
     if (!storage_check_driver(storage, file->path, error) ||
         !storage_check_path(storage, draft->arena, file->path, error))
         return stays;
-    if (table_file_check_present(draft, "restore", file, stays ? NONE : size, error))
+    /* Copying the file shows that it exists. */
+    if (!stays && size == NONE && file->confines == NULL)
         return true;
-    if (error->code == ERROR_INVALID_FILE)
-        error_fill_hint(error, "bring the file back from a backup, or restore to another snapshot");
-    return error_context(error, "a file of snapshot %" PRId64 " cannot be read", restore->target.id);
+    return table_file_check_present(draft, "restore", file, size, error) || explain_unreadable(restore, error);
 }
 
 static bool check_files_present(const Files *files, const DataFile *file, bool stays, Error *error)
@@ -73,7 +76,10 @@ static bool check_files_present(const Files *files, const DataFile *file, bool s
     size_t count;
     const DeleteFile *deletes = RUN_OF(&files->delete_files, data_file_id, file->id, &count);
 
-    if (!check_present(restore, &stored, stays, file->size_bytes, error))
+    /* A file may be overwritten once it has left the table. In a bucket, only an imported one is worth a request. */
+    bool checks_size = !stays && (stored.path[0] == '/' || file->mapping_id != NONE);
+
+    if (!check_present(restore, &stored, stays, checks_size ? file->size_bytes : NONE, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (!lifetime_holds(deletes[i].life, restore->target.id))
@@ -162,16 +168,11 @@ static bool study(const Files *files, Candidate *candidate, Error *error)
 static bool make_second_path(const Files *files, SecondPath request, const char **path, Error *error)
 {
     Restore *restore = files->restore;
-    const Duplicate *link;
 
     request.owner = arena_printf(restore->draft->arena, "%p", (const void *)restore->operation);
     request.folder = files->folder;
     request.prefix = "restored-";
-    if (!second_path_make(restore->draft, &request, &link, error))
-        return error->code == ERROR_UNSUPPORTED &&
-               error_hint(error, "a file that comes back needs a second path, which Tarn cannot make there");
-    *path = link->to + strlen(files->folder);
-    return !link->missing || error_set(error, ERROR_INVALID_FILE, "%.1500s does not exist", link->from);
+    return second_path_make(restore->draft, &request, path, error) || explain_unreadable(restore, error);
 }
 
 static bool make_second_paths(const Files *files, Candidate *candidate, Error *error)

@@ -19,14 +19,9 @@ typedef struct {
 
 static bool make_second_path(Protection *protection, const SecondPath *request, const char **path, Error *error)
 {
-    const Duplicate *link;
-
-    if (second_path_make(protection->draft, request, &link, error) &&
-        (!link->missing || error_set(error, ERROR_INVALID_FILE, "it does not exist"))) {
-        *path = link->to + strlen(request->folder);
+    if (second_path_make(protection->draft, request, path, error))
         return true;
-    }
-    if (error->code != ERROR_UNAVAILABLE)
+    if (error->code == ERROR_UNSUPPORTED || error->code == ERROR_INVALID_FILE)
         error_fill_hint(error, RENAME_HINT);
     return error_context(error, "the lake has had %.700s before, so Tarn must link or copy it", request->from);
 }

@@ -116,6 +116,20 @@ static void run_task(Job *job)
     arena_free(scratch);
 }
 
+static bool refuse_missing(const Storage *storage, Arena *scratch, const Duplicate *files, size_t count, Error *error)
+{
+    const char *missing = NULL;
+
+    for (size_t i = 0; i < count && missing == NULL; i++)
+        missing = files[i].missing ? files[i].from : NULL;
+    if (missing == NULL)
+        return true;
+    /* Once one removal fails, the rest are left as orphans. */
+    for (size_t i = 0; i < count && (files[i].missing || storage_remove(storage, scratch, files[i].to, error)); i++)
+        ;
+    return error_set(error, ERROR_INVALID_FILE, "%.1500s does not exist", missing);
+}
+
 /* One call makes them all, so that each folder is synced once, and a failure leaves none. */
 static void make_links(StorageTasks *tasks)
 {
@@ -130,11 +144,11 @@ static void make_links(StorageTasks *tasks)
         *VECTOR_ADD(scratch, &links) = CONTAINER_OF(*task, LinkTask, task);
         *VECTOR_ADD(scratch, &files) = links.items[links.count - 1]->file;
     }
-    bool made = storage_duplicate(tasks->storage, scratch, files.items, files.count, &error);
+    bool made = storage_duplicate(tasks->storage, scratch, files.items, files.count, &error) &&
+                refuse_missing(tasks->storage, scratch, files.items, files.count, &error);
     const Error *failure = made ? NULL : arena_copy(tasks->arena, &error, sizeof error);
 
     for (size_t i = 0; i < links.count; i++) {
-        links.items[i]->file.missing = files.items[i].missing;
         links.items[i]->task.failure = failure;
         links.items[i]->task.done = true;
     }

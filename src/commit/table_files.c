@@ -168,7 +168,7 @@ static bool check_path_values(Arena *arena, const Duplicate *link, Error *error)
     return true;
 }
 
-bool second_path_make(Draft *draft, const SecondPath *request, const Duplicate **link, Error *error)
+bool second_path_make(Draft *draft, const SecondPath *request, const char **path, Error *error)
 {
     Commit *commit = draft->commit;
     const char *key = arena_printf(draft->arena, "link %s %" PRId64 " %zu %s%s", request->owner, request->file_id,
@@ -179,7 +179,8 @@ bool second_path_make(Draft *draft, const SecondPath *request, const Duplicate *
     if (is_new)
         task->file = (Duplicate){.from = arena_copy_text(commit->arena, request->from),
                                  .to = second_path_choose(commit->arena, request)};
-    *link = &task->file;
-    return (!request->has_path_values || check_path_values(draft->arena, *link, error)) &&
+    *path = task->file.to + strlen(request->folder);
+    return ownership_check(draft->workspace->ownership, error) &&
+           (!request->has_path_values || check_path_values(draft->arena, &task->file, error)) &&
            storage_task_check(draft, &task->task, error);
 }

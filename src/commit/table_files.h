@@ -45,7 +45,7 @@ typedef struct {
 
 /* A new path in the table's folder, which gives the same name=value folders as `from`. Nothing is made there. */
 const char *second_path_choose(Arena *arena, const SecondPath *request);
-/* Links or copies the file to such a path. */
-bool second_path_make(Draft *draft, const SecondPath *request, const Duplicate **link, Error *error);
+/* Links or copies the file to such a path, which it gives relative to the folder. The file must exist. */
+bool second_path_make(Draft *draft, const SecondPath *request, const char **path, Error *error);
 
 #endif

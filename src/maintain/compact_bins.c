@@ -76,7 +76,7 @@ static bool consider(void *context, const DataFile *file, Error *error)
     Candidate candidate = {.file = *file};
 
     (void)error;
-    /* An imported file is recognised by its path if it is loaded again, so only a job that was asked for takes it. */
+    /* Others may still read an imported file where it lies, so only a job that was asked for takes it. */
     if (file->life.end != FOREVER || file->path == NULL || !file->is_parquet ||
         ids_contain(&choice->claims, file->id) || (search->is_routine && file->mapping_id != NONE))
         return true;

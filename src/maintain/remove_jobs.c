@@ -97,6 +97,25 @@ static bool remove_file(Removal *removal, const char *path, bool *removed, Error
     return true;
 }
 
+/* The file's row of the schedule stays locked meanwhile, which keeps a commit from registering the path. */
+static bool remove_scheduled(Removal *removal, const ScheduledFile *file, Error *error)
+{
+    Store *store = removal->run->store;
+    bool was_scheduled = false;
+    bool removed = false;
+
+    if (removal->run->job.dry_run)
+        return remove_file(removal, file->path, &removed, error);
+    store_begin(store);
+    store_unschedule_file(store, file, &was_scheduled);
+    bool goes_on = store_flush(store, error) && (!was_scheduled || remove_file(removal, file->path, &removed, error));
+
+    if (removed)
+        return store_end(store, error);
+    store_rollback(store);
+    return goes_on;
+}
+
 /* A file that is in use leaves the schedule too, or DuckDB's clean-up would take it. */
 static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
 {
@@ -108,7 +127,6 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
                                                            storage_normalize_path(removal->scratch, file->path))) &&
                      storage_check_path(removal->storage, removal->scratch, file->path, error);
     bool in_use;
-    bool removed = false;
 
     if (!is_inside || !text_starts_with(identity, removal->scope)) {
         run->counts[COUNT_FILES_OUTSIDE] += !is_inside;
@@ -119,12 +137,13 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
         return true;
     }
     if (!foreign_files_have(&removal->foreign, removal->scratch, identity, &in_use, error) ||
-        (!in_use && !is_in_use(removal, identity, &in_use, error)) ||
-        (!in_use && !remove_file(removal, file->path, &removed, error)))
+        (!in_use && !is_in_use(removal, identity, &in_use, error)))
         return false;
-    run->counts[COUNT_FILES_IN_USE] += in_use;
-    if ((in_use || removed) && !run->job.dry_run)
-        store_unschedule_file(run->store, file);
+    if (!in_use)
+        return remove_scheduled(removal, file, error);
+    run->counts[COUNT_FILES_IN_USE]++;
+    if (!run->job.dry_run)
+        store_unschedule_file(run->store, file, NULL);
     return true;
 }
 

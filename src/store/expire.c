@@ -164,6 +164,7 @@ bool store_remove_table(Store *store, Arena *arena, int64_t table_id, Error *err
         "ducklake_inlined_data_tables",
         "ducklake_column_mapping",
         "tarn_grant",
+        "tarn_registration",
         "tarn_task",
     };
     InlinedTables inlined = {0};

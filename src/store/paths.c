@@ -164,11 +164,12 @@ void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count)
                 PARAMS(param_time(store, cutoff)), take_int, count);
 }
 
-void store_unschedule_file(Store *store, const ScheduledFile *file)
+void store_unschedule_file(Store *store, const ScheduledFile *file, bool *was_scheduled)
 {
-    store_execute(store,
-                  "DELETE FROM ducklake_files_scheduled_for_deletion WHERE " PATH_HASH
-                  " = hashtextextended($1, 0) AND path = $1"
-                  " AND data_file_id IS NOT DISTINCT FROM $2",
-                  PARAMS(file->stored_path, param_optional(store, file->id)));
+    store_queue(store,
+                "DELETE FROM ducklake_files_scheduled_for_deletion WHERE " PATH_HASH
+                " = hashtextextended($1, 0) AND path = $1"
+                " AND data_file_id IS NOT DISTINCT FROM $2 RETURNING true",
+                PARAMS(file->stored_path, param_optional(store, file->id)), was_scheduled == NULL ? NULL : take_bool,
+                was_scheduled);
 }

@@ -218,6 +218,29 @@ def test_a_restore_does_not_take_an_odd_answer_for_an_absent_or_empty_file(lake,
     lake.tarn.commit({"op": "restore_table", "table": table, "to_snapshot": target}).error(503, "unavailable")
 
 
+def test_other_commits_land_while_a_restore_waits_for_storage(lake, s3, table):
+    target = commit(lake, create(table), append(table, imaginary("a")))
+    commit(lake, truncate(table))
+    landed = []
+
+    def commit_meanwhile():
+        landed.append(commit(lake, create(f"{table}_other")))
+
+    s3.script = [commit_meanwhile]
+    restored = commit(lake, {"op": "restore_table", "table": table, "to_snapshot": target})
+    assert landed == [restored - 1]
+
+
+def test_a_restore_that_finds_an_object_gone_names_it_and_removes_its_copies(lake, s3, table):
+    target = commit(lake, create(table), append(table, imaginary("a"), imaginary("gone")))
+    commit(lake, truncate(table))
+    s3.script = [None, None, None, refusal(404, "NoSuchKey")]
+    reply = lake.tarn.commit({"op": "restore_table", "table": table, "to_snapshot": target})
+    assert "gone.parquet" in reply.error(400, "invalid_file")["message"]
+    written, removed = ([path for method, path, _ in s3.requests if method == wanted] for wanted in ("PUT", "DELETE"))
+    assert written == removed != []
+
+
 def test_without_settings_no_server_is_asked(lake, table):
     server = lake.replica()
     error = server.commit(import_files(table, "s3://bucket/a", create=True)).error(400, "unsupported")

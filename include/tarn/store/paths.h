@@ -59,7 +59,8 @@ typedef VECTOR(ScheduledFile) ScheduledFiles;
 bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int64_t limit, int64_t *next,
                                 ScheduledFiles *files, Error *error);
 void store_count_scheduled_files(Store *store, int64_t cutoff, int64_t *count);
-void store_unschedule_file(Store *store, const ScheduledFile *file);
+/* Sets `*was_scheduled`, unless that is NULL, if the row was still there. */
+void store_unschedule_file(Store *store, const ScheduledFile *file, bool *was_scheduled);
 
 /* The complete path of every table that the catalog has, dropped or not. */
 void store_read_table_folders(Store *store, Arena *arena, TextList *folders);
