@@ -51,6 +51,15 @@ static bool has_floats(const Column *columns, size_t count)
     return false;
 }
 
+static bool has_blobs(const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].type.id == TYPE_BLOB || has_blobs(columns[i].children, columns[i].child_count))
+            return true;
+    }
+    return false;
+}
+
 /* DuckDB's dictionaries take -0.0 and 0.0 for one value, so a file that has the first gets none. */
 static void choose_dictionary(Buffer *sql, const Task *task)
 {
@@ -86,6 +95,9 @@ static void write_target(Buffer *sql, const Task *task, size_t number, size_t me
         write_counted_option(sql, task, "parquet_compression_level", "COMPRESSION_LEVEL", HIGHEST_ZSTD_LEVEL);
     if (!is_delete_file && has_floats(task->columns, task->column_count))
         buffer_add_text(sql, ", DICTIONARY_SIZE_LIMIT getvariable('dictionary')");
+    /* DuckDB 1.5 looks for a blob's escaped text in a Bloom filter, and so skips the row groups that have the blob. */
+    if (!is_delete_file && has_blobs(task->columns, task->column_count))
+        buffer_add_text(sql, ", WRITE_BLOOM_FILTER false");
     buffer_add_text(sql, ", FIELD_IDS {");
     for (size_t i = 0; !is_delete_file && i < task->column_count; i++) {
         sql_write_field_ids(sql, &task->columns[i], task->columns[i].name);

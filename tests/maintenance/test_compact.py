@@ -204,3 +204,12 @@ def test_a_variant_column_is_skipped_with_the_reason(lake, table):
     result = lake.job("compact", table)
     assert result["tasks"] == 0
     assert "variant" in result["skipped"][0]["reason"]
+
+
+def test_duckdb_finds_a_blob_in_a_joined_file(lake, table):
+    without_inlining(lake, table, "b BLOB")
+    for _ in range(2):
+        lake.duck(f"INSERT INTO {table} VALUES ('\\x00a')")
+    lake.duck(f"INSERT INTO {table} SELECT '\\x00a' FROM range(98)")
+    assert lake.job("compact", table)["files_read"] == 3
+    assert lake.duck(f"SELECT count(*) FROM {table} WHERE b = '\\x00a'::BLOB") == [(100,)]
