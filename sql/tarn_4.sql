@@ -47,3 +47,16 @@ SELECT table_id, data_file_id, begin_snapshot, row_id_start, record_count, file_
 FROM ducklake_data_file WHERE mapping_id IS NOT NULL AND row_id_start IS NOT NULL;
 
 CREATE INDEX tarn_registration_by_path ON tarn_registration (table_id, hashtextextended(path, 0));
+
+-- Callers that write different tables may use the same key. Without authentication the caller is empty.
+ALTER TABLE tarn_commit ADD COLUMN caller text COLLATE "C" NOT NULL DEFAULT '',
+    DROP CONSTRAINT tarn_commit_pkey, ADD PRIMARY KEY (key, caller);
+
+-- When a caller was last told that no commit has landed with a key. Its commits that arrived earlier are refused.
+CREATE TABLE IF NOT EXISTS tarn_key_miss (
+    key text COLLATE "C",
+    caller text COLLATE "C",
+    object_ids bigint[], -- the schemas and tables that the caller could write, ascending; NULL for the whole lake
+    missed_at timestamptz NOT NULL,
+    PRIMARY KEY (key, caller)
+);

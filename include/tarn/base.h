@@ -354,11 +354,12 @@ void background_stop(Background *background);
 typedef struct Job {
     void (*run)(struct Job *job);
     struct Job *next;
+    const char *owner; /* whose share of a pool it counts against, or NULL */
 } Job;
 
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
-/* A fixed number of threads that run jobs in the order of arrival. */
+/* A fixed number of threads that run jobs in the order of arrival. One owner gets three quarters of them. */
 typedef struct Pool Pool;
 
 Pool *pool_start(size_t thread_count);

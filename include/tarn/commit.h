@@ -9,6 +9,7 @@
 #include "tarn/plan.h"
 #include "tarn/rewrite.h"
 #include "tarn/store/define.h"
+#include "tarn/store/keys.h"
 #include "tarn/store/write.h"
 
 typedef enum {
@@ -145,7 +146,9 @@ typedef struct Commit {
     VECTOR(Operation) operations;
     const char *key; /* for idempotency, or NULL */
     char request_hash[SHA256_TEXT_SIZE];
-    Job done; /* runs on the committer's thread, so it must be quick */
+    const char *caller; /* with a key: as in CommitRecord */
+    int64_t arrived_at; /* with a key: on the monotonic clock */
+    Job done;           /* runs on the committer's thread, so it must be quick */
 
     /* The outcome: `reply`, or else `error`. */
     const char *reply;
@@ -184,8 +187,5 @@ bool commit_needs_preparing(const Commit *commit);
 void commit_prepare(Committer *committer, Commit *commit);
 /* Does not block. */
 void committer_submit(Committer *committer, Commit *commit);
-
-/* The first reply to the commit with this key. Blocks until a commit that is under way has been decided. */
-bool commit_look_up(Store *store, Arena *arena, const char *key, const char **reply, Error *error);
 
 #endif

@@ -4,6 +4,7 @@
 #include "call.h"
 
 #define ADMISSION_THREADS 4
+#define CONTROL_THREADS 2
 
 static bool open_lake(Api *api, Lake *lake, Error *error)
 {
@@ -63,6 +64,7 @@ bool api_open(const ApiOptions *options, Api **api, Error *error)
     opened->options = options;
     opened->arena = arena_new();
     opened->pool = pool_start(options->worker_count);
+    opened->control_pool = pool_start(CONTROL_THREADS);
     if (options->authenticates)
         opened->admission_pool = pool_start(ADMISSION_THREADS);
     if (options->oidc.issuer != NULL)
@@ -116,6 +118,7 @@ void api_close(Api *api)
         if (api->lakes[i].committer != NULL)
             committer_stop(api->lakes[i].committer);
     }
+    pool_stop(api->control_pool);
     pool_stop(api->pool);
     for (size_t i = 0; i < api->lake_count; i++) {
         if (api->lakes[i].site.ownership != NULL)

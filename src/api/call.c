@@ -64,3 +64,9 @@ void call_fail(Call *call)
     call_release(call, error_http_status(call->error.code));
     http_reply_error(call->request, &call->error);
 }
+
+void call_submit(const Call *call, Job *job)
+{
+    job->owner = call->caller.name;
+    pool_submit(call->api->pool, job);
+}

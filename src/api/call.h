@@ -27,6 +27,7 @@ struct Api {
     const ApiOptions *options;
     Arena *arena;
     Pool *pool;
+    Pool *control_pool;   /* so that readiness and the lake's admins need no worker */
     Pool *admission_pool; /* so that strangers' requests take no worker */
     Issuer *issuer;       /* may be NULL */
     Cache *cache;
@@ -98,6 +99,8 @@ struct Call {
 /* A query parameter, or NULL. */
 const char *call_query(const Call *call, const char *name);
 bool call_sees_lake(const Call *call, const Lake *lake);
+/* Has a worker run a job, within the caller's share of the workers. */
+void call_submit(const Call *call, Job *job);
 /* Each of these ends the call. call_reply takes the contents of `body`. */
 void call_reply(Call *call, int status, Buffer *body);
 void call_fail(Call *call);

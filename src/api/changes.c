@@ -142,7 +142,7 @@ static void write_piece(Job *job)
 
     job->run = write_piece;
     if (step == STEP_PAUSE && work->piece.size < PIECE_BYTES) {
-        pool_submit(call->api->pool, job);
+        call_submit(call, job);
     } else if (work->streaming && step == STEP_FAILED) {
         call_log_failure(call);
         work->broke_off = true;
@@ -164,7 +164,7 @@ static void want_more(HttpStream *stream)
 {
     ChangesCall *work = CONTAINER_OF(stream, ChangesCall, stream);
 
-    pool_submit(work->call->api->pool, &work->job);
+    call_submit(work->call, &work->job);
 }
 
 static void close_stream(HttpStream *stream)
@@ -284,6 +284,6 @@ bool start_changes(Call *call)
     work->arena = arena_new();
     work->stream = (HttpStream){want_more, close_stream};
     work->job.run = look;
-    pool_submit(call->api->pool, &work->job);
+    call_submit(call, &work->job);
     return true;
 }

@@ -1,12 +1,11 @@
-/* POST commit and GET commits/{key}. */
+/* POST commit. */
 #include <string.h>
 
 #include "codec.h"
 #include "handlers.h"
 #include "requests.h"
+#include "tarn/commit/keys.h"
 #include "tarn/store/sight.h"
-
-#define KEY_LENGTH_LIMIT 255
 
 typedef struct {
     Call *call;
@@ -41,6 +40,8 @@ static bool read_key(Call *call, Commit *commit)
         return error_set(&call->error, ERROR_TOO_LARGE, "the Idempotency-Key is longer than the limit of %d bytes",
                          KEY_LENGTH_LIMIT);
     commit->key = key;
+    commit->caller = call->caller.name == NULL ? "" : call->caller.name;
+    commit->arrived_at = call->began;
     hash_request(call->body, commit->request_hash);
     return true;
 }
@@ -147,7 +148,7 @@ static void answer(Job *job)
     if (work->commit.reply == NULL)
         call_fail(call);
     else if (work->commit.replayed && !rights_cover_lake(call->rights, LEVEL_READ))
-        pool_submit(call->api->pool, job);
+        call_submit(call, job);
     else
         send_reply(work);
 }
@@ -174,23 +175,11 @@ bool start_commit(Call *call)
     call->subject = describe_operations(commit);
     if (commit_needs_preparing(commit)) {
         commit->done.run = prepare_and_submit;
+        /* Without authentication, all commits together have one share, which leaves workers for reads. */
+        commit->done.owner = call->caller.name == NULL ? "" : call->caller.name;
         pool_submit(call->api->pool, &commit->done);
     } else {
         committer_submit(call->lake->committer, commit);
     }
-    return true;
-}
-
-bool read_commit(Call *call, Store *store, JsonWriter *out)
-{
-    const char *reply;
-
-    if (!commit_look_up(store, call->arena, call->parameter, &reply, &call->error))
-        return false;
-    /* The look-up holds the writers' lock. */
-    store_rollback(store);
-    if (!check_reply_readable(call, store, reply))
-        return false;
-    writer_raw(out, bytes_of(reply));
     return true;
 }

@@ -166,8 +166,10 @@ static void go_on(Call *call, AuthState admission, bool on_loop)
     call->on_loop = on_loop && call->route->start != NULL && http_message(call->request)->body.size <= LOOP_BODY_LIMIT;
     if (call->on_loop)
         run_handler(&call->job);
+    else if (call->route->need == NEEDS_LAKE_ADMIN || call->route->need == NEEDS_NOTHING)
+        pool_submit(call->api->control_pool, &call->job);
     else
-        pool_submit(call->api->pool, &call->job);
+        call_submit(call, &call->job);
 }
 
 static void admit_patiently(Job *job)

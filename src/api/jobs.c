@@ -261,6 +261,6 @@ bool start_job(Call *call)
         return false;
     work->call = call;
     work->job.run = submit;
-    pool_submit(call->api->pool, &work->job);
+    call_submit(call, &work->job);
     return true;
 }

@@ -43,7 +43,7 @@ static void fail(PlanCall *work)
 static void continue_on_pool(PlanCall *work, void (*run)(Job *job))
 {
     work->job.run = run;
-    pool_submit(work->call->api->pool, &work->job);
+    call_submit(work->call, &work->job);
 }
 
 /* Answers the call if the plan has ended or failed before any of it was sent. */

@@ -30,7 +30,7 @@ const Route ROUTES[] = {
     {"POST", LAKE "/consumers/{name}", "", NEEDS_SOME_WRITE, .change = change_consumer, .writes = true},
     {"DELETE", LAKE "/consumers/{name}", "table table_id", NEEDS_SOME_WRITE, .change = change_consumer, .writes = true},
     {"POST", LAKE "/commit", "", NEEDS_SOME_WRITE, .start = start_commit, .writes = true},
-    {"GET", LAKE "/commits/{key}", "", NEEDS_SOME_READ, .read = read_commit},
+    {"GET", LAKE "/commits/{key}", "", NEEDS_SOME_READ, .start = start_commit_lookup},
     {"POST", LAKE "/jobs", "", NEEDS_SOME_ADMIN, .start = start_job, .writes = true},
     {"GET", LAKE "/jobs", "table " PAGED, NEEDS_SOME_ADMIN, .read = read_jobs},
     {"GET", LAKE "/jobs/{id}", "", NEEDS_SOME_ADMIN, .read = read_job},

@@ -3,6 +3,7 @@
 #include "files.h"
 #include "get_common.h"
 #include "handlers.h"
+#include "tarn/commit/keys.h"
 
 #define LEASE_LIMIT 100
 #define DEFAULT_LEASE "1h"
@@ -277,15 +278,14 @@ bool release_task(Call *call, Store *store, JsonWriter *out)
 /* A resend finds the lease gone, and the first reply under the task's key. */
 static bool replay(Call *call, Store *store, const char *key, const char **reply)
 {
-    Error absence = call->error;
-    bool found = commit_look_up(store, call->arena, key, reply, &call->error);
+    /* A task's commit is recorded under no caller, and the rights of whoever resends it are checked on its reply. */
+    KeyLookup lookup = {.arena = call->arena, .asked = {.key = key, .caller = ""}, .error = &(Error){0}};
 
-    store_rollback(store);
-    if (found)
-        return check_reply_readable(call, store, *reply);
-    if (call->error.code == ERROR_COMMIT_NOT_FOUND)
-        call->error = absence;
-    return false;
+    if (!key_find_reply(store, &lookup, reply)) {
+        call->error = *lookup.error;
+        return false;
+    }
+    return *reply != NULL && check_reply_readable(call, store, *reply);
 }
 
 bool commit_task(Call *call, Store *store, JsonWriter *out)

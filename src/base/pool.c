@@ -2,38 +2,109 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+typedef struct {
+    Job *first, **tail;
+} Queue;
+
+/* It exists while an owner has jobs that run or are held back. */
+typedef struct Share {
+    size_t running;
+    Queue held_back;
+    struct Share *next;
+    char owner[]; /* a copy, since a job may free its own */
+} Share;
 
 struct Pool {
     pthread_mutex_t mutex;
     pthread_cond_t wake;
-    Job *first, **tail;
+    Queue queue;
+    Share *shares;
     PoolUse use;
     bool stopping;
     size_t thread_count;
     pthread_t threads[];
 };
 
+static void push(Queue *queue, Job *job)
+{
+    job->next = NULL;
+    *(queue->first == NULL ? &queue->first : queue->tail) = job;
+    queue->tail = &job->next;
+}
+
+static Job *pop(Queue *queue)
+{
+    Job *job = queue->first;
+
+    if (job != NULL)
+        queue->first = job->next;
+    return job;
+}
+
+static Share *find_share(Pool *pool, const char *owner)
+{
+    Share *share = pool->shares;
+    size_t size = strlen(owner) + 1;
+
+    while (share != NULL && strcmp(share->owner, owner) != 0)
+        share = share->next;
+    if (share == NULL) {
+        share = memory_alloc(sizeof(Share) + size);
+        memcpy(share->owner, owner, size);
+        LL_PREPEND(pool->shares, share);
+    }
+    return share;
+}
+
+/* A job that was held back goes to the end of the queue, behind those of other owners. */
+static void leave_share(Pool *pool, Share *share)
+{
+    Job *next = pop(&share->held_back);
+
+    if (next != NULL)
+        push(&pool->queue, next);
+    if (--share->running == 0 && share->held_back.first == NULL) {
+        LL_DELETE(pool->shares, share);
+        free(share);
+    }
+}
+
+/* With the mutex held. */
+static void run_or_hold_back(Pool *pool, Job *job)
+{
+    Share *share = job->owner == NULL ? NULL : find_share(pool, job->owner);
+
+    if (share != NULL && share->running >= MAX_OF(pool->thread_count * 3 / 4, 1)) {
+        push(&share->held_back, job);
+        return;
+    }
+    if (share != NULL)
+        share->running++;
+    pool->use.waiting--;
+    pool->use.running++;
+    pthread_mutex_unlock(&pool->mutex);
+    job->run(job);
+    pthread_mutex_lock(&pool->mutex);
+    pool->use.running--;
+    if (share != NULL)
+        leave_share(pool, share);
+}
+
 static void *work(void *argument)
 {
     Pool *pool = argument;
 
     pthread_mutex_lock(&pool->mutex);
-    while (pool->first != NULL || !pool->stopping) {
-        Job *job = pool->first;
+    while (pool->queue.first != NULL || !pool->stopping) {
+        Job *job = pop(&pool->queue);
 
-        if (job == NULL) {
+        if (job == NULL)
             pthread_cond_wait(&pool->wake, &pool->mutex);
-            continue;
-        }
-        pool->first = job->next;
-        if (pool->first == NULL)
-            pool->tail = &pool->first;
-        pool->use.waiting--;
-        pool->use.running++;
-        pthread_mutex_unlock(&pool->mutex);
-        job->run(job);
-        pthread_mutex_lock(&pool->mutex);
-        pool->use.running--;
+        else
+            run_or_hold_back(pool, job);
     }
     pthread_mutex_unlock(&pool->mutex);
     return NULL;
@@ -45,7 +116,6 @@ Pool *pool_start(size_t thread_count)
 
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->wake, NULL);
-    pool->tail = &pool->first;
     pool->thread_count = thread_count;
     for (size_t i = 0; i < thread_count; i++)
         thread_start(&pool->threads[i], work, pool);
@@ -54,10 +124,8 @@ Pool *pool_start(size_t thread_count)
 
 void pool_submit(Pool *pool, Job *job)
 {
-    job->next = NULL;
     pthread_mutex_lock(&pool->mutex);
-    *pool->tail = job;
-    pool->tail = &job->next;
+    push(&pool->queue, job);
     pool->use.waiting++;
     /* Under the mutex, since the pool may be freed as soon as the job has run. */
     pthread_cond_signal(&pool->wake);

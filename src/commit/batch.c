@@ -1,6 +1,7 @@
 #include "batch.h"
 
 #include "authorize.h"
+#include "keys.h"
 #include "paths.h"
 #include "tarn/store/history.h"
 
@@ -80,8 +81,12 @@ static bool apply_alone(Workspace *workspace, Batch *batch, Error *error)
     store_limit_time(workspace->store, batch->timeout_seconds);
     bool applied = is_claimed && draft_check_requirements(&draft, commit->error) &&
                    draft_check_reads(&draft, commit->error) && draft_apply_all(&draft, commit->error) &&
-                   finish(batch, &draft, commit->error);
+                   finish(batch, &draft, commit->error) && keys_check_alone(workspace, batch, commit->error);
 
+    if (!applied) {
+        commit->reply = NULL;
+        batch->writes = false;
+    }
     draft_free(&draft);
     batch->verdicts[0] = VERDICT_ANSWERED;
     *error = *commit->error;

@@ -17,6 +17,8 @@ typedef struct {
     bool alone;              /* one commit, which may do anything; otherwise appends only */
     int64_t timeout_seconds; /* of each attempt, once it has the lock */
     WriteState state;
+    CommitRecords records; /* those under its keys, unless it is presumed */
+    KeyMisses misses;
     IdList doubtful; /* the positions of the commits whose base may have been lost */
     bool presumed;   /* nothing was read; PostgreSQL checks `state`, the keys and the paths along with the writes */
     Snapshot newest; /* the last snapshot that the batch has made, or the head */

@@ -1,6 +1,7 @@
 /* The committer's thread and queue. It takes whatever is waiting, and never waits for a group to fill. */
 #include <stdlib.h>
 
+#include "keys.h"
 #include "prepare.h"
 #include "tarn/store/history.h"
 #include "transaction.h"
@@ -12,6 +13,8 @@
 struct Committer {
     Background background;
     Commit *first, **tail;
+    KeyLookup *lookups;
+    KeyPruner *pruner;
     Workspace workspace;
     Pool *preparers;
     Courtesy courtesy;
@@ -110,16 +113,18 @@ static void *run(void *argument)
         pthread_mutex_lock(&committer->background.mutex);
         bool idle = false;
 
-        while (committer->first == NULL && !committer->background.stopping && !idle)
+        while (committer->first == NULL && committer->lookups == NULL && !committer->background.stopping && !idle)
             idle = !thread_wait(&committer->background.wake, &committer->background.mutex, IDLE_MICROS);
         Commit *waiting = committer->first;
+        KeyLookup *lookups = committer->lookups;
 
         committer->first = NULL;
+        committer->lookups = NULL;
         committer->tail = &committer->first;
         pthread_mutex_unlock(&committer->background.mutex);
-        if (waiting == NULL && !idle)
+        if (waiting == NULL && lookups == NULL && !idle)
             return NULL;
-        if (waiting == NULL)
+        if (waiting == NULL && lookups == NULL)
             look_around(&committer->workspace);
         int64_t now = clock_monotonic_micros();
 
@@ -127,6 +132,8 @@ static void *run(void *argument)
             histogram_observe(&committer->workspace.metrics.queue_wait, SCALE_MICROS, now - commit->queued_at);
         while (waiting != NULL)
             waiting = run_some(committer, waiting);
+        if (lookups != NULL)
+            keys_settle(&committer->workspace, lookups);
     }
 }
 
@@ -143,6 +150,15 @@ void committer_submit(Committer *committer, Commit *commit)
     pthread_mutex_unlock(&committer->background.mutex);
 }
 
+void committer_settle_key(Committer *committer, KeyLookup *lookup)
+{
+    pthread_mutex_lock(&committer->background.mutex);
+    lookup->next = committer->lookups;
+    committer->lookups = lookup;
+    pthread_cond_signal(&committer->background.wake);
+    pthread_mutex_unlock(&committer->background.mutex);
+}
+
 Committer *committer_start(Database *database, Planner *planner, const Storage *storage, Ownership *ownership,
                            const DuckdbOptions *duckdb, int64_t timeout_seconds)
 {
@@ -153,6 +169,7 @@ Committer *committer_start(Database *database, Planner *planner, const Storage *
                                        arena_new(), .known.id = NONE, .duckdb = duckdb, .ownership = ownership};
     committer->timeout_seconds = timeout_seconds;
     committer->preparers = pool_start(PREPARER_COUNT);
+    committer->pruner = key_pruner_start(database);
     background_start(&committer->background, run, committer);
     return committer;
 }
@@ -161,6 +178,7 @@ void committer_stop(Committer *committer)
 {
     background_stop(&committer->background);
     pool_stop(committer->preparers);
+    key_pruner_stop(committer->pruner);
     workspace_end(&committer->workspace, NULL);
     arena_free(committer->workspace.arena);
     store_free(committer->workspace.store);
@@ -170,19 +188,4 @@ void committer_stop(Committer *committer)
 const CommitterMetrics *committer_metrics(const Committer *committer)
 {
     return &committer->workspace.metrics;
-}
-
-bool commit_look_up(Store *store, Arena *arena, const char *key, const char **reply, Error *error)
-{
-    CommitRecords records = {0};
-
-    store_rollback(store);
-    store_begin_write(store);
-    store_read_commit_records(store, arena, &(TextList){&key, 1, 1}, &records);
-    if (!store_flush(store, error))
-        return false;
-    if (records.count == 0)
-        return error_set(error, ERROR_COMMIT_NOT_FOUND, "no commit has landed with the key \"%s\"", key);
-    *reply = records.items[0].reply;
-    return true;
 }

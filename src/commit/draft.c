@@ -202,7 +202,11 @@ bool draft_finish(Draft *draft, int64_t time, Error *error)
     commit->reply = buffer_finish(&reply, commit->arena);
     commit->snapshot = draft->next.id;
     if (commit->key != NULL)
-        store_add_commit_record(draft->store, &(CommitRecord){commit->key, commit->request_hash, commit->reply},
+        store_add_commit_record(draft->store,
+                                &(CommitRecord){.key = commit->key,
+                                                .caller = commit->caller,
+                                                .request_hash = commit->request_hash,
+                                                .reply = commit->reply},
                                 draft->next.id);
     return true;
 }

@@ -1,9 +1,9 @@
-/* The life of a batch's transaction: the lock, idempotency keys, lost races and lost connections. */
+/* The life of a batch's transaction: the lock, lost races and lost connections. */
 #include "transaction.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "keys.h"
 #include "tarn/store/history.h"
 
 #define GIVE_UP_MICROS 60000000
@@ -37,35 +37,6 @@ static bool let_rival_through(Store *store, Courtesy *courtesy, const char *riva
     return true;
 }
 
-static int compare_records(const void *a, const void *b)
-{
-    return strcmp(((const CommitRecord *)a)->key, ((const CommitRecord *)b)->key);
-}
-
-static void replay(Batch *batch, CommitRecords *records)
-{
-    if (records->count == 0)
-        return;
-    qsort(records->items, records->count, sizeof(CommitRecord), compare_records);
-    for (size_t i = 0; i < batch->count; i++) {
-        Commit *commit = batch->commits[i];
-        const CommitRecord *record = commit->key == NULL
-                                         ? NULL
-                                         : bsearch(&(CommitRecord){.key = commit->key}, records->items, records->count,
-                                                   sizeof(CommitRecord), compare_records);
-
-        if (record == NULL)
-            continue;
-        batch->verdicts[i] = VERDICT_ANSWERED;
-        commit->replayed = text_equal(record->request_hash, commit->request_hash);
-        if (commit->replayed)
-            commit->reply = arena_copy_text(commit->arena, record->reply);
-        else
-            error_fill(commit->error, ERROR_IDEMPOTENCY_KEY_REUSED,
-                       "the key \"%s\" was used for a commit with another body", commit->key);
-    }
-}
-
 /* One for each commit, unless all that have a base have `sure`. */
 static BaseSnapshots list_bases(Arena *arena, const Batch *batch, const Snapshot *sure)
 {
@@ -85,19 +56,17 @@ static BaseSnapshots list_bases(Arena *arena, const Batch *batch, const Snapshot
     return bases;
 }
 
-static bool read_state(Workspace *workspace, Courtesy *courtesy, Batch *batch, const TextList *keys, bool look,
-                       Error *error)
+static bool read_state(Workspace *workspace, Courtesy *courtesy, Batch *batch, bool look, Error *error)
 {
     Store *store = workspace->store;
     char rival[RIVAL_NAME_SIZE] = "";
-    CommitRecords records = {0};
     TextList ignored = {0};
     BaseSnapshots bases = list_bases(workspace->arena, batch, &(Snapshot){.id = NONE});
 
     store_read_needs_gap(store, &batch->needs_gap);
     store_read_write_state(store, &batch->state);
     store_read_doubtful_bases(store, workspace->arena, &bases, &batch->doubtful);
-    store_read_commit_records(store, workspace->arena, keys, &records);
+    keys_read(workspace, batch);
     for (size_t i = 0; look && i < MIN_OF(courtesy->next_ignored, IGNORED_RIVAL_COUNT); i++)
         *VECTOR_ADD(workspace->arena, &ignored) = courtesy->ignored[i];
     if (look)
@@ -109,19 +78,19 @@ static bool read_state(Workspace *workspace, Courtesy *courtesy, Batch *batch, c
         return error_set(error, ERROR_UNAVAILABLE, "the database has just been restored to an earlier state");
     workspace->clock_offset = batch->state.now - clock_monotonic_micros();
     workspace->requires_message = batch->state.requires_message;
-    replay(batch, &records);
+    keys_judge(workspace, batch);
     return true;
 }
 
 /* Takes the lake to be as the last group left it, and the keys to be new. PostgreSQL fails the transaction if not. */
-static void presume_state(Workspace *workspace, Batch *batch, const TextList *keys)
+static void presume_state(Workspace *workspace, Batch *batch)
 {
     int64_t now = MAX_OF(clock_monotonic_micros() + workspace->clock_offset, workspace->known.time + 1);
     BaseSnapshots bases = list_bases(workspace->arena, batch, &workspace->known);
 
     batch->state = (WriteState){workspace->known, now, workspace->requires_message};
     store_insist_on_write_state(workspace->store, &batch->state);
-    store_insist_on_new_keys(workspace->store, keys);
+    keys_read(workspace, batch);
     store_insist_on_bases(workspace->store, &bases);
 }
 
@@ -129,14 +98,11 @@ static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error 
 {
     int64_t now = clock_monotonic_micros();
     bool look = now - courtesy->last_look >= LOOK_INTERVAL_MICROS;
-    TextList keys = {0};
 
     for (size_t i = 0; i < batch->count; i++) {
         batch->verdicts[i] = VERDICT_OPEN;
         batch->commits[i]->reply = NULL;
         batch->commits[i]->replayed = false;
-        if (batch->commits[i]->key != NULL)
-            *VECTOR_ADD(workspace->arena, &keys) = batch->commits[i]->key;
     }
     batch->writes = batch->needs_gap = false;
     batch->doubtful = (IdList){0};
@@ -148,8 +114,8 @@ static bool begin(Workspace *workspace, Courtesy *courtesy, Batch *batch, Error 
     if (look)
         courtesy->last_look = now;
     if (batch->presumed)
-        presume_state(workspace, batch, &keys);
-    else if (!read_state(workspace, courtesy, batch, &keys, look, error))
+        presume_state(workspace, batch);
+    else if (!read_state(workspace, courtesy, batch, look, error))
         return false;
     batch->newest = batch->state.head;
     workspace_begin(workspace, &batch->state.head);

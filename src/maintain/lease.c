@@ -177,6 +177,8 @@ bool task_commit(const Site *site, Task *task, const char *author, const char *k
                    .note = {author, is_flush ? "flush" : "compaction", NULL},
                    .operations = {&operation, 1, 1},
                    .key = key,
+                   .caller = "",
+                   .arrived_at = clock_monotonic_micros(),
                    .done.run = note_outcome,
                    .error = error},
         .mutex = PTHREAD_MUTEX_INITIALIZER,

@@ -85,6 +85,24 @@ static bool connect_store(Store *store, Error *error)
     return false;
 }
 
+void database_end_stalled_writer(Database *database)
+{
+    Store *store = store_new(database);
+    Error ignored;
+
+    store->is_probe = true;
+    if (open_session(store, NULL, &ignored)) {
+        store_queue_once(store,
+                         "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+                         " WHERE locktype = 'advisory' AND granted AND datname = current_database()"
+                         " AND (classid::int, objid::int) = (" WRITERS_LOCK ") AND wait_event_type = 'Client'"
+                         " AND application_name = 'tarn' AND state_change < now() - interval '" STALL_TIMEOUT "'",
+                         NO_PARAMS, NULL, NULL);
+        (void)store_flush(store, &ignored);
+    }
+    store_free(store);
+}
+
 Store *store_new(Database *database)
 {
     Store *store = memory_alloc(sizeof(Store));

@@ -15,6 +15,8 @@
 #define INDEXES_LOCK "1415672431, 'ducklake_snapshot'::regclass::oid::int"
 
 #define LOCK_TIMEOUT "30s"
+/* How long the holder of the writers' lock may leave PostgreSQL waiting. */
+#define STALL_TIMEOUT "15s"
 
 /* The condition that a catalog row holds at the snapshot in a parameter. */
 #define LIVE_AT(parameter) "begin_snapshot <= " parameter " AND (end_snapshot IS NULL OR end_snapshot > " parameter ")"
@@ -115,6 +117,7 @@ struct Store {
     PGconn *connection;
     char session[17]; /* random, and new for each connection */
     bool is_pooled, is_standby;
+    bool is_probe;   /* it looks into why another one waits */
     bool is_guarded; /* the open transaction has had its SESSION_GUARD */
     Timeline timeline;
     int64_t generation;

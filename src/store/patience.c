@@ -39,6 +39,8 @@ static bool is_beyond_hope(Store *store, int64_t silent_since, int64_t *next_pro
         return true;
     bool answers = database_answers(store->database);
 
+    if (answers && store->database->is_open && !store->database->read_only && !store->is_probe)
+        database_end_stalled_writer(store->database);
     *next_probe = clock_monotonic_micros() + PROBE_AFTER_MICROS;
     return !answers;
 }

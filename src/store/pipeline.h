@@ -29,5 +29,8 @@ void pipeline_note_past_time(Store *store);
 void pipeline_cancel_past_time(Store *store, int64_t *next_request);
 /* Whether the server reacts to a new connection, if only by refusing it. */
 bool database_answers(Database *database);
+/* Disconnects a replica that holds the writers' lock and has stopped in the middle of a round trip, which no time-out
+ * of PostgreSQL's covers. */
+void database_end_stalled_writer(Database *database);
 
 #endif

@@ -1,4 +1,4 @@
-/* The frame of a commit: the writers' lock, snapshot rows, idempotency records and COMMIT. */
+/* The frame of a commit: the writers' lock, snapshot rows and COMMIT. */
 #include <stdio.h>
 
 #include "connection.h"
@@ -27,7 +27,11 @@ void store_begin_write(Store *store)
 
 void store_lock_writers(Store *store)
 {
-    store_execute(store, "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ")", NO_PARAMS);
+    /* PostgreSQL takes the lock from a replica that is paused between two round trips. */
+    store_execute(store,
+                  "SELECT set_config('idle_in_transaction_session_timeout', '" STALL_TIMEOUT "', true),"
+                  " pg_advisory_xact_lock(" WRITERS_LOCK ")",
+                  NO_PARAMS);
 }
 
 void store_claim_snapshot(Store *store, int64_t id)
@@ -138,42 +142,4 @@ void store_add_snapshot(Store *store, const Snapshot *snapshot, const char *chan
     bulk_text(bulk, note->author);
     bulk_text(bulk, note->message);
     bulk_text(bulk, note->extra_info);
-}
-
-static bool take_record(void *context, const Row *row, Error *error)
-{
-    const Into *into = context;
-
-    (void)error;
-    *VECTOR_ADD(into->arena, (CommitRecords *)into->target) =
-        (CommitRecord){row_text(into->arena, row, 0), row_text(into->arena, row, 1), row_text(into->arena, row, 2)};
-    return true;
-}
-
-void store_read_commit_records(Store *store, Arena *arena, const TextList *keys, CommitRecords *records)
-{
-    if (keys->count > 0 && store->database->has_tarn_tables)
-        store_queue(store, "SELECT key, request_hash, reply FROM tarn_commit WHERE key = ANY ($1)",
-                    PARAMS(param_texts(store, keys)), take_record, INTO(store, arena, records));
-}
-
-void store_insist_on_new_keys(Store *store, const TextList *keys)
-{
-    if (keys->count > 0)
-        store_execute(store, INSIST("(SELECT count(*) FROM tarn_commit WHERE key = ANY ($1)) = 0"),
-                      PARAMS(param_texts(store, keys)));
-}
-
-void store_add_commit_record(Store *store, const CommitRecord *record, int64_t snapshot)
-{
-    Bulk *bulk =
-        bulk_row_of(store,
-                    "INSERT INTO tarn_commit (key, request_hash, snapshot_id, reply) SELECT unnest($1::text[]),"
-                    " unnest($2::text[]), unnest($3::bigint[]), unnest($4::text[])",
-                    4);
-
-    bulk_text(bulk, record->key);
-    bulk_text(bulk, record->request_hash);
-    bulk_int(bulk, snapshot);
-    bulk_text(bulk, record->reply);
 }

@@ -131,6 +131,42 @@ START_TEST(a_pool_runs_every_job_before_it_stops_and_one_thread_keeps_their_orde
     }
 }
 
+static atomic_size_t holders;
+static atomic_bool is_released;
+
+static void hold_thread(Job *job)
+{
+    (void)job;
+    holders++;
+    while (!is_released)
+        clock_sleep_micros(1000);
+}
+
+static void release_threads(Job *job)
+{
+    CONTAINER_OF(job, Ticket, job)->turn = holders;
+    is_released = true;
+}
+
+START_TEST(one_owner_leaves_a_thread_of_a_pool_to_the_others)
+{
+    Job held[20];
+    Ticket other = {.job = {.run = release_threads, .owner = "other"}};
+    Pool *pool = pool_start(4);
+
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        held[i] = (Job){.run = hold_thread, .owner = "greedy"};
+        pool_submit(pool, &held[i]);
+    }
+    while (holders < 3)
+        clock_sleep_micros(1000);
+    pool_submit(pool, &other.job);
+    pool_stop(pool);
+    ck_assert_uint_eq(other.turn, 3);
+    ck_assert_uint_eq(holders, COUNT_OF(held));
+}
+
 UNIT_MAIN("base_memory", arena_allocations_are_zeroed_aligned_and_apart, an_arena_stays_within_its_limit,
           ids_are_sorted_without_repeats_and_found, a_buffer_formats_numbers_quotes_and_long_text,
-          a_budget_refuses_what_does_not_fit, a_pool_runs_every_job_before_it_stops_and_one_thread_keeps_their_order)
+          a_budget_refuses_what_does_not_fit, one_owner_leaves_a_thread_of_a_pool_to_the_others,
+          a_pool_runs_every_job_before_it_stops_and_one_thread_keeps_their_order)

@@ -42,19 +42,6 @@ typedef struct {
 /* Consecutive store_add_* calls are gathered into one statement per catalog table, snapshots first. */
 void store_add_snapshot(Store *store, const Snapshot *snapshot, const char *changes, const CommitNote *note);
 
-/* ---- Idempotency keys ---- */
-
-typedef struct {
-    const char *key, *request_hash, *reply;
-} CommitRecord;
-
-typedef VECTOR(CommitRecord) CommitRecords;
-
-/* A key's absence is final only under the writers' lock: a commit whose connection was lost may still land. */
-void store_read_commit_records(Store *store, Arena *arena, const TextList *keys, CommitRecords *records);
-void store_insist_on_new_keys(Store *store, const TextList *keys);
-void store_add_commit_record(Store *store, const CommitRecord *record, int64_t snapshot);
-
 /* ---- Definitions ---- */
 
 typedef struct {

@@ -1,0 +1,41 @@
+/* Idempotency keys: the commits that had them, and the look-ups that found none. */
+#ifndef TARN_STORE_KEYS_H
+#define TARN_STORE_KEYS_H
+
+#include "tarn/store.h"
+
+/* `caller` is a name such as `token:etl`, and empty without authentication. */
+typedef struct {
+    const char *key, *caller, *request_hash, *reply;
+} CommitRecord;
+
+typedef VECTOR(CommitRecord) CommitRecords;
+
+/* False for a read-only lake that no Tarn has written. */
+bool database_has_keys(const Database *database);
+/* Those of every caller: by key, and then newest first. */
+void store_read_commit_records(Store *store, Arena *arena, const TextList *keys, CommitRecords *records);
+void store_add_commit_record(Store *store, const CommitRecord *record, int64_t snapshot);
+
+/* A caller was told that no commit has landed with a key. It is written under the writers' lock. */
+typedef struct {
+    const char *key, *caller;
+    const Rights *rights; /* only those to write are stored; NULL is the whole lake */
+    int64_t time;         /* on the database's clock; not an input */
+} KeyMiss;
+
+typedef VECTOR(KeyMiss) KeyMisses;
+
+void store_add_key_miss(Store *store, const KeyMiss *miss);
+/* By key. With `age` other than NONE, only those of the last `age` microseconds. */
+void store_read_key_misses(Store *store, Arena *arena, const TextList *keys, int64_t age, KeyMisses *misses);
+/* No commit has had one of the keys, and no look-up has missed one after the time `since`. */
+void store_insist_on_new_keys(Store *store, const TextList *keys, int64_t since);
+
+/*
+ * Removes some of the keys that are more than a week old, but never the last of a stream. `*cursor` starts at 0, and
+ * is NONE when all have been looked at.
+ */
+bool store_prune_keys(Store *store, int64_t *cursor, Error *error);
+
+#endif
