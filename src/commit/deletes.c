@@ -246,32 +246,43 @@ static bool check_flushable(const Targets *targets, const Target *target, Error 
     return error_hint(error, "use delete_rows, replace the data file, or flush the table first");
 }
 
+/* First of all, so that no file is read that the caller may not name. */
+static bool locate_delete_files(const Targets *targets, const Operation *operation, DeleteFile *files, TextList *paths,
+                                Error *error)
+{
+    Draft *draft = targets->draft;
+
+    for (size_t i = 0; i < operation->deletes.count; i++) {
+        NewFile located = {0};
+
+        files[i] = operation->deletes.items[i].file;
+        if (!files_locate(draft, targets->table, files[i].path, &located, error)) {
+            error_prefix_key(error, "path");
+            return error_under_item(error, "files", i);
+        }
+        files[i].path = located.file.path;
+        files[i].path_is_relative = located.file.path_is_relative;
+        *VECTOR_ADD(draft->arena, paths) = located.location;
+    }
+    return confine_files(draft, targets->table, paths, error);
+}
+
 static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, DeleteFile *file, int64_t *count,
                              Error *error)
 {
     Draft *draft = targets->draft;
-    NewFile located = {0};
     Target target;
 
-    *file = spec->file;
     if (file->size_bytes > FILE_SIZE_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "a file is past the limit of 2^44 bytes");
     if (file->footer_size > file->size_bytes)
         return error_set(error, ERROR_INVALID_REQUEST, "footer_size is above file_size_bytes");
-    if (!files_locate(draft, targets->table, file->path, &located, error))
-        return error_under_key(error, "path");
     if (!files_check_encryption(draft, file->encryption_key, error) ||
         !find_target(targets, spec->file_id, &target, error) || !check_successor(targets, &target, file, error))
         return false;
     file->id = draft->next.next_file_id++;
     file->data_file_id = spec->file_id;
     file->life = (Lifetime){draft->next.id, FOREVER};
-    file->path = located.file.path;
-    file->path_is_relative = located.file.path_is_relative;
-    /* Expiry would remove the file of the row that is ended here. */
-    if (target.delete_file != NULL && text_equal(target.delete_file->path, file->path))
-        return error_set(error, ERROR_DUPLICATE_FILE, "%s is the delete file of file %" PRId64 " already",
-                         located.location, spec->file_id);
     *count += file->delete_count - (target.delete_file == NULL ? 0 : target.delete_file->delete_count);
     updates_note_deleted(draft, targets->table, &(DeletedRows){.before = target.deletes, .successor = file});
     return check_flushable(targets, &target, error) &&
@@ -285,16 +296,14 @@ bool apply_add_delete_files(Draft *draft, const Operation *operation, Error *err
     Targets targets;
     int64_t count = 0;
 
-    if (!begin_delete(draft, operation, &targets, error))
+    if (!begin_delete(draft, operation, &targets, error) ||
+        !locate_delete_files(&targets, operation, files, &paths, error))
         return false;
     for (size_t i = 0; i < operation->deletes.count; i++) {
         if (!bind_delete_file(&targets, &operation->deletes.items[i], &files[i], &count, error))
             return error_under_item(error, "files", i);
-        *VECTOR_ADD(draft->arena, &paths) =
-            storage_normalize_path(draft->arena, path_resolve(draft->arena, targets.table->version->path, files[i].path,
-                                                              files[i].path_is_relative));
     }
-    if (!confine_files(draft, targets.table, &paths, error) || !paths_check_delete_files(draft, &paths, error))
+    if (!paths_check_delete_files(draft, &paths, error))
         return false;
     store_end_delete_files(draft->store, targets.table->id, &targets.ids, draft->next.id);
     for (size_t i = 0; i < operation->deletes.count; i++)

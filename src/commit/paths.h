@@ -1,6 +1,7 @@
 /*
  * Registering a path that the catalog may know. Two rules hold: a file's rows are in a table once, and no two entries
- * of the catalog share a path, because DuckDB's clean-up removes the file of whichever entry expires first.
+ * of the catalog share a path if Tarn can help it, because DuckDB's clean-up removes the file of whichever entry
+ * expires first.
  */
 #ifndef TARN_COMMIT_PATHS_H
 #define TARN_COMMIT_PATHS_H

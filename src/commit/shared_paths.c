@@ -114,10 +114,11 @@ static bool protect_file(Protection *protection, const PathEntries *entries, New
             *VECTOR_ADD(draft->arena, &protection->scheduled) = entry->stored_path;
     }
     (void)storage_tasks_find_or_add(draft->commit, file->location, 1, &is_new);
-    if (is_read_by_other)
+    /* In a bucket that would copy all the data, so tables share an object. */
+    if (is_read_by_other && file->location[0] == '/')
         return move_new_file(protection, file, error);
     VECTOR_EACH (entry, entries) {
-        if (entry->kind == PATH_DATA_FILE &&
+        if (entry->kind == PATH_DATA_FILE && (entry->life.end != FOREVER || entry->table_id == table_id) &&
             !move_ended_entry(protection, file, entry, is_overwritten(entries, entry, file), error))
             return false;
     }
