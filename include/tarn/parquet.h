@@ -38,6 +38,8 @@ const Column *parquet_columns(Arena *arena, const ParquetFile *file, size_t *cou
  */
 bool parquet_field_stats(Arena *arena, const ParquetFile *file, const Column *fields, const Column *field,
                          const Column *column, ColumnStats *stats);
+/* Why DuckDB cannot read the pages of `field`, a leaf of those, or NULL. It follows the field's name in a sentence. */
+const char *parquet_page_problem(const ParquetFile *file, const Column *fields, const Column *field);
 
 /* A `name=value` folder in a file's path. */
 typedef struct {
@@ -53,9 +55,17 @@ PathValues parquet_path_values(Arena *arena, const char *path);
 /* The value that a folder gives a column, however another writer has spelt it. */
 bool parquet_read_path_value(Arena *arena, const PathValue *folder, Type type, Value *value, Error *error);
 
-/* The columns of a new table for this file, followed by those that only the path gives. Ids are NONE. */
-bool parquet_table_columns(Arena *arena, const ParquetFile *file, const PathValues *path_values, Column **columns,
-                           size_t *count, Error *error);
+/* The columns of a new table, as far as its files have been seen. */
+typedef struct {
+    bool ignore_extra_columns;    /* files after the first widen columns, and add none */
+    struct InferredColumn *table; /* starts as NULL */
+} ParquetInference;
+
+/* Adds a file's columns and then those of its path, and widens the types to hold them where a type can. */
+bool parquet_infer_columns(Arena *arena, ParquetInference *so_far, const ParquetFile *file,
+                           const PathValues *path_values, Error *error);
+/* After at least one file. Ids are NONE. */
+Column *parquet_inferred_columns(Arena *arena, const ParquetInference *inference, size_t *count);
 
 /* A row of ducklake_name_mapping. Its position in the list is its column_id. */
 typedef struct {

@@ -4,8 +4,7 @@
 
 static bool create_if_missing(Draft *draft, const Operation *operation, Error *error)
 {
-    const ImportedFile *first = &operation->imported.items[0];
-    PathValues path_values = parquet_path_values(draft->arena, first->path);
+    ParquetInference inference = {.ignore_extra_columns = operation->fit.ignore_extra_columns};
     Operation create = {.table = operation->table, .table_id = NONE};
     WorkTable *table;
     int64_t table_id;
@@ -15,9 +14,13 @@ static bool create_if_missing(Draft *draft, const Operation *operation, Error *e
         return true;
     if (error->code != ERROR_TABLE_NOT_FOUND)
         return error_under_key(error, "table");
-    if (!parquet_table_columns(draft->arena, first->footer, &path_values, &create.columns.items, &create.columns.count,
-                               error))
-        return error_context(error, "%s", first->path);
+    VECTOR_EACH (file, &operation->imported) {
+        PathValues path_values = parquet_path_values(draft->arena, file->path);
+
+        if (!parquet_infer_columns(draft->arena, &inference, file->footer, &path_values, error))
+            return error_context(error, "%s", file->path);
+    }
+    create.columns.items = parquet_inferred_columns(draft->arena, &inference, &create.columns.count);
     return create_table(draft, &create, &table_id, &created, error);
 }
 

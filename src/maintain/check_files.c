@@ -96,6 +96,22 @@ static bool take_row_id(void *context, int64_t id, Error *error)
     return true;
 }
 
+static void check_pages(TableCheck *check, Arena *arena, const Source *source, const Column *columns,
+                        const Origin *origins, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const Column *field = origins[i].field;
+        const char *problem = field == NULL ? NULL : parquet_page_problem(source->footer, source->fields, field);
+
+        if (problem != NULL)
+            check_report(check->run, "damaged_file", check->name, source->path,
+                         arena_printf(arena, "column %s %s", field->name, problem),
+                         "Write the rows to a new file, import that, and drop this one with drop_files.");
+        else if (field != NULL && origins[i].children != NULL)
+            check_pages(check, arena, source, columns[i].children, origins[i].children, columns[i].child_count);
+    }
+}
+
 static bool check_contents(TableCheck *check, Arena *arena, Source *source, const FileStatsList *stats, Error *error)
 {
     const Site *site = check->run->site;
@@ -107,6 +123,7 @@ static bool check_contents(TableCheck *check, Arena *arena, Source *source, cons
     if (!table_file_open(site, arena, check->folder, source->path, &stored, error) ||
         !source_describe(arena, &stored, columns, count, source, error))
         return false;
+    check_pages(check, arena, source, columns, source->origins, count);
     check_file_bounds(check, arena, source, columns, count, stats);
     if (source->file.life.end != FOREVER || !check->state.is_live)
         return true;

@@ -65,3 +65,10 @@ bool parquet_field_stats(Arena *arena, const ParquetFile *file, const Column *fi
     *stats = leaf_column_stats(arena, &counts, &stored);
     return fits || stands_in_for(leaf->type, column->type);
 }
+
+const char *parquet_page_problem(const ParquetFile *file, const Column *fields, const Column *field)
+{
+    const Leaf *leaf = field->type.id == TYPE_UNKNOWN ? find_leaf(&file->root, fields, field) : NULL;
+
+    return leaf == NULL ? NULL : leaf->problem;
+}

@@ -49,6 +49,7 @@ typedef struct {
     bool is_repeated;   /* it or something above it */
     bool is_nested;
     bool miscounts_nulls;
+    const char *problem; /* with its pages; becomes that of its field */
     int64_t size_bytes;
     int64_t entry_count;           /* NULLs and empty lists included */
     int64_t null_count, nan_count; /* NONE if unknown */
@@ -84,6 +85,10 @@ bool geoparquet_apply(Thrift *thrift, size_t pair_count, ParquetFile *file, Erro
 bool row_groups_read(Arena *arena, Thrift *thrift, int64_t data_end, ParquetFile *file, Error *error);
 
 const Field *field_find_child(const Field *parent, const char *name);
+/* Whether it is a scalar with at least one row, and the footer proves every one NULL. */
+bool field_holds_only_nulls(const Field *field);
+/* The narrowest type that leaves of both types can fit, if there is one. Nested types are compared by kind alone. */
+bool type_find_common(Type a, Type b, Type *common);
 
 /* False if the bytes are no value of the leaf's type. A NaN is none. Strings point into `bytes`. */
 bool leaf_decode_bound(const Leaf *leaf, Bytes bytes, Value *value);

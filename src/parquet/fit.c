@@ -195,6 +195,9 @@ static void fit_field(Fitter *fitter, const Scope *scope, const Field *field, co
         return;
     }
     if (!field_fits_type(field, column)) {
+        /* The type that a writer chose for NULLs says nothing. A column that is left out reads as NULL in any. */
+        if (scope->name == NULL && field_holds_only_nulls(field) && column->nullable && column->initial_default == NULL)
+            return;
         refuse_column(fitter, scope, column, describe_type_misfit(fitter->arena, field, column));
         return;
     }

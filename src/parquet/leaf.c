@@ -182,7 +182,19 @@ static bool timestamp_fits(const Leaf *leaf, Type type)
            (leaf->null_count == leaf->entry_count || (fits_nanoseconds(&leaf->min) && fits_nanoseconds(&leaf->max)));
 }
 
-/* DuckDB rounds a filter's constant to the file's type, so it misreads a decimal in a column of greater scale. */
+/*
+ * For types other than integers. DuckDB rounds a filter's constant to the file's type, so it misreads a decimal in a
+ * column of greater scale.
+ */
+static bool may_fit(Type from, Type to)
+{
+    return type_equal(from, to) || from.id == TYPE_NULL || (from.id == TYPE_FLOAT32 && to.id == TYPE_FLOAT64) ||
+           (from.id == TYPE_JSON && to.id == TYPE_VARCHAR) ||
+           (from.id == TYPE_TIMESTAMP && to.id == TYPE_TIMESTAMP_NS) ||
+           (from.id == TYPE_DECIMAL && to.id == TYPE_DECIMAL && to.scale == from.scale &&
+            to.precision >= from.precision);
+}
+
 bool leaf_fits_type(const Leaf *leaf, Type type)
 {
     IntegerShape from = integer_shape(leaf->type);
@@ -192,20 +204,33 @@ bool leaf_fits_type(const Leaf *leaf, Type type)
         return true;
     if (from.bits > 0)
         return to.bits > from.bits && (to.is_signed || !from.is_signed);
-    switch (leaf->type.id) {
-    case TYPE_NULL:
-        return true;
-    case TYPE_FLOAT32:
-        return type.id == TYPE_FLOAT64;
-    case TYPE_JSON:
-        return type.id == TYPE_VARCHAR;
-    case TYPE_DECIMAL:
-        return type.id == TYPE_DECIMAL && type.scale == leaf->type.scale && type.precision >= leaf->type.precision;
-    case TYPE_TIMESTAMP:
-        return timestamp_fits(leaf, type);
-    default:
-        return false;
+    return leaf->type.id == TYPE_TIMESTAMP ? timestamp_fits(leaf, type) : may_fit(leaf->type, type);
+}
+
+static bool find_common_integer(IntegerShape a, IntegerShape b, Type *common)
+{
+    bool is_signed = a.is_signed || b.is_signed;
+    int bits = MAX_OF(a.bits * (a.is_signed == is_signed ? 1 : 2), b.bits * (b.is_signed == is_signed ? 1 : 2));
+
+    for (TypeId id = TYPE_BOOLEAN; id < TYPE_DECIMAL; id++) {
+        *common = (Type){.id = id};
+        if (integer_shape(*common).bits == bits && integer_shape(*common).is_signed == is_signed)
+            return true;
     }
+    return false;
+}
+
+bool type_find_common(Type a, Type b, Type *common)
+{
+    if (integer_shape(a).bits > 0 && integer_shape(b).bits > 0)
+        return find_common_integer(integer_shape(a), integer_shape(b), common);
+    *common = may_fit(a, b) ? b : a;
+    return may_fit(a, b) || may_fit(b, a);
+}
+
+bool field_holds_only_nulls(const Field *field)
+{
+    return field->leaf != NULL && field->leaf->entry_count > 0 && field->leaf->null_count == field->leaf->entry_count;
 }
 
 static Value widen_value(Type from, Type to, Value value)

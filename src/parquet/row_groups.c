@@ -17,6 +17,7 @@ enum {
 
 enum {
     META_TYPE = 1,
+    META_ENCODINGS,
     META_CODEC = 4,
     META_NUM_VALUES,
     META_COMPRESSED_SIZE = 7,
@@ -42,6 +43,13 @@ enum {
     CODEC_LAST_KNOWN = 7,
 };
 
+enum {
+    ENCODING_RLE = 3,
+    ENCODING_BIT_PACKED,
+    ENCODING_BYTE_STREAM_SPLIT = 9,
+    ENCODING_UNKNOWN,
+};
+
 typedef struct {
     Bytes current, legacy; /* `data` is NULL if absent */
     Truth is_exact;
@@ -49,6 +57,7 @@ typedef struct {
 
 typedef struct {
     bool is_elsewhere, is_encrypted;
+    bool uses[ENCODING_UNKNOWN + 1];
     int64_t physical, codec, entry_count, size_bytes, data_offset, dictionary_offset, null_count, nan_count;
     StoredBound min, max;
 } Chunk;
@@ -87,6 +96,15 @@ static void read_statistics(Thrift *thrift, Chunk *chunk)
     }
 }
 
+static void read_encodings(Thrift *thrift, ThriftField field, Chunk *chunk)
+{
+    for (size_t left = thrift_enter_int_list(thrift, field); left > 0; left--) {
+        int64_t encoding = thrift_read_zigzag(thrift);
+
+        chunk->uses[encoding >= 0 && encoding < ENCODING_UNKNOWN ? encoding : ENCODING_UNKNOWN] = true;
+    }
+}
+
 static void read_meta_data(Thrift *thrift, Chunk *chunk)
 {
     int64_t *const numbers[META_STATISTICS] = {
@@ -102,6 +120,8 @@ static void read_meta_data(Thrift *thrift, Chunk *chunk)
         if (field.id == META_STATISTICS) {
             thrift_enter_struct(thrift, field);
             read_statistics(thrift, chunk);
+        } else if (field.id == META_ENCODINGS) {
+            read_encodings(thrift, field, chunk);
         } else if (field.id > 0 && field.id < META_STATISTICS && numbers[field.id] != NULL) {
             *numbers[field.id] = thrift_read_int(thrift, field);
         } else {
@@ -161,6 +181,32 @@ static bool check_chunk(const Chunk *chunk, const Leaf *leaf, int64_t data_end, 
                          : chunk->codec == CODEC_HADOOP_LZ4 ? "Hadoop's LZ4"
                                                             : "an unknown codec");
     return true;
+}
+
+/* A bound that the writer calls exact is one of the values. */
+static bool is_invalid_text(const StoredBound *bound)
+{
+    return bound->is_exact == TRUTH_TRUE && bound->current.size > 0 && !text_is_utf8(bound->current);
+}
+
+/* Why DuckDB would fail on the chunk's pages, or NULL. It opens only the columns that the table has. */
+static const char *find_page_problem(const Chunk *chunk, const Leaf *leaf)
+{
+    if (chunk->entry_count == 0)
+        return NULL;
+    if (chunk->uses[ENCODING_UNKNOWN])
+        return "has an encoding that DuckDB cannot read; write it with the default encodings";
+    if (chunk->uses[ENCODING_BYTE_STREAM_SPLIT] && leaf->physical != PHYSICAL_FLOAT &&
+        leaf->physical != PHYSICAL_DOUBLE)
+        return "has the encoding BYTE_STREAM_SPLIT, which DuckDB reads only for FLOAT and DOUBLE; write it with "
+               "another";
+    /* Writers also name this one for levels that a required column does not have. */
+    if (chunk->uses[ENCODING_BIT_PACKED] && !chunk->uses[ENCODING_RLE] && !leaf->is_required)
+        return "has its levels in the encoding BIT_PACKED, which DuckDB cannot read; write it with a newer library";
+    if ((leaf->type.id == TYPE_VARCHAR || leaf->type.id == TYPE_JSON) &&
+        (is_invalid_text(&chunk->min) || is_invalid_text(&chunk->max)))
+        return "holds text that is not UTF-8, which DuckDB cannot read";
+    return NULL;
 }
 
 /* Without a stated order a writer compared as signed, which is right for plain numbers alone. */
@@ -225,6 +271,8 @@ static bool add_chunk(Leaf *leaf, const Chunk *chunk, Error *error)
     if (__builtin_add_overflow(leaf->entry_count, chunk->entry_count, &leaf->entry_count) ||
         __builtin_add_overflow(leaf->size_bytes, chunk->size_bytes, &leaf->size_bytes))
         return error_set(error, ERROR_INVALID_FILE, "column \"%s\" claims an impossible size", leaf->name);
+    if (leaf->problem == NULL)
+        leaf->problem = find_page_problem(chunk, leaf);
     if (leaf->type.id == TYPE_NULL)
         null_count = chunk->entry_count;
     else if (leaf->is_required || chunk->entry_count == 0)
@@ -294,6 +342,22 @@ static void copy_bound(Arena *arena, const Leaf *leaf, Bound *bound)
         bound->value.bytes.data = arena_copy_bytes(arena, bound->value.bytes);
 }
 
+/* Returns the problem of a leaf below the field, if one has any. A variant is read whole, so it has that of its parts.
+ */
+static const char *mark_unreadable_fields(Field *field)
+{
+    const char *problem = field->leaf == NULL ? NULL : field->leaf->problem;
+
+    for (size_t i = 0; i < field->child_count; i++) {
+        const char *below = mark_unreadable_fields(&field->children[i]);
+
+        problem = problem == NULL ? below : problem;
+    }
+    if (field->problem == NULL && !type_is_nested(field->type))
+        field->problem = problem;
+    return problem;
+}
+
 bool row_groups_read(Arena *arena, Thrift *thrift, int64_t data_end, ParquetFile *file, Error *error)
 {
     int64_t rows = 0;
@@ -313,5 +377,6 @@ bool row_groups_read(Arena *arena, Thrift *thrift, int64_t data_end, ParquetFile
         copy_bound(arena, &file->leaves[i], &file->leaves[i].min);
         copy_bound(arena, &file->leaves[i], &file->leaves[i].max);
     }
+    mark_unreadable_fields(&file->root);
     return true;
 }

@@ -122,7 +122,7 @@ void thrift_enter_struct(Thrift *thrift, ThriftField field)
     expect(thrift, field.type == THRIFT_STRUCT);
 }
 
-size_t thrift_enter_struct_list(Thrift *thrift, ThriftField field)
+static size_t enter_list(Thrift *thrift, ThriftField field, ThriftType wanted)
 {
     ThriftType item_type;
 
@@ -130,8 +130,18 @@ size_t thrift_enter_struct_list(Thrift *thrift, ThriftField field)
     size_t count = read_list_header(thrift, &item_type);
 
     /* Some writers give an empty list no item type. */
-    expect(thrift, count == 0 || item_type == THRIFT_STRUCT);
+    expect(thrift, count == 0 || item_type == wanted || (wanted == THRIFT_I32 && item_type == THRIFT_I16));
     return thrift->failed ? 0 : count;
+}
+
+size_t thrift_enter_struct_list(Thrift *thrift, ThriftField field)
+{
+    return enter_list(thrift, field, THRIFT_STRUCT);
+}
+
+size_t thrift_enter_int_list(Thrift *thrift, ThriftField field)
+{
+    return enter_list(thrift, field, THRIFT_I32);
 }
 
 static void skip_value(Thrift *thrift, ThriftType type, int depth);

@@ -50,6 +50,8 @@ Bytes thrift_read_bytes(Thrift *thrift, ThriftField field);
 void thrift_enter_struct(Thrift *thrift, ThriftField field);
 /* Returns the number of structs that follow, which is at most the number of bytes left. */
 size_t thrift_enter_struct_list(Thrift *thrift, ThriftField field);
+/* Likewise for 32-bit integers, which thrift_read_zigzag then reads. */
+size_t thrift_enter_int_list(Thrift *thrift, ThriftField field);
 
 void thrift_skip(Thrift *thrift, ThriftField field);
 /* Skips the rest of a struct that holds a union, and returns the id of its member, or zero. */

@@ -66,13 +66,15 @@ static void fit_tables(Arena *arena, const ParquetFile *file, const PathValues *
 {
     size_t type_count;
     const Type *types = scalar_types(&type_count);
-    Column *columns;
+    ParquetInference inference = {0};
     size_t count;
     int64_t next_id = 1;
     Error error = {0};
 
-    if (!accepted(parquet_table_columns(arena, file, folders, &columns, &count, &error), &error) || count == 0)
+    if (!accepted(parquet_infer_columns(arena, &inference, file, folders, &error), &error))
         return;
+    Column *columns = parquet_inferred_columns(arena, &inference, &count);
+
     number_columns(columns, count, &next_id);
     fit(arena, file, folders, columns, count, (ParquetFitOptions){0});
     Column *chosen = &columns[choice % count];

@@ -21,12 +21,14 @@ static const char *new_table(const ParquetFile *file, const char *path)
 {
     PathValues values = parquet_path_values(arena, path);
     Buffer out = {0};
-    Column *columns;
+    ParquetInference inference = {0};
     size_t count;
 
     ck_assert_msg(file != NULL, "%s", error.message);
-    if (!parquet_table_columns(arena, file, &values, &columns, &count, &error))
+    if (!parquet_infer_columns(arena, &inference, file, &values, &error))
         return NULL;
+    const Column *columns = parquet_inferred_columns(arena, &inference, &count);
+
     write_columns(&out, columns, count);
     return buffer_finish(&out, arena);
 }

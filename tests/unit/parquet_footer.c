@@ -137,11 +137,12 @@ static bool fits_its_own_table(Bytes footer)
 {
     const ParquetFile *file = decode_bytes(footer);
     Column table = {0};
+    ParquetInference inference = {0};
     ParquetFit fit;
 
-    if (file == NULL ||
-        !parquet_table_columns(arena, file, &(PathValues){0}, &table.children, &table.child_count, &error))
+    if (file == NULL || !parquet_infer_columns(arena, &inference, file, &(PathValues){0}, &error))
         return false;
+    table.children = parquet_inferred_columns(arena, &inference, &table.child_count);
     number_columns(table.children, table.child_count, 1);
     ck_assert_msg(fit_to(file, "", table, (ParquetFitOptions){0}, &fit), "%s", error.message);
     return true;
