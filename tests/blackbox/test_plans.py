@@ -27,6 +27,7 @@ def test_a_file_is_described_as_it_lies_on_disk(lake, table):
             {"id": 2, "name": "y", "type": "float64", "nullable": True},
             {"id": 1, "name": "x", "type": "int32", "nullable": True},
         ],
+        "column_positions": [1, 0],
         "files": [{"id": file_id, "row_id_start": 0, "stats": stats} | describe(path)],
         "inlined": {"row_ids": [], "rows": []},
         "summary": {
