@@ -35,6 +35,7 @@ int command_claim(Arena *arena, int count, char **arguments)
         (command.words.count > 0 && !error_set(&error, ERROR_INVALID_REQUEST, "tarn claim takes only flags")) ||
         (command.lake->read_only && !error_set(&error, ERROR_INVALID_REQUEST, "a read-only lake claims nothing")))
         return command_report(&error, EXIT_USAGE);
+    command.needs_lake = true;
     command.new_data_path = command_value(&moved);
     if (command.new_data_path != NULL &&
         (command.config.data_dir != NULL || !storage_path_is_absolute(command.new_data_path))) {

@@ -92,8 +92,9 @@ bool command_open(Command *command, Error *error)
 
     if (command->new_data_path != NULL) {
         options.data_path = command->new_data_path;
-        options.moves_data_path = options.needs_lake = true;
+        options.moves_data_path = true;
     }
+    options.needs_lake = command->needs_lake;
     return database_open(&options, &command->database, error) &&
            store_acquire(command->database, &command->store, error);
 }

@@ -20,6 +20,7 @@ typedef struct {
     TextList words; /* the arguments before the first flag */
     Config config;
     LakeOptions *lake;
+    bool needs_lake;           /* so command_open creates none */
     const char *new_data_path; /* for command_open to record, or NULL */
     Postgres *postgres;
     Database *database;

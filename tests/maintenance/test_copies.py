@@ -79,6 +79,13 @@ def test_a_claim_hands_the_path_from_one_running_lake_to_another(lake, other):
     assert other.read("t") == singles(range(2))
 
 
+def test_a_claim_for_a_database_without_a_lake_takes_nothing(lake, other):
+    fill(lake)
+    other.data_path = lake.data_path
+    assert "holds no lake" in other.command("claim").stderr
+    compact_and_clean_up(lake)
+
+
 def test_a_lost_owner_file_is_written_again_by_the_owner_alone(lake, other):
     fill(lake)
     copy_catalog(lake, other)
