@@ -3,11 +3,14 @@
 
 #include "keys.h"
 #include "prepare.h"
+#include "storage_tasks.h"
 #include "tarn/store/history.h"
 #include "transaction.h"
 
 #define GROUP_LIMIT 2048
 #define PREPARER_COUNT 2
+/* Most deletes pass through these, and must not wait behind a search or a restore's copies. */
+#define STORAGE_WORKER_COUNT 16
 #define IDLE_MICROS 1000000
 
 struct Committer {
@@ -16,7 +19,7 @@ struct Committer {
     KeyLookup *lookups;
     KeyPruner *pruner;
     Workspace workspace;
-    Pool *preparers;
+    Pool *preparers, *storage_workers;
     Courtesy courtesy;
     int64_t timeout_seconds;
     Commit *group[GROUP_LIMIT];
@@ -48,7 +51,8 @@ static void run_alone(Committer *committer, Commit *commit)
     if (prepare_may_repeat(commit)) {
         commit->committer = committer;
         commit->preparation.run = prepare_again;
-        pool_submit(committer->preparers, &commit->preparation);
+        pool_submit(storage_tasks_pending(commit) > 0 ? committer->storage_workers : committer->preparers,
+                    &commit->preparation);
     } else {
         commit->done.run(&commit->done);
     }
@@ -169,6 +173,7 @@ Committer *committer_start(Database *database, Planner *planner, const Storage *
                                        arena_new(), .known.id = NONE, .duckdb = duckdb, .ownership = ownership};
     committer->timeout_seconds = timeout_seconds;
     committer->preparers = pool_start(PREPARER_COUNT);
+    committer->storage_workers = pool_start(STORAGE_WORKER_COUNT);
     committer->pruner = key_pruner_start(database);
     background_start(&committer->background, run, committer);
     return committer;
@@ -178,6 +183,7 @@ void committer_stop(Committer *committer)
 {
     background_stop(&committer->background);
     pool_stop(committer->preparers);
+    pool_stop(committer->storage_workers);
     key_pruner_stop(committer->pruner);
     workspace_end(&committer->workspace, NULL);
     arena_free(committer->workspace.arena);

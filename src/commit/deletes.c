@@ -283,6 +283,9 @@ static bool bind_delete_file(const Targets *targets, const DeleteSpec *spec, Del
     file->id = draft->next.next_file_id++;
     file->data_file_id = spec->file_id;
     file->life = (Lifetime){draft->next.id, FOREVER};
+    if (target.delete_file != NULL && text_equal(target.delete_file->path, file->path))
+        return error_set(error, ERROR_DUPLICATE_FILE, "%s is the delete file of file %" PRId64 " already", file->path,
+                         spec->file_id);
     *count += file->delete_count - (target.delete_file == NULL ? 0 : target.delete_file->delete_count);
     updates_note_deleted(draft, targets->table, &(DeletedRows){.before = target.deletes, .successor = file});
     return check_flushable(targets, &target, error) &&

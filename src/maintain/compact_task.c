@@ -65,7 +65,8 @@ static LeafFloor *raise_floors(const Source *source, Arena *arena, const Column 
     }
     /* Other writers differ on what counts as NULL inside a list. */
     if (!in_list || (source->deleted_count == 0 && source->mapping == NULL))
-        floor->least_values += MAX_OF(stats.value_count - source->deleted_count, 0);
+        floor->least_values +=
+            MIN_OF(MAX_OF(stats.value_count - source->deleted_count, 0), INT64_MAX - floor->least_values);
     return floor + 1;
 }
 
