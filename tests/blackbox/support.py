@@ -109,7 +109,7 @@ class Lake:
     def contents(self):
         """Every row of every table in the database, but for those that Tarn may add after DuckDB at any moment.
 
-        Those are the schema versions of inlined tables, whose own rows are compared.
+        Those are the schema versions of inlined tables, whose own rows are compared. Look-ups of keys are left out too.
         """
         return self.sql("""
             SELECT table_schema, table_name,
@@ -119,7 +119,7 @@ class Lake:
                                            ' FROM %I.ducklake_inlined_data_tables)', table_schema) END),
                                 true, false, '')::text
             FROM information_schema.tables
-            WHERE table_schema NOT IN ('pg_catalog', 'information_schema')
+            WHERE table_schema NOT IN ('pg_catalog', 'information_schema') AND table_name <> 'tarn_key_miss'
             ORDER BY 1, 2""")
 
     @contextlib.contextmanager
