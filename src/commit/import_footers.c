@@ -1,6 +1,7 @@
 /* Reading the footers of an import, before its commit joins the queue. */
 #include "authorize.h"
 #include "prepare.h"
+#include "shared_folder.h"
 
 /* One read gets the whole footer of most files. */
 #define FIRST_READ_SIZE ((size_t)64 * 1024)
@@ -133,10 +134,14 @@ static bool find_own_files(const Workspace *workspace, Store *store, Commit *com
     Arena *arena = commit->arena;
     TextList paths = {0};
     int64_t position;
+    bool is_shared;
     Table table;
 
     if (!find_writable_table(store, commit, operation, &table, error))
         return error_under_key(error, "table");
+    if (!shared_folder_detect(store, commit, &table, &is_shared, error) ||
+        (is_shared && !shared_folder_check_patterns(operation, error)))
+        return false;
     const char *folder = table.version->path;
 
     store_rollback(store);
@@ -144,7 +149,8 @@ static bool find_own_files(const Workspace *workspace, Store *store, Commit *com
     *storage = storage_narrow(workspace->storage, arena, folder);
     if (!storage_check_confined(workspace->storage, arena, folder,
                                 storage_normalize_path(arena, path_resolve(arena, folder, "*", true)), error) ||
-        !find_all_files(arena, *storage, database_data_path(workspace->database), operation, error))
+        !find_all_files(arena, *storage, database_data_path(workspace->database), operation, error) ||
+        (is_shared && !shared_folder_check_matches(operation, error)))
         return false;
     VECTOR_EACH (file, &operation->imported)
         *VECTOR_ADD(arena, &paths) = file->path;

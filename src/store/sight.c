@@ -78,6 +78,14 @@ void store_read_any_object_exists(Store *store, const IdList *ids, bool *exists)
                 PARAMS(param_ids(store, ids)), take_bool, exists);
 }
 
+void store_read_tables_in_same_folder(Store *store, Arena *arena, int64_t table_id, IdList *others)
+{
+    store_queue(store,
+                "SELECT table_id FROM ducklake_table WHERE table_id <> $1 AND end_snapshot IS NULL"
+                " AND (schema_id, path) IN (SELECT schema_id, path FROM ducklake_table WHERE table_id = $1)",
+                PARAMS(param_int(store, table_id)), take_ids, INTO(store, arena, others));
+}
+
 /* It also forgets the snapshots that are older than any that is left. */
 void store_add_unlogged_changes(Store *store, int64_t snapshot, const IdList *object_ids)
 {

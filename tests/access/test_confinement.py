@@ -74,6 +74,16 @@ def test_a_pattern_lists_no_foreign_file(lake, pattern):
     assert b"ducklake-0" not in reply.body
 
 
+def test_a_pattern_finds_no_uncommitted_file_of_a_table_with_the_same_folder(lake):
+    lake.copy("../data/main/mine/day=2/ducklake-5ec2e7.parquet", ROWS)
+    names = ["*", "*.parquet", "ducklake-5*", "ducklake-6*", "*7.parquet", "*8.parquet"]
+    errors = [lake.writer.commit(import_files("mine", f"main/mine/day=2/{name}")) for name in names]
+    assert len({reply.error(403, "forbidden")["message"] for reply in errors}) == 1
+    lake.copy("../data/main/mine/day=2/part-1.parquet", ROWS)
+    lake.writer.commit(import_files("mine", "main/mine/day=2/part-*")).ok()
+    lake.caller("write schema main").commit(import_files("mine", "main/mine/day=2/ducklake-*")).ok()
+
+
 def test_a_foreign_path_that_exists_is_answered_like_one_that_does_not(lake):
     present, absent = (
         lake.writer.commit(import_files("mine", path)).body.replace(bytes(path), b"")

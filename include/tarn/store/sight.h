@@ -28,6 +28,8 @@ typedef struct {
 /* Every schema, table, view and macro in sight, dropped or not. */
 bool store_load_seen_objects(Store *store, Arena *arena, const Sight *sight, SeenObjects *seen, Error *error);
 void store_read_any_object_exists(Store *store, const IdList *ids, bool *exists);
+/* The other live tables in a table's folder. A rename keeps the folder, so the next table of the old name shares it. */
+void store_read_tables_in_same_folder(Store *store, Arena *arena, int64_t table_id, IdList *others);
 
 /*
  * DuckLake's log of changes has no entry for an option or a tag. These two keep a record of them, so that a commit's

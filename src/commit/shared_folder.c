@@ -1,0 +1,60 @@
+#include "shared_folder.h"
+
+#include <string.h>
+
+#include "tarn/store/sight.h"
+
+#define WILDCARDS "*?["
+/* DuckDB, Tarn and its clients all begin a file's name so. */
+#define ENGINE_PREFIX "ducklake-"
+
+bool shared_folder_detect(Store *store, const Commit *commit, const Table *table, bool *is_shared, Error *error)
+{
+    IdList others = {0};
+
+    store_read_tables_in_same_folder(store, commit->arena, table->id, &others);
+    if (!store_flush(store, error))
+        return false;
+    *is_shared = false;
+    VECTOR_EACH (other, &others)
+        *is_shared |= rights_level(commit->rights, &table->version->schema.lineage, *other) < LEVEL_WRITE;
+    return true;
+}
+
+static const char *last_segment(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash == NULL ? path : slash + 1;
+}
+
+static bool refuse(size_t position, Error *error)
+{
+    error_fill(error, ERROR_FORBIDDEN, "this pattern may match files of another table, which has the same folder");
+    error_fill_hint(error, "name each file that begins with " ENGINE_PREFIX);
+    return error_under_item(error, "paths", position);
+}
+
+bool shared_folder_check_patterns(const Operation *operation, Error *error)
+{
+    for (size_t i = 0; i < operation->paths.count; i++) {
+        const char *name = last_segment(operation->paths.items[i]);
+        size_t plain = strcspn(name, WILDCARDS);
+        bool takes_any_name = text_equal(name, "*") || text_equal(name, "**") || text_equal(name, "*.parquet");
+
+        if (name[plain] != '\0' && !takes_any_name &&
+            strncmp(name, ENGINE_PREFIX, MIN_OF(plain, strlen(ENGINE_PREFIX))) == 0)
+            return refuse(i, error);
+    }
+    return true;
+}
+
+bool shared_folder_check_matches(const Operation *operation, Error *error)
+{
+    VECTOR_EACH (file, &operation->imported) {
+        if (strpbrk(operation->paths.items[file->pattern], WILDCARDS) != NULL &&
+            text_starts_with(last_segment(file->path), ENGINE_PREFIX))
+            return refuse(file->pattern, error);
+    }
+    return true;
+}
