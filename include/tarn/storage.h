@@ -88,6 +88,11 @@ bool storage_copy(const Storage *source, const char *from, const Storage *target
                   Error *error);
 /* Writes a small file whole and durably. Unless it `replaces`, one that is there stays, which is no failure. */
 bool storage_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
+/*
+ * Makes a folder below a local data path that several users may write, before DuckDB can make it for its own user
+ * alone. It does nothing on any other storage, and a failure leaves the folder to its first writer.
+ */
+void storage_prepare_shared_folder(const Storage *storage, Arena *arena, const char *folder);
 /* A file that is not there is no failure. A symbolic link is removed, not followed. */
 bool storage_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
 

@@ -142,6 +142,9 @@ static bool write_table(Draft *draft, const Operation *operation, const Schema *
         return false;
     *table_id = object.id;
     store_create_table(draft->store, &object);
+    if (ownership_is_owner(draft->workspace->ownership) == TRUTH_TRUE)
+        storage_prepare_shared_folder(draft->workspace->storage, draft->arena,
+                                      path_resolve(draft->arena, schema->path, object.path, true));
     for (size_t i = 0; i < table.column_count; i++)
         store_add_column(draft->store, table.id, draft->next.id, NONE, &columns[i]);
     if (operation->comment != NULL)

@@ -64,3 +64,23 @@ void local_explain_denial(const char *path, Error *error)
                     "data path\" in storage.md",
                     parent.st_uid, parent.st_gid, parent.st_mode & ALLPERMS, geteuid());
 }
+
+void storage_prepare_shared_folder(const Storage *storage, Arena *arena, const char *folder)
+{
+    const char *data_path = storage->places.count > 0 ? storage->places.items[0] : "";
+    struct stat status;
+
+    folder = storage_normalize_path(arena, folder);
+    if (data_path[0] != '/' || !text_starts_with(folder, data_path) || stat(data_path, &status) != 0 ||
+        (status.st_mode & (S_IWGRP | S_IWOTH)) == 0)
+        return;
+    for (const char *end = folder + strlen(data_path) - 1; end[0] != '\0' && end[1] != '\0';) {
+        end = strchrnul(end + 1, '/');
+        const char *step = arena_copy_bytes(arena, (Bytes){folder, (size_t)(end - folder)});
+
+        if (mkdir(step, ACCESSPERMS) == 0)
+            local_share_folder(step);
+        else if (lstat(step, &status) != 0 || !S_ISDIR(status.st_mode))
+            return;
+    }
+}

@@ -78,6 +78,13 @@ def test_tarn_can_write_what_the_python_client_has_made(lake, data):
     assert permissions(data) == SHARED
 
 
+def test_the_folder_of_a_new_table_is_shared_before_duckdb_writes_there(lake, data):
+    with serve(lake, data, AS_SERVICE) as server:
+        server.commit(create("t"), insert("t", [1])).ok()
+        lake.duck("INSERT INTO t FROM range(1000)")
+        assert run_job(server, "flush")["state"] == "done"
+
+
 def test_the_service_maintains_a_folder_that_duckdb_has_made(lake, data):
     lake.duck("CREATE TABLE t AS SELECT range AS x FROM range(1000)")
     with serve(lake, data, AS_SERVICE) as server:
