@@ -173,8 +173,9 @@ def test_a_stored_reply_goes_to_those_who_may_read_all_of_it(lake):
     first = lake.tarn.get("commits/shown").ok()
     assert lake.guest.get("commits/shown").ok() == first
     assert lake.guest.commit(insert("s.mine", [1]), message="for all", key="shown").ok() == first
+    lake.guest.get("commits/hidden").error(404, "commit_not_found")
     for reply in (
-        lake.guest.get("commits/hidden"),
+        lake.caller("read table s.mine").get("commits/hidden"),
         lake.guest.get("commits/mixed"),
         lake.guest.commit(insert("s.secret", [1]), author="secret agent", key="hidden"),
     ):
