@@ -78,7 +78,7 @@ typedef struct {
     const char *key;
     int64_t partition_id;
     TextList values;
-    bool has_doubles; /* 128-bit integers that no decimal holds, so they share no task with other rows */
+    bool has_doubles; /* 128-bit integers that no decimal holds, in a page where others need one */
     InlinedRows rows;
     UT_hash_handle hh;
 } Group;
@@ -136,24 +136,41 @@ static Group place_row(RowFlush *flush, const InlinedRow *row)
     return group;
 }
 
-static void group_row(RowFlush *flush, const InlinedRow *row)
+static const char *find_row_loss(const RowFlush *flush, const InlinedRow *row, LeafFloor *wide)
+{
+    const char *loss = NULL;
+
+    for (size_t i = 0; loss == NULL && i < flush->column_count; i++)
+        loss = find_loss(&flush->columns[i], &row->values[i], wide);
+    return loss;
+}
+
+static bool any_row_needs_decimal(const RowFlush *flush, const InlinedRows *rows)
+{
+    VECTOR_EACH (row, rows) {
+        LeafFloor wide = {0};
+
+        if (find_row_loss(flush, row, &wide) == NULL && wide.needs_decimal)
+            return true;
+    }
+    return false;
+}
+
+static void group_row(RowFlush *flush, const InlinedRow *row, bool separates_doubles)
 {
     LeafFloor wide = {0};
+    const char *loss = find_row_loss(flush, row, &wide);
 
-    for (size_t i = 0; i < flush->column_count; i++) {
-        const char *loss = find_loss(&flush->columns[i], &row->values[i], &wide);
-
-        if (loss != NULL) {
-            flush->loss = loss;
-            flush->lossy_rows++;
-            return;
-        }
+    if (loss != NULL) {
+        flush->loss = loss;
+        flush->lossy_rows++;
+        return;
     }
     Group wanted = place_row(flush, row);
     Group *group;
 
-    wanted.has_doubles = wide.has_doubles;
-    wanted.key = arena_printf(flush->arena, "%d %d %s", row->life.end == FOREVER, wide.has_doubles,
+    wanted.has_doubles = separates_doubles && wide.has_doubles;
+    wanted.key = arena_printf(flush->arena, "%d %d %s", row->life.end == FOREVER, wanted.has_doubles,
                               partition_key_text(flush->arena, wanted.partition_id, &wanted.values));
     HASH_FIND_STR(flush->groups, wanted.key, group);
     if (group == NULL) {
@@ -230,12 +247,14 @@ static bool flush_pages(RowFlush *flush, Error *error)
         if (!store_load_inlined_page(flush->search->store, flush->arena, flush->inlined, flush->columns,
                                      flush->column_count, after, PAGE_ROWS, PAGE_BYTES, &rows, error))
             return text_equal(error->sqlstate, "42P01"); /* DuckDB's flush has dropped it */
+        bool separates_doubles = any_row_needs_decimal(flush, &rows);
+
         has_more = rows.count > 0;
         VECTOR_EACH (row, &rows) {
             after = (RowKey){row->life.begin, row->row_id};
             has_more = row->life.begin <= flush->state->head.id;
             if (has_more && row->life.begin < row->life.end)
-                group_row(flush, row);
+                group_row(flush, row, separates_doubles);
         }
         if (!offer_groups(flush, error))
             return false;
