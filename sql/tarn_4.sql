@@ -50,7 +50,12 @@ CREATE INDEX tarn_registration_by_path ON tarn_registration (table_id, hashtexte
 
 -- Callers that write different tables may use the same key. Without authentication the caller is empty.
 ALTER TABLE tarn_commit ADD COLUMN caller text COLLATE "C" NOT NULL DEFAULT '',
-    DROP CONSTRAINT tarn_commit_pkey, ADD PRIMARY KEY (key, caller);
+    DROP CONSTRAINT tarn_commit_pkey, ADD PRIMARY KEY (key, caller, request_hash);
+
+-- STREAM-NUMBER, for a key that lasts until its stream has another batch.
+ALTER TABLE tarn_commit ADD COLUMN batch text COLLATE "C";
+
+CREATE INDEX tarn_commit_by_batch ON tarn_commit (batch) WHERE batch IS NOT NULL;
 
 -- When a caller was last told that no commit has landed with a key. Its commits that arrived earlier are refused.
 CREATE TABLE IF NOT EXISTS tarn_key_miss (

@@ -146,9 +146,11 @@ typedef struct Commit {
     VECTOR(Operation) operations;
     const char *key; /* for idempotency, or NULL */
     char request_hash[SHA256_TEXT_SIZE];
-    const char *caller; /* with a key: as in CommitRecord */
-    int64_t arrived_at; /* with a key: on the monotonic clock */
-    Job done;           /* runs on the committer's thread, so it must be quick */
+    const char *caller;    /* with a key: as in CommitRecord */
+    bool key_is_per_table; /* the caller's own commits to other tables may have the key too */
+    const char *key_batch; /* as in CommitRecord */
+    int64_t arrived_at;    /* with a key: on the monotonic clock */
+    Job done;              /* runs on the committer's thread, so it must be quick */
 
     /* The outcome: `reply`, or else `error`. */
     const char *reply;

@@ -28,6 +28,30 @@ static void hash_request(const json_t *body, char hash[SHA256_TEXT_SIZE])
     buffer_free(&text);
 }
 
+static bool is_batch(const char *text)
+{
+    const char *dash = strrchr(text, '-');
+
+    return dash != NULL && dash[1] != '\0' && dash[1 + strspn(dash + 1, "0123456789")] == '\0' &&
+           strlen(text) <= KEY_LENGTH_LIMIT && text_is_utf8(bytes_of(text));
+}
+
+static bool read_key_options(Call *call, Commit *commit)
+{
+    const char *scope = http_header(call->request, "Idempotency-Scope");
+
+    commit->key_is_per_table = scope != NULL;
+    commit->key_batch = http_header(call->request, "Idempotency-Batch");
+    if (scope != NULL && !text_same_name(scope, "table"))
+        return error_set(&call->error, ERROR_INVALID_REQUEST,
+                         "the Idempotency-Scope must be \"table\", or be left out");
+    if (commit->key_batch != NULL && !is_batch(commit->key_batch))
+        return error_set(&call->error, ERROR_INVALID_REQUEST,
+                         "the Idempotency-Batch must be a stream's name, a hyphen and a number, in at most %d bytes",
+                         KEY_LENGTH_LIMIT);
+    return true;
+}
+
 static bool read_key(Call *call, Commit *commit)
 {
     const char *key = http_header(call->request, "Idempotency-Key");
@@ -43,7 +67,7 @@ static bool read_key(Call *call, Commit *commit)
     commit->caller = call->caller.name == NULL ? "" : call->caller.name;
     commit->arrived_at = call->began;
     hash_request(call->body, commit->request_hash);
-    return true;
+    return read_key_options(call, commit);
 }
 
 static const char *describe_operations(const Commit *commit)

@@ -206,7 +206,8 @@ bool draft_finish(Draft *draft, int64_t time, Error *error)
                                 &(CommitRecord){.key = commit->key,
                                                 .caller = commit->caller,
                                                 .request_hash = commit->request_hash,
-                                                .reply = commit->reply},
+                                                .reply = commit->reply,
+                                                .batch = commit->key_batch},
                                 draft->next.id);
     return true;
 }

@@ -140,7 +140,7 @@ static Verdict judge(const Workspace *workspace, const Batch *batch, Commit *com
             return VERDICT_ANSWERED;
         }
         is_shared = true;
-        is_own |= text_equal(record->caller, commit->caller);
+        is_own |= !commit->key_is_per_table && text_equal(record->caller, commit->caller);
     }
     if (is_own) {
         (void)refuse_reuse(commit, commit->error);

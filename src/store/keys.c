@@ -38,16 +38,17 @@ void store_read_commit_records(Store *store, Arena *arena, const TextList *keys,
 void store_add_commit_record(Store *store, const CommitRecord *record, int64_t snapshot)
 {
     Bulk *bulk = bulk_row_of(store,
-                             "INSERT INTO tarn_commit (key, caller, request_hash, snapshot_id, reply)"
+                             "INSERT INTO tarn_commit (key, caller, request_hash, snapshot_id, reply, batch)"
                              " SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::bigint[]),"
-                             " unnest($5::text[])",
-                             5);
+                             " unnest($5::text[]), unnest($6::text[])",
+                             6);
 
     bulk_text(bulk, record->key);
     bulk_text(bulk, record->caller);
     bulk_text(bulk, record->request_hash);
     bulk_int(bulk, snapshot);
     bulk_text(bulk, record->reply);
+    bulk_text(bulk, record->batch);
 }
 
 void store_add_key_miss(Store *store, const KeyMiss *miss)
@@ -123,13 +124,18 @@ bool store_prune_keys(Store *store, int64_t *cursor, Error *error)
     /* A stream's keys end in the number of a batch. After a restart it sends its last batch again, however late. */
     store_queue(
         store,
-        "WITH page AS MATERIALIZED (SELECT key, caller, committed_at,"
+        "WITH page AS MATERIALIZED (SELECT key, caller, request_hash, batch, committed_at,"
+        "  rtrim(batch, '0123456789') AS batch_stream,"
         "  substring(key FROM '^((?:\\w+-)?stream-.+-)\\d+$') AS stream FROM tarn_commit"
         "  WHERE committed_at >= $1 AND committed_at < " OLD " ORDER BY committed_at LIMIT " PRUNE_PAGE "),"
         " ends AS MATERIALIZED (SELECT * FROM (SELECT stream, max(committed_at) AS last_at FROM page"
         "  WHERE stream IS NOT NULL GROUP BY stream) s WHERE NOT EXISTS (SELECT FROM tarn_commit WHERE key > stream"
         "   AND key < stream || ':' AND substr(key, length(stream) + 1) ~ '^\\d+$' AND committed_at > last_at)),"
-        " gone AS (DELETE FROM tarn_commit c USING page p WHERE (c.key, c.caller) = (p.key, p.caller)"
+        " gone AS (DELETE FROM tarn_commit c USING page p"
+        "  WHERE (c.key, c.caller, c.request_hash) = (p.key, p.caller, p.request_hash)"
+        "  AND (p.batch IS NULL OR EXISTS (SELECT FROM tarn_commit l WHERE l.batch > p.batch_stream"
+        "   AND l.batch < p.batch_stream || ':' AND rtrim(l.batch, '0123456789') = p.batch_stream"
+        "   AND l.batch <> p.batch AND l.committed_at > p.committed_at))"
         "  AND NOT EXISTS (SELECT FROM ends e WHERE e.stream = p.stream AND e.last_at = p.committed_at))"
         " SELECT max(committed_at) FROM page HAVING count(*) = " PRUNE_PAGE " AND max(committed_at) > $1",
         PARAMS(from), take_cursor, cursor);

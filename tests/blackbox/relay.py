@@ -28,7 +28,8 @@ class Relay(BaseHTTPRequestHandler):
         if fault in REFUSALS:
             status, document = REFUSALS[fault], {"error": {"code": fault, "message": fault}}
         elif fault != "lose request":
-            reply = self.server.tarn.request(self.command, self.path, body, {"Idempotency-Key": key} if key else {})
+            headers = {name: value for name, value in self.headers.items() if name.startswith("Idempotency-")}
+            reply = self.server.tarn.request(self.command, self.path, body, headers)
             status, document = reply.status, reply.json()
         if fault in ("lose request", "lose reply"):
             self.close_connection = True

@@ -7,6 +7,7 @@
 /* `caller` is a name such as `token:etl`, and empty without authentication. */
 typedef struct {
     const char *key, *caller, *request_hash, *reply;
+    const char *batch; /* NULL, or STREAM-NUMBER; only an input */
 } CommitRecord;
 
 typedef VECTOR(CommitRecord) CommitRecords;
