@@ -22,6 +22,7 @@ typedef struct {
     InlinedDeletes deletes;
     IdList to_end;
     VECTOR(Candidate) candidates;
+    VECTOR(DataFile) unchanged;
     const char *folder; /* the table's, normalised and with its slash */
 } Files;
 
@@ -105,8 +106,11 @@ static bool sort_out(void *context, const DataFile *file, Error *error)
     }
     bool stays = !is_deleted_from(files, file->id, &is_backdated) && file->life.end == FOREVER;
 
-    if (stays && !is_backdated && file->partial_max <= target)
-        return check_files_present(files, file, true, error);
+    if (stays && !is_backdated && file->partial_max <= target) {
+        *VECTOR_ADD(arena, &files->unchanged) = (DataFile){
+            .id = file->id, .path = arena_copy_text(arena, file->path), .path_is_relative = file->path_is_relative};
+        return true;
+    }
     if (files->candidates.count == RESTORE_FILE_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "the restore would bring back more than the limit of %d files",
                          RESTORE_FILE_LIMIT);
@@ -258,6 +262,20 @@ static bool write_files(Files *files, Error *error)
     return store_flush(draft->store, error);
 }
 
+/* A restore to the table's present state brings nothing back, and looks for nothing. */
+static bool check_unchanged_present(const Files *files, Error *error)
+{
+    const Restore *restore = files->restore;
+    bool changes_nothing = files->candidates.count + files->to_end.count == 0 &&
+                           restore->definitions_changed + restore->rows_ended + restore->rows_added == 0;
+
+    for (size_t i = 0; !changes_nothing && i < files->unchanged.count; i++) {
+        if (!check_files_present(files, &files->unchanged.items[i], true, error))
+            return false;
+    }
+    return true;
+}
+
 bool restore_files(Restore *restore, Error *error)
 {
     Draft *draft = restore->draft;
@@ -267,7 +285,7 @@ bool restore_files(Restore *restore, Error *error)
                             error))
         return false;
     store_read_files(draft->store, restore->table.history, (IdRange){0, draft->next.next_file_id}, sort_out, &files);
-    if (!store_flush(draft->store, error))
+    if (!store_flush(draft->store, error) || !check_unchanged_present(&files, error))
         return false;
     VECTOR_EACH (candidate, &files.candidates) {
         if (!prepare_candidate(&files, candidate, error))
