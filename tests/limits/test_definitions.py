@@ -121,6 +121,16 @@ def test_sql_depth(lake, limit):
     try_both(lake, limit, committing(lake, lambda depth: view(f"SELECT {'(' * depth}1{')' * depth}")))
 
 
+@tries("time for DuckDB to parse one commit's SQL")
+def test_parsing_time(lake, limit):
+    program = lake.folder / "stuck"
+    program.write_text(f"#!/bin/sh\nexec /bin/sleep {3 * limit.value}\n")
+    program.chmod(0o755)
+    server = lake.replica("--duckdb", program)
+    with nothing_written(lake):
+        limit.refuses(server.commit(macro({"sql": "1"})))
+
+
 @tries("column aliases of a view")
 def test_aliases(lake, limit):
     try_both(lake, limit, committing(lake, lambda size: view(column_aliases=list(columns(size)))))
