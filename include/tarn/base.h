@@ -76,7 +76,6 @@ typedef enum {
 typedef struct {
     ErrorCode code;
     char sqlstate[6]; /* empty unless PostgreSQL reported the error */
-    bool is_absence;  /* storage has said that a file does not exist */
     StorageFault storage_fault;
     char message[2048];
     char hint[384];

@@ -57,7 +57,6 @@ void error_fill(Error *error, ErrorCode code, const char *format, ...)
     va_end(arguments);
     memcpy(error->message, message, strlen(message) + 1);
     error->code = code;
-    error->is_absence = false;
     error->storage_fault = STORAGE_FAULT_NONE;
     error->sqlstate[0] = error->hint[0] = error->pointer[0] = '\0';
 }

@@ -5,8 +5,9 @@
 #include "tarn/store/sight.h"
 
 #define WILDCARDS "*?["
-/* DuckDB, Tarn and its clients all begin a file's name so. */
-#define ENGINE_PREFIX "ducklake-"
+
+/* How DuckDB and the clients, a job, and a commit that links or copies a file begin its name. */
+static const char *const ENGINE_PREFIXES[] = {"ducklake-", "tarn-", "restored-", "shared-"};
 
 bool shared_folder_detect(Store *store, const Commit *commit, const Table *table, bool *is_shared, Error *error)
 {
@@ -28,10 +29,20 @@ static const char *last_segment(const char *path)
     return slash == NULL ? path : slash + 1;
 }
 
+/* Whether a name that begins with the first `size` bytes of `start` can be an engine's. */
+static bool may_be_engine_name(const char *start, size_t size)
+{
+    for (size_t i = 0; i < COUNT_OF(ENGINE_PREFIXES); i++) {
+        if (strncmp(start, ENGINE_PREFIXES[i], MIN_OF(size, strlen(ENGINE_PREFIXES[i]))) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool refuse(size_t position, Error *error)
 {
     error_fill(error, ERROR_FORBIDDEN, "this pattern may match files of another table, which has the same folder");
-    error_fill_hint(error, "name each file that begins with " ENGINE_PREFIX);
+    error_fill_hint(error, "name each file, or begin the pattern's last part with a prefix of your own");
     return error_under_item(error, "paths", position);
 }
 
@@ -42,8 +53,7 @@ bool shared_folder_check_patterns(const Operation *operation, Error *error)
         size_t plain = strcspn(name, WILDCARDS);
         bool takes_any_name = text_equal(name, "*") || text_equal(name, "**") || text_equal(name, "*.parquet");
 
-        if (name[plain] != '\0' && !takes_any_name &&
-            strncmp(name, ENGINE_PREFIX, MIN_OF(plain, strlen(ENGINE_PREFIX))) == 0)
+        if (name[plain] != '\0' && !takes_any_name && may_be_engine_name(name, plain))
             return refuse(i, error);
     }
     return true;
@@ -53,7 +63,7 @@ bool shared_folder_check_matches(const Operation *operation, Error *error)
 {
     VECTOR_EACH (file, &operation->imported) {
         if (strpbrk(operation->paths.items[file->pattern], WILDCARDS) != NULL &&
-            text_starts_with(last_segment(file->path), ENGINE_PREFIX))
+            may_be_engine_name(last_segment(file->path), SIZE_MAX))
             return refuse(file->pattern, error);
     }
     return true;

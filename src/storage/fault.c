@@ -39,7 +39,6 @@ void storage_fill_error(Error *error, StorageFault fault, const char *format, ..
     va_end(arguments);
     error_fill(error, FAULTS[fault].code, "%s", message);
     error->storage_fault = fault;
-    error->is_absence = fault == STORAGE_FAULT_MISSING;
 }
 
 bool storage_fail_as_absent(const char *path, Error *error)
