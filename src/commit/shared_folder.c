@@ -7,7 +7,7 @@
 #define WILDCARDS "*?["
 
 /* How DuckDB and the clients, a job, and a commit that links or copies a file begin its name. */
-static const char *const ENGINE_PREFIXES[] = {"ducklake-", "tarn-", "restored-", "shared-"};
+static const char *const ENGINE_PREFIXES[] = {"ducklake-", "tarn-", "restored-", "shared-", "dropped-"};
 
 bool shared_folder_detect(Store *store, const Commit *commit, const Table *table, bool *is_shared, Error *error)
 {
