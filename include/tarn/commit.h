@@ -135,6 +135,8 @@ typedef VECTOR(ScanRequest) ScanRequests;
 
 typedef struct StorageTasks StorageTasks;
 
+typedef struct RequirementsProof RequirementsProof;
+
 typedef struct Commit {
     Arena *arena;
     const Rights *rights;
@@ -161,6 +163,8 @@ typedef struct Commit {
     StorageTasks *storage_tasks; /* NULL until an operation has needed one */
     int preparations;
     bool prepare_failed, needs_preparing_again;
+    bool needs_slow_reading; /* for its requirements, which has threads of its own */
+    RequirementsProof *proof;
     Job preparation;             /* any but the first */
     struct Committer *committer; /* for that job */
     int64_t queued_at;           /* on the monotonic clock */

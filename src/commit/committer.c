@@ -3,6 +3,7 @@
 
 #include "keys.h"
 #include "prepare.h"
+#include "reservation.h"
 #include "storage_tasks.h"
 #include "tarn/store/history.h"
 #include "transaction.h"
@@ -11,6 +12,8 @@
 #define PREPARER_COUNT 2
 /* Most deletes pass through these, and must not wait behind a search or a restore's copies. */
 #define STORAGE_WORKER_COUNT 16
+/* Each may run a DuckDB process. */
+#define READER_COUNT 3
 #define IDLE_MICROS 1000000
 
 struct Committer {
@@ -19,7 +22,8 @@ struct Committer {
     KeyLookup *lookups;
     KeyPruner *pruner;
     Workspace workspace;
-    Pool *preparers, *storage_workers;
+    Pool *preparers, *storage_workers, *readers;
+    Reservation reservation;
     Courtesy courtesy;
     int64_t timeout_seconds;
     Commit *group[GROUP_LIMIT];
@@ -39,6 +43,16 @@ static void prepare_again(Job *job)
     committer_submit(commit->committer, commit);
 }
 
+static void send_to_prepare(Committer *committer, Commit *commit)
+{
+    Pool *pool = storage_tasks_pending(commit) > 0 ? committer->storage_workers : committer->preparers;
+
+    commit->committer = committer;
+    /* No caller gets all the readers. */
+    commit->preparation = (Job){.run = prepare_again, .owner = commit->needs_slow_reading ? commit->done.owner : NULL};
+    pool_submit(commit->needs_slow_reading ? committer->readers : pool, &commit->preparation);
+}
+
 static void run_alone(Committer *committer, Commit *commit)
 {
     Batch batch = {.commits = &commit,
@@ -49,10 +63,8 @@ static void run_alone(Committer *committer, Commit *commit)
 
     transaction_run(&committer->workspace, &committer->courtesy, &batch);
     if (prepare_may_repeat(commit)) {
-        commit->committer = committer;
-        commit->preparation.run = prepare_again;
-        pool_submit(storage_tasks_pending(commit) > 0 ? committer->storage_workers : committer->preparers,
-                    &commit->preparation);
+        reservation_request(&committer->reservation, commit);
+        send_to_prepare(committer, commit);
     } else {
         commit->done.run(&commit->done);
     }
@@ -134,6 +146,10 @@ static void *run(void *argument)
 
         for (const Commit *commit = waiting; commit != NULL; commit = commit->next)
             histogram_observe(&committer->workspace.metrics.queue_wait, SCALE_MICROS, now - commit->queued_at);
+        Commit *reserver = reservation_filter(&committer->reservation, &waiting);
+
+        if (reserver != NULL)
+            run_alone(committer, reserver);
         while (waiting != NULL)
             waiting = run_some(committer, waiting);
         if (lookups != NULL)
@@ -143,6 +159,10 @@ static void *run(void *argument)
 
 void committer_submit(Committer *committer, Commit *commit)
 {
+    if (commit->needs_preparing_again && !commit->prepare_failed) {
+        send_to_prepare(committer, commit);
+        return;
+    }
     commit->next = NULL;
     commit->queued_at = clock_monotonic_micros();
     pthread_mutex_lock(&committer->background.mutex);
@@ -173,6 +193,7 @@ Committer *committer_start(Database *database, Planner *planner, const Storage *
                                        arena_new(), .known.id = NONE, .duckdb = duckdb, .ownership = ownership};
     committer->timeout_seconds = timeout_seconds;
     committer->preparers = pool_start(PREPARER_COUNT);
+    committer->readers = pool_start(READER_COUNT);
     committer->storage_workers = pool_start(STORAGE_WORKER_COUNT);
     committer->pruner = key_pruner_start(database);
     background_start(&committer->background, run, committer);
@@ -183,6 +204,7 @@ void committer_stop(Committer *committer)
 {
     background_stop(&committer->background);
     pool_stop(committer->preparers);
+    pool_stop(committer->readers);
     pool_stop(committer->storage_workers);
     key_pruner_stop(committer->pruner);
     workspace_end(&committer->workspace, NULL);

@@ -13,9 +13,14 @@ static bool has_imports(const Commit *commit)
     return false;
 }
 
-static bool has_filters(const Commit *commit)
+static bool has_requirements(const Commit *commit)
 {
-    return commit->requirements.count + commit->reads.count > 0;
+    return commit->requirements.count > 0;
+}
+
+static bool has_reads(const Commit *commit)
+{
+    return commit->reads.count > 0;
 }
 
 static bool has_storage_tasks(const Commit *commit)
@@ -35,10 +40,8 @@ static const struct {
     bool (*is_needed)(const Commit *commit); /* quick: it may run on the event loop */
     PreparationStep *run;
 } STEPS[] = {
-    {commit_has_sql, sql_grammar_prepare},
-    {has_imports, imports_prepare},
-    {has_filters, requirements_prepare},
-    {has_storage_tasks, run_storage_tasks},
+    {commit_has_sql, sql_grammar_prepare},    {has_imports, imports_prepare},         {has_reads, reads_prepare},
+    {has_requirements, requirements_prepare}, {has_storage_tasks, run_storage_tasks},
 };
 
 bool commit_needs_preparing(const Commit *commit)

@@ -17,7 +17,7 @@
  */
 typedef bool PreparationStep(const Workspace *workspace, Commit *commit, Error *error);
 
-PreparationStep imports_prepare, requirements_prepare, sql_grammar_prepare;
+PreparationStep imports_prepare, requirements_prepare, reads_prepare, sql_grammar_prepare;
 
 /* Whether the commit stores SQL that DuckDB will parse. */
 bool commit_has_sql(const Commit *commit);

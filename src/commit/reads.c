@@ -5,6 +5,7 @@
  */
 #include "authorize.h"
 #include "deletes.h"
+#include "prepare.h"
 
 #define LOG_PAGE 50000
 
@@ -190,6 +191,23 @@ static bool check_evidence_remains(Draft *draft, const Since *tables, size_t cou
             draft_conflict(draft, NONE, error,
                            "snapshots from %" PRId64 " on have expired, and with them the record of what was deleted",
                            base));
+}
+
+/* Warms the cache. The committer meets any failure again, at the moment that counts. */
+bool reads_prepare(const Workspace *workspace, Commit *commit, Error *error)
+{
+    Moment moment = {.error = error};
+
+    VECTOR_EACH (request, &commit->reads) {
+        Arena *arena = arena_new();
+        Plan *plan = plan_new(workspace->planner, arena, &moment, request, 1);
+
+        if (moment.found || planner_follow_now(workspace->planner, &moment))
+            (void)plan_prepare(plan, NULL, error);
+        plan_close(plan);
+        arena_free(arena);
+    }
+    return true;
 }
 
 bool draft_check_reads(Draft *draft, Error *error)

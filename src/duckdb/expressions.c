@@ -97,6 +97,15 @@ void sql_write_constant(Buffer *sql, const Column *column, const Value *value)
 {
     Buffer literal = {0};
 
+    /* A number or a time needs no escaping, and DuckDB folds this form faster. */
+    if (!value->is_null && !type_is_nested(column->type) && !type_holds_bytes(column->type)) {
+        buffer_add_text(sql, "CAST('");
+        value_format(sql, column->type, TEXT_DUCKDB, value);
+        buffer_add_text(sql, "' AS ");
+        sql_write_type(sql, column);
+        buffer_add_char(sql, ')');
+        return;
+    }
     if (!value->is_null) {
         buffer_add_char(&literal, '\'');
         sql_write_cell(&literal, column, value);

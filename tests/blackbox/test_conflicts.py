@@ -24,10 +24,11 @@ def unless(table, filter):
         ("x = 5", False),
         ("x = 100", False),
         ({"type": "gt-eq", "term": "x", "value": 100}, False),
-        ("abs(x) = 50", False),
+        ("abs(x) = 50", True),
+        ("abs(x) = 5", False),
     ],
 )
-def test_no_rows_match_holds_only_when_bounds_and_inlined_rows_prove_it(lake, table, filter, holds):
+def test_no_rows_match_holds_unless_a_live_row_matches(lake, table, filter, holds):
     lake.duck(f"""
         CREATE TABLE {table} AS SELECT range AS x FROM range(20);
         INSERT INTO {table} VALUES (70), (100);
@@ -40,7 +41,7 @@ def test_no_rows_match_holds_only_when_bounds_and_inlined_rows_prove_it(lake, ta
 
 def test_a_file_without_bounds_proves_nothing(lake, table):
     lake.tarn.commit(create(table), append(table, imaginary("a"))).ok()
-    lake.tarn.commit(insert(table, [1]), require=unless(table, "x = 1")).error(409, "requirement_failed")
+    lake.tarn.commit(insert(table, [1]), require=unless(table, "x = 1")).error(422, "requirement_undecided")
 
 
 def test_a_requirement_is_judged_at_the_commit_and_not_at_the_base(lake, table):
