@@ -164,7 +164,8 @@ def test_filters_that_prune_loosely_or_not_at_all_are_exact(lake, table, copies)
     lake.duck(f"""
         CREATE TABLE {table} (x BIGINT, s VARCHAR, d DATE, tags INT[], gone VARCHAR);
         INSERT INTO {table} SELECT v.* FROM range({copies}), (VALUES
-            (1, 'abc', DATE '2025-01-01', [1, 2], '1'), (3, 'a¿z', '2025-01-03', [], '2'), (5, 'q', NULL, NULL, 'text')) v;
+            (1, 'abc', DATE '2025-01-01', [1, 2], '1'), (3, 'a¿z', '2025-01-03', [], '2'),
+            (5, 'q', NULL, NULL, 'text')) v;
         DELETE FROM {table} WHERE x = 5""")
     tags_null = {"type": "is-null", "term": "tags"}
     named = {"type": "starts-with", "term": "s", "value": "ab"}
