@@ -25,7 +25,7 @@ $(TRINO_CLUSTER): $(call java_sources,trino-cluster) | packages-plugins $(JDK25)
 	@$(MAVEN25) -DskipTests --projects trino-cluster package
 	@touch $@
 
-.PHONY: test-plugins test-java test-spark test-trino test-outside-engines engine-python engine-spark engine-trino
+.PHONY: test-plugins test-java test-spark test-trino test-clients test-outside-engines engine-python engine-spark engine-trino
 engine-python: venv
 engine-spark: $(BUILD)/tarn-spark.jar $(PLUGINS_VENV)
 engine-trino: $(TRINO_PLUGIN) $(TRINO_CLUSTER) $(PLUGINS_VENV)
@@ -34,6 +34,7 @@ test-plugins:
 	@$(MAKE) test-java
 	@$(MAKE) test-spark
 	@$(MAKE) test-trino
+	@$(MAKE) test-clients
 
 test-java: packages-plugins
 	$(MAVEN) --projects client test
@@ -43,6 +44,9 @@ test-spark: $(BUILD)/tarn duckdb engine-spark $(WEED) $(S3A_JARS)
 
 test-trino: $(BUILD)/tarn duckdb engine-trino $(WEED)
 	TARN_WEED="$(abspath $(WEED))" $(ENGINES) $(OPTIMISED) $(PYTHON) -m pytest tests/plugins -k trino $(PYTEST_ARGS)
+
+test-clients: $(BUILD)/tarn duckdb engine-spark engine-trino $(S3A_JARS)
+	$(ENGINES) $(OPTIMISED) $(PYTHON) -m pytest tests/plugins/test_every_client.py $(PYTEST_ARGS)
 
 test-outside-engines: $(BUILD)/tarn duckdb engine-spark engine-trino $(S3A_JARS)
 	$(ENGINES) $(OPTIMISED) $(PYTHON) -m pytest tests/outside/engines $(PYTEST_ARGS)
