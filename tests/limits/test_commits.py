@@ -72,6 +72,15 @@ def test_key(lake, limit):
     assert lake.tarn.get(f"commits/{'k' * limit.value}").ok() == reply
 
 
+@tries("`Idempotency-Batch`")
+def test_key_batch(lake, limit):
+    def commit(size):
+        headers = {"Idempotency-Key": f"batch{size}", "Idempotency-Batch": "-1".rjust(size, "s")}
+        return lake.tarn.post("commit", {"operations": [insert("t", [1])]}, headers)
+
+    try_both(lake, limit, commit)
+
+
 LONG_DEFAULT = {"type": "varchar", "default": "a" * 2**20}
 WIDE = struct(1000, "f" * 1000)
 GROWING = {

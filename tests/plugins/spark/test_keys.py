@@ -46,12 +46,9 @@ def test_a_second_tables_write_whose_reply_was_lost_keeps_its_file(engine, lake,
     lake.duck(f"CREATE TABLE {table} (id BIGINT); CREATE TABLE {table}_b (id BIGINT)")
     write(spark, table, table)
     sql = engine.connect(proxy.url, retries=0)
-    proxy.faults += ["lose reply"] * 2
-    for _ in range(2):
-        with pytest.raises(sql.errors, match="may or may not have landed"):
-            write(spark, f"{sql.name}.main.{table}_b", table)
-        proxy.faults[:] = [None, "lose reply"]
-    proxy.faults.clear()
+    proxy.faults += ["lose reply"]
+    with pytest.raises(sql.errors, match=f"may or may not have landed.*Repeat the write with the key {table}"):
+        write(spark, f"{sql.name}.main.{table}_b", table)
     write(spark, f"{table}_b", table)
     assert lake.duck.rows(f"{table}_b") == singles(range(3))
 
@@ -60,7 +57,7 @@ def test_a_new_token_does_not_repeat_a_write(engine, new_lake):
     with new_lake() as lake:
         lake.serve_guarded()
         lake.duck("CREATE TABLE a (id BIGINT); CREATE TABLE b (id BIGINT)")
-        for tables in ("ab", "b", "ba"):
+        for tables in ("ab", "b", "ab", "ba"):
             sql = engine.connect(lake.tarn.url, token=lake.token(*(f"write table {name}" for name in tables)))
             for name in tables:
                 write(sql.session, f"{sql.name}.main.{name}", "daily")

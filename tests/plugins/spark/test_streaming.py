@@ -5,7 +5,7 @@ import json
 import pytest
 from pyspark.errors import StreamingQueryException
 
-from tests.blackbox.support import singles
+from tests.blackbox.support import eventually, singles
 from tests.plugins.engines import stored_files
 
 
@@ -125,3 +125,34 @@ def test_a_cached_table_shows_a_streams_batches(lake, spark, sql, table, tmp_pat
     stream.drain()
     assert sql.rows(table) == [(1,)]
     sql(f"UNCACHE TABLE {table}")
+
+
+def test_the_last_batch_is_written_once_after_old_keys_have_gone(engine, new_lake, spark, tmp_path_factory):
+    with new_lake() as lake:
+        lake.duck("CREATE TABLE sink (x INT); CREATE TABLE a (x INT); CREATE TABLE b (x INT)")
+        schema = f"{engine.connect(lake.tarn.url).name}.main"
+        sink, each = (Stream(spark, tmp_path_factory.mktemp("stream"), f"{schema}.sink") for _ in range(2))
+
+        def write_both(frame, number):
+            for name in "ab":
+                frame.writeTo(f"{schema}.{name}").option("idempotency-key", f"batch {number} of the load").append()
+
+        def drain_both():
+            sink.drain()
+            writer = each.frame.writeStream.option("checkpointLocation", str(each.checkpoint))
+            writer.foreachBatch(write_both).trigger(availableNow=True).start().awaitTermination()
+
+        for stream in (sink, each):
+            stream.add(1)
+            stream.add(2)
+        drain_both()
+        # Both crashed after their last commit, a year ago.
+        for stream in (sink, each):
+            for path in (stream.checkpoint / "commits").glob("*1*"):
+                path.unlink()
+        lake.sql("UPDATE tarn_commit SET committed_at = committed_at - interval '1 year'")
+        lake.job("expire", older_than="0s")
+        lake.replica()
+        eventually(lambda: lake.sql("SELECT count(*) FROM tarn_commit")[0][0] <= 3)
+        drain_both()
+        assert [lake.duck.rows(name) for name in ("sink", "a", "b")] == [singles([1, 2])] * 3

@@ -28,12 +28,12 @@ final class Delivery {
     private final Transport transport;
     private final String route;
     private final Object body;
-    private final String key;
+    private final CommitKey key;
     private boolean inDoubt;
 
     private record Reply(Snapshot snapshot) {}
 
-    Delivery(Transport transport, String route, Object body, String key) {
+    Delivery(Transport transport, String route, Object body, CommitKey key) {
         this.transport = transport;
         this.route = route;
         this.body = body;
@@ -61,18 +61,13 @@ final class Delivery {
 
     private TarnException conclude(TarnException error, Runnable onRefusal) {
         if (inDoubt && !VERDICTS.contains(error.code())) {
-            String lookup =
-                    key == null
-                            ? ""
-                            : " Ask GET commits/"
-                                    + Transport.escape(key)
-                                    + ": 200 says that it did, and after 404 you can repeat the write.";
+            String advice = key == null ? "" : " " + key.advice();
             return new TarnException(
                     TarnException.COMMIT_UNKNOWN,
                     "the commit may or may not have landed, so its files were kept: "
                             + error.getMessage()
                             + "."
-                            + lookup,
+                            + advice,
                     error);
         }
         // An earlier copy may still be on its way. A conflict or a used key would refuse that too;

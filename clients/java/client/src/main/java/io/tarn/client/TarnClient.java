@@ -15,7 +15,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -157,33 +156,15 @@ public final class TarnClient {
 
     /** Sends a commit that has no files to lose, under a new key, and returns its snapshot. */
     public Snapshot commit(Commit commit) {
-        return commit(commit, UUID.randomUUID().toString(), () -> {});
+        return commit(commit, CommitKey.random(), () -> {});
     }
 
     /**
      * Sends a commit until its outcome is known, and returns its snapshot. {@code onRefusal} runs
      * once it is certain that this commit has not landed and never will.
      */
-    public Snapshot commit(Commit commit, String key, Runnable onRefusal) {
+    public Snapshot commit(Commit commit, CommitKey key, Runnable onRefusal) {
         return new Delivery(transport, "/commit", commit.toJson(), key).send(onRefusal);
-    }
-
-    /** Whether the commit that has used the key is known to have written to the table. */
-    public boolean hasWritten(String key, Table table) {
-        try {
-            return transport
-                    .request("GET", "/commits/" + Transport.escape(key), null, JsonNode.class)
-                    .path("results")
-                    .findValues("table_id")
-                    .stream()
-                    .anyMatch(id -> Long.valueOf(id.asLong()).equals(table.id()));
-        } catch (TarnException error) {
-            // A writer can see the commits to its own table, so this one is another's.
-            if (error.is("forbidden") || error.is("commit_not_found")) {
-                return false;
-            }
-            throw error;
-        }
     }
 
     /** Leases up to {@code limit} tasks that compact the table. */
@@ -207,7 +188,7 @@ public final class TarnClient {
         transport.request("DELETE", "/tasks/" + task.id(), null, JsonNode.class);
     }
 
-    /** Like {@link #commit(Commit, String, Runnable)}. The task's id serves as the key. */
+    /** Like {@link #commit(Commit, CommitKey, Runnable)}. The task's id serves as the key. */
     public Snapshot commit(Task task, Runnable onRefusal) {
         return new Delivery(transport, "/tasks/" + task.id() + "/commit", Json.object(), null)
                 .send(onRefusal);

@@ -58,7 +58,7 @@ final class Transport {
     }
 
     /** Sends at most one copy. */
-    <T> T requestOnce(String method, String route, Object body, String key, Class<T> reply) {
+    <T> T requestOnce(String method, String route, Object body, CommitKey key, Class<T> reply) {
         HttpRequest.Builder request =
                 HttpRequest.newBuilder(URI.create(prefix + route))
                         .method(method, encode(body))
@@ -69,7 +69,7 @@ final class Transport {
             request.header("Authorization", "Bearer " + settings.token());
         }
         if (key != null) {
-            request.header("Idempotency-Key", key);
+            key.headers().forEach(request::header);
         }
         return decode(exchange(request.build()), reply);
     }

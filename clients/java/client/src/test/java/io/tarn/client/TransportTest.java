@@ -44,7 +44,7 @@ class TransportTest {
                             () ->
                                     client.commit(
                                             new Commit(null, null),
-                                            "key",
+                                            CommitKey.random(),
                                             () -> isRefused.set(true)));
             peer.join().close();
             assertEquals(TarnException.COMMIT_UNKNOWN, error.code());

@@ -1,12 +1,13 @@
 package io.tarn.spark;
 
 import io.tarn.client.Commit;
+import io.tarn.client.CommitKey;
 import io.tarn.client.Settings;
 import io.tarn.client.TarnClient;
 import io.tarn.client.model.Table;
 import io.tarn.client.value.Filter;
 import io.tarn.client.write.TableWrite;
-import io.tarn.client.write.WriteKey;
+import io.tarn.spark.io.HadoopStorage;
 import java.util.Locale;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -69,9 +70,16 @@ public record Lake(String name, TarnClient client, boolean checksReads) {
         if (key == null) {
             write.commit(client, commit);
         } else {
-            write.commitOncePerTable(client, commit, new WriteKey(key));
+            write.commitOnce(client, commit, new CommitKey(key, true, streamBatch()));
         }
         noteChange(write.table());
+    }
+
+    /** The batch for which foreachBatch has called this thread, or null. */
+    private static String streamBatch() {
+        String query = HadoopStorage.context().getLocalProperty("sql.streaming.queryId");
+        String batch = HadoopStorage.context().getLocalProperty("streaming.sql.batchId");
+        return query == null || batch == null ? null : query + "-" + batch;
     }
 
     /** Must follow each commit to a table, so that Spark's caches show it. */

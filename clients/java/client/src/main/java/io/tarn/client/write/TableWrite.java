@@ -1,6 +1,7 @@
 package io.tarn.client.write;
 
 import io.tarn.client.Commit;
+import io.tarn.client.CommitKey;
 import io.tarn.client.TarnClient;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.DataFile;
@@ -12,8 +13,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.UUID;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -92,53 +91,24 @@ public final class TableWrite {
 
     /** Adds the changes to the commit and sends it, unless it is empty. */
     public void commit(TarnClient client, Commit commit) {
-        if (prepare(commit)) {
-            client.commit(commit, UUID.randomUUID().toString(), this::discard);
-        }
+        commit(client, commit, CommitKey.random());
     }
 
     /**
      * Like {@link #commit}, but if an earlier write used the key, this one is taken for its repeat
      * and dropped.
      */
-    public void commitOnce(TarnClient client, Commit commit, String key) {
-        if (prepare(commit) && !sendUnlessUsed(client, commit, key)) {
-            discard();
-        }
-    }
-
-    /** Like {@link #commitOnce}, but a write to another table that used the key does not count. */
-    public void commitOncePerTable(TarnClient client, Commit commit, WriteKey key) {
-        if (!prepare(commit) || sendUnlessUsed(client, commit, key.text())) {
-            return;
-        }
-        isSent = false;
-        if (client.hasWritten(key.text(), table)
-                || !sendUnlessUsed(client, commit, key.forTable(table))) {
-            discard();
-        }
-    }
-
-    /** Returns false, and leaves the files, if another commit has used the key. */
-    private boolean sendUnlessUsed(TarnClient client, Commit commit, String key) {
-        AtomicBoolean isRefused = new AtomicBoolean();
-        isSent = true;
+    public void commitOnce(TarnClient client, Commit commit, CommitKey key) {
         try {
-            client.commit(commit, key, () -> isRefused.set(true));
-            return true;
+            commit(client, commit, key);
         } catch (TarnException error) {
-            if (error.is(TarnException.KEY_REUSED)) {
-                return false;
+            if (!error.is(TarnException.KEY_REUSED)) {
+                throw error;
             }
-            if (isRefused.get()) {
-                discard();
-            }
-            throw error;
         }
     }
 
-    /** Adds the changes to the commit, and returns whether there is anything to send. */
-    private boolean prepare(Commit commit) {
+    private void commit(TarnClient client, Commit commit, CommitKey key) {
         if (isSent) {
             throw new IllegalStateException(
                     "a refusal of a second commit would remove the files of the first");
@@ -161,8 +131,10 @@ public final class TableWrite {
                     "files",
                     files.stream().map(file -> file.toJson(table)).toList());
         }
-        isSent = !commit.isEmpty();
-        return isSent;
+        if (!commit.isEmpty()) {
+            isSent = true;
+            client.commit(commit, key, this::discard);
+        }
     }
 
     /**

@@ -2,6 +2,7 @@ package io.tarn.spark.write;
 
 import io.tarn.client.At;
 import io.tarn.client.Commit;
+import io.tarn.client.CommitKey;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.Table;
@@ -52,7 +53,10 @@ final class StreamSink implements StreamingWrite {
             commit.change(table, "truncate_table");
         }
         outcome.gather(table, results)
-                .commitOnce(lake.client(), commit, "spark-stream-" + info.queryId() + "-" + batch);
+                .commitOnce(
+                        lake.client(),
+                        commit,
+                        CommitKey.of("spark-stream-" + info.queryId() + "-" + batch));
         lake.noteChange(table);
     }
 
