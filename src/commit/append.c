@@ -67,7 +67,12 @@ static void apply_files(Draft *draft, Append *append)
 
         file->id = draft->next.next_file_id++;
         file->life = (Lifetime){draft->next.id, FOREVER};
+        /* A sorted merge by DuckDB shuffles the ids of files whose ranges touch, which would hide a repeated import. */
+        int64_t gap = table->table.sorting != NULL && file->mapping_id != NONE;
+
+        table->stats.next_row_id += gap;
         file->row_id_start = stats_add_rows(draft->workspace, table, file->record_count, file->size_bytes);
+        table->stats.next_row_id += gap;
         /* DuckDB's merge numbers the rows anew if the files' ranges of ids seem to follow one another. */
         if (added->has_row_ids)
             file->row_id_start = NONE;

@@ -77,7 +77,8 @@ def test_each_snapshot_keeps_its_own_rows_after_a_merge(shared_lake, table):
 def test_files_come_and_go_and_a_table_has_nothing_outside_its_life(shared_lake, table):
     lake = shared_lake
     before = lake.head()
-    reply = lake.tarn.commit(create(table), append(table, imaginary("a"), imaginary("b")), insert(table, [1])).ok()
+    files = [lake.write(f"{table}{name}", range(10)) for name in "ab"]
+    reply = lake.tarn.commit(create(table), append(table, *files), insert(table, [1])).ok()
     table_id, file_id = lake.table_id(table), reply["results"][1]["first_file_id"]
     lake.tarn.commit({"op": "drop_files", "table": table, "file_ids": [file_id]}, base_snapshot=before + 1).ok()
     lake.tarn.commit({"op": "drop_table", "table": table}).ok()
@@ -108,7 +109,7 @@ def test_a_silent_store_is_asked_for_one_file_and_not_for_each(lake):
             while True:
                 with silent.accept()[0] as connection:
                     asked.add(connection.recv(4096).split()[1])
-    assert len(asked) == 1
+    assert len(asked - {b"/bucket/lake/.tarn-owner"}) == 1
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,13 @@ def test_a_position_in_a_delete_file_cannot_be_deleted_again(lake, table, way):
     assert_holds(lake, table, range(31, 100))
 
 
+def test_a_delete_file_is_read_whatever_the_tables_compression(lake, table):
+    file = fill(lake, table)
+    lake.duck(f"CALL ducklake_set_option($lake, 'parquet_compression', 'brotli', table_name => '{table}')")
+    lake.duck(f"DELETE FROM {table} WHERE x < 30")
+    refusal(lake, delete_positions(table, file, 3), 409, "conflict")
+
+
 def test_every_kind_of_container_in_a_deletion_vector_is_read(lake, table):
     file = fill(lake, table, 4 * 65536)
     lake.duck(f"CALL ducklake_set_option($lake, 'write_deletion_vectors', true, table_name => '{table}')")

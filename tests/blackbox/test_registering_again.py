@@ -77,10 +77,11 @@ def test_a_file_is_refused_while_an_update_of_one_of_its_rows_lives(lake, table)
     assert_holds(lake, table, range(300))
 
 
-def test_a_sorted_compaction_does_not_hide_a_files_rows(lake, table):
+@pytest.mark.parametrize("by", ["tarn", "duckdb"])
+def test_a_sorted_compaction_does_not_hide_a_files_rows(lake, table, by):
     files = [lake.write(f"{table}-{n}", range(n, 300, 3)) for n in range(3)]
     commit(lake, create(table, sort_by=["x DESC"]), import_files(table, *(file["path"] for file in files)))
-    compact(lake, table, "tarn")
+    compact(lake, table, by)
     lake.duck(f"DELETE FROM {table} WHERE x % 3 = 1")
     operation = import_files(table, files[1]["path"], files[2]["path"])
     assert lake.tarn.commit(operation).error(409, "duplicate_file")["pointer"] == "/operations/0/paths/1"

@@ -87,8 +87,7 @@ def test_messages_larger_than_the_socket_takes_pass_both_ways(encrypting, new_la
         files.check(server, "x < 10240")
 
 
-def test_a_session_that_postgres_ends_for_idling_is_a_503(new_lake):
-    """A restore is idle in its transaction while it copies files."""
+def test_a_restore_has_no_transaction_open_while_it_copies_files(new_lake):
     with Bucket() as bucket, new_lake() as lake:
         lake.data_path = "s3://bucket/"
         limit = "options=-cidle_in_transaction_session_timeout%3D300"
@@ -97,8 +96,8 @@ def test_a_session_that_postgres_ends_for_idling_is_a_503(new_lake):
         head = commit(lake, truncate("t"))
         bucket.objects["main/t/a.parquet"] = b"PAR1"
         bucket.pause_seconds = 0.5
-        server.commit({"op": "restore_table", "table": "t", "to_snapshot": target}).error(503, "unavailable")
-        assert lake.head() == head
+        server.commit({"op": "restore_table", "table": "t", "to_snapshot": target}).ok()
+        assert lake.head() == head + 1
 
 
 def test_a_statement_that_is_only_slow_is_waited_for(lake):
