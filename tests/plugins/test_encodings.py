@@ -1,5 +1,8 @@
 """The engines read the encodings and types that import_files accepts."""
 
+import struct
+from decimal import Decimal
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -46,3 +49,15 @@ def test_duckdbs_files_of_parquet_version_2_are_read(lake, sql, table):
     lake.duck(f"CALL ducklake_set_option($lake, 'parquet_version', 2, table_name => '{table}')")
     lake.duck(f"INSERT INTO {table} SELECT range, range / 3, 'x' || range FROM range(3000)")
     assert sql.rows(table) == lake.duck.rows(table)
+
+
+def test_decimals_in_bytes_of_varying_length_are_read(lake, sql, table):
+    """PyArrow cannot write them, so a column of bytes gets the annotation DECIMAL(4,2) in its footer."""
+    path = lake.inbox / f"{table}.parquet"
+    pq.write_table(pa.table({"amount": [b"\x64", b"\xfe\x0c"]}), path, store_schema=False, use_dictionary=False)
+    contents, annotation = path.read_bytes(), b"\x25\x0a\x15\x04\x15\x08"
+    (footer_size,) = struct.unpack("<I", contents[-8:-4])
+    annotated = contents[:-8].replace(b"amount\x00", b"amount" + annotation + b"\x00", 1)
+    path.write_bytes(annotated + struct.pack("<I", footer_size + len(annotation)) + b"PAR1")
+    lake.tarn.commit(import_files(table, path, create=True)).ok()
+    assert sql.rows(table) == lake.duck.rows(table) == [(Decimal("-5.00"),), (Decimal("1.00"),)]

@@ -67,7 +67,10 @@ public final class StoredTypes {
     public static boolean isPlain(PrimitiveType field, Type type) {
         Type stored = of(field);
         return switch (type.kind()) {
-            case BOOLEAN, INT8, FLOAT32, FLOAT64, DECIMAL, DATE -> stored.equals(type);
+            case BOOLEAN, INT8, FLOAT32, FLOAT64, DATE -> stored.equals(type);
+            // Spark's reader fails on short decimals in bytes of varying length.
+            case DECIMAL ->
+                    stored.equals(type) && field.getPrimitiveTypeName() != PrimitiveTypeName.BINARY;
             case INT16, INT32, INT64 ->
                     stored.kind().compareTo(Kind.INT8) >= 0
                             && stored.kind().compareTo(type.kind()) <= 0;
