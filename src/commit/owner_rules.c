@@ -103,6 +103,26 @@ static bool check_enclosing_folders(const Inquiry *inquiry, OwnerVerdict *verdic
     return true;
 }
 
+/* The original of a dump may be served by DuckDB alone, or by a Tarn that writes no owner file. */
+static bool check_not_restored(const Inquiry *inquiry, OwnerVerdict *verdict, bool *is_free, Error *error)
+{
+    bool was_restored = false;
+
+    if (inquiry->found.text != NULL || inquiry->own.data_dir != NULL || verdict->standing == PATH_OWNED)
+        return true;
+    if (!store_was_restored(inquiry->store, &was_restored, error))
+        return false;
+    if (!was_restored)
+        return true;
+    *is_free = false;
+    verdict->standing = PATH_CONTESTED;
+    error_fill(&verdict->reason, ERROR_FORBIDDEN,
+               "%.500s has no owner, and this lake was restored from a dump and may be a copy, so it removes no files",
+               inquiry->data_path);
+    error_fill_hint(&verdict->reason, "if no other lake uses the path, run tarn claim");
+    return true;
+}
+
 static bool is_current(const OwnerFile *found, const OwnerFile *own)
 {
     const CatalogIdentity *a = &found->catalog;
@@ -158,7 +178,8 @@ static bool decide_once(Inquiry *inquiry, OwnerVerdict *verdict, bool *wrote, Er
     if (found->text == NULL && verdict->standing == PATH_FOREIGN)
         return true;
     if (found->text == NULL || owner_file_was_copied(found, &inquiry->own.folder)) {
-        if (!check_enclosing_folders(inquiry, verdict, &may_own, error))
+        if (!check_enclosing_folders(inquiry, verdict, &may_own, error) ||
+            (may_own && !check_not_restored(inquiry, verdict, &may_own, error)))
             return false;
         *wrote = may_own;
         return !may_own || write_file(inquiry, &inquiry->own, error);

@@ -7,7 +7,7 @@
 typedef enum {
     PATH_UNKNOWN,
     PATH_OWNED,
-    PATH_CONTESTED, /* owned, but by two servers that have the same catalog */
+    PATH_CONTESTED, /* another server or database may use the same files */
     PATH_FOREIGN,
 } PathStanding;
 

@@ -48,3 +48,13 @@ bool store_is_same_catalog(Store *store, const CatalogIdentity *own, const Catal
     }
     return store_flush(store, error);
 }
+
+/* Only a restore adds the primary keys after all tables. REINDEX renews the index's OID, and pg_upgrade the other. */
+bool store_was_restored(Store *store, bool *was_restored, Error *error)
+{
+    store_queue(store,
+                "SELECT EXISTS (SELECT FROM pg_constraint WHERE conrelid = 'ducklake_snapshot'::regclass"
+                " AND contype = 'p' AND least(oid, conindid) > 'ducklake_table'::regclass::oid)",
+                NO_PARAMS, take_bool, was_restored);
+    return store_flush(store, error);
+}

@@ -95,6 +95,25 @@ def test_a_lost_owner_file_is_written_again_by_the_owner_alone(lake, other):
     compact_and_clean_up(lake)
 
 
+@pytest.mark.parametrize("maker", ["tarn", "duckdb"])
+def test_a_copy_that_is_served_before_its_original_removes_nothing(lake, other, maker):
+    if maker == "tarn":
+        lake.serve().stop()
+        Path(lake.data_path, OWNER_FILE).unlink()
+    lake.duck("CREATE TABLE t AS SELECT range AS x FROM range(100); INSERT INTO t FROM range(100, 200)")
+    lake.duck("INSERT INTO t FROM range(200, 300)")
+    lake.sql("REINDEX TABLE CONCURRENTLY ducklake_snapshot")
+    copy_catalog(lake, other)
+    assert other.job("compact")["files_read"] > 1
+    assert "tarn claim" in run_job(other.tarn, "cleanup")["error"]
+    assert lake.duck.rows("t") == singles(range(300))
+    if maker == "tarn":
+        assert owns(lake.serve())
+    else:
+        assert other.command("claim").returncode == 0
+        assert other.job("cleanup", older_than="0s")["files_removed"] > 1
+
+
 @pytest.mark.parametrize("place", ["", "main/", "inner/", "../link/"])
 def test_two_lakes_in_one_place_remove_none_of_each_others_files(lake, other, place):
     fill(lake)

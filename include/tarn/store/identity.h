@@ -20,5 +20,7 @@ bool store_read_identity(Store *store, Arena *arena, CatalogIdentity *identity, 
  */
 bool store_is_same_catalog(Store *store, const CatalogIdentity *own, const CatalogIdentity *other, bool *is_same,
                            Error *error);
+/* Whether the catalog's tables were ever restored from a dump. */
+bool store_was_restored(Store *store, bool *was_restored, Error *error);
 
 #endif
