@@ -20,7 +20,8 @@ enum {
 };
 
 #define PLACE_OIDS                                                                                                     \
-    "(SELECT oid::bigint FROM pg_database WHERE datname = current_database()), 'tarn_metadata'::regclass::oid::bigint"
+    "(SELECT oid::bigint FROM pg_database WHERE datname = current_database()), "                                       \
+    "'ducklake_snapshot'::regclass::oid::bigint"
 
 typedef struct {
     Store *store;

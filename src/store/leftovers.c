@@ -105,7 +105,7 @@ static void forget_lost_history(Store *store)
         DELETE_STALE("tarn_grant") "coalesce(table_id, schema_id) >= " RESTORED("next_catalog_id"),
         DELETE_STALE("tarn_job") "finished_at IS NULL",
         DELETE_STALE("tarn_task") "true",
-        DELETE_STALE("tarn_metadata") "key = 'created_lake'",
+        DELETE_STALE("tarn_metadata") "(key = 'created_lake' OR starts_with(key, 'gap '))",
     };
 
     for (size_t i = 0; i < COUNT_OF(STATEMENTS); i++)

@@ -57,6 +57,26 @@ def test_a_dump_from_before_tarn_undoes_the_keys_and_tags_of_the_lost_history(la
     assert [tag["name"] for tag in lake.tarn.get("tags").ok()["tags"]] == ["kept"]
 
 
+def test_a_dump_from_before_tarn_gets_a_gap_of_its_own_each_time(lake):
+    lake.duck("CREATE TABLE t (x BIGINT)")
+    lake.sql("UPDATE ducklake_snapshot SET snapshot_time = snapshot_time - interval '1 year'")
+    saved = dump(lake.database.url, lake.folder / "dump")
+    for _ in range(2):
+        lost = lake.serve().commit(insert("t", [1])).ok()["snapshot"]["id"]
+        lake.tarn.stop()
+        restore(saved, lake.database.url)
+        lake.serve().commit(insert("t", [2]), create("u"), insert("u", [3])).ok()
+        lake.tarn.commit(insert("t", [4]), base_snapshot=lake.head()).ok()
+        assert lake.head() > max(lost, 2**32)
+        lake.tarn.stop()
+    lake.serve().commit(append("u", lake.write("a", range(10, 20)))).ok()
+    commit(lake, delete_positions("u", lake.scan("u")["files"][0], 0))
+    lake.job("flush")
+    lake.job("compact")
+    assert lake.read("u") == lake.attach().rows("u") == singles([3, *range(11, 20)])
+    assert lake.job("check")["finding_count"] == 0
+
+
 def test_a_catalog_whose_tables_were_copied_in_another_order_loses_nothing(lake):
     lake.duck("CREATE TABLE t AS SELECT range AS x FROM range(20); DELETE FROM t WHERE x = 0")
     lake.duck("INSERT INTO t VALUES (20)")
