@@ -5,6 +5,7 @@
 #include "session.h"
 #include "tarn/store/history.h"
 #include "tarn/store/leftovers.h"
+#include "tarn/store/write.h"
 
 extern const char embedded_ducklake_sql[];
 extern const char embedded_tarn_1_sql[], embedded_tarn_2_sql[], embedded_tarn_3_sql[], embedded_tarn_4_sql[];
@@ -158,6 +159,9 @@ static bool migrate(Store *store, Error *error)
         return error_set(error, ERROR_UNSUPPORTED,
                          "a newer Tarn has migrated the tarn_* tables to version %" PRId64 "; this one knows %zu", done,
                          COUNT_OF(MIGRATIONS));
+    /* A script locks tables that the commits of older replicas lock in another order. */
+    if (done > 0 && done < (int64_t)COUNT_OF(MIGRATIONS))
+        store_lock_writers(store);
     for (; done < (int64_t)COUNT_OF(MIGRATIONS); done++) {
         if (!store_run_script(store, MIGRATIONS[done], error))
             return error_context(error, "cannot create Tarn's tables (--read-only needs none)");

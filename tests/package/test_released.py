@@ -4,12 +4,13 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from tarn import Client
 
-from tests.blackbox.support import Duck, insert, ordered, singles
+from tests.blackbox.support import Duck, eventually, insert, ordered, singles
 from tests.blackbox.test_format_1_1 import migrate
 from tests.harness import Server
 from tests.package.history import KEYED, ROWS, fill
@@ -99,6 +100,17 @@ def test_a_released_lake_opens_whole(lake, released, version):
         assert new.using(writer).get("commits/once").ok() == first
     check_usable(new, first, secret)
     assert version == "1.1" or lake.attach().rows("events") == GROWN
+
+
+def test_the_migration_does_not_deadlock_with_a_commit_of_a_released_replica(lake, released):
+    lake.replica(binary=released / "build/tarn").stop()
+    with ThreadPoolExecutor() as pool, lake.database.connect(autocommit=False) as older:
+        older.execute("SELECT pg_advisory_xact_lock(1415672430, 'ducklake_snapshot'::regclass::oid::int)")
+        older.execute("TABLE tarn_commit")
+        starting = pool.submit(lake.replica)
+        eventually(lambda: lake.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        older.execute("INSERT INTO tarn_commit (key, request_hash, snapshot_id, reply) VALUES ('k', '', 0, '{}')")
+    assert starting.result().get("commits/k").ok() == {}
 
 
 def test_a_released_data_folder_opens_whole(folder, released):
