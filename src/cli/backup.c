@@ -129,7 +129,8 @@ static bool back_up(Command *command, Error *error)
         return error_set(error, ERROR_INVALID_REQUEST, "cannot create %s: %s", command->words.items[0],
                          strerror(errno));
     if (!find_folder(command, &backup, error) ||
-        !client_program_connection(command->arena, command->lake->database, &backup.connection, error))
+        !client_program_connection(command->arena, command->lake->database,
+                                   store_server_address(command->store, command->arena), &backup.connection, error))
         return false;
     store_begin_read(command->store);
     store_read_lock_capacity(command->store, &locks);
@@ -151,16 +152,44 @@ static bool back_up(Command *command, Error *error)
 #define RESTORE_PART(backup, part, error, ...)                                                                         \
     PG_RESTORE(backup, part, error, (backup)->connection, "--no-owner", "--single-transaction", __VA_ARGS__)
 
+/* A part can name roles and tablespaces that another cluster lacks. `is_bare` is set once they have been left out. */
+static bool create_tables(const Backup *backup, int64_t part, bool *is_bare, Error *error)
+{
+    const char *sections = part == 0 ? "--section=pre-data" : "--exit-on-error";
+
+    if (!*is_bare && RESTORE_PART(backup, part, error, sections))
+        return true;
+    if (!RESTORE_PART(backup, part, error, sections, "--no-privileges", "--no-tablespaces"))
+        return false;
+    if (!*is_bare)
+        log_write(LOG_WARNING, "going on without the backup's PostgreSQL privileges and tablespaces; "
+                               "grant other roles their rights on the lake's tables again");
+    *is_bare = true;
+    return true;
+}
+
 /* The catalog's tables are made first, as in any lake, and filled last: until then the lake does not open. */
 static bool restore_parts(const Backup *backup, Error *error)
 {
-    if (!RESTORE_PART(backup, 0, error, "--section=pre-data"))
-        return false;
-    for (int64_t part = 1; part <= backup->part_count; part++) {
-        if (!RESTORE_PART(backup, part, error, "--exit-on-error"))
+    bool is_bare = false;
+
+    for (int64_t part = 0; part <= backup->part_count; part++) {
+        if (!create_tables(backup, part, &is_bare, error))
             return false;
     }
-    return RESTORE_PART(backup, 0, error, "--section=data", "--section=post-data");
+    return RESTORE_PART(backup, 0, error, "--section=data", "--section=post-data",
+                        is_bare ? "--no-tablespaces" : "--exit-on-error");
+}
+
+/* A pg_restore that is newer than the server can send settings that it refuses. An empty list tries only those. */
+static bool connect_to_primary(Backup *backup, const char *url, Error *error)
+{
+    ServerAddress primary;
+
+    return database_find_primary(url, backup->arena, &primary, error) &&
+           client_program_connection(backup->arena, url, primary, &backup->connection, error) &&
+           (RESTORE_PART(backup, 0, error, "--use-list=/dev/null") ||
+            error_hint(error, "nothing was changed; use a pg_restore of the server's major version"));
 }
 
 static bool restore(Command *command, bool replaces, Error *error)
@@ -178,8 +207,7 @@ static bool restore(Command *command, bool replaces, Error *error)
         if (!PG_RESTORE(&backup, part, error, "--file=/dev/null"))
             return false;
     }
-    if (!command_find_database(command, error) ||
-        !client_program_connection(command->arena, lake->database, &backup.connection, error) ||
+    if (!command_find_database(command, error) || !connect_to_primary(&backup, lake->database, error) ||
         !database_prepare_restore(lake->database, backup.schema, replaces, error))
         return false;
     return restore_parts(&backup, error) ||

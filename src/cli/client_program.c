@@ -9,10 +9,10 @@
 
 #include "tarn/child.h"
 
-static void add_setting(Buffer *text, const PQconninfoOption *option)
+static void add_setting(Buffer *text, const char *keyword, const char *value)
 {
-    buffer_printf(text, "%s='", option->keyword);
-    for (const char *next = option->val; *next != '\0'; next++) {
+    buffer_printf(text, "%s='", keyword);
+    for (const char *next = value; *next != '\0'; next++) {
         if (*next == '\'' || *next == '\\')
             buffer_add_char(text, '\\');
         buffer_add_char(text, *next);
@@ -20,7 +20,7 @@ static void add_setting(Buffer *text, const PQconninfoOption *option)
     buffer_add_text(text, "' ");
 }
 
-bool client_program_connection(Arena *arena, const char *url, const char **argument, Error *error)
+bool client_program_connection(Arena *arena, const char *url, ServerAddress server, const char **argument, Error *error)
 {
     PQconninfoOption *options = PQconninfoParse(url, NULL);
     Buffer text = {0};
@@ -32,8 +32,12 @@ bool client_program_connection(Arena *arena, const char *url, const char **argum
         if (option->val != NULL && text_equal(option->keyword, "password"))
             setenv("PGPASSWORD", option->val, 1);
         else if (option->val != NULL)
-            add_setting(&text, option);
+            add_setting(&text, option->keyword, option->val);
     }
+    /* The last of equal keywords counts. */
+    add_setting(&text, "host", server.host);
+    add_setting(&text, "hostaddr", server.ip);
+    add_setting(&text, "port", server.port);
     PQconninfoFree(options);
     *argument = buffer_finish(&text, arena);
     return true;
@@ -50,5 +54,5 @@ bool client_program_run(const char *const *arguments, Error *error)
     if (cause == 0)
         return child_wait(pid) || error_set(error, ERROR_UNAVAILABLE, "%s failed, as it says above", arguments[0]);
     error_fill(error, ERROR_UNAVAILABLE, "cannot run %s: %s", arguments[0], strerror(cause));
-    return error_hint(error, "install PostgreSQL's client programs, of the server's version or a later one");
+    return error_hint(error, "install PostgreSQL's client programs, of the server's major version");
 }

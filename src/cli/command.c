@@ -90,6 +90,11 @@ bool command_open(Command *command, Error *error)
                                lake->format_version, lake->read_only,       .moves_data_path = lake->data_dir != NULL,
                                .is_brief = true};
 
+    /* The Tarn that is running may see the folder under another name, as in a container. */
+    if (command->postgres != NULL && postgres_was_joined(command->postgres)) {
+        options.data_path = NULL;
+        options.moves_data_path = false;
+    }
     if (command->new_data_path != NULL) {
         options.data_path = command->new_data_path;
         options.moves_data_path = true;

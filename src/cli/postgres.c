@@ -212,6 +212,11 @@ bool postgres_start_or_join(const char *data_dir, Postgres **postgres, Error *er
     return start(data_dir, true, postgres, error);
 }
 
+bool postgres_was_joined(const Postgres *postgres)
+{
+    return postgres->is_another_tarns;
+}
+
 const char *postgres_connection_string(const Postgres *postgres)
 {
     return postgres->connection_string;

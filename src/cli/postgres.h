@@ -10,6 +10,7 @@ typedef struct Postgres Postgres;
 bool postgres_start(const char *data_dir, Postgres **postgres, Error *error);
 /* The same, but if a Tarn is serving `data_dir` it uses that one's PostgreSQL, which stopping then leaves alone. */
 bool postgres_start_or_join(const char *data_dir, Postgres **postgres, Error *error);
+bool postgres_was_joined(const Postgres *postgres);
 /* Holds no secret and nothing that needs quoting, and is the same on every start. */
 const char *postgres_connection_string(const Postgres *postgres);
 /* The data folder's real name. */

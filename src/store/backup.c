@@ -28,6 +28,25 @@ void store_read_lock_capacity(Store *store, int64_t *count)
         NO_PARAMS, take_int, count);
 }
 
+ServerAddress store_server_address(const Store *store, Arena *arena)
+{
+    return (ServerAddress){arena_copy_text(arena, PQhost(store->connection)),
+                           arena_copy_text(arena, PQhostaddr(store->connection)),
+                           arena_copy_text(arena, PQport(store->connection))};
+}
+
+bool database_find_primary(const char *url, Arena *arena, ServerAddress *address, Error *error)
+{
+    Database database = {.arena = arena, .url = url, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    Store *store = store_new(&database);
+    bool found = store_ready(store, error);
+
+    if (found)
+        *address = store_server_address(store, arena);
+    store_free(store);
+    return found;
+}
+
 static bool drop_tables(Store *store, const char *const *names, size_t count, Error *error)
 {
     Buffer sql = {0};

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.blackbox.failover import ReplicatedLake
 from tests.blackbox.support import Lake, create, insert
 from tests.harness import Postgres, Server, run_tarn, tarn_binary
 from tests.package.history import ROWS, fill
@@ -68,6 +69,56 @@ def test_a_damaged_backup_replaces_nothing(lake, folder, name):
     damaged.write_bytes(damaged.read_bytes()[:-20])
     with lake.unchanged():
         assert lake.command("restore", folder / "catalog", "--replace").returncode == 1
+
+
+def test_a_pg_restore_that_the_server_refuses_replaces_nothing(lake, folder, monkeypatch):
+    lake.tarn.commit(create("t"), insert("t", [1])).ok()
+    lake.tarn.stop()
+    assert lake.command("backup", folder / "catalog").returncode == 0
+    newer = folder / "pg_restore"
+    newer.write_text(f'#!/bin/sh\nPGOPTIONS="-c unknown_setting=0" exec {shutil.which("pg_restore")} "$@"\n')
+    newer.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    with lake.unchanged():
+        assert "major version" in lake.command("restore", folder / "catalog", "--replace").stderr
+
+
+def test_a_restore_goes_to_the_primary_of_a_list_of_servers(folder):
+    with ReplicatedLake(folder) as lake:
+        lake.tarn.commit(create("t"), insert("t", [1])).ok()
+        assert lake.command("backup", folder / "catalog").returncode == 0
+        lake.tarn.commit(insert("t", [2])).ok()
+        lake.tarn.stop()
+        both = lake.database.url.replace("@", f"@127.0.0.1:{lake.standby.port},")
+        assert run_tarn("restore", folder / "catalog", "--replace", "--database", both).returncode == 0
+        lake.serve()
+        assert lake.read("t") == [(1,)]
+
+
+def test_privileges_are_restored_unless_the_cluster_lacks_their_role(lake, folder):
+    reader = f"reader_of_{lake.database.name}"
+    lake.tarn.commit(create("t"), insert("t", [1])).ok()
+    lake.tarn.stop()
+    lake.sql(f"CREATE ROLE {reader}; GRANT SELECT ON ALL TABLES IN SCHEMA public TO {reader}")
+    assert lake.command("backup", folder / "catalog").returncode == 0
+    assert lake.command("restore", folder / "catalog", "--replace").returncode == 0
+    assert lake.sql("SELECT has_table_privilege(%s, 'ducklake_table', 'SELECT')", [reader]) == [(True,)]
+    lake.sql(f"DROP OWNED BY {reader}; DROP ROLE {reader}")
+    restored = lake.command("restore", folder / "catalog", "--replace")
+    assert (restored.returncode, "grant other roles" in restored.stderr) == (0, True)
+    lake.serve()
+    assert lake.read("t") == [(1,)]
+
+
+def test_a_command_that_sees_a_served_data_folder_under_another_name_leaves_its_data_path(folder):
+    with embedded(folder / "inside") as (server, database):
+        server.commit(create("t"), insert("t", [1])).ok()
+        (folder / "inside").rename(folder / "outside")
+        saved = run_tarn("backup", folder / "catalog", "--data-dir", folder / "outside")
+        (folder / "outside").rename(folder / "inside")
+        assert saved.returncode == 0
+        query = "SELECT value FROM ducklake_metadata WHERE key = 'data_path'"
+        assert run("psql", "-Atc", query, database).strip() == f"{folder}/inside/data/"
 
 
 def test_more_tables_than_postgres_can_lock_at_once(folder):

@@ -14,6 +14,14 @@ void store_read_inlined_table_names(Store *store, Arena *arena, TextList *names)
 /* How many locks the server has room for, among all its sessions. */
 void store_read_lock_capacity(Store *store, int64_t *count);
 
+/* Of the servers that a URL may lead to, the one that was reached. `ip` is empty for a Unix socket. */
+typedef struct {
+    const char *host, *ip, *port;
+} ServerAddress;
+
+ServerAddress store_server_address(const Store *store, Arena *arena);
+bool database_find_primary(const char *url, Arena *arena, ServerAddress *address, Error *error);
+
 /*
  * Makes the schema, or drops what is left of a lake in it, a few tables at a time. It refuses a lake that has
  * snapshots, unless it `replaces` that.
