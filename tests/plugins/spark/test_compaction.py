@@ -71,6 +71,13 @@ def test_every_type_survives_a_merge(lake, sql, table):
     assert lake.job("check", table)["findings"] == []
 
 
+def test_a_merge_rounds_no_128_bit_integer(lake, sql, table):
+    lake.duck(f"CREATE TABLE {table} AS SELECT {2**70}::HUGEINT AS h FROM range(11)")
+    sql(f"INSERT INTO {table} VALUES ({10**38 - 1}), ({2**53 + 1})")
+    assert compact(sql, f"'{table}'")["files_written"] == 1
+    assert lake.duck.rows(table) == ordered([(2**70,)] * 11 + [(10**38 - 1,), (2**53 + 1,)])
+
+
 def test_a_task_that_loses_a_race_leaves_no_file_and_is_planned_again(engine, lake, proxy, table):
     lake.duck(f"CREATE TABLE {table} AS SELECT range AS x FROM range(20)")
     lake.duck(f"INSERT INTO {table} FROM range(20, 40); INSERT INTO {table} FROM range(40, 60)")
