@@ -67,7 +67,8 @@ static int compare_loads(const void *left, const void *right)
 static bool refuse_live_rows(Draft *draft, const Append *append, Loads *loads, Error *error)
 {
     RowSearch search = {.operation = append->operation, .table = &append->table->table, .first_file_id = FOREVER};
-    Loads searched = {0};
+    Load *searched = ARENA_ARRAY(draft->arena, Load, loads->count); /* one for each range */
+    size_t count = 0;
     int64_t row_id;
 
     qsort(loads->items, loads->count, sizeof(Load), compare_loads);
@@ -76,16 +77,16 @@ static bool refuse_live_rows(Draft *draft, const Append *append, Loads *loads, E
 
         search.first_file_id = MIN_OF(search.first_file_id, entry->file_id);
         /* A restore gives the same ids to a second entry. */
-        if (searched.count > 0 && entry->row_id_start <= search.ranges.lasts.items[searched.count - 1])
+        if (count > 0 && entry->row_id_start <= search.ranges.lasts.items[count - 1])
             continue;
-        *VECTOR_ADD(draft->arena, &searched) = *load;
+        searched[count++] = *load;
         *VECTOR_ADD(draft->arena, &search.ranges.firsts) = entry->row_id_start;
         *VECTOR_ADD(draft->arena, &search.ranges.lasts) = entry->row_id_start + entry->record_count - 1;
     }
     if (!live_rows_find(draft, &search, &row_id, error))
         return error_context(error, "cannot tell whether table %s still has the rows of %.500s",
                              search.table->version->text, loads->items[0].file->location);
-    return row_id == NONE || refuse(search.table, &searched.items[row_id_ranges_find(&search.ranges, row_id)], error);
+    return row_id == NONE || refuse(search.table, &searched[row_id_ranges_find(&search.ranges, row_id)], error);
 }
 
 bool paths_refuse_duplicates(Draft *draft, const PathCheck *check, const Append *append, Error *error)
