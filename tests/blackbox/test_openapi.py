@@ -251,7 +251,7 @@ def test_each_type_of_job_has_its_own_result(new_lake, kind):
         files = [lake.write(f"main/t/{name}", [1]) for name in "ab"]
         lake.write("main/t/orphan", [1])
         lake.tarn.commit(create("t"), append("t", *files), create("wide", {"x": "int128"})).ok()
-        lake.tarn.commit(create("lost"), append("lost", imaginary("lost")), insert("wide", [str(2**100 + 1)])).ok()
+        lake.tarn.commit(create("lost"), append("lost", imaginary("lost")), insert("wide", [str(2**127 - 1)])).ok()
         if kind == "cleanup":
             lake.job("compact", "t")
         age = {"older_than": "0s"} if kind in ("expire", "cleanup", "orphans") else {}
