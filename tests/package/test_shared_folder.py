@@ -14,8 +14,6 @@ from tarn import Client
 from tests.blackbox.support import create, eventually, insert
 from tests.harness import tarn_binary
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change users")
-
 SERVICE = pwd.getpwnam("nobody")
 AS_SERVICE = f"setpriv --reuid={SERVICE.pw_uid} --regid={SERVICE.pw_gid} --clear-groups"
 # What the manual's drop-in gives the service.
@@ -25,6 +23,7 @@ CAPABILITY = "--inh-caps=+dac_override --ambient-caps=+dac_override"
 @pytest.fixture
 def data(lake):
     """Set up as the manual says, where any user can reach it."""
+    assert os.geteuid() == 0, "only root can change users"
     with tempfile.TemporaryDirectory(prefix="tarn-shared-") as name:
         Path(name).chmod(0o755)
         for program in (tarn_binary(), tarn_binary().with_name("duckdb")):
