@@ -48,6 +48,9 @@ FROM ducklake_data_file WHERE mapping_id IS NOT NULL AND row_id_start IS NOT NUL
 
 CREATE INDEX tarn_registration_by_path ON tarn_registration (table_id, hashtextextended(path, 0));
 
+-- Clean-up asks for the footers' digests, which only imported files have.
+CREATE INDEX tarn_registration_of_import ON tarn_registration (data_file_id) WHERE digest_kind = 0;
+
 -- Callers that write different tables may use the same key. Without authentication the caller is empty.
 ALTER TABLE tarn_commit ADD COLUMN caller text COLLATE "C" NOT NULL DEFAULT '',
     DROP CONSTRAINT tarn_commit_pkey, ADD PRIMARY KEY (key, caller, request_hash);

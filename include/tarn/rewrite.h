@@ -6,6 +6,7 @@
 #define TARN_REWRITE_H
 
 #include "tarn/commit/stored_parquet.h"
+#include "tarn/store/paths.h"
 #include "tarn/store/rewrite.h"
 
 typedef enum {
@@ -62,6 +63,9 @@ typedef VECTOR(RetiredFile) RetiredFiles;
  */
 bool files_retire(Database *database, Store *store, Arena *arena, const RetiredFiles *files, int64_t *count,
                   Error *error);
+/* Whether other contents have been put at the path since it was scheduled. A missing file has none. */
+bool file_is_overwritten(const Storage *storage, Arena *arena, const ScheduledFile *file, bool *is_overwritten,
+                         Error *error);
 /* Adds the delete files. */
 void files_list_retired(Arena *arena, const char *folder, const DeleteFiles *deletes, RetiredFiles *files);
 

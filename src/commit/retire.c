@@ -1,8 +1,9 @@
 /* Handing files over to clean-up. DuckDB's removes whatever is scheduled, so nothing is that it must keep. */
 #include <string.h>
 
+#include "append.h"
+#include "tarn/parquet.h"
 #include "tarn/rewrite.h"
-#include "tarn/store/paths.h"
 
 void files_list_retired(Arena *arena, const char *folder, const DeleteFiles *deletes, RetiredFiles *files)
 {
@@ -44,5 +45,27 @@ bool files_retire(Database *database, Store *store, Arena *arena, const RetiredF
                                inside_files.items[i]->size_bytes);
         ++*count;
     }
+    return true;
+}
+
+bool file_is_overwritten(const Storage *storage, Arena *arena, const ScheduledFile *file, bool *is_overwritten,
+                         Error *error)
+{
+    Bytes tail;
+    int64_t size;
+    int64_t footer_size;
+
+    *is_overwritten = false;
+    if (file->size_bytes == NONE && !file->has_footer_digest)
+        return true;
+    if (!storage_read_tail(storage, arena, file->path, PARQUET_TAIL_SIZE, &tail, &size, error))
+        return !storage_could_not_look(error);
+    *is_overwritten = (file->size_bytes != NONE && size != file->size_bytes) ||
+                      (file->has_footer_digest && !parquet_footer_size(tail, size, &footer_size, &(Error){0}));
+    if (*is_overwritten || !file->has_footer_digest)
+        return true;
+    if (!storage_read_tail(storage, arena, file->path, (size_t)footer_size + PARQUET_TAIL_SIZE, &tail, &size, error))
+        return !storage_could_not_look(error);
+    *is_overwritten = (int64_t)digest_bytes(0, tail) != file->footer_digest;
     return true;
 }

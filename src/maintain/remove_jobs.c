@@ -5,6 +5,7 @@
 #include "known_files.h"
 #include "retention.h"
 #include "tarn/store/pending.h"
+#include "task.h"
 
 #define PAGE_FILES 1000
 /* No removal goes by a look at the catalog that is older than this. */
@@ -72,6 +73,17 @@ static bool has_room(const Run *run)
     return run->counts[COUNT_FILES_REMOVED] < run->job.max_removals;
 }
 
+/* Returns whether the job may go on. */
+static bool note_failure(Removal *removal, const Error *error)
+{
+    /* Access can be denied to some files alone. */
+    bool is_out_of_reach = storage_could_not_look(error) && error->storage_fault != STORAGE_FAULT_DENIED;
+
+    removal->failures_in_a_row = is_out_of_reach ? removal->failures_in_a_row + 1 : 0;
+    run_note_failure(removal->run, NULL, error);
+    return removal->failures_in_a_row < FAILURES_IN_A_ROW_LIMIT;
+}
+
 /* False only if the job must stop. */
 static bool remove_file(Removal *removal, const char *path, bool *removed, Error *error)
 {
@@ -82,14 +94,9 @@ static bool remove_file(Removal *removal, const char *path, bool *removed, Error
     if (!run->job.dry_run && !ownership_check_sole(run->site->ownership, error))
         return false;
     *removed = run->job.dry_run || storage_remove(removal->storage, removal->scratch, path, error);
-    /* Access can be denied to some files alone. */
-    bool is_out_of_reach = !*removed && storage_could_not_look(error) && error->storage_fault != STORAGE_FAULT_DENIED;
-
-    removal->failures_in_a_row = is_out_of_reach ? removal->failures_in_a_row + 1 : 0;
-    if (!*removed) {
-        run_note_failure(run, NULL, error);
-        return removal->failures_in_a_row < FAILURES_IN_A_ROW_LIMIT;
-    }
+    if (!*removed)
+        return note_failure(removal, error);
+    removal->failures_in_a_row = 0;
     run->counts[COUNT_FILES_REMOVED]++;
     RUN_NOTE(run, NOTES_FILES, "path", path);
     if (!run->job.dry_run)
@@ -116,6 +123,14 @@ static bool remove_scheduled(Removal *removal, const ScheduledFile *file, Error 
     return goes_on;
 }
 
+/* Engines and jobs give each file a new random name. People write the same paths again. */
+static bool may_be_overwritten(const ScheduledFile *file)
+{
+    const char *name = strrchr(file->path, '/') + 1;
+
+    return !text_starts_with(name, "ducklake-") && !text_starts_with(name, OUTPUT_PREFIX);
+}
+
 /* A file that is in use leaves the schedule too, or DuckDB's clean-up would take it. */
 static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
 {
@@ -127,6 +142,7 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
                                                            storage_normalize_path(removal->scratch, file->path))) &&
                      storage_check_path(removal->storage, removal->scratch, file->path, error);
     bool in_use;
+    bool is_overwritten = false;
 
     if (!is_inside || !text_starts_with(identity, removal->scope)) {
         run->counts[COUNT_FILES_OUTSIDE] += !is_inside;
@@ -139,8 +155,14 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
     if (!foreign_files_have(&removal->foreign, removal->scratch, identity, &in_use, error) ||
         (!in_use && !is_in_use(removal, identity, &in_use, error)))
         return false;
-    if (!in_use)
+    if (!in_use && may_be_overwritten(file) &&
+        !file_is_overwritten(removal->storage, removal->scratch, file, &is_overwritten, error))
+        return note_failure(removal, error);
+    if (!in_use && !is_overwritten)
         return remove_scheduled(removal, file, error);
+    if (is_overwritten)
+        run_skip(run, NULL,
+                 arena_printf(removal->scratch, "%s has other contents than the file that was scheduled", file->path));
     run->counts[COUNT_FILES_IN_USE]++;
     if (!run->job.dry_run)
         store_unschedule_file(run->store, file, NULL);

@@ -134,7 +134,12 @@ static bool take_scheduled(void *context, const Row *row, Error *error)
     (void)error;
     read->last_hash = row_int(row, 0);
     *VECTOR_ADD(arena, (ScheduledFiles *)read->paths.target) =
-        (ScheduledFile){row_int(row, 1), row_text(arena, row, 2), row_path(arena, read->paths.data_path, row, 2)};
+        (ScheduledFile){.id = row_int(row, 1),
+                        .stored_path = row_text(arena, row, 4),
+                        .path = row_path(arena, read->paths.data_path, row, 4),
+                        .size_bytes = row_int(row, 2),
+                        .has_footer_digest = !row_is_null(row, 3),
+                        .footer_digest = row_int(row, 3)};
     return true;
 }
 
@@ -147,7 +152,10 @@ bool store_load_scheduled_files(Store *store, Arena *arena, int64_t cutoff, int6
 
     store_queue(
         store,
-        "SELECT " PATH_HASH ", data_file_id, path, path_is_relative FROM ducklake_files_scheduled_for_deletion"
+        "SELECT " PATH_HASH ", data_file_id,"
+        " (SELECT size_bytes FROM tarn_pending_size WHERE path_hash = " PATH_HASH "),"
+        " (SELECT digest FROM tarn_registration r WHERE r.data_file_id = f.data_file_id AND digest_kind = 0 LIMIT 1),"
+        " path, path_is_relative FROM ducklake_files_scheduled_for_deletion f"
         " WHERE " PATH_HASH " >= $1 AND ($2::timestamptz IS NULL OR schedule_start < $2) ORDER BY 1 FETCH FIRST "
         "($3::bigint) ROWS WITH TIES",
         PARAMS(param_int(store, *next), cutoff == FOREVER ? NULL : param_time(store, cutoff), param_int(store, limit)),

@@ -189,8 +189,9 @@ void store_schedule_removal(Store *store, int64_t file_id, const char *path, int
 {
     Bulk *bulk = bulk_row_of(
         store,
-        "WITH sizes AS (INSERT INTO tarn_pending_size SELECT hashtextextended(path, 0), size"
-        " FROM unnest($2::text[], $3::bigint[]) f (path, size) WHERE size >= 0 ON CONFLICT DO NOTHING)"
+        "WITH sizes AS (INSERT INTO tarn_pending_size SELECT hashtextextended(path, 0), max(size)"
+        " FROM unnest($2::text[], $3::bigint[]) f (path, size) WHERE size >= 0 GROUP BY 1"
+        " ON CONFLICT (path_hash) DO UPDATE SET size_bytes = excluded.size_bytes)"
         " INSERT INTO ducklake_files_scheduled_for_deletion (data_file_id, path, path_is_relative, schedule_start)"
         " SELECT unnest($1::bigint[]), unnest($2::text[]), true, clock_timestamp()",
         3);

@@ -4,6 +4,8 @@ import os
 import time
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.blackbox.deleting import assert_holds, commit, drop_files
@@ -209,3 +211,34 @@ def test_a_path_that_climbs_out_of_a_link_removes_neither_file_that_it_could_mea
     schedule(lake, f"{live.parent}/link/../{live.name}")
     lake.job("cleanup")
     assert (live.exists(), other.exists()) == (True, True)
+
+
+def test_new_contents_at_a_scheduled_path_wait_for_their_import(lake):
+    same_size, longer, unchanged = paths = [Path(lake.data_path, f"part-{number}.parquet") for number in range(3)]
+    same_size.parent.mkdir(exist_ok=True)
+    for number, path in enumerate(paths):
+        pq.write_table(pa.table({"x": [number]}), path)
+    commit(lake, import_files("t", *paths, create=True))
+    lake.job("compact")
+    size = same_size.stat().st_size
+    pq.write_table(pa.table({"x": [3]}), same_size)
+    pq.write_table(pa.table({"x": [4, 5]}), longer)
+    assert same_size.stat().st_size == size
+    result = lake.job("cleanup", older_than="0s")
+    assert (result["files"], len(result["skipped"]), scheduled(lake)) == ([{"path": str(unchanged)}], 2, 0)
+    commit(lake, import_files("t", same_size, longer))
+    assert_holds(lake, "t", list(range(6)))
+    lake.job("compact")
+    lake.job("cleanup", older_than="0s")
+    assert len(stored_files(lake)) == 1
+
+
+def test_a_path_that_is_scheduled_a_second_time_goes(lake):
+    fill(lake)
+    path = Path(lake.data_path, "daily.parquet")
+    for values in ([2], [3, 4]):
+        pq.write_table(pa.table({"x": values}), path)
+        commit(lake, import_files("t", path))
+        lake.job("compact")
+    lake.job("cleanup", older_than="0s")
+    assert not path.exists()

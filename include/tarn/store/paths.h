@@ -49,7 +49,10 @@ void store_read_table_uses(Store *store, Arena *arena, const TextList *paths, si
 typedef struct {
     int64_t id;
     const char *stored_path;
-    const char *path; /* complete */
+    const char *path;   /* complete */
+    int64_t size_bytes; /* of the file that was scheduled; NONE if it is not known */
+    bool has_footer_digest;
+    int64_t footer_digest;
 } ScheduledFile;
 
 typedef VECTOR(ScheduledFile) ScheduledFiles;
