@@ -181,7 +181,9 @@ static bool select_from_file(RowSearch *search, Arena *arena, const PlannedFile 
         write_alias(sql, column);
     }
     end_columns(sql);
-    buffer_printf(sql, "FROM read_parquet('%zu.parquet', hive_partitioning = false) source", search->file_count);
+    /* Most writers leave NaN out of a file's bounds, from which DuckDB would otherwise answer the filter. */
+    buffer_printf(sql, "FROM read_parquet('%zu.parquet', hive_partitioning = false, can_have_nan = true) source",
+                  search->file_count);
     for (size_t i = 0; i < file.field_count; i++)
         buffer_printf(sql, "%sc%zu%s", i == 0 ? "(" : ", ", i, i + 1 == file.field_count ? ")" : "");
     return true;

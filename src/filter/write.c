@@ -109,7 +109,8 @@ static bool write_json_predicate(Writer *writer, const Syntax *predicate)
     for (size_t i = 1; i < predicate->operands.count; i++) {
         Value value;
 
-        if (!value_from_json(binder->arena, column, predicate->operands.items[i]->literal.json, &value, binder->error))
+        if (!value_nearest_from_json(binder->arena, column, predicate->operands.items[i]->literal.json, &value,
+                                     binder->error))
             return false;
         buffer_add_text(writer->sql, i == 1 ? "(" : ", ");
         writer->write_constant(writer->sql, column, &value);

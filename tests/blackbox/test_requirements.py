@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from tarn import Client, errors
 
@@ -132,6 +133,28 @@ def test_wide_integers_are_not_rounded(lake, table):
     lake.tarn.commit(create(table, {"x": "int128"})).ok()
     Client(lake.tarn.url).append(table, pa.table({"x": [Decimal(10**30 + 2 * n) for n in range(200)]}))
     assert_exact(lake, table, f"x = {10**30 + 3}", f"x = {10**30 + 4}")
+
+
+@pytest.mark.parametrize("deleted", [[], [0, 2]])
+def test_a_nan_that_the_files_bounds_leave_out_counts(lake, table, deleted):
+    path = lake.inbox / f"{table}.parquet"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.table({"x": [1.0, float("nan"), 1.0]}), path)
+    lake.tarn.commit(create(table, {"x": "float64"}), import_files(table, str(path))).ok()
+    [file] = lake.scan(table)["files"]
+    delete = {"op": "delete_rows", "table": table, "files": [{"file_id": file["id"], "positions": deleted}]}
+    lake.tarn.commit(delete, base_snapshot=lake.head()).ok()
+    assert_exact(lake, table, "x > 5", "x < 5", "x = 1", "x <> 1", "x = 'nan'", "x = 2")
+
+
+def test_a_json_number_is_the_nearest_float_when_duckdb_reads_the_filter(lake, table):
+    lake.duck(f"CREATE TABLE {table} AS SELECT 16777216::FLOAT AS x, [1] AS tags FROM range(20)")
+    tagged = {"type": "not-null", "term": "tags"}
+    filters = [
+        ({"type": "and", "left": tagged, "right": {"type": "eq", "term": "x", "value": value}}, f"x = {value}::FLOAT")
+        for value in (16777217, 16777219)
+    ]
+    assert_exact(lake, table, *filters)
 
 
 # For each type, three ascending values, of which the table has the first and the last.
