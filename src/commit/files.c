@@ -214,8 +214,18 @@ static bool bind_partition(Draft *draft, const WorkTable *work, const FileSpec *
     return error_under_key(error, "partition_values");
 }
 
-/* Its kind stands for the columns that have bounds. */
-static FileDigest digest_bounds(const ColumnStatsList *list)
+static bool is_float32(const Column *columns, size_t count, int64_t id)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].id == id ? columns[i].type.id == TYPE_FLOAT32
+                                : is_float32(columns[i].children, columns[i].child_count, id))
+            return true;
+    }
+    return false;
+}
+
+/* Its kind stands for the columns that have bounds, and for a float's width, which changes the text of a bound. */
+static FileDigest digest_bounds(const Table *table, const ColumnStatsList *list)
 {
     uint64_t columns = 0;
     uint64_t bounds = 0;
@@ -223,7 +233,7 @@ static FileDigest digest_bounds(const ColumnStatsList *list)
     VECTOR_EACH (stats, list) {
         if (stats->min == NULL || stats->max == NULL)
             continue;
-        columns += rewrite_digest(stats->column_id, 0);
+        columns += rewrite_digest(stats->column_id, is_float32(table->columns, table->column_count, stats->column_id));
         bounds += digest_bytes(digest_bytes((uint64_t)stats->column_id, bytes_of(stats->min)), bytes_of(stats->max));
     }
     return (FileDigest){columns == 0 ? NONE : (int64_t)(columns >> 1 | 1), (int64_t)bounds};
@@ -254,7 +264,7 @@ static bool bind_file(Draft *draft, const WorkTable *table, const FileSpec *spec
             return error_under_key(error, "stats");
         }
     }
-    file->digest = digest_bounds(&file->stats);
+    file->digest = digest_bounds(&table->table, &file->stats);
     return bind_partition(draft, table, spec, &file->file, error);
 }
 

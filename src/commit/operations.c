@@ -58,6 +58,9 @@ bool draft_apply_all(Draft *draft, Error *error)
     storage_tasks_drop_pending(draft->commit);
     bool applied = apply_each(draft, error);
 
+    /* What is still to be read can change the refusal's cause, but not lift it. */
+    if (!applied && !draft->is_provisional)
+        storage_tasks_drop_pending_links(draft->commit);
     if (storage_tasks_pending(draft->commit) == 0 || (!applied && error->sqlstate[0] != '\0'))
         return applied;
     return draft_prepare_again(draft, error, "the files that it has to read kept changing");

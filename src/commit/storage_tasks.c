@@ -67,6 +67,21 @@ void storage_tasks_drop_pending(Commit *commit)
     commit->storage_tasks->pending.count = 0;
 }
 
+void storage_tasks_drop_pending_links(Commit *commit)
+{
+    StorageTasks *tasks = commit->storage_tasks;
+    size_t kept = 0;
+
+    if (tasks == NULL)
+        return;
+    VECTOR_EACH (task, &tasks->pending) {
+        (*task)->is_pending = (*task)->run != NULL;
+        if ((*task)->is_pending)
+            tasks->pending.items[kept++] = *task;
+    }
+    tasks->pending.count = kept;
+}
+
 bool storage_task_check(Draft *draft, StorageTask *task, Error *error)
 {
     Commit *commit = draft->commit;

@@ -46,6 +46,7 @@ void *storage_task_keep(StorageTask *task, const void *data, size_t size);
 /* How many tasks this attempt has asked for in vain. */
 size_t storage_tasks_pending(const Commit *commit);
 void storage_tasks_drop_pending(Commit *commit);
+void storage_tasks_drop_pending_links(Commit *commit);
 /* Runs them, up to the first failure. Blocks. */
 void storage_tasks_run(Commit *commit, const Storage *storage);
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.blackbox.deleting import assert_holds, commit, delete_by_file, delete_positions, drop_files, truncate
-from tests.blackbox.support import append, create, import_files
+from tests.blackbox.support import append, create, describe, import_files, insert
 
 MERGE = "CALL ducklake_merge_adjacent_files($lake, '{}')"
 REWRITE = "CALL ducklake_rewrite_data_files($lake, '{}', delete_threshold => 0.01)"
@@ -149,6 +149,26 @@ def test_a_path_that_is_registered_again_survives_clean_up(lake, table, load, by
     clean_up(lake, by)
     assert Path(file["path"]).exists()
     assert_holds(lake, table, range(20))
+
+
+def test_a_refused_commit_makes_no_second_path(lake, table, load):
+    file = lake.write(table, range(20))
+    commit(lake, create(table), load(table, file))
+    commit(lake, truncate(table))
+    before = Path(file["path"]).stat()
+    lake.tarn.commit(load(table, file), insert("absent", [1])).error(404, "table_not_found")
+    after = Path(file["path"]).stat()
+    assert (after.st_nlink, after.st_mtime_ns) == (before.st_nlink, before.st_mtime_ns)
+
+
+def test_a_compacted_file_is_refused_after_its_floats_have_been_widened(lake, table):
+    bounds = {"stats": {"x": {"min": 0.10000000149011612, "max": 0.10000000149011612}}}
+    query, options = "SELECT 0.1::FLOAT AS x FROM range(20)", "FORMAT parquet, FIELD_IDS {x: 1}"
+    files = [describe(lake.copy(f"{table}-{n}.parquet", query, options)) | bounds for n in range(2)]
+    commit(lake, create(table, {"x": "float32"}), append(table, *files))
+    compact(lake, table, "tarn")
+    lake.duck(f"ALTER TABLE {table} ALTER x TYPE DOUBLE")
+    assert_refused(lake, append(table, files[0]), files[0])
 
 
 def test_an_old_snapshot_outlives_the_path_that_it_gave_up(lake, table):
