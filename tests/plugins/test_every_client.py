@@ -171,9 +171,12 @@ def compact(lake):
             lake.job("flush", table)
             lake.job("compact", table)
         elif compactor == "duckdb":
-            lake.duck(f"""
-                CALL ducklake_flush_inlined_data($lake, table_name => '{table}');
-                CALL ducklake_merge_adjacent_files($lake, '{table}')""")
+            if shape.startswith("by_buckets"):
+                # DuckDB 1.5 can crash when it flushes rows into buckets.
+                lake.job("flush", table)
+            else:
+                lake.duck(f"CALL ducklake_flush_inlined_data($lake, table_name => '{table}')")
+            lake.duck(f"CALL ducklake_merge_adjacent_files($lake, '{table}')")
 
 
 @pytest.fixture(scope="module")
