@@ -52,6 +52,7 @@ void store_erase_table(Store *store, int64_t table_id)
         "DELETE FROM ducklake_table_stats WHERE table_id = $1",
         "DELETE FROM ducklake_table_column_stats WHERE table_id = $1",
         "DELETE FROM ducklake_metadata WHERE scope = 'table' AND scope_id = $1",
+        "DELETE FROM tarn_registration WHERE table_id = $1",
     };
 
     for (size_t i = 0; i < COUNT_OF(STATEMENTS); i++)

@@ -278,7 +278,8 @@ def test_details_follow_alterations_and_skip_the_tables_of_other_schemas(new_lak
 def test_long_comments_end_a_page_of_details_early_and_a_larger_table_comes_alone(new_lake):
     with new_lake() as lake:
         for name, mebibytes in {"a": 17, "b": 0, "c": 9, "d": 9, "e": 0}.items():
-            lake.tarn.commit(create(name, comment=name * mebibytes * 2**20)).ok()
+            lake.tarn.commit(create(name, comment=name)).ok()
+            lake.sql("UPDATE ducklake_tag SET value = repeat(value, %s) WHERE value = %s", [mebibytes * 2**20, name])
         a, b, c, d, e = described_singly(lake)
         assert detailed_pages(lake) == [[a], [b, c], [d, e]]
 

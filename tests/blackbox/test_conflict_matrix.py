@@ -70,7 +70,7 @@ A, B, C, OLD = range(40), range(100, 140), range(200, 260), range(400, 420)
 DELETED_FROM_C, INLINED = range(200, 230), range(300, 303)
 AT_BASE = {*A, *B, *C, *INLINED} - {*DELETED_FROM_C}
 REMOVES = {"del": A[:20], "del2": C[30:45], "idel": [5], "idelrow": [300], "dropfile": A, "update": [25]}
-TABLE_NUMBERS = count()
+TABLE_NUMBERS, LINK_NUMBERS = count(), count()
 
 
 def added_by(operation, turn):
@@ -149,7 +149,11 @@ class Bench:
         return append(table, *files)
 
     def add_delete_file(self, table, file, name):
-        return {"op": "add_delete_files", "table": table, "files": [self.delete_files[name] | {"file_id": file["id"]}]}
+        """Each delete file needs a path of its own."""
+        path = f"{self.delete_files[name]['path']}.{next(LINK_NUMBERS)}"
+        os.link(self.delete_files[name]["path"], path)
+        entry = self.delete_files[name] | {"path": path, "file_id": file["id"]}
+        return {"op": "add_delete_files", "table": table, "files": [entry]}
 
     def tarn(self, cell, operation, turn):
         """Whether it committed."""
