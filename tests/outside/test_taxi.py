@@ -1,6 +1,7 @@
 """Green taxi trip records, as the New York City Taxi and Limousine Commission publishes them."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -39,7 +40,8 @@ def test_a_filter_on_15_march_plans_one_file(lake, trips):
 
 
 def test_an_earlier_snapshot_shows_the_earlier_files(lake):
-    commits = [import_files("monthly", path_of(month), create=month == MONTHS[0]) for month in MONTHS]
+    copies = {month: shutil.copy(path_of(month), lake.inbox) for month in MONTHS}
+    commits = [import_files("monthly", copies[month], create=month == MONTHS[0]) for month in MONTHS]
     snapshots = [lake.tarn.commit(commit).ok()["snapshot"]["id"] for commit in commits]
     assert [lake.planned("monthly", snapshot=snapshot) for snapshot in snapshots] == [MONTHS[:1], MONTHS[:2], MONTHS]
 
