@@ -110,7 +110,10 @@ def test_positions(lake, limit):
     deletes = write_constant(lake, "deletes", limit.value + 1, "pos")
     entry = {"file_id": reply["results"][0]["first_file_id"], "delete_count": 8} | deletes
     del entry["record_count"]
+    # Tarn's own commit would refuse this file if it were there to be read.
+    hidden = Path(deletes["path"]).rename(lake.inbox / "hidden")
     lake.tarn.commit({"op": "add_delete_files", "table": "t", "files": [entry]}, base_snapshot=lake.head()).ok()
+    hidden.rename(deletes["path"])
     [reason] = lease(lake, "compact").ok()["skipped"]
     assert str(limit.value) in reason
 
