@@ -1,5 +1,6 @@
 """Hooks for Schemathesis. Random names would all end at a 404, so most are replaced with ones that exist."""
 
+import itertools
 import json
 import os
 import random
@@ -10,10 +11,12 @@ from urllib.parse import quote
 
 import schemathesis
 
-from tests.schema.sample import LEASED, SCRATCH
+from tests.schema.sample import FILE, LEASED, SCRATCH
 
 STEERED_SHARE = 0.93
 TRIED = Counter()
+FILE_NUMBERS = itertools.count()
+TIMES = [f"{prefix}snapshot_time" for prefix in ("", "base_", "after_", "through_", "to_")]
 COLUMNS = ["x", "s", "day", "fare", "n", "n.a", "l"]
 TYPES = ["int32", "int64", "varchar", "float64", "date", "decimal(9,2)", "json", "int32[]", "struct<a int64>"]
 TYPES_OF = {
@@ -36,7 +39,7 @@ SPARSE = {
     "consumer",
 }
 SPARSE |= {f"{end}_{kind}" for end in ("after", "through", "to") for kind in ("timestamp", "tag")}
-SPARSE |= {"require", "reads", "encryption_key", "partition_id", "partition_values", "row_ids", "children"}
+SPARSE |= {*TIMES, "require", "reads", "encryption_key", "partition_id", "partition_values", "row_ids", "children"}
 SPARSE |= {
     "default_is_expression",
     "initial_default",
@@ -68,7 +71,9 @@ def post(route, document):
 @cache
 def scratch():
     """Makes anew what commits may have altered or dropped, and returns the reply."""
-    reply = post("commit", {"message": "scratch", "operations": SCRATCH})
+    # A path that comes again must have a file behind it.
+    append = SCRATCH[1] | {"files": [FILE | {"path": f"scratch{next(FILE_NUMBERS)}.parquet"}]}
+    reply = post("commit", {"message": "scratch", "operations": [SCRATCH[0], append, *SCRATCH[2:]]})
     post("consumers/audit", {"table": "scratch", "snapshot": reply["snapshot"]["id"]})
     post("tokens", {"name": f"spare{reply['snapshot']['id']}"})
     return reply | {"grant": post("grants", {"level": "read", "claim": "group", "value": str(reply["snapshot"]["id"])})}
@@ -147,7 +152,7 @@ def real_values(path, operation):
         "paths": [settings()["file"]],
         "after_snapshot": snapshots,
         **dict.fromkeys(["snapshot", "base_snapshot", "through_snapshot", "to_snapshot"], snapshots),
-        **dict.fromkeys(["timestamp", "after_timestamp", "through_timestamp", "to_timestamp"], [head["time"]]),
+        **dict.fromkeys(["timestamp", "after_timestamp", "through_timestamp", "to_timestamp", *TIMES], [head["time"]]),
         **dict.fromkeys(["tag", "after_tag", "through_tag", "to_tag"], ["scratch_tag"]),
     }
 
