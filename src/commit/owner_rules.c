@@ -106,13 +106,13 @@ static bool check_enclosing_folders(const Inquiry *inquiry, OwnerVerdict *verdic
 /* The original of a dump may be served by DuckDB alone, or by a Tarn that writes no owner file. */
 static bool check_not_restored(const Inquiry *inquiry, OwnerVerdict *verdict, bool *is_free, Error *error)
 {
-    bool was_restored = false;
+    bool may_share = false;
 
     if (inquiry->found.text != NULL || inquiry->own.data_dir != NULL || verdict->standing == PATH_OWNED)
         return true;
-    if (!store_was_restored(inquiry->store, &was_restored, error))
+    if (!store_may_share_files(inquiry->store, inquiry->own.folder.birth, &may_share, error))
         return false;
-    if (!was_restored)
+    if (!may_share)
         return true;
     *is_free = false;
     verdict->standing = PATH_CONTESTED;

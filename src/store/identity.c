@@ -50,11 +50,21 @@ bool store_is_same_catalog(Store *store, const CatalogIdentity *own, const Catal
 }
 
 /* Only a restore adds the primary keys after all tables. REINDEX renews the index's OID, and pg_upgrade the other. */
-bool store_was_restored(Store *store, bool *was_restored, Error *error)
+#define WAS_RESTORED                                                                                                   \
+    "EXISTS (SELECT FROM pg_constraint WHERE conrelid = 'ducklake_snapshot'::regclass"                                 \
+    " AND contype = 'p' AND least(oid, conindid) > 'ducklake_table'::regclass::oid)"
+#define HAS_NEW_DATA_PATH                                                                                              \
+    "EXISTS (SELECT FROM ducklake_metadata WHERE key = 'data_path'"                                                    \
+    " AND age(xmin) < (SELECT max(age(xmin)) FROM ducklake_metadata))"
+/* The original's folder was there before any snapshot that followed the first file in it. */
+#define IS_FOLDER_YOUNGER                                                                                              \
+    "EXISTS (SELECT FROM ducklake_snapshot WHERE snapshot_id > (SELECT min(begin_snapshot) FROM ducklake_data_file"    \
+    " WHERE path_is_relative) AND xmin = (SELECT xmin FROM ducklake_snapshot ORDER BY snapshot_id LIMIT 1)"            \
+    " HAVING max(snapshot_time) < $1::timestamptz - interval '1 minute')"
+
+bool store_may_share_files(Store *store, int64_t folder_birth, bool *may_share, Error *error)
 {
-    store_queue(store,
-                "SELECT EXISTS (SELECT FROM pg_constraint WHERE conrelid = 'ducklake_snapshot'::regclass"
-                " AND contype = 'p' AND least(oid, conindid) > 'ducklake_table'::regclass::oid)",
-                NO_PARAMS, take_bool, was_restored);
+    store_queue(store, "SELECT " WAS_RESTORED " AND NOT " HAS_NEW_DATA_PATH " AND NOT " IS_FOLDER_YOUNGER,
+                PARAMS(folder_birth == 0 ? NULL : param_time(store, folder_birth)), take_bool, may_share);
     return store_flush(store, error);
 }

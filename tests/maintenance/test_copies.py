@@ -114,6 +114,21 @@ def test_a_copy_that_is_served_before_its_original_removes_nothing(lake, other, 
         assert other.job("cleanup", older_than="0s")["files_removed"] > 1
 
 
+@pytest.mark.parametrize("how", ["another path", "a new folder"])
+def test_a_restored_lake_with_files_of_its_own_needs_no_claim(lake, other, how):
+    lake.duck("CREATE TABLE t AS SELECT range AS x FROM range(100); INSERT INTO t FROM range(100, 200)")
+    if how == "another path":
+        restore(dump(lake.database.url, lake.folder / "dump"), other.database.url)
+        shutil.copytree(lake.data_path, other.data_path)
+        other.sql("UPDATE ducklake_metadata SET value = %s WHERE key = 'data_path'", [other.data_path])
+    else:
+        lake.sql("UPDATE ducklake_snapshot SET snapshot_time = snapshot_time - interval '1 hour'")
+        copy_catalog(lake, other)
+        shutil.copytree(Path(lake.data_path).rename(lake.folder / "backup"), lake.data_path)
+    compact_and_clean_up(other)
+    assert other.duck.rows("t") == singles(range(200))
+
+
 @pytest.mark.parametrize("place", ["", "main/", "inner/", "../link/"])
 def test_two_lakes_in_one_place_remove_none_of_each_others_files(lake, other, place):
     fill(lake)

@@ -20,7 +20,10 @@ bool store_read_identity(Store *store, Arena *arena, CatalogIdentity *identity, 
  */
 bool store_is_same_catalog(Store *store, const CatalogIdentity *own, const CatalogIdentity *other, bool *is_same,
                            Error *error);
-/* Whether the catalog's tables were ever restored from a dump. */
-bool store_was_restored(Store *store, bool *was_restored, Error *error);
+/*
+ * Whether the catalog was restored from a dump, and nothing shows that it has files of its own: neither a data path
+ * that was changed since, nor a folder that was made after the dump's history. `folder_birth` is 0 if it is unknown.
+ */
+bool store_may_share_files(Store *store, int64_t folder_birth, bool *may_share, Error *error);
 
 #endif
