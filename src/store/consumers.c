@@ -49,7 +49,7 @@ void store_read_consumer_lag(Store *store, int64_t *seconds)
     store_queue(store,
                 "SELECT greatest(0, (SELECT extract(epoch FROM now() - snapshot_time)::bigint FROM ducklake_snapshot"
                 " WHERE snapshot_id > (SELECT min(snapshot_id) FROM tarn_consumer c WHERE EXISTS ("
-                "  SELECT FROM ducklake_table t WHERE t.table_id = c.table_id AND end_snapshot IS NULL))"
+                "  SELECT FROM ducklake_table t WHERE t.table_id = c.table_id AND end_snapshot IS NULL OFFSET 0))"
                 " ORDER BY snapshot_id LIMIT 1))",
                 NO_PARAMS, take_int, seconds);
 }

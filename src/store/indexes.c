@@ -25,7 +25,8 @@ static const struct {
     {"tarn_delete_file_by_file", "ducklake_delete_file (table_id, data_file_id)"},
     {"tarn_delete_file_by_path", "ducklake_delete_file (hashtextextended(path, 0))"},
     {"tarn_scheduled_file_by_path", "ducklake_files_scheduled_for_deletion (hashtextextended(path, 0))"},
-    {"tarn_snapshot_by_time", "ducklake_snapshot (snapshot_time, snapshot_id)"},
+    /* The condition keeps a plan made on an empty lake from walking this index for an id. */
+    {"tarn_snapshot_by_time", "ducklake_snapshot (snapshot_time, snapshot_id) WHERE snapshot_time IS NOT NULL"},
     {"tarn_metadata_by_key", "ducklake_metadata (key, scope_id)"},
     {"tarn_schema_by_name", "ducklake_schema (" NAME_KEY("schema_name") ")"},
     {"tarn_table_by_name", "ducklake_table (schema_id, " NAME_KEY("table_name") ", begin_snapshot)"},

@@ -31,10 +31,12 @@ static bool take_inlined_table(void *context, const Row *row, Error *error)
 
 void store_read_inlined_tables(Store *store, Arena *arena, int64_t table_id, InlinedTables *tables)
 {
-    store_queue(store,
-                "SELECT DISTINCT table_name, schema_version, coalesce(" LAYOUT_SNAPSHOTS ")"
-                " FROM ducklake_inlined_data_tables i WHERE table_id = $1 ORDER BY schema_version",
-                PARAMS(param_int(store, table_id)), take_inlined_table, INTO(store, arena, tables));
+    /* OFFSET keeps a plan made on a small lake from walking the index by version for its order. */
+    store_queue(
+        store,
+        "SELECT DISTINCT table_name, schema_version, coalesce(" LAYOUT_SNAPSHOTS ")"
+        " FROM (SELECT * FROM ducklake_inlined_data_tables WHERE table_id = $1 OFFSET 0) i ORDER BY schema_version",
+        PARAMS(param_int(store, table_id)), take_inlined_table, INTO(store, arena, tables));
 }
 
 typedef struct {

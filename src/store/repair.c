@@ -21,15 +21,16 @@ static bool take_rename(void *context, const Row *row, Error *error)
 
 void store_read_suspect_renames(Store *store, Arena *arena, int64_t after, SuspectRenames *renames)
 {
-    /* A drop ends every column. The join needs no index, which an adopted lake has yet to get. */
-    store_queue(store,
-                "SELECT table_id, begin_snapshot, NOT has_columns FROM (SELECT t.table_id, t.begin_snapshot,"
-                "  bool_or((c.end_snapshot <= t.begin_snapshot) IS NOT TRUE) AS has_columns"
-                "  FROM ducklake_table t JOIN ducklake_column c USING (table_id) WHERE t.begin_snapshot > $1"
-                "  AND (t.end_snapshot = t.begin_snapshot) IS NOT TRUE GROUP BY 1, 2"
-                "  HAVING min(c.end_snapshot) < t.begin_snapshot OR min(c.begin_snapshot)"
-                "   < max(c.begin_snapshot) FILTER (WHERE c.begin_snapshot < t.begin_snapshot)) renames ORDER BY 2",
-                PARAMS(param_int(store, after)), take_rename, INTO(store, arena, renames));
+    /* A drop ends every column. The join needs no index, which an adopted lake has yet to get. A stream is planned each
+     * time: a plan made for a small lake would pair every table with every column. */
+    store_stream(store,
+                 "SELECT table_id, begin_snapshot, NOT has_columns FROM (SELECT t.table_id, t.begin_snapshot,"
+                 "  bool_or((c.end_snapshot <= t.begin_snapshot) IS NOT TRUE) AS has_columns"
+                 "  FROM ducklake_table t JOIN ducklake_column c USING (table_id) WHERE t.begin_snapshot > $1"
+                 "  AND (t.end_snapshot = t.begin_snapshot) IS NOT TRUE GROUP BY 1, 2"
+                 "  HAVING min(c.end_snapshot) < t.begin_snapshot OR min(c.begin_snapshot)"
+                 "   < max(c.begin_snapshot) FILTER (WHERE c.begin_snapshot < t.begin_snapshot)) renames ORDER BY 2",
+                 PARAMS(param_int(store, after)), take_rename, INTO(store, arena, renames));
 }
 
 void store_remove_rename(Store *store, const SuspectRename *rename, bool *was_there)

@@ -11,7 +11,7 @@ ROWS = 60_000
 PAGE_LIMIT = 120
 # The other rows of each catalog table belong to tables that were dropped long ago.
 GROW = f"""
-    CREATE TEMP TABLE grown AS
+    CREATE TABLE grown AS
     SELECT n, snapshot_id + n AS snapshot, next_catalog_id + n AS id, next_file_id + n AS file, schema_version
     FROM (SELECT * FROM ducklake_snapshot ORDER BY snapshot_id DESC LIMIT 1) head, generate_series(1, {ROWS}) n;
     INSERT INTO ducklake_snapshot SELECT snapshot, now(), schema_version + n, id + 1, file + 1 FROM grown;
@@ -61,6 +61,9 @@ def work(lake, name):
     commit(lake, {"op": "create_view", "view": view, "sql": "SELECT 1"}, {"op": "create_tag", "tag": name})
     commit(lake, {"op": "set_comment", "view": view, "comment": "one"})
     commit(lake, insert(name, [9, 9]), require=[{"table": name, "no_rows_match": "x = 9"}])
+    base = tarn.get(f"snapshots/{first}").ok()
+    for _ in range(3):
+        tarn.commit(insert(name, [4, 4]), base_snapshot=first, base_snapshot_time=base["time"]).ok()
     for choice in ({"snapshot": first}, {"tag": name}, {"timestamp": "2999-01-01"}):
         tarn.plan({"table": name, "stats": ["x"]}, **choice).ok()
     tarn.plan({"table": name}, snapshot=10**9).error(404, "snapshot_not_found")
@@ -80,6 +83,9 @@ def test_no_statement_walks_a_grown_table(counting_postgres, tmp_path, analyzed)
         lake.sql("CREATE EXTENSION pg_stat_statements" + "; ANALYZE" * (analyzed == "while small"))
         work(lake, "early")
         lake.sql(GROW + "; ANALYZE" * (analyzed == "once grown"))
+        if analyzed == "while small":
+            # A new schema has every statement planned again, here with the old statistics.
+            lake.sql("CREATE SCHEMA other")
         work(lake, "catching_up")
         lake.sql("SELECT pg_stat_statements_reset()")
         work(lake, "late")
@@ -87,4 +93,4 @@ def test_no_statement_walks_a_grown_table(counting_postgres, tmp_path, analyzed)
             SELECT (shared_blks_hit + shared_blks_read) / calls, query FROM pg_stat_statements
             WHERE query !~ '^(CREATE|SELECT pg_stat_statements_reset)' ORDER BY 1 DESC""")
         assert len(pages) > 50
-        assert [row for row in pages if row[0] > PAGE_LIMIT] == []
+        assert "".join(f"{count}: {query}\n" for count, query in pages if count > PAGE_LIMIT) == ""
