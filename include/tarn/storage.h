@@ -63,8 +63,6 @@ bool storage_check_own_file(const Storage *storage, Arena *arena, const char *fo
 
 /* Whether the storage failed in a way that says nothing about the file, which may be sound, damaged or missing. */
 bool storage_could_not_look(const Error *error);
-/* "access_denied", "wrong_region" and so on. */
-const char *storage_fault_name(StorageFault fault);
 
 /*
  * The functions below block, and check every path themselves, also where symbolic links lead. When the storage fails

@@ -65,6 +65,11 @@ void call_fail(Call *call)
     http_reply_error(call->request, &call->error);
 }
 
+const char *call_caller_name(const Call *call)
+{
+    return call->caller.name == NULL ? "" : call->caller.name;
+}
+
 void call_submit(const Call *call, Job *job)
 {
     job->owner = call->caller.name;

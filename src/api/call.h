@@ -98,6 +98,8 @@ struct Call {
 
 /* A query parameter, or NULL. */
 const char *call_query(const Call *call, const char *name);
+/* Empty without authentication. */
+const char *call_caller_name(const Call *call);
 bool call_sees_lake(const Call *call, const Lake *lake);
 /* Has a worker run a job, within the caller's share of the workers. */
 void call_submit(const Call *call, Job *job);

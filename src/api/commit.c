@@ -64,7 +64,7 @@ static bool read_key(Call *call, Commit *commit)
         return error_set(&call->error, ERROR_TOO_LARGE, "the Idempotency-Key is longer than the limit of %d bytes",
                          KEY_LENGTH_LIMIT);
     commit->key = key;
-    commit->caller = call->caller.name == NULL ? "" : call->caller.name;
+    commit->caller = call_caller_name(call);
     commit->arrived_at = call->began;
     hash_request(call->body, commit->request_hash);
     return read_key_options(call, commit);
@@ -200,7 +200,7 @@ bool start_commit(Call *call)
     if (commit_needs_preparing(commit)) {
         commit->done.run = prepare_and_submit;
         /* Without authentication, all commits together have one share, which leaves workers for reads. */
-        commit->done.owner = call->caller.name == NULL ? "" : call->caller.name;
+        commit->done.owner = call_caller_name(call);
         pool_submit(call->api->pool, &commit->done);
     } else {
         committer_submit(call->lake->committer, commit);

@@ -79,9 +79,7 @@ bool start_commit_lookup(Call *call)
     work->call = call;
     work->lookup = (KeyLookup){
         .arena = call->arena,
-        .asked = {.key = call->parameter,
-                  .caller = call->caller.name == NULL ? "" : call->caller.name,
-                  .rights = call->rights},
+        .asked = {.key = call->parameter, .caller = call_caller_name(call), .rights = call->rights},
         .done.run = look,
         .error = &call->error,
     };

@@ -3,26 +3,18 @@
 
 #include "driver.h"
 
-static const struct {
-    const char *name;
-    ErrorCode code;
-} FAULTS[] = {
-    [STORAGE_FAULT_NONE] = {"none", ERROR_INTERNAL},
-    [STORAGE_FAULT_MISSING] = {"missing", ERROR_INVALID_FILE},
-    [STORAGE_FAULT_NO_BUCKET] = {"no_bucket", ERROR_INVALID_FILE},
-    [STORAGE_FAULT_DENIED] = {"access_denied", ERROR_FORBIDDEN},
-    [STORAGE_FAULT_BAD_CREDENTIALS] = {"bad_credentials", ERROR_FORBIDDEN},
-    [STORAGE_FAULT_EXPIRED_CREDENTIALS] = {"expired_credentials", ERROR_FORBIDDEN},
-    [STORAGE_FAULT_WRONG_REGION] = {"wrong_region", ERROR_FORBIDDEN},
-    [STORAGE_FAULT_UNREACHABLE] = {"unreachable", ERROR_UNAVAILABLE},
-    [STORAGE_FAULT_UNSUPPORTED] = {"unsupported", ERROR_UNSUPPORTED},
-    [STORAGE_FAULT_OTHER] = {"other", ERROR_UNAVAILABLE},
+static const ErrorCode CODES[] = {
+    [STORAGE_FAULT_NONE] = ERROR_INTERNAL,
+    [STORAGE_FAULT_MISSING] = ERROR_INVALID_FILE,
+    [STORAGE_FAULT_NO_BUCKET] = ERROR_INVALID_FILE,
+    [STORAGE_FAULT_DENIED] = ERROR_FORBIDDEN,
+    [STORAGE_FAULT_BAD_CREDENTIALS] = ERROR_FORBIDDEN,
+    [STORAGE_FAULT_EXPIRED_CREDENTIALS] = ERROR_FORBIDDEN,
+    [STORAGE_FAULT_WRONG_REGION] = ERROR_FORBIDDEN,
+    [STORAGE_FAULT_UNREACHABLE] = ERROR_UNAVAILABLE,
+    [STORAGE_FAULT_UNSUPPORTED] = ERROR_UNSUPPORTED,
+    [STORAGE_FAULT_OTHER] = ERROR_UNAVAILABLE,
 };
-
-const char *storage_fault_name(StorageFault fault)
-{
-    return FAULTS[fault].name;
-}
 
 bool storage_could_not_look(const Error *error)
 {
@@ -37,7 +29,7 @@ void storage_fill_error(Error *error, StorageFault fault, const char *format, ..
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    error_fill(error, FAULTS[fault].code, "%s", message);
+    error_fill(error, CODES[fault], "%s", message);
     error->storage_fault = fault;
 }
 

@@ -37,6 +37,9 @@
 #define OLDEST_SNAPSHOT "(SELECT snapshot_id FROM ducklake_snapshot ORDER BY 1 LIMIT 1)"
 #define NEWEST_SNAPSHOT "(SELECT snapshot_id FROM ducklake_snapshot ORDER BY 1 DESC LIMIT 1)"
 
+/* The condition that a snapshot came with the dump. One statement restored them all, the oldest too. */
+#define IS_RESTORED_SNAPSHOT "xmin = (SELECT xmin FROM ducklake_snapshot ORDER BY snapshot_id LIMIT 1)"
+
 /* The snapshot that ducklake_schema_versions gives for inlined table `i`, by `=` or `<`, or else NULL. */
 #define BEGIN_OF_VERSION(relation)                                                                                     \
     "(SELECT begin_snapshot FROM ducklake_schema_versions v WHERE v.table_id = i.table_id"                             \

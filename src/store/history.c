@@ -69,9 +69,9 @@ static bool take_history(void *context, const Row *row, Error *error)
     return true;
 }
 
-static void read_history(Store *store, History *history)
+static void read_history(Store *store, History *history, bool *needs_gap)
 {
-    *history = (History){.store = store, .needs_gap = history->needs_gap};
+    *history = (History){.store = store, .needs_gap = needs_gap};
     pthread_mutex_lock(&store->database->mutex);
     history->seen = store->database->newest_seen;
     pthread_mutex_unlock(&store->database->mutex);
@@ -87,11 +87,8 @@ static void read_history(Store *store, History *history)
 
 void store_read_needs_gap(Store *store, bool *needs_gap)
 {
-    History *history = ARENA_NEW(store->scratch, History);
-
     *needs_gap = false;
-    history->needs_gap = needs_gap;
-    read_history(store, history);
+    read_history(store, ARENA_NEW(store->scratch, History), needs_gap);
 }
 
 /* It needs the table's primary key, which a restore makes after the rows, so it fails while one is under way. */
@@ -116,7 +113,7 @@ static void record_gap(Store *store, const History *history, int64_t before, int
         "INSERT INTO tarn_metadata (key, value) SELECT 'gap ' || $2::bigint, ARRAY[coalesce((SELECT snapshot_id"
         "  FROM ducklake_snapshot WHERE snapshot_id < $1 AND snapshot_time <= least($3, CASE WHEN $4"
         "   THEN pg_last_xact_replay_timestamp() END, timestamptz 'infinity')"
-        "  AND (NOT $5 OR xmin = (SELECT xmin FROM ducklake_snapshot ORDER BY snapshot_id LIMIT 1))"
+        "  AND (NOT $5 OR " IS_RESTORED_SNAPSHOT ")"
         "  ORDER BY snapshot_id DESC LIMIT 1), 0), $1::bigint, $2::bigint]::text",
         PARAMS(param_int(store, before), param_int(store, after),
                history->has_lost_seen ? param_time(store, history->seen.time) : NULL, is_promoted ? "t" : "f",
@@ -160,7 +157,7 @@ static bool settle_under_lock(Store *store, Error *error)
     History history = {0};
 
     store_begin_write(store);
-    read_history(store, &history);
+    read_history(store, &history, NULL);
     bool settled = store_flush(store, error);
 
     if (settled && is_broken(&history)) {
@@ -177,7 +174,7 @@ bool store_check_history(Store *store, Error *error)
 {
     History history = {0};
 
-    read_history(store, &history);
+    read_history(store, &history, NULL);
     if (!store_flush(store, error))
         return false;
     if (history.is_recorded && !is_broken(&history))

@@ -59,7 +59,7 @@ bool store_is_same_catalog(Store *store, const CatalogIdentity *own, const Catal
 /* The original's folder was there before any snapshot that followed the first file in it. */
 #define IS_FOLDER_YOUNGER                                                                                              \
     "EXISTS (SELECT FROM ducklake_snapshot WHERE snapshot_id > (SELECT min(begin_snapshot) FROM ducklake_data_file"    \
-    " WHERE path_is_relative) AND xmin = (SELECT xmin FROM ducklake_snapshot ORDER BY snapshot_id LIMIT 1)"            \
+    " WHERE path_is_relative) AND " IS_RESTORED_SNAPSHOT                                                               \
     " HAVING max(snapshot_time) < $1::timestamptz - interval '1 minute')"
 
 bool store_may_share_files(Store *store, int64_t folder_birth, bool *may_share, Error *error)

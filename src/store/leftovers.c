@@ -21,10 +21,7 @@
 #define IS_REGISTERED "relname::text IN (SELECT table_name FROM ducklake_inlined_data_tables)"
 #define CHECKED_KEY "'checked_for_leftovers'"
 
-/* One statement restored all snapshots, so the dump's newest has the transaction id of the oldest. */
-#define RESTORED(column)                                                                                               \
-    "(SELECT max(" column                                                                                              \
-    ") FROM ducklake_snapshot WHERE xmin = (SELECT xmin FROM ducklake_snapshot ORDER BY snapshot_id LIMIT 1))"
+#define RESTORED(column) "(SELECT max(" column ") FROM ducklake_snapshot WHERE " IS_RESTORED_SNAPSHOT ")"
 
 typedef struct {
     TextList in_use;    /* DuckDB may have added rows to these since */

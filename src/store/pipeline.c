@@ -227,7 +227,7 @@ static void note_if_shared(Store *store, const Pending *pending, const PGresult 
 
     if (store->failed || !store->is_pooled || !text_equal(sqlstate, pending->is_guard ? "22012" : "26000"))
         return;
-    store->failed = !session_refuse_shared(ERROR_UNAVAILABLE, &store->failure);
+    store->failed = !session_refuse_shared(&store->failure);
     memcpy(store->failure.sqlstate, "55000", sizeof store->failure.sqlstate);
     store->generation = NONE;
 }

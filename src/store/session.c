@@ -91,8 +91,8 @@ bool session_needs_guard(const Store *store, const char *sql)
            !text_starts_with(sql, "SET TRANSACTION") && !text_starts_with(sql, "ROLLBACK");
 }
 
-bool session_refuse_shared(ErrorCode code, Error *error)
+bool session_refuse_shared(Error *error)
 {
-    error_fill(error, code, "a connection pool shares its sessions between clients");
+    error_fill(error, ERROR_UNAVAILABLE, "a connection pool shares its sessions between clients");
     return error_hint(error, "set pool_mode = session, or connect to PostgreSQL itself");
 }

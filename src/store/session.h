@@ -15,6 +15,6 @@ bool session_check_timeline(Store *store, Error *error);
 #define SESSION_GUARD INSIST("current_setting('tarn.session', true) = $1")
 bool session_needs_guard(const Store *store, const char *sql);
 /* Always false. */
-bool session_refuse_shared(ErrorCode code, Error *error);
+bool session_refuse_shared(Error *error);
 
 #endif
