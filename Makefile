@@ -32,7 +32,7 @@ $(BUILD)/config.mk: configure etc/config.mk.in
 	@mkdir -p $(@D)
 	cd $(@D) && "$(CURDIR)/configure" --quiet
 
-LANGUAGE = -std=c11 -D_GNU_SOURCE -DTARN_VERSION='"$(VERSION)"' -Iinclude $(LIBRARY_CFLAGS) $(CPPFLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DTARN_VERSION='"$(VERSION)"' -Iinclude -Isrc $(LIBRARY_CFLAGS) $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow
 # A newer compiler's warnings must not stop a user's build. CI sets this to -Werror, which builds for tests always have.
 WERROR ?=
@@ -43,28 +43,31 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
-MODULES := base value filter parquet lake store storage duckdb plan commit maintain auth http api cli
-USES_value := base
+MODULES := base json value filter parquet lake db storage duckdb plan commit maintain auth http api cli
+USES_json := base
+USES_value := json
 USES_filter := value
 USES_parquet := value
 USES_lake := value
-USES_store := lake
+USES_db := lake
 USES_storage := base
 USES_duckdb := lake parquet storage
-USES_plan := filter store
-USES_commit := plan store parquet duckdb
+USES_plan := filter db
+USES_commit := plan db parquet duckdb
 USES_maintain := commit
-USES_auth := store
+USES_auth := db
 USES_http := base
 USES_api := maintain auth http
 USES_cli := api
 
-EMBEDDED_store := $(wildcard sql/*.sql)
+EMBEDDED_db := $(wildcard sql/*.sql)
 EMBEDDED_api := $(wildcard docs/openapi.json) console
 CONSOLE_FILES := $(sort $(wildcard $(addprefix clients/console/src/*.,html css js svg)))
 
 reachable = $(sort $1 $(foreach used,$(USES_$1),$(call reachable,$(used))))
-units = $(patsubst %.c,%,$(wildcard src/$1/*.c)) $(addprefix embedded/,$(EMBEDDED_$1))
+# $(call files_under,FOLDERS,PATTERN), at any depth
+files_under = $(foreach entry,$(wildcard $(addsuffix /*,$1)),$(filter $2,$(entry)) $(call files_under,$(entry),$2))
+units = $(patsubst %.c,%,$(call files_under,src/$1,%.c)) $(addprefix embedded/,$(EMBEDDED_$1))
 # $(call objects,FOLDER,MODULE): the objects of MODULE and of all that it may use
 objects = $(foreach module,$(call reachable,$2),$(patsubst %,$1/%.o,$(call units,$(module))))
 
@@ -104,7 +107,7 @@ $(BUILD)/sanitize/embedded/%.o: % scripts/embed
 %/embedded/console.o: $(CONSOLE_FILES) clients/console/src scripts/embed
 	@mkdir -p $(@D) && scripts/embed --list console $(CONSOLE_FILES) >$(@:.o=.c) && $(CC) -c -o $@ $(@:.o=.c)
 
--include $(wildcard $(BUILD)/objects/src/*/*.d $(BUILD)/sanitize/*/*/*.d $(BUILD)/bench/*.d)
+-include $(call files_under,$(addprefix $(BUILD)/,objects sanitize bench),%.d)
 
 clean:
 	rm -rf $(BUILD) autom4te.cache configure configure~ config.log config.mk config.status
@@ -170,8 +173,8 @@ bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) duckdb eng
 # ---- Tests ----
 
 UNIT_TARGETS := $(addprefix unit-,$(MODULES))
-unit_programs = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/$1_*.c))
-tested_objects = $(filter-out %/cli/main.o,$(call objects,$(BUILD)/sanitize,$(firstword $(subst _, ,$1))))
+unit_programs = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/$1/*.c))
+tested_objects = $(filter-out %/cli/main.o,$(call objects,$(BUILD)/sanitize,$(firstword $(subst /, ,$1))))
 
 .PHONY: test unit $(UNIT_TARGETS) test-blackbox test-s3 test-outside model check-lake
 test: unit $(BUILD)/sanitize/tarn venv duckdb
@@ -185,7 +188,7 @@ $(UNIT_TARGETS): unit-%: $$(call unit_programs,$$*)
 $(BUILD)/sanitize/tests/unit/%.o: tests/unit/%.c $(CONFIG) | packages-test
 	@mkdir -p $(@D)
 	@echo "CC   $<"
-	@$(COMPILE) -Werror -Isrc $(SANITIZE) -c -o $@ $<
+	@$(COMPILE) -Werror -Itests $(SANITIZE) -c -o $@ $<
 
 $(BUILD)/unit/%: $(BUILD)/sanitize/tests/unit/%.o $$(call tested_objects,$$*)
 	@mkdir -p $(@D)
@@ -220,12 +223,13 @@ include scripts/package.mk scripts/plugins.mk $(wildcard tests/*/targets.mk)
 
 # ---- Lint ----
 
-C_SOURCES := $(wildcard src/*/*.c tests/*/*.c bench/*.c)
-C_HEADERS := $(wildcard include/tarn/*.h include/tarn/*/*.h src/*/*.h tests/*/*.h bench/*.h)
+C_SOURCES := $(call files_under,src tests bench,%.c)
+C_HEADERS := $(call files_under,include src tests bench,%.h)
 SHELL_SCRIPTS := .ci/run $(filter-out %.py %.mk %/__pycache__,$(wildcard scripts/*))
 PYTHON_SOURCES := $(wildcard scripts/*.py bench/*.py etc/sample/*.py) \
 	$(wildcard bench/scenarios/*.py) clients/python/src/tarn
 TIDY_TARGETS := $(addprefix tidy-,$(MODULES))
+module_sources = $(call files_under,src/$1 tests/unit/$1,%.c)
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$1)
 
 .PHONY: lint lint-format lint-tidy $(TIDY_TARGETS) lint-includes lint-python lint-shell format
@@ -239,12 +243,12 @@ lint-includes:
 
 lint-tidy: $(call tidy_stamps,$(C_SOURCES))
 
-$(TIDY_TARGETS): tidy-%: $$(call tidy_stamps,$$(wildcard src/$$*/*.c tests/unit/$$*_*.c))
+$(TIDY_TARGETS): tidy-%: $$(call tidy_stamps,$$(call module_sources,$$*))
 
 $(BUILD)/tidy/%.ok: % $(C_HEADERS) .clang-tidy | packages-lint
 	@mkdir -p $(@D)
 	@echo "TIDY $<"
-	@clang-tidy --quiet $< -- $(LANGUAGE) -Isrc -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(LANGUAGE) -Itests -fno-caret-diagnostics
 	@touch $@
 
 lint-python: $(PLUGINS_VENV)

@@ -2,16 +2,17 @@
 #ifndef TARN_AUTH_H
 #define TARN_AUTH_H
 
-#include "tarn/store/access.h"
+#include "tarn/base/digest.h"
+#include "tarn/db/access.h"
 
 /*
- * Tokens, grants and keys are cached. A look-up takes a Patience: without `may_block` it answers from the cache or is
+ * Tokens, grants and keys are cached. A look-up takes an AuthWait: without `may_block` it answers from the cache or is
  * AUTH_PENDING, and with it reads again, unless someone else has since `asked_at`.
  */
 typedef struct {
     bool may_block;
     int64_t asked_at; /* on the monotonic clock */
-} Patience;
+} AuthWait;
 
 typedef enum {
     AUTH_PASSED,
@@ -52,28 +53,28 @@ void issuer_distrust_cache(Issuer *issuer);
 bool issuer_check_url(const char *url, Error *error);
 
 /* Reads an Authorization header, which may be NULL, and verifies a JWT. `issuer` may be NULL. */
-AuthState caller_identify(Issuer *issuer, Arena *arena, const char *header, Patience patience, Caller *caller,
+AuthState caller_identify(Issuer *issuer, Arena *arena, const char *header, AuthWait wait, Caller *caller,
                           Error *error);
 
 /* ---- One lake's tokens and grants ---- */
 
-typedef struct Roster Roster;
+typedef struct GrantCache GrantCache;
 
 /* A thread of its own reads them once a second. */
-Roster *roster_start(Database *database);
-void roster_stop(Roster *roster);
+GrantCache *grant_cache_start(Database *database);
+void grant_cache_stop(GrantCache *grant_cache);
 /* Grants on the whole lake to claims, from the configuration. They are copied. */
-void roster_set_fixed_grants(Roster *roster, const Grants *grants);
+void grant_cache_set_fixed_grants(GrantCache *grant_cache, const Grants *grants);
 /* The next look-up reads the database. Does not block. */
-void roster_distrust_cache(Roster *roster);
+void grant_cache_distrust_cache(GrantCache *grant_cache);
 /*
  * Fails with `unauthenticated` for a token that the lake does not have, and with `unavailable` if that cannot be known.
  * With `accept_stale`, what was last read counts however old it is. Fills in a token's name.
  */
-AuthState roster_find_rights(Roster *roster, Arena *arena, Caller *caller, Patience patience, bool accept_stale,
-                             Rights *rights, Error *error);
+AuthState grant_cache_find_rights(GrantCache *grant_cache, Arena *arena, Caller *caller, AuthWait wait,
+                                  bool accept_stale, Rights *rights, Error *error);
 /* The error for a token that a lake does not have. Always false. */
-bool roster_refuse_token(Error *error);
+bool grant_cache_refuse_token(Error *error);
 
 /* ---- Changing tokens and grants. Each is one transaction, and blocks. ---- */
 
@@ -96,14 +97,14 @@ typedef struct {
     VECTOR(GrantRequest) grants; /* without holders */
 } TokenRequest;
 
-bool access_create_token(Store *store, Arena *arena, const TokenRequest *request, Token *token, const char **secret,
-                         Error *error);
-bool access_revoke_token(Store *store, Arena *arena, const char *name, Token *token, Error *error);
+bool access_create_token(DbConnection *db, Arena *arena, const TokenRequest *request, AccessToken *token,
+                         const char **secret, Error *error);
+bool access_revoke_token(DbConnection *db, Arena *arena, const char *name, AccessToken *token, Error *error);
 /* These three need admin on the object in question. `grant` gets that object's id. */
-bool access_find_object(Store *store, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
+bool access_find_object(DbConnection *db, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
                         Error *error);
-bool access_add_grant(Store *store, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
+bool access_add_grant(DbConnection *db, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
                       Error *error);
-bool access_remove_grant(Store *store, Arena *arena, const Rights *rights, int64_t id, Grant *grant, Error *error);
+bool access_remove_grant(DbConnection *db, Arena *arena, const Rights *rights, int64_t id, Grant *grant, Error *error);
 
 #endif

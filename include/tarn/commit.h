@@ -3,14 +3,16 @@
 #ifndef TARN_COMMIT_H
 #define TARN_COMMIT_H
 
+#include "tarn/base/digest.h"
+#include "tarn/base/metrics.h"
 #include "tarn/commit/ownership.h"
+#include "tarn/commit/rewrite.h"
+#include "tarn/db/define.h"
+#include "tarn/db/idempotency.h"
+#include "tarn/db/write.h"
 #include "tarn/duckdb.h"
-#include "tarn/metrics.h"
+#include "tarn/json.h"
 #include "tarn/plan.h"
-#include "tarn/rewrite.h"
-#include "tarn/store/define.h"
-#include "tarn/store/keys.h"
-#include "tarn/store/write.h"
 
 typedef enum {
     OP_CREATE_SCHEMA,
@@ -152,7 +154,7 @@ typedef struct Commit {
     bool key_is_per_table; /* the caller's own commits to other tables may have the key too */
     const char *key_batch; /* as in CommitRecord */
     int64_t arrived_at;    /* with a key: on the monotonic clock */
-    Job done;              /* runs on the committer's thread, so it must be quick */
+    WorkItem done;         /* runs on the committer's thread, so it must be quick */
 
     /* The outcome: `reply`, or else `error`. */
     const char *reply;
@@ -165,7 +167,7 @@ typedef struct Commit {
     bool prepare_failed, needs_preparing_again;
     bool needs_slow_reading; /* for its requirements, which has threads of its own */
     RequirementsProof *proof;
-    Job preparation;             /* any but the first */
+    WorkItem preparation;        /* any but the first */
     struct Committer *committer; /* for that job */
     int64_t queued_at;           /* on the monotonic clock */
     struct Commit *next;

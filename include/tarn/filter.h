@@ -10,9 +10,6 @@
 /* A filter as written, not yet tied to a table. */
 typedef struct FilterSyntax FilterSyntax;
 
-/* Reads a JSON string as SQL, and an object or a boolean as an Iceberg REST expression. */
-bool filter_parse(Arena *arena, json_t *source, const FilterSyntax **syntax, Error *error);
-
 /*
  * There is no NOT: binding pushes it into the leaves under three-valued logic. A node says which rows can make the
  * filter TRUE. A leaf other than FILTER_IS_NULL never matches NULL.

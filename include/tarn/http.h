@@ -4,7 +4,10 @@
 
 #include <uv.h>
 
-#include "tarn/base.h"
+#include "tarn/base/buffer.h"
+#include "tarn/base/error.h"
+#include "tarn/base/pool.h"
+#include "tarn/base/vector.h"
 
 typedef struct HttpServer HttpServer;
 
@@ -49,8 +52,8 @@ int http_port(const HttpServer *server);
  * handles, frees the server and calls `stopped`. Call it on the loop.
  */
 void http_stop(HttpServer *server, void (*stopped)(void *context), void *context);
-/* Runs `job` on the loop. Any thread may call it while a request is unanswered. */
-void http_run_on_loop(HttpRequest *request, Job *job);
+/* Runs `item` on the loop. Any thread may call it while a request is unanswered. */
+void http_run_on_loop(HttpRequest *request, WorkItem *item);
 
 typedef struct {
     const char *name, *value;

@@ -2,7 +2,7 @@
 #ifndef TARN_LAKE_H
 #define TARN_LAKE_H
 
-#include "tarn/rights.h"
+#include "tarn/lake/rights.h"
 #include "tarn/value.h"
 
 /* ---- Snapshots ---- */
@@ -39,9 +39,6 @@ typedef struct {
     bool is_position;   /* the caller builds on what it read there, so an id alone must be beyond doubt */
 } SnapshotChoice;
 
-/* Writes {"id", "time"}. */
-void snapshot_write_json(JsonWriter *writer, const Snapshot *snapshot);
-void time_write_json(JsonWriter *writer, int64_t time);
 /* A duration such as `12h` or `7 days`. Refuses one that is negative, or has a unit that could be mistaken. */
 bool duration_read(Arena *arena, const char *text, Interval *duration, Error *error);
 /* The same as a length, where a month may count as 30 days. */

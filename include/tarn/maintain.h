@@ -3,8 +3,8 @@
 #define TARN_MAINTAIN_H
 
 #include "tarn/commit.h"
+#include "tarn/db/jobs.h"
 #include "tarn/duckdb/columns.h"
-#include "tarn/store/jobs.h"
 
 typedef enum {
     SCHEDULING_AUTOMATIC, /* on if Tarn created the lake */
@@ -30,7 +30,7 @@ typedef struct {
     Ownership *ownership;   /* NULL if the lake is read-only */
     /* A file in one of these is no orphan. */
     TextList other_lakes, landing_places;
-} Site;
+} LakeContext;
 
 /* ---- Jobs ---- */
 
@@ -40,14 +40,15 @@ typedef struct {
  * Checks a job that has its type and options, gives it defaults and queues it. `older_than` is as a request spells it,
  * or NULL. Blocks.
  */
-bool job_submit(const Site *site, Store *store, Arena *arena, const char *older_than, JobRecord *job, Error *error);
+bool job_submit(const LakeContext *lake, DbConnection *db, Arena *arena, const char *older_than, JobRecord *job,
+                Error *error);
 /* Runs a check without recording it, and writes its result as JSON. Blocks. */
-bool job_check_now(const Site *site, Store *store, int64_t table_id, Buffer *result, Error *error);
+bool job_check_now(const LakeContext *lake, DbConnection *db, int64_t table_id, Buffer *result, Error *error);
 
 /* The thread that runs a lake's jobs, while this replica is the one that does. */
 typedef struct Maintainer Maintainer;
 
-Maintainer *maintainer_start(const Site *site);
+Maintainer *maintainer_start(const LakeContext *lake);
 /* Has it look for a job now. */
 void maintainer_wake(Maintainer *maintainer);
 /* A job under way stays unfinished, for the next start or another replica. Call it before the committer stops. */
@@ -103,7 +104,7 @@ typedef struct {
     bool may_have_nan;
     /* Of a 128-bit integer: whether some values may fit only a double, and whether a double could round some. */
     bool has_doubles, needs_decimal;
-} LeafFloor;
+} MinValueCount;
 
 typedef struct {
     const char *expression; /* SQL over the output's columns */
@@ -119,7 +120,7 @@ typedef struct {
     int64_t layout_snapshot; /* the outputs have the table's columns of then */
     const Column *columns;
     size_t column_count;
-    VECTOR(LeafFloor) floors; /* depth first */
+    VECTOR(MinValueCount) min_counts; /* depth first */
     VECTOR(Ordering) order;
     VECTOR(Source) sources;
     VECTOR(Part) parts; /* of a flush: one for each output */
@@ -130,8 +131,8 @@ extern const char *const REWRITE_KIND_NAMES[REWRITE_KIND_COUNT];
 
 /* Finds one table's tasks, and hands them over one at a time. */
 typedef struct TaskSearch {
-    const Site *site;
-    Store *store; /* outside any transaction, also when it calls back */
+    const LakeContext *lake;
+    DbConnection *db; /* outside any transaction, also when it calls back */
     int64_t table_id;
     bool is_routine; /* the scheduler's: it leaves what is not yet worth the work */
     bool purge;      /* rewrites every file that has a deleted row */
@@ -154,15 +155,16 @@ bool search_flush_tasks(TaskSearch *search, Error *error);
 bool search_compaction_tasks(TaskSearch *search, Error *error);
 
 /* Records a task until `expires_at`, unless someone else has its files. `job_id` may be NONE. */
-bool task_lease(Store *store, Task *task, int64_t job_id, int64_t expires_at, bool *leased, Error *error);
+bool task_lease(DbConnection *db, Task *task, int64_t job_id, int64_t expires_at, bool *leased, Error *error);
 /* As much of a leased task as its commit needs. */
-bool task_load(Store *store, Arena *arena, const TaskRecord *record, Task *task, Error *error);
+bool task_load(DbConnection *db, Arena *arena, const TaskRecord *record, Task *task, Error *error);
 const char *task_output_path(const Task *task, const RewriteOutput *output);
 /* The codec that the outputs should have. */
 const char *task_compression(const Task *task);
 /* The idempotency key of an outside engine's commit. */
 const char *task_commit_key(Arena *arena, const char *task_id);
 /* Reads the outputs, holds them against the plan, and commits them. `key` may be NULL. */
-bool task_commit(const Site *site, Task *task, const char *author, const char *key, const char **reply, Error *error);
+bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *key, const char **reply,
+                 Error *error);
 
 #endif

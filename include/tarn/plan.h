@@ -2,8 +2,9 @@
 #ifndef TARN_PLAN_H
 #define TARN_PLAN_H
 
+#include "tarn/base/pool.h"
+#include "tarn/db.h"
 #include "tarn/filter.h"
-#include "tarn/store.h"
 
 /* The memory that the indexes of all lakes share. */
 typedef struct Cache Cache;
@@ -30,21 +31,21 @@ PlannerStatus planner_status(Planner *planner);
 /* ---- Following ---- */
 
 /* A snapshot, as found by a query that began after it was asked for. */
-typedef struct Moment {
+typedef struct SnapshotRequest {
     SnapshotChoice choice; /* in */
     Error *error;          /* in: filled unless `found` */
-    Job done;              /* in: runs on the follower's thread, so it must be quick */
+    WorkItem done;         /* in: runs on the follower's thread, so it must be quick */
     bool found;
     Snapshot snapshot;
     int64_t head_id;
-    uint64_t tick;
-    struct Moment *next;
-} Moment;
+    uint64_t load_sequence;
+    struct SnapshotRequest *next;
+} SnapshotRequest;
 
 /* Does not block. All who are waiting share one query. */
-void planner_follow(Planner *planner, Moment *moment);
+void planner_follow(Planner *planner, SnapshotRequest *snapshot_request);
 /* The same with a query of its own. Blocks, and does not run `done`. */
-bool planner_follow_now(Planner *planner, Moment *moment);
+bool planner_follow_now(Planner *planner, SnapshotRequest *snapshot_request);
 
 /* ---- Plans ---- */
 
@@ -71,8 +72,9 @@ typedef enum {
     PLAN_PENDING,
 } PlanState;
 
-/* The plan lives in `arena`, with `moment` and `requests`. Close it whatever becomes of it. */
-Plan *plan_new(Planner *planner, Arena *arena, Moment *moment, const ScanRequest *requests, size_t count);
+/* The plan lives in `arena`, with `snapshot_request` and `requests`. Close it whatever becomes of it. */
+Plan *plan_new(Planner *planner, Arena *arena, SnapshotRequest *snapshot_request, const ScanRequest *requests,
+               size_t count);
 void plan_close(Plan *plan);
 /* Never blocks. PLAN_PENDING means that the cache is not enough: call plan_prepare. */
 PlanState plan_prepare_cached(Plan *plan, Error *error);
@@ -81,7 +83,7 @@ PlanState plan_prepare_cached(Plan *plan, Error *error);
  * runs on the pool when it may call this again. With `resume` NULL it waits instead. It may move the moment to a newer
  * head.
  */
-PlanState plan_prepare(Plan *plan, Job *resume, Error *error);
+PlanState plan_prepare(Plan *plan, WorkItem *resume, Error *error);
 /* The scan that a failure is about, or NONE. Pointers in errors are relative to that scan's request. */
 int64_t plan_failed_scan(const Plan *plan);
 Scan *plan_scan(Plan *plan, size_t index);

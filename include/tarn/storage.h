@@ -2,7 +2,8 @@
 #ifndef TARN_STORAGE_H
 #define TARN_STORAGE_H
 
-#include "tarn/base.h"
+#include "tarn/base/error.h"
+#include "tarn/base/vector.h"
 
 #define STORAGE_PATH_LIMIT 4096
 #define STORAGE_GLOB_LIMIT 100000

@@ -2,7 +2,9 @@
 #ifndef TARN_VALUE_H
 #define TARN_VALUE_H
 
-#include "tarn/base.h"
+#include "tarn/base/buffer.h"
+#include "tarn/base/error.h"
+#include "tarn/base/vector.h"
 
 __extension__ typedef __int128 Int128;
 __extension__ typedef unsigned __int128 UInt128;
@@ -154,12 +156,6 @@ const char *column_inlined_type(Arena *arena, const Column *column);
 /* Reads and writes a cell of an inlined table in TEXT_POSTGRES, nested columns included. */
 bool value_parse_cell(Arena *arena, const Column *column, Bytes text, Value *value, Error *error);
 void value_format_cell(Buffer *out, const Column *column, const Value *value);
-
-/* Reads a request's value, nested or not. A missing struct field is NULL. Does not check `nullable`. */
-bool value_from_json(Arena *arena, const Column *column, json_t *json, Value *value, Error *error);
-/* The same for a bound or a filter's constant, where an integer too takes the nearest float. */
-bool value_nearest_from_json(Arena *arena, const Column *column, json_t *json, Value *value, Error *error);
-void value_write_json(JsonWriter *writer, const Column *column, const Value *value);
 
 /*
  * Reads a value stored under the definition `from` as one of `to`: scalars are promoted, struct fields are matched by

@@ -1,7 +1,8 @@
 /* Opening and closing the lakes that a server offers. */
 #include <stdlib.h>
 
-#include "call.h"
+#include "api/call/call.h"
+#include "tarn/base/text.h"
 
 #define ADMISSION_THREADS 4
 #define CONTROL_THREADS 2
@@ -21,8 +22,8 @@ static bool open_lake(Api *api, Lake *lake, Error *error)
     lake->planner = planner_start(api->cache, lake->database, api->pool);
     lake->watcher = watcher_start(lake->database, api->pool);
     if (api->options->authenticates) {
-        lake->roster = roster_start(lake->database);
-        roster_set_fixed_grants(lake->roster, &options->claim_grants);
+        lake->grant_cache = grant_cache_start(lake->database);
+        grant_cache_set_fixed_grants(lake->grant_cache, &options->claim_grants);
     }
     return true;
 }
@@ -31,30 +32,30 @@ static bool open_lake(Api *api, Lake *lake, Error *error)
 static void start_writing(Api *api, Lake *lake)
 {
     const LakeOptions *options = lake->options;
-    Site *site = &lake->site;
+    LakeContext *context = &lake->context;
 
-    *site = (Site){.name = options->name,
-                   .options = &options->maintenance,
-                   .database = lake->database,
-                   .storage = lake->storage,
-                   .distrusts_writers = api->options->authenticates};
+    *context = (LakeContext){.name = options->name,
+                             .options = &options->maintenance,
+                             .database = lake->database,
+                             .storage = lake->storage,
+                             .distrusts_writers = api->options->authenticates};
     for (const Lake *other = api->lakes; other < api->lakes + api->lake_count; other++) {
         if (other != lake)
-            *VECTOR_ADD(api->arena, &site->other_lakes) = database_data_path(other->database);
+            *VECTOR_ADD(api->arena, &context->other_lakes) = database_data_path(other->database);
         VECTOR_EACH (place, &other->options->allowed_paths)
-            *VECTOR_ADD(api->arena, &site->landing_places) = *place;
+            *VECTOR_ADD(api->arena, &context->landing_places) = *place;
     }
     if (options->read_only)
         return;
-    site->ownership = ownership_start(&(OwnershipOptions){.name = options->name,
-                                                          .database = lake->database,
-                                                          .storage = lake->storage,
-                                                          .data_dir = options->data_dir,
-                                                          .other_lakes = site->other_lakes});
-    site->committer = lake->committer =
-        committer_start(lake->database, lake->planner, lake->storage, site->ownership, &options->maintenance.duckdb,
+    context->ownership = ownership_start(&(OwnershipOptions){.name = options->name,
+                                                             .database = lake->database,
+                                                             .storage = lake->storage,
+                                                             .data_dir = options->data_dir,
+                                                             .other_lakes = context->other_lakes});
+    context->committer = lake->committer =
+        committer_start(lake->database, lake->planner, lake->storage, context->ownership, &options->maintenance.duckdb,
                         api->options->commit_timeout_seconds);
-    lake->maintainer = maintainer_start(site);
+    lake->maintainer = maintainer_start(context);
 }
 
 bool api_open(const ApiOptions *options, Api **api, Error *error)
@@ -96,8 +97,8 @@ void api_reload(Api *api, const ApiOptions *options)
 
         VECTOR_EACH (reloaded, &options->lakes)
             grants = text_same_name(reloaded->name, lake->options->name) ? &reloaded->claim_grants : grants;
-        roster_set_fixed_grants(lake->roster, grants);
-        roster_distrust_cache(lake->roster);
+        grant_cache_set_fixed_grants(lake->grant_cache, grants);
+        grant_cache_distrust_cache(lake->grant_cache);
     }
 }
 
@@ -121,10 +122,10 @@ void api_close(Api *api)
     pool_stop(api->control_pool);
     pool_stop(api->pool);
     for (size_t i = 0; i < api->lake_count; i++) {
-        if (api->lakes[i].site.ownership != NULL)
-            ownership_stop(api->lakes[i].site.ownership);
-        if (api->lakes[i].roster != NULL)
-            roster_stop(api->lakes[i].roster);
+        if (api->lakes[i].context.ownership != NULL)
+            ownership_stop(api->lakes[i].context.ownership);
+        if (api->lakes[i].grant_cache != NULL)
+            grant_cache_stop(api->lakes[i].grant_cache);
         planner_stop(api->lakes[i].planner);
         storage_free(api->lakes[i].storage);
         database_close(api->lakes[i].database);

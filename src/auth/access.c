@@ -3,10 +3,12 @@
 
 #include "secret.h"
 #include "tarn/auth.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/text.h"
 
 #define DEFAULT_LIFETIME "90d"
 
-static bool find_schema(Store *store, Arena *arena, const Rights *rights, const char *text, int64_t snapshot,
+static bool find_schema(DbConnection *db, Arena *arena, const Rights *rights, const char *text, int64_t snapshot,
                         Grant *grant, Error *error)
 {
     TextList name;
@@ -14,7 +16,7 @@ static bool find_schema(Store *store, Arena *arena, const Rights *rights, const 
 
     if (!schema_name_parse(arena, text, &name, error))
         return false;
-    bool found = store_find_schema(store, arena, &name, snapshot, &schema, error);
+    bool found = db_find_schema(db, arena, &name, snapshot, &schema, error);
 
     if (!found && (rights_cover_lake(rights, LEVEL_READ) || !error_is_unknown_name(error)))
         return false;
@@ -23,19 +25,19 @@ static bool find_schema(Store *store, Arena *arena, const Rights *rights, const 
            rights_refuse(LEVEL_ADMIN, "schema", name_join(arena, &name, NULL), error);
 }
 
-static bool find_table(Store *store, Arena *arena, const Rights *rights, const char *text, int64_t snapshot,
+static bool find_table(DbConnection *db, Arena *arena, const Rights *rights, const char *text, int64_t snapshot,
                        Grant *grant, Error *error)
 {
     ObjectName name;
     ObjectLabel label;
 
     return object_name_parse(arena, text, &name, error) &&
-           store_find_table(store, arena, rights, &name, snapshot, &grant->table_id, error) &&
-           store_label_object(store, arena, NONE, grant->table_id, &label, error) &&
+           db_find_table(db, arena, rights, &name, snapshot, &grant->table_id, error) &&
+           db_label_object(db, arena, NONE, grant->table_id, &label, error) &&
            rights_check_table(rights, LEVEL_ADMIN, &label.lineage, grant->table_id, name.text, error);
 }
 
-bool access_find_object(Store *store, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
+bool access_find_object(DbConnection *db, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
                         Error *error)
 {
     Snapshot head;
@@ -46,12 +48,12 @@ bool access_find_object(Store *store, Arena *arena, const Rights *rights, const 
                error_hint(error, "a table's name may include its schema");
     if (request->schema == NULL && request->table == NULL)
         return rights_cover_lake(rights, LEVEL_ADMIN) || rights_refuse(LEVEL_ADMIN, "the", "lake", error);
-    if (!store_find_snapshot(store, &(SnapshotChoice){.kind = AT_HEAD}, &head, error))
+    if (!db_find_snapshot(db, &(SnapshotChoice){.kind = AT_HEAD}, &head, error))
         return false;
     if (request->schema != NULL)
-        return find_schema(store, arena, rights, request->schema, head.id, grant, error) ||
+        return find_schema(db, arena, rights, request->schema, head.id, grant, error) ||
                error_under_key(error, "schema");
-    return find_table(store, arena, rights, request->table, head.id, grant, error) || error_under_key(error, "table");
+    return find_table(db, arena, rights, request->table, head.id, grant, error) || error_under_key(error, "table");
 }
 
 typedef struct {
@@ -59,22 +61,22 @@ typedef struct {
     int64_t used_before;
 } GrantQuota;
 
-static void count_quota(Store *store, GrantQuota *quota)
+static void count_quota(DbConnection *db, GrantQuota *quota)
 {
-    store_count_grants(store, quota->grantor, &quota->used_before);
+    db_count_grants(db, quota->grantor, &quota->used_before);
 }
 
 /* A change that adds no grant passes also when the quota is full. */
-static bool commit_within_quota(Store *store, const GrantQuota *quota, Error *error)
+static bool commit_within_quota(DbConnection *db, const GrantQuota *quota, Error *error)
 {
     int limit = quota->grantor == NULL ? LAKE_ADMINS_GRANT_LIMIT : CALLER_GRANT_LIMIT;
     int64_t used = 0;
 
-    store_count_grants(store, quota->grantor, &used);
-    if (!store_flush(store, error))
+    db_count_grants(db, quota->grantor, &used);
+    if (!db_flush(db, error))
         return false;
     if (used <= limit || used == quota->used_before)
-        return store_end(store, error);
+        return db_end(db, error);
     error_fill(error, ERROR_TOO_LARGE, "the grants made by %.1100s have reached the limit of %d",
                quota->grantor == NULL ? "the lake's admins" : quota->grantor, limit);
     return error_hint(error, "remove some, or grant on a schema or to a group's claim");
@@ -104,12 +106,12 @@ static bool check_token_name(const char *name, Error *error)
            error_set(error, ERROR_INVALID_REQUEST, "a token's name is UTF-8, and more than dots");
 }
 
-bool access_create_token(Store *store, Arena *arena, const TokenRequest *request, Token *token, const char **secret,
-                         Error *error)
+bool access_create_token(DbConnection *db, Arena *arena, const TokenRequest *request, AccessToken *token,
+                         const char **secret, Error *error)
 {
     char hash[SHA256_TEXT_SIZE];
-    Token wanted = {.name = request->name, .secret_hash = hash};
-    Tokens added = {0};
+    AccessToken wanted = {.name = request->name, .secret_hash = hash};
+    AccessTokens added = {0};
     GrantQuota quota = {0};
     int64_t count = 0;
 
@@ -119,11 +121,11 @@ bool access_create_token(Store *store, Arena *arena, const TokenRequest *request
         return error_under_key(error, "expires");
     *secret = arena_printf(arena, SECRET_PREFIX "%s", text_random(arena, SECRET_BYTES));
     text_sha256(bytes_of(*secret), hash);
-    store_begin_access_change(store);
-    store_add_token(store, arena, &wanted, &added);
-    store_count_tokens(store, &count);
-    count_quota(store, &quota);
-    if (!store_flush(store, error))
+    db_begin_access_change(db);
+    db_add_token(db, arena, &wanted, &added);
+    db_count_tokens(db, &count);
+    count_quota(db, &quota);
+    if (!db_flush(db, error))
         return false;
     if (added.count == 0)
         return error_set(error, ERROR_ALREADY_EXISTS, "token %s already exists", request->name) ||
@@ -134,17 +136,18 @@ bool access_create_token(Store *store, Arena *arena, const TokenRequest *request
     for (size_t i = 0; i < request->grants.count; i++) {
         Grant *grant = ARENA_NEW(arena, Grant);
 
-        if (!access_find_object(store, arena, NULL, &request->grants.items[i], grant, error))
+        if (!access_find_object(db, arena, NULL, &request->grants.items[i], grant, error))
             return error_under_item(error, "grants", i);
         grant->token_id = token->id;
-        store_put_grant(store, NULL, grant);
+        db_put_grant(db, NULL, grant);
     }
-    return commit_within_quota(store, &quota, error);
+    return commit_within_quota(db, &quota, error);
 }
 
-static bool take_only_token(Store *store, const Tokens *found, const char *name, Token *token, Error *error)
+static bool take_only_token(DbConnection *db, const AccessTokens *found, const char *name, AccessToken *token,
+                            Error *error)
 {
-    if (!store_flush(store, error))
+    if (!db_flush(db, error))
         return false;
     if (found->count > 0) {
         *token = found->items[0];
@@ -156,19 +159,19 @@ static bool take_only_token(Store *store, const Tokens *found, const char *name,
            error_hint(error, "give the token's name, not its secret");
 }
 
-bool access_revoke_token(Store *store, Arena *arena, const char *name, Token *token, Error *error)
+bool access_revoke_token(DbConnection *db, Arena *arena, const char *name, AccessToken *token, Error *error)
 {
-    Tokens removed = {0};
+    AccessTokens removed = {0};
 
-    store_begin_access_change(store);
-    store_remove_token(store, arena, name, &removed);
-    return take_only_token(store, &removed, name, token, error) && store_end(store, error);
+    db_begin_access_change(db);
+    db_remove_token(db, arena, name, &removed);
+    return take_only_token(db, &removed, name, token, error) && db_end(db, error);
 }
 
-static bool find_holder(Store *store, Arena *arena, const GrantRequest *request, Grant *grant, Error *error)
+static bool find_holder(DbConnection *db, Arena *arena, const GrantRequest *request, Grant *grant, Error *error)
 {
-    Tokens found = {0};
-    Token token;
+    AccessTokens found = {0};
+    AccessToken token;
 
     if ((request->token == NULL) == (request->claim == NULL) ||
         (request->claim == NULL) != (request->claim_value == NULL))
@@ -179,44 +182,43 @@ static bool find_holder(Store *store, Arena *arena, const GrantRequest *request,
     if (request->claim != NULL)
         return (name_check(request->claim, error) || error_under_key(error, "claim")) &&
                (name_check(request->claim_value, error) || error_under_key(error, "value"));
-    store_read_token(store, arena, request->token, &found);
-    if (!take_only_token(store, &found, request->token, &token, error))
+    db_read_token(db, arena, request->token, &found);
+    if (!take_only_token(db, &found, request->token, &token, error))
         return error_under_key(error, "token");
     grant->token_id = token.id;
     grant->token = token.name;
     return true;
 }
 
-bool access_add_grant(Store *store, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
+bool access_add_grant(DbConnection *db, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
                       Error *error)
 {
     GrantQuota quota = {.grantor = rights_cover_lake(rights, LEVEL_ADMIN) ? NULL : request->caller};
 
-    store_begin_access_change(store);
-    if (!access_find_object(store, arena, rights, request, grant, error) ||
-        !find_holder(store, arena, request, grant, error))
+    db_begin_access_change(db);
+    if (!access_find_object(db, arena, rights, request, grant, error) || !find_holder(db, arena, request, grant, error))
         return false;
-    count_quota(store, &quota);
-    store_put_grant(store, quota.grantor, grant);
-    return commit_within_quota(store, &quota, error);
+    count_quota(db, &quota);
+    db_put_grant(db, quota.grantor, grant);
+    return commit_within_quota(db, &quota, error);
 }
 
-bool access_remove_grant(Store *store, Arena *arena, const Rights *rights, int64_t id, Grant *grant, Error *error)
+bool access_remove_grant(DbConnection *db, Arena *arena, const Rights *rights, int64_t id, Grant *grant, Error *error)
 {
     Grants found = {0};
     ObjectLabel label;
 
-    store_begin_access_change(store);
-    store_read_grants(store, arena, NONE, id, 1, &found);
-    if (!store_flush(store, error))
+    db_begin_access_change(db);
+    db_read_grants(db, arena, NONE, id, 1, &found);
+    if (!db_flush(db, error))
         return false;
     if (found.count > 0 && found.items[0].id == id) {
         *grant = found.items[0];
-        if (!store_label_object(store, arena, grant->schema_id, grant->table_id, &label, error))
+        if (!db_label_object(db, arena, grant->schema_id, grant->table_id, &label, error))
             return false;
         if (rights_level(rights, &label.lineage, MAX_OF(grant->schema_id, grant->table_id)) == LEVEL_ADMIN) {
-            store_remove_grant(store, id);
-            return store_end(store, error);
+            db_remove_grant(db, id);
+            return db_end(db, error);
         }
     }
     return error_set(error, ERROR_NOT_FOUND, "there is no grant %" PRId64 " that you may remove", id);

@@ -4,6 +4,7 @@
 
 #include "jwt.h"
 #include "secret.h"
+#include "tarn/base/text.h"
 
 #define SCHEME "Bearer "
 
@@ -14,8 +15,7 @@ static AuthState refuse(const char *cause, Error *error)
     return AUTH_FAILED;
 }
 
-AuthState caller_identify(Issuer *issuer, Arena *arena, const char *header, Patience patience, Caller *caller,
-                          Error *error)
+AuthState caller_identify(Issuer *issuer, Arena *arena, const char *header, AuthWait wait, Caller *caller, Error *error)
 {
     *caller = (Caller){0};
     if (header == NULL)
@@ -30,7 +30,7 @@ AuthState caller_identify(Issuer *issuer, Arena *arena, const char *header, Pati
     if (!text_starts_with(start, SECRET_PREFIX))
         return issuer == NULL
                    ? refuse("the token does not begin with " SECRET_PREFIX ", and this server takes no JWTs", error)
-                   : jwt_verify(issuer, arena, token, patience, caller, error);
+                   : jwt_verify(issuer, arena, token, wait, caller, error);
     if (token.size != strlen(SECRET_PREFIX) + 2 * SECRET_BYTES)
         return refuse("the token is too short or too long; it may not have been copied whole", error);
     text_sha256(token, caller->secret_hash);

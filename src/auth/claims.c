@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "jwt.h"
+#include "tarn/base/text.h"
 
 static void add_claim(Arena *arena, Claims *claims, const char *name, Bytes value)
 {

@@ -3,6 +3,11 @@
 #include <stdlib.h>
 
 #include "jwt.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+#include "tarn/base/memory.h"
+#include "tarn/base/text.h"
+#include "tarn/base/thread.h"
 
 #define SECOND INT64_C(1000000)
 /* A key that the provider has withdrawn counts for this long. */
@@ -131,11 +136,11 @@ static AuthState consult_cache(Issuer *issuer, cjose_jws_t *jws, const char *alg
 }
 
 AuthState issuer_check_signature(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
-                                 Patience patience, Error *error)
+                                 AuthWait wait, Error *error)
 {
     AuthState state = consult_cache(issuer, jws, algorithm, key_id, false, error);
 
-    if (state != AUTH_PENDING || !patience.may_block)
+    if (state != AUTH_PENDING || !wait.may_block)
         return state;
     fetch_unless_recent(issuer);
     return consult_cache(issuer, jws, algorithm, key_id, true, error);

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "tarn/base/clock.h"
+#include "tarn/base/text.h"
+
 #define CLOCK_SKEW_SECONDS 60
 
 /* Not `none`, and no HMAC: its secret would be the public key. */
@@ -75,7 +78,7 @@ static bool read_claims(Issuer *issuer, Arena *arena, const cjose_jws_t *jws, Ca
     json_t *claims;
 
     if (!cjose_jws_get_plaintext(jws, &payload, &size, NULL) ||
-        !reader_parse(arena, (Bytes){(const char *)payload, size}, arena_size(arena) + 16 * MEBIBYTE, &claims, error))
+        !json_parse(arena, (Bytes){(const char *)payload, size}, arena_size(arena) + 16 * MEBIBYTE, &claims, error))
         return error_set(error, ERROR_UNAUTHENTICATED, "the JWT's claims are not JSON that Tarn can read");
     if (!check_claims(issuer_options(issuer), claims, error))
         return false;
@@ -86,7 +89,7 @@ static bool read_claims(Issuer *issuer, Arena *arena, const cjose_jws_t *jws, Ca
     return true;
 }
 
-AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, Patience patience, Caller *caller, Error *error)
+AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, AuthWait wait, Caller *caller, Error *error)
 {
     cjose_jws_t *jws = cjose_jws_import(token.data, token.size, NULL);
     /* cjose keeps a header as jansson's object. */
@@ -100,8 +103,8 @@ AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, Patience patienc
     else if (json_object_get(header, "crit") != NULL)
         error_fill(error, ERROR_UNAUTHENTICATED, "the JWT has critical extensions (crit), and Tarn knows none");
     else
-        state = issuer_check_signature(issuer, jws, algorithm, json_string_value(json_object_get(header, "kid")),
-                                       patience, error);
+        state = issuer_check_signature(issuer, jws, algorithm, json_string_value(json_object_get(header, "kid")), wait,
+                                       error);
     if (state == AUTH_PASSED && !read_claims(issuer, arena, jws, caller, error))
         state = AUTH_FAILED;
     cjose_jws_release(jws);

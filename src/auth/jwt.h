@@ -5,9 +5,10 @@
 #include <cjose/cjose.h>
 
 #include "tarn/auth.h"
+#include "tarn/json.h"
 
 /* jwt.c */
-AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, Patience patience, Caller *caller, Error *error);
+AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, AuthWait wait, Caller *caller, Error *error);
 
 /* claims.c */
 const Claims *claims_from_json(Arena *arena, json_t *payload);
@@ -17,7 +18,7 @@ int claim_compare(const void *a, const void *b);
 const OidcOptions *issuer_options(const Issuer *issuer);
 /* Passes if one of the issuer's keys has signed it. `key_id` may be NULL. */
 AuthState issuer_check_signature(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
-                                 Patience patience, Error *error);
+                                 AuthWait wait, Error *error);
 
 /* key_set.c */
 typedef struct {

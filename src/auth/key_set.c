@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "jwt.h"
+#include "tarn/base/host.h"
+#include "tarn/base/text.h"
 
 #define TIMEOUT_SECONDS 5L
 #define DOCUMENT_LIMIT MEBIBYTE
@@ -62,7 +64,7 @@ static bool fetch_json(const OidcOptions *options, Arena *arena, const char *url
     else if (status != 200)
         error_fill(error, ERROR_UNAVAILABLE, "the answer is %ld", status);
     else
-        fetched = reader_parse(arena, (Bytes){buffer_text(&body), body.size}, 256 * MEBIBYTE, document, error);
+        fetched = json_parse(arena, (Bytes){buffer_text(&body), body.size}, 256 * MEBIBYTE, document, error);
     buffer_free(&body);
     return fetched || error_context(error, "%.500s", url);
 }

@@ -1,9 +1,13 @@
-#include "tarn/base.h"
+#include "tarn/base/arena.h"
 
 #include <stdalign.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "tarn/base/memory.h"
+#include "tarn/base/vector.h"
 
 /* Under AddressSanitizer each allocation is followed by a poisoned gap, so that overruns inside a block are caught. */
 #ifdef __SANITIZE_ADDRESS__

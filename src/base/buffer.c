@@ -1,8 +1,11 @@
-#include "tarn/base.h"
+#include "tarn/base/buffer.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "tarn/base/memory.h"
 
 char *buffer_reserve(Buffer *buffer, size_t size)
 {

@@ -1,5 +1,5 @@
 /* posix_spawn can neither change the user nor tie a child's life to its parent's. */
-#include "tarn/child.h"
+#include "tarn/base/child.h"
 
 #include <errno.h>
 #include <fcntl.h>

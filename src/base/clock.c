@@ -1,4 +1,4 @@
-#include "tarn/base.h"
+#include "tarn/base/clock.h"
 
 #include <errno.h>
 #include <time.h>

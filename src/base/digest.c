@@ -3,7 +3,8 @@
 #include <openssl/rand.h>
 #include <stdlib.h>
 
-#include "tarn/base.h"
+#include "tarn/base/digest.h"
+#include "tarn/base/text.h"
 
 void random_fill(void *bytes, size_t size)
 {

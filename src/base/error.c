@@ -1,49 +1,44 @@
-#include "tarn/base.h"
+#include "tarn/base/error.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    int status;
-} CODES[] = {
-    [ERROR_NONE] = {"none", 200},
-    [ERROR_INVALID_REQUEST] = {"invalid_request", 400},
-    [ERROR_INVALID_FILTER] = {"invalid_filter", 400},
-    [ERROR_COLUMN_NOT_FOUND] = {"column_not_found", 400},
-    [ERROR_SCHEMA_MISMATCH] = {"schema_mismatch", 400},
-    [ERROR_INVALID_FILE] = {"invalid_file", 400},
-    [ERROR_UNSUPPORTED] = {"unsupported", 400},
-    [ERROR_UNAUTHENTICATED] = {"unauthenticated", 401},
-    [ERROR_FORBIDDEN] = {"forbidden", 403},
-    [ERROR_NOT_FOUND] = {"not_found", 404},
-    [ERROR_LAKE_NOT_FOUND] = {"lake_not_found", 404},
-    [ERROR_SCHEMA_NOT_FOUND] = {"schema_not_found", 404},
-    [ERROR_TABLE_NOT_FOUND] = {"table_not_found", 404},
-    [ERROR_SNAPSHOT_NOT_FOUND] = {"snapshot_not_found", 404},
-    [ERROR_COMMIT_NOT_FOUND] = {"commit_not_found", 404},
-    [ERROR_METHOD_NOT_ALLOWED] = {"method_not_allowed", 405},
-    [ERROR_CONFLICT] = {"conflict", 409},
-    [ERROR_ALREADY_EXISTS] = {"already_exists", 409},
-    [ERROR_DUPLICATE_FILE] = {"duplicate_file", 409},
-    [ERROR_REQUIREMENT_FAILED] = {"requirement_failed", 409},
-    [ERROR_REQUIREMENT_UNDECIDED] = {"requirement_undecided", 422},
-    [ERROR_IDEMPOTENCY_KEY_REUSED] = {"idempotency_key_reused", 409},
-    [ERROR_SNAPSHOT_EXPIRED] = {"snapshot_expired", 410},
-    [ERROR_TOO_LARGE] = {"too_large", 413},
-    [ERROR_INTERNAL] = {"internal", 500},
-    [ERROR_UNAVAILABLE] = {"unavailable", 503},
-    [ERROR_COMMIT_UNKNOWN] = {"commit_unknown", 503},
+#include "tarn/base/buffer.h"
+#include "tarn/base/text.h"
+
+static const char *const CODE_NAMES[] = {
+    [ERROR_NONE] = "none",
+    [ERROR_INVALID_REQUEST] = "invalid_request",
+    [ERROR_INVALID_FILTER] = "invalid_filter",
+    [ERROR_COLUMN_NOT_FOUND] = "column_not_found",
+    [ERROR_SCHEMA_MISMATCH] = "schema_mismatch",
+    [ERROR_INVALID_FILE] = "invalid_file",
+    [ERROR_UNSUPPORTED] = "unsupported",
+    [ERROR_UNAUTHENTICATED] = "unauthenticated",
+    [ERROR_FORBIDDEN] = "forbidden",
+    [ERROR_NOT_FOUND] = "not_found",
+    [ERROR_LAKE_NOT_FOUND] = "lake_not_found",
+    [ERROR_SCHEMA_NOT_FOUND] = "schema_not_found",
+    [ERROR_TABLE_NOT_FOUND] = "table_not_found",
+    [ERROR_SNAPSHOT_NOT_FOUND] = "snapshot_not_found",
+    [ERROR_COMMIT_NOT_FOUND] = "commit_not_found",
+    [ERROR_METHOD_NOT_ALLOWED] = "method_not_allowed",
+    [ERROR_CONFLICT] = "conflict",
+    [ERROR_ALREADY_EXISTS] = "already_exists",
+    [ERROR_DUPLICATE_FILE] = "duplicate_file",
+    [ERROR_REQUIREMENT_FAILED] = "requirement_failed",
+    [ERROR_REQUIREMENT_UNDECIDED] = "requirement_undecided",
+    [ERROR_IDEMPOTENCY_KEY_REUSED] = "idempotency_key_reused",
+    [ERROR_SNAPSHOT_EXPIRED] = "snapshot_expired",
+    [ERROR_TOO_LARGE] = "too_large",
+    [ERROR_INTERNAL] = "internal",
+    [ERROR_UNAVAILABLE] = "unavailable",
+    [ERROR_COMMIT_UNKNOWN] = "commit_unknown",
 };
 
 const char *error_code_name(ErrorCode code)
 {
-    return CODES[code].name;
-}
-
-int error_http_status(ErrorCode code)
-{
-    return CODES[code].status;
+    return CODE_NAMES[code];
 }
 
 void error_fill(Error *error, ErrorCode code, const char *format, ...)

@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tarn/base.h"
+#include "tarn/base/host.h"
+#include "tarn/base/text.h"
 
 static bool parse_v6(const char *host, struct in6_addr *address)
 {

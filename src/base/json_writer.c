@@ -1,7 +1,8 @@
-#include "tarn/base.h"
+#include "tarn/base/json_writer.h"
 
 #include <string.h>
 
+#include "tarn/base/text.h"
 #include "utf8.h"
 
 static void begin_value(JsonWriter *writer)
@@ -24,22 +25,22 @@ static void close_with(JsonWriter *writer, char bracket)
     writer->needs_comma = true;
 }
 
-void writer_begin_object(JsonWriter *writer)
+void json_begin_object(JsonWriter *writer)
 {
     open_with(writer, '{');
 }
 
-void writer_end_object(JsonWriter *writer)
+void json_end_object(JsonWriter *writer)
 {
     close_with(writer, '}');
 }
 
-void writer_begin_array(JsonWriter *writer)
+void json_begin_array(JsonWriter *writer)
 {
     open_with(writer, '[');
 }
 
-void writer_end_array(JsonWriter *writer)
+void json_end_array(JsonWriter *writer)
 {
     close_with(writer, ']');
 }
@@ -108,78 +109,78 @@ static void write_string(JsonWriter *writer, Bytes text, char after)
     writer->needs_comma = after == '\0';
 }
 
-void writer_bytes(JsonWriter *writer, Bytes text)
+void json_write_bytes(JsonWriter *writer, Bytes text)
 {
     write_string(writer, text, '\0');
 }
 
-void writer_key(JsonWriter *writer, const char *key)
+void json_write_key(JsonWriter *writer, const char *key)
 {
     write_string(writer, bytes_of(key), ':');
 }
 
-void writer_raw(JsonWriter *writer, Bytes json)
+void json_write_raw(JsonWriter *writer, Bytes json)
 {
     begin_value(writer);
     buffer_add(writer->out, json.data, json.size);
 }
 
-void writer_null(JsonWriter *writer)
+void json_write_null(JsonWriter *writer)
 {
-    writer_raw(writer, bytes_of("null"));
+    json_write_raw(writer, bytes_of("null"));
 }
 
-void writer_bool(JsonWriter *writer, bool value)
+void json_write_bool(JsonWriter *writer, bool value)
 {
-    writer_raw(writer, bytes_of(value ? "true" : "false"));
+    json_write_raw(writer, bytes_of(value ? "true" : "false"));
 }
 
-void writer_int(JsonWriter *writer, int64_t value)
+void json_write_int(JsonWriter *writer, int64_t value)
 {
     begin_value(writer);
     buffer_add_int(writer->out, value);
 }
 
-void writer_text(JsonWriter *writer, const char *text)
+void json_write_text(JsonWriter *writer, const char *text)
 {
     if (text == NULL)
-        writer_null(writer);
+        json_write_null(writer);
     else
-        writer_bytes(writer, bytes_of(text));
+        json_write_bytes(writer, bytes_of(text));
 }
 
-void writer_member_int(JsonWriter *writer, const char *key, int64_t value)
+void json_write_member_int(JsonWriter *writer, const char *key, int64_t value)
 {
-    writer_key(writer, key);
-    writer_int(writer, value);
+    json_write_key(writer, key);
+    json_write_int(writer, value);
 }
 
-void writer_member_bool(JsonWriter *writer, const char *key, bool value)
+void json_write_member_bool(JsonWriter *writer, const char *key, bool value)
 {
-    writer_key(writer, key);
-    writer_bool(writer, value);
+    json_write_key(writer, key);
+    json_write_bool(writer, value);
 }
 
-void writer_member_text(JsonWriter *writer, const char *key, const char *text)
+void json_write_member_text(JsonWriter *writer, const char *key, const char *text)
 {
-    writer_key(writer, key);
-    writer_text(writer, text);
+    json_write_key(writer, key);
+    json_write_text(writer, text);
 }
 
-void writer_member_object(JsonWriter *writer, const char *key)
+void json_begin_member_object(JsonWriter *writer, const char *key)
 {
-    writer_key(writer, key);
-    writer_begin_object(writer);
+    json_write_key(writer, key);
+    json_begin_object(writer);
 }
 
-void writer_member_array(JsonWriter *writer, const char *key)
+void json_begin_member_array(JsonWriter *writer, const char *key)
 {
-    writer_key(writer, key);
-    writer_begin_array(writer);
+    json_write_key(writer, key);
+    json_begin_array(writer);
 }
 
 /* A large plan is mostly these, so the key is copied without a look. */
-void writer_optional_int(JsonWriter *writer, const char *key, int64_t value)
+void json_write_optional_int(JsonWriter *writer, const char *key, int64_t value)
 {
     size_t size = strlen(key);
 
@@ -196,20 +197,8 @@ void writer_optional_int(JsonWriter *writer, const char *key, int64_t value)
     buffer_add_int(writer->out, value);
 }
 
-void writer_optional_text(JsonWriter *writer, const char *key, const char *text)
+void json_write_optional_text(JsonWriter *writer, const char *key, const char *text)
 {
     if (text != NULL)
-        writer_member_text(writer, key, text);
-}
-
-void writer_error(JsonWriter *writer, const Error *error)
-{
-    writer_begin_object(writer);
-    writer_member_object(writer, "error");
-    writer_member_text(writer, "code", error_code_name(error->code));
-    writer_member_text(writer, "message", error->message);
-    writer_member_text(writer, "hint", error->hint[0] != '\0' ? error->hint : NULL);
-    writer_member_text(writer, "pointer", error->pointer[0] != '\0' ? error->pointer : NULL);
-    writer_end_object(writer);
-    writer_end_object(writer);
+        json_write_member_text(writer, key, text);
 }

@@ -1,9 +1,13 @@
 /* The two forms of a log line: text with name=value fields, and JSON. */
+#include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
 #include "log_output.h"
+#include "tarn/base/json_writer.h"
+#include "tarn/base/log.h"
 
 static const char *const LEVEL_NAMES[] = {"debug", "info", "warning", "error"};
 
@@ -25,15 +29,15 @@ static void write_json(Buffer *line, const char *time, LogLevel level, const cha
 {
     JsonWriter writer = {.out = line};
 
-    writer_begin_object(&writer);
-    writer_member_text(&writer, "time", time);
-    writer_member_text(&writer, "level", LEVEL_NAMES[level]);
-    writer_member_text(&writer, "message", message);
+    json_begin_object(&writer);
+    json_write_member_text(&writer, "time", time);
+    json_write_member_text(&writer, "level", LEVEL_NAMES[level]);
+    json_write_member_text(&writer, "message", message);
     for (size_t i = 0; i < count; i++) {
-        writer_optional_text(&writer, fields[i].name, fields[i].text);
-        writer_optional_int(&writer, fields[i].name, fields[i].number);
+        json_write_optional_text(&writer, fields[i].name, fields[i].text);
+        json_write_optional_int(&writer, fields[i].name, fields[i].number);
     }
-    writer_end_object(&writer);
+    json_end_object(&writer);
 }
 
 static bool needs_quotes(const char *text)
@@ -55,7 +59,7 @@ static void write_field(Buffer *line, const LogField *field)
     if (field->text == NULL)
         buffer_add_int(line, field->number);
     else if (needs_quotes(field->text))
-        writer_text(&(JsonWriter){.out = line}, field->text);
+        json_write_text(&(JsonWriter){.out = line}, field->text);
     else
         buffer_add_text(line, field->text);
 }

@@ -4,6 +4,10 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+#include "tarn/base/thread.h"
+
 #define BACKLOG_LIMIT (8 * MEBIBYTE)
 /* Lines that follow one another closely share a system call. */
 #define GATHER_MICROS 2000

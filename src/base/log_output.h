@@ -2,7 +2,7 @@
 #ifndef TARN_BASE_LOG_OUTPUT_H
 #define TARN_BASE_LOG_OUTPUT_H
 
-#include "tarn/base.h"
+#include "tarn/base/buffer.h"
 
 void log_output(const Buffer *line);
 

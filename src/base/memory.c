@@ -1,7 +1,9 @@
-#include "tarn/base.h"
+#include "tarn/base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "tarn/base/log.h"
 
 static void *or_abort(void *memory, size_t size)
 {
@@ -27,7 +29,7 @@ char *memory_copy_text(const char *text)
     return or_abort(strdup(text), strlen(text));
 }
 
-bool budget_take(Budget *budget, size_t size)
+bool budget_take(SharedBudget *budget, size_t size)
 {
     size_t used = atomic_load(&budget->used);
 
@@ -38,7 +40,7 @@ bool budget_take(Budget *budget, size_t size)
     return true;
 }
 
-void budget_return(Budget *budget, size_t size)
+void budget_return(SharedBudget *budget, size_t size)
 {
     atomic_fetch_sub(&budget->used, size);
 }

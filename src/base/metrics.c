@@ -1,4 +1,6 @@
-#include "tarn/metrics.h"
+#include "tarn/base/metrics.h"
+
+#include "tarn/base/vector.h"
 
 static const struct {
     double unit;

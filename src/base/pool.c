@@ -1,12 +1,15 @@
-#include "tarn/base.h"
+#include "tarn/base/pool.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
 
+#include "tarn/base/memory.h"
+#include "tarn/base/thread.h"
+
 typedef struct {
-    Job *first, **tail;
+    WorkItem *first, **tail;
 } Queue;
 
 /* It exists while an owner has jobs that run or are held back. */
@@ -28,20 +31,20 @@ struct Pool {
     pthread_t threads[];
 };
 
-static void push(Queue *queue, Job *job)
+static void push(Queue *queue, WorkItem *item)
 {
-    job->next = NULL;
-    *(queue->first == NULL ? &queue->first : queue->tail) = job;
-    queue->tail = &job->next;
+    item->next = NULL;
+    *(queue->first == NULL ? &queue->first : queue->tail) = item;
+    queue->tail = &item->next;
 }
 
-static Job *pop(Queue *queue)
+static WorkItem *pop(Queue *queue)
 {
-    Job *job = queue->first;
+    WorkItem *item = queue->first;
 
-    if (job != NULL)
-        queue->first = job->next;
-    return job;
+    if (item != NULL)
+        queue->first = item->next;
+    return item;
 }
 
 static Share *find_share(Pool *pool, const char *owner)
@@ -62,7 +65,7 @@ static Share *find_share(Pool *pool, const char *owner)
 /* A job that was held back goes to the end of the queue, behind those of other owners. */
 static void leave_share(Pool *pool, Share *share)
 {
-    Job *next = pop(&share->held_back);
+    WorkItem *next = pop(&share->held_back);
 
     if (next != NULL)
         push(&pool->queue, next);
@@ -73,12 +76,12 @@ static void leave_share(Pool *pool, Share *share)
 }
 
 /* With the mutex held. */
-static void run_or_hold_back(Pool *pool, Job *job)
+static void run_or_hold_back(Pool *pool, WorkItem *item)
 {
-    Share *share = job->owner == NULL ? NULL : find_share(pool, job->owner);
+    Share *share = item->owner == NULL ? NULL : find_share(pool, item->owner);
 
     if (share != NULL && share->running >= MAX_OF(pool->thread_count * 3 / 4, 1)) {
-        push(&share->held_back, job);
+        push(&share->held_back, item);
         return;
     }
     if (share != NULL)
@@ -86,7 +89,7 @@ static void run_or_hold_back(Pool *pool, Job *job)
     pool->use.waiting--;
     pool->use.running++;
     pthread_mutex_unlock(&pool->mutex);
-    job->run(job);
+    item->run(item);
     pthread_mutex_lock(&pool->mutex);
     pool->use.running--;
     if (share != NULL)
@@ -99,12 +102,12 @@ static void *work(void *argument)
 
     pthread_mutex_lock(&pool->mutex);
     while (pool->queue.first != NULL || !pool->stopping) {
-        Job *job = pop(&pool->queue);
+        WorkItem *item = pop(&pool->queue);
 
-        if (job == NULL)
+        if (item == NULL)
             pthread_cond_wait(&pool->wake, &pool->mutex);
         else
-            run_or_hold_back(pool, job);
+            run_or_hold_back(pool, item);
     }
     pthread_mutex_unlock(&pool->mutex);
     return NULL;
@@ -122,10 +125,10 @@ Pool *pool_start(size_t thread_count)
     return pool;
 }
 
-void pool_submit(Pool *pool, Job *job)
+void pool_submit(Pool *pool, WorkItem *item)
 {
     pthread_mutex_lock(&pool->mutex);
-    push(&pool->queue, job);
+    push(&pool->queue, item);
     pool->use.waiting++;
     /* Under the mutex, since the pool may be freed as soon as the job has run. */
     pthread_cond_signal(&pool->wake);

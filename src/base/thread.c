@@ -1,6 +1,8 @@
 #include <stdlib.h>
 
-#include "tarn/base.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+#include "tarn/base/thread.h"
 
 bool thread_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t micros)
 {

@@ -2,7 +2,7 @@
  * tarn backup and tarn restore. One pg_dump or pg_restore locks all its tables at once, and PostgreSQL has room for a
  * few thousand locks. So the inlined tables go in parts, which all see the state of one exported snapshot.
  */
-#include "tarn/store/backup.h"
+#include "tarn/db/backup.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -12,6 +12,8 @@
 
 #include "client_program.h"
 #include "command.h"
+#include "tarn/base/json_writer.h"
+#include "tarn/base/text.h"
 
 #define PART_SIZE_LIMIT 500
 /* Restoring a table takes about five, and other sessions need some too. */
@@ -76,10 +78,10 @@ static bool write_manifest(const Backup *backup, Error *error)
     Buffer text = {0};
     JsonWriter writer = {.out = &text};
 
-    writer_begin_object(&writer);
-    writer_member_text(&writer, "schema", backup->schema);
-    writer_member_int(&writer, "inlined_parts", backup->part_count);
-    writer_end_object(&writer);
+    json_begin_object(&writer);
+    json_write_member_text(&writer, "schema", backup->schema);
+    json_write_member_int(&writer, "inlined_parts", backup->part_count);
+    json_end_object(&writer);
     bool written = storage_put(storage, backup->arena, arena_printf(backup->arena, "%s/" MANIFEST, backup->folder),
                                bytes_of(buffer_finish(&text, backup->arena)), true, error);
 
@@ -89,16 +91,16 @@ static bool write_manifest(const Backup *backup, Error *error)
 
 static bool read_manifest(Backup *backup, Error *error)
 {
-    const Member members[] = {{"schema", MEMBER_TEXT, &backup->schema, true},
-                              {"inlined_parts", MEMBER_COUNT, &backup->part_count, true}};
+    const JsonMember members[] = {{"schema", MEMBER_TEXT, &backup->schema, true},
+                                  {"inlined_parts", MEMBER_COUNT, &backup->part_count, true}};
     Storage *storage = storage_new(backup->folder, NULL, 0);
     json_t *manifest;
     Bytes text;
     int64_t size;
     bool read = storage_read_tail(storage, backup->arena, arena_printf(backup->arena, "%s/" MANIFEST, backup->folder),
                                   MANIFEST_SIZE_LIMIT, &text, &size, error) &&
-                reader_parse(backup->arena, text, SIZE_MAX, &manifest, error) &&
-                reader_read_members(manifest, members, COUNT_OF(members), error);
+                json_parse(backup->arena, text, SIZE_MAX, &manifest, error) &&
+                json_read_members(manifest, members, COUNT_OF(members), error);
 
     storage_free(storage);
     return read || error_context(error, "%s is not a finished backup", backup->folder);
@@ -130,12 +132,12 @@ static bool back_up(Command *command, Error *error)
                          strerror(errno));
     if (!find_folder(command, &backup, error) ||
         !client_program_connection(command->arena, command->lake->database,
-                                   store_server_address(command->store, command->arena), &backup.connection, error))
+                                   db_server_address(command->db, command->arena), &backup.connection, error))
         return false;
-    store_begin_read(command->store);
-    store_read_lock_capacity(command->store, &locks);
-    store_read_inlined_table_names(command->store, command->arena, &inlined);
-    if (!store_share_view(command->store, command->arena, &snapshot, error))
+    db_begin_read(command->db);
+    db_read_lock_capacity(command->db, &locks);
+    db_read_inlined_table_names(command->db, command->arena, &inlined);
+    if (!db_export_snapshot(command->db, command->arena, &snapshot, error))
         return false;
     backup.schema = database_schema(command->database);
     backup.part_size = (size_t)MAX_OF(1, MIN_OF(locks / LOCKS_PER_TABLE, PART_SIZE_LIMIT));

@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "settings.h"
+#include "tarn/base/text.h"
 
 enum {
     FLAG_TABLE,
@@ -64,18 +65,19 @@ static bool check(Command *command, const char *table, const char **text, json_t
     Buffer written = {0};
     Grant object;
 
-    if (!access_find_object(command->store, command->arena, NULL, &(GrantRequest){.table = table}, &object, error))
+    if (!access_find_object(command->db, command->arena, NULL, &(GrantRequest){.table = table}, &object, error))
         return false;
     Storage *storage =
         storage_new(database_data_path(command->database), lake->allowed_paths.items, lake->allowed_paths.count);
-    Site site = {.name = lake->name, .options = &lake->maintenance, .database = command->database, .storage = storage};
+    LakeContext context = {
+        .name = lake->name, .options = &lake->maintenance, .database = command->database, .storage = storage};
 
     storage_use_s3(storage, &lake->s3);
-    bool checked = job_check_now(&site, command->store, object.table_id, &written, error);
+    bool checked = job_check_now(&context, command->db, object.table_id, &written, error);
 
     storage_free(storage);
     *text = buffer_finish(&written, command->arena);
-    return checked && reader_parse(command->arena, bytes_of(*text), SIZE_MAX, result, error);
+    return checked && json_parse(command->arena, bytes_of(*text), SIZE_MAX, result, error);
 }
 
 int command_check(Arena *arena, int count, char **arguments)

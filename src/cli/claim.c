@@ -15,7 +15,7 @@ static bool claim(const Command *command, Error *error)
     const char *former;
 
     storage_use_s3(storage, &lake->s3);
-    bool claimed = ownership_claim(&options, command->store, command->arena, &former, error);
+    bool claimed = ownership_claim(&options, command->db, command->arena, &former, error);
 
     storage_free(storage);
     if (claimed)

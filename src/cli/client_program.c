@@ -7,7 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tarn/child.h"
+#include "tarn/base/child.h"
+#include "tarn/base/text.h"
 
 static void add_setting(Buffer *text, const char *keyword, const char *value)
 {

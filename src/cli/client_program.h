@@ -2,7 +2,7 @@
 #ifndef TARN_CLI_CLIENT_PROGRAM_H
 #define TARN_CLI_CLIENT_PROGRAM_H
 
-#include "tarn/store/backup.h"
+#include "tarn/db/backup.h"
 
 /*
  * The --dbname argument for a database on one of its servers. Other users can see arguments, so its password goes into

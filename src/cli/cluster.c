@@ -12,6 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+
 #define PROGRAM_FORMAT "/usr/lib/postgresql/%ld/bin/%s"
 #define OLDEST_VERSION 14
 #define NEWEST_VERSION 99

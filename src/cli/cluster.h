@@ -10,7 +10,8 @@
 #ifndef TARN_CLI_CLUSTER_H
 #define TARN_CLI_CLUSTER_H
 
-#include "tarn/child.h"
+#include "tarn/base/arena.h"
+#include "tarn/base/child.h"
 
 #define CLUSTER_PATH "/proc/self/fd/3"
 #define CLUSTER_USER "tarn"

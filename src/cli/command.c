@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tarn/base/text.h"
+
 int command_report(const Error *error, int status)
 {
     fprintf(stderr, "tarn: %s\n", error->message);
@@ -100,14 +102,13 @@ bool command_open(Command *command, Error *error)
         options.moves_data_path = true;
     }
     options.needs_lake = command->needs_lake;
-    return database_open(&options, &command->database, error) &&
-           store_acquire(command->database, &command->store, error);
+    return database_open(&options, &command->database, error) && db_acquire(command->database, &command->db, error);
 }
 
 void command_close(Command *command)
 {
-    if (command->store != NULL)
-        store_release(command->store);
+    if (command->db != NULL)
+        db_release(command->db);
     if (command->database != NULL)
         database_close(command->database);
     if (command->postgres != NULL)

@@ -24,7 +24,7 @@ typedef struct {
     const char *new_data_path; /* for command_open to record, or NULL */
     Postgres *postgres;
     Database *database;
-    Store *store;
+    DbConnection *db;
 } Command;
 
 /* Takes the command's own flags and --lake. All others are those of `tarn serve`, and say where the lake is. */

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "settings.h"
+#include "tarn/base/host.h"
+#include "tarn/base/text.h"
 
 #define DEFAULT_LAKE "default"
 #define LEAST_JOB_MEMORY (128 * MEBIBYTE)

@@ -3,6 +3,7 @@
 #define TARN_CLI_CONFIG_H
 
 #include "tarn/api.h"
+#include "tarn/base/log.h"
 
 typedef struct {
     /* If set, the first lake lives in the embedded PostgreSQL, and its database and data path are not yet known. */

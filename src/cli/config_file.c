@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tarn/base/suggestion.h"
+#include "tarn/base/text.h"
+
 #define FILE_SIZE_LIMIT MEBIBYTE
 #define LAKE_NAME_LIMIT 63
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"

@@ -5,6 +5,8 @@
 #include "command.h"
 #include "serve.h"
 #include "settings.h"
+#include "tarn/base/suggestion.h"
+#include "tarn/base/text.h"
 
 static void print_help(Arena *arena, FILE *out)
 {

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tarn/base/text.h"
+
 #define SECONDS_LIMIT 604800 /* a signed URL lasts a week at most */
 #define THREAD_LIMIT 256
 #define COUNT_LIMIT 1000000000

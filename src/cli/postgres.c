@@ -16,6 +16,9 @@
 #include <unistd.h>
 
 #include "cluster.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+#include "tarn/base/thread.h"
 
 #define POLL_MICROS 10000
 #define SHORTEST_PAUSE_MICROS INT64_C(50000)

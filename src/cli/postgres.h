@@ -2,7 +2,7 @@
 #ifndef TARN_CLI_POSTGRES_H
 #define TARN_CLI_POSTGRES_H
 
-#include "tarn/base.h"
+#include "tarn/base/error.h"
 
 typedef struct Postgres Postgres;
 

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "postgres.h"
+#include "tarn/base/host.h"
+#include "tarn/base/text.h"
 
 #define CONNECTION_LIMIT 10000
 #define BODIES_IN_FLIGHT_FLOOR (256 * MEBIBYTE)

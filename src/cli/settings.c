@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tarn/base/suggestion.h"
+#include "tarn/base/text.h"
+
 const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_DATA_DIR] = {"data-dir", "DIR", KIND_PATH, SCOPE_SERVER, NULL,
                           .help = "keep a private PostgreSQL and the lake's files in DIR"},

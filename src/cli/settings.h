@@ -3,6 +3,7 @@
 #define TARN_CLI_SETTINGS_H
 
 #include "tarn/auth.h"
+#include "tarn/base/log.h"
 #include "tarn/maintain.h"
 
 typedef enum {

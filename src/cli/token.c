@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "tarn/base/text.h"
 
 #define USAGE "the commands are `tarn token create NAME`, `tarn token list` and `tarn token revoke NAME`"
 
@@ -23,7 +24,7 @@ static const char *show_time(Arena *arena, int64_t time)
     return buffer_finish(&text, arena);
 }
 
-static void audit(const Command *command, const char *action, const Token *token)
+static void audit(const Command *command, const char *action, const AccessToken *token)
 {
     const LogField fields[] = {LOG_TEXT("command", action), LOG_TEXT("lake", command->lake->name),
                                LOG_TEXT("token", token->name),
@@ -50,9 +51,9 @@ static bool parse_grant(Arena *arena, const char *text, GrantRequest *grant, Err
 static bool create(Command *command, const TokenRequest *request, Error *error)
 {
     const char *secret;
-    Token token;
+    AccessToken token;
 
-    if (!access_create_token(command->store, command->arena, request, &token, &secret, error))
+    if (!access_create_token(command->db, command->arena, request, &token, &secret, error))
         return false;
     audit(command, "token create", &token);
     return (puts(secret) >= 0 && fflush(stdout) == 0) ||
@@ -61,9 +62,9 @@ static bool create(Command *command, const TokenRequest *request, Error *error)
 
 static bool revoke_token(Command *command, const TokenRequest *request, Error *error)
 {
-    Token token;
+    AccessToken token;
 
-    if (!access_revoke_token(command->store, command->arena, request->name, &token, error))
+    if (!access_revoke_token(command->db, command->arena, request->name, &token, error))
         return false;
     audit(command, "token revoke", &token);
     return true;
@@ -76,7 +77,7 @@ static bool print_grant(Command *command, const Grant *grant, Error *error)
     printf(" %s", level_name(grant->level));
     if (grant->schema_id == NONE && grant->table_id == NONE)
         return true;
-    if (!store_label_object(command->store, command->arena, grant->schema_id, grant->table_id, &label, error))
+    if (!db_label_object(command->db, command->arena, grant->schema_id, grant->table_id, &label, error))
         return false;
     printf(":%s:%s%s", grant->table_id == NONE ? "schema" : "table", label.name == NULL ? "" : label.name,
            label.dropped ? "(dropped)" : "");
@@ -85,19 +86,19 @@ static bool print_grant(Command *command, const Grant *grant, Error *error)
 
 static bool list(Command *command, const TokenRequest *request, Error *error)
 {
-    Tokens tokens = {0};
+    AccessTokens tokens = {0};
     Grants grants = {0};
     bool has_tables;
     int width = (int)strlen("NAME");
 
     (void)request;
-    if (!store_has_access_tables(command->store, &has_tables, error))
+    if (!db_has_access_tables(command->db, &has_tables, error))
         return false;
     if (has_tables) {
-        store_read_tokens(command->store, command->arena, 0, NONE, &tokens);
-        store_read_grants(command->store, command->arena, NONE, 0, NONE, &grants);
+        db_read_tokens(command->db, command->arena, 0, NONE, &tokens);
+        db_read_grants(command->db, command->arena, NONE, 0, NONE, &grants);
     }
-    if (!store_flush(command->store, error))
+    if (!db_flush(command->db, error))
         return false;
     VECTOR_EACH (token, &tokens)
         width = MAX_OF(width, (int)strlen(token->name));

@@ -1,11 +1,11 @@
 /* Which function applies each kind of operation. */
-#include "authorize.h"
-#include "definitions.h"
-#include "deletes.h"
-#include "prepare.h"
-#include "restore.h"
-#include "schemas.h"
-#include "storage_tasks.h"
+#include "commit/ddl/definitions.h"
+#include "commit/ddl/schemas.h"
+#include "commit/delete/deletes.h"
+#include "commit/restore/restore.h"
+#include "commit/transaction/authorize.h"
+#include "commit/transaction/prepare.h"
+#include "commit/transaction/storage_tasks.h"
 
 static Applier *const APPLIERS[] = {
     [OP_CREATE_SCHEMA] = apply_create_schema,
@@ -39,29 +39,29 @@ static Applier *const APPLIERS[] = {
     [OP_REWRITE] = apply_rewrite,
 };
 
-static bool apply_each(Draft *draft, Error *error)
+static bool apply_each(CommitContext *context, Error *error)
 {
-    for (size_t i = 0; i < draft->commit->operations.count; i++) {
-        const Operation *operation = &draft->commit->operations.items[i];
+    for (size_t i = 0; i < context->commit->operations.count; i++) {
+        const Operation *operation = &context->commit->operations.items[i];
 
-        writer_begin_object(&draft->result);
-        if (!store_check_time(draft->store, error) || !authorize_operation(draft, operation, error) ||
-            !APPLIERS[operation->kind](draft, operation, error))
+        json_begin_object(&context->result);
+        if (!db_check_time(context->db, error) || !authorize_operation(context, operation, error) ||
+            !APPLIERS[operation->kind](context, operation, error))
             return error_under_item(error, "operations", i);
-        writer_end_object(&draft->result);
+        json_end_object(&context->result);
     }
     return true;
 }
 
-bool draft_apply_all(Draft *draft, Error *error)
+bool context_apply_all(CommitContext *context, Error *error)
 {
-    storage_tasks_drop_pending(draft->commit);
-    bool applied = apply_each(draft, error);
+    storage_tasks_drop_pending(context->commit);
+    bool applied = apply_each(context, error);
 
     /* What is still to be read can change the refusal's cause, but not lift it. */
-    if (!applied && !draft->is_provisional)
-        storage_tasks_drop_pending_links(draft->commit);
-    if (storage_tasks_pending(draft->commit) == 0 || (!applied && error->sqlstate[0] != '\0'))
+    if (!applied && !context->is_provisional)
+        storage_tasks_drop_pending_links(context->commit);
+    if (storage_tasks_pending(context->commit) == 0 || (!applied && error->sqlstate[0] != '\0'))
         return applied;
-    return draft_prepare_again(draft, error, "the files that it has to read kept changing");
+    return context_prepare_again(context, error, "the files that it has to read kept changing");
 }

@@ -1,4 +1,5 @@
 /* Types, values and the way from a file's fields to a table's columns, in DuckDB's SQL. */
+#include "tarn/base/text.h"
 #include "tarn/duckdb/columns.h"
 
 static const char *scalar_name(TypeId type)

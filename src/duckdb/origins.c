@@ -1,4 +1,5 @@
 /* Which field of a data file, or which constant, gives each of a table's columns. */
+#include "tarn/base/text.h"
 #include "tarn/duckdb/columns.h"
 #include "tarn/parquet.h"
 

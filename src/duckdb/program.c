@@ -10,7 +10,10 @@
 #include <unistd.h>
 
 #include "folder.h"
-#include "tarn/child.h"
+#include "tarn/base/buffer.h"
+#include "tarn/base/child.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/text.h"
 
 #define POLL_MICROS 5000
 #define MESSAGE_LIMIT 600

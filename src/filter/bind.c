@@ -1,6 +1,9 @@
 /* Names, and the logic that joins predicates. */
 #include "bind.h"
 
+#include "tarn/base/suggestion.h"
+#include "tarn/base/text.h"
+
 #define WARNING_LIMIT 100
 
 /* Names that DuckDB resolves although no table declares them. */

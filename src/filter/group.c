@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "node.h"
+#include "tarn/base/memory.h"
 
 #define UNGROUPED_LIMIT 16
 #define GROUP_SIZE 4

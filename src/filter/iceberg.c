@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "syntax.h"
+#include "tarn/base/suggestion.h"
+#include "tarn/base/text.h"
 
 typedef struct {
     Arena *arena;
     FilterSyntax *filter;
     Error *error;
-} Reader;
+} ExpressionReader;
 
 typedef struct {
     const char *name;
@@ -40,19 +42,19 @@ static const Form FORMS[] = {
     {"not-in", "term", "values", SYNTAX_IN, 0, true},
 };
 
-static const Location *locate(Reader *reader, const Location *parent, const char *key, size_t index)
+static const Location *locate(ExpressionReader *reader, const Location *parent, const char *key, size_t index)
 {
     return arena_copy(reader->arena, &(Location){parent, key, index}, sizeof(Location));
 }
 
-static bool fail_at(Reader *reader, const Location *location)
+static bool fail_at(ExpressionReader *reader, const Location *location)
 {
     reader->error->code = ERROR_INVALID_FILTER;
     (void)syntax_locate_error(location, reader->error);
     return false;
 }
 
-static bool new_node(Reader *reader, SyntaxKind kind, const Location *location, Syntax **node)
+static bool new_node(ExpressionReader *reader, SyntaxKind kind, const Location *location, Syntax **node)
 {
     if (!syntax_new(reader->arena, reader->filter, kind, node, reader->error))
         return false;
@@ -80,10 +82,10 @@ static bool find_form(json_t *json, const Form **form, Error *error)
         return true;
     }
     if (!json_is_object(json))
-        return error_set(error, ERROR_INVALID_FILTER, "expected an expression object, not %s", reader_describe(json));
+        return error_set(error, ERROR_INVALID_FILTER, "expected an expression object, not %s", json_describe(json));
     if (type == NULL)
         return error_set(error, ERROR_INVALID_FILTER, "an expression needs a \"type\", such as \"eq\" or \"and\"");
-    if (!reader_read_value(type, MEMBER_TEXT, (void *)&suggestion.typed, error))
+    if (!json_read_value(type, MEMBER_TEXT, (void *)&suggestion.typed, error))
         return error_under_key(error, "type");
     for (*form = FORMS; *form < FORMS + COUNT_OF(FORMS); (*form)++) {
         if (names_form(suggestion.typed, (*form)->name))
@@ -104,28 +106,28 @@ static bool read_form(json_t *json, const Form **form, json_t *parts[2], Error *
 
     if (!find_form(json, form, error))
         return false;
-    const Member members[] = {
+    const JsonMember members[] = {
         {"type", MEMBER_TEXT, (void *)&type, true},
         {(*form)->first, MEMBER_ANY, (void *)&parts[0], true},
         {(*form)->second, (*form)->kind == SYNTAX_IN ? MEMBER_ARRAY : MEMBER_ANY, (void *)&parts[1], true},
     };
     size_t count = 1 + (size_t)((*form)->first != NULL) + (size_t)((*form)->second != NULL);
 
-    return json_is_boolean(json) || reader_read_members(json, members, count, error);
+    return json_is_boolean(json) || json_read_members(json, members, count, error);
 }
 
 static bool read_term_name(json_t *json, const char **name, const char **transform, Error *error)
 {
     const char *type = NULL;
-    const Member members[] = {
+    const JsonMember members[] = {
         {"type", MEMBER_TEXT, (void *)&type, true},
         {"term", MEMBER_TEXT, (void *)name, true},
         {"transform", MEMBER_TEXT, (void *)transform, false},
     };
 
     if (!json_is_object(json))
-        return reader_read_value(json, MEMBER_TEXT, (void *)name, error);
-    if (!reader_read_members(json, members, COUNT_OF(members), error))
+        return json_read_value(json, MEMBER_TEXT, (void *)name, error);
+    if (!json_read_members(json, members, COUNT_OF(members), error))
         return false;
     if (!text_same_name(type, *transform == NULL ? "reference" : "transform"))
         return error_set(error, ERROR_INVALID_FILTER,
@@ -133,7 +135,7 @@ static bool read_term_name(json_t *json, const char **name, const char **transfo
     return true;
 }
 
-static bool read_term(Reader *reader, json_t *json, const Location *location, Syntax **term)
+static bool read_term(ExpressionReader *reader, json_t *json, const Location *location, Syntax **term)
 {
     const char *name = NULL;
     const char *transform = NULL;
@@ -154,7 +156,7 @@ static bool read_term(Reader *reader, json_t *json, const Location *location, Sy
     return true;
 }
 
-static bool add_value(Reader *reader, Syntax *node, json_t *json, const Location *location)
+static bool add_value(ExpressionReader *reader, Syntax *node, json_t *json, const Location *location)
 {
     Syntax *value = NULL;
 
@@ -171,7 +173,7 @@ static bool add_value(Reader *reader, Syntax *node, json_t *json, const Location
     return true;
 }
 
-static bool read_predicate(Reader *reader, const Form *form, json_t *parts[2], Syntax *node)
+static bool read_predicate(ExpressionReader *reader, const Form *form, json_t *parts[2], Syntax *node)
 {
     const Location *values = locate(reader, node->location, form->second, 0);
     Syntax *term = NULL;
@@ -192,7 +194,8 @@ static bool read_predicate(Reader *reader, const Form *form, json_t *parts[2], S
 }
 
 /* An AND in an AND adds to its parent, and so does an OR in an OR: only the JSON parser limits such a chain. */
-static bool add_expression(Reader *reader, Syntax *parent, json_t *json, const Location *location, unsigned depth)
+static bool add_expression(ExpressionReader *reader, Syntax *parent, json_t *json, const Location *location,
+                           unsigned depth)
 {
     const Form *form = NULL;
     json_t *parts[2] = {0};
@@ -218,7 +221,7 @@ static bool add_expression(Reader *reader, Syntax *parent, json_t *json, const L
 
 bool iceberg_parse(Arena *arena, json_t *json, FilterSyntax *filter, Error *error)
 {
-    Reader reader = {arena, filter, error};
+    ExpressionReader reader = {arena, filter, error};
     Syntax *root = ARENA_NEW(arena, Syntax);
 
     root->kind = SYNTAX_AND;

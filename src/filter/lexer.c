@@ -80,14 +80,14 @@ static const char *skip_blanks(const char *at, const char *end)
     return at;
 }
 
-static Token token_of(TokenKind kind, const char *start, const char *end)
+static FilterToken token_of(FilterTokenKind kind, const char *start, const char *end)
 {
-    return (Token){kind, {start, (size_t)(end - start)}, NULL};
+    return (FilterToken){kind, {start, (size_t)(end - start)}, NULL};
 }
 
-static Token broken(const char *start, const char *end, const char *problem)
+static FilterToken broken(const char *start, const char *end, const char *problem)
 {
-    return (Token){TOKEN_BROKEN, {start, (size_t)(end - start)}, problem};
+    return (FilterToken){TOKEN_BROKEN, {start, (size_t)(end - start)}, problem};
 }
 
 static bool name_char_at(const char *at, const char *end)
@@ -103,7 +103,7 @@ static const char *skip_digits(const char *at, const char *end)
     return at;
 }
 
-static Token read_number(const char *start, const char *end)
+static FilterToken read_number(const char *start, const char *end)
 {
     const char *at = skip_digits(start, end);
 
@@ -119,7 +119,7 @@ static Token read_number(const char *start, const char *end)
 }
 
 /* `quote` is the opening one, which a letter at `start` may precede. */
-static Token read_quoted(const char *start, const char *quote, const char *end)
+static FilterToken read_quoted(const char *start, const char *quote, const char *end)
 {
     bool has_escapes = *start == 'e' || *start == 'E';
 
@@ -138,7 +138,7 @@ static Token read_quoted(const char *start, const char *quote, const char *end)
 }
 
 /* $$text$$ or $tag$text$tag$ */
-static Token read_dollar_string(const char *start, const char *end)
+static FilterToken read_dollar_string(const char *start, const char *end)
 {
     const char *at = start + 1;
 
@@ -154,7 +154,7 @@ static Token read_dollar_string(const char *start, const char *end)
     return token_of(TOKEN_STRING, start, closing + tag_size);
 }
 
-static Token read_symbol(const char *start, const char *end)
+static FilterToken read_symbol(const char *start, const char *end)
 {
     if (starts_with(start, end, "/*"))
         return broken(start, end, "a comment is not closed");
@@ -167,7 +167,7 @@ static Token read_symbol(const char *start, const char *end)
     return broken(start, end, *start == '?' ? "a filter takes no parameters" : "unexpected character");
 }
 
-Token token_read(const char *at, const char *end)
+FilterToken token_read(const char *at, const char *end)
 {
     const char *start = skip_blanks(at, end);
 
@@ -188,18 +188,18 @@ Token token_read(const char *at, const char *end)
     return token_of(TOKEN_WORD, start, at);
 }
 
-static bool token_spells(Token token, const char *text, size_t size)
+static bool token_spells(FilterToken token, const char *text, size_t size)
 {
     return (token.kind == TOKEN_WORD || token.kind == TOKEN_SYMBOL) && token.text.size == size &&
            strncasecmp(token.text.data, text, size) == 0;
 }
 
-bool token_is(Token token, const char *text)
+bool token_is(FilterToken token, const char *text)
 {
     return token_spells(token, text, strlen(text));
 }
 
-bool token_is_among(Token token, const char *list)
+bool token_is_among(FilterToken token, const char *list)
 {
     while (*list != '\0') {
         size_t size = strcspn(list, " ");
@@ -211,7 +211,7 @@ bool token_is_among(Token token, const char *list)
     return false;
 }
 
-const char *token_name(Arena *arena, Token token)
+const char *token_name(Arena *arena, FilterToken token)
 {
     if (token.kind == TOKEN_WORD)
         return arena_copy_bytes(arena, token.text);
@@ -222,7 +222,7 @@ const char *token_name(Arena *arena, Token token)
     return name;
 }
 
-bool token_add_string(Buffer *out, Token token, bool has_escapes)
+bool token_add_string(Buffer *out, FilterToken token, bool has_escapes)
 {
     static const char ESCAPED[] = "bfnrt\\'";
     static const char MEANT[] = "\b\f\n\r\t\\'";

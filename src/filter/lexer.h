@@ -2,7 +2,7 @@
 #ifndef TARN_FILTER_LEXER_H
 #define TARN_FILTER_LEXER_H
 
-#include "tarn/base.h"
+#include "tarn/base/buffer.h"
 
 typedef enum {
     TOKEN_END,
@@ -12,23 +12,23 @@ typedef enum {
     TOKEN_STRING,
     TOKEN_NUMBER,
     TOKEN_SYMBOL,
-} TokenKind;
+} FilterTokenKind;
 
 typedef struct {
-    TokenKind kind;
+    FilterTokenKind kind;
     Bytes text;          /* as written, quotes included */
     const char *problem; /* BROKEN: what is wrong */
-} Token;
+} FilterToken;
 
 /* The first token from `at` on, past blanks and comments. */
-Token token_read(const char *at, const char *end);
+FilterToken token_read(const char *at, const char *end);
 /* Whether it is this symbol, or this word in any case. */
-bool token_is(Token token, const char *text);
+bool token_is(FilterToken token, const char *text);
 /* The same for a list that single blanks separate. */
-bool token_is_among(Token token, const char *list);
+bool token_is_among(FilterToken token, const char *list);
 /* The name that a word or a quoted name stands for. */
-const char *token_name(Arena *arena, Token token);
+const char *token_name(Arena *arena, FilterToken token);
 /* Adds a string's contents. False for an escape that Tarn does not read. */
-bool token_add_string(Buffer *out, Token token, bool has_escapes);
+bool token_add_string(Buffer *out, FilterToken token, bool has_escapes);
 
 #endif

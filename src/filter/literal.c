@@ -126,17 +126,18 @@ static Outcome cast_to_real(Arena *arena, Literal *literal, TypeId type)
     return OUTCOME_DONE;
 }
 
-static Outcome cast_to_moment(Arena *arena, Literal *literal, TypeId type)
+static Outcome cast_to_datetime(Arena *arena, Literal *literal, TypeId type)
 {
     NanoSpan span = {0};
 
     if (literal->kind == LITERAL_STRING) {
-        Outcome outcome = moment_parse(arena, literal_trim(literal->text), type, &span);
+        Outcome outcome = datetime_parse(arena, literal_trim(literal->text), type, &span);
 
         if (outcome != OUTCOME_DONE)
             return outcome;
-    } else if (literal->kind == LITERAL_NANOS && moment_is_time_of_day(literal->type) == moment_is_time_of_day(type) &&
-               moment_unit_nanos(literal->type) >= moment_unit_nanos(type)) {
+    } else if (literal->kind == LITERAL_NANOS &&
+               datetime_is_time_of_day(literal->type) == datetime_is_time_of_day(type) &&
+               datetime_unit_nanos(literal->type) >= datetime_unit_nanos(type)) {
         span = literal->nanos;
     } else {
         return OUTCOME_UNSURE;
@@ -175,8 +176,8 @@ Outcome literal_cast(Arena *arena, Literal *literal, Type type)
         return cast_to_exact(literal, type);
     if (type_is_float(type))
         return cast_to_real(arena, literal, type.id);
-    if (moment_unit_nanos(type.id) != 0)
-        return cast_to_moment(arena, literal, type.id);
+    if (datetime_unit_nanos(type.id) != 0)
+        return cast_to_datetime(arena, literal, type.id);
     if (type.id == TYPE_VARCHAR || type.id == TYPE_BLOB || type.id == TYPE_UUID)
         return cast_to_value(arena, literal, type);
     return OUTCOME_UNSURE;
@@ -184,9 +185,9 @@ Outcome literal_cast(Arena *arena, Literal *literal, Type type)
 
 void literal_hint_spelling(Type type, Error *error)
 {
-    if (moment_is_time_of_day(type.id))
+    if (datetime_is_time_of_day(type.id))
         error_fill_hint(error, "write a time as '23:59:59'");
-    else if (moment_unit_nanos(type.id) != 0)
+    else if (datetime_unit_nanos(type.id) != 0)
         error_fill_hint(error, "write the year first, as in '2024-12-31' or '2024-12-31 23:59:59'");
     else if (type.id == TYPE_BLOB)
         error_fill_hint(error, "write a backslash, or a byte outside ASCII, as in '\\x5C'");

@@ -3,6 +3,7 @@
 #define TARN_FILTER_LITERAL_H
 
 #include "tarn/filter.h"
+#include "tarn/json.h"
 
 #define NANOS_PER_SECOND ((int64_t)1000000000)
 #define NANOS_PER_DAY (86400 * NANOS_PER_SECOND)
@@ -82,11 +83,11 @@ bool real_parse(Arena *arena, Bytes text, TypeId real_type, double *real);
 /* ---- moment.c ---- */
 
 /* Zero unless the type is a date, a time without zone or a timestamp. */
-int64_t moment_unit_nanos(TypeId type);
-bool moment_is_time_of_day(TypeId type);
-Int128 moment_floor(Int128 nanos, int64_t unit);
+int64_t datetime_unit_nanos(TypeId type);
+bool datetime_is_time_of_day(TypeId type);
+Int128 datetime_floor(Int128 nanos, int64_t unit);
 /* Spans what DuckDB's cast of `text` to the type gives and what the text says. */
-Outcome moment_parse(Arena *arena, Bytes text, TypeId type, NanoSpan *span);
+Outcome datetime_parse(Arena *arena, Bytes text, TypeId type, NanoSpan *span);
 
 /* ---- place.c ---- */
 
@@ -99,7 +100,7 @@ typedef struct {
 /* Every row compares with the literal as it does with some point from `least` to `greatest`. */
 typedef struct {
     Cut least, greatest;
-} Place;
+} LiteralPosition;
 
 /* DuckDB compares a column and all the literals of one IN or BETWEEN in a single type. */
 typedef struct {
@@ -111,9 +112,9 @@ typedef struct {
 Domain domain_of_column(Type column);
 void domain_admit(Domain *domain, const Literal *literal);
 int cut_compare(Type type, const Cut *a, const Cut *b);
-Place place_at(Value value);
-void place_widen(Type type, Place *place, Place other);
+LiteralPosition place_at(Value value);
+void place_widen(Type type, LiteralPosition *place, LiteralPosition other);
 /* Takes any literal but NULL and JSON. */
-Outcome place_literal(Arena *arena, const Domain *domain, const Literal *literal, Place *place);
+Outcome place_literal(Arena *arena, const Domain *domain, const Literal *literal, LiteralPosition *place);
 
 #endif

@@ -30,12 +30,12 @@ int cut_compare(Type type, const Cut *a, const Cut *b)
     return order != 0 ? order : a->side - b->side;
 }
 
-Place place_at(Value value)
+LiteralPosition place_at(Value value)
 {
-    return (Place){{value, 0}, {value, 0}};
+    return (LiteralPosition){{value, 0}, {value, 0}};
 }
 
-void place_widen(Type type, Place *place, Place other)
+void place_widen(Type type, LiteralPosition *place, LiteralPosition other)
 {
     if (cut_compare(type, &other.least, &place->least) < 0)
         place->least = other.least;
@@ -58,7 +58,7 @@ static Cut cut_magnitude(Type type, bool negative, UInt128 magnitude, bool beyon
 }
 
 /* With `rounded`, the number may also stand for the column's value on either side of it. */
-static Place place_exact(Type type, Exact number, bool rounded)
+static LiteralPosition place_exact(Type type, Exact number, bool rounded)
 {
     bool inexact = false;
     Cut cut = exact_rescale(&number, type.scale, &inexact)
@@ -66,7 +66,7 @@ static Place place_exact(Type type, Exact number, bool rounded)
                   : cut_magnitude(type, number.negative, ~(UInt128)0, true);
     Cut outer = inexact && rounded ? cut_magnitude(type, number.negative, number.digits + 1, false) : cut;
 
-    return number.negative ? (Place){outer, cut} : (Place){cut, outer};
+    return number.negative ? (LiteralPosition){outer, cut} : (LiteralPosition){cut, outer};
 }
 
 /* One end, by `direction`, of the exact column's values that may equal `real` once they are cast to `real_type`. */
@@ -92,21 +92,21 @@ static Cut cut_real(Type type, double real)
     return (Cut){{.real = nearest}, (real > nearest) - (real < nearest)};
 }
 
-static Outcome place_as_real(Arena *arena, Type type, TypeId real_type, Literal literal, Place *place)
+static Outcome place_as_real(Arena *arena, Type type, TypeId real_type, Literal literal, LiteralPosition *place)
 {
     Outcome outcome = literal_cast(arena, &literal, (Type){.id = real_type});
 
     if (outcome != OUTCOME_DONE)
         return outcome;
     if (type_is_float(type))
-        *place = (Place){cut_real(type, literal.real.low), cut_real(type, literal.real.high)};
+        *place = (LiteralPosition){cut_real(type, literal.real.low), cut_real(type, literal.real.high)};
     else
-        *place = (Place){cut_cast_column(type, real_type, literal.real.low, -1),
-                         cut_cast_column(type, real_type, literal.real.high, 1)};
+        *place = (LiteralPosition){cut_cast_column(type, real_type, literal.real.low, -1),
+                                   cut_cast_column(type, real_type, literal.real.high, 1)};
     return OUTCOME_DONE;
 }
 
-static Outcome place_as_exact(Arena *arena, Type type, Literal literal, Place *place)
+static Outcome place_as_exact(Arena *arena, Type type, Literal literal, LiteralPosition *place)
 {
     Outcome outcome = OUTCOME_DONE;
     Exact number = literal.exact;
@@ -122,14 +122,14 @@ static Outcome place_as_exact(Arena *arena, Type type, Literal literal, Place *p
     return outcome;
 }
 
-static Outcome place_number(Arena *arena, const Domain *domain, const Literal *literal, Place *place)
+static Outcome place_number(Arena *arena, const Domain *domain, const Literal *literal, LiteralPosition *place)
 {
     if (literal->kind == LITERAL_NANOS || literal->kind == LITERAL_VALUE)
         return literal->kind == LITERAL_NANOS ? OUTCOME_INVALID : OUTCOME_UNSURE;
     Outcome outcome = domain->real == TYPE_UNKNOWN
                           ? place_as_exact(arena, domain->column, *literal, place)
                           : place_as_real(arena, domain->column, domain->real, *literal, place);
-    Place other;
+    LiteralPosition other;
 
     if (outcome == OUTCOME_DONE && domain->maybe_real &&
         place_as_real(arena, domain->column, TYPE_FLOAT64, *literal, &other) == OUTCOME_DONE)
@@ -139,9 +139,9 @@ static Outcome place_number(Arena *arena, const Domain *domain, const Literal *l
 
 static Cut cut_nanos(TypeId type, Int128 nanos)
 {
-    int64_t unit = moment_unit_nanos(type);
+    int64_t unit = datetime_unit_nanos(type);
     Int128 infinity = type == TYPE_DATE ? INT32_MAX : INT64_MAX;
-    Int128 whole = moment_floor(nanos, unit);
+    Int128 whole = datetime_floor(nanos, unit);
 
     if (whole / unit >= infinity)
         return (Cut){{.integer = infinity}, nanos == NANOS_INFINITE ? 0 : -1};
@@ -150,7 +150,7 @@ static Cut cut_nanos(TypeId type, Int128 nanos)
     return (Cut){{.integer = whole / unit}, whole != nanos};
 }
 
-static Outcome place_moment(Arena *arena, Type type, Literal literal, Place *place)
+static Outcome place_datetime(Arena *arena, Type type, Literal literal, LiteralPosition *place)
 {
     if (literal.kind == LITERAL_EXACT || literal.kind == LITERAL_REAL)
         return OUTCOME_INVALID;
@@ -163,20 +163,20 @@ static Outcome place_moment(Arena *arena, Type type, Literal literal, Place *pla
     if (literal.kind != LITERAL_NANOS)
         return OUTCOME_UNSURE;
     /* Between time and time_ns DuckDB picks the type of the left side, even if that means rounding the right. */
-    if (literal.type != type.id && (moment_is_time_of_day(literal.type) || moment_is_time_of_day(type.id)))
+    if (literal.type != type.id && (datetime_is_time_of_day(literal.type) || datetime_is_time_of_day(type.id)))
         return OUTCOME_UNSURE;
-    *place = (Place){cut_nanos(type.id, literal.nanos.low), cut_nanos(type.id, literal.nanos.high)};
+    *place = (LiteralPosition){cut_nanos(type.id, literal.nanos.low), cut_nanos(type.id, literal.nanos.high)};
     return OUTCOME_DONE;
 }
 
-Outcome place_literal(Arena *arena, const Domain *domain, const Literal *literal, Place *place)
+Outcome place_literal(Arena *arena, const Domain *domain, const Literal *literal, LiteralPosition *place)
 {
     UInt128 limit = 0;
 
     if (type_is_float(domain->column) || exact_limit(domain->column, false, &limit))
         return place_number(arena, domain, literal, place);
-    if (moment_unit_nanos(domain->column.id) != 0)
-        return place_moment(arena, domain->column, *literal, place);
+    if (datetime_unit_nanos(domain->column.id) != 0)
+        return place_datetime(arena, domain->column, *literal, place);
     /* Against another type DuckDB casts the column, so that '01' equals 1. */
     Literal cast = *literal;
     Outcome outcome = literal_cast(arena, &cast, domain->column);

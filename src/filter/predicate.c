@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "bind.h"
+#include "tarn/value/json.h"
 
 /* An IN list with more inexact literals than this is held to one range around them all. */
 #define SPAN_LIMIT 32
@@ -43,7 +44,7 @@ static bool is_null_literal(const Syntax *syntax)
     return syntax->literal.kind == LITERAL_NULL;
 }
 
-static bool locate_literal(Test *test, const Syntax *syntax, Place *place)
+static bool locate_literal(Test *test, const Syntax *syntax, LiteralPosition *place)
 {
     Binder *binder = test->binder;
 
@@ -71,13 +72,13 @@ static bool locate_literal(Test *test, const Syntax *syntax, Place *place)
     return false;
 }
 
-static bool is_one_value(Type type, const Place *place)
+static bool is_one_value(Type type, const LiteralPosition *place)
 {
     return place->least.side == 0 && cut_compare(type, &place->least, &place->greatest) == 0;
 }
 
 /* The values that may stand in one of the orders to a literal. */
-static FilterNode compare_with(const Test *test, unsigned order, Place place)
+static FilterNode compare_with(const Test *test, unsigned order, LiteralPosition place)
 {
     if (order == (ORDER_LESS | ORDER_GREATER)) {
         ValueList excluded = {0};
@@ -94,14 +95,14 @@ static FilterNode compare_with(const Test *test, unsigned order, Place place)
                       (order & ORDER_GREATER) != 0 ? NULL : &place.greatest);
 }
 
-static FilterNode compare_for_goal(const Test *test, unsigned order, Place place, Goal goal)
+static FilterNode compare_for_goal(const Test *test, unsigned order, LiteralPosition place, Goal goal)
 {
     return with_nulls(test, goal, compare_with(test, goal.truth ? order : ORDER_ALL & ~order, place));
 }
 
 static bool bind_comparison(Test *test, unsigned order, const Syntax *literal, Goal goal, FilterNode *node)
 {
-    Place place;
+    LiteralPosition place;
 
     *node = node_constant(goal.or_null);
     if (is_null_literal(literal))
@@ -128,13 +129,13 @@ static bool bind_between(Test *test, Goal goal, FilterNode *node)
 
 /* The literals of an IN list. */
 typedef struct {
-    ValueList values;        /* those that are one value of the column */
-    Place spans[SPAN_LIMIT]; /* the others; the last grows to cover any that do not fit */
+    ValueList values;                  /* those that are one value of the column */
+    LiteralPosition spans[SPAN_LIMIT]; /* the others; the last grows to cover any that do not fit */
     size_t span_count;
     bool has_null;
 } Members;
 
-static void add_member(const Test *test, Members *members, Place place)
+static void add_member(const Test *test, Members *members, LiteralPosition place)
 {
     Type type = test->subject.type;
 
@@ -164,7 +165,7 @@ static FilterNode match_members(const Test *test, const Members *members, Goal g
 static bool bind_in(Test *test, Goal goal, FilterNode *node)
 {
     Members members = {0};
-    Place place;
+    LiteralPosition place;
 
     for (size_t i = 0; i < test->literal_count && !test->is_unsure; i++) {
         if (is_null_literal(test->literals[i]))
@@ -181,7 +182,7 @@ static bool bind_in(Test *test, Goal goal, FilterNode *node)
 static bool bind_pattern(Test *test, const Syntax *predicate, Goal goal, FilterNode *node)
 {
     Bytes texts[2] = {{0}, {0}}; /* the pattern and its escape character */
-    Place place;
+    LiteralPosition place;
 
     for (size_t i = 0; i < test->literal_count; i++) {
         if (is_null_literal(test->literals[i])) {

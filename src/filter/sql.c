@@ -5,7 +5,7 @@ static const char COMPUTING_OPERATORS[] = "+ - * / // % ** ^ & | << >> || ^@ ~ !
                                           "<-> <=> <<= >>= -> ->> ! collate";
 static const char MATCHING_WORDS[] = "between in like ilike glob similar";
 
-static unsigned order_of(Token token)
+static unsigned order_of(FilterToken token)
 {
     static const struct {
         const char *symbols;
@@ -25,7 +25,7 @@ static unsigned order_of(Token token)
 /* The level of the operator that comes next, if one does. */
 static Level next_level(const Parser *parser)
 {
-    Token token = parser->token;
+    FilterToken token = parser->token;
 
     if (token_is_among(token, ", )"))
         return LEVEL_NONE;
@@ -173,7 +173,7 @@ static bool read_operator(Parser *parser, Level level, Syntax **node)
 
 static bool read_prefixed(Parser *parser, Syntax **node)
 {
-    Token prefix = parser->token;
+    FilterToken prefix = parser->token;
 
     if (parser_accept(parser, "not"))
         return parser_new(parser, SYNTAX_NOT, node) && add_operand(parser, *node, LEVEL_NOT);

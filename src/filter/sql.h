@@ -23,7 +23,7 @@ typedef struct {
     FilterSyntax *filter;
     Error *error;
     Bytes text;
-    Token token;          /* the next one */
+    FilterToken token;    /* the next one */
     const char *consumed; /* the end of the one before */
     unsigned depth;
     size_t arrow_count; /* so far; an arrow in an argument may be a lambda */
@@ -33,7 +33,7 @@ typedef struct {
 
 void parser_advance(Parser *parser);
 /* The token after the next. */
-Token parser_peek(const Parser *parser);
+FilterToken parser_peek(const Parser *parser);
 bool parser_accept(Parser *parser, const char *text);
 bool parser_accept_among(Parser *parser, const char *list);
 bool parser_accept_name(Parser *parser);

@@ -1,7 +1,7 @@
 /* Moving through the tokens of a filter, and saying where it is malformed. */
 #include "sql.h"
 
-Token parser_peek(const Parser *parser)
+FilterToken parser_peek(const Parser *parser)
 {
     return token_read(parser->token.text.data + parser->token.text.size, parser->text.data + parser->text.size);
 }

@@ -175,7 +175,7 @@ static bool read_arguments(Parser *parser, Syntax *call)
 
 static bool read_call(Parser *parser, Syntax **node)
 {
-    Token name = parser->token;
+    FilterToken name = parser->token;
 
     parser_advance(parser);
     parser_advance(parser);
@@ -222,8 +222,8 @@ static bool read_column(Parser *parser, Syntax **node)
 
 static bool read_worded(Parser *parser, Syntax **node)
 {
-    Token word = parser->token;
-    Token next = parser_peek(parser);
+    FilterToken word = parser->token;
+    FilterToken next = parser_peek(parser);
     Type type = {0};
 
     if (parser_accept(parser, "null"))
@@ -249,7 +249,7 @@ static bool read_worded(Parser *parser, Syntax **node)
 
 bool sql_read_operand(Parser *parser, Syntax **node)
 {
-    Token token = parser->token;
+    FilterToken token = parser->token;
 
     if (token.kind == TOKEN_NUMBER) {
         parser_advance(parser);
@@ -279,7 +279,7 @@ static bool select_field(Parser *parser, const char *name, Syntax **node)
 /* After ".". */
 static bool read_field(Parser *parser, Syntax **node)
 {
-    Token name = parser->token;
+    FilterToken name = parser->token;
 
     if (!parser_accept_name(parser))
         return parser_fail(parser, "the name of a field");

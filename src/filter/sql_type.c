@@ -42,7 +42,7 @@ typedef struct {
     size_t count;
 } Modifiers;
 
-static TypeId find_type(Token token)
+static TypeId find_type(FilterToken token)
 {
     for (size_t i = 0; token.kind == TOKEN_WORD && i < COUNT_OF(TYPES); i++) {
         if (token_is_among(token, TYPES[i].names))

@@ -1,5 +1,7 @@
 #include "syntax.h"
 
+#include "tarn/filter/json.h"
+
 #define EXCERPT_LIMIT 160
 
 bool syntax_count_term(FilterSyntax *filter, Error *error)
@@ -62,5 +64,5 @@ bool filter_parse(Arena *arena, json_t *source, const FilterSyntax **syntax, Err
     if (json_is_object(source) || json_is_boolean(source))
         return iceberg_parse(arena, source, filter, error);
     return error_set(error, ERROR_INVALID_FILTER, "a filter is SQL text or an expression object, not %s",
-                     reader_describe(source));
+                     json_describe(source));
 }

@@ -1,5 +1,7 @@
 /* A filter as a condition in DuckDB's SQL. */
 #include "bind.h"
+#include "tarn/base/text.h"
+#include "tarn/value/json.h"
 
 typedef struct {
     Binder binder; /* for names */

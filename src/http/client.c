@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "tarn/base/memory.h"
+
 /* A kept connection may be silent for one time-out first. */
 #define TIMEOUTS_PER_REQUEST 2
 /* A body earns time at about 16 KB a second. */

@@ -11,6 +11,9 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "tarn/base/memory.h"
+#include "tarn/http/error.h"
+
 #define LINGER_MILLISECONDS 5000
 #define LINGER_COUNT_LIMIT 128
 
@@ -82,12 +85,12 @@ static void begin(HttpServer *server, int connection)
 
 void linger_refuse(HttpRequest *request, const Error *error)
 {
-    int status = error_http_status(error->code);
+    int status = http_error_status(error->code);
     Buffer body = {0};
     Buffer reply = {0};
 
     reply_log_refusal(request, error);
-    writer_error(&(JsonWriter){.out = &body}, error);
+    http_write_error(&(JsonWriter){.out = &body}, error);
     buffer_add_char(&body, '\n');
     buffer_printf(&reply, "HTTP/1.1 %d %s\r\n", status, MHD_get_reason_phrase_for((unsigned)status));
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE)

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tarn/base/text.h"
+
 typedef union {
     struct sockaddr any;
     struct sockaddr_in v4;

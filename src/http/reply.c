@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+#include "tarn/base/log.h"
+#include "tarn/http/error.h"
+
 void http_add_header(HttpRequest *request, const char *name, const char *value)
 {
     HttpParameter header = {arena_copy_text(request->arena, name), arena_copy_text(request->arena, value)};
@@ -35,10 +38,10 @@ void http_reply(HttpRequest *request, int status, const char *content_type, Buff
 
 void http_reply_error(HttpRequest *request, const Error *error)
 {
-    int status = error_http_status(error->code);
+    int status = http_error_status(error->code);
     Buffer body = {0};
 
-    writer_error(&(JsonWriter){.out = &body}, error);
+    http_write_error(&(JsonWriter){.out = &body}, error);
     buffer_add_char(&body, '\n');
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
         http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_SECONDS);
@@ -50,7 +53,7 @@ void reply_log_refusal(const HttpRequest *request, const Error *error)
     const LogField fields[] = {
         LOG_TEXT("request_id", request->id),
         LOG_TEXT("client", request->client->address),
-        LOG_NUMBER("status", error_http_status(error->code)),
+        LOG_NUMBER("status", http_error_status(error->code)),
         LOG_TEXT("code", error_code_name(error->code)),
     };
 

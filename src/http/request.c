@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "tarn/base/text.h"
+
 #define REQUEST_ID_LIMIT 64
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:-"
 #define SMALL_BODY_BYTES 16384
@@ -86,9 +88,9 @@ bool request_lend(HttpRequest *request, void (*application)(HttpRequest *request
     return false;
 }
 
-static void take_back(Job *job)
+static void take_back(WorkItem *item)
 {
-    HttpRequest *request = CONTAINER_OF(job, HttpRequest, hand_back);
+    HttpRequest *request = CONTAINER_OF(item, HttpRequest, hand_back);
     HttpServer *server = request->server;
 
     request->state = REQUEST_ANSWERED;

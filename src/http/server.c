@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "tarn/base/digest.h"
+#include "tarn/base/memory.h"
+
 #define GRACE_MILLISECONDS 3000
 #define SWEEP_MILLISECONDS 1000
 #define ID_PREFIX_BYTES 6
@@ -101,33 +104,33 @@ static void on_mail(uv_async_t *wake)
     HttpServer *server = wake->data;
 
     pthread_mutex_lock(&server->mutex);
-    Job *job = server->mailbox;
+    WorkItem *item = server->mailbox;
 
     server->mailbox = NULL;
     server->mailbox_tail = &server->mailbox;
     pthread_mutex_unlock(&server->mutex);
 
     in_mailbox_of = server;
-    while (job != NULL) {
-        Job *next = job->next;
+    while (item != NULL) {
+        WorkItem *next = item->next;
 
-        job->run(job);
-        job = next;
+        item->run(item);
+        item = next;
     }
     in_mailbox_of = NULL;
     /* Resuming a connection wakes nothing. */
     run(server);
 }
 
-void server_post(HttpServer *server, Job *job)
+void server_post(HttpServer *server, WorkItem *item)
 {
-    job->next = NULL;
+    item->next = NULL;
     pthread_mutex_lock(&server->mutex);
     /* Under the mutex, since the server may be freed as soon as the loop can see the job. */
     if (server->mailbox == NULL)
         uv_async_send(&server->wake);
-    *server->mailbox_tail = job;
-    server->mailbox_tail = &job->next;
+    *server->mailbox_tail = item;
+    server->mailbox_tail = &item->next;
     pthread_mutex_unlock(&server->mutex);
 }
 
@@ -218,7 +221,7 @@ void http_stop(HttpServer *server, void (*stopped)(void *context), void *context
     uv_idle_start(&server->idle, on_idle);
 }
 
-void http_run_on_loop(HttpRequest *request, Job *job)
+void http_run_on_loop(HttpRequest *request, WorkItem *item)
 {
-    server_post(request->server, job);
+    server_post(request->server, item);
 }

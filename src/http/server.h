@@ -14,6 +14,7 @@
 #include <zlib.h>
 
 #include "shares.h"
+#include "tarn/base/thread.h"
 #include "tarn/http.h"
 
 #define RETRY_AFTER_SECONDS "1"
@@ -47,7 +48,7 @@ struct HttpServer {
     bool run_again;
 
     pthread_mutex_t mutex; /* guards the mailbox; all else belongs to the loop */
-    Job *mailbox, **mailbox_tail;
+    WorkItem *mailbox, **mailbox_tail;
 
     size_t request_count;
     size_t held_count; /* requests whose connection is suspended */
@@ -92,7 +93,7 @@ struct HttpRequest {
     VECTOR(HttpParameter) headers;
     int status;
     struct MHD_Response *response; /* until it is queued */
-    Job hand_back;
+    WorkItem hand_back;
 
     HttpStream *stream;
     z_stream *gzip;
@@ -102,7 +103,7 @@ struct HttpRequest {
 };
 
 /* server.c */
-void server_post(HttpServer *server, Job *job);
+void server_post(HttpServer *server, WorkItem *item);
 /* While stopping: gives replies a few seconds from now to leave. */
 void server_extend_grace(HttpServer *server);
 /* Whether this thread is running the server's mailbox, after which the library runs anyway. */

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <uthash.h>
 
+#include "tarn/base/memory.h"
+#include "tarn/base/thread.h"
+
 /* Only a caller who holds something has one. */
 typedef struct {
     char *caller;

@@ -5,7 +5,8 @@
 #ifndef TARN_HTTP_SHARES_H
 #define TARN_HTTP_SHARES_H
 
-#include "tarn/base.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct Shares Shares;
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "tarn/base/text.h"
+
 static bool decode(Arena *arena, const char *start, size_t size, const char **text, Error *error)
 {
     Bytes decoded = text_percent_decode(arena, (Bytes){start, size});

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tarn/base/memory.h"
+
 struct HttpCertificate {
     gnutls_certificate_credentials_t credentials;
     size_t references;

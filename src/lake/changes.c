@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tarn/base/text.h"
+
 static const char *const KIND_NAMES[CHANGE_KIND_COUNT] = {
     [CHANGE_UNKNOWN] = "unknown",
     [CHANGE_DROPPED_SCHEMA] = "dropped_schema",

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "tarn/base/text.h"
 #include "tarn/lake.h"
 
 #define DAY_MICROS INT64_C(86400000000)

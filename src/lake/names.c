@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tarn/base/text.h"
+
 #define SCHEMA_DEPTH_LIMIT 16
 
 bool name_check(const char *name, Error *error)

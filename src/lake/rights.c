@@ -1,4 +1,6 @@
-#include "tarn/rights.h"
+#include "tarn/lake/rights.h"
+
+#include "tarn/base/text.h"
 
 static const char *const LEVEL_NAMES[] = {"none", "read", "write", "admin"};
 

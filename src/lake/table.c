@@ -1,3 +1,4 @@
+#include "tarn/base/text.h"
 #include "tarn/lake.h"
 
 const TableVersion *history_version_at(const TableHistory *history, int64_t snapshot)

@@ -4,6 +4,7 @@
  */
 #include "tarn/maintain/counts.h"
 
+#include "tarn/base/clock.h"
 #include "tarn/commit/stored_parquet.h"
 
 #define FILES_LIMIT 500
@@ -101,15 +102,15 @@ static void note_drop_or_return(const TableHistory *table, int64_t earlier, int6
                                    .files_removed = before->files};
 }
 
-bool counts_of_table(Allowance *allowance, Store *store, Arena *arena, const TableHistory *table, const Spans *spans,
-                     Counts **counts, Error *error)
+bool counts_of_table(Allowance *allowance, DbConnection *db, Arena *arena, const TableHistory *table,
+                     const Spans *spans, Counts **counts, Error *error)
 {
     const IdList *ends = &spans->ids;
     Movement *movements = ARENA_ARRAY(arena, Movement, ends->count);
     MixedFiles mixed = {0};
     Counts total = {0};
 
-    if (!store_count_movements(store, arena, table->id, spans, movements, &mixed, error))
+    if (!db_count_movements(db, arena, table->id, spans, movements, &mixed, error))
         return false;
     *counts = ARENA_ARRAY(arena, Counts, ends->count);
     for (size_t i = 0; i < ends->count; i++)

@@ -1,6 +1,7 @@
 /* Finds one int64 column in a footer, and reads it one row group at a time. */
 #include "element.h"
 #include "pages.h"
+#include "tarn/base/text.h"
 
 enum {
     FOOTER_SCHEMA = 2,

@@ -2,6 +2,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "tarn/base/text.h"
+#include "tarn/json.h"
 #include "tarn/parquet.h"
 
 #define PUFFIN_MAGIC "PFA1"
@@ -177,7 +179,7 @@ bool parquet_read_deletion_vector(Arena *arena, Bytes file, Int64Sink *sink, voi
     Cursor blobs = take_bytes(&before_tail, before_tail.rest.size - footer_size);
 
     if (blobs.failed || !starts_with(cursor.rest, PUFFIN_MAGIC) ||
-        !reader_parse(arena, before_tail.rest, arena_size(arena) + FOOTER_MEMORY_LIMIT, &footer, error))
+        !json_parse(arena, before_tail.rest, arena_size(arena) + FOOTER_MEMORY_LIMIT, &footer, error))
         return refuse_damaged(error);
     json_t *blob = find_newest_vector(footer);
 

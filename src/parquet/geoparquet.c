@@ -1,5 +1,7 @@
 /* GeoParquet 1 marks geometries only in the footer's key-value pairs. DuckDB obeys that, and then yields no blob. */
 #include "file.h"
+#include "tarn/base/text.h"
+#include "tarn/json.h"
 
 #define GEO_MEMORY_LIMIT (16 * MEBIBYTE)
 
@@ -51,7 +53,7 @@ bool geoparquet_apply(Thrift *thrift, size_t pair_count, ParquetFile *file, Erro
         return true;
     Arena *scratch = arena_new();
     json_t *document = NULL;
-    bool is_json = reader_parse(scratch, text, GEO_MEMORY_LIMIT, &document, error);
+    bool is_json = json_parse(scratch, text, GEO_MEMORY_LIMIT, &document, error);
 
     if (is_json)
         mark_geometries(json_object_get(document, "columns"), file);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tarn/base/buffer.h"
+
 /* Leaves room in an error's message for the caller to put the file's path first. */
 #define MESSAGE_BUDGET 1600
 #define PUNCTUATION_SIZE 4

@@ -2,7 +2,8 @@
 #ifndef TARN_PARQUET_MISFITS_H
 #define TARN_PARQUET_MISFITS_H
 
-#include "tarn/base.h"
+#include "tarn/base/error.h"
+#include "tarn/base/vector.h"
 
 /* No message has room for more names than this, so later ones need not be spelt in full. */
 #define MISFIT_NAME_LIMIT 400

@@ -1,5 +1,6 @@
 /* The columns of a table that is made for some files. */
 #include "file.h"
+#include "tarn/base/text.h"
 
 /* How much a file says about a column's type. Of two types that nothing holds both of, the better founded one wins. */
 typedef enum {

@@ -55,14 +55,14 @@ typedef struct {
     int64_t count, encoding, level_encoding;
     int64_t definitions_size, repetitions_size;
     bool is_compressed;
-} Page;
+} ParquetPage;
 
 bool pages_refuse_damaged(Error *error)
 {
     return error_set(error, ERROR_INVALID_FILE, "the Parquet column is damaged and cannot be decoded");
 }
 
-static void read_details(Thrift *thrift, ThriftField outer, Page *page)
+static void read_details(Thrift *thrift, ThriftField outer, ParquetPage *page)
 {
     bool is_v2 = outer.id == HEADER_DATA_V2;
 
@@ -85,9 +85,9 @@ static void read_details(Thrift *thrift, ThriftField outer, Page *page)
     }
 }
 
-static Page read_header(Thrift *thrift)
+static ParquetPage read_header(Thrift *thrift)
 {
-    Page page = {NONE, NONE, NONE, NONE, NONE, ENCODING_RLE, .is_compressed = true};
+    ParquetPage page = {NONE, NONE, NONE, NONE, NONE, ENCODING_RLE, .is_compressed = true};
 
     for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
         if (field.id == HEADER_TYPE)
@@ -146,7 +146,7 @@ typedef struct {
     const Chunk *chunk;
     const Output *output;
     Bytes dictionary;
-} Reader;
+} PageReader;
 
 static bool take_level(void *context, int64_t level, Error *error)
 {
@@ -156,7 +156,7 @@ static bool take_level(void *context, int64_t level, Error *error)
 
 static bool take_index(void *context, int64_t index, Error *error)
 {
-    const Reader *reader = context;
+    const PageReader *reader = context;
 
     if ((size_t)index >= reader->dictionary.size / sizeof(int64_t))
         return pages_refuse_damaged(error);
@@ -170,7 +170,7 @@ static bool refuse_encoding(int64_t encoding, Error *error)
                      "of Parquet's encodings Tarn reads plain, dictionary and delta, not number %" PRId64, encoding);
 }
 
-static bool read_values(Reader *reader, const Page *page, Bytes bytes)
+static bool read_values(PageReader *reader, const ParquetPage *page, Bytes bytes)
 {
     Error *error = reader->output->error;
 
@@ -187,7 +187,7 @@ static bool read_values(Reader *reader, const Page *page, Bytes bytes)
 }
 
 /* The first version compresses levels and values together, and the second only the values. */
-static bool read_data_page(Reader *reader, Arena *arena, const Page *page, Bytes bytes)
+static bool read_data_page(PageReader *reader, Arena *arena, const ParquetPage *page, Bytes bytes)
 {
     const Chunk *chunk = reader->chunk;
     Error *error = reader->output->error;
@@ -213,7 +213,7 @@ static bool read_data_page(Reader *reader, Arena *arena, const Page *page, Bytes
            read_values(reader, page, values);
 }
 
-static bool read_dictionary(Reader *reader, Arena *arena, const Page *page, Bytes bytes)
+static bool read_dictionary(PageReader *reader, Arena *arena, const ParquetPage *page, Bytes bytes)
 {
     Error *error = reader->output->error;
 
@@ -227,13 +227,13 @@ static bool read_dictionary(Reader *reader, Arena *arena, const Page *page, Byte
 
 bool pages_read(Arena *arena, const Chunk *chunk, const Output *output)
 {
-    Reader reader = {chunk, output, {0}};
+    PageReader reader = {chunk, output, {0}};
     Thrift input = thrift_open(chunk->bytes);
     Arena *page_arena = arena_new();
     bool ok = true;
 
     for (int64_t left = chunk->value_count; ok && left > 0; arena_reset(page_arena)) {
-        Page page = read_header(&input);
+        ParquetPage page = read_header(&input);
         Bytes bytes = thrift_take_bytes(&input, (uint64_t)page.stored_size);
         bool is_data = page.type == PAGE_DATA || page.type == PAGE_DATA_V2;
 

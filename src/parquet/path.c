@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "file.h"
+#include "tarn/base/text.h"
 
 static void add_folder(Arena *arena, Bytes folder, PathValues *values)
 {
@@ -89,7 +90,7 @@ static bool skip_shape(const char **text, const char *shape)
 }
 
 /* A timestamptz needs its offset, or each reader would use its own time zone. */
-static bool is_plain_moment(TypeId type, const char *text)
+static bool is_plain_datetime(TypeId type, const char *text)
 {
     if (!skip_shape(&text, "9-9-9"))
         return false;
@@ -109,7 +110,7 @@ static bool is_plain_moment(TypeId type, const char *text)
 static bool is_plain_spelling(TypeId type, const char *text)
 {
     if (type == TYPE_DATE || (type >= TYPE_TIMESTAMP && type <= TYPE_TIMESTAMPTZ))
-        return is_plain_moment(type, text);
+        return is_plain_datetime(type, text);
     if (type < TYPE_BOOLEAN || type > TYPE_DECIMAL)
         return false;
     skip_shape(&text, "-");

@@ -1,5 +1,6 @@
 /* Checks each column chunk and folds its statistics into its leaf, so that memory does not grow with row groups. */
 #include "file.h"
+#include "tarn/base/text.h"
 
 #define BOUND_SIZE_LIMIT 4096
 

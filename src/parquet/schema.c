@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "element.h"
+#include "tarn/base/text.h"
 
 #define NAME_LIMIT 1024
 

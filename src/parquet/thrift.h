@@ -2,7 +2,7 @@
 #ifndef TARN_PARQUET_THRIFT_H
 #define TARN_PARQUET_THRIFT_H
 
-#include "tarn/base.h"
+#include "tarn/base/common.h"
 
 typedef enum {
     THRIFT_STOP,

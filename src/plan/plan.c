@@ -1,9 +1,11 @@
 /* Preparing a plan: gets each scan a definition and an index that are good for the plan's snapshot. */
 #include <stdlib.h>
 
-#include "follow.h"
-#include "load.h"
-#include "scan.h"
+#include "plan/cache/follow.h"
+#include "plan/cache/load.h"
+#include "plan/scan/scan.h"
+#include "tarn/base/memory.h"
+#include "tarn/base/text.h"
 
 #define ATTEMPT_LIMIT 8
 /* Each holds a connection for as long as its client reads. */
@@ -12,35 +14,36 @@
 struct Plan {
     Planner *planner;
     Arena *arena;
-    Moment *moment;
+    SnapshotRequest *snapshot_request;
     Scan *scans;
     size_t count;
     int64_t failed_scan;
-    Store *store;      /* borrowed while preparing */
+    DbConnection *db;  /* borrowed while preparing */
     IndexLoad *stream; /* the transaction that all streamed scans read in */
 };
 
 typedef struct {
-    Job job;
+    WorkItem item;
     Planner *planner;
-    Store *store;
+    DbConnection *db;
 } StreamRelease;
 
-Plan *plan_new(Planner *planner, Arena *arena, Moment *moment, const ScanRequest *requests, size_t count)
+Plan *plan_new(Planner *planner, Arena *arena, SnapshotRequest *snapshot_request, const ScanRequest *requests,
+               size_t count)
 {
     Plan *plan = ARENA_NEW(arena, Plan);
 
-    *plan = (Plan){planner, arena, moment, ARENA_ARRAY(arena, Scan, count), count, NONE, NULL, NULL};
+    *plan = (Plan){planner, arena, snapshot_request, ARENA_ARRAY(arena, Scan, count), count, NONE, NULL, NULL};
     for (size_t i = 0; i < count; i++)
         plan->scans[i] = (Scan){.request = &requests[i], .arena = arena};
     return plan;
 }
 
-static void release_stream(Job *job)
+static void release_stream(WorkItem *item)
 {
-    StreamRelease *release = CONTAINER_OF(job, StreamRelease, job);
+    StreamRelease *release = CONTAINER_OF(item, StreamRelease, item);
 
-    store_release(release->store);
+    db_release(release->db);
     release->planner->streaming_plans--;
     free(release);
 }
@@ -54,9 +57,9 @@ void plan_close(Plan *plan)
     /* Ending the transaction blocks, and plans are closed on the event loop. */
     StreamRelease *release = memory_alloc(sizeof(StreamRelease));
 
-    *release = (StreamRelease){{.run = release_stream}, plan->planner, plan->stream->store};
+    *release = (StreamRelease){{.run = release_stream}, plan->planner, plan->stream->db};
     plan->stream = NULL;
-    pool_submit(plan->planner->pool, &release->job);
+    pool_submit(plan->planner->pool, &release->item);
 }
 
 int64_t plan_failed_scan(const Plan *plan)
@@ -80,7 +83,7 @@ static bool may_read(const Scan *scan)
 /* Binds the scan if `definition` has its table. Takes over the reference. */
 static PlanState try_definition(Plan *plan, Scan *scan, Definition *definition, Error *error)
 {
-    scan->snapshot = plan->moment->snapshot.id;
+    scan->snapshot = plan->snapshot_request->snapshot.id;
     scan->since = scan->request->since == NONE ? scan->snapshot : scan->request->since;
     if (definition != NULL && history_table_at(plan->arena, &definition->history, scan->snapshot, &scan->info.table) &&
         text_same_name(scan->info.table.version->text, scan->request->table.text) && may_read(scan))
@@ -91,7 +94,7 @@ static PlanState try_definition(Plan *plan, Scan *scan, Definition *definition, 
 
 static PlanState prepare_from_cache(Plan *plan, Scan *scan, Error *error)
 {
-    int64_t head = plan->moment->head_id;
+    int64_t head = plan->snapshot_request->head_id;
 
     if (scan->definition == NULL) {
         const char *name = text_lower(plan->arena, scan->request->table.text);
@@ -113,7 +116,8 @@ static PlanState prepare_from_cache(Plan *plan, Scan *scan, Error *error)
 static bool may_have_missed_expiry(const Plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
-        if (plan->scans[i].stream != NULL || plan->scans[i].index->tick > plan->moment->tick)
+        if (plan->scans[i].stream != NULL ||
+            plan->scans[i].index->load_sequence > plan->snapshot_request->load_sequence)
             return true;
     }
     return false;
@@ -132,19 +136,19 @@ PlanState plan_prepare_cached(Plan *plan, Error *error)
     return may_have_missed_expiry(plan) ? PLAN_PENDING : PLAN_READY;
 }
 
-static bool borrow_store(Plan *plan, Error *error)
+static bool borrow_connection(Plan *plan, Error *error)
 {
-    if (plan->store == NULL)
-        return store_acquire(plan->planner->database, &plan->store, error);
-    store_rollback(plan->store);
-    return store_ready(plan->store, error);
+    if (plan->db == NULL)
+        return db_acquire(plan->planner->database, &plan->db, error);
+    db_rollback(plan->db);
+    return db_ready(plan->db, error);
 }
 
-static void return_store(Plan *plan)
+static void return_connection(Plan *plan)
 {
-    if (plan->store != NULL)
-        store_release(plan->store);
-    plan->store = NULL;
+    if (plan->db != NULL)
+        db_release(plan->db);
+    plan->db = NULL;
 }
 
 static PlanState load_definition(Plan *plan, Scan *scan, Error *error)
@@ -152,14 +156,14 @@ static PlanState load_definition(Plan *plan, Scan *scan, Error *error)
     const ObjectName *name = &scan->request->table;
     int64_t table_id;
 
-    if (!borrow_store(plan, error))
+    if (!borrow_connection(plan, error))
         return PLAN_FAILED;
-    if (!store_find_table(plan->store, plan->arena, scan->request->rights, name, plan->moment->snapshot.id, &table_id,
-                          error)) {
+    if (!db_find_table(plan->db, plan->arena, scan->request->rights, name, plan->snapshot_request->snapshot.id,
+                       &table_id, error)) {
         error_prefix_key(error, "table");
         return PLAN_FAILED;
     }
-    Definition *definition = load_current_definition(plan->planner, plan->store, table_id, error);
+    Definition *definition = load_current_definition(plan->planner, plan->db, table_id, error);
 
     if (definition == NULL)
         return PLAN_FAILED;
@@ -175,7 +179,7 @@ static PlanState load_definition(Plan *plan, Scan *scan, Error *error)
 static bool open_stream(Plan *plan, Error *error)
 {
     Planner *planner = plan->planner;
-    Store *store;
+    DbConnection *db;
     uint64_t epoch;
 
     if (++planner->streaming_plans > STREAMING_PLAN_LIMIT) {
@@ -184,14 +188,14 @@ static bool open_stream(Plan *plan, Error *error)
                    STREAMING_PLAN_LIMIT);
         return error_hint(error, "raise --cache-size");
     }
-    if (!store_acquire(planner->database, &store, error)) {
+    if (!db_acquire(planner->database, &db, error)) {
         planner->streaming_plans--;
         return false;
     }
     plan->stream = ARENA_NEW(plan->arena, IndexLoad);
-    *plan->stream = (IndexLoad){.store = store, .account = &planner->cache->used};
-    store_begin_read(store);
-    return follow_head(planner, store, &plan->stream->head, &epoch, error);
+    *plan->stream = (IndexLoad){.db = db, .account = &planner->cache->used};
+    db_begin_read(db);
+    return follow_head(planner, db, &plan->stream->head, &epoch, error);
 }
 
 static TableIndex *load_frame(Plan *plan, int64_t table_id, Error *error)
@@ -201,11 +205,11 @@ static TableIndex *load_frame(Plan *plan, int64_t table_id, Error *error)
             return shared_hold(plan->scans[i].index);
     }
     /* Locks on the inlined tables would keep DuckDB's flush waiting for as long as the client reads. */
-    store_begin_borrowing_locks(plan->stream->store);
+    db_begin_borrowing_locks(plan->stream->db);
     Definition *definition = definition_load(plan->stream, table_id, error);
     TableIndex *frame = definition == NULL ? NULL : index_load_frame(plan->stream, definition, error);
 
-    store_return_locks(plan->stream->store);
+    db_return_locks(plan->stream->db);
     shared_release(definition);
     return frame;
 }
@@ -216,10 +220,10 @@ static bool stream_table(Plan *plan, Scan *scan, Error *error)
         return false;
     scan->index = load_frame(plan, scan->info.table.id, error);
     scan->stream = plan->stream;
-    return scan->index != NULL && store_flush(plan->stream->store, error);
+    return scan->index != NULL && db_flush(plan->stream->db, error);
 }
 
-static PlanState prepare_scan(Plan *plan, Scan *scan, Job *resume, Error *error)
+static PlanState prepare_scan(Plan *plan, Scan *scan, WorkItem *resume, Error *error)
 {
     for (;;) {
         PlanState state = prepare_from_cache(plan, scan, error);
@@ -232,7 +236,7 @@ static PlanState prepare_scan(Plan *plan, Scan *scan, Job *resume, Error *error)
         if (state != PLAN_PENDING)
             return state;
         /* A parked plan may resume on another thread at once. */
-        return_store(plan);
+        return_connection(plan);
         switch (load_current_index(plan->planner, scan->info.table.id, &scan->wanted, resume, &scan->index, error)) {
         case LOAD_DONE:
             return PLAN_READY;
@@ -252,12 +256,12 @@ static bool snapshot_remains(Plan *plan, Error *error)
 {
     Snapshot snapshot;
 
-    return borrow_store(plan, error) &&
-           store_find_snapshot(plan->store, &(SnapshotChoice){.kind = AT_ID, .number = plan->moment->snapshot.id},
-                               &snapshot, error);
+    return borrow_connection(plan, error) &&
+           db_find_snapshot(plan->db, &(SnapshotChoice){.kind = AT_ID, .number = plan->snapshot_request->snapshot.id},
+                            &snapshot, error);
 }
 
-static PlanState prepare_once(Plan *plan, Job *resume, Error *error)
+static PlanState prepare_once(Plan *plan, WorkItem *resume, Error *error)
 {
     plan->failed_scan = NONE;
     for (size_t i = 0; i < plan->count; i++) {
@@ -274,19 +278,19 @@ static PlanState prepare_once(Plan *plan, Job *resume, Error *error)
     return !may_have_missed_expiry(plan) || snapshot_remains(plan, error) ? PLAN_READY : PLAN_FAILED;
 }
 
-PlanState plan_prepare(Plan *plan, Job *resume, Error *error)
+PlanState plan_prepare(Plan *plan, WorkItem *resume, Error *error)
 {
     for (int attempt = 1;; attempt++) {
         PlanState state = prepare_once(plan, resume, error);
 
         if (state == PLAN_PENDING)
             return state;
-        return_store(plan);
+        return_connection(plan);
         if (state == PLAN_READY)
             return state;
-        bool overtaken = error->code == ERROR_SNAPSHOT_EXPIRED && plan->moment->choice.kind != AT_ID;
+        bool overtaken = error->code == ERROR_SNAPSHOT_EXPIRED && plan->snapshot_request->choice.kind != AT_ID;
 
-        if (!overtaken && !store_error_is_transient(error))
+        if (!overtaken && !db_error_is_transient(error))
             return PLAN_FAILED;
         if (attempt == ATTEMPT_LIMIT) {
             error_fill(error, ERROR_UNAVAILABLE, "the lake kept changing while it was read: %s", error->message);
@@ -294,8 +298,8 @@ PlanState plan_prepare(Plan *plan, Job *resume, Error *error)
         }
         plan_close(plan);
         plan->failed_scan = NONE;
-        plan->moment->error = error;
-        if (overtaken && !planner_follow_now(plan->planner, plan->moment))
+        plan->snapshot_request->error = error;
+        if (overtaken && !planner_follow_now(plan->planner, plan->snapshot_request))
             return PLAN_FAILED;
     }
 }

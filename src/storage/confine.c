@@ -2,7 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "local.h"
+#include "storage/local/local.h"
+#include "tarn/base/text.h"
 
 /* Some servers and readers drop empty and `.` segments, and DuckDB takes what follows a ? for settings. */
 static bool check_key(const Storage *narrowed, const char *path, size_t start, Error *error)

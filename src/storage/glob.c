@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "driver.h"
+#include "tarn/base/text.h"
 
 #define ENTRY_LIMIT 2000000
 #define COPYING_SUFFIX "._COPYING_"

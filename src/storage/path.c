@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "driver.h"
+#include "tarn/base/text.h"
 
 size_t storage_scheme_size(const char *path)
 {

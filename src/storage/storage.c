@@ -3,7 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "s3.h"
+#include "storage/s3/s3.h"
+#include "tarn/base/text.h"
 
 static void add_folder(Storage *storage, const char *folder)
 {

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "tarn/base/text.h"
+
 #define BOUND_SIZE_LIMIT 256
 #define EXACT_IN_DOUBLE ((Int128)1 << 53)
 /* 1973. Before then some zones had offsets with seconds, which DuckDB leaves out of its text. */

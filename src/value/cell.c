@@ -5,6 +5,7 @@
  * writes what both read alike: where SQL is possible, a string that needs an escape goes in double quotes.
  */
 #include "private.h"
+#include "tarn/base/text.h"
 
 /* Each level of quotes doubles the backslashes inside it. */
 #define QUOTED_DEPTH_LIMIT 4
@@ -65,12 +66,12 @@ typedef struct {
     const char *start; /* only an inner list, struct or map may be in quotes */
     Buffer token;
     Error *error;
-} Reader;
+} CellReader;
 
-static bool read_value(Reader *reader, const Column *column, Dialect dialect, Value *value);
+static bool read_value(CellReader *reader, const Column *column, Dialect dialect, Value *value);
 static bool read_whole(Arena *arena, const Column *column, Bytes text, Dialect dialect, Value *value, Error *error);
 
-static bool refuse(const Reader *reader, const char *wanted)
+static bool refuse(const CellReader *reader, const char *wanted)
 {
     Bytes rest = scan_rest(&reader->scanner);
 
@@ -78,7 +79,7 @@ static bool refuse(const Reader *reader, const char *wanted)
                      (int)MIN_OF(rest.size, 40), rest.data);
 }
 
-static Bytes token_of(const Reader *reader)
+static Bytes token_of(const CellReader *reader)
 {
     return (Bytes){reader->token.data, reader->token.size};
 }
@@ -130,7 +131,7 @@ static bool scan_bare(Scanner *scanner, const char *stops, Buffer *out)
 }
 
 /* Leaves a scalar's text in `reader->token`. Without quotes it ends at one of `stops`. */
-static bool read_token(Reader *reader, Dialect dialect, const char *stops)
+static bool read_token(CellReader *reader, Dialect dialect, const char *stops)
 {
     Scanner *scanner = &reader->scanner;
     Buffer *token = &reader->token;
@@ -166,7 +167,7 @@ static bool scan_null(Scanner *scanner)
 }
 
 /* DuckDB reads a list of json as one JSON array, though it writes the elements in quotes. */
-static bool read_json_element(Reader *reader, Value *value)
+static bool read_json_element(CellReader *reader, Value *value)
 {
     scan_blanks(&reader->scanner);
     Scanner ahead = reader->scanner;
@@ -180,7 +181,7 @@ static bool read_json_element(Reader *reader, Value *value)
     return true;
 }
 
-static bool read_list(Reader *reader, const Column *column, Value *value)
+static bool read_list(CellReader *reader, const Column *column, Value *value)
 {
     Scanner *scanner = &reader->scanner;
     bool is_map = column->type.id == TYPE_MAP;
@@ -207,7 +208,7 @@ static bool read_list(Reader *reader, const Column *column, Value *value)
     return true;
 }
 
-static bool read_struct(Reader *reader, const Column *column, Dialect dialect, Value *value)
+static bool read_struct(CellReader *reader, const Column *column, Dialect dialect, Value *value)
 {
     Scanner *scanner = &reader->scanner;
 
@@ -230,7 +231,7 @@ static bool read_struct(Reader *reader, const Column *column, Dialect dialect, V
     return true;
 }
 
-static bool read_value(Reader *reader, const Column *column, Dialect dialect, Value *value)
+static bool read_value(CellReader *reader, const Column *column, Dialect dialect, Value *value)
 {
     if (scan_null(&reader->scanner)) {
         *value = (Value){.is_null = true};
@@ -254,7 +255,7 @@ static bool read_value(Reader *reader, const Column *column, Dialect dialect, Va
 static bool read_whole(Arena *arena, const Column *column, Bytes text, Dialect dialect, Value *value, Error *error)
 {
     Scanner scanner = scan_start(text);
-    Reader reader = {.arena = arena, .scanner = scanner, .start = scanner.at, .error = error};
+    CellReader reader = {.arena = arena, .scanner = scanner, .start = scanner.at, .error = error};
     bool read =
         read_value(&reader, column, dialect, value) && (scan_done(&reader.scanner) || refuse(&reader, "the end"));
 

@@ -1,5 +1,7 @@
 /* Finding columns, and dotted names. */
 #include "private.h"
+#include "tarn/base/suggestion.h"
+#include "tarn/base/text.h"
 
 #define HINT_COLUMN_LIMIT 12
 

@@ -1,12 +1,14 @@
 /* Reading a value that was stored under an earlier definition of its column. */
 #include "private.h"
+#include "tarn/base/json_writer.h"
+#include "tarn/base/text.h"
 
 static bool is_exact_number(Type type)
 {
     return type_is_integer(type) || type.id == TYPE_DECIMAL || type.id == TYPE_BOOLEAN;
 }
 
-static bool is_moment(Type type)
+static bool is_datetime(Type type)
 {
     return type.id == TYPE_DATE || type_is_timestamp(type);
 }
@@ -17,7 +19,7 @@ static Int128 divide_rounding(Int128 number, Int128 divisor)
 }
 
 /* As in DuckDB, nanoseconds are cut and microseconds rounded. */
-static Problem convert_moment(Type from, const Value *value, Type to, Value *result)
+static Problem convert_datetime(Type from, const Value *value, Type to, Value *result)
 {
     int64_t from_units = temporal_units_per_day(from);
     int64_t to_units = temporal_units_per_day(to);
@@ -51,7 +53,7 @@ static Problem convert_through_text(Arena *arena, Type from, Value value, Type t
     if (to.id == TYPE_JSON && !bare) {
         Buffer quoted = {0};
 
-        writer_text(&(JsonWriter){.out = &quoted}, buffer_text(&text));
+        json_write_text(&(JsonWriter){.out = &quoted}, buffer_text(&text));
         buffer_free(&text);
         text = quoted;
     }
@@ -74,8 +76,8 @@ static Problem convert_scalar(Arena *arena, Type from, const Value *value, Type 
     }
     if (from.id == TYPE_VARIANT)
         return "Tarn does not decode variants";
-    if (is_moment(from) && type_is_timestamp(to))
-        return convert_moment(from, value, to, result);
+    if (is_datetime(from) && type_is_timestamp(to))
+        return convert_datetime(from, value, to, result);
     if (type_can_promote(from, to) || (is_exact_number(from) && is_exact_number(to)))
         return convert_through_text(arena, from, *value, to, result);
     return "there is no such promotion";

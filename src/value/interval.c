@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "tarn/base/text.h"
+
 #define MICROS_PER_HOUR (3600 * MICROS_PER_SECOND)
 
 #define NOT_AN_INTERVAL "expected an interval such as '1 day 02:30:00' or 'P1DT2H30M'"

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tarn/base/text.h"
+#include "tarn/value/json.h"
+
 /* ---- Writing ---- */
 
 static void write_real(JsonWriter *writer, double real, bool is_float32)
@@ -14,9 +17,9 @@ static void write_real(JsonWriter *writer, double real, bool is_float32)
 
     number_write_real(&text, real, is_float32);
     if (isfinite(real))
-        writer_raw(writer, (Bytes){text.data, text.size});
+        json_write_raw(writer, (Bytes){text.data, text.size});
     else
-        writer_bytes(writer, (Bytes){text.data, text.size});
+        json_write_bytes(writer, (Bytes){text.data, text.size});
     buffer_free(&text);
 }
 
@@ -26,7 +29,7 @@ static void write_scalar(JsonWriter *writer, Type type, const Value *value)
 
     switch (type.id) {
     case TYPE_BOOLEAN:
-        writer_bool(writer, value->integer != 0);
+        json_write_bool(writer, value->integer != 0);
         break;
     case TYPE_INT8:
     case TYPE_INT16:
@@ -34,7 +37,7 @@ static void write_scalar(JsonWriter *writer, Type type, const Value *value)
     case TYPE_UINT8:
     case TYPE_UINT16:
     case TYPE_UINT32:
-        writer_int(writer, (int64_t)value->integer);
+        json_write_int(writer, (int64_t)value->integer);
         break;
     case TYPE_FLOAT32:
     case TYPE_FLOAT64:
@@ -42,41 +45,41 @@ static void write_scalar(JsonWriter *writer, Type type, const Value *value)
         break;
     case TYPE_VARCHAR:
     case TYPE_JSON:
-        writer_bytes(writer, value->bytes);
+        json_write_bytes(writer, value->bytes);
         break;
     default:
         value_format(&text, type, TEXT_API, value);
-        writer_text(writer, buffer_text(&text));
+        json_write_text(writer, buffer_text(&text));
         buffer_free(&text);
     }
 }
 
 static void write_array(JsonWriter *writer, const Column *column, const Value *items, size_t count)
 {
-    writer_begin_array(writer);
+    json_begin_array(writer);
     for (size_t i = 0; i < count; i++)
         value_write_json(writer, column_of_item(column, i), &items[i]);
-    writer_end_array(writer);
+    json_end_array(writer);
 }
 
 void value_write_json(JsonWriter *writer, const Column *column, const Value *value)
 {
     if (value->is_null) {
-        writer_null(writer);
+        json_write_null(writer);
     } else if (column->type.id == TYPE_LIST) {
         write_array(writer, column, value->nested.items, value->nested.count);
     } else if (column->type.id == TYPE_MAP) {
-        writer_begin_array(writer);
+        json_begin_array(writer);
         for (size_t i = 0; i < value->nested.count; i += 2)
             write_array(writer, column, &value->nested.items[i], 2);
-        writer_end_array(writer);
+        json_end_array(writer);
     } else if (column->type.id == TYPE_STRUCT) {
-        writer_begin_object(writer);
+        json_begin_object(writer);
         for (size_t i = 0; i < value->nested.count; i++) {
-            writer_key(writer, column->children[i].name);
+            json_write_key(writer, column->children[i].name);
             value_write_json(writer, &column->children[i], &value->nested.items[i]);
         }
-        writer_end_object(writer);
+        json_end_object(writer);
     } else {
         write_scalar(writer, column->type, value);
     }
@@ -95,33 +98,33 @@ static void dump(JsonWriter *writer, json_t *json)
 
     switch (json_typeof(json)) {
     case JSON_OBJECT:
-        writer_begin_object(writer);
+        json_begin_object(writer);
         json_object_foreach (json, key, item) {
-            writer_key(writer, key);
+            json_write_key(writer, key);
             dump(writer, item);
         }
-        writer_end_object(writer);
+        json_end_object(writer);
         break;
     case JSON_ARRAY:
-        writer_begin_array(writer);
+        json_begin_array(writer);
         for (size_t i = 0; i < json_array_size(json); i++)
             dump(writer, json_array_get(json, i));
-        writer_end_array(writer);
+        json_end_array(writer);
         break;
     case JSON_STRING:
-        writer_bytes(writer, string_of(json));
+        json_write_bytes(writer, string_of(json));
         break;
     case JSON_INTEGER:
-        writer_int(writer, json_integer_value(json));
+        json_write_int(writer, json_integer_value(json));
         break;
     case JSON_REAL:
-        writer_raw(writer, bytes_of(reader_real_text(json)));
+        json_write_raw(writer, bytes_of(json_real_text(json)));
         break;
     case JSON_NULL:
-        writer_null(writer);
+        json_write_null(writer);
         break;
     default:
-        writer_bool(writer, json_is_true(json));
+        json_write_bool(writer, json_is_true(json));
     }
 }
 
@@ -136,7 +139,7 @@ static bool refuse_kind(Type type, json_t *json, const char *wanted, Error *erro
         buffer_add(&text, json_string_value(json), json_string_length(json));
     else
         dump(&(JsonWriter){.out = &text}, json);
-    (void)snprintf(problem, sizeof problem, "expected %s, not %s", wanted, reader_describe(json));
+    (void)snprintf(problem, sizeof problem, "expected %s, not %s", wanted, json_describe(json));
     scalar_refuse(type, (Bytes){text.data, text.size}, problem, error);
     buffer_free(&text);
     return false;

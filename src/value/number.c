@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tarn/base/memory.h"
+
 #define NOT_A_NUMBER "expected a number"
 #define MAGNITUDE_LIMIT (~(UInt128)0)
 #define DIGITS_SIZE 40

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "tarn/base/text.h"
+
 #define SIGN_BIT ((uint64_t)1 << 63)
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,5 +1,6 @@
 /* What a file's partition values prove about a column. A value that makes no sense proves nothing. */
 #include "private.h"
+#include "tarn/base/text.h"
 
 #define TRANSFORM_KINDS (TRANSFORM_EPOCH_HOUR + 1)
 

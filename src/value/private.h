@@ -202,7 +202,7 @@ bool temporal_in_range(Type type, Int128 units);
 Problem temporal_scan_clock(Scanner *scanner, Int128 *nanos);
 Problem temporal_read_time(Type type, Scanner text, Value *value);
 /* Reads a date or timestamp. */
-Problem temporal_read_moment(Type type, TextForm form, Scanner text, Value *value);
+Problem temporal_read_datetime(Type type, TextForm form, Scanner text, Value *value);
 void temporal_write_clock(Buffer *out, uint64_t units, uint64_t units_per_second);
 void temporal_write(Buffer *out, Type type, const Value *value);
 

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "tarn/base/text.h"
+
 #define QUOTED_TEXT_LIMIT 80
 #define UPPER_HEX "0123456789ABCDEF"
 #define LOWER_HEX "0123456789abcdef"
@@ -130,7 +132,7 @@ Problem scalar_read(Arena *arena, Type type, TextForm form, Bytes text, Value *v
     if (type_is_integer(type) || type.id == TYPE_DECIMAL)
         return number_read_exact(type, scanner, value);
     if (type_is_timestamp(type) || type.id == TYPE_DATE)
-        return temporal_read_moment(type, form, scanner, value);
+        return temporal_read_datetime(type, form, scanner, value);
     if (type.id == TYPE_VARIANT)
         return read_variant(arena, form, text, &value->bytes);
     if (type_holds_bytes(type))

@@ -170,7 +170,7 @@ static bool read_infinity(Type type, Scanner text, Value *value)
     return true;
 }
 
-Problem temporal_read_moment(Type type, TextForm form, Scanner text, Value *value)
+Problem temporal_read_datetime(Type type, TextForm form, Scanner text, Value *value)
 {
     int64_t days = 0;
     int64_t nanos = 0;

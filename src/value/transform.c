@@ -1,5 +1,6 @@
 /* Partition transforms: their names, and the values they give. */
 #include "private.h"
+#include "tarn/base/text.h"
 
 static const char *const NAMES[] = {
     [TRANSFORM_UNKNOWN] = "unknown",     [TRANSFORM_IDENTITY] = "identity",     [TRANSFORM_BUCKET] = "bucket",

@@ -1,5 +1,6 @@
 /* DuckLake's type names, and how types relate. */
 #include "private.h"
+#include "tarn/base/text.h"
 
 static const char *const NAMES[] = {
     [TYPE_UNKNOWN] = "unknown",

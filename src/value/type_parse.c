@@ -1,5 +1,7 @@
 /* Types as users spell them. */
 #include "private.h"
+#include "tarn/base/suggestion.h"
+#include "tarn/base/text.h"
 
 /* DuckLake's own names win, so int8 is one byte. */
 static const struct {

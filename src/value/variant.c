@@ -1,5 +1,6 @@
 /* A variant is held in Parquet's binary encoding: its metadata, then its value. Numbers in it are little-endian. */
 #include "private.h"
+#include "tarn/base/text.h"
 
 /* Version 1, with no keys. */
 static const char EMPTY_METADATA[] = {1, 0, 0};

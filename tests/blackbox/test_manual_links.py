@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from tests.harness import REPOSITORY, run_tarn
 
-PATTERNS = ["*.md", "docs/*.md", "bench/*.md", "clients/*/*.md", "src/*/*.md", "tests/*/*.md"]
+PATTERNS = ["*.md", "docs/*.md", "bench/*.md", "clients/*/*.md", "src/**/*.md", "tests/*/*.md"]
 PAGES = sorted(page for pattern in PATTERNS for page in REPOSITORY.glob(pattern))
 MARKDOWN = MarkdownIt().enable("table")
 

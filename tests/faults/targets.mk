@@ -24,7 +24,7 @@ $(BUILD)/threads/%.o: %.c $(CONFIG)
 $(BUILD)/threads/embedded/%.o: % scripts/embed
 	@$(EMBED)
 
--include $(wildcard $(BUILD)/threads/src/*/*.d)
+-include $(call files_under,$(BUILD)/threads,%.d)
 
 .PHONY: test-faults test-threads
 test-faults: $(BUILD)/tarn $(BUILD)/sanitize/tarn venv

@@ -12,8 +12,7 @@ VOCABULARY = {
     "parquet": ["parquet/footer.c", "parquet/geoparquet.c", "parquet/path.c", "parquet/schema.c"],
     "filter": ["filter/*.c", "value/type*.c"],
     "value": ["value/*.c"],
-    "request": ["api/requests.c", "api/operations.c", "api/definitions.c", "api/columns.c", "api/file_specs.c"]
-    + ["api/keys.c", "commit/sql_text.c", "value/type*.c"],
+    "request": ["api/codec/*.c", "api/commit/**/*.c", "commit/ddl/sql_text.c", "value/type*.c"],
 }
 
 

@@ -4,6 +4,9 @@
  */
 #include "tarn/filter.h"
 #include "fuzz.h"
+#include "tarn/base/json_writer.h"
+#include "tarn/base/text.h"
+#include "tarn/filter/json.h"
 
 #define ROW_COUNT 8
 #define SAMPLE_LIMIT 8
@@ -45,7 +48,7 @@ static bool bind(Arena *arena, Bytes json_text, Filter *filter)
     const FilterSyntax *syntax;
     Error error = {0};
 
-    return accepted(reader_parse(arena, json_text, JSON_MEMORY_LIMIT, &json, &error) &&
+    return accepted(json_parse(arena, json_text, JSON_MEMORY_LIMIT, &json, &error) &&
                         filter_parse(arena, json, &syntax, &error) &&
                         filter_bind(arena, syntax, table.columns.items, table.columns.count, filter, &error),
                     &error);
@@ -63,7 +66,7 @@ static Bytes as_json_string(Arena *arena, Bytes text)
 {
     Buffer json = {0};
 
-    writer_bytes(&(JsonWriter){.out = &json}, text);
+    json_write_bytes(&(JsonWriter){.out = &json}, text);
     return bytes_of(buffer_finish(&json, arena));
 }
 
@@ -141,7 +144,7 @@ static void fuzz(Arena *arena, Bytes input)
 
     if (table.arena == NULL)
         make_table();
-    bool is_sql = !reader_parse(arena, input, JSON_MEMORY_LIMIT, &json, &ignored) ||
+    bool is_sql = !json_parse(arena, input, JSON_MEMORY_LIMIT, &json, &ignored) ||
                   !(json_is_object(json) || json_is_boolean(json));
 
     if (!bind(arena, is_sql ? as_json_string(arena, input) : input, &filter))

@@ -4,6 +4,7 @@
  */
 #include "tarn/parquet.h"
 #include "fuzz.h"
+#include "tarn/base/text.h"
 
 #define BARE_FILE_SIZE ((int64_t)1 << 40)
 /* A few bytes of runs can hold any number of values. In the server too it is the sink that sets the limit. */

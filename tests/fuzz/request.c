@@ -1,7 +1,9 @@
 /* The input is a line with a request's target, then its body, which is decoded both as a plan and as a commit. */
-#include "api/requests.h"
+#include "api/codec/requests.h"
 #include "fuzz.h"
 #include "http/server.h"
+#include "tarn/base/text.h"
+#include "tarn/http/error.h"
 
 /* Low enough for a short body to reach. */
 #define BODY_MEMORY_LIMIT ((size_t)128 * 1024)
@@ -14,8 +16,8 @@ static bool answered(Arena *arena, bool ok, Error *error)
     Error malformed;
 
     if (!ok) {
-        writer_error(&(JsonWriter){.out = &out}, error);
-        REQUIRE(reader_parse(arena, (Bytes){out.data, out.size}, JSON_MEMORY_LIMIT, &reply, &malformed), "%s",
+        http_write_error(&(JsonWriter){.out = &out}, error);
+        REQUIRE(json_parse(arena, (Bytes){out.data, out.size}, JSON_MEMORY_LIMIT, &reply, &malformed), "%s",
                 malformed.message);
         buffer_free(&out);
     }
@@ -109,7 +111,7 @@ static void fuzz(Arena *arena, Bytes input)
     Error error = {0};
 
     try_target(arena, take_line(arena, &input));
-    if (!answered(arena, reader_parse(arena, input, BODY_MEMORY_LIMIT, &body, &error), &error))
+    if (!answered(arena, json_parse(arena, input, BODY_MEMORY_LIMIT, &body, &error), &error))
         return;
     try_plan(arena, body);
     try_commit(arena, body);

@@ -7,7 +7,7 @@ FUZZ_CC ?= clang
 FUZZ = $(BUILD)/fuzz
 # Unlike gcc, clang does not define the macro by which the arena knows to poison its gaps.
 FUZZ_FLAGS = $(SANITIZE) -D__SANITIZE_ADDRESS__
-FUZZ_COMPILE = $(FUZZ_CC) $(LANGUAGE) -Isrc $(WARNINGS) -Werror -Wno-missing-field-initializers -pthread -MMD -MP
+FUZZ_COMPILE = $(FUZZ_CC) $(LANGUAGE) $(WARNINGS) -Werror -Wno-missing-field-initializers -pthread -MMD -MP
 
 # ---- Each target links only with what it exercises ----
 
@@ -16,8 +16,9 @@ fuzz_modules = $(foreach module,$1,$(call objects,$(FUZZ)/objects,$(module)))
 $(FUZZ)/bin/parquet: $(call fuzz_modules,parquet)
 $(FUZZ)/bin/filter: $(call fuzz_modules,filter)
 $(FUZZ)/bin/value: $(call fuzz_modules,value)
-$(FUZZ)/bin/request: $(call fuzz_modules,filter lake storage) $(patsubst %,$(FUZZ)/objects/src/%.o,http/target \
-	$(addprefix api/,requests codec operations definitions columns file_specs keys) commit/defaults commit/sql_text)
+$(FUZZ)/bin/request: $(call fuzz_modules,filter lake storage) $(patsubst %,$(FUZZ)/objects/src/%.o,http/target http/error \
+	$(addprefix api/codec/,requests codec columns table_keys) $(addprefix api/commit/,operations definitions file_specs) \
+	commit/ddl/defaults commit/ddl/sql_text)
 
 $(FUZZ)/bin/%: $(FUZZ)/objects/tests/fuzz/%.o
 	@mkdir -p $(@D)
@@ -29,9 +30,9 @@ $(FUZZ)/objects/%.o: %.c $(CONFIG) | packages-fuzz
 	@echo "CC   $< (for fuzzing)"
 	@$(FUZZ_COMPILE) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -c -o $@ $<
 
--include $(wildcard $(FUZZ)/objects/*/*/*.d)
+-include $(call files_under,$(FUZZ)/objects,%.d)
 
-$(FUZZ)/seeds/written: $(wildcard tests/fuzz/*.py etc/sample/*.parquet src/*/*.c) $(VENV)/installed
+$(FUZZ)/seeds/written: $(wildcard tests/fuzz/*.py etc/sample/*.parquet) $(call files_under,src,%.c) $(VENV)/installed
 	@rm -rf $(@D)
 	@$(PYTHON) -m tests.fuzz $(@D)
 	@touch $@

@@ -8,6 +8,9 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "tarn/base/text.h"
+#include "tarn/value/json.h"
+
 #define FIRST_TYPE_BYTE 0x80
 #define SHOWN(bytes) (int)(bytes).size, (bytes).data
 
@@ -95,7 +98,7 @@ static json_t *as_json(Arena *arena, const Column *column, const Value *value)
     value_write_json(&(JsonWriter){.out = &out}, column, value);
     Bytes text = finish(&out, arena);
 
-    REQUIRE(reader_parse(arena, text, JSON_MEMORY_LIMIT, &json, &error), "%.*s: %s", SHOWN(text), error.message);
+    REQUIRE(json_parse(arena, text, JSON_MEMORY_LIMIT, &json, &error), "%.*s: %s", SHOWN(text), error.message);
     return json;
 }
 
@@ -200,7 +203,7 @@ static void try_json(Arena *arena, const Column *column, Bytes text)
     Value again;
     Error error = {0};
 
-    if (!reader_parse(arena, text, JSON_MEMORY_LIMIT, &json, &error) ||
+    if (!json_parse(arena, text, JSON_MEMORY_LIMIT, &json, &error) ||
         !accepted(value_from_json(arena, column, json, &value, &error), &error) || value.is_null)
         return;
     REQUIRE(value_from_json(arena, column, as_json(arena, column, &value), &again, &error), "%s", error.message);

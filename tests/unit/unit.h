@@ -5,7 +5,7 @@
 #include <check.h>
 #include <stdlib.h>
 
-#include "tarn/base.h"
+#include "tarn/base/arena.h"
 
 /* Fresh for each test. */
 static Arena *arena;

@@ -6,8 +6,8 @@
 #ifndef TARN_COMMIT_OWNERSHIP_H
 #define TARN_COMMIT_OWNERSHIP_H
 
+#include "tarn/db.h"
 #include "tarn/storage.h"
-#include "tarn/store.h"
 
 #define OWNER_FILE_NAME ".tarn-owner"
 
@@ -33,14 +33,15 @@ bool ownership_check(Ownership *ownership, Error *error);
 bool ownership_check_sole(Ownership *ownership, Error *error);
 
 /*
- * Looks again, and fails unless the path is that of the catalog that `store` has reached. After a change of server,
+ * Looks again, and fails unless the path is that of the catalog that `db` has reached. After a change of server,
  * `wait_micros` is how long a physical copy may still need to show itself; confirm again after that. Blocks.
  */
-bool ownership_confirm(Ownership *ownership, Store *store, int64_t *wait_micros, Error *error);
+bool ownership_confirm(Ownership *ownership, DbConnection *db, int64_t *wait_micros, Error *error);
 /* Whether a folder below the data path, given with a final slash, is the data path of another lake. Blocks. */
 bool ownership_find_inner_lake(const Storage *storage, Arena *arena, const char *folder, bool *found, Error *error);
 
 /* Hands the path to this lake, whoever has it. `former` describes that one, or is NULL. Blocks. */
-bool ownership_claim(const OwnershipOptions *options, Store *store, Arena *arena, const char **former, Error *error);
+bool ownership_claim(const OwnershipOptions *options, DbConnection *db, Arena *arena, const char **former,
+                     Error *error);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef TARN_MAINTAIN_COUNTS_H
 #define TARN_MAINTAIN_COUNTS_H
 
+#include "tarn/db/counts.h"
 #include "tarn/storage.h"
-#include "tarn/store/counts.h"
 
 typedef struct {
     int64_t rows, files, size_bytes, inlined_rows, inlined_deletes;
@@ -18,8 +18,8 @@ typedef struct {
     int64_t files_read, rows_read;
 } Allowance;
 
-/* Makes one Counts for each span. `store` is in a read transaction. Blocks on storage. */
-bool counts_of_table(Allowance *allowance, Store *store, Arena *arena, const TableHistory *table, const Spans *spans,
-                     Counts **counts, Error *error);
+/* Makes one Counts for each span. `db` is in a read transaction. Blocks on storage. */
+bool counts_of_table(Allowance *allowance, DbConnection *db, Arena *arena, const TableHistory *table,
+                     const Spans *spans, Counts **counts, Error *error);
 
 #endif

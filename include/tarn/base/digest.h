@@ -1,0 +1,17 @@
+/* Random bytes and SHA-256, both from OpenSSL. */
+#ifndef TARN_BASE_DIGEST_H
+#define TARN_BASE_DIGEST_H
+
+#include "tarn/base/arena.h"
+
+/* The bytes are fit for a secret. Aborts if the system has none to give. */
+void random_fill(void *bytes, size_t size);
+/* `size` such bytes, at most 256, in hexadecimal. */
+char *text_random(Arena *arena, size_t size);
+
+#define SHA256_TEXT_SIZE 65
+
+/* In upper-case hexadecimal. */
+void text_sha256(Bytes bytes, char hash[SHA256_TEXT_SIZE]);
+
+#endif

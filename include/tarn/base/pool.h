@@ -1,0 +1,28 @@
+/* A thread pool, and the work items that it runs. A work item also serves as a callback for when something is done. */
+#ifndef TARN_BASE_POOL_H
+#define TARN_BASE_POOL_H
+
+#include "tarn/base/common.h"
+
+/* A piece of work. Embed it in the object it works on, and find that object with CONTAINER_OF. */
+typedef struct WorkItem {
+    void (*run)(struct WorkItem *item);
+    struct WorkItem *next;
+    const char *owner; /* whose share of a pool it counts against, or NULL */
+} WorkItem;
+
+/* A fixed number of threads that run jobs in the order of arrival. One owner gets three quarters of them. */
+typedef struct Pool Pool;
+
+Pool *pool_start(size_t thread_count);
+void pool_submit(Pool *pool, WorkItem *item);
+
+typedef struct {
+    size_t running, waiting;
+} PoolUse;
+
+PoolUse pool_use(Pool *pool);
+/* Runs the jobs still queued, then joins the threads. */
+void pool_stop(Pool *pool);
+
+#endif

@@ -1,0 +1,33 @@
+/*
+ * Whose commit an idempotency key stands for. Callers that write different tables may use the same key. A commit is a
+ * caller's own if the caller made it, or may write something that it wrote, as a writer with a new token may.
+ */
+#ifndef TARN_COMMIT_IDEMPOTENCY_H
+#define TARN_COMMIT_IDEMPOTENCY_H
+
+#include "tarn/commit.h"
+
+#define KEY_LENGTH_LIMIT 255
+
+typedef struct KeyLookup {
+    Arena *arena;
+    KeyMiss asked; /* the key, and who asks */
+    WorkItem done; /* runs on the committer's thread, so it must be quick */
+    bool is_fenced;
+    Error *error; /* filled unless it is settled */
+    struct KeyLookup *next;
+} KeyLookup;
+
+/* The first reply to the asker's own commit with the key, or NULL. Whoever may write nothing gets anyone's. */
+bool idempotency_find_reply(DbConnection *db, const KeyLookup *lookup, const char **reply);
+/* Decides the asker's commits with the key that any replica has received: each has landed or never will. Does not
+ * block. */
+void committer_fence_key(Committer *committer, KeyLookup *lookup);
+
+/* Removes old keys now and then, on a thread of its own. */
+typedef struct KeyPruner KeyPruner;
+
+KeyPruner *key_pruner_start(Database *database);
+void key_pruner_stop(KeyPruner *pruner);
+
+#endif

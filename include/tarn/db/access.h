@@ -1,0 +1,57 @@
+/* The statements on tokens and grants. tarn/db.h says how they are queued. */
+#ifndef TARN_DB_ACCESS_H
+#define TARN_DB_ACCESS_H
+
+#include "tarn/db.h"
+
+typedef struct {
+    int64_t id;
+    const char *name, *secret_hash;
+    int64_t created_at, expires_at; /* the latter may be FOREVER */
+} AccessToken;
+
+typedef struct {
+    int64_t id;
+    Level level;
+    int64_t token_id; /* NONE for a grant to a claim */
+    const char *token, *claim, *claim_value;
+    int64_t schema_id, table_id; /* at most one is not NONE */
+} Grant;
+
+typedef VECTOR(AccessToken) AccessTokens;
+typedef VECTOR(Grant) Grants;
+
+/* Whether there are tables of tokens and grants to read. A lake that is served read-only may have none. */
+bool db_has_access_tables(DbConnection *db, bool *has, Error *error);
+/* A text that changes whenever a token or a grant does, also by hand. */
+bool db_load_access_version(DbConnection *db, Arena *arena, const char **version, Error *error);
+/* Begins a transaction, and waits for others who change tokens or grants. */
+void db_begin_access_change(DbConnection *db);
+void db_count_tokens(DbConnection *db, int64_t *count);
+/* Those that one caller has made. A NULL `grantor` stands for the admins of the lake. */
+void db_count_grants(DbConnection *db, const char *grantor, int64_t *count);
+
+/* Lists begin at id `first`, in ascending id. Names match without regard to ASCII case. */
+void db_read_tokens(DbConnection *db, Arena *arena, int64_t first, int64_t limit, AccessTokens *tokens);
+void db_read_token(DbConnection *db, Arena *arena, const char *name, AccessTokens *found);
+void db_add_token(DbConnection *db, Arena *arena, const AccessToken *token, AccessTokens *added);
+/* Its grants go with it. */
+void db_remove_token(DbConnection *db, Arena *arena, const char *name, AccessTokens *removed);
+
+/* With an `object_id`, only the grants on that schema or table. */
+void db_read_grants(DbConnection *db, Arena *arena, int64_t object_id, int64_t first, int64_t limit, Grants *grants);
+/* Changes the level if the holder has a grant on the object already. Sets `grant->id`. */
+void db_put_grant(DbConnection *db, const char *grantor, Grant *grant);
+void db_remove_grant(DbConnection *db, int64_t id);
+
+/* The newest name of a schema or table. */
+typedef struct {
+    const char *name; /* NULL once expiry has removed the object */
+    IdList lineage;
+    bool dropped;
+} ObjectLabel;
+
+bool db_label_object(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ObjectLabel *label,
+                     Error *error);
+
+#endif

@@ -1,0 +1,126 @@
+/*
+ * Browsing the catalog, a page at a time. Call these inside one read transaction. No statement here joins on anything
+ * but a primary key, so a lake without Tarn's indexes costs one pass over a table for each page.
+ */
+#ifndef TARN_DB_LIST_H
+#define TARN_DB_LIST_H
+
+#include "tarn/db/visibility.h"
+
+/* The bytes of text in one page. An item that is larger comes alone. */
+#define PAGE_TEXT_LIMIT (INT64_C(16) << 20)
+
+/* ---- Snapshots ---- */
+
+typedef struct {
+    Snapshot snapshot;
+    const char *changes;                       /* may be NULL */
+    bool lacks_changes;                        /* they were not read */
+    const char *author, *message, *extra_info; /* the note; each may be NULL */
+    int64_t note_size;
+    bool hides_note;
+} SnapshotRecord;
+
+typedef VECTOR(SnapshotRecord) SnapshotRecords;
+
+/*
+ * The newest `limit` snapshots of the range, newest first, without their notes. Once their changes add up to a
+ * mebibyte the others lack them, but never the first.
+ */
+bool db_list_snapshots(DbConnection *db, Arena *arena, IdRange ids, int64_t limit, SnapshotRecords *records,
+                       Error *error);
+/* For each record that does not hide its note. */
+bool db_load_snapshot_notes(DbConnection *db, Arena *arena, SnapshotRecords *records, Error *error);
+
+/* ---- Schemas and what they hold ---- */
+
+typedef enum {
+    OBJECT_SCHEMA,
+    OBJECT_TABLE,
+    OBJECT_VIEW,
+    OBJECT_MACRO,
+} ObjectKind;
+
+typedef struct {
+    ObjectKind kind;
+    int64_t snapshot;
+    int64_t schema_id; /* NONE for all. Of schemas, it selects that one and those directly in it. */
+    int64_t first_id;
+    int64_t limit;                /* 0 asks for `first_id` alone, without looking for what follows it */
+    const Visibility *visibility; /* NULL for one who sees everything */
+} ObjectQuery;
+
+typedef struct {
+    int64_t id;
+    const char *name;
+    const Schema *schema; /* the one that holds it; for a schema, itself */
+} ListedObject;
+
+typedef struct {
+    VECTOR(ListedObject) objects; /* in ascending id */
+    int64_t next_id;              /* the `first_id` of the next page; NONE on the last */
+} ObjectPage;
+
+bool db_list_objects(DbConnection *db, Arena *arena, const ObjectQuery *query, ObjectPage *page, Error *error);
+
+typedef struct {
+    const char *column; /* as the view's query names it, before any alias */
+    const char *text;
+} ViewColumnComment;
+
+typedef struct {
+    const char *dialect, *sql, *comment;
+    TextList column_aliases;
+    VECTOR(ViewColumnComment) column_comments;
+} ViewDefinition;
+
+typedef struct {
+    const char *name, *type;
+    const char *default_value, *default_type; /* the value is NULL if there is none */
+} MacroParameter;
+
+typedef struct {
+    int64_t id;
+    const char *dialect, *sql, *type;
+    VECTOR(MacroParameter) parameters;
+} MacroImplementation;
+
+typedef VECTOR(MacroImplementation) MacroDefinition;
+
+/*
+ * Each ends the page before the object that would take it past PAGE_TEXT_LIMIT, and makes an array with one definition
+ * for each object that stays.
+ */
+bool db_load_views(DbConnection *db, Arena *arena, ObjectPage *page, int64_t snapshot, ViewDefinition **views,
+                   Error *error);
+bool db_load_macros(DbConnection *db, Arena *arena, ObjectPage *page, MacroDefinition **macros, Error *error);
+
+typedef struct {
+    const char *comment;
+    const Column *columns;
+    size_t column_count;
+} TableDetails;
+
+/* The same for tables. */
+bool db_load_table_details(DbConnection *db, Arena *arena, ObjectPage *page, int64_t snapshot, TableDetails **details,
+                           Error *error);
+
+/* ---- Options ---- */
+
+typedef struct {
+    const char *key, *value;
+} ListedOption;
+
+typedef VECTOR(ListedOption) ListedOptions;
+
+/*
+ * The options in effect, by key: the table's override the schema's, which override the lake's. Either id may be NONE.
+ * DuckLake keeps no history of them.
+ */
+bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
+                     Error *error);
+
+/* NULL if it is not set. */
+const char *options_find(const ListedOptions *options, const char *key);
+
+#endif

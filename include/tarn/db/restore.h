@@ -1,0 +1,36 @@
+/* The statements that bring a table's catalog rows back from an earlier snapshot. tarn/db.h says how they queue. */
+#ifndef TARN_DB_RESTORE_H
+#define TARN_DB_RESTORE_H
+
+#include "tarn/db.h"
+
+typedef struct {
+    int64_t table_id;
+    int64_t target;   /* the snapshot whose rows are wanted */
+    int64_t snapshot; /* the one being made */
+} RestoreScope;
+
+/* Keeps expiry from a snapshot until the transaction ends. It waits for an expiry that has taken it already. */
+void db_hold_snapshot(DbConnection *db, int64_t id, bool *exists);
+/* Of the tables that had this name and were there at `target`, the one that gave it up last; or NONE. */
+void db_read_former_table(DbConnection *db, int64_t schema_id, const char *name, int64_t target, int64_t *table_id);
+void db_revive_table(DbConnection *db, const RestoreScope *scope, const char *name);
+/* Columns, partitioning, sorting and comments. Adds the number of rows that it ends or adds to `*count`. */
+void db_restore_definition(DbConnection *db, const RestoreScope *scope, int64_t *count);
+/* Adds to both counts. */
+void db_restore_inlined_rows(DbConnection *db, const RestoreScope *scope, const InlinedTable *table, int64_t *ended,
+                             int64_t *added);
+
+/* Three lists of one length. A path is relative to the table's folder. */
+typedef struct {
+    IdList old_ids, new_ids;
+    TextList paths;
+} FileCopies;
+
+/* Registers data files again, with their statistics and partition values but without their deletes. */
+void db_copy_files(DbConnection *db, const RestoreScope *scope, const FileCopies *copies);
+/* Counts rows that came back, which take no new row ids. */
+void db_count_restored_rows(DbConnection *db, int64_t table_id, int64_t record_count, int64_t size_bytes);
+void db_forget_table_bounds(DbConnection *db, int64_t table_id);
+
+#endif

@@ -1,0 +1,12 @@
+/* Snapshots and times as JSON. */
+#ifndef TARN_LAKE_JSON_H
+#define TARN_LAKE_JSON_H
+
+#include "tarn/base/json_writer.h"
+#include "tarn/lake.h"
+
+/* Writes {"id", "time"}. */
+void snapshot_write_json(JsonWriter *writer, const Snapshot *snapshot);
+void time_write_json(JsonWriter *writer, int64_t time);
+
+#endif

@@ -1,0 +1,14 @@
+/* Whether a call may go on to its handler. */
+#ifndef TARN_API_CALL_ADMISSION_H
+#define TARN_API_CALL_ADMISSION_H
+
+#include "call.h"
+
+/* Finds the call's lake, its caller and their rights, and holds those against the route. It may be called again. */
+AuthState admission_check(Call *call, AuthWait wait);
+/* Without authentication: refuses what a web page may have sent. */
+bool admission_check_origin(Call *call);
+/* Once for each admitted call to a lake: no caller may fill the limit on requests in progress. */
+bool admission_check_share(Call *call);
+
+#endif

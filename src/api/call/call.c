@@ -1,0 +1,82 @@
+/* The end of a call: its answer, its metrics and its audit line. */
+#include "call.h"
+
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+#include "tarn/base/text.h"
+#include "tarn/http/error.h"
+
+const char *call_query(const Call *call, const char *name)
+{
+    VECTOR_EACH (parameter, &http_message(call->request)->query) {
+        if (text_equal(parameter->name, name))
+            return parameter->value;
+    }
+    return NULL;
+}
+
+/* It holds no message and nothing of the body but names, since those can quote rows and secrets. */
+static void audit(const Call *call, int status)
+{
+    const Route *route = call->route;
+    const LogField fields[] = {
+        LOG_TEXT("request_id", http_request_id(call->request)),
+        LOG_TEXT("client", http_client_address(call->request)),
+        LOG_TEXT("caller", call->caller.name),
+        LOG_TEXT("method", route == NULL ? NULL : route->method),
+        LOG_TEXT("route", route == NULL ? NULL : route->path),
+        LOG_TEXT("lake", call->lake == NULL ? NULL : call->lake->options->name),
+        LOG_NUMBER("status", status),
+        LOG_TEXT("code", status < 400 ? NULL : error_code_name(call->error.code)),
+        LOG_NUMBER("snapshot", call->snapshot),
+        LOG_TEXT("subject", call->subject),
+    };
+
+    log_event(status == 401 || status == 403 ? LOG_WARNING : LOG_INFO, "audit", fields, COUNT_OF(fields));
+}
+
+void call_release(Call *call, int status)
+{
+    size_t route = call->route == NULL ? ROUTE_COUNT : (size_t)(call->route - ROUTES);
+
+    if (status >= 400 || (call->route != NULL && call->route->writes))
+        audit(call, status);
+    metrics_count_request(&call->api->route_metrics[route], status, clock_monotonic_micros() - call->began);
+    if (call->parser_bytes > 0)
+        budget_return(&call->api->parser_memory, call->parser_bytes);
+    call->parser_bytes = 0;
+}
+
+void call_reply(Call *call, int status, Buffer *body)
+{
+    buffer_add_char(body, '\n');
+    call_release(call, status);
+    http_reply(call->request, status, JSON_CONTENT_TYPE, body);
+}
+
+void call_log_failure(const Call *call)
+{
+    log_event(call->error.code == ERROR_INTERNAL ? LOG_ERROR : LOG_WARNING, call->error.message,
+              &LOG_TEXT("request_id", http_request_id(call->request)), 1);
+}
+
+void call_fail(Call *call)
+{
+    if (http_error_status(call->error.code) >= 500)
+        call_log_failure(call);
+    if (call->error.code == ERROR_UNAUTHENTICATED)
+        http_add_header(call->request, "WWW-Authenticate", "Bearer realm=\"tarn\"");
+    call_release(call, http_error_status(call->error.code));
+    http_reply_error(call->request, &call->error);
+}
+
+const char *call_caller_name(const Call *call)
+{
+    return call->caller.name == NULL ? "" : call->caller.name;
+}
+
+void call_submit(const Call *call, WorkItem *item)
+{
+    item->owner = call->caller.name;
+    pool_submit(call->api->pool, item);
+}

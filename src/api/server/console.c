@@ -1,0 +1,45 @@
+/* The files of clients/console. They hold no data, so anyone may have them. */
+#include <string.h>
+
+#include "api/handlers.h"
+#include "tarn/base/text.h"
+
+/* Trusted Types with no policy make every way of turning text into markup throw. */
+#define POLICY                                                                                                         \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none';"    \
+    " form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+/* Each file's name and then its text, up to a NULL. */
+extern const char *const embedded_console[];
+
+static const char *content_type(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+
+    if (text_equal(suffix, ".js"))
+        return "text/javascript; charset=utf-8";
+    if (text_equal(suffix, ".css"))
+        return "text/css; charset=utf-8";
+    return text_equal(suffix, ".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
+}
+
+bool start_console(Call *call)
+{
+    const char *name = call->parameter == NULL ? "index.html" : call->parameter;
+    const char *const *file = embedded_console;
+    Buffer body = {0};
+
+    while (*file != NULL && !text_equal(*file, name))
+        file += 2;
+    if (*file == NULL)
+        return error_set(&call->error, ERROR_NOT_FOUND, "the console has no file %s", name);
+    buffer_add_text(&body, file[1]);
+    http_add_header(call->request, "Content-Security-Policy", POLICY);
+    http_add_header(call->request, "X-Content-Type-Options", "nosniff");
+    http_add_header(call->request, "Referrer-Policy", "same-origin");
+    /* After an upgrade, a browser must not mix modules of two versions. */
+    http_add_header(call->request, "Cache-Control", "no-cache");
+    call_release(call, 200);
+    http_reply(call->request, 200, content_type(name), &body);
+    return true;
+}

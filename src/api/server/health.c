@@ -1,0 +1,116 @@
+/* The server's health, its description, and its lakes. */
+#include "api/browse/common.h"
+#include "api/handlers.h"
+
+extern const char embedded_openapi_json[];
+
+static void write_ok(JsonWriter *out)
+{
+    json_begin_object(out);
+    json_write_member_text(out, "status", "ok");
+    json_end_object(out);
+}
+
+bool start_health(Call *call)
+{
+    Buffer body = {0};
+
+    write_ok(&(JsonWriter){.out = &body});
+    call_reply(call, 200, &body);
+    return true;
+}
+
+bool start_openapi(Call *call)
+{
+    Buffer body = {0};
+
+    buffer_add_text(&body, embedded_openapi_json);
+    call_reply(call, 200, &body);
+    return true;
+}
+
+static bool probe_lake(const Lake *lake, Error *error)
+{
+    DbConnection *db;
+    Snapshot head;
+
+    if (!db_acquire(lake->database, &db, error))
+        return false;
+    bool answered = db_find_snapshot(db, &(SnapshotChoice){.kind = AT_HEAD}, &head, error);
+
+    db_release(db);
+    return answered;
+}
+
+bool read_readiness(Call *call, DbConnection *db, JsonWriter *out)
+{
+    (void)db;
+    for (const Lake *lake = call->api->lakes; lake < call->api->lakes + call->api->lake_count; lake++) {
+        if (!probe_lake(lake, &call->error)) {
+            call->error.code = ERROR_UNAVAILABLE;
+            error_prefix_message(&call->error, "lake %s", lake->options->name);
+            if (!call->api->options->authenticates)
+                return false;
+            /* Anyone may ask. */
+            call_log_failure(call);
+            return error_set(&call->error, ERROR_UNAVAILABLE, "a lake's database does not answer");
+        }
+    }
+    write_ok(out);
+    return true;
+}
+
+bool read_lakes(Call *call, DbConnection *db, JsonWriter *out)
+{
+    VECTOR(const LakeOptions *) lakes = {0};
+    ListPage page;
+
+    (void)db;
+    for (const Lake *lake = call->api->lakes; lake < call->api->lakes + call->api->lake_count; lake++) {
+        if (call_sees_lake(call, lake))
+            *VECTOR_ADD(call->arena, &lakes) = lake->options;
+    }
+    int64_t count = (int64_t)lakes.count;
+
+    if (!page_begin(call, NULL, &page))
+        return false;
+    int64_t at = MAX_OF(page.start, 0);
+
+    json_begin_object(out);
+    json_begin_member_array(out, "lakes");
+    for (int64_t written = 0; at < count && written < page.limit; at++, written++) {
+        json_begin_object(out);
+        json_write_member_text(out, "name", lakes.items[at]->name);
+        json_write_member_bool(out, "read_only", lakes.items[at]->read_only);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    page.snapshot = 0; /* the lakes come from the configuration, which has no snapshots */
+    page_write_token(call, out, &page, at < count ? at : NONE);
+    json_end_object(out);
+    return true;
+}
+
+bool read_lake(Call *call, DbConnection *db, JsonWriter *out)
+{
+    const Lake *lake = call->lake;
+    Truth is_owner = lake->context.ownership == NULL ? TRUTH_UNKNOWN : ownership_is_owner(lake->context.ownership);
+    Snapshot head;
+    ListedOptions options;
+
+    if (!get_chosen_snapshot(call, db, &(SnapshotChoice){.kind = AT_HEAD}, &head) ||
+        !db_list_options(db, call->arena, NONE, NONE, &options, &call->error))
+        return false;
+    json_begin_object(out);
+    json_write_member_text(out, "name", lake->options->name);
+    json_write_member_text(out, "format", database_format_version(lake->database));
+    json_write_member_text(out, "data_path", database_data_path(lake->database));
+    json_write_member_bool(out, "encrypted", database_is_encrypted(lake->database));
+    json_write_member_bool(out, "read_only", lake->options->read_only);
+    if (is_owner != TRUTH_UNKNOWN)
+        json_write_member_bool(out, "owns_data_path", is_owner == TRUTH_TRUE);
+    get_write_snapshot(out, "head", &head);
+    get_write_options(out, &options);
+    json_end_object(out);
+    return true;
+}

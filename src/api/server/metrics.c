@@ -1,0 +1,230 @@
+/* GET /metrics. It is answered on the loop, so it works while the pool is full or PostgreSQL is down. */
+#include "api/handlers.h"
+#include "tarn/http/error.h"
+
+#define CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+void metrics_count_request(RouteMetrics *metrics, int status, int64_t micros)
+{
+    histogram_observe(&metrics->duration, SCALE_MICROS, micros);
+    ++*(status >= 500 ? &metrics->failures : status >= 400 ? &metrics->refusals : &metrics->successes);
+}
+
+static CommitOutcome outcome_of(const Commit *commit)
+{
+    if (commit->reply != NULL)
+        return commit->replayed ? OUTCOME_REPLAYED : OUTCOME_COMMITTED;
+    if (commit->error->code == ERROR_CONFLICT || commit->error->code == ERROR_COMMIT_UNKNOWN)
+        return commit->error->code == ERROR_CONFLICT ? OUTCOME_CONFLICT : OUTCOME_UNKNOWN;
+    return http_error_status(commit->error->code) < 500 ? OUTCOME_REFUSED : OUTCOME_FAILED;
+}
+
+void metrics_count_commit(LakeMetrics *metrics, const Commit *commit)
+{
+    metrics->commits[outcome_of(commit)]++;
+}
+
+/* The family whose samples are being written. */
+typedef struct {
+    const Call *call;
+    Api *api;
+    Arena *arena;
+    Buffer out;
+    const char *name;
+} Exposition;
+
+static void begin(Exposition *page, const char *name, const char *type, const char *help)
+{
+    page->name = name;
+    metrics_begin(&page->out, name, type, help);
+}
+
+static void write_labelled(Exposition *page, const char *labels, const char *name, const char *value, int64_t number)
+{
+    metrics_write(&page->out, page->name, metrics_label(page->arena, labels, name, value), number);
+}
+
+static void write_gauge(Exposition *page, const char *name, const char *help, size_t value)
+{
+    begin(page, name, "gauge", help);
+    metrics_write(&page->out, name, "", (int64_t)value);
+}
+
+static const char *route_labels(Arena *arena, size_t index)
+{
+    const Route *route = index < ROUTE_COUNT ? &ROUTES[index] : &(Route){.method = "other", .path = "other"};
+
+    return metrics_label(arena, metrics_label(arena, "", "method", route->method), "route", route->path);
+}
+
+static void write_routes(Exposition *page)
+{
+    const RouteMetrics *routes = page->api->route_metrics;
+
+    begin(page, "tarn_requests_total", "counter", "Requests answered.");
+    for (size_t i = 0; i <= ROUTE_COUNT; i++) {
+        const char *labels = route_labels(page->arena, i);
+
+        write_labelled(page, labels, "status", "2xx", routes[i].successes);
+        write_labelled(page, labels, "status", "4xx", routes[i].refusals);
+        write_labelled(page, labels, "status", "5xx", routes[i].failures);
+    }
+    begin(page, "tarn_request_duration_seconds", "histogram", "From a request's last byte to its answer.");
+    for (size_t i = 0; i <= ROUTE_COUNT; i++)
+        metrics_write_histogram(&page->out, page->name, route_labels(page->arena, i), &routes[i].duration,
+                                SCALE_MICROS);
+}
+
+typedef void LakeWriter(Exposition *page, const Lake *lake, const char *labels);
+
+static void write_commits(Exposition *page, const Lake *lake, const char *labels)
+{
+    static const char *const NAMES[] = {"committed", "replayed", "conflict", "refused", "failed", "unknown"};
+
+    for (size_t i = 0; i < OUTCOME_COUNT; i++)
+        write_labelled(page, labels, "outcome", NAMES[i], lake->metrics.commits[i]);
+}
+
+static void write_retries(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, committer_metrics(lake->committer)->retries);
+}
+
+static void write_group_sizes(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write_histogram(&page->out, page->name, labels, &committer_metrics(lake->committer)->group_size,
+                            SCALE_COUNT);
+}
+
+static void write_waits(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write_histogram(&page->out, page->name, labels, &committer_metrics(lake->committer)->queue_wait,
+                            SCALE_MICROS);
+}
+
+static void write_files(Exposition *page, const Lake *lake, const char *labels)
+{
+    write_labelled(page, labels, "result", "planned", lake->metrics.files_planned);
+    write_labelled(page, labels, "result", "pruned", lake->metrics.files_pruned);
+}
+
+static void write_lookups(Exposition *page, const Lake *lake, const char *labels)
+{
+    write_labelled(page, labels, "result", "hit", lake->metrics.cache_hits);
+    write_labelled(page, labels, "result", "miss", lake->metrics.cache_misses);
+}
+
+static void write_head(Exposition *page, const Lake *lake, const char *labels)
+{
+    int64_t head = planner_status(lake->planner).head;
+
+    if (head != NONE)
+        metrics_write(&page->out, page->name, labels, head);
+}
+
+static void write_reachable(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, planner_status(lake->planner).reachable);
+}
+
+static void write_jobs(Exposition *page, const Lake *lake, const char *labels)
+{
+    for (size_t type = 0; type < JOB_TYPE_COUNT; type++) {
+        for (size_t state = JOB_DONE; state < JOB_STATE_COUNT; state++)
+            write_labelled(page, metrics_label(page->arena, labels, "type", JOB_TYPE_NAMES[type]), "state",
+                           JOB_STATE_NAMES[state], maintainer_metrics(lake->maintainer)->jobs[type][state]);
+    }
+}
+
+static void write_unfinished(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->unfinished_jobs);
+}
+
+static void write_lead(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->leads);
+}
+
+static void write_ownership(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, ownership_is_owner(lake->context.ownership) == TRUTH_TRUE);
+}
+
+static void write_backlog(Exposition *page, const Lake *lake, const char *labels)
+{
+    const MaintenanceMetrics *metrics = maintainer_metrics(lake->maintainer);
+
+    write_labelled(page, labels, "kind", "inlined_rows", metrics->inlined_rows);
+    write_labelled(page, labels, "kind", "inlined_deletes", metrics->inlined_deletes);
+    write_labelled(page, labels, "kind", "small_files", metrics->small_files);
+}
+
+static void write_consumer_lag(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->consumer_lag_seconds);
+}
+
+static void write_pending_files(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_files);
+}
+
+static void write_pending_bytes(Exposition *page, const Lake *lake, const char *labels)
+{
+    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_bytes);
+}
+
+static void write_lakes(Exposition *page)
+{
+    static const struct {
+        const char *name, *type, *help;
+        LakeWriter *write;
+        bool needs_committer;
+    } FAMILIES[] = {
+        {"tarn_commits_total", "counter", "Commits that reached the committer.", write_commits, true},
+        {"tarn_commit_retries_total", "counter", "Transactions begun again.", write_retries, true},
+        {"tarn_commit_group_size", "histogram", "Commits in one transaction.", write_group_sizes, true},
+        {"tarn_commit_queue_wait_seconds", "histogram", "How long commits waited for their turn.", write_waits, true},
+        {"tarn_jobs_total", "counter", "Maintenance jobs that ended on this replica.", write_jobs, true},
+        {"tarn_jobs_unfinished", "gauge", "Jobs that are queued or running.", write_unfinished, true},
+        {"tarn_maintenance_leader", "gauge", "Whether this replica runs the lake's jobs.", write_lead, true},
+        {"tarn_maintenance_backlog", "gauge", "What the scheduler has yet to flush or compact.", write_backlog, true},
+        {"tarn_data_path_owned", "gauge", "Whether the lake is known to own its data path.", write_ownership, true},
+        {"tarn_cleanup_pending_files", "gauge", "Files that are scheduled for deletion.", write_pending_files, true},
+        {"tarn_cleanup_pending_bytes", "gauge", "The size of those files.", write_pending_bytes, true},
+        {"tarn_consumer_lag_seconds", "gauge", "How far the slowest consumer is behind.", write_consumer_lag, true},
+        {"tarn_plan_files_total", "counter", "Live files that plans kept or left out.", write_files, false},
+        {"tarn_cache_lookups_total", "counter", "Plans that the cache could answer, or not.", write_lookups, false},
+        {"tarn_head_snapshot", "gauge", "The newest snapshot seen.", write_head, false},
+        {"tarn_database_up", "gauge", "Whether the last look at the head succeeded.", write_reachable, false},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
+        begin(page, FAMILIES[i].name, FAMILIES[i].type, FAMILIES[i].help);
+        for (const Lake *lake = page->api->lakes; lake < page->api->lakes + page->api->lake_count; lake++) {
+            if (call_sees_lake(page->call, lake) && (lake->committer != NULL || !FAMILIES[i].needs_committer))
+                FAMILIES[i].write(page, lake, metrics_label(page->arena, "", "lake", lake->options->name));
+        }
+    }
+}
+
+bool start_metrics(Call *call)
+{
+    Api *api = call->api;
+    Exposition page = {.call = call, .api = api, .arena = call->arena};
+    PoolUse use = pool_use(api->pool);
+
+    begin(&page, "tarn_build_info", "gauge", "Always 1.");
+    write_labelled(&page, "", "version", TARN_VERSION, 1);
+    write_gauge(&page, "tarn_cache_bytes", "Memory that table indexes hold.", cache_bytes_used(api->cache));
+    write_gauge(&page, "tarn_cache_limit_bytes", "The --cache-size.", api->options->cache_bytes);
+    write_gauge(&page, "tarn_pool_threads", "The --workers.", api->options->worker_count);
+    write_gauge(&page, "tarn_pool_busy_threads", "Workers that have a job.", use.running);
+    write_gauge(&page, "tarn_pool_waiting_jobs", "Jobs that wait for a worker.", use.waiting);
+    write_lakes(&page);
+    write_routes(&page);
+    call_release(call, 200);
+    http_reply(call->request, 200, CONTENT_TYPE, &page.out);
+    return true;
+}

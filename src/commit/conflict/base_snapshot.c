@@ -1,0 +1,124 @@
+/* Comparing what a commit names with what its writer saw at the base snapshot. */
+#include <stdio.h>
+
+#include "commit/transaction/context.h"
+#include "tarn/base/text.h"
+
+bool context_conflict(const CommitContext *context, int64_t conflicting, Error *error, const char *format, ...)
+{
+    char cause[sizeof error->message / 2];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (conflicting == NONE)
+        error_fill(error, ERROR_CONFLICT, "%s", cause);
+    else if (conflicting == context->next.id && context->visible == conflicting)
+        error_fill(error, ERROR_CONFLICT, "%s by an earlier operation of this commit", cause);
+    else
+        error_fill(error, ERROR_CONFLICT, "%s in snapshot %" PRId64, cause, conflicting);
+    return error_hint(error, "nothing was written; read the newest snapshot and commit again");
+}
+
+bool context_require_base(const CommitContext *context, const char *activity, Error *error)
+{
+    if (context->commit->base_snapshot != NONE)
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "a commit that %s needs base_snapshot", activity);
+    return error_hint(error, "give the id of the snapshot in which the rows were read");
+}
+
+bool context_is_concurrent(const CommitContext *context, int64_t snapshot)
+{
+    return context->commit->base_snapshot != NONE && snapshot > context->commit->base_snapshot &&
+           snapshot <= context->head.id;
+}
+
+bool context_refuse_taken(const CommitContext *context, const char *kind, const char *name, int64_t taken_at,
+                          Error *error)
+{
+    if (context_is_concurrent(context, taken_at))
+        return context_conflict(context, taken_at, error, "the name %s was taken by a %s", name, kind);
+    return error_set(error, ERROR_ALREADY_EXISTS, "%s %s already exists", kind, name);
+}
+
+bool context_explain_absence(CommitContext *context, const ObjectName *name, Error *error)
+{
+    int64_t base = context->commit->base_snapshot;
+    const TableVersion *version;
+    TableHistory history;
+    int64_t id;
+    Error earlier;
+
+    if (base == NONE || !error_is_unknown_name(error))
+        return false;
+    if (!db_find_table(context->db, context->arena, context->commit->rights, name, base, &id, &earlier) ||
+        !db_load_table(context->db, context->arena, id, &history, &earlier)) {
+        if (!error_is_unknown_name(&earlier))
+            *error = earlier;
+        return false;
+    }
+    version = history_version_at(&history, base);
+    return version != NULL && context_is_concurrent(context, version->life.end) &&
+           context_conflict(context, version->life.end, error, "table %s was %s", name->text,
+                            history_version_at(&history, version->life.end) == NULL ? "dropped" : "renamed");
+}
+
+bool context_find_table(CommitContext *context, const Operation *operation, CachedTable **table, Error *error)
+{
+    if (!writer_cache_find_table(context->cache, &operation->table, context->visible, table, error))
+        return context_explain_absence(context, &operation->table, error) || error_under_key(error, "table");
+    const Table *found = &(*table)->table;
+    const TableVersion *version = found->version;
+
+    if (operation->table_id != NONE && operation->table_id != found->id) {
+        (void)context_conflict(context, version->life.begin, error,
+                               "%s is not table %" PRId64 "; table %" PRId64 " took that name", version->text,
+                               operation->table_id, found->id);
+        return error_under_key(error, "table_id");
+    }
+    if (!context_is_concurrent(context, version->life.begin))
+        return true;
+    const TableVersion *seen = history_version_at(found->history, context->commit->base_snapshot);
+
+    return (seen != NULL && text_same_name(seen->text, version->text)) ||
+           context_conflict(context, version->life.begin, error, "the name %s was given to %s table", version->text,
+                            seen == NULL ? "a new" : "another") ||
+           error_under_key(error, "table");
+}
+
+bool context_table_at_base(CommitContext *context, const CachedTable *table, Table *seen)
+{
+    return context->commit->base_snapshot != NONE &&
+           history_table_at(context->arena, &table->history, context->commit->base_snapshot, seen);
+}
+
+static void note_conflicts(const CommitContext *context, Lifetime life, int64_t *first)
+{
+    if (context_is_concurrent(context, life.begin))
+        *first = MIN_OF(*first, life.begin);
+    if (context_is_concurrent(context, life.end))
+        *first = MIN_OF(*first, life.end);
+}
+
+/* The catalog's rows tell, and not changes_made, which expiry removes. */
+bool context_check_unaltered(const CommitContext *context, const CachedTable *table, Error *error)
+{
+    const TableHistory *history = &table->history;
+    int64_t first = FOREVER;
+
+    VECTOR_EACH (version, &history->versions)
+        note_conflicts(context, version->life, &first);
+    VECTOR_EACH (version, &history->columns)
+        note_conflicts(context, version->life, &first);
+    VECTOR_EACH (comment, &history->comments)
+        note_conflicts(context, comment->life, &first);
+    VECTOR_EACH (spec, &history->partitionings)
+        note_conflicts(context, spec->life, &first);
+    VECTOR_EACH (spec, &history->sortings)
+        note_conflicts(context, spec->life, &first);
+    return first == FOREVER ||
+           context_conflict(context, first, error, "table %s was altered", table->table.version->text) ||
+           error_under_key(error, "table");
+}

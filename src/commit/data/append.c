@@ -1,0 +1,203 @@
+#include "commit/paths/paths.h"
+#include "tarn/base/text.h"
+
+/* Half of what a bigint holds, which leaves room for what flushes, restores and other writers add. */
+#define TOTAL_LIMIT (INT64_C(1) << 62)
+
+bool append_bind(CommitContext *context, const Operation *operation, Append *append, Error *error)
+{
+    *append = (Append){.operation = operation, .is_rows = operation->kind == OP_INSERT_ROWS};
+    return context_find_table(context, operation, &append->table, error) &&
+           (append->is_rows ? rows_bind : files_bind)(context, operation, append, error);
+}
+
+/* Within a commit's limits these cannot overflow. */
+typedef struct {
+    UInt128 records, bytes;
+} Totals;
+
+static void add_totals(const Append *append, Totals *totals)
+{
+    totals->records += append->rows.count;
+    VECTOR_EACH (added, &append->files) {
+        totals->records += (UInt128)added->file.record_count;
+        totals->bytes += (UInt128)added->file.size_bytes;
+    }
+}
+
+static bool fits(const TableStats *stats, Totals added)
+{
+    return (UInt128)MAX_OF(MAX_OF(stats->record_count, stats->next_row_id), 0) + added.records <= TOTAL_LIMIT &&
+           (added.bytes == 0 || (UInt128)MAX_OF(stats->size_bytes, 0) + added.bytes <= TOTAL_LIMIT);
+}
+
+bool append_check_totals(const Append *appends, size_t count, Error *error)
+{
+    Totals of_commit = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        const CachedTable *table = appends[i].table;
+        Totals of_table = {0};
+
+        add_totals(&appends[i], &of_commit);
+        if (fits(&table->stats, of_commit))
+            continue;
+        for (size_t j = 0; j <= i; j++) {
+            if (appends[j].table == table)
+                add_totals(&appends[j], &of_table);
+        }
+        if (!fits(&table->stats, of_table))
+            return error_set(error, ERROR_TOO_LARGE,
+                             "the files of table %s would add up to more than the limit of 2^62 records or bytes",
+                             table->table.version->text);
+    }
+    return true;
+}
+
+static void apply_files(CommitContext *context, Append *append)
+{
+    CachedTable *table = append->table;
+    int64_t record_count = 0;
+
+    if (append->files.count > 0) {
+        context_log(context, CHANGE_INSERTED_INTO_TABLE, table->table.id);
+        json_write_member_int(&context->result, "first_file_id", context->next.next_file_id);
+    }
+    VECTOR_EACH (added, &append->files) {
+        DataFile *file = &added->file;
+
+        file->id = context->next.next_file_id++;
+        file->life = (Lifetime){context->next.id, FOREVER};
+        /* A sorted merge by DuckDB shuffles the ids of files whose ranges touch, which would hide a repeated import. */
+        int64_t gap = table->table.sorting != NULL && file->mapping_id != NONE;
+
+        table->stats.next_row_id += gap;
+        file->row_id_start = stats_add_rows(context->cache, table, file->record_count, file->size_bytes);
+        table->stats.next_row_id += gap;
+        /* DuckDB's merge numbers the rows anew if the files' ranges of ids seem to follow one another. */
+        if (added->has_row_ids)
+            file->row_id_start = NONE;
+        else if (file->record_count > 0)
+            db_add_registration(context->db, table->table.id, file, added->digest);
+        if (added->second_path != NULL) {
+            file->path = added->second_path;
+            file->path_is_relative = true;
+        }
+        record_count += file->record_count;
+        stats_cover_file(context->cache, table, file, added->stats.items, added->stats.count);
+        db_add_file(context->db, table->table.id, file, added->stats.items, added->stats.count);
+    }
+    json_write_member_int(&context->result, "files", (int64_t)append->files.count);
+    json_write_member_int(&context->result, "rows", record_count);
+}
+
+static void apply_rows(CommitContext *context, Append *append)
+{
+    CachedTable *table = append->table;
+    NewRows *rows = &append->rows;
+
+    json_write_member_int(&context->result, "rows", (int64_t)rows->count);
+    if (rows->count == 0)
+        return;
+    int64_t first_row_id = stats_add_rows(context->cache, table, (int64_t)rows->count, 0);
+    ChangedTable *changed = context_note_changed_table(context, &table->table);
+
+    for (size_t i = 0; i < rows->count; i++) {
+        if (rows->row_ids[i] == NONE)
+            rows->row_ids[i] = first_row_id + (int64_t)i;
+        stats_cover_row(context->cache, table, &rows->values[i * rows->column_count]);
+    }
+    *VECTOR_ADD(context->arena, &changed->rows) = *rows;
+    json_write_member_int(&context->result, "first_row_id", rows->row_ids[0]);
+    context_log(context, CHANGE_INLINED_INSERT, table->table.id);
+    /* An attached DuckDB rereads a table's statistics, and with them the next row id, only when this has moved. */
+    context->next.next_file_id++;
+}
+
+void append_apply(CommitContext *context, Append *append)
+{
+    json_write_member_int(&context->result, "table_id", append->table->table.id);
+    (append->is_rows ? apply_rows : apply_files)(context, append);
+}
+
+bool append_check_and_apply(CommitContext *context, Append *append, Error *error)
+{
+    PathCheck check = {.cache = context->cache};
+
+    path_check_add(&check, append);
+    bool is_accepted = append_check_totals(append, 1, error) && path_check_load(&check, error) &&
+                       path_check_claim(&check, append, &(bool){true}, error) &&
+                       paths_refuse_duplicates(context, &check, append, error) &&
+                       paths_protect(context, &check, append, error);
+
+    path_check_free(&check);
+    if (is_accepted)
+        append_apply(context, append);
+    return is_accepted;
+}
+
+bool apply_append(CommitContext *context, const Operation *operation, Error *error)
+{
+    Append append;
+
+    return append_bind(context, operation, &append, error) && append_check_and_apply(context, &append, error);
+}
+
+/* The first snapshot after the base in which a version of the column ended or began. */
+static int64_t changed_at(const CommitContext *context, const TableHistory *history, int64_t column_id)
+{
+    int64_t base = context->commit->base_snapshot;
+    int64_t first = FOREVER;
+
+    VECTOR_EACH (version, &history->columns) {
+        if (version->column.id == column_id && version->life.end > base)
+            first = MIN_OF(first, version->life.begin > base ? version->life.begin : version->life.end);
+    }
+    return first;
+}
+
+static bool check_unchanged(CommitContext *context, const Table *now, const Column *seen, bool by_name, Error *error)
+{
+    const Column *column = column_find_id(now->columns, now->column_count, seen->id);
+    const char *change = column == NULL                                         ? (by_name ? "was dropped" : NULL)
+                         : by_name && !text_same_name(seen->name, column->name) ? "was renamed"
+                         : !type_equal(seen->type, column->type)                ? "changed type"
+                         : seen->nullable && !column->nullable                  ? "became NOT NULL"
+                                                                                : NULL;
+
+    if (change != NULL)
+        return context_conflict(context, changed_at(context, now->history, seen->id), error, "column %s of table %s %s",
+                                seen->name, now->version->text, change);
+    for (size_t i = 0; column != NULL && i < seen->child_count; i++) {
+        if (!check_unchanged(context, now, &seen->children[i], by_name, error))
+            return false;
+    }
+    return true;
+}
+
+bool append_check_column(CommitContext *context, const CachedTable *table, const char *name, Error *error)
+{
+    int64_t base = context->commit->base_snapshot;
+    bool altered = false;
+    const Column *column;
+    Table seen;
+    Table head; /* without this commit's own changes */
+
+    for (size_t i = 0; base != NONE && i < table->history.columns.count && !altered; i++) {
+        Lifetime life = table->history.columns.items[i].life;
+
+        altered =
+            (life.begin > base && life.begin <= context->head.id) || (life.end > base && life.end <= context->head.id);
+    }
+    if (!altered || !context_table_at_base(context, table, &seen) ||
+        !history_table_at(context->arena, &table->history, context->head.id, &head))
+        return true;
+    if (name != NULL)
+        return !column_resolve(context->arena, seen.columns, seen.column_count, name, &column, error) ||
+               check_unchanged(context, &head, column, true, error);
+    for (size_t i = 0; i < seen.column_count; i++) {
+        if (!check_unchanged(context, &head, &seen.columns[i], false, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,302 @@
+/* Putting the outputs of a flush or a compaction in the place of its inputs, if those are still as they were. */
+#include <stdlib.h>
+
+#include "commit/delete/deletes.h"
+#include "tarn/base/text.h"
+#include "tarn/db/define.h"
+#include "tarn/db/jobs.h"
+#include "tarn/db/restore.h"
+
+uint64_t rewrite_digest(int64_t id, int64_t snapshot)
+{
+    /* SplitMix64's finaliser. */
+    uint64_t mixed = (uint64_t)id * UINT64_C(0x9E3779B97F4A7C15) + (uint64_t)snapshot + 1;
+
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94D049BB133111EB);
+    return mixed ^ mixed >> 31;
+}
+
+uint64_t rewrite_digest_deletes(const DeleteFiles *files, const InlinedDeletes *inlined, int64_t through)
+{
+    uint64_t digest = 0;
+
+    VECTOR_EACH (file, files)
+        digest += rewrite_digest(file->id, file->life.end == FOREVER);
+    VECTOR_EACH (delete, inlined) {
+        if (delete->snapshot <= through)
+            digest += rewrite_digest((int64_t)rewrite_digest(delete->file_id, delete->position), delete->snapshot);
+    }
+    return digest;
+}
+
+typedef struct {
+    CommitContext *context;
+    const Rewrite *rewrite;
+    const Table *table;
+    DeleteFiles delete_files;
+    RetiredFiles retired;
+} Swap;
+
+static int64_t add_data_file(const Swap *swap, const RewriteOutput *output)
+{
+    CommitContext *context = swap->context;
+    bool is_backdated = swap->rewrite->kind != REWRITE_REPLACE;
+    DataFile file = {
+        .id = context->next.next_file_id++,
+        .life = {is_backdated ? output->snapshots.first : context->next.id, FOREVER},
+        .path = output->name,
+        .path_is_relative = true,
+        .record_count = output->row_count,
+        .size_bytes = output->size_bytes,
+        .footer_size = output->footer_size,
+        /* Given a first id, DuckDB's merge may number the rows anew. */
+        .row_id_start = NONE,
+        .partition_id = output->partition_id,
+        .mapping_id = NONE,
+        .partial_max = is_backdated ? output->snapshots.last : NONE,
+        .partition_values = output->partition_values,
+    };
+
+    db_add_file(context->db, swap->table->id, &file, output->stats.items, output->stats.count);
+    return file.id;
+}
+
+static void add_delete_file(const Swap *swap, const RewriteOutput *output, int64_t data_file_id)
+{
+    DeleteFile file = {swap->context->next.next_file_id++,
+                       data_file_id,
+                       {output->snapshots.first, FOREVER},
+                       output->name,
+                       true,
+                       "parquet",
+                       output->row_count,
+                       output->size_bytes,
+                       output->footer_size,
+                       output->snapshots.last,
+                       NULL};
+
+    db_add_delete_file(swap->context->db, swap->table->id, &file);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const InlinedRow *a = left;
+    const InlinedRow *b = right;
+
+    if (a->life.begin != b->life.begin)
+        return a->life.begin < b->life.begin ? -1 : 1;
+    return (a->row_id > b->row_id) - (a->row_id < b->row_id);
+}
+
+/* Without a delete file, a row that has been deleted meanwhile becomes an inlined delete of its place in the file. */
+static bool place_rows(Swap *swap, const RewriteOutput *output, const RewriteOutput *delete_file,
+                       const InlinedRows *taken, InlinedDeletes *deletes, Error *error)
+{
+    CommitContext *context = swap->context;
+    int64_t file_id = add_data_file(swap, output);
+    uint64_t digest = 0;
+
+    VECTOR_EACH (key, &output->keys) {
+        InlinedRow wanted = {key->row_id, .life.begin = key->snapshot};
+        const InlinedRow *row = bsearch(&wanted, taken->items, taken->count, sizeof(InlinedRow), compare_rows);
+        int64_t position = key - output->keys.items;
+
+        if (row == NULL)
+            return context_conflict(context, NONE, error, "row %" PRId64 " is no longer inlined", key->row_id);
+        digest += rewrite_digest(position, row->life.end);
+        if (delete_file == NULL && row->life.end != FOREVER)
+            *VECTOR_ADD(context->arena, deletes) = (InlinedDelete){file_id, position, row->life.end};
+    }
+    if (delete_file == NULL)
+        return true;
+    add_delete_file(swap, delete_file, file_id);
+    return digest == delete_file->digest ||
+           error_set(error, ERROR_INVALID_FILE, "%.1000s does not have its rows in the task's order", output->name);
+}
+
+static bool flush_rows(Swap *swap, Error *error)
+{
+    CommitContext *context = swap->context;
+    int64_t table_id = swap->table->id;
+    InlinedRows taken = {0};
+    InlinedDeletes deletes = {0};
+    RowKeys keys = {0};
+    int64_t size_bytes = 0;
+
+    VECTOR_EACH (output, &swap->rewrite->outputs) {
+        VECTOR_EACH (key, &output->keys)
+            *VECTOR_ADD(context->arena, &keys) = *key;
+    }
+    db_take_inlined_rows(context->db, context->arena, swap->rewrite->inlined_table, &keys, &taken);
+    if (!db_flush(context->db, error)) {
+        /* Trying again would not bring back an inlined table that DuckDB's flush has dropped. */
+        if (!text_equal(error->sqlstate, "42P01"))
+            return false;
+        taken.count = 0;
+    }
+    if (taken.count != keys.count || taken.count == 0)
+        return context_conflict(context, NONE, error, "inlined rows of table %s were flushed or expired meanwhile",
+                                swap->table->version->text);
+    qsort(taken.items, taken.count, sizeof(InlinedRow), compare_rows);
+    VECTOR_EACH (output, &swap->rewrite->outputs) {
+        bool has_deletes =
+            output + 1 < swap->rewrite->outputs.items + swap->rewrite->outputs.count && output[1].is_delete_file;
+
+        if (output->is_delete_file)
+            continue;
+        size_bytes += output->size_bytes;
+        if (!place_rows(swap, output, has_deletes ? output + 1 : NULL, &taken, &deletes, error))
+            return false;
+    }
+    if (deletes.count > 0)
+        db_ensure_inlined_deletes(context->db, table_id);
+    VECTOR_EACH (delete, &deletes)
+        db_add_inlined_delete(context->db, table_id, delete);
+    db_count_restored_rows(context->db, table_id, 0, size_bytes);
+    return true;
+}
+
+static bool check_sources(Swap *swap, Error *error)
+{
+    CommitContext *context = swap->context;
+    const Rewrite *rewrite = swap->rewrite;
+    bool moves_rows = rewrite->kind != REWRITE_FLUSH_DELETES;
+    FileStates states = {0};
+    InlinedDeletes inlined = {0};
+
+    db_read_file_states(context->db, context->arena, swap->table->id, &rewrite->file_ids, &states);
+    if (!db_load_deletes(context->db, context->arena, swap->table->id, &rewrite->file_ids, &swap->delete_files,
+                         &inlined, error))
+        return false;
+    bool is_intact = states.count == rewrite->file_ids.count;
+
+    VECTOR_EACH (state, &states)
+        is_intact &= !moves_rows || state->life.end == FOREVER;
+    return (is_intact && rewrite_digest_deletes(&swap->delete_files, &inlined,
+                                                moves_rows ? FOREVER : rewrite->snapshot) == rewrite->deletes_digest) ||
+           context_conflict(context, NONE, error, "files of table %s were %s meanwhile", swap->table->version->text,
+                            is_intact ? "deleted from" : "removed");
+}
+
+static bool flush_deletes(Swap *swap, Error *error)
+{
+    CommitContext *context = swap->context;
+
+    if (!db_remove_deletes(context->db, swap->table->id, &swap->rewrite->file_ids, swap->rewrite->snapshot, error))
+        return false;
+    files_list_retired(context->arena, swap->table->version->path, &swap->delete_files, &swap->retired);
+    VECTOR_EACH (output, &swap->rewrite->outputs)
+        add_delete_file(swap, output, output->data_file_id);
+    return true;
+}
+
+static bool note_source(void *argument, const DataFile *file, Error *error)
+{
+    Swap *swap = argument;
+    Arena *arena = swap->context->arena;
+
+    (void)error;
+    *VECTOR_ADD(arena, &swap->retired) =
+        (RetiredFile){file->id, path_resolve(arena, swap->table->version->path, file->path, file->path_is_relative),
+                      file->size_bytes};
+    return true;
+}
+
+static bool swap_files(Swap *swap, Error *error)
+{
+    CommitContext *context = swap->context;
+    const Rewrite *rewrite = swap->rewrite;
+    int64_t ended = 0;
+
+    if (rewrite->kind == REWRITE_MERGE) {
+        VECTOR_EACH (id, &rewrite->file_ids)
+            db_read_files(context->db, swap->table->history, (IdRange){*id, *id}, note_source, swap);
+        db_remove_file_details(context->db, swap->table->id, &rewrite->file_ids);
+        db_remove_files(context->db, &rewrite->file_ids);
+    } else {
+        db_end_files(context->db, swap->table->id, &rewrite->file_ids, context->next.id, &ended);
+    }
+    VECTOR_EACH (output, &rewrite->outputs)
+        (void)add_data_file(swap, output);
+    return db_flush(context->db, error);
+}
+
+/* A restore could have brought back a column that the output lacks. */
+static bool check_layout(const Swap *swap, Error *error)
+{
+    VECTOR_EACH (version, &swap->table->history->columns) {
+        if (version->life.begin > swap->rewrite->snapshot)
+            return context_conflict(swap->context, version->life.begin, error, "the columns of table %s changed",
+                                    swap->table->version->text);
+    }
+    return true;
+}
+
+/* Backdated files have the types of their time, and DuckDB reads their bounds in the present ones. */
+static bool widen_backdated_bounds(const Swap *swap, int64_t first_file_id, Error *error)
+{
+    const Rewrite *rewrite = swap->rewrite;
+    const TableHistory *history = swap->table->history;
+
+    if ((rewrite->kind != REWRITE_FLUSH_ROWS && rewrite->kind != REWRITE_MERGE) || rewrite->outputs.count == 0)
+        return true;
+    int64_t written_as_of = rewrite->outputs.items[0].snapshots.first;
+
+    VECTOR_EACH (version, &history->columns) {
+        if (!lifetime_holds(version->life, written_as_of) || !history_is_widened_float(history, version))
+            continue;
+        if (!db_flush(swap->context->db, error))
+            return false;
+        db_widen_float_bounds(swap->context->db, history->id, version->column.id, first_file_id);
+    }
+    return true;
+}
+
+static bool swap_in(Swap *swap, Error *error)
+{
+    switch (swap->rewrite->kind) {
+    case REWRITE_FLUSH_ROWS:
+        return flush_rows(swap, error);
+    case REWRITE_FLUSH_DELETES:
+        return check_sources(swap, error) && flush_deletes(swap, error);
+    default:
+        return check_layout(swap, error) && check_sources(swap, error) && swap_files(swap, error);
+    }
+}
+
+bool apply_rewrite(CommitContext *context, const Operation *operation, Error *error)
+{
+    const Rewrite *rewrite = operation->rewrite;
+    Swap swap = {.context = context, .rewrite = rewrite};
+    CachedTable *table;
+    bool is_leased;
+    int64_t scheduled = 0;
+    int64_t first_file_id = context->next.next_file_id;
+
+    /* Once the lease is gone, a search for orphans may have removed the outputs. */
+    db_remove_task(context->db, rewrite->task_id, &is_leased);
+    if (!db_flush(context->db, error))
+        return false;
+    if (!is_leased)
+        return context_conflict(context, NONE, error, "the task's lease has ended");
+    if (!context_find_table(context, operation, &table, error))
+        return false;
+    writer_cache_retire(context->cache, table);
+    swap.table = &table->table;
+    /* DuckDB's maintenance locks the same rows, and then waits for the snapshot id that this transaction holds. */
+    db_give_way(context->db);
+    if (!swap_in(&swap, error) || !widen_backdated_bounds(&swap, first_file_id, error) ||
+        !files_retire(context->cache->database, context->db, context->arena, &swap.retired, &scheduled, error))
+        return db_gave_way(error) && context_conflict(context, NONE, error, "another client is rewriting table %s",
+                                                      swap.table->version->text);
+    db_stop_giving_way(context->db);
+    /* Against this DuckDB refuses an inlined delete, and against the next a delete file. Neither stops an insert. */
+    context_log(context, CHANGE_INLINE_FLUSH, rewrite->table_id);
+    if (rewrite->kind != REWRITE_FLUSH_ROWS)
+        context_log(context, rewrite->kind == REWRITE_MERGE ? CHANGE_MERGE_ADJACENT : CHANGE_REWRITE_DELETE,
+                    rewrite->table_id);
+    json_write_member_int(&context->result, "table_id", rewrite->table_id);
+    json_write_member_int(&context->result, "files", (int64_t)rewrite->outputs.count);
+    return true;
+}

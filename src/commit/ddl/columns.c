@@ -1,0 +1,255 @@
+/* Adding, dropping and renaming columns and struct fields. */
+#include "definitions.h"
+#include "tarn/base/text.h"
+
+/* Where a path leads, whether or not a column is there. */
+typedef struct {
+    const Column *root;   /* the top-level column that holds a field; otherwise NULL */
+    const Column *parent; /* likewise */
+    const Column *siblings;
+    size_t sibling_count, depth;
+    const char *name;
+    const Column *column; /* NULL if the name is free */
+} ColumnLocation;
+
+static bool locate(CommitContext *context, const Table *table, const char *path, ColumnLocation *place, Error *error)
+{
+    TextList parts;
+
+    *place = (ColumnLocation){.siblings = table->columns, .sibling_count = table->column_count, .name = path};
+    place->column = column_find(table->columns, table->column_count, path);
+    if (place->column != NULL)
+        return true;
+    if (!name_split(context->arena, path, &parts, error))
+        return false;
+    place->name = parts.items[--parts.count];
+    place->depth = parts.count;
+    if (parts.count > 0) {
+        if (!column_require(table->columns, table->column_count, parts.items[0], &place->root, error))
+            return false;
+        place->parent = place->root;
+        for (size_t i = 1; i < parts.count; i++) {
+            if (!column_require(place->parent->children, place->parent->child_count, parts.items[i], &place->parent,
+                                error))
+                return false;
+        }
+        place->siblings = place->parent->children;
+        place->sibling_count = place->parent->child_count;
+    }
+    place->column = column_find(place->siblings, place->sibling_count, place->name);
+    return true;
+}
+
+static bool require_struct(const ColumnLocation *place, Error *error)
+{
+    const Column *parent = place->parent;
+
+    if (parent == NULL || parent->type.id == TYPE_STRUCT)
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "%s is a %s, and only a struct's fields can be added, dropped or renamed",
+               parent->name, parent->type_name);
+    return type_is_nested(parent->type) &&
+           error_hint(error, "a struct in a list is reached through element, and one in a map through key or value");
+}
+
+static bool locate_existing(CommitContext *context, const Table *table, const char *path, ColumnLocation *place,
+                            Error *error)
+{
+    return locate(context, table, path, place, error) &&
+           column_require(place->siblings, place->sibling_count, place->name, &place->column, error) &&
+           require_struct(place, error);
+}
+
+static size_t depth_of(const Column *column)
+{
+    size_t below = 0;
+
+    for (size_t i = 0; i < column->child_count; i++) {
+        size_t depth = depth_of(&column->children[i]);
+
+        below = MAX_OF(below, depth);
+    }
+    return below + 1;
+}
+
+static bool check_added(const ColumnLocation *place, const Column *column, Error *error)
+{
+    if (place->sibling_count >= COLUMN_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "there are more than the limit of %d columns", COLUMN_LIMIT);
+    if (place->depth + depth_of(column) > COLUMN_DEPTH_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "a column is nested deeper than the limit of %d", COLUMN_DEPTH_LIMIT);
+    if (column->default_is_expression) {
+        error_fill(error, ERROR_UNSUPPORTED, "an expression cannot fill the new column of existing rows");
+        error_fill_hint(error, "add the column, then set its default with alter_column");
+        return error_under_key(error, "default");
+    }
+    if (!column->nullable && place->parent != NULL)
+        return error_set(error, ERROR_UNSUPPORTED, "only a top-level column can be NOT NULL") ||
+               error_under_key(error, "nullable");
+    if (!column->nullable && column->initial_default == NULL)
+        return error_set(error, ERROR_INVALID_REQUEST, "a new NOT NULL column needs a default") ||
+               error_under_key(error, "nullable");
+    return true;
+}
+
+/* A column that DuckDB adds and drops in one transaction has no version, yet files can hold its id. */
+static bool find_next_column_id(CommitContext *context, const TableHistory *history, int64_t *next_id, Error *error)
+{
+    int64_t highest = 0;
+
+    db_read_highest_field_id(context->db, history->id, &highest);
+    if (!db_flush(context->db, error))
+        return false;
+    VECTOR_EACH (version, &history->columns)
+        highest = MAX_OF(highest, version->column.id);
+    *next_id = highest + 1;
+    return true;
+}
+
+bool apply_add_column(CommitContext *context, const Operation *operation, Error *error)
+{
+    Column column = operation->columns.items[0];
+    CachedTable *table;
+    ColumnLocation place;
+
+    if (!alter_begin(context, operation, &table, error))
+        return false;
+    if (!locate(context, &table->table, operation->column, &place, error) || !require_struct(&place, error) ||
+        !column_check_name(context, place.name, error))
+        return error_under_key(error, "column");
+    if (place.column != NULL) {
+        json_write_member_int(&context->result, "column_id", place.column->id);
+        return operation->if_not_exists ||
+               error_set(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", table->table.version->text,
+                         operation->column) ||
+               error_under_key(error, "column");
+    }
+    int64_t next_id;
+
+    column.name = place.name;
+    if (!check_added(&place, &column, error) || !find_next_column_id(context, &table->history, &next_id, error) ||
+        !column_number(context, &column, &next_id, error))
+        return false;
+    db_add_column(context->db, table->table.id, context->next.id, place.parent == NULL ? NONE : place.parent->id,
+                  &column);
+    json_write_member_int(&context->result, "column_id", column.id);
+    alter_end(context, table, ALTERED_LAYOUT);
+    return true;
+}
+
+/* The first sort key that uses the column. A field counts as used by any expression on its top-level column. */
+static const SortKey *find_sort_key(CommitContext *context, const Table *table, const ColumnLocation *place)
+{
+    const char *name = place->root == NULL ? place->column->name : place->root->name;
+
+    for (size_t i = 0; table->sorting != NULL && i < table->sorting->keys.count; i++) {
+        const SortKey *key = &table->sorting->keys.items[i];
+        const char *renamed = sql_rename_column(context->arena, key->expression, name, "x");
+
+        if (renamed != NULL && (place->root == NULL || !text_equal(renamed, "x")))
+            return key;
+    }
+    return NULL;
+}
+
+static bool refuse_sorted(const Table *table, const SortKey *key, Error *error)
+{
+    error_fill(error, ERROR_INVALID_REQUEST, "table %s is sorted by %s", table->version->text, key->expression);
+    return error_hint(error, "change that first, with set_sorting");
+}
+
+static bool check_droppable(CommitContext *context, const Table *table, const ColumnLocation *place, Error *error)
+{
+    const SortKey *sort_key = find_sort_key(context, table, place);
+
+    if (place->sibling_count == 1)
+        return error_set(error, ERROR_INVALID_REQUEST, "%s is the last %s %s", place->column->name,
+                         place->parent == NULL ? "column of table" : "field of",
+                         place->parent == NULL ? table->version->text : place->parent->name);
+    for (size_t i = 0; table->partitioning != NULL && i < table->partitioning->keys.count; i++) {
+        if (column_find_id(place->column, 1, table->partitioning->keys.items[i].column_id) != NULL)
+            return error_set(error, ERROR_INVALID_REQUEST, "table %s is partitioned by %s", table->version->text,
+                             place->column->name) ||
+                   error_hint(error, "change that first, with set_partitioning");
+    }
+    return sort_key == NULL || refuse_sorted(table, sort_key, error);
+}
+
+bool apply_drop_column(CommitContext *context, const Operation *operation, Error *error)
+{
+    CachedTable *table;
+    ColumnLocation place;
+
+    if (!alter_begin(context, operation, &table, error))
+        return false;
+    if (!locate_existing(context, &table->table, operation->column, &place, error))
+        return (operation->if_exists && error->code == ERROR_COLUMN_NOT_FOUND) || error_under_key(error, "column");
+    if (!check_droppable(context, &table->table, &place, error))
+        return error_under_key(error, "column");
+    json_write_member_int(&context->result, "column_id", place.column->id);
+    /* This writes the commit's statistics, which must come before the column's are removed. */
+    alter_end(context, table, ALTERED_LAYOUT);
+    if (!db_flush(context->db, error))
+        return false;
+    db_drop_column(context->db, table->table.id, context->next.id, place.column);
+    return true;
+}
+
+static void rename_in_sorting(CommitContext *context, const Table *table, const char *from, const char *to)
+{
+    SortSpec spec = {0};
+
+    VECTOR_EACH (key, &table->sorting->keys) {
+        const char *renamed = sql_rename_column(context->arena, key->expression, from, to);
+
+        *VECTOR_ADD(context->arena, &spec.keys) =
+            (SortKey){renamed == NULL ? key->expression : renamed, key->dialect, key->direction, key->null_order};
+    }
+    write_sorting(context, table->id, &spec);
+}
+
+/* A field's new name may be given with the path that leads to it. */
+static const char *new_name(CommitContext *context, const Table *table, const ColumnLocation *place, const char *to)
+{
+    ColumnLocation target;
+    Error ignored;
+
+    return place->parent != NULL && locate(context, table, to, &target, &ignored) && target.parent == place->parent
+               ? target.name
+               : to;
+}
+
+bool apply_rename_column(CommitContext *context, const Operation *operation, Error *error)
+{
+    CachedTable *table;
+    ColumnLocation place;
+
+    if (!alter_begin(context, operation, &table, error))
+        return false;
+    const Table *now = &table->table;
+
+    if (!locate_existing(context, now, operation->column, &place, error))
+        return error_under_key(error, "column");
+    Column column = *place.column;
+
+    column.name = new_name(context, now, &place, operation->to);
+    const Column *holder = column_find(place.siblings, place.sibling_count, column.name);
+    const SortKey *sort_key = find_sort_key(context, now, &place);
+
+    json_write_member_int(&context->result, "column_id", column.id);
+    if (text_equal(column.name, place.column->name))
+        return true;
+    if (!column_check_name(context, column.name, error))
+        return error_under_key(error, "to");
+    if (holder != NULL && holder != place.column)
+        return error_set(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", now->version->text,
+                         operation->to) ||
+               error_under_key(error, "to");
+    if (sort_key != NULL && place.parent != NULL)
+        return refuse_sorted(now, sort_key, error) || error_under_key(error, "column");
+    if (sort_key != NULL)
+        rename_in_sorting(context, now, place.column->name, column.name);
+    db_change_column(context->db, now->id, context->next.id, &column);
+    alter_end(context, table, ALTERED_LAYOUT);
+    return true;
+}

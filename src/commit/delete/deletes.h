@@ -1,0 +1,28 @@
+/* The operations that remove rows. */
+#ifndef TARN_COMMIT_DELETE_DELETES_H
+#define TARN_COMMIT_DELETE_DELETES_H
+
+#include "commit/data/append.h"
+#include "tarn/db/delete.h"
+
+Applier apply_delete_rows, apply_add_delete_files, apply_drop_files, apply_truncate_table;
+
+typedef enum {
+    DELETED_INLINED_ROWS,
+    DELETED_FILES, /* whole data files, or rows through delete files */
+    DELETED_POSITIONS,
+} DeleteKind;
+
+/* Logs the kinds that make a racing DuckDB refuse whatever would corrupt this delete. */
+void deletes_log(CommitContext *context, int64_t table_id, DeleteKind kind);
+/* The first snapshot after the base that made such a change to the table, or NONE. For messages. */
+int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_id, ChangeKind kind);
+/* Ends all of a table's inlined rows, this commit's own included, and adds their number to `*count`. Flushes. */
+bool deletes_end_all_inlined(CommitContext *context, const Table *table, int64_t *count, Error *error);
+/* Deletes inlined rows by id, once the writer's view of them is known to hold. */
+bool deletes_end_inlined(CommitContext *context, const Table *table, const IdList *row_ids, Error *error);
+/* For an update: gives new rows the ids of rows that the commit has deleted. */
+bool deletes_reuse_row_ids(CommitContext *context, const CachedTable *table, const IdList *row_ids, NewRows *rows,
+                           Error *error);
+
+#endif

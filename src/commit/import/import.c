@@ -1,0 +1,153 @@
+/* import_files: registering Parquet files that were written without the lake in mind. */
+#include "commit/ddl/definitions.h"
+#include "commit/transaction/authorize.h"
+#include "tarn/base/text.h"
+
+static bool create_if_missing(CommitContext *context, const Operation *operation, Error *error)
+{
+    ParquetInference inference = {.ignore_extra_columns = operation->fit.ignore_extra_columns};
+    Operation create = {.table = operation->table, .table_id = NONE};
+    CachedTable *table;
+    int64_t table_id;
+    bool created;
+
+    if (writer_cache_find_table(context->cache, &operation->table, context->visible, &table, error))
+        return true;
+    if (error->code != ERROR_TABLE_NOT_FOUND)
+        return error_under_key(error, "table");
+    VECTOR_EACH (file, &operation->imported) {
+        PathValues path_values = parquet_path_values(context->arena, file->path);
+
+        if (!parquet_infer_columns(context->arena, &inference, file->footer, &path_values, error))
+            return error_context(error, "%s", file->path);
+    }
+    create.columns.items = parquet_inferred_columns(context->arena, &inference, &create.columns.count);
+    return create_table(context, &create, &table_id, &created, error);
+}
+
+static bool same_fields(const Mapping *mapping, const MappedFields *fields)
+{
+    for (size_t i = 0; i < fields->count && mapping->fields.count == fields->count; i++) {
+        const MappingField *a = &mapping->fields.items[i];
+        const MappedField *b = &fields->items[i];
+
+        if (a->id != (int64_t)i || a->parent != b->parent || a->column_id != b->target_field_id ||
+            a->is_partition != b->is_partition || !text_equal(a->name, b->source_name))
+            return false;
+    }
+    return mapping->fields.count == fields->count;
+}
+
+/* Files of one layout share a mapping. */
+static int64_t find_or_add_mapping(CommitContext *context, int64_t table_id, Mappings *mappings,
+                                   const MappedFields *fields)
+{
+    VECTOR_EACH (mapping, mappings) {
+        if (same_fields(mapping, fields))
+            return mapping->id;
+    }
+    Mapping *mapping = VECTOR_ADD(context->arena, mappings);
+
+    mapping->id = context->next.next_file_id++;
+    VECTOR_EACH (field, fields)
+        *VECTOR_ADD(context->arena, &mapping->fields) = (MappingField){
+            field - fields->items, field->parent, field->source_name, field->target_field_id, field->is_partition};
+    db_add_mapping(context->db, table_id, mapping);
+    return mapping->id;
+}
+
+/* False unless the statistics prove that every row has the same value for this key. */
+static bool derive_partition_value(Arena *arena, const Table *table, const PartitionKey *key, const NewFile *file,
+                                   const char **text)
+{
+    const Column *column = column_find_id(table->columns, table->column_count, key->column_id);
+    Buffer out = {0};
+    Value value;
+
+    VECTOR_EACH (stats, &file->stats) {
+        if (column == NULL || stats->column_id != column->id)
+            continue;
+        Bounds bounds = bounds_from_stats(arena, column->type, stats, file->file.record_count, false);
+
+        if (bounds.may_have_nan || type_is_float(column->type) || !bounds.may_have_value)
+            return !bounds.may_have_nan && !bounds.may_have_value;
+        if (bounds.may_have_null || !bounds.has_min || !bounds.has_max ||
+            value_compare(column->type, &bounds.min, &bounds.max) != 0 ||
+            !transform_apply(key->transform, column->type, &bounds.min, &value))
+            return false;
+        value_format(&out, transform_result_type(key->transform, column->type), TEXT_DUCKDB, &value);
+        *text = buffer_finish(&out, arena);
+        return true;
+    }
+    return false;
+}
+
+/* A file that is not provably in one partition goes in without one. Its bounds still prune. */
+static void derive_partition(Arena *arena, const Table *table, NewFile *file)
+{
+    TextList values = {0};
+
+    if (table->partitioning == NULL)
+        return;
+    VECTOR_EACH (key, &table->partitioning->keys) {
+        if (!derive_partition_value(arena, table, key, file, VECTOR_ADD(arena, &values)))
+            return;
+    }
+    file->file.partition_id = table->partitioning->id;
+    file->file.partition_values = values;
+}
+
+static bool bind_file(CommitContext *context, const Operation *operation, const ImportedFile *imported,
+                      Mappings *mappings, Append *append, Error *error)
+{
+    const Table *table = &append->table->table;
+    PathValues path_values = parquet_path_values(context->arena, imported->path);
+    NewFile *file = VECTOR_ADD(context->arena, &append->files);
+    ParquetFit fit = {0};
+
+    if (!parquet_fit_table(context->arena, imported->footer, &path_values, table->columns, table->column_count,
+                           operation->fit, &fit, error))
+        return error_context(error, "%s", imported->path);
+    *file = (NewFile){
+        .file = {.record_count = parquet_record_count(imported->footer),
+                 .size_bytes = imported->size_bytes,
+                 .footer_size = imported->footer_size,
+                 .partition_id = NONE,
+                 .partial_max = NONE,
+                 .mapping_id = find_or_add_mapping(context, table->id, mappings, &fit.fields)},
+        .digest = {DIGEST_OF_FOOTER, (int64_t)imported->footer_digest},
+        .stats = fit.stats,
+        .member = "paths",
+        .position = imported->pattern,
+    };
+    derive_partition(context->arena, table, file);
+    return files_locate(context, table, imported->path, file, error);
+}
+
+bool apply_import_files(CommitContext *context, const Operation *operation, Error *error)
+{
+    Append append = {.operation = operation};
+    IdList mapping_ids = {0};
+    Mappings mappings = {0};
+
+    if (database_is_encrypted(context->cache->database))
+        return error_set(error, ERROR_UNSUPPORTED, "plain files cannot be imported into an encrypted lake");
+    if ((operation->create && !create_if_missing(context, operation, error)) ||
+        !context_find_table(context, operation, &append.table, error) ||
+        !append_check_column(context, append.table, NULL, error))
+        return false;
+    if (commit_is_confined(context->commit) && operation->imported_for != append.table->table.id)
+        return context_conflict(context, append.table->table.version->life.begin, error,
+                                "the name %s was given to another table", operation->table.text);
+    db_read_mapping_ids(context->db, context->arena, append.table->table.id, &mapping_ids);
+    if (!db_flush(context->db, error))
+        return false;
+    db_read_mappings(context->db, context->arena, &mapping_ids, &mappings);
+    if (!db_flush(context->db, error))
+        return false;
+    VECTOR_EACH (imported, &operation->imported) {
+        if (!bind_file(context, operation, imported, &mappings, &append, error))
+            return error_under_item(error, "paths", imported->pattern);
+    }
+    return append_check_and_apply(context, &append, error);
+}

@@ -1,0 +1,25 @@
+/* One look at who owns a data path, which also brings the owner file up to date. */
+#ifndef TARN_COMMIT_OWNERSHIP_OWNER_RULES_H
+#define TARN_COMMIT_OWNERSHIP_OWNER_RULES_H
+
+#include "owner_file.h"
+#include "tarn/base/digest.h"
+
+typedef enum {
+    PATH_UNKNOWN,
+    PATH_OWNED,
+    PATH_CONTESTED, /* another server or database may use the same files */
+    PATH_FOREIGN,
+} PathStanding;
+
+typedef struct {
+    PathStanding standing;
+    Error reason;                       /* if it is contested or foreign */
+    int64_t server_start, server_since; /* of the owner file, if it is owned */
+    char file_hash[SHA256_TEXT_SIZE];   /* likewise */
+} OwnerStatus;
+
+/* `status` holds that of the last look, and a failure leaves it so. */
+bool owner_decide(const OwnershipOptions *options, DbConnection *db, Arena *arena, OwnerStatus *status, Error *error);
+
+#endif

@@ -1,0 +1,170 @@
+/* The last verdict on a lake's data path, and the thread that keeps it fresh. */
+#include <stdlib.h>
+
+#include "owner_rules.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+#include "tarn/base/memory.h"
+#include "tarn/base/text.h"
+#include "tarn/base/thread.h"
+
+#define POLL_MICROS 1000000
+/* Requests to a bucket are paid for. */
+#define BUCKET_POLL_MICROS 15000000
+/* A server that has restarted unseen first puts itself in the file, and its rival then needs a look to notice. */
+#define POLLS_TO_NOTICE_WRITER 3
+
+struct Ownership {
+    OwnershipOptions options;
+    Background background;   /* its mutex guards `status` */
+    pthread_mutex_t looking; /* held for a whole look, and to change `status` */
+    OwnerStatus status;
+    int64_t poll_micros;
+};
+
+static void log_reason(const Ownership *ownership, const char *argument, const Error *reason)
+{
+    log_write(LOG_WARNING, "lake %s: %s%s%s%s", ownership->options.name, argument, reason->message,
+              reason->hint[0] == '\0' ? "" : "; ", reason->hint);
+}
+
+static bool read_status(Ownership *ownership, DbConnection *db, OwnerStatus *status, Error *error)
+{
+    Arena *arena = arena_new();
+
+    pthread_mutex_lock(&ownership->looking);
+    PathStanding before = ownership->status.standing;
+
+    *status = ownership->status;
+    bool decided = owner_decide(&ownership->options, db, arena, status, error);
+
+    pthread_mutex_lock(&ownership->background.mutex);
+    ownership->status = *status;
+    pthread_mutex_unlock(&ownership->background.mutex);
+    pthread_mutex_unlock(&ownership->looking);
+    arena_free(arena);
+    if (status->standing != before && status->standing != PATH_OWNED)
+        log_reason(ownership, "", &status->reason);
+    else if (status->standing != before && before != PATH_UNKNOWN)
+        log_write(LOG_INFO, "lake %s owns its data path", ownership->options.name);
+    return decided;
+}
+
+static bool look_on_pooled_connection(Ownership *ownership, Error *error)
+{
+    OwnerStatus status;
+    DbConnection *db;
+
+    if (!db_acquire(ownership->options.database, &db, error))
+        return false;
+    bool decided = read_status(ownership, db, &status, error);
+
+    db_release(db);
+    return decided;
+}
+
+static OwnerStatus last_status(Ownership *ownership)
+{
+    pthread_mutex_lock(&ownership->background.mutex);
+    OwnerStatus status = ownership->status;
+
+    pthread_mutex_unlock(&ownership->background.mutex);
+    return status;
+}
+
+/* While the owner file stays as it is, PostgreSQL need not be asked. */
+static bool has_news(Ownership *ownership)
+{
+    OwnerStatus status = last_status(ownership);
+    char hash[SHA256_TEXT_SIZE] = "";
+    OwnerFile file;
+
+    if (status.standing != PATH_OWNED)
+        return true;
+    Arena *arena = arena_new();
+    bool read = owner_file_read(ownership->options.storage, arena, database_data_path(ownership->options.database),
+                                &file, &(Error){0});
+
+    if (file.text != NULL)
+        text_sha256(bytes_of(file.text), hash);
+    arena_free(arena);
+    return read && !text_equal(hash, status.file_hash);
+}
+
+static void *watch(void *argument)
+{
+    Ownership *ownership = argument;
+    Background *background = &ownership->background;
+
+    for (;;) {
+        pthread_mutex_lock(&background->mutex);
+        if (!background->stopping)
+            (void)thread_wait(&background->wake, &background->mutex, ownership->poll_micros);
+        pthread_mutex_unlock(&background->mutex);
+        if (background->stopping)
+            return NULL;
+        if (has_news(ownership))
+            (void)look_on_pooled_connection(ownership, &(Error){0});
+    }
+}
+
+Ownership *ownership_start(const OwnershipOptions *options)
+{
+    Ownership *ownership = memory_alloc(sizeof(Ownership));
+    Error error;
+
+    ownership->options = *options;
+    ownership->poll_micros = database_data_path(options->database)[0] == '/' ? POLL_MICROS : BUCKET_POLL_MICROS;
+    pthread_mutex_init(&ownership->looking, NULL);
+    background_start(&ownership->background, watch, ownership);
+    /* Plans and appends need no storage, so a data path that cannot be used is no reason not to start. */
+    if (!look_on_pooled_connection(ownership, &error))
+        log_reason(ownership, "cannot use the data path, so no job can flush, compact or remove files: ", &error);
+    return ownership;
+}
+
+void ownership_stop(Ownership *ownership)
+{
+    background_stop(&ownership->background);
+    pthread_mutex_destroy(&ownership->looking);
+    free(ownership);
+}
+
+static PathStanding read_standing(Ownership *ownership, PathStanding least_refused, Error *error)
+{
+    pthread_mutex_lock(&ownership->background.mutex);
+    PathStanding standing = ownership->status.standing;
+
+    if (standing >= least_refused && error != NULL)
+        *error = ownership->status.reason;
+    pthread_mutex_unlock(&ownership->background.mutex);
+    return standing;
+}
+
+Truth ownership_is_owner(Ownership *ownership)
+{
+    PathStanding standing = read_standing(ownership, PATH_FOREIGN, NULL);
+
+    return standing == PATH_UNKNOWN ? TRUTH_UNKNOWN : standing == PATH_OWNED ? TRUTH_TRUE : TRUTH_FALSE;
+}
+
+bool ownership_check(Ownership *ownership, Error *error)
+{
+    return read_standing(ownership, PATH_FOREIGN, error) < PATH_FOREIGN;
+}
+
+bool ownership_check_sole(Ownership *ownership, Error *error)
+{
+    return read_standing(ownership, PATH_CONTESTED, error) < PATH_CONTESTED;
+}
+
+bool ownership_confirm(Ownership *ownership, DbConnection *db, int64_t *wait_micros, Error *error)
+{
+    int64_t longest_wait = POLLS_TO_NOTICE_WRITER * ownership->poll_micros;
+    OwnerStatus status;
+
+    if (!read_status(ownership, db, &status, error))
+        return error_context(error, "cannot tell whether the lake owns its data path");
+    *wait_micros = MAX_OF(0, MIN_OF(status.server_since + longest_wait - clock_wall_micros(), longest_wait));
+    return ownership_check(ownership, error);
+}

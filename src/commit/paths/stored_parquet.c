@@ -1,0 +1,28 @@
+#include "tarn/commit/stored_parquet.h"
+
+/* One read gets the footer of most files, and all of a small one. */
+#define FIRST_READ_SIZE ((size_t)64 * 1024)
+
+static bool read_range(void *argument, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error)
+{
+    const StoredParquet *file = argument;
+    int64_t into_tail = offset - (file->source.size - (int64_t)file->tail.size);
+
+    if (into_tail < 0 || (size_t)into_tail + size > file->tail.size)
+        return storage_read_range(file->storage, arena, file->path, offset, size, bytes, error);
+    *bytes = (Bytes){file->tail.data + into_tail, size};
+    return true;
+}
+
+bool stored_parquet_open(const Storage *storage, Arena *arena, const char *path, StoredParquet *file, Error *error)
+{
+    ParquetSource *source = &file->source;
+    int64_t footer_size;
+
+    *file = (StoredParquet){storage, path, .source = {.read = read_range, .context = file}};
+    return storage_read_tail(storage, arena, path, FIRST_READ_SIZE, &file->tail, &source->size, error) &&
+           (parquet_footer_size(file->tail, source->size, &footer_size, error) ||
+            error_context(error, "%.1000s", path)) &&
+           read_range(file, arena, source->size - PARQUET_TAIL_SIZE - footer_size, (size_t)footer_size, &source->footer,
+                      error);
+}

@@ -1,0 +1,224 @@
+/* restore_table: finding the target and the table, and all that is not files. */
+#include "restore.h"
+
+#include "tarn/base/text.h"
+
+static const char *target_key(const SnapshotChoice *choice)
+{
+    return choice->kind == AT_TIME ? "to_timestamp" : choice->kind == AT_TAG ? "to_tag" : "to_snapshot";
+}
+
+static bool hold_target(Restore *restore, SnapshotChoice choice, Error *error)
+{
+    CommitContext *context = restore->context;
+    bool exists;
+
+    if (!db_find_snapshot(context->db, &choice, &restore->target, error))
+        return false;
+    db_hold_snapshot(context->db, restore->target.id, &exists);
+    return db_flush(context->db, error) &&
+           (exists || error_set(error, ERROR_SNAPSHOT_EXPIRED, "snapshot %" PRId64 " has expired", restore->target.id));
+}
+
+static bool take_table(Restore *restore, const TableHistory *history, const ObjectName *name, Error *error)
+{
+    CommitContext *context = restore->context;
+
+    restore->scope = (RestoreScope){history->id, restore->target.id, context->next.id};
+    if (history_table_at(context->arena, history, restore->target.id, &restore->table))
+        return true;
+    error_fill(error, ERROR_TABLE_NOT_FOUND, "table %s did not exist yet, or was dropped, at snapshot %" PRId64,
+               name->text, restore->target.id);
+    error_fill_hint(error, "to bring back an earlier table of that name, drop or rename this one first");
+    return error_under_key(error, "table");
+}
+
+/* Finds the dropped table that the operation means. `error` says that no table has the name now. */
+static bool find_dropped(Restore *restore, const Operation *operation, TableHistory *history, Error *error)
+{
+    CommitContext *context = restore->context;
+    const ObjectName *name = &operation->table;
+    int64_t id = operation->table_id;
+    Error absence = *error;
+    NamedObject holder;
+    Schema schema;
+
+    if (!db_find_schema(context->db, context->arena, &name->schema, context->visible, &schema, error))
+        return false;
+    db_read_named_object(context->db, schema.id, name->name, context->visible, &holder);
+    if (id == NONE)
+        db_read_former_table(context->db, schema.id, name->name, restore->target.id, &id);
+    if (!db_flush(context->db, error) || !db_load_table(context->db, context->arena, id, history, error))
+        return false;
+    const TableVersion *then = history_version_at(history, restore->target.id);
+    const TableVersion *now = history_version_at(history, context->visible);
+
+    if (then == NULL || then->schema.id != schema.id) {
+        error_fill(error, ERROR_TABLE_NOT_FOUND, "there is no table %s, and that schema had none at snapshot %" PRId64,
+                   name->text, restore->target.id);
+        return error_hint(error, "%s", absence.hint);
+    }
+    if (now != NULL)
+        return error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name->text) ||
+               error_hint(error, "it is called %s now", now->text);
+    return holder.id == NONE || context_refuse_taken(context, "view", name->text, holder.begin, error);
+}
+
+static bool revive(Restore *restore, const Operation *operation, Error *error)
+{
+    CommitContext *context = restore->context;
+    TableHistory *history = ARENA_NEW(context->arena, TableHistory);
+
+    if (!find_dropped(restore, operation, history, error)) {
+        error->pointer[0] = '\0';
+        return error_under_key(error, "table");
+    }
+    if (!take_table(restore, history, &operation->table, error) ||
+        !context_check_unaltered(context, &(CachedTable){.history = *history, .table = restore->table}, error))
+        return false;
+    const char *name = operation->table.name;
+
+    /* The request's spelling counts only if the table never had the name. */
+    VECTOR_EACH (version, &history->versions)
+        name = text_same_name(version->name, name) ? version->name : name;
+    db_revive_table(context->db, &restore->scope, name);
+    restore->definitions_changed++;
+    context_log_created(context, CHANGE_CREATED_TABLE, &restore->table.version->schema.name, name);
+    return true;
+}
+
+static bool find_table(Restore *restore, const Operation *operation, Error *error)
+{
+    CommitContext *context = restore->context;
+    CachedTable *table;
+
+    if (!context_find_table(context, operation, &table, error))
+        return error->code == ERROR_TABLE_NOT_FOUND && revive(restore, operation, error);
+    writer_cache_retire(context->cache, table);
+    if (!take_table(restore, &table->history, &operation->table, error))
+        return false;
+    restore->same_layout = columns_same_layout(table->table.columns, table->table.column_count, restore->table.columns,
+                                               restore->table.column_count);
+    return context_check_unaltered(context, table, error);
+}
+
+static bool restore_catalog(Restore *restore, Error *error)
+{
+    CommitContext *context = restore->context;
+    InlinedTables tables = {0};
+
+    db_restore_definition(context->db, &restore->scope, &restore->definitions_changed);
+    db_read_inlined_tables(context->db, context->arena, restore->table.id, &tables);
+    if (!db_flush(context->db, error))
+        return false;
+    VECTOR_EACH (inlined, &tables)
+        db_restore_inlined_rows(context->db, &restore->scope, inlined, &restore->rows_ended, &restore->rows_added);
+    return db_flush(context->db, error);
+}
+
+/* A rewrite narrows the table's bounds to its live rows. Tarn's own deletes log that kind too, but never alone. */
+static bool may_narrow_bounds(const Changes *changes, int64_t table_id)
+{
+    bool rewrites = false;
+    bool deletes = false;
+
+    VECTOR_EACH (change, changes) {
+        if (change->kind == CHANGE_UNKNOWN)
+            return true;
+        rewrites |=
+            change->id == table_id && (change->kind == CHANGE_REWRITE_DELETE || change->kind == CHANGE_COMPACTED_TABLE);
+        deletes |= change->id == table_id && change->kind == CHANGE_DELETED_FROM_TABLE;
+    }
+    return rewrites && !deletes;
+}
+
+/* The table's bounds covered the target's rows then, so they still do if the log shows that they have only widened. */
+static bool check_bounds(const Restore *restore, bool *hold, Error *error)
+{
+    CommitContext *context = restore->context;
+    Arena *arena = arena_new();
+    ChangeLog log = {0};
+
+    db_read_change_log(context->db, context->arena, restore->target.id, context->head.id, CHANGE_LOG_LIMIT, &log);
+    bool ok = db_flush(context->db, error);
+
+    *hold = (int64_t)log.count == context->head.id - restore->target.id;
+    for (size_t i = 0; *hold && i < log.count; i++) {
+        Changes changes = changes_parse(arena, log.items[i].text);
+
+        *hold = !may_narrow_bounds(&changes, restore->table.id);
+        arena_reset(arena);
+    }
+    arena_free(arena);
+    return ok;
+}
+
+/* Counting the rows that came back keeps record_count above the live rows, so DuckDB takes no bound for an answer. */
+static bool update_statistics(const Restore *restore, Error *error)
+{
+    int64_t returned = restore->records_added + restore->rows_added;
+    /* DuckDB after 1.5 starts the bounds afresh when dropped files leave a table empty, and logs only a delete. */
+    bool bounds_hold = restore->same_layout && !restore->revives_file;
+
+    if (bounds_hold && returned > 0 && !check_bounds(restore, &bounds_hold, error))
+        return false;
+    if (returned > 0)
+        db_count_restored_rows(restore->context->db, restore->table.id, returned, restore->bytes_added);
+    if (!bounds_hold)
+        db_forget_table_bounds(restore->context->db, restore->table.id);
+    return true;
+}
+
+static void log_changes(const Restore *restore, ChangedTable *changed)
+{
+    CommitContext *context = restore->context;
+    int64_t id = restore->table.id;
+    bool files_changed = restore->files_ended + restore->files_added + restore->positions_hidden > 0;
+    bool rows_changed = files_changed || restore->rows_ended + restore->rows_added > 0;
+
+    if (!rows_changed && restore->definitions_changed == 0)
+        return;
+    /* Against this, DuckDB refuses its inserts, deletes and alterations. */
+    context_log(context, CHANGE_ALTERED_TABLE, id);
+    context_raise_schema_version(context);
+    context->next.next_file_id++;
+    if (rows_changed)
+        deletes_log(context, id, files_changed ? DELETED_FILES : DELETED_INLINED_ROWS);
+    if (restore->files_added > 0)
+        context_log(context, CHANGE_INSERTED_INTO_TABLE, id);
+    if (restore->rows_added > 0)
+        context_log(context, CHANGE_INLINED_INSERT, id);
+    /*
+     * DuckDB merges only files of one schema version. That must keep the files that came back apart from older ones:
+     * their rows may carry their first snapshot ids, and would turn up in those snapshots a second time.
+     */
+    changed->new_version |= restore->definitions_changed + restore->files_added > 0;
+    changed->new_layout |= !restore->same_layout;
+}
+
+bool apply_restore_table(CommitContext *context, const Operation *operation, Error *error)
+{
+    Restore restore = {.context = context, .operation = operation};
+
+    if (!hold_target(&restore, operation->target, error))
+        return error_under_key(error, target_key(&operation->target));
+    if (!find_table(&restore, operation, error) || !restore_catalog(&restore, error) ||
+        !restore_files(&restore, error) || !update_statistics(&restore, error))
+        return false;
+    ChangedTable *changed = context_note_changed_table(context, &restore.table);
+
+    changed->name = operation->table;
+    changed->dropped = false;
+    changed->rows.count = 0;
+    changed->deleted_count = 0;
+    changed->is_truncated = false;
+    changed->deleted_inlined_ids.count = changed->deleted_from_files.count = 0;
+    log_changes(&restore, changed);
+    json_write_member_int(&context->result, "table_id", restore.table.id);
+    json_write_member_int(&context->result, "to_snapshot", restore.target.id);
+    json_write_member_int(&context->result, "files_added", restore.files_added);
+    json_write_member_int(&context->result, "files_removed", restore.files_ended);
+    json_write_member_int(&context->result, "inlined_rows_added", restore.rows_added);
+    json_write_member_int(&context->result, "inlined_rows_removed", restore.rows_ended);
+    return true;
+}

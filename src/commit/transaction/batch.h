@@ -1,0 +1,37 @@
+/* One transaction's worth of commits. */
+#ifndef TARN_COMMIT_TRANSACTION_BATCH_H
+#define TARN_COMMIT_TRANSACTION_BATCH_H
+
+#include "context.h"
+
+typedef enum {
+    COMMIT_PENDING,
+    COMMIT_DECIDED,         /* its reply or its error stands if the transaction ends well */
+    COMMIT_NEEDS_EXCLUSIVE, /* it needs a transaction of its own */
+} CommitStatus;
+
+typedef struct {
+    Commit **commits;
+    CommitStatus *statuses;
+    size_t count;
+    bool exclusive;          /* one commit, which may do anything; otherwise appends only */
+    int64_t timeout_seconds; /* of each attempt, once it has the lock */
+    WriteState state;
+    CommitRecords records; /* those under its keys, unless it is presumed */
+    KeyMisses misses;
+    IdList doubtful; /* the positions of the commits whose base may have been lost */
+    bool optimistic; /* nothing was read; PostgreSQL checks `state`, the keys and the paths along with the writes */
+    Snapshot newest; /* the last snapshot that the batch has made, or the head */
+    bool writes;
+    bool needs_gap; /* snapshots were lost, and nothing may be written before tarn/db/history.h has dealt with it */
+} Batch;
+
+/* Whether a commit can share a transaction. */
+bool batch_can_share(const Commit *commit);
+/*
+ * Checks each open commit and queues what it writes, inside a transaction that holds the writers' lock. False if the
+ * transaction itself has failed.
+ */
+bool batch_apply(WriterCache *cache, Batch *batch, Error *error);
+
+#endif

@@ -1,0 +1,224 @@
+/* The committer's thread and queue. It takes whatever is waiting, and never waits for a group to fill. */
+#include <stdlib.h>
+
+#include "idempotency.h"
+#include "prepare.h"
+#include "reservation.h"
+#include "storage_tasks.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/memory.h"
+#include "tarn/base/text.h"
+#include "tarn/base/thread.h"
+#include "tarn/db/history.h"
+#include "transaction.h"
+
+#define GROUP_LIMIT 2048
+#define PREPARER_COUNT 2
+/* Most deletes pass through these, and must not wait behind a search or a restore's copies. */
+#define STORAGE_WORKER_COUNT 16
+/* Each may run a DuckDB process. */
+#define READER_COUNT 3
+#define IDLE_MICROS 1000000
+
+struct Committer {
+    Background background;
+    Commit *first, **tail;
+    KeyLookup *lookups;
+    KeyPruner *pruner;
+    WriterCache cache;
+    Pool *preparers, *storage_workers, *readers;
+    Reservation reservation;
+    DuckdbBackoff backoff;
+    int64_t timeout_seconds;
+    Commit *group[GROUP_LIMIT];
+    CommitStatus statuses[GROUP_LIMIT];
+};
+
+void commit_prepare(Committer *committer, Commit *commit)
+{
+    prepare_run_steps(&committer->cache, commit);
+}
+
+static void prepare_again(WorkItem *item)
+{
+    Commit *commit = CONTAINER_OF(item, Commit, preparation);
+
+    commit_prepare(commit->committer, commit);
+    committer_submit(commit->committer, commit);
+}
+
+static void send_to_prepare(Committer *committer, Commit *commit)
+{
+    Pool *pool = storage_tasks_pending(commit) > 0 ? committer->storage_workers : committer->preparers;
+
+    commit->committer = committer;
+    /* No caller gets all the readers. */
+    commit->preparation =
+        (WorkItem){.run = prepare_again, .owner = commit->needs_slow_reading ? commit->done.owner : NULL};
+    pool_submit(commit->needs_slow_reading ? committer->readers : pool, &commit->preparation);
+}
+
+static void run_exclusive(Committer *committer, Commit *commit)
+{
+    Batch batch = {.commits = &commit,
+                   .statuses = &(CommitStatus){COMMIT_PENDING},
+                   .count = 1,
+                   .exclusive = true,
+                   .timeout_seconds = committer->timeout_seconds};
+
+    transaction_run(&committer->cache, &committer->backoff, &batch);
+    if (prepare_may_repeat(commit)) {
+        reservation_request(&committer->reservation, commit);
+        send_to_prepare(committer, commit);
+    } else {
+        commit->done.run(&commit->done);
+    }
+}
+
+static bool has_key(const Batch *batch, const char *key)
+{
+    for (size_t i = 0; key != NULL && i < batch->count; i++) {
+        if (text_equal(batch->commits[i]->key, key))
+            return true;
+    }
+    return false;
+}
+
+/* Commits that were waiting together have no order among them. Returns those that it did not get to. */
+static Commit *run_some(Committer *committer, Commit *waiting)
+{
+    Batch batch = {
+        .commits = committer->group, .statuses = committer->statuses, .timeout_seconds = committer->timeout_seconds};
+    Commit *exclusive = NULL;
+    Commit **exclusive_tail = &exclusive;
+
+    for (; waiting != NULL && batch.count < GROUP_LIMIT; waiting = waiting->next) {
+        if (batch_can_share(waiting) && !has_key(&batch, waiting->key)) {
+            batch.commits[batch.count++] = waiting;
+        } else {
+            *exclusive_tail = waiting;
+            exclusive_tail = &waiting->next;
+        }
+    }
+    if (batch.count > 0)
+        transaction_run(&committer->cache, &committer->backoff, &batch);
+    for (size_t i = 0; i < batch.count; i++) {
+        if (batch.statuses[i] == COMMIT_NEEDS_EXCLUSIVE) {
+            *exclusive_tail = batch.commits[i];
+            exclusive_tail = &batch.commits[i]->next;
+        } else {
+            batch.commits[i]->done.run(&batch.commits[i]->done);
+        }
+    }
+    *exclusive_tail = NULL;
+    for (Commit *next; exclusive != NULL; exclusive = next) {
+        next = exclusive->next;
+        run_exclusive(committer, exclusive);
+    }
+    return waiting;
+}
+
+static void check_while_idle(WriterCache *cache)
+{
+    Error error;
+
+    if (db_ready(cache->db, &error) && db_check_history(cache->db, &error))
+        writer_cache_repair_catalog(cache);
+}
+
+static void *run(void *argument)
+{
+    Committer *committer = argument;
+
+    for (;;) {
+        pthread_mutex_lock(&committer->background.mutex);
+        bool idle = false;
+
+        while (committer->first == NULL && committer->lookups == NULL && !committer->background.stopping && !idle)
+            idle = !thread_wait(&committer->background.wake, &committer->background.mutex, IDLE_MICROS);
+        Commit *waiting = committer->first;
+        KeyLookup *lookups = committer->lookups;
+
+        committer->first = NULL;
+        committer->lookups = NULL;
+        committer->tail = &committer->first;
+        pthread_mutex_unlock(&committer->background.mutex);
+        if (waiting == NULL && lookups == NULL && !idle)
+            return NULL;
+        if (waiting == NULL && lookups == NULL)
+            check_while_idle(&committer->cache);
+        int64_t now = clock_monotonic_micros();
+
+        for (const Commit *commit = waiting; commit != NULL; commit = commit->next)
+            histogram_observe(&committer->cache.metrics.queue_wait, SCALE_MICROS, now - commit->queued_at);
+        Commit *reserver = reservation_filter(&committer->reservation, &waiting);
+
+        if (reserver != NULL)
+            run_exclusive(committer, reserver);
+        while (waiting != NULL)
+            waiting = run_some(committer, waiting);
+        if (lookups != NULL)
+            idempotency_fence_keys(&committer->cache, lookups);
+    }
+}
+
+void committer_submit(Committer *committer, Commit *commit)
+{
+    if (commit->needs_preparing_again && !commit->prepare_failed) {
+        send_to_prepare(committer, commit);
+        return;
+    }
+    commit->next = NULL;
+    commit->queued_at = clock_monotonic_micros();
+    pthread_mutex_lock(&committer->background.mutex);
+    /* Under the mutex, since the committer may be freed as soon as the commit is answered. */
+    if (committer->first == NULL)
+        pthread_cond_signal(&committer->background.wake);
+    *committer->tail = commit;
+    committer->tail = &commit->next;
+    pthread_mutex_unlock(&committer->background.mutex);
+}
+
+void committer_fence_key(Committer *committer, KeyLookup *lookup)
+{
+    pthread_mutex_lock(&committer->background.mutex);
+    lookup->next = committer->lookups;
+    committer->lookups = lookup;
+    pthread_cond_signal(&committer->background.wake);
+    pthread_mutex_unlock(&committer->background.mutex);
+}
+
+Committer *committer_start(Database *database, Planner *planner, const Storage *storage, Ownership *ownership,
+                           const DuckdbOptions *duckdb, int64_t timeout_seconds)
+{
+    Committer *committer = memory_alloc(sizeof(Committer));
+
+    committer->tail = &committer->first;
+    committer->cache = (WriterCache){database,    planner,          storage,          db_new(database),
+                                     arena_new(), .known.id = NONE, .duckdb = duckdb, .ownership = ownership};
+    committer->timeout_seconds = timeout_seconds;
+    committer->preparers = pool_start(PREPARER_COUNT);
+    committer->readers = pool_start(READER_COUNT);
+    committer->storage_workers = pool_start(STORAGE_WORKER_COUNT);
+    committer->pruner = key_pruner_start(database);
+    background_start(&committer->background, run, committer);
+    return committer;
+}
+
+void committer_stop(Committer *committer)
+{
+    background_stop(&committer->background);
+    pool_stop(committer->preparers);
+    pool_stop(committer->readers);
+    pool_stop(committer->storage_workers);
+    key_pruner_stop(committer->pruner);
+    writer_cache_end(&committer->cache, NULL);
+    arena_free(committer->cache.arena);
+    db_free(committer->cache.db);
+    free(committer);
+}
+
+const CommitterMetrics *committer_metrics(const Committer *committer)
+{
+    return &committer->cache.metrics;
+}

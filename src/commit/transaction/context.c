@@ -1,0 +1,215 @@
+/* A draft's bookkeeping, and the last steps that make it a snapshot. */
+#include <ctype.h>
+#include <limits.h>
+
+#include "commit/data/append.h"
+#include "tarn/base/text.h"
+#include "tarn/db/visibility.h"
+#include "tarn/lake/json.h"
+
+void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, const Snapshot *head, int64_t visible)
+{
+    *context = (CommitContext){cache, cache->db, cache->arena, commit, *head, *head, .visible = visible};
+    context->next.id++;
+    context->result.out = &context->results;
+}
+
+void context_free(CommitContext *context)
+{
+    buffer_free(&context->results);
+}
+
+void context_log(CommitContext *context, ChangeKind kind, int64_t id)
+{
+    *VECTOR_ADD(context->arena, &context->changes) = (Change){.kind = kind, .id = id};
+}
+
+void context_log_created(CommitContext *context, ChangeKind kind, const TextList *schema, const char *name)
+{
+    Change *change = VECTOR_ADD(context->arena, &context->changes);
+
+    *change = (Change){.kind = kind, .id = NONE};
+    VECTOR_EACH (part, schema)
+        *VECTOR_ADD(context->arena, &change->name) = *part;
+    if (name != NULL)
+        *VECTOR_ADD(context->arena, &change->name) = name;
+}
+
+static bool creates(const Change *change, const TextList *schema, const char *name)
+{
+    for (size_t i = 0; i < change->name.count; i++) {
+        const char *part = i < schema->count ? schema->items[i] : name;
+
+        if (part == NULL || !text_same_name(part, change->name.items[i]))
+            return false;
+    }
+    return change->name.count == schema->count + (name != NULL);
+}
+
+void context_unlog_created(CommitContext *context, ChangeKind kind, const TextList *schema, const char *name)
+{
+    size_t kept = 0;
+
+    VECTOR_EACH (change, &context->changes) {
+        if (change->kind != kind || !creates(change, schema, name))
+            context->changes.items[kept++] = *change;
+    }
+    context->changes.count = kept;
+}
+
+void context_log_dropped(CommitContext *context, ChangeKind kind, int64_t id)
+{
+    size_t kept = 0;
+
+    context_raise_schema_version(context);
+    if (!context_made(context, id)) {
+        context_log(context, kind, id);
+        return;
+    }
+    VECTOR_EACH (change, &context->changes) {
+        if (change->id != id)
+            context->changes.items[kept++] = *change;
+    }
+    context->changes.count = kept;
+}
+
+bool context_made(const CommitContext *context, int64_t id)
+{
+    return id >= context->head.next_catalog_id;
+}
+
+void context_raise_schema_version(CommitContext *context)
+{
+    context->next.schema_version = context->head.schema_version + 1;
+}
+
+ChangedTable *context_note_changed_table(CommitContext *context, const Table *table)
+{
+    VECTOR_EACH (changed, &context->changed) {
+        if (changed->id == table->id)
+            return changed;
+    }
+    ChangedTable *changed = VECTOR_ADD(context->arena, &context->changed);
+
+    changed->id = table->id;
+    changed->name = (ObjectName){table->version->schema.name, table->version->name, table->version->text};
+    return changed;
+}
+
+static const char *new_uuid(Arena *arena)
+{
+    const UInt128 version_and_variant = (UInt128)0xF << 76 | (UInt128)0x3 << 62;
+    Value uuid = {0};
+    Buffer text = {0};
+
+    random_fill(&uuid.natural, sizeof uuid.natural);
+    uuid.natural = (uuid.natural & ~version_and_variant) | (UInt128)4 << 76 | (UInt128)2 << 62;
+    value_format(&text, (Type){.id = TYPE_UUID}, TEXT_DUCKDB, &uuid);
+    return buffer_finish(&text, arena);
+}
+
+NewObject context_new_object(CommitContext *context, const char *name, int64_t schema_id, const char *uuid)
+{
+    NewObject object = {context->next.next_catalog_id++, context->next.id, schema_id, uuid, name, NULL};
+    size_t plain = 0;
+
+    if (uuid == NULL)
+        object.uuid = new_uuid(context->arena);
+    while (isalnum((unsigned char)name[plain]) || name[plain] == '_' || name[plain] == '-')
+        plain++;
+    object.path = arena_printf(context->arena, "%s/", name[plain] == '\0' && plain <= NAME_MAX ? name : object.uuid);
+    context_raise_schema_version(context);
+    return object;
+}
+
+/*
+ * A new layout needs its inlined table at once. DuckDB inserts into the newest one whatever its layout, and one that it
+ * makes on demand it later reads in the layout that the table was created with.
+ */
+static bool needs_inlined_table(const CommitContext *context, const ChangedTable *changed, const CachedTable *table)
+{
+    return changed->rows.count > 0 || table->has_inlined_tables || !context_made(context, changed->id);
+}
+
+static bool finish_table(CommitContext *context, ChangedTable *changed, Error *error)
+{
+    CachedTable *table;
+
+    if (changed->dropped)
+        return true;
+    if (changed->rows.count > 0 || changed->new_layout) {
+        if (!writer_cache_find_table(context->cache, &changed->name, context->visible, &table, error))
+            return false;
+        if (table->inlined_table == NULL && needs_inlined_table(context, changed, table)) {
+            if (db_check_inlinable(context->db, context->arena, &table->table, error)) {
+                context_raise_schema_version(context);
+                changed->new_version = table->has_inlined_tables = true;
+                table->inlined_table =
+                    db_create_inlined_table(context->db, table->arena, &table->table, context->next.schema_version);
+            } else if (changed->rows.count > 0) {
+                return false;
+            }
+        }
+        VECTOR_EACH (rows, &changed->rows) {
+            if (!rows_write(context, table, rows, error))
+                return false;
+        }
+    }
+    if (changed->new_version)
+        db_add_schema_version(context->db, changed->id, &context->next);
+    return true;
+}
+
+/* The record serves only to hide the note. */
+static void record_unlogged_changes(CommitContext *context)
+{
+    const Commit *commit = context->commit;
+
+    if (commit->note.author == NULL && commit->note.message == NULL && commit->note.extra_info == NULL)
+        return;
+    VECTOR_EACH (operation, &commit->operations) {
+        if (operation->kind == OP_CREATE_TAG || operation->kind == OP_DROP_TAG)
+            *VECTOR_ADD(context->arena, &context->unlogged) = NONE;
+    }
+    if (context->unlogged.count > 0)
+        db_add_unlogged_changes(context->db, context->next.id, &context->unlogged);
+}
+
+bool context_finish(CommitContext *context, int64_t time, Error *error)
+{
+    Commit *commit = context->commit;
+    Buffer reply = {0};
+    JsonWriter writer = {.out = &reply};
+
+    VECTOR_EACH (changed, &context->changed) {
+        if (!finish_table(context, changed, error))
+            return false;
+    }
+    context->next.time = time;
+    if (context->changes.count == 0 && context->tags_next)
+        db_move_tags(context->db, context->next.id, context->head.id);
+    if (context->changes.count == 0)
+        context->next = context->head;
+    else
+        db_add_snapshot(context->db, &context->next, changes_format(context->arena, &context->changes), &commit->note);
+    if (context->changes.count > 0)
+        record_unlogged_changes(context);
+    json_begin_object(&writer);
+    json_write_key(&writer, "snapshot");
+    snapshot_write_json(&writer, &context->next);
+    json_begin_member_array(&writer, "results");
+    buffer_add(&reply, context->results.data, context->results.size);
+    json_end_array(&writer);
+    json_end_object(&writer);
+    commit->reply = buffer_finish(&reply, commit->arena);
+    commit->snapshot = context->next.id;
+    if (commit->key != NULL)
+        db_add_commit_record(context->db,
+                             &(CommitRecord){.key = commit->key,
+                                             .caller = commit->caller,
+                                             .request_hash = commit->request_hash,
+                                             .reply = commit->reply,
+                                             .batch = commit->key_batch},
+                             context->next.id);
+    return true;
+}

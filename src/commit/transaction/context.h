@@ -1,0 +1,106 @@
+/* One commit while it is checked and turned into statements. */
+#ifndef TARN_COMMIT_TRANSACTION_CONTEXT_H
+#define TARN_COMMIT_TRANSACTION_CONTEXT_H
+
+#include "tarn/base/json_writer.h"
+#include "writer_cache.h"
+
+/* Rows on their way into an inlined table. */
+typedef struct {
+    int64_t table_id;
+    const Column *columns; /* the layout that they were read in */
+    size_t column_count, count;
+    Value *values;      /* row after row */
+    const char **cells; /* likewise */
+    int64_t *row_ids;   /* NONE until a new row is given its id */
+} NewRows;
+
+typedef struct DeletedRows DeletedRows;
+
+/* A table whose layout or inlined rows the commit changes. Its inlined table is chosen once the last layout is known.
+ */
+typedef struct {
+    int64_t id;
+    ObjectName name; /* kept up to date by renames */
+    bool dropped;
+    bool new_version;      /* it gets a row in ducklake_schema_versions */
+    bool new_layout;       /* its columns changed */
+    int64_t deleted_count; /* rows that the commit has deleted, less those that it has put back with their ids */
+    bool is_truncated;
+    IdList deleted_inlined_ids;
+    VECTOR(const DeletedRows *) deleted_from_files;
+    VECTOR(NewRows) rows;
+} ChangedTable;
+
+typedef struct {
+    WriterCache *cache;
+    DbConnection *db;
+    Arena *arena;
+    Commit *commit;
+    Snapshot head; /* the snapshot before this one */
+    Snapshot next; /* the one being made; its counters move as ids are taken */
+    /* The snapshot at which names are looked up: `next` for a commit on its own, the lake's head in a group. */
+    int64_t visible;
+    Changes changes;
+    IdList unlogged; /* the schemas and tables whose options it sets, and NONE for a tag */
+    VECTOR(ChangedTable) changed;
+    bool tags_next;      /* a tag names `next`, and must name the head if no snapshot is made */
+    bool is_provisional; /* an operation has left out its changes, until its storage tasks have run */
+    Buffer results;
+    JsonWriter result; /* inside the object of the operation being applied */
+} CommitContext;
+
+void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, const Snapshot *head, int64_t visible);
+/* Writes what was left until the end, the snapshot and the idempotency record, and sets the commit's reply. */
+bool context_finish(CommitContext *context, int64_t time, Error *error);
+void context_free(CommitContext *context);
+
+void context_log(CommitContext *context, ChangeKind kind, int64_t id);
+/* `name` is NULL for a schema. */
+void context_log_created(CommitContext *context, ChangeKind kind, const TextList *schema, const char *name);
+/* Takes back such an entry, if there is one: the commit has dropped or renamed what it created. */
+void context_unlog_created(CommitContext *context, ChangeKind kind, const TextList *schema, const char *name);
+/* Logs a drop. For what the commit itself has made, it takes back every entry with the id instead. */
+void context_log_dropped(CommitContext *context, ChangeKind kind, int64_t id);
+/* Whether this commit made the schema, table, view or macro. */
+bool context_made(const CommitContext *context, int64_t id);
+/* Every change to a definition must call this, or attached DuckDBs keep the old one. */
+void context_raise_schema_version(CommitContext *context);
+/* The pointer lasts until the next call. */
+ChangedTable *context_note_changed_table(CommitContext *context, const Table *table);
+/* An id, a folder and, unless one is given, a uuid for a new schema, table or view. */
+NewObject context_new_object(CommitContext *context, const char *name, int64_t schema_id, const char *uuid);
+
+/* ---- What the writer saw ---- */
+
+/* Whether a snapshot is one that the writer cannot have seen. */
+bool context_is_concurrent(const CommitContext *context, int64_t snapshot);
+/* Fails with `conflict` if others have changed the table's definition since the base snapshot. */
+bool context_check_unaltered(const CommitContext *context, const CachedTable *table, Error *error);
+/* `activity` completes "a commit that ...". */
+bool context_require_base(const CommitContext *context, const char *activity, Error *error);
+/* The operation's table. Fails with `conflict` if the name meant another table, or none, at the base snapshot. */
+bool context_find_table(CommitContext *context, const Operation *operation, CachedTable **table, Error *error);
+/* Turns table_not_found into a conflict if the table was there at the base snapshot. Always false. */
+bool context_explain_absence(CommitContext *context, const ObjectName *name, Error *error);
+/* The table as the writer saw it. False without a base snapshot, and for a table that this commit made. */
+bool context_table_at_base(CommitContext *context, const CachedTable *table, Table *seen);
+/* Fails with `conflict`. `conflicting` is the snapshot that got there first, or NONE. */
+bool context_conflict(const CommitContext *context, int64_t conflicting, Error *error, const char *format, ...)
+    PRINTF_LIKE(4);
+/* Fails with already_exists if a table or view has the name, or with `conflict` if it took the name since the base. */
+bool context_refuse_taken(const CommitContext *context, const char *kind, const char *name, int64_t taken_at,
+                          Error *error);
+
+/* ---- Operations. Pointers in their errors are relative to the operation. ---- */
+
+typedef bool Applier(CommitContext *context, const Operation *operation, Error *error);
+
+Applier apply_create_schema, apply_create_table, apply_import_files, apply_append, apply_rewrite;
+
+/* Applies every operation of a commit that has the transaction to itself. */
+bool context_apply_all(CommitContext *context, Error *error);
+bool context_check_requirements(CommitContext *context, Error *error);
+bool context_check_reads(CommitContext *context, Error *error);
+
+#endif

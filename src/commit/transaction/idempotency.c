@@ -1,0 +1,232 @@
+#include "idempotency.h"
+
+#include <string.h>
+
+#include "tarn/base/clock.h"
+#include "tarn/base/text.h"
+#include "tarn/db/visibility.h"
+
+/* What a commit wrote, from its reply. Each list ascends. */
+typedef struct {
+    IdList objects; /* tables, views and macros */
+    IdList schemas; /* those that an operation was on */
+} Written;
+
+static bool read_written(Arena *arena, const char *reply, Written *written, Error *error)
+{
+    static const char *const KEYS[] = {"table_id", "view_id", "macro_id", "schema_id"};
+    json_t *document;
+
+    *written = (Written){0};
+    if (!json_parse(arena, bytes_of(reply), SIZE_MAX, &document, error))
+        return false;
+    json_t *results = json_object_get(document, "results");
+
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *id = NULL;
+        size_t tried = 0;
+
+        while (id == NULL && tried < COUNT_OF(KEYS))
+            id = json_object_get(json_array_get(results, i), KEYS[tried++]);
+        if (json_is_integer(id))
+            *VECTOR_ADD(arena, tried == COUNT_OF(KEYS) ? &written->schemas : &written->objects) =
+                json_integer_value(id);
+    }
+    ids_sort(&written->objects);
+    ids_sort(&written->schemas);
+    return true;
+}
+
+static bool share_any(const IdList *some, const IdList *sorted)
+{
+    VECTOR_EACH (id, some) {
+        if (ids_contain(sorted, *id))
+            return true;
+    }
+    return false;
+}
+
+static bool overlap(const Written *a, const Written *b)
+{
+    return share_any(&a->objects, &b->objects) || share_any(&a->schemas, &b->schemas);
+}
+
+/* For rights that do not cover the lake. */
+static bool load_writable(DbConnection *db, Arena *arena, const Rights *rights, Written *writable, Error *error)
+{
+    Rights to_write = {0};
+    const Visibility *visibility;
+    VisibleObjects seen;
+
+    VECTOR_EACH (object, &rights->objects) {
+        if (object->level >= LEVEL_WRITE)
+            *VECTOR_ADD(arena, &to_write.objects) = *object;
+    }
+    if (!db_load_visibility(db, arena, &to_write, &visibility, error) ||
+        !db_load_visible_objects(db, arena, visibility, &seen, error))
+        return false;
+    *writable = (Written){.objects = seen.ids, .schemas = visibility->readable_schemas};
+    return true;
+}
+
+bool idempotency_find_reply(DbConnection *db, const KeyLookup *lookup, const char **reply)
+{
+    const KeyMiss *asked = &lookup->asked;
+    const char *key = asked->key;
+    CommitRecords records = {0};
+    Written writable;
+    Written written;
+
+    *reply = NULL;
+    db_read_commit_records(db, lookup->arena, &(TextList){.items = &key, .count = 1}, &records);
+    if (!db_flush(db, lookup->error))
+        return false;
+    VECTOR_EACH (record, &records)
+        *reply = text_equal(record->caller, asked->caller) ? record->reply : *reply;
+    if (*reply != NULL || records.count == 0)
+        return true;
+    if (rights_cover_lake(asked->rights, LEVEL_WRITE) || rights_highest(asked->rights) < LEVEL_WRITE) {
+        *reply = records.items[0].reply;
+        return true;
+    }
+    if (!load_writable(db, lookup->arena, asked->rights, &writable, lookup->error))
+        return false;
+    for (size_t i = 0; i < records.count && *reply == NULL; i++) {
+        if (!read_written(lookup->arena, records.items[i].reply, &written, lookup->error))
+            return false;
+        *reply = overlap(&written, &writable) ? records.items[i].reply : NULL;
+    }
+    return true;
+}
+
+void idempotency_read_keys(WriterCache *cache, Batch *batch)
+{
+    TextList keys = {0};
+    int64_t first_arrival = FOREVER;
+
+    batch->records = (CommitRecords){0};
+    batch->misses = (KeyMisses){0};
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->commits[i]->key == NULL)
+            continue;
+        *VECTOR_ADD(cache->arena, &keys) = batch->commits[i]->key;
+        first_arrival = MIN_OF(first_arrival, batch->commits[i]->arrived_at);
+    }
+    if (keys.count == 0)
+        return;
+    if (batch->optimistic) {
+        db_assert_new_keys(cache->db, &keys, first_arrival + cache->clock_offset);
+    } else {
+        db_read_commit_records(cache->db, cache->arena, &keys, &batch->records);
+        db_read_key_misses(cache->db, cache->arena, &keys, NONE, &batch->misses);
+    }
+}
+
+static bool refuse_reuse(const Commit *commit, Error *error)
+{
+    return error_set(error, ERROR_IDEMPOTENCY_KEY_REUSED, "the key \"%s\" was used for a commit with another body",
+                     commit->key);
+}
+
+static CommitStatus classify(const WriterCache *cache, const Batch *batch, Commit *commit)
+{
+    bool is_shared = false;
+    bool is_own = false;
+
+    VECTOR_EACH (record, &batch->records) {
+        if (strcmp(record->key, commit->key) != 0)
+            continue;
+        if (text_equal(record->request_hash, commit->request_hash)) {
+            commit->replayed = true;
+            commit->reply = arena_copy_text(commit->arena, record->reply);
+            return COMMIT_DECIDED;
+        }
+        is_shared = true;
+        is_own |= !commit->key_is_per_table && text_equal(record->caller, commit->caller);
+    }
+    if (is_own) {
+        (void)refuse_reuse(commit, commit->error);
+        return COMMIT_DECIDED;
+    }
+    VECTOR_EACH (miss, &batch->misses)
+        is_shared |= miss->time > commit->arrived_at + cache->clock_offset && strcmp(miss->key, commit->key) == 0;
+    return is_shared && !batch->exclusive ? COMMIT_NEEDS_EXCLUSIVE : COMMIT_PENDING;
+}
+
+void idempotency_classify(const WriterCache *cache, Batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->commits[i]->key != NULL)
+            batch->statuses[i] = classify(cache, batch, batch->commits[i]);
+    }
+}
+
+/* The clock's offset errs towards the past. An age, sent on an idle connection, cannot blame a later request. */
+static bool check_not_missed(WriterCache *cache, const Commit *commit, const Written *written, Error *error)
+{
+    const char *key = commit->key;
+    KeyMisses misses = {0};
+    Written writable;
+
+    if (!db_flush(cache->db, error))
+        return false;
+    db_read_key_misses(cache->db, cache->arena, &(TextList){.items = &key, .count = 1},
+                       clock_monotonic_micros() - commit->arrived_at, &misses);
+    if (!db_flush(cache->db, error))
+        return false;
+    VECTOR_EACH (miss, &misses) {
+        bool is_own = miss->rights == NULL || text_equal(miss->caller, commit->caller);
+
+        if (!is_own && !load_writable(cache->db, cache->arena, miss->rights, &writable, error))
+            return false;
+        if (is_own || overlap(written, &writable)) {
+            error_fill(error, ERROR_CONFLICT,
+                       "while the commit waited, a look-up of the key \"%s\" was told that it has not landed", key);
+            return error_hint(error, "nothing was written; the key can be used again");
+        }
+    }
+    return true;
+}
+
+bool idempotency_check_exclusive(WriterCache *cache, const Batch *batch, Error *error)
+{
+    const Commit *commit = batch->commits[0];
+    Written written;
+    Written earlier;
+
+    if (batch->records.count + batch->misses.count == 0)
+        return true;
+    if (!read_written(cache->arena, commit->reply, &written, error))
+        return false;
+    VECTOR_EACH (record, &batch->records) {
+        if (!read_written(cache->arena, record->reply, &earlier, error))
+            return false;
+        if (overlap(&written, &earlier))
+            return refuse_reuse(commit, error);
+    }
+    return batch->misses.count == 0 || check_not_missed(cache, commit, &written, error);
+}
+
+void idempotency_fence_keys(WriterCache *cache, KeyLookup *first)
+{
+    DbConnection *db = cache->db;
+    Error error;
+    bool is_fenced = db_ready(db, &error);
+
+    if (is_fenced) {
+        db_begin_write(db);
+        for (const KeyLookup *lookup = first; lookup != NULL; lookup = lookup->next)
+            db_add_key_miss(db, &lookup->asked);
+        is_fenced = db_end(db, &error);
+        db_rollback(db);
+    }
+    if (!is_fenced && error.code == ERROR_COMMIT_UNKNOWN)
+        error.code = ERROR_UNAVAILABLE;
+    for (KeyLookup *next; first != NULL; first = next) {
+        next = first->next;
+        first->is_fenced = is_fenced;
+        if (!is_fenced)
+            *first->error = error;
+        first->done.run(&first->done);
+    }
+}

@@ -1,0 +1,55 @@
+#include "reservation.h"
+
+#include "tarn/base/clock.h"
+#include "tarn/base/text.h"
+
+#define HOLD_MICROS 1000000
+/* The first two look at bounds and read the table. */
+#define PREPARATIONS_BEFORE 3
+
+void reservation_request(Reservation *reservation, Commit *commit)
+{
+    if (reservation->owner != NULL || !commit->needs_slow_reading || commit->preparations < PREPARATIONS_BEFORE)
+        return;
+    *reservation = (Reservation){.owner = commit, .deadline = clock_monotonic_micros() + HOLD_MICROS};
+    reservation->tail = &reservation->held;
+    VECTOR_EACH (requirement, &commit->requirements)
+        *VECTOR_ADD(commit->arena, &reservation->tables) = text_lower(commit->arena, requirement->table.text);
+    texts_sort(&reservation->tables);
+}
+
+static bool names_reserved_table(const Reservation *reservation, const Commit *commit)
+{
+    VECTOR_EACH (operation, &commit->operations) {
+        if (operation->table.text != NULL &&
+            texts_contain(&reservation->tables, text_lower(commit->arena, operation->table.text)))
+            return true;
+    }
+    return false;
+}
+
+Commit *reservation_filter(Reservation *reservation, Commit **waiting)
+{
+    Commit *owner = NULL;
+
+    if (reservation->owner == NULL)
+        return NULL;
+    for (Commit **link = waiting, *commit; (commit = *link) != NULL;) {
+        if (commit == reservation->owner) {
+            *link = commit->next;
+            owner = commit;
+        } else if (names_reserved_table(reservation, commit)) {
+            *link = commit->next;
+            *reservation->tail = commit;
+            reservation->tail = &commit->next;
+        } else {
+            link = &commit->next;
+        }
+    }
+    if (owner != NULL || clock_monotonic_micros() >= reservation->deadline) {
+        *reservation->tail = *waiting;
+        *waiting = reservation->held;
+        reservation->owner = NULL;
+    }
+    return owner;
+}

@@ -1,0 +1,73 @@
+/* The tables that the committer has at hand, as they are in its open transaction. */
+#ifndef TARN_COMMIT_TRANSACTION_WRITER_CACHE_H
+#define TARN_COMMIT_TRANSACTION_WRITER_CACHE_H
+
+#include <uthash.h>
+
+#include "tarn/commit.h"
+
+typedef struct StatsEdit StatsEdit;
+
+typedef struct CachedTable {
+    Arena *arena;
+    const char *lower_name;
+    TableHistory history;
+    Table table;
+    bool has_inlined_tables;
+    const char *inlined_table; /* the one with the table's present layout, or NULL */
+    Arena *stats_arena;        /* NULL until `stats` has been read */
+    TableStats stats;
+    StatsEdit *edit; /* changes to `stats` that are not written yet */
+    struct CachedTable *next_retired;
+    UT_hash_handle hh;
+} CachedTable;
+
+typedef struct {
+    Database *database;
+    Planner *planner;
+    const Storage *storage;
+    DbConnection *db;
+    Arena *arena;                /* for one transaction */
+    Snapshot known;              /* the head that `tables` describe */
+    bool undisturbed;            /* the last transaction was a group, and no other writer came before it */
+    bool requires_message;       /* as last read */
+    int64_t clock_offset;        /* from the monotonic clock to the database's, erring towards the past */
+    Snapshot repaired;           /* the head up to which the catalog needs no repair */
+    const char *repaired_format; /* the lake's at that time */
+    int64_t next_repair;         /* on the monotonic clock, after a failed one */
+    const DuckdbOptions *duckdb;
+    Ownership *ownership;
+    CommitterMetrics metrics;
+    CachedTable *tables;
+    CachedTable *retired; /* out of date, but perhaps still pointed to */
+    VECTOR(CachedTable *) edited;
+} WriterCache;
+
+/* Drops what others may have changed on the way to `head`. */
+void writer_cache_begin(WriterCache *cache, const Snapshot *head);
+/* `head` is the newest snapshot after a successful transaction, and NULL after a failed one. */
+void writer_cache_end(WriterCache *cache, const Snapshot *head);
+
+/* Whether another writer has changed definitions or the format since the last repair. */
+bool writer_cache_needs_repair(const WriterCache *cache, const Snapshot *head);
+/* Repairs what DuckDB has left out or broken, in transactions of its own. After a failure a later call tries again. */
+void writer_cache_repair_catalog(WriterCache *cache);
+
+/* The table with this name at `snapshot`, which is the head or the one being written. Its statistics are loaded. */
+bool writer_cache_find_table(WriterCache *cache, const ObjectName *name, int64_t snapshot, CachedTable **table,
+                             Error *error);
+/* Call it after changing a table's definition. The next find reads it again; old pointers last until the end. */
+void writer_cache_retire(WriterCache *cache, CachedTable *table);
+
+/* ---- Table-level statistics ---- */
+
+/* Counts new rows, and returns the first of the row ids that they may use. */
+int64_t stats_add_rows(WriterCache *cache, CachedTable *table, int64_t record_count, int64_t size_bytes);
+/* Widen the bounds by a file's statistics, or by one row with a value for each column. */
+void stats_cover_file(WriterCache *cache, CachedTable *table, const DataFile *file, const ColumnStats *stats,
+                      size_t count);
+void stats_cover_row(WriterCache *cache, CachedTable *table, const Value *values);
+/* Queues the table's changes, if it has any. */
+void stats_write(WriterCache *cache, CachedTable *table);
+
+#endif

@@ -1,0 +1,295 @@
+/* Finding, creating and migrating a lake's catalog. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "db/pg/session.h"
+#include "tarn/base/log.h"
+#include "tarn/base/memory.h"
+#include "tarn/base/text.h"
+#include "tarn/db/history.h"
+#include "tarn/db/leftovers.h"
+#include "tarn/db/write.h"
+
+extern const char embedded_ducklake_sql[];
+extern const char embedded_tarn_1_sql[], embedded_tarn_2_sql[], embedded_tarn_3_sql[], embedded_tarn_4_sql[];
+
+/* Tarn's own tables. A released script never changes; tarn_metadata counts those that have run. */
+static const char *const MIGRATIONS[] = {embedded_tarn_1_sql, embedded_tarn_2_sql, embedded_tarn_3_sql,
+                                         embedded_tarn_4_sql};
+
+/* Serialises the set-up of all lakes in one database. */
+#define SETUP_LOCK "SELECT pg_advisory_xact_lock(1415672432, 0)"
+
+bool database_note_version(Database *database, const Row *row, int column, bool *changed, Error *error)
+{
+    const Format *known = database->format;
+    Bytes version = row->cells[column];
+    char text[32] = "";
+
+    *changed = known == NULL || bytes_compare(version, bytes_of(known->version)) != 0;
+    if (!*changed)
+        return true;
+    if (version.data != NULL)
+        memcpy(text, version.data, MIN_OF(version.size, sizeof text - 1));
+    known = format_find(text);
+    if (known == NULL)
+        return error_set(error, ERROR_UNSUPPORTED, "the lake has DuckLake format \"%s\"; Tarn knows %s", text,
+                         format_known_versions());
+    database->format = known;
+    return true;
+}
+
+static bool choose_schema(DbConnection *db, const DatabaseOptions *options, bool *has_lake, Error *error)
+{
+    Database *database = db->database;
+    TextList schemas = {0};
+
+    db_queue(db,
+             "SELECT nspname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
+             " WHERE relname = 'ducklake_metadata' AND ($1::text IS NULL OR nspname = $1::text) ORDER BY 1",
+             PARAMS(options->metadata_schema), take_texts, INTO(db, database->arena, &schemas));
+    if (!db_flush(db, error))
+        return false;
+    if (schemas.count > 1) {
+        error_fill(error, ERROR_INVALID_REQUEST, "the database holds %zu lakes, such as those in schemas %s and %s",
+                   schemas.count, schemas.items[0], schemas.items[1]);
+        return error_hint(error, "choose one with --metadata-schema");
+    }
+    *has_lake = schemas.count == 1;
+    database->schema = *has_lake ? schemas.items[0] : arena_copy_text(database->arena, options->metadata_schema);
+    if (database->schema == NULL)
+        database->schema = "public";
+    db_execute(db, "SELECT set_config('search_path', $1, false)", PARAMS(sql_name(db, database->schema)));
+    return true;
+}
+
+static const char *as_folder(Arena *arena, const char *path)
+{
+    return arena_printf(arena, "%s%s", path, path[0] != '\0' && path[strlen(path) - 1] == '/' ? "" : "/");
+}
+
+static bool create_lake(DbConnection *db, const DatabaseOptions *options, Error *error)
+{
+    const char *schema = db->database->schema;
+    const Format *format = format_find(options->format_version == NULL ? "1.0" : options->format_version);
+    bool has_schema = false;
+
+    if (options->needs_lake)
+        return error_set(error, ERROR_LAKE_NOT_FOUND, "schema %s holds no lake", schema);
+    if (options->read_only)
+        return error_set(error, ERROR_LAKE_NOT_FOUND, "schema %s holds no lake, and --read-only creates none", schema);
+    if (options->data_path == NULL)
+        return error_set(error, ERROR_INVALID_REQUEST, "schema %s holds no lake; give --data-path to create one",
+                         schema);
+    if (format == NULL)
+        return error_set(error, ERROR_UNSUPPORTED, "cannot create a lake of format %s; Tarn knows %s",
+                         options->format_version, format_known_versions());
+    db_queue(db, "SELECT true FROM pg_namespace WHERE nspname = $1::text", PARAMS(schema), take_bool, &has_schema);
+    if (!db_flush(db, error))
+        return false;
+    if (!has_schema)
+        db_queue_once(db, arena_printf(db->scratch, "CREATE SCHEMA %s", sql_name(db, schema)), NO_PARAMS, NULL, NULL);
+    if (!db_run_script(db, embedded_ducklake_sql, error) ||
+        (format->additions != NULL && !db_run_script(db, format->additions, error)))
+        return false;
+    db_execute(db,
+               "INSERT INTO ducklake_metadata (key, value) VALUES ('version', $1), ('created_by', 'Tarn'),"
+               " ('data_path', $2), ('encrypted', 'false')",
+               PARAMS(format->version, as_folder(db->scratch, options->data_path)));
+    indexes_create(db);
+    log_write(LOG_INFO, "creating a DuckLake %s lake in schema %s", format->version, schema);
+    return true;
+}
+
+static bool take_properties(void *context, const Row *row, Error *error)
+{
+    Database *database = context;
+    bool changed;
+
+    database->data_path = as_folder(database->arena, row_text(database->arena, row, 1));
+    database->encrypted = row_bool(row, 2);
+    database->has_tarn_tables = row_bool(row, 3);
+    return database_note_version(database, row, 0, &changed, error);
+}
+
+static bool is_relative(const char *path)
+{
+    return path[0] != '/' && strstr(path, "://") == NULL;
+}
+
+static bool read_properties(DbConnection *db, const DatabaseOptions *options, Error *error)
+{
+    Database *database = db->database;
+
+    db_queue(db,
+             "SELECT " VERSION_QUERY ", coalesce((SELECT value FROM ducklake_metadata WHERE key = 'data_path'), ''),"
+             " EXISTS (SELECT FROM ducklake_metadata WHERE key = 'encrypted' AND value = 'true'),"
+             " has_table_privilege(to_regclass('tarn_metadata'), 'SELECT')",
+             NO_PARAMS, take_properties, database);
+    if (!db_flush(db, error))
+        return false;
+    if (options->data_path == NULL)
+        return true;
+    const char *given = as_folder(database->arena, options->data_path);
+    const char *stored = database->data_path;
+
+    if (options->moves_data_path && !text_equal(stored, given)) {
+        database->data_path = given;
+        return db_relocate(db, stored, given, error);
+    }
+    /* A relative data path means something else to every client, so the operator may say what it means here. */
+    if (is_relative(stored)) {
+        database->data_path = given;
+        return true;
+    }
+    if (text_starts_with(stored, given) && strspn(stored + strlen(given), "/") == strlen(stored + strlen(given)))
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "the lake's data path is %s, not %s", stored, given);
+    return error_hint(error, "leave --data-path out for an existing lake");
+}
+
+static bool migrate(DbConnection *db, Error *error)
+{
+    int64_t done = 0;
+
+    if (db->database->has_tarn_tables)
+        db_queue(db, "SELECT value::bigint FROM tarn_metadata WHERE key = 'version'", NO_PARAMS, take_int, &done);
+    if (!db_flush(db, error))
+        return false;
+    if (done > (int64_t)COUNT_OF(MIGRATIONS))
+        return error_set(error, ERROR_UNSUPPORTED,
+                         "a newer Tarn has migrated the tarn_* tables to version %" PRId64 "; this one knows %zu", done,
+                         COUNT_OF(MIGRATIONS));
+    /* A script locks tables that the commits of older replicas lock in another order. */
+    if (done > 0 && done < (int64_t)COUNT_OF(MIGRATIONS))
+        db_lock_writers(db);
+    for (; done < (int64_t)COUNT_OF(MIGRATIONS); done++) {
+        if (!db_run_script(db, MIGRATIONS[done], error))
+            return error_context(error, "cannot create Tarn's tables (--read-only needs none)");
+        db_execute(db, "UPDATE tarn_metadata SET value = $1 WHERE key = 'version'", PARAMS(param_int(db, done + 1)));
+    }
+    db->database->has_tarn_tables = true;
+    return true;
+}
+
+/* A pool that lends server connections by the transaction gives the first one's session to a second, if it is idle. */
+static bool check_session_is_private(DbConnection *db, Error *error)
+{
+    if (!db_ready(db, error))
+        return false;
+    if (!db->is_pooled)
+        return true;
+    DbConnection *second = db_new(db->database);
+    bool is_private = db_ready(second, error);
+
+    db_execute(db, "SELECT", NO_PARAMS);
+    is_private = is_private && db_flush(db, error);
+    db_free(second);
+    return is_private;
+}
+
+/* Names and values may have any character. SQL_ASCII stores UTF-8 as it is. */
+static bool check_encoding(const DbConnection *db, Error *error)
+{
+    const char *encoding = PQparameterStatus(db->connection, "server_encoding");
+
+    if (encoding == NULL || text_equal(encoding, "UTF8") || text_equal(encoding, "SQL_ASCII"))
+        return true;
+    error_fill(error, ERROR_UNSUPPORTED, "the database has the encoding %s, which cannot hold every character",
+               encoding);
+    return error_hint(error,
+                      "make one with createdb --encoding=UTF8 --template=template0, and restore any lake into it");
+}
+
+static bool set_up(DbConnection *db, const DatabaseOptions *options, Error *error)
+{
+    bool has_lake;
+
+    if (!check_session_is_private(db, error) || !check_encoding(db, error))
+        return false;
+    /* Even a reader must record a move, or some paths would lead to the old place. */
+    db_execute(db, options->moves_data_path ? "BEGIN READ WRITE" : "BEGIN", NO_PARAMS);
+    if (!options->read_only)
+        db_execute(db, SETUP_LOCK, NO_PARAMS);
+    if (!choose_schema(db, options, &has_lake, error) || (!has_lake && !create_lake(db, options, error)) ||
+        !read_properties(db, options, error) || (!options->read_only && !migrate(db, error)))
+        return false;
+    /* Maintenance treats a lake that Tarn made differently from one that it adopted. */
+    if (!has_lake)
+        db_execute(db, "INSERT INTO tarn_metadata (key, value) VALUES ('created_lake', 'true')", NO_PARAMS);
+    db_execute(db, "COMMIT", NO_PARAMS);
+    return db_flush(db, error);
+}
+
+static bool check_url(const char *url, Error *error)
+{
+    PQconninfoOption *parsed = PQconninfoParse(url, NULL);
+
+    PQconninfoFree(parsed);
+    /* libpq's own message quotes the text, password included. */
+    return parsed != NULL ||
+           error_set(error, ERROR_INVALID_REQUEST,
+                     "the database is neither a URL such as postgresql://user@host/name nor a list of "
+                     "libpq settings such as \"host=localhost dbname=lake\"");
+}
+
+bool database_open(const DatabaseOptions *options, Database **database, Error *error)
+{
+    if (!check_url(options->url, error))
+        return false;
+    Database *opened = memory_alloc(sizeof(Database));
+
+    opened->arena = arena_new();
+    opened->url = arena_copy_text(opened->arena, options->url);
+    opened->read_only = opened->accepts_standby = options->read_only;
+    pthread_mutex_init(&opened->mutex, NULL);
+    DbConnection *db = db_new(opened);
+    bool ready = set_up(db, options, error) && db_remove_restore_leftovers(db, error) &&
+                 (options->read_only || database_find_roles(db, error));
+
+    opened->accepts_standby &= db->is_standby;
+    ready = ready && (options->read_only || db_check_history(db, error));
+    opened->is_open = true;
+    db_free(db);
+    if (!ready) {
+        database_close(opened);
+        return false;
+    }
+    if (!options->is_brief && is_relative(opened->data_path))
+        log_write(LOG_WARNING, "the lake's data path is relative, so Tarn cannot reach its files; give the absolute "
+                               "folder as --data-path");
+    if (!options->read_only && !options->is_brief)
+        opened->index_builder = index_builder_start(opened);
+    *database = opened;
+    return true;
+}
+
+void database_close(Database *database)
+{
+    if (database->index_builder != NULL)
+        index_builder_stop(database->index_builder);
+    while (database->idle != NULL) {
+        DbConnection *db = database->idle;
+
+        database->idle = db->next_idle;
+        db_free(db);
+    }
+    pthread_mutex_destroy(&database->mutex);
+    arena_free(database->arena);
+    free(database);
+}
+
+const char *database_data_path(const Database *database)
+{
+    return database->data_path;
+}
+
+const char *database_format_version(const Database *database)
+{
+    return database->format->version;
+}
+
+bool database_is_encrypted(const Database *database)
+{
+    return database->encrypted;
+}

@@ -1,0 +1,117 @@
+#include "tarn/db/visibility.h"
+
+#include "db/pg/connection.h"
+
+static bool take_schema(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+    Visibility *visibility = into->target;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, &visibility->known_schemas) = row_int(row, 0);
+    if (row_bool(row, 1))
+        *VECTOR_ADD(into->arena, &visibility->readable_schemas) = row_int(row, 0);
+    return true;
+}
+
+bool db_load_visibility(DbConnection *db, Arena *arena, const Rights *rights, const Visibility **visibility,
+                        Error *error)
+{
+    *visibility = NULL;
+    if (rights_cover_lake(rights, LEVEL_READ))
+        return true;
+    Visibility *loaded = ARENA_NEW(arena, Visibility);
+
+    VECTOR_EACH (right, &rights->objects)
+        *VECTOR_ADD(arena, &loaded->granted) = right->id;
+    db_queue(
+        db,
+        arena_printf(db->scratch,
+                     "WITH RECURSIVE tree AS (SELECT schema_id, %s AS parent FROM ducklake_schema),"
+                     " below AS (SELECT schema_id FROM tree WHERE schema_id = ANY ($1)"
+                     "  UNION SELECT tree.schema_id FROM tree JOIN below ON parent = below.schema_id),"
+                     " above AS ((SELECT schema_id FROM ducklake_table WHERE table_id = ANY ($1) UNION TABLE below)"
+                     "  UNION SELECT parent FROM tree JOIN above USING (schema_id) WHERE parent IS NOT NULL)"
+                     " SELECT schema_id, schema_id IN (TABLE below) FROM above ORDER BY 1",
+                     db->database->format->parent_schema),
+        PARAMS(param_ids(db, &loaded->granted)), take_schema, INTO(db, arena, loaded));
+    *visibility = loaded;
+    return db_flush(db, error);
+}
+
+static bool take_seen(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+    VisibleObjects *seen = into->target;
+
+    (void)error;
+    *VECTOR_ADD(into->arena, &seen->ids) = row_int(row, 0);
+    *VECTOR_ADD(into->arena, &seen->namings) =
+        (Naming){row_int(row, 1), row_int(row, 2), row_text(into->arena, row, 3)};
+    return true;
+}
+
+#define SEEN(kind)                                                                                                     \
+    "SELECT " kind "_id, begin_snapshot, schema_id, coalesce(" kind "_name, '') FROM ducklake_" kind " WHERE " kind    \
+    "_id = ANY ($1) OR schema_id = ANY ($2) UNION ALL "
+
+bool db_load_visible_objects(DbConnection *db, Arena *arena, const Visibility *visibility, VisibleObjects *seen,
+                             Error *error)
+{
+    *seen = (VisibleObjects){0};
+    db_queue(db,
+             SEEN("table") SEEN("view") SEEN("macro") "SELECT schema_id, begin_snapshot, schema_id, NULL"
+                                                      " FROM ducklake_schema WHERE schema_id = ANY ($3) ORDER BY 2",
+             PARAMS(param_ids(db, &visibility->granted), param_ids(db, &visibility->readable_schemas),
+                    param_ids(db, &visibility->known_schemas)),
+             take_seen, INTO(db, arena, seen));
+    bool loaded = db_flush(db, error);
+
+    ids_sort(&seen->ids);
+    return loaded;
+}
+
+#define HAS_ANY(kind) "EXISTS (SELECT FROM ducklake_" kind " WHERE " kind "_id = ANY ($1))"
+
+void db_read_any_object_exists(DbConnection *db, const IdList *ids, bool *exists)
+{
+    db_queue(db, "SELECT " HAS_ANY("table") " OR " HAS_ANY("view") " OR " HAS_ANY("macro") " OR " HAS_ANY("schema"),
+             PARAMS(param_ids(db, ids)), take_bool, exists);
+}
+
+void db_read_tables_in_same_folder(DbConnection *db, Arena *arena, int64_t table_id, IdList *others)
+{
+    db_queue(db,
+             "SELECT table_id FROM ducklake_table WHERE table_id <> $1 AND end_snapshot IS NULL"
+             " AND (schema_id, path) IN (SELECT schema_id, path FROM ducklake_table WHERE table_id = $1)",
+             PARAMS(param_int(db, table_id)), take_ids, INTO(db, arena, others));
+}
+
+/* It also forgets the snapshots that are older than any that is left. */
+void db_add_unlogged_changes(DbConnection *db, int64_t snapshot, const IdList *object_ids)
+{
+    db_execute(db,
+               "WITH expired AS (DELETE FROM tarn_unlogged_change"
+               "  WHERE snapshot_id < (SELECT min(snapshot_id) FROM ducklake_snapshot))"
+               " INSERT INTO tarn_unlogged_change (snapshot_id, object_id) SELECT $1, unnest($2::bigint[])"
+               " ON CONFLICT DO NOTHING",
+               PARAMS(param_int(db, snapshot), param_ids(db, object_ids)));
+}
+
+bool db_find_unlogged_changes(DbConnection *db, Arena *arena, IdRange range, const IdList *visible, IdList *snapshots,
+                              Error *error)
+{
+    bool has_table = false;
+
+    /* A lake that is served read-only may lack it. */
+    db_queue(db, "SELECT to_regclass('tarn_unlogged_change') IS NOT NULL", NO_PARAMS, take_bool, &has_table);
+    if (!db_flush(db, error))
+        return false;
+    if (has_table)
+        db_queue(db,
+                 "SELECT DISTINCT snapshot_id FROM tarn_unlogged_change WHERE snapshot_id BETWEEN $1 AND $2"
+                 " AND object_id NOT IN (SELECT unnest($3::bigint[])) ORDER BY 1",
+                 PARAMS(param_int(db, range.first), param_int(db, range.last), param_ids(db, visible)), take_ids,
+                 INTO(db, arena, snapshots));
+    return db_flush(db, error);
+}

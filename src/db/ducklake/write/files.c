@@ -1,0 +1,103 @@
+/* Writing data files and name mappings. */
+#include "db/pg/connection.h"
+#include "tarn/db/write.h"
+
+#define INSERT_STATS(more_columns, more_values)                                                                        \
+    "INSERT INTO ducklake_file_column_stats (data_file_id, table_id, column_id, column_size_bytes, value_count,"       \
+    " null_count, min_value, max_value, contains_nan" more_columns ") SELECT unnest($1::bigint[]),"                    \
+    " unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[]), unnest($6::bigint[]),"   \
+    " unnest($7::text[]), unnest($8::text[]), unnest($9::boolean[])" more_values
+#define INSERT_FLAGGED_STATS                                                                                           \
+    INSERT_STATS(", min_is_exact, max_is_exact", ", unnest($10::boolean[]), unnest($11::boolean[])")
+
+static Truth exactness(const char *bound, bool exact)
+{
+    return bound == NULL ? TRUTH_UNKNOWN : exact ? TRUTH_TRUE : TRUTH_FALSE;
+}
+
+static void add_stats(DbConnection *db, int64_t table_id, int64_t file_id, const ColumnStats *stats)
+{
+    bool flagged = db->database->format->has_exact_flags;
+    Bulk *bulk = flagged ? bulk_row_of(db, INSERT_FLAGGED_STATS, 11) : bulk_row_of(db, INSERT_STATS("", ""), 9);
+
+    bulk_int(bulk, file_id);
+    bulk_int(bulk, table_id);
+    bulk_int(bulk, stats->column_id);
+    bulk_optional(bulk, stats->size_bytes);
+    bulk_optional(bulk, stats->value_count);
+    bulk_optional(bulk, stats->null_count);
+    bulk_text(bulk, stats->min);
+    bulk_text(bulk, stats->max);
+    bulk_truth(bulk, stats->contains_nan);
+    if (flagged) {
+        bulk_truth(bulk, exactness(stats->min, stats->exact));
+        bulk_truth(bulk, exactness(stats->max, stats->exact));
+    }
+}
+
+void db_add_file(DbConnection *db, int64_t table_id, const DataFile *file, const ColumnStats *stats, size_t stats_count)
+{
+    Bulk *bulk = bulk_row_of(
+        db,
+        "INSERT INTO ducklake_data_file (data_file_id, table_id, begin_snapshot, path, path_is_relative, record_count,"
+        " file_size_bytes, footer_size, row_id_start, partition_id, mapping_id, partial_max, encryption_key,"
+        " file_format) SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::text[]),"
+        " unnest($5::boolean[]), unnest($6::bigint[]), unnest($7::bigint[]), unnest($8::bigint[]), "
+        "unnest($9::bigint[]),"
+        " unnest($10::bigint[]), unnest($11::bigint[]), unnest($12::bigint[]), unnest($13::text[]), 'parquet'",
+        13);
+
+    bulk_int(bulk, file->id);
+    bulk_int(bulk, table_id);
+    bulk_int(bulk, file->life.begin);
+    bulk_text(bulk, file->path);
+    bulk_bool(bulk, file->path_is_relative);
+    bulk_int(bulk, file->record_count);
+    bulk_int(bulk, file->size_bytes);
+    bulk_optional(bulk, file->footer_size);
+    bulk_optional(bulk, file->row_id_start);
+    bulk_optional(bulk, file->partition_id);
+    bulk_optional(bulk, file->mapping_id);
+    bulk_optional(bulk, file->partial_max);
+    bulk_text(bulk, file->encryption_key);
+    for (size_t i = 0; i < stats_count; i++)
+        add_stats(db, table_id, file->id, &stats[i]);
+    VECTOR_EACH (value, &file->partition_values) {
+        bulk = bulk_row_of(db,
+                           "INSERT INTO ducklake_file_partition_value (data_file_id, table_id, partition_key_index,"
+                           " partition_value) SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]),"
+                           " unnest($4::text[])",
+                           4);
+        bulk_int(bulk, file->id);
+        bulk_int(bulk, table_id);
+        bulk_int(bulk, value - file->partition_values.items);
+        bulk_text(bulk, *value);
+    }
+}
+
+void db_add_mapping(DbConnection *db, int64_t table_id, const Mapping *mapping)
+{
+    db_execute(db, "INSERT INTO ducklake_column_mapping (mapping_id, table_id, type) VALUES ($1, $2, 'map_by_name')",
+               PARAMS(param_int(db, mapping->id), param_int(db, table_id)));
+    VECTOR_EACH (field, &mapping->fields) {
+        Bulk *bulk =
+            bulk_row_of(db,
+                        "INSERT INTO ducklake_name_mapping (mapping_id, column_id, parent_column, source_name,"
+                        " target_field_id, is_partition) SELECT unnest($1::bigint[]), unnest($2::bigint[]),"
+                        " unnest($3::bigint[]), unnest($4::text[]), unnest($5::bigint[]), unnest($6::boolean[])",
+                        6);
+
+        bulk_int(bulk, mapping->id);
+        bulk_int(bulk, field->id);
+        bulk_optional(bulk, field->parent);
+        bulk_text(bulk, field->name);
+        bulk_int(bulk, field->column_id);
+        bulk_bool(bulk, field->is_partition);
+    }
+}
+
+void db_read_mapping_ids(DbConnection *db, Arena *arena, int64_t table_id, IdList *ids)
+{
+    db_queue(db, "SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = $1 AND type = 'map_by_name'",
+             PARAMS(param_int(db, table_id)), take_ids, INTO(db, arena, ids));
+}

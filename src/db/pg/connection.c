@@ -1,0 +1,241 @@
+/* Opening, checking and pooling connections. */
+#include "connection.h"
+
+#include <poll.h>
+#include <stdlib.h>
+
+#include "pipeline.h"
+#include "session.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+#include "tarn/base/memory.h"
+#include "tarn/db/history.h"
+
+#define IDLE_LIMIT 10
+/* Long enough for every queue to drain. Otherwise each request in turn would wait out a time-out of its own. */
+#define SHUN_MICROS 1000000
+#define SLOW_FAILURE_MICROS 1000000
+
+/* The URL overrides what stands before it. Other replicas are recognised by the application name. */
+static const char *const KEYS[] = {"connect_timeout",  "keepalives_idle",      "keepalives_interval",
+                                   "tcp_user_timeout", "target_session_attrs", "dbname",
+                                   "client_encoding",  "application_name",     NULL};
+#define VALUES(database, wanted)                                                                                       \
+    ((const char *const[]){"5", "10", "5", "30000", wanted, (database)->url, "UTF8", "tarn", NULL})
+
+static void log_notice(void *unused, const char *message)
+{
+    (void)unused;
+    log_write(LOG_DEBUG, "PostgreSQL: %s", message);
+}
+
+static void shun_if_slow(Database *database, int64_t began)
+{
+    int64_t now = clock_monotonic_micros();
+
+    if (now - began >= SLOW_FAILURE_MICROS && database->heard_at < began)
+        database->shunned_until = now + SHUN_MICROS;
+}
+
+bool database_answers(Database *database)
+{
+    int64_t began = clock_monotonic_micros();
+
+    if (PQpingParams(KEYS, VALUES(database, NULL), 1) != PQPING_NO_RESPONSE)
+        return true;
+    shun_if_slow(database, began);
+    /* A failure that comes at once, as for want of a descriptor, says nothing about the open connections. */
+    return clock_monotonic_micros() >= database->shunned_until;
+}
+
+static bool open_session(DbConnection *db, const char *wanted, Error *error)
+{
+    Database *database = db->database;
+    int64_t began = clock_monotonic_micros();
+
+    db->connection = PQconnectdbParams(KEYS, VALUES(database, wanted), 1);
+    if (PQstatus(db->connection) != CONNECTION_OK || PQsetnonblocking(db->connection, 1) != 0 ||
+        !PQenterPipelineMode(db->connection)) {
+        db_note_failure(db, NULL);
+        shun_if_slow(database, began);
+    }
+    PQsetNoticeProcessor(db->connection, log_notice, NULL);
+    return session_begin(db, error);
+}
+
+/* libpq is asked for a primary only after a standby has answered, since a pool may tell it what was once true. */
+static bool reach_primary(DbConnection *db, Error *error)
+{
+    if (!open_session(db, NULL, error))
+        return false;
+    if (!db->is_standby || db->database->accepts_standby)
+        return true;
+    db_disconnect(db);
+    if (open_session(db, "primary", error) && !db->is_standby)
+        return true;
+    db_note_loss(db, "the server is a standby, and no primary answers");
+    return db_flush(db, error);
+}
+
+static bool connect_db(DbConnection *db, Error *error)
+{
+    const Database *database = db->database;
+
+    if (reach_primary(db, error) && session_check_timeline(db, error) &&
+        (!database->is_open || database->read_only || db_check_history(db, error)))
+        return true;
+    db_disconnect(db);
+    return false;
+}
+
+void database_end_stalled_writer(Database *database)
+{
+    DbConnection *db = db_new(database);
+    Error ignored;
+
+    db->is_probe = true;
+    if (open_session(db, NULL, &ignored)) {
+        db_queue_once(db,
+                      "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+                      " WHERE locktype = 'advisory' AND granted AND datname = current_database()"
+                      " AND (classid::int, objid::int) = (" WRITERS_LOCK ") AND wait_event_type = 'Client'"
+                      " AND application_name = 'tarn' AND state_change < now() - interval '" STALL_TIMEOUT "'",
+                      NO_PARAMS, NULL, NULL);
+        (void)db_flush(db, &ignored);
+    }
+    db_free(db);
+}
+
+DbConnection *db_new(Database *database)
+{
+    DbConnection *db = memory_alloc(sizeof(DbConnection));
+
+    db->database = database;
+    db->scratch = arena_new();
+    return db;
+}
+
+void db_disconnect(DbConnection *db)
+{
+    PQfinish(db->connection);
+    db->connection = NULL;
+    pipeline_forget(db);
+}
+
+void db_free(DbConnection *db)
+{
+    bulk_discard_all(db);
+    db_disconnect(db);
+    arena_free(db->scratch);
+    free(db);
+}
+
+bool db_ready(DbConnection *db, Error *error)
+{
+    if (clock_monotonic_micros() < db->database->shunned_until) {
+        db_note_loss(db, "it has stopped answering");
+        return db_flush(db, error);
+    }
+    if (db->connection != NULL) {
+        /* An idle connection has something to read only when the server is closing it. */
+        struct pollfd socket = {.fd = PQsocket(db->connection), .events = POLLIN};
+
+        if (poll(&socket, 1, 0) == 0 && db->generation == db->database->generation)
+            return true;
+        db_disconnect(db);
+    }
+    return connect_db(db, error);
+}
+
+bool db_acquire(Database *database, DbConnection **db, Error *error)
+{
+    pthread_mutex_lock(&database->mutex);
+    *db = database->idle;
+    if (*db != NULL) {
+        database->idle = (*db)->next_idle;
+        database->idle_count--;
+    }
+    pthread_mutex_unlock(&database->mutex);
+    if (*db == NULL)
+        *db = db_new(database);
+    if (db_ready(*db, error))
+        return true;
+    db_free(*db);
+    *db = NULL;
+    return false;
+}
+
+void db_release(DbConnection *db)
+{
+    Database *database = db->database;
+
+    db_rollback(db);
+    pthread_mutex_lock(&database->mutex);
+    bool keep = database->idle_count < IDLE_LIMIT;
+
+    if (keep) {
+        db->next_idle = database->idle;
+        database->idle = db;
+        database->idle_count++;
+    }
+    pthread_mutex_unlock(&database->mutex);
+    if (!keep)
+        db_free(db);
+}
+
+void db_begin_read(DbConnection *db)
+{
+    db_execute(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_PARAMS);
+}
+
+void db_begin(DbConnection *db)
+{
+    db_execute(db, "BEGIN", NO_PARAMS);
+}
+
+bool db_end(DbConnection *db, Error *error)
+{
+    db_queue_commit(db);
+    return db_flush(db, error);
+}
+
+bool db_export_snapshot(DbConnection *db, Arena *arena, const char **name, Error *error)
+{
+    TextList names = {0};
+
+    db_queue(db, "SELECT pg_export_snapshot()", NO_PARAMS, take_texts, INTO(db, arena, &names));
+    if (!db_flush(db, error))
+        return false;
+    *name = names.items[0]; // NOLINT(clang-analyzer-core.NullDereference): the flush has filled it
+    return true;
+}
+
+void db_import_snapshot(DbConnection *db, const char *name)
+{
+    db_queue_once(db, arena_printf(db->scratch, "SET TRANSACTION SNAPSHOT '%s'", name), NO_PARAMS, NULL, NULL);
+}
+
+void db_begin_borrowing_locks(DbConnection *db)
+{
+    db_execute(db, "SAVEPOINT borrowing", NO_PARAMS);
+}
+
+void db_return_locks(DbConnection *db)
+{
+    db_execute(db, "ROLLBACK TO borrowing", NO_PARAMS);
+}
+
+void db_rollback(DbConnection *db)
+{
+    Error ignored;
+
+    bulk_discard_all(db);
+    pipeline_drop_handlers(db);
+    (void)db_flush(db, &ignored);
+    db->deadline = 0;
+    if (db->connection == NULL || PQtransactionStatus(db->connection) == PQTRANS_IDLE)
+        return;
+    db_queue_once(db, "ROLLBACK", NO_PARAMS, NULL, NULL);
+    if (!db_flush(db, &ignored))
+        db_disconnect(db);
+}

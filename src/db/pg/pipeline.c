@@ -1,0 +1,308 @@
+/* Queuing statements, and collecting their results in one round trip. */
+#include "pipeline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+#include "session.h"
+#include "tarn/base/memory.h"
+#include "tarn/base/text.h"
+
+/* Each inlined table has an INSERT of its own, so a connection could otherwise prepare without end. */
+#define PREPARED_LIMIT 512
+#define QUICK_SIZE (4 * MEBIBYTE)
+#define QUICK_STATEMENTS 1000
+
+struct Prepared {
+    char name[40];
+    UT_hash_handle hh;
+    char sql[];
+};
+
+struct Pending {
+    Prepared *preparing; /* set if this is the result of preparing a statement, not of running it */
+    RowHandler *handler;
+    void *context;
+    bool is_commit, is_guard;
+};
+
+static void forget_statement(DbConnection *db, Prepared *statement)
+{
+    HASH_DEL(db->prepared, statement); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
+    free(statement);
+}
+
+void pipeline_forget(DbConnection *db)
+{
+    Prepared *statement = db->prepared;
+
+    HASH_CLEAR(hh, db->prepared);
+    while (statement != NULL) {
+        Prepared *next = statement->hh.next;
+
+        free(statement);
+        statement = next;
+    }
+    db->pending.count = 0;
+    db->is_guarded = false;
+}
+
+void pipeline_drop_handlers(DbConnection *db)
+{
+    VECTOR_EACH (pending, &db->pending)
+        pending->handler = NULL;
+}
+
+static ErrorCode code_of(const char *sqlstate)
+{
+    /* Connection, rollback, resources, lock time-out, operator intervention, system, a standby, session limits. */
+    static const char *const UNAVAILABLE[] = {"08", "40", "53", "55P03", "57", "58", "25006", "25P03", "25P04"};
+
+    for (size_t i = 0; i < COUNT_OF(UNAVAILABLE); i++) {
+        if (text_starts_with(sqlstate, UNAVAILABLE[i]))
+            return ERROR_UNAVAILABLE;
+    }
+    if (text_starts_with(sqlstate, "54"))
+        return ERROR_TOO_LARGE;
+    return text_equal(sqlstate, "42501") ? ERROR_FORBIDDEN : ERROR_INTERNAL;
+}
+
+void db_note_loss(DbConnection *db, const char *reason)
+{
+    if (db->failed)
+        return;
+    db->failed = true;
+    error_fill(&db->failure, ERROR_UNAVAILABLE, "PostgreSQL is unavailable: %.*s", (int)strcspn(reason, "\n"), reason);
+    memcpy(db->failure.sqlstate, "08006", sizeof db->failure.sqlstate);
+}
+
+void db_note_failure(DbConnection *db, const PGresult *result)
+{
+    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+    if (sqlstate == NULL)
+        db_note_loss(db, db->connection == NULL ? "the connection is lost" : PQerrorMessage(db->connection));
+    if (db->failed)
+        return;
+    db->failed = true;
+    error_fill(&db->failure, code_of(sqlstate), "PostgreSQL: %s", PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    /* Writers take turns by this table's key, so a clash there is a failure to serialise. */
+    if (text_equal(sqlstate, "23505") &&
+        text_equal(PQresultErrorField(result, PG_DIAG_TABLE_NAME), "ducklake_snapshot"))
+        sqlstate = "40001";
+    (void)snprintf(db->failure.sqlstate, sizeof db->failure.sqlstate, "%s", sqlstate);
+}
+
+bool db_error_is_lost_race(const Error *error)
+{
+    /* Serialization failure, deadlock, a guard's division by zero. */
+    return text_equal(error->sqlstate, "40001") || text_equal(error->sqlstate, "40P01") ||
+           text_equal(error->sqlstate, "22012");
+}
+
+bool db_error_is_transient(const Error *error)
+{
+    /* Unique violation, undefined table, duplicate table. */
+    return db_error_is_lost_race(error) || text_equal(error->sqlstate, "23505") ||
+           text_equal(error->sqlstate, "42P01") || text_equal(error->sqlstate, "42P07");
+}
+
+bool db_error_is_lost_connection(const Error *error)
+{
+    return error->code == ERROR_UNAVAILABLE &&
+           (text_starts_with(error->sqlstate, "08") || text_starts_with(error->sqlstate, "57P"));
+}
+
+static void expect_result(DbConnection *db, int sent, Pending pending)
+{
+    if (!sent)
+        db_note_failure(db, NULL);
+    pipeline_end_sending(db);
+    *VECTOR_ADD(db->scratch, &db->pending) = pending;
+}
+
+static void send_unprepared(DbConnection *db, const char *sql, Params params, int binary, Pending pending)
+{
+    pipeline_begin_sending(db, params);
+    expect_result(db, PQsendQueryParams(db->connection, sql, params.count, NULL, params.values, NULL, NULL, binary),
+                  pending);
+}
+
+void pipeline_guard_session(DbConnection *db, const char *sql)
+{
+    if (db->connection == NULL || db->failed || !session_needs_guard(db, sql))
+        return;
+    db->is_guarded = true;
+    send_unprepared(db, SESSION_GUARD, PARAMS(db->session), 0, (Pending){.is_guard = true});
+}
+
+static bool can_send(DbConnection *db, const char *sql)
+{
+    bulk_queue_all(db);
+    if (db->connection == NULL)
+        db_note_failure(db, NULL);
+    pipeline_note_past_time(db);
+    pipeline_guard_session(db, sql);
+    return !db->failed;
+}
+
+void db_queue(DbConnection *db, const char *sql, Params params, RowHandler *handler, void *context)
+{
+    Pending pending = {.handler = handler, .context = context};
+    size_t size = strlen(sql);
+    Prepared *statement;
+
+    if (!can_send(db, sql))
+        return;
+    HASH_FIND(hh, db->prepared, sql, size, statement);
+    if (statement == NULL && HASH_COUNT(db->prepared) >= PREPARED_LIMIT) {
+        send_unprepared(db, sql, params, 1, pending);
+        return;
+    }
+    if (statement == NULL) {
+        statement = memory_alloc(sizeof(Prepared) + size + 1);
+        memcpy(statement->sql, sql, size + 1);
+        (void)snprintf(statement->name, sizeof statement->name, "tarn_%s_%d", db->session, db->statement_counter++);
+        HASH_ADD(hh, db->prepared, sql, size, statement);
+        expect_result(db, PQsendPrepare(db->connection, statement->name, sql, params.count, NULL),
+                      (Pending){.preparing = statement});
+    }
+    pipeline_begin_sending(db, params);
+    expect_result(db, PQsendQueryPrepared(db->connection, statement->name, params.count, params.values, NULL, NULL, 1),
+                  pending);
+}
+
+void db_execute(DbConnection *db, const char *sql, Params params)
+{
+    db_queue(db, sql, params, NULL, NULL);
+}
+
+void db_queue_once(DbConnection *db, const char *sql, Params params, RowHandler *handler, void *context)
+{
+    if (can_send(db, sql))
+        send_unprepared(db, sql, params, 0, (Pending){.handler = handler, .context = context});
+}
+
+void db_queue_commit(DbConnection *db)
+{
+    bulk_queue_all(db);
+    /* A cancelled COMMIT can succeed without waiting for a standby. So work that may take long ends before it is sent.
+     */
+    if (db->deadline != 0 && (db->queued_size > QUICK_SIZE || db->pending.count > QUICK_STATEMENTS))
+        pipeline_drain(db);
+    db->deadline = 0;
+    if (can_send(db, "COMMIT"))
+        send_unprepared(db, "COMMIT", NO_PARAMS, 0, (Pending){.is_commit = true});
+}
+
+static void handle_rows(DbConnection *db, const Pending *pending, const PGresult *result)
+{
+    int count = PQnfields(result);
+    Bytes *cells = ARENA_ARRAY(db->scratch, Bytes, (size_t)count);
+
+    for (int row = 0; row < PQntuples(result) && !db->failed; row++) {
+        for (int i = 0; i < count; i++) {
+            cells[i] = (Bytes){PQgetisnull(result, row, i) ? NULL : PQgetvalue(result, row, i),
+                               (size_t)PQgetlength(result, row, i)};
+        }
+        db->failed = !pending->handler(pending->context, &(Row){cells, count}, &db->failure);
+    }
+}
+
+static bool is_fatal(const PGresult *result)
+{
+    return !text_equal(PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED), "ERROR");
+}
+
+/* A failed guard or an unknown statement shows that the pool has lent another session. The next use connects anew. */
+static void note_if_shared(DbConnection *db, const Pending *pending, const PGresult *result)
+{
+    const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+    if (db->failed || !db->is_pooled || !text_equal(sqlstate, pending->is_guard ? "22012" : "26000"))
+        return;
+    db->failed = !session_refuse_shared(&db->failure);
+    memcpy(db->failure.sqlstate, "55000", sizeof db->failure.sqlstate);
+    db->generation = NONE;
+}
+
+/* False if the connection can say no more. */
+static bool collect_result(DbConnection *db, const Pending *pending, bool *committed)
+{
+    PGresult *result = pipeline_next_result(db);
+    ExecStatusType status = PQresultStatus(result);
+    bool succeeded = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK;
+    bool alive = succeeded || status == PGRES_PIPELINE_ABORTED || !is_fatal(result);
+
+    if (!succeeded) {
+        note_if_shared(db, pending, result);
+        db_note_failure(db, result);
+    }
+    if (!succeeded && pending->preparing != NULL)
+        forget_statement(db, pending->preparing);
+    if (succeeded && pending->handler != NULL)
+        handle_rows(db, pending, result);
+    if (succeeded && pending->is_commit) {
+        *committed = text_equal(PQcmdStatus(result), "COMMIT");
+        if (!*committed && !db->failed)
+            db->failed = !error_set(&db->failure, ERROR_INTERNAL, "PostgreSQL rolled the transaction back");
+    }
+    PQclear(result);
+    if (alive)
+        PQclear(PQgetResult(db->connection)); /* the NULL that ends each statement's results */
+    return alive;
+}
+
+void pipeline_drain(DbConnection *db)
+{
+    bool commit_sent = false;
+    bool committed = false;
+    bool refused = false; /* an ordinary error was seen, after which the server skips COMMIT */
+
+    bulk_queue_all(db);
+    if (db->pending.count == 0)
+        return;
+    db->queued_size = 0;
+    bool alive = PQpipelineSync(db->connection);
+
+    VECTOR_EACH (pending, &db->pending) {
+        commit_sent |= pending->is_commit;
+        alive = alive && collect_result(db, pending, &committed);
+        refused |= alive && db->failed && db->failure.sqlstate[0] != '\0' && !db_error_is_lost_connection(&db->failure);
+    }
+    db->pending.count = 0;
+    bool failed = db->failed;
+
+    if (alive) {
+        PGresult *sync = pipeline_next_result(db);
+
+        alive = PQresultStatus(sync) == PGRES_PIPELINE_SYNC;
+        PQclear(sync);
+    }
+    if (alive) {
+        db->is_guarded &= PQtransactionStatus(db->connection) != PQTRANS_IDLE;
+        return;
+    }
+    if (committed)
+        db->failed = failed;
+    else
+        db_note_failure(db, NULL);
+    if (commit_sent && !committed && !refused)
+        db->failure.code = ERROR_COMMIT_UNKNOWN;
+    db_disconnect(db);
+}
+
+bool db_flush(DbConnection *db, Error *error)
+{
+    pipeline_drain(db);
+    bool failed = db->failed;
+
+    if (failed)
+        *error = db->failure;
+    db->failed = false;
+    db->pending = (__typeof__(db->pending)){0};
+    arena_reset(db->scratch);
+    return !failed;
+}

@@ -1,0 +1,36 @@
+#ifndef TARN_DB_PG_PIPELINE_H
+#define TARN_DB_PG_PIPELINE_H
+
+#include "connection.h"
+
+/* Forgets the prepared statements of a connection that is gone. */
+void pipeline_forget(DbConnection *db);
+/* Keeps the statements that are under way from writing to their outputs. */
+void pipeline_drop_handlers(DbConnection *db);
+/* Queues SESSION_GUARD if `sql` needs it first. */
+void pipeline_guard_session(DbConnection *db, const char *sql);
+/* Flushes, but keeps the scratch arena, and a failure, for the next db_flush. */
+void pipeline_drain(DbConnection *db);
+
+/* Sends and receives until `has_arrived`. False, with the failure noted, if the connection is of no more use. */
+bool pipeline_await(DbConnection *db, bool (*has_arrived)(PGconn *connection, void *context), void *context);
+/*
+ * Around the sending of a statement. Without blocking, libpq moves all that is unsent after each piece, which is
+ * quadratic. So little is left to pile up, and a large statement is sent with only tcp_user_timeout to end the wait.
+ */
+void pipeline_begin_sending(DbConnection *db, Params params);
+void pipeline_end_sending(DbConnection *db);
+/* PQgetResult, which is also NULL when pipeline_await fails. */
+PGresult *pipeline_next_result(DbConnection *db);
+/* As db_note_failure, for a connection that is lost or given up on. */
+void db_note_loss(DbConnection *db, const char *reason);
+/* These note the failure if the store's time limit has passed. The second also stops the statement that is running. */
+void pipeline_note_past_time(DbConnection *db);
+void pipeline_cancel_past_time(DbConnection *db, int64_t *next_request);
+/* Whether the server reacts to a new connection, if only by refusing it. */
+bool database_answers(Database *database);
+/* Disconnects a replica that holds the writers' lock and has stopped in the middle of a round trip, which no time-out
+ * of PostgreSQL's covers. */
+void database_end_stalled_writer(Database *database);
+
+#endif

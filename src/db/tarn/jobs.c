@@ -1,0 +1,244 @@
+#include "tarn/db/jobs.h"
+
+#include "db/pg/connection.h"
+#include "tarn/base/text.h"
+
+/* Finished jobs of each type that are kept for each caller, and for the scheduler. */
+#define KEPT_JOBS "200"
+
+const char *const JOB_TYPE_NAMES[] = {"flush", "compact", "expire", "cleanup", "orphans", "check"};
+const char *const JOB_STATE_NAMES[] = {"queued", "running", "done", "failed", "cancelled"};
+
+#define JOB_COLUMNS_WITH(result)                                                                                       \
+    "job_id, type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by, state,"                \
+    " cancel_requested, attempts, progress, " result ", error, created_at, started_at, finished_at"
+#define JOB_COLUMNS JOB_COLUMNS_WITH("result")
+
+static int find_name(const char *const *names, int count, const Row *row, int column)
+{
+    int index = 0;
+
+    while (index < count && bytes_compare(bytes_of(names[index]), row->cells[column]) != 0)
+        index++;
+    return index;
+}
+
+static int64_t optional_time(const Row *row, int column)
+{
+    return row_is_null(row, column) ? NONE : row_time(row, column);
+}
+
+static bool take_job(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+    Arena *arena = into->arena;
+    JobRecord *job = VECTOR_ADD(arena, (JobRecords *)into->target);
+
+    *job = (JobRecord){
+        .id = row_int(row, 0),
+        .type = (JobType)find_name(JOB_TYPE_NAMES, JOB_TYPE_COUNT, row, 1),
+        .table_id = row_int(row, 2),
+        .older_than = optional_time(row, 3),
+        .max_removals = row_int(row, 4),
+        .dry_run = row_bool(row, 5),
+        .purge = row_bool(row, 6),
+        .scheduled = row_bool(row, 7),
+        .requested_by = row_text(arena, row, 8),
+        .state = (JobState)find_name(JOB_STATE_NAMES, JOB_STATE_COUNT, row, 9),
+        .cancel_requested = row_bool(row, 10),
+        .attempts = row_int(row, 11),
+        .progress = row_text(arena, row, 12),
+        .result = row_text(arena, row, 13),
+        .error = row_text(arena, row, 14),
+        .created_at = row_time(row, 15),
+        .started_at = optional_time(row, 16),
+        .finished_at = optional_time(row, 17),
+    };
+    return job->type < JOB_TYPE_COUNT ||
+           error_set(error, ERROR_UNSUPPORTED, "job %" PRId64 " has a type that this Tarn does not know", job->id);
+}
+
+static const char *param_bool(bool value)
+{
+    return value ? "t" : "f";
+}
+
+bool db_has_job_tables(DbConnection *db, bool *has, Error *error)
+{
+    db_queue(db, "SELECT to_regclass('tarn_job') IS NOT NULL", NO_PARAMS, take_bool, has);
+    return db_flush(db, error);
+}
+
+#define UNFINISHED_COUNT "SELECT count(*) FROM tarn_job WHERE finished_at IS NULL"
+
+void db_add_job(DbConnection *db, Arena *arena, const JobRecord *job, int64_t waiting_limit, JobRecords *added)
+{
+    db_execute(
+        db,
+        "DELETE FROM tarn_job WHERE job_id = ANY (ARRAY(SELECT job_id FROM tarn_job WHERE type = $1 AND scheduled = $2"
+        " AND requested_by IS NOT DISTINCT FROM $3"
+        " AND finished_at < now() - interval '1 minute' ORDER BY job_id DESC OFFSET " KEPT_JOBS "))",
+        PARAMS(JOB_TYPE_NAMES[job->type], param_bool(job->scheduled), job->requested_by));
+    db_queue(db,
+             "INSERT INTO tarn_job (type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by)"
+             " SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE (" UNFINISHED_COUNT
+             " AND requested_by IS NOT DISTINCT FROM $8::text) < $9"
+             " RETURNING " JOB_COLUMNS,
+             PARAMS(JOB_TYPE_NAMES[job->type], param_optional(db, job->table_id),
+                    job->older_than == NONE ? NULL : param_time(db, job->older_than),
+                    param_optional(db, job->max_removals), param_bool(job->dry_run), param_bool(job->purge),
+                    param_bool(job->scheduled), job->requested_by, param_int(db, waiting_limit)),
+             take_job, INTO(db, arena, added));
+}
+
+void db_read_jobs(DbConnection *db, Arena *arena, int64_t table_id, bool with_removals, int64_t last, int64_t limit,
+                  JobRecords *jobs)
+{
+    db_queue(db,
+             "SELECT " JOB_COLUMNS_WITH(
+                 "CASE WHEN $3::bigint = 1 THEN result END") " FROM tarn_job WHERE ($1::bigint IS NULL OR table_id "
+                                                             "= $1) AND job_id <= $2"
+                                                             " AND ($4 OR type NOT IN ('cleanup', 'orphans')) ORDER "
+                                                             "BY job_id DESC LIMIT $3",
+             PARAMS(param_optional(db, table_id), param_int(db, last), param_int(db, limit), param_bool(with_removals)),
+             take_job, INTO(db, arena, jobs));
+}
+
+void db_cancel_job(DbConnection *db, int64_t id)
+{
+    db_execute(
+        db,
+        "UPDATE tarn_job SET cancel_requested = true, finished_at = CASE state WHEN 'queued' THEN now() END,"
+        " state = CASE state WHEN 'queued' THEN 'cancelled' ELSE state END WHERE job_id = $1 AND finished_at IS NULL",
+        PARAMS(param_int(db, id)));
+}
+
+bool db_try_to_lead(DbConnection *db, bool *leads, Error *error)
+{
+    /* The keepalives free the lock within half a minute of the holder's machine going silent. The time-out frees it
+     * from a paused process. */
+    db_queue(db,
+             "SELECT pg_try_advisory_lock(" JOBS_LOCK "), set_config('tcp_keepalives_idle', '10', false),"
+             " set_config('tcp_keepalives_interval', '5', false), set_config('tcp_keepalives_count', '3', false),"
+             " (SELECT set_config(name, '10min', false) FROM pg_settings WHERE name = 'idle_session_timeout')",
+             NO_PARAMS, take_bool, leads);
+    return db_flush(db, error);
+}
+
+#define NEXT_JOB                                                                                                       \
+    "SELECT job_id FROM (SELECT DISTINCT ON (requested_by) job_id, state, requested_by FROM tarn_job"                  \
+    "  WHERE finished_at IS NULL ORDER BY requested_by, job_id) f ORDER BY state <> 'running',"                        \
+    " (SELECT max(started_at) FROM tarn_job j WHERE j.requested_by IS NOT DISTINCT FROM f.requested_by"                \
+    "  AND NOT j.scheduled) NULLS FIRST, job_id LIMIT 1"
+
+void db_take_job(DbConnection *db, Arena *arena, int64_t id, JobRecords *taken)
+{
+    db_queue(db,
+             "UPDATE tarn_job SET state = 'running', attempts = attempts + 1, started_at = coalesce(started_at, now())"
+             " WHERE job_id = coalesce($1, (" NEXT_JOB "))"
+             " AND finished_at IS NULL RETURNING " JOB_COLUMNS,
+             PARAMS(param_optional(db, id)), take_job, INTO(db, arena, taken));
+}
+
+void db_save_job(DbConnection *db, JobRecord *job)
+{
+    db_queue(db,
+             "UPDATE tarn_job SET state = $2, attempts = $6,"
+             " progress = $3, result = $4, error = $5, finished_at = CASE WHEN $2 <> 'running' THEN now() END"
+             " WHERE job_id = $1 RETURNING cancel_requested",
+             PARAMS(param_int(db, job->id), JOB_STATE_NAMES[job->state], job->progress, job->result, job->error,
+                    param_int(db, job->attempts)),
+             take_bool, &job->cancel_requested);
+}
+
+void db_read_last_scheduled(DbConnection *db, JobType type, int64_t *time)
+{
+    *time = NONE;
+    db_queue(db, "SELECT created_at FROM tarn_job WHERE type = $1 AND scheduled ORDER BY job_id DESC LIMIT 1",
+             PARAMS(JOB_TYPE_NAMES[type]), take_time, time);
+}
+
+void db_count_unfinished_jobs(DbConnection *db, int64_t *count)
+{
+    db_queue(db, UNFINISHED_COUNT, NO_PARAMS, take_int, count);
+}
+
+void db_read_created_by_tarn(DbConnection *db, bool *created)
+{
+    *created = false;
+    db_queue(db, "SELECT value = 'true' FROM tarn_metadata WHERE key = 'created_lake'", NO_PARAMS, take_bool, created);
+}
+
+void db_read_now(DbConnection *db, int64_t *now)
+{
+    db_queue(db, "SELECT clock_timestamp()", NO_PARAMS, take_time, now);
+}
+
+#define UNEXPIRED "expires_at > clock_timestamp()"
+
+bool db_add_task(DbConnection *db, const TaskRecord *task, bool *added, Error *error)
+{
+    *added = false;
+    db_begin(db);
+    db_execute(db, "SELECT pg_advisory_xact_lock(" LEASES_LOCK ")", NO_PARAMS);
+    db_queue(db,
+             "INSERT INTO tarn_task (task_id, table_id, job_id, file_ids, expectation, expires_at) SELECT $1, $2, "
+             "$3, $4, $5, $6"
+             " WHERE NOT EXISTS (SELECT FROM tarn_task WHERE table_id = $2::bigint AND file_ids && $4::bigint[] "
+             "AND " UNEXPIRED ")"
+             " RETURNING true",
+             PARAMS(task->id, param_int(db, task->table_id), param_optional(db, task->job_id),
+                    param_ids(db, &task->file_ids), task->expectation, param_time(db, task->expires_at)),
+             take_bool, added);
+    return db_end(db, error);
+}
+
+void db_read_claims(DbConnection *db, Arena *arena, int64_t table_id, IdList *file_ids)
+{
+    db_queue(db, "SELECT unnest(file_ids) FROM tarn_task WHERE table_id = $1 AND " UNEXPIRED,
+             PARAMS(param_int(db, table_id)), take_ids, INTO(db, arena, file_ids));
+}
+
+static bool take_task(void *context, const Row *row, Error *error)
+{
+    const Into *into = context;
+
+    (void)error;
+    *(TaskRecord *)into->target =
+        (TaskRecord){row_text(into->arena, row, 0), row_int(row, 1), row_int(row, 2),
+                     .expectation = row_text(into->arena, row, 3), .expires_at = row_time(row, 4)};
+    return true;
+}
+
+void db_read_task(DbConnection *db, Arena *arena, const char *id, TaskRecord *task)
+{
+    *task = (TaskRecord){0};
+    db_queue(
+        db,
+        "SELECT task_id, table_id, job_id, expectation, expires_at FROM tarn_task WHERE task_id = $1 AND " UNEXPIRED,
+        PARAMS(id), take_task, INTO(db, arena, task));
+}
+
+void db_renew_task(DbConnection *db, const char *id, int64_t expires_at, bool *renewed)
+{
+    *renewed = false;
+    db_queue(db, "UPDATE tarn_task SET expires_at = $2 WHERE task_id = $1 AND " UNEXPIRED " RETURNING true",
+             PARAMS(id, param_time(db, expires_at)), take_bool, renewed);
+}
+
+void db_remove_task(DbConnection *db, const char *id, bool *removed)
+{
+    *removed = false;
+    db_queue(db, "DELETE FROM tarn_task WHERE task_id = $1 RETURNING " UNEXPIRED, PARAMS(id), take_bool, removed);
+}
+
+void db_remove_stale_tasks(DbConnection *db, bool of_jobs)
+{
+    db_execute(db, "DELETE FROM tarn_task WHERE NOT " UNEXPIRED " OR ($1 AND job_id IS NOT NULL)",
+               PARAMS(param_bool(of_jobs)));
+}
+
+void db_read_task_ids(DbConnection *db, Arena *arena, TextList *ids)
+{
+    db_queue(db, "SELECT task_id FROM tarn_task", NO_PARAMS, take_texts, INTO(db, arena, ids));
+}

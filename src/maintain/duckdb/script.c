@@ -1,0 +1,367 @@
+#include "script.h"
+
+#include "tarn/base/text.h"
+
+#define ROW_GROUPS_IN_MEMORY 8
+/* DuckDB's default. */
+#define DICTIONARY_VALUES 24576
+#define HIGHEST_ZSTD_LEVEL 22
+#define CSV_BUFFER_FLOOR MEBIBYTE
+
+static Buffer *add_input(const Task *task, Script *script, const char *name)
+{
+    ScriptInput *input = VECTOR_ADD(task->arena, &script->inputs);
+
+    input->name = name;
+    return &input->contents;
+}
+
+/* DuckDB stores any number for an option, also one that it then cannot write with. */
+static void write_counted_option(Buffer *sql, const Task *task, const char *option, const char *keyword, int64_t most)
+{
+    const char *text = options_find(&task->options, option);
+    int64_t number;
+
+    if (text != NULL && text_to_count(text, &number) && number > 0)
+        buffer_printf(sql, ", %s %" PRId64, keyword, MIN_OF(number, most));
+}
+
+/* Tarn reads the ids back, and has no decoder for Brotli. */
+const char *task_compression(const Task *task)
+{
+    static const char *const CODECS[][2] = {{"uncompressed", "uncompressed"},
+                                            {"gzip", "gzip"},
+                                            {"zstd", "zstd"},
+                                            {"brotli", "zstd"},
+                                            {"lz4", "lz4_raw"},
+                                            {"lz4_raw", "lz4_raw"}};
+    const char *wanted = options_find(&task->options, "parquet_compression");
+
+    for (size_t i = 0; wanted != NULL && i < COUNT_OF(CODECS); i++) {
+        if (text_same_name(wanted, CODECS[i][0]))
+            return CODECS[i][1];
+    }
+    return "snappy";
+}
+
+static bool has_floats(const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (type_is_float(columns[i].type) || has_floats(columns[i].children, columns[i].child_count))
+            return true;
+    }
+    return false;
+}
+
+static bool has_blobs(const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i].type.id == TYPE_BLOB || has_blobs(columns[i].children, columns[i].child_count))
+            return true;
+    }
+    return false;
+}
+
+/* DuckDB's dictionaries take -0.0 and 0.0 for one value, so a file that has the first gets none. */
+static void choose_dictionary(Buffer *sql, const Task *task)
+{
+    if (!has_floats(task->columns, task->column_count))
+        return;
+    buffer_add_text(sql, "SET VARIABLE dictionary = (SELECT if(bool_or(false");
+    for (size_t i = 0; i < task->column_count; i++) {
+        if (type_is_float(task->columns[i].type))
+            buffer_printf(sql, " OR (#%zu = 0 AND signbit(#%zu))", i + 1, i + 1);
+        else if (has_floats(&task->columns[i], 1))
+            buffer_printf(sql, " OR regexp_matches(#%zu::VARCHAR, '-0[.]0[^0-9]')", i + 1);
+    }
+    buffer_printf(sql, "), 0, %d) FROM output);\n", DICTIONARY_VALUES);
+}
+
+static void write_target(Buffer *sql, const Task *task, size_t number, size_t memory)
+{
+    bool is_delete_file = task->rewrite.outputs.items[number].is_delete_file;
+    const char *version = options_find(&task->options, "parquet_version");
+    const char *group_bytes = options_find(&task->options, "parquet_row_group_size_bytes");
+    int64_t most = (int64_t)((double)memory * DUCKDB_MANAGED_SHARE / ROW_GROUPS_IN_MEMORY);
+    int64_t wanted;
+
+    if (group_bytes == NULL || !text_to_count(group_bytes, &wanted) || wanted == 0)
+        wanted = most;
+    buffer_printf(
+        sql,
+        "\n) TO 'out-%zu.parquet' (FORMAT parquet, COMPRESSION %s, PARQUET_VERSION %s, ROW_GROUP_SIZE_BYTES %" PRId64,
+        number, task_compression(task), version != NULL && text_same_name(version, "V2") ? "V2" : "V1",
+        MIN_OF(wanted, most));
+    write_counted_option(sql, task, "parquet_row_group_size", "ROW_GROUP_SIZE", INT32_MAX);
+    if (text_equal(task_compression(task), "zstd"))
+        write_counted_option(sql, task, "parquet_compression_level", "COMPRESSION_LEVEL", HIGHEST_ZSTD_LEVEL);
+    if (!is_delete_file && has_floats(task->columns, task->column_count))
+        buffer_add_text(sql, ", DICTIONARY_SIZE_LIMIT getvariable('dictionary')");
+    /* DuckDB 1.5 looks for a blob's escaped text in a Bloom filter, and so skips the row groups that have the blob. */
+    if (!is_delete_file && has_blobs(task->columns, task->column_count))
+        buffer_add_text(sql, ", WRITE_BLOOM_FILTER false");
+    buffer_add_text(sql, ", FIELD_IDS {");
+    for (size_t i = 0; !is_delete_file && i < task->column_count; i++) {
+        sql_write_field_ids(sql, &task->columns[i], task->columns[i].name);
+        buffer_add_text(sql, ", ");
+    }
+    if (is_delete_file)
+        buffer_printf(sql, "file_path: %d, pos: %d", DELETED_PATH_FIELD, DELETED_POSITION_FIELD);
+    else
+        buffer_printf(sql, ROW_ID_COLUMN ": %d", ROW_ID_FIELD);
+    if (task->rewrite.kind != REWRITE_REPLACE)
+        buffer_printf(sql, ", " SNAPSHOT_COLUMN ": %d", SNAPSHOT_FIELD);
+    buffer_add_text(sql, "});\n");
+}
+
+static void write_alias(Buffer *sql, const Column *column)
+{
+    buffer_add_text(sql, " AS ");
+    buffer_add_quoted(sql, column->name, '"');
+    buffer_add_text(sql, ", ");
+}
+
+static void write_order(Buffer *sql, const Task *task)
+{
+    VECTOR_EACH (key, &task->order)
+        buffer_printf(sql, "%s(%s\n) %s NULLS %s, ", key == task->order.items ? " ORDER BY " : "", key->expression,
+                      key->descending ? "DESC" : "ASC", key->nulls_first ? "FIRST" : "LAST");
+    if (task->order.count > 0)
+        buffer_add_text(sql, ROW_ID_COLUMN);
+}
+
+static void write_deletes(const Task *task, Script *script, const Part *part, const char *name)
+{
+    Buffer *csv = add_input(task, script, name);
+    Buffer *sql = &script->sql;
+    Buffer path = {0};
+    const Column text = {.type.id = TYPE_VARCHAR};
+
+    VECTOR_EACH (item, &part->positions)
+        buffer_printf(csv, "%" PRId64 ",%" PRId64 "\n", item->position, item->snapshot);
+    sql_write_origin(&path, task->arena, &text, &(Origin){.constant.bytes = bytes_of(part->data_file_path)}, NULL, 0);
+    buffer_printf(sql,
+                  "SELECT %s AS file_path, pos, s AS " SNAPSHOT_COLUMN " FROM read_csv('%s', " DUCKDB_CSV_OPTIONS
+                  ", columns = {pos: 'BIGINT', s: 'BIGINT'})",
+                  buffer_text(&path), name);
+    buffer_free(&path);
+}
+
+/* Returns the size of the longest line. */
+static size_t write_csv(const Task *task, const Part *part, Buffer *csv)
+{
+    size_t longest = 0;
+
+    VECTOR_EACH (row, &part->rows) {
+        size_t start = csv->size;
+
+        buffer_printf(csv, "%" PRId64 ",%" PRId64, row->row_id, row->life.begin);
+        for (size_t i = 0; i < task->column_count; i++) {
+            buffer_add_char(csv, ',');
+            if (!row->values[i].is_null)
+                sql_write_cell(csv, &task->columns[i], &row->values[i]);
+        }
+        buffer_add_char(csv, '\n');
+        longest = MAX_OF(longest, csv->size - start);
+    }
+    return longest;
+}
+
+static void write_rows(const Task *task, Script *script, const Part *part, const char *name)
+{
+    size_t line_size = MAX_OF(write_csv(task, part, add_input(task, script, name)) + 1, CSV_BUFFER_FLOOR);
+    Buffer *sql = &script->sql;
+
+    buffer_add_text(sql, "SELECT ");
+    for (size_t i = 0; i < task->column_count; i++) {
+        sql_write_cell_reader(sql, &task->columns[i], arena_printf(task->arena, "source.c%zu", i));
+        write_alias(sql, &task->columns[i]);
+    }
+    buffer_printf(sql,
+                  "source.r AS " ROW_ID_COLUMN ", source.s AS " SNAPSHOT_COLUMN
+                  " FROM read_csv('%s', " DUCKDB_CSV_OPTIONS
+                  ", max_line_size = %zu, buffer_size = %zu, columns = {r: 'BIGINT', s: 'BIGINT'",
+                  name, line_size, 2 * line_size);
+    for (size_t i = 0; i < task->column_count; i++)
+        buffer_printf(sql, ", c%zu: 'VARCHAR'", i);
+    buffer_add_text(sql, "}) source");
+}
+
+/* Files that one read_parquet can take: their fields are alike, and so is what is made of them. */
+typedef struct {
+    const Source *first;
+    const char *columns;
+    IdList members; /* positions among the sources */
+} Layout;
+
+static const char *name_field(Arena *arena, const Source *source, const Column *field)
+{
+    return field == NULL ? NULL : arena_printf(arena, "source.c%td", field - source->fields);
+}
+
+static const char *select_columns(const Task *task, const Source *source)
+{
+    Buffer sql = {0};
+
+    for (size_t i = 0; i < task->column_count; i++) {
+        const Origin *origin = &source->origins[i];
+
+        sql_write_origin(&sql, task->arena, &task->columns[i], origin, name_field(task->arena, source, origin->field),
+                         0);
+        write_alias(&sql, &task->columns[i]);
+    }
+    return buffer_finish(&sql, task->arena);
+}
+
+typedef int64_t FileNumber(const Task *task, size_t source);
+
+static int64_t own_number(const Task *task, size_t source)
+{
+    (void)task;
+    return (int64_t)source;
+}
+
+static int64_t first_row_id(const Task *task, size_t source)
+{
+    return task->sources.items[source].file.row_id_start;
+}
+
+static int64_t first_snapshot(const Task *task, size_t source)
+{
+    return task->sources.items[source].file.life.begin;
+}
+
+static int64_t last_snapshot(const Task *task, size_t source)
+{
+    return task->sources.items[source].file.partial_max;
+}
+
+/* SQL for a number that differs from one file of the layout to the next. */
+static const char *per_file(const Task *task, const Layout *layout, FileNumber *number)
+{
+    Buffer sql = {0};
+
+    VECTOR_EACH (member, &layout->members)
+        buffer_printf(&sql, "%s%" PRId64, sql.size == 0 ? "([" : ",", number(task, (size_t)*member));
+    buffer_add_text(&sql, "]::BIGINT[])[source.file_index::BIGINT + 1]");
+    return buffer_finish(&sql, task->arena);
+}
+
+static void write_layout(const Task *task, const Layout *layout, Buffer *sql)
+{
+    const Source *source = layout->first;
+    const char *row_id = name_field(task->arena, source, source->row_id_field);
+    const char *snapshot = name_field(task->arena, source, source->snapshot_field);
+    bool has_deletes = false;
+
+    buffer_printf(sql, "SELECT %s%s%s AS " ROW_ID_COLUMN, layout->columns,
+                  row_id != NULL ? row_id : per_file(task, layout, first_row_id),
+                  row_id != NULL ? "" : " + source.file_row_number");
+    if (task->rewrite.kind == REWRITE_MERGE && snapshot == NULL)
+        buffer_printf(sql, ", %s AS " SNAPSHOT_COLUMN, per_file(task, layout, first_snapshot));
+    else if (task->rewrite.kind == REWRITE_MERGE)
+        buffer_printf(sql, ", greatest(%s, least(%s, %s)) AS " SNAPSHOT_COLUMN, per_file(task, layout, first_snapshot),
+                      snapshot, per_file(task, layout, last_snapshot));
+    VECTOR_EACH (member, &layout->members) {
+        buffer_printf(sql, "%s'%" PRId64 ".parquet'", member == layout->members.items ? " FROM read_parquet([" : ",",
+                      *member);
+        has_deletes |= task->sources.items[*member].deleted_count > 0;
+    }
+    for (size_t i = 0; i < source->field_count; i++)
+        buffer_printf(sql, "%sc%zu", i == 0 ? "], hive_partitioning = false) source(" : ", ", i);
+    buffer_add_char(sql, ')');
+    if (has_deletes)
+        buffer_printf(sql, " ANTI JOIN deleted ON deleted.file = %s AND deleted.pos = source.file_row_number",
+                      per_file(task, layout, own_number));
+}
+
+static bool write_deleted(const Task *task, Script *script)
+{
+    Buffer *csv = add_input(task, script, "deleted.csv");
+
+    VECTOR_EACH (source, &task->sources) {
+        for (int64_t position = 0; source->deleted_count > 0 && position < source->file.record_count; position++) {
+            if (source_is_deleted(source, position))
+                buffer_printf(csv, "%td,%" PRId64 "\n", source - task->sources.items, position);
+        }
+    }
+    return csv->size > 0;
+}
+
+static void write_files(const Task *task, Script *script)
+{
+    VECTOR(Layout) layouts = {0};
+    Buffer *sql = &script->sql;
+
+    VECTOR_EACH (source, &task->sources) {
+        const char *columns = select_columns(task, source);
+        Layout *layout = NULL;
+
+        VECTOR_EACH (other, &layouts) {
+            if (text_equal(other->columns, columns) &&
+                (other->first->snapshot_field == NULL) == (source->snapshot_field == NULL) &&
+                columns_same_layout(other->first->fields, other->first->field_count, source->fields,
+                                    source->field_count))
+                layout = other;
+        }
+        if (layout == NULL) {
+            layout = VECTOR_ADD(task->arena, &layouts);
+            *layout = (Layout){.first = source, .columns = columns};
+        }
+        *VECTOR_ADD(task->arena, &layout->members) = source - task->sources.items;
+    }
+    if (write_deleted(task, script))
+        buffer_add_text(sql, "WITH deleted AS (FROM read_csv('deleted.csv', " DUCKDB_CSV_OPTIONS
+                             ", columns = {file: 'BIGINT', pos: 'BIGINT'}))\n");
+    VECTOR_EACH (layout, &layouts) {
+        buffer_add_text(sql, layout == layouts.items ? "SELECT * FROM (" : "\nUNION ALL ");
+        write_layout(task, layout, sql);
+    }
+    buffer_add_char(sql, ')');
+}
+
+static Script write_outputs(const Task *task, size_t memory)
+{
+    Script script = {0};
+
+    for (size_t i = 0; i < task->rewrite.outputs.count; i++) {
+        const char *name = arena_printf(task->arena, "%zu.csv", i);
+        const Part *part = i < task->parts.count ? &task->parts.items[i] : NULL;
+        bool is_delete_file = task->rewrite.outputs.items[i].is_delete_file;
+
+        buffer_add_text(&script.sql, "CREATE OR REPLACE TEMP VIEW output AS ");
+        if (part == NULL)
+            write_files(task, &script);
+        else if (is_delete_file)
+            write_deletes(task, &script, part, name);
+        else
+            write_rows(task, &script, part, name);
+        buffer_add_text(&script.sql, ";\n");
+        if (!is_delete_file)
+            choose_dictionary(&script.sql, task);
+        buffer_add_text(&script.sql, "COPY (FROM output");
+        if (is_delete_file)
+            buffer_add_text(&script.sql, " ORDER BY pos");
+        else if (part != NULL && part->keeps_order)
+            buffer_add_text(&script.sql, " ORDER BY " SNAPSHOT_COLUMN ", " ROW_ID_COLUMN);
+        else
+            write_order(&script.sql, task);
+        write_target(&script.sql, task, i, memory);
+    }
+    return script;
+}
+
+Script script_write(const Task *task, size_t memory)
+{
+    Task stored = *task;
+
+    stored.columns = wide_integers_stored_columns(task);
+    return write_outputs(&stored, memory);
+}
+
+void script_free(Script *script)
+{
+    buffer_free(&script->sql);
+    VECTOR_EACH (input, &script->inputs)
+        buffer_free(&input->contents);
+}

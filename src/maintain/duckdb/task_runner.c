@@ -1,0 +1,80 @@
+#include "task_runner.h"
+
+#include "script.h"
+
+#define NICENESS 10
+
+bool task_find_duckdb(const LakeContext *lake, Arena *arena, const char **program, Error *error)
+{
+    return duckdb_find(&lake->options->duckdb, arena, "flush and compaction", program, error);
+}
+
+static bool copy_inputs(RunningJob *run, const Task *task, const Script *script, const DuckdbFolder *folder,
+                        Error *error)
+{
+    const LakeContext *lake = run->lake;
+
+    VECTOR_EACH (input, &script->inputs) {
+        if (!duckdb_write_file(folder, input->name, (Bytes){input->contents.data, input->contents.size}, error))
+            return false;
+    }
+    VECTOR_EACH (source, &task->sources) {
+        const char *copy =
+            duckdb_file_path(folder, arena_printf(task->arena, "%td.parquet", source - task->sources.items));
+
+        if ((lake->distrusts_writers &&
+             !storage_check_own_file(lake->storage, task->arena, task->table.version->path, source->path, error)) ||
+            !storage_copy(lake->storage, source->path, folder->storage, copy, true, error) || !run_save(run, error))
+            return false;
+    }
+    return true;
+}
+
+static bool save_progress(void *run, Error *error)
+{
+    return run_save(run, error);
+}
+
+static bool execute(RunningJob *run, const char *program, const Task *task, const DuckdbFolder *folder, Error *error)
+{
+    Script script = script_write(task, folder->options->memory);
+    DuckdbScript statements = {.program = program,
+                               .sql = {arena_copy(task->arena, script.sql.data, script.sql.size), script.sql.size},
+                               .niceness = NICENESS,
+                               .poll = save_progress,
+                               .context = run};
+    bool copied = copy_inputs(run, task, &script, folder, error);
+
+    script_free(&script);
+    return copied && duckdb_execute(folder, &statements, error);
+}
+
+static bool deliver(const LakeContext *lake, const Task *task, const DuckdbFolder *folder, Error *error)
+{
+    VECTOR_EACH (output, &task->rewrite.outputs) {
+        const char *made = duckdb_file_path(
+            folder, arena_printf(task->arena, "out-%td.parquet", output - task->rewrite.outputs.items));
+        const char *path = task_output_path(task, output);
+
+        if ((lake->distrusts_writers &&
+             !storage_check_own_file(lake->storage, task->arena, task->table.version->path, path, error)) ||
+            !storage_copy(folder->storage, made, lake->storage, path, false, error))
+            return false;
+    }
+    return true;
+}
+
+bool task_run_duckdb(RunningJob *run, const char *program, const Task *task, Error *error)
+{
+    const LakeContext *lake = run->lake;
+    DuckdbFolder folder;
+
+    if (task->rewrite.outputs.count == 0)
+        return true;
+    if (!duckdb_open_folder(&lake->options->duckdb, lake->storage, task->arena, &folder, error))
+        return false;
+    bool done = execute(run, program, task, &folder, error) && deliver(lake, task, &folder, error);
+
+    duckdb_close_folder(&folder);
+    return done;
+}

@@ -1,0 +1,204 @@
+/* The thread that takes the lead, and runs jobs while it has it. */
+#include <stdlib.h>
+
+#include "maintain/remove/pending_files.h"
+#include "run.h"
+#include "schedule.h"
+#include "tarn/base/clock.h"
+#include "tarn/base/log.h"
+#include "tarn/base/memory.h"
+#include "tarn/base/thread.h"
+#include "tarn/db/consumers.h"
+
+#define POLL_MICROS 500000
+#define LAG_INTERVAL_MICROS 2000000
+
+struct Maintainer {
+    const LakeContext *lake;
+    Background background;
+    bool woken;
+    /* The lead is this connection's lock. It is never reconnected under a job, so one that loses the lead fails. */
+    DbConnection *db;
+    Schedule *schedule; /* NULL if nothing is scheduled */
+    PendingFiles pending;
+    int64_t lag_due_at; /* on the monotonic clock */
+    MaintenanceMetrics metrics;
+};
+
+/* The jobs of a lake whose data path is another's would only fail. */
+static bool is_scheduling(const Maintainer *maintainer)
+{
+    return maintainer->schedule != NULL && ownership_check(maintainer->lake->ownership, &(Error){0});
+}
+
+static bool make_way(void *context, Error *error)
+{
+    Maintainer *maintainer = context;
+
+    return !is_scheduling(maintainer) || schedule_flushes(maintainer->schedule, error);
+}
+
+/* With `id` NONE, the job whose turn it is. Leaves `run->job.id` NONE if there is none. */
+static bool take_and_run(Maintainer *maintainer, int64_t id, RunningJob *run, Error *error)
+{
+    JobRecords taken = {0};
+    int64_t unfinished = 0;
+
+    db_take_job(maintainer->db, run->arena, id, &taken);
+    db_count_unfinished_jobs(maintainer->db, &unfinished);
+    if (!db_flush(maintainer->db, error))
+        return false;
+    maintainer->metrics.unfinished_jobs = unfinished;
+    if (taken.count == 0)
+        return true;
+    run->job = taken.items[0];
+    run->make_way = run->job.type == JOB_FLUSH ? NULL : make_way;
+    if (!run_to_end(run, error))
+        return false;
+    maintainer->metrics.jobs[run->job.type][run->job.state]++;
+    maintainer->pending.next_at = 0;
+    return true;
+}
+
+static RunningJob new_run(Maintainer *maintainer)
+{
+    return (RunningJob){
+        maintainer->lake,     maintainer->db, arena_new(), {.id = NONE}, &maintainer->background.stopping,
+        .context = maintainer};
+}
+
+static bool start_scheduled(void *context, JobType type, int64_t table_id, bool *got_on, Error *error)
+{
+    Maintainer *maintainer = context;
+    JobRecord job = {.type = type, .table_id = table_id, .max_removals = NONE, .scheduled = true};
+    RunningJob run = new_run(maintainer);
+    bool is_queued = job_submit(maintainer->lake, maintainer->db, run.arena, NULL, &job, error);
+    bool ended = is_queued ? take_and_run(maintainer, job.id, &run, error) : error->code != ERROR_UNAVAILABLE;
+
+    if (!is_queued && ended)
+        log_write(LOG_WARNING, "lake %s: cannot schedule %s: %s", maintainer->lake->name, JOB_TYPE_NAMES[type],
+                  error->message);
+    *got_on = run.counts[COUNT_TASKS] > 0 || run.counts[COUNT_CONFLICTS] > 0;
+    arena_free(run.arena);
+    return ended;
+}
+
+static bool try_to_lead(Maintainer *maintainer, Error *error)
+{
+    Scheduling scheduling = maintainer->lake->options->scheduling;
+    bool leads = false;
+    bool is_own_lake;
+
+    if (!db_ready(maintainer->db, error) || !db_try_to_lead(maintainer->db, &leads, error))
+        return false;
+    if (!leads)
+        return true;
+    db_remove_stale_tasks(maintainer->db, true);
+    db_read_created_by_tarn(maintainer->db, &is_own_lake);
+    if (!db_flush(maintainer->db, error))
+        return false;
+    duckdb_remove_abandoned_folders(&maintainer->lake->options->duckdb);
+    if (scheduling == SCHEDULING_ON || (scheduling == SCHEDULING_AUTOMATIC && is_own_lake))
+        maintainer->schedule =
+            schedule_new(maintainer->lake, maintainer->db, &maintainer->metrics, start_scheduled, maintainer);
+    maintainer->metrics.leads = 1;
+    return true;
+}
+
+static void resign(Maintainer *maintainer)
+{
+    schedule_free(maintainer->schedule);
+    maintainer->schedule = NULL;
+    maintainer->metrics.leads = maintainer->metrics.unfinished_jobs = maintainer->metrics.consumer_lag_seconds = 0;
+    maintainer->metrics.pending_files = maintainer->metrics.pending_bytes = maintainer->metrics.pending_since = 0;
+    db_free(maintainer->db);
+    maintainer->db = NULL;
+}
+
+static bool measure_consumer_lag(Maintainer *maintainer, Error *error)
+{
+    int64_t seconds = 0;
+
+    if (clock_monotonic_micros() < maintainer->lag_due_at)
+        return true;
+    maintainer->lag_due_at = clock_monotonic_micros() + LAG_INTERVAL_MICROS;
+    db_read_consumer_lag(maintainer->db, &seconds);
+    if (!db_flush(maintainer->db, error))
+        return false;
+    maintainer->metrics.consumer_lag_seconds = seconds;
+    return true;
+}
+
+static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
+{
+    if (maintainer->db == NULL)
+        maintainer->db = db_new(maintainer->lake->database);
+    if (maintainer->metrics.leads == 0 && !try_to_lead(maintainer, error))
+        return false;
+    if (maintainer->metrics.leads == 0)
+        return true;
+    RunningJob run = new_run(maintainer);
+    bool succeeded = take_and_run(maintainer, NONE, &run, error) && make_way(maintainer, error);
+
+    arena_free(run.arena);
+    /* The scheduler has a turn after each job, so that no caller's queue can keep it waiting. */
+    succeeded = succeeded && measure_consumer_lag(maintainer, error) &&
+                pending_files_measure(&maintainer->pending, maintainer->lake, maintainer->db, is_scheduling(maintainer),
+                                      &maintainer->metrics, error) &&
+                (!is_scheduling(maintainer) || schedule_other(maintainer->schedule, was_busy, error));
+    *was_busy |= run.job.id != NONE;
+    return succeeded;
+}
+
+static void *work(void *argument)
+{
+    Maintainer *maintainer = argument;
+
+    while (!maintainer->background.stopping) {
+        bool was_busy = false;
+        Error error;
+
+        if (!take_turn(maintainer, &was_busy, &error)) {
+            log_write(error.code == ERROR_UNAVAILABLE ? LOG_DEBUG : LOG_WARNING,
+                      "maintenance of lake %s starts over: %s", maintainer->lake->name, error.message);
+            resign(maintainer);
+            was_busy = false;
+        }
+        pthread_mutex_lock(&maintainer->background.mutex);
+        if (!was_busy && !maintainer->woken && !maintainer->background.stopping)
+            (void)thread_wait(&maintainer->background.wake, &maintainer->background.mutex, POLL_MICROS);
+        maintainer->woken = false;
+        pthread_mutex_unlock(&maintainer->background.mutex);
+    }
+    if (maintainer->db != NULL)
+        resign(maintainer);
+    return NULL;
+}
+
+Maintainer *maintainer_start(const LakeContext *lake)
+{
+    Maintainer *maintainer = memory_alloc(sizeof(Maintainer));
+
+    maintainer->lake = lake;
+    background_start(&maintainer->background, work, maintainer);
+    return maintainer;
+}
+
+void maintainer_wake(Maintainer *maintainer)
+{
+    pthread_mutex_lock(&maintainer->background.mutex);
+    maintainer->woken = true;
+    pthread_cond_signal(&maintainer->background.wake);
+    pthread_mutex_unlock(&maintainer->background.mutex);
+}
+
+void maintainer_stop(Maintainer *maintainer)
+{
+    background_stop(&maintainer->background);
+    free(maintainer);
+}
+
+const MaintenanceMetrics *maintainer_metrics(const Maintainer *maintainer)
+{
+    return &maintainer->metrics;
+}

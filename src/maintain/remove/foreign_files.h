@@ -1,0 +1,22 @@
+/* Files in the data path that may be someone else's, which no job removes. */
+#ifndef TARN_MAINTAIN_REMOVE_FOREIGN_FILES_H
+#define TARN_MAINTAIN_REMOVE_FOREIGN_FILES_H
+
+#include "maintain/job/run.h"
+
+typedef struct SeenFolder SeenFolder;
+
+typedef struct {
+    RunningJob *run;
+    const char *root;       /* the identity of the data path, with a final slash */
+    TextList named;         /* likewise: other lakes of this server, and places that files are imported from */
+    TextList table_folders; /* likewise, and sorted; only for `orphans` */
+    SeenFolder *seen;
+} ForeignFiles;
+
+bool foreign_files_begin(RunningJob *run, const char *root, ForeignFiles *foreign, Error *error);
+void foreign_files_end(ForeignFiles *foreign);
+/* `identity` lies below the root. Blocks. */
+bool foreign_files_have(ForeignFiles *foreign, Arena *scratch, const char *identity, bool *is_foreign, Error *error);
+
+#endif

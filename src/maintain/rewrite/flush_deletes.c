@@ -1,0 +1,162 @@
+/* Planning the flush of a table's inlined deletes. */
+#include <stdlib.h>
+
+#include "task.h"
+
+/* A task takes no further file once it has this many. */
+#define TASK_POSITIONS 100000
+
+static int compare_positions(const void *left, const void *right)
+{
+    const DatedPosition *a = left;
+    const DatedPosition *b = right;
+
+    if (a->position != b->position)
+        return a->position < b->position ? -1 : 1;
+    return (a->snapshot > b->snapshot) - (a->snapshot < b->snapshot);
+}
+
+/* Sorts, and keeps the earliest of each position. */
+static void keep_earliest(DatedPositions *positions)
+{
+    size_t kept = 0;
+
+    if (positions->count > 1)
+        qsort(positions->items, positions->count, sizeof(DatedPosition), compare_positions);
+    VECTOR_EACH (item, positions) {
+        if (kept == 0 || positions->items[kept - 1].position != item->position)
+            positions->items[kept++] = *item;
+    }
+    positions->count = kept;
+}
+
+/* One file stands for all the earlier ones, so each row must have stayed deleted once it was. */
+static bool gather_positions(const LakeContext *lake, Task *task, const Source *source, DatedPositions *positions,
+                             Error *error)
+{
+    const char *folder = task->table.version->path;
+
+    VECTOR_EACH (delete, &source->inlined_deletes)
+        *VECTOR_ADD(task->arena, positions) = (DatedPosition){delete->position, delete->snapshot};
+    VECTOR_EACH (file, &source->delete_files) {
+        if (file->life.end >= source->file.life.end &&
+            !delete_file_read(lake, task->arena, folder, file, positions, error))
+            return false;
+    }
+    keep_earliest(positions);
+    size_t lasting = positions->count;
+
+    VECTOR_EACH (file, &source->delete_files) {
+        if (file->life.end >= source->file.life.end || file->life.end <= file->life.begin)
+            continue;
+        if (!delete_file_read(lake, task->arena, folder, file, positions, error))
+            return false;
+        keep_earliest(positions);
+    }
+    if (positions->count > lasting)
+        return error_set(error, ERROR_UNSUPPORTED, "a delete file of %.1000s lacks rows of an earlier one",
+                         source->path);
+    return (positions->count > 0 && positions->items[0].position >= 0 &&
+            positions->items[positions->count - 1].position < source->file.record_count) ||
+           error_set(error, ERROR_INVALID_FILE, "a delete of %.1000s is outside its %" PRId64 " rows", source->path,
+                     source->file.record_count);
+}
+
+static bool add_deletes(TaskSearch *search, Task *task, const Source *source, Error *error)
+{
+    Part part = {.data_file_path = source->path};
+
+    if (!gather_positions(search->lake, task, source, &part.positions, error)) {
+        if (!error_is_reason_to_skip(error))
+            return false;
+        search->skip(search, task->table.version->text, error->message);
+        return true;
+    }
+    RewriteOutput *output = task_add_delete_file(task);
+
+    output->data_file_id = source->file.id;
+    VECTOR_EACH (item, &part.positions)
+        output_expect(output, item->position, item->snapshot);
+    *VECTOR_ADD(task->arena, &task->parts) = part;
+    *VECTOR_ADD(task->arena, &task->rewrite.file_ids) = source->file.id;
+    task->rewrite.deletes_digest += rewrite_digest_deletes(&source->delete_files, &source->inlined_deletes, FOREVER);
+    return true;
+}
+
+static bool keep_source(void *context, const DataFile *file, Error *error)
+{
+    Task *task = context;
+
+    (void)error;
+    *VECTOR_ADD(task->arena, &task->sources) =
+        (Source){.file = {.id = file->id, .life = file->life, .record_count = file->record_count, .mapping_id = NONE},
+                 .path = path_resolve(task->arena, task->table.version->path, file->path, file->path_is_relative)};
+    return true;
+}
+
+/* Takes files from the front of `ids`. */
+static bool plan_deletes(TaskSearch *search, const TableState *state, IdList *ids, Task *task, Error *error)
+{
+    IdList some = {ids->items, MIN_OF(ids->count, OUTPUT_LIMIT), 0};
+    DeleteFiles files = {0};
+    InlinedDeletes inlined = {0};
+    int64_t positions = 0;
+
+    VECTOR_EACH (id, &some)
+        db_read_files(search->db, state->history, (IdRange){*id, *id}, keep_source, task);
+    if (!db_load_deletes(search->db, task->arena, search->table_id, &some, &files, &inlined, error))
+        return false;
+    db_rollback(search->db);
+    VECTOR_EACH (source, &task->sources) {
+        source_attach(source, &files, &inlined, &(Mappings){0});
+        if (positions > TASK_POSITIONS) {
+            some.count = ids_lower_bound(some.items, some.count, source->file.id);
+            break;
+        }
+        if (source->inlined_deletes.count > 0 && !add_deletes(search, task, source, error))
+            return false;
+        positions += task->parts.count == 0 ? 0 : (int64_t)task->parts.items[task->parts.count - 1].positions.count;
+    }
+    task->sources.count = 0;
+    ids->items += some.count;
+    ids->count -= some.count;
+    return true;
+}
+
+static bool flush_some_deletes(TaskSearch *search, Arena *arena, IdList *ids, Error *error)
+{
+    TableState state;
+
+    if (!table_state_load(search->db, arena, search->table_id, &state, error))
+        return false;
+    if (!state.is_live) {
+        ids->count = 0;
+        return true;
+    }
+    Task task = task_new(&state, REWRITE_FLUSH_DELETES, state.head.id);
+
+    if (plan_deletes(search, &state, ids, &task, error))
+        return task_offer(search, &task, error);
+    arena_free(task.arena);
+    return false;
+}
+
+bool flush_inlined_deletes(TaskSearch *search, Arena *arena, const IdList *claims, Error *error)
+{
+    IdList found = {0};
+    IdList ids = {0};
+    bool flushed = db_load_files_with_inlined_deletes(search->db, arena, search->table_id, &found, error);
+
+    VECTOR_EACH (id, &found) {
+        if (!ids_contain(claims, *id))
+            *VECTOR_ADD(arena, &ids) = *id;
+    }
+    while (flushed && ids.count > 0 && !search->enough) {
+        Arena *scratch = arena_new();
+
+        flushed = flush_some_deletes(search, scratch, &ids, error);
+        db_rollback(search->db);
+        arena_free(scratch);
+    }
+    return flushed;
+}

@@ -1,0 +1,304 @@
+/* Planning the flush of one inlined table. */
+#include <math.h>
+#include <string.h>
+#include <uthash.h>
+
+#include "tarn/base/text.h"
+#include "tarn/db/delete.h"
+#include "task.h"
+
+/* These keep the commit short. */
+#define PAGE_ROWS 25000
+#define PAGE_BYTES (32 * MEBIBYTE)
+#define DAY_MICROS (INT64_C(86400) * 1000000)
+
+static const Column *child_for(const Column *column, size_t item)
+{
+    return &column->children[item % column->child_count];
+}
+
+/* Why Parquet would not give the value back as it is, or NULL. Notes in `wide` what its 128-bit integers need. */
+static const char *find_loss(const Column *column, const Value *value, MinValueCount *wide)
+{
+    TypeId type = column->type.id;
+
+    if (value->is_null)
+        return NULL;
+    for (size_t i = 0; type_is_nested(column->type) && i < value->nested.count; i++) {
+        const char *loss = find_loss(child_for(column, i), &value->nested.items[i], wide);
+
+        if (loss != NULL)
+            return loss;
+    }
+    wide_integer_note_value(column, value, wide);
+    if (wide_integers_are_mixed(wide, 1))
+        return "a 128-bit integer that Parquet would round";
+    if (type == TYPE_INT128 && value->natural == (UInt128)1 << 127)
+        return "the lowest 128-bit integer, which DuckDB cannot read back";
+    if (type == TYPE_INTERVAL &&
+        (value->interval.months < 0 || value->interval.days < 0 || value->interval.micros < 0 ||
+         value->interval.micros % 1000 != 0 || value->interval.micros / 1000 > UINT32_MAX))
+        return "an interval that Parquet cannot hold";
+    if ((type == TYPE_TIMESTAMP_S || type == TYPE_TIMESTAMP_MS) &&
+        (value->integer < 0 ? -value->integer : value->integer) >
+            INT64_MAX / (type == TYPE_TIMESTAMP_S ? 1000000 : 1000))
+        return "a timestamp that does not fit in microseconds";
+    return type == TYPE_TIMETZ && (value->timetz.offset_seconds != 0 || value->timetz.micros >= DAY_MICROS)
+               ? "a time with an offset, or 24:00, which Parquet would lose"
+               : NULL;
+}
+
+static size_t count_leaves(const Column *column)
+{
+    size_t count = !type_is_nested(column->type);
+
+    for (size_t i = 0; i < column->child_count; i++)
+        count += count_leaves(&column->children[i]);
+    return count;
+}
+
+static void raise_min_counts(MinValueCount *min_count, const Column *column, const Value *value)
+{
+    if (value->is_null)
+        return;
+    if (!type_is_nested(column->type)) {
+        min_count->least_values++;
+        wide_integer_note_value(column, value, min_count);
+        min_count->may_have_nan |= type_is_float(column->type) && isnan(value->real);
+        return;
+    }
+    for (size_t i = 0, offset = 0; i < value->nested.count; i++) {
+        offset = child_for(column, i) == column->children ? 0 : offset;
+        raise_min_counts(min_count + offset, child_for(column, i), &value->nested.items[i]);
+        offset += count_leaves(child_for(column, i));
+    }
+}
+
+/* The live rows of one partition, or its deleted ones. */
+typedef struct {
+    const char *key;
+    int64_t partition_id;
+    TextList values;
+    bool has_doubles; /* 128-bit integers that no decimal holds, in a page where others need one */
+    InlinedRows rows;
+    UT_hash_handle hh;
+} Group;
+
+typedef struct {
+    TaskSearch *search;
+    const TableState *state;
+    const InlinedTable *inlined;
+    const Column *columns;
+    size_t column_count;
+    Arena *arena; /* of one page */
+    Group *groups;
+    int64_t lossy_rows;
+    const char *loss;
+} RowFlush;
+
+static bool partition_value(RowFlush *flush, const PartitionKey *key, const InlinedRow *row, const char **text)
+{
+    for (size_t i = 0; i < flush->column_count; i++) {
+        const Column *column = &flush->columns[i];
+        Buffer out = {0};
+        Value value;
+
+        if (column->id != key->column_id)
+            continue;
+        if (key->transform.kind == TRANSFORM_UNKNOWN || type_is_nested(column->type))
+            return false;
+        if (row->values[i].is_null)
+            return true;
+        if (!transform_apply(key->transform, column->type, &row->values[i], &value))
+            return false;
+        value_format(&out, transform_result_type(key->transform, column->type), TEXT_DUCKDB, &value);
+        size_t size = out.size;
+
+        *text = buffer_finish(&out, flush->arena);
+        return strlen(*text) == size;
+    }
+    return false;
+}
+
+/* A row that has no value for some key goes into a file without a partition. */
+static Group place_row(RowFlush *flush, const InlinedRow *row)
+{
+    Group group = {.partition_id = NONE};
+
+    VECTOR_EACH (spec, &flush->state->history->partitionings) {
+        if (!lifetime_holds(spec->life, row->life.begin) || spec->keys.count == 0 || group.partition_id != NONE)
+            continue;
+        group.partition_id = spec->id;
+        VECTOR_EACH (key, &spec->keys) {
+            if (!partition_value(flush, key, row, VECTOR_ADD(flush->arena, &group.values)))
+                return (Group){.partition_id = NONE};
+        }
+    }
+    return group;
+}
+
+static const char *find_row_loss(const RowFlush *flush, const InlinedRow *row, MinValueCount *wide)
+{
+    const char *loss = NULL;
+
+    for (size_t i = 0; loss == NULL && i < flush->column_count; i++)
+        loss = find_loss(&flush->columns[i], &row->values[i], wide);
+    return loss;
+}
+
+static bool any_row_needs_decimal(const RowFlush *flush, const InlinedRows *rows)
+{
+    VECTOR_EACH (row, rows) {
+        MinValueCount wide = {0};
+
+        if (find_row_loss(flush, row, &wide) == NULL && wide.needs_decimal)
+            return true;
+    }
+    return false;
+}
+
+static void group_row(RowFlush *flush, const InlinedRow *row, bool separates_doubles)
+{
+    MinValueCount wide = {0};
+    const char *loss = find_row_loss(flush, row, &wide);
+
+    if (loss != NULL) {
+        flush->loss = loss;
+        flush->lossy_rows++;
+        return;
+    }
+    Group wanted = place_row(flush, row);
+    Group *group;
+
+    wanted.has_doubles = separates_doubles && wide.has_doubles;
+    wanted.key = arena_printf(flush->arena, "%d %d %s", row->life.end == FOREVER, wanted.has_doubles,
+                              partition_key_text(flush->arena, wanted.partition_id, &wanted.values));
+    HASH_FIND_STR(flush->groups, wanted.key, group);
+    if (group == NULL) {
+        group = arena_copy(flush->arena, &wanted, sizeof wanted);
+        HASH_ADD_KEYPTR(hh, flush->groups, group->key, strlen(group->key), group);
+    }
+    *VECTOR_ADD(flush->arena, &group->rows) = *row;
+}
+
+static void add_deletes(Task *task, const char *data_file_path, const InlinedRows *rows)
+{
+    RewriteOutput *output = task_add_delete_file(task);
+    Part part = {.data_file_path = data_file_path};
+
+    VECTOR_EACH (row, rows) {
+        *VECTOR_ADD(task->arena, &part.positions) = (DatedPosition){row - rows->items, row->life.end};
+        output_expect(output, row - rows->items, row->life.end);
+    }
+    *VECTOR_ADD(task->arena, &task->parts) = part;
+}
+
+static void add_group(Task *task, const Group *group)
+{
+    RewriteOutput *output = task_add_data_file(task, group->partition_id, group->values);
+    bool is_deleted = group->rows.items[0].life.end != FOREVER;
+
+    *VECTOR_ADD(task->arena, &task->parts) = (Part){group->rows, .keeps_order = is_deleted};
+    VECTOR_EACH (row, &group->rows) {
+        MinValueCount *min_count = task->min_counts.items;
+
+        output_expect(output, row->row_id, row->life.begin);
+        for (size_t i = 0; i < task->column_count; min_count += count_leaves(&task->columns[i++]))
+            raise_min_counts(min_count, &task->columns[i], &row->values[i]);
+    }
+    if (is_deleted)
+        add_deletes(task, task_output_path(task, output), &group->rows);
+}
+
+static Task new_row_task(const TableState *state, const InlinedTable *inlined)
+{
+    Task task = task_new(state, REWRITE_FLUSH_ROWS,
+                         inlined->snapshot != NONE ? inlined->snapshot : state->history->versions.items[0].life.begin);
+
+    task.rewrite.inlined_table = inlined->name;
+    return task;
+}
+
+static bool offer_groups(RowFlush *flush, Error *error)
+{
+    const Group *group = flush->groups;
+    bool offered = true;
+
+    HASH_CLEAR(hh, flush->groups);
+    while (offered && group != NULL && !flush->search->enough) {
+        Task task = new_row_task(flush->state, flush->inlined);
+        bool has_doubles = group->has_doubles;
+
+        for (; group != NULL && group->has_doubles == has_doubles && task.parts.count < OUTPUT_LIMIT;
+             group = group->hh.next)
+            add_group(&task, group);
+        offered = task_offer(flush->search, &task, error);
+    }
+    return offered;
+}
+
+/* Rows that come after the search began are left for the next, or it might never end. */
+static bool flush_pages(RowFlush *flush, Error *error)
+{
+    RowKey after = {NONE, NONE};
+
+    for (bool has_more = true; has_more && !flush->search->enough; arena_reset(flush->arena)) {
+        InlinedRows rows = {0};
+
+        if (!db_load_inlined_page(flush->search->db, flush->arena, flush->inlined, flush->columns, flush->column_count,
+                                  after, PAGE_ROWS, PAGE_BYTES, &rows, error))
+            return text_equal(error->sqlstate, "42P01"); /* DuckDB's flush has dropped it */
+        bool separates_doubles = any_row_needs_decimal(flush, &rows);
+
+        has_more = rows.count > 0;
+        VECTOR_EACH (row, &rows) {
+            after = (RowKey){row->life.begin, row->row_id};
+            has_more = row->life.begin <= flush->state->head.id;
+            if (has_more && row->life.begin < row->life.end)
+                group_row(flush, row, separates_doubles);
+        }
+        if (!offer_groups(flush, error))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * A row that is deleted while its task runs becomes a backdated inlined delete. DuckDB remembers that a table had no
+ * table of those up to the snapshot that it last read, so one is made before any such delete can happen.
+ */
+static bool prepare(DbConnection *db, int64_t table_id, const InlinedTable *inlined, Error *error)
+{
+    const KeptSnapshots all = {{&(int64_t){0}, 1, 1}, {&(int64_t){FOREVER}, 1, 1}};
+    int64_t pruned = 0;
+
+    db_ensure_inlined_deletes(db, table_id);
+    if (!db_flush(db, error) && !text_equal(error->sqlstate, "23505") && !text_equal(error->sqlstate, "42P07"))
+        return false;
+    for (bool has_more = true; has_more;) {
+        if (!db_prune_inlined_rows(db, inlined, &all, &pruned, &has_more, error))
+            return text_equal(error->sqlstate, "42P01");
+    }
+    return true;
+}
+
+bool flush_inlined_table(TaskSearch *search, const TableState *state, const InlinedTable *inlined, Error *error)
+{
+    Task layout = new_row_task(state, inlined);
+    RowFlush flush = {search, state, inlined, layout.columns, layout.column_count, .arena = arena_new()};
+    const char *table = state->table.version->text;
+    bool flushed = true;
+
+    if (!task_check_types(&layout, error))
+        search->skip(search, table, error->message);
+    else
+        flushed = (search->changes_nothing || prepare(search->db, search->table_id, inlined, error)) &&
+                  flush_pages(&flush, error);
+    if (flush.lossy_rows > 0)
+        search->skip(search, table,
+                     arena_printf(layout.arena, "%" PRId64 " rows stay inlined, such as one with %s", flush.lossy_rows,
+                                  flush.loss));
+    arena_free(flush.arena);
+    arena_free(layout.arena);
+    return flushed;
+}

@@ -1,0 +1,170 @@
+/* Reading what a data file is: its fields, its rows' ids and its deletes. */
+#include "tarn/base/text.h"
+#include "task.h"
+
+/* So that a bit for each row stays within 256 MB. */
+#define ROW_LIMIT (INT64_C(1) << 31)
+
+bool table_file_open(const LakeContext *lake, Arena *arena, const char *folder, const char *path, StoredParquet *file,
+                     Error *error)
+{
+    return (!lake->distrusts_writers || storage_check_own_file(lake->storage, arena, folder, path, error)) &&
+           stored_parquet_open(lake->storage, arena, path, file, error);
+}
+
+typedef struct {
+    Arena *arena;
+    IdList *values;
+    int64_t limit;
+} Gathering;
+
+static bool gather(void *context, int64_t value, Error *error)
+{
+    const Gathering *gathering = context;
+
+    if ((int64_t)gathering->values->count == gathering->limit)
+        return error_set(error, ERROR_TOO_LARGE, "it has more than %" PRId64 " rows", gathering->limit);
+    *VECTOR_ADD(gathering->arena, gathering->values) = value;
+    return true;
+}
+
+static bool read_column(const StoredParquet *stored, const char *name, Int64Sink *sink, void *context, bool *found,
+                        Error *error)
+{
+    bool exists = false;
+
+    if (!parquet_read_int64_column(&stored->source, name, sink, context, &exists, error))
+        return error_context(error, "%.1000s", stored->path);
+    if (found != NULL)
+        *found = exists;
+    return exists || found != NULL ||
+           error_set(error, ERROR_INVALID_FILE, "%.1000s has no column %s", stored->path, name);
+}
+
+bool column_read_all(const StoredParquet *stored, Arena *arena, const char *name, int64_t limit, IdList *values,
+                     Error *error)
+{
+    return read_column(stored, name, gather, &(Gathering){arena, values, limit}, NULL, error);
+}
+
+bool delete_file_read(const LakeContext *lake, Arena *arena, const char *folder, const DeleteFile *file,
+                      DatedPositions *positions, Error *error)
+{
+    Arena *scratch = arena_new();
+    const char *path = path_resolve(scratch, folder, file->path, file->path_is_relative);
+    IdList places = {0};
+    IdList snapshots = {0};
+    StoredParquet stored;
+    bool is_dated = false;
+    bool read = (file->format == NULL || text_same_name(file->format, "parquet") ||
+                 error_set(error, ERROR_UNSUPPORTED, "%.1000s has the format %s, which Tarn does not read", path,
+                           file->format)) &&
+                table_file_open(lake, scratch, folder, path, &stored, error) &&
+                column_read_all(&stored, scratch, "pos", POSITION_LIMIT, &places, error) &&
+                read_column(&stored, SNAPSHOT_COLUMN, gather, &(Gathering){scratch, &snapshots, POSITION_LIMIT},
+                            &is_dated, error) &&
+                (!is_dated || snapshots.count == places.count ||
+                 error_set(error, ERROR_INVALID_FILE, "%.1000s is damaged", path));
+
+    for (size_t i = 0; read && i < places.count; i++)
+        *VECTOR_ADD(arena, positions) =
+            (DatedPosition){places.items[i], MAX_OF(file->life.begin, i < snapshots.count ? snapshots.items[i] : 0)};
+    arena_free(scratch);
+    return read;
+}
+
+void source_attach(Source *source, const DeleteFiles *files, const InlinedDeletes *inlined, const Mappings *mappings)
+{
+    source->delete_files.items =
+        (DeleteFile *)RUN_OF(files, data_file_id, source->file.id, &source->delete_files.count);
+    source->inlined_deletes.items =
+        (InlinedDelete *)RUN_OF(inlined, file_id, source->file.id, &source->inlined_deletes.count);
+    source->mapping = mappings_find(mappings, source->file.mapping_id);
+}
+
+bool source_is_deleted(const Source *source, int64_t position)
+{
+    return source->deleted != NULL && (source->deleted[position / 8] >> position % 8 & 1) != 0;
+}
+
+static bool mark_deleted(Arena *arena, Source *source, int64_t position, int64_t *repeats, Error *error)
+{
+    if (position < 0 || position >= source->file.record_count)
+        return error_set(error, ERROR_INVALID_FILE, "%.1000s has %" PRId64 " rows, and position %" PRId64 " is deleted",
+                         source->path, source->file.record_count, position);
+    if (source->deleted == NULL)
+        source->deleted = arena_alloc(arena, (size_t)source->file.record_count / 8 + 1);
+    ++*(source_is_deleted(source, position) ? repeats : &source->deleted_count);
+    source->deleted[position / 8] |= (uint8_t)(1U << position % 8);
+    return true;
+}
+
+bool source_read_deletes(const LakeContext *lake, Arena *arena, const char *folder, Source *source, int64_t *repeats,
+                         Error *error)
+{
+    Arena *scratch = arena_new();
+    DatedPositions positions = {0};
+    bool read = true;
+
+    *repeats = 0;
+    VECTOR_EACH (file, &source->delete_files)
+        read = read && (file->life.end != FOREVER || delete_file_read(lake, scratch, folder, file, &positions, error));
+    VECTOR_EACH (delete, &source->inlined_deletes)
+        *VECTOR_ADD(scratch, &positions) = (DatedPosition){delete->position, delete->snapshot};
+    for (size_t i = 0; read && i < positions.count; i++)
+        read = mark_deleted(arena, source, positions.items[i].position, repeats, error);
+    arena_free(scratch);
+    return read;
+}
+
+bool source_read_row_ids(const StoredParquet *stored, const Source *source, Int64Sink *sink, void *context,
+                         Error *error)
+{
+    if (source->row_id_field != NULL)
+        return read_column(stored, source->row_id_field->name, sink, context, NULL, error);
+    if (source->file.row_id_start == NONE)
+        return error_set(error, ERROR_INVALID_FILE, "the rows of %.1000s have no ids", source->path);
+    for (int64_t i = 0; i < source->file.record_count; i++) {
+        if (!sink(context, source->file.row_id_start + i, error))
+            return false;
+    }
+    return true;
+}
+
+static bool describe(Arena *arena, const StoredParquet *stored, const Column *columns, size_t count, Source *source,
+                     Error *error)
+{
+    if (!parquet_decode_lake_footer(arena, stored->source.footer, stored->source.size, &source->footer, error))
+        return false;
+    if (parquet_record_count(source->footer) != source->file.record_count)
+        return error_set(error, ERROR_INVALID_FILE, "it has %" PRId64 " rows, and the catalog says %" PRId64,
+                         parquet_record_count(source->footer), source->file.record_count);
+    if (source->file.record_count > ROW_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "it has more than the limit of %" PRId64 " rows", ROW_LIMIT);
+    source->fields = parquet_columns(arena, source->footer, &source->field_count);
+    FileFields file = {source->path, source->mapping, source->fields, source->field_count};
+
+    if (source->file.mapping_id != NONE && source->mapping == NULL)
+        return error_set(error, ERROR_UNSUPPORTED, "it has neither field ids nor a name mapping");
+    if (!file_fields_check_identified(&file, error))
+        return false;
+    source->row_id_field = file_fields_find_id(&file, ROW_ID_FIELD);
+    if (source->file.partial_max > source->file.life.begin) {
+        source->snapshot_field = file_fields_find_id(&file, SNAPSHOT_FIELD);
+        if (source->snapshot_field == NULL)
+            return error_set(error, ERROR_INVALID_FILE,
+                             "it holds rows of several snapshots, and has no column that says which");
+    }
+    source->origins = ARENA_ARRAY(arena, Origin, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!file_fields_find_origin(arena, &file, &columns[i], &source->origins[i], error))
+            return false;
+    }
+    return true;
+}
+
+bool source_describe(Arena *arena, const StoredParquet *stored, const Column *columns, size_t count, Source *source,
+                     Error *error)
+{
+    return describe(arena, stored, columns, count, source, error) || error_context(error, "%.1000s", source->path);
+}

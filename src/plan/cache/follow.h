@@ -1,0 +1,12 @@
+#ifndef TARN_PLAN_CACHE_FOLLOW_H
+#define TARN_PLAN_CACHE_FOLLOW_H
+
+#include "cache.h"
+
+/*
+ * Flushes `db` with one more query, for the head, and marks the cache with what has changed up to it. `epoch` is
+ * the one that the head belongs to.
+ */
+bool follow_head(Planner *planner, DbConnection *db, Snapshot *head, uint64_t *epoch, Error *error);
+
+#endif

@@ -1,0 +1,20 @@
+/* Filling the cache. Both functions block, and give a new reference. */
+#ifndef TARN_PLAN_CACHE_LOAD_H
+#define TARN_PLAN_CACHE_LOAD_H
+
+#include "cache.h"
+
+Definition *load_current_definition(Planner *planner, DbConnection *db, int64_t table_id, Error *error);
+
+typedef enum {
+    LOAD_DONE,
+    LOAD_FAILED,
+    LOAD_TOO_LARGE,
+    LOAD_BUSY, /* someone else was loading: see cache_begin_load */
+} LoadOutcome;
+
+/* Writes `*index` only with LOAD_DONE. */
+LoadOutcome load_current_index(Planner *planner, int64_t table_id, const ColumnList *wanted, WorkItem *resume,
+                               TableIndex **index, Error *error);
+
+#endif

@@ -1,0 +1,169 @@
+/* Keeping an index's file segments in step with ducklake_data_file. */
+#include <stdlib.h>
+
+#include "index.h"
+#include "tarn/base/memory.h"
+
+typedef struct {
+    IndexLoad *load;
+    TableIndex *index;
+    FileSegmentBuilder builder;
+    /* Adding */
+    int64_t last_id;
+    IdList mapping_ids;
+    /* Updating: the next file to compare. The builder holds its segment if that has changed. */
+    size_t segment, position;
+    bool absent_is_removed;
+} FileEdit;
+
+static FileEdit *begin_edit(IndexLoad *load, TableIndex *index)
+{
+    FileEdit *edit = memory_alloc(sizeof(FileEdit));
+
+    edit->load = load;
+    edit->index = index;
+    const FileSegment *last = index_last_segment(index);
+
+    edit->last_id = last == NULL ? NONE : last->ids[last->count - 1];
+    return edit;
+}
+
+static bool end_edit(FileEdit *edit, bool succeeded)
+{
+    buffer_free(&edit->builder.records);
+    free(edit);
+    return succeeded;
+}
+
+static bool append_segment(FileEdit *edit, Error *error)
+{
+    bool is_full = edit->builder.count == SEGMENT_CAPACITY;
+
+    list_push(edit->index->shared.arena, &edit->index->files, file_builder_finish(&edit->builder, edit->load->account));
+    return !is_full || index_check_room(edit->load, error);
+}
+
+static void note_mapping(FileEdit *edit, int64_t id)
+{
+    IdList *ids = &edit->mapping_ids;
+    const MappingSet *known = edit->index->mappings;
+
+    if (id == NONE || ids_contain(ids, id) || (known != NULL && mappings_find(&known->mappings, id) != NULL))
+        return;
+    *VECTOR_ADD(edit->index->shared.arena, ids) = id;
+    ids_sort(ids);
+}
+
+static bool add_file(void *context, const DataFile *file, Error *error)
+{
+    FileEdit *edit = context;
+    TableIndex *index = edit->index;
+
+    if (file->id <= edit->last_id)
+        return true;
+    const FileSegment *last = edit->builder.count == 0 ? index_last_segment(index) : NULL;
+
+    if (last != NULL && last->count < SEGMENT_CAPACITY) {
+        FileSegment *tail = list_pop(&index->files);
+
+        file_builder_resume(&edit->builder, tail);
+        shared_release(tail);
+    }
+    file_builder_add(&edit->builder, file);
+    note_mapping(edit, file->mapping_id);
+    return edit->builder.count < SEGMENT_CAPACITY || append_segment(edit, error);
+}
+
+bool index_add_mappings(IndexLoad *load, TableIndex *index, IdList *ids, Error *error)
+{
+    if (ids->count == 0)
+        return true;
+    if (index->mappings != NULL) {
+        VECTOR_EACH (mapping, &index->mappings->mappings)
+            *VECTOR_ADD(index->shared.arena, ids) = mapping->id;
+    }
+    shared_release(index->mappings);
+    index->mappings = shared_new_with_arena(load->account, sizeof(MappingSet));
+    db_read_mappings(load->db, index->mappings->shared.arena, ids, &index->mappings->mappings);
+    bool loaded = db_flush(load->db, error);
+
+    shared_charge_arena(index->mappings);
+    return loaded;
+}
+
+bool index_add_files(IndexLoad *load, TableIndex *index, IdRange ids, Error *error)
+{
+    FileEdit *edit = begin_edit(load, index);
+
+    db_read_files(load->db, &index->definition->history, ids, add_file, edit);
+    return end_edit(edit, db_flush(load->db, error) && (edit->builder.count == 0 || append_segment(edit, error)) &&
+                              index_add_mappings(load, index, &edit->mapping_ids, error));
+}
+
+static void set_lifetime(FileEdit *edit, Lifetime life)
+{
+    const FileSegment *segment = index_segment(edit->index, edit->segment);
+
+    if (segment->begins[edit->position] == life.begin && segment->ends[edit->position] == life.end)
+        return;
+    if (edit->builder.count == 0)
+        file_builder_resume(&edit->builder, segment);
+    edit->builder.begins[edit->position] = life.begin;
+    edit->builder.ends[edit->position] = life.end;
+}
+
+/* Moves to the first file whose id is at least `id`. True if it is that very file. */
+static bool advance_to(FileEdit *edit, int64_t id)
+{
+    for (; edit->segment < edit->index->files.segments.count; edit->segment++, edit->position = 0) {
+        const FileSegment *segment = index_segment(edit->index, edit->segment);
+
+        if (!edit->absent_is_removed)
+            edit->position = ids_lower_bound(segment->ids, segment->count, id);
+        for (; edit->position < segment->count; edit->position++) {
+            if (segment->ids[edit->position] >= id)
+                return segment->ids[edit->position] == id;
+            set_lifetime(edit, REMOVED);
+        }
+        if (edit->builder.count > 0)
+            list_replace(&edit->index->files, edit->segment, file_builder_finish(&edit->builder, edit->load->account));
+    }
+    return false;
+}
+
+static bool update_lifetime(void *context, int64_t file_id, Lifetime life, Error *error)
+{
+    FileEdit *edit = context;
+
+    (void)error;
+    if (advance_to(edit, file_id)) {
+        set_lifetime(edit, life);
+        edit->position++;
+    }
+    return true;
+}
+
+bool index_update_lifetimes(IndexLoad *load, TableIndex *index, int64_t after, bool rows_removed, Error *error)
+{
+    int64_t table_id = index->definition->history.id;
+    SnapshotLookup anchor;
+
+    if (index->files.segments.count == 0)
+        return true;
+    db_look_up_snapshot(load->db, &(SnapshotChoice){.kind = AT_ID, .number = after}, &anchor);
+    if (!db_flush(load->db, error))
+        return false;
+    FileEdit *edit = begin_edit(load, index);
+
+    /* While that snapshot exists, expiry keeps the row of every file that was live in it. */
+    edit->absent_is_removed = rows_removed || !anchor.found;
+    if (edit->absent_is_removed)
+        db_read_file_lifetimes(load->db, table_id, (IdRange){index_segment(index, 0)->ids[0], edit->last_id},
+                               update_lifetime, edit);
+    else
+        db_read_files_ended_after(load->db, table_id, after, update_lifetime, edit);
+    if (!db_flush(load->db, error))
+        return end_edit(edit, false);
+    (void)advance_to(edit, FOREVER);
+    return end_edit(edit, true);
+}

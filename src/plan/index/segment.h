@@ -1,0 +1,88 @@
+/* Segments: up to a thousand consecutive files of a table, and their bounds for one column, in flat arrays. */
+#ifndef TARN_PLAN_INDEX_SEGMENT_H
+#define TARN_PLAN_INDEX_SEGMENT_H
+
+#include "plan/cache/shared.h"
+
+#define SEGMENT_CAPACITY 1024
+
+/* Of a file whose row has left the catalog. It keeps its place, so that bounds stay aligned. */
+#define REMOVED ((Lifetime){FOREVER, NONE})
+
+typedef struct {
+    size_t count;
+    size_t open_count, removed_count; /* files that have no end; files that are REMOVED */
+    int64_t first_begin, last_end;
+    int64_t settled; /* from this snapshot on, exactly the open files are live */
+} FileSummary;
+
+#define EMPTY_FILE_SUMMARY ((FileSummary){.first_begin = FOREVER})
+
+void file_summary_widen(FileSummary *summary, const FileSummary *other);
+
+typedef struct {
+    Shared shared;
+    FileSummary summary;
+    size_t count;
+    int64_t *ids, *begins, *ends;
+    uint32_t *offsets; /* of each file's packed record, and of the end */
+    char *records;
+} FileSegment;
+
+typedef struct {
+    size_t count;
+    int64_t ids[SEGMENT_CAPACITY], begins[SEGMENT_CAPACITY], ends[SEGMENT_CAPACITY];
+    uint32_t offsets[SEGMENT_CAPACITY + 1];
+    Buffer records;
+} FileSegmentBuilder;
+
+void file_builder_resume(FileSegmentBuilder *builder, const FileSegment *segment);
+void file_builder_add(FileSegmentBuilder *builder, const DataFile *file);
+/* Leaves the builder empty. The caller frees `records` in the end. */
+FileSegment *file_builder_finish(FileSegmentBuilder *builder, atomic_size_t *account);
+/* Text points into the segment; the list of partition values is made in `arena`. */
+void file_segment_read(const FileSegment *segment, size_t position, Arena *arena, DataFile *file);
+size_t file_segment_count_live(const FileSegment *segment, int64_t snapshot);
+
+enum {
+    MAY_HAVE_NULL = 1,
+    MAY_HAVE_NAN = 2,
+    MAY_HAVE_VALUE = 4,
+    HAS_MIN = 8,
+    HAS_MAX = 16,
+};
+
+typedef struct {
+    Shared shared;
+    Bounds summary;
+    size_t count;
+    Type type;
+    Bytes prefix; /* what all of the segment's strings begin with; keys and stored values leave it out */
+    int64_t *min_keys, *max_keys; /* an unknown bound has the extreme key */
+    /* The keys again in a quarter of the space: their distance from `coarse_base`, less its low bits. */
+    int16_t *coarse_mins, *coarse_maxes;
+    int64_t coarse_base;
+    int coarse_shift;
+    uint32_t *null_counts;
+    /* For types without exact keys: where each minimum and maximum starts in `values`, and the end. */
+    uint32_t *offsets;
+    uint8_t *flags;
+    char *values;
+} BoundsSegment;
+
+BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileBounds *files, size_t count);
+/* Strings are rebuilt in `arena`. */
+void bounds_segment_read(const BoundsSegment *segment, size_t position, Arena *arena, FileBounds *file);
+/* The key of any value, comparable with the segment's. */
+int64_t bounds_segment_key(const BoundsSegment *segment, const Value *value);
+/* Keeps the order of keys, but not their distinctness. */
+int16_t bounds_segment_coarsen(const BoundsSegment *segment, int64_t key);
+
+/*
+ * Sets `keep[i]` for the files that are live at some snapshot from `since` to `snapshot` and whose keys do not rule a
+ * match out. `bounds` has an item for each of the filter's columns. False if it keeps none.
+ */
+bool segment_select(const FileSegment *files, const BoundsSegment *const *bounds, const FilterNode *filter,
+                    int64_t since, int64_t snapshot, uint8_t keep[SEGMENT_CAPACITY]);
+
+#endif

@@ -1,0 +1,35 @@
+#ifndef TARN_PLAN_SCAN_SCAN_H
+#define TARN_PLAN_SCAN_SCAN_H
+
+#include "plan/index/index.h"
+
+typedef struct FileCursor FileCursor;
+typedef struct RowCursor RowCursor;
+
+struct Scan {
+    const ScanRequest *request;
+    Arena *arena;
+    Arena *scratch; /* for one step */
+    int64_t since, snapshot;
+    Definition *definition; /* set once the request is bound to it */
+    ScanInfo info;
+    Filter filter;
+    ColumnList wanted; /* the filter's columns, then those of `info.stats` */
+    TableIndex *index;
+    /* A streamed table's index has no files. They come from `stream`, one window of ids after another. */
+    IndexLoad *stream;
+    TableIndex *window;
+    FileCursor *files;
+    RowCursor *rows;
+};
+
+/* Resolves the request's filter and columns. Takes over the reference to `definition`, whose table `info` has. */
+bool scan_bind(Scan *scan, Definition *definition, Error *error);
+/* Releases everything, which leaves the scan unbound. */
+void scan_reset(Scan *scan);
+/* How much of `effort` to spend between two pauses. A long filter may cost that much more for each row or file. */
+int scan_effort_per_step(const Scan *scan, int effort);
+/* The scratch arena, emptied. */
+Arena *scan_begin_step(Scan *scan);
+
+#endif

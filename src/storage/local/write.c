@@ -1,0 +1,189 @@
+/* Making and removing files of this machine. A second path is a hard link, or a copy where there can be none. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "local.h"
+#include "tarn/base/text.h"
+
+#define FILE_MODE 0666
+#define FOLDER_MODE 0777
+#define PIECE_SIZE (8 * MEBIBYTE)
+
+static const char *folder_of(Arena *arena, const char *path)
+{
+    size_t size = (size_t)(strrchr(path, '/') - path);
+
+    return arena_copy_bytes(arena, (Bytes){path, MAX_OF(size, 1)});
+}
+
+bool local_sync_folder(const char *folder, Error *error)
+{
+    int descriptor = open(folder, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+    bool ok = (descriptor >= 0 && fsync(descriptor) == 0) || local_fail_to("write", folder, error);
+
+    if (descriptor >= 0)
+        close(descriptor);
+    return ok;
+}
+
+static bool is_place_or_below(const Storage *storage, const char *folder)
+{
+    VECTOR_EACH (place, &storage->places) {
+        if (storage_folder_holds(*place, folder))
+            return true;
+    }
+    return false;
+}
+
+/* Each folder is checked before anything is made in it, so that no symbolic link leads out of the allowed places. */
+bool local_make_folder(const Storage *storage, Arena *arena, const char *folder, Error *error)
+{
+    char real[PATH_MAX];
+    struct stat status;
+
+    if (lstat(folder, &status) != 0 && errno == ENOENT) {
+        const char *parent = folder_of(arena, folder);
+
+        if (!local_make_folder(storage, arena, parent, error))
+            return false;
+        if (mkdir(folder, FOLDER_MODE) == 0)
+            local_share_folder(folder);
+        else if (errno != EEXIST)
+            return local_fail_to("write", folder, error);
+        if (!local_sync_folder(parent, error))
+            return false;
+    }
+    return !is_place_or_below(storage, folder) || local_resolve(storage, folder, real, &status, error);
+}
+
+/* A descriptor, or -1 with `errno` set. */
+static int create_file(const char *path)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+
+    if (descriptor >= 0)
+        local_inherit_permissions(descriptor, path);
+    return descriptor;
+}
+
+static bool copy_contents(int source, int64_t size, int target, const Duplicate *file, Error *error)
+{
+    for (off_t done = 0; done < size;) {
+        ssize_t count = sendfile(target, source, &done, (size_t)(size - done));
+
+        if (count == 0)
+            return error_set(error, ERROR_INVALID_FILE, "%.1500s became shorter while it was copied", file->from);
+        if (count < 0 && errno != EINTR)
+            return local_fail_to("write", file->to, error);
+    }
+    return fsync(target) == 0 || local_fail_to("write", file->to, error);
+}
+
+static bool copy_file(const Storage *storage, const Duplicate *file, Error *error)
+{
+    int source;
+    int64_t size;
+
+    if (!local_open(storage, file->from, &source, &size, error))
+        return false;
+    int target = create_file(file->to);
+    bool ok = target >= 0 ? copy_contents(source, size, target, file, error) : local_fail_to("write", file->to, error);
+
+    if (target >= 0)
+        close(target);
+    if (target >= 0 && !ok)
+        unlink(file->to);
+    close(source);
+    return ok;
+}
+
+static bool duplicate_file(const Storage *storage, Arena *arena, Duplicate *file, Error *error)
+{
+    char real[PATH_MAX];
+    struct stat status = {0};
+
+    file->missing = stat(file->from, &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    if (file->missing)
+        return true;
+    if (!local_resolve(storage, file->from, real, &status, error) || !local_require_file(file->from, &status, error) ||
+        !local_make_folder(storage, arena, folder_of(arena, file->to), error))
+        return false;
+    if (link(real, file->to) == 0) {
+        if (utimensat(AT_FDCWD, file->to, NULL, 0) == 0)
+            return true;
+        unlink(file->to);
+    }
+    return copy_file(storage, file, error);
+}
+
+bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error)
+{
+    const char *synced = NULL;
+    size_t made = 0;
+
+    while (made < count && duplicate_file(storage, arena, &files[made], error))
+        made++;
+    bool ok = made == count;
+
+    for (size_t i = 0; ok && i < count; i++) {
+        const char *folder = files[i].missing ? synced : folder_of(arena, files[i].to);
+
+        ok = folder == NULL || text_equal(folder, synced) || local_sync_folder(folder, error);
+        synced = folder;
+    }
+    for (size_t i = 0; !ok && i < made; i++) {
+        if (!files[i].missing)
+            unlink(files[i].to);
+    }
+    return ok;
+}
+
+static bool write_piece(int target, const char *to, const CopySource *source, Arena *scratch, int64_t *offset,
+                        Error *error)
+{
+    Bytes piece;
+
+    arena_reset(scratch);
+    if (!storage_read_range(source->storage, scratch, source->path, *offset,
+                            (size_t)MIN_OF((int64_t)PIECE_SIZE, source->size - *offset), &piece, error))
+        return false;
+    ssize_t count = write(target, piece.data, piece.size);
+
+    *offset += MAX_OF(count, 0);
+    return count >= 0 || errno == EINTR || local_fail_to("write", to, error);
+}
+
+bool local_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
+                  Error *error)
+{
+    if (!local_make_folder(storage, arena, folder_of(arena, to), error))
+        return false;
+    int target = create_file(to);
+
+    if (target < 0)
+        return local_fail_to("write", to, error);
+    Arena *scratch = arena_new();
+    bool ok = true;
+
+    for (int64_t offset = 0; ok && offset < source->size;)
+        ok = write_piece(target, to, source, scratch, &offset, error);
+    ok = ok && (is_scratch || fsync(target) == 0 || local_fail_to("write", to, error));
+    arena_free(scratch);
+    close(target);
+    return ok && (is_scratch || local_sync_folder(folder_of(arena, to), error));
+}
+
+bool local_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
+{
+    char real[PATH_MAX];
+    struct stat status;
+
+    if (!local_resolve(storage, folder_of(arena, path), real, &status, error))
+        return error->storage_fault == STORAGE_FAULT_MISSING;
+    return unlink(arena_printf(arena, "%s%s", real, strrchr(path, '/'))) == 0 || errno == ENOENT ||
+           local_fail_to("remove", path, error);
+}
