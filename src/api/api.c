@@ -10,9 +10,12 @@
 static bool open_lake(Api *api, Lake *lake, Error *error)
 {
     const LakeOptions *options = lake->options;
-    DatabaseOptions database = {
-        options->database,       options->metadata_schema,        options->data_path,
-        options->format_version, .read_only = options->read_only, .moves_data_path = options->data_dir != NULL};
+    DatabaseOptions database = {.url = options->database,
+                                .metadata_schema = options->metadata_schema,
+                                .data_path = options->data_path,
+                                .format_version = options->format_version,
+                                .read_only = options->read_only,
+                                .moves_data_path = options->data_dir != NULL};
 
     if (!database_open(&database, &lake->database, error))
         return error_context(error, "lake %s", options->name);

@@ -43,9 +43,10 @@ bool access_find_object(DbConnection *db, Arena *arena, const Rights *rights, co
     Snapshot head;
 
     *grant = (Grant){.level = request->level, .token_id = NONE, .schema_id = NONE, .table_id = NONE};
-    if (request->schema != NULL && request->table != NULL)
-        return error_set(error, ERROR_INVALID_REQUEST, "give a schema or a table, not both") ||
-               error_hint(error, "a table's name may include its schema");
+    if (request->schema != NULL && request->table != NULL) {
+        error_fill(error, ERROR_INVALID_REQUEST, "give a schema or a table, not both");
+        return error_hint(error, "a table's name may include its schema");
+    }
     if (request->schema == NULL && request->table == NULL)
         return rights_cover_lake(rights, LEVEL_ADMIN) || rights_refuse(LEVEL_ADMIN, "the", "lake", error);
     if (!db_find_snapshot(db, &(SnapshotChoice){.kind = AT_HEAD}, &head, error))
@@ -127,9 +128,10 @@ bool access_create_token(DbConnection *db, Arena *arena, const TokenRequest *req
     count_quota(db, &quota);
     if (!db_flush(db, error))
         return false;
-    if (added.count == 0)
-        return error_set(error, ERROR_ALREADY_EXISTS, "token %s already exists", request->name) ||
-               error_under_key(error, "name");
+    if (added.count == 0) {
+        error_fill(error, ERROR_ALREADY_EXISTS, "token %s already exists", request->name);
+        return error_under_key(error, "name");
+    }
     if (count > TOKEN_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "the lake has reached the limit of %d tokens", TOKEN_LIMIT);
     *token = added.items[0];
@@ -155,8 +157,8 @@ static bool take_only_token(DbConnection *db, const AccessTokens *found, const c
     }
     if (!text_starts_with(name, SECRET_PREFIX))
         return error_set(error, ERROR_NOT_FOUND, "there is no token %s", name);
-    return error_set(error, ERROR_NOT_FOUND, "there is no token of that name") ||
-           error_hint(error, "give the token's name, not its secret");
+    error_fill(error, ERROR_NOT_FOUND, "there is no token of that name");
+    return error_hint(error, "give the token's name, not its secret");
 }
 
 bool access_revoke_token(DbConnection *db, Arena *arena, const char *name, AccessToken *token, Error *error)

@@ -132,9 +132,9 @@ static int remove_below_top(const char *path, const struct stat *status, int kin
 static bool start_program(const Cluster *cluster, const char *const *arguments, int folder, int orphan_signal,
                           pid_t *pid, Error *error)
 {
-    Child child = {arguments,
-                   folder,
-                   orphan_signal,
+    Child child = {.arguments = arguments,
+                   .folder = folder,
+                   .orphan_signal = orphan_signal,
                    .log = cluster->log,
                    .changes_user = true,
                    .user = cluster->user,

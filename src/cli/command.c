@@ -88,8 +88,12 @@ bool command_open(Command *command, Error *error)
 
     if (!command_find_database(command, error))
         return false;
-    DatabaseOptions options = {lake->database,       lake->metadata_schema, lake->data_path,
-                               lake->format_version, lake->read_only,       .moves_data_path = lake->data_dir != NULL,
+    DatabaseOptions options = {.url = lake->database,
+                               .metadata_schema = lake->metadata_schema,
+                               .data_path = lake->data_path,
+                               .format_version = lake->format_version,
+                               .read_only = lake->read_only,
+                               .moves_data_path = lake->data_dir != NULL,
                                .is_brief = true};
 
     /* The Tarn that is running may see the folder under another name, as in a container. */

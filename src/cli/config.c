@@ -196,8 +196,10 @@ static bool read_oidc(const Sources *all, ApiOptions *api, Error *error)
 {
     OidcOptions *oidc = &api->oidc;
 
-    *oidc = (OidcOptions){value_of(all, SETTING_OIDC_ISSUER), value_of(all, SETTING_OIDC_AUDIENCE),
-                          value_of(all, SETTING_OIDC_KEYS_URL), value_of(all, SETTING_OIDC_CA_FILE)};
+    *oidc = (OidcOptions){.issuer = value_of(all, SETTING_OIDC_ISSUER),
+                          .audience = value_of(all, SETTING_OIDC_AUDIENCE),
+                          .keys_url = value_of(all, SETTING_OIDC_KEYS_URL),
+                          .ca_file = value_of(all, SETTING_OIDC_CA_FILE)};
     if (oidc->issuer == NULL && oidc->audience == NULL && oidc->keys_url == NULL && oidc->ca_file == NULL)
         return true;
     if (oidc->issuer == NULL || oidc->audience == NULL)

@@ -183,7 +183,8 @@ bool config_file_read(Arena *arena, const char *path, ConfigFile *file, Error *e
 
     if (!load_text(arena, path, &text, error) || !blank_comments(path, text, error))
         return false;
-    reading = (__typeof__(reading)){arena, path, dirname(arena_copy_text(arena, path)), file, .error = error};
+    reading = (__typeof__(reading)){
+        .arena = arena, .path = path, .folder = dirname(arena_copy_text(arena, path)), .file = file, .error = error};
     describe_options(lake_options, true);
     size_t count = describe_options(top_options, false);
 

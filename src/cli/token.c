@@ -119,10 +119,11 @@ typedef bool Action(Command *command, const TokenRequest *request, Error *error)
 static bool read_request(const Command *command, Action *action, const CommandFlag *flags, TokenRequest *request,
                          Error *error)
 {
-    if (command->words.count + flags[FLAG_NAME].values.count != (action != list))
-        return error_set(error, ERROR_INVALID_REQUEST,
-                         action == list ? "tarn token list takes no name" : "give one name for the token") ||
-               error_hint(error, USAGE);
+    if (command->words.count + flags[FLAG_NAME].values.count != (action != list)) {
+        error_fill(error, ERROR_INVALID_REQUEST,
+                   action == list ? "tarn token list takes no name" : "give one name for the token");
+        return error_hint(error, USAGE);
+    }
     if (action != create && flags[FLAG_GRANT].values.count + flags[FLAG_EXPIRES].values.count > 0)
         return error_set(error, ERROR_INVALID_REQUEST, "--grant and --expires go with tarn token create");
     if (action != list && command->lake->read_only)

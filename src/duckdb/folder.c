@@ -75,10 +75,10 @@ bool duckdb_open_folder(const DuckdbOptions *options, const Storage *storage, Ar
 {
     char *path = arena_printf(arena, "%s/" FOLDER_PREFIX "XXXXXX", storage_identify(arena, options->work_dir));
 
-    if (mkdtemp(path) == NULL)
-        return error_set(error, ERROR_UNAVAILABLE, "cannot make a folder in %s: %s", options->work_dir,
-                         strerror(errno)) ||
-               error_hint(error, "give another with --work-dir");
+    if (mkdtemp(path) == NULL) {
+        error_fill(error, ERROR_UNAVAILABLE, "cannot make a folder in %s: %s", options->work_dir, strerror(errno));
+        return error_hint(error, "give another with --work-dir");
+    }
     *folder = (DuckdbFolder){.options = options,
                              .arena = arena,
                              .path = path,

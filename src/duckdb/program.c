@@ -31,10 +31,12 @@ bool duckdb_find(const DuckdbOptions *options, Arena *arena, const char *purpose
     const char *path = getenv("PATH");
 
     *program = options->program;
-    if (*program != NULL)
-        return is_program(*program) ||
-               error_set(error, ERROR_UNSUPPORTED, "--duckdb names %s, which is no program", *program) ||
-               error_hint(error, "install the DuckDB command-line program, 1.5 or later, there");
+    if (*program != NULL) {
+        if (is_program(*program))
+            return true;
+        error_fill(error, ERROR_UNSUPPORTED, "--duckdb names %s, which is no program", *program);
+        return error_hint(error, "install the DuckDB command-line program, 1.5 or later, there");
+    }
     (void)!readlink("/proc/self/exe", own, sizeof own - 1);
     char *folders = arena_printf(arena, "%s:%s", dirname(own), path == NULL ? "" : path);
 

@@ -162,7 +162,8 @@ bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns
                  Error *error)
 {
     Filter draft = {.is_exact = true};
-    Binder binder = {arena, columns, column_count, &draft, error};
+    Binder binder = {
+        .arena = arena, .columns = columns, .column_count = column_count, .filter = &draft, .error = error};
     const Column *ignored = NULL;
 
     *filter = (Filter){.root = node_constant(true),

@@ -94,10 +94,11 @@ static bool write_json_predicate(Writer *writer, const Syntax *predicate)
 
     if (term->kind == SYNTAX_COLUMN && !bind_name(binder, term, &column))
         return false;
-    if (column == NULL)
-        return error_set(binder->error, ERROR_UNSUPPORTED, "the term %s is no column or struct field",
-                         syntax_excerpt(binder->arena, term->source)) ||
-               error_hint(binder->error, "write the filter in SQL");
+    if (column == NULL) {
+        error_fill(binder->error, ERROR_UNSUPPORTED, "the term %s is no column or struct field",
+                   syntax_excerpt(binder->arena, term->source));
+        return error_hint(binder->error, "write the filter in SQL");
+    }
     if (kind == SYNTAX_IN && predicate->operands.count == 1) {
         buffer_add_text(writer->sql, "false");
         return true;

@@ -45,10 +45,11 @@ bool duration_read(Arena *arena, const char *text, Interval *duration, Error *er
                          "expected a duration of up to 1000 years with its unit, such as 90s, 12h or 7d");
     if (duration->months < 0 || duration->days < 0 || duration->micros < 0)
         return error_set(error, ERROR_INVALID_REQUEST, "no part of a duration can be negative");
-    if (may_mean_months(text, *duration))
-        return error_set(error, ERROR_INVALID_REQUEST,
-                         "the duration \"%.100s\" is ambiguous: M could be months or minutes", text) ||
-               error_hint(error, "write the unit out, as in \"6 months\" or \"6 minutes\"");
+    if (may_mean_months(text, *duration)) {
+        error_fill(error, ERROR_INVALID_REQUEST, "the duration \"%.100s\" is ambiguous: M could be months or minutes",
+                   text);
+        return error_hint(error, "write the unit out, as in \"6 months\" or \"6 minutes\"");
+    }
     return true;
 }
 

@@ -63,7 +63,7 @@ static bool read_tally(Allowance *allowance, Arena *arena, const char *folder, T
 static void spread(Allowance *allowance, const char *folder, const MixedFile *file, const IdList *ends, Counts *counts)
 {
     Arena *arena = arena_new();
-    Tally tally = {file, ends, ARENA_ARRAY(arena, int64_t, ends->count + 1), 0};
+    Tally tally = {.file = file, .ends = ends, .rows = ARENA_ARRAY(arena, int64_t, ends->count + 1), .total = 0};
     size_t first = span_of(ends, file->begin);
 
     if (read_tally(allowance, arena, folder, &tally)) {

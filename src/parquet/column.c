@@ -114,7 +114,12 @@ static void read_columns(Thrift *thrift, ThriftField list, int64_t leaf, Extent 
 
 static Extent read_row_group(Thrift *thrift, int64_t leaf)
 {
-    Extent extent = {NONE, NONE, NONE, NONE, NONE, NONE};
+    Extent extent = {.codec = NONE,
+                     .value_count = NONE,
+                     .row_count = NONE,
+                     .size = NONE,
+                     .data_offset = NONE,
+                     .dictionary_offset = NONE};
 
     for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
         if (field.id == GROUP_COLUMNS)

@@ -80,35 +80,59 @@ typedef struct {
 } Reading;
 
 static const Reading PLAIN_READINGS[] = {
-    [PHYSICAL_BOOLEAN] = {.type = TYPE_BOOLEAN, BOUND_BOOLEAN, ON(BOOLEAN)},
-    [PHYSICAL_INT32] = {.type = TYPE_INT32, BOUND_SIGNED, ON(INT32)},
-    [PHYSICAL_INT64] = {.type = TYPE_INT64, BOUND_SIGNED, ON(INT64)},
-    [PHYSICAL_INT96] = {.type = TYPE_TIMESTAMP, BOUND_UNUSABLE, ON(INT96)},
-    [PHYSICAL_FLOAT] = {.type = TYPE_FLOAT32, BOUND_FLOAT, ON(FLOAT)},
-    [PHYSICAL_DOUBLE] = {.type = TYPE_FLOAT64, BOUND_FLOAT, ON(DOUBLE)},
-    [PHYSICAL_BYTES] = {.type = TYPE_BLOB, BOUND_BYTES, ON(BYTES)},
-    [PHYSICAL_FIXED_BYTES] = {.type = TYPE_BLOB, BOUND_BYTES, ON(FIXED_BYTES)},
+    [PHYSICAL_BOOLEAN] = {.type = TYPE_BOOLEAN, .form = BOUND_BOOLEAN, .physicals = ON(BOOLEAN)},
+    [PHYSICAL_INT32] = {.type = TYPE_INT32, .form = BOUND_SIGNED, .physicals = ON(INT32)},
+    [PHYSICAL_INT64] = {.type = TYPE_INT64, .form = BOUND_SIGNED, .physicals = ON(INT64)},
+    [PHYSICAL_INT96] = {.type = TYPE_TIMESTAMP, .form = BOUND_UNUSABLE, .physicals = ON(INT96)},
+    [PHYSICAL_FLOAT] = {.type = TYPE_FLOAT32, .form = BOUND_FLOAT, .physicals = ON(FLOAT)},
+    [PHYSICAL_DOUBLE] = {.type = TYPE_FLOAT64, .form = BOUND_FLOAT, .physicals = ON(DOUBLE)},
+    [PHYSICAL_BYTES] = {.type = TYPE_BLOB, .form = BOUND_BYTES, .physicals = ON(BYTES)},
+    [PHYSICAL_FIXED_BYTES] = {.type = TYPE_BLOB, .form = BOUND_BYTES, .physicals = ON(FIXED_BYTES)},
 };
 
 static const Reading CONVERTED_READINGS[] = {
-    [CONVERTED_UTF8] = {.type = TYPE_VARCHAR, BOUND_BYTES, ON_ANY_BYTES, LOGICAL_STRING},
-    [CONVERTED_ENUM] = {.type = TYPE_VARCHAR, BOUND_BYTES, ON_ANY_BYTES, LOGICAL_ENUM},
-    [CONVERTED_JSON] = {.type = TYPE_JSON, BOUND_BYTES, ON(BYTES), LOGICAL_JSON},
-    [CONVERTED_DECIMAL] = {.type = TYPE_DECIMAL, BOUND_SIGNED, ON(INT32) | ON(INT64) | ON_ANY_BYTES, LOGICAL_DECIMAL},
-    [CONVERTED_DATE] = {.type = TYPE_DATE, BOUND_SIGNED, ON(INT32), LOGICAL_DATE},
-    [CONVERTED_TIME_MILLIS] = {.type = TYPE_TIME, BOUND_SIGNED, ON(INT32), .is_millis = true},
-    [CONVERTED_TIME_MICROS] = {.type = TYPE_TIME, BOUND_SIGNED, ON(INT64)},
-    [CONVERTED_TIMESTAMP_MILLIS] = {.type = TYPE_TIMESTAMP, BOUND_SIGNED, ON(INT64), .is_millis = true},
-    [CONVERTED_TIMESTAMP_MICROS] = {.type = TYPE_TIMESTAMP, BOUND_SIGNED, ON(INT64)},
-    [CONVERTED_UINT_8] = {.type = TYPE_UINT8, BOUND_UNSIGNED, ON(INT32), LOGICAL_INTEGER},
-    [CONVERTED_UINT_16] = {.type = TYPE_UINT16, BOUND_UNSIGNED, ON(INT32), LOGICAL_INTEGER},
-    [CONVERTED_UINT_32] = {.type = TYPE_UINT32, BOUND_UNSIGNED, ON(INT32), LOGICAL_INTEGER},
-    [CONVERTED_UINT_64] = {.type = TYPE_UINT64, BOUND_UNSIGNED, ON(INT64), LOGICAL_INTEGER},
-    [CONVERTED_INT_8] = {.type = TYPE_INT8, BOUND_SIGNED, ON(INT32), LOGICAL_INTEGER},
-    [CONVERTED_INT_16] = {.type = TYPE_INT16, BOUND_SIGNED, ON(INT32), LOGICAL_INTEGER},
-    [CONVERTED_INT_32] = {.type = TYPE_INT32, BOUND_SIGNED, ON(INT32), LOGICAL_INTEGER},
-    [CONVERTED_INT_64] = {.type = TYPE_INT64, BOUND_SIGNED, ON(INT64), LOGICAL_INTEGER},
-    [CONVERTED_INTERVAL] = {.type = TYPE_INTERVAL, BOUND_UNUSABLE, ON(FIXED_BYTES), .fixed_length = 12},
+    [CONVERTED_UTF8] = {.type = TYPE_VARCHAR,
+                        .form = BOUND_BYTES,
+                        .physicals = ON_ANY_BYTES,
+                        .logical = LOGICAL_STRING},
+    [CONVERTED_ENUM] = {.type = TYPE_VARCHAR, .form = BOUND_BYTES, .physicals = ON_ANY_BYTES, .logical = LOGICAL_ENUM},
+    [CONVERTED_JSON] = {.type = TYPE_JSON, .form = BOUND_BYTES, .physicals = ON(BYTES), .logical = LOGICAL_JSON},
+    [CONVERTED_DECIMAL] = {.type = TYPE_DECIMAL,
+                           .form = BOUND_SIGNED,
+                           .physicals = ON(INT32) | ON(INT64) | ON_ANY_BYTES,
+                           .logical = LOGICAL_DECIMAL},
+    [CONVERTED_DATE] = {.type = TYPE_DATE, .form = BOUND_SIGNED, .physicals = ON(INT32), .logical = LOGICAL_DATE},
+    [CONVERTED_TIME_MILLIS] = {.type = TYPE_TIME, .form = BOUND_SIGNED, .physicals = ON(INT32), .is_millis = true},
+    [CONVERTED_TIME_MICROS] = {.type = TYPE_TIME, .form = BOUND_SIGNED, .physicals = ON(INT64)},
+    [CONVERTED_TIMESTAMP_MILLIS] = {.type = TYPE_TIMESTAMP,
+                                    .form = BOUND_SIGNED,
+                                    .physicals = ON(INT64),
+                                    .is_millis = true},
+    [CONVERTED_TIMESTAMP_MICROS] = {.type = TYPE_TIMESTAMP, .form = BOUND_SIGNED, .physicals = ON(INT64)},
+    [CONVERTED_UINT_8] = {.type = TYPE_UINT8,
+                          .form = BOUND_UNSIGNED,
+                          .physicals = ON(INT32),
+                          .logical = LOGICAL_INTEGER},
+    [CONVERTED_UINT_16] = {.type = TYPE_UINT16,
+                           .form = BOUND_UNSIGNED,
+                           .physicals = ON(INT32),
+                           .logical = LOGICAL_INTEGER},
+    [CONVERTED_UINT_32] = {.type = TYPE_UINT32,
+                           .form = BOUND_UNSIGNED,
+                           .physicals = ON(INT32),
+                           .logical = LOGICAL_INTEGER},
+    [CONVERTED_UINT_64] = {.type = TYPE_UINT64,
+                           .form = BOUND_UNSIGNED,
+                           .physicals = ON(INT64),
+                           .logical = LOGICAL_INTEGER},
+    [CONVERTED_INT_8] = {.type = TYPE_INT8, .form = BOUND_SIGNED, .physicals = ON(INT32), .logical = LOGICAL_INTEGER},
+    [CONVERTED_INT_16] = {.type = TYPE_INT16, .form = BOUND_SIGNED, .physicals = ON(INT32), .logical = LOGICAL_INTEGER},
+    [CONVERTED_INT_32] = {.type = TYPE_INT32, .form = BOUND_SIGNED, .physicals = ON(INT32), .logical = LOGICAL_INTEGER},
+    [CONVERTED_INT_64] = {.type = TYPE_INT64, .form = BOUND_SIGNED, .physicals = ON(INT64), .logical = LOGICAL_INTEGER},
+    [CONVERTED_INTERVAL] = {.type = TYPE_INTERVAL,
+                            .form = BOUND_UNUSABLE,
+                            .physicals = ON(FIXED_BYTES),
+                            .fixed_length = 12},
 };
 
 static Reading temporal_reading(const LogicalType *logical)
@@ -167,16 +191,17 @@ static Reading choose_reading(const Element *element)
 {
     switch (element->logical.kind) {
     case LOGICAL_NULL:
-        return (Reading){.type = TYPE_NULL, BOUND_UNUSABLE, ~0U};
+        return (Reading){.type = TYPE_NULL, .form = BOUND_UNUSABLE, .physicals = ~0U};
     case LOGICAL_TIME:
     case LOGICAL_TIMESTAMP:
         return temporal_reading(&element->logical);
     case LOGICAL_UUID:
-        return (Reading){.type = TYPE_UUID, BOUND_UUID, ON(FIXED_BYTES), .fixed_length = 16};
+        return (Reading){.type = TYPE_UUID, .form = BOUND_UUID, .physicals = ON(FIXED_BYTES), .fixed_length = 16};
     case LOGICAL_FLOAT16:
-        return (Reading){.type = TYPE_FLOAT32, BOUND_HALF_FLOAT, ON(FIXED_BYTES), .fixed_length = 2};
+        return (Reading){
+            .type = TYPE_FLOAT32, .form = BOUND_HALF_FLOAT, .physicals = ON(FIXED_BYTES), .fixed_length = 2};
     case LOGICAL_GEOMETRY:
-        return (Reading){.type = TYPE_GEOMETRY, BOUND_UNUSABLE, ON(BYTES)};
+        return (Reading){.type = TYPE_GEOMETRY, .form = BOUND_UNUSABLE, .physicals = ON(BYTES)};
     case LOGICAL_GEOGRAPHY:
         return (Reading){.physicals = ON(BYTES), .problem = "is a geography, for which DuckLake has no type"};
     default:

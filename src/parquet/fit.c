@@ -47,7 +47,10 @@ static void refuse_column(Fitter *fitter, const Scope *scope, const Column *colu
 static int64_t add_mapping(Fitter *fitter, const Scope *scope, const char *name, const Column *column, bool from_path)
 {
     *VECTOR_ADD(fitter->arena, &fitter->fit->fields) =
-        (MappedField){arena_copy_text(fitter->arena, name), column->id, scope->mapped, from_path};
+        (MappedField){.source_name = arena_copy_text(fitter->arena, name),
+                      .target_field_id = column->id,
+                      .parent = scope->mapped,
+                      .is_partition = from_path};
     return (int64_t)fitter->fit->fields.count - 1;
 }
 

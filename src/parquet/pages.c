@@ -87,7 +87,13 @@ static void read_details(Thrift *thrift, ThriftField outer, ParquetPage *page)
 
 static ParquetPage read_header(Thrift *thrift)
 {
-    ParquetPage page = {NONE, NONE, NONE, NONE, NONE, ENCODING_RLE, .is_compressed = true};
+    ParquetPage page = {.type = NONE,
+                        .size = NONE,
+                        .stored_size = NONE,
+                        .count = NONE,
+                        .encoding = NONE,
+                        .level_encoding = ENCODING_RLE,
+                        .is_compressed = true};
 
     for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
         if (field.id == HEADER_TYPE)

@@ -185,8 +185,10 @@ static bool read_field(SchemaReader *reader, Position position, Field *field)
     Element element = element_read(reader->thrift);
     bool repeats = element.repetition == REPETITION_REPEATED;
     bool is_required = element.repetition == REPETITION_REQUIRED;
-    Position inside = {&element, position.depth + 1, position.is_required && is_required,
-                       position.is_repeated || repeats};
+    Position inside = {.parent = &element,
+                       .depth = position.depth + 1,
+                       .is_required = position.is_required && is_required,
+                       .is_repeated = position.is_repeated || repeats};
 
     if (!read_name(reader, &element, field))
         return false;
@@ -221,7 +223,8 @@ bool schema_read(Arena *arena, Thrift *thrift, size_t element_count, ParquetFile
     if (element_count > PARQUET_SCHEMA_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "the schema has %zu elements, and the limit is %d", element_count,
                          PARQUET_SCHEMA_LIMIT);
-    SchemaReader reader = {arena, thrift, element_count - 1, file, error};
+    SchemaReader reader = {
+        .arena = arena, .thrift = thrift, .unclaimed = element_count - 1, .file = file, .error = error};
     /* Only the number of its children matters of the root, whatever else a writer put there. */
     Element root = {.child_count = element_read(thrift).child_count, .converted = NONE};
 

@@ -33,7 +33,14 @@ Plan *plan_new(Planner *planner, Arena *arena, SnapshotRequest *snapshot_request
 {
     Plan *plan = ARENA_NEW(arena, Plan);
 
-    *plan = (Plan){planner, arena, snapshot_request, ARENA_ARRAY(arena, Scan, count), count, NONE, NULL, NULL};
+    *plan = (Plan){.planner = planner,
+                   .arena = arena,
+                   .snapshot_request = snapshot_request,
+                   .scans = ARENA_ARRAY(arena, Scan, count),
+                   .count = count,
+                   .failed_scan = NONE,
+                   .db = NULL,
+                   .stream = NULL};
     for (size_t i = 0; i < count; i++)
         plan->scans[i] = (Scan){.request = &requests[i], .arena = arena};
     return plan;

@@ -296,7 +296,7 @@ static bool parse_type(Parser *parser, int depth, Column *column)
 
 bool type_parse(Arena *arena, const char *text, Column *column, Error *error)
 {
-    Parser parser = {arena, scan_start(bytes_of(text)), text, error};
+    Parser parser = {.arena = arena, .scanner = scan_start(bytes_of(text)), .text = text, .error = error};
 
     return parse_type(&parser, 1, column) &&
            (scan_done(&parser.scanner) ||

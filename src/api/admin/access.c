@@ -187,10 +187,10 @@ bool create_token(Call *call, DbConnection *db, JsonWriter *out)
 
     if (!json_read_members(call->body, members, COUNT_OF(members), error))
         return false;
-    if (json_array_size(grants) > TOKEN_GRANT_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "a new token has more than the limit of %d grants",
-                         TOKEN_GRANT_LIMIT) ||
-               error_under_key(error, "grants");
+    if (json_array_size(grants) > TOKEN_GRANT_LIMIT) {
+        error_fill(error, ERROR_TOO_LARGE, "a new token has more than the limit of %d grants", TOKEN_GRANT_LIMIT);
+        return error_under_key(error, "grants");
+    }
     for (size_t i = 0; i < json_array_size(grants); i++) {
         if (!decode_grant(json_array_get(grants, i), false, VECTOR_ADD(call->arena, &request.grants), error))
             return error_under_item(error, "grants", i);

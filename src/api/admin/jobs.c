@@ -164,7 +164,8 @@ static void answer_or_wait(JobCall *work)
     Buffer body = {0};
 
     work->job.run = poll_job;
-    work->watch = (Watch){NONE, FOREVER, clock_monotonic_micros() + POLL_MICROS, .wake = &work->job};
+    work->watch = (Watch){
+        .table_id = NONE, .seen = FOREVER, .deadline = clock_monotonic_micros() + POLL_MICROS, .wake = &work->job};
     if (work->waits && !is_finished && watcher_add(call->lake->watcher, &work->watch))
         return;
     write_job(&(JsonWriter){.out = &body}, &work->record, work->table);

@@ -49,13 +49,13 @@ static bool write_sources(JsonWriter *out, const Task *task, Error *error)
     file_encoder_begin(&encoder, task->arena, &info, task->rewrite.snapshot);
     json_begin_member_array(out, "files");
     VECTOR_EACH (source, &task->sources) {
-        PlannedFile planned = {source->file,
-                               source->delete_files.items,
-                               source->delete_files.count,
-                               source->inlined_deletes.items,
-                               source->inlined_deletes.count,
-                               source->mapping,
-                               NULL};
+        PlannedFile planned = {.file = source->file,
+                               .delete_files = source->delete_files.items,
+                               .delete_file_count = source->delete_files.count,
+                               .deletes = source->inlined_deletes.items,
+                               .delete_count = source->inlined_deletes.count,
+                               .mapping = source->mapping,
+                               .stats = NULL};
 
         written = written && (task->rewrite.kind == REWRITE_MERGE ? file_encoder_write_history
                                                                   : file_encoder_write)(&encoder, out, &planned, error);
@@ -168,10 +168,10 @@ static bool read_expiry(Call *call, const char *lease, int64_t *expires_at)
     if (!duration_parse(call->arena, lease, &micros, &call->error))
         return error_under_key(&call->error, "lease");
     *expires_at = clock_wall_micros() + micros;
-    return (micros > 0 && micros <= LONGEST_LEASE_MICROS) ||
-           error_set(&call->error, ERROR_INVALID_REQUEST,
-                     "a lease is longer than nothing, and within the limit of 7 days") ||
-           error_under_key(&call->error, "lease");
+    if (micros > 0 && micros <= LONGEST_LEASE_MICROS)
+        return true;
+    error_fill(&call->error, ERROR_INVALID_REQUEST, "a lease is longer than nothing, and within the limit of 7 days");
+    return error_under_key(&call->error, "lease");
 }
 
 static bool decode_leasing(Leasing *leasing, JobType *type)
@@ -191,12 +191,14 @@ static bool decode_leasing(Leasing *leasing, JobType *type)
 
     if (!json_read_members(call->body, members, COUNT_OF(members), error))
         return false;
-    if (!decode_job_type(type_text, type, error) || *type > JOB_COMPACT)
-        return error_set(error, ERROR_INVALID_REQUEST, "a task's type is flush or compact") ||
-               error_under_key(error, "type");
-    if (leasing->wanted < 1 || leasing->wanted > LEASE_LIMIT)
-        return error_set(error, ERROR_INVALID_REQUEST, "limit must be from 1 to %d tasks", LEASE_LIMIT) ||
-               error_under_key(error, "limit");
+    if (!decode_job_type(type_text, type, error) || *type > JOB_COMPACT) {
+        error_fill(error, ERROR_INVALID_REQUEST, "a task's type is flush or compact");
+        return error_under_key(error, "type");
+    }
+    if (leasing->wanted < 1 || leasing->wanted > LEASE_LIMIT) {
+        error_fill(error, ERROR_INVALID_REQUEST, "limit must be from 1 to %d tasks", LEASE_LIMIT);
+        return error_under_key(error, "limit");
+    }
     call->subject = arena_printf(call->arena, "%s %s", JOB_TYPE_NAMES[*type], table);
     return read_expiry(call, lease, &leasing->expires_at) &&
            get_administered_table(call, leasing->search.db, table, &leasing->search.table_id);
@@ -204,7 +206,10 @@ static bool decode_leasing(Leasing *leasing, JobType *type)
 
 bool lease_tasks(Call *call, DbConnection *db, JsonWriter *out)
 {
-    Leasing leasing = {{&call->lake->context, db, .take = take, .skip = skip}, call, out, .wanted = 1};
+    Leasing leasing = {.search = {.lake = &call->lake->context, .db = db, .take = take, .skip = skip},
+                       .call = call,
+                       .out = out,
+                       .wanted = 1};
     JobType type;
 
     if (!decode_leasing(&leasing, &type) || !ownership_check(call->lake->context.ownership, &call->error))
@@ -261,7 +266,9 @@ bool renew_task(Call *call, DbConnection *db, JsonWriter *out)
     int64_t expires_at;
     bool renewed;
 
-    if (!json_read_members(call->body, &(JsonMember){"lease", MEMBER_TEXT, &lease, false}, 1, &call->error) ||
+    if (!json_read_members(call->body,
+                           &(JsonMember){.name = "lease", .kind = MEMBER_TEXT, .target = &lease, .required = false}, 1,
+                           &call->error) ||
         !read_expiry(call, lease, &expires_at) || !find_task(call, db, &record))
         return false;
     db_renew_task(db, record.id, expires_at, &renewed);
@@ -300,7 +307,9 @@ bool commit_task(Call *call, DbConnection *db, JsonWriter *out)
     TaskRecord record;
     Task task;
 
-    if (!json_read_members(call->body, &(JsonMember){"author", MEMBER_TEXT, &author, false}, 1, &call->error) ||
+    if (!json_read_members(call->body,
+                           &(JsonMember){.name = "author", .kind = MEMBER_TEXT, .target = &author, .required = false},
+                           1, &call->error) ||
         !text_check_length("author", author, &call->error))
         return false;
     bool committed = find_task(call, db, &record)

@@ -31,7 +31,12 @@ bool list_objects(Call *call, DbConnection *db, ObjectKind kind, const char *key
         !db_load_visibility(db, call->arena, call->rights, &visibility, &call->error) ||
         (filter != NULL && !find_known_schema(call, db, visibility, &name, snapshot.id, &schema)))
         return false;
-    ObjectQuery query = {kind, snapshot.id, schema.id, MAX_OF(page.start, 0), page.limit, visibility};
+    ObjectQuery query = {.kind = kind,
+                         .snapshot = snapshot.id,
+                         .schema_id = schema.id,
+                         .first_id = MAX_OF(page.start, 0),
+                         .limit = page.limit,
+                         .visibility = visibility};
 
     if (!db_list_objects(db, call->arena, &query, &found, &call->error))
         return false;

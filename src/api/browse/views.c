@@ -46,7 +46,12 @@ bool read_views(Call *call, DbConnection *db, JsonWriter *out)
 static void explain_missing_view(Call *call, DbConnection *db, const ObjectName *name, int64_t schema_id,
                                  int64_t snapshot)
 {
-    ObjectQuery query = {OBJECT_VIEW, snapshot, schema_id, 0, SUGGESTION_CANDIDATES, NULL};
+    ObjectQuery query = {.kind = OBJECT_VIEW,
+                         .snapshot = snapshot,
+                         .schema_id = schema_id,
+                         .first_id = 0,
+                         .limit = SUGGESTION_CANDIDATES,
+                         .visibility = NULL};
     Suggestion suggestion = {.typed = name->name};
     ObjectPage others;
 
@@ -82,8 +87,14 @@ static bool find_view(Call *call, DbConnection *db, const ObjectName *name, int6
     }
     if (!object.is_view)
         return error_set(&call->error, ERROR_TABLE_NOT_FOUND, "%s is a table, not a view", name->text);
-    return db_list_objects(db, call->arena, &(ObjectQuery){OBJECT_VIEW, snapshot, schema.id, object.id, 0, NULL}, page,
-                           &call->error);
+    return db_list_objects(db, call->arena,
+                           &(ObjectQuery){.kind = OBJECT_VIEW,
+                                          .snapshot = snapshot,
+                                          .schema_id = schema.id,
+                                          .first_id = object.id,
+                                          .limit = 0,
+                                          .visibility = NULL},
+                           page, &call->error);
 }
 
 bool read_view(Call *call, DbConnection *db, JsonWriter *out)

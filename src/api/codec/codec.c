@@ -35,14 +35,16 @@ bool decode_snapshot_choice(Arena *arena, const char *prefix, const RawChoice *r
     if (raw->time_of_id != NULL) {
         const char *key = arena_printf(arena, "%ssnapshot_time", prefix);
 
-        if (raw->id == NONE)
-            return error_set(error, ERROR_INVALID_REQUEST, "%s needs %ssnapshot", key, prefix) ||
-                   error_under_key(error, key);
+        if (raw->id == NONE) {
+            error_fill(error, ERROR_INVALID_REQUEST, "%s needs %ssnapshot", key, prefix);
+            return error_under_key(error, key);
+        }
         if (!decode_time(arena, key, raw->time_of_id, &choice->time_of_id, error))
             return false;
-        return (choice->time_of_id > 0 && choice->time_of_id < LATEST_TIME) ||
-               error_set(error, ERROR_INVALID_REQUEST, "no snapshot has the time \"%s\"", raw->time_of_id) ||
-               error_under_key(error, key);
+        if (choice->time_of_id > 0 && choice->time_of_id < LATEST_TIME)
+            return true;
+        error_fill(error, ERROR_INVALID_REQUEST, "no snapshot has the time \"%s\"", raw->time_of_id);
+        return error_under_key(error, key);
     }
     if (raw->timestamp == NULL)
         return true;
@@ -57,9 +59,10 @@ bool decode_object_name(Arena *arena, const char *key, const char *text, ObjectN
 
 bool decode_check_count(const char *key, const json_t *array, size_t limit, Error *error)
 {
-    return json_array_size(array) <= limit ||
-           error_set(error, ERROR_TOO_LARGE, "\"%s\" has more items than the limit of %zu", key, limit) ||
-           error_under_key(error, key);
+    if (json_array_size(array) <= limit)
+        return true;
+    error_fill(error, ERROR_TOO_LARGE, "\"%s\" has more items than the limit of %zu", key, limit);
+    return error_under_key(error, key);
 }
 
 bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts, Error *error)

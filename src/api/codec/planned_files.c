@@ -8,7 +8,15 @@
 
 void file_encoder_begin(FileEncoder *encoder, Arena *arena, const ScanInfo *info, int64_t snapshot)
 {
-    *encoder = (FileEncoder){info, snapshot, snapshot, arena, encoder->scratch, encoder->path, {0}, false, NULL};
+    *encoder = (FileEncoder){.info = info,
+                             .snapshot = snapshot,
+                             .since = snapshot,
+                             .arena = arena,
+                             .scratch = encoder->scratch,
+                             .path = encoder->path,
+                             .mappings = {0},
+                             .has_more_delete_files = false,
+                             .signer = NULL};
 }
 
 void file_encoder_free(FileEncoder *encoder)

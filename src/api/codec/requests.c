@@ -12,10 +12,11 @@
 /* Filters and types take dozens of times the size of their text. `parsed` is the arena's size before decoding. */
 static bool check_growth(const Arena *arena, size_t parsed, Error *error)
 {
-    return arena_size(arena) - parsed <= DECODED_LIMIT ||
-           error_set(error, ERROR_TOO_LARGE, "the request needs more than the limit of %zu MiB once it is decoded",
-                     DECODED_LIMIT / MEBIBYTE) ||
-           error_hint(error, "split it into smaller requests");
+    if (arena_size(arena) - parsed <= DECODED_LIMIT)
+        return true;
+    error_fill(error, ERROR_TOO_LARGE, "the request needs more than the limit of %zu MiB once it is decoded",
+               DECODED_LIMIT / MEBIBYTE);
+    return error_hint(error, "split it into smaller requests");
 }
 
 static bool decode_scan(Arena *arena, json_t *json, const Storage *storage, ScanRequest *scan, ScanManner *manner,
@@ -64,12 +65,14 @@ bool decode_plan(Arena *arena, json_t *body, const Storage *storage, PlanRequest
         return false;
     size_t count = json_array_size(scans);
 
-    if (count == 0)
-        return error_set(error, ERROR_INVALID_REQUEST, "a plan needs at least one scan") ||
-               error_under_key(error, "scans");
-    if (count > SCAN_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "a plan has more than the limit of %d scans", SCAN_LIMIT) ||
-               error_under_key(error, "scans");
+    if (count == 0) {
+        error_fill(error, ERROR_INVALID_REQUEST, "a plan needs at least one scan");
+        return error_under_key(error, "scans");
+    }
+    if (count > SCAN_LIMIT) {
+        error_fill(error, ERROR_TOO_LARGE, "a plan has more than the limit of %d scans", SCAN_LIMIT);
+        return error_under_key(error, "scans");
+    }
     plan->manners = ARENA_ARRAY(arena, ScanManner, count);
     for (size_t i = 0; i < count; i++) {
         if (!decode_scan(arena, json_array_get(scans, i), storage, VECTOR_ADD(arena, &plan->scans), &plan->manners[i],
@@ -87,9 +90,10 @@ static bool decode_conditions(Arena *arena, size_t parsed, const Rights *rights,
     bool is_requirement = text_equal(key, "require");
     const char *filter_key = is_requirement ? "no_rows_match" : "filter";
 
-    if (json_array_size(array) > CONDITION_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "\"%s\" has more than the limit of %d items", key, CONDITION_LIMIT) ||
-               error_under_key(error, key);
+    if (json_array_size(array) > CONDITION_LIMIT) {
+        error_fill(error, ERROR_TOO_LARGE, "\"%s\" has more than the limit of %d items", key, CONDITION_LIMIT);
+        return error_under_key(error, key);
+    }
     for (size_t i = 0; i < json_array_size(array); i++) {
         ScanRequest *request = VECTOR_ADD(arena, requests);
         const char *table = NULL;
@@ -143,9 +147,10 @@ bool decode_commit(json_t *body, Commit *commit, Error *error)
         return false;
     size_t count = json_array_size(operations);
 
-    if (count == 0)
-        return error_set(error, ERROR_INVALID_REQUEST, "a commit needs at least one operation") ||
-               error_under_key(error, "operations");
+    if (count == 0) {
+        error_fill(error, ERROR_INVALID_REQUEST, "a commit needs at least one operation");
+        return error_under_key(error, "operations");
+    }
     if (count > OPERATION_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "a commit has more than the limit of %d operations", OPERATION_LIMIT);
     commit->operations.items = ARENA_ARRAY(arena, Operation, count);

@@ -10,9 +10,10 @@
 /* For a member whose null means something else than its absence. */
 static bool require_member(json_t *json, const char *key, Error *error)
 {
-    return json_object_get(json, key) != NULL ||
-           error_set(error, ERROR_INVALID_REQUEST, "\"%s\" is required; null removes it", key) ||
-           error_under_key(error, key);
+    if (json_object_get(json, key) != NULL)
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "\"%s\" is required; null removes it", key);
+    return error_under_key(error, key);
 }
 
 static bool decode_dialect(Arena *arena, const char *given, const char **dialect, Error *error)
@@ -66,9 +67,10 @@ static bool decode_parameter(Arena *arena, json_t *json, MacroParameter *paramet
 
     if (!type_parse(arena, is_typed ? type : type_of_json(value), &column, error))
         return error_under_key(error, "type");
-    if (type_is_nested(column.type) || column.type.id == TYPE_NULL)
-        return error_set(error, ERROR_UNSUPPORTED, "DuckLake cannot store a parameter of type %s", type) ||
-               error_under_key(error, "type");
+    if (type_is_nested(column.type) || column.type.id == TYPE_NULL) {
+        error_fill(error, ERROR_UNSUPPORTED, "DuckLake cannot store a parameter of type %s", type);
+        return error_under_key(error, "type");
+    }
     if (!default_parse_literal(arena, value, &column, &parameter->default_value, error))
         return error_under_key(error, "default");
     parameter->type = is_typed ? column.type_name : "unknown";
@@ -109,9 +111,10 @@ static bool decode_implementation(Arena *arena, json_t *json, MacroImplementatio
         return false;
     bool is_table = text_same_name(type, "table");
 
-    if (!is_table && !text_same_name(type, "scalar"))
-        return error_set(error, ERROR_INVALID_REQUEST, "expected scalar or table, not \"%s\"", type) ||
-               error_under_key(error, "type");
+    if (!is_table && !text_same_name(type, "scalar")) {
+        error_fill(error, ERROR_INVALID_REQUEST, "expected scalar or table, not \"%s\"", type);
+        return error_under_key(error, "type");
+    }
     implementation->type = is_table ? "table" : "scalar";
     if (!sql_check(arena, sql, is_table ? SQL_QUERY : SQL_EXPRESSION, &implementation->sql, error))
         return error_under_key(error, "sql");
@@ -126,9 +129,10 @@ static bool decode_implementation(Arena *arena, json_t *json, MacroImplementatio
 
 static bool decode_macro(Arena *arena, json_t *implementations, MacroDefinition *macro, Error *error)
 {
-    if (json_array_size(implementations) == 0)
-        return error_set(error, ERROR_INVALID_REQUEST, "\"implementations\" must not be empty") ||
-               error_under_key(error, "implementations");
+    if (json_array_size(implementations) == 0) {
+        error_fill(error, ERROR_INVALID_REQUEST, "\"implementations\" must not be empty");
+        return error_under_key(error, "implementations");
+    }
     if (!decode_check_count("implementations", implementations, OVERLOAD_LIMIT, error))
         return false;
     for (size_t i = 0; i < json_array_size(implementations); i++) {
@@ -137,9 +141,10 @@ static bool decode_macro(Arena *arena, json_t *implementations, MacroDefinition 
         implementation->id = (int64_t)i;
         if (!decode_implementation(arena, json_array_get(implementations, i), implementation, error))
             return error_under_item(error, "implementations", i);
-        if (!text_equal(implementation->type, macro->items[0].type))
-            return error_set(error, ERROR_INVALID_REQUEST, "a macro's implementations are all scalar or all table") ||
-                   error_under_item(error, "implementations", i);
+        if (!text_equal(implementation->type, macro->items[0].type)) {
+            error_fill(error, ERROR_INVALID_REQUEST, "a macro's implementations are all scalar or all table");
+            return error_under_item(error, "implementations", i);
+        }
     }
     return true;
 }
@@ -183,9 +188,10 @@ static bool decode_by_kind(Arena *arena, json_t *json, const RawDefinition *raw,
             return error_set(error, ERROR_INVALID_REQUEST, "set_comment takes either \"table\" or \"view\"");
         return require_member(json, "comment", error);
     case OP_SET_OPTION:
-        if (operation->table.name != NULL && operation->schema.count > 0)
-            return error_set(error, ERROR_INVALID_REQUEST, "set_option takes \"schema\" or \"table\", not both") ||
-                   error_hint(error, "a table's name may include its schema");
+        if (operation->table.name != NULL && operation->schema.count > 0) {
+            error_fill(error, ERROR_INVALID_REQUEST, "set_option takes \"schema\" or \"table\", not both");
+            return error_hint(error, "a table's name may include its schema");
+        }
         return require_member(json, "value", error);
     case OP_CREATE_VIEW:
         return decode_view(arena, raw, operation, error);
@@ -203,9 +209,10 @@ bool decode_definition(Arena *arena, json_t *json, const RawDefinition *raw, Ope
 {
     if (operation->replace && operation->if_not_exists)
         return error_set(error, ERROR_INVALID_REQUEST, "\"replace\" and \"if_not_exists\" exclude each other");
-    if (operation->table_id != NONE && operation->table.name == NULL)
-        return error_set(error, ERROR_INVALID_REQUEST, "\"table_id\" needs \"table\"") ||
-               error_under_key(error, "table_id");
+    if (operation->table_id != NONE && operation->table.name == NULL) {
+        error_fill(error, ERROR_INVALID_REQUEST, "\"table_id\" needs \"table\"");
+        return error_under_key(error, "table_id");
+    }
     return text_check_length("comment", operation->comment, error) &&
            (raw->view == NULL || decode_object_name(arena, "view", raw->view, &operation->view, error)) &&
            (raw->macro == NULL || decode_object_name(arena, "macro", raw->macro, &operation->macro, error)) &&

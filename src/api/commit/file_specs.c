@@ -46,16 +46,18 @@ bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error)
         !text_check_length("encryption_key", file->encryption_key, error))
         return false;
     value = file->partition_values;
-    if (value != NULL && !json_is_null(value) && !json_is_array(value) && !json_is_object(value))
-        return error_set(error, ERROR_INVALID_REQUEST, "expected an array or an object, not %s",
-                         json_describe(value)) ||
-               error_under_key(error, "partition_values");
+    if (value != NULL && !json_is_null(value) && !json_is_array(value) && !json_is_object(value)) {
+        error_fill(error, ERROR_INVALID_REQUEST, "expected an array or an object, not %s", json_describe(value));
+        return error_under_key(error, "partition_values");
+    }
     json_object_foreach (stats, column, value) {
         StatsSpec *spec = VECTOR_ADD(arena, &file->stats);
 
         spec->column = column;
-        if (!decode_stats(value, spec, error))
-            return error_under_key(error, column) || error_under_key(error, "stats");
+        if (!decode_stats(value, spec, error)) {
+            error_prefix_key(error, column);
+            return error_under_key(error, "stats");
+        }
     }
     return true;
 }
@@ -92,7 +94,8 @@ bool decode_delete_file(json_t *json, DeleteSpec *spec, Error *error)
     const char *given = file->format;
 
     file->format = text_same_name(given, "puffin") ? "puffin" : "parquet";
-    return text_same_name(given, file->format) ||
-           error_set(error, ERROR_INVALID_REQUEST, "a delete file's format is parquet or puffin, not \"%s\"", given) ||
-           error_under_key(error, "format");
+    if (text_same_name(given, file->format))
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "a delete file's format is parquet or puffin, not \"%s\"", given);
+    return error_under_key(error, "format");
 }

@@ -68,9 +68,10 @@ static bool find_operation(json_t *json, size_t *index, Error *error)
     const char *name = json_string_value(json_object_get(json, "op"));
     Suggestion suggestion = {.typed = name};
 
-    if (name == NULL)
-        return error_set(error, ERROR_INVALID_REQUEST, "an operation is an object whose \"op\" names it") ||
-               (json_is_object(json) && error_under_key(error, "op"));
+    if (name == NULL) {
+        error_fill(error, ERROR_INVALID_REQUEST, "an operation is an object whose \"op\" names it");
+        return json_is_object(json) && error_under_key(error, "op");
+    }
     for (*index = 0; *index < COUNT_OF(OPERATIONS); ++*index) {
         if (text_same_name(OPERATIONS[*index].name, name))
             return true;
@@ -184,8 +185,10 @@ static bool decode_lists(Arena *arena, const Raw *raw, Operation *operation, Err
 
 static bool refuse_empty(const char *key, const json_t *array, Error *error)
 {
-    return array == NULL || json_array_size(array) > 0 ||
-           error_set(error, ERROR_INVALID_REQUEST, "\"%s\" must not be empty", key) || error_under_key(error, key);
+    if (array == NULL || json_array_size(array) > 0)
+        return true;
+    error_fill(error, ERROR_INVALID_REQUEST, "\"%s\" must not be empty", key);
+    return error_under_key(error, key);
 }
 
 static bool decode_target(Arena *arena, const RawChoice *raw, Operation *operation, Error *error)

@@ -53,8 +53,8 @@ static bool decode_token(Call *call, const char *token, FeedRequest *request)
     if (table_id < 0 || after < 0 || last.id < 0 || !text_equal(token, make_token(call, table_id, after, &last)) ||
         (request->table_id != NONE && request->table_id != table_id)) {
         error_fill(&call->error, ERROR_INVALID_REQUEST, "the page_token is damaged, or belongs to another feed");
-        return error_hint(&call->error, "send next_page_token unchanged") ||
-               error_under_key(&call->error, "page_token");
+        error_fill_hint(&call->error, "send next_page_token unchanged");
+        return error_under_key(&call->error, "page_token");
     }
     *request = (FeedRequest){.table_id = table_id,
                              .after = {.kind = AT_ID, .number = after},
@@ -67,10 +67,11 @@ static bool decode_wait(json_t *wait, int64_t *deadline, Error *error)
 {
     double seconds = json_number_value(wait);
 
-    if ((wait != NULL && !json_is_null(wait) && !json_is_number(wait)) || seconds < 0 || seconds > LONGEST_WAIT_SECONDS)
-        return error_set(error, ERROR_INVALID_REQUEST, "wait_seconds must be a number from 0 to %d",
-                         LONGEST_WAIT_SECONDS) ||
-               error_under_key(error, "wait_seconds");
+    if ((wait != NULL && !json_is_null(wait) && !json_is_number(wait)) || seconds < 0 ||
+        seconds > LONGEST_WAIT_SECONDS) {
+        error_fill(error, ERROR_INVALID_REQUEST, "wait_seconds must be a number from 0 to %d", LONGEST_WAIT_SECONDS);
+        return error_under_key(error, "wait_seconds");
+    }
     *deadline = clock_monotonic_micros() + (int64_t)(seconds * 1e6);
     return true;
 }
@@ -108,9 +109,10 @@ static bool decode_changes(ChangesCall *work, Error *error)
         !decode_wait(wait, &work->watch.deadline, error))
         return false;
     request->after.is_position = true;
-    if (request->limit < 1 || request->limit > LARGEST_LIMIT)
-        return error_set(error, ERROR_INVALID_REQUEST, "limit must be from 1 to %d snapshots", LARGEST_LIMIT) ||
-               error_under_key(error, "limit");
+    if (request->limit < 1 || request->limit > LARGEST_LIMIT) {
+        error_fill(error, ERROR_INVALID_REQUEST, "limit must be from 1 to %d snapshots", LARGEST_LIMIT);
+        return error_under_key(error, "limit");
+    }
     if (request->consumer != NULL && !name_check(request->consumer, error))
         return error_under_key(error, "consumer");
     if (token[0] != '\0')

@@ -100,12 +100,14 @@ static bool refuse_move(DbConnection *db, const ConsumerMove *move, Error *error
         return false;
     if (position == NONE)
         return error_set(error, ERROR_CONFLICT, "table %" PRId64 " has no consumer \"%s\"", move->table_id, move->name);
-    if (move->expected != NONE && move->expected != position)
-        return error_set(error, ERROR_CONFLICT, "consumer \"%s\" is at snapshot %" PRId64 ", not %" PRId64, move->name,
-                         position, move->expected) ||
-               error_under_key(error, "expected_snapshot");
+    if (move->expected != NONE && move->expected != position) {
+        error_fill(error, ERROR_CONFLICT, "consumer \"%s\" is at snapshot %" PRId64 ", not %" PRId64, move->name,
+                   position, move->expected);
+        return error_under_key(error, "expected_snapshot");
+    }
     error_fill(error, ERROR_CONFLICT, "consumer \"%s\" is at snapshot %" PRId64 " already", move->name, position);
-    return error_hint(error, "to move it back, add \"rewind\": true") || error_under_key(error, "snapshot");
+    error_fill_hint(error, "to move it back, add \"rewind\": true");
+    return error_under_key(error, "snapshot");
 }
 
 static bool move_consumer(Call *call, DbConnection *db, Consumers *moved, Error *error)

@@ -34,7 +34,8 @@ PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, 
 {
     PlanWriter *writer = ARENA_NEW(arena, PlanWriter);
 
-    *writer = (PlanWriter){plan, snapshot, manners, count, .arena = arena, .metrics = metrics};
+    *writer = (PlanWriter){
+        .plan = plan, .snapshot = snapshot, .manners = manners, .count = count, .arena = arena, .metrics = metrics};
     return writer;
 }
 

@@ -82,10 +82,11 @@ bool context_find_table(CommitContext *context, const Operation *operation, Cach
         return true;
     const TableVersion *seen = history_version_at(found->history, context->commit->base_snapshot);
 
-    return (seen != NULL && text_same_name(seen->text, version->text)) ||
-           context_conflict(context, version->life.begin, error, "the name %s was given to %s table", version->text,
-                            seen == NULL ? "a new" : "another") ||
-           error_under_key(error, "table");
+    if (seen != NULL && text_same_name(seen->text, version->text))
+        return true;
+    (void)context_conflict(context, version->life.begin, error, "the name %s was given to %s table", version->text,
+                           seen == NULL ? "a new" : "another");
+    return error_under_key(error, "table");
 }
 
 bool context_table_at_base(CommitContext *context, const CachedTable *table, Table *seen)
@@ -118,7 +119,8 @@ bool context_check_unaltered(const CommitContext *context, const CachedTable *ta
         note_conflicts(context, spec->life, &first);
     VECTOR_EACH (spec, &history->sortings)
         note_conflicts(context, spec->life, &first);
-    return first == FOREVER ||
-           context_conflict(context, first, error, "table %s was altered", table->table.version->text) ||
-           error_under_key(error, "table");
+    if (first == FOREVER)
+        return true;
+    (void)context_conflict(context, first, error, "table %s was altered", table->table.version->text);
+    return error_under_key(error, "table");
 }

@@ -179,23 +179,23 @@ bool rows_bind(CommitContext *context, const Operation *operation, Append *appen
                          count, width, CELL_LIMIT);
     if (append->table->inlined_table == NULL && !db_check_inlinable(context->db, arena, table, error))
         return error_under_key(error, "table");
-    RowReader reader = {context,
-                        memory_budget_of(context),
-                        append->table,
-                        ARENA_ARRAY(arena, json_t *, width),
-                        ARENA_ARRAY(arena, const char *, width),
-                        ARENA_ARRAY(arena, bool, width),
-                        false};
+    RowReader reader = {.context = context,
+                        .budget = memory_budget_of(context),
+                        .table = append->table,
+                        .given = ARENA_ARRAY(arena, json_t *, width),
+                        .keys = ARENA_ARRAY(arena, const char *, width),
+                        .checked = ARENA_ARRAY(arena, bool, width),
+                        .checked_all = false};
 
     if (!memory_budget_check(reader.budget, count * width * (sizeof(Value) + sizeof(char *)), error))
         return false;
-    *rows = (NewRows){table->id,
-                      table->columns,
-                      width,
-                      count,
-                      ARENA_ARRAY(arena, Value, count * width),
-                      ARENA_ARRAY(arena, const char *, count *width),
-                      ARENA_ARRAY(arena, int64_t, count)};
+    *rows = (NewRows){.table_id = table->id,
+                      .columns = table->columns,
+                      .column_count = width,
+                      .count = count,
+                      .values = ARENA_ARRAY(arena, Value, count * width),
+                      .cells = ARENA_ARRAY(arena, const char *, count *width),
+                      .row_ids = ARENA_ARRAY(arena, int64_t, count)};
     for (size_t i = 0; i < count; i++) {
         rows->row_ids[i] = NONE;
         if (!read_row(&reader, json_array_get(operation->rows, i), &rows->values[i * width], &rows->cells[i * width],

@@ -64,17 +64,17 @@ static int64_t add_data_file(const Swap *swap, const RewriteOutput *output)
 
 static void add_delete_file(const Swap *swap, const RewriteOutput *output, int64_t data_file_id)
 {
-    DeleteFile file = {swap->context->next.next_file_id++,
-                       data_file_id,
-                       {output->snapshots.first, FOREVER},
-                       output->name,
-                       true,
-                       "parquet",
-                       output->row_count,
-                       output->size_bytes,
-                       output->footer_size,
-                       output->snapshots.last,
-                       NULL};
+    DeleteFile file = {.id = swap->context->next.next_file_id++,
+                       .data_file_id = data_file_id,
+                       .life = {output->snapshots.first, FOREVER},
+                       .path = output->name,
+                       .path_is_relative = true,
+                       .format = "parquet",
+                       .delete_count = output->row_count,
+                       .size_bytes = output->size_bytes,
+                       .footer_size = output->footer_size,
+                       .partial_max = output->snapshots.last,
+                       .encryption_key = NULL};
 
     db_add_delete_file(swap->context->db, swap->table->id, &file);
 }

@@ -43,19 +43,21 @@ typedef VECTOR(Column) Columns;
 static bool widen(CommitContext *context, const Column *column, const Column *wanted, Columns *widened, Error *error)
 {
     if (type_equal(column->type, wanted->type)) {
-        if (!same_fields(column, wanted))
-            return error_set(error, ERROR_UNSUPPORTED, "the new type of %s has other fields", column->name) ||
-                   error_hint(error, "change fields with add_column, drop_column and rename_column");
+        if (!same_fields(column, wanted)) {
+            error_fill(error, ERROR_UNSUPPORTED, "the new type of %s has other fields", column->name);
+            return error_hint(error, "change fields with add_column, drop_column and rename_column");
+        }
         for (size_t i = 0; i < wanted->child_count; i++) {
             if (!widen(context, &column->children[i], &wanted->children[i], widened, error))
                 return false;
         }
         return true;
     }
-    if (!widens(column->type, wanted->type))
-        return error_set(error, ERROR_UNSUPPORTED, "column %s cannot change from %s to %s", column->name,
-                         column->type_name, wanted->type_name) ||
-               error_hint(error, "a type can only widen: int8 up to int64, uint8 up to uint64, float32 to float64");
+    if (!widens(column->type, wanted->type)) {
+        error_fill(error, ERROR_UNSUPPORTED, "column %s cannot change from %s to %s", column->name, column->type_name,
+                   wanted->type_name);
+        return error_hint(error, "a type can only widen: int8 up to int64, uint8 up to uint64, float32 to float64");
+    }
     Column *wider = VECTOR_ADD(context->arena, widened);
 
     *wider = *column;
@@ -94,11 +96,12 @@ static bool prove_files(CommitContext *context, const Table *table, const Column
                             column->initial_default == NULL ? 0 : added_at(table->history, column->id), &file_id);
     if (!db_flush(context->db, error))
         return false;
-    return file_id == NONE ||
-           error_set(error, ERROR_SCHEMA_MISMATCH,
-                     "the statistics of file %" PRId64 " of table %s do not rule out NULL in column %s", file_id,
-                     table->version->text, column->name) ||
-           error_hint(error, "deleted rows count until their file is rewritten");
+    if (file_id == NONE)
+        return true;
+    error_fill(error, ERROR_SCHEMA_MISMATCH,
+               "the statistics of file %" PRId64 " of table %s do not rule out NULL in column %s", file_id,
+               table->version->text, column->name);
+    return error_hint(error, "deleted rows count until their file is rewritten");
 }
 
 static bool refuse_null(const Table *table, const Column *column, int64_t row_id, Error *error)

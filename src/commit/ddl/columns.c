@@ -83,12 +83,14 @@ static bool check_added(const ColumnLocation *place, const Column *column, Error
         error_fill_hint(error, "add the column, then set its default with alter_column");
         return error_under_key(error, "default");
     }
-    if (!column->nullable && place->parent != NULL)
-        return error_set(error, ERROR_UNSUPPORTED, "only a top-level column can be NOT NULL") ||
-               error_under_key(error, "nullable");
-    if (!column->nullable && column->initial_default == NULL)
-        return error_set(error, ERROR_INVALID_REQUEST, "a new NOT NULL column needs a default") ||
-               error_under_key(error, "nullable");
+    if (!column->nullable && place->parent != NULL) {
+        error_fill(error, ERROR_UNSUPPORTED, "only a top-level column can be NOT NULL");
+        return error_under_key(error, "nullable");
+    }
+    if (!column->nullable && column->initial_default == NULL) {
+        error_fill(error, ERROR_INVALID_REQUEST, "a new NOT NULL column needs a default");
+        return error_under_key(error, "nullable");
+    }
     return true;
 }
 
@@ -119,10 +121,11 @@ bool apply_add_column(CommitContext *context, const Operation *operation, Error 
         return error_under_key(error, "column");
     if (place.column != NULL) {
         json_write_member_int(&context->result, "column_id", place.column->id);
-        return operation->if_not_exists ||
-               error_set(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", table->table.version->text,
-                         operation->column) ||
-               error_under_key(error, "column");
+        if (operation->if_not_exists)
+            return true;
+        error_fill(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", table->table.version->text,
+                   operation->column);
+        return error_under_key(error, "column");
     }
     int64_t next_id;
 
@@ -167,10 +170,11 @@ static bool check_droppable(CommitContext *context, const Table *table, const Co
                          place->parent == NULL ? "column of table" : "field of",
                          place->parent == NULL ? table->version->text : place->parent->name);
     for (size_t i = 0; table->partitioning != NULL && i < table->partitioning->keys.count; i++) {
-        if (column_find_id(place->column, 1, table->partitioning->keys.items[i].column_id) != NULL)
-            return error_set(error, ERROR_INVALID_REQUEST, "table %s is partitioned by %s", table->version->text,
-                             place->column->name) ||
-                   error_hint(error, "change that first, with set_partitioning");
+        if (column_find_id(place->column, 1, table->partitioning->keys.items[i].column_id) != NULL) {
+            error_fill(error, ERROR_INVALID_REQUEST, "table %s is partitioned by %s", table->version->text,
+                       place->column->name);
+            return error_hint(error, "change that first, with set_partitioning");
+        }
     }
     return sort_key == NULL || refuse_sorted(table, sort_key, error);
 }
@@ -202,8 +206,10 @@ static void rename_in_sorting(CommitContext *context, const Table *table, const 
     VECTOR_EACH (key, &table->sorting->keys) {
         const char *renamed = sql_rename_column(context->arena, key->expression, from, to);
 
-        *VECTOR_ADD(context->arena, &spec.keys) =
-            (SortKey){renamed == NULL ? key->expression : renamed, key->dialect, key->direction, key->null_order};
+        *VECTOR_ADD(context->arena, &spec.keys) = (SortKey){.expression = renamed == NULL ? key->expression : renamed,
+                                                            .dialect = key->dialect,
+                                                            .direction = key->direction,
+                                                            .null_order = key->null_order};
     }
     write_sorting(context, table->id, &spec);
 }
@@ -241,12 +247,14 @@ bool apply_rename_column(CommitContext *context, const Operation *operation, Err
         return true;
     if (!column_check_name(context, column.name, error))
         return error_under_key(error, "to");
-    if (holder != NULL && holder != place.column)
-        return error_set(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", now->version->text,
-                         operation->to) ||
-               error_under_key(error, "to");
-    if (sort_key != NULL && place.parent != NULL)
-        return refuse_sorted(now, sort_key, error) || error_under_key(error, "column");
+    if (holder != NULL && holder != place.column) {
+        error_fill(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", now->version->text, operation->to);
+        return error_under_key(error, "to");
+    }
+    if (sort_key != NULL && place.parent != NULL) {
+        (void)refuse_sorted(now, sort_key, error);
+        return error_under_key(error, "column");
+    }
     if (sort_key != NULL)
         rename_in_sorting(context, now, place.column->name, column.name);
     db_change_column(context->db, now->id, context->next.id, &column);

@@ -16,9 +16,10 @@ static bool columns_number(CommitContext *context, const Column *columns, size_t
         return error_set(error, ERROR_TOO_LARGE, "there are more than the limit of %d columns", COLUMN_LIMIT);
     *numbered = arena_copy(context->arena, columns, count * sizeof(Column));
     for (size_t i = 0; i < count; i++) {
-        if (column_find(columns, i, columns[i].name) != NULL)
-            return error_set(error, ERROR_INVALID_REQUEST, "two columns are named %s", columns[i].name) ||
-                   error_under_index(error, i);
+        if (column_find(columns, i, columns[i].name) != NULL) {
+            error_fill(error, ERROR_INVALID_REQUEST, "two columns are named %s", columns[i].name);
+            return error_under_index(error, i);
+        }
         if (!column_number(context, &(*numbered)[i], next_id, error))
             return error_under_index(error, i);
     }
@@ -82,9 +83,10 @@ bool bind_sorting(CommitContext *context, const Operation *operation, const Tabl
         *key = operation->sort_by.items[i];
         if (!column_resolve(context->arena, table->columns, table->column_count, key->expression, &column, error))
             return error_under_item(error, "sort_by", i);
-        if (column != column_find(table->columns, table->column_count, column->name))
-            return error_set(error, ERROR_UNSUPPORTED, "only top-level columns can be sort keys") ||
-                   error_under_item(error, "sort_by", i);
+        if (column != column_find(table->columns, table->column_count, column->name)) {
+            error_fill(error, ERROR_UNSUPPORTED, "only top-level columns can be sort keys");
+            return error_under_item(error, "sort_by", i);
+        }
         key->expression = name_as_expression(context->arena, column->name);
     }
     return true;
@@ -179,10 +181,10 @@ bool create_table(CommitContext *context, const Operation *operation, int64_t *t
     *created = holder.id == NONE;
     if (*created)
         return write_table(context, operation, &schema, table_id, error);
-    return (operation->if_not_exists && !holder.is_view) ||
-           context_refuse_taken(context, holder.is_view ? "view" : "table", operation->table.text, holder.begin,
-                                error) ||
-           error_under_key(error, "table");
+    if (operation->if_not_exists && !holder.is_view)
+        return true;
+    (void)context_refuse_taken(context, holder.is_view ? "view" : "table", operation->table.text, holder.begin, error);
+    return error_under_key(error, "table");
 }
 
 bool apply_create_table(CommitContext *context, const Operation *operation, Error *error)

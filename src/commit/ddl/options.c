@@ -217,10 +217,11 @@ bool apply_set_option(CommitContext *context, const Operation *operation, Error 
         return error_under_key(error, "schema");
     if (operation->table.name != NULL && !context_find_table(context, operation, &table, error))
         return false;
-    if (value != NULL && option->is_lake_wide && (table != NULL || schema.id != NONE))
-        return error_set(error, ERROR_UNSUPPORTED, "%s applies to the whole lake only", option->name) ||
-               error_hint(error, "set it without a schema or a table") ||
-               error_under_key(error, table != NULL ? "table" : "schema");
+    if (value != NULL && option->is_lake_wide && (table != NULL || schema.id != NONE)) {
+        error_fill(error, ERROR_UNSUPPORTED, "%s applies to the whole lake only", option->name);
+        error_fill_hint(error, "set it without a schema or a table");
+        return error_under_key(error, table != NULL ? "table" : "schema");
+    }
     db_set_option(context->db, schema.id, table == NULL ? NONE : table->table.id, option->name, value);
     if (table != NULL || schema.id != NONE)
         *VECTOR_ADD(context->arena, &context->unlogged) = table != NULL ? table->table.id : schema.id;

@@ -105,9 +105,10 @@ bool apply_create_view(CommitContext *context, const Operation *operation, Error
     }
     if (holder.is_view && operation->replace && !context_is_concurrent(context, holder.begin))
         drop_view(context, &schema, holder.id, name->name);
-    else if (holder.id != NONE)
-        return context_refuse_taken(context, holder.is_view ? "view" : "table", name->text, holder.begin, error) ||
-               error_under_key(error, "view");
+    else if (holder.id != NONE) {
+        (void)context_refuse_taken(context, holder.is_view ? "view" : "table", name->text, holder.begin, error);
+        return error_under_key(error, "view");
+    }
     NewObject object = context_new_object(context, name->name, schema.id, NULL);
 
     db_create_view(context->db, &object, &operation->view_definition);
@@ -153,9 +154,10 @@ bool set_view_comment(CommitContext *context, const Operation *operation, Error 
     ObjectPage page = {0};
     ViewDefinition *now;
 
-    if (operation->column != NULL)
-        return error_set(error, ERROR_UNSUPPORTED, "the columns of a view cannot have comments") ||
-               error_under_key(error, "column");
+    if (operation->column != NULL) {
+        error_fill(error, ERROR_UNSUPPORTED, "the columns of a view cannot have comments");
+        return error_under_key(error, "column");
+    }
     if (!find_unaltered_view(context, operation, &schema, &view, error))
         return false;
     VECTOR_ADD(context->arena, &page.objects)->id = view.id;
@@ -205,9 +207,10 @@ bool apply_create_macro(CommitContext *context, const Operation *operation, Erro
         write_created(context, "macro_id", holder.id, false);
         return true;
     }
-    if (holder.id != NONE && (!operation->replace || context_is_concurrent(context, holder.life.begin)))
-        return context_refuse_taken(context, "macro", name->text, holder.life.begin, error) ||
-               error_under_key(error, "macro");
+    if (holder.id != NONE && (!operation->replace || context_is_concurrent(context, holder.life.begin))) {
+        (void)context_refuse_taken(context, "macro", name->text, holder.life.begin, error);
+        return error_under_key(error, "macro");
+    }
     if (holder.id != NONE)
         drop_macro(context, kind, &schema, &holder);
     NewObject object = context_new_object(context, name->name, schema.id, NULL);
@@ -238,7 +241,8 @@ bool apply_drop_macro(CommitContext *context, const Operation *operation, Error 
         }
     }
     json_write_optional_int(&context->result, "macro_id", dropped);
-    return dropped != NONE || operation->if_exists ||
-           error_set(error, ERROR_TABLE_NOT_FOUND, "there is no macro %s", name->text) ||
-           error_under_key(error, "macro");
+    if (dropped != NONE || operation->if_exists)
+        return true;
+    error_fill(error, ERROR_TABLE_NOT_FOUND, "there is no macro %s", name->text);
+    return error_under_key(error, "macro");
 }

@@ -68,7 +68,8 @@ static bool read_round(Arena *arena, const Storage *storage, ImportedFile *files
     bool read = true;
 
     for (size_t i = 0; i < count; i++) {
-        reads[i] = (TailRead){{.run = read_tail}, storage, files[i].path, .given_up = &given_up};
+        reads[i] =
+            (TailRead){.item = {.run = read_tail}, .storage = storage, .path = files[i].path, .given_up = &given_up};
         pool_submit(readers, &reads[i].item);
     }
     pool_stop(readers);

@@ -50,8 +50,11 @@ static int64_t find_or_add_mapping(CommitContext *context, int64_t table_id, Map
 
     mapping->id = context->next.next_file_id++;
     VECTOR_EACH (field, fields)
-        *VECTOR_ADD(context->arena, &mapping->fields) = (MappingField){
-            field - fields->items, field->parent, field->source_name, field->target_field_id, field->is_partition};
+        *VECTOR_ADD(context->arena, &mapping->fields) = (MappingField){.id = field - fields->items,
+                                                                       .parent = field->parent,
+                                                                       .name = field->source_name,
+                                                                       .column_id = field->target_field_id,
+                                                                       .is_partition = field->is_partition};
     db_add_mapping(context->db, table_id, mapping);
     return mapping->id;
 }

@@ -19,7 +19,7 @@ bool stored_parquet_open(const Storage *storage, Arena *arena, const char *path,
     ParquetSource *source = &file->source;
     int64_t footer_size;
 
-    *file = (StoredParquet){storage, path, .source = {.read = read_range, .context = file}};
+    *file = (StoredParquet){.storage = storage, .path = path, .source = {.read = read_range, .context = file}};
     return storage_read_tail(storage, arena, path, FIRST_READ_SIZE, &file->tail, &source->size, error) &&
            (parquet_footer_size(file->tail, source->size, &footer_size, error) ||
             error_context(error, "%.1000s", path)) &&

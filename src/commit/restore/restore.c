@@ -58,9 +58,10 @@ static bool find_dropped(Restore *restore, const Operation *operation, TableHist
                    name->text, restore->target.id);
         return error_hint(error, "%s", absence.hint);
     }
-    if (now != NULL)
-        return error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name->text) ||
-               error_hint(error, "it is called %s now", now->text);
+    if (now != NULL) {
+        error_fill(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name->text);
+        return error_hint(error, "it is called %s now", now->text);
+    }
     return holder.id == NONE || context_refuse_taken(context, "view", name->text, holder.begin, error);
 }
 

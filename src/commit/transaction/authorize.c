@@ -67,8 +67,10 @@ static bool authorize_table(CommitContext *context, const ObjectName *name, Leve
 
     if (!find_level(context, name, &exists, &level, error))
         return false;
-    if (level == LEVEL_NONE)
-        return rights_hide_table(name->text, error) || context_explain_absence(context, name, error);
+    if (level == LEVEL_NONE) {
+        (void)rights_hide_table(name->text, error);
+        return context_explain_absence(context, name, error);
+    }
     return level >= needed || rights_refuse(needed, "table", name->text, error);
 }
 

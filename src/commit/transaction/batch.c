@@ -42,9 +42,10 @@ static bool check_header(const WriterCache *cache, const Batch *batch, Commit *c
     commit->needs_preparing_again = false;
     if (commit->prepare_failed || !check_may_add_files(cache, commit))
         return false;
-    if (is_doubtful || (commit->base_time != 0 && commit->base_snapshot > batch->state.head.id))
-        return snapshot_refuse_doubtful(commit->base_snapshot, commit->base_time != 0, commit->error) ||
-               error_under_key(commit->error, "base_snapshot");
+    if (is_doubtful || (commit->base_time != 0 && commit->base_snapshot > batch->state.head.id)) {
+        (void)snapshot_refuse_doubtful(commit->base_snapshot, commit->base_time != 0, commit->error);
+        return error_under_key(commit->error, "base_snapshot");
+    }
     if (commit->base_snapshot > batch->state.head.id) {
         error_fill(commit->error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
                    commit->base_snapshot, batch->state.head.id);

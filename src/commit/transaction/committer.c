@@ -194,8 +194,14 @@ Committer *committer_start(Database *database, Planner *planner, const Storage *
     Committer *committer = memory_alloc(sizeof(Committer));
 
     committer->tail = &committer->first;
-    committer->cache = (WriterCache){database,    planner,          storage,          db_new(database),
-                                     arena_new(), .known.id = NONE, .duckdb = duckdb, .ownership = ownership};
+    committer->cache = (WriterCache){.database = database,
+                                     .planner = planner,
+                                     .storage = storage,
+                                     .db = db_new(database),
+                                     .arena = arena_new(),
+                                     .known.id = NONE,
+                                     .duckdb = duckdb,
+                                     .ownership = ownership};
     committer->timeout_seconds = timeout_seconds;
     committer->preparers = pool_start(PREPARER_COUNT);
     committer->readers = pool_start(READER_COUNT);

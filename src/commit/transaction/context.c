@@ -9,7 +9,13 @@
 
 void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, const Snapshot *head, int64_t visible)
 {
-    *context = (CommitContext){cache, cache->db, cache->arena, commit, *head, *head, .visible = visible};
+    *context = (CommitContext){.cache = cache,
+                               .db = cache->db,
+                               .arena = cache->arena,
+                               .commit = commit,
+                               .head = *head,
+                               .next = *head,
+                               .visible = visible};
     context->next.id++;
     context->result.out = &context->results;
 }
@@ -110,7 +116,12 @@ static const char *new_uuid(Arena *arena)
 
 NewObject context_new_object(CommitContext *context, const char *name, int64_t schema_id, const char *uuid)
 {
-    NewObject object = {context->next.next_catalog_id++, context->next.id, schema_id, uuid, name, NULL};
+    NewObject object = {.id = context->next.next_catalog_id++,
+                        .snapshot = context->next.id,
+                        .schema_id = schema_id,
+                        .uuid = uuid,
+                        .name = name,
+                        .path = NULL};
     size_t plain = 0;
 
     if (uuid == NULL)

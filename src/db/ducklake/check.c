@@ -67,7 +67,7 @@ bool db_find_dangling_rows(DbConnection *db, Arena *arena, DanglingKinds *found,
 {
     db_execute(db, "SET LOCAL enable_seqscan = on", NO_PARAMS);
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
-        DanglingRows rows = {KINDS[i].what, KINDS[i].advice, 0, NONE};
+        DanglingRows rows = {.what = KINDS[i].what, .advice = KINDS[i].advice, .count = 0, .example = NONE};
 
         if (!KINDS[i].is_tarns || db->database->has_tarn_tables)
             db_queue(db, arena_printf(db->scratch, "SELECT count(*), min(id) FROM (%s) dangling(id)", KINDS[i].ids),

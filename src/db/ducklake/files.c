@@ -137,7 +137,12 @@ void db_read_files(DbConnection *db, const TableHistory *table, IdRange ids, Fil
     Arena *arena = db->scratch;
     FileRead *read = ARENA_NEW(arena, FileRead);
 
-    *read = (FileRead){arena, sink, context, .path.arena = arena, .key.arena = arena, .partitioned_id = NONE};
+    *read = (FileRead){.arena = arena,
+                       .sink = sink,
+                       .context = context,
+                       .path.arena = arena,
+                       .key.arena = arena,
+                       .partitioned_id = NONE};
     /* A file's partition values come just before it. A union needs no join plan, good or bad, to pair them. */
     read_range(db,
                table->partitionings.count == 0 ? FILES " ORDER BY 1"
@@ -235,8 +240,12 @@ static bool take_mapping_field(void *context, const Row *row, Error *error)
     (void)error;
     if (mappings->count == 0 || mappings->items[mappings->count - 1].id != row_int(row, 0))
         VECTOR_ADD(into->arena, mappings)->id = row_int(row, 0);
-    *VECTOR_ADD(into->arena, &mappings->items[mappings->count - 1].fields) = (MappingField){
-        row_int(row, 1), row_int(row, 2), row_text(into->arena, row, 3), row_int(row, 4), row_bool(row, 5)};
+    *VECTOR_ADD(into->arena, &mappings->items[mappings->count - 1].fields) =
+        (MappingField){.id = row_int(row, 1),
+                       .parent = row_int(row, 2),
+                       .name = row_text(into->arena, row, 3),
+                       .column_id = row_int(row, 4),
+                       .is_partition = row_bool(row, 5)};
     return true;
 }
 

@@ -19,14 +19,14 @@ static bool take_schema(void *context, const Row *row, Error *error)
     SchemaRow *schema = context;
 
     (void)error;
-    *schema = (SchemaRow){schema->arena,
-                          true,
-                          row_int(row, 0),
-                          row_int(row, 1),
-                          row_lifetime(row, 2),
-                          row_text(schema->arena, row, 4),
-                          row_text(schema->arena, row, 5),
-                          row_bool(row, 6)};
+    *schema = (SchemaRow){.arena = schema->arena,
+                          .found = true,
+                          .id = row_int(row, 0),
+                          .parent = row_int(row, 1),
+                          .life = row_lifetime(row, 2),
+                          .name = row_text(schema->arena, row, 4),
+                          .path = row_text(schema->arena, row, 5),
+                          .path_is_relative = row_bool(row, 6)};
     return true;
 }
 

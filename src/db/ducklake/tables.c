@@ -110,9 +110,10 @@ static bool take_sort_key(void *context, const Row *row, Error *error)
     (void)error;
     VECTOR_EACH (spec, &load->history->sortings) {
         if (spec->id == row_int(row, 0))
-            *VECTOR_ADD(load->arena, &spec->keys) =
-                (SortKey){row_text(load->arena, row, 1), row_text(load->arena, row, 2), row_text(load->arena, row, 3),
-                          row_text(load->arena, row, 4)};
+            *VECTOR_ADD(load->arena, &spec->keys) = (SortKey){.expression = row_text(load->arena, row, 1),
+                                                              .dialect = row_text(load->arena, row, 2),
+                                                              .direction = row_text(load->arena, row, 3),
+                                                              .null_order = row_text(load->arena, row, 4)};
     }
     return true;
 }

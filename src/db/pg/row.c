@@ -61,8 +61,11 @@ Lifetime row_lifetime(const Row *row, int first_column)
 
 Snapshot row_snapshot(const Row *row, int first_column)
 {
-    return (Snapshot){row_int(row, first_column), row_time(row, first_column + 1), row_int(row, first_column + 2),
-                      row_int(row, first_column + 3), row_int(row, first_column + 4)};
+    return (Snapshot){.id = row_int(row, first_column),
+                      .time = row_time(row, first_column + 1),
+                      .schema_version = row_int(row, first_column + 2),
+                      .next_catalog_id = row_int(row, first_column + 3),
+                      .next_file_id = row_int(row, first_column + 4)};
 }
 
 bool take_int(void *context, const Row *row, Error *error)

@@ -59,8 +59,11 @@ static bool take_token(void *context, const Row *row, Error *error)
 
     (void)error;
     *VECTOR_ADD(into->arena, (AccessTokens *)into->target) =
-        (AccessToken){row_int(row, 0), row_text(into->arena, row, 1), row_text(into->arena, row, 2), row_time(row, 3),
-                      row_is_null(row, 4) ? FOREVER : row_time(row, 4)};
+        (AccessToken){.id = row_int(row, 0),
+                      .name = row_text(into->arena, row, 1),
+                      .secret_hash = row_text(into->arena, row, 2),
+                      .created_at = row_time(row, 3),
+                      .expires_at = row_is_null(row, 4) ? FOREVER : row_time(row, 4)};
     return true;
 }
 
@@ -98,9 +101,14 @@ static bool take_grant(void *context, const Row *row, Error *error)
     Arena *arena = into->arena;
     Grant *grant = VECTOR_ADD(arena, (Grants *)into->target);
 
-    *grant = (Grant){
-        row_int(row, 0),         LEVEL_NONE,      row_int(row, 2), row_text(arena, row, 3), row_text(arena, row, 4),
-        row_text(arena, row, 5), row_int(row, 6), row_int(row, 7)};
+    *grant = (Grant){.id = row_int(row, 0),
+                     .level = LEVEL_NONE,
+                     .token_id = row_int(row, 2),
+                     .token = row_text(arena, row, 3),
+                     .claim = row_text(arena, row, 4),
+                     .claim_value = row_text(arena, row, 5),
+                     .schema_id = row_int(row, 6),
+                     .table_id = row_int(row, 7)};
     return level_parse(row_text(arena, row, 1), &grant->level, error);
 }
 

@@ -11,8 +11,11 @@ static bool take_consumer(void *context, const Row *row, Error *error)
     const Into *into = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (Consumers *)into->target) =
-        (Consumer){row_int(row, 0), row_text(into->arena, row, 1), row_int(row, 2), row_int(row, 3), row_time(row, 4)};
+    *VECTOR_ADD(into->arena, (Consumers *)into->target) = (Consumer){.id = row_int(row, 0),
+                                                                     .name = row_text(into->arena, row, 1),
+                                                                     .table_id = row_int(row, 2),
+                                                                     .snapshot = row_int(row, 3),
+                                                                     .time = row_time(row, 4)};
     return true;
 }
 

@@ -204,9 +204,11 @@ static bool take_task(void *context, const Row *row, Error *error)
     const Into *into = context;
 
     (void)error;
-    *(TaskRecord *)into->target =
-        (TaskRecord){row_text(into->arena, row, 0), row_int(row, 1), row_int(row, 2),
-                     .expectation = row_text(into->arena, row, 3), .expires_at = row_time(row, 4)};
+    *(TaskRecord *)into->target = (TaskRecord){.id = row_text(into->arena, row, 0),
+                                               .table_id = row_int(row, 1),
+                                               .job_id = row_int(row, 2),
+                                               .expectation = row_text(into->arena, row, 3),
+                                               .expires_at = row_time(row, 4)};
     return true;
 }
 

@@ -168,7 +168,7 @@ typedef struct {
 static bool add_source(void *context, const DataFile *file, Error *error)
 {
     Window *window = context;
-    Source source = {*file,
+    Source source = {.file = *file,
                      .path = path_resolve(window->arena, window->check->folder, file->path, file->path_is_relative)};
 
     (void)error;

@@ -9,9 +9,8 @@
 
 static bool refuse_member(const JobRecord *job, const char *member, Error *error)
 {
-    return error_set(error, ERROR_INVALID_REQUEST, "a job of type %s takes no \"%s\"", JOB_TYPE_NAMES[job->type],
-                     member) ||
-           error_under_key(error, member);
+    error_fill(error, ERROR_INVALID_REQUEST, "a job of type %s takes no \"%s\"", JOB_TYPE_NAMES[job->type], member);
+    return error_under_key(error, member);
 }
 
 static bool check_members(const JobRecord *job, const char *older_than, Error *error)
@@ -20,15 +19,18 @@ static bool check_members(const JobRecord *job, const char *older_than, Error *e
 
     if (older_than != NULL && !removes && job->type != JOB_EXPIRE)
         return refuse_member(job, "older_than", error);
-    if (job->table_id != NONE && job->type == JOB_EXPIRE)
-        return refuse_member(job, "table", error) || error_hint(error, "snapshots belong to the whole lake");
+    if (job->table_id != NONE && job->type == JOB_EXPIRE) {
+        (void)refuse_member(job, "table", error);
+        return error_hint(error, "snapshots belong to the whole lake");
+    }
     if (job->purge && job->type != JOB_COMPACT)
         return refuse_member(job, "purge", error);
     if (job->max_removals != NONE && !removes)
         return refuse_member(job, "max_removals", error);
-    return job->max_removals <= REMOVALS_LIMIT ||
-           error_set(error, ERROR_TOO_LARGE, "max_removals is past the limit of %d", REMOVALS_LIMIT) ||
-           error_under_key(error, "max_removals");
+    if (job->max_removals <= REMOVALS_LIMIT)
+        return true;
+    error_fill(error, ERROR_TOO_LARGE, "max_removals is past the limit of %d", REMOVALS_LIMIT);
+    return error_under_key(error, "max_removals");
 }
 
 const char *policy_age(const ListedOptions *options, JobType type)
@@ -72,25 +74,31 @@ bool job_submit(const LakeContext *lake, DbConnection *db, Arena *arena, const c
     if (!check_members(job, older_than, error) ||
         ((removes || job->type == JOB_EXPIRE) && !choose_cutoff(db, arena, older_than, job, error)))
         return false;
-    if (removes && !storage_path_is_absolute(database_data_path(lake->database)))
-        return error_set(error, ERROR_UNSUPPORTED,
-                         "the lake's data path is relative, so Tarn cannot tell where its files are") ||
-               error_hint(error, "start Tarn with --data-path");
+    if (removes && !storage_path_is_absolute(database_data_path(lake->database))) {
+        error_fill(error, ERROR_UNSUPPORTED,
+                   "the lake's data path is relative, so Tarn cannot tell where its files are");
+        return error_hint(error, "start Tarn with --data-path");
+    }
     if (removes && job->max_removals == NONE)
         job->max_removals = DEFAULT_REMOVALS;
     db_add_job(db, arena, job, job->scheduled ? FOREVER : WAITING_LIMIT, &added);
     if (!db_flush(db, error))
         return false;
-    if (added.count == 0)
-        return error_set(error, ERROR_TOO_LARGE, "you have reached the limit of %d unfinished jobs", WAITING_LIMIT) ||
-               error_hint(error, "wait for some of them to end, or cancel them");
+    if (added.count == 0) {
+        error_fill(error, ERROR_TOO_LARGE, "you have reached the limit of %d unfinished jobs", WAITING_LIMIT);
+        return error_hint(error, "wait for some of them to end, or cancel them");
+    }
     *job = added.items[0];
     return true;
 }
 
 bool job_check_now(const LakeContext *lake, DbConnection *db, int64_t table_id, Buffer *result, Error *error)
 {
-    RunningJob run = {lake, db, arena_new(), {.id = NONE, .type = JOB_CHECK, .table_id = table_id}, .total = NONE};
+    RunningJob run = {.lake = lake,
+                      .db = db,
+                      .arena = arena_new(),
+                      .job = {.id = NONE, .type = JOB_CHECK, .table_id = table_id},
+                      .total = NONE};
     bool checked = run_check(&run, error);
 
     run_write_result(&run, result);

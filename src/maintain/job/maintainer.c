@@ -62,9 +62,12 @@ static bool take_and_run(Maintainer *maintainer, int64_t id, RunningJob *run, Er
 
 static RunningJob new_run(Maintainer *maintainer)
 {
-    return (RunningJob){
-        maintainer->lake,     maintainer->db, arena_new(), {.id = NONE}, &maintainer->background.stopping,
-        .context = maintainer};
+    return (RunningJob){.lake = maintainer->lake,
+                        .db = maintainer->db,
+                        .arena = arena_new(),
+                        .job = {.id = NONE},
+                        .stopping = &maintainer->background.stopping,
+                        .context = maintainer};
 }
 
 static bool start_scheduled(void *context, JobType type, int64_t table_id, bool *got_on, Error *error)

@@ -55,7 +55,13 @@ Schedule *schedule_new(const LakeContext *lake, DbConnection *db, MaintenanceMet
 {
     Schedule *schedule = memory_alloc(sizeof(Schedule));
 
-    *schedule = (Schedule){lake, db, metrics, start, context, arena_new(), .seen = NONE};
+    *schedule = (Schedule){.lake = lake,
+                           .db = db,
+                           .metrics = metrics,
+                           .start = start,
+                           .context = context,
+                           .arena = arena_new(),
+                           .seen = NONE};
     schedule->next_round = schedule->next_policy_round = after_interval(schedule);
     return schedule;
 }

@@ -293,7 +293,12 @@ static void ignore_reason(TaskSearch *search, const char *table, const char *rea
 
 bool compaction_is_due(const LakeContext *lake, DbConnection *db, int64_t table_id, bool *is_due, Error *error)
 {
-    TaskSearch search = {lake, db, table_id, .is_routine = true, .respects_opt_out = true, .skip = ignore_reason};
+    TaskSearch search = {.lake = lake,
+                         .db = db,
+                         .table_id = table_id,
+                         .is_routine = true,
+                         .respects_opt_out = true,
+                         .skip = ignore_reason};
     bool searched = each_bin(&search, stop_at_first, error);
 
     *is_due = search.enough;

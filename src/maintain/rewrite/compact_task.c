@@ -92,7 +92,8 @@ static bool study(Compaction *compaction, Arena *scratch, Source *source, bool *
 {
     Task *task = compaction->task;
     const LakeContext *lake = compaction->search->lake;
-    RowCount count = {source, task->rewrite.kind == REWRITE_MERGE, .expected = compaction->expected};
+    RowCount count = {
+        .source = source, .is_dated = task->rewrite.kind == REWRITE_MERGE, .expected = compaction->expected};
     MinValueCount *min_counts =
         arena_copy(scratch, task->min_counts.items, task->min_counts.count * sizeof(MinValueCount));
     MinValueCount *min_count = min_counts;
@@ -144,8 +145,9 @@ static bool load_sources(Compaction *compaction, const DataFile *const *files, s
     if (!db_load_deletes(db, task->arena, task->table.id, &ids, &delete_files, &inlined, error))
         return false;
     for (size_t i = 0; i < count; i++) {
-        Source source = {*files[i], .path = path_resolve(task->arena, compaction->folder, files[i]->path,
-                                                         files[i]->path_is_relative)};
+        Source source = {.file = *files[i],
+                         .path =
+                             path_resolve(task->arena, compaction->folder, files[i]->path, files[i]->path_is_relative)};
         size_t found;
         const FileState *state = RUN_OF(&states, id, source.file.id, &found);
 

@@ -198,7 +198,7 @@ static void add_group(Task *task, const Group *group)
     RewriteOutput *output = task_add_data_file(task, group->partition_id, group->values);
     bool is_deleted = group->rows.items[0].life.end != FOREVER;
 
-    *VECTOR_ADD(task->arena, &task->parts) = (Part){group->rows, .keeps_order = is_deleted};
+    *VECTOR_ADD(task->arena, &task->parts) = (Part){.rows = group->rows, .keeps_order = is_deleted};
     VECTOR_EACH (row, &group->rows) {
         MinValueCount *min_count = task->min_counts.items;
 
@@ -285,7 +285,12 @@ static bool prepare(DbConnection *db, int64_t table_id, const InlinedTable *inli
 bool flush_inlined_table(TaskSearch *search, const TableState *state, const InlinedTable *inlined, Error *error)
 {
     Task layout = new_row_task(state, inlined);
-    RowFlush flush = {search, state, inlined, layout.columns, layout.column_count, .arena = arena_new()};
+    RowFlush flush = {.search = search,
+                      .state = state,
+                      .inlined = inlined,
+                      .columns = layout.columns,
+                      .column_count = layout.column_count,
+                      .arena = arena_new()};
     const char *table = state->table.version->text;
     bool flushed = true;
 

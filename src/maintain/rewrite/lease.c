@@ -67,9 +67,14 @@ bool task_lease(DbConnection *db, Task *task, int64_t job_id, int64_t expires_at
         rewrite->kind == REWRITE_FLUSH_ROWS ? (IdList){&(int64_t){INLINED_ROWS_CLAIM}, 1, 1} : rewrite->file_ids;
 
     task->expires_at = expires_at;
-    return db_add_task(
-        db, &(TaskRecord){rewrite->task_id, rewrite->table_id, job_id, claims, write_expectation(task), expires_at},
-        leased, error);
+    return db_add_task(db,
+                       &(TaskRecord){.id = rewrite->task_id,
+                                     .table_id = rewrite->table_id,
+                                     .job_id = job_id,
+                                     .file_ids = claims,
+                                     .expectation = write_expectation(task),
+                                     .expires_at = expires_at},
+                       leased, error);
 }
 
 static int64_t number_at(const json_t *object, const char *key)
@@ -86,12 +91,12 @@ static void read_output(Arena *arena, const json_t *json, RewriteOutput *output)
 {
     json_t *values = json_object_get(json, "values");
 
-    *output = (RewriteOutput){json_string_value(json_object_get(json, "name")),
-                              number_at(json, "deletes") != 0,
-                              number_at(json, "rows"),
-                              (uint64_t)number_at(json, "digest"),
-                              {number_at(json, "first"), number_at(json, "last")},
-                              number_at(json, "data_file"),
+    *output = (RewriteOutput){.name = json_string_value(json_object_get(json, "name")),
+                              .is_delete_file = number_at(json, "deletes") != 0,
+                              .row_count = number_at(json, "rows"),
+                              .digest = (uint64_t)number_at(json, "digest"),
+                              .snapshots = {number_at(json, "first"), number_at(json, "last")},
+                              .data_file_id = number_at(json, "data_file"),
                               .partition_id = number_at(json, "partition")};
     for (size_t i = 0; i < json_array_size(values); i++)
         *VECTOR_ADD(arena, &output->partition_values) = json_string_value(json_array_get(values, i));
@@ -137,8 +142,10 @@ bool task_load(DbConnection *db, Arena *arena, const TaskRecord *record, Task *t
     bool loaded = table_state_load(db, arena, record->table_id, &state, error);
 
     db_rollback(db);
-    *task = (Task){
-        arena, {.task_id = record->id, .table_id = record->table_id}, state.table, .expires_at = record->expires_at};
+    *task = (Task){.arena = arena,
+                   .rewrite = {.task_id = record->id, .table_id = record->table_id},
+                   .table = state.table,
+                   .expires_at = record->expires_at};
     if (!loaded || !read_expectation(record->expectation, task, error))
         return false;
     if (!state.is_live)

@@ -167,10 +167,10 @@ static bool purge(Rewriting *rewriting, Error *error)
     if (!run_passes(rewriting, JOB_COMPACT, error) ||
         !purge_is_incomplete(db, table_id, head.id, &is_incomplete, error))
         return false;
-    if (is_incomplete || has_left_rows)
-        return error_set(error, ERROR_CONFLICT,
-                         "deleted rows may remain in files that were skipped, leased or written to") ||
-               error_hint(error, "see the job's result, and run it again");
+    if (is_incomplete || has_left_rows) {
+        error_fill(error, ERROR_CONFLICT, "deleted rows may remain in files that were skipped, leased or written to");
+        return error_hint(error, "see the job's result, and run it again");
+    }
     /* A deleted value may be the table's least or greatest. */
     db_begin_write(db);
     db_forget_table_bounds(db, table_id);
@@ -180,10 +180,17 @@ static bool purge(Rewriting *rewriting, Error *error)
 static bool rewrite_table(RunningJob *run, const char *program, int64_t table_id, Error *error)
 {
     const JobRecord *job = &run->job;
-    Rewriting rewriting = {{run->lake, run->db, table_id, job->scheduled, job->purge,
-                            .respects_opt_out = !job->purge && (job->scheduled || job->table_id == NONE),
-                            .changes_nothing = job->dry_run, .mixes_wide_integers = true, .take = take, .skip = skip},
-                           run,
+    Rewriting rewriting = {.search = {.lake = run->lake,
+                                      .db = run->db,
+                                      .table_id = table_id,
+                                      .is_routine = job->scheduled,
+                                      .purge = job->purge,
+                                      .respects_opt_out = !job->purge && (job->scheduled || job->table_id == NONE),
+                                      .changes_nothing = job->dry_run,
+                                      .mixes_wide_integers = true,
+                                      .take = take,
+                                      .skip = skip},
+                           .run = run,
                            .program = program};
 
     if (!(job->purge && !job->dry_run ? purge(&rewriting, error) : run_passes(&rewriting, job->type, error)))

@@ -142,7 +142,8 @@ static bool describe(Arena *arena, const StoredParquet *stored, const Column *co
     if (source->file.record_count > ROW_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "it has more than the limit of %" PRId64 " rows", ROW_LIMIT);
     source->fields = parquet_columns(arena, source->footer, &source->field_count);
-    FileFields file = {source->path, source->mapping, source->fields, source->field_count};
+    FileFields file = {
+        .path = source->path, .mapping = source->mapping, .fields = source->fields, .field_count = source->field_count};
 
     if (source->file.mapping_id != NONE && source->mapping == NULL)
         return error_set(error, ERROR_UNSUPPORTED, "it has neither field ids nor a name mapping");

@@ -96,7 +96,10 @@ Task task_new(const TableState *state, RewriteKind kind, int64_t layout_snapshot
         .arena = arena_new(), .table = state->table, .options = state->options, .layout_snapshot = layout_snapshot};
     const SortSpec *sorting = state->table.sorting;
 
-    task.rewrite = (Rewrite){text_random(task.arena, ID_BYTES), kind, state->table.id, .snapshot = state->head.id};
+    task.rewrite = (Rewrite){.task_id = text_random(task.arena, ID_BYTES),
+                             .kind = kind,
+                             .table_id = state->table.id,
+                             .snapshot = state->head.id};
     if (kind == REWRITE_FLUSH_DELETES)
         return task;
     task.columns = history_columns_at(task.arena, state->history, layout_snapshot, &task.column_count);

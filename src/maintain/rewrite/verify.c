@@ -42,10 +42,11 @@ static bool inspect_leaf(Inspection *inspection, const Column *field, const Colu
         !parquet_field_stats(task->arena, inspection->footer, inspection->fields, field, column, &stats))
         return error_set(error, ERROR_INVALID_FILE, "column %s is stored as %s, not %s", column->name,
                          type_name(task->arena, field->type), column->type_name);
-    if (task->min_counts.items[inspection->leaf].needs_decimal && field->type.id != TYPE_DECIMAL)
-        return error_set(error, ERROR_INVALID_FILE, "column %s is stored as %s, which may have rounded its values",
-                         column->name, type_name(task->arena, field->type)) ||
-               error_hint(error, "write the task's decimal_columns as DECIMAL(38,0)");
+    if (task->min_counts.items[inspection->leaf].needs_decimal && field->type.id != TYPE_DECIMAL) {
+        error_fill(error, ERROR_INVALID_FILE, "column %s is stored as %s, which may have rounded its values",
+                   column->name, type_name(task->arena, field->type));
+        return error_hint(error, "write the task's decimal_columns as DECIMAL(38,0)");
+    }
     /* DuckDB writes no statistics at all for the two types. */
     if (place == IN_LISTED_STRUCT)
         stats.value_count = stats.null_count = NONE;
@@ -161,7 +162,7 @@ bool task_verify(const LakeContext *lake, Task *task, Error *error)
     int64_t *value_counts = ARENA_ARRAY(task->arena, int64_t, task->min_counts.count);
 
     VECTOR_EACH (output, &task->rewrite.outputs) {
-        Inspection inspection = {task, output, arena_new(), .value_counts = value_counts};
+        Inspection inspection = {.task = task, .output = output, .scratch = arena_new(), .value_counts = value_counts};
         const char *path = task_output_path(task, output);
         bool is_right =
             table_file_open(lake, inspection.scratch, task->table.version->path, path, &inspection.stored, error) &&

@@ -15,10 +15,11 @@ bool feed_find_table(DbConnection *db, Arena *arena, const Rights *rights, const
 
     if (name != NULL && !db_find_table(db, arena, rights, name, snapshot, &id, error))
         return error_under_key(error, "table");
-    if (name != NULL && table_id != NONE && id != table_id)
-        return error_set(error, ERROR_CONFLICT, "%s is table %" PRId64 " at snapshot %" PRId64 ", not table %" PRId64,
-                         name->text, id, snapshot, table_id) ||
-               error_under_key(error, "table_id");
+    if (name != NULL && table_id != NONE && id != table_id) {
+        error_fill(error, ERROR_CONFLICT, "%s is table %" PRId64 " at snapshot %" PRId64 ", not table %" PRId64,
+                   name->text, id, snapshot, table_id);
+        return error_under_key(error, "table_id");
+    }
     return db_load_table(db, arena, id, history, error) &&
            ((history->versions.count > 0 &&
              rights_level(rights, &history->versions.items[0].schema.lineage, id) >= LEVEL_READ) ||
@@ -52,7 +53,8 @@ static bool find_table(DbConnection *db, Arena *arena, const FeedRequest *reques
     error_fill(error, ERROR_CONFLICT,
                "%s was table %" PRId64 " at snapshot %" PRId64 ", but is table %" PRId64 " at snapshot %" PRId64,
                request->table->text, earlier, page->after, history->id, page->last.id);
-    return error_hint(error, "each has a feed of its own: choose one with table_id") || error_under_key(error, "table");
+    error_fill_hint(error, "each has a feed of its own: choose one with table_id");
+    return error_under_key(error, "table");
 }
 
 static bool blame_end(Arena *arena, const char *side, const SnapshotChoice *choice, Error *error)

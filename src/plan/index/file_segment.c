@@ -108,8 +108,12 @@ static FileSummary summarize(const FileSegment *segment)
         int64_t begin = segment->begins[i];
         int64_t end = segment->ends[i];
 
-        file_summary_widen(
-            &summary, &(FileSummary){1, end == FOREVER, end == REMOVED.end, begin, end, end == FOREVER ? begin : end});
+        file_summary_widen(&summary, &(FileSummary){.count = 1,
+                                                    .open_count = end == FOREVER,
+                                                    .removed_count = end == REMOVED.end,
+                                                    .first_begin = begin,
+                                                    .last_end = end,
+                                                    .settled = end == FOREVER ? begin : end});
     }
     return summary;
 }

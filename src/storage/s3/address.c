@@ -85,11 +85,12 @@ bool s3_presign(const S3Options *options, Arena *arena, const char *path, time_t
         if (fields[i].value != NULL)
             *VECTOR_ADD(arena, &query) = fields[i];
     }
-    Signable request = {"GET",
-                        arena_printf(arena, "%s/%s", address.root, text_percent_encode(arena, address.key, true)),
-                        sigv4_query(arena, &query),
-                        {&(Field){"host", address.host}, 1, 1},
-                        "UNSIGNED-PAYLOAD"};
+    Signable request = {.method = "GET",
+                        .path =
+                            arena_printf(arena, "%s/%s", address.root, text_percent_encode(arena, address.key, true)),
+                        .query = sigv4_query(arena, &query),
+                        .headers = {&(Field){"host", address.host}, 1, 1},
+                        .payload_hash = "UNSIGNED-PAYLOAD"};
 
     *url = arena_printf(arena, "%s%s?%s&X-Amz-Signature=%s", address.origin, request.path, request.query,
                         signer_sign(&signer, arena, &request));

@@ -76,7 +76,9 @@ static bool read_page(BucketListing *listing, Arena *arena, Error *error)
                      {"encoding-type", "url"},
                      {"prefix", listing->prefix + listing->key_start},
                      {"continuation-token", listing->token}};
-    S3Request request = {"GET", listing->prefix, .to_bucket = true,
+    S3Request request = {.method = "GET",
+                         .path = listing->prefix,
+                         .to_bucket = true,
                          .query = {.items = query, .count = COUNT_OF(query) - (listing->token == NULL)}};
     Fields elements;
     S3Reply reply;
@@ -102,7 +104,8 @@ bool s3_list(const Storage *storage, const char *folder, ListingSink *sink, void
     Arena *arena = arena_new();
     S3Address address = {0};
     bool listed = s3_find_address(storage->s3, arena, folder, &address, error);
-    BucketListing listing = {storage, folder, address.key_start, .sink = sink, .context = context};
+    BucketListing listing = {
+        .storage = storage, .prefix = folder, .key_start = address.key_start, .sink = sink, .context = context};
 
     for (bool more = listed; more; arena_reset(arena)) {
         listed = read_page(&listing, arena, error);

@@ -117,10 +117,11 @@ static Signable describe(const Exchange *exchange)
     Arena *arena = exchange->arena;
     char *hash = arena_alloc(arena, SIGV4_HEX_SIZE);
     Fields query = request->query;
-    Signable signable = {request->method,
-                         arena_printf(arena, "%s/%s", address->root,
-                                      request->to_bucket ? "" : text_percent_encode(arena, address->key, true)),
-                         sigv4_query(arena, &query), .payload_hash = hash};
+    Signable signable = {.method = request->method,
+                         .path = arena_printf(arena, "%s/%s", address->root,
+                                              request->to_bucket ? "" : text_percent_encode(arena, address->key, true)),
+                         .query = sigv4_query(arena, &query),
+                         .payload_hash = hash};
 
     sigv4_hash(request->body, hash);
     if (text_equal(request->method, "PUT"))

@@ -26,7 +26,10 @@ static bool parse_content_range(Arena *arena, const char *header, ContentRange *
 static bool get_range(const Storage *storage, Arena *arena, const char *path, const char *wanted, size_t size,
                       Bytes *bytes, ContentRange *range, Error *error)
 {
-    S3Request request = {"GET", path, .headers = {&(Field){"range", wanted}, 1, 1}, .reply_limit = size,
+    S3Request request = {.method = "GET",
+                         .path = path,
+                         .headers = {&(Field){"range", wanted}, 1, 1},
+                         .reply_limit = size,
                          .also_accepted = 416};
     S3Reply reply;
 

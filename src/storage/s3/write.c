@@ -15,7 +15,7 @@ typedef struct {
 static bool put_part(const Upload *upload, int64_t offset, size_t size, Fields query, Arena *arena, S3Reply *reply,
                      Error *error)
 {
-    S3Request request = {"PUT", upload->to, .query = query};
+    S3Request request = {.method = "PUT", .path = upload->to, .query = query};
 
     return storage_read_range(upload->source.storage, arena, upload->source.path, offset, size, &request.body, error) &&
            s3_send(upload->storage, arena, &request, reply, error);
@@ -60,7 +60,7 @@ static bool send_for(const Storage *storage, Arena *arena, const S3Request *requ
 
 static bool upload_in_parts(const Upload *upload, Arena *arena, Error *error)
 {
-    S3Request request = {"POST", upload->to, .query = {&(Field){"uploads", ""}, 1, 1}};
+    S3Request request = {.method = "POST", .path = upload->to, .query = {&(Field){"uploads", ""}, 1, 1}};
     Buffer list = {0};
     const char *id;
     const char *etag;
@@ -77,7 +77,8 @@ static bool upload_in_parts(const Upload *upload, Arena *arena, Error *error)
     buffer_free(&list);
     /* The parts of an unfinished upload are invisible, and paid for. */
     if (!done)
-        (void)s3_send(upload->storage, arena, &(S3Request){"DELETE", upload->to, .query = request.query}, &(S3Reply){0},
+        (void)s3_send(upload->storage, arena,
+                      &(S3Request){.method = "DELETE", .path = upload->to, .query = request.query}, &(S3Reply){0},
                       &(Error){0});
     return done;
 }
@@ -98,7 +99,7 @@ bool s3_create(const Storage *storage, Arena *arena, const char *to, const CopyS
 
 bool s3_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error)
 {
-    S3Request request = {"PUT", path, .body = content, .also_accepted = 412};
+    S3Request request = {.method = "PUT", .path = path, .body = content, .also_accepted = 412};
     S3Reply reply;
 
     if (!replaces)
@@ -137,7 +138,7 @@ bool s3_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t
     arena_free(scratch);
     /* A write that failed may have landed all the same. Once one removal fails, the rest are left as orphans. */
     for (bool removed = !copied; removed && begun > 0;) {
-        S3Request request = {"DELETE", files[--begun].to, .also_accepted = 404};
+        S3Request request = {.method = "DELETE", .path = files[--begun].to, .also_accepted = 404};
 
         removed = s3_send(storage, arena, &request, &(S3Reply){0}, &(Error){0});
     }

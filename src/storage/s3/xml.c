@@ -47,7 +47,12 @@ static void on_end(void *context, const char *name)
 
 bool s3_read_xml(Arena *arena, Bytes document, Fields *elements)
 {
-    Reading reading = {XML_ParserCreate(NULL), arena, elements, {0}, {0}, false};
+    Reading reading = {.parser = XML_ParserCreate(NULL),
+                       .arena = arena,
+                       .elements = elements,
+                       .path = {0},
+                       .text = {0},
+                       .is_leaf = false};
     /* A copy keeps its connection alive with blanks, which XML allows only after its declaration. */
     size_t blanks = strspn(document.data, " \r\n");
 

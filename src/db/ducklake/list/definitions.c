@@ -132,8 +132,10 @@ static bool take_parameter(void *context, const Row *row, Error *error)
     VECTOR_EACH (implementation, &load->macros[position]) {
         if (implementation->id == row_int(row, 1))
             *VECTOR_ADD(load->arena, &implementation->parameters) =
-                (MacroParameter){row_text(load->arena, row, 2), row_text(load->arena, row, 3),
-                                 row_text(load->arena, row, 4), row_text(load->arena, row, 5)};
+                (MacroParameter){.name = row_text(load->arena, row, 2),
+                                 .type = row_text(load->arena, row, 3),
+                                 .default_value = row_text(load->arena, row, 4),
+                                 .default_type = row_text(load->arena, row, 5)};
     }
     return true;
 }

@@ -20,12 +20,12 @@ static bool take_column_stats(void *context, const Row *row, Error *error)
     TableStats *stats = into->target;
 
     (void)error;
-    *VECTOR_ADD(into->arena, &stats->columns) = (TableColumnStats){row_int(row, 0),
-                                                                   row_truth(row, 1),
-                                                                   row_truth(row, 2),
-                                                                   row_text(into->arena, row, 3),
-                                                                   row_text(into->arena, row, 4),
-                                                                   row_bool(row, 5)};
+    *VECTOR_ADD(into->arena, &stats->columns) = (TableColumnStats){.column_id = row_int(row, 0),
+                                                                   .contains_null = row_truth(row, 1),
+                                                                   .contains_nan = row_truth(row, 2),
+                                                                   .min = row_text(into->arena, row, 3),
+                                                                   .max = row_text(into->arena, row, 4),
+                                                                   .has_extra = row_bool(row, 5)};
     return true;
 }
 
