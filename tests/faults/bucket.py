@@ -6,7 +6,7 @@ import time
 from http.server import ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from tests.blackbox.test_s3_faults import KEYS, Scripted, listing, more, refusal
+from tests.blackbox.server.test_s3_faults import KEYS, Scripted, listing, more, refusal
 
 PAGE_SIZE = 2
 

@@ -5,10 +5,11 @@ UNSANITIZED_FAULTS := $(patsubst %,tests/faults/test_%.py,under_load overload le
 SANITIZED_FAULTS := $(filter-out $(UNSANITIZED_FAULTS),$(wildcard tests/faults/test_*.py))
 
 THREAD_SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=thread
-THREADED_TESTS := $(patsubst %,tests/blackbox/test_%.py,racing transfers changes_following idempotency) \
-	tests/blackbox/test_following.py::test_plans_are_whole_and_fresh_while_duckdb_commits_flushes_merges_and_expires \
-	tests/blackbox/test_large_tables.py::test_many_plans_that_meet_a_cold_table_are_all_right \
-	tests/blackbox/test_large_tables.py::test_tables_that_evict_each_other_stay_right_and_fresh \
+THREADED_TESTS := $(patsubst %,tests/blackbox/commit/test_%.py,racing transfers idempotency) \
+	tests/blackbox/feed/test_following.py \
+	tests/blackbox/plan/test_following.py::test_plans_are_whole_and_fresh_while_duckdb_commits_flushes_merges_and_expires \
+	tests/blackbox/plan/test_large_tables.py::test_many_plans_that_meet_a_cold_table_are_all_right \
+	tests/blackbox/plan/test_large_tables.py::test_tables_that_evict_each_other_stay_right_and_fresh \
 	tests/maintenance/test_jobs.py tests/maintenance/test_scheduler.py tests/faults/test_under_load.py \
 	tests/faults/test_hanging.py::test_a_frozen_server_gets_every_queued_request_a_503_and_service_returns
 

@@ -9,8 +9,8 @@ from functools import partial
 import pytest
 
 from tests.blackbox.deleting import delete_by_file, delete_inlined, delete_positions, drop_files, truncate
+from tests.blackbox.plan.test_large_tables import MEDIUM, Table
 from tests.blackbox.support import append, create, eventually, import_files, insert, ordered, singles
-from tests.blackbox.test_large_tables import MEDIUM, Table
 from tests.harness.proxy import Moment, RoundTripCutter
 
 # A passing fault lets Tarn reconnect at once. A lasting one holds until Tarn has answered.

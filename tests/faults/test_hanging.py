@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from tests.blackbox.deleting import commit, truncate
+from tests.blackbox.plan.test_large_tables import Table
 from tests.blackbox.support import append, create, eventually, imaginary, insert, rival_commit, singles, together
-from tests.blackbox.test_large_tables import Table
 from tests.faults.bucket import Bucket
 from tests.faults.ledger import Ledger
 from tests.harness import Postgres

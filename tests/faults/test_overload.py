@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.blackbox.plan.test_large_tables import MEDIUM, Table
 from tests.blackbox.support import await_blocked_writer, create, eventually, insert, rival_commit
-from tests.blackbox.test_large_tables import MEDIUM, Table
 
 MEGABYTE = 2**20
 IDLE_CONNECTIONS = 5000

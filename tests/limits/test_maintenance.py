@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tests.blackbox.server.test_s3_faults import KEYS, Scripted, refusal
 from tests.blackbox.support import append, create, describe, eventually, imaginary, insert
-from tests.blackbox.test_s3_faults import KEYS, Scripted, refusal
 from tests.limits.page import tries
 from tests.limits.trying import committing, try_both, try_past
 

@@ -27,7 +27,7 @@ ELSEWHERE = {
         "access/test_logging.py",
         "test_a_log_that_nobody_reads_stops_neither_requests_nor_the_shutdown",
     ),
-    "silence of an S3 server": ("blackbox/test_s3_faults.py", "test_a_silent_or_absent_server_is_given_up_on"),
+    "silence of an S3 server": ("blackbox/server/test_s3_faults.py", "test_a_silent_or_absent_server_is_given_up_on"),
 }
 
 

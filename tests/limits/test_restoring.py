@@ -4,8 +4,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests.blackbox.data.test_restoring import SNAPSHOT_COLUMN, add_merged_file, restore
 from tests.blackbox.support import append, imaginary
-from tests.blackbox.test_restoring import SNAPSHOT_COLUMN, add_merged_file, restore
 from tests.limits.page import tries
 from tests.limits.trying import nothing_written
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from tests.blackbox.data.test_inserting import VALUES, wire_rows
 from tests.blackbox.deleting import assert_holds, commit, delete_by_file, delete_inlined, delete_positions, put_back
 from tests.blackbox.support import assert_bounds_hold, create, insert
-from tests.blackbox.test_inserting import VALUES, wire_rows
 from tests.maintenance.watching import add_files, history_kept, inlined_count
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from tests.blackbox.deleting import assert_holds, commit, delete_by_file, delete_positions
+from tests.blackbox.server.test_metrics import of_lake, samples
 from tests.blackbox.support import create, eventually, insert
-from tests.blackbox.test_metrics import of_lake, samples
 from tests.maintenance.watching import add_files, history_kept, inlined_count, stored_files
 
 EAGER = ("--maintenance-interval", "1", "--flush-rows", "10")

@@ -5,8 +5,8 @@ from http.server import ThreadingHTTPServer
 
 import pytest
 
+from tests.blackbox.server.test_s3_faults import KEYS, Scripted, parquet_bytes, refusal
 from tests.blackbox.support import eventually, import_files
-from tests.blackbox.test_s3_faults import KEYS, Scripted, parquet_bytes, refusal
 
 
 @pytest.fixture(scope="module")

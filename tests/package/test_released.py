@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from tarn import Client
 
+from tests.blackbox.server.test_format_1_1 import migrate
 from tests.blackbox.support import Duck, eventually, insert, ordered, singles
-from tests.blackbox.test_format_1_1 import migrate
 from tests.harness import Server
 from tests.package.history import KEYED, ROWS, fill
 

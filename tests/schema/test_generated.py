@@ -7,8 +7,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from tests.blackbox.manual.test_openapi import OPERATIONS, SCRIPT
 from tests.blackbox.support import create
-from tests.blackbox.test_openapi import OPERATIONS, SCRIPT
 from tests.harness import REPOSITORY
 
 SEED = os.environ.get("SCHEMA_SEED") or "1"

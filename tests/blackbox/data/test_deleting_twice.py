@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests.blackbox.client.test_reader_files import puffin, run_vector
 from tests.blackbox.deleting import (
     DELETE_SCHEMA,
     assert_holds,
@@ -17,7 +18,6 @@ from tests.blackbox.deleting import (
     put_back,
 )
 from tests.blackbox.support import append, create
-from tests.blackbox.test_client_reader_files import puffin, run_vector
 
 FLUSH = "CALL ducklake_flush_inlined_data($lake, table_name => '{}')"
 REWRITE = "CALL ducklake_rewrite_data_files($lake, '{}', delete_threshold => 0.01)"

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests.blackbox.client.test_reader_files import puffin, run_vector
 from tests.blackbox.support import (
     append,
     await_blocked_writer,
@@ -20,7 +21,6 @@ from tests.blackbox.support import (
     singles,
     together,
 )
-from tests.blackbox.test_client_reader_files import puffin, run_vector
 
 MIGRATION = """
     ALTER TABLE ducklake_schema ADD COLUMN parent_schema_id BIGINT;

@@ -5,8 +5,8 @@ from http.server import ThreadingHTTPServer
 
 import pytest
 
+from tests.blackbox.server.test_s3_faults import KEYS, Scripted, refusal
 from tests.blackbox.support import create, insert
-from tests.blackbox.test_s3_faults import KEYS, Scripted, refusal
 
 
 class WrongKeys(Scripted):

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from tarn import Client, errors
 
+from tests.blackbox.manual.test_openapi import LAKE, described
 from tests.blackbox.support import create, eventually, insert, together
-from tests.blackbox.test_openapi import LAKE, described
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-CLIENT = Path(__file__).parents[2] / "clients" / "python"
+CLIENT = Path(__file__).parents[3] / "clients" / "python"
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-cache-dir"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
 PROGRAM = """

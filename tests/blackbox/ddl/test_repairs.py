@@ -3,8 +3,8 @@
 import pytest
 
 from tests.blackbox.deleting import commit, truncate
+from tests.blackbox.server.test_format_1_1 import MIGRATION
 from tests.blackbox.support import create, eventually, insert
-from tests.blackbox.test_format_1_1 import MIGRATION
 
 CHANGES = {
     "add": ({"op": "add_column", "column": "z", "type": "int64"}, (1, 2, None), (3, 4, 5)),

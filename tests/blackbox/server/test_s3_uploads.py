@@ -9,8 +9,8 @@ from http.server import ThreadingHTTPServer
 import pytest
 
 from tests.blackbox.deleting import commit, truncate
+from tests.blackbox.server.test_s3_faults import KEYS, Scripted, refusal
 from tests.blackbox.support import append, create, imaginary
-from tests.blackbox.test_s3_faults import KEYS, Scripted, refusal
 
 
 class Locked(Scripted):
