@@ -183,6 +183,7 @@ test: unit $(BUILD)/sanitize/tarn venv duckdb
 unit: $(UNIT_TARGETS)
 
 $(UNIT_TARGETS): unit-%: $$(call unit_programs,$$*)
+	@test -n "$^" || { echo "tests/unit/$* has no tests" >&2; exit 1; }
 	@$(foreach program,$^,$(program) &&) true
 
 $(BUILD)/sanitize/tests/unit/%.o: tests/unit/%.c $(CONFIG) | packages-test
@@ -232,14 +233,17 @@ TIDY_TARGETS := $(addprefix tidy-,$(MODULES))
 module_sources = $(call files_under,src/$1 tests/unit/$1,%.c)
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$1)
 
-.PHONY: lint lint-format lint-tidy $(TIDY_TARGETS) lint-includes lint-python lint-shell format
-lint: lint-format lint-includes lint-shell lint-python lint-java lint-console lint-tidy
+.PHONY: lint lint-format lint-tidy $(TIDY_TARGETS) lint-includes lint-layers lint-python lint-shell format
+lint: lint-format lint-includes lint-layers lint-shell lint-python lint-java lint-console lint-tidy
 
 lint-format: packages-lint
 	@clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
 
 lint-includes:
 	@scripts/check-includes $(foreach module,$(MODULES),"$(module): $(call reachable,$(module))")
+
+lint-layers:
+	@scripts/check-layers $(CC) $(LANGUAGE)
 
 lint-tidy: $(call tidy_stamps,$(C_SOURCES))
 
