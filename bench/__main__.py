@@ -18,6 +18,7 @@ from bench.report import Report
 from bench.run import Run, Scale
 from bench.scenarios import (
     appends,
+    builds,
     commits,
     compact,
     contention,
@@ -47,6 +48,7 @@ GROUPS = {
         listing,
         memory,
         huge,
+        builds,
         appends,
         commits,
         contention,
@@ -58,13 +60,14 @@ GROUPS = {
         spark,
     )
 }
-DEFAULT_GROUPS = [name for name in GROUPS if name != "huge"]
+DEFAULT_GROUPS = [name for name in GROUPS if name not in ("huge", "builds")]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=GROUPS, metavar="GROUP", help=", ".join(GROUPS))
     parser.add_argument("--huge", action="store_true", help="add the group with ten million files")
+    parser.add_argument("--against", type=Path, metavar="TARN", help="the other build, for the group builds")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the prepared lakes in DIR, and reuse them")
     parser.add_argument("--seconds", type=float, help="the length of a timed phase (default 3); streaming lasts 200")
     parser.add_argument("--quick", action="store_true", help="tiny lakes and phases, to try the benchmark itself")
@@ -72,6 +75,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.seconds is not None and not arguments.seconds > 0:
         parser.error("--seconds must be above zero")
+    if ("builds" in (arguments.only or ())) != (arguments.against is not None):
+        parser.error("--against and --only builds go together")
     return arguments
 
 
@@ -113,7 +118,7 @@ def main() -> int:
         shapes = [shape for name in names for shape in GROUPS[name].lakes(scale)]
         cluster = stack.enter_context(open_cluster(folder.resolve(), shapes))
         report = Report(describe_setting(cluster))
-        run = Run(cluster, scale, report)
+        run = Run(cluster, scale, report, arguments.against)
         for name in names:
             run_group(run, name)
             report.write(arguments.output)

@@ -60,10 +60,12 @@ class Lake:
     database: Database
     data_path: Path
 
-    def serve(self, *arguments: str, scheduler: bool = False) -> Server:
+    def serve(self, *arguments: str, scheduler: bool = False, binary: Path | None = None) -> Server:
         """The scheduler would rewrite the lakes that are being timed, and most of their files are only catalog rows."""
         scheduling = () if scheduler else ("--maintenance", "off")
-        return Server("--database", self.database.url, "--data-path", self.data_path, *scheduling, *arguments)
+        return Server(
+            "--database", self.database.url, "--data-path", self.data_path, *scheduling, *arguments, binary=binary
+        )
 
     def number(self, query: str, *parameters: object) -> int:
         return int(self.database.sql(query, parameters or None)[0][0])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from bench import model, peer
@@ -43,11 +44,12 @@ class Scale:
 
 
 class Run:
-    def __init__(self, cluster: Cluster, scale: Scale, report: Report) -> None:
+    def __init__(self, cluster: Cluster, scale: Scale, report: Report, other_build: Path | None = None) -> None:
         self.cluster = cluster
         self.scale = scale
         self.seconds = scale.seconds
         self.report = report
+        self.other_build = other_build
         self._measured: dict[Hashable, Any] = {}
 
     def tarn_plan(self, shape: Shape, columns: Filter) -> Timing:
@@ -70,14 +72,17 @@ class Run:
         return net_median(plan)
 
     def tarn_commits(self, payload: Payload, writers: int, *, keys: bool = False) -> Timing:
-        def measure() -> Timing:
-            with self.cluster.fresh_lake() as lake, lake.serve() as server:
-                head, options = lake.head(), {"key": "@u"} if keys else {}
-                timing = run_load(server, model.commit(payload), connections=writers, seconds=self.seconds, **options)
-                lake.check_commits(head, timing.succeeded)
-                return timing
+        return self._once(
+            ("tarn commits", payload, writers, keys), lambda: self.time_commits(payload, writers, keys=keys)
+        )
 
-        return self._once(("tarn commits", payload, writers, keys), measure)
+    def time_commits(self, payload: Payload, writers: int, *, keys: bool, binary: Path | None = None) -> Timing:
+        """Measures anew on a new lake at each call."""
+        with self.cluster.fresh_lake() as lake, lake.serve(binary=binary) as server:
+            head, options = lake.head(), {"key": "@u"} if keys else {}
+            timing = run_load(server, model.commit(payload), connections=writers, seconds=self.seconds, **options)
+            lake.check_commits(head, timing.succeeded)
+            return timing
 
     def peer_commits(self, payload: Payload, writers: int) -> Timing:
         """For files, the faster for one writer of DuckDB's two ways to commit one."""

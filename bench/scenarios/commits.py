@@ -1,4 +1,7 @@
-"""Commits of one row or one file, from one writer and from many, each on a new lake."""
+"""Commits of one row or one file, from one writer and from many, each on a new lake.
+
+A single writer sends idempotency keys, as every client does. Many writers are timed with and without them.
+"""
 
 from bench import floors
 from bench.lakes import Shape
@@ -14,7 +17,7 @@ def lakes(scale: Scale) -> list[Shape]:
 
 def measure(run: Run) -> None:
     for payload in PAYLOADS:
-        work, ours = f"one writer, one {payload}", median("Tarn", run.tarn_commits(payload, 1))
+        work, ours = f"one writer, one {payload}", median("Tarn", run.tarn_commits(payload, 1, keys=True))
         run.report.faster(work, ours, median("DuckDB", run.peer_commits(payload, 1)), 8)
         run.report.inform(work, ours, median("bare SQL", _floor(run, payload, 1)))
     for payload in PAYLOADS:

@@ -14,5 +14,7 @@ def measure(run: Run) -> None:
     [shape] = lakes(run.scale)
     plan = median("Tarn", run.tarn_plan(shape, CLUSTERED))
     run.report.faster(f"warm selective plan, {shape.files:,} files", plan, run.peer_plan(shape, CLUSTERED), 100)
-    commits = rate("Tarn", run.tarn_commits("row", WRITERS))
-    run.report.compare(f"one-row commits, {WRITERS} writers", commits, run.peer_rate("row"), "at least", 30)
+    commits = rate("Tarn", run.tarn_commits("row", WRITERS, keys=True))
+    run.report.compare(
+        f"one-row commits, {WRITERS} writers, idempotency keys", commits, run.peer_rate("row"), "at least", 30
+    )
