@@ -23,15 +23,15 @@
 #define FIRST_BLOCK_SIZE ((size_t)960)
 #define LARGEST_BLOCK_SIZE ((size_t)64 * 1024)
 
-typedef struct Block {
-    struct Block *next;
+typedef struct ArenaBlock {
+    struct ArenaBlock *next;
     size_t capacity;
     alignas(ALIGNMENT) char data[];
-} Block;
+} ArenaBlock;
 
 struct Arena {
-    Block *blocks; /* the first is the one being filled */
-    size_t used;   /* of the first block */
+    ArenaBlock *blocks; /* the first is the one being filled */
+    size_t used;        /* of the first block */
     size_t size;
 };
 
@@ -40,10 +40,10 @@ Arena *arena_new(void)
     return memory_alloc(sizeof(Arena));
 }
 
-static void free_blocks(Block *block)
+static void free_blocks(ArenaBlock *block)
 {
     while (block != NULL) {
-        Block *next = block->next;
+        ArenaBlock *next = block->next;
 
         free(block);
         block = next;
@@ -59,7 +59,7 @@ void arena_free(Arena *arena)
 
 void arena_reset(Arena *arena)
 {
-    Block *kept = arena->blocks;
+    ArenaBlock *kept = arena->blocks;
 
     if (kept == NULL || kept->capacity > LARGEST_BLOCK_SIZE) {
         free_blocks(kept);
@@ -85,7 +85,7 @@ static void *alloc_in_new_block(Arena *arena, size_t needed, size_t limit)
 
     if (capacity > limit || arena->size > limit - capacity)
         return NULL;
-    Block *block = memory_resize(NULL, sizeof(Block) + capacity);
+    ArenaBlock *block = memory_resize(NULL, sizeof(ArenaBlock) + capacity);
 
     block->capacity = capacity;
     arena->size += capacity;

@@ -10,35 +10,35 @@
 
 typedef struct {
     WorkItem *first, **tail;
-} Queue;
+} WorkQueue;
 
-/* It exists while an owner has jobs that run or are held back. */
-typedef struct Share {
+/* It exists while an owner has work items that run or are held back. */
+typedef struct OwnerShare {
     size_t running;
-    Queue held_back;
-    struct Share *next;
-    char owner[]; /* a copy, since a job may free its own */
-} Share;
+    WorkQueue held_back;
+    struct OwnerShare *next;
+    char owner[]; /* a copy, since an item may free its own */
+} OwnerShare;
 
 struct Pool {
     pthread_mutex_t mutex;
     pthread_cond_t wake;
-    Queue queue;
-    Share *shares;
+    WorkQueue queue;
+    OwnerShare *shares;
     PoolUse use;
     bool stopping;
     size_t thread_count;
     pthread_t threads[];
 };
 
-static void push(Queue *queue, WorkItem *item)
+static void push(WorkQueue *queue, WorkItem *item)
 {
     item->next = NULL;
     *(queue->first == NULL ? &queue->first : queue->tail) = item;
     queue->tail = &item->next;
 }
 
-static WorkItem *pop(Queue *queue)
+static WorkItem *pop(WorkQueue *queue)
 {
     WorkItem *item = queue->first;
 
@@ -47,23 +47,23 @@ static WorkItem *pop(Queue *queue)
     return item;
 }
 
-static Share *find_share(Pool *pool, const char *owner)
+static OwnerShare *find_share(Pool *pool, const char *owner)
 {
-    Share *share = pool->shares;
+    OwnerShare *share = pool->shares;
     size_t size = strlen(owner) + 1;
 
     while (share != NULL && strcmp(share->owner, owner) != 0)
         share = share->next;
     if (share == NULL) {
-        share = memory_alloc(sizeof(Share) + size);
+        share = memory_alloc(sizeof(OwnerShare) + size);
         memcpy(share->owner, owner, size);
         LL_PREPEND(pool->shares, share);
     }
     return share;
 }
 
-/* A job that was held back goes to the end of the queue, behind those of other owners. */
-static void leave_share(Pool *pool, Share *share)
+/* An item that was held back goes to the end of the queue, behind those of other owners. */
+static void leave_share(Pool *pool, OwnerShare *share)
 {
     WorkItem *next = pop(&share->held_back);
 
@@ -78,7 +78,7 @@ static void leave_share(Pool *pool, Share *share)
 /* With the mutex held. */
 static void run_or_hold_back(Pool *pool, WorkItem *item)
 {
-    Share *share = item->owner == NULL ? NULL : find_share(pool, item->owner);
+    OwnerShare *share = item->owner == NULL ? NULL : find_share(pool, item->owner);
 
     if (share != NULL && share->running >= MAX_OF(pool->thread_count * 3 / 4, 1)) {
         push(&share->held_back, item);
@@ -130,7 +130,7 @@ void pool_submit(Pool *pool, WorkItem *item)
     pthread_mutex_lock(&pool->mutex);
     push(&pool->queue, item);
     pool->use.waiting++;
-    /* Under the mutex, since the pool may be freed as soon as the job has run. */
+    /* Under the mutex, since the pool may be freed as soon as the item has run. */
     pthread_cond_signal(&pool->wake);
     pthread_mutex_unlock(&pool->mutex);
 }

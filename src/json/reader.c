@@ -23,13 +23,13 @@ static _Thread_local struct {
 typedef struct {
     const char *spelling;
     max_align_t node[];
-} SpeltReal;
+} RealWithText;
 
 static void *parser_alloc(size_t size)
 {
     if (parse.spelling == NULL)
         return parse.arena == NULL ? malloc(size) : arena_try_alloc(parse.arena, size, SIZE_MAX);
-    SpeltReal *real = arena_alloc(parse.arena, sizeof(SpeltReal) + size);
+    RealWithText *real = arena_alloc(parse.arena, sizeof(RealWithText) + size);
 
     real->spelling = parse.spelling;
     return real->node;
@@ -115,7 +115,7 @@ static json_t *spell_reals(json_t *json, Bytes *rest)
 
 const char *json_real_text(const json_t *json)
 {
-    return ((const SpeltReal *)((const char *)json - offsetof(SpeltReal, node)))->spelling;
+    return ((const RealWithText *)((const char *)json - offsetof(RealWithText, node)))->spelling;
 }
 
 bool json_parse(Arena *arena, Bytes text, size_t memory_limit, json_t **document, Error *error)

@@ -25,24 +25,24 @@ enum {
 
 typedef struct {
     int64_t leaf; /* the column's place among those of a row group, or NONE */
-    Element element;
+    SchemaElement element;
     Thrift row_groups;
     size_t row_group_count;
     bool is_encrypted;
-} Wanted;
+} WantedColumn;
 
 typedef struct {
     int64_t codec, value_count, row_count, size, data_offset, dictionary_offset;
 } Extent;
 
-static void find_leaf(Thrift *thrift, ThriftField field, const char *name, Wanted *wanted)
+static void find_leaf(Thrift *thrift, ThriftField field, const char *name, WantedColumn *wanted)
 {
     size_t count = thrift_enter_struct_list(thrift, field);
     int64_t below = 0; /* how many of the next elements lie inside a top-level group */
     int64_t leaf = 0;
 
     for (size_t i = 0; i < count; i++) {
-        Element element = element_read(thrift);
+        SchemaElement element = element_read(thrift);
 
         if (i == 0)
             continue;
@@ -55,7 +55,7 @@ static void find_leaf(Thrift *thrift, ThriftField field, const char *name, Wante
     }
 }
 
-static bool read_footer(Bytes footer, const char *name, Wanted *wanted, Error *error)
+static bool read_footer(Bytes footer, const char *name, WantedColumn *wanted, Error *error)
 {
     Thrift thrift = thrift_open(footer);
 
@@ -132,12 +132,12 @@ static Extent read_row_group(Thrift *thrift, int64_t leaf)
     return extent;
 }
 
-static bool read_next_chunk(Arena *arena, const ParquetSource *source, Wanted *wanted, const Output *output)
+static bool read_next_chunk(Arena *arena, const ParquetSource *source, WantedColumn *wanted, const ValueOutput *output)
 {
     Extent extent = read_row_group(&wanted->row_groups, wanted->leaf);
-    Chunk chunk = {.codec = extent.codec,
-                   .value_count = extent.value_count,
-                   .is_optional = wanted->element.repetition == REPETITION_OPTIONAL};
+    ColumnChunk chunk = {.codec = extent.codec,
+                         .value_count = extent.value_count,
+                         .is_optional = wanted->element.repetition == REPETITION_OPTIONAL};
     /* Some writers give a dictionary's offset as zero when there is none. */
     int64_t start =
         extent.dictionary_offset > 0 ? MIN_OF(extent.dictionary_offset, extent.data_offset) : extent.data_offset;
@@ -157,7 +157,7 @@ static bool read_next_chunk(Arena *arena, const ParquetSource *source, Wanted *w
 bool parquet_read_int64_column(const ParquetSource *source, const char *name, Int64Sink *sink, void *context,
                                bool *found, Error *error)
 {
-    Wanted wanted = {.leaf = NONE};
+    WantedColumn wanted = {.leaf = NONE};
 
     if (!read_footer(source->footer, name, &wanted, error))
         return false;
@@ -166,7 +166,7 @@ bool parquet_read_int64_column(const ParquetSource *source, const char *name, In
 
     *found = wanted.leaf != NONE;
     for (size_t i = 0; ok && *found && i < wanted.row_group_count; i++) {
-        ok = read_next_chunk(arena, source, &wanted, &(Output){sink, context, error});
+        ok = read_next_chunk(arena, source, &wanted, &(ValueOutput){sink, context, error});
         arena_reset(arena);
     }
     arena_free(arena);

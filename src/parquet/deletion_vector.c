@@ -21,7 +21,7 @@
 typedef struct {
     Bytes rest;
     bool failed;
-} Cursor;
+} ByteCursor;
 
 typedef struct {
     Int64Sink *sink;
@@ -29,20 +29,20 @@ typedef struct {
     Error *error;
 } PositionOutput;
 
-static Cursor take_bytes(Cursor *cursor, size_t size)
+static ByteCursor take_bytes(ByteCursor *cursor, size_t size)
 {
     cursor->failed |= size > cursor->rest.size;
     if (cursor->failed)
-        return (Cursor){.failed = true};
-    Cursor taken = {.rest = {cursor->rest.data, size}};
+        return (ByteCursor){.failed = true};
+    ByteCursor taken = {.rest = {cursor->rest.data, size}};
 
     cursor->rest = (Bytes){cursor->rest.data + size, cursor->rest.size - size};
     return taken;
 }
 
-static uint64_t take_number(Cursor *cursor, size_t size)
+static uint64_t take_number(ByteCursor *cursor, size_t size)
 {
-    Cursor taken = take_bytes(cursor, size);
+    ByteCursor taken = take_bytes(cursor, size);
     uint64_t number = 0;
 
     for (size_t i = 0; i < taken.rest.size; i++)
@@ -50,7 +50,7 @@ static uint64_t take_number(Cursor *cursor, size_t size)
     return number;
 }
 
-static uint32_t take_big_endian(Cursor *cursor)
+static uint32_t take_big_endian(ByteCursor *cursor)
 {
     return __builtin_bswap32((uint32_t)take_number(cursor, sizeof(uint32_t)));
 }
@@ -70,7 +70,7 @@ static bool refuse_damaged(Error *error)
     return error_set(error, ERROR_INVALID_FILE, "the deletion vector is damaged");
 }
 
-static bool read_container(Cursor *cursor, int64_t base, size_t cardinality, bool has_runs,
+static bool read_container(ByteCursor *cursor, int64_t base, size_t cardinality, bool has_runs,
                            const PositionOutput *output)
 {
     bool ok = true;
@@ -97,7 +97,7 @@ static bool read_container(Cursor *cursor, int64_t base, size_t cardinality, boo
     return ok;
 }
 
-static bool read_bitmap(Cursor *cursor, const PositionOutput *output)
+static bool read_bitmap(ByteCursor *cursor, const PositionOutput *output)
 {
     uint64_t high_bits = take_number(cursor, 4);
     uint64_t cookie = take_number(cursor, 2);
@@ -108,7 +108,7 @@ static bool read_bitmap(Cursor *cursor, const PositionOutput *output)
         run_flags = take_bytes(cursor, (count + 7) / 8).rest;
     else
         count = take_number(cursor, 4);
-    Cursor headers = take_bytes(cursor, 4 * count);
+    ByteCursor headers = take_bytes(cursor, 4 * count);
 
     if (cookie == COOKIE_WITHOUT_RUNS || count >= FEWEST_CONTAINERS_WITH_OFFSETS)
         (void)take_bytes(cursor, 4 * count);
@@ -122,10 +122,10 @@ static bool read_bitmap(Cursor *cursor, const PositionOutput *output)
     return !cursor->failed || refuse_damaged(output->error);
 }
 
-static bool read_vector(Cursor blob, const PositionOutput *output)
+static bool read_vector(ByteCursor blob, const PositionOutput *output)
 {
     size_t size = take_big_endian(&blob);
-    Cursor body = take_bytes(&blob, size);
+    ByteCursor body = take_bytes(&blob, size);
     uint32_t checksum = take_big_endian(&blob);
 
     if (blob.failed || !starts_with(body.rest, VECTOR_MAGIC) ||
@@ -166,17 +166,17 @@ static json_t *find_newest_vector(json_t *footer)
 bool parquet_read_deletion_vector(Arena *arena, Bytes file, Int64Sink *sink, void *context, Error *error)
 {
     PositionOutput output = {sink, context, error};
-    Cursor cursor = {.rest = file};
+    ByteCursor cursor = {.rest = file};
     json_t *footer;
 
     if (!starts_with(file, PUFFIN_MAGIC))
         return read_vector(cursor, &output);
-    Cursor before_tail = take_bytes(&cursor, file.size - PUFFIN_TAIL_SIZE);
+    ByteCursor before_tail = take_bytes(&cursor, file.size - PUFFIN_TAIL_SIZE);
     size_t footer_size = take_number(&cursor, 4);
 
     if (take_number(&cursor, 4) != 0)
         return error_set(error, ERROR_UNSUPPORTED, "the Puffin footer is compressed, or has unknown flags");
-    Cursor blobs = take_bytes(&before_tail, before_tail.rest.size - footer_size);
+    ByteCursor blobs = take_bytes(&before_tail, before_tail.rest.size - footer_size);
 
     if (blobs.failed || !starts_with(cursor.rest, PUFFIN_MAGIC) ||
         !json_parse(arena, before_tail.rest, arena_size(arena) + FOOTER_MEMORY_LIMIT, &footer, error))

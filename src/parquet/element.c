@@ -38,13 +38,13 @@ static LogicalType read_logical_type(Thrift *thrift)
     return logical;
 }
 
-Element element_read(Thrift *thrift)
+SchemaElement element_read(Thrift *thrift)
 {
     enum {
         NAME = 4,
         LOGICAL_TYPE = 10
     };
-    Element element = {.physical = NONE, .converted = NONE, .repetition = NONE, .field_id = NONE};
+    SchemaElement element = {.physical = NONE, .converted = NONE, .repetition = NONE, .field_id = NONE};
     int64_t *const numbers[] = {
         [1] = &element.physical,  [2] = &element.type_length, [3] = &element.repetition, [5] = &element.child_count,
         [6] = &element.converted, [7] = &element.scale,       [8] = &element.precision,  [9] = &element.field_id,
@@ -77,9 +77,9 @@ typedef struct {
     int fixed_length;   /* zero for any */
     bool is_millis;
     const char *problem;
-} Reading;
+} LeafReading;
 
-static const Reading PLAIN_READINGS[] = {
+static const LeafReading PLAIN_READINGS[] = {
     [PHYSICAL_BOOLEAN] = {.type = TYPE_BOOLEAN, .form = BOUND_BOOLEAN, .physicals = ON(BOOLEAN)},
     [PHYSICAL_INT32] = {.type = TYPE_INT32, .form = BOUND_SIGNED, .physicals = ON(INT32)},
     [PHYSICAL_INT64] = {.type = TYPE_INT64, .form = BOUND_SIGNED, .physicals = ON(INT64)},
@@ -90,7 +90,7 @@ static const Reading PLAIN_READINGS[] = {
     [PHYSICAL_FIXED_BYTES] = {.type = TYPE_BLOB, .form = BOUND_BYTES, .physicals = ON(FIXED_BYTES)},
 };
 
-static const Reading CONVERTED_READINGS[] = {
+static const LeafReading CONVERTED_READINGS[] = {
     [CONVERTED_UTF8] = {.type = TYPE_VARCHAR,
                         .form = BOUND_BYTES,
                         .physicals = ON_ANY_BYTES,
@@ -135,12 +135,12 @@ static const Reading CONVERTED_READINGS[] = {
                             .fixed_length = 12},
 };
 
-static Reading temporal_reading(const LogicalType *logical)
+static LeafReading temporal_reading(const LogicalType *logical)
 {
-    Reading reading = {.form = BOUND_SIGNED, .physicals = ON(INT64), .is_millis = logical->unit == UNIT_MILLIS};
+    LeafReading reading = {.form = BOUND_SIGNED, .physicals = ON(INT64), .is_millis = logical->unit == UNIT_MILLIS};
 
     if (logical->unit < UNIT_MILLIS || logical->unit > UNIT_NANOS)
-        return (Reading){0};
+        return (LeafReading){0};
     if (logical->kind == LOGICAL_TIME) {
         reading.type = logical->is_utc ? TYPE_TIMETZ : TYPE_TIME;
         reading.form = logical->is_utc ? BOUND_UNUSABLE : BOUND_SIGNED;
@@ -156,7 +156,7 @@ static Reading temporal_reading(const LogicalType *logical)
 }
 
 /* Whether a logical type says what DuckDB takes from the older annotation, or from the lack of one. */
-static bool annotations_agree(const Element *element, const Reading *reading)
+static bool annotations_agree(const SchemaElement *element, const LeafReading *reading)
 {
     const LogicalType *logical = &element->logical;
 
@@ -171,10 +171,10 @@ static bool annotations_agree(const Element *element, const Reading *reading)
 }
 
 /* DuckDB takes strings, numbers and dates from the converted type alone. */
-static Reading converted_reading(const Element *element)
+static LeafReading converted_reading(const SchemaElement *element)
 {
     int kind = element->logical.kind;
-    Reading reading = {0};
+    LeafReading reading = {0};
 
     if (element->converted == NONE)
         reading = PLAIN_READINGS[element->physical];
@@ -187,29 +187,29 @@ static Reading converted_reading(const Element *element)
     return reading;
 }
 
-static Reading choose_reading(const Element *element)
+static LeafReading choose_reading(const SchemaElement *element)
 {
     switch (element->logical.kind) {
     case LOGICAL_NULL:
-        return (Reading){.type = TYPE_NULL, .form = BOUND_UNUSABLE, .physicals = ~0U};
+        return (LeafReading){.type = TYPE_NULL, .form = BOUND_UNUSABLE, .physicals = ~0U};
     case LOGICAL_TIME:
     case LOGICAL_TIMESTAMP:
         return temporal_reading(&element->logical);
     case LOGICAL_UUID:
-        return (Reading){.type = TYPE_UUID, .form = BOUND_UUID, .physicals = ON(FIXED_BYTES), .fixed_length = 16};
+        return (LeafReading){.type = TYPE_UUID, .form = BOUND_UUID, .physicals = ON(FIXED_BYTES), .fixed_length = 16};
     case LOGICAL_FLOAT16:
-        return (Reading){
+        return (LeafReading){
             .type = TYPE_FLOAT32, .form = BOUND_HALF_FLOAT, .physicals = ON(FIXED_BYTES), .fixed_length = 2};
     case LOGICAL_GEOMETRY:
-        return (Reading){.type = TYPE_GEOMETRY, .form = BOUND_UNUSABLE, .physicals = ON(BYTES)};
+        return (LeafReading){.type = TYPE_GEOMETRY, .form = BOUND_UNUSABLE, .physicals = ON(BYTES)};
     case LOGICAL_GEOGRAPHY:
-        return (Reading){.physicals = ON(BYTES), .problem = "is a geography, for which DuckLake has no type"};
+        return (LeafReading){.physicals = ON(BYTES), .problem = "is a geography, for which DuckLake has no type"};
     default:
         return converted_reading(element);
     }
 }
 
-static bool resolve_decimal(const Element *element, Field *field, Leaf *leaf, Error *error)
+static bool resolve_decimal(const SchemaElement *element, FileField *field, LeafColumn *leaf, Error *error)
 {
     if (element->precision < 1 || element->scale < 0 || element->scale > element->precision)
         return error_set(error, ERROR_INVALID_FILE,
@@ -226,14 +226,14 @@ static bool resolve_decimal(const Element *element, Field *field, Leaf *leaf, Er
     return true;
 }
 
-bool element_resolve_type(const Element *element, Field *field, Leaf *leaf, Error *error)
+bool element_resolve_type(const SchemaElement *element, FileField *field, LeafColumn *leaf, Error *error)
 {
     if (element->physical < 0 || element->physical > PHYSICAL_FIXED_BYTES)
         return error_set(error, ERROR_INVALID_FILE, "column \"%s\" has neither fields nor a known type", field->name);
     if (element->converted == CONVERTED_BSON)
         return error_set(error, ERROR_UNSUPPORTED, "column \"%s\" is BSON, and DuckDB cannot open such a file",
                          field->name);
-    Reading reading = choose_reading(element);
+    LeafReading reading = choose_reading(element);
     bool has_wrong_length =
         element->physical == PHYSICAL_FIXED_BYTES && element->logical.kind != LOGICAL_NULL &&
         (element->type_length < 1 || (reading.fixed_length != 0 && reading.fixed_length != element->type_length));
@@ -243,7 +243,7 @@ bool element_resolve_type(const Element *element, Field *field, Leaf *leaf, Erro
                          field->name);
     field->type.id = reading.type;
     field->problem = reading.problem;
-    leaf->physical = (Physical)element->physical;
+    leaf->physical = (PhysicalType)element->physical;
     leaf->form = reading.form;
     leaf->multiplier = reading.is_millis ? 1000 : 1;
     if (reading.type == TYPE_DECIMAL && !resolve_decimal(element, field, leaf, error))

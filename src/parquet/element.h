@@ -76,13 +76,13 @@ typedef struct {
     int64_t physical, converted, repetition, field_id; /* NONE if absent */
     int64_t type_length, child_count, scale, precision;
     LogicalType logical;
-} Element;
+} SchemaElement;
 
-Element element_read(Thrift *thrift);
+SchemaElement element_read(Thrift *thrift);
 /*
  * Sets the type or the problem of a leaf's field, and how to read its bounds. Fails where DuckDB would refuse to open
  * the file.
  */
-bool element_resolve_type(const Element *element, Field *field, Leaf *leaf, Error *error);
+bool element_resolve_type(const SchemaElement *element, FileField *field, LeafColumn *leaf, Error *error);
 
 #endif

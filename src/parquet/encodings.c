@@ -7,7 +7,7 @@
 #define HYBRID_WIDTH_LIMIT 32
 #define DELTA_WIDTH_LIMIT 64
 
-static bool give(const Output *output, uint64_t value)
+static bool give(const ValueOutput *output, uint64_t value)
 {
     return output->sink(output->context, (int64_t)value, output->error);
 }
@@ -37,7 +37,7 @@ static uint64_t unpack(Bytes packed, uint64_t index, unsigned width)
     return (uint64_t)(bits >> (first % CHAR_BIT) & (((UInt128)1 << width) - 1));
 }
 
-bool encoding_read_plain(Bytes bytes, int64_t count, const Output *output)
+bool encoding_read_plain(Bytes bytes, int64_t count, const ValueOutput *output)
 {
     if ((uint64_t)count > bytes.size / sizeof(int64_t))
         return pages_refuse_damaged(output->error);
@@ -48,7 +48,7 @@ bool encoding_read_plain(Bytes bytes, int64_t count, const Output *output)
     return true;
 }
 
-bool encoding_read_hybrid(Bytes bytes, unsigned width, int64_t count, const Output *output)
+bool encoding_read_hybrid(Bytes bytes, unsigned width, int64_t count, const ValueOutput *output)
 {
     Thrift input = thrift_open(bytes);
 
@@ -79,7 +79,7 @@ typedef struct {
     uint64_t value, left; /* sums wrap around, by design */
 } Deltas;
 
-static bool read_delta_block(Deltas *deltas, const Output *output)
+static bool read_delta_block(Deltas *deltas, const ValueOutput *output)
 {
     uint64_t least = (uint64_t)thrift_read_zigzag(&deltas->input);
     Bytes widths = thrift_take_bytes(&deltas->input, deltas->miniblock_count);
@@ -101,7 +101,7 @@ static bool read_delta_block(Deltas *deltas, const Output *output)
     return !deltas->input.failed || pages_refuse_damaged(output->error);
 }
 
-bool encoding_read_deltas(Bytes bytes, int64_t count, const Output *output)
+bool encoding_read_deltas(Bytes bytes, int64_t count, const ValueOutput *output)
 {
     Deltas deltas = {.input = thrift_open(bytes)};
     uint64_t block_size = thrift_read_varint(&deltas.input);

@@ -1,12 +1,12 @@
 /* A file's fields as they are, for those who match them by id. */
 #include "file.h"
 
-static Column *describe_children(Arena *arena, const Field *parent)
+static Column *describe_children(Arena *arena, const FileField *parent)
 {
     Column *columns = ARENA_ARRAY(arena, Column, parent->child_count);
 
     for (size_t i = 0; i < parent->child_count; i++) {
-        const Field *field = &parent->children[i];
+        const FileField *field = &parent->children[i];
 
         columns[i] = (Column){.id = field->id,
                               .name = field->name,
@@ -25,12 +25,13 @@ const Column *parquet_columns(Arena *arena, const ParquetFile *file, size_t *cou
     return describe_children(arena, &file->root);
 }
 
-static const Leaf *find_leaf(const Field *parent, const Column *columns, const Column *wanted)
+static const LeafColumn *find_leaf(const FileField *parent, const Column *columns, const Column *wanted)
 {
     for (size_t i = 0; i < parent->child_count; i++) {
-        const Leaf *leaf = &columns[i] == wanted        ? parent->children[i].leaf
-                           : columns[i].child_count > 0 ? find_leaf(&parent->children[i], columns[i].children, wanted)
-                                                        : NULL;
+        const LeafColumn *leaf = &columns[i] == wanted ? parent->children[i].leaf
+                                 : columns[i].child_count > 0
+                                     ? find_leaf(&parent->children[i], columns[i].children, wanted)
+                                     : NULL;
 
         if (leaf != NULL)
             return leaf;
@@ -49,7 +50,7 @@ static bool stands_in_for(Type stored, Type type)
 bool parquet_field_stats(Arena *arena, const ParquetFile *file, const Column *fields, const Column *field,
                          const Column *column, ColumnStats *stats)
 {
-    const Leaf *leaf = field->type.id == TYPE_UNKNOWN ? NULL : find_leaf(&file->root, fields, field);
+    const LeafColumn *leaf = field->type.id == TYPE_UNKNOWN ? NULL : find_leaf(&file->root, fields, field);
     Column stored = *column;
 
     if (leaf == NULL)
@@ -58,7 +59,7 @@ bool parquet_field_stats(Arena *arena, const ParquetFile *file, const Column *fi
     if (column->type.id == TYPE_TIMESTAMP_S && leaf->type.id == TYPE_TIMESTAMP)
         stored.type = leaf->type;
     bool fits = leaf_fits_type(leaf, stored.type);
-    Leaf counts = *leaf;
+    LeafColumn counts = *leaf;
 
     counts.min.is_set &= fits;
     counts.max.is_set &= fits;
@@ -68,7 +69,7 @@ bool parquet_field_stats(Arena *arena, const ParquetFile *file, const Column *fi
 
 const char *parquet_page_problem(const ParquetFile *file, const Column *fields, const Column *field)
 {
-    const Leaf *leaf = field->type.id == TYPE_UNKNOWN ? find_leaf(&file->root, fields, field) : NULL;
+    const LeafColumn *leaf = field->type.id == TYPE_UNKNOWN ? find_leaf(&file->root, fields, field) : NULL;
 
     return leaf == NULL ? NULL : leaf->problem;
 }

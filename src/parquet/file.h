@@ -16,7 +16,7 @@ typedef enum {
     PHYSICAL_DOUBLE,
     PHYSICAL_BYTES,
     PHYSICAL_FIXED_BYTES,
-} Physical;
+} PhysicalType;
 
 /* How a bound is stored in a footer. */
 typedef enum {
@@ -35,12 +35,12 @@ typedef struct {
     bool is_lost; /* a row group with values gave none */
     bool is_set, is_exact;
     Value value;
-} Bound;
+} FooterBound;
 
 /* A stored column, summed over all row groups. */
 typedef struct {
     const char *name;
-    Physical physical;
+    PhysicalType physical;
     Type type;
     BoundForm form;
     int multiplier;     /* from the stored number to the unit of `type` */
@@ -53,26 +53,26 @@ typedef struct {
     int64_t size_bytes;
     int64_t entry_count;           /* NULLs and empty lists included */
     int64_t null_count, nan_count; /* NONE if unknown */
-    Bound min, max;
-} Leaf;
+    FooterBound min, max;
+} LeafColumn;
 
 /* A column or a part of one, with the wrappers of lists and maps taken off. */
-typedef struct Field {
+typedef struct FileField {
     const char *name; /* the one by which DuckDB's reader finds it */
     int64_t id;       /* or NONE */
     Type type;
     const char *problem; /* why it fits no column; follows its name in a sentence */
     bool is_required;
-    bool repeats;     /* its own element is repeated, with no wrapper above it */
-    const Leaf *leaf; /* NULL if nested */
-    struct Field *children;
+    bool repeats;           /* its own element is repeated, with no wrapper above it */
+    const LeafColumn *leaf; /* NULL if nested */
+    struct FileField *children;
     size_t child_count;
-    const struct Field **by_name; /* a struct's children, sorted without regard to case */
-} Field;
+    const struct FileField **by_name; /* a struct's children, sorted without regard to case */
+} FileField;
 
 struct ParquetFile {
-    Field root;
-    Leaf *leaves;
+    FileField root;
+    LeafColumn *leaves;
     size_t leaf_count;
     int64_t record_count, row_group_count;
     bool is_of_lake;
@@ -84,18 +84,18 @@ bool geoparquet_apply(Thrift *thrift, size_t pair_count, ParquetFile *file, Erro
 /* `data_end` is the offset of the footer. */
 bool row_groups_read(Arena *arena, Thrift *thrift, int64_t data_end, ParquetFile *file, Error *error);
 
-const Field *field_find_child(const Field *parent, const char *name);
+const FileField *field_find_child(const FileField *parent, const char *name);
 /* Whether it is a scalar with at least one row, and the footer proves every one NULL. */
-bool field_holds_only_nulls(const Field *field);
+bool field_holds_only_nulls(const FileField *field);
 /* The narrowest type that leaves of both types can fit, if there is one. Nested types are compared by kind alone. */
 bool type_find_common(Type a, Type b, Type *common);
 
 /* False if the bytes are no value of the leaf's type. A NaN is none. Strings point into `bytes`. */
-bool leaf_decode_bound(const Leaf *leaf, Bytes bytes, Value *value);
+bool leaf_decode_bound(const LeafColumn *leaf, Bytes bytes, Value *value);
 /* Whether every value of the leaf is one of `type` too, and DuckDB reads it as that. */
-bool leaf_fits_type(const Leaf *leaf, Type type);
+bool leaf_fits_type(const LeafColumn *leaf, Type type);
 /* The statistics row of a leaf that fits `column`. */
-ColumnStats leaf_column_stats(Arena *arena, const Leaf *leaf, const Column *column);
+ColumnStats leaf_column_stats(Arena *arena, const LeafColumn *leaf, const Column *column);
 
 /* The first of the values with this name, in any case, or NULL. */
 const PathValue *path_find_value(const PathValues *values, const char *name);

@@ -1,6 +1,6 @@
 /* Matches a file's fields to a table's columns, giving the name mapping and the statistics rows. */
 #include "file.h"
-#include "misfits.h"
+#include "mismatches.h"
 
 typedef struct {
     Arena *arena;
@@ -8,7 +8,7 @@ typedef struct {
     const PathValues *path_values;
     ParquetFitOptions options;
     ParquetFit *fit;
-    Misfits misfits;
+    Mismatches mismatches;
 } Fitter;
 
 /* Where in the table a column lies. */
@@ -18,7 +18,7 @@ typedef struct Scope {
     int64_t mapped;   /* its position in the mapping; NONE at the top */
 } Scope;
 
-static void fit_field(Fitter *fitter, const Scope *scope, const Field *field, const Column *column);
+static void fit_field(Fitter *fitter, const Scope *scope, const FileField *field, const Column *column);
 
 static void write_prefix(Buffer *out, const Scope *scope)
 {
@@ -28,20 +28,20 @@ static void write_prefix(Buffer *out, const Scope *scope)
     buffer_printf(out, "%s.", scope->name);
 }
 
-static void add_misfit(Fitter *fitter, const Scope *scope, const char *name, const char *reason, bool *kind)
+static void add_mismatch(Fitter *fitter, const Scope *scope, const char *name, const char *reason, bool *kind)
 {
     Buffer path = {0};
 
-    if (fitter->misfits.list.count < MISFIT_NAME_LIMIT)
+    if (fitter->mismatches.list.count < MISMATCH_NAME_LIMIT)
         write_prefix(&path, scope);
     buffer_add_text(&path, name);
-    *VECTOR_ADD(fitter->arena, &fitter->misfits.list) = (Misfit){buffer_finish(&path, fitter->arena), reason};
+    *VECTOR_ADD(fitter->arena, &fitter->mismatches.list) = (Mismatch){buffer_finish(&path, fitter->arena), reason};
     *kind = true;
 }
 
 static void refuse_column(Fitter *fitter, const Scope *scope, const Column *column, const char *reason)
 {
-    add_misfit(fitter, scope, column->name, reason, &fitter->misfits.has_other);
+    add_mismatch(fitter, scope, column->name, reason, &fitter->mismatches.has_other);
 }
 
 static int64_t add_mapping(Fitter *fitter, const Scope *scope, const char *name, const Column *column, bool from_path)
@@ -69,7 +69,7 @@ static bool forbids_nulls(const Scope *scope, const Column *column)
 }
 
 /* A NULL in a struct is a NULL in each of its leaves too. Writers differ on that for lists and maps. */
-static bool has_leaf_without_nulls(const Field *field)
+static bool has_leaf_without_nulls(const FileField *field)
 {
     if (field->leaf != NULL)
         return field->leaf->null_count == 0;
@@ -80,7 +80,7 @@ static bool has_leaf_without_nulls(const Field *field)
     return false;
 }
 
-static void check_not_null(Fitter *fitter, const Scope *scope, const Field *field, const Column *column)
+static void check_not_null(Fitter *fitter, const Scope *scope, const FileField *field, const Column *column)
 {
     if ((field->is_required && field->type.id != TYPE_NULL) || has_leaf_without_nulls(field))
         return;
@@ -115,17 +115,18 @@ static void fit_absent(Fitter *fitter, const Scope *scope, const Column *column)
     else if (forbids_nulls(scope, column) && column->initial_default == NULL)
         refuse_column(fitter, scope, column, "is NOT NULL, and is missing from the file");
     else if (!fitter->options.allow_missing)
-        add_misfit(fitter, scope, column->name, "is missing from the file", &fitter->misfits.has_missing);
+        add_mismatch(fitter, scope, column->name, "is missing from the file", &fitter->mismatches.has_missing);
 }
 
 /* Returns how many of the columns the file has. */
-static size_t fit_by_name(Fitter *fitter, const Scope *scope, const Field *parent, const Column *columns, size_t count)
+static size_t fit_by_name(Fitter *fitter, const Scope *scope, const FileField *parent, const Column *columns,
+                          size_t count)
 {
     bool *is_used = ARENA_ARRAY(fitter->arena, bool, parent->child_count);
     size_t found = 0;
 
     for (size_t i = 0; i < count; i++) {
-        const Field *field = field_find_child(parent, columns[i].name);
+        const FileField *field = field_find_child(parent, columns[i].name);
 
         if (field == NULL) {
             fit_absent(fitter, scope, &columns[i]);
@@ -137,25 +138,25 @@ static size_t fit_by_name(Fitter *fitter, const Scope *scope, const Field *paren
     }
     for (size_t i = 0; i < parent->child_count && !fitter->options.ignore_extra_columns; i++) {
         if (!is_used[i])
-            add_misfit(fitter, scope, parent->children[i].name, "is not in the table", &fitter->misfits.has_extra);
+            add_mismatch(fitter, scope, parent->children[i].name, "is not in the table", &fitter->mismatches.has_extra);
     }
     return found;
 }
 
-static void fit_children(Fitter *fitter, const Scope *scope, const Field *field, const Column *column)
+static void fit_children(Fitter *fitter, const Scope *scope, const FileField *field, const Column *column)
 {
-    size_t misfits_before = fitter->misfits.list.count;
+    size_t mismatches_before = fitter->mismatches.list.count;
 
     if (field->type.id != TYPE_STRUCT) {
         for (size_t i = 0; i < field->child_count; i++)
             fit_field(fitter, scope, &field->children[i], &column->children[i]);
     } else if (fit_by_name(fitter, scope, field, column->children, column->child_count) == 0 &&
-               fitter->misfits.list.count == misfits_before) {
+               fitter->mismatches.list.count == mismatches_before) {
         refuse_column(fitter, scope->outer, column, "has no field in common with the table's struct");
     }
 }
 
-static bool field_fits_type(const Field *field, const Column *column)
+static bool field_fits_type(const FileField *field, const Column *column)
 {
     if (field->leaf != NULL)
         return leaf_fits_type(field->leaf, column->type);
@@ -165,7 +166,7 @@ static bool field_fits_type(const Field *field, const Column *column)
 }
 
 /* Explains the refusals that would surprise. */
-static const char *explain_misfit(Type from, Type to)
+static const char *explain_mismatch(Type from, Type to)
 {
     if (from.id == TYPE_TIMESTAMP && to.id == TYPE_TIMESTAMP_NS)
         return ", and its bounds do not prove that nanoseconds can hold it";
@@ -174,12 +175,12 @@ static const char *explain_misfit(Type from, Type to)
     return "";
 }
 
-static const char *describe_type_misfit(Arena *arena, const Field *field, const Column *column)
+static const char *describe_type_mismatch(Arena *arena, const FileField *field, const Column *column)
 {
     const char *wanted = column->type_name != NULL ? column->type_name : type_name(arena, column->type);
 
     return arena_printf(arena, "is %s in the file and %s in the table%s", type_name(arena, field->type), wanted,
-                        explain_misfit(field->type, column->type));
+                        explain_mismatch(field->type, column->type));
 }
 
 static bool holds_map(const Column *column)
@@ -191,7 +192,7 @@ static bool holds_map(const Column *column)
     return column->type.id == TYPE_MAP;
 }
 
-static void fit_field(Fitter *fitter, const Scope *scope, const Field *field, const Column *column)
+static void fit_field(Fitter *fitter, const Scope *scope, const FileField *field, const Column *column)
 {
     if (field->problem != NULL) {
         refuse_column(fitter, scope, column, field->problem);
@@ -201,7 +202,7 @@ static void fit_field(Fitter *fitter, const Scope *scope, const Field *field, co
         /* The type that a writer chose for NULLs says nothing. A column that is left out reads as NULL in any. */
         if (scope->name == NULL && field_holds_only_nulls(field) && column->nullable && column->initial_default == NULL)
             return;
-        refuse_column(fitter, scope, column, describe_type_misfit(fitter->arena, field, column));
+        refuse_column(fitter, scope, column, describe_type_mismatch(fitter->arena, field, column));
         return;
     }
     if (forbids_nulls(scope, column))
@@ -227,8 +228,8 @@ bool parquet_fit_table(Arena *arena, const ParquetFile *file, const PathValues *
 
     *fit = (ParquetFit){0};
     fit_by_name(&fitter, &(Scope){.mapped = NONE}, &file->root, columns, count);
-    if (fitter.misfits.list.count > 0)
-        return misfits_report(&fitter.misfits, error);
+    if (fitter.mismatches.list.count > 0)
+        return mismatches_report(&fitter.mismatches, error);
     if (fit->fields.count == 0)
         return error_set(error, ERROR_SCHEMA_MISMATCH, "the file has no column with values in common with the table");
     return true;

@@ -29,7 +29,7 @@ typedef struct {
     int64_t record_count;
     Bytes created_by;
     bool is_encrypted;
-} Outline;
+} FooterOutline;
 
 static bool refuse_encrypted(Error *error)
 {
@@ -77,7 +77,7 @@ static StructList pass_list(Thrift *thrift, ThriftField field)
     return list;
 }
 
-static bool read_outline(Bytes footer, Outline *outline)
+static bool read_outline(Bytes footer, FooterOutline *outline)
 {
     Thrift thrift = thrift_open(footer);
 
@@ -109,7 +109,7 @@ static bool read_outline(Bytes footer, Outline *outline)
     return !thrift.failed && outline->record_count >= 0;
 }
 
-static bool written_by(const Outline *outline, const char *prefix)
+static bool written_by(const FooterOutline *outline, const char *prefix)
 {
     return outline->created_by.size >= strlen(prefix) && memcmp(outline->created_by.data, prefix, strlen(prefix)) == 0;
 }
@@ -117,7 +117,7 @@ static bool written_by(const Outline *outline, const char *prefix)
 static void apply_column_orders(StructList *orders, ParquetFile *file)
 {
     for (size_t i = 0; i < file->leaf_count; i++) {
-        Leaf *leaf = &file->leaves[i];
+        LeafColumn *leaf = &file->leaves[i];
         int order = orders->count == file->leaf_count ? thrift_read_union_tag(&orders->items) : 0;
 
         leaf->has_own_order = order == ORDER_OF_TYPE || (order == ORDER_IEEE_754 && type_is_float(leaf->type));
@@ -127,14 +127,14 @@ static void apply_column_orders(StructList *orders, ParquetFile *file)
 }
 
 /* Early releases of Arrow's C++ writer compared decimals' bytes wrongly, and left NULL parents out of null counts. */
-static void distrust_old_writers(const Outline *outline, ParquetFile *file)
+static void distrust_old_writers(const FooterOutline *outline, ParquetFile *file)
 {
     bool before_arrow_4 = written_by(outline, "parquet-cpp version");
     bool before_arrow_6 = before_arrow_4 || written_by(outline, "parquet-cpp-arrow version 4.") ||
                           written_by(outline, "parquet-cpp-arrow version 5.");
 
     for (size_t i = 0; i < file->leaf_count; i++) {
-        Leaf *leaf = &file->leaves[i];
+        LeafColumn *leaf = &file->leaves[i];
 
         leaf->miscounts_nulls = before_arrow_6 && leaf->is_nested;
         if (before_arrow_4 && leaf->form == BOUND_BIG_ENDIAN)
@@ -145,7 +145,7 @@ static void distrust_old_writers(const Outline *outline, ParquetFile *file)
 static bool decode(Arena *arena, Bytes footer, int64_t file_size, bool is_of_lake, const ParquetFile **file,
                    Error *error)
 {
-    Outline outline = {.record_count = NONE};
+    FooterOutline outline = {.record_count = NONE};
 
     if (footer.size > PARQUET_FOOTER_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "the footer is larger than the limit of %zu MiB",

@@ -33,11 +33,11 @@ static Bytes find_value(Thrift *thrift, size_t pair_count, const char *wanted)
 static void mark_geometries(const json_t *columns, ParquetFile *file)
 {
     for (size_t i = 0; i < file->root.child_count; i++) {
-        Field *field = &file->root.children[i];
+        FileField *field = &file->root.children[i];
         const char *encoding = json_string_value(json_object_get(json_object_get(columns, field->name), "encoding"));
 
         if (field->type.id == TYPE_BLOB && text_equal(encoding, "WKB")) {
-            Leaf *leaf = &file->leaves[field->leaf - file->leaves];
+            LeafColumn *leaf = &file->leaves[field->leaf - file->leaves];
 
             field->type.id = leaf->type.id = TYPE_GEOMETRY;
             leaf->form = BOUND_UNUSABLE;

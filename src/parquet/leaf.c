@@ -118,7 +118,7 @@ static double decode_float(Bytes bytes)
     return number.wide;
 }
 
-static size_t stored_size(const Leaf *leaf)
+static size_t stored_size(const LeafColumn *leaf)
 {
     switch (leaf->form) {
     case BOUND_BOOLEAN:
@@ -132,7 +132,7 @@ static size_t stored_size(const Leaf *leaf)
     }
 }
 
-static bool decode_fixed_size(const Leaf *leaf, Bytes bytes, Value *value)
+static bool decode_fixed_size(const LeafColumn *leaf, Bytes bytes, Value *value)
 {
     if (leaf->form == BOUND_UUID) {
         for (size_t i = 0; i < bytes.size; i++)
@@ -152,7 +152,7 @@ static bool decode_fixed_size(const Leaf *leaf, Bytes bytes, Value *value)
     return type_holds_number(leaf->type, value->integer);
 }
 
-bool leaf_decode_bound(const Leaf *leaf, Bytes bytes, Value *value)
+bool leaf_decode_bound(const LeafColumn *leaf, Bytes bytes, Value *value)
 {
     *value = (Value){.natural = 0};
     switch (leaf->form) {
@@ -168,12 +168,12 @@ bool leaf_decode_bound(const Leaf *leaf, Bytes bytes, Value *value)
     }
 }
 
-static bool fits_nanoseconds(const Bound *bound)
+static bool fits_nanoseconds(const FooterBound *bound)
 {
     return bound->is_set && within(bound->value.integer, TIMESTAMP_LIMIT / 1000);
 }
 
-static bool timestamp_fits(const Leaf *leaf, Type type)
+static bool timestamp_fits(const LeafColumn *leaf, Type type)
 {
     if (type.id == TYPE_TIMESTAMP_MS)
         return leaf->multiplier == 1000;
@@ -195,7 +195,7 @@ static bool may_fit(Type from, Type to)
             to.precision >= from.precision);
 }
 
-bool leaf_fits_type(const Leaf *leaf, Type type)
+bool leaf_fits_type(const LeafColumn *leaf, Type type)
 {
     IntegerShape from = integer_shape(leaf->type);
     IntegerShape to = integer_shape(type);
@@ -228,7 +228,7 @@ bool type_find_common(Type a, Type b, Type *common)
     return may_fit(a, b) || may_fit(b, a);
 }
 
-bool field_holds_only_nulls(const Field *field)
+bool field_holds_only_nulls(const FileField *field)
 {
     return field->leaf != NULL && field->leaf->entry_count > 0 && field->leaf->null_count == field->leaf->entry_count;
 }
@@ -242,9 +242,9 @@ static Value widen_value(Type from, Type to, Value value)
     return value;
 }
 
-static const char *format_bound(Arena *arena, const Leaf *leaf, Type type, bool is_max, bool *exact)
+static const char *format_bound(Arena *arena, const LeafColumn *leaf, Type type, bool is_max, bool *exact)
 {
-    const Bound *bound = is_max ? &leaf->max : &leaf->min;
+    const FooterBound *bound = is_max ? &leaf->max : &leaf->min;
     bool is_whole = true;
 
     if (!bound->is_set)
@@ -262,7 +262,7 @@ static const char *format_bound(Arena *arena, const Leaf *leaf, Type type, bool 
     return text;
 }
 
-ColumnStats leaf_column_stats(Arena *arena, const Leaf *leaf, const Column *column)
+ColumnStats leaf_column_stats(Arena *arena, const LeafColumn *leaf, const Column *column)
 {
     ColumnStats stats = {
         .column_id = column->id,

@@ -1,4 +1,4 @@
-#include "misfits.h"
+#include "mismatches.h"
 
 #include <string.h>
 
@@ -8,47 +8,47 @@
 #define MESSAGE_BUDGET 1600
 #define PUNCTUATION_SIZE 4
 
-/* Explains the first misfits, for as long as that leaves room to name all the others. */
-static void write_list(Buffer *out, const Misfits *misfits)
+/* Explains the first mismatches, for as long as that leaves room to name all the others. */
+static void write_list(Buffer *out, const Mismatches *mismatches)
 {
     size_t names_to_come = 0;
     bool explains = true;
 
-    for (size_t i = 0; i < misfits->list.count; i++)
-        names_to_come += strlen(misfits->list.items[i].column) + PUNCTUATION_SIZE;
-    for (size_t i = 0; i < misfits->list.count; i++) {
-        const Misfit *misfit = &misfits->list.items[i];
+    for (size_t i = 0; i < mismatches->list.count; i++)
+        names_to_come += strlen(mismatches->list.items[i].column) + PUNCTUATION_SIZE;
+    for (size_t i = 0; i < mismatches->list.count; i++) {
+        const Mismatch *mismatch = &mismatches->list.items[i];
 
-        if (i > 0 && out->size + strlen(misfit->column) > MESSAGE_BUDGET) {
-            buffer_printf(out, " and %zu more", misfits->list.count - i);
+        if (i > 0 && out->size + strlen(mismatch->column) > MESSAGE_BUDGET) {
+            buffer_printf(out, " and %zu more", mismatches->list.count - i);
             return;
         }
         bool explained = explains;
 
-        explains = i == 0 || (explains && out->size + names_to_come + strlen(misfit->reason) < MESSAGE_BUDGET);
+        explains = i == 0 || (explains && out->size + names_to_come + strlen(mismatch->reason) < MESSAGE_BUDGET);
         if (i > 0)
             buffer_add_text(out, explains ? "; " : explained ? "; also " : ", ");
-        buffer_printf(out, "\"%s\"", misfit->column);
+        buffer_printf(out, "\"%s\"", mismatch->column);
         if (explains)
-            buffer_printf(out, " %s", misfit->reason);
-        names_to_come -= strlen(misfit->column) + PUNCTUATION_SIZE;
+            buffer_printf(out, " %s", mismatch->reason);
+        names_to_come -= strlen(mismatch->column) + PUNCTUATION_SIZE;
     }
 }
 
-bool misfits_report(const Misfits *misfits, Error *error)
+bool mismatches_report(const Mismatches *mismatches, Error *error)
 {
-    size_t count = misfits->list.count;
+    size_t count = mismatches->list.count;
     Buffer text = {0};
 
-    write_list(&text, misfits);
+    write_list(&text, mismatches);
     error_fill(error, ERROR_SCHEMA_MISMATCH, "%zu %s not fit the table: %s", count,
                count == 1 ? "column does" : "columns do", buffer_text(&text));
     text.size = 0;
-    if (misfits->has_missing)
+    if (mismatches->has_missing)
         buffer_add_text(&text, "; \"allow_missing\": true accepts a file that lacks columns");
-    if (misfits->has_extra)
+    if (mismatches->has_extra)
         buffer_add_text(&text, "; \"ignore_extra_columns\": true leaves out columns that the table lacks");
-    if (misfits->has_other)
+    if (mismatches->has_other)
         buffer_add_text(&text, "; rewrite the file to suit the table, or import it into a table of its own");
     error_fill_hint(error, "%s", buffer_text(&text) + strlen("; "));
     buffer_free(&text);

@@ -9,12 +9,12 @@ typedef enum {
     EVIDENCE_NULLS, /* a writer has to choose some type for them */
     EVIDENCE_FOLDER,
     EVIDENCE_VALUES,
-} Evidence;
+} TypeEvidence;
 
 typedef struct InferredColumn {
     const char *name;
     Type type;
-    Evidence evidence;
+    TypeEvidence evidence;
     VECTOR(struct InferredColumn) children;
 } InferredColumn;
 
@@ -42,7 +42,7 @@ static InferredColumn *find_child(const Inference *inference, InferredColumn *pa
 }
 
 /* A type that conflicts is left out, for parquet_fit_table to report with its file. */
-static void add_type(InferredColumn *column, Type type, Evidence evidence)
+static void add_type(InferredColumn *column, Type type, TypeEvidence evidence)
 {
     Type common;
 
@@ -58,11 +58,11 @@ static void add_type(InferredColumn *column, Type type, Evidence evidence)
 }
 
 /* `prefix` is the dotted name of `field` with a dot, or empty for the file itself. */
-static bool add_fields(Inference inference, const Field *field, const char *prefix, InferredColumn *parent)
+static bool add_fields(Inference inference, const FileField *field, const char *prefix, InferredColumn *parent)
 {
     inference.adds_columns |= parent->children.count == 0;
     for (size_t i = 0; i < field->child_count; i++) {
-        const Field *child = &field->children[i];
+        const FileField *child = &field->children[i];
         const char *name = field->type.id == TYPE_LIST ? "element" : child->name;
         InferredColumn *column = find_child(&inference, parent, name, i);
 

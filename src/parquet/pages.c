@@ -149,8 +149,8 @@ static bool decompress(Arena *arena, int64_t codec, int64_t wanted, Bytes *bytes
 }
 
 typedef struct {
-    const Chunk *chunk;
-    const Output *output;
+    const ColumnChunk *chunk;
+    const ValueOutput *output;
     Bytes dictionary;
 } PageReader;
 
@@ -189,13 +189,13 @@ static bool read_values(PageReader *reader, const ParquetPage *page, Bytes bytes
     if (bytes.size == 0)
         return page->count == 0 || pages_refuse_damaged(error);
     return encoding_read_hybrid((Bytes){bytes.data + 1, bytes.size - 1}, (uint8_t)bytes.data[0], page->count,
-                                &(Output){take_index, reader, error});
+                                &(ValueOutput){take_index, reader, error});
 }
 
 /* The first version compresses levels and values together, and the second only the values. */
 static bool read_data_page(PageReader *reader, Arena *arena, const ParquetPage *page, Bytes bytes)
 {
-    const Chunk *chunk = reader->chunk;
+    const ColumnChunk *chunk = reader->chunk;
     Error *error = reader->output->error;
     bool is_v2 = page->type == PAGE_DATA_V2;
     uint64_t levels_size = (uint64_t)page->definitions_size;
@@ -213,7 +213,8 @@ static bool read_data_page(PageReader *reader, Arena *arena, const ParquetPage *
 
     if (input.failed || page->repetitions_size != 0 || levels_size > (uint64_t)page->size)
         return pages_refuse_damaged(error);
-    return (!chunk->is_optional || encoding_read_hybrid(levels, 1, page->count, &(Output){take_level, NULL, error})) &&
+    return (!chunk->is_optional ||
+            encoding_read_hybrid(levels, 1, page->count, &(ValueOutput){take_level, NULL, error})) &&
            (!is_v2 || !page->is_compressed ||
             decompress(arena, chunk->codec, page->size - (int64_t)levels_size, &values, error)) &&
            read_values(reader, page, values);
@@ -231,7 +232,7 @@ static bool read_dictionary(PageReader *reader, Arena *arena, const ParquetPage 
     return decompress(arena, reader->chunk->codec, page->size, &reader->dictionary, error);
 }
 
-bool pages_read(Arena *arena, const Chunk *chunk, const Output *output)
+bool pages_read(Arena *arena, const ColumnChunk *chunk, const ValueOutput *output)
 {
     PageReader reader = {chunk, output, {0}};
     Thrift input = thrift_open(chunk->bytes);

@@ -9,23 +9,23 @@ typedef struct {
     Int64Sink *sink;
     void *context;
     Error *error;
-} Output;
+} ValueOutput;
 
 /* One column of one row group. */
 typedef struct {
     Bytes bytes;
     int64_t codec, value_count;
     bool is_optional;
-} Chunk;
+} ColumnChunk;
 
-bool pages_read(Arena *arena, const Chunk *chunk, const Output *output);
+bool pages_read(Arena *arena, const ColumnChunk *chunk, const ValueOutput *output);
 bool pages_refuse_damaged(Error *error);
 
 /* Each of these gives exactly `count` values, or fails. */
-bool encoding_read_plain(Bytes bytes, int64_t count, const Output *output);
+bool encoding_read_plain(Bytes bytes, int64_t count, const ValueOutput *output);
 /* Runs and bit-packed groups of `width` bits, as levels and dictionary indexes are stored. */
-bool encoding_read_hybrid(Bytes bytes, unsigned width, int64_t count, const Output *output);
-bool encoding_read_deltas(Bytes bytes, int64_t count, const Output *output);
+bool encoding_read_hybrid(Bytes bytes, unsigned width, int64_t count, const ValueOutput *output);
+bool encoding_read_deltas(Bytes bytes, int64_t count, const ValueOutput *output);
 /* Up to eight little-endian bytes. */
 uint64_t encoding_number(Bytes bytes);
 

@@ -61,9 +61,9 @@ typedef struct {
     bool uses[ENCODING_UNKNOWN + 1];
     int64_t physical, codec, entry_count, size_bytes, data_offset, dictionary_offset, null_count, nan_count;
     StoredBound min, max;
-} Chunk;
+} ChunkMetadata;
 
-static void read_statistics(Thrift *thrift, Chunk *chunk)
+static void read_statistics(Thrift *thrift, ChunkMetadata *chunk)
 {
     for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
         switch (field.id) {
@@ -97,7 +97,7 @@ static void read_statistics(Thrift *thrift, Chunk *chunk)
     }
 }
 
-static void read_encodings(Thrift *thrift, ThriftField field, Chunk *chunk)
+static void read_encodings(Thrift *thrift, ThriftField field, ChunkMetadata *chunk)
 {
     for (size_t left = thrift_enter_int_list(thrift, field); left > 0; left--) {
         int64_t encoding = thrift_read_zigzag(thrift);
@@ -106,7 +106,7 @@ static void read_encodings(Thrift *thrift, ThriftField field, Chunk *chunk)
     }
 }
 
-static void read_meta_data(Thrift *thrift, Chunk *chunk)
+static void read_meta_data(Thrift *thrift, ChunkMetadata *chunk)
 {
     int64_t *const numbers[META_STATISTICS] = {
         [META_TYPE] = &chunk->physical,
@@ -131,9 +131,10 @@ static void read_meta_data(Thrift *thrift, Chunk *chunk)
     }
 }
 
-static Chunk read_chunk(Thrift *thrift)
+static ChunkMetadata read_chunk(Thrift *thrift)
 {
-    Chunk chunk = {.physical = NONE, .entry_count = NONE, .size_bytes = NONE, .null_count = NONE, .nan_count = NONE};
+    ChunkMetadata chunk = {
+        .physical = NONE, .entry_count = NONE, .size_bytes = NONE, .null_count = NONE, .nan_count = NONE};
 
     for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
         if (field.id == CHUNK_FILE_PATH) {
@@ -149,7 +150,7 @@ static Chunk read_chunk(Thrift *thrift)
     return chunk;
 }
 
-static bool lies_in_file(const Chunk *chunk, int64_t data_end)
+static bool lies_in_file(const ChunkMetadata *chunk, int64_t data_end)
 {
     /* Writers put zero for a dictionary that does not exist, and for the pages of an empty chunk. */
     int64_t start = chunk->dictionary_offset >= PARQUET_MAGIC_SIZE ? chunk->dictionary_offset : chunk->data_offset;
@@ -160,7 +161,7 @@ static bool lies_in_file(const Chunk *chunk, int64_t data_end)
            chunk->size_bytes <= data_end - start;
 }
 
-static bool check_chunk(const Chunk *chunk, const Leaf *leaf, int64_t data_end, Error *error)
+static bool check_chunk(const ChunkMetadata *chunk, const LeafColumn *leaf, int64_t data_end, Error *error)
 {
     if (chunk->is_encrypted)
         return error_set(error, ERROR_UNSUPPORTED, "column \"%s\" is encrypted", leaf->name);
@@ -191,7 +192,7 @@ static bool is_invalid_text(const StoredBound *bound)
 }
 
 /* Why DuckDB would fail on the chunk's pages, or NULL. It opens only the columns that the table has. */
-static const char *find_page_problem(const Chunk *chunk, const Leaf *leaf)
+static const char *find_page_problem(const ChunkMetadata *chunk, const LeafColumn *leaf)
 {
     if (chunk->entry_count == 0)
         return NULL;
@@ -211,7 +212,7 @@ static const char *find_page_problem(const Chunk *chunk, const Leaf *leaf)
 }
 
 /* Without a stated order a writer compared as signed, which is right for plain numbers alone. */
-static Bytes trusted_bytes(const Leaf *leaf, const StoredBound *stored)
+static Bytes trusted_bytes(const LeafColumn *leaf, const StoredBound *stored)
 {
     bool is_signed = leaf->form == BOUND_BOOLEAN || leaf->form == BOUND_SIGNED || leaf->form == BOUND_FLOAT;
 
@@ -221,12 +222,12 @@ static Bytes trusted_bytes(const Leaf *leaf, const StoredBound *stored)
 }
 
 /* False if the chunk gives a bound that makes no sense. */
-static bool decode_bound(const Leaf *leaf, const StoredBound *stored, Bound *bound)
+static bool decode_bound(const LeafColumn *leaf, const StoredBound *stored, FooterBound *bound)
 {
     Bytes bytes = trusted_bytes(leaf, stored);
 
-    *bound = (Bound){.is_exact = stored->is_exact == TRUTH_TRUE ||
-                                 (stored->is_exact == TRUTH_UNKNOWN && leaf->form != BOUND_BYTES)};
+    *bound = (FooterBound){.is_exact = stored->is_exact == TRUTH_TRUE ||
+                                       (stored->is_exact == TRUTH_UNKNOWN && leaf->form != BOUND_BYTES)};
     if (bytes.data == NULL || bytes.size > BOUND_SIZE_LIMIT)
         return true;
     bound->is_set = leaf_decode_bound(leaf, bytes, &bound->value);
@@ -234,18 +235,18 @@ static bool decode_bound(const Leaf *leaf, const StoredBound *stored, Bound *bou
 }
 
 /* `outward` is -1 for a minimum and 1 for a maximum. */
-static void widen_bound(Type type, Bound *bound, const Bound *other, int outward)
+static void widen_bound(Type type, FooterBound *bound, const FooterBound *other, int outward)
 {
     if (bound->is_lost || !other->is_set)
-        *bound = (Bound){.is_lost = true};
+        *bound = (FooterBound){.is_lost = true};
     else if (!bound->is_set || value_compare(type, &other->value, &bound->value) * outward > 0)
         *bound = *other;
 }
 
-static void add_bounds(Leaf *leaf, const Chunk *chunk)
+static void add_bounds(LeafColumn *leaf, const ChunkMetadata *chunk)
 {
-    Bound min = {0};
-    Bound max = {0};
+    FooterBound min = {0};
+    FooterBound max = {0};
 
     /* A writer that let a NaN or other nonsense into one bound cannot be trusted with the other. */
     if (!decode_bound(leaf, &chunk->min, &min) || !decode_bound(leaf, &chunk->max, &max) ||
@@ -265,7 +266,7 @@ static int64_t add_known(int64_t a, int64_t b)
     return a == NONE || b == NONE ? NONE : a + b;
 }
 
-static bool add_chunk(Leaf *leaf, const Chunk *chunk, Error *error)
+static bool add_chunk(LeafColumn *leaf, const ChunkMetadata *chunk, Error *error)
 {
     int64_t null_count = leaf->miscounts_nulls ? NONE : count_within(chunk->null_count, chunk->entry_count);
 
@@ -294,7 +295,7 @@ static bool read_chunks(Thrift *thrift, size_t count, int64_t data_end, ParquetF
         return error_set(error, ERROR_INVALID_FILE, "a row group has %zu columns, and the schema %zu", count,
                          file->leaf_count);
     for (size_t i = 0; i < count; i++) {
-        Chunk chunk = read_chunk(thrift);
+        ChunkMetadata chunk = read_chunk(thrift);
 
         if (!check_chunk(&chunk, &file->leaves[i], data_end, error) || !add_chunk(&file->leaves[i], &chunk, error))
             return false;
@@ -305,7 +306,7 @@ static bool read_chunks(Thrift *thrift, size_t count, int64_t data_end, ParquetF
 static bool check_entry_counts(const ParquetFile *file, int64_t rows, Error *error)
 {
     for (size_t i = 0; i < file->leaf_count; i++) {
-        const Leaf *leaf = &file->leaves[i];
+        const LeafColumn *leaf = &file->leaves[i];
 
         if (leaf->is_repeated ? leaf->entry_count < rows : leaf->entry_count != rows)
             return error_set(error, ERROR_INVALID_FILE,
@@ -337,7 +338,7 @@ static bool read_row_group(Thrift *thrift, int64_t data_end, ParquetFile *file, 
     return check_entry_counts(file, *rows, error);
 }
 
-static void copy_bound(Arena *arena, const Leaf *leaf, Bound *bound)
+static void copy_bound(Arena *arena, const LeafColumn *leaf, FooterBound *bound)
 {
     if (bound->is_set && leaf->form == BOUND_BYTES)
         bound->value.bytes.data = arena_copy_bytes(arena, bound->value.bytes);
@@ -345,7 +346,7 @@ static void copy_bound(Arena *arena, const Leaf *leaf, Bound *bound)
 
 /* Returns the problem of a leaf below the field, if one has any. A variant is read whole, so it has that of its parts.
  */
-static const char *mark_unreadable_fields(Field *field)
+static const char *mark_unreadable_fields(FileField *field)
 {
     const char *problem = field->leaf == NULL ? NULL : field->leaf->problem;
 

@@ -22,36 +22,37 @@ typedef struct {
 
 /* What an element inherits. */
 typedef struct {
-    const Element *parent;
+    const SchemaElement *parent;
     int depth; /* of the field, from 1 */
     bool is_required, is_repeated;
-} Position;
+} SchemaPosition;
 
-static bool read_field(SchemaReader *reader, Position position, Field *field);
+static bool read_field(SchemaReader *reader, SchemaPosition position, FileField *field);
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcasecmp((*(const Field *const *)a)->name, (*(const Field *const *)b)->name);
+    return strcasecmp((*(const FileField *const *)a)->name, (*(const FileField *const *)b)->name);
 }
 
-const Field *field_find_child(const Field *parent, const char *name)
+const FileField *field_find_child(const FileField *parent, const char *name)
 {
-    const Field *wanted = &(Field){.name = name};
-    const Field *const *found = bsearch(&wanted, parent->by_name, parent->child_count, sizeof(Field *), compare_names);
+    const FileField *wanted = &(FileField){.name = name};
+    const FileField *const *found =
+        bsearch(&wanted, parent->by_name, parent->child_count, sizeof(FileField *), compare_names);
 
     return found == NULL ? NULL : *found;
 }
 
-static bool make_struct(SchemaReader *reader, Field *field)
+static bool make_struct(SchemaReader *reader, FileField *field)
 {
     field->type.id = TYPE_STRUCT;
-    field->by_name = ARENA_ARRAY(reader->arena, const Field *, field->child_count);
+    field->by_name = ARENA_ARRAY(reader->arena, const FileField *, field->child_count);
     for (size_t i = 0; i < field->child_count; i++) {
         field->by_name[i] = &field->children[i];
         if (field->children[i].name[0] == '\0')
             field->children[i].problem = "has an empty name";
     }
-    qsort(field->by_name, field->child_count, sizeof(Field *), compare_names);
+    qsort(field->by_name, field->child_count, sizeof(FileField *), compare_names);
     for (size_t i = 1; i < field->child_count; i++) {
         if (compare_names(&field->by_name[i - 1], &field->by_name[i]) == 0)
             return error_set(reader->error, ERROR_INVALID_FILE,
@@ -61,7 +62,7 @@ static bool make_struct(SchemaReader *reader, Field *field)
     return true;
 }
 
-static bool read_children(SchemaReader *reader, Position inside, Field *field)
+static bool read_children(SchemaReader *reader, SchemaPosition inside, FileField *field)
 {
     int64_t count = inside.parent->child_count;
 
@@ -69,7 +70,7 @@ static bool read_children(SchemaReader *reader, Position inside, Field *field)
         return error_set(reader->error, ERROR_INVALID_FILE, "the schema has fewer columns than its groups count");
     reader->unclaimed -= (size_t)count;
     field->child_count = (size_t)count;
-    field->children = ARENA_ARRAY(reader->arena, Field, field->child_count);
+    field->children = ARENA_ARRAY(reader->arena, FileField, field->child_count);
     for (size_t i = 0; i < field->child_count; i++) {
         if (!read_field(reader, inside, &field->children[i]))
             return false;
@@ -77,18 +78,18 @@ static bool read_children(SchemaReader *reader, Position inside, Field *field)
     return true;
 }
 
-static bool is_wrapper(const Element *element)
+static bool is_wrapper(const SchemaElement *element)
 {
     return (element->converted == CONVERTED_LIST || element->converted == CONVERTED_MAP) && element->child_count == 1;
 }
 
-static bool is_map_entry(const Element *element, const Element *parent)
+static bool is_map_entry(const SchemaElement *element, const SchemaElement *parent)
 {
     return element->converted == CONVERTED_MAP_KEY_VALUE || (is_wrapper(parent) && parent->converted == CONVERTED_MAP);
 }
 
 /* Whether a repeated group of one field is the middle level of a list, and not itself a struct in the list. */
-static bool is_list_middle(const Element *parent, const Field *group)
+static bool is_list_middle(const SchemaElement *parent, const FileField *group)
 {
     static const char TUPLE[] = "_tuple";
     size_t length = strlen(group->name);
@@ -98,7 +99,7 @@ static bool is_list_middle(const Element *parent, const Field *group)
 }
 
 /* DuckDB puts the only child in a group's place, under the group's name. */
-static void pull_up(Field *field)
+static void pull_up(FileField *field)
 {
     const char *name = field->name;
 
@@ -106,7 +107,7 @@ static void pull_up(Field *field)
     field->name = name;
 }
 
-static bool shape_map(SchemaReader *reader, const Element *entry, Field *field)
+static bool shape_map(SchemaReader *reader, const SchemaElement *entry, FileField *field)
 {
     if (entry->repetition != REPETITION_REPEATED || field->child_count != 2)
         return error_set(reader->error, ERROR_UNSUPPORTED,
@@ -118,7 +119,8 @@ static bool shape_map(SchemaReader *reader, const Element *entry, Field *field)
     return true;
 }
 
-static bool shape_group(SchemaReader *reader, const Element *element, const Element *parent, Field *field)
+static bool shape_group(SchemaReader *reader, const SchemaElement *element, const SchemaElement *parent,
+                        FileField *field)
 {
     int logical = element->logical.kind;
 
@@ -144,24 +146,24 @@ static bool shape_group(SchemaReader *reader, const Element *element, const Elem
     return true;
 }
 
-static void wrap_in_list(Arena *arena, Field *field)
+static void wrap_in_list(Arena *arena, FileField *field)
 {
-    Field *item = arena_copy(arena, field, sizeof(*field));
+    FileField *item = arena_copy(arena, field, sizeof(*field));
 
-    *field = (Field){.name = item->name, .id = item->id, .type.id = TYPE_LIST, .children = item, .child_count = 1};
+    *field = (FileField){.name = item->name, .id = item->id, .type.id = TYPE_LIST, .children = item, .child_count = 1};
 }
 
-static bool read_leaf(SchemaReader *reader, const Element *element, Position inside, Field *field)
+static bool read_leaf(SchemaReader *reader, const SchemaElement *element, SchemaPosition inside, FileField *field)
 {
-    Leaf *leaf = &reader->file->leaves[reader->file->leaf_count++];
+    LeafColumn *leaf = &reader->file->leaves[reader->file->leaf_count++];
 
-    *leaf = (Leaf){.name = field->name, .is_required = inside.is_required, .is_repeated = inside.is_repeated};
+    *leaf = (LeafColumn){.name = field->name, .is_required = inside.is_required, .is_repeated = inside.is_repeated};
     leaf->is_nested = inside.depth > 2;
     field->leaf = leaf;
     return element_resolve_type(element, field, leaf, reader->error);
 }
 
-static bool read_name(SchemaReader *reader, const Element *element, Field *field)
+static bool read_name(SchemaReader *reader, const SchemaElement *element, FileField *field)
 {
     if (element->name.size > NAME_LIMIT)
         return error_set(reader->error, ERROR_TOO_LARGE, "a column's name is longer than the limit of %d bytes",
@@ -180,15 +182,15 @@ static bool read_name(SchemaReader *reader, const Element *element, Field *field
     return true;
 }
 
-static bool read_field(SchemaReader *reader, Position position, Field *field)
+static bool read_field(SchemaReader *reader, SchemaPosition position, FileField *field)
 {
-    Element element = element_read(reader->thrift);
+    SchemaElement element = element_read(reader->thrift);
     bool repeats = element.repetition == REPETITION_REPEATED;
     bool is_required = element.repetition == REPETITION_REQUIRED;
-    Position inside = {.parent = &element,
-                       .depth = position.depth + 1,
-                       .is_required = position.is_required && is_required,
-                       .is_repeated = position.is_repeated || repeats};
+    SchemaPosition inside = {.parent = &element,
+                             .depth = position.depth + 1,
+                             .is_required = position.is_required && is_required,
+                             .is_repeated = position.is_repeated || repeats};
 
     if (!read_name(reader, &element, field))
         return false;
@@ -226,10 +228,10 @@ bool schema_read(Arena *arena, Thrift *thrift, size_t element_count, ParquetFile
     SchemaReader reader = {
         .arena = arena, .thrift = thrift, .unclaimed = element_count - 1, .file = file, .error = error};
     /* Only the number of its children matters of the root, whatever else a writer put there. */
-    Element root = {.child_count = element_read(thrift).child_count, .converted = NONE};
+    SchemaElement root = {.child_count = element_read(thrift).child_count, .converted = NONE};
 
-    file->leaves = ARENA_ARRAY(arena, Leaf, element_count - 1);
-    if (!read_children(&reader, (Position){.parent = &root, .depth = 1, .is_required = true}, &file->root))
+    file->leaves = ARENA_ARRAY(arena, LeafColumn, element_count - 1);
+    if (!read_children(&reader, (SchemaPosition){.parent = &root, .depth = 1, .is_required = true}, &file->root))
         return false;
     if (reader.unclaimed != 0)
         return error_set(error, ERROR_INVALID_FILE, "the schema has more columns than its groups count");

@@ -1,5 +1,8 @@
 /* What statistics prove about a column, and bounds as the catalog stores them. */
-#include "private.h"
+#include "bounds.h"
+#include "scalar.h"
+#include "temporal.h"
+#include "type.h"
 
 #include <math.h>
 

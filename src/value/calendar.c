@@ -1,5 +1,5 @@
 /* The proleptic Gregorian calendar, and the units and ranges of dates and timestamps. */
-#include "private.h"
+#include "temporal.h"
 
 #define DAYS_PER_400_YEARS 146097
 /* Years are counted from March here, which puts the leap day last. This is 1970-01-01 counted from 0000-03-01. */

@@ -4,8 +4,9 @@
  * doubled, backslashes plain, CAST(...) and CONCAT(...). Tarn reads both, and a cell that fits both as DuckDB does. It
  * writes what both read alike: where SQL is possible, a string that needs an escape goes in double quotes.
  */
-#include "private.h"
+#include "scalar.h"
 #include "tarn/base/text.h"
+#include "type.h"
 
 /* Each level of quotes doubles the backslashes inside it. */
 #define QUOTED_DEPTH_LIMIT 4
@@ -58,7 +59,7 @@ typedef enum {
     DIALECT_CAST_OUTPUT, /* what a cast to text writes: it escapes only quotes and backslashes */
     DIALECT_SQL,
     DIALECT_CAST_INPUT, /* what a cast from text reads: a backslash may precede anything */
-} Dialect;
+} CellDialect;
 
 typedef struct {
     Arena *arena;
@@ -68,8 +69,8 @@ typedef struct {
     Error *error;
 } CellReader;
 
-static bool read_value(CellReader *reader, const Column *column, Dialect dialect, Value *value);
-static bool read_whole(Arena *arena, const Column *column, Bytes text, Dialect dialect, Value *value, Error *error);
+static bool read_value(CellReader *reader, const Column *column, CellDialect dialect, Value *value);
+static bool read_whole(Arena *arena, const Column *column, Bytes text, CellDialect dialect, Value *value, Error *error);
 
 static bool refuse(const CellReader *reader, const char *wanted)
 {
@@ -84,7 +85,7 @@ static Bytes token_of(const CellReader *reader)
     return (Bytes){reader->token.data, reader->token.size};
 }
 
-static bool scan_escaped(Scanner *scanner, char quote, Dialect dialect, Buffer *out)
+static bool scan_escaped(Scanner *scanner, char quote, CellDialect dialect, Buffer *out)
 {
     while (!scan_char(scanner, quote)) {
         bool is_escaped = scan_char(scanner, '\\');
@@ -131,7 +132,7 @@ static bool scan_bare(Scanner *scanner, const char *stops, Buffer *out)
 }
 
 /* Leaves a scalar's text in `reader->token`. Without quotes it ends at one of `stops`. */
-static bool read_token(CellReader *reader, Dialect dialect, const char *stops)
+static bool read_token(CellReader *reader, CellDialect dialect, const char *stops)
 {
     Scanner *scanner = &reader->scanner;
     Buffer *token = &reader->token;
@@ -208,7 +209,7 @@ static bool read_list(CellReader *reader, const Column *column, Value *value)
     return true;
 }
 
-static bool read_struct(CellReader *reader, const Column *column, Dialect dialect, Value *value)
+static bool read_struct(CellReader *reader, const Column *column, CellDialect dialect, Value *value)
 {
     Scanner *scanner = &reader->scanner;
 
@@ -231,7 +232,7 @@ static bool read_struct(CellReader *reader, const Column *column, Dialect dialec
     return true;
 }
 
-static bool read_value(CellReader *reader, const Column *column, Dialect dialect, Value *value)
+static bool read_value(CellReader *reader, const Column *column, CellDialect dialect, Value *value)
 {
     if (scan_null(&reader->scanner)) {
         *value = (Value){.is_null = true};
@@ -252,7 +253,7 @@ static bool read_value(CellReader *reader, const Column *column, Dialect dialect
            value_parse(reader->arena, inner_type(column), TEXT_DUCKDB, token_of(reader), value, reader->error);
 }
 
-static bool read_whole(Arena *arena, const Column *column, Bytes text, Dialect dialect, Value *value, Error *error)
+static bool read_whole(Arena *arena, const Column *column, Bytes text, CellDialect dialect, Value *value, Error *error)
 {
     Scanner scanner = scan_start(text);
     CellReader reader = {.arena = arena, .scanner = scanner, .start = scanner.at, .error = error};

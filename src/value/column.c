@@ -1,7 +1,8 @@
 /* Finding columns, and dotted names. */
-#include "private.h"
+#include "scanner.h"
 #include "tarn/base/suggestion.h"
 #include "tarn/base/text.h"
+#include "type.h"
 
 #define HINT_COLUMN_LIMIT 12
 
@@ -90,7 +91,7 @@ bool scan_quoted(Scanner *scanner, char quote, Buffer *out)
     return false;
 }
 
-static Problem scan_name_part(Scanner *scanner, Buffer *part)
+static ParseProblem scan_name_part(Scanner *scanner, Buffer *part)
 {
     if (scan_symbol(scanner, '"')) {
         if (!scan_quoted(scanner, '"', part))
@@ -115,7 +116,7 @@ bool name_split(Arena *arena, const char *text, TextList *parts, Error *error)
     *parts = (TextList){0};
     do {
         Buffer part = {0};
-        Problem problem = scan_name_part(&scanner, &part);
+        ParseProblem problem = scan_name_part(&scanner, &part);
 
         *VECTOR_ADD(arena, parts) = buffer_finish(&part, arena);
         if (problem != NULL) {

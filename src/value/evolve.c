@@ -1,7 +1,10 @@
 /* Reading a value that was stored under an earlier definition of its column. */
-#include "private.h"
+#include "number.h"
+#include "scalar.h"
 #include "tarn/base/json_writer.h"
 #include "tarn/base/text.h"
+#include "temporal.h"
+#include "type.h"
 
 static bool is_exact_number(Type type)
 {
@@ -19,7 +22,7 @@ static Int128 divide_rounding(Int128 number, Int128 divisor)
 }
 
 /* As in DuckDB, nanoseconds are cut and microseconds rounded. */
-static Problem convert_datetime(Type from, const Value *value, Type to, Value *result)
+static ParseProblem convert_datetime(Type from, const Value *value, Type to, Value *result)
 {
     int64_t from_units = temporal_units_per_day(from);
     int64_t to_units = temporal_units_per_day(to);
@@ -38,7 +41,7 @@ static Problem convert_datetime(Type from, const Value *value, Type to, Value *r
 }
 
 /* Text is exact for every number, and parsing it checks the range. */
-static Problem convert_through_text(Arena *arena, Type from, Value value, Type to, Value *result)
+static ParseProblem convert_through_text(Arena *arena, Type from, Value value, Type to, Value *result)
 {
     Buffer text = {0};
     bool bare = is_exact_number(from) || type_is_float(from) || from.id == TYPE_VARCHAR;
@@ -57,13 +60,13 @@ static Problem convert_through_text(Arena *arena, Type from, Value value, Type t
         buffer_free(&text);
         text = quoted;
     }
-    Problem problem = scalar_read(arena, to, TEXT_DUCKDB, (Bytes){text.data, text.size}, result);
+    ParseProblem problem = scalar_read(arena, to, TEXT_DUCKDB, (Bytes){text.data, text.size}, result);
 
     buffer_free(&text);
     return problem;
 }
 
-static Problem convert_scalar(Arena *arena, Type from, const Value *value, Type to, Value *result)
+static ParseProblem convert_scalar(Arena *arena, Type from, const Value *value, Type to, Value *result)
 {
     *result = *value;
     if (type_equal(from, to) || (from.id == TYPE_JSON && to.id == TYPE_VARCHAR))
@@ -145,7 +148,7 @@ bool value_evolve(Arena *arena, const Column *from, const Value *value, const Co
         return evolve_struct(arena, from, &stored, to, result, error);
     if (type_is_nested(to->type) && from->type.id == to->type.id)
         return evolve_items(arena, from, &stored, to, result, error);
-    Problem problem = convert_scalar(arena, from->type, &stored, to->type, result);
+    ParseProblem problem = convert_scalar(arena, from->type, &stored, to->type, result);
 
     return problem == NULL ||
            error_set(error, ERROR_SCHEMA_MISMATCH, "a value of column \"%s\" stored as %s cannot be read as %s: %s",

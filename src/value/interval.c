@@ -1,5 +1,6 @@
 /* Intervals to and from text: DuckDB's and PostgreSQL's spellings, and ISO 8601 durations. */
-#include "private.h"
+#include "number.h"
+#include "temporal.h"
 
 #include <stdlib.h>
 
@@ -18,19 +19,19 @@ typedef enum {
     FIELD_MONTHS,
     FIELD_DAYS,
     FIELD_MICROS,
-} Field;
+} IntervalField;
 
 typedef struct {
     const char *names[5];
-    Field field;
+    IntervalField field;
     int64_t size;
-} Unit;
+} IntervalUnit;
 
 typedef struct {
     Int128 months, days, micros;
-} Sum;
+} IntervalSum;
 
-static const Unit UNITS[] = {
+static const IntervalUnit UNITS[] = {
     {{"millennium", "millennia"}, FIELD_MONTHS, 12000},
     {{"century", "centuries"}, FIELD_MONTHS, 1200},
     {{"decade"}, FIELD_MONTHS, 120},
@@ -46,7 +47,7 @@ static const Unit UNITS[] = {
     {{"microsecond", "usec", "us"}, FIELD_MICROS, 1},
 };
 
-static const Unit *find_unit(Bytes word)
+static const IntervalUnit *find_unit(Bytes word)
 {
     /* "ms" is not the plural of "m". */
     if (word.size > 2 && char_is_one_of(word.data[word.size - 1], "sS") && !bytes_are_word(word, "centuries"))
@@ -58,13 +59,13 @@ static const Unit *find_unit(Bytes word)
     return NULL;
 }
 
-static Problem add_amount(Sum *sum, const Number *number, const Unit *unit)
+static ParseProblem add_amount(IntervalSum *sum, const Number *number, const IntervalUnit *unit)
 {
     UInt128 amount = 0;
 
     if (unit == NULL)
         return NOT_AN_INTERVAL;
-    Problem problem = number_scale(number, AMOUNT_SCALE, &amount);
+    ParseProblem problem = number_scale(number, AMOUNT_SCALE, &amount);
 
     if (problem != NULL)
         return problem;
@@ -80,17 +81,17 @@ static Problem add_amount(Sum *sum, const Number *number, const Unit *unit)
     return billionths % AMOUNT_UNIT != 0 ? INEXACT : NULL;
 }
 
-static Problem add_clock(Sum *sum, Scanner *scanner)
+static ParseProblem add_clock(IntervalSum *sum, Scanner *scanner)
 {
     bool negative = scan_minus(scanner);
     Int128 nanos = 0;
-    Problem problem = temporal_scan_clock(scanner, &nanos);
+    ParseProblem problem = temporal_scan_clock(scanner, &nanos);
 
     sum->micros += (negative ? -nanos : nanos) / 1000;
     return problem == NULL && nanos % 1000 != 0 ? INEXACT : problem;
 }
 
-static Problem add_term(Sum *sum, Scanner *scanner)
+static ParseProblem add_term(IntervalSum *sum, Scanner *scanner)
 {
     Scanner ahead = *scanner;
     Number number;
@@ -106,12 +107,12 @@ static Problem add_term(Sum *sum, Scanner *scanner)
     return add_amount(sum, &number, find_unit((Bytes){ahead.at, (size_t)(scanner->at - ahead.at)}));
 }
 
-static Problem read_words(Scanner text, Sum *sum, bool *negated)
+static ParseProblem read_words(Scanner text, IntervalSum *sum, bool *negated)
 {
     scan_char(&text, '@');
     do {
         scan_blanks(&text);
-        Problem problem = add_term(sum, &text);
+        ParseProblem problem = add_term(sum, &text);
 
         if (problem != NULL)
             return problem;
@@ -123,10 +124,10 @@ static Problem read_words(Scanner text, Sum *sum, bool *negated)
 }
 
 /* Reads what follows the P. */
-static Problem read_iso(Scanner text, Sum *sum)
+static ParseProblem read_iso(Scanner text, IntervalSum *sum)
 {
     bool in_time = false;
-    Problem problem = NULL;
+    ParseProblem problem = NULL;
 
     do {
         Number number;
@@ -142,17 +143,17 @@ static Problem read_iso(Scanner text, Sum *sum)
     return problem;
 }
 
-Problem interval_read(Scanner text, Interval *interval)
+ParseProblem interval_read(Scanner text, Interval *interval)
 {
-    Sum sum = {0};
+    IntervalSum sum = {0};
     Scanner iso = text;
     bool negated = scan_minus(&iso);
-    Problem problem = scan_word(&iso, "P") ? read_iso(iso, &sum) : read_words(text, &sum, &negated);
+    ParseProblem problem = scan_word(&iso, "P") ? read_iso(iso, &sum) : read_words(text, &sum, &negated);
 
     if (problem != NULL)
         return problem;
     if (negated)
-        sum = (Sum){-sum.months, -sum.days, -sum.micros};
+        sum = (IntervalSum){-sum.months, -sum.days, -sum.micros};
     *interval = (Interval){(int32_t)sum.months, (int32_t)sum.days, (int64_t)sum.micros};
     return interval->months == sum.months && interval->days == sum.days && interval->micros == sum.micros
                ? NULL

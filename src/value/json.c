@@ -1,5 +1,8 @@
 /* Values in requests and replies. */
-#include "private.h"
+#include "number.h"
+#include "scalar.h"
+#include "temporal.h"
+#include "type.h"
 
 #include <float.h>
 #include <math.h>

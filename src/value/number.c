@@ -1,5 +1,6 @@
 /* Integers, decimals and floats to and from text. */
-#include "private.h"
+#include "number.h"
+#include "type.h"
 
 #include <float.h>
 #include <math.h>
@@ -79,7 +80,7 @@ bool number_scan(Scanner *scanner, Number *number)
     return has_digit;
 }
 
-Problem number_scale(const Number *number, int scale, UInt128 *magnitude)
+ParseProblem number_scale(const Number *number, int scale, UInt128 *magnitude)
 {
     *magnitude = number->digits;
     if ((number->digits != 0 || number->too_long) && number->exponent + scale < 0)
@@ -87,7 +88,7 @@ Problem number_scale(const Number *number, int scale, UInt128 *magnitude)
     return number->too_long || !shift_left(magnitude, number->exponent + scale) ? PROBLEM_RANGE : NULL;
 }
 
-static Problem scan_magnitude(Scanner text, int scale, bool *negative, UInt128 *magnitude)
+static ParseProblem scan_magnitude(Scanner text, int scale, bool *negative, UInt128 *magnitude)
 {
     Scanner plain = text;
     int64_t small = 0;
@@ -103,13 +104,13 @@ static Problem scan_magnitude(Scanner text, int scale, bool *negative, UInt128 *
     return number_scale(&number, scale, magnitude);
 }
 
-Problem number_read_exact(Type type, Scanner text, Value *value)
+ParseProblem number_read_exact(Type type, Scanner text, Value *value)
 {
     bool negative = false;
     UInt128 magnitude = 0;
     Int128 low = 0;
     Int128 high = 0;
-    Problem problem = scan_magnitude(text, type.scale, &negative, &magnitude);
+    ParseProblem problem = scan_magnitude(text, type.scale, &negative, &magnitude);
 
     if (problem != NULL)
         return problem;
@@ -134,7 +135,7 @@ static double convert_real(Bytes text, bool is_float32)
     return real;
 }
 
-static Problem read_special_real(Scanner text, double *real)
+static ParseProblem read_special_real(Scanner text, double *real)
 {
     bool negative = scan_minus(&text);
     Bytes word = scan_rest(&text);
@@ -148,7 +149,7 @@ static Problem read_special_real(Scanner text, double *real)
     return NULL;
 }
 
-Problem number_read_real(Type type, Scanner text, double *real)
+ParseProblem number_read_real(Type type, Scanner text, double *real)
 {
     static const double POWERS[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};

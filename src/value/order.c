@@ -1,5 +1,7 @@
 /* The order of values, and fixed-width keys that keep it. */
-#include "private.h"
+#include <string.h>
+
+#include "tarn/value.h"
 
 #include <math.h>
 

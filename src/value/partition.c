@@ -1,6 +1,8 @@
 /* What a file's partition values prove about a column. A value that makes no sense proves nothing. */
-#include "private.h"
+#include "bounds.h"
+#include "scalar.h"
 #include "tarn/base/text.h"
+#include "temporal.h"
 
 #define TRANSFORM_KINDS (TRANSFORM_EPOCH_HOUR + 1)
 
@@ -15,7 +17,7 @@ typedef struct {
 /* From `first` up to but without `end`, counted from 1970. */
 typedef struct {
     int64_t first, end;
-} Hours;
+} HourRange;
 
 static bool read_part_number(const PartitionPart *part, int64_t *number)
 {
@@ -96,30 +98,30 @@ static Bounds identity_bounds(Arena *arena, Type type, const char *text)
     return value_is_nan(type, &bounds.min) ? (Bounds){.may_have_nan = true} : bounds;
 }
 
-static Hours hours_of_months(int64_t epoch_month, int count)
+static HourRange hours_of_months(int64_t epoch_month, int count)
 {
     CivilDate first = {1970 + floor_divide(epoch_month, 12), (int)floor_remainder(epoch_month, 12) + 1, 1};
     CivilDate end = {1970 + floor_divide(epoch_month + count, 12), (int)floor_remainder(epoch_month + count, 12) + 1,
                      1};
 
-    return (Hours){calendar_to_days(first) * 24, calendar_to_days(end) * 24};
+    return (HourRange){calendar_to_days(first) * 24, calendar_to_days(end) * 24};
 }
 
-static Hours hours_of_year(const Calendar *calendar, int64_t year)
+static HourRange hours_of_year(const Calendar *calendar, int64_t year)
 {
     if (!calendar->has[TRANSFORM_MONTH])
         return hours_of_months((year - 1970) * 12, 12);
-    Hours month = hours_of_months((year - 1970) * 12 + calendar->part[TRANSFORM_MONTH] - 1, 1);
+    HourRange month = hours_of_months((year - 1970) * 12 + calendar->part[TRANSFORM_MONTH] - 1, 1);
     int64_t day = month.first + (calendar->part[TRANSFORM_DAY] - 1) * 24;
 
     if (!calendar->has[TRANSFORM_DAY] || day >= month.end)
         return month;
     if (!calendar->has[TRANSFORM_HOUR])
-        return (Hours){day, day + 24};
-    return (Hours){day + calendar->part[TRANSFORM_HOUR], day + calendar->part[TRANSFORM_HOUR] + 1};
+        return (HourRange){day, day + 24};
+    return (HourRange){day + calendar->part[TRANSFORM_HOUR], day + calendar->part[TRANSFORM_HOUR] + 1};
 }
 
-static Hours hours_of_epoch_part(TransformKind kind, int64_t part)
+static HourRange hours_of_epoch_part(TransformKind kind, int64_t part)
 {
     switch (kind) {
     case TRANSFORM_EPOCH_YEAR:
@@ -127,13 +129,13 @@ static Hours hours_of_epoch_part(TransformKind kind, int64_t part)
     case TRANSFORM_EPOCH_MONTH:
         return hours_of_months(part, 1);
     case TRANSFORM_EPOCH_DAY:
-        return (Hours){part * 24, part * 24 + 24};
+        return (HourRange){part * 24, part * 24 + 24};
     default:
-        return (Hours){part, part + 1};
+        return (HourRange){part, part + 1};
     }
 }
 
-static Bounds bounds_of_hours(Type type, Hours hours)
+static Bounds bounds_of_hours(Type type, HourRange hours)
 {
     int64_t slack = type.id == TYPE_TIMESTAMPTZ ? 24 : 0;
     int64_t per_hour = temporal_units_per_day(type) / 24;

@@ -1,5 +1,8 @@
 /* Scalars to and from each text form. */
-#include "private.h"
+#include "scalar.h"
+#include "number.h"
+#include "temporal.h"
+#include "type.h"
 
 #include <stdio.h>
 
@@ -29,7 +32,7 @@ static bool scan_hex_byte(Scanner *scanner, unsigned char *byte)
     return high >= 0 && low >= 0;
 }
 
-static Problem read_hex(Arena *arena, Scanner text, Bytes *bytes)
+static ParseProblem read_hex(Arena *arena, Scanner text, Bytes *bytes)
 {
     unsigned char *data = arena_alloc(arena, scan_rest(&text).size / 2 + 1);
 
@@ -40,7 +43,7 @@ static Problem read_hex(Arena *arena, Scanner text, Bytes *bytes)
     return NULL;
 }
 
-static Problem read_escaped(Arena *arena, Bytes text, Bytes *bytes)
+static ParseProblem read_escaped(Arena *arena, Bytes text, Bytes *bytes)
 {
     unsigned char *data = arena_alloc(arena, text.size + 1);
 
@@ -61,7 +64,7 @@ static bool is_binary(Type type)
     return type.id == TYPE_BLOB || type.id == TYPE_GEOMETRY || type.id == TYPE_VARIANT;
 }
 
-static Problem read_bytes(Arena *arena, Type type, TextForm form, Bytes text, Bytes *bytes)
+static ParseProblem read_bytes(Arena *arena, Type type, TextForm form, Bytes text, Bytes *bytes)
 {
     if (form == TEXT_POSTGRES && type.id != TYPE_UNKNOWN) {
         Scanner scanner = scan_start(text);
@@ -81,19 +84,19 @@ static Problem read_bytes(Arena *arena, Type type, TextForm form, Bytes text, By
     return read_hex(arena, scanner, bytes);
 }
 
-static Problem read_variant(Arena *arena, TextForm form, Bytes text, Bytes *bytes)
+static ParseProblem read_variant(Arena *arena, TextForm form, Bytes text, Bytes *bytes)
 {
     /* DuckDB casts a default from VARCHAR, which makes it a string. */
     if (form == TEXT_DUCKDB) {
         *bytes = variant_of_scalar(arena, (Type){.id = TYPE_VARCHAR}, &(Value){.bytes = text});
         return NULL;
     }
-    Problem problem = read_bytes(arena, (Type){.id = TYPE_VARIANT}, form, text, bytes);
+    ParseProblem problem = read_bytes(arena, (Type){.id = TYPE_VARIANT}, form, text, bytes);
 
     return problem != NULL || form != TEXT_API ? problem : variant_check(*bytes);
 }
 
-static Problem read_uuid(Scanner text, UInt128 *uuid)
+static ParseProblem read_uuid(Scanner text, UInt128 *uuid)
 {
     static const char *const PROBLEM = "expected 32 hexadecimal digits";
     bool braced = scan_char(&text, '{');
@@ -111,7 +114,7 @@ static Problem read_uuid(Scanner text, UInt128 *uuid)
     return (!braced || scan_char(&text, '}')) && scan_done(&text) ? NULL : PROBLEM;
 }
 
-static Problem read_boolean(Scanner text, Value *value)
+static ParseProblem read_boolean(Scanner text, Value *value)
 {
     static const char *const WORDS[] = {"0", "1", "false", "true", "f", "t", "no", "yes", "n", "y"};
 
@@ -124,7 +127,7 @@ static Problem read_boolean(Scanner text, Value *value)
     return "expected true or false";
 }
 
-Problem scalar_read(Arena *arena, Type type, TextForm form, Bytes text, Value *value)
+ParseProblem scalar_read(Arena *arena, Type type, TextForm form, Bytes text, Value *value)
 {
     Scanner scanner = scan_start(text);
 
@@ -158,7 +161,7 @@ Problem scalar_read(Arena *arena, Type type, TextForm form, Bytes text, Value *v
     }
 }
 
-bool scalar_refuse(Type type, Bytes text, Problem problem, Error *error)
+bool scalar_refuse(Type type, Bytes text, ParseProblem problem, Error *error)
 {
     size_t size = MIN_OF(text.size, QUOTED_TEXT_LIMIT);
     char digits[16] = "";
@@ -174,7 +177,7 @@ bool scalar_refuse(Type type, Bytes text, Problem problem, Error *error)
 
 bool value_parse(Arena *arena, Type type, TextForm form, Bytes text, Value *value, Error *error)
 {
-    Problem problem = scalar_read(arena, type, form, text, value);
+    ParseProblem problem = scalar_read(arena, type, form, text, value);
 
     return problem == NULL || scalar_refuse(type, text, problem, error);
 }

@@ -1,5 +1,5 @@
 /* Checks JSON text without building it: a parser would need many times its size, and refuses large numbers. */
-#include "private.h"
+#include "scalar.h"
 
 #include <ctype.h>
 #include <stdlib.h>

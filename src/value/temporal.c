@@ -1,5 +1,5 @@
 /* Dates, times and timestamps to and from text. */
-#include "private.h"
+#include "temporal.h"
 
 #include <stdlib.h>
 
@@ -10,7 +10,7 @@
 #define NOT_A_ZONE "expected nothing more, or a time zone written as Z, UTC or an offset such as +02:00"
 #define TOO_PRECISE "it is more precise than the type, and would have to be rounded"
 
-static Problem scan_fraction(Scanner *scanner, int64_t *nanos)
+static ParseProblem scan_fraction(Scanner *scanner, int64_t *nanos)
 {
     static const int32_t NANOS_PER_DIGIT[] = {0, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1};
     int count = scan_digits(scanner, 9, nanos);
@@ -23,13 +23,13 @@ static Problem scan_fraction(Scanner *scanner, int64_t *nanos)
     return char_is_digit(scan_peek(scanner)) ? TOO_PRECISE : NULL;
 }
 
-Problem temporal_scan_clock(Scanner *scanner, Int128 *nanos)
+ParseProblem temporal_scan_clock(Scanner *scanner, Int128 *nanos)
 {
     int64_t hours = 0;
     int64_t minutes = 0;
     int64_t seconds = 0;
     int64_t fraction = 0;
-    Problem problem = NULL;
+    ParseProblem problem = NULL;
 
     if (scan_digits(scanner, 12, &hours) == 0 || !scan_char(scanner, ':') || scan_digits(scanner, 2, &minutes) == 0)
         return NOT_A_TIME;
@@ -43,10 +43,10 @@ Problem temporal_scan_clock(Scanner *scanner, Int128 *nanos)
     return minutes > 59 || seconds > 59 ? "minutes and seconds go up to 59" : problem;
 }
 
-static Problem scan_time_of_day(Scanner *scanner, int64_t *nanos)
+static ParseProblem scan_time_of_day(Scanner *scanner, int64_t *nanos)
 {
     Int128 clock = 0;
-    Problem problem = temporal_scan_clock(scanner, &clock);
+    ParseProblem problem = temporal_scan_clock(scanner, &clock);
 
     if (problem != NULL)
         return problem;
@@ -67,7 +67,7 @@ static Problem scan_time_of_day(Scanner *scanner, int64_t *nanos)
 }
 
 /* Takes all that is left, which may be nothing. */
-static Problem scan_zone(Scanner *scanner, int64_t *offset_seconds)
+static ParseProblem scan_zone(Scanner *scanner, int64_t *offset_seconds)
 {
     int64_t hours = 0;
     int64_t minutes = 0;
@@ -92,11 +92,11 @@ static Problem scan_zone(Scanner *scanner, int64_t *offset_seconds)
     return hours > 15 || minutes > 59 || seconds > 59 ? "an offset goes up to 15:59:59" : NULL;
 }
 
-Problem temporal_read_time(Type type, Scanner text, Value *value)
+ParseProblem temporal_read_time(Type type, Scanner text, Value *value)
 {
     int64_t nanos = 0;
     int64_t offset = 0;
-    Problem problem = scan_time_of_day(&text, &nanos);
+    ParseProblem problem = scan_time_of_day(&text, &nanos);
 
     if (problem == NULL)
         problem = scan_zone(&text, &offset);
@@ -113,7 +113,7 @@ Problem temporal_read_time(Type type, Scanner text, Value *value)
     return offset != 0 ? "only timetz keeps an offset" : NULL;
 }
 
-static Problem scan_date_fields(Scanner *scanner, CivilDate *date)
+static ParseProblem scan_date_fields(Scanner *scanner, CivilDate *date)
 {
     int64_t month = 0;
     int64_t day = 0;
@@ -136,11 +136,11 @@ static Problem scan_date_fields(Scanner *scanner, CivilDate *date)
     return char_is_digit(scan_peek(scanner)) ? NOT_A_DATE : NULL;
 }
 
-static Problem scan_date(Scanner *scanner, int64_t *days)
+static ParseProblem scan_date(Scanner *scanner, int64_t *days)
 {
     CivilDate date = {0};
     bool negative = scan_minus(scanner);
-    Problem problem = scan_date_fields(scanner, &date);
+    ParseProblem problem = scan_date_fields(scanner, &date);
 
     if (problem != NULL)
         return problem;
@@ -170,7 +170,7 @@ static bool read_infinity(Type type, Scanner text, Value *value)
     return true;
 }
 
-Problem temporal_read_datetime(Type type, TextForm form, Scanner text, Value *value)
+ParseProblem temporal_read_datetime(Type type, TextForm form, Scanner text, Value *value)
 {
     int64_t days = 0;
     int64_t nanos = 0;
@@ -178,7 +178,7 @@ Problem temporal_read_datetime(Type type, TextForm form, Scanner text, Value *va
 
     if (read_infinity(type, text, value))
         return NULL;
-    Problem problem = scan_date(&text, &days);
+    ParseProblem problem = scan_date(&text, &days);
 
     if (problem == NULL && (scan_char(&text, 'T') || scan_char(&text, 't') || char_is_digit(scan_peek(&text))))
         problem = scan_time_of_day(&text, &nanos);

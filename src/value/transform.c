@@ -1,6 +1,8 @@
 /* Partition transforms: their names, and the values they give. */
-#include "private.h"
+#include "bounds.h"
 #include "tarn/base/text.h"
+#include "temporal.h"
+#include "type.h"
 
 static const char *const NAMES[] = {
     [TRANSFORM_UNKNOWN] = "unknown",     [TRANSFORM_IDENTITY] = "identity",     [TRANSFORM_BUCKET] = "bucket",

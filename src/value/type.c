@@ -1,5 +1,6 @@
 /* DuckLake's type names, and how types relate. */
-#include "private.h"
+#include "type.h"
+#include "number.h"
 #include "tarn/base/text.h"
 
 static const char *const NAMES[] = {

@@ -1,7 +1,8 @@
 /* Types as users spell them. */
-#include "private.h"
+#include "scanner.h"
 #include "tarn/base/suggestion.h"
 #include "tarn/base/text.h"
+#include "type.h"
 
 /* DuckLake's own names win, so int8 is one byte. */
 static const struct {
@@ -57,16 +58,16 @@ typedef struct {
     Scanner scanner;
     const char *text;
     Error *error;
-} Parser;
+} TypeParser;
 
-static bool parse_type(Parser *parser, int depth, Column *column);
+static bool parse_type(TypeParser *parser, int depth, Column *column);
 
-static bool refuse(const Parser *parser, const char *reason)
+static bool refuse(const TypeParser *parser, const char *reason)
 {
     return error_set(parser->error, ERROR_INVALID_REQUEST, "cannot read the type \"%.200s\": %s", parser->text, reason);
 }
 
-static bool refuse_depth(const Parser *parser)
+static bool refuse_depth(const TypeParser *parser)
 {
     return error_set(parser->error, ERROR_INVALID_REQUEST, "a type may nest at most %d levels deep",
                      COLUMN_DEPTH_LIMIT);
@@ -100,7 +101,7 @@ static bool take_number(Scanner *scanner, int64_t *number)
     return scan_digits(scanner, 18, number) > 0;
 }
 
-static bool parse_name(Parser *parser, TypeId *id)
+static bool parse_name(TypeParser *parser, TypeId *id)
 {
     scan_blanks(&parser->scanner);
     *id = TYPE_NULL;
@@ -129,7 +130,7 @@ static bool parse_name(Parser *parser, TypeId *id)
                       "types are named like int64, float64, decimal(18,3), varchar, date and timestamptz");
 }
 
-static bool parse_decimal(Parser *parser, Type *type)
+static bool parse_decimal(TypeParser *parser, Type *type)
 {
     Scanner *scanner = &parser->scanner;
     int64_t precision = 18;
@@ -148,7 +149,7 @@ static bool parse_decimal(Parser *parser, Type *type)
 }
 
 /* Leaves `size` alone if there is none. */
-static bool parse_size(Parser *parser, int64_t *size)
+static bool parse_size(TypeParser *parser, int64_t *size)
 {
     Scanner *scanner = &parser->scanner;
 
@@ -156,7 +157,7 @@ static bool parse_size(Parser *parser, int64_t *size)
            refuse(parser, "expected a number in parentheses");
 }
 
-static bool parse_time_options(Parser *parser, Type *type)
+static bool parse_time_options(TypeParser *parser, Type *type)
 {
     static const TypeId BY_DIGITS[] = {TYPE_TIMESTAMP_S, TYPE_TIMESTAMP_MS, TYPE_TIMESTAMP, TYPE_TIMESTAMP_NS};
     Scanner *scanner = &parser->scanner;
@@ -181,7 +182,7 @@ static bool parse_time_options(Parser *parser, Type *type)
     return true;
 }
 
-static bool parse_field_name(Parser *parser, const char **name)
+static bool parse_field_name(TypeParser *parser, const char **name)
 {
     Scanner *scanner = &parser->scanner;
 
@@ -199,7 +200,7 @@ static bool parse_field_name(Parser *parser, const char **name)
     return (*name)[0] != '\0' || refuse(parser, "expected the name of a field");
 }
 
-static bool parse_children(Parser *parser, int depth, Column *column)
+static bool parse_children(TypeParser *parser, int depth, Column *column)
 {
     Scanner *scanner = &parser->scanner;
     VECTOR(Column) children = {0};
@@ -232,7 +233,7 @@ static bool parse_children(Parser *parser, int depth, Column *column)
     return id != TYPE_MAP || children.count == 2 || refuse(parser, "a map takes a key type and a value type");
 }
 
-static bool parse_options(Parser *parser, int depth, Column *column)
+static bool parse_options(TypeParser *parser, int depth, Column *column)
 {
     int64_t ignored_length = 0;
 
@@ -255,7 +256,7 @@ static bool parse_options(Parser *parser, int depth, Column *column)
     }
 }
 
-static bool wrap_in_list(Parser *parser, int depth, Column *column)
+static bool wrap_in_list(TypeParser *parser, int depth, Column *column)
 {
     if (!scan_symbol(&parser->scanner, ']'))
         return refuse(parser, "expected []; DuckLake has no arrays of a fixed size");
@@ -278,7 +279,7 @@ static bool wrap_in_list(Parser *parser, int depth, Column *column)
     return true;
 }
 
-static bool parse_type(Parser *parser, int depth, Column *column)
+static bool parse_type(TypeParser *parser, int depth, Column *column)
 {
     if (depth > COLUMN_DEPTH_LIMIT)
         return refuse_depth(parser);
@@ -296,7 +297,7 @@ static bool parse_type(Parser *parser, int depth, Column *column)
 
 bool type_parse(Arena *arena, const char *text, Column *column, Error *error)
 {
-    Parser parser = {.arena = arena, .scanner = scan_start(bytes_of(text)), .text = text, .error = error};
+    TypeParser parser = {.arena = arena, .scanner = scan_start(bytes_of(text)), .text = text, .error = error};
 
     return parse_type(&parser, 1, column) &&
            (scan_done(&parser.scanner) ||

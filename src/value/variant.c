@@ -1,6 +1,7 @@
 /* A variant is held in Parquet's binary encoding: its metadata, then its value. Numbers in it are little-endian. */
-#include "private.h"
+#include "scalar.h"
 #include "tarn/base/text.h"
+#include "type.h"
 
 /* Version 1, with no keys. */
 static const char EMPTY_METADATA[] = {1, 0, 0};
@@ -156,7 +157,7 @@ static bool take_value(Bytes *rest, size_t key_count, int depth)
     }
 }
 
-Problem variant_check(Bytes bytes)
+ParseProblem variant_check(Bytes bytes)
 {
     size_t key_count;
 

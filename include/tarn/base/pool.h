@@ -11,7 +11,7 @@ typedef struct WorkItem {
     const char *owner; /* whose share of a pool it counts against, or NULL */
 } WorkItem;
 
-/* A fixed number of threads that run jobs in the order of arrival. One owner gets three quarters of them. */
+/* A fixed number of threads that run work items in the order of arrival. One owner gets three quarters of them. */
 typedef struct Pool Pool;
 
 Pool *pool_start(size_t thread_count);
@@ -22,7 +22,7 @@ typedef struct {
 } PoolUse;
 
 PoolUse pool_use(Pool *pool);
-/* Runs the jobs still queued, then joins the threads. */
+/* Runs the work items still queued, then joins the threads. */
 void pool_stop(Pool *pool);
 
 #endif

@@ -13,7 +13,7 @@ static bool note(void *context, int64_t value, Error *unused)
     return true;
 }
 
-static const Output OUTPUT = {note, NULL, &error};
+static const ValueOutput OUTPUT = {note, NULL, &error};
 
 /* The values, or the error's code. */
 static const char *outcome(bool ok)
