@@ -1,4 +1,4 @@
-# Prometheus alert rules for a scrape job named tarn. docs/monitoring.md says what to do about each.
+# Prometheus alert rules for a scrape job named tarn. docs/operators/monitoring.md says what to do about each.
 groups:
   - name: tarn
     rules:

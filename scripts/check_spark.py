@@ -1,4 +1,4 @@
-"""Spark's SQL, for check_lake.py. docs/spark.md says how it reads the types that it lacks."""
+"""Spark's SQL, for check_lake.py. docs/users/spark-and-trino.md says how it reads the types that it lacks."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

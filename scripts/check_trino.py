@@ -1,4 +1,4 @@
-"""Trino's SQL, for check_lake.py. docs/trino.md says how it reads the types that it lacks."""
+"""Trino's SQL, for check_lake.py. docs/users/spark-and-trino.md says how it reads the types that it lacks."""
 
 import base64
 import re

@@ -11,8 +11,9 @@ $(BUILD)/tarn.1: $(BUILD)/tarn etc/tarn.1.in scripts/man-page
 install: $(BUILD)/tarn $(BUILD)/tarn.1
 	install -D -m 755 $< "$(INSTALLED)/bin/tarn"
 	install -D -m 644 $(BUILD)/tarn.1 "$(INSTALLED)/share/man/man1/tarn.1"
-	install -D -m 644 -t "$(INSTALLED)/share/doc/tarn" etc/tarn.conf etc/alerts.yml etc/dashboard.json etc/remove.sql \
-		$(wildcard docs/*.*)
+	install -D -m 644 -t "$(INSTALLED)/share/doc/tarn" etc/tarn.conf etc/alerts.yml etc/dashboard.json etc/remove.sql
+	for page in $(patsubst docs/%,%,$(wildcard docs/*.* docs/*/*.*)); do \
+		install -D -m 644 "docs/$$page" "$(INSTALLED)/share/doc/tarn/$$page" || exit; done
 	sed 's|](docs/|](|g' README.md | install -m 644 /dev/stdin "$(INSTALLED)/share/doc/tarn/README.md"
 	sed 's|/usr/bin/tarn|"$(PREFIX)/bin/tarn"|' systemd/tarn.service | \
 		install -D -m 644 /dev/stdin "$(INSTALLED)/lib/systemd/system/tarn.service"

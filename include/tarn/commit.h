@@ -84,7 +84,7 @@ typedef struct {
     uint64_t footer_digest;
 } ImportedFile;
 
-/* Each kind uses the members that docs/writing.md gives it. */
+/* Each kind uses the members that docs/api/writing.md gives it. */
 typedef struct {
     OperationKind kind;
     TextList schema;

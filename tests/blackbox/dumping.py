@@ -1,4 +1,4 @@
-"""pg_dump and pg_restore, as docs/deploying.md runs them."""
+"""pg_dump and pg_restore, as docs/operators/recovery.md runs them."""
 
 import subprocess
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""The rows of docs/limits.md. A case takes its number and its error from its row, so the page is what is tested."""
+"""The rows of docs/reference/limits.md.
+
+A case takes its number and its error from its row, so the page is what is tested.
+"""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +10,7 @@ import pytest
 
 from tests.harness import REPOSITORY
 
-TEXT = (REPOSITORY / "docs" / "limits.md").read_text()
+TEXT = (REPOSITORY / "docs/reference/limits.md").read_text()
 UNITS = {None: 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 TRIED = set()
 

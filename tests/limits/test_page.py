@@ -1,4 +1,4 @@
-"""No row of docs/limits.md is without a case, and the cases run under the caps that it states."""
+"""No row of docs/reference/limits.md is without a case, and the cases run under the caps that it states."""
 
 import importlib
 import re

@@ -1,4 +1,4 @@
-"""Who owns a data path: docs/copies.md."""
+"""Who owns a data path: docs/operators/recovery.md."""
 
 import shutil
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The recipe of docs/maintenance.md for erasing one person's rows."""
+"""The recipe of docs/operators/maintenance.md for erasing one person's rows."""
 
 import pyarrow.parquet as pq
 

@@ -34,8 +34,8 @@ def example(page, marker):
 
 
 def follow(marker, **options):
-    """Runs the commands of docs/deploying.md that hold `marker`."""
-    return run("bash", "-euc", example("docs/deploying.md", marker), **options)
+    """Runs the commands of docs/operators/recovery.md that hold `marker`."""
+    return run("bash", "-euc", example("docs/operators/recovery.md", marker), **options)
 
 
 def files_under(root):

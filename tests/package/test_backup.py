@@ -1,4 +1,4 @@
-"""The backups of docs/deploying.md, restored after the lake and its files are lost."""
+"""The backups of docs/operators/recovery.md, restored after the lake and its files are lost."""
 
 import contextlib
 import re

@@ -29,7 +29,7 @@ def test_the_manuals_commands_restore_a_lake_over_its_later_self(lake, folder):
     with lake.unchanged():
         assert "--replace" in lake.command("restore", folder / "catalog").stderr
     shutil.rmtree(lake.data_path)
-    follow("tarn restore", cwd=folder, env=places(lake.database.url, lake.data_path))
+    follow("tarn restore catalog --replace", cwd=folder, env=places(lake.database.url, lake.data_path))
     assert_restored(lake.serve(), lake.database.url, first)
     assert lake.job("compact")["files_written"] > 0
 
@@ -131,7 +131,7 @@ def test_more_tables_than_postgres_can_lock_at_once(folder):
         at_once = f"pg_dump -Fc {lake.database.url} | pg_restore -1 -d {cluster.create_database().url}"
         assert "out of shared memory" in attempt("sh", "-c", at_once).stderr
         follow("tarn backup", cwd=folder, env=places(lake.database.url, lake.data_path))
-        follow("tarn restore", cwd=folder, env=places(lake.database.url, lake.data_path))
+        follow("tarn restore catalog --replace", cwd=folder, env=places(lake.database.url, lake.data_path))
         lake.serve()
         for number in [*range(0, TABLES, 97), TABLES - 1]:
             assert lake.read(f"t{number}") == [(f"{number}",)]
@@ -143,7 +143,7 @@ def test_the_manuals_copy_has_files_of_its_own(lake, postgres, folder):
     follow("tarn backup", cwd=folder, env=places(lake.database.url, lake.data_path))
     copy = postgres.create_database().url
     names = places("", "") | {"COPY": copy, "COPY_DATA": f"{folder}/copy"}
-    run("bash", "-euc", example("docs/copies.md", "tarn restore"), cwd=folder, env=names)
+    run("bash", "-euc", example("docs/operators/recovery.md", "tarn claim --moved-to"), cwd=folder, env=names)
     with Server("--database", copy) as server:
         assert_restored(server, copy, first)
         for job in ({"type": "compact"}, {"type": "cleanup", "older_than": "0s"}):

@@ -72,7 +72,8 @@ def test_time_travel_past_duckdbs_first_small_insert_needs_the_advice_of_the_man
     stop(lake, lake.tarn)
     assert remove(lake).returncode == 0
     if advised:
-        lake.duck(example("docs/deploying.md", "data_inlining_row_limit").replace("lake.", f"{lake.duck.name}."))
+        advice = example("docs/operators/deploying.md", "data_inlining_row_limit")
+        lake.duck(advice.replace("lake.", f"{lake.duck.name}."))
     lake.duck("INSERT INTO filled VALUES (1)")
     then = lake.head()
     lake.duck("CREATE TABLE later (x INT)")

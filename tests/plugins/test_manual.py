@@ -1,4 +1,4 @@
-"""The SQL on each engine's page of the manual runs as it stands."""
+"""The SQL in each engine's section of the manual runs as it stands."""
 
 import re
 from decimal import Decimal
@@ -7,8 +7,9 @@ from tests.harness import REPOSITORY
 
 
 def test_the_first_example_runs_on_a_new_lake(engine, new_lake):
-    page = (REPOSITORY / "docs" / f"{engine.name}.md").read_text()
-    statements = re.search(r"```sql\n(.*?);\n```", page, re.DOTALL)[1].split(";\n")
+    page = (REPOSITORY / "docs/users/spark-and-trino.md").read_text()
+    section = page.split(f"# {engine.name.title()}\n")[1]
+    statements = re.search(r"```sql\n(.*?);\n```", section, re.DOTALL)[1].split(";\n")
     with new_lake() as lake:
         sql = engine.connect(lake.tarn.url)
         results = [sql(re.sub(r"\blake\.", f"{sql.name}.", statement)) for statement in statements]

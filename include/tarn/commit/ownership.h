@@ -1,7 +1,7 @@
 /*
  * Whether a lake owns its data path. A copy of a catalog names the same files as the original, and each would remove
  * what the other still needs. So a file in the data path names one catalog, and only that one adds or removes files
- * there. docs/copies.md has the rules.
+ * there. docs/operators/recovery.md has the rules.
  */
 #ifndef TARN_COMMIT_OWNERSHIP_H
 #define TARN_COMMIT_OWNERSHIP_H

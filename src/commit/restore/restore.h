@@ -1,4 +1,4 @@
-/* restore_table. docs/restoring.md says what it does, and why. */
+/* restore_table. docs/api/writing.md says what it does, and why. */
 #ifndef TARN_COMMIT_RESTORE_RESTORE_H
 #define TARN_COMMIT_RESTORE_RESTORE_H
 

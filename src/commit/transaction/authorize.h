@@ -1,4 +1,4 @@
-/* Holding a commit against its caller's rights. docs/access.md gives the rules. */
+/* Holding a commit against its caller's rights. docs/operators/access.md gives the rules. */
 #ifndef TARN_COMMIT_TRANSACTION_AUTHORIZE_H
 #define TARN_COMMIT_TRANSACTION_AUTHORIZE_H
 

@@ -1,4 +1,4 @@
-/* All that differs between the versions of the DuckLake format. docs/formats.md describes it. */
+/* All that differs between the versions of the DuckLake format. docs/operators/configuration.md describes it. */
 #ifndef TARN_DB_DUCKLAKE_FORMAT_H
 #define TARN_DB_DUCKLAKE_FORMAT_H
 

@@ -62,7 +62,7 @@ void local_explain_denial(const char *path, Error *error)
         return;
     error_fill_hint(error,
                     "its folder has owner %u, group %u and mode %o, and Tarn runs as user %u; see \"Sharing a local "
-                    "data path\" in storage.md",
+                    "data path\" in operators/configuration.md",
                     parent.st_uid, parent.st_gid, parent.st_mode & ALLPERMS, geteuid());
 }
 

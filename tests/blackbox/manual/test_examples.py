@@ -87,7 +87,7 @@ def test_the_readmes_curl_example_plans_the_row_that_matches(lake):
 
 def test_the_tutorials_commands_install_the_client(tmp_path):
     """Without a network: PyArrow and setuptools come from the tests' own environment."""
-    _, commands = indented_blocks("docs/tutorial.md")
+    _, commands = indented_blocks("docs/users/tutorial.md")
     leftovers = shutil.ignore_patterns("build", "*.egg-info")
     shutil.copytree("clients/python", tmp_path / "clients/python", ignore=leftovers)
     # pip reads this variable the wrong way round: 0 turns isolation off.
@@ -98,13 +98,13 @@ def test_the_tutorials_commands_install_the_client(tmp_path):
 
 
 def test_the_tutorial_prints_what_it_says(tmp_path, capsys, monkeypatch):
-    make_run, _ = indented_blocks("docs/tutorial.md")
+    make_run, _ = indented_blocks("docs/users/tutorial.md")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with serve_as(make_run, tmp_path / "lake") as server:
-        follow("docs/tutorial.md", server, capsys)
+        follow("docs/users/tutorial.md", server, capsys)
 
 
-@pytest.mark.parametrize("page", ["docs/api.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["docs/api/basics.md", "docs/users/python.md"])
 def test_the_blocks_of_a_page_print_what_follows_them(lake, page, capsys):
     follow(page, lake.serve("--allow-path", REPOSITORY / "etc/sample"), capsys)
 
@@ -112,7 +112,7 @@ def test_the_blocks_of_a_page_print_what_follows_them(lake, page, capsys):
 def test_a_lake_is_adopted_as_the_manual_says(lake):
     owner, login = (replace(lake.database, user=f"{lake.database.name}_{role}") for role in ("owner", "tarn"))
     lake.sql(f"CREATE ROLE {owner.user} LOGIN; ALTER DATABASE {owner.name} OWNER TO {owner.user}")
-    text = read_page("docs/adopting.md")
+    text = "".join(read_page("docs/operators/deploying.md").partition("# Adopting")[1:])
     for written, meant in {
         "postgresql://lake_owner@localhost/lake": owner.url,
         "postgresql://tarn@localhost/lake": login.url,

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from tests.harness import REPOSITORY, run_tarn
 
-PATTERNS = ["*.md", "docs/*.md", "bench/*.md", "clients/*/*.md", "src/**/*.md", "tests/*/*.md"]
+PATTERNS = ["*.md", "docs/**/*.md", "bench/*.md", "clients/*/*.md", "src/**/*.md", "tests/*/*.md"]
 PAGES = sorted(page for pattern in PATTERNS for page in REPOSITORY.glob(pattern))
 MARKDOWN = MarkdownIt().enable("table")
 
@@ -44,17 +44,17 @@ def test_every_relative_link_and_anchor_resolves(page):
 
 
 def test_the_readmes_table_names_every_page():
-    pages = {f"docs/{page.name}" for page in REPOSITORY.glob("docs/*.md")}
+    pages = {str(page.relative_to(REPOSITORY)) for page in REPOSITORY.glob("docs/**/*.md")}
     assert pages - set(links(section("README.md", "Docs"))) == set()
 
 
 def test_the_api_page_names_every_group_of_routes():
     paths = [line.split()[1].removeprefix("/v1/lakes/{lake}") for line in run_tarn("routes").stdout.splitlines()]
     groups = {path.split("/")[1] for path in paths if path} - {"", "openapi.json"}
-    assert groups - set(re.findall(r"`(?:GET |POST )?/?(\w+)", section("docs/api.md", "Routes"))) == set()
+    assert groups - set(re.findall(r"`(?:GET |POST )?/?(\w+)", section("docs/api/basics.md", "Routes"))) == set()
 
 
 def test_the_api_page_names_every_error_code():
     error = json.loads((REPOSITORY / "docs/openapi.json").read_text())["components"]["schemas"]["Error"]
-    cells = re.findall(r"^\| \d+ \|(.*?)\|", section("docs/api.md", "Errors"), re.MULTILINE)
+    cells = re.findall(r"^\| \d+ \|(.*?)\|", section("docs/api/basics.md", "Errors"), re.MULTILINE)
     assert set(re.findall(r"\w+", "".join(cells))) == set(error["properties"]["error"]["properties"]["code"]["enum"])

@@ -286,7 +286,7 @@ def test_each_kind_of_task_is_as_described(new_lake):
 
 
 def test_a_task_written_as_the_manual_says_commits_as_described(lake, table):
-    manual = (REPOSITORY / "docs" / "maintenance.md").read_text()
+    manual = (REPOSITORY / "docs/operators/maintenance.md").read_text()
     ids = dict(re.findall(r"`(_ducklake_internal_\w+)` \| (\d+)", manual))
     lake.tarn.commit(create(table), insert(table, [7], [8])).ok()
     [task] = post(lake, "tasks", {"type": "flush", "table": table})["tasks"]

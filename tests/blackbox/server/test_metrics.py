@@ -172,7 +172,7 @@ def test_the_page_the_rules_and_the_dashboard_name_the_same_metrics(worked):
         return {re.sub(r"_(bucket|sum|count)$", "", name) for name in re.findall(r"\btarn_\w+", text)}
 
     served = names(" ".join(samples(worked.tarn)))
-    assert names((REPOSITORY / "docs" / "monitoring.md").read_text()) == served
+    assert names((REPOSITORY / "docs/operators/monitoring.md").read_text()) == served
     assert names(ALERTS.read_text() + DASHBOARD.read_text()) < served
 
 

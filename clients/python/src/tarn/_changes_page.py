@@ -1,4 +1,4 @@
-"""Turns one page of the change feed into changed rows, by the reader's rules of docs/changes.md."""
+"""Turns one page of the change feed into changed rows, by the reader's rules of docs/api/reading.md."""
 
 from bisect import bisect_left
 from collections import Counter

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Operations that become one snapshot. docs/writing.md lists them. Members are given as to {@link
- * Json#object}.
+ * Operations that become one snapshot. docs/api/writing.md lists them. Members are given as to
+ * {@link Json#object}.
  */
 public final class Commit {
     private final List<Object> operations = new ArrayList<>();

@@ -39,7 +39,10 @@ import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
-/** A lake as a Spark catalog. Namespaces are its schemas. docs/spark.md has the settings. */
+/**
+ * A lake as a Spark catalog. Namespaces are its schemas. docs/users/spark-and-trino.md has the
+ * settings.
+ */
 public final class TarnCatalog
         implements StagingTableCatalog, SupportsNamespaces, FunctionCatalog, ProcedureCatalog {
     static final String[] MAIN = {"main"};

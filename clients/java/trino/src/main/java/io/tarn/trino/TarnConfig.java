@@ -9,7 +9,7 @@ import io.trino.spi.StandardErrorCode;
 import io.trino.spi.TrinoException;
 import jakarta.validation.constraints.NotNull;
 
-/** The catalog file's own settings. docs/trino.md explains them. */
+/** The catalog file's own settings. docs/users/spark-and-trino.md explains them. */
 public final class TarnConfig {
     private String uri;
     private String lake = Settings.DEFAULT_LAKE;

@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * A leased piece of a compaction: its kind is {@code merge} or {@code replace}. docs/maintenance.md
- * has the rules.
+ * A leased piece of a compaction: its kind is {@code merge} or {@code replace}.
+ * docs/operators/maintenance.md has the rules.
  */
 public record Task(
         String id,

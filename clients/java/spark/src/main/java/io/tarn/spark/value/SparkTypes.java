@@ -18,7 +18,7 @@ import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** The lake's types as Spark's, and back. docs/spark.md has the table. */
+/** The lake's types as Spark's, and back. docs/users/spark-and-trino.md has the table. */
 public final class SparkTypes {
     private static final Map<DataType, Kind> KINDS =
             Map.ofEntries(

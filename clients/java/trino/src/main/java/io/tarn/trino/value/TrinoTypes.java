@@ -32,7 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The lake's types, to and from Trino's. docs/trino.md lists those that differ. */
+/** The lake's types, to and from Trino's. docs/users/spark-and-trino.md lists those that differ. */
 public final class TrinoTypes {
     public static final TypeOperators OPERATORS = new TypeOperators();
 
