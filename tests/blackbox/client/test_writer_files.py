@@ -9,7 +9,8 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from tarn import Client, _progress, _sink, col
+from tarn import Client, _progress, col
+from tarn._writing import rows as row_writer
 
 from tests.blackbox.support import assert_bounds_hold, ordered
 
@@ -115,8 +116,8 @@ def test_files_are_in_the_order_of_the_sort_keys(shared_lake, client, table, ord
 def test_a_long_stream_is_written_in_bounded_memory_to_files_of_the_target_size(
     shared_lake, client, table, layout, monkeypatch
 ):
-    monkeypatch.setattr(_sink, "BUFFER_BYTES", 1 << 20)
-    monkeypatch.setattr(_sink, "OPEN_FILES", 3)
+    monkeypatch.setattr(row_writer, "BUFFER_BYTES", 1 << 20)
+    monkeypatch.setattr(row_writer, "OPEN_FILES", 3)
     client.create_table(table, {"x": "int64", "p": "int64"}, **layout)
     shared_lake.duck(f"CALL {shared_lake.duck.name}.set_option('target_file_size', '1MB', table_name => '{table}')")
     batches = (

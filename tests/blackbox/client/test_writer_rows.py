@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from tarn import Client, _pending, col, errors
+from tarn import Client, col, errors
+from tarn._transactions import pending
 
 from tests.blackbox.support import ordered, singles
 
@@ -53,7 +54,7 @@ def test_a_few_deletes_are_inlined_and_many_go_to_a_cumulative_file(shared_lake,
 def test_a_file_with_both_kinds_of_delete_keeps_its_history_through_a_flush(
     shared_lake, client, hundred, monkeypatch, most_inlined
 ):
-    monkeypatch.setattr(_pending, "_MOST_INLINED_POSITIONS", most_inlined)
+    monkeypatch.setattr(pending, "_MAX_INLINED_POSITIONS", most_inlined)
     snapshots = {end: client.delete(hundred, col("id") < end).snapshot for end in (20, 21, 60)}
     shared_lake.duck(f"CALL ducklake_flush_inlined_data($lake, table_name => '{hundred}')")
     for end, snapshot in snapshots.items():

@@ -7,7 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from tarn import Client, _changes_page, errors
+from tarn import Client, errors
+from tarn._reading import change_pages
 
 from tests.blackbox.support import append, create, describe, imaginary, insert, ordered
 
@@ -117,7 +118,7 @@ def test_upkeep_between_pages_loses_and_repeats_nothing(lake, seed):
 def test_pages_too_large_to_sort_come_in_the_same_order_of_snapshots(lake, monkeypatch, sorted_rows):
     history = History(lake)
     history.run(*WRITES, FLUSH, MERGE, "INSERT INTO t VALUES (9)")
-    monkeypatch.setattr(_changes_page, "SORTED_ROWS", sorted_rows)
+    monkeypatch.setattr(change_pages, "SORTED_ROWS", sorted_rows)
 
     changes = feed(lake)
 

@@ -1,7 +1,7 @@
 """Python client for Tarn, a catalog server for DuckLake."""
 
 from tarn import errors
-from tarn._changes import Changes
+from tarn.changes import Changes
 from tarn.client import Client
 from tarn.commit import CommitResult
 from tarn.errors import TarnError

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 
 from tarn.scan import Progress
 
-Report = Callable[[Progress], object]
+ProgressCallback = Callable[[Progress], object]
 
 QUIET_SECONDS = 0.5
 _CLEAR_LINE = "\r\x1b[K"
 
 
 @contextmanager
-def reporting(activity: str, callback: Report | None) -> Iterator[Report]:
+def report_progress(activity: str, callback: ProgressCallback | None) -> Iterator[ProgressCallback]:
     if callback is not None or sys.stderr is None or not sys.stderr.isatty():
         yield callback or (lambda _: None)
         return

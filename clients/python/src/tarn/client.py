@@ -7,13 +7,14 @@ from urllib.parse import quote
 
 from pyarrow import fs
 
-from tarn._changes import Changes, Feed, table_member
-from tarn._literals import timestamp_text
-from tarn._schema import fold_name
-from tarn._transport import Json, Transport
-from tarn._writes import Writes
+from tarn._filters.literals import timestamp_text
+from tarn._json import Json
+from tarn._transactions.autocommit import Autocommit
+from tarn._transport.http import Transport
+from tarn._values.columns import fold_name
+from tarn.changes import ChangeFeed, Changes, table_member
 from tarn.expressions import Expression
-from tarn.operations import Members
+from tarn.operations import CommitOptions
 from tarn.scan import Filter, Progress, Scan, as_expression
 from tarn.snapshot import with_times
 from tarn.transaction import Transaction
@@ -21,7 +22,7 @@ from tarn.transaction import Transaction
 Timestamp = datetime | str
 
 
-class Client(Writes):
+class Client(Autocommit):
     """A connection to one lake, safe to share between threads.
 
     A table is named as in SQL: `trips`, `sales.orders`, `"odd.name"."t"`. Reads take at most one of `snapshot`,
@@ -53,7 +54,7 @@ class Client(Writes):
     def close(self) -> None:
         self._transport.close()
 
-    def transaction(self, **members: Unpack[Members]) -> Transaction:
+    def transaction(self, **members: Unpack[CommitOptions]) -> Transaction:
         """Starts from the newest snapshot, or from `base_snapshot`. Use it in a `with` statement."""
         return Transaction(self, members)
 
@@ -197,7 +198,7 @@ class Client(Writes):
         Without `after_snapshot` it starts where `consumer` has got to, or else at the table's creation. `limit` is the
         number of snapshots that are fetched at a time.
         """
-        feed = Feed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
+        feed = ChangeFeed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
         return feed.changes(table, after_snapshot, through_snapshot)
 
     def follow(
@@ -216,7 +217,7 @@ class Client(Writes):
         Acknowledge each once it is dealt with: the next run for `consumer` starts after the last that was. If the
         name comes to mean another table, that is an error, in this run or in the next.
         """
-        feed = Feed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
+        feed = ChangeFeed(self._transport, self._lake_path, self._filesystem, consumer, columns, limit, wide_integers)
         return feed.follow(table, after_snapshot, idle_seconds)
 
     def consumers(self, table: str | int | None = None) -> Iterator[Json]:

@@ -1,32 +1,9 @@
-"""Sends one commit until its outcome is known."""
+"""What a commit returns."""
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
-from uuid import uuid4
 
-from tarn import errors
-from tarn._transport import Json, Transport, pause_seconds
-from tarn.snapshot import Snapshot, with_times
-
-# Tarn gives these only after it has looked the key up, so they also speak for an earlier copy of the request.
-_VERDICTS = (
-    errors.ConflictError,
-    errors.AlreadyExistsError,
-    errors.DuplicateFileError,
-    errors.RequirementFailedError,
-    errors.RequirementUndecidedError,
-    errors.IdempotencyKeyReusedError,
-    errors.SchemaMismatchError,
-    errors.ColumnNotFoundError,
-    errors.TableNotFoundError,
-    errors.SchemaNotFoundError,
-    errors.InvalidRequestError,
-    errors.InvalidFilterError,
-    errors.InvalidFileError,
-    errors.UnsupportedError,
-)
-_PASSING = (errors.TransportError, errors.UnavailableError, errors.CommitUnknownError, errors.InternalError)
+from tarn._json import Json
+from tarn.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -38,65 +15,3 @@ class CommitResult:
     results: list[Json]
     rows: int = 0
     idempotency_key: str | None = None
-
-
-def rows_of(results: list[Json]) -> int:
-    """The rows that the server says these operations added or deleted."""
-    return sum(result.get("rows", 0) for result in results)
-
-
-class Delivery:
-    """`on_refusal` is called once it is certain that the commit has not landed and never will."""
-
-    def __init__(
-        self,
-        transport: Transport,
-        path: str,
-        body: Json,
-        key: str | None = None,
-        count_rows: Callable[[list[Json]], int] = rows_of,
-        on_refusal: Callable[[errors.TarnError], object] = lambda _: None,
-    ):
-        self._transport = transport
-        self._path = path
-        self._body = with_times(body) | {"operations": list(map(with_times, body["operations"]))}
-        self._key = key or str(uuid4())
-        self._count_rows = count_rows
-        self._on_refusal = on_refusal
-        self._in_doubt = False
-
-    def send(self) -> CommitResult:
-        attempt = 0
-        while True:
-            try:
-                reply = self._transport.post_once(self._path, self._body, {"Idempotency-Key": self._key})
-                results = reply["results"]
-                return CommitResult(
-                    Snapshot.from_json(reply["snapshot"]), results, self._count_rows(results), self._key
-                )
-            except errors.TarnError as error:
-                self._in_doubt |= _leaves_doubt(error)
-                if not isinstance(error, _PASSING) or attempt >= self._transport.retries:
-                    self._conclude(error)
-                    raise
-                time.sleep(pause_seconds(attempt, error.retry_after))
-            attempt += 1
-
-    def _conclude(self, error: errors.TarnError) -> None:
-        if self._in_doubt and not isinstance(error, _VERDICTS):
-            unknown = errors.CommitUnknownError(
-                f"the commit with key {self._key} may or may not have landed: {error.message}",
-                "call settle() on this error once Tarn is back; do not repeat the write",
-                status=error.status,
-            )
-            unknown.idempotency_key, unknown.settle = self._key, self.send
-            raise unknown from error
-        # An earlier copy may still be on its way. A conflict would refuse that too; other refusals can pass.
-        if not self._in_doubt or isinstance(error, errors.ConflictError):
-            self._on_refusal(error)
-
-
-def _leaves_doubt(error: errors.TarnError) -> bool:
-    if isinstance(error, errors.TransportError):
-        return not isinstance(error.__cause__, ConnectionRefusedError)
-    return not isinstance(error, errors.UnavailableError) and (error.status or 0) >= 500

@@ -9,10 +9,10 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tarn._comparisons import bind_comparison, bind_membership
-from tarn._literals import Literal, Value
-from tarn._schema import Column, find_column
-from tarn._transport import Json
+from tarn._filters.comparisons import bind_comparison, bind_membership
+from tarn._filters.literals import Literal, Value
+from tarn._json import Json
+from tarn._values.columns import Column, find_column
 from tarn.errors import InvalidFilterError
 
 Path = tuple[str, ...]

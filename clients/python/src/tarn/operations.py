@@ -9,15 +9,15 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack
 
 import pyarrow as pa
 
-from tarn._definition import Schema, describe_columns, describe_type
-from tarn._transport import Json
-from tarn._wire import python_to_wire, row_to_wire
+from tarn._json import Json
+from tarn._tables.declarations import Schema, describe_columns, describe_type
+from tarn._values.to_wire import python_to_wire, row_to_wire
 
 Result = TypeVar("Result")
 Keys = Sequence[str | Mapping[str, Any]]
 
 
-class Members(TypedDict, total=False):
+class CommitOptions(TypedDict, total=False):
     """What a commit says besides its operations."""
 
     author: str | None
@@ -26,8 +26,8 @@ class Members(TypedDict, total=False):
     base_snapshot: int | None
 
 
-def check_members(members: Members) -> Json:
-    if unknown := members.keys() - Members.__optional_keys__:
+def check_commit_options(members: CommitOptions) -> Json:
+    if unknown := members.keys() - CommitOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return {name: value for name, value in members.items() if value is not None}
 
@@ -46,12 +46,12 @@ class Operations(ABC, Generic[Result]):
     """Names are written as in SQL. The OpenAPI document describes each operation in full."""
 
     @abstractmethod
-    def _apply(self, operation: Json, members: Members) -> Result: ...
+    def _apply(self, operation: Json, members: CommitOptions) -> Result: ...
 
-    def create_schema(self, schema: str, *, if_not_exists: bool = False, **members: Unpack[Members]) -> Result:
+    def create_schema(self, schema: str, *, if_not_exists: bool = False, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("create_schema", schema=schema, if_not_exists=if_not_exists), members)
 
-    def drop_schema(self, schema: str, *, if_exists: bool = False, **members: Unpack[Members]) -> Result:
+    def drop_schema(self, schema: str, *, if_exists: bool = False, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("drop_schema", schema=schema, if_exists=if_exists), members)
 
     def create_table(
@@ -64,7 +64,7 @@ class Operations(ABC, Generic[Result]):
         comment: str | None = None,
         if_not_exists: bool = False,
         replace: bool = False,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         """`schema` is an Arrow schema, a dict of types by name, or a list of columns as the API describes them."""
         operation = _op(
@@ -79,10 +79,10 @@ class Operations(ABC, Generic[Result]):
         )
         return self._apply(operation, members)
 
-    def drop_table(self, table: str, *, if_exists: bool = False, **members: Unpack[Members]) -> Result:
+    def drop_table(self, table: str, *, if_exists: bool = False, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("drop_table", table=table, if_exists=if_exists), members)
 
-    def rename_table(self, table: str, to: str, **members: Unpack[Members]) -> Result:
+    def rename_table(self, table: str, to: str, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("rename_table", table=table, to=to), members)
 
     def add_column(
@@ -97,7 +97,7 @@ class Operations(ABC, Generic[Result]):
         nullable: bool = True,
         comment: str | None = None,
         if_not_exists: bool = False,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         operation = _op(
             "add_column",
@@ -111,10 +111,12 @@ class Operations(ABC, Generic[Result]):
         operation |= describe_type(type) | ({} if nullable else {"nullable": False})
         return self._apply(operation | ({} if default is None else {"default": python_to_wire(default)}), members)
 
-    def drop_column(self, table: str, column: str, *, if_exists: bool = False, **members: Unpack[Members]) -> Result:
+    def drop_column(
+        self, table: str, column: str, *, if_exists: bool = False, **members: Unpack[CommitOptions]
+    ) -> Result:
         return self._apply(_op("drop_column", table=table, column=column, if_exists=if_exists), members)
 
-    def rename_column(self, table: str, column: str, to: str, **members: Unpack[Members]) -> Result:
+    def rename_column(self, table: str, column: str, to: str, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("rename_column", table=table, column=column, to=to), members)
 
     def alter_column(
@@ -126,7 +128,7 @@ class Operations(ABC, Generic[Result]):
         default: object = ...,
         default_is_expression: bool = False,
         nullable: bool | None = None,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         """Changes only what is given. `default=None` drops the default."""
         operation = _op("alter_column", table=table, column=column, default_is_expression=default_is_expression)
@@ -134,10 +136,10 @@ class Operations(ABC, Generic[Result]):
         operation |= {} if isinstance(default, EllipsisType) else {"default": python_to_wire(default)}
         return self._apply(operation | ({} if nullable is None else {"nullable": nullable}), members)
 
-    def set_partitioning(self, table: str, partition_by: Keys, **members: Unpack[Members]) -> Result:
+    def set_partitioning(self, table: str, partition_by: Keys, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("set_partitioning", table=table, partition_by=as_list(partition_by)), members)
 
-    def set_sorting(self, table: str, sort_by: Keys, **members: Unpack[Members]) -> Result:
+    def set_sorting(self, table: str, sort_by: Keys, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("set_sorting", table=table, sort_by=as_list(sort_by)), members)
 
     def set_comment(
@@ -147,7 +149,7 @@ class Operations(ABC, Generic[Result]):
         *,
         view: str | None = None,
         column: str | None = None,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         """A `comment` of None clears it."""
         return self._apply(_op("set_comment", table=table, view=view, column=column) | {"comment": comment}, members)
@@ -159,7 +161,7 @@ class Operations(ABC, Generic[Result]):
         *,
         schema: str | None = None,
         table: str | None = None,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         """A `value` of None resets it."""
         text = str(value).lower() if isinstance(value, bool) else python_to_wire(value)
@@ -175,17 +177,17 @@ class Operations(ABC, Generic[Result]):
         comment: str | None = None,
         replace: bool = False,
         if_not_exists: bool = False,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         operation = _op("create_view", view=view, sql=sql, dialect=dialect, column_aliases=column_aliases)
         return self._apply(
             operation | _op("create_view", comment=comment, replace=replace, if_not_exists=if_not_exists), members
         )
 
-    def drop_view(self, view: str, *, if_exists: bool = False, **members: Unpack[Members]) -> Result:
+    def drop_view(self, view: str, *, if_exists: bool = False, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("drop_view", view=view, if_exists=if_exists), members)
 
-    def rename_view(self, view: str, to: str, **members: Unpack[Members]) -> Result:
+    def rename_view(self, view: str, to: str, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("rename_view", view=view, to=to), members)
 
     def create_macro(
@@ -195,25 +197,25 @@ class Operations(ABC, Generic[Result]):
         *,
         replace: bool = False,
         if_not_exists: bool = False,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         operation = _op(
             "create_macro", macro=macro, implementations=implementations, replace=replace, if_not_exists=if_not_exists
         )
         return self._apply(operation, members)
 
-    def drop_macro(self, macro: str, *, if_exists: bool = False, **members: Unpack[Members]) -> Result:
+    def drop_macro(self, macro: str, *, if_exists: bool = False, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("drop_macro", macro=macro, if_exists=if_exists), members)
 
     def create_tag(
-        self, tag: str, snapshot: int | None = None, *, replace: bool = False, **members: Unpack[Members]
+        self, tag: str, snapshot: int | None = None, *, replace: bool = False, **members: Unpack[CommitOptions]
     ) -> Result:
         return self._apply(_op("create_tag", tag=tag, snapshot=snapshot, replace=replace), members)
 
-    def drop_tag(self, tag: str, *, if_exists: bool = False, **members: Unpack[Members]) -> Result:
+    def drop_tag(self, tag: str, *, if_exists: bool = False, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("drop_tag", tag=tag, if_exists=if_exists), members)
 
-    def truncate_table(self, table: str, **members: Unpack[Members]) -> Result:
+    def truncate_table(self, table: str, **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("truncate_table", table=table), members)
 
     def restore_table(
@@ -223,7 +225,7 @@ class Operations(ABC, Generic[Result]):
         *,
         to_timestamp: datetime | str | None = None,
         to_tag: str | None = None,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         time = python_to_wire(to_timestamp)
         operation = _op("restore_table", table=table, to_snapshot=to_snapshot, to_timestamp=time, to_tag=to_tag)
@@ -237,7 +239,7 @@ class Operations(ABC, Generic[Result]):
         create: bool = False,
         allow_missing: bool = False,
         ignore_extra_columns: bool = False,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         """The paths are the server's."""
         operation = _op(
@@ -251,11 +253,16 @@ class Operations(ABC, Generic[Result]):
         return self._apply(operation, members)
 
     def insert_rows(
-        self, table: str, rows: Sequence[object], *, row_ids: Sequence[int] | None = None, **members: Unpack[Members]
+        self,
+        table: str,
+        rows: Sequence[object],
+        *,
+        row_ids: Sequence[int] | None = None,
+        **members: Unpack[CommitOptions],
     ) -> Result:
         return self._apply(_op("insert_rows", table=table, rows=list(map(row_to_wire, rows)), row_ids=row_ids), members)
 
-    def append_files(self, table: str, files: Sequence[Mapping[str, Any]], **members: Unpack[Members]) -> Result:
+    def append_files(self, table: str, files: Sequence[Mapping[str, Any]], **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("append_files", table=table, files=files), members)
 
     def delete_rows(
@@ -263,12 +270,14 @@ class Operations(ABC, Generic[Result]):
         table: str,
         files: Sequence[Mapping[str, Any]] | None = None,
         row_ids: Sequence[int] | None = None,
-        **members: Unpack[Members],
+        **members: Unpack[CommitOptions],
     ) -> Result:
         return self._apply(_op("delete_rows", table=table, files=files, row_ids=row_ids), members)
 
-    def add_delete_files(self, table: str, files: Sequence[Mapping[str, Any]], **members: Unpack[Members]) -> Result:
+    def add_delete_files(
+        self, table: str, files: Sequence[Mapping[str, Any]], **members: Unpack[CommitOptions]
+    ) -> Result:
         return self._apply(_op("add_delete_files", table=table, files=files), members)
 
-    def drop_files(self, table: str, file_ids: Sequence[int], **members: Unpack[Members]) -> Result:
+    def drop_files(self, table: str, file_ids: Sequence[int], **members: Unpack[CommitOptions]) -> Result:
         return self._apply(_op("drop_files", table=table, file_ids=file_ids), members)

@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
-from tarn._reader import FileReader, Rows, column_positions, read_inlined
-from tarn._schema import Column, find_column
-from tarn._sql import parse_filter
-from tarn._transport import Json
+from tarn._filters.sql import parse_filter
+from tarn._json import Json
+from tarn._reading.files import FileReader, Rows, column_positions, read_inlined
+from tarn._values.columns import Column, find_column
 from tarn.errors import InvalidRequestError, ReadError
 from tarn.expressions import Expression
 from tarn.snapshot import Snapshot

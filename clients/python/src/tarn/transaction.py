@@ -6,17 +6,20 @@ from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
-from tarn._definition import Definition, foresee, name_key
-from tarn._edits import Update, Upsert
-from tarn._pending import PendingTable, Removal
-from tarn._progress import Report, reporting
-from tarn._schema import Column, find_column
-from tarn._sink import Sink, Stored
-from tarn._sources import Data, read_given, read_pieces
-from tarn._staging import Staging
-from tarn._transport import Json
-from tarn._untyped import untyped_rows
-from tarn.commit import CommitResult, Delivery, rows_of
+from tarn._inputs.batches import Data, read_batches, read_chunks
+from tarn._json import Json
+from tarn._progress import ProgressCallback, report_progress
+from tarn._storage.staging import StagedFiles
+from tarn._tables.definition import TableDefinition
+from tarn._tables.names import name_key
+from tarn._tables.prediction import predict_definition
+from tarn._transactions.pending import DeletedRows, PendingTable
+from tarn._transactions.updates import Update, Upsert
+from tarn._transport.commit_sender import CommitSender, count_changed_rows
+from tarn._values.columns import Column, find_column
+from tarn._writing.rows import RowWriter, WrittenRows
+from tarn._writing.untyped_rows import untyped_rows
+from tarn.commit import CommitResult
 from tarn.errors import (
     InvalidRequestError,
     NotFoundError,
@@ -26,7 +29,7 @@ from tarn.errors import (
     UnsupportedError,
 )
 from tarn.expressions import Expression
-from tarn.operations import Members, Operations, as_list, check_members
+from tarn.operations import CommitOptions, Operations, as_list, check_commit_options
 from tarn.scan import Filter, Progress, Scan, as_expression
 from tarn.snapshot import Snapshot
 
@@ -37,8 +40,8 @@ _Name = tuple[str, ...]
 
 _KEEP_TABLE = ("set_comment", "set_option")
 _KEEP_DEFINITION = ("insert_rows", "append_files", "import_files", "delete_rows", "add_delete_files", "drop_files")
-_MOST_READS_OF_A_TABLE = 100
-_MOST_UNTYPED_ROWS = 10
+_MAX_READS_PER_TABLE = 100
+_MAX_UNTYPED_ROWS = 10
 
 
 class Transaction(Operations[None]):
@@ -47,14 +50,14 @@ class Transaction(Operations[None]):
     It sees the lake at `base_snapshot`, with its own changes on top. A call that raises has changed nothing.
     """
 
-    def __init__(self, client: "Client", members: Members):
+    def __init__(self, client: "Client", members: CommitOptions):
         self._client = client
-        self._members: Json = check_members(members)
+        self._members: Json = check_commit_options(members)
         self._lake = client.info()
         base = self._members.get("base_snapshot", Snapshot.from_json(self._lake["head"]))
         self.base_snapshot = base if isinstance(base, Snapshot) else Snapshot(base)
         self._members["base_snapshot"] = self.base_snapshot
-        self._staging = Staging(self._lake, client._filesystem)
+        self._staging = StagedFiles(self._lake, client._filesystem)
         self._steps: list[Json | PendingTable] = []
         self._tables: dict[_Name, PendingTable] = {}
         # The operation after which only the server knows a table's columns, or its rows.
@@ -92,7 +95,7 @@ class Transaction(Operations[None]):
         *,
         with_row_ids: bool = False,
         wide_integers: bool = False,
-        progress: Report | None = None,
+        progress: ProgressCallback | None = None,
     ) -> Scan:
         """The commit conflicts if others have added or deleted a row that may match. New rows have negative ids."""
         wanted = None if columns is None else as_list(columns)
@@ -107,7 +110,9 @@ class Transaction(Operations[None]):
             filesystem=self._staging.filesystem,
         )
 
-    def append(self, table: str, data: Data, *, inline: bool | None = None, progress: Report | None = None) -> None:
+    def append(
+        self, table: str, data: Data, *, inline: bool | None = None, progress: ProgressCallback | None = None
+    ) -> None:
         """Columns are matched by name and only floats are rounded; missing columns take their defaults."""
         if name_key(table) in self._unknown_columns and inline is not False:
             self._append_untyped(table, data, inline)
@@ -115,19 +120,23 @@ class Transaction(Operations[None]):
             pending = self._table(table)
             pending.add(self._store(pending, data, inline, progress))
 
-    def overwrite(self, table: str, data: Data, *, inline: bool | None = None, progress: Report | None = None) -> None:
+    def overwrite(
+        self, table: str, data: Data, *, inline: bool | None = None, progress: ProgressCallback | None = None
+    ) -> None:
         """Replaces all rows, those that others add meanwhile included."""
         stored = self._store(self._table(table), data, inline, progress)
         self.truncate_table(table)
         self._table(table).add(stored)
 
-    def delete(self, table: str, filter: Filter, *, inline: bool | None = None, progress: Report | None = None) -> None:
-        names, removal = as_expression(filter).column_names(), Removal()
-        with reporting(f"deleting from {table}", progress) as report:
+    def delete(
+        self, table: str, filter: Filter, *, inline: bool | None = None, progress: ProgressCallback | None = None
+    ) -> None:
+        names, deleted = as_expression(filter).column_names(), DeletedRows()
+        with report_progress(f"deleting from {table}", progress) as report:
             for rows in self.scan(table, filter, names, wide_integers=True, progress=report).located_rows():
-                removal.add(rows)
-        self._table(table).remove(removal, inline)
-        self._rows += removal.count
+                deleted.add(rows)
+        self._table(table).remove(deleted, inline)
+        self._rows += deleted.count
 
     def update(
         self,
@@ -136,13 +145,19 @@ class Transaction(Operations[None]):
         filter: Filter | None = None,
         *,
         inline: bool | None = None,
-        progress: Report | None = None,
+        progress: ProgressCallback | None = None,
     ) -> None:
         """A value is a constant, or a function from a batch of the old rows to an array. Rows keep their ids."""
         self._edit(table, Update(self._table(table).definition, values), filter, filter, inline, progress)
 
     def upsert(
-        self, table: str, data: Data, on: Sequence[str], *, inline: bool | None = None, progress: Report | None = None
+        self,
+        table: str,
+        data: Data,
+        on: Sequence[str],
+        *,
+        inline: bool | None = None,
+        progress: ProgressCallback | None = None,
     ) -> None:
         """Sets the given columns of the rows whose `on` columns match, which keep their ids, and appends the rest."""
         upsert = Upsert(self._table(table).definition, data, as_list(on))
@@ -165,9 +180,9 @@ class Transaction(Operations[None]):
         if not self._is_open:
             raise InvalidRequestError("the transaction has ended")
 
-    def _apply(self, operation: Json, members: Members) -> None:
+    def _apply(self, operation: Json, members: CommitOptions) -> None:
         self._check_open()
-        if check_members(members):
+        if check_commit_options(members):
             raise TypeError(f"give {min(members)} to transaction(), since it holds for the whole commit")
         kind = operation["op"]
         if "table" not in operation or kind in _KEEP_TABLE:
@@ -194,14 +209,14 @@ class Transaction(Operations[None]):
             except NotFoundError:
                 # Should a rival create it first, its columns need not be the ones that our files are written for.
                 del operation["if_not_exists"]
-        definition = None if operation.get("if_not_exists") else foresee(operation, self._lake)
+        definition = None if operation.get("if_not_exists") else predict_definition(operation, self._lake)
         if definition is None:
             self._steps.append(operation)
             self._unknown_columns[name] = "create_table with types or keys in SQL's spelling"
         else:
             self._start_empty(operation, definition)
 
-    def _start_empty(self, operation: Json, definition: Definition) -> None:
+    def _start_empty(self, operation: Json, definition: TableDefinition) -> None:
         name = name_key(operation["table"])
         if operation["op"] == "truncate_table":
             self._steps.remove(self._tables[name])
@@ -214,9 +229,9 @@ class Transaction(Operations[None]):
         self._check_open()
         name = name_key(table)
         if name in self._unknown_columns:
-            raise _too_late(table, self._unknown_columns[name])
+            raise _unknown_table_error(table, self._unknown_columns[name])
         if name not in self._tables:
-            definition = Definition(self._client.table(table, snapshot=self.base_snapshot))
+            definition = TableDefinition(self._client.table(table, snapshot=self.base_snapshot))
             self._tables[name] = PendingTable(definition, self._staging, self.base_snapshot)
             self._steps.append(self._tables[name])
         return self._tables[name]
@@ -224,7 +239,7 @@ class Transaction(Operations[None]):
     def _plan(self, table: str, filter: Filter | None, names: Sequence[str] | None) -> Json:
         pending, name = self._table(table), name_key(table)
         if name in self._unknown_rows:
-            raise _too_late(table, self._unknown_rows[name])
+            raise _unknown_table_error(table, self._unknown_rows[name])
         columns = pending.definition.document["columns"]
         if names is not None:
             known = [Column(column["id"], column["name"], "", pa.null()) for column in columns]
@@ -237,33 +252,35 @@ class Transaction(Operations[None]):
             scan = self._client.plan(request, snapshot=self.base_snapshot)["scans"][0]
             reads = self._reads.setdefault(name, [])
             reads += [] if read in reads else [read]
-            if len(reads) > _MOST_READS_OF_A_TABLE:
+            if len(reads) > _MAX_READS_PER_TABLE:
                 reads[:] = [pending.definition.reference]
         return {
             "snapshot": {"id": self.base_snapshot, "time": self.base_snapshot.time},
             "scans": [pending.overlay(scan)],
         }
 
-    def _store(self, pending: PendingTable, data: Data, inline: bool | None, progress: Report | None) -> Stored:
+    def _store(
+        self, pending: PendingTable, data: Data, inline: bool | None, progress: ProgressCallback | None
+    ) -> WrittenRows:
         definition = pending.definition
         with (
-            reporting(f"writing {definition.name}", progress) as report,
-            Sink(definition, self._staging, inline) as sink,
+            report_progress(f"writing {definition.name}", progress) as report,
+            RowWriter(definition, self._staging, inline) as writer,
         ):
-            for given in read_given(data, definition.columns):
-                sink.add(definition.complete(given))
-                report(Progress(len(sink.stored.files), 0, sink.rows))
-        self._rows += sink.rows
-        return sink.stored
+            for given in read_batches(data, definition.columns):
+                writer.add(definition.complete(given))
+                report(Progress(len(writer.stored.files), 0, writer.rows))
+        self._rows += writer.rows
+        return writer.stored
 
     def _append_untyped(self, table: str, data: Data, inline: bool | None) -> None:
         """Inlined rows need no field ids, so the server can fit them to columns that only it knows."""
         self._check_open()
         rows: list[Json] = []
-        for piece in read_pieces(data):
-            if not inline and len(rows) + len(piece) > _MOST_UNTYPED_ROWS:
-                raise _too_late(table, self._unknown_columns[name_key(table)])
-            rows += untyped_rows(piece)
+        for chunk in read_chunks(data):
+            if not inline and len(rows) + len(chunk) > _MAX_UNTYPED_ROWS:
+                raise _unknown_table_error(table, self._unknown_columns[name_key(table)])
+            rows += untyped_rows(chunk)
         self._steps.append({"op": "insert_rows", "table": table, "rows": rows})
 
     def _edit(
@@ -273,18 +290,18 @@ class Transaction(Operations[None]):
         planned: Filter | None,
         applied: Filter | None,
         inline: bool | None,
-        progress: Report | None,
+        progress: ProgressCallback | None,
     ) -> None:
-        pending, removal, plan = self._table(table), Removal(), self._plan(table, planned, None)
+        pending, deleted, plan = self._table(table), DeletedRows(), self._plan(table, planned, None)
         with (
-            reporting(f"updating {table}", progress) as report,
-            Sink(pending.definition, self._staging, inline) as sink,
+            report_progress(f"updating {table}", progress) as report,
+            RowWriter(pending.definition, self._staging, inline) as writer,
         ):
             scan = Scan(plan, filter=applied, wide_integers=True, progress=report, filesystem=self._staging.filesystem)
-            edit.run(scan.located_rows(), removal, sink)
-        pending.remove(removal, inline)
-        pending.add(sink.stored)
-        self._rows += sink.rows
+            edit.run(scan.located_rows(), deleted, writer)
+        pending.remove(deleted, inline)
+        pending.add(writer.stored)
+        self._rows += writer.rows
 
     def _try_commit(self) -> CommitResult | None:
         """None if the server would not inline a table's rows, which are now in files."""
@@ -319,12 +336,12 @@ class Transaction(Operations[None]):
                 self._staging.discard()
 
         def count_rows(results: list[Json]) -> int:
-            return self._rows + rows_of(
+            return self._rows + count_changed_rows(
                 [result for (op, step), result in zip(owned, results, strict=False) if op is step]
             )
 
         try:
-            return Delivery(
+            return CommitSender(
                 self._client._transport, self._client._commit_path, body, None, count_rows, on_refusal
             ).send()
         except TarnError:
@@ -357,7 +374,7 @@ def _filter_json(filter: Filter) -> str | Json:
     return filter.to_json() if isinstance(filter, Expression) else filter
 
 
-def _too_late(table: str, cause: str) -> UnsupportedError:
+def _unknown_table_error(table: str, cause: str) -> UnsupportedError:
     return UnsupportedError(
         f"after {cause} in the same transaction, only the server knows what {table} holds",
         "change the rows first, or commit and use a second transaction",

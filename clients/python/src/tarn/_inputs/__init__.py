@@ -1,0 +1,1 @@
+"""Turns the data that a caller gives into Arrow arrays of a table's types."""

@@ -1,0 +1,5 @@
+"""The type of the API's requests and replies."""
+
+from typing import Any
+
+Json = dict[str, Any]

@@ -1,0 +1,224 @@
+"""Reads the live rows of one planned file, or a plan's inlined rows, along with where each row is stored."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from tarn._json import Json
+from tarn._reading import deletion_vectors
+from tarn._reading.fields import FieldMatcher, convert_field
+from tarn._storage.filesystems import open_file
+from tarn._storage.signed_urls import SignedFile
+from tarn._values.columns import Column
+from tarn._values.from_wire import array_from_wire
+from tarn.errors import ReadError, UnsupportedError
+
+BATCH_ROWS = 65_536
+_READ_BUFFER_BYTES = 1 << 20
+_ROW_ID_FIELD = "_ducklake_internal_row_id"
+_SNAPSHOT_FIELD = "_ducklake_internal_snapshot_id"
+
+# Gives each row of a span of positions a label, or NULL. It gets the file's snapshot column if that was asked for.
+Labeller = Callable[[range, pa.Array | None], pa.Array]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows from one place. Inlined rows have no `file_id`, and their `positions` are NULL."""
+
+    file_id: int | None
+    positions: pa.Array
+    row_ids: pa.Array
+    arrays: list[pa.Array]
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def filter(self, keep: pa.Array) -> "Rows":
+        if keep.true_count == len(self):
+            return self
+        arrays = [array.filter(keep) for array in self.arrays]
+        return Rows(self.file_id, self.positions.filter(keep), self.row_ids.filter(keep), arrays)
+
+
+def column_positions(document: Json) -> dict[int, int]:
+    """Takes a scan, a page of changes or a table's definition."""
+    ids = [column["id"] for column in document["columns"]]
+    return dict(zip(ids, document.get("column_positions", range(len(ids))), strict=True))
+
+
+def read_inlined(inlined: Json, columns: Sequence[Column]) -> Iterator[Rows]:
+    for start in range(0, len(inlined["row_ids"]), BATCH_ROWS):
+        row_ids = pa.array(inlined["row_ids"][start : start + BATCH_ROWS], pa.int64())
+        rows = inlined["rows"][start : start + BATCH_ROWS]
+        arrays = [array_from_wire(column, [row[index] for row in rows]) for index, column in enumerate(columns)]
+        yield Rows(None, pa.nulls(len(row_ids), pa.int64()), row_ids, arrays)
+
+
+@dataclass(frozen=True)
+class FileReader:
+    """Reads files as `columns` at `snapshot`. `mappings` holds the fields of each name mapping, by id, and
+    `positions` the position in the table of each column, by id."""
+
+    columns: Sequence[Column]
+    snapshot: int
+    mappings: dict[int, list[Json]]
+    filesystem: fs.FileSystem | None = None
+    positions: Mapping[int, int] = field(default_factory=dict)
+
+    def read(self, file: Json) -> Iterator[Rows]:
+        deleted = self.deleted_positions(file)
+
+        def label_live(span: range, snapshot_ids: pa.Array | None) -> pa.Array:
+            live = pc.is_null(locate(span, deleted))
+            if snapshot_ids is not None:
+                live = pc.and_(live, pc.less_equal(snapshot_ids, self.snapshot).fill_null(True))
+            return pc.if_else(live, True, None)
+
+        return (rows for rows, _ in self.read_labelled(file, deleted, label_live, bool(file.get("partial"))))
+
+    def read_labelled(
+        self, file: Json, deleted: pa.Array, label: Labeller, needs_snapshot_ids: bool
+    ) -> Iterator[tuple[Rows, pa.Array]]:
+        """The rows whose label is not NULL, with their labels. `deleted`, ascending, is only held against the file."""
+        with self._open(file) as source:
+            parquet = _open_parquet(source)
+            if parquet.metadata.num_rows != file["record_count"]:
+                raise ReadError(f"it has {parquet.metadata.num_rows} rows, but the catalog says {file['record_count']}")
+            if len(deleted) and (deleted[0].as_py() < 0 or deleted[-1].as_py() >= file["record_count"]):
+                raise ReadError(f"it has {file['record_count']} rows, but deletes from {deleted[0]} to {deleted[-1]}")
+            if needs_snapshot_ids and _SNAPSHOT_FIELD not in parquet.schema_arrow.names:
+                raise ReadError(f"it holds rows of later snapshots, but no {_SNAPSHOT_FIELD} to tell which")
+            yield from self._read_rows(parquet, file, label, needs_snapshot_ids)
+
+    def deleted_positions(self, file: Json) -> pa.Array:
+        """Ascending and distinct."""
+        parts = [pa.array(file.get("deleted_positions", ()), pa.int64())]
+        for delete_file in filter(None, [file.get("delete_file"), *file.get("more_delete_files", ())]):
+            for positions, snapshot_ids in self.read_deletes(delete_file, [self.snapshot]):
+                parts.append(
+                    positions if snapshot_ids is None else positions.filter(pc.less_equal(snapshot_ids, self.snapshot))
+                )
+        return pa.chunked_array(parts).unique().sort()
+
+    def read_deletes(self, delete_file: Json, snapshots: Sequence[int]) -> Iterator[tuple[pa.Array, pa.Array | None]]:
+        """Positions, which may repeat, and the snapshot of each if the file says.
+
+        Deletion vectors are read as they stood at each of `snapshots`.
+        """
+        file_format = delete_file.get("format", "parquet").lower()
+        if file_format not in ("parquet", "puffin"):
+            raise UnsupportedError(f"{delete_file['path']} is a delete file of unknown format {file_format!r}")
+        with self._open(delete_file) as source:
+            if file_format == "parquet":
+                yield from _read_parquet_deletes(_open_parquet(source))
+                return
+            data = source.read()
+            known = pa.array([], pa.int64())
+            for snapshot in snapshots:
+                parts = [known, *deletion_vectors.read_positions(data, snapshot)]
+                new = pa.chunked_array(parts).unique()[len(known) :]
+                known = pa.concat_arrays([known, new])
+                yield new, pa.repeat(snapshot, len(new))
+
+    @contextmanager
+    def _open(self, file: Json) -> Iterator[pa.NativeFile]:
+        """Whatever goes wrong while the file is open is reported with its path."""
+        path = file["path"]
+        if file.get("encryption_key"):
+            raise UnsupportedError(f"{path} is encrypted, and this client cannot decrypt files", "read it with DuckDB")
+        try:
+            with _open_signed(file) if "url" in file else open_file(path, self.filesystem) as source:
+                yield source
+        except ReadError as error:
+            raise ReadError(f"cannot read {path}: {error.message}", error.hint) from error
+        except (OSError, ValueError, pa.ArrowException) as error:
+            raise ReadError(f"cannot read {path}: {error}") from error
+
+    def _read_rows(
+        self, parquet: pq.ParquetFile, file: Json, label: Labeller, needs_snapshot_ids: bool
+    ) -> Iterator[tuple[Rows, pa.Array]]:
+        fields = list(parquet.schema_arrow)
+        matcher = self._matcher(file)
+        located = [matcher.locate(column, fields) for column in self.columns]
+        sources = [None if index is None else fields[index].name for index in located]
+        wanted = {name for name in sources if name is not None} | {_ROW_ID_FIELD}
+        if needs_snapshot_ids:
+            wanted.add(_SNAPSHOT_FIELD)
+        for span, batch in _read_fields(parquet, wanted):
+            positions = pa.arange(span.start, span.stop)
+            row_ids = pc.add(positions, pa.scalar(file.get("row_id_start"), pa.int64()))
+            if _ROW_ID_FIELD in batch:
+                row_ids = pc.coalesce(batch[_ROW_ID_FIELD].cast(pa.int64()), row_ids)
+            labels = label(span, batch[_SNAPSHOT_FIELD].cast(pa.int64()) if needs_snapshot_ids else None)
+            keep = labels.is_valid()
+            # Dead rows go first, so that a value which no longer exists cannot fail to convert.
+            stored = Rows(file["id"], positions, row_ids, list(batch.values())).filter(keep)
+            by_name = dict(zip(batch, stored.arrays, strict=True))
+            arrays = [
+                matcher.constant(column, len(stored)) if name is None else convert_field(by_name[name], column, matcher)
+                for column, name in zip(self.columns, sources, strict=True)
+            ]
+            yield Rows(stored.file_id, stored.positions, stored.row_ids, arrays), labels.drop_null()
+
+    def _matcher(self, file: Json) -> FieldMatcher:
+        mapping_id = file.get("mapping_id")
+        if mapping_id is not None and mapping_id not in self.mappings:
+            raise ReadError(f"the plan lacks its name mapping {mapping_id}")
+        return FieldMatcher(
+            positions=self.positions,
+            mapping=None if mapping_id is None else self.mappings[mapping_id],
+            path_values={entry["column_id"]: entry.get("value") for entry in file.get("path_values", ())},
+        )
+
+
+def _open_signed(file: Json) -> pa.NativeFile:
+    return pa.PythonFile(SignedFile(file["url"], file.get("file_size_bytes")), "r")
+
+
+def _open_parquet(source: pa.NativeFile) -> pq.ParquetFile:
+    # In nanoseconds, the default, INT96 timestamps outside 1677 to 2262 wrap around.
+    return pq.ParquetFile(source, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us")
+
+
+def _read_fields(parquet: pq.ParquetFile, names: set[str]) -> Iterator[tuple[range, dict[str, pa.Array]]]:
+    """Yields batches of those of the top-level fields that the file has, each with the positions that it spans."""
+    # ParquetFile.iter_batches takes dotted paths, and so cannot tell a column "a.b" from the field b of a.
+    leaves = [index for index, path in enumerate(parquet.reader.column_paths) if path[0] in names]
+    if not leaves:
+        total = parquet.metadata.num_rows
+        yield from ((range(start, min(start + BATCH_ROWS, total)), {}) for start in range(0, total, BATCH_ROWS))
+        return
+    start = 0
+    for row_group in range(parquet.num_row_groups):
+        for batch in parquet.reader.iter_batches(BATCH_ROWS, [row_group], column_indices=leaves):
+            yield range(start, start + len(batch)), dict(zip(batch.schema.names, batch.columns, strict=True))
+            start += len(batch)
+    if start != parquet.metadata.num_rows:
+        raise ReadError(f"its pages hold {start} rows, but its footer says {parquet.metadata.num_rows}")
+
+
+def _read_parquet_deletes(parquet: pq.ParquetFile) -> Iterator[tuple[pa.Array, pa.Array | None]]:
+    schema = parquet.schema_arrow
+    if len(schema) < 2 or not pa.types.is_integer(schema[1].type):
+        raise ReadError("the second column of a delete file must hold positions")
+    position = schema.names[1]
+    for _, batch in _read_fields(parquet, {position, _SNAPSHOT_FIELD}):
+        if any(array.null_count for array in batch.values()):
+            raise ReadError("a delete file must not hold NULL")
+        snapshot_ids = batch.get(_SNAPSHOT_FIELD)
+        yield batch[position].cast(pa.int64()), None if snapshot_ids is None else snapshot_ids.cast(pa.int64())
+
+
+def locate(span: range, ascending: pa.Array) -> pa.Array:
+    """For each position of the span, its index in `ascending`, or NULL."""
+    first, end = (bisect_left(ascending, bound, key=lambda item: item.as_py()) for bound in (span.start, span.stop))
+    if first == end:
+        return pa.nulls(len(span), pa.int64())
+    return pc.add(pc.index_in(pa.arange(span.start, span.stop), ascending[first:end]), first)

@@ -1,0 +1,1 @@
+"""Reaches a lake's files: on local disk, in an object store, or through signed URLs."""

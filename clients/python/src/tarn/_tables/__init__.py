@@ -1,0 +1,1 @@
+"""Names and definitions of tables, as a writer needs them."""

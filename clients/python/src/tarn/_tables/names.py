@@ -1,0 +1,20 @@
+"""Table and column names as SQL writes them."""
+
+import re
+
+from tarn._values.columns import fold_name
+
+
+def unquote_name(name: str) -> str:
+    return name[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*"', name) else name
+
+
+def split_name(name: str) -> tuple[str, ...]:
+    """A table's schema and own name."""
+    parts = tuple(unquote_name(part.strip()) for part in re.findall(r'\s*"(?:[^"]|"")*"\s*|[^.]+', name))
+    return ("main", *parts) if len(parts) == 1 else parts
+
+
+def name_key(name: str) -> tuple[str, ...]:
+    """Equal for all spellings of one table's name."""
+    return tuple(map(fold_name, split_name(name)))

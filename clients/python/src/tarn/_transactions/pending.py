@@ -1,0 +1,166 @@
+"""A transaction's changes to the rows of one table. They become operations only at the commit, so that later calls can
+still undo earlier ones. Until then, new files and new rows have negative ids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from tarn._json import Json
+from tarn._reading.files import BATCH_ROWS, FileReader, Rows, column_positions
+from tarn._storage.staging import StagedFiles
+from tarn._tables.definition import TableDefinition
+from tarn._values.from_wire import array_from_wire
+from tarn._writing.parquet import DELETE_COLUMNS, ParquetWriter
+from tarn._writing.rows import RowWriter, WrittenRows
+
+_MAX_INLINED_POSITIONS = 100_000
+
+
+@dataclass
+class DeletedRows:
+    """The rows that one call deletes. It is applied whole, so that a call that fails changes nothing."""
+
+    positions: dict[int, list[pa.Array]] = field(default_factory=dict)
+    row_ids: list[int] = field(default_factory=list)
+    count: int = 0
+
+    def add(self, rows: Rows) -> None:
+        self.count += len(rows)
+        if rows.file_id is None:
+            self.row_ids += rows.row_ids.to_pylist()
+        elif len(rows):
+            self.positions.setdefault(rows.file_id, []).append(rows.positions)
+
+
+@dataclass
+class _FileDeletes:
+    """A file that loses rows. `file` is as planned at the base snapshot."""
+
+    file: Json
+    positions: pa.Array
+    inline: bool = True
+
+
+class PendingTable:
+    """`starts_empty` says that the transaction created or truncated the table."""
+
+    def __init__(self, definition: TableDefinition, staging: StagedFiles, base: int, starts_empty: bool = False):
+        self.definition = definition
+        self.starts_empty = starts_empty
+        self.must_inline = False
+        self._staging = staging
+        self._base = base
+        self._last_id = 0
+        self._mappings: dict[int, list[Json]] = {}
+        self._planned: dict[int, Json] = {}
+        self._files: dict[int, Json] = {}
+        self._rows: dict[int, Json] = {}
+        self._deletes: dict[int, _FileDeletes] = {}
+        self._ended_rows: set[int] = set()
+
+    def add(self, stored: WrittenRows) -> None:
+        self.must_inline |= stored.must_inline
+        for row_id, row in zip(stored.row_ids, stored.rows, strict=True):
+            self._rows[self._take_ids(1) if row_id is None else row_id] = row
+        for file in stored.files:
+            first = self._take_ids(file["record_count"])
+            self._files[first] = file
+            self._planned[first] = {"id": first, "row_id_start": first, **file}
+
+    def remove(self, deleted: DeletedRows, inline: bool | None) -> None:
+        if inline is None:
+            inline = deleted.count - len(deleted.row_ids) <= self.definition.inline_limit
+        for file_id, positions in deleted.positions.items():
+            target = self._deletes.setdefault(file_id, _FileDeletes(self._planned[file_id], pa.array([], pa.int64())))
+            target.positions = pa.concat_arrays([target.positions, *positions])
+            target.inline &= inline
+        for row_id in deleted.row_ids:
+            if self._rows.pop(row_id, None) is None:
+                self._ended_rows.add(row_id)
+
+    def overlay(self, scan: Json) -> Json:
+        """Turns a scan that was planned at the base snapshot into one of the table as this transaction has it."""
+        self._planned |= {file["id"]: file for file in scan["files"]}
+        self._mappings |= {mapping["id"]: mapping["fields"] for mapping in scan.get("mappings", ())}
+        files = [*scan["files"], *(self._planned[file_id] for file_id in self._files)]
+        inlined = zip(scan["inlined"].get("row_ids", ()), scan["inlined"].get("rows", ()), strict=True)
+        rows = {row_id: row for row_id, row in inlined if row_id not in self._ended_rows}
+        rows |= {row_id: [row[column["name"]] for column in scan["columns"]] for row_id, row in self._rows.items()}
+        return scan | {
+            "files": [self._with_deletes(file) for file in files],
+            "inlined": {"row_ids": list(rows), "rows": list(rows.values())},
+            "summary": {},
+        }
+
+    def spill(self) -> None:
+        """Moves the rows that were to be inlined into files."""
+        rows, self._rows = self._rows, {}
+        with RowWriter(self.definition, self._staging, inline=False) as writer:
+            columns = self.definition.columns
+            arrays = [array_from_wire(column, [row[column.name] for row in rows.values()]) for column in columns]
+            writer.add(arrays, pa.array(rows, pa.int64()))
+        self.add(writer.stored)
+
+    def operations(self) -> list[Json]:
+        """Writes whatever files the deletes need. Deletes come first, since an update gives its row ids out again."""
+        dropped, inlined, delete_files = [], [], []
+        files = [file for file_id, file in self._files.items() if file_id not in self._deletes]
+        for file_id, target in self._deletes.items():
+            earlier = FileReader((), self._base, {}, self._staging.filesystem).deleted_positions(target.file)
+            # Were such a file's delete file replaced, DuckDB's next flush would leave it two for old snapshots.
+            is_mixed = target.file.get("delete_file") and target.file.get("deleted_positions")
+            if len(earlier) + len(target.positions) == target.file["record_count"]:
+                dropped.append(file_id)
+            elif file_id < 0 or (is_mixed and len(target.positions) > _MAX_INLINED_POSITIONS):
+                dropped.append(file_id)
+                files += self._rewrite(target.file)
+            elif target.inline or is_mixed:
+                inlined.append({"file_id": file_id, "positions": target.positions.sort().to_pylist()})
+            else:
+                parts = [target.positions, earlier] if target.file.get("delete_file") else [target.positions]
+                delete_files.append(self._write_delete_file(target.file, pa.concat_arrays(parts).sort()))
+        kept = {row_id: row for row_id, row in self._rows.items() if row_id >= 0}
+        candidates: list[tuple[str, dict[str, Sequence[object]]]] = [
+            ("drop_files", {"file_ids": [file_id for file_id in dropped if file_id >= 0]}),
+            ("delete_rows", {"files": inlined, "row_ids": sorted(self._ended_rows)}),
+            ("add_delete_files", {"files": delete_files}),
+            ("append_files", {"files": files}),
+            ("insert_rows", {"rows": list(kept.values()), "row_ids": list(kept)}),
+            ("insert_rows", {"rows": [row for row_id, row in self._rows.items() if row_id < 0]}),
+        ]
+        return [
+            {"op": op, **self.definition.reference, **members} for op, members in candidates if any(members.values())
+        ]
+
+    def _take_ids(self, count: int) -> int:
+        self._last_id -= count
+        return self._last_id
+
+    def _with_deletes(self, file: Json) -> Json:
+        if (target := self._deletes.get(file["id"])) is None:
+            return file
+        earlier = pa.array(file.get("deleted_positions", ()), pa.int64())
+        return file | {"deleted_positions": pa.concat_arrays([earlier, target.positions])}
+
+    def _rewrite(self, file: Json) -> list[Json]:
+        positions = column_positions(self.definition.document)
+        reader = FileReader(self.definition.columns, self._base, self._mappings, self._staging.filesystem, positions)
+        with RowWriter(self.definition, self._staging, inline=False) as writer:
+            for rows in reader.read(self._with_deletes(file)):
+                writer.add(rows.arrays, rows.row_ids)
+        return writer.stored.files
+
+    def _write_delete_file(self, file: Json, positions: pa.Array) -> Json:
+        path, stream = self._staging.create(self.definition.folder, "-delete")
+        parquet = ParquetWriter(stream, DELETE_COLUMNS, self.definition.options)
+        try:
+            for start in range(0, len(positions), BATCH_ROWS):
+                part = positions[start : start + BATCH_ROWS]
+                parquet.write_row_group(
+                    [pa.record_batch({"file_path": pa.repeat(file["path"], len(part)), "pos": part})]
+                )
+            return {"file_id": file["id"], "path": path, "delete_count": len(positions), **parquet.finish()}
+        except BaseException:
+            parquet.abandon()
+            raise

@@ -1,0 +1,67 @@
+"""The keys of an upsert: which stored rows they match, and a filter that covers those rows."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tarn._filters.literals import Form, Literal
+from tarn._values.columns import Column
+from tarn._values.to_wire import comparable, scalar_formatter
+from tarn.errors import InvalidRequestError, UnsupportedError
+from tarn.expressions import Condition, Expression, Junction
+
+_MAX_LISTED_VALUES = 1000
+
+
+class UpsertKeys:
+    """`arrays` holds the key of each given row, one array for each of `columns`."""
+
+    def __init__(self, columns: Sequence[Column], arrays: Sequence[pa.Array]):
+        for column, array in zip(columns, arrays, strict=True):
+            if column.children or column.type in ("interval", "timetz"):
+                raise UnsupportedError(f"column {column.name!r}, of type {column.type}, cannot be a key")
+            if array.null_count:
+                raise InvalidRequestError(f"key column {column.name!r} holds a NULL, which equals no row")
+        self._columns = columns
+        self._values = [_normal(array).unique() for array in arrays]
+        # The distinct codes of the first key column, of the first two, and so on.
+        self._codes: list[pa.Array] = []
+        if len(self.find(arrays).unique()) < len(arrays[0]):
+            names = ", ".join(column.name for column in columns)
+            raise InvalidRequestError(f"two rows of the data have the same key ({names})", "keep one of them")
+
+    def find(self, arrays: Sequence[pa.Array]) -> pa.Array:
+        """For each row, the index of the given row with its key, or NULL."""
+        found = pa.repeat(0, len(arrays[0]))
+        for depth, (array, values) in enumerate(zip(arrays, self._values, strict=True)):
+            codes = pc.add(pc.multiply(found, len(values)), pc.index_in(_normal(array), values))
+            if depth == len(self._codes):
+                self._codes.append(codes.unique())
+            found = (pc.index_in(codes, self._codes[depth]) if depth else codes).cast(pa.int64())
+        return found
+
+    def cover(self) -> Expression:
+        conditions = []
+        for column, values in zip(self._columns, self._values, strict=True):
+            has_nan = pa.types.is_floating(values.type) and pc.is_nan(values).true_count
+            if len(values) <= _MAX_LISTED_VALUES:
+                conditions.append(_condition("in", column, values.to_pylist()))
+            else:
+                bounds = pc.min_max(values).as_py()
+                conditions.append(_condition("gt-eq", column, [bounds["min"]]))
+                conditions.append(_condition("lt-eq", column, [float("nan") if has_nan else bounds["max"]]))
+        return Junction.of("and", conditions)
+
+
+def _condition(operator: str, column: Column, values: Sequence[object]) -> Expression:
+    texts = map(scalar_formatter(column), values)
+    literals = (Literal(Form.WIRE, text) if isinstance(text, str) else Literal.from_python(text) for text in texts)
+    return Condition(operator, (column.name,), tuple(literals))
+
+
+def _normal(array: pa.Array) -> pa.Array:
+    """Arrow hashes floats by their bits, but the two zeros are one key, and so is every NaN."""
+    if not pa.types.is_floating(array.type):
+        return comparable(array)
+    return pc.if_else(pc.is_nan(array), pa.scalar(float("nan"), array.type), pc.add(array, pa.scalar(0, array.type)))

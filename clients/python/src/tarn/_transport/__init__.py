@@ -1,0 +1,1 @@
+"""Talks to Tarn: JSON over HTTP, and sending a commit until its outcome is known."""

@@ -1,0 +1,1 @@
+"""Stores rows: as partitioned Parquet files with their statistics, or as rows for the catalog to inline."""
