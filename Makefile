@@ -1,4 +1,4 @@
-# `make` builds $(BUILD)/tarn. docs/contributing.md lists the other targets.
+# `make` builds $(BUILD)/tarn. docs/contributors/contributing.md lists the other targets.
 
 BUILD ?= build
 VENV ?= build/venv
@@ -43,7 +43,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
-MODULES := base json value filter parquet lake db storage duckdb plan commit maintain auth http api cli
+MODULES := base json value filter parquet lake db storage duckdb plan commit maintain auth catalog http api cli
 USES_json := base
 USES_value := json
 USES_filter := value
@@ -56,8 +56,9 @@ USES_plan := filter db
 USES_commit := plan db parquet duckdb
 USES_maintain := commit
 USES_auth := db
+USES_catalog := maintain auth
 USES_http := base
-USES_api := maintain auth http
+USES_api := catalog http
 USES_cli := api
 
 EMBEDDED_db := $(wildcard sql/*.sql)

@@ -1,37 +1,9 @@
-/* Who is calling, and what they may do. docs/access.md gives the rules. */
+/* Who is calling, and what they may do. docs/operators/access.md gives the rules. */
 #ifndef TARN_AUTH_H
 #define TARN_AUTH_H
 
-#include "tarn/base/digest.h"
 #include "tarn/db/access.h"
-
-/*
- * Tokens, grants and keys are cached. A look-up takes an AuthWait: without `may_block` it answers from the cache or is
- * AUTH_PENDING, and with it reads again, unless someone else has since `asked_at`.
- */
-typedef struct {
-    bool may_block;
-    int64_t asked_at; /* on the monotonic clock */
-} AuthWait;
-
-typedef enum {
-    AUTH_PASSED,
-    AUTH_FAILED,
-    AUTH_PENDING,
-} AuthState;
-
-/* The name of a nested claim has its keys joined by dots. A list gives one Claim for each item. */
-typedef struct {
-    const char *name, *value;
-} Claim;
-
-typedef VECTOR(Claim) Claims;
-
-typedef struct {
-    const char *name;                   /* `token:NAME` or `oidc:SUBJECT`; NULL until it is known */
-    char secret_hash[SHA256_TEXT_SIZE]; /* of an API token */
-    const Claims *claims;               /* of a verified JWT, sorted and distinct, or else NULL */
-} Caller;
+#include "tarn/lake/caller.h"
 
 /* ---- An OpenID Connect provider ---- */
 

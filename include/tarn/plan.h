@@ -5,6 +5,7 @@
 #include "tarn/base/pool.h"
 #include "tarn/db.h"
 #include "tarn/filter.h"
+#include "tarn/lake/scan.h"
 
 /* The memory that the indexes of all lakes share. */
 typedef struct Cache Cache;
@@ -48,20 +49,6 @@ void planner_follow(Planner *planner, SnapshotRequest *snapshot_request);
 bool planner_follow_now(Planner *planner, SnapshotRequest *snapshot_request);
 
 /* ---- Plans ---- */
-
-typedef struct {
-    ObjectName table;
-    int64_t table_id; /* NONE, or the id that the name must have */
-    const FilterSyntax *filter;
-    bool all_columns;
-    TextList columns; /* unless `all_columns` */
-    TextList stats;
-    /* NONE, or an earlier snapshot: then whatever was live from there on is included, in the widest types it had. */
-    int64_t since;
-    int64_t first_file_id;      /* files with lower ids may be left out, also of `files_total` */
-    int64_t first_row_snapshot; /* inlined rows that began earlier and have not ended may be left out */
-    const Rights *rights;
-} ScanRequest;
 
 typedef struct Plan Plan;
 typedef struct Scan Scan;

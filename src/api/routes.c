@@ -8,7 +8,7 @@
 const Route ROUTES[] = {
     {"GET", "/healthz", "", NEEDS_NOTHING, .start = start_health},
     {"GET", "/readyz", "", NEEDS_NOTHING, .read = read_readiness},
-    {"GET", "/metrics", "", NEEDS_MONITOR, .start = start_metrics},
+    {"GET", "/metrics", "", NEEDS_LAST_KNOWN_IDENTITY, .start = start_metrics},
     {"GET", "/openapi.json", "", NEEDS_NOTHING, .start = start_openapi},
     {"GET", "/ui", "", NEEDS_NOTHING, .start = start_console},
     {"GET", "/ui/{file}", "", NEEDS_NOTHING, .start = start_console},

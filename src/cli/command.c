@@ -28,8 +28,8 @@ static bool choose_lake(Command *command, const char *name, Error *error)
 {
     Buffer names = {0};
 
-    VECTOR_EACH (lake, &command->config.api.lakes) {
-        if (name == NULL ? command->config.api.lakes.count == 1 : text_same_name(lake->name, name))
+    VECTOR_EACH (lake, &command->config.catalog.lakes) {
+        if (name == NULL ? command->config.catalog.lakes.count == 1 : text_same_name(lake->name, name))
             command->lake = lake;
         buffer_printf(&names, "%s%s", names.size == 0 ? "" : ", ", lake->name);
     }

@@ -109,7 +109,7 @@ static bool read_maintenance(const Sources *sources, MaintenanceOptions *options
 
 static bool add_lake(Arena *arena, const Sources *sources, const char *name, Config *config, Error *error)
 {
-    LakeOptions *lake = VECTOR_ADD(arena, &config->api.lakes);
+    LakeOptions *lake = VECTOR_ADD(arena, &config->catalog.lakes);
     TextList grants = list_of(sources, SETTING_GRANT_CLAIM);
 
     lake->name = name;
@@ -121,7 +121,7 @@ static bool add_lake(Arena *arena, const Sources *sources, const char *name, Con
         lake->data_path = arena_printf(arena, "%s/", lake->data_path);
     lake->allowed_paths = list_of(sources, SETTING_ALLOW_PATH);
     lake->read_only = is_on(sources, SETTING_READ_ONLY);
-    if (grants.count > 0 && config->api.oidc.issuer == NULL)
+    if (grants.count > 0 && config->catalog.oidc.issuer == NULL)
         return error_set(error, ERROR_INVALID_REQUEST, "--grant-claim needs --oidc-issuer");
     VECTOR_EACH (grant, &grants) {
         if (!parse_claim_grant(arena, *grant, VECTOR_ADD(arena, &lake->claim_grants), error))
@@ -155,7 +155,7 @@ static bool add_default_lake(Arena *arena, const Sources *sources, Config *confi
         return false;
     if (external < embedded)
         return true;
-    LakeOptions *lake = &config->api.lakes.items[0];
+    LakeOptions *lake = &config->catalog.lakes.items[0];
 
     lake->database = lake->data_path = lake->metadata_schema = NULL;
     config->data_dir = value_of(sources, SETTING_DATA_DIR);
@@ -174,7 +174,7 @@ static bool add_lakes(Arena *arena, const Sources *all, ConfigFile *file, Config
 
     if (!add_default_lake(arena, &sources, config, error))
         return false;
-    bool has_default = config->api.lakes.count > 0;
+    bool has_default = config->catalog.lakes.count > 0;
 
     VECTOR_EACH (section, &file->lakes) {
         if (section == default_section && has_default)
@@ -186,15 +186,15 @@ static bool add_lakes(Arena *arena, const Sources *all, ConfigFile *file, Config
         if (!add_lake(arena, &sources, section->name, config, error))
             return false;
     }
-    if (config->api.lakes.count > 0)
+    if (config->catalog.lakes.count > 0)
         return true;
     error_fill(error, ERROR_INVALID_REQUEST, "there is no lake to serve");
     return error_hint(error, "give --data-dir DIR, --database URL, or --config FILE with a lake in it");
 }
 
-static bool read_oidc(const Sources *all, ApiOptions *api, Error *error)
+static bool read_oidc(const Sources *all, CatalogOptions *catalog, Error *error)
 {
-    OidcOptions *oidc = &api->oidc;
+    OidcOptions *oidc = &catalog->oidc;
 
     *oidc = (OidcOptions){.issuer = value_of(all, SETTING_OIDC_ISSUER),
                           .audience = value_of(all, SETTING_OIDC_AUDIENCE),
@@ -204,27 +204,28 @@ static bool read_oidc(const Sources *all, ApiOptions *api, Error *error)
         return true;
     if (oidc->issuer == NULL || oidc->audience == NULL)
         return error_set(error, ERROR_INVALID_REQUEST, "OIDC needs both --oidc-issuer and --oidc-audience");
-    if (value_of(all, SETTING_AUTH) != NULL && !api->authenticates)
+    if (value_of(all, SETTING_AUTH) != NULL && !catalog->authenticates)
         return error_set(error, ERROR_INVALID_REQUEST, "--oidc-issuer needs authentication, and --auth is false");
-    api->authenticates = true;
+    catalog->authenticates = true;
     return true;
 }
 
 static bool read_access(const Sources *all, Config *config, Error *error)
 {
+    CatalogOptions *catalog = &config->catalog;
     ApiOptions *api = &config->api;
 
     config->tls_cert = value_of(all, SETTING_TLS_CERT);
     config->tls_key = value_of(all, SETTING_TLS_KEY);
-    api->authenticates = is_on(all, SETTING_AUTH);
+    catalog->authenticates = is_on(all, SETTING_AUTH);
     api->public_metrics = is_on(all, SETTING_PUBLIC_METRICS);
     api->allowed_hosts = list_of(all, SETTING_ALLOW_HOST);
     api->allows_numeric_hosts = is_on(all, SETTING_INSECURE);
     if ((config->tls_cert == NULL) != (config->tls_key == NULL))
         return error_set(error, ERROR_INVALID_REQUEST, "give both --tls-cert and --tls-key");
-    if (!read_oidc(all, api, error))
+    if (!read_oidc(all, catalog, error))
         return false;
-    if (api->authenticates || is_on(all, SETTING_INSECURE) || host_is_loopback(config->host))
+    if (catalog->authenticates || is_on(all, SETTING_INSECURE) || host_is_loopback(config->host))
         return true;
     error_fill(error, ERROR_FORBIDDEN, "without authentication, Tarn listens on loopback addresses only");
     return error_hint(error,
@@ -248,13 +249,13 @@ bool config_load(Arena *arena, int count, char *const *arguments, Config *config
     all.layers[FROM_FILE] = file.top;
     return parse_address(arena, value_of(&all, SETTING_LISTEN), &config->host, &config->port, error) &&
            parse_size(value_of(&all, SETTING_MAX_BODY), &config->body_limit, error) &&
-           parse_size(value_of(&all, SETTING_CACHE_SIZE), &config->api.cache_bytes, error) &&
+           parse_size(value_of(&all, SETTING_CACHE_SIZE), &config->catalog.cache_bytes, error) &&
            parse_size(value_of(&all, SETTING_MAX_PARSER_MEMORY), &config->api.parser_memory_limit, error) &&
-           parse_threads(value_of(&all, SETTING_WORKERS), &config->api.worker_count, error) &&
+           parse_threads(value_of(&all, SETTING_WORKERS), &config->catalog.worker_count, error) &&
            parse_log_level(value_of(&all, SETTING_LOG_LEVEL), &config->log_level, error) &&
            parse_log_format(value_of(&all, SETTING_LOG_FORMAT), &config->logs_json, error) &&
            parse_count(value_of(&all, SETTING_MAX_REQUESTS), &config->api.request_limit, error) &&
            parse_seconds(value_of(&all, SETTING_CLIENT_TIMEOUT), &config->client_timeout_seconds, error) &&
-           parse_seconds(value_of(&all, SETTING_COMMIT_TIMEOUT), &config->api.commit_timeout_seconds, error) &&
+           parse_seconds(value_of(&all, SETTING_COMMIT_TIMEOUT), &config->catalog.commit_timeout_seconds, error) &&
            read_access(&all, config, error) && add_lakes(arena, &all, &file, config, error);
 }

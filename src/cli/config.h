@@ -4,6 +4,7 @@
 
 #include "tarn/api.h"
 #include "tarn/base/log.h"
+#include "tarn/catalog/options.h"
 
 typedef struct {
     /* If set, the first lake lives in the embedded PostgreSQL, and its database and data path are not yet known. */
@@ -15,6 +16,7 @@ typedef struct {
     int64_t client_timeout_seconds;
     LogLevel log_level;
     bool logs_json;
+    CatalogOptions catalog;
     ApiOptions api;
     /* So that it can be loaded again. */
     int argument_count;

@@ -21,7 +21,7 @@ static const int STOP_SIGNALS[] = {SIGTERM, SIGINT};
 
 typedef struct {
     const Config *config;
-    Api *api;
+    Catalog *catalog;
     HttpServer *server; /* NULL once it has been told to stop */
     uv_signal_t signals[COUNT_OF(STOP_SIGNALS)];
     uv_signal_t hangup;
@@ -70,7 +70,7 @@ static void on_stop_signal(uv_signal_t *handle, int number)
         return;
     log_write(LOG_INFO, "stopping on SIG%s", sigabbrev_np(number));
     (void)sd_notify(0, "STOPPING=1");
-    api_stop_waiting(running->api);
+    catalog_stop_waiting(running->catalog);
     http_stop(running->server, on_stopped, running);
     running->server = NULL;
 }
@@ -91,16 +91,16 @@ static bool reload(const Running *running, Arena *arena, Error *error)
     if (!config_load(arena, started->argument_count, started->arguments, &config, error))
         return false;
     if ((config.tls_cert == NULL) != (started->tls_cert == NULL) ||
-        config.api.authenticates != started->api.authenticates ||
-        !text_equal(config.api.oidc.issuer, started->api.oidc.issuer) ||
-        !text_equal(config.api.oidc.audience, started->api.oidc.audience))
+        config.catalog.authenticates != started->catalog.authenticates ||
+        !text_equal(config.catalog.oidc.issuer, started->catalog.oidc.issuer) ||
+        !text_equal(config.catalog.oidc.audience, started->catalog.oidc.audience))
         return error_set(error, ERROR_INVALID_REQUEST,
                          "turning TLS or authentication on or off, or changing the OIDC provider, needs a restart");
     if (!load_certificate(&config, &certificate, error))
         return false;
     if (certificate != NULL)
         http_replace_certificate(running->server, certificate);
-    api_reload(running->api, &config.api);
+    catalog_reload(running->catalog, &config.catalog);
     log_set_level(config.log_level);
     return true;
 }
@@ -130,8 +130,8 @@ static void announce(const Config *config, int port)
 
     if (config->data_dir != NULL)
         printf("tarn: to open this lake in DuckDB: ATTACH 'ducklake:postgres:%s' AS lake;\n",
-               config->api.lakes.items[0].database);
-    if (!host_is_loopback(config->host) && !config->api.authenticates)
+               config->catalog.lakes.items[0].database);
+    if (!host_is_loopback(config->host) && !config->catalog.authenticates)
         log_write(LOG_WARNING, "there is no authentication: anyone who reaches the port can read and change the lake");
     else if (!host_is_loopback(config->host) && config->tls_cert == NULL)
         log_write(LOG_WARNING, "there is no TLS: tokens cross the network in the clear unless a proxy encrypts them");
@@ -141,7 +141,7 @@ static void announce(const Config *config, int port)
     fflush(stdout);
 }
 
-static bool serve_http(const Config *config, Api *api, unsigned connection_limit, Error *error)
+static bool serve_http(const Config *config, Catalog *catalog, Api *api, unsigned connection_limit, Error *error)
 {
     HttpOptions options = {
         .host = config->host,
@@ -152,9 +152,9 @@ static bool serve_http(const Config *config, Api *api, unsigned connection_limit
         .idle_timeout_seconds = (unsigned)config->client_timeout_seconds,
         .handler = api_handle,
         .context = api,
-        .vouch = config->api.authenticates ? api_vouch : NULL,
+        .vouch = config->catalog.authenticates ? api_vouch : NULL,
     };
-    Running running = {.config = config, .api = api};
+    Running running = {.config = config, .catalog = catalog};
     uv_loop_t loop;
     int status = uv_loop_init(&loop);
 
@@ -184,22 +184,25 @@ bool serve(Config *config, Error *error)
 {
     unsigned connection_limit = raise_file_limit();
     Postgres *postgres = NULL;
-    Api *api;
+    Catalog *catalog;
 
     handle_stop_signals(abandon_start);
     (void)signal(SIGHUP, SIG_IGN);
     if (config->data_dir != NULL) {
         if (!postgres_start(config->data_dir, &postgres, error))
             return false;
-        config->api.lakes.items[0].database = postgres_connection_string(postgres);
-        config->api.lakes.items[0].data_path = postgres_data_path(postgres);
-        config->api.lakes.items[0].data_dir = postgres_data_dir(postgres);
+        config->catalog.lakes.items[0].database = postgres_connection_string(postgres);
+        config->catalog.lakes.items[0].data_path = postgres_data_path(postgres);
+        config->catalog.lakes.items[0].data_dir = postgres_data_dir(postgres);
     }
-    bool served = api_open(&config->api, &api, error);
+    bool served = catalog_open(&config->catalog, &catalog, error);
 
     if (served) {
-        served = serve_http(config, api, connection_limit, error);
-        api_close(api);
+        Api *api = api_new(catalog, &config->api);
+
+        served = serve_http(config, catalog, api, connection_limit, error);
+        catalog_close(catalog);
+        api_free(api);
     }
     if (postgres != NULL)
         postgres_stop(postgres);

@@ -200,7 +200,7 @@ static bool queue_job(JobCall *work, DbConnection *db)
     JobRecord *record = &work->record;
 
     if (is_lake_wide(record->type) && !rights_cover_lake(call->rights, LEVEL_ADMIN))
-        return rights_refuse(LEVEL_ADMIN, "lake", call->lake_name, &call->error);
+        return rights_refuse(LEVEL_ADMIN, "lake", call->session.admission.lake_name, &call->error);
     if (!get_administered_table(call, db, work->table, &record->table_id) ||
         !job_submit(&call->lake->context, db, call->arena, work->older_than, record, &call->error))
         return false;

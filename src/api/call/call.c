@@ -45,6 +45,7 @@ void call_release(Call *call, int status)
     if (call->parser_bytes > 0)
         budget_return(&call->api->parser_memory, call->parser_bytes);
     call->parser_bytes = 0;
+    catalog_end_session(&call->session);
 }
 
 void call_reply(Call *call, int status, Buffer *body)
@@ -77,6 +78,5 @@ const char *call_caller_name(const Call *call)
 
 void call_submit(const Call *call, WorkItem *item)
 {
-    item->owner = call->caller.name;
-    pool_submit(call->api->pool, item);
+    catalog_submit(&call->session, item);
 }

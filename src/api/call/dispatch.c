@@ -50,7 +50,7 @@ static bool find_route(Call *call)
             continue;
         if (text_equal(route->method, message->method)) {
             call->route = route;
-            call->lake_name = lake;
+            call->session.admission.lake_name = lake;
             return true;
         }
         allowed = allowed == NULL ? route->method : arena_printf(call->arena, "%s, %s", allowed, route->method);
@@ -113,7 +113,7 @@ static bool parse_body(Call *call)
 static bool check_load(Call *call)
 {
     size_t limit = call->api->options->request_limit;
-    bool is_probe = call->route->need >= NEEDS_MONITOR && call->route->start != NULL;
+    bool is_probe = call->route->need >= NEEDS_LAST_KNOWN_IDENTITY && call->route->start != NULL;
 
     if (is_probe || http_requests_in_progress(call->request) <= limit)
         return true;
@@ -134,11 +134,13 @@ static bool answer_with_db(Call *call)
     DbConnection *db = NULL;
     Buffer body = {0};
 
-    if (call->lake != NULL && !db_acquire(call->lake->database, &db, &call->error))
+    if (route->blocking == NULL && call->lake != NULL && !db_acquire(call->lake->database, &db, &call->error))
         return false;
     if (db != NULL && route->read != NULL)
         db_begin_read(db);
-    bool succeeded = (route->read != NULL ? route->read : route->change)(call, db, &(JsonWriter){.out = &body});
+    JsonWriter out = {.out = &body};
+    bool succeeded = route->blocking != NULL ? route->blocking(call, &out)
+                                             : (route->read != NULL ? route->read : route->change)(call, db, &out);
 
     if (db != NULL)
         db_release(db);
@@ -169,7 +171,7 @@ static void go_on(Call *call, AuthState admission, bool on_loop)
     if (call->on_loop)
         run_handler(&call->item);
     else if (call->route->need == NEEDS_LAKE_ADMIN || call->route->need == NEEDS_NOTHING)
-        pool_submit(call->api->control_pool, &call->item);
+        catalog_submit_control(&call->session, &call->item);
     else
         call_submit(call, &call->item);
 }
@@ -188,14 +190,15 @@ void api_handle(void *api, HttpRequest *request)
     call->api = api;
     call->request = request;
     call->began = clock_monotonic_micros();
-    call->arena = http_arena(request);
+    call->session.catalog = call->api->catalog;
+    call->session.arena = http_arena(request);
     call->snapshot = NONE;
     bool is_routed = find_route(call) && admission_check_origin(call) && check_load(call);
     AuthState admission = is_routed ? admission_check(call, (AuthWait){0}) : AUTH_FAILED;
 
     call->item.run = admit_blocking;
     if (admission == AUTH_PENDING)
-        pool_submit(call->api->admission_pool, &call->item);
+        catalog_submit_admission(&call->session, &call->item);
     else
         go_on(call, admission, true);
 }

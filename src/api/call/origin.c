@@ -30,7 +30,7 @@ bool admission_check_origin(Call *call)
     const char *host = http_header(call->request, "Host");
     const char *origin = http_header(call->request, "Origin");
 
-    if (call->api->options->authenticates)
+    if (catalog_authenticates(call->api->catalog))
         return true;
     if (host != NULL && !is_own_host(call->api->options, without_port(call->arena, host))) {
         error_fill(&call->error, ERROR_FORBIDDEN,

@@ -168,7 +168,7 @@ static void answer(WorkItem *item)
     CommitCall *work = CONTAINER_OF(item, CommitCall, commit.done);
     Call *call = work->call;
 
-    metrics_count_commit(&call->lake->metrics, &work->commit);
+    metrics_count_commit(&call->lake->counters, &work->commit);
     item->run = replay_if_readable;
     if (work->commit.reply == NULL)
         call_fail(call);
@@ -202,7 +202,7 @@ bool start_commit(Call *call)
         commit->done.run = prepare_and_submit;
         /* Without authentication, all commits together have one share, which leaves workers for reads. */
         commit->done.owner = call_caller_name(call);
-        pool_submit(call->api->pool, &commit->done);
+        pool_submit(call->catalog->workers, &commit->done);
     } else {
         committer_submit(call->lake->committer, commit);
     }

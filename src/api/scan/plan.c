@@ -117,7 +117,7 @@ static void try_on_loop(WorkItem *item)
     PlanCall *work = CONTAINER_OF(item, PlanCall, item);
     Error *error = &work->call->error;
     PlanState state = work->call->on_loop ? plan_prepare_cached(work->plan, error) : PLAN_PENDING;
-    LakeMetrics *metrics = &work->call->lake->metrics;
+    LakeCounters *metrics = &work->call->lake->counters;
 
     if (work->call->on_loop)
         ++*(state == PLAN_PENDING ? &metrics->cache_misses : &metrics->cache_hits);
@@ -159,7 +159,7 @@ bool start_plan(Call *call)
     work->plan =
         plan_new(call->lake->planner, call->arena, &work->snapshot_request, request->scans.items, request->scans.count);
     work->writer = plan_writer_new(call->arena, work->plan, &work->snapshot_request.snapshot, request->manners,
-                                   request->scans.count, &call->lake->metrics);
+                                   request->scans.count, &call->lake->counters);
     work->stream = (HttpStream){want_more, close_stream};
     work->snapshot_request.error = &call->error;
     work->snapshot_request.done.run = after_following;

@@ -24,13 +24,13 @@ struct PlanWriter {
     Phase phase;
     JsonWriter json;
     Arena *arena;
-    LakeMetrics *metrics;
+    LakeCounters *metrics;
     FileEncoder files;
     int64_t file_count, record_count, byte_count, row_count;
 };
 
 PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const ScanManner *manners, size_t count,
-                            LakeMetrics *metrics)
+                            LakeCounters *metrics)
 {
     PlanWriter *writer = ARENA_NEW(arena, PlanWriter);
 

@@ -13,7 +13,7 @@ typedef struct {
 
 /* `manners` has an item for each of the `count` scans. Free it before `arena`. */
 PlanWriter *plan_writer_new(Arena *arena, Plan *plan, const Snapshot *snapshot, const ScanManner *manners, size_t count,
-                            LakeMetrics *metrics);
+                            LakeCounters *metrics);
 void plan_writer_free(PlanWriter *writer);
 /* Adds to `out` until it has `size` bytes or has paused `pauses` times, which gives STEP_PAUSE, or until the end. */
 ScanStep plan_writer_write(PlanWriter *writer, Buffer *out, size_t size, int pauses, Error *error);

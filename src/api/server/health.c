@@ -29,7 +29,7 @@ bool start_openapi(Call *call)
     return true;
 }
 
-static bool probe_lake(const Lake *lake, Error *error)
+static bool probe_lake(const LakeHandle *lake, Error *error)
 {
     DbConnection *db;
     Snapshot head;
@@ -45,11 +45,13 @@ static bool probe_lake(const Lake *lake, Error *error)
 bool read_readiness(Call *call, DbConnection *db, JsonWriter *out)
 {
     (void)db;
-    for (const Lake *lake = call->api->lakes; lake < call->api->lakes + call->api->lake_count; lake++) {
+    VECTOR_EACH (each, &call->session.visible_lakes) {
+        const LakeHandle *lake = *each;
+
         if (!probe_lake(lake, &call->error)) {
             call->error.code = ERROR_UNAVAILABLE;
             error_prefix_message(&call->error, "lake %s", lake->options->name);
-            if (!call->api->options->authenticates)
+            if (!catalog_authenticates(call->catalog))
                 return false;
             /* Anyone may ask. */
             call_log_failure(call);
@@ -66,9 +68,10 @@ bool read_lakes(Call *call, DbConnection *db, JsonWriter *out)
     ListPage page;
 
     (void)db;
-    for (const Lake *lake = call->api->lakes; lake < call->api->lakes + call->api->lake_count; lake++) {
-        if (call_sees_lake(call, lake))
-            *VECTOR_ADD(call->arena, &lakes) = lake->options;
+    VECTOR_EACH (each, &call->session.visible_lakes) {
+        const LakeHandle *lake = *each;
+
+        *VECTOR_ADD(call->arena, &lakes) = lake->options;
     }
     int64_t count = (int64_t)lakes.count;
 
@@ -93,7 +96,7 @@ bool read_lakes(Call *call, DbConnection *db, JsonWriter *out)
 
 bool read_lake(Call *call, DbConnection *db, JsonWriter *out)
 {
-    const Lake *lake = call->lake;
+    const LakeHandle *lake = call->lake;
     Truth is_owner = lake->context.ownership == NULL ? TRUTH_UNKNOWN : ownership_is_owner(lake->context.ownership);
     Snapshot head;
     ListedOptions options;

@@ -19,7 +19,7 @@ static CommitOutcome outcome_of(const Commit *commit)
     return http_error_status(commit->error->code) < 500 ? OUTCOME_REFUSED : OUTCOME_FAILED;
 }
 
-void metrics_count_commit(LakeMetrics *metrics, const Commit *commit)
+void metrics_count_commit(LakeCounters *metrics, const Commit *commit)
 {
     metrics->commits[outcome_of(commit)]++;
 }
@@ -75,46 +75,46 @@ static void write_routes(Exposition *page)
                                 SCALE_MICROS);
 }
 
-typedef void LakeWriter(Exposition *page, const Lake *lake, const char *labels);
+typedef void LakeWriter(Exposition *page, const LakeHandle *lake, const char *labels);
 
-static void write_commits(Exposition *page, const Lake *lake, const char *labels)
+static void write_commits(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     static const char *const NAMES[] = {"committed", "replayed", "conflict", "refused", "failed", "unknown"};
 
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
-        write_labelled(page, labels, "outcome", NAMES[i], lake->metrics.commits[i]);
+        write_labelled(page, labels, "outcome", NAMES[i], lake->counters.commits[i]);
 }
 
-static void write_retries(Exposition *page, const Lake *lake, const char *labels)
+static void write_retries(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, committer_metrics(lake->committer)->retries);
 }
 
-static void write_group_sizes(Exposition *page, const Lake *lake, const char *labels)
+static void write_group_sizes(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write_histogram(&page->out, page->name, labels, &committer_metrics(lake->committer)->group_size,
                             SCALE_COUNT);
 }
 
-static void write_waits(Exposition *page, const Lake *lake, const char *labels)
+static void write_waits(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write_histogram(&page->out, page->name, labels, &committer_metrics(lake->committer)->queue_wait,
                             SCALE_MICROS);
 }
 
-static void write_files(Exposition *page, const Lake *lake, const char *labels)
+static void write_files(Exposition *page, const LakeHandle *lake, const char *labels)
 {
-    write_labelled(page, labels, "result", "planned", lake->metrics.files_planned);
-    write_labelled(page, labels, "result", "pruned", lake->metrics.files_pruned);
+    write_labelled(page, labels, "result", "planned", lake->counters.files_planned);
+    write_labelled(page, labels, "result", "pruned", lake->counters.files_pruned);
 }
 
-static void write_lookups(Exposition *page, const Lake *lake, const char *labels)
+static void write_lookups(Exposition *page, const LakeHandle *lake, const char *labels)
 {
-    write_labelled(page, labels, "result", "hit", lake->metrics.cache_hits);
-    write_labelled(page, labels, "result", "miss", lake->metrics.cache_misses);
+    write_labelled(page, labels, "result", "hit", lake->counters.cache_hits);
+    write_labelled(page, labels, "result", "miss", lake->counters.cache_misses);
 }
 
-static void write_head(Exposition *page, const Lake *lake, const char *labels)
+static void write_head(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     int64_t head = planner_status(lake->planner).head;
 
@@ -122,12 +122,12 @@ static void write_head(Exposition *page, const Lake *lake, const char *labels)
         metrics_write(&page->out, page->name, labels, head);
 }
 
-static void write_reachable(Exposition *page, const Lake *lake, const char *labels)
+static void write_reachable(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, planner_status(lake->planner).reachable);
 }
 
-static void write_jobs(Exposition *page, const Lake *lake, const char *labels)
+static void write_jobs(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     for (size_t type = 0; type < JOB_TYPE_COUNT; type++) {
         for (size_t state = JOB_DONE; state < JOB_STATE_COUNT; state++)
@@ -136,22 +136,22 @@ static void write_jobs(Exposition *page, const Lake *lake, const char *labels)
     }
 }
 
-static void write_unfinished(Exposition *page, const Lake *lake, const char *labels)
+static void write_unfinished(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->unfinished_jobs);
 }
 
-static void write_lead(Exposition *page, const Lake *lake, const char *labels)
+static void write_lead(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->leads);
 }
 
-static void write_ownership(Exposition *page, const Lake *lake, const char *labels)
+static void write_ownership(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, ownership_is_owner(lake->context.ownership) == TRUTH_TRUE);
 }
 
-static void write_backlog(Exposition *page, const Lake *lake, const char *labels)
+static void write_backlog(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     const MaintenanceMetrics *metrics = maintainer_metrics(lake->maintainer);
 
@@ -160,17 +160,17 @@ static void write_backlog(Exposition *page, const Lake *lake, const char *labels
     write_labelled(page, labels, "kind", "small_files", metrics->small_files);
 }
 
-static void write_consumer_lag(Exposition *page, const Lake *lake, const char *labels)
+static void write_consumer_lag(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->consumer_lag_seconds);
 }
 
-static void write_pending_files(Exposition *page, const Lake *lake, const char *labels)
+static void write_pending_files(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_files);
 }
 
-static void write_pending_bytes(Exposition *page, const Lake *lake, const char *labels)
+static void write_pending_bytes(Exposition *page, const LakeHandle *lake, const char *labels)
 {
     metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_bytes);
 }
@@ -202,8 +202,10 @@ static void write_lakes(Exposition *page)
 
     for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
         begin(page, FAMILIES[i].name, FAMILIES[i].type, FAMILIES[i].help);
-        for (const Lake *lake = page->api->lakes; lake < page->api->lakes + page->api->lake_count; lake++) {
-            if (call_sees_lake(page->call, lake) && (lake->committer != NULL || !FAMILIES[i].needs_committer))
+        VECTOR_EACH (each, &page->call->session.visible_lakes) {
+            const LakeHandle *lake = *each;
+
+            if (lake->committer != NULL || !FAMILIES[i].needs_committer)
                 FAMILIES[i].write(page, lake, metrics_label(page->arena, "", "lake", lake->options->name));
         }
     }
@@ -213,13 +215,13 @@ bool start_metrics(Call *call)
 {
     Api *api = call->api;
     Exposition page = {.call = call, .api = api, .arena = call->arena};
-    PoolUse use = pool_use(api->pool);
+    PoolUse use = pool_use(api->catalog->workers);
 
     begin(&page, "tarn_build_info", "gauge", "Always 1.");
     write_labelled(&page, "", "version", TARN_VERSION, 1);
-    write_gauge(&page, "tarn_cache_bytes", "Memory that table indexes hold.", cache_bytes_used(api->cache));
-    write_gauge(&page, "tarn_cache_limit_bytes", "The --cache-size.", api->options->cache_bytes);
-    write_gauge(&page, "tarn_pool_threads", "The --workers.", api->options->worker_count);
+    write_gauge(&page, "tarn_cache_bytes", "Memory that table indexes hold.", cache_bytes_used(api->catalog->cache));
+    write_gauge(&page, "tarn_cache_limit_bytes", "The --cache-size.", api->catalog->options->cache_bytes);
+    write_gauge(&page, "tarn_pool_threads", "The --workers.", api->catalog->options->worker_count);
     write_gauge(&page, "tarn_pool_busy_threads", "Workers that have a job.", use.running);
     write_gauge(&page, "tarn_pool_waiting_jobs", "Jobs that wait for a worker.", use.waiting);
     write_lakes(&page);

@@ -34,7 +34,7 @@ static bool load(const char *line, const char *file)
 static LakeOptions *assert_loads(const char *line, const char *file)
 {
     ck_assert_msg(load(line, file), "%s: %s", line, error.message);
-    return config.api.lakes.items;
+    return config.catalog.lakes.items;
 }
 
 static void assert_refused(const char *line, const char *file, const char *part)
@@ -56,9 +56,9 @@ START_TEST(defaults_are_as_documented)
     ck_assert_str_eq(config.host, "127.0.0.1");
     ck_assert_int_eq(config.port, 7474);
     ck_assert_uint_eq(config.body_limit, 67108864);
-    ck_assert_uint_eq(config.api.cache_bytes, 1073741824);
+    ck_assert_uint_eq(config.catalog.cache_bytes, 1073741824);
     ck_assert_uint_eq(config.api.parser_memory_limit, 1073741824);
-    ck_assert_uint_eq(config.api.worker_count, 8);
+    ck_assert_uint_eq(config.catalog.worker_count, 8);
     ck_assert_int_eq(config.log_level, LOG_INFO);
 }
 
@@ -71,9 +71,9 @@ START_TEST(flags_beat_the_environment_which_beats_the_file)
     LakeOptions *lake = assert_loads("--workers=1", "workers = 3\nmax_body = 30\ncache_size = 300\n"
                                                     "lake a {\ndatabase = 'dbname=a'\nread_only = true\n}");
 
-    ck_assert_uint_eq(config.api.worker_count, 1);
+    ck_assert_uint_eq(config.catalog.worker_count, 1);
     ck_assert_uint_eq(config.body_limit, 20);
-    ck_assert_uint_eq(config.api.cache_bytes, 300);
+    ck_assert_uint_eq(config.catalog.cache_bytes, 300);
     ck_assert(!lake->read_only);
 }
 
@@ -98,7 +98,7 @@ START_TEST(each_lake_has_its_own_section)
                                       " allow_path = {\"/x\", \"y\"}\r\n}\r\n"
                                       "lake default { database = 'dbname=file' data_path = files }\r\n");
 
-    ck_assert_uint_eq(config.api.lakes.count, 2);
+    ck_assert_uint_eq(config.catalog.lakes.count, 2);
     ck_assert_str_eq(lakes[0].database, "dbname=flag");
     ck_assert_str_eq(lakes[0].metadata_schema, "m");
     ck_assert_str_eq(lakes[0].data_path, "/tmp/files/");
@@ -119,7 +119,7 @@ START_TEST(a_comment_ends_at_every_kind_of_line_end)
         const char *end = ENDS[i];
 
         assert_loads("--data-dir|/d", arena_printf(arena, "# one%sworkers = 3 # two%smax_body = 30%s", end, end, end));
-        ck_assert_uint_eq(config.api.worker_count, 3);
+        ck_assert_uint_eq(config.catalog.worker_count, 3);
         ck_assert_uint_eq(config.body_limit, 30);
         assert_refused("", arena_printf(arena, "# one%s%sworkers = many%s", end, end, end), "line 3: workers");
     }

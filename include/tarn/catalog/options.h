@@ -1,0 +1,44 @@
+/*
+ * Opening, reconfiguring and closing the catalog. This is for the program's main function. A front end is given an open
+ * catalog, and includes tarn/catalog.h instead.
+ */
+#ifndef TARN_CATALOG_OPTIONS_H
+#define TARN_CATALOG_OPTIONS_H
+
+#include "tarn/auth.h"
+#include "tarn/catalog.h"
+#include "tarn/maintain.h"
+
+typedef struct {
+    const char *name;
+    const char *database;        /* a libpq URL or keyword string */
+    const char *metadata_schema; /* NULL: the one schema that holds a lake, or else `public` */
+    const char *data_path;       /* absolute; needed to create a lake; otherwise NULL or the lake's own */
+    const char *format_version;  /* of a lake that Tarn creates; NULL is 1.0 */
+    const char *data_dir;        /* the real name of the folder that holds both database and files, or NULL */
+    TextList allowed_paths;
+    S3Options s3;
+    bool read_only;
+    MaintenanceOptions maintenance;
+    Grants claim_grants; /* on the whole lake */
+} LakeOptions;
+
+typedef struct {
+    VECTOR(LakeOptions) lakes;
+    size_t cache_bytes; /* the budget of all table indexes together */
+    size_t worker_count;
+    int64_t commit_timeout_seconds;
+    bool authenticates;
+    OidcOptions oidc;
+} CatalogOptions;
+
+/* Opens every lake, creating those whose database is empty. Blocks. `options` must outlive the result. */
+bool catalog_open(const CatalogOptions *options, Catalog **catalog, Error *error);
+/* Takes the grants to claims from `options`, and has tokens, grants and keys read again. Does not block. */
+void catalog_reload(Catalog *catalog, const CatalogOptions *options);
+/* From now on long polls are answered at once, so that the HTTP server can stop. Does not block. */
+void catalog_stop_waiting(Catalog *catalog);
+/* Removes every lake from the registry, waits until each has lost its last handle and closed, and frees the rest. */
+void catalog_close(Catalog *catalog);
+
+#endif
