@@ -29,10 +29,17 @@ typedef struct ArenaBlock {
     alignas(ALIGNMENT) char data[];
 } ArenaBlock;
 
+typedef struct Cleanup {
+    void (*release)(void *object);
+    void *object;
+    struct Cleanup *next;
+} Cleanup;
+
 struct Arena {
     ArenaBlock *blocks; /* the first is the one being filled */
     size_t used;        /* of the first block */
     size_t size;
+    Cleanup *cleanups; /* newest first */
 };
 
 Arena *arena_new(void)
@@ -50,10 +57,23 @@ static void free_blocks(ArenaBlock *block)
     }
 }
 
+void arena_on_free(Arena *arena, void (*release)(void *object), void *object)
+{
+    arena->cleanups = arena_copy(arena, &(Cleanup){release, object, arena->cleanups}, sizeof(Cleanup));
+}
+
+static void run_cleanups(const Arena *arena)
+{
+    for (const Cleanup *cleanup = arena->cleanups; cleanup != NULL; cleanup = cleanup->next)
+        cleanup->release(cleanup->object);
+}
+
 void arena_free(Arena *arena)
 {
-    if (arena != NULL)
-        free_blocks(arena->blocks);
+    if (arena == NULL)
+        return;
+    run_cleanups(arena);
+    free_blocks(arena->blocks);
     free(arena);
 }
 

@@ -6,6 +6,7 @@
 #include "plan/scan/scan.h"
 #include "tarn/base/memory.h"
 #include "tarn/base/text.h"
+#include "tarn/plan/definitions.h"
 
 #define ATTEMPT_LIMIT 8
 /* Each holds a connection for as long as its client reads. */
@@ -161,21 +162,21 @@ static void return_connection(Plan *plan)
 static PlanState load_definition(Plan *plan, Scan *scan, Error *error)
 {
     const ObjectName *name = &scan->request->table;
-    int64_t table_id;
+    Table table;
 
     if (!borrow_connection(plan, error))
         return PLAN_FAILED;
-    if (!db_find_table(plan->db, plan->arena, scan->request->rights, name, plan->snapshot_request->snapshot.id,
-                       &table_id, error)) {
+    ReadTransaction transaction = {.planner = plan->planner, .db = plan->db, .arena = plan->arena};
+
+    if (!read_transaction_begin(&transaction, NULL, error))
+        return PLAN_FAILED;
+    if (!definition_find(&transaction, scan->request->rights, name, plan->snapshot_request->snapshot.id, &table,
+                         error)) {
         error_prefix_key(error, "table");
         return PLAN_FAILED;
     }
-    Definition *definition = load_current_definition(plan->planner, plan->db, table_id, error);
-
-    if (definition == NULL)
-        return PLAN_FAILED;
-    cache_note_name(plan->planner, text_lower(plan->arena, name->text), table_id);
-    PlanState state = try_definition(plan, scan, definition, error);
+    db_rollback(plan->db);
+    PlanState state = try_definition(plan, scan, shared_hold(CONTAINER_OF(table.history, Definition, history)), error);
 
     if (state != PLAN_PENDING)
         return state;

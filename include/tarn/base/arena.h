@@ -11,6 +11,8 @@ Arena *arena_new(void);
 void arena_free(Arena *arena); /* accepts NULL */
 /* Forgets every allocation but keeps a block for reuse. */
 void arena_reset(Arena *arena);
+/* Has `release(object)` called when the arena is next freed or reset, so that an arena can own a counted reference. */
+void arena_on_free(Arena *arena, void (*release)(void *object), void *object);
 size_t arena_size(const Arena *arena);
 void *arena_alloc(Arena *arena, size_t size); /* zeroed, aligned for any type */
 /* For sizes that come from input: NULL if the arena would grow beyond `limit` bytes. Not zeroed. */

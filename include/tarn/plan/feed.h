@@ -5,7 +5,7 @@
 #ifndef TARN_PLAN_FEED_H
 #define TARN_PLAN_FEED_H
 
-#include "tarn/plan.h"
+#include "tarn/plan/definitions.h"
 
 /* ---- Pages ---- */
 
@@ -33,10 +33,10 @@ typedef struct {
 } FeedPage;
 
 /* The table that a name, an id or both mean at a snapshot. An id alone also finds a table that does not exist then. */
-bool feed_find_table(DbConnection *db, Arena *arena, const Rights *rights, const ObjectName *name, int64_t table_id,
-                     int64_t snapshot, TableHistory *history, Error *error);
-/* `db` is in a read transaction. */
-bool feed_find_page(DbConnection *db, Arena *arena, const FeedRequest *request, FeedPage *page, Error *error);
+bool feed_find_table(ReadTransaction *transaction, const Rights *rights, const ObjectName *name, int64_t table_id,
+                     int64_t snapshot, const TableHistory **history, Error *error);
+/* Begins the transaction, and leaves it open. */
+bool feed_find_page(ReadTransaction *transaction, const FeedRequest *request, FeedPage *page, Error *error);
 /* A scan, at snapshot `last`, that yields at least all that the page needs. */
 ScanRequest feed_scan_request(const FeedPage *page);
 /* Call it once that scan is prepared: expiry may have removed files since the page was found. */

@@ -92,10 +92,11 @@ static bool write_table(Call *call, DbConnection *db, Allowance *allowance, cons
                         JsonWriter *out)
 {
     Arena *arena = arena_new();
-    TableHistory history;
+    ReadTransaction transaction = {.db = db, .arena = arena};
+    const TableHistory *history;
     Counts *counts;
-    bool counted = feed_find_table(db, arena, call->rights, NULL, id, NONE, &history, &call->error) &&
-                   counts_of_table(allowance, db, arena, &history, spans, &counts, &call->error);
+    bool counted = feed_find_table(&transaction, call->rights, NULL, id, NONE, &history, &call->error) &&
+                   counts_of_table(allowance, db, arena, history, spans, &counts, &call->error);
 
     if (counted) {
         json_begin_object(out);

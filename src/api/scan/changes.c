@@ -260,8 +260,8 @@ static bool find_page(ChangesCall *work, Error *error)
     work->request.rights = work->call->rights;
     if (!db_acquire(work->call->lake->database, &db, error))
         return false;
-    db_begin_read(db);
-    bool found = feed_find_page(db, work->arena, &work->request, &work->page, error);
+    ReadTransaction transaction = {.planner = work->call->lake->planner, .db = db, .arena = work->arena};
+    bool found = feed_find_page(&transaction, &work->request, &work->page, error);
 
     db_release(db);
     return found;

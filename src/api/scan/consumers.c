@@ -8,12 +8,11 @@
 #include "tarn/lake/json.h"
 #include "tarn/plan/feed.h"
 
-/* A table as the request gives it, and the head at which it was looked up. */
+/* A table as the request gives it. */
 typedef struct {
     const char *name;
     int64_t id;
-    Snapshot head;
-    TableHistory history; /* empty if the id was taken as it is */
+    const TableHistory *history; /* NULL if the id was taken as it is */
 } Target;
 
 static Level needed_level(const Call *call)
@@ -23,16 +22,18 @@ static Level needed_level(const Call *call)
 
 static bool find_target(Call *call, DbConnection *db, Target *target)
 {
-    TableHistory *history = &target->history;
+    ReadTransaction transaction = {.planner = call->lake->planner, .db = db, .arena = call->arena};
     ObjectName name;
 
     if (target->name == NULL && target->id == NONE)
         return error_set(&call->error, ERROR_INVALID_REQUEST, "give a table or a table_id");
     if ((target->name != NULL && !decode_object_name(call->arena, "table", target->name, &name, &call->error)) ||
-        !get_chosen_snapshot(call, db, &(SnapshotChoice){.kind = AT_HEAD}, &target->head) ||
-        !feed_find_table(db, call->arena, call->rights, target->name == NULL ? NULL : &name, target->id,
-                         target->head.id, history, &call->error))
+        !read_transaction_begin(&transaction, NULL, &call->error) ||
+        !feed_find_table(&transaction, call->rights, target->name == NULL ? NULL : &name, target->id,
+                         transaction.head.id, &target->history, &call->error))
         return false;
+    db_rollback(db);
+    const TableHistory *history = target->history;
     const TableVersion *newest = &history->versions.items[history->versions.count - 1];
 
     target->id = history->id;
@@ -135,7 +136,7 @@ static bool move_consumer(Call *call, DbConnection *db, Consumers *moved, Error 
             error_fill_hint(error, "read the whole table at one snapshot, and put the consumer there");
         return error_under_key(error, "snapshot");
     }
-    VECTOR_EACH (version, &target.history.versions)
+    VECTOR_EACH (version, &target.history->versions)
         *VECTOR_ADD(call->arena, &move.table_names) = version->text;
     move.snapshot = raw.id;
     move.table_id = target.id;
@@ -147,28 +148,32 @@ static bool move_consumer(Call *call, DbConnection *db, Consumers *moved, Error 
 static bool remove_from_predecessors(Call *call, DbConnection *db, const Target *target, Consumers *removed,
                                      Error *error)
 {
-    const TableVersion *version = &target->history.versions.items[target->history.versions.count - 1];
+    const TableVersion *version = &target->history->versions.items[target->history->versions.count - 1];
+    ReadTransaction transaction = {.planner = call->lake->planner, .db = db, .arena = call->arena};
     IdList ids = {0};
 
+    read_transaction_queue_begin(&transaction, NULL);
     db_read_consumer_predecessors(db, call->arena, target->id, version, call->parameter, &ids);
-    if (!db_flush(db, error))
+    if (!read_transaction_await_begin(&transaction, error))
         return false;
     VECTOR_EACH (id, &ids) {
-        TableHistory history;
+        const TableHistory *history;
 
-        if (!db_load_table(db, call->arena, *id, &history, error))
+        if (!definition_find_by_id(&transaction, NULL, *id, &history, error)) {
+            if (error->code == ERROR_TABLE_NOT_FOUND)
+                continue;
             return false;
-        const TableVersion *newest =
-            history.versions.count == 0 ? NULL : &history.versions.items[history.versions.count - 1];
+        }
+        const TableVersion *newest = &history->versions.items[history->versions.count - 1];
 
-        if (newest != NULL && newest->life.end == FOREVER &&
-            rights_level(call->rights, &newest->schema.lineage, *id) < LEVEL_WRITE) {
+        if (newest->life.end == FOREVER && rights_level(call->rights, &newest->schema.lineage, *id) < LEVEL_WRITE) {
             error_fill(error, ERROR_FORBIDDEN,
                        "consumer \"%s\" belongs to the table that was called %s before, which you may not write",
                        call->parameter, version->text);
             return error_hint(error, "to leave it there, give the consumer a position on the present table");
         }
     }
+    db_rollback(db);
     VECTOR_EACH (id, &ids)
         db_remove_consumer(db, call->arena, *id, call->parameter, removed);
     return db_flush(db, error);

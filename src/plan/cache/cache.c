@@ -75,8 +75,6 @@ static void remove_entry(Entry *entry)
     HASH_DEL(planner->entries, entry); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
     planner->cache->used -= sizeof(Entry);
     free(entry);
-    if (planner->entries == NULL)
-        planner->known.id = NONE;
 }
 
 static void forget_names(Planner *planner)
@@ -136,6 +134,15 @@ Definition *cache_find_definition(Planner *planner, const char *lower_name, int6
     return definition;
 }
 
+Definition *cache_find_definition_by_id(Planner *planner, int64_t table_id, int64_t head)
+{
+    lock(planner);
+    Definition *definition = hold_current_definition(find_entry(planner, table_id), head);
+
+    unlock(planner);
+    return definition;
+}
+
 TableIndex *cache_find_index(Planner *planner, int64_t table_id, int64_t head)
 {
     TableIndex *index = NULL;
@@ -179,6 +186,8 @@ KnownHead cache_known_head(Planner *planner)
     lock(planner);
     KnownHead known = planner->known;
 
+    if (planner->entries == NULL)
+        known.id = NONE;
     unlock(planner);
     return known;
 }
@@ -196,8 +205,10 @@ bool cache_advance(Planner *planner, KnownHead since, const Snapshot *head, cons
     lock(planner);
     bool same_epoch = since.epoch == planner->known.epoch;
 
-    if (same_epoch && planner->entries != NULL && head->id > planner->known.id) {
+    if (same_epoch && head->id > planner->known.id) {
         VECTOR_EACH (invalidation, invalidations) {
+            if ((invalidation->stale & (STALE_DEFINITION | STALE_EVERYTHING)) != 0)
+                planner->newest_definition_change = MAX_OF(planner->newest_definition_change, invalidation->snapshot);
             if (invalidation->table_id != NONE)
                 invalidate_entry(find_entry(planner, invalidation->table_id), invalidation);
             for (Entry *entry = planner->entries; invalidation->table_id == NONE && entry != NULL;
@@ -216,6 +227,7 @@ void cache_start_epoch(Planner *planner, KnownHead since)
     lock(planner);
     if (since.epoch == planner->known.epoch) {
         planner->known = (KnownHead){.id = NONE, .epoch = since.epoch + 1};
+        planner->newest_definition_change = 0;
         for (Entry *entry = planner->entries; entry != NULL; entry = entry->hh.next) {
             empty_entry(entry);
             memset(entry->invalidations, 0, sizeof entry->invalidations);
@@ -233,6 +245,8 @@ Entry *cache_pin(Planner *planner, int64_t table_id)
         entry = memory_alloc(sizeof(Entry));
         entry->table_id = table_id;
         entry->planner = planner;
+        /* A transaction that began before now may bring a definition, and this entry has missed what came after it. */
+        invalidate_entry(entry, &(Invalidation){table_id, planner->newest_definition_change, STALE_DEFINITION});
         planner->cache->used += sizeof(Entry);
         HASH_ADD(hh, planner->entries, table_id, sizeof table_id, entry);
         DL_APPEND(planner->cache->entries, entry);

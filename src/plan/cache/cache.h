@@ -35,7 +35,7 @@ typedef struct Follower Follower;
 
 /* How far the marks of a planner's entries reach. */
 typedef struct {
-    int64_t id, time; /* `id` is NONE while there are no entries to mark */
+    int64_t id, time; /* `id` is NONE until the epoch's first head has been read */
     uint64_t epoch;   /* grows when the database goes back in time */
 } KnownHead;
 
@@ -47,6 +47,7 @@ struct Planner {
     atomic_uint_fast64_t load_sequence;
     atomic_int streaming_plans;
     KnownHead known;
+    int64_t newest_definition_change; /* the last snapshot, up to `known`, that may have changed any definition */
     Entry *entries;
     NameHint *hints;
 };
@@ -55,6 +56,7 @@ struct Planner {
 
 /* The table that last had this name, if its definition is complete up to snapshot `head`. It may have another now. */
 Definition *cache_find_definition(Planner *planner, const char *lower_name, int64_t head);
+Definition *cache_find_definition_by_id(Planner *planner, int64_t table_id, int64_t head);
 TableIndex *cache_find_index(Planner *planner, int64_t table_id, int64_t head);
 void cache_note_name(Planner *planner, const char *lower_name, int64_t table_id);
 
@@ -68,6 +70,7 @@ typedef struct {
 
 typedef VECTOR(Invalidation) Invalidations;
 
+/* Its `id` is NONE while nothing is cached, since the changes that follow it would then be read for nothing. */
 KnownHead cache_known_head(Planner *planner);
 /* Records what happened from `since` to `head`. False if the database has gone back in time since `since` was taken. */
 bool cache_advance(Planner *planner, KnownHead since, const Snapshot *head, const Invalidations *invalidations);

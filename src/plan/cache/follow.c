@@ -85,31 +85,46 @@ static bool collect_invalidations(DbConnection *db, Arena *arena, KnownHead know
     return true;
 }
 
-bool follow_head(Planner *planner, DbConnection *db, Snapshot *head, uint64_t *epoch, Error *error)
+void follow_queue_head(Planner *planner, DbConnection *db, Arena *arena, HeadQuery *query)
 {
-    KnownHead known = cache_known_head(planner);
-    Arena *arena = arena_new();
-    HeadNews news;
+    *query = (HeadQuery){.planner = planner, .db = db, .arena = arena, .known = cache_known_head(planner)};
+    db_read_head(db, arena, query->known.id, &query->news);
+}
+
+bool follow_await_head(HeadQuery *query, uint64_t *epoch, Error *error)
+{
+    const HeadNews *news = &query->news;
+    KnownHead known = query->known;
     Invalidations invalidations = {0};
 
-    db_read_head(db, arena, known.id, &news);
-    bool followed = db_flush(db, error);
-
+    if (!db_flush(query->db, error))
+        return false;
     /* The cache may hold rows of snapshots after `known`. A leap of the head may be a gap, which means that those are
      * lost. */
-    if (followed && known.id != NONE &&
-        (!news.known_exists || news.known_time != known.time || news.head.id - known.id > CHANGE_LOG_LIMIT)) {
+    if (known.id != NONE &&
+        (!news->known_exists || news->known_time != known.time || news->head.id - known.id > CHANGE_LOG_LIMIT)) {
         log_write(LOG_INFO, "the lake's history does not go on from snapshot %" PRId64 "; dropping the cache",
                   known.id);
-        cache_start_epoch(planner, known);
+        cache_start_epoch(query->planner, known);
         known.id = NONE;
         known.epoch++;
     }
-    followed = followed && collect_invalidations(db, arena, known, &news, &invalidations, error);
-    if (followed && !cache_advance(planner, known, &news.head, &invalidations))
-        followed = error_set(error, ERROR_UNAVAILABLE, "the database has just been restored to an earlier state");
-    *head = news.head;
     *epoch = known.epoch;
+    if (!collect_invalidations(query->db, query->arena, known, news, &invalidations, error))
+        return false;
+    return cache_advance(query->planner, known, &news->head, &invalidations) ||
+           error_set(error, ERROR_UNAVAILABLE, "the database has just been restored to an earlier state");
+}
+
+bool follow_head(Planner *planner, DbConnection *db, Snapshot *head, uint64_t *epoch, Error *error)
+{
+    Arena *arena = arena_new();
+    HeadQuery query;
+
+    follow_queue_head(planner, db, arena, &query);
+    bool followed = follow_await_head(&query, epoch, error);
+
+    *head = query.news.head;
     arena_free(arena);
     return followed;
 }

@@ -9,4 +9,16 @@
  */
 bool follow_head(Planner *planner, DbConnection *db, Snapshot *head, uint64_t *epoch, Error *error);
 
+typedef struct {
+    Planner *planner;
+    DbConnection *db;
+    Arena *arena;
+    KnownHead known;
+    HeadNews news;
+} HeadQuery;
+
+/* The same in two steps, which leave the head in `query->news`. In a transaction it must be the first query. */
+void follow_queue_head(Planner *planner, DbConnection *db, Arena *arena, HeadQuery *query);
+bool follow_await_head(HeadQuery *query, uint64_t *epoch, Error *error);
+
 #endif

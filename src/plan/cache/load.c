@@ -22,21 +22,6 @@ static bool begin_load(Entry *entry, IndexLoad *load, uint64_t *epoch, CachedSta
     return held->definition != NULL;
 }
 
-Definition *load_current_definition(Planner *planner, DbConnection *db, int64_t table_id, Error *error)
-{
-    Entry *entry = cache_pin(planner, table_id);
-    IndexLoad load = {.db = db};
-    CachedState held;
-    uint64_t epoch;
-
-    if (begin_load(entry, &load, &epoch, &held, error))
-        cache_install(entry, epoch, held.definition, NULL);
-    db_rollback(db);
-    shared_release(held.index);
-    cache_unpin(entry);
-    return held.definition;
-}
-
 /* One try at bringing an entry's index up to date. */
 typedef struct {
     Entry *entry;

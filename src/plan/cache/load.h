@@ -1,10 +1,8 @@
-/* Filling the cache. Both functions block, and give a new reference. */
+/* Bringing a table's index in the cache up to date. It blocks, and gives a new reference. */
 #ifndef TARN_PLAN_CACHE_LOAD_H
 #define TARN_PLAN_CACHE_LOAD_H
 
 #include "cache.h"
-
-Definition *load_current_definition(Planner *planner, DbConnection *db, int64_t table_id, Error *error);
 
 typedef enum {
     LOAD_DONE,

@@ -8,51 +8,52 @@
 /* How much of the log one page reads, forwards and again backwards. */
 #define LOG_SPAN 200000
 
-bool feed_find_table(DbConnection *db, Arena *arena, const Rights *rights, const ObjectName *name, int64_t table_id,
-                     int64_t snapshot, TableHistory *history, Error *error)
+bool feed_find_table(ReadTransaction *transaction, const Rights *rights, const ObjectName *name, int64_t table_id,
+                     int64_t snapshot, const TableHistory **history, Error *error)
 {
-    int64_t id = table_id;
+    Table table;
 
-    if (name != NULL && !db_find_table(db, arena, rights, name, snapshot, &id, error))
-        return error_under_key(error, "table");
-    if (name != NULL && table_id != NONE && id != table_id) {
-        error_fill(error, ERROR_CONFLICT, "%s is table %" PRId64 " at snapshot %" PRId64 ", not table %" PRId64,
-                   name->text, id, snapshot, table_id);
-        return error_under_key(error, "table_id");
+    if (name == NULL) {
+        if (definition_find_by_id(transaction, rights, table_id, history, error))
+            return true;
+        if (error->code == ERROR_TABLE_NOT_FOUND)
+            error_prefix_key(error, "table_id");
+        return false;
     }
-    return db_load_table(db, arena, id, history, error) &&
-           ((history->versions.count > 0 &&
-             rights_level(rights, &history->versions.items[0].schema.lineage, id) >= LEVEL_READ) ||
-            error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table with id %" PRId64, id) ||
-            error_under_key(error, "table_id"));
+    if (!definition_find(transaction, rights, name, snapshot, &table, error))
+        return error_under_key(error, "table");
+    *history = table.history;
+    if (table_id == NONE || table.id == table_id)
+        return true;
+    error_fill(error, ERROR_CONFLICT, "%s is table %" PRId64 " at snapshot %" PRId64 ", not table %" PRId64, name->text,
+               table.id, snapshot, table_id);
+    return error_under_key(error, "table_id");
 }
 
 /* The name is that at the end of the range or, for a table renamed or dropped within it, that at its start. */
-static bool find_table(DbConnection *db, Arena *arena, const FeedRequest *request, const FeedPage *page,
-                       TableHistory *history, Error *error)
+static bool find_table(ReadTransaction *transaction, const FeedRequest *request, const FeedPage *page,
+                       const TableHistory **history, Error *error)
 {
     const ObjectName *name = request->table;
     int64_t earlier = NONE;
-    Error miss;
+    Table table;
 
-    if (name != NULL && page->after != NONE &&
-        !db_find_table(db, arena, request->rights, name, page->after, &earlier, &miss)) {
-        earlier = NONE;
-        if (!error_is_unknown_name(&miss)) {
-            *error = miss;
+    if (name != NULL && page->after != NONE) {
+        if (definition_find(transaction, request->rights, name, page->after, &table, error))
+            earlier = table.id;
+        else if (!error_is_unknown_name(error))
             return false;
-        }
     }
     if (earlier != NONE && earlier == request->table_id)
         name = NULL;
-    if (!feed_find_table(db, arena, request->rights, name, request->table_id, page->last.id, history, error))
+    if (!feed_find_table(transaction, request->rights, name, request->table_id, page->last.id, history, error))
         return earlier != NONE && request->table_id == NONE && error_is_unknown_name(error) &&
-               feed_find_table(db, arena, request->rights, NULL, earlier, page->last.id, history, error);
-    if (earlier == NONE || earlier == history->id || request->table_id != NONE)
+               feed_find_table(transaction, request->rights, NULL, earlier, page->last.id, history, error);
+    if (earlier == NONE || earlier == (*history)->id || request->table_id != NONE)
         return true;
     error_fill(error, ERROR_CONFLICT,
                "%s was table %" PRId64 " at snapshot %" PRId64 ", but is table %" PRId64 " at snapshot %" PRId64,
-               request->table->text, earlier, page->after, history->id, page->last.id);
+               request->table->text, earlier, page->after, (*history)->id, page->last.id);
     error_fill_hint(error, "each has a feed of its own: choose one with table_id");
     return error_under_key(error, "table");
 }
@@ -68,17 +69,18 @@ static bool blame_end(Arena *arena, const char *side, const SnapshotChoice *choi
 }
 
 /* Leaves `after` NONE if the request does not give it. An id may have expired if the table is younger. */
-static bool find_ends(DbConnection *db, Arena *arena, const FeedRequest *request, FeedPage *page, Error *error)
+static bool find_ends(ReadTransaction *transaction, const FeedRequest *request, FeedPage *page, Error *error)
 {
+    Arena *arena = transaction->arena;
     SnapshotLookup after;
-    HeadNews news;
 
     page->after = NONE;
-    db_read_head(db, arena, NONE, &news);
+    read_transaction_queue_begin(transaction, &request->through);
     if (request->after.kind != AT_HEAD)
-        db_look_up_snapshot(db, &request->after, &after);
-    if (!db_find_snapshot(db, &request->through, &page->last, error))
+        db_look_up_snapshot(transaction->db, &request->after, &after);
+    if (!read_transaction_await_begin(transaction, error))
         return blame_end(arena, "through", &request->through, error);
+    page->last = transaction->snapshot;
     if (request->after.kind == AT_HEAD)
         return true;
     page->after = request->after.kind == AT_ID ? request->after.number : after.snapshot.id;
@@ -254,13 +256,15 @@ bool feed_check_unexpired(DbConnection *db, const FeedPage *page, Error *error)
     return db_flush(db, error) && (count > page->through - page->first_needed || refuse_expired(page, error));
 }
 
-bool feed_find_page(DbConnection *db, Arena *arena, const FeedRequest *request, FeedPage *page, Error *error)
+bool feed_find_page(ReadTransaction *transaction, const FeedRequest *request, FeedPage *page, Error *error)
 {
-    TableHistory *history = ARENA_NEW(arena, TableHistory);
+    DbConnection *db = transaction->db;
+    Arena *arena = transaction->arena;
+    const TableHistory *history;
     SnapshotLookup after;
 
     *page = (FeedPage){0};
-    if (!find_ends(db, arena, request, page, error) || !find_table(db, arena, request, page, history, error))
+    if (!find_ends(transaction, request, page, error) || !find_table(transaction, request, page, &history, error))
         return false;
     if (page->after == NONE && request->consumer != NULL && !find_position(db, arena, request, history, page, error))
         return false;
