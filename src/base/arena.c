@@ -81,6 +81,7 @@ void arena_reset(Arena *arena)
 {
     ArenaBlock *kept = arena->blocks;
 
+    run_cleanups(arena);
     if (kept == NULL || kept->capacity > LARGEST_BLOCK_SIZE) {
         free_blocks(kept);
         *arena = (Arena){0};

@@ -65,13 +65,6 @@ void db_drop_tag(DbConnection *db, const char *name, bool *existed);
 void db_add_tag(DbConnection *db, const char *name, int64_t snapshot);
 void db_move_tags(DbConnection *db, int64_t from_snapshot, int64_t to_snapshot);
 
-typedef struct {
-    const char *name;
-    int64_t snapshot;
-} Tag;
-
-typedef VECTOR(Tag) Tags;
-
 /* In the order of their names. */
 bool db_list_tags(DbConnection *db, Arena *arena, int64_t offset, int64_t limit, Tags *tags, Error *error);
 

@@ -6,6 +6,7 @@
 #define TARN_DB_LIST_H
 
 #include "tarn/db/visibility.h"
+#include "tarn/lake/objects.h"
 
 /* The bytes of text in one page. An item that is larger comes alone. */
 #define PAGE_TEXT_LIMIT (INT64_C(16) << 20)
@@ -51,41 +52,11 @@ typedef struct {
 } ObjectQuery;
 
 typedef struct {
-    int64_t id;
-    const char *name;
-    const Schema *schema; /* the one that holds it; for a schema, itself */
-} ListedObject;
-
-typedef struct {
-    VECTOR(ListedObject) objects; /* in ascending id */
-    int64_t next_id;              /* the `first_id` of the next page; NONE on the last */
+    ListedObjects objects; /* in ascending id */
+    int64_t next_id;       /* the `first_id` of the next page; NONE on the last */
 } ObjectPage;
 
 bool db_list_objects(DbConnection *db, Arena *arena, const ObjectQuery *query, ObjectPage *page, Error *error);
-
-typedef struct {
-    const char *column; /* as the view's query names it, before any alias */
-    const char *text;
-} ViewColumnComment;
-
-typedef struct {
-    const char *dialect, *sql, *comment;
-    TextList column_aliases;
-    VECTOR(ViewColumnComment) column_comments;
-} ViewDefinition;
-
-typedef struct {
-    const char *name, *type;
-    const char *default_value, *default_type; /* the value is NULL if there is none */
-} MacroParameter;
-
-typedef struct {
-    int64_t id;
-    const char *dialect, *sql, *type;
-    VECTOR(MacroParameter) parameters;
-} MacroImplementation;
-
-typedef VECTOR(MacroImplementation) MacroDefinition;
 
 /*
  * Each ends the page before the object that would take it past PAGE_TEXT_LIMIT, and makes an array with one definition
@@ -95,23 +66,11 @@ bool db_load_views(DbConnection *db, Arena *arena, ObjectPage *page, int64_t sna
                    Error *error);
 bool db_load_macros(DbConnection *db, Arena *arena, ObjectPage *page, MacroDefinition **macros, Error *error);
 
-typedef struct {
-    const char *comment;
-    const Column *columns;
-    size_t column_count;
-} TableDetails;
-
 /* The same for tables. */
 bool db_load_table_details(DbConnection *db, Arena *arena, ObjectPage *page, int64_t snapshot, TableDetails **details,
                            Error *error);
 
 /* ---- Options ---- */
-
-typedef struct {
-    const char *key, *value;
-} ListedOption;
-
-typedef VECTOR(ListedOption) ListedOptions;
 
 /*
  * The options in effect, by key: the table's override the schema's, which override the lake's. Either id may be NONE.
@@ -119,8 +78,5 @@ typedef VECTOR(ListedOption) ListedOptions;
  */
 bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
                      Error *error);
-
-/* NULL if it is not set. */
-const char *options_find(const ListedOptions *options, const char *key);
 
 #endif

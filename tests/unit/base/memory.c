@@ -173,7 +173,29 @@ START_TEST(one_owner_leaves_a_thread_of_a_pool_to_the_others)
     ck_assert_uint_eq(holders, COUNT_OF(held));
 }
 
-UNIT_MAIN("base_memory", arena_allocations_are_zeroed_aligned_and_apart, an_arena_stays_within_its_limit,
+static void count_release(void *count)
+{
+    ++*(int *)count;
+}
+
+START_TEST(an_arena_releases_what_it_owns_once_when_reset_or_freed)
+{
+    Arena *owner = arena_new();
+    int first = 0;
+    int second = 0;
+
+    arena_on_free(owner, count_release, &first);
+    ck_assert_int_eq(first, 0);
+    arena_reset(owner);
+    ck_assert_int_eq(first, 1);
+    arena_on_free(owner, count_release, &second);
+    arena_free(owner);
+    ck_assert_int_eq(first, 1);
+    ck_assert_int_eq(second, 1);
+}
+
+UNIT_MAIN("base_memory", an_arena_releases_what_it_owns_once_when_reset_or_freed,
+          arena_allocations_are_zeroed_aligned_and_apart, an_arena_stays_within_its_limit,
           ids_are_sorted_without_repeats_and_found, a_buffer_formats_numbers_quotes_and_long_text,
           a_budget_refuses_what_does_not_fit, one_owner_leaves_a_thread_of_a_pool_to_the_others,
           a_pool_runs_every_job_before_it_stops_and_one_thread_keeps_their_order)

@@ -1,6 +1,5 @@
 /* Listing the options in effect for a lake or a table. */
 #include "db/pg/connection.h"
-#include "tarn/base/text.h"
 #include "tarn/db/list.h"
 
 static bool take_listed_option(void *context, const Row *row, Error *error)
@@ -26,13 +25,4 @@ bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t 
              PARAMS(param_optional(db, schema_id), param_optional(db, table_id)), take_listed_option,
              INTO(db, arena, options));
     return db_flush(db, error);
-}
-
-const char *options_find(const ListedOptions *options, const char *key)
-{
-    VECTOR_EACH (option, options) {
-        if (text_same_name(option->key, key))
-            return option->value;
-    }
-    return NULL;
 }
