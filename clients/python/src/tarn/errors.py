@@ -36,9 +36,10 @@ class TarnError(Exception):
 
 
 class TransportError(TarnError):
-    """No complete reply came from Tarn."""
+    """No complete reply came from Tarn. `may_have_arrived` is false only if no connection was made."""
 
     code = "transport"
+    may_have_arrived = True
 
 
 class ReadError(TarnError):

@@ -112,5 +112,5 @@ class Autocommit(Operations[CommitResult]):
             except ConflictError:
                 if attempt >= retries:
                     raise
-            time.sleep(backoff_seconds(attempt, "") / 4)
+            time.sleep(backoff_seconds(attempt) / 4)
             attempt += 1

@@ -88,5 +88,5 @@ class CommitSender:
 
 def _may_have_landed(error: errors.TarnError) -> bool:
     if isinstance(error, errors.TransportError):
-        return not isinstance(error.__cause__, ConnectionRefusedError)
+        return error.may_have_arrived
     return not isinstance(error, errors.UnavailableError) and (error.status or 0) >= 500

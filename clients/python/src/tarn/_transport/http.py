@@ -1,71 +1,54 @@
-"""JSON over HTTP: kept-alive connections, gzip, typed errors and retries."""
+"""Requests to Tarn: JSON in and out, typed errors, and retries of what is safe to repeat."""
 
-import gzip
-import http.client
 import json
-import os
 import random
-import selectors
-import threading
 import time
-import zlib
 from collections.abc import Mapping
+from http import HTTPStatus
 from urllib.parse import quote, urlencode, urlsplit
 
+import urllib3
+from urllib3.exceptions import ConnectTimeoutError, HTTPError, NewConnectionError
+
 from tarn._json import Json
+from tarn._transport.pools import ConnectionPools
 from tarn.errors import TarnError, TransportError, UnavailableError
 
-_IDLE_LIMIT = 16
-_FIRST_PAUSE_SECONDS = 0.1
-_LONGEST_PAUSE_SECONDS = 10.0
-CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
-    "http": http.client.HTTPConnection,
-    "https": http.client.HTTPSConnection,
-}
+_FIRST_BACKOFF_SECONDS = 0.1
+_MAX_BACKOFF_SECONDS = 10.0
 
 
 class Transport:
-    """Safe to share between threads, and across a fork: a connection serves one request at a time."""
+    """Safe to share between threads, and across a fork."""
 
     def __init__(self, url: str, token: str | None, timeout: float, retries: int):
         parts = urlsplit(url)
-        if parts.scheme not in CONNECTIONS or not parts.hostname or parts.query or parts.username:
+        is_server = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if not is_server or parts.query or "@" in parts.netloc:
             raise ValueError("the URL must look like http://127.0.0.1:7474, with no user name and no query")
-        self._url = url
-        self._connection_type = CONNECTIONS[parts.scheme]
-        self._host = parts.hostname
-        self._port = parts.port or self._connection_type.default_port
-        self._prefix = parts.path.rstrip("/")
-        self._timeout = timeout
         self.retries = retries
+        self._url = url
+        self._origin = f"{parts.scheme}://{parts.netloc}"
+        self._prefix = parts.path.rstrip("/")
+        self._pools = ConnectionPools(timeout)
         self._headers = {"Accept-Encoding": "gzip", "Content-Type": "application/json", "User-Agent": "tarn-client"}
         if token is not None:
             token = token.strip()
+            # The HTTP library would refuse it too, but with the token in its message.
             if not (token.isascii() and token.isprintable()):
                 raise ValueError("the token must be one line of ASCII text")
             self._headers["Authorization"] = f"Bearer {token}"
-        self._lock = threading.Lock()
-        self._idle: list[http.client.HTTPConnection] = []
-        self._owner = os.getpid()
 
     def request(
-        self,
-        method: str,
-        path: str,
-        *,
-        query: Mapping[str, object] | None = None,
-        body: Json | None = None,
-        headers: Mapping[str, str] | None = None,
+        self, method: str, path: str, *, query: Mapping[str, object] | None = None, body: Json | None = None
     ) -> Json:
-        """Sends a request that is safe to repeat: a read, or a write with an idempotency key."""
+        """Sends a request that is safe to repeat, and repeats it while Tarn is unavailable or does not answer."""
         parameters = {name: value for name, value in (query or {}).items() if value is not None}
-        target = self._prefix + path + ("?" + urlencode(parameters, quote_via=quote) if parameters else "")
-        payload = None if body is None else _encode(body)
+        target = path + ("?" + urlencode(parameters, quote_via=quote) if parameters else "")
         attempt = 0
         while True:
             try:
-                response, content = self._exchange(method, target, payload, {**self._headers, **(headers or {})})
-                return self._decode(response, content)
+                return self._send(method, target, body, {})
             except (UnavailableError, TransportError) as error:
                 if attempt >= self.retries:
                     raise
@@ -74,83 +57,45 @@ class Transport:
 
     def post_once(self, path: str, body: Json, headers: Mapping[str, str]) -> Json:
         """For a caller that must know of every copy that may have reached the server."""
-        all_headers = {**self._headers, **headers}
-        return self._decode(*self._exchange("POST", self._prefix + path, _encode(body), all_headers, resend=False))
+        return self._send("POST", path, body, headers)
 
     def close(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
+        self._pools.close()
 
-    def _exchange(
-        self, method: str, target: str, payload: bytes | None, headers: Mapping[str, str], resend: bool = True
-    ) -> tuple[http.client.HTTPResponse, bytes]:
-        while True:
-            connection = self._take_connection()
-            reused = connection.sock is not None
-            try:
-                connection.request(method, target, payload, headers)
-                response = connection.getresponse()
-                content = response.read()
-            except (OSError, http.client.HTTPException) as error:
-                connection.close()
-                # The server may close an idle connection at any time, which is no failure.
-                if resend and reused and not isinstance(error, TimeoutError):
-                    continue
-                raise TransportError(f"no complete reply from {self._url}: {error}") from error
-            self._keep_connection(connection)
-            return response, content
-
-    def _take_connection(self) -> http.client.HTTPConnection:
-        if self._owner != os.getpid():
-            self._lock, self._idle, self._owner = threading.Lock(), [], os.getpid()
-        with self._lock:
-            while self._idle:
-                if not _was_closed(connection := self._idle.pop()):
-                    return connection
-                connection.close()
-        return self._connection_type(self._host, self._port, timeout=self._timeout)
-
-    def _keep_connection(self, connection: http.client.HTTPConnection) -> None:
-        with self._lock:
-            if len(self._idle) < _IDLE_LIMIT:
-                self._idle.append(connection)
-                return
-        connection.close()
-
-    def _decode(self, response: http.client.HTTPResponse, content: bytes) -> Json:
+    def _send(self, method: str, target: str, body: Json | None, headers: Mapping[str, str]) -> Json:
+        payload = None if body is None else json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
         try:
-            zipped = response.getheader("Content-Encoding") == "gzip"
-            document = json.loads(gzip.decompress(content) if zipped else content)
-        except (ValueError, OSError, EOFError, zlib.error):
+            response = self._pools.request(
+                method, self._origin, self._prefix + target, {**self._headers, **headers}, payload
+            )
+        except HTTPError as cause:
+            error = TransportError(f"no complete reply from {self._url}: {cause}")
+            # urllib3 raises these two only while it opens the socket.
+            error.may_have_arrived = not isinstance(cause, NewConnectionError | ConnectTimeoutError)
+            raise error from cause
+        return self._decode(response)
+
+    def _decode(self, response: urllib3.BaseHTTPResponse) -> Json:
+        try:
+            document = json.loads(response.data)
+        except ValueError:
             document = None
         if isinstance(document, dict):
-            if response.status < http.HTTPStatus.MULTIPLE_CHOICES:
+            if response.status < HTTPStatus.MULTIPLE_CHOICES:
                 return document
             error = document.get("error")
             if isinstance(error, dict) and error.keys() >= {"code", "message"}:
                 hint, pointer = error.get("hint"), error.get("pointer")
                 refusal = TarnError.from_code(error["code"], error["message"], hint, pointer, response.status)
-                refusal.retry_after = response.getheader("Retry-After", "")
+                refusal.retry_after = response.headers.get("Retry-After", "")
                 raise refusal
-        message = f"{self._url} answered {response.status} with something other than Tarn's JSON: {content[:100]!r}"
-        raise TransportError(message, status=response.status)
+        raise TransportError(
+            f"{self._url} answered {response.status} with something other than Tarn's JSON: {response.data[:100]!r}",
+            status=response.status,
+        )
 
 
-def _encode(body: Json) -> bytes:
-    return json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
-
-
-def _was_closed(connection: http.client.HTTPConnection) -> bool:
-    """An idle connection has nothing to read but its end."""
-    if connection.sock is None:
-        return True
-    with selectors.DefaultSelector() as selector:
-        selector.register(connection.sock, selectors.EVENT_READ)
-        return bool(selector.select(0))
-
-
-def backoff_seconds(attempt: int, retry_after: str) -> float:
-    wanted = int(retry_after) if retry_after.isdecimal() else _FIRST_PAUSE_SECONDS * 2.0 ** min(attempt, 10)
-    return min(wanted, _LONGEST_PAUSE_SECONDS) * random.uniform(1, 1.5)
+def backoff_seconds(attempt: int, retry_after: str = "") -> float:
+    """The wait after a failed attempt, counted from 0. `retry_after` is the reply's Retry-After header."""
+    wanted = int(retry_after) if retry_after.isdecimal() else _FIRST_BACKOFF_SECONDS * 2.0 ** min(attempt, 10)
+    return min(wanted, _MAX_BACKOFF_SECONDS) * random.uniform(1, 1.5)

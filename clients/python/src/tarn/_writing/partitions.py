@@ -2,9 +2,10 @@
 
 import re
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import mmh3
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,7 +19,6 @@ from tarn.errors import UnsupportedError
 Partition = tuple[Any, ...]  # one value in wire form for each key
 
 _WIDEST_SMALL_DECIMAL = 18
-_MASK = 0xFFFFFFFF
 _CALENDAR: dict[str, Callable[[int], int]] = {  # each takes hours from 1970
     "year": lambda hours: temporal.civil_date(hours // 24)[0],
     "month": lambda hours: temporal.civil_date(hours // 24)[1],
@@ -52,7 +52,7 @@ class _PartitionKey:
             self._apply = _CALENDAR[transform]
         elif match := re.fullmatch(r"bucket\(([1-9]\d*)\)", transform):
             encode, count = _hash_input(column), int(match[1])
-            self._apply = lambda value: (murmur3(encode(value)) & 0x7FFFFFFF) % count
+            self._apply = lambda value: (mmh3.hash(encode(value)) & 0x7FFFFFFF) % count
         else:
             raise UnsupportedError(f"this client cannot partition column {column.name!r} by {transform}")
 
@@ -132,18 +132,3 @@ def _hash_input(column: Column) -> Callable[[Any], bytes]:
     if column.type in ("interval", "timetz"):
         raise UnsupportedError(f"this client cannot put column {column.name!r}, of type {column.type}, in buckets")
     return struct.Struct("<q").pack
-
-
-def murmur3(data: bytes) -> int:
-    """The x86 32-bit variant, with seed 0."""
-    blocks: Sequence[int] = struct.unpack(f"<{len(data) // 4 + 1}I", data + bytes(4 - len(data) % 4))
-    state = 0
-    for remaining, block in enumerate(blocks, 1 - len(blocks)):
-        block = block * 0xCC9E2D51 & _MASK
-        state ^= (block << 15 | block >> 17) * 0x1B873593 & _MASK
-        if remaining:
-            state = ((state << 13 | state >> 19) * 5 + 0xE6546B64) & _MASK
-    state ^= len(data)
-    state = (state ^ state >> 16) * 0x85EBCA6B & _MASK
-    state = (state ^ state >> 13) * 0xC2B2AE35 & _MASK
-    return state ^ state >> 16
