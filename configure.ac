@@ -1,5 +1,5 @@
 AC_INIT([tarn], [0.1.0])
-AC_CONFIG_SRCDIR([include/tarn/lake.h])
+AC_CONFIG_SRCDIR([include/tarn/db.h])
 AC_PROG_CC
 
 libraries="libuv, libmicrohttpd >= 0.9.75, libpq >= 14, jansson >= 2.14, libconfuse, libcrypto, libcurl >= 7.84, expat, zlib, snappy, libzstd, liblz4, cjose, gnutls, libsystemd"

@@ -8,7 +8,10 @@
 #ifndef TARN_DB_H
 #define TARN_DB_H
 
-#include "tarn/lake.h"
+#include "tarn/lake/changes.h"
+#include "tarn/lake/duration.h"
+#include "tarn/lake/files.h"
+#include "tarn/lake/rights.h"
 
 /* ---- A lake's database ---- */
 
@@ -70,12 +73,14 @@ void db_rollback(DbConnection *db);
 void db_limit_time(DbConnection *db, int64_t seconds);
 /* Fails in the same way. For long work between statements. */
 bool db_check_time(const DbConnection *db, Error *error);
-bool db_error_is_past_time(const Error *error);
+
+/* ---- Failures. `error->db_fault` has the cause; these group the causes by what a retry can achieve. ---- */
+
 /* Whether another writer came first, so that the same work should start again. */
 bool db_error_is_lost_race(const Error *error);
 /* That, or a failure that is a race only if it does not happen again: a table or row that came or went meanwhile. */
 bool db_error_is_transient(const Error *error);
-/* Whether the connection broke or could not be made, so that a new one may do better. */
+/* Whether a new connection may do better. False for commit_unknown, where the work may have been done already. */
 bool db_error_is_lost_connection(const Error *error);
 
 /* ---- Snapshots ---- */

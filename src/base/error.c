@@ -53,7 +53,8 @@ void error_fill(Error *error, ErrorCode code, const char *format, ...)
     memcpy(error->message, message, strlen(message) + 1);
     error->code = code;
     error->storage_fault = STORAGE_FAULT_NONE;
-    error->sqlstate[0] = error->hint[0] = error->pointer[0] = '\0';
+    error->db_fault = DB_FAULT_NONE;
+    error->hint[0] = error->pointer[0] = '\0';
 }
 
 void error_fill_hint(Error *error, const char *format, ...)

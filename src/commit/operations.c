@@ -61,7 +61,7 @@ bool context_apply_all(CommitContext *context, Error *error)
     /* What is still to be read can change the refusal's cause, but not lift it. */
     if (!applied && !context->is_provisional)
         storage_tasks_drop_pending_links(context->commit);
-    if (storage_tasks_pending(context->commit) == 0 || (!applied && error->sqlstate[0] != '\0'))
+    if (storage_tasks_pending(context->commit) == 0 || (!applied && error->db_fault != DB_FAULT_NONE))
         return applied;
     return context_prepare_again(context, error, "the files that it has to read kept changing");
 }

@@ -1,42 +1,78 @@
-#include "tarn/lake.h"
+/* The table of the kinds of change, and the text of changes_made. */
+#include "tarn/lake/changes.h"
 
 #include <string.h>
 
 #include "tarn/base/text.h"
+#include "tarn/value.h"
 
-static const char *const KIND_NAMES[CHANGE_KIND_COUNT] = {
-    [CHANGE_UNKNOWN] = "unknown",
-    [CHANGE_DROPPED_SCHEMA] = "dropped_schema",
-    [CHANGE_DROPPED_TABLE] = "dropped_table",
-    [CHANGE_DROPPED_VIEW] = "dropped_view",
-    [CHANGE_DROPPED_SCALAR_MACRO] = "dropped_scalar_macro",
-    [CHANGE_DROPPED_TABLE_MACRO] = "dropped_table_macro",
-    [CHANGE_CREATED_SCHEMA] = "created_schema",
-    [CHANGE_CREATED_TABLE] = "created_table",
-    [CHANGE_CREATED_VIEW] = "created_view",
-    [CHANGE_CREATED_SCALAR_MACRO] = "created_scalar_macro",
-    [CHANGE_CREATED_TABLE_MACRO] = "created_table_macro",
-    [CHANGE_INSERTED_INTO_TABLE] = "inserted_into_table",
-    [CHANGE_DELETED_FROM_TABLE] = "deleted_from_table",
-    [CHANGE_ALTERED_TABLE] = "altered_table",
-    [CHANGE_ALTERED_VIEW] = "altered_view",
-    [CHANGE_INLINED_INSERT] = "inlined_insert",
-    [CHANGE_INLINED_DELETE] = "inlined_delete",
-    [CHANGE_INLINE_FLUSH] = "inline_flush",
-    [CHANGE_MERGE_ADJACENT] = "merge_adjacent",
-    [CHANGE_REWRITE_DELETE] = "rewrite_delete",
-    [CHANGE_COMPACTED_TABLE] = "compacted_table",
+typedef enum {
+    BY_ID,
+    BY_NAME,
+} ObjectReference;
+
+/* Schemas, tables, views and macros draw their ids from one counter, so an id never needs its kind to be told apart. */
+static const struct {
+    const char *name;
+    ObjectReference reference;
+    EffectSet effects;
+} KINDS[CHANGE_KIND_COUNT] = {
+    [CHANGE_UNKNOWN] = {"unknown", BY_NAME, EFFECTS_ALL},
+    [CHANGE_DROPPED_SCHEMA] = {"dropped_schema", BY_ID, 0},
+    [CHANGE_DROPPED_TABLE] = {"dropped_table", BY_ID, EFFECT_DROPS | EFFECT_ENDS_ROWS},
+    [CHANGE_DROPPED_VIEW] = {"dropped_view", BY_ID, 0},
+    [CHANGE_DROPPED_SCALAR_MACRO] = {"dropped_scalar_macro", BY_ID, 0},
+    [CHANGE_DROPPED_TABLE_MACRO] = {"dropped_table_macro", BY_ID, 0},
+    [CHANGE_CREATED_SCHEMA] = {"created_schema", BY_NAME, 0},
+    [CHANGE_CREATED_TABLE] = {"created_table", BY_NAME, EFFECT_NAMES},
+    [CHANGE_CREATED_VIEW] = {"created_view", BY_NAME, 0},
+    [CHANGE_CREATED_SCALAR_MACRO] = {"created_scalar_macro", BY_NAME, 0},
+    [CHANGE_CREATED_TABLE_MACRO] = {"created_table_macro", BY_NAME, 0},
+    [CHANGE_INSERTED_INTO_TABLE] = {"inserted_into_table", BY_ID, EFFECT_INSERTS | EFFECT_APPENDS_FILES},
+    [CHANGE_DELETED_FROM_TABLE] = {"deleted_from_table", BY_ID,
+                                   EFFECT_DELETES | EFFECT_ENDS_ROWS | EFFECT_DELETES_FROM_FILES},
+    [CHANGE_ALTERED_TABLE] = {"altered_table", BY_ID, EFFECT_ALTERS},
+    [CHANGE_ALTERED_VIEW] = {"altered_view", BY_ID, 0},
+    [CHANGE_INLINED_INSERT] = {"inlined_insert", BY_ID, EFFECT_INSERTS | EFFECT_APPENDS_INLINED_ROWS},
+    [CHANGE_INLINED_DELETE] = {"inlined_delete", BY_ID, EFFECT_DELETES | EFFECT_ENDS_ROWS},
+    [CHANGE_INLINE_FLUSH] = {"inline_flush", BY_ID, EFFECT_FLUSHES | EFFECT_ENDS_ROWS},
+    [CHANGE_MERGE_ADJACENT] = {"merge_adjacent", BY_ID, EFFECT_MERGES},
+    [CHANGE_REWRITE_DELETE] = {"rewrite_delete", BY_ID, EFFECT_ENDS_ROWS | EFFECT_NARROWS_BOUNDS},
+    /* It does not say which sort of compaction. Tarn logs it when it gives an ended file another path. */
+    [CHANGE_COMPACTED_TABLE] = {"compacted_table", BY_ID, EFFECT_EDITS_HISTORY | EFFECT_NARROWS_BOUNDS},
 };
 
 const char *change_kind_name(ChangeKind kind)
 {
-    return KIND_NAMES[kind];
+    return KINDS[kind].name;
+}
+
+EffectSet change_kind_effects(ChangeKind kind)
+{
+    return KINDS[kind].effects;
+}
+
+TableEffects changes_effects_on_table(const Changes *changes, int64_t table_id)
+{
+    TableEffects effects = {0};
+
+    VECTOR_EACH (change, changes) {
+        if (change->kind == CHANGE_UNKNOWN)
+            effects.possible = KINDS[CHANGE_UNKNOWN].effects;
+        else if (change->id == table_id || KINDS[change->kind].reference == BY_NAME)
+            effects.certain |= KINDS[change->kind].effects;
+    }
+    /* Beside a delete, rewrite_delete is no rewrite: Tarn logs it there so that DuckDB's own deletes conflict. */
+    if ((effects.certain & EFFECT_DELETES_FROM_FILES) != 0)
+        effects.certain &= ~(EffectSet)EFFECT_NARROWS_BOUNDS;
+    effects.possible |= effects.certain;
+    return effects;
 }
 
 static ChangeKind kind_named(const char *name)
 {
     for (int kind = CHANGE_KIND_COUNT - 1; kind > CHANGE_UNKNOWN; kind--) {
-        if (text_same_name(name, KIND_NAMES[kind]))
+        if (text_same_name(name, KINDS[kind].name))
             return (ChangeKind)kind;
     }
     return text_same_name(name, "flushed_inlined") ? CHANGE_INLINE_FLUSH : CHANGE_UNKNOWN;
@@ -53,7 +89,7 @@ static Change parse_entry(Arena *arena, Bytes entry)
         *colon = '\0';
         change.kind = kind_named(text);
         *colon = ':';
-        bool named = change.kind >= CHANGE_CREATED_SCHEMA && change.kind <= CHANGE_CREATED_TABLE_MACRO;
+        bool named = KINDS[change.kind].reference == BY_NAME;
 
         if (change.kind != CHANGE_UNKNOWN &&
             (named ? name_split(arena, colon + 1, &change.name, &ignored) : text_to_count(colon + 1, &change.id)))
@@ -83,7 +119,7 @@ static void begin_entry(Buffer *out, ChangeKind kind)
 {
     if (out->size > 0)
         buffer_add_char(out, ',');
-    buffer_add_text(out, KIND_NAMES[kind]);
+    buffer_add_text(out, KINDS[kind].name);
     buffer_add_char(out, ':');
 }
 

@@ -1,9 +1,10 @@
-/* Durations as people type them: an age, a lease, a token's life. */
+/* Durations are read as SQL intervals, less the spellings that a person could mean in two ways. */
+#include "tarn/lake/duration.h"
+
 #include <ctype.h>
 #include <string.h>
 
 #include "tarn/base/text.h"
-#include "tarn/lake.h"
 
 #define DAY_MICROS INT64_C(86400000000)
 #define LONGEST_DAYS 365000

@@ -1,4 +1,5 @@
-#include "tarn/lake.h"
+/* Parsing, checking and joining names. */
+#include "tarn/lake/names.h"
 
 #include <string.h>
 

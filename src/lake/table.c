@@ -1,5 +1,7 @@
+/* Reading a table's definition at one snapshot out of its history. */
+#include "tarn/lake/table.h"
+
 #include "tarn/base/text.h"
-#include "tarn/lake.h"
 
 const TableVersion *history_version_at(const TableHistory *history, int64_t snapshot)
 {
@@ -124,16 +126,6 @@ bool history_can_prune_partitions(const TableHistory *history, int64_t column_id
     return is_key;
 }
 
-const Column *history_inlined_columns(Arena *arena, const TableHistory *history, const InlinedTable *inlined,
-                                      size_t *count)
-{
-    int64_t snapshot = inlined->snapshot;
-
-    if (snapshot == NONE && history->versions.count > 0)
-        snapshot = history->versions.items[0].life.begin;
-    return history_columns_at(arena, history, snapshot, count);
-}
-
 bool columns_hold_per_row(const Column *columns, size_t count, const Column *wanted)
 {
     for (size_t i = 0; i < count; i++) {
@@ -152,15 +144,6 @@ bool columns_same_layout(const Column *a, size_t a_count, const Column *b, size_
             return false;
     }
     return a_count == b_count;
-}
-
-const Mapping *mappings_find(const Mappings *mappings, int64_t id)
-{
-    VECTOR_EACH (mapping, mappings) {
-        if (mapping->id == id)
-            return mapping;
-    }
-    return NULL;
 }
 
 bool history_is_widened_float(const TableHistory *history, const ColumnVersion *old)

@@ -53,10 +53,23 @@ typedef enum {
     STORAGE_FAULT_OTHER,       /* any other refusal, or an answer that makes no sense */
 } StorageFault;
 
+/* Why PostgreSQL did not run a statement. The db module derives it from the SQLSTATE, which nothing else sees. */
+typedef enum {
+    DB_FAULT_NONE,             /* the error is not the database's */
+    DB_FAULT_LOST_CONNECTION,  /* the connection broke, or could not be made */
+    DB_FAULT_LOST_RACE,        /* another writer took the snapshot id, or won a deadlock */
+    DB_FAULT_FAILED_ASSERTION, /* something that the transaction asserted about the catalog is no longer true */
+    DB_FAULT_PAST_TIME,        /* the limit that db_limit_time set has passed */
+    DB_FAULT_LOCK_TIMEOUT,     /* another transaction held a lock for too long */
+    DB_FAULT_MISSING_TABLE,    /* as after DuckDB's flush, which drops the inlined tables that it has emptied */
+    DB_FAULT_DUPLICATE,        /* the key or the table exists already */
+    DB_FAULT_OTHER,            /* any other refusal */
+} DbFault;
+
 /* Needs no initialising: a function that returns false has filled it. Text that does not fit is cut. */
 typedef struct {
     ErrorCode code;
-    char sqlstate[6]; /* empty unless PostgreSQL reported the error */
+    DbFault db_fault;
     StorageFault storage_fault;
     char message[2048];
     char hint[384];

@@ -7,9 +7,8 @@
 #define TARN_COMMIT_OWNERSHIP_H
 
 #include "tarn/db.h"
+#include "tarn/lake/owner.h"
 #include "tarn/storage.h"
-
-#define OWNER_FILE_NAME ".tarn-owner"
 
 typedef struct {
     const char *name;

@@ -1,16 +1,9 @@
-/* Which catalog a connection has reached. A dump carries none of this, and a physical standby all but `server_start`.
- */
+/* Which catalog a connection has reached, and whether that is a copy of another. */
 #ifndef TARN_DB_IDENTITY_H
 #define TARN_DB_IDENTITY_H
 
 #include "tarn/db.h"
-
-typedef struct {
-    const char *cluster; /* PostgreSQL's system identifier */
-    const char *database, *schema;
-    int64_t database_oid, schema_oid;
-    int64_t server_start; /* tells a cluster from its standbys and clones, and changes at each restart */
-} CatalogIdentity;
+#include "tarn/lake/owner.h"
 
 /* Fails on a standby that has not been promoted. */
 bool db_read_identity(DbConnection *db, Arena *arena, CatalogIdentity *identity, Error *error);

@@ -15,10 +15,9 @@ typedef VECTOR(RowKey) RowKeys;
 bool db_load_inlined_page(DbConnection *db, Arena *arena, const InlinedTable *table, const Column *columns,
                           size_t column_count, RowKey after, int64_t limit, size_t byte_limit, InlinedRows *rows,
                           Error *error);
-/* From here on the transaction fails soon if it meets a lock, with an error that db_gave_way knows. */
+/* From here on the transaction fails soon if it meets a lock, with DB_FAULT_LOCK_TIMEOUT. */
 void db_give_way(DbConnection *db);
 void db_stop_giving_way(DbConnection *db);
-bool db_gave_way(const Error *error);
 /* Removes rows for good, and adds them to `taken` without their values. */
 void db_take_inlined_rows(DbConnection *db, Arena *arena, const char *inlined_table, const RowKeys *keys,
                           InlinedRows *taken);

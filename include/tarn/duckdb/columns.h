@@ -2,7 +2,7 @@
 #ifndef TARN_DUCKDB_COLUMNS_H
 #define TARN_DUCKDB_COLUMNS_H
 
-#include "tarn/lake.h"
+#include "tarn/lake/files.h"
 
 /* For read_csv, on files of numbers and of what sql_write_cell writes. */
 #define DUCKDB_CSV_OPTIONS "auto_detect = false, header = false, delim = ',', quote = '', escape = '', new_line = '\\n'"

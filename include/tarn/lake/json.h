@@ -3,7 +3,7 @@
 #define TARN_LAKE_JSON_H
 
 #include "tarn/base/json_writer.h"
-#include "tarn/lake.h"
+#include "tarn/lake/snapshot.h"
 
 /* Writes {"id", "time"}. */
 void snapshot_write_json(JsonWriter *writer, const Snapshot *snapshot);

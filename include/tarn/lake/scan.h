@@ -2,7 +2,8 @@
 #ifndef TARN_LAKE_SCAN_H
 #define TARN_LAKE_SCAN_H
 
-#include "tarn/lake.h"
+#include "tarn/lake/names.h"
+#include "tarn/lake/rights.h"
 
 typedef struct {
     ObjectName table;

@@ -27,15 +27,13 @@ static int64_t first_between(const IdList *snapshots, int64_t first, int64_t las
 
 static void note_snapshot(Since *since, int64_t snapshot, const Changes *changes)
 {
-    bool has[CHANGE_KIND_COUNT] = {false};
+    TableEffects effects = changes_effects_on_table(changes, since->table->table.id);
 
-    VECTOR_EACH (change, changes)
-        has[change->kind] |= change->id == since->table->table.id || change->kind == CHANGE_UNKNOWN;
-    if (has[CHANGE_UNKNOWN] || has[CHANGE_INSERTED_INTO_TABLE] || has[CHANGE_INLINED_INSERT])
+    if (effects.possible & EFFECT_INSERTS)
         *VECTOR_ADD(since->context->arena, &since->adding) = snapshot;
-    if (has[CHANGE_UNKNOWN] || has[CHANGE_DELETED_FROM_TABLE] || has[CHANGE_INLINED_DELETE]) {
+    if (effects.possible & EFFECT_DELETES) {
         *VECTOR_ADD(since->context->arena, &since->deleting) = snapshot;
-        since->last_delete = has[CHANGE_INLINE_FLUSH] ? since->last_delete : snapshot;
+        since->last_delete = effects.certain & EFFECT_FLUSHES ? since->last_delete : snapshot;
     }
 }
 
@@ -149,8 +147,8 @@ static bool check_same_meaning(const Since *since, const ScanRequest *request, E
     for (size_t i = 0; same && i < filter.columns.count; i++)
         same = filter.columns.items[i]->id == seen_filter.columns.items[i]->id &&
                type_equal(filter.columns.items[i]->type, seen_filter.columns.items[i]->type);
-    return same || context_conflict(context, deletes_find_conflicting_snapshot(context, now->id, CHANGE_ALTERED_TABLE),
-                                    error, "a column that the filter on table %s names was dropped, renamed or retyped",
+    return same || context_conflict(context, deletes_find_conflicting_snapshot(context, now->id, EFFECT_ALTERS), error,
+                                    "a column that the filter on table %s names was dropped, renamed or retyped",
                                     now->version->text);
 }
 

@@ -245,7 +245,7 @@ static void explain_failure(const Pass *pass, Error *error)
 {
     const char *table = pass->commit->requirements.items[pass->position].table.text;
 
-    if (error->code == ERROR_UNAVAILABLE || error->sqlstate[0] != '\0')
+    if (error->code == ERROR_UNAVAILABLE || error->db_fault != DB_FAULT_NONE)
         return;
     if (pass->may_read && clock_monotonic_micros() >= pass->commit->proof->reading_deadline) {
         error_fill(error, ERROR_REQUIREMENT_UNDECIDED, "reading took more than the limit of %d seconds",

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "commit/delete/deletes.h"
-#include "tarn/base/text.h"
 #include "tarn/db/define.h"
 #include "tarn/db/jobs.h"
 #include "tarn/db/restore.h"
@@ -131,7 +130,7 @@ static bool flush_rows(Swap *swap, Error *error)
     db_take_inlined_rows(context->db, context->arena, swap->rewrite->inlined_table, &keys, &taken);
     if (!db_flush(context->db, error)) {
         /* Trying again would not bring back an inlined table that DuckDB's flush has dropped. */
-        if (!text_equal(error->sqlstate, "42P01"))
+        if (error->db_fault != DB_FAULT_MISSING_TABLE)
             return false;
         taken.count = 0;
     }
@@ -288,8 +287,9 @@ bool apply_rewrite(CommitContext *context, const Operation *operation, Error *er
     db_give_way(context->db);
     if (!swap_in(&swap, error) || !widen_backdated_bounds(&swap, first_file_id, error) ||
         !files_retire(context->cache->database, context->db, context->arena, &swap.retired, &scheduled, error))
-        return db_gave_way(error) && context_conflict(context, NONE, error, "another client is rewriting table %s",
-                                                      swap.table->version->text);
+        return error->db_fault == DB_FAULT_LOCK_TIMEOUT &&
+               context_conflict(context, NONE, error, "another client is rewriting table %s",
+                                swap.table->version->text);
     db_stop_giving_way(context->db);
     /* Against this DuckDB refuses an inlined delete, and against the next a delete file. Neither stops an insert. */
     context_log(context, CHANGE_INLINE_FLUSH, rewrite->table_id);

@@ -1,51 +1,25 @@
 /*
  * Having DuckDB parse a commit's SQL, before the commit joins the queue. DuckDB parses every macro and default
- * expression when it loads the catalog, so one that it refuses would lock it out of the whole lake. The texts reach it
- * as data, and are neither bound nor run.
+ * expression when it loads the catalog, so one that it refuses would lock it out of the whole lake.
  */
 #include "commit/transaction/prepare.h"
 
 #include <stdio.h>
 
 #include "tarn/base/text.h"
+#include "tarn/duckdb/syntax.h"
 
-#define TIMEOUT_SECONDS 10
-#define ANSWER_LIMIT 65536
-
-typedef enum {
-    USE_DEFAULT,
-    USE_SCALAR_MACRO,
-    USE_TABLE_MACRO,
-    USE_VIEW,
-} SqlUse;
-
+/* Where in the request a text came from. */
 typedef struct {
-    SqlUse use;
-    const char *sql;
     size_t operation;
     const char *pointer; /* within the operation */
-} SqlText;
+} SqlOrigin;
 
-typedef VECTOR(SqlText) SqlTexts;
-
-/* The tests on an expression are those of DuckDB's ParseExpressionList, and refuse the clauses that it would ignore. */
-static const char SCRIPT[] =
-    "COPY (WITH parsed AS MATERIALIZED ("
-    " SELECT number, use, json_serialize_sql(CASE use WHEN 'view' THEN replace(sql, '{DUCKLAKE_CATALOG}.', 'lake.')"
-    "  WHEN 'table' THEN sql ELSE 'SELECT ' || sql END, skip_null := true, skip_empty := true) AS tree"
-    " FROM read_ndjson('texts.json', columns = {number: 'BIGINT', use: 'VARCHAR', sql: 'VARCHAR'})),"
-    " split AS (SELECT *, tree -> '$.statements[0].node' AS node FROM parsed)"
-    " SELECT number, CASE"
-    "  WHEN (tree ->> 'error_type') = 'not implemented' THEN 'it is not a single SELECT statement'"
-    "  WHEN (tree ->> 'error') = 'true' THEN left(tree ->> 'error_message', 300)"
-    "  WHEN json_array_length(tree, 'statements') IS DISTINCT FROM 1 THEN 'it is not a single SELECT statement'"
-    "  WHEN use IN ('view', 'table') THEN NULL"
-    "  WHEN json_array_length(node, 'select_list') IS DISTINCT FROM 1 OR (node ->> '$.from_table.type') <> 'EMPTY'"
-    "   OR list_has_any(json_keys(node), ['modifiers', 'where_clause', 'group_sets', 'having', 'qualify', 'sample'])"
-    "   THEN 'it is not a single expression'"
-    "  WHEN use = 'default' AND regexp_matches(tree, '\"class\":\"(SUBQUERY|WINDOW|PARAMETER|STAR)\"')"
-    "   THEN 'a default cannot hold a subquery, a window function, a parameter or a star'"
-    " END AS problem FROM split WHERE problem IS NOT NULL ORDER BY number LIMIT 1) TO 'answer.json';\n";
+/* Two lists in the same order. */
+typedef struct {
+    SqlFragments fragments;
+    VECTOR(SqlOrigin) origins;
+} SqlTexts;
 
 static bool has_default_expression(const Column *columns, size_t count)
 {
@@ -80,13 +54,14 @@ bool commit_has_sql(const Commit *commit)
 
 static void add_text(Arena *arena, SqlTexts *texts, SqlUse use, const char *sql, size_t operation, const char *pointer)
 {
-    *VECTOR_ADD(arena, texts) = (SqlText){.use = use, .sql = sql, .operation = operation, .pointer = pointer};
+    *VECTOR_ADD(arena, &texts->fragments) = (SqlFragment){use, sql};
+    *VECTOR_ADD(arena, &texts->origins) = (SqlOrigin){operation, pointer};
 }
 
 static void collect_defaults(Arena *arena, const Column *column, size_t operation, const char *pointer, SqlTexts *texts)
 {
     if (column->default_is_expression)
-        add_text(arena, texts, USE_DEFAULT, column->default_value, operation,
+        add_text(arena, texts, SQL_USE_DEFAULT, column->default_value, operation,
                  arena_printf(arena, "%s/default", pointer));
     for (size_t i = 0; i < column->child_count; i++) {
         if (has_default_expression(&column->children[i], 1))
@@ -100,7 +75,7 @@ static void collect_texts(Arena *arena, const Operation *operation, size_t numbe
     Column altered = {0};
 
     if (is_duckdb_view(operation))
-        add_text(arena, texts, USE_VIEW, operation->view_definition.sql, number, "/sql");
+        add_text(arena, texts, SQL_USE_VIEW, operation->view_definition.sql, number, "/sql");
     /* alter_column itself refuses a text whose tokens are wrong. */
     if (sets_default_expression(operation) &&
         default_parse(arena, operation->default_value, true, &altered, &(Error){0}))
@@ -111,66 +86,31 @@ static void collect_texts(Arena *arena, const Operation *operation, size_t numbe
         collect_defaults(arena, column, number, operation->kind == OP_ADD_COLUMN ? "" : pointer, texts);
     }
     VECTOR_EACH (macro, &operation->implementations)
-        add_text(arena, texts, text_equal(macro->type, "table") ? USE_TABLE_MACRO : USE_SCALAR_MACRO, macro->sql,
-                 number, arena_printf(arena, "/implementations/%" PRId64 "/sql", macro->id));
-}
-
-static bool write_texts(const DuckdbFolder *folder, const SqlTexts *texts, Error *error)
-{
-    static const char *const USES[] = {
-        [USE_DEFAULT] = "default", [USE_SCALAR_MACRO] = "scalar", [USE_TABLE_MACRO] = "table", [USE_VIEW] = "view"};
-    Buffer lines = {0};
-
-    VECTOR_EACH (text, texts) {
-        JsonWriter writer = {.out = &lines};
-
-        json_begin_object(&writer);
-        json_write_member_int(&writer, "number", text - texts->items);
-        json_write_member_text(&writer, "use", USES[text->use]);
-        json_write_member_text(&writer, "sql", text->sql);
-        json_end_object(&writer);
-        buffer_add_char(&lines, '\n');
-    }
-    bool written = duckdb_write_file(folder, "texts.json", (Bytes){lines.data, lines.size}, error);
-
-    buffer_free(&lines);
-    return written;
-}
-
-static bool refuse(Arena *arena, Bytes answer, const SqlTexts *texts, Error *error)
-{
-    json_t *document;
-    int64_t number = NONE;
-    const char *problem = NULL;
-    const JsonMember members[] = {{"number", MEMBER_COUNT, &number, true}, {"problem", MEMBER_TEXT, &problem, true}};
-
-    if (!json_parse(arena, answer, SIZE_MAX, &document, error) ||
-        !json_read_members(document, members, COUNT_OF(members), error) || (size_t)number >= texts->count)
-        return error_set(error, ERROR_INTERNAL, "DuckDB's answer about the SQL cannot be read");
-    const SqlText *text = &texts->items[number];
-
-    error_fill(error, ERROR_INVALID_REQUEST, "the SQL is not valid for DuckDB: %s", problem);
-    if (text->use == USE_VIEW)
-        error_fill_hint(error, "if the view is for another engine, name its dialect");
-    (void)snprintf(error->pointer, sizeof error->pointer, "%s", text->pointer);
-    return error_under_item(error, "operations", text->operation);
+        add_text(arena, texts, text_equal(macro->type, "table") ? SQL_USE_TABLE_MACRO : SQL_USE_SCALAR_MACRO,
+                 macro->sql, number, arena_printf(arena, "/implementations/%" PRId64 "/sql", macro->id));
 }
 
 static bool parse_texts(const DuckdbFolder *folder, const char *program, const SqlTexts *texts, Error *error)
 {
-    DuckdbScript script = {.program = program, .sql = bytes_of(SCRIPT), .timeout_seconds = TIMEOUT_SECONDS};
-    Bytes answer;
+    SqlSyntaxError found;
 
-    if (!write_texts(folder, texts, error) || !duckdb_execute(folder, &script, error) ||
-        !duckdb_read_file(folder, "answer.json", ANSWER_LIMIT, &answer, error))
-        return error_context(error, "checking the SQL");
-    return answer.size == 0 || refuse(folder->arena, answer, texts, error);
+    if (!duckdb_check_syntax(folder, program, &texts->fragments, &found, error))
+        return false;
+    if (found.message == NULL)
+        return true;
+    const SqlOrigin *origin = &texts->origins.items[found.fragment];
+
+    error_fill(error, ERROR_INVALID_REQUEST, "the SQL is not valid for DuckDB: %s", found.message);
+    if (texts->fragments.items[found.fragment].use == SQL_USE_VIEW)
+        error_fill_hint(error, "if the view is for another engine, name its dialect");
+    (void)snprintf(error->pointer, sizeof error->pointer, "%s", origin->pointer);
+    return error_under_item(error, "operations", origin->operation);
 }
 
 static bool are_all_views(const SqlTexts *texts)
 {
-    VECTOR_EACH (text, texts) {
-        if (text->use != USE_VIEW)
+    VECTOR_EACH (fragment, &texts->fragments) {
+        if (fragment->use != SQL_USE_VIEW)
             return false;
     }
     return true;
@@ -185,7 +125,7 @@ bool sql_grammar_prepare(const WriterCache *cache, Commit *commit, Error *error)
 
     for (size_t i = 0; commit->preparations == 1 && i < commit->operations.count; i++)
         collect_texts(arena, &commit->operations.items[i], i, &texts);
-    if (texts.count == 0)
+    if (texts.fragments.count == 0)
         return true;
     /* A broken view fails only the queries that use it, which is no reason to require the program. */
     if (!duckdb_find(cache->duckdb, arena, "macros and default expressions", &program, error))

@@ -22,7 +22,7 @@ void deletes_log(CommitContext *context, int64_t table_id, DeleteKind kind)
         context_log(context, CHANGE_REWRITE_DELETE, table_id);
 }
 
-int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_id, ChangeKind kind)
+int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_id, EffectSet effect)
 {
     ChangeLog log = {0};
     Error ignored; /* the commit is being refused already */
@@ -33,10 +33,8 @@ int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_
     VECTOR_EACH (entry, &log) {
         Changes changes = changes_parse(context->arena, entry->text);
 
-        VECTOR_EACH (change, &changes) {
-            if (change->kind == kind && change->id == table_id)
-                return entry->snapshot;
-        }
+        if (changes_effects_on_table(&changes, table_id).certain & effect)
+            return entry->snapshot;
     }
     return NONE;
 }
@@ -92,9 +90,9 @@ static bool find_target(const Targets *targets, int64_t file_id, Target *target,
     *target = (Target){.state = RUN_OF(&targets->states, id, file_id, &count)};
     /* A merge removes its sources' rows, so an absent file is a conflict, not a typo. */
     if (target->state == NULL)
-        return context_conflict(
-            context, deletes_find_conflicting_snapshot(context, targets->table->id, CHANGE_MERGE_ADJACENT), error,
-            "file %" PRId64 " is not in table %s: it never was, or it was merged away", file_id, table);
+        return context_conflict(context, deletes_find_conflicting_snapshot(context, targets->table->id, EFFECT_MERGES),
+                                error, "file %" PRId64 " is not in table %s: it never was, or it was merged away",
+                                file_id, table);
     if (target->state->life.end != FOREVER)
         return context_conflict(context, target->state->life.end, error, "file %" PRId64 " was removed from table %s",
                                 file_id, table);
@@ -126,7 +124,7 @@ static bool check_no_newer_deletes(const Targets *targets, const Target *target,
     if (newer)
         conflicting = MAX_OF(file->life.begin, file->partial_max);
     if (newer && conflicting <= base)
-        conflicting = deletes_find_conflicting_snapshot(context, targets->table->id, CHANGE_DELETED_FROM_TABLE);
+        conflicting = deletes_find_conflicting_snapshot(context, targets->table->id, EFFECT_DELETES_FROM_FILES);
     for (size_t i = 0; inlined_too && !newer && i < target->deletes.inlined.count; i++) {
         conflicting = target->deletes.inlined.items[i].snapshot;
         newer = conflicting > base && conflicting != context->next.id;

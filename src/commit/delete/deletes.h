@@ -16,7 +16,7 @@ typedef enum {
 /* Logs the kinds that make a racing DuckDB refuse whatever would corrupt this delete. */
 void deletes_log(CommitContext *context, int64_t table_id, DeleteKind kind);
 /* The first snapshot after the base that made such a change to the table, or NONE. For messages. */
-int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_id, ChangeKind kind);
+int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_id, EffectSet effect);
 /* Ends all of a table's inlined rows, this commit's own included, and adds their number to `*count`. Flushes. */
 bool deletes_end_all_inlined(CommitContext *context, const Table *table, int64_t *count, Error *error);
 /* Deletes inlined rows by id, once the writer's view of them is known to hold. */

@@ -92,7 +92,7 @@ bool deletes_end_inlined(CommitContext *context, const Table *table, const IdLis
     for (size_t i = 0; i < ids.count; i++) {
         if (!found[i])
             return context_conflict(
-                context, deletes_find_conflicting_snapshot(context, table->id, CHANGE_INLINE_FLUSH), error,
+                context, deletes_find_conflicting_snapshot(context, table->id, EFFECT_FLUSHES), error,
                 "row %" PRId64 " is not among the live inlined rows of table %s: it was deleted, or flushed to a file",
                 ids.items[i], table->version->text);
     }

@@ -196,8 +196,7 @@ static bool check_still_holds(CommitContext *context, int64_t table_id, const Ke
     VECTOR_EACH (entry, &log) {
         Changes changes = changes_parse(context->arena, entry->text);
 
-        VECTOR_EACH (change, &changes)
-            *holds &= change->kind != CHANGE_ALTERED_TABLE || change->id != table_id;
+        *holds &= !(changes_effects_on_table(&changes, table_id).possible & EFFECT_ALTERS);
     }
     return true;
 }

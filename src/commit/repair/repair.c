@@ -11,7 +11,7 @@ static bool conclude(DbConnection *db, bool succeeded, const char *subject, cons
     db_rollback(db);
     if (succeeded)
         return true;
-    if (db_gave_way(error) || db_error_is_transient(error) || error->code == ERROR_UNAVAILABLE ||
+    if (error->db_fault == DB_FAULT_LOCK_TIMEOUT || db_error_is_transient(error) || error->code == ERROR_UNAVAILABLE ||
         error->code == ERROR_COMMIT_UNKNOWN)
         return false;
     log_write(LOG_WARNING, "cannot repair %s: %s", subject, error->message);

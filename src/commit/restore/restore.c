@@ -117,22 +117,6 @@ static bool restore_catalog(Restore *restore, Error *error)
     return db_flush(context->db, error);
 }
 
-/* A rewrite narrows the table's bounds to its live rows. Tarn's own deletes log that kind too, but never alone. */
-static bool may_narrow_bounds(const Changes *changes, int64_t table_id)
-{
-    bool rewrites = false;
-    bool deletes = false;
-
-    VECTOR_EACH (change, changes) {
-        if (change->kind == CHANGE_UNKNOWN)
-            return true;
-        rewrites |=
-            change->id == table_id && (change->kind == CHANGE_REWRITE_DELETE || change->kind == CHANGE_COMPACTED_TABLE);
-        deletes |= change->id == table_id && change->kind == CHANGE_DELETED_FROM_TABLE;
-    }
-    return rewrites && !deletes;
-}
-
 /* The table's bounds covered the target's rows then, so they still do if the log shows that they have only widened. */
 static bool check_bounds(const Restore *restore, bool *hold, Error *error)
 {
@@ -147,7 +131,7 @@ static bool check_bounds(const Restore *restore, bool *hold, Error *error)
     for (size_t i = 0; *hold && i < log.count; i++) {
         Changes changes = changes_parse(arena, log.items[i].text);
 
-        *hold = !may_narrow_bounds(&changes, restore->table.id);
+        *hold = !(changes_effects_on_table(&changes, restore->table.id).possible & EFFECT_NARROWS_BOUNDS);
         arena_reset(arena);
     }
     arena_free(arena);

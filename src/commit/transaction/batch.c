@@ -22,7 +22,7 @@ bool batch_can_share(const Commit *commit)
 /* Whether an error is the database's rather than the commit's, in which case the transaction is of no more use. */
 static bool breaks_transaction(const Error *error)
 {
-    return error->sqlstate[0] != '\0' || error->code == ERROR_UNAVAILABLE;
+    return error->db_fault != DB_FAULT_NONE || error->code == ERROR_UNAVAILABLE;
 }
 
 /* In another lake's data path, a new file would be an orphan to that lake. */

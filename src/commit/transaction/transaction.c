@@ -246,7 +246,7 @@ static bool may_retry(Retries *retries, const Batch *batch, Error *error)
 static bool must_run_exclusive(const Batch *batch, const Error *error)
 {
     return (batch->count > 1 && error->code != ERROR_UNAVAILABLE && error->code != ERROR_COMMIT_UNKNOWN) ||
-           (batch->optimistic && db_error_is_past_time(error));
+           (batch->optimistic && error->db_fault == DB_FAULT_PAST_TIME);
 }
 
 void transaction_run(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch)

@@ -1,11 +1,7 @@
 /* A limit on the time of one transaction, enforced by the client, which alone sees all of that time. */
-#include <string.h>
-
 #include "pipeline.h"
 #include "tarn/base/clock.h"
-#include "tarn/base/text.h"
 
-#define QUERY_CANCELED "57014"
 #define CANCEL_INTERVAL_MICROS 100000
 #define CANCEL_MESSAGE_SIZE 256
 
@@ -21,14 +17,9 @@ bool db_check_time(const DbConnection *db, Error *error)
         return true;
     error_fill(error, ERROR_TOO_LARGE, "the commit held the writers' lock past the limit of %" PRId64 " seconds",
                db->time_limit_seconds);
-    memcpy(error->sqlstate, QUERY_CANCELED, sizeof error->sqlstate);
+    error->db_fault = DB_FAULT_PAST_TIME;
     return error_hint(error, "nothing was written; split the commit, end any transaction that has locked its rows, "
                              "or raise --commit-timeout");
-}
-
-bool db_error_is_past_time(const Error *error)
-{
-    return error->code == ERROR_TOO_LARGE && text_equal(error->sqlstate, QUERY_CANCELED);
 }
 
 void pipeline_note_past_time(DbConnection *db)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <uthash.h>
 
+#include "fault.h"
 #include "session.h"
 #include "tarn/base/memory.h"
 #include "tarn/base/text.h"
@@ -55,27 +56,13 @@ void pipeline_drop_handlers(DbConnection *db)
         pending->handler = NULL;
 }
 
-static ErrorCode code_of(const char *sqlstate)
-{
-    /* Connection, rollback, resources, lock time-out, operator intervention, system, a standby, session limits. */
-    static const char *const UNAVAILABLE[] = {"08", "40", "53", "55P03", "57", "58", "25006", "25P03", "25P04"};
-
-    for (size_t i = 0; i < COUNT_OF(UNAVAILABLE); i++) {
-        if (text_starts_with(sqlstate, UNAVAILABLE[i]))
-            return ERROR_UNAVAILABLE;
-    }
-    if (text_starts_with(sqlstate, "54"))
-        return ERROR_TOO_LARGE;
-    return text_equal(sqlstate, "42501") ? ERROR_FORBIDDEN : ERROR_INTERNAL;
-}
-
 void db_note_loss(DbConnection *db, const char *reason)
 {
     if (db->failed)
         return;
     db->failed = true;
     error_fill(&db->failure, ERROR_UNAVAILABLE, "PostgreSQL is unavailable: %.*s", (int)strcspn(reason, "\n"), reason);
-    memcpy(db->failure.sqlstate, "08006", sizeof db->failure.sqlstate);
+    db->failure.db_fault = DB_FAULT_LOST_CONNECTION;
 }
 
 void db_note_failure(DbConnection *db, const PGresult *result)
@@ -87,32 +74,8 @@ void db_note_failure(DbConnection *db, const PGresult *result)
     if (db->failed)
         return;
     db->failed = true;
-    error_fill(&db->failure, code_of(sqlstate), "PostgreSQL: %s", PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
-    /* Writers take turns by this table's key, so a clash there is a failure to serialise. */
-    if (text_equal(sqlstate, "23505") &&
-        text_equal(PQresultErrorField(result, PG_DIAG_TABLE_NAME), "ducklake_snapshot"))
-        sqlstate = "40001";
-    (void)snprintf(db->failure.sqlstate, sizeof db->failure.sqlstate, "%s", sqlstate);
-}
-
-bool db_error_is_lost_race(const Error *error)
-{
-    /* Serialization failure, deadlock, a guard's division by zero. */
-    return text_equal(error->sqlstate, "40001") || text_equal(error->sqlstate, "40P01") ||
-           text_equal(error->sqlstate, "22012");
-}
-
-bool db_error_is_transient(const Error *error)
-{
-    /* Unique violation, undefined table, duplicate table. */
-    return db_error_is_lost_race(error) || text_equal(error->sqlstate, "23505") ||
-           text_equal(error->sqlstate, "42P01") || text_equal(error->sqlstate, "42P07");
-}
-
-bool db_error_is_lost_connection(const Error *error)
-{
-    return error->code == ERROR_UNAVAILABLE &&
-           (text_starts_with(error->sqlstate, "08") || text_starts_with(error->sqlstate, "57P"));
+    fault_fill_error(&db->failure, sqlstate, PQresultErrorField(result, PG_DIAG_TABLE_NAME),
+                     PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
 }
 
 static void expect_result(DbConnection *db, int sent, Pending pending)
@@ -221,10 +184,11 @@ static void note_if_shared(DbConnection *db, const Pending *pending, const PGres
 {
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 
-    if (db->failed || !db->is_pooled || !text_equal(sqlstate, pending->is_guard ? "22012" : "26000"))
+    if (db->failed || !db->is_pooled ||
+        !text_equal(sqlstate, pending->is_guard ? SQLSTATE_DIVISION_BY_ZERO : SQLSTATE_UNKNOWN_STATEMENT))
         return;
     db->failed = !session_refuse_shared(&db->failure);
-    memcpy(db->failure.sqlstate, "55000", sizeof db->failure.sqlstate);
+    db->failure.db_fault = DB_FAULT_OTHER;
     db->generation = NONE;
 }
 
@@ -270,7 +234,8 @@ void pipeline_drain(DbConnection *db)
     VECTOR_EACH (pending, &db->pending) {
         commit_sent |= pending->is_commit;
         alive = alive && collect_result(db, pending, &committed);
-        refused |= alive && db->failed && db->failure.sqlstate[0] != '\0' && !db_error_is_lost_connection(&db->failure);
+        refused |= alive && db->failed && db->failure.db_fault != DB_FAULT_NONE &&
+                   db->failure.db_fault != DB_FAULT_LOST_CONNECTION;
     }
     db->pending.count = 0;
     bool failed = db->failed;

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "tarn/base/text.h"
 #include "tarn/db/check.h"
 
 #define PAGE_ROWS 20000
@@ -68,7 +67,7 @@ static bool check_inlined(TableCheck *check, Error *error)
     VECTOR_EACH (inlined, &tables) {
         db_begin_borrowing_locks(check->reader);
         /* DuckDB's flush drops an emptied table. One that is lost is among the dangling rows. */
-        if (!check_inlined_table(check, inlined, error) && !text_equal(error->sqlstate, "42P01")) {
+        if (!check_inlined_table(check, inlined, error) && error->db_fault != DB_FAULT_MISSING_TABLE) {
             if (error->code == ERROR_UNAVAILABLE)
                 return false;
             check_report(check->run, "damaged_rows", check->name, NULL, error->message,

@@ -151,7 +151,7 @@ static bool expire_table(Expiry *expiry, int64_t table_id, Error *error)
         return true;
     }
     db_rollback(expiry->db);
-    if (!db_gave_way(error))
+    if (error->db_fault != DB_FAULT_LOCK_TIMEOUT)
         return false;
     /* A backup holds such a lock for as long as it takes. */
     run_skip(expiry->run, NULL,
@@ -247,7 +247,8 @@ bool run_expire(RunningJob *run, Error *error)
 {
     for (int attempt = 1; !expire_once(run, error); attempt++) {
         db_rollback(run->db);
-        if (run->interrupted || attempt == LOCK_ATTEMPTS || !(db_gave_way(error) || db_error_is_transient(error)))
+        if (run->interrupted || attempt == LOCK_ATTEMPTS ||
+            !(error->db_fault == DB_FAULT_LOCK_TIMEOUT || db_error_is_transient(error)))
             return false;
         run_begin_phase(run, "waiting for a lock", NONE);
         if (!run_rest(run, LOCK_PAUSE_MICROS, error))

@@ -96,16 +96,20 @@ static void mark(Schedule *schedule, int64_t id, bool rows_changed, bool files_c
     table->files_changed |= files_changed;
 }
 
-static void mark_changes(Schedule *schedule, const char *text)
+/* False if the entry has a change that is not understood, which may have touched any table. */
+static bool mark_changes(Schedule *schedule, const char *text)
 {
     Changes changes = changes_parse(schedule->arena, text);
 
     VECTOR_EACH (change, &changes) {
-        if (change->kind == CHANGE_DROPPED_TABLE ||
-            (change->kind >= CHANGE_INSERTED_INTO_TABLE && change->kind != CHANGE_ALTERED_VIEW))
-            mark(schedule, change->id, change->kind != CHANGE_INSERTED_INTO_TABLE,
-                 change->kind != CHANGE_INLINED_INSERT);
+        EffectSet effects = change_kind_effects(change->kind);
+
+        if (effects == EFFECTS_ALL)
+            return false;
+        if (effects != 0 && change->id != NONE)
+            mark(schedule, change->id, !(effects & EFFECT_APPENDS_FILES), !(effects & EFFECT_APPENDS_INLINED_ROWS));
     }
+    return true;
 }
 
 static bool follow_log(Schedule *schedule, Error *error)
@@ -122,9 +126,10 @@ static bool follow_log(Schedule *schedule, Error *error)
         if (!db_flush(schedule->db, error))
             return false;
         is_whole = log.count > 0 && log.items[log.count - 1].snapshot == schedule->seen + (int64_t)log.count;
-        for (size_t i = 0; is_whole && i < log.count; i++, schedule->seen++) {
+        for (size_t i = 0; is_whole && i < log.count; i++) {
             if (i == 0 || !text_equal(log.items[i].text, log.items[i - 1].text))
-                mark_changes(schedule, log.items[i].text);
+                is_whole = mark_changes(schedule, log.items[i].text);
+            schedule->seen += is_whole;
         }
     }
     if (schedule->seen == head.id)

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <uthash.h>
 
-#include "tarn/base/text.h"
 #include "tarn/db/delete.h"
 #include "task.h"
 
@@ -247,7 +246,7 @@ static bool flush_pages(RowFlush *flush, Error *error)
 
         if (!db_load_inlined_page(flush->search->db, flush->arena, flush->inlined, flush->columns, flush->column_count,
                                   after, PAGE_ROWS, PAGE_BYTES, &rows, error))
-            return text_equal(error->sqlstate, "42P01"); /* DuckDB's flush has dropped it */
+            return error->db_fault == DB_FAULT_MISSING_TABLE; /* DuckDB's flush has dropped it */
         bool separates_doubles = any_row_needs_decimal(flush, &rows);
 
         has_more = rows.count > 0;
@@ -273,11 +272,11 @@ static bool prepare(DbConnection *db, int64_t table_id, const InlinedTable *inli
     int64_t pruned = 0;
 
     db_ensure_inlined_deletes(db, table_id);
-    if (!db_flush(db, error) && !text_equal(error->sqlstate, "23505") && !text_equal(error->sqlstate, "42P07"))
+    if (!db_flush(db, error) && error->db_fault != DB_FAULT_DUPLICATE)
         return false;
     for (bool has_more = true; has_more;) {
         if (!db_prune_inlined_rows(db, inlined, &all, &pruned, &has_more, error))
-            return text_equal(error->sqlstate, "42P01");
+            return error->db_fault == DB_FAULT_MISSING_TABLE;
     }
     return true;
 }

@@ -187,7 +187,7 @@ bool task_offer(TaskSearch *search, Task *task, Error *error)
 bool error_is_reason_to_skip(const Error *error)
 {
     /* Access can be denied to one file alone. */
-    return error->sqlstate[0] == '\0' && error->code != ERROR_UNAVAILABLE &&
+    return error->db_fault == DB_FAULT_NONE && error->code != ERROR_UNAVAILABLE &&
            (!storage_could_not_look(error) || error->storage_fault == STORAGE_FAULT_DENIED);
 }
 

@@ -2,7 +2,7 @@
 #ifndef TARN_PLAN_CACHE_EFFECTS_H
 #define TARN_PLAN_CACHE_EFFECTS_H
 
-#include "tarn/lake.h"
+#include "tarn/lake/changes.h"
 
 typedef struct {
     bool inserts, deletes, alters, drops;

@@ -1,7 +1,6 @@
 /* Long polls: one thread per lake reads the log's tail for all of them, on a connection that it borrows each time. */
 #include <stdlib.h>
 
-#include "plan/cache/effects.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/memory.h"
 #include "tarn/base/thread.h"
@@ -26,10 +25,8 @@ static void mark_due(Watch *watches, Arena *arena, const ChangeLog *log)
         for (Watch *watch = watches; watch != NULL; watch = watch->next) {
             if (watch->due || entry->snapshot <= watch->seen)
                 continue;
-            Effects effects = effects_on_table(&changes, watch->table_id);
-
-            watch->due = entry->previous != watch->seen || effects.inserts || effects.deletes || effects.alters ||
-                         effects.drops || effects.names;
+            watch->due = entry->previous != watch->seen ||
+                         (changes_effects_on_table(&changes, watch->table_id).possible & EFFECTS_VISIBLE);
             watch->seen = entry->snapshot;
         }
     }

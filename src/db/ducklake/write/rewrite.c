@@ -17,11 +17,6 @@ void db_stop_giving_way(DbConnection *db)
     db_execute(db, "SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'", NO_PARAMS);
 }
 
-bool db_gave_way(const Error *error)
-{
-    return text_equal(error->sqlstate, "55P03");
-}
-
 void db_take_inlined_rows(DbConnection *db, Arena *arena, const char *inlined_table, const RowKeys *keys,
                           InlinedRows *taken)
 {

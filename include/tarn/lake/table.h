@@ -1,0 +1,107 @@
+/*
+ * Schemas and tables. A TableHistory has every definition that a table has had, and a Table is what it was at one
+ * snapshot: its name, columns, partitioning and sorting.
+ */
+#ifndef TARN_LAKE_TABLE_H
+#define TARN_LAKE_TABLE_H
+
+#include "tarn/lake/names.h"
+#include "tarn/lake/snapshot.h"
+
+typedef struct {
+    int64_t id;
+    Lifetime life;
+    TextList name;    /* outermost first */
+    IdList lineage;   /* the id of each part of the name */
+    const char *path; /* complete */
+} Schema;
+
+typedef struct {
+    Lifetime life;
+    Schema schema;
+    const char *name;
+    const char *text; /* as ObjectName.text */
+    const char *path; /* complete */
+} TableVersion;
+
+typedef struct {
+    Lifetime life;
+    int64_t parent; /* a column id, or NONE */
+    int64_t order;
+    Column column; /* without children and comment */
+} ColumnVersion;
+
+typedef struct {
+    Lifetime life;
+    int64_t column_id; /* NONE for the table's own */
+    const char *text;
+} Comment;
+
+typedef struct {
+    int64_t column_id;
+    Transform transform;
+} PartitionKey;
+
+typedef struct {
+    int64_t id;
+    Lifetime life;
+    VECTOR(PartitionKey) keys;
+} PartitionSpec;
+
+typedef struct {
+    const char *expression, *dialect, *direction, *null_order;
+} SortKey;
+
+typedef struct {
+    int64_t id;
+    Lifetime life;
+    VECTOR(SortKey) keys;
+} SortSpec;
+
+/* Every definition that a table has had. */
+typedef struct {
+    int64_t id;
+    const char *uuid;
+    VECTOR(TableVersion) versions; /* oldest first; none if there is no such table */
+    VECTOR(ColumnVersion) columns; /* by parent, then order */
+    VECTOR(Comment) comments;
+    VECTOR(PartitionSpec) partitionings;
+    VECTOR(SortSpec) sortings;
+} TableHistory;
+
+/* A table at one snapshot. It points into its history. */
+typedef struct {
+    int64_t id;
+    const TableHistory *history;
+    const TableVersion *version;
+    const Column *columns;
+    size_t column_count;
+    const char *comment;
+    const PartitionSpec *partitioning; /* NULL if it has no keys */
+    const SortSpec *sorting;           /* likewise */
+} Table;
+
+/* NULL if the table did not exist then. */
+const TableVersion *history_version_at(const TableHistory *history, int64_t snapshot);
+/* False if the table did not exist then. */
+bool history_table_at(Arena *arena, const TableHistory *history, int64_t snapshot, Table *table);
+/* Gives each column the widest type that it had from `since` to `snapshot`. Only a restore narrows one. */
+void table_widen_types(Table *table, int64_t since, int64_t snapshot);
+/* The columns alone, whether or not the table's own row still holds. */
+const Column *history_columns_at(Arena *arena, const TableHistory *history, int64_t snapshot, size_t *count);
+/* The table's own for a `column_id` of NONE. NULL if there is none. */
+const char *history_comment_at(const TableHistory *history, int64_t column_id, int64_t snapshot);
+const PartitionSpec *history_partitioning(const TableHistory *history, int64_t partition_id);
+/*
+ * Whether a column is a partition key whose stored values can be trusted. They were hashed and written in the type of
+ * their time, which only a change between signed integers of up to 64 bits leaves alone.
+ */
+bool history_can_prune_partitions(const TableHistory *history, int64_t column_id);
+/* Whether this version of a column is float32, and its present one float64. */
+bool history_is_widened_float(const TableHistory *history, const ColumnVersion *old);
+/* Whether `wanted` has one value in each row: it is among `columns`, or reached from them through structs only. */
+bool columns_hold_per_row(const Column *columns, size_t count, const Column *wanted);
+/* Whether two column lists have the same ids, names and types, at every depth. */
+bool columns_same_layout(const Column *a, size_t a_count, const Column *b, size_t b_count);
+
+#endif

@@ -1,0 +1,21 @@
+/* Finding the columns that inlined rows and imported files were written with. */
+#include "tarn/lake/files.h"
+
+const Column *history_inlined_columns(Arena *arena, const TableHistory *history, const InlinedTable *inlined,
+                                      size_t *count)
+{
+    int64_t snapshot = inlined->snapshot;
+
+    if (snapshot == NONE && history->versions.count > 0)
+        snapshot = history->versions.items[0].life.begin;
+    return history_columns_at(arena, history, snapshot, count);
+}
+
+const Mapping *mappings_find(const Mappings *mappings, int64_t id)
+{
+    VECTOR_EACH (mapping, mappings) {
+        if (mapping->id == id)
+            return mapping;
+    }
+    return NULL;
+}
