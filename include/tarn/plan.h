@@ -77,23 +77,8 @@ Scan *plan_scan(Plan *plan, size_t index);
 
 /* ---- Reading a prepared plan. It blocks only for a table that is too large for the cache. ---- */
 
-typedef VECTOR(const Column *) ColumnList;
-
-typedef struct {
-    Table table;
-    ColumnList columns, stats;
-    TextList stats_names; /* as the request spelt them */
-    TextList warnings;
-    int64_t files_total; /* live at the snapshot; complete once the files have been read */
-} ScanInfo;
-
 const ScanInfo *scan_info(const Scan *scan);
 const Filter *scan_filter(const Scan *scan);
-
-typedef struct {
-    Bounds bounds;
-    int64_t null_count; /* NONE if unknown */
-} FileBounds;
 
 /* Valid until the next step. Paths are as the catalog has them. */
 typedef struct {

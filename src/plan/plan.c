@@ -52,7 +52,7 @@ static void release_stream(WorkItem *item)
     StreamRelease *release = CONTAINER_OF(item, StreamRelease, item);
 
     db_release(release->db);
-    release->planner->streaming_plans--;
+    cache_end_streaming_plan(release->planner);
     free(release);
 }
 
@@ -191,13 +191,13 @@ static bool open_stream(Plan *plan, Error *error)
     uint64_t epoch;
 
     if (++planner->streaming_plans > STREAMING_PLAN_LIMIT) {
-        planner->streaming_plans--;
+        cache_end_streaming_plan(planner);
         error_fill(error, ERROR_UNAVAILABLE, "%d plans are reading tables too large for the cache already",
                    STREAMING_PLAN_LIMIT);
         return error_hint(error, "raise --cache-size");
     }
     if (!db_acquire(planner->database, &db, error)) {
-        planner->streaming_plans--;
+        cache_end_streaming_plan(planner);
         return false;
     }
     plan->stream = ARENA_NEW(plan->arena, IndexLoad);

@@ -1,5 +1,6 @@
 /* The input is a line with a request's target, then its body, which is decoded both as a plan and as a commit. */
 #include "api/codec/requests.h"
+#include "api/scan/plan_request.h"
 #include "fuzz.h"
 #include "http/server.h"
 #include "tarn/base/text.h"
@@ -79,15 +80,12 @@ static void check_name(Arena *arena, const ObjectName *name)
 
 static void try_plan(Arena *arena, json_t *body)
 {
-    static Storage *storage;
-    PlanRequest plan = {0};
+    DecodedPlan plan;
     Error error = {0};
 
-    if (storage == NULL)
-        storage = storage_new("s3://bucket/lake/", NULL, 0);
-    if (!answered(arena, decode_plan(arena, body, storage, &plan, &error), &error))
+    if (!answered(arena, decode_plan(arena, body, &plan, &error), &error))
         return;
-    VECTOR_EACH (scan, &plan.scans)
+    VECTOR_EACH (scan, &plan.request.scans)
         check_name(arena, &scan->table);
 }
 

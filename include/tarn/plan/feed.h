@@ -1,36 +1,14 @@
 /*
- * The change feed, which belongs to the plan module. A page is a range of whole snapshots, with the files and inlined
- * rows that hold its changes at the time of asking. So it does not matter where earlier pages found theirs.
+ * The change feed: finding the snapshots of a page, telling which files and inlined rows of a scan belong to it, and
+ * waiting for a table to change.
  */
 #ifndef TARN_PLAN_FEED_H
 #define TARN_PLAN_FEED_H
 
+#include "tarn/lake/feed.h"
 #include "tarn/plan/definitions.h"
 
 /* ---- Pages ---- */
-
-typedef struct {
-    const ObjectName *table; /* NULL to go by `table_id` alone */
-    int64_t table_id;        /* may be NONE */
-    SnapshotChoice after;    /* AT_HEAD for none: then the consumer's position, or else the table's beginning */
-    SnapshotChoice through;
-    const char *consumer; /* may be NULL */
-    int64_t limit;        /* of FeedPage.snapshots */
-    const Rights *rights;
-} FeedRequest;
-
-typedef struct {
-    Table table;            /* at `last` */
-    Snapshot last;          /* the end of the whole range */
-    bool dropped;           /* the range was cut short, because the snapshot after `last` dropped the table */
-    int64_t after, through; /* of this page */
-    int64_t through_time;
-    /* Ascending. A flush or compaction is in none of them, and `snapshots` is the union of the others. */
-    IdList snapshots, inserting, deleting, altering;
-    int64_t deletes_after; /* a delete stamped later than this belongs to the first of `deleting` from its stamp on */
-    int64_t first_needed;  /* the oldest snapshot that must not have expired */
-    int64_t first_new_file_id; /* files with lower ids were there at `after` */
-} FeedPage;
 
 /* The table that a name, an id or both mean at a snapshot. An id alone also finds a table that does not exist then. */
 bool feed_find_table(ReadTransaction *transaction, const Rights *rights, const ObjectName *name, int64_t table_id,

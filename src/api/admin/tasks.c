@@ -1,13 +1,14 @@
 /* The routes by which an outside engine flushes and compacts. */
 #include "api/browse/common.h"
 #include "api/codec/codec.h"
-#include "api/codec/planned_files.h"
+#include "api/codec/files.h"
 #include "api/handlers.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
 #include "tarn/commit/idempotency.h"
 #include "tarn/lake/json.h"
 #include "tarn/value/json.h"
+#include <catalog/scan/resolve.h>
 
 #define LEASE_LIMIT 100
 #define DEFAULT_LEASE "1h"
@@ -40,13 +41,15 @@ static void write_order(JsonWriter *out, const Task *task)
 
 static bool write_sources(JsonWriter *out, const Task *task, Error *error)
 {
-    ScanInfo info = {.table = task->table};
-    FileEncoder encoder = {0};
-    bool written = true;
+    Table table = task->table;
+    ResolveOptions options = {.table = &table,
+                              .snapshot = task->rewrite.snapshot,
+                              .with_history = task->rewrite.kind == REWRITE_MERGE,
+                              .since = task->rewrite.snapshot};
+    Mappings mappings = {0};
 
-    info.table.columns = task->columns;
-    info.table.column_count = task->column_count;
-    file_encoder_begin(&encoder, task->arena, &info, task->rewrite.snapshot);
+    table.columns = task->columns;
+    table.column_count = task->column_count;
     json_begin_member_array(out, "files");
     VECTOR_EACH (source, &task->sources) {
         PlannedFile planned = {.file = source->file,
@@ -54,16 +57,20 @@ static bool write_sources(JsonWriter *out, const Task *task, Error *error)
                                .delete_file_count = source->delete_files.count,
                                .deletes = source->inlined_deletes.items,
                                .delete_count = source->inlined_deletes.count,
-                               .mapping = source->mapping,
-                               .stats = NULL};
+                               .mapping = source->mapping};
+        ResolvedFile resolved;
 
-        written = written && (task->rewrite.kind == REWRITE_MERGE ? file_encoder_write_history
-                                                                  : file_encoder_write)(&encoder, out, &planned, error);
+        if (!resolve_file(&options, task->arena, &planned, &resolved, error))
+            return false;
+        mappings_add_copy(task->arena, &mappings, source->mapping);
+        if (options.with_history)
+            encode_file_history(out, &resolved, options.snapshot);
+        else
+            encode_file(out, &resolved, NULL);
     }
     json_end_array(out);
-    file_encoder_write_mappings(&encoder, out);
-    file_encoder_free(&encoder);
-    return written;
+    encode_mappings(out, &mappings);
+    return true;
 }
 
 static void write_part(JsonWriter *out, const Task *task, const Part *part)

@@ -1,9 +1,20 @@
+/* Decoding the members that several routes share: snapshots, names and lists. */
 #include "codec.h"
 
 #include "tarn/base/text.h"
 
+#define DECODED_LIMIT (512 * MEBIBYTE)
 /* The year 10000. */
 #define LATEST_TIME INT64_C(253402300800000000)
+
+bool decode_check_growth(const Arena *arena, size_t parsed, Error *error)
+{
+    if (arena_size(arena) - parsed <= DECODED_LIMIT)
+        return true;
+    error_fill(error, ERROR_TOO_LARGE, "the request needs more than the limit of %zu MiB once it is decoded",
+               DECODED_LIMIT / MEBIBYTE);
+    return error_hint(error, "split it into smaller requests");
+}
 
 static bool decode_time(Arena *arena, const char *key, const char *text, int64_t *micros, Error *error)
 {

@@ -18,6 +18,8 @@ bool decode_snapshot_choice(Arena *arena, const char *prefix, const RawChoice *r
 bool decode_object_name(Arena *arena, const char *key, const char *text, ObjectName *name, Error *error);
 /* Refuses the member `key` if it has too many items. It may be NULL. */
 bool decode_check_count(const char *key, const json_t *array, size_t limit, Error *error);
+/* Filters and types take dozens of times the size of their text. `parsed` is the arena's size before decoding. */
+bool decode_check_growth(const Arena *arena, size_t parsed, Error *error);
 /* Reads the member `key`, an array of strings, unless it is NULL. */
 bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts, Error *error);
 bool decode_ids(Arena *arena, const char *key, json_t *array, IdList *ids, Error *error);

@@ -1,42 +1,32 @@
-/* POST changes. It finds a page, waits if that is empty, and then writes it, streamed if large. All on the pool. */
+/* POST changes: its request, its page tokens, and the sink that writes a page of the change feed. */
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "api/call/admission.h"
 #include "api/codec/codec.h"
+#include "api/codec/files.h"
 #include "api/handlers.h"
-#include "changes_writer.h"
+#include "streamed_reply.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
+#include "tarn/lake/json.h"
+#include "tarn/value/json.h"
 
 #define DEFAULT_LIMIT 1000
 #define LARGEST_LIMIT 10000
 #define LONGEST_WAIT_SECONDS 60
-#define PIECE_BYTES ((size_t)256 * 1024)
 
 typedef struct {
-    Call *call;
-    ObjectName table;
-    FeedRequest request;
-    Watch watch;
-    Arena *arena; /* of the page, so that looking again does not add to the call's */
-    FeedPage page;
-    SnapshotRequest snapshot_request;
-    ScanRequest scan;
-    Plan *plan;
-    ChangesWriter writer;
-    Buffer piece;
-    HttpStream stream;
-    bool streaming, broke_off;
-    WorkItem item;
-} ChangesCall;
+    StreamedReply reply;
+    const FeedPage *page;
+    const ScanInfo *info; /* NULL if the page has no scan */
+} PageReply;
 
 /* The checksum catches a damaged token, or one of another lake. */
 static const char *make_token(Call *call, int64_t table_id, int64_t after, const Snapshot *last)
 {
     const char *place = arena_printf(call->arena, "%" PRId64 "-%" PRId64 "-%" PRId64 "-%" PRId64, table_id, after,
                                      last->id, last->time);
-    Bytes sealed = bytes_of(arena_printf(call->arena, "%s %s", place, database_data_path(call->lake->database)));
+    Bytes sealed = bytes_of(arena_printf(call->arena, "%s %s", place, lake_data_path(call->session.lake)));
 
     return arena_printf(call->arena, "%s-%08lx", place, crc32_z(0, (const Bytef *)sealed.data, sealed.size));
 }
@@ -76,10 +66,9 @@ static bool decode_wait(json_t *wait, int64_t *deadline, Error *error)
     return true;
 }
 
-static bool decode_changes(ChangesCall *work, Error *error)
+static bool decode_changes(Call *call, FeedRequest *request, int64_t *deadline)
 {
-    Call *call = work->call;
-    FeedRequest *request = &work->request;
+    Error *error = &call->error;
     RawChoice after = {.id = NONE};
     RawChoice through = {.id = NONE};
     const char *table = NULL;
@@ -106,7 +95,7 @@ static bool decode_changes(ChangesCall *work, Error *error)
     if (!json_read_members(call->body, members, COUNT_OF(members), error) ||
         !decode_snapshot_choice(call->arena, "after_", &after, &request->after, error) ||
         !decode_snapshot_choice(call->arena, "through_", &through, &request->through, error) ||
-        !decode_wait(wait, &work->watch.deadline, error))
+        !decode_wait(wait, deadline, error))
         return false;
     request->after.is_position = true;
     if (request->limit < 1 || request->limit > LARGEST_LIMIT) {
@@ -119,176 +108,124 @@ static bool decode_changes(ChangesCall *work, Error *error)
         return decode_token(call, token, request);
     if (table == NULL)
         return request->table_id != NONE || error_set(error, ERROR_INVALID_REQUEST, "give a table or a table_id");
-    request->table = &work->table;
-    return decode_object_name(call->arena, "table", table, &work->table, error);
+    ObjectName *name = ARENA_NEW(call->arena, ObjectName);
+
+    request->table = name;
+    return decode_object_name(call->arena, "table", table, name, error);
 }
 
-static void release(ChangesCall *work)
+static PageReply *page_reply_of(ScanSink *sink)
 {
-    changes_writer_free(&work->writer);
-    if (work->plan != NULL)
-        plan_close(work->plan);
-    arena_free(work->arena);
+    return CONTAINER_OF(sink, PageReply, reply.sink);
 }
 
-static void fail(ChangesCall *work)
+static void write_snapshots(JsonWriter *json, const FeedPage *page)
 {
-    release(work);
-    buffer_free(&work->piece);
-    call_fail(work->call);
-}
-
-static void write_piece(WorkItem *item)
-{
-    ChangesCall *work = CONTAINER_OF(item, ChangesCall, item);
-    Call *call = work->call;
-    ScanStep step = changes_writer_write(&work->writer, PIECE_BYTES, &call->error);
-
-    item->run = write_piece;
-    if (step == STEP_PAUSE && work->piece.size < PIECE_BYTES) {
-        call_submit(call, item);
-    } else if (work->streaming && step == STEP_FAILED) {
-        call_log_failure(call);
-        work->broke_off = true;
-        http_stream_fail(call->request);
-    } else if (work->streaming) {
-        http_stream_send(call->request, &work->piece, step == STEP_END);
-    } else if (step == STEP_FAILED) {
-        fail(work);
-    } else if (step == STEP_END) {
-        release(work);
-        call_reply(call, 200, &work->piece);
-    } else {
-        work->streaming = true;
-        http_stream_begin(call->request, JSON_CONTENT_TYPE, &work->stream, &work->piece);
+    json_begin_member_array(json, "snapshots");
+    VECTOR_EACH (id, &page->snapshots) {
+        json_begin_object(json);
+        json_write_member_int(json, "id", *id);
+        json_write_member_bool(json, "inserts", ids_contain(&page->inserting, *id));
+        json_write_member_bool(json, "deletes", ids_contain(&page->deleting, *id));
+        json_write_member_bool(json, "alters", ids_contain(&page->altering, *id));
+        json_end_object(json);
     }
+    json_end_array(json);
 }
 
-static void want_more(HttpStream *stream)
+static void begin_page(ScanSink *sink, const Snapshot *last, const FeedPage *page)
 {
-    ChangesCall *work = CONTAINER_OF(stream, ChangesCall, stream);
+    PageReply *self = page_reply_of(sink);
+    JsonWriter *json = &self->reply.json;
+    Call *call = self->reply.call;
 
-    call_submit(work->call, &work->item);
+    self->page = page;
+    json_begin_object(json);
+    json_write_member_text(json, "table", page->table.version->text);
+    json_write_member_int(json, "table_id", page->table.id);
+    json_write_key(json, "snapshot");
+    snapshot_write_json(json, last);
+    json_write_member_bool(json, "dropped", page->dropped);
+    json_write_member_int(json, "after_snapshot", page->after);
+    json_write_member_int(json, "through_snapshot", page->through);
+    json_write_key(json, "through_snapshot_time");
+    time_write_json(json, page->through_time);
+    json_write_member_int(json, "deletes_after", page->deletes_after);
+    json_write_member_text(json, "next_page_token",
+                           page->through == last->id ? NULL : make_token(call, page->table.id, page->through, last));
+    write_snapshots(json, page);
+    json_begin_member_array(json, "columns");
+    for (size_t i = 0; i < page->table.column_count; i++)
+        encode_column(json, call->arena, &page->table.columns[i]);
+    json_end_array(json);
+    json_begin_member_array(json, "files");
 }
 
-static void close_stream(HttpStream *stream)
+static void begin_scan(ScanSink *sink, const ScanInfo *info)
 {
-    ChangesCall *work = CONTAINER_OF(stream, ChangesCall, stream);
-
-    release(work);
-    buffer_free(&work->piece);
-    call_release(work->call, work->broke_off ? 500 : 200);
+    page_reply_of(sink)->info = info;
 }
 
-static void write_page(ChangesCall *work, Scan *scan)
+static void write_file(ScanSink *sink, const ResolvedFile *file)
 {
-    const FeedPage *page = &work->page;
-    const char *token =
-        page->through == page->last.id ? NULL : make_token(work->call, page->table.id, page->through, &page->last);
+    PageReply *self = page_reply_of(sink);
 
-    changes_writer_begin(&work->writer, work->arena, page, scan, token, &work->piece);
-    write_piece(&work->item);
+    encode_file_history(&self->reply.json, file, self->page->through);
 }
 
-static bool check_unexpired(ChangesCall *work, Error *error)
+static void end_files(ScanSink *sink, const ScanTotals *totals)
 {
-    DbConnection *db;
+    JsonWriter *json = &page_reply_of(sink)->reply.json;
 
-    if (!db_acquire(work->call->lake->database, &db, error))
-        return false;
-    bool unexpired = feed_check_unexpired(db, &work->page, error);
-
-    db_release(db);
-    return unexpired;
+    json_end_array(json);
+    encode_mappings(json, &totals->mappings);
+    json_begin_member_array(json, "inlined");
 }
 
-static void prepare(WorkItem *item)
+static void write_row(ScanSink *sink, const InlinedRow *row)
 {
-    ChangesCall *work = CONTAINER_OF(item, ChangesCall, item);
-    PlanState state = plan_prepare(work->plan, item, &work->call->error);
+    PageReply *self = page_reply_of(sink);
+    const ColumnList *columns = &self->info->columns;
+    JsonWriter *json = &self->reply.json;
 
-    if (state == PLAN_READY && check_unexpired(work, &work->call->error))
-        write_page(work, plan_scan(work->plan, 0));
-    else if (state != PLAN_PENDING)
-        fail(work);
+    json_begin_object(json);
+    json_write_member_int(json, "row_id", row->row_id);
+    encode_lifetime(json, row->life, self->page->through);
+    json_begin_member_array(json, "values");
+    for (size_t i = 0; i < columns->count; i++)
+        value_write_json(json, columns->items[i], &row->values[i]);
+    json_end_array(json);
+    json_end_object(json);
 }
 
-static void start_scan(ChangesCall *work)
+static void end_page(ScanSink *sink)
 {
-    Call *call = work->call;
+    PageReply *self = page_reply_of(sink);
 
-    work->snapshot_request =
-        (SnapshotRequest){.choice = {.kind = AT_ID, .number = work->page.last.id, .time_of_id = work->page.last.time},
-                          .error = &call->error};
-    if (!planner_follow_now(call->lake->planner, &work->snapshot_request)) {
-        fail(work);
-        return;
-    }
-    work->scan = feed_scan_request(&work->page);
-    work->plan = plan_new(call->lake->planner, work->arena, &work->snapshot_request, &work->scan, 1);
-    work->item.run = prepare;
-    prepare(&work->item);
+    if (self->info == NULL)
+        end_files(sink, &(ScanTotals){0});
+    json_end_array(&self->reply.json);
+    json_end_object(&self->reply.json);
 }
 
-/* The call is no longer this thread's if that succeeds. */
-static bool start_waiting(ChangesCall *work)
-{
-    const FeedPage *page = &work->page;
-
-    if (page->snapshots.count > 0 || page->through < page->last.id || page->dropped ||
-        work->request.through.kind != AT_HEAD || clock_monotonic_micros() >= work->watch.deadline)
-        return false;
-    /* From here on it is this table and this position, whatever happens to the name, the tag or the consumer. */
-    work->request.table = NULL;
-    work->request.table_id = work->watch.table_id = page->table.id;
-    if (work->request.after.kind != AT_ID)
-        work->request.after = (SnapshotChoice){.kind = AT_ID, .number = page->after, .is_position = true};
-    work->watch.seen = page->through;
-    work->watch.wake = &work->item;
-    return watcher_add(work->call->lake->watcher, &work->watch);
-}
-
-static bool find_page(ChangesCall *work, Error *error)
-{
-    DbConnection *db;
-
-    arena_reset(work->arena);
-    /* A grant may have been revoked during a wait. */
-    if (work->watch.wake != NULL &&
-        admission_check(work->call, (AuthWait){true, clock_monotonic_micros()}) != AUTH_PASSED)
-        return false;
-    work->request.rights = work->call->rights;
-    if (!db_acquire(work->call->lake->database, &db, error))
-        return false;
-    ReadTransaction transaction = {.planner = work->call->lake->planner, .db = db, .arena = work->arena};
-    bool found = feed_find_page(&transaction, &work->request, &work->page, error);
-
-    db_release(db);
-    return found;
-}
-
-static void look(WorkItem *item)
-{
-    ChangesCall *work = CONTAINER_OF(item, ChangesCall, item);
-
-    if (!find_page(work, &work->call->error))
-        fail(work);
-    else if (work->page.inserting.count + work->page.deleting.count > 0)
-        start_scan(work);
-    else if (!start_waiting(work))
-        write_page(work, NULL);
-}
+static const ScanEncoding PAGE_ENCODING = {
+    .begin = begin_page,
+    .begin_scan = begin_scan,
+    .file = write_file,
+    .end_files = end_files,
+    .row = write_row,
+    .end = end_page,
+};
 
 bool start_changes(Call *call)
 {
-    ChangesCall *work = ARENA_NEW(call->arena, ChangesCall);
+    PageReply *page = ARENA_NEW(call->arena, PageReply);
+    FeedRequest request;
+    int64_t deadline;
 
-    work->call = call;
-    if (!decode_changes(work, &call->error))
+    if (!decode_changes(call, &request, &deadline))
         return false;
-    work->arena = arena_new();
-    work->stream = (HttpStream){want_more, close_stream};
-    work->item.run = look;
-    call_submit(call, &work->item);
+    streamed_reply_init(&page->reply, call, &PAGE_ENCODING);
+    catalog_read_changes(&call->session, &request, deadline, &page->reply.sink, &call->error);
     return true;
 }

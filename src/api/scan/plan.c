@@ -1,168 +1,169 @@
-/* POST plan. A small, cached plan is answered on the loop; anything more goes on in the pool, and is streamed if large.
- */
-#include "api/codec/requests.h"
+/* POST plan, whose reply is written by a sink of the catalog's scan, and POST parse-filter. */
+#include "api/codec/codec.h"
+#include "api/codec/files.h"
 #include "api/handlers.h"
-#include "tarn/base/clock.h"
-
-#define LOOP_BYTES ((size_t)64 * 1024)
-#define LOOP_PAUSES 2
-#define PIECE_BYTES ((size_t)256 * 1024)
-/* So that a long, selective walk takes turns with other jobs. */
-#define PIECE_PAUSES 32
-#define WORK_SECONDS_LIMIT 120
+#include "plan_request.h"
+#include "streamed_reply.h"
+#include "tarn/lake/json.h"
+#include "tarn/value/json.h"
 
 typedef struct {
-    Call *call;
-    SnapshotRequest snapshot_request;
-    PlanRequest request;
-    Plan *plan;
-    PlanWriter *writer;
-    Buffer piece;
-    HttpStream stream;
-    bool streaming, broke_off;
-    int64_t silent_micros; /* of pruning since anything was last sent */
-    WorkItem item;
-} PlanCall;
+    StreamedReply reply;
+    DecodedPlan plan;
+    size_t scans_done;
+    const ScanInfo *info; /* of the scan that is being written */
+    bool has_more_delete_files;
+} PlanReply;
 
-static void release(PlanCall *work)
+static PlanReply *plan_reply_of(ScanSink *sink)
 {
-    plan_writer_free(work->writer);
-    plan_close(work->plan);
+    return CONTAINER_OF(sink, PlanReply, reply.sink);
 }
 
-static void fail(PlanCall *work)
+static JsonWriter *json_of(ScanSink *sink)
 {
-    int64_t scan = plan_failed_scan(work->plan);
-
-    if (scan != NONE)
-        (void)error_under_item(&work->call->error, "scans", (size_t)scan);
-    release(work);
-    buffer_free(&work->piece);
-    call_fail(work->call);
+    return &plan_reply_of(sink)->reply.json;
 }
 
-static void continue_on_pool(PlanCall *work, void (*run)(WorkItem *item))
+static void begin_plan(ScanSink *sink, const Snapshot *snapshot, const FeedPage *page)
 {
-    work->item.run = run;
-    call_submit(work->call, &work->item);
+    JsonWriter *json = json_of(sink);
+
+    (void)page;
+    json_begin_object(json);
+    json_write_key(json, "snapshot");
+    snapshot_write_json(json, snapshot);
+    json_begin_member_array(json, "scans");
 }
 
-/* Answers the call if the plan has ended or failed before any of it was sent. */
-static bool answer_whole(PlanCall *work, ScanStep step)
+/* A file without field ids or a mapping is read by position, which a choice of columns would otherwise hide. */
+static void write_column_positions(JsonWriter *json, const ScanInfo *info)
 {
-    if (step == STEP_FAILED) {
-        fail(work);
-    } else if (step == STEP_END) {
-        release(work);
-        call_reply(work->call, 200, &work->piece);
-    }
-    return step != STEP_PAUSE;
-}
+    bool in_place = true;
 
-static void write_piece(WorkItem *item)
-{
-    PlanCall *work = CONTAINER_OF(item, PlanCall, item);
-    Call *call = work->call;
-    int64_t began = clock_monotonic_micros();
-    ScanStep step = plan_writer_write(work->writer, &work->piece, PIECE_BYTES, PIECE_PAUSES, &call->error);
-
-    /* Only sending shows that a client has left, so work that sends nothing must end by itself. */
-    work->silent_micros = work->piece.size < PIECE_BYTES ? work->silent_micros + clock_monotonic_micros() - began : 0;
-    if (step == STEP_PAUSE && work->silent_micros > WORK_SECONDS_LIMIT * INT64_C(1000000)) {
-        error_fill(&call->error, ERROR_TOO_LARGE, "pruning took more than the limit of %d seconds", WORK_SECONDS_LIMIT);
-        step = STEP_FAILED;
-    }
-    if (step == STEP_PAUSE && work->piece.size < PIECE_BYTES) {
-        continue_on_pool(work, write_piece);
-    } else if (!work->streaming) {
-        work->streaming = step == STEP_PAUSE;
-        if (!answer_whole(work, step))
-            http_stream_begin(call->request, JSON_CONTENT_TYPE, &work->stream, &work->piece);
-    } else if (step == STEP_FAILED) {
-        call_log_failure(call);
-        work->broke_off = true;
-        http_stream_fail(call->request);
-    } else {
-        http_stream_send(call->request, &work->piece, step == STEP_END);
-    }
-}
-
-static void want_more(HttpStream *stream)
-{
-    continue_on_pool(CONTAINER_OF(stream, PlanCall, stream), write_piece);
-}
-
-static void close_stream(HttpStream *stream)
-{
-    PlanCall *work = CONTAINER_OF(stream, PlanCall, stream);
-
-    release(work);
-    buffer_free(&work->piece);
-    call_release(work->call, work->broke_off ? 500 : 200);
-}
-
-static void prepare(WorkItem *item)
-{
-    PlanCall *work = CONTAINER_OF(item, PlanCall, item);
-    PlanState state = plan_prepare(work->plan, item, &work->call->error);
-
-    if (state == PLAN_READY)
-        write_piece(item);
-    else if (state == PLAN_FAILED)
-        fail(work);
-}
-
-static void try_on_loop(WorkItem *item)
-{
-    PlanCall *work = CONTAINER_OF(item, PlanCall, item);
-    Error *error = &work->call->error;
-    PlanState state = work->call->on_loop ? plan_prepare_cached(work->plan, error) : PLAN_PENDING;
-    LakeCounters *metrics = &work->call->lake->counters;
-
-    if (work->call->on_loop)
-        ++*(state == PLAN_PENDING ? &metrics->cache_misses : &metrics->cache_hits);
-    if (state == PLAN_PENDING)
-        continue_on_pool(work, prepare);
-    else if (state == PLAN_FAILED)
-        fail(work);
-    else if (!answer_whole(work, plan_writer_write(work->writer, &work->piece, LOOP_BYTES, LOOP_PAUSES, error)))
-        continue_on_pool(work, write_piece);
-}
-
-static void after_following(WorkItem *item)
-{
-    static const char *const KEYS[] = {[AT_ID] = "snapshot", [AT_TIME] = "timestamp", [AT_TAG] = "tag"};
-    PlanCall *work = CONTAINER_OF(item, PlanCall, snapshot_request.done);
-    ErrorCode code = work->call->error.code;
-
-    if (work->snapshot_request.found) {
-        work->item.run = try_on_loop;
-        http_run_on_loop(work->call->request, &work->item);
+    for (size_t i = 0; i < info->columns.count; i++)
+        in_place &= info->columns.items[i] == &info->table.columns[i];
+    if (in_place)
         return;
-    }
-    if (code == ERROR_SNAPSHOT_NOT_FOUND || code == ERROR_SNAPSHOT_EXPIRED)
-        error_prefix_key(&work->call->error, KEYS[work->snapshot_request.choice.kind]);
-    fail(work);
+    json_begin_member_array(json, "column_positions");
+    VECTOR_EACH (column, &info->columns)
+        json_write_int(json, *column - info->table.columns);
+    json_end_array(json);
 }
+
+static void begin_scan(ScanSink *sink, const ScanInfo *info)
+{
+    PlanReply *plan = plan_reply_of(sink);
+    JsonWriter *json = json_of(sink);
+    Bytes parsed_filter = plan->plan.parsed_filters[plan->scans_done];
+
+    plan->info = info;
+    plan->has_more_delete_files = false;
+    json_begin_object(json);
+    json_write_member_text(json, "table", info->table.version->text);
+    json_write_member_int(json, "table_id", info->table.id);
+    json_begin_member_array(json, "columns");
+    VECTOR_EACH (column, &info->columns)
+        encode_column(json, plan->reply.call->arena, *column);
+    json_end_array(json);
+    write_column_positions(json, info);
+    if (parsed_filter.size > 0) {
+        json_write_key(json, "parsed_filter");
+        json_write_raw(json, parsed_filter);
+    }
+    json_begin_member_array(json, "files");
+}
+
+static void write_file(ScanSink *sink, const ResolvedFile *file)
+{
+    PlanReply *plan = plan_reply_of(sink);
+
+    plan->has_more_delete_files |= file->delete_files.count > 1;
+    encode_file(&plan->reply.json, file, plan->info);
+}
+
+static void end_files(ScanSink *sink, const ScanTotals *totals)
+{
+    JsonWriter *json = json_of(sink);
+
+    (void)totals;
+    json_end_array(json);
+    json_begin_member_object(json, "inlined");
+    json_begin_member_array(json, "row_ids");
+}
+
+static void write_row_id(ScanSink *sink, int64_t row_id)
+{
+    json_write_int(json_of(sink), row_id);
+}
+
+static void end_row_ids(ScanSink *sink)
+{
+    json_end_array(json_of(sink));
+    json_begin_member_array(json_of(sink), "rows");
+}
+
+static void write_row(ScanSink *sink, const InlinedRow *row)
+{
+    const ColumnList *columns = &plan_reply_of(sink)->info->columns;
+    JsonWriter *json = json_of(sink);
+
+    json_begin_array(json);
+    for (size_t i = 0; i < columns->count; i++)
+        value_write_json(json, columns->items[i], &row->values[i]);
+    json_end_array(json);
+}
+
+static void end_scan(ScanSink *sink, const ScanTotals *totals)
+{
+    PlanReply *plan = plan_reply_of(sink);
+    JsonWriter *json = json_of(sink);
+
+    json_end_array(json);
+    json_end_object(json);
+    encode_mappings(json, &totals->mappings);
+    json_begin_member_object(json, "summary");
+    json_write_member_int(json, "files_total", plan->info->files_total);
+    json_write_member_int(json, "files_planned", totals->file_count);
+    json_write_member_int(json, "records_planned", totals->record_count);
+    json_write_member_int(json, "bytes_planned", totals->byte_count);
+    json_write_member_int(json, "inlined_rows", totals->row_count);
+    json_end_object(json);
+    json_begin_member_array(json, "warnings");
+    VECTOR_EACH (warning, &plan->info->warnings)
+        json_write_text(json, *warning);
+    if (plan->has_more_delete_files)
+        json_write_text(json, "the catalog gives a file several delete files: apply those in more_delete_files too");
+    json_end_array(json);
+    json_end_object(json);
+    plan->scans_done++;
+}
+
+static void end_plan(ScanSink *sink)
+{
+    json_end_array(json_of(sink));
+    json_end_object(json_of(sink));
+}
+
+static const ScanEncoding PLAN_ENCODING = {
+    .begin = begin_plan,
+    .begin_scan = begin_scan,
+    .file = write_file,
+    .end_files = end_files,
+    .row_id = write_row_id,
+    .end_row_ids = end_row_ids,
+    .row = write_row,
+    .end_scan = end_scan,
+    .end = end_plan,
+};
 
 bool start_plan(Call *call)
 {
-    PlanCall *work = ARENA_NEW(call->arena, PlanCall);
-    PlanRequest *request = &work->request;
+    PlanReply *plan = ARENA_NEW(call->arena, PlanReply);
 
-    work->call = call;
-    if (!decode_plan(call->arena, call->body, call->lake->storage, request, &call->error))
+    if (!decode_plan(call->arena, call->body, &plan->plan, &call->error))
         return false;
-    VECTOR_EACH (scan, &request->scans)
-        scan->rights = call->rights;
-    work->snapshot_request.choice = request->choice;
-    work->plan =
-        plan_new(call->lake->planner, call->arena, &work->snapshot_request, request->scans.items, request->scans.count);
-    work->writer = plan_writer_new(call->arena, work->plan, &work->snapshot_request.snapshot, request->manners,
-                                   request->scans.count, &call->lake->counters);
-    work->stream = (HttpStream){want_more, close_stream};
-    work->snapshot_request.error = &call->error;
-    work->snapshot_request.done.run = after_following;
-    planner_follow(call->lake->planner, &work->snapshot_request);
+    streamed_reply_init(&plan->reply, call, &PLAN_ENCODING);
+    catalog_plan(&call->session, &plan->plan.request, &plan->reply.sink, &call->error);
     return true;
 }

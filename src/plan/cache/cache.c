@@ -21,7 +21,7 @@ Cache *cache_new(size_t byte_limit)
     Cache *cache = memory_alloc(sizeof(Cache));
 
     pthread_mutex_init(&cache->mutex, NULL);
-    pthread_cond_init(&cache->loaded, NULL);
+    pthread_cond_init(&cache->changed, NULL);
     /* The rest is for what loads need on their way, and for the allocator. */
     cache->limit = byte_limit - byte_limit / 8;
     return cache;
@@ -29,7 +29,7 @@ Cache *cache_new(size_t byte_limit)
 
 void cache_free(Cache *cache)
 {
-    pthread_cond_destroy(&cache->loaded);
+    pthread_cond_destroy(&cache->changed);
     pthread_mutex_destroy(&cache->mutex);
     free(cache);
 }
@@ -90,12 +90,22 @@ static void forget_names(Planner *planner)
     }
 }
 
+void cache_end_streaming_plan(Planner *planner)
+{
+    lock(planner);
+    planner->streaming_plans--;
+    pthread_cond_broadcast(&planner->cache->changed);
+    unlock(planner);
+}
+
 void cache_remove_planner(Planner *planner)
 {
     Entry *entry;
     Entry *next;
 
     lock(planner);
+    while (planner->streaming_plans > 0)
+        pthread_cond_wait(&planner->cache->changed, &planner->cache->mutex);
     DL_FOREACH_SAFE (planner->cache->entries, entry, next) {
         if (entry->planner == planner)
             remove_entry(entry);
@@ -278,7 +288,7 @@ bool cache_begin_load(Entry *entry, WorkItem *resume)
     else if (resume != NULL)
         LL_PREPEND(entry->parked, resume);
     else
-        pthread_cond_wait(&planner->cache->loaded, &planner->cache->mutex);
+        pthread_cond_wait(&planner->cache->changed, &planner->cache->mutex);
     unlock(planner);
     return is_first;
 }
@@ -294,7 +304,7 @@ void cache_end_load(Entry *entry)
 
     entry->loading = false;
     entry->parked = NULL;
-    pthread_cond_broadcast(&planner->cache->loaded);
+    pthread_cond_broadcast(&planner->cache->changed);
     unlock(planner);
     LL_FOREACH_SAFE(parked, item, next)
     {

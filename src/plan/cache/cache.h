@@ -23,8 +23,8 @@ typedef struct Entry {
 } Entry;
 
 struct Cache {
-    pthread_mutex_t mutex; /* guards all entries, and the planners' fields below */
-    pthread_cond_t loaded;
+    pthread_mutex_t mutex;  /* guards all entries, and the planners' fields below */
+    pthread_cond_t changed; /* a load or a streaming plan has ended */
     atomic_size_t used;
     size_t limit;
     Entry *entries;
@@ -76,6 +76,9 @@ KnownHead cache_known_head(Planner *planner);
 bool cache_advance(Planner *planner, KnownHead since, const Snapshot *head, const Invalidations *invalidations);
 /* Drops everything, because ids that were known now mean something else. */
 void cache_start_epoch(Planner *planner, KnownHead since);
+/* Counts down `streaming_plans`. The planner may be freed as soon as this returns. */
+void cache_end_streaming_plan(Planner *planner);
+/* Waits until the closed plans have given their connections back, and drops the planner's entries. */
 void cache_remove_planner(Planner *planner);
 
 /* ---- Loading ---- */

@@ -3,13 +3,19 @@
 
 #define TERMS_PER_EFFORT 1024
 
-static bool is_listed(const ColumnList *columns, const Column *column, Error *error)
+static bool is_listed(const ColumnList *columns, const Column *column)
 {
     VECTOR_EACH (listed, columns) {
         if (*listed == column)
-            return !error_set(error, ERROR_INVALID_REQUEST, "column %s is named twice", column->name);
+            return true;
     }
     return false;
+}
+
+static bool check_unlisted(const ColumnList *columns, const Column *column, Error *error)
+{
+    return !is_listed(columns, column) ||
+           error_set(error, ERROR_INVALID_REQUEST, "column %s is named twice", column->name);
 }
 
 static bool bind_columns(Scan *scan, Error *error)
@@ -28,9 +34,15 @@ static bool bind_columns(Scan *scan, Error *error)
             column = column_find(table->columns, table->column_count, parts.items[0]);
         if (column == NULL && !column_require(table->columns, table->column_count, names->items[i], &column, error))
             return error_under_item(error, "columns", i);
-        if (is_listed(&scan->info.columns, column, error))
+        if (!check_unlisted(&scan->info.columns, column, error))
             return error_under_item(error, "columns", i);
         *VECTOR_ADD(scan->arena, &scan->info.columns) = column;
+    }
+    VECTOR_EACH (name, &scan->request->added_columns) {
+        const Column *column = column_find(table->columns, table->column_count, *name);
+
+        if (column != NULL && !is_listed(&scan->info.columns, column))
+            *VECTOR_ADD(scan->arena, &scan->info.columns) = column;
     }
     return true;
 }
@@ -50,7 +62,7 @@ static bool bind_stats(Scan *scan, Error *error)
                        names->items[i]);
             return error_under_item(error, "stats", i);
         }
-        if (is_listed(&scan->info.stats, column, error))
+        if (!check_unlisted(&scan->info.stats, column, error))
             return error_under_item(error, "stats", i);
         *VECTOR_ADD(scan->arena, &scan->info.stats) = column;
         *VECTOR_ADD(scan->arena, &scan->wanted) = column;
