@@ -5,7 +5,7 @@
 #ifndef TARN_LAKE_OBJECTS_H
 #define TARN_LAKE_OBJECTS_H
 
-#include "tarn/lake.h"
+#include "tarn/lake/table.h"
 
 /* ---- Views and macros ---- */
 
