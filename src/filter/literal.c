@@ -188,7 +188,7 @@ void literal_hint_spelling(Type type, Error *error)
     if (datetime_is_time_of_day(type.id))
         error_fill_hint(error, "write a time as '23:59:59'");
     else if (datetime_unit_nanos(type.id) != 0)
-        error_fill_hint(error, "write the year first, as in '2024-12-31' or '2024-12-31 23:59:59'");
+        error_fill_hint(error, "write the year first (YYYY-MM-DD), as in '2024-12-31' or '2024-12-31 23:59:59'");
     else if (type.id == TYPE_BLOB)
         error_fill_hint(error, "write a backslash, or a byte outside ASCII, as in '\\x5C'");
 }

@@ -68,6 +68,9 @@ static bool locate_literal(Test *test, const Syntax *syntax, LiteralPosition *pl
     error_fill(binder->error, ERROR_INVALID_FILTER, "%s is not a valid %s, the type of column \"%s\"",
                syntax_excerpt(binder->arena, syntax->source), type_name(binder->arena, test->column->type),
                test->column->name);
+    if (syntax->constant.kind == CONSTANT_NUMBER && datetime_unit_nanos(test->column->type.id) != 0)
+        return error_hint(binder->error,
+                          "a number is no date or time: write a string, as in '2024-12-31' or '23:59:59'");
     literal_hint_spelling(test->column->type, binder->error);
     return false;
 }
@@ -209,12 +212,6 @@ static bool bind_pattern(Test *test, const Syntax *predicate, Goal goal, FilterN
     return true;
 }
 
-static unsigned mirror_order(unsigned order)
-{
-    return (order & ORDER_EQUAL) | ((order & ORDER_LESS) != 0 ? ORDER_GREATER : 0) |
-           ((order & ORDER_GREATER) != 0 ? ORDER_LESS : 0);
-}
-
 static bool bind_test(Test *test, const Syntax *predicate, Goal goal, FilterNode *node)
 {
     switch (predicate->kind) {
@@ -230,7 +227,7 @@ static bool bind_test(Test *test, const Syntax *predicate, Goal goal, FilterNode
         return true;
     case SYNTAX_COMPARE:
         return bind_comparison(
-            test, test->literals == predicate->operands.items ? mirror_order(predicate->order) : predicate->order,
+            test, test->literals == predicate->operands.items ? order_mirror(predicate->order) : predicate->order,
             test->literals[0], goal, node);
     case SYNTAX_NOT_DISTINCT:
         *node = null_test(test, goal.truth);

@@ -171,25 +171,38 @@ static bool read_operator(Parser *parser, Level level, Syntax **node)
     return level == LEVEL_MATCH ? read_match(parser, *node) : read_chain(parser, level, *node);
 }
 
+/* Applies -, +, ~ or @ to `*node`. Only the sign of a number is folded. */
+static bool apply_prefix(Parser *parser, FilterToken prefix, Syntax **node)
+{
+    WrittenConstant constant = (*node)->constant;
+    Literal *literal = (*node)->kind == SYNTAX_LITERAL ? &(*node)->literal : NULL;
+    bool is_minus = token_is(prefix, "-");
+    bool is_sign = is_minus || token_is(prefix, "+");
+    bool folded =
+        is_sign && literal != NULL &&
+        (is_minus ? literal_negate(literal) : literal->kind == LITERAL_EXACT || literal->kind == LITERAL_REAL);
+
+    if (!folded && !parser_new(parser, SYNTAX_OPAQUE, node))
+        return false;
+    /* A number with an unsigned type would wrap around, but one without a type never does. */
+    bool is_signed_number = is_sign && constant.kind == CONSTANT_NUMBER && (folded || constant.type.id == TYPE_UNKNOWN);
+
+    constant.is_negative = constant.is_negative != is_minus;
+    (*node)->constant = is_signed_number ? constant : (WrittenConstant){0};
+    return true;
+}
+
 static bool read_prefixed(Parser *parser, Syntax **node)
 {
     FilterToken prefix = parser->token;
 
-    if (parser_accept(parser, "not"))
+    if (parser_accept(parser, "not")) {
+        parser_note_nesting(parser);
         return parser_new(parser, SYNTAX_NOT, node) && add_operand(parser, *node, LEVEL_NOT);
+    }
     if (!parser_accept_among(parser, "- + ~ @"))
         return sql_read_operand(parser, node);
-    if (!sql_read_nested(parser, LEVEL_SUFFIX, node))
-        return false;
-    if ((*node)->kind == SYNTAX_LITERAL) {
-        Literal *literal = &(*node)->literal;
-
-        if (token_is(prefix, "-") && literal_negate(literal))
-            return true;
-        if (token_is(prefix, "+") && (literal->kind == LITERAL_EXACT || literal->kind == LITERAL_REAL))
-            return true;
-    }
-    return parser_new(parser, SYNTAX_OPAQUE, node);
+    return sql_read_nested(parser, LEVEL_SUFFIX, node) && apply_prefix(parser, prefix, node);
 }
 
 bool sql_read_nested(Parser *parser, Level level, Syntax **node)

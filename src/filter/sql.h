@@ -44,6 +44,8 @@ bool parser_fail(Parser *parser, const char *expected);
 size_t parser_position(const Parser *parser, const char *at);
 /* Passes the bracket that closes one just consumed, without reading what lies between. */
 bool parser_skip_group(Parser *parser, const char *closing);
+/* Records that a parenthesis or a NOT opens here. */
+void parser_note_nesting(Parser *parser);
 bool parser_new(Parser *parser, SyntaxKind kind, Syntax **node);
 
 /* ---- sql.c ---- */

@@ -73,6 +73,11 @@ bool parser_skip_group(Parser *parser, const char *closing)
     return parser_expect(parser, closing);
 }
 
+void parser_note_nesting(Parser *parser)
+{
+    parser->filter->nesting = MAX_OF(parser->filter->nesting, parser->depth + 1);
+}
+
 bool parser_new(Parser *parser, SyntaxKind kind, Syntax **node)
 {
     return syntax_new(parser->arena, parser->filter, kind, node, parser->error);

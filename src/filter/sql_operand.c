@@ -1,7 +1,9 @@
 /* The operands of a SQL filter. Casts of literals are folded here; what cannot prune is checked and dropped. */
+#include <ctype.h>
 #include <string.h>
 
 #include "sql.h"
+#include "tarn/base/text.h"
 
 static const char RESERVED_WORDS[] =
     "all analyse analyze and any array as asc asymmetric both case cast check collate column constraint create default "
@@ -19,11 +21,16 @@ bool sql_at_subquery(const Parser *parser)
            (token_is(parser->token, "values") && token_is(parser_peek(parser), "("));
 }
 
-static bool new_literal(Parser *parser, Literal literal, Syntax **node)
+/* `text` is the literal as it was written, without quotes. */
+static bool new_literal(Parser *parser, Literal literal, ConstantKind kind, Bytes text, Syntax **node)
 {
+    bool has_own_type = literal.type == TYPE_BOOLEAN || literal.type == TYPE_FLOAT64;
+
     if (!parser_new(parser, SYNTAX_LITERAL, node))
         return false;
     (*node)->literal = literal;
+    (*node)->constant =
+        (WrittenConstant){.kind = kind, .type.id = has_own_type ? literal.type : TYPE_UNKNOWN, .text = text};
     return true;
 }
 
@@ -49,19 +56,35 @@ static bool read_string(Parser *parser, Syntax **node)
     size_t size = contents.size;
     Literal literal = {.kind = LITERAL_STRING, .text = {buffer_finish(&contents, parser->arena), size}};
 
-    return understood ? new_literal(parser, literal, node) : parser_new(parser, SYNTAX_OPAQUE, node);
+    return understood ? new_literal(parser, literal, CONSTANT_STRING, literal.text, node)
+                      : parser_new(parser, SYNTAX_OPAQUE, node);
+}
+
+/* A written constant has one type, so a second cast ends it, unless it only rounds a double to a float. */
+static WrittenConstant cast_constant(WrittenConstant constant, Type type)
+{
+    bool is_rounded = constant.kind == CONSTANT_NUMBER && constant.type.id == TYPE_FLOAT64 && type.id == TYPE_FLOAT32;
+    bool can_take_type = constant.type.id == TYPE_UNKNOWN || constant.kind == CONSTANT_NULL ||
+                         type_equal(constant.type, type) || is_rounded;
+
+    constant.type = type;
+    return can_take_type && type.id != TYPE_UNKNOWN && type.id != TYPE_VARIANT ? constant : (WrittenConstant){0};
 }
 
 /* With `trying`, a value that does not fit is NULL rather than an error. */
 static bool apply_cast(Parser *parser, const char *start, Type type, bool trying, Syntax **node)
 {
+    WrittenConstant constant = cast_constant((*node)->constant, type);
     Outcome outcome =
         (*node)->kind == SYNTAX_LITERAL ? literal_cast(parser->arena, &(*node)->literal, type) : OUTCOME_UNSURE;
 
-    if (outcome == OUTCOME_DONE)
-        return true;
-    if (outcome == OUTCOME_UNSURE || trying)
+    if (outcome != OUTCOME_DONE && trying)
         return parser_new(parser, SYNTAX_OPAQUE, node);
+    if (outcome == OUTCOME_UNSURE && !parser_new(parser, SYNTAX_OPAQUE, node))
+        return false;
+    (*node)->constant = constant;
+    if (outcome != OUTCOME_INVALID)
+        return true;
     error_fill(parser->error, ERROR_INVALID_FILTER, "%s at position %zu of the filter is not a valid %s",
                syntax_excerpt(parser->arena, (Bytes){start, (size_t)(parser->consumed - start)}),
                parser_position(parser, start), type_name(parser->arena, type));
@@ -92,12 +115,40 @@ static bool skip_case(Parser *parser)
     return (!parser_accept(parser, "else") || sql_skip_expression(parser, LEVEL_OR)) && parser_expect(parser, "end");
 }
 
-static bool skip_interval(Parser *parser)
+static bool is_whole_number(Bytes text)
 {
-    if (!sql_skip_expression(parser, LEVEL_SUFFIX))
+    size_t start = text.size > 0 && text.data[0] == '-' ? 1 : 0;
+
+    for (size_t i = start; i < text.size; i++) {
+        if (!isdigit((unsigned char)text.data[i]))
+            return false;
+    }
+    return text.size > start;
+}
+
+/* After INTERVAL. No interval prunes, but '1 day' and 1 DAY are constants that a client can compare with. */
+static bool read_interval(Parser *parser, Syntax **node)
+{
+    size_t unit_count = 0;
+
+    if (!sql_read_nested(parser, LEVEL_SUFFIX, node))
         return false;
+    WrittenConstant amount = (*node)->constant;
+    Bytes unit = parser->token.text;
+
     while (parser_accept_among(parser, INTERVAL_UNITS))
-        continue;
+        unit_count++;
+    if (!parser_new(parser, SYNTAX_OPAQUE, node))
+        return false;
+    if (unit_count == 0 && amount.kind == CONSTANT_STRING) {
+        (*node)->constant = cast_constant(amount, (Type){.id = TYPE_INTERVAL});
+    } else if (unit_count == 1 && amount.type.id == TYPE_UNKNOWN && is_whole_number(amount.text)) {
+        const char *text = arena_printf(parser->arena, "%s%.*s %.*s", amount.is_negative ? "-" : "",
+                                        (int)amount.text.size, amount.text.data, (int)unit.size, unit.data);
+
+        (*node)->constant =
+            (WrittenConstant){.kind = CONSTANT_STRING, .type.id = TYPE_INTERVAL, .text = bytes_of(text)};
+    }
     return true;
 }
 
@@ -197,6 +248,7 @@ static bool read_parenthesised(Parser *parser, Syntax **node)
 {
     if (sql_at_subquery(parser))
         return parser_skip_group(parser, ")") && parser_new(parser, SYNTAX_OPAQUE, node);
+    parser_note_nesting(parser);
     if (!sql_read_nested(parser, LEVEL_OR, node))
         return false;
     if (parser_accept(parser, ","))
@@ -227,16 +279,16 @@ static bool read_worded(Parser *parser, Syntax **node)
     Type type = {0};
 
     if (parser_accept(parser, "null"))
-        return new_literal(parser, (Literal){.kind = LITERAL_NULL}, node);
+        return new_literal(parser, (Literal){.kind = LITERAL_NULL}, CONSTANT_NULL, (Bytes){0}, node);
     if (parser_accept_among(parser, "true false"))
-        return new_literal(parser, literal_of_boolean(token_is(word, "true")), node);
+        return new_literal(parser, literal_of_boolean(token_is(word, "true")), CONSTANT_STRING, word.text, node);
     if (token_is_among(word, "cast try_cast") && token_is(next, "("))
         return read_cast(parser, node);
     if (parser_accept(parser, "case"))
         return skip_case(parser) && parser_new(parser, SYNTAX_OPAQUE, node);
     if ((next.kind == TOKEN_STRING || next.kind == TOKEN_NUMBER || token_is(next, "(")) &&
         parser_accept(parser, "interval"))
-        return skip_interval(parser) && parser_new(parser, SYNTAX_OPAQUE, node);
+        return read_interval(parser, node);
     if ((token_is(next, "[") && parser_accept(parser, "array")) ||
         (token_is(next, "{") && parser_accept(parser, "map")))
         return sql_read_operand(parser, node);
@@ -253,7 +305,7 @@ bool sql_read_operand(Parser *parser, Syntax **node)
 
     if (token.kind == TOKEN_NUMBER) {
         parser_advance(parser);
-        return new_literal(parser, literal_of_number(parser->arena, token.text), node);
+        return new_literal(parser, literal_of_number(parser->arena, token.text), CONSTANT_NUMBER, token.text, node);
     }
     if (token.kind == TOKEN_STRING)
         return read_string(parser, node);

@@ -33,6 +33,7 @@ static const struct {
     {"blob bytea binary varbinary", TYPE_BLOB},
     {"uuid guid", TYPE_UUID},
     {"timetz", TYPE_TIMETZ},
+    {"interval", TYPE_INTERVAL},
     {"json", TYPE_JSON},
     {"bit bitstring bignum varint variant geometry inet", TYPE_VARIANT},
 };
@@ -93,7 +94,9 @@ static Type read_scalar_type(Parser *parser)
     Parser ahead = *parser;
 
     if (parser_accept_among(&ahead, "with without") && parser_accept(&ahead, "time") && parser_accept(&ahead, "zone")) {
-        if (token_is(parser->token, "with"))
+        if (token_is(parser->token, "with") && id == TYPE_TIME)
+            id = TYPE_TIMETZ;
+        else if (token_is(parser->token, "with"))
             id = id == TYPE_TIMESTAMP ? TYPE_TIMESTAMPTZ : TYPE_UNKNOWN;
         *parser = ahead;
     }

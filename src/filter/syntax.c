@@ -4,6 +4,12 @@
 
 #define EXCERPT_LIMIT 160
 
+unsigned order_mirror(unsigned order)
+{
+    return (order & ORDER_EQUAL) | ((order & ORDER_LESS) != 0 ? ORDER_GREATER : 0) |
+           ((order & ORDER_GREATER) != 0 ? ORDER_LESS : 0);
+}
+
 bool syntax_count_term(FilterSyntax *filter, Error *error)
 {
     if (++filter->term_count > FILTER_TERM_LIMIT)

@@ -39,12 +39,29 @@ typedef struct Location {
     size_t index;
 } Location;
 
+typedef enum {
+    CONSTANT_NONE, /* not a constant, or one that a text and one type cannot describe */
+    CONSTANT_NULL,
+    CONSTANT_NUMBER,
+    CONSTANT_STRING,
+} ConstantKind;
+
+/* A constant as it was written in SQL, for tree.c. An opaque node has one too if only its type keeps it from pruning.
+ */
+typedef struct {
+    ConstantKind kind;
+    bool is_negative; /* a number's text has no sign */
+    Type type;        /* TYPE_UNKNOWN if it takes the type of the column that it meets */
+    Bytes text;
+} WrittenConstant;
+
 typedef struct Syntax {
     SyntaxKind kind;
     bool negated;   /* NOT IN, IS NOT NULL and so on */
     unsigned depth; /* of the operands below it */
     Bytes source;   /* for messages */
     const Location *location;
+    WrittenConstant constant;
     union {
         Literal literal;
         struct {
@@ -62,9 +79,12 @@ struct FilterSyntax {
     const Syntax *root;        /* NULL for a blank filter */
     VECTOR(Syntax *) mentions; /* every name that must be a column, also inside opaque parts */
     size_t term_count;
+    unsigned nesting; /* the depth of the deepest parenthesis or NOT in SQL text */
     bool is_sql;
 };
 
+/* The same comparison with its sides swapped. */
+unsigned order_mirror(unsigned order);
 /* Fails beyond FILTER_TERM_LIMIT. */
 bool syntax_count_term(FilterSyntax *filter, Error *error);
 bool syntax_new(Arena *arena, FilterSyntax *filter, SyntaxKind kind, Syntax **node, Error *error);
