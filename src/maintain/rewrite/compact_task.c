@@ -58,7 +58,11 @@ static MinValueCount *raise_min_counts(const Source *source, Arena *arena, const
     }
     if (field == NULL)
         return min_count + 1;
-    if (!parquet_field_stats(arena, source->footer, source->fields, field, column, &stats) &&
+    /* PyArrow marks either all of a file's times as UTC or none. Parquet stores no offset, so the values are the same.
+     */
+    bool is_time_marked_utc = field->type.id == TYPE_TIMETZ && column->type.id == TYPE_TIME;
+
+    if (!parquet_field_stats(arena, source->footer, source->fields, field, column, &stats) && !is_time_marked_utc &&
         !type_can_promote(field->type, column->type)) {
         error_fill(error, ERROR_SCHEMA_MISMATCH, "%.1000s: its field %s cannot be rewritten as %s without loss",
                    source->path, field->name, column->type_name);

@@ -55,6 +55,22 @@ def test_files_keep_every_digit_of_wide_integers_and_nanosecond_times(shared_lak
     assert as_text(shared_lake, table) == [("9" * 38, "01:02:03.000000004")]
 
 
+def test_times_with_and_without_a_zone_share_a_file(shared_lake, client, table):
+    client.create_table(table, {"t": "time", "z": "timetz"})
+    for _ in range(2):
+        client.append(table, {"t": ["01:02:03", "24:00:00"], "z": ["12:00:00+02", None]}, inline=False)
+    expected = [("01:02:03", "10:00:00+00")] * 2 + [("24:00:00", None)] * 2
+    in_tokyo = shared_lake.attach()
+    in_tokyo("SET TimeZone = 'Asia/Tokyo'")
+    assert in_tokyo(f"SELECT t::VARCHAR, z::VARCHAR FROM {table} ORDER BY t") == expected
+    for condition in ("t = '01:02:03'", "t > '23:00'", "z = '10:00:00+00'"):
+        assert in_tokyo(f"SELECT count(*) FROM {table} WHERE {condition}") == [(2,)]
+        assert len(client.scan(table, condition).to_arrow()) == 2
+    shared_lake.job("compact", table)
+    assert len(shared_lake.planned(table)) == 1
+    assert as_text(shared_lake, table) == expected
+
+
 def test_duckdb_finds_nan_in_a_file(shared_lake, client, table):
     client.create_table(table, {"x": "float64", "s": pa.struct([("y", pa.float32())])})
     client.append(table, [{"x": value, "s": {"y": value}} for value in (1.0, float("nan"))], inline=False)

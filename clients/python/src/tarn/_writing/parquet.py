@@ -27,23 +27,16 @@ _PHYSICAL_TYPES = {
     "json": pa.json_(),
     "time_ns": pa.string(),  # DuckDB reads Parquet's times in microseconds, and cannot widen those
     "timestamp_s": pa.timestamp("us"),
-    "timetz": pa.int64(),
-}
-# PyArrow can annotate neither an interval nor a single time as UTC, so their schema elements are amended in the footer.
-# In Thrift's compact form: what goes in place of the field id's header, and what follows the id.
-_FIELD_ID_HEADER = b"\x55"
-_ANNOTATIONS = {
-    "interval": (b"\x25\x2a\x35", b""),  # converted_type INTERVAL
-    "timetz": (_FIELD_ID_HEADER, b"\x1c\x7c\x11\x1c\x2c\x00\x00\x00\x00"),  # logicalType TIME(UTC, MICROS)
+    "timetz": pa.time64("us"),
 }
 # Parquet's bounds leave NaN out, and DuckDB would skip the row groups that hold it.
-_TYPES_WITHOUT_BOUNDS = ("float32", "float64", "time_ns", *_ANNOTATIONS)
+_TYPES_WITHOUT_BOUNDS = ("float32", "float64", "time_ns", "interval", "timetz")
 _CODECS = {"uncompressed": "none", "lz4_raw": "lz4"}
 _TRAILER = struct.Struct("<I4s")
 
 
-class _Output(io.RawIOBase):
-    """Passes bytes on until `tail` is set, and then keeps them there."""
+class _FooterCapture(io.RawIOBase):
+    """Passes bytes on to the stream until `tail` is set. From then on it keeps them, so the footer can be read."""
 
     def __init__(self, stream: pa.NativeFile):
         self._stream = stream
@@ -65,7 +58,7 @@ class ParquetWriter:
 
     def __init__(self, stream: pa.NativeFile, columns: Sequence[Column], options: Mapping[str, str]):
         self._stream = stream
-        self._output = _Output(stream)
+        self._output = _FooterCapture(stream)
         self._columns = columns
         self._schema = pa.schema([_field(column) for column in columns])
         self._leaves = [leaf for column in columns for leaf in _leaves(column, column.name)]
@@ -81,6 +74,8 @@ class ParquetWriter:
             data_page_version="1.0",
             store_schema=False,
             store_decimal_as_integer=True,
+            # The setting holds for the whole file. Readers cast a `time` column that shares it back, unchanged.
+            write_time_adjusted_to_utc=any(leaf.type == "timetz" for _, leaf in self._leaves),
         )
 
     @property
@@ -103,7 +98,7 @@ class ParquetWriter:
         start = len(tail) - _TRAILER.size - length
         footer = bytes(tail[start : start + length])
         for _, leaf in self._leaves:
-            footer = _annotate(footer, leaf) if leaf.type in _ANNOTATIONS else footer
+            footer = _annotate_interval(footer, leaf) if leaf.type == "interval" else footer
         self._stream.write(tail[:start] + footer + _TRAILER.pack(len(footer), magic))
         sizes = {"file_size_bytes": self.size, "footer_size": len(footer)}
         self._stream.close()
@@ -166,7 +161,7 @@ def _physical_scalar(array: pa.Array, column: Column, kind: pa.DataType) -> pa.A
         return pa.array(array_to_wire(array, column), kind)
     if column.type == "timestamp_s":
         return temporal.rescale(array, kind)
-    if column.type in _ANNOTATIONS:
+    if column.type in ("interval", "timetz"):
         convert = _pack_interval if column.type == "interval" else _utc_micros
         return pa.array([None if value is None else convert(value) for value in array.to_pylist()], kind)
     return array
@@ -184,15 +179,19 @@ def _utc_micros(text: str) -> int:
     return ((nanos - offset * 10**9) % temporal.DAY_NANOS if offset else nanos) // 1000
 
 
-def _annotate(footer: bytes, leaf: Column) -> bytes:
-    """The schema comes first in a footer, so the first match is the leaf's element."""
-    name, number = leaf.name.encode(), _varint(leaf.id * 2)
-    header, annotation = _ANNOTATIONS[leaf.type]
+def _annotate_interval(footer: bytes, leaf: Column) -> bytes:
+    """Adds Parquet's INTERVAL annotation, which PyArrow cannot write, to the schema element of a 12-byte column.
+
+    Without it DuckDB reads a blob, which it cannot cast. In Thrift's compact encoding a field's header holds the
+    distance from the field before it, so the header of the field id changes too.
+    """
+    name, field_id = leaf.name.encode(), _varint(leaf.id * 2)
     named = b"\x18" + _varint(len(name)) + name
-    before, found, after = footer.partition(named + _FIELD_ID_HEADER + number + b"\x00")
-    if not found:
+    plain = named + b"\x55" + field_id + b"\x00"  # name (4), field_id (9), end
+    annotated = named + b"\x25\x2a\x35" + field_id + b"\x00"  # name (4), converted_type (6) = 21, field_id (9), end
+    if plain not in footer:
         raise UnsupportedError(f"this version of PyArrow cannot write column {leaf.name!r}, of type {leaf.type}")
-    return before + named + header + number + annotation + b"\x00" + after
+    return footer.replace(plain, annotated, 1)  # the schema comes first in a footer
 
 
 def _varint(number: int) -> bytes:
