@@ -3,19 +3,14 @@
 #include <string.h>
 
 #include "db/pg/session.h"
+#include "db/tarn/migrate.h"
 #include "tarn/base/log.h"
 #include "tarn/base/memory.h"
 #include "tarn/base/text.h"
 #include "tarn/db/history.h"
 #include "tarn/db/leftovers.h"
-#include "tarn/db/write.h"
 
 extern const char embedded_ducklake_sql[];
-extern const char embedded_tarn_1_sql[], embedded_tarn_2_sql[], embedded_tarn_3_sql[], embedded_tarn_4_sql[];
-
-/* Tarn's own tables. A released script never changes; tarn_metadata counts those that have run. */
-static const char *const MIGRATIONS[] = {embedded_tarn_1_sql, embedded_tarn_2_sql, embedded_tarn_3_sql,
-                                         embedded_tarn_4_sql};
 
 /* Serialises the set-up of all lakes in one database. */
 #define SETUP_LOCK "SELECT pg_advisory_xact_lock(1415672432, 0)"
@@ -148,30 +143,6 @@ static bool read_properties(DbConnection *db, const DatabaseOptions *options, Er
     return error_hint(error, "leave --data-path out for an existing lake");
 }
 
-static bool migrate(DbConnection *db, Error *error)
-{
-    int64_t done = 0;
-
-    if (db->database->has_tarn_tables)
-        db_queue(db, "SELECT value::bigint FROM tarn_metadata WHERE key = 'version'", NO_PARAMS, take_int, &done);
-    if (!db_flush(db, error))
-        return false;
-    if (done > (int64_t)COUNT_OF(MIGRATIONS))
-        return error_set(error, ERROR_UNSUPPORTED,
-                         "a newer Tarn has migrated the tarn_* tables to version %" PRId64 "; this one knows %zu", done,
-                         COUNT_OF(MIGRATIONS));
-    /* A script locks tables that the commits of older replicas lock in another order. */
-    if (done > 0 && done < (int64_t)COUNT_OF(MIGRATIONS))
-        db_lock_writers(db);
-    for (; done < (int64_t)COUNT_OF(MIGRATIONS); done++) {
-        if (!db_run_script(db, MIGRATIONS[done], error))
-            return error_context(error, "cannot create Tarn's tables (--read-only needs none)");
-        db_execute(db, "UPDATE tarn_metadata SET value = $1 WHERE key = 'version'", PARAMS(param_int(db, done + 1)));
-    }
-    db->database->has_tarn_tables = true;
-    return true;
-}
-
 /* A pool that lends server connections by the transaction gives the first one's session to a second, if it is idle. */
 static bool check_session_is_private(DbConnection *db, Error *error)
 {
@@ -212,7 +183,7 @@ static bool set_up(DbConnection *db, const DatabaseOptions *options, Error *erro
     if (!options->read_only)
         db_execute(db, SETUP_LOCK, NO_PARAMS);
     if (!choose_schema(db, options, &has_lake, error) || (!has_lake && !create_lake(db, options, error)) ||
-        !read_properties(db, options, error) || (!options->read_only && !migrate(db, error)))
+        !read_properties(db, options, error) || !db_migrate(db, error))
         return false;
     /* Maintenance treats a lake that Tarn made differently from one that it adopted. */
     if (!has_lake)

@@ -9,7 +9,7 @@ import pytest
 from tarn import Client, errors
 
 from tests.blackbox.support import create, eventually, insert
-from tests.harness import REPOSITORY, Postgres, Server, run_tarn
+from tests.harness import Postgres, Server, run_tarn
 
 
 @pytest.fixture(scope="module")
@@ -171,19 +171,10 @@ def test_a_token_is_good_for_its_own_lake_and_shows_no_other(new_lake, tmp_path)
             assert hidden == absent
 
 
-def test_tables_of_the_first_release_are_migrated_with_all_that_they_hold(lake):
+def test_a_read_only_replica_sees_tokens_once_another_has_made_tarns_tables(lake):
     lake.duck("CREATE TABLE t (x BIGINT)")
-    lake.sql((REPOSITORY / "sql" / "tarn_1.sql").read_text())
-    lake.sql("""
-        UPDATE tarn_metadata SET value = '1';
-        INSERT INTO tarn_tag (name, snapshot_id) VALUES ('old', 1);
-        INSERT INTO tarn_consumer (table_id, name, snapshot_id) VALUES (1, 'index', 1);
-        INSERT INTO tarn_commit VALUES ('key', 'hash', 1, '{"snapshot": {"id": 1}, "results": []}')""")
     with lake.unchanged():
         reader = lake.replica("--read-only")
         assert reader.get("tokens").ok()["tokens"] == []
-    admin = lake.serve_guarded()
-    assert admin.get("tags").ok()["tags"] == [{"name": "old", "snapshot": 1}]
-    assert admin.get("consumers").ok()["consumers"][0]["name"] == "index"
-    assert admin.get("commits/key").ok()["snapshot"] == {"id": 1}
+    lake.serve_guarded()
     assert [token["name"] for token in reader.get("tokens").ok()["tokens"]] == ["root"]

@@ -1,5 +1,6 @@
 """Two builds serve all tests: a clone's, and the Debian package that the clone's tarball makes."""
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -19,6 +20,11 @@ def folder():
     with tempfile.TemporaryDirectory(prefix="tarn-package-") as name:
         Path(name).chmod(0o755)
         yield Path(name).resolve()
+
+
+@pytest.fixture(scope="session")
+def released():
+    return Path(os.environ["TARN_RELEASED"])
 
 
 @pytest.fixture(scope="session")

@@ -19,11 +19,6 @@ GROWN = ordered(ROWS + singles([2000]))
 LISTS = ("tables", "snapshots", "tags", "consumers", "tokens", "grants", "jobs")
 
 
-@pytest.fixture(scope="module")
-def released():
-    return Path(os.environ["TARN_RELEASED"])
-
-
 def run_released_client(released, server, token=""):
     result = subprocess.run(
         [sys.executable, "-P", Path(__file__).with_name("released_client.py"), server.url, token],

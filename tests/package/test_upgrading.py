@@ -1,26 +1,58 @@
 """Tarn's own tables, from one version to the next."""
 
+import subprocess
+
 import pytest
 
 from tests.blackbox.support import insert, together
-from tests.harness import REPOSITORY, run_tarn
+from tests.harness import run_tarn
 
-MIGRATIONS = [REPOSITORY / f"sql/tarn_{n + 1}.sql" for n in range(len(list(REPOSITORY.glob("sql/tarn_*.sql"))))]
+CURRENT = 4
 VERSION = "SELECT value::int FROM tarn_metadata WHERE key = 'version'"
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
-def test_replicas_that_start_together_migrate_older_tables_and_keep_their_rows(lake, version):
+def make_released_tables(lake, released):
     lake.duck("CREATE TABLE events AS SELECT 1::BIGINT AS x")
-    for script in MIGRATIONS[:version]:
-        lake.sql(script.read_text())
-    lake.sql("UPDATE tarn_metadata SET value = %s WHERE key = 'version'", [str(version)])
+    lake.replica(binary=released / "build/tarn").stop()
+    assert lake.sql(VERSION) == [(3,)]
+
+
+def schema_of(lake):
+    """Tarn's tables as pg_dump has them: columns in order, defaults, sequences, constraints and indexes."""
+    dump = subprocess.check_output(["pg_dump", "--schema-only", "--table=tarn_*", lake.database.url], text=True)
+    # Recent versions put a random key into a psql command.
+    return [line for line in dump.splitlines() if not line.startswith("\\")]
+
+
+def test_replicas_that_start_together_migrate_older_tables_and_keep_their_rows(lake, released):
+    make_released_tables(lake, released)
     lake.sql("INSERT INTO tarn_tag (name, snapshot_id) VALUES ('old', 1)")
     for server in together(lambda _: lake.replica(), range(2)):
         server.commit(insert("events", [2])).ok()
         assert [tag["name"] for tag in server.get("tags").ok()["tags"]] == ["old"]
-    assert lake.sql(VERSION) == [(len(MIGRATIONS),)]
+    assert lake.sql(VERSION) == [(CURRENT,)]
     assert lake.duck.rows("events") == [(1,), (2,), (2,)]
+
+
+def test_a_migrated_lake_has_the_tables_of_a_new_one(lake, new_lake, released):
+    make_released_tables(lake, released)
+    lake.tarn.stop()
+    with new_lake() as new:
+        new.tarn.stop()
+        assert schema_of(lake) == schema_of(new)
+        assert any("tarn_key_miss" in line for line in schema_of(new))
+        assert lake.sql(VERSION) == new.sql(VERSION) == [(CURRENT,)]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_tables_from_before_the_first_release_are_refused_and_left_alone(lake, released, version):
+    make_released_tables(lake, released)
+    lake.sql("UPDATE tarn_metadata SET value = %s WHERE key = 'version'", [str(version)])
+    for flags in ([], ["--read-only"]):
+        with lake.unchanged():
+            result = run_tarn("serve", "--database", lake.database.url, "--listen", "127.0.0.1:0", *flags)
+        assert result.returncode == 1
+        assert f"the tarn_* tables have version {version}, from before Tarn's first release" in result.stderr
 
 
 def test_an_older_tarn_refuses_to_start_on_newer_tables_and_changes_nothing(lake):
@@ -29,4 +61,4 @@ def test_an_older_tarn_refuses_to_start_on_newer_tables_and_changes_nothing(lake
     with lake.unchanged():
         result = run_tarn("serve", "--database", lake.database.url, "--listen", "127.0.0.1:0")
     assert result.returncode == 1
-    assert f"a newer Tarn has migrated the tarn_* tables to version {len(MIGRATIONS) + 1}" in result.stderr
+    assert f"a newer Tarn has migrated the tarn_* tables to version {CURRENT + 1}" in result.stderr

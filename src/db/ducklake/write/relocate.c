@@ -12,7 +12,7 @@ bool db_relocate(DbConnection *db, const char *from, const char *to, Error *erro
                                                     "tarn_registration"};
     bool has_registrations = false;
 
-    /* Tarn's own tables have not been migrated yet. */
+    /* This runs before the migration, so Tarn's tables may be missing or of version 3. */
     db_queue(db, "SELECT to_regclass('tarn_registration') IS NOT NULL", NO_PARAMS, take_bool, &has_registrations);
     if (!db_flush(db, error))
         return false;

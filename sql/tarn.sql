@@ -1,0 +1,159 @@
+-- Tarn's own tables, as a lake gets them when Tarn first writes to it. A lake that has older ones gets the same
+-- tables from the tarn_N_to_M.sql scripts.
+
+CREATE TABLE tarn_metadata (
+    key text PRIMARY KEY,
+    value text NOT NULL
+);
+
+INSERT INTO tarn_metadata (key, value) VALUES ('version', '4');
+
+-- The reply to each commit that had an idempotency key, written in that commit's transaction.
+-- Callers that write different tables may use the same key.
+CREATE TABLE tarn_commit (
+    key text COLLATE "C",
+    request_hash text NOT NULL,
+    snapshot_id bigint NOT NULL,
+    reply text NOT NULL,
+    committed_at timestamptz NOT NULL DEFAULT now(),
+    caller text COLLATE "C" NOT NULL DEFAULT '', -- empty without authentication
+    batch text COLLATE "C",                      -- STREAM-NUMBER: the key lasts until its stream has another batch
+    PRIMARY KEY (key, caller, request_hash)
+);
+
+CREATE INDEX tarn_commit_by_age ON tarn_commit (committed_at);
+CREATE INDEX tarn_commit_by_batch ON tarn_commit (batch) WHERE batch IS NOT NULL;
+
+-- Names for snapshots. They match without regard to ASCII case.
+CREATE TABLE tarn_tag (
+    name text NOT NULL,
+    snapshot_id bigint NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE UNIQUE INDEX tarn_tag_by_name ON tarn_tag (lower(name COLLATE "C"));
+
+-- The last snapshot that each named consumer of a table's change feed has dealt with.
+CREATE TABLE tarn_consumer (
+    consumer_id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    table_id bigint NOT NULL,
+    name text NOT NULL,
+    snapshot_id bigint NOT NULL,
+    moved_at timestamptz NOT NULL DEFAULT now(),
+    moved_by text,     -- the caller whom expiry names when this consumer holds it back
+    table_names text[] -- every name that the table has had, in lower case; shows that a name now means another table
+);
+
+CREATE UNIQUE INDEX tarn_consumer_by_name ON tarn_consumer (table_id, lower(name COLLATE "C"));
+
+-- A token's secret is 256 random bits, so a plain SHA-256 of it is safe to store.
+CREATE TABLE tarn_token (
+    token_id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL,
+    secret_hash text COLLATE "C" NOT NULL UNIQUE,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz
+);
+
+CREATE UNIQUE INDEX tarn_token_by_name ON tarn_token (lower(name COLLATE "C"));
+
+-- A grant goes to a token or to a claim. It is on a schema, on a table, or with neither on the lake.
+CREATE TABLE tarn_grant (
+    grant_id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    level text NOT NULL CHECK (level IN ('read', 'write', 'admin')),
+    token_id bigint REFERENCES tarn_token ON DELETE CASCADE,
+    claim text,
+    claim_value text,
+    schema_id bigint,
+    table_id bigint,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    granted_by text, -- whose quota it counts against: a caller's name, 'admin' for the lake's admins, or NULL
+    CHECK ((token_id IS NULL) <> (claim IS NULL) AND (claim IS NULL) = (claim_value IS NULL)),
+    CHECK (schema_id IS NULL OR table_id IS NULL)
+);
+
+CREATE INDEX tarn_grant_by_token ON tarn_grant (token_id);
+
+-- Maintenance jobs, queued, running and finished.
+CREATE TABLE tarn_job (
+    job_id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    type text NOT NULL,
+    table_id bigint,
+    older_than timestamptz,
+    max_removals bigint,
+    dry_run boolean NOT NULL,
+    purge boolean NOT NULL,
+    scheduled boolean NOT NULL,
+    requested_by text,
+    state text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'running', 'done', 'failed', 'cancelled')),
+    cancel_requested boolean NOT NULL DEFAULT false,
+    attempts bigint NOT NULL DEFAULT 0,
+    progress text, -- JSON, as the API shows it
+    result text,   -- likewise
+    error text,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    started_at timestamptz,
+    finished_at timestamptz
+);
+
+CREATE INDEX tarn_job_unfinished ON tarn_job (job_id) WHERE finished_at IS NULL;
+
+-- A piece of flushing or compaction that someone is working on. Its commit removes the row.
+CREATE TABLE tarn_task (
+    task_id text COLLATE "C" PRIMARY KEY,
+    table_id bigint NOT NULL,
+    job_id bigint,               -- NULL if an outside engine has leased it
+    file_ids bigint[] NOT NULL,  -- what it keeps other tasks from; -1 stands for the inlined rows
+    expectation text NOT NULL,   -- JSON: what its commit checks
+    expires_at timestamptz NOT NULL
+);
+
+CREATE INDEX tarn_task_by_table ON tarn_task (table_id);
+
+-- What a snapshot's commit changed besides what DuckLake's log lists: the options of a schema or table, or with -1 a tag.
+CREATE TABLE tarn_unlogged_change (
+    snapshot_id bigint,
+    object_id bigint,
+    PRIMARY KEY (snapshot_id, object_id)
+);
+
+-- The size of each file in ducklake_files_scheduled_for_deletion, by hashtextextended(path, 0).
+CREATE TABLE tarn_pending_size (
+    path_hash bigint PRIMARY KEY,
+    size_bytes bigint NOT NULL
+);
+
+-- The row ids that each registered file was given. They tell whether its rows are still in the table, after
+-- compaction has taken the file out of the catalog. A digest tells other contents under the same path apart.
+CREATE TABLE tarn_registration (
+    table_id bigint,
+    data_file_id bigint,
+    snapshot_id bigint,
+    row_id_start bigint,
+    record_count bigint,
+    file_size_bytes bigint,
+    digest_kind bigint,
+    digest bigint,
+    path_is_relative boolean,
+    path text
+);
+
+-- A lake that Tarn adopts may have imported files already.
+INSERT INTO tarn_registration
+SELECT table_id, data_file_id, begin_snapshot, row_id_start, record_count, file_size_bytes, NULL, NULL,
+       path_is_relative, path
+FROM ducklake_data_file WHERE mapping_id IS NOT NULL AND row_id_start IS NOT NULL;
+
+CREATE INDEX tarn_registration_by_path ON tarn_registration (table_id, hashtextextended(path, 0));
+
+-- Clean-up asks for the footers' digests, which only imported files have.
+CREATE INDEX tarn_registration_of_import ON tarn_registration (data_file_id) WHERE digest_kind = 0;
+
+-- When a caller was last told that no commit has landed with a key. Its commits that arrived earlier are refused.
+CREATE TABLE tarn_key_miss (
+    key text COLLATE "C",
+    caller text COLLATE "C",
+    object_ids bigint[], -- the schemas and tables that the caller could write, ascending; NULL for the whole lake
+    missed_at timestamptz NOT NULL,
+    PRIMARY KEY (key, caller)
+);
