@@ -22,59 +22,54 @@ static struct {
     Layer section; /* of the lake being read */
     Error *error;
     bool failed;
-} reading;
+} parser;
 
 static int fail_at(const cfg_t *cfg)
 {
-    error_prefix_message(reading.error, "%s, line %d", reading.path, cfg->line);
-    reading.failed = true;
+    error_prefix_message(parser.error, "%s, line %d", parser.path, cfg->line);
+    parser.failed = true;
     return -1;
 }
 
-/* libconfuse ends an unquoted value at a + or an =, and takes the rest of it for the next key. */
-static bool resembles_a_key(const char *word)
-{
-    Suggestion suggestion = {.typed = word};
-
-    suggestion_offer(&suggestion, "lake");
-    for (SettingId id = 0; id < SETTING_COUNT; id++)
-        suggestion_offer(&suggestion, setting_key(reading.arena, id));
-    return suggestion.best != NULL && parse_is_plain_word(word);
-}
-
+/*
+ * libconfuse quotes the word that it stumbled on. It also ends an unquoted value at a + or an =, and takes the rest for
+ * the next key, so that word may be half of a secret. It is repeated only if it resembles a key.
+ */
 static void on_syntax_error(cfg_t *cfg, const char *format, va_list arguments)
 {
-    Suggestion suggestion = {0};
     char message[256];
 
-    if (reading.failed)
+    if (parser.failed)
         return;
     (void)vsnprintf(message, sizeof message, format, arguments);
-    char *rest = arena_copy_text(reading.arena, message);
+    char *rest = arena_copy_text(parser.arena, message);
     const char *lead = strsep(&rest, "'");
+    Suggestion key = {.typed = rest == NULL ? "" : strsep(&rest, "'")};
 
-    suggestion.typed = strsep(&rest, "'");
-    if (suggestion.typed != NULL && strlen(suggestion.typed) > 1 && !resembles_a_key(suggestion.typed))
-        error_fill(reading.error, ERROR_INVALID_REQUEST, "%s(not shown: it may be part of a secret that needs quotes)",
-                   lead);
+    suggestion_offer(&key, "lake");
+    for (SettingId id = 0; id < SETTING_COUNT; id++)
+        suggestion_offer(&key, setting_key(parser.arena, id));
+    bool resembles_key = strlen(key.typed) > 1 && key.best != NULL && parse_is_plain_word(key.typed);
+
+    if (resembles_key || strlen(key.typed) <= 1)
+        error_fill(parser.error, ERROR_INVALID_REQUEST, "%s", message);
     else
-        error_fill(reading.error, ERROR_INVALID_REQUEST, "%s", message);
-    for (const cfg_opt_t *option = cfg->opts; suggestion.typed != NULL && option->name != NULL; option++)
-        suggestion_offer(&suggestion, option->name);
-    if (suggestion.best != NULL && suggestion.distance > 0)
-        error_fill_hint(reading.error, "did you mean %s?", suggestion.best);
+        error_fill(parser.error, ERROR_INVALID_REQUEST, "%s(not shown: it may be part of a secret that needs quotes)",
+                   lead);
+    if (resembles_key && key.distance > 0)
+        error_fill_hint(parser.error, "did you mean %s?", key.best);
     fail_at(cfg);
 }
 
 static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *value, void *result)
 {
-    Layer *layer = cfg_title(cfg) != NULL ? &reading.section : &reading.file->top;
+    Layer *layer = cfg_title(cfg) != NULL ? &parser.section : &parser.file->top;
 
     *(const char **)result = value;
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
-        if (text_equal(option->name, setting_key(reading.arena, id)) &&
-            !layer_set(reading.arena, layer, id, value, reading.folder, reading.error)) {
-            error_prefix_message(reading.error, "%s", option->name);
+        if (text_equal(option->name, setting_key(parser.arena, id)) &&
+            !layer_set(parser.arena, layer, id, value, parser.folder, parser.error)) {
+            error_prefix_message(parser.error, "%s", option->name);
             return fail_at(cfg);
         }
     }
@@ -86,20 +81,20 @@ static int on_lake_end(cfg_t *cfg, cfg_opt_t *option)
     const char *name = cfg_title(cfg_opt_getnsec(option, cfg_opt_size(option) - 1));
 
     if (name[0] == '\0' || strlen(name) > LAKE_NAME_LIMIT || !parse_is_plain_word(name)) {
-        error_fill(reading.error, ERROR_INVALID_REQUEST, "a lake's name is 1 to %d letters, digits, _ or -",
+        error_fill(parser.error, ERROR_INVALID_REQUEST, "a lake's name is 1 to %d letters, digits, _ or -",
                    LAKE_NAME_LIMIT);
         return fail_at(cfg);
     }
-    VECTOR_EACH (earlier, &reading.file->lakes) {
+    VECTOR_EACH (earlier, &parser.file->lakes) {
         if (text_same_name(earlier->name, name)) {
-            error_fill(reading.error, ERROR_INVALID_REQUEST, "there are two lakes named \"%s\"", name);
+            error_fill(parser.error, ERROR_INVALID_REQUEST, "there are two lakes named \"%s\"", name);
             return fail_at(cfg);
         }
     }
-    LakeSection section = {arena_copy_text(reading.arena, name), cfg->line, reading.section};
+    LakeSection section = {arena_copy_text(parser.arena, name), cfg->line, parser.section};
 
-    *VECTOR_ADD(reading.arena, &reading.file->lakes) = section;
-    reading.section = (Layer){0};
+    *VECTOR_ADD(parser.arena, &parser.file->lakes) = section;
+    parser.section = (Layer){0};
     return 0;
 }
 
@@ -113,7 +108,7 @@ static size_t describe_options(cfg_opt_t *options, bool of_lake)
             continue;
         cfg_flag_t flags = CFGF_NODEFAULT | (SETTINGS[id].is_list ? CFGF_LIST : 0);
 
-        options[count++] = (cfg_opt_t)CFG_STR_CB(setting_key(reading.arena, id), NULL, flags, on_value);
+        options[count++] = (cfg_opt_t)CFG_STR_CB(setting_key(parser.arena, id), NULL, flags, on_value);
     }
     return count;
 }
@@ -122,15 +117,15 @@ static bool load_text(Arena *arena, const char *path, char **text, Error *error)
 {
     FILE *stream = fopen(path, "re");
 
-    if (stream == NULL)
-        return error_set(error, ERROR_INVALID_REQUEST, "cannot read %s: %s", path, strerror(errno));
     *text = arena_alloc(arena, FILE_SIZE_LIMIT + 2);
-    size_t size = fread(*text, 1, FILE_SIZE_LIMIT + 1, stream);
-    int failure = ferror(stream) ? errno : 0;
+    size_t size = stream == NULL ? 0 : fread(*text, 1, FILE_SIZE_LIMIT + 1, stream);
+    int failure = stream == NULL || ferror(stream) ? errno : 0;
 
-    fclose(stream);
+    if (stream != NULL)
+        fclose(stream);
     if (failure != 0)
         return error_set(error, ERROR_INVALID_REQUEST, "cannot read %s: %s", path, strerror(failure));
+    /* libconfuse would stop at a NUL, and ignore the settings after it. */
     if (size > FILE_SIZE_LIMIT || strlen(*text) != size)
         return error_set(error, ERROR_INVALID_REQUEST, "%s is not UTF-8 text of at most 1MB", path);
     if (text_starts_with(*text, BYTE_ORDER_MARK))
@@ -139,11 +134,12 @@ static bool load_text(Arena *arena, const char *path, char **text, Error *error)
 }
 
 /*
- * libconfuse 3.3 counts each comment as extra lines, which would put every error on the wrong one, and takes the end
- * of the file for a closing brace. So comments are blanked, and braces counted, beforehand. A lone CR becomes LF,
- * the only line end that libconfuse counts.
+ * Covers three faults of libconfuse 3.3, which has no option for any of them:
+ * - A comment runs on past a lone CR, and would hide the settings after it. So a lone CR becomes LF.
+ * - The end of the file closes a section, so a file that was cut short would load. So braces are counted.
+ * - Each comment counts as extra lines, which puts errors on the wrong one. So comments are blanked.
  */
-static bool blank_comments(const char *path, char *text, Error *error)
+static bool prepare_text(const char *path, char *text, Error *error)
 {
     char quote = '\0';
     int depth = 0;
@@ -154,20 +150,18 @@ static bool blank_comments(const char *path, char *text, Error *error)
         if (quote == '\0' && *at == '\r' && at[1] != '\n')
             *at = '\n';
         line += *at == '\n';
-        if (quote != '\0') {
-            if (*at == '\\' && (at[1] == quote || at[1] == '\\'))
-                at++;
-            else if (*at == quote)
-                quote = '\0';
-        } else if (*at == '#') {
+        if (quote == '\0' && depth == 0)
+            opened_on = line;
+        if (quote != '\0' && *at == '\\' && (at[1] == quote || at[1] == '\\'))
+            at++;
+        else if (quote != '\0')
+            quote = (char)(*at == quote ? '\0' : quote);
+        else if (*at == '#')
             memset(at, ' ', strcspn(at, "\r\n"));
-        } else if (*at == '"' || *at == '\'') {
+        else if (*at == '"' || *at == '\'')
             quote = *at;
-            opened_on = depth == 0 ? line : opened_on;
-        } else if (*at == '{' || *at == '}') {
-            opened_on = depth == 0 ? line : opened_on;
-            depth += *at == '{' ? 1 : -1;
-        }
+        else
+            depth += (*at == '{') - (*at == '}');
     }
     if (depth > 0 || quote != '\0')
         return error_set(error, ERROR_INVALID_REQUEST, "%s, line %d: a %s is never closed", path, opened_on,
@@ -181,9 +175,9 @@ bool config_file_read(Arena *arena, const char *path, ConfigFile *file, Error *e
     cfg_opt_t top_options[SETTING_COUNT + 2] = {0};
     char *text;
 
-    if (!load_text(arena, path, &text, error) || !blank_comments(path, text, error))
+    if (!load_text(arena, path, &text, error) || !prepare_text(path, text, error))
         return false;
-    reading = (__typeof__(reading)){
+    parser = (__typeof__(parser)){
         .arena = arena, .path = path, .folder = dirname(arena_copy_text(arena, path)), .file = file, .error = error};
     describe_options(lake_options, true);
     size_t count = describe_options(top_options, false);
@@ -195,11 +189,11 @@ bool config_file_read(Arena *arena, const char *path, ConfigFile *file, Error *e
     cfg_set_error_function(cfg, on_syntax_error);
     bool parsed = cfg_parse_buf(cfg, text) == CFG_SUCCESS;
 
-    if (!parsed && !reading.failed) {
+    if (!parsed && !parser.failed) {
         error_fill(error, ERROR_INVALID_REQUEST, "syntax error");
         fail_at(cfg);
     }
     cfg_free(cfg);
-    reading = (__typeof__(reading)){0};
+    parser = (__typeof__(parser)){0};
     return parsed;
 }
