@@ -1,4 +1,8 @@
-/* Where files live. Drivers sit behind this interface; a path's scheme picks one. */
+/*
+ * Reading and writing files, on this machine or in a bucket. A Storage is the set of locations that one lake may use:
+ * its data path, and the paths that the operator allows. Each location has a driver of its own, chosen by its scheme
+ * and opened with its own settings. Every call checks that its path lies in a location, and then goes to that driver.
+ */
 #ifndef TARN_STORAGE_H
 #define TARN_STORAGE_H
 
@@ -7,13 +11,6 @@
 
 #define STORAGE_PATH_LIMIT 4096
 #define STORAGE_GLOB_LIMIT 100000
-
-/* The places from which one lake may register files. Immutable, so any thread may use it. */
-typedef struct Storage Storage;
-
-/* `data_path` and each of `allowed_paths` is a local folder or a URL prefix. */
-Storage *storage_new(const char *data_path, const char *const *allowed_paths, size_t allowed_count);
-void storage_free(Storage *storage);
 
 typedef enum {
     S3_STYLE_AUTOMATIC,
@@ -32,27 +29,40 @@ typedef struct {
     int64_t presign_seconds;
 } S3Options;
 
+typedef struct {
+    const char *path; /* a local folder or a URL prefix */
+    /* For s3://, gs:// and r2://. Without keys, a region or an endpoint, or if NULL, no bucket is reached. */
+    const S3Options *s3;
+} LocationOptions;
+
+/* Immutable once its locations are added, so any thread may use it. */
+typedef struct Storage Storage;
+
 /*
- * Lets the storage reach s3://, gs:// and r2:// paths, if `options` give keys, a region or an endpoint. Call it before
- * the storage is shared. `options` must outlive it.
+ * The settings of the data path also serve a folder outside every location, which storage_narrow can open. Whatever
+ * the options point to, apart from the path, must outlive the storage.
  */
-void storage_use_s3(Storage *storage, const S3Options *options);
+Storage *storage_new(const LocationOptions *data_path);
+/* Where locations are nested, the innermost one's driver serves a path. An empty path is ignored. */
+void storage_add_location(Storage *storage, const LocationOptions *location);
+void storage_free(Storage *storage);
+
 /* Fails with `unsupported` unless there are keys to sign with. */
 bool storage_check_can_presign(const Storage *storage, Error *error);
-/* A URL that lets anyone read an object in an allowed place for a while. No I/O. */
+/* A URL that lets anyone read an object in an allowed location for a while. It does not ask the bucket. */
 bool storage_presign(const Storage *storage, Arena *arena, const char *path, const char **url, Error *error);
 
 /* Whether a path starts with a slash or a scheme. */
 bool storage_path_is_absolute(const char *path);
 /* Removes `.`, `..` and doubled slashes from a local path, without I/O. An object key stays as it is. */
 const char *storage_normalize_path(Arena *arena, const char *path);
-/* Fails with `forbidden` unless the normalised path lies in an allowed place. No I/O. */
+/* Fails with `forbidden` unless the normalised path lies in an allowed location. No I/O. */
 bool storage_check_path(const Storage *storage, Arena *arena, const char *path, Error *error);
 
 /* Fails with `unsupported` unless Tarn has a driver, and settings, for the path's scheme. No I/O. */
 bool storage_check_driver(const Storage *storage, const char *path, Error *error);
 
-/* The same storage with one allowed place. It lives in `arena`, and is not freed. */
+/* The same storage with one allowed location. It lives in `arena`, and is not freed. */
 const Storage *storage_narrow(const Storage *storage, Arena *arena, const char *folder);
 /*
  * Fails with `forbidden` unless a normalised path lies in `folder` and can mean nothing else: below the data path it

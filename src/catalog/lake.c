@@ -21,9 +21,9 @@ bool lake_open(const Catalog *catalog, const LakeOptions *options, LakeHandle **
     opened->arena = arena;
     opened->options = options;
     opened->database = database;
-    opened->storage =
-        storage_new(database_data_path(database), options->allowed_paths.items, options->allowed_paths.count);
-    storage_use_s3(opened->storage, &options->s3);
+    opened->storage = storage_new(&(LocationOptions){database_data_path(database), &options->s3});
+    VECTOR_EACH (path, &options->allowed_paths)
+        storage_add_location(opened->storage, &(LocationOptions){*path, &options->s3});
     opened->planner = planner_start(catalog->cache, database, catalog->workers);
     opened->watcher = watcher_start(database, catalog->workers);
     if (catalog->options->authenticates) {

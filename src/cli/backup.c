@@ -74,7 +74,7 @@ static bool dump_part(const Backup *backup, const char *snapshot, int64_t part, 
 /* It is written last, so a backup that has one is whole. */
 static bool write_manifest(const Backup *backup, Error *error)
 {
-    Storage *storage = storage_new(backup->folder, NULL, 0);
+    Storage *storage = storage_new(&(LocationOptions){.path = backup->folder});
     Buffer text = {0};
     JsonWriter writer = {.out = &text};
 
@@ -93,7 +93,7 @@ static bool read_manifest(Backup *backup, Error *error)
 {
     const JsonMember members[] = {{"schema", MEMBER_TEXT, &backup->schema, true},
                                   {"inlined_parts", MEMBER_COUNT, &backup->part_count, true}};
-    Storage *storage = storage_new(backup->folder, NULL, 0);
+    Storage *storage = storage_new(&(LocationOptions){.path = backup->folder});
     json_t *manifest;
     Bytes text;
     int64_t size;

@@ -67,12 +67,12 @@ static bool check(Command *command, const char *table, const char **text, json_t
 
     if (!access_find_object(command->db, command->arena, NULL, &(GrantRequest){.table = table}, &object, error))
         return false;
-    Storage *storage =
-        storage_new(database_data_path(command->database), lake->allowed_paths.items, lake->allowed_paths.count);
+    Storage *storage = storage_new(&(LocationOptions){database_data_path(command->database), &lake->s3});
     LakeContext context = {
         .name = lake->name, .options = &lake->maintenance, .database = command->database, .storage = storage};
 
-    storage_use_s3(storage, &lake->s3);
+    VECTOR_EACH (path, &lake->allowed_paths)
+        storage_add_location(storage, &(LocationOptions){*path, &lake->s3});
     bool checked = job_check_now(&context, command->db, object.table_id, &written, error);
 
     storage_free(storage);

@@ -9,12 +9,11 @@ static bool claim(const Command *command, Error *error)
 {
     const LakeOptions *lake = command->lake;
     const char *data_path = database_data_path(command->database);
-    Storage *storage = storage_new(data_path, NULL, 0);
+    Storage *storage = storage_new(&(LocationOptions){data_path, &lake->s3});
     OwnershipOptions options = {
         .name = lake->name, .database = command->database, .storage = storage, .data_dir = lake->data_dir};
     const char *former;
 
-    storage_use_s3(storage, &lake->s3);
     bool claimed = ownership_claim(&options, command->db, command->arena, &former, error);
 
     storage_free(storage);

@@ -31,8 +31,8 @@ static bool check_no_link(const Storage *narrowed, Arena *arena, const char *pat
 bool storage_check_confined(const Storage *storage, Arena *arena, const char *folder, const char *path, Error *error)
 {
     const Storage *narrowed = storage_narrow(storage, arena, folder);
-    const char *inside = narrowed->places.items[0];
-    const char *data_path = storage->places.items[0];
+    const char *inside = narrowed->locations.items[0];
+    const char *data_path = storage->locations.items[0];
 
     if (!storage_check_path(narrowed, arena, path, error))
         return false;

@@ -1,18 +1,45 @@
-/* What a storage driver provides, and what it may ask of the places that a lake allows. */
+/*
+ * The interface between storage.c and the drivers. A DriverType is one kind of store, with its functions. A Driver is
+ * an instance of one, which holds the settings, credentials and connections of a single location.
+ *
+ * To add a kind of store: give it a folder and a DriverType, list that in locations.c, and add its settings to
+ * LocationOptions.
+ */
 #ifndef TARN_STORAGE_DRIVER_H
 #define TARN_STORAGE_DRIVER_H
 
 #include "tarn/storage.h"
 
-typedef struct S3Connections S3Connections;
+typedef struct DriverType DriverType;
+
+/* The first member of each type's own instance. */
+typedef struct {
+    const DriverType *type;
+    bool can_presign;
+} Driver;
+
+/* The driver for the paths under a prefix. */
+typedef struct {
+    const char *prefix;
+    const DriverType *type;
+    Driver *driver; /* NULL if the location has no settings for its type */
+} Mount;
 
 struct Storage {
     Arena *arena;
-    TextList places;     /* normalised, each ending in one slash */
-    const S3Options *s3; /* NULL until storage_use_s3 */
-    S3Connections *connections;
+    TextList locations;   /* the allowed folders: normalised, each ending in one slash, the data path first */
+    VECTOR(Mount) mounts; /* one for each location, and one for each scheme; a narrowed storage borrows them */
+    VECTOR(Driver *) drivers;
     bool is_narrowed; /* to one table's folder */
 };
+
+/* A path that lies in a location. A driver whose store has links must still check where they lead. */
+typedef struct {
+    const Storage *storage;
+    Driver *driver;
+    const char *path; /* normalised */
+    size_t root_size; /* how much of the path is the innermost location that holds it */
+} ResolvedPath;
 
 typedef struct {
     const Storage *storage;
@@ -20,26 +47,45 @@ typedef struct {
     int64_t size;
 } CopySource;
 
-/* Paths arrive normalised and in an allowed place. A driver that has links must check where they lead. */
-typedef struct {
-    /* Adds the matches in any order. The first `root_size` bytes are an allowed place, and no pattern. */
-    bool (*glob)(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
-                 Error *error);
-    bool (*read_tail)(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
-                      int64_t *file_size, Error *error);
-    bool (*read_range)(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,
-                       Bytes *bytes, Error *error);
-    bool (*duplicate)(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
-    /* Makes `to` from a file of any driver. */
-    bool (*create)(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
-                   Error *error);
-    bool (*put)(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
-    bool (*remove)(const Storage *storage, Arena *arena, const char *path, Error *error);
-    /* `folder` ends in a slash. */
-    bool (*list)(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
-} StorageDriver;
+/* Each function does what its namesake in tarn/storage.h describes. Any thread may call them. */
+struct DriverType {
+    const char *const *prefixes; /* that its paths begin with, such as "s3://"; NULL ends the list */
+    const char *settings_name;   /* for the error of a location without settings, with the hint */
+    const char *settings_hint;
 
-extern const StorageDriver STORAGE_LOCAL_DRIVER, STORAGE_S3_DRIVER;
+    /* NULL if the options have no settings for this type. */
+    Driver *(*open)(Arena *arena, const LocationOptions *options);
+    void (*close)(Driver *driver); /* may be NULL */
+
+    /* Adds the matches in any order. The pattern's root is taken literally. */
+    bool (*glob)(const ResolvedPath *pattern, Arena *arena, TextList *paths, Error *error);
+    bool (*read_tail)(const ResolvedPath *file, Arena *arena, size_t size, Bytes *tail, int64_t *file_size,
+                      Error *error);
+    bool (*read_range)(const ResolvedPath *file, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error);
+    /* `target` is one of the new paths, which all have its driver. */
+    bool (*duplicate)(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error);
+    /* Makes `file` from a file of any driver. */
+    bool (*create)(const ResolvedPath *file, Arena *arena, const CopySource *source, bool is_scratch, Error *error);
+    bool (*put)(const ResolvedPath *file, Arena *arena, Bytes content, bool replaces, Error *error);
+    bool (*remove)(const ResolvedPath *file, Arena *arena, Error *error);
+    /* The path ends in a slash. */
+    bool (*list)(const ResolvedPath *folder, ListingSink *sink, void *context, Error *error);
+    /* NULL if the store has no URLs. */
+    bool (*presign)(const ResolvedPath *file, Arena *arena, const char **url, Error *error);
+};
+
+extern const DriverType LOCAL_DRIVER_TYPE, S3_DRIVER_TYPE;
+
+/* ---- Locations ---- */
+
+/* Sets all of `resolved` but its driver. Fails with `forbidden` outside the locations. */
+bool storage_locate(const Storage *storage, Arena *arena, const char *path, ResolvedPath *resolved, Error *error);
+/* The mount with the longest prefix of the path. NULL for a scheme that no type has. */
+const Mount *storage_find_mount(const Storage *storage, const char *path);
+/* Fails with `unsupported` if there is none. */
+bool storage_find_driver(const Storage *storage, const char *path, Driver **driver, Error *error);
+
+/* ---- Paths and errors ---- */
 
 /* The length of `scheme://`, or zero if the path has none. */
 size_t storage_scheme_size(const char *path);

@@ -15,35 +15,35 @@ typedef struct {
     char real[PATH_MAX];
     TextList *paths;
     Error *error;
-} Walk;
+} GlobWalk;
 
 typedef struct {
     const char *name, *path;
     unsigned char type; /* a DT_ constant */
-} Entry;
+} FolderEntry;
 
-typedef VECTOR(Entry) Entries;
+typedef VECTOR(FolderEntry) FolderEntries;
 
-static bool walk_folder(Walk *walk, const char *folder, size_t segment);
+static bool walk_folder(GlobWalk *walk, const char *folder, size_t segment);
 
-static bool add_match(Walk *walk, const char *path)
+static bool add_match(GlobWalk *walk, const char *path)
 {
     return glob_add_match(walk->arena, walk->pattern, path, walk->paths, walk->error);
 }
 
-static bool count_entry(Walk *walk)
+static bool count_entry(GlobWalk *walk)
 {
     return glob_count_entry(walk->pattern, &walk->entries_seen, walk->error);
 }
 
 /* The type is DT_UNKNOWN if there is no such entry. */
-static bool make_entry(Walk *walk, Arena *scratch, const char *folder, const char *name, unsigned char type,
-                       Entry *entry)
+static bool make_entry(GlobWalk *walk, Arena *scratch, const char *folder, const char *name, unsigned char type,
+                       FolderEntry *entry)
 {
     const char *path = arena_printf(scratch, "%s%s", folder, name);
     struct stat status;
 
-    *entry = (Entry){path + strlen(folder), path, type};
+    *entry = (FolderEntry){path + strlen(folder), path, type};
     if (type != DT_UNKNOWN)
         return true;
     if (lstat(path, &status) == 0)
@@ -53,7 +53,7 @@ static bool make_entry(Walk *walk, Arena *scratch, const char *folder, const cha
     return true;
 }
 
-static bool is_wanted(const Walk *walk, size_t segment, const struct dirent *item)
+static bool is_wanted(const GlobWalk *walk, size_t segment, const struct dirent *item)
 {
     const char *const *segments = walk->segments.items;
 
@@ -65,7 +65,8 @@ static bool is_wanted(const Walk *walk, size_t segment, const struct dirent *ite
            glob_name_matches(segments[segment + 1], item->d_name);
 }
 
-static bool read_entries(Walk *walk, Arena *scratch, DIR *listing, const char *folder, size_t segment, Entries *entries)
+static bool read_entries(GlobWalk *walk, Arena *scratch, DIR *listing, const char *folder, size_t segment,
+                         FolderEntries *entries)
 {
     for (;;) {
         errno = 0;
@@ -82,7 +83,7 @@ static bool read_entries(Walk *walk, Arena *scratch, DIR *listing, const char *f
 }
 
 /* Lists a folder in one go, so that a deep walk holds no descriptors. */
-static bool list_entries(Walk *walk, Arena *scratch, const char *folder, size_t segment, Entries *entries)
+static bool list_entries(GlobWalk *walk, Arena *scratch, const char *folder, size_t segment, FolderEntries *entries)
 {
     const char *name = walk->segments.items[segment];
 
@@ -99,7 +100,7 @@ static bool list_entries(Walk *walk, Arena *scratch, const char *folder, size_t 
 }
 
 /* Goes on from an entry that matches `segment`. A link that leads outside is an error: skipping it would lose rows. */
-static bool follow_entry(Walk *walk, Arena *scratch, const Entry *entry, size_t segment)
+static bool follow_entry(GlobWalk *walk, Arena *scratch, const FolderEntry *entry, size_t segment)
 {
     bool is_last = segment + 1 == walk->segments.count;
     unsigned char type = entry->type;
@@ -116,7 +117,7 @@ static bool follow_entry(Walk *walk, Arena *scratch, const Entry *entry, size_t 
     return type != DT_DIR || walk_folder(walk, arena_printf(scratch, "%s/", entry->path), segment + 1);
 }
 
-static bool visit_entry(Walk *walk, Arena *scratch, const Entry *entry, size_t segment)
+static bool visit_entry(GlobWalk *walk, Arena *scratch, const FolderEntry *entry, size_t segment)
 {
     if (!glob_is_any_depth(walk->segments.items[segment]))
         return follow_entry(walk, scratch, entry, segment);
@@ -128,11 +129,11 @@ static bool visit_entry(Walk *walk, Arena *scratch, const Entry *entry, size_t s
            walk_folder(walk, arena_printf(scratch, "%s/", entry->path), segment);
 }
 
-/* `folder` ends in a slash, and is known to lie in an allowed place. */
-static bool walk_folder(Walk *walk, const char *folder, size_t segment)
+/* `folder` ends in a slash, and is known to lie in an allowed location. */
+static bool walk_folder(GlobWalk *walk, const char *folder, size_t segment)
 {
     Arena *scratch = arena_new();
-    Entries entries = {0};
+    FolderEntries entries = {0};
     bool ok = list_entries(walk, scratch, folder, segment, &entries);
 
     for (size_t i = 0; ok && i < entries.count; i++)
@@ -141,16 +142,16 @@ static bool walk_folder(Walk *walk, const char *folder, size_t segment)
     return ok;
 }
 
-bool local_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
-                Error *error)
+bool local_glob(const ResolvedPath *pattern, Arena *arena, TextList *paths, Error *error)
 {
-    Walk walk = {.storage = storage, .arena = arena, .pattern = pattern, .paths = paths, .error = error};
+    GlobWalk walk = {
+        .storage = pattern->storage, .arena = arena, .pattern = pattern->path, .paths = paths, .error = error};
     struct stat status;
 
-    if (strpbrk(pattern + root_size, GLOB_WILDCARDS) == NULL ||
-        (stat(pattern, &status) == 0 && S_ISREG(status.st_mode)))
-        return local_resolve(storage, pattern, walk.real, &status, error) &&
-               local_require_file(pattern, &status, error) && add_match(&walk, pattern);
-    return glob_split(arena, pattern, root_size, &walk.segments, error) &&
-           walk_folder(&walk, arena_copy_bytes(arena, (Bytes){pattern, root_size}), 0);
+    if (strpbrk(pattern->path + pattern->root_size, GLOB_WILDCARDS) == NULL ||
+        (stat(pattern->path, &status) == 0 && S_ISREG(status.st_mode)))
+        return local_resolve(pattern->storage, pattern->path, walk.real, &status, error) &&
+               local_require_file(pattern->path, &status, error) && add_match(&walk, pattern->path);
+    return glob_split(arena, pattern->path, pattern->root_size, &walk.segments, error) &&
+           walk_folder(&walk, arena_copy_bytes(arena, (Bytes){pattern->path, pattern->root_size}), 0);
 }

@@ -62,17 +62,17 @@ static bool list_folder(FolderWalk *listing, int descriptor)
     return ok;
 }
 
-bool local_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error)
+bool local_list(const ResolvedPath *folder, ListingSink *sink, void *context, Error *error)
 {
     FolderWalk listing = {.sink = sink, .context = context, .error = error};
     char real[PATH_MAX];
     struct stat status;
 
-    if (!local_resolve(storage, folder, real, &status, error))
+    if (!local_resolve(folder->storage, folder->path, real, &status, error))
         return error->storage_fault == STORAGE_FAULT_MISSING;
     if (faccessat(AT_FDCWD, real, R_OK | X_OK, AT_EACCESS) != 0)
-        return local_fail(folder, error);
-    buffer_add_text(&listing.path, folder);
+        return local_fail(folder->path, error);
+    buffer_add_text(&listing.path, folder->path);
     bool listed = list_folder(&listing, open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 
     buffer_free(&listing.path);

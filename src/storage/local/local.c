@@ -1,4 +1,4 @@
-/* Reads files of this machine. */
+/* The driver for files of this machine: its reads, and the check that no symbolic link leads out of the locations. */
 #include "local.h"
 
 #include <errno.h>
@@ -35,19 +35,20 @@ bool local_fail(const char *path, Error *error)
 
 static bool is_allowed(const Storage *storage, const char *real)
 {
-    char real_place[PATH_MAX];
+    char real_location[PATH_MAX];
 
-    for (size_t i = 0; i < storage->places.count; i++) {
-        const char *place = storage->places.items[i];
+    for (size_t i = 0; i < storage->locations.count; i++) {
+        const char *location = storage->locations.items[i];
 
-        if (storage_folder_holds(place, real))
+        if (storage_folder_holds(location, real))
             return true;
     }
-    /* A place may have been made, or linked elsewhere, since the server started. */
-    for (size_t i = 0; i < storage->places.count; i++) {
-        const char *place = storage->places.items[i];
+    /* A location may have been made, or linked elsewhere, since the server started. */
+    for (size_t i = 0; i < storage->locations.count; i++) {
+        const char *location = storage->locations.items[i];
 
-        if (place[0] == '/' && realpath(place, real_place) != NULL && storage_folder_holds(real_place, real))
+        if (location[0] == '/' && realpath(location, real_location) != NULL &&
+            storage_folder_holds(real_location, real))
             return true;
     }
     return false;
@@ -111,32 +112,45 @@ static bool read_once(int descriptor, Arena *arena, const char *path, int64_t of
     return ok;
 }
 
-static bool read_tail(const Storage *storage, Arena *arena, const char *path, size_t size, Bytes *tail,
-                      int64_t *file_size, Error *error)
+static bool read_tail(const ResolvedPath *file, Arena *arena, size_t size, Bytes *tail, int64_t *file_size,
+                      Error *error)
 {
     int descriptor;
 
-    if (!local_open(storage, path, &descriptor, file_size, error))
+    if (!local_open(file->storage, file->path, &descriptor, file_size, error))
         return false;
     size = MIN_OF(size, (size_t)*file_size);
-    return read_once(descriptor, arena, path, *file_size - (int64_t)size, size, tail, error);
+    return read_once(descriptor, arena, file->path, *file_size - (int64_t)size, size, tail, error);
 }
 
-static bool read_range(const Storage *storage, Arena *arena, const char *path, int64_t offset, size_t size,
-                       Bytes *bytes, Error *error)
+static bool read_range(const ResolvedPath *file, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error)
 {
     int descriptor;
     int64_t file_size;
 
-    return local_open(storage, path, &descriptor, &file_size, error) &&
-           read_once(descriptor, arena, path, offset, size, bytes, error);
+    return local_open(file->storage, file->path, &descriptor, &file_size, error) &&
+           read_once(descriptor, arena, file->path, offset, size, bytes, error);
 }
 
-const StorageDriver STORAGE_LOCAL_DRIVER = {.glob = local_glob,
-                                            .read_tail = read_tail,
-                                            .read_range = read_range,
-                                            .duplicate = local_duplicate,
-                                            .create = local_create,
-                                            .put = local_put,
-                                            .remove = local_remove,
-                                            .list = local_list};
+/* Local folders have no settings, so one instance serves them all. */
+static Driver *open_driver(Arena *arena, const LocationOptions *options)
+{
+    static Driver driver = {.type = &LOCAL_DRIVER_TYPE};
+
+    (void)arena;
+    (void)options;
+    return &driver;
+}
+
+const DriverType LOCAL_DRIVER_TYPE = {
+    .prefixes = (const char *const[]){"/", NULL},
+    .open = open_driver,
+    .glob = local_glob,
+    .read_tail = read_tail,
+    .read_range = read_range,
+    .duplicate = local_duplicate,
+    .create = local_create,
+    .put = local_put,
+    .remove = local_remove,
+    .list = local_list,
+};

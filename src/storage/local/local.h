@@ -10,7 +10,7 @@
 bool local_fail_to(const char *action, const char *path, Error *error);
 /* The same for reading, where the path may be missing. */
 bool local_fail(const char *path, Error *error);
-/* Follows every link of `path`, which must end in an allowed place. `real` has room for PATH_MAX bytes. */
+/* Follows every link of `path`, which must end in an allowed location. `real` has room for PATH_MAX bytes. */
 bool local_resolve(const Storage *storage, const char *path, char *real, struct stat *status, Error *error);
 bool local_require_file(const char *path, const struct stat *status, Error *error);
 /* Opens a regular file for reading. */
@@ -26,13 +26,11 @@ void local_explain_denial(const char *path, Error *error);
 bool local_make_folder(const Storage *storage, Arena *arena, const char *folder, Error *error);
 bool local_sync_folder(const char *folder, Error *error);
 
-bool local_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
-                Error *error);
-bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
-bool local_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
-                  Error *error);
-bool local_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
-bool local_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
-bool local_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
+bool local_glob(const ResolvedPath *pattern, Arena *arena, TextList *paths, Error *error);
+bool local_duplicate(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error);
+bool local_create(const ResolvedPath *file, Arena *arena, const CopySource *source, bool is_scratch, Error *error);
+bool local_put(const ResolvedPath *file, Arena *arena, Bytes content, bool replaces, Error *error);
+bool local_remove(const ResolvedPath *file, Arena *arena, Error *error);
+bool local_list(const ResolvedPath *folder, ListingSink *sink, void *context, Error *error);
 
 #endif

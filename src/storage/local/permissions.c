@@ -68,7 +68,7 @@ void local_explain_denial(const char *path, Error *error)
 
 void storage_prepare_shared_folder(const Storage *storage, Arena *arena, const char *folder)
 {
-    const char *data_path = storage->places.count > 0 ? storage->places.items[0] : "";
+    const char *data_path = storage->locations.count > 0 ? storage->locations.items[0] : "";
     struct stat status;
 
     folder = storage_normalize_path(arena, folder);

@@ -9,11 +9,11 @@
 #include "tarn/base/digest.h"
 
 #define FILE_MODE 0644
-#define DRAFT_NAME_BYTES 8
+#define TEMPORARY_NAME_BYTES 8
 
-static bool write_draft(const char *draft, Bytes content)
+static bool write_temporary(const char *temporary, Bytes content)
 {
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
 
     if (file < 0)
         return false;
@@ -28,23 +28,25 @@ static bool write_draft(const char *draft, Bytes content)
     return written;
 }
 
-static bool publish(const char *draft, const char *path, bool replaces)
+static bool publish(const char *temporary, const char *path, bool replaces)
 {
-    /* On a file system without hard links, the look and the rename are two steps. */
-    if (!replaces && (link(draft, path) == 0 || access(path, F_OK) == 0))
+    /* On a file system without hard links, the check and the rename are two steps. */
+    if (!replaces && (link(temporary, path) == 0 || access(path, F_OK) == 0))
         return true;
-    return rename(draft, path) == 0;
+    return rename(temporary, path) == 0;
 }
 
-bool local_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error)
+bool local_put(const ResolvedPath *file, Arena *arena, Bytes content, bool replaces, Error *error)
 {
+    const char *path = file->path;
     const char *folder = arena_copy_bytes(arena, (Bytes){path, MAX_OF((size_t)(strrchr(path, '/') - path), 1)});
-    const char *draft = arena_printf(arena, "%s.%s", path, text_random(arena, DRAFT_NAME_BYTES));
+    const char *temporary = arena_printf(arena, "%s.%s", path, text_random(arena, TEMPORARY_NAME_BYTES));
 
-    if (!local_make_folder(storage, arena, folder, error))
+    if (!local_make_folder(file->storage, arena, folder, error))
         return false;
-    bool put = (write_draft(draft, content) && publish(draft, path, replaces)) || local_fail_to("write", path, error);
+    bool put = (write_temporary(temporary, content) && publish(temporary, path, replaces)) ||
+               local_fail_to("write", path, error);
 
-    unlink(draft);
+    unlink(temporary);
     return put && local_sync_folder(folder, error);
 }

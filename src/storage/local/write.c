@@ -30,16 +30,16 @@ bool local_sync_folder(const char *folder, Error *error)
     return ok;
 }
 
-static bool is_place_or_below(const Storage *storage, const char *folder)
+static bool is_in_location(const Storage *storage, const char *folder)
 {
-    VECTOR_EACH (place, &storage->places) {
-        if (storage_folder_holds(*place, folder))
+    VECTOR_EACH (location, &storage->locations) {
+        if (storage_folder_holds(*location, folder))
             return true;
     }
     return false;
 }
 
-/* Each folder is checked before anything is made in it, so that no symbolic link leads out of the allowed places. */
+/* Each folder is checked before anything is made in it, so that no symbolic link leads out of the allowed locations. */
 bool local_make_folder(const Storage *storage, Arena *arena, const char *folder, Error *error)
 {
     char real[PATH_MAX];
@@ -57,7 +57,7 @@ bool local_make_folder(const Storage *storage, Arena *arena, const char *folder,
         if (!local_sync_folder(parent, error))
             return false;
     }
-    return !is_place_or_below(storage, folder) || local_resolve(storage, folder, real, &status, error);
+    return !is_in_location(storage, folder) || local_resolve(storage, folder, real, &status, error);
 }
 
 /* A descriptor, or -1 with `errno` set. */
@@ -120,12 +120,12 @@ static bool duplicate_file(const Storage *storage, Arena *arena, Duplicate *file
     return copy_file(storage, file, error);
 }
 
-bool local_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error)
+bool local_duplicate(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error)
 {
     const char *synced = NULL;
     size_t made = 0;
 
-    while (made < count && duplicate_file(storage, arena, &files[made], error))
+    while (made < count && duplicate_file(target->storage, arena, &files[made], error))
         made++;
     bool ok = made == count;
 
@@ -157,33 +157,32 @@ static bool write_piece(int target, const char *to, const CopySource *source, Ar
     return count >= 0 || errno == EINTR || local_fail_to("write", to, error);
 }
 
-bool local_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
-                  Error *error)
+bool local_create(const ResolvedPath *file, Arena *arena, const CopySource *source, bool is_scratch, Error *error)
 {
-    if (!local_make_folder(storage, arena, folder_of(arena, to), error))
+    if (!local_make_folder(file->storage, arena, folder_of(arena, file->path), error))
         return false;
-    int target = create_file(to);
+    int target = create_file(file->path);
 
     if (target < 0)
-        return local_fail_to("write", to, error);
+        return local_fail_to("write", file->path, error);
     Arena *scratch = arena_new();
     bool ok = true;
 
     for (int64_t offset = 0; ok && offset < source->size;)
-        ok = write_piece(target, to, source, scratch, &offset, error);
-    ok = ok && (is_scratch || fsync(target) == 0 || local_fail_to("write", to, error));
+        ok = write_piece(target, file->path, source, scratch, &offset, error);
+    ok = ok && (is_scratch || fsync(target) == 0 || local_fail_to("write", file->path, error));
     arena_free(scratch);
     close(target);
-    return ok && (is_scratch || local_sync_folder(folder_of(arena, to), error));
+    return ok && (is_scratch || local_sync_folder(folder_of(arena, file->path), error));
 }
 
-bool local_remove(const Storage *storage, Arena *arena, const char *path, Error *error)
+bool local_remove(const ResolvedPath *file, Arena *arena, Error *error)
 {
     char real[PATH_MAX];
     struct stat status;
 
-    if (!local_resolve(storage, folder_of(arena, path), real, &status, error))
+    if (!local_resolve(file->storage, folder_of(arena, file->path), real, &status, error))
         return error->storage_fault == STORAGE_FAULT_MISSING;
-    return unlink(arena_printf(arena, "%s%s", real, strrchr(path, '/'))) == 0 || errno == ENOENT ||
-           local_fail_to("remove", path, error);
+    return unlink(arena_printf(arena, "%s%s", real, strrchr(file->path, '/'))) == 0 || errno == ENOENT ||
+           local_fail_to("remove", file->path, error);
 }

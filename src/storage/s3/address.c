@@ -29,7 +29,8 @@ static bool find_endpoint(const S3Options *options, Arena *arena, const char *pa
     return true;
 }
 
-/* A wildcard certificate covers one label, so a bucket with a dot stays in the path unless the settings insist. */
+/* A wildcard certificate covers one label, so a bucket with a dot stays in the path unless the settings say otherwise.
+ */
 static bool goes_in_host(const S3Options *options, const char *bucket)
 {
     if (options->style != S3_STYLE_AUTOMATIC)
@@ -61,23 +62,24 @@ bool s3_find_address(const S3Options *options, Arena *arena, const char *path, S
     return true;
 }
 
-bool s3_presign(const S3Options *options, Arena *arena, const char *path, time_t now, const char **url, Error *error)
+bool s3_presign(const S3Options *options, const Credentials *keys, Arena *arena, const char *path, time_t now,
+                const char **url, Error *error)
 {
     S3Address address;
-    Fields query = {0};
+    NameValues query = {0};
 
     if (!s3_find_address(options, arena, path, &address, error))
         return false;
     /* That URL would list the bucket. */
     if (address.key[0] == '\0')
         return error_set(error, ERROR_FORBIDDEN, "%.1500s is a bucket, not a file", path);
-    Signer signer = signer_make(arena, options->key_id, options->secret, address.region, now);
-    const Field fields[] = {
+    Signer signer = signer_make(arena, keys->key_id, keys->secret, address.region, now);
+    const NameValue fields[] = {
         {"X-Amz-Algorithm", SIGV4_ALGORITHM},
         {"X-Amz-Credential", signer.credential},
         {"X-Amz-Date", signer.time},
         {"X-Amz-Expires", arena_printf(arena, "%" PRId64, options->presign_seconds)},
-        {"X-Amz-Security-Token", options->session_token},
+        {"X-Amz-Security-Token", keys->session_token},
         {"X-Amz-SignedHeaders", "host"},
     };
 
@@ -89,7 +91,7 @@ bool s3_presign(const S3Options *options, Arena *arena, const char *path, time_t
                         .path =
                             arena_printf(arena, "%s/%s", address.root, text_percent_encode(arena, address.key, true)),
                         .query = sigv4_query(arena, &query),
-                        .headers = {&(Field){"host", address.host}, 1, 1},
+                        .headers = {&(NameValue){"host", address.host}, 1, 1},
                         .payload_hash = "UNSIGNED-PAYLOAD"};
 
     *url = arena_printf(arena, "%s%s?%s&X-Amz-Signature=%s", address.origin, request.path, request.query,

@@ -13,7 +13,7 @@ typedef struct {
     bool found_itself;
     Arena *arena, *scratch;
     TextList *paths;
-} Search;
+} KeyGlob;
 
 static bool matches_from(const TextList *segments, size_t segment, const TextList *names, size_t name)
 {
@@ -29,7 +29,7 @@ static bool matches_from(const TextList *segments, size_t segment, const TextLis
 
 static bool consider_key(void *context, const ListedFile *file, Error *error)
 {
-    Search *search = context;
+    KeyGlob *search = context;
     Arena *scratch = search->scratch;
     const char *path = file->path;
     TextList names = {0};
@@ -47,21 +47,24 @@ static bool consider_key(void *context, const ListedFile *file, Error *error)
            glob_add_match(search->arena, search->pattern, path, search->paths, error);
 }
 
-bool s3_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths, Error *error)
+bool s3_glob(const ResolvedPath *resolved, Arena *arena, TextList *paths, Error *error)
 {
-    Search search = {.pattern = pattern, .arena = arena, .paths = paths};
+    const S3Driver *s3 = s3_driver_of(resolved);
+    const char *pattern = resolved->path;
+    KeyGlob search = {.pattern = pattern, .arena = arena, .paths = paths};
 
-    if (!s3_find_address(storage->s3, arena, pattern, &search.address, error))
+    if (!s3_find_address(s3->options, arena, pattern, &search.address, error))
         return false;
-    search.root_size = MAX_OF(root_size, search.address.key_start);
+    search.root_size = MAX_OF(resolved->root_size, search.address.key_start);
     size_t plain_size = search.root_size + strcspn(pattern + search.root_size, GLOB_WILDCARDS);
 
-    /* Reading it will show whether it exists, and needs no right to list. */
+    /* XmlParse it will show whether it exists, and needs no right to list. */
     if (pattern[plain_size] == '\0')
         return glob_add_match(arena, pattern, pattern, paths, error);
     search.scratch = arena_new();
-    bool listed = glob_split(arena, pattern, search.root_size, &search.segments, error) &&
-                  s3_list(storage, arena_copy_bytes(arena, (Bytes){pattern, plain_size}), consider_key, &search, error);
+    bool listed =
+        glob_split(arena, pattern, search.root_size, &search.segments, error) &&
+        s3_list_prefix(s3, arena_copy_bytes(arena, (Bytes){pattern, plain_size}), consider_key, &search, error);
 
     arena_free(search.scratch);
     if (!listed || !search.found_itself)

@@ -10,7 +10,7 @@
 #define EMPTY_PAGE_LIMIT 10000
 
 typedef struct {
-    const Storage *storage;
+    const S3Driver *s3;
     const char *prefix; /* as a whole path */
     size_t key_start;
     char *token;
@@ -40,7 +40,7 @@ static int64_t read_time(const char *text)
     return timegm(&parts) * INT64_C(1000000) + (int64_t)(strtod(rest, NULL) * 1e6);
 }
 
-static bool take_objects(BucketListing *listing, Arena *arena, const Fields *elements, Error *error)
+static bool take_objects(BucketListing *listing, Arena *arena, const NameValues *elements, Error *error)
 {
     static const char *const MEMBERS[] = {"ListBucketResult/Contents/Key", "ListBucketResult/Contents/Size",
                                           "ListBucketResult/Contents/LastModified"};
@@ -72,18 +72,18 @@ static bool take_objects(BucketListing *listing, Arena *arena, const Fields *ele
 /* Moves the token on, to NULL after the last page. */
 static bool read_page(BucketListing *listing, Arena *arena, Error *error)
 {
-    Field query[] = {{"list-type", "2"},
-                     {"encoding-type", "url"},
-                     {"prefix", listing->prefix + listing->key_start},
-                     {"continuation-token", listing->token}};
+    NameValue query[] = {{"list-type", "2"},
+                         {"encoding-type", "url"},
+                         {"prefix", listing->prefix + listing->key_start},
+                         {"continuation-token", listing->token}};
     S3Request request = {.method = "GET",
                          .path = listing->prefix,
                          .to_bucket = true,
                          .query = {.items = query, .count = COUNT_OF(query) - (listing->token == NULL)}};
-    Fields elements;
+    NameValues elements;
     S3Reply reply;
 
-    if (!s3_send(listing->storage, arena, &request, &reply, error))
+    if (!s3_send(listing->s3, arena, &request, &reply, error))
         return false;
     bool is_whole = s3_read_xml(arena, reply.body, &elements);
     bool is_last = text_equal(s3_find_element(&elements, "ListBucketResult/IsTruncated"), "false");
@@ -99,13 +99,13 @@ static bool read_page(BucketListing *listing, Arena *arena, Error *error)
     return take_objects(listing, arena, &elements, error);
 }
 
-bool s3_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error)
+bool s3_list_prefix(const S3Driver *s3, const char *prefix, ListingSink *sink, void *context, Error *error)
 {
     Arena *arena = arena_new();
     S3Address address = {0};
-    bool listed = s3_find_address(storage->s3, arena, folder, &address, error);
+    bool listed = s3_find_address(s3->options, arena, prefix, &address, error);
     BucketListing listing = {
-        .storage = storage, .prefix = folder, .key_start = address.key_start, .sink = sink, .context = context};
+        .s3 = s3, .prefix = prefix, .key_start = address.key_start, .sink = sink, .context = context};
 
     for (bool more = listed; more; arena_reset(arena)) {
         listed = read_page(&listing, arena, error);
@@ -114,4 +114,9 @@ bool s3_list(const Storage *storage, const char *folder, ListingSink *sink, void
     free(listing.token);
     arena_free(arena);
     return listed;
+}
+
+bool s3_list(const ResolvedPath *folder, ListingSink *sink, void *context, Error *error)
+{
+    return s3_list_prefix(s3_driver_of(folder), folder->path, sink, context, error);
 }

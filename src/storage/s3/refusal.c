@@ -79,7 +79,7 @@ static bool add_hint(const S3Refusal *refusal, const char *region, Error *error)
     }
 }
 
-bool s3_explain_refusal(const S3Options *options, const S3Refusal *refusal, Error *error)
+bool s3_explain_refusal(const S3Refusal *refusal, Error *error)
 {
     const char *path = refusal->request->path;
     const char *code = s3_find_element(refusal->document, "Error/Code");
@@ -95,7 +95,7 @@ bool s3_explain_refusal(const S3Options *options, const S3Refusal *refusal, Erro
     if (fault == STORAGE_FAULT_OTHER && refusal->status == 400 && region != NULL &&
         !text_equal(region, refusal->address->region))
         fault = STORAGE_FAULT_WRONG_REGION;
-    bool has_words = message != NULL && message[0] != '\0' && !quotes_token(message, options->session_token);
+    bool has_words = message != NULL && message[0] != '\0' && !quotes_token(message, refusal->session_token);
 
     storage_fill_error(error, fault, "the storage server answered %s %.1200s with %ld %.80s%s%.*s",
                        refusal->request->method, path, refusal->status, code == NULL ? "and no reason" : code,

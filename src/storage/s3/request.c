@@ -70,13 +70,14 @@ static void return_handle(S3Connections *connections, CURL *handle)
 
 typedef struct {
     const S3Options *options;
+    Credentials keys; /* of this attempt; without a key id it is not signed */
     Arena *arena;
     const S3Request *request;
     S3Address address;
     CURL *handle;
     Buffer body;
     bool overflowed;
-    bool may_pass; /* the failure is of a kind that another attempt may not meet */
+    bool is_transient; /* the last attempt failed in a way that the next may not */
 } Exchange;
 
 static size_t receive(char *data, size_t one, size_t size, void *context)
@@ -97,7 +98,7 @@ static size_t receive(char *data, size_t one, size_t size, void *context)
 }
 
 /* A bucket with a rule for Object Lock takes no upload without it. OpenSSL in FIPS mode has no MD5. */
-static void add_checksum(Arena *arena, Bytes body, Fields *headers)
+static void add_checksum(Arena *arena, Bytes body, NameValues *headers)
 {
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned size;
@@ -107,7 +108,7 @@ static void add_checksum(Arena *arena, Bytes body, Fields *headers)
     unsigned char *base64 = arena_alloc(arena, 2 * (size_t)size);
 
     (void)EVP_EncodeBlock(base64, digest, (int)size);
-    *VECTOR_ADD(arena, headers) = (Field){"content-md5", (const char *)base64};
+    *VECTOR_ADD(arena, headers) = (NameValue){"content-md5", (const char *)base64};
 }
 
 static Signable describe(const Exchange *exchange)
@@ -116,7 +117,7 @@ static Signable describe(const Exchange *exchange)
     const S3Address *address = &exchange->address;
     Arena *arena = exchange->arena;
     char *hash = arena_alloc(arena, SIGV4_HEX_SIZE);
-    Fields query = request->query;
+    NameValues query = request->query;
     Signable signable = {.method = request->method,
                          .path = arena_printf(arena, "%s/%s", address->root,
                                               request->to_bucket ? "" : text_percent_encode(arena, address->key, true)),
@@ -128,23 +129,23 @@ static Signable describe(const Exchange *exchange)
         add_checksum(arena, request->body, &signable.headers);
     VECTOR_EACH (header, &request->headers)
         *VECTOR_ADD(arena, &signable.headers) = *header;
-    *VECTOR_ADD(arena, &signable.headers) = (Field){"host", address->host};
+    *VECTOR_ADD(arena, &signable.headers) = (NameValue){"host", address->host};
     return signable;
 }
 
 static void sign(const Exchange *exchange, Signable *signable)
 {
-    const S3Options *options = exchange->options;
+    const Credentials *keys = &exchange->keys;
     Arena *arena = exchange->arena;
-    Signer signer = signer_make(arena, options->key_id, options->secret, exchange->address.region, time(NULL));
+    Signer signer = signer_make(arena, keys->key_id, keys->secret, exchange->address.region, time(NULL));
 
-    *VECTOR_ADD(arena, &signable->headers) = (Field){"x-amz-content-sha256", signable->payload_hash};
-    *VECTOR_ADD(arena, &signable->headers) = (Field){"x-amz-date", arena_copy_text(arena, signer.time)};
-    if (options->session_token != NULL)
-        *VECTOR_ADD(arena, &signable->headers) = (Field){"x-amz-security-token", options->session_token};
+    *VECTOR_ADD(arena, &signable->headers) = (NameValue){"x-amz-content-sha256", signable->payload_hash};
+    *VECTOR_ADD(arena, &signable->headers) = (NameValue){"x-amz-date", arena_copy_text(arena, signer.time)};
+    if (keys->session_token != NULL)
+        *VECTOR_ADD(arena, &signable->headers) = (NameValue){"x-amz-security-token", keys->session_token};
     const char *authorization = signer_authorize(&signer, arena, signable);
 
-    *VECTOR_ADD(arena, &signable->headers) = (Field){"authorization", authorization};
+    *VECTOR_ADD(arena, &signable->headers) = (NameValue){"authorization", authorization};
 }
 
 static CURLcode perform(Exchange *exchange)
@@ -154,7 +155,7 @@ static CURLcode perform(Exchange *exchange)
     Signable signable = describe(exchange);
     struct curl_slist *headers = curl_slist_append(curl_slist_append(NULL, "Expect:"), "Content-Type:");
 
-    if (exchange->options->key_id != NULL)
+    if (exchange->keys.key_id != NULL)
         sign(exchange, &signable);
     VECTOR_EACH (header, &signable.headers)
         headers = curl_slist_append(headers, arena_printf(exchange->arena, "%s: %s", header->name, header->value));
@@ -197,10 +198,10 @@ static bool attempt(Exchange *exchange, S3Reply *reply, Error *error)
     const S3Request *request = exchange->request;
     CURLcode outcome = perform(exchange);
     size_t size = exchange->body.size;
-    Fields elements = {0};
+    NameValues elements = {0};
 
     *reply = (S3Reply){.body = {buffer_finish(&exchange->body, exchange->arena), size}};
-    exchange->may_pass = !exchange->overflowed && outcome != CURLE_PEER_FAILED_VERIFICATION;
+    exchange->is_transient = !exchange->overflowed && outcome != CURLE_PEER_FAILED_VERIFICATION;
     if (exchange->overflowed)
         return storage_fail(error, STORAGE_FAULT_OTHER, "the storage server sent more of %.1500s than was asked for",
                             request->path);
@@ -220,31 +221,34 @@ static bool attempt(Exchange *exchange, S3Reply *reply, Error *error)
                          .address = &exchange->address,
                          .status = reply->status,
                          .bucket_region = reply_header(exchange, "x-amz-bucket-region"),
-                         .document = &elements};
+                         .document = &elements,
+                         .session_token = exchange->keys.session_token};
 
-    (void)s3_explain_refusal(exchange->options, &refusal, error);
-    exchange->may_pass = error->storage_fault == STORAGE_FAULT_UNREACHABLE;
+    (void)s3_explain_refusal(&refusal, error);
+    exchange->is_transient = error->storage_fault == STORAGE_FAULT_UNREACHABLE;
     return false;
 }
 
-bool s3_send(const Storage *storage, Arena *arena, const S3Request *request, S3Reply *reply, Error *error)
+bool s3_send(const S3Driver *s3, Arena *arena, const S3Request *request, S3Reply *reply, Error *error)
 {
-    Exchange exchange = {.options = storage->s3, .arena = arena, .request = request};
-    int64_t deadline = clock_monotonic_micros() + TIMEOUTS_BEFORE_GIVING_UP * storage->s3->timeout_seconds * 1000000;
+    Exchange exchange = {.options = s3->options, .arena = arena, .request = request};
+    int64_t deadline = clock_monotonic_micros() + TIMEOUTS_BEFORE_GIVING_UP * s3->options->timeout_seconds * 1000000;
 
     *reply = (S3Reply){0};
-    if (!s3_find_address(storage->s3, arena, request->path, &exchange.address, error))
+    if (!s3_find_address(s3->options, arena, request->path, &exchange.address, error))
         return false;
     /* The same request without a key would be about the whole bucket. */
     if (!request->to_bucket && exchange.address.key[0] == '\0')
         return error_set(error, ERROR_INVALID_FILE, "%.1500s is a bucket, not a file", request->path);
     for (int attempts = 1;; attempts++) {
-        exchange.handle = take_handle(storage->connections);
+        if (s3->credentials != NULL && !s3->credentials->get(s3->credentials, arena, &exchange.keys, error))
+            return false;
+        exchange.handle = take_handle(s3->connections);
         bool succeeded = attempt(&exchange, reply, error);
         int64_t pause = (int64_t)FIRST_PAUSE_MICROS << (attempts - 1);
 
-        return_handle(storage->connections, exchange.handle);
-        if (succeeded || !exchange.may_pass || attempts == ATTEMPT_LIMIT || clock_monotonic_micros() > deadline)
+        return_handle(s3->connections, exchange.handle);
+        if (succeeded || !exchange.is_transient || attempts == ATTEMPT_LIMIT || clock_monotonic_micros() > deadline)
             return succeeded;
         clock_sleep_micros(pause + clock_monotonic_micros() % pause);
     }

@@ -3,9 +3,24 @@
 #define TARN_STORAGE_S3_S3_H
 
 #include "sigv4.h"
+#include "storage/credentials.h"
 #include "storage/driver.h"
 
-/* ---- s3_address.c ---- */
+typedef struct S3Connections S3Connections;
+
+typedef struct {
+    Driver driver;
+    const S3Options *options;        /* its keys are read only to choose the provider */
+    CredentialProvider *credentials; /* NULL if requests are not signed */
+    S3Connections *connections;
+} S3Driver;
+
+static inline const S3Driver *s3_driver_of(const ResolvedPath *resolved)
+{
+    return CONTAINER_OF(resolved->driver, S3Driver, driver);
+}
+
+/* ---- address.c ---- */
 
 typedef struct {
     const char *bucket, *key;
@@ -17,15 +32,16 @@ typedef struct {
 } S3Address;
 
 bool s3_find_address(const S3Options *options, Arena *arena, const char *path, S3Address *address, Error *error);
-bool s3_presign(const S3Options *options, Arena *arena, const char *path, time_t now, const char **url, Error *error);
+bool s3_presign(const S3Options *options, const Credentials *keys, Arena *arena, const char *path, time_t now,
+                const char **url, Error *error);
 
-/* ---- s3_request.c ---- */
+/* ---- request.c ---- */
 
 typedef struct {
     const char *method;
     const char *path; /* of the object, or of what is sought in the bucket */
     bool to_bucket;
-    Fields query, headers; /* header names in lower case */
+    NameValues query, headers; /* header names in lower case */
     Bytes body;
     size_t reply_limit; /* 0 for a document of the usual size */
     long also_accepted; /* a status besides those of success */
@@ -39,38 +55,39 @@ typedef struct {
 
 S3Connections *s3_connections_new(void);
 void s3_connections_free(S3Connections *connections);
-/* Signs and sends a request, and repeats it after a passing failure. `reply->status` is set after a refusal too. */
-bool s3_send(const Storage *storage, Arena *arena, const S3Request *request, S3Reply *reply, Error *error);
+/* Signs and sends a request, and repeats it after a transient failure. `reply->status` is set after a refusal too. */
+bool s3_send(const S3Driver *s3, Arena *arena, const S3Request *request, S3Reply *reply, Error *error);
 
-/* ---- s3_refusal.c ---- */
+/* ---- refusal.c ---- */
 
 typedef struct {
     const S3Request *request;
     const S3Address *address;
     long status;
     const char *bucket_region; /* from the reply's header, or NULL */
-    const Fields *document;
+    const NameValues *document;
+    const char *session_token; /* of the request, which the message must not repeat; may be NULL */
 } S3Refusal;
 
 /* Always false. */
-bool s3_explain_refusal(const S3Options *options, const S3Refusal *refusal, Error *error);
+bool s3_explain_refusal(const S3Refusal *refusal, Error *error);
 
-/* ---- s3_xml.c ---- */
+/* ---- xml.c ---- */
 
 /* The elements that hold only text, in order, each named by its path: "ListBucketResult/Contents/Key". */
-bool s3_read_xml(Arena *arena, Bytes document, Fields *elements);
+bool s3_read_xml(Arena *arena, Bytes document, NameValues *elements);
 /* The first with this path, or NULL. */
-const char *s3_find_element(const Fields *elements, const char *path);
+const char *s3_find_element(const NameValues *elements, const char *path);
 
-/* ---- s3_list.c, s3_glob.c and s3_write.c ---- */
+/* ---- list.c, glob.c and write.c ---- */
 
-bool s3_glob(const Storage *storage, Arena *arena, const char *pattern, size_t root_size, TextList *paths,
-             Error *error);
-bool s3_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
-bool s3_create(const Storage *storage, Arena *arena, const char *to, const CopySource *source, bool is_scratch,
-               Error *error);
-bool s3_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
-bool s3_remove(const Storage *storage, Arena *arena, const char *path, Error *error);
-bool s3_list(const Storage *storage, const char *folder, ListingSink *sink, void *context, Error *error);
+bool s3_glob(const ResolvedPath *pattern, Arena *arena, TextList *paths, Error *error);
+bool s3_duplicate(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error);
+bool s3_create(const ResolvedPath *file, Arena *arena, const CopySource *source, bool is_scratch, Error *error);
+bool s3_put(const ResolvedPath *file, Arena *arena, Bytes content, bool replaces, Error *error);
+bool s3_remove(const ResolvedPath *file, Arena *arena, Error *error);
+bool s3_list(const ResolvedPath *folder, ListingSink *sink, void *context, Error *error);
+/* Lists the keys that begin with `prefix`, a whole path that need not end in a slash. */
+bool s3_list_prefix(const S3Driver *s3, const char *prefix, ListingSink *sink, void *context, Error *error);
 
 #endif

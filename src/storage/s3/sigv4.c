@@ -1,3 +1,4 @@
+/* The canonical request and the chain of HMACs, as Amazon's reference for S3 defines them. */
 #include "sigv4.h"
 
 #include <openssl/evp.h>
@@ -55,29 +56,29 @@ Signer signer_make(Arena *arena, const char *key_id, const char *secret, const c
     return signer;
 }
 
-static int compare_fields(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
-    return strcmp(((const Field *)a)->name, ((const Field *)b)->name);
+    return strcmp(((const NameValue *)a)->name, ((const NameValue *)b)->name);
 }
 
-static void sort_fields(Fields *fields)
+static void sort_by_name(NameValues *fields)
 {
     if (fields->count > 0)
-        qsort(fields->items, fields->count, sizeof(Field), compare_fields);
+        qsort(fields->items, fields->count, sizeof(NameValue), compare_names);
 }
 
-const char *sigv4_query(Arena *arena, Fields *parameters)
+const char *sigv4_query(Arena *arena, NameValues *parameters)
 {
     Buffer out = {0};
 
-    sort_fields(parameters);
+    sort_by_name(parameters);
     VECTOR_EACH (parameter, parameters)
         buffer_printf(&out, "%s%s=%s", out.size > 0 ? "&" : "", parameter->name,
                       text_percent_encode(arena, parameter->value, false));
     return buffer_finish(&out, arena);
 }
 
-static const char *header_names(Arena *arena, const Fields *headers)
+static const char *header_names(Arena *arena, const NameValues *headers)
 {
     Buffer out = {0};
 
@@ -92,7 +93,7 @@ const char *signer_sign(const Signer *signer, Arena *arena, Signable *request)
     unsigned char digest[SIGV4_DIGEST_SIZE];
     Buffer text = {0};
 
-    sort_fields(&request->headers);
+    sort_by_name(&request->headers);
     buffer_printf(&text, "%s\n%s\n%s\n", request->method, request->path, request->query);
     VECTOR_EACH (header, &request->headers)
         buffer_printf(&text, "%s:%s\n", header->name, header->value);

@@ -12,9 +12,9 @@
 
 typedef struct {
     const char *name, *value;
-} Field;
+} NameValue;
 
-typedef VECTOR(Field) Fields;
+typedef VECTOR(NameValue) NameValues;
 
 /* Signs any number of requests that are made at one time. */
 typedef struct {
@@ -28,7 +28,7 @@ Signer signer_make(Arena *arena, const char *key_id, const char *secret, const c
 typedef struct {
     const char *method;
     const char *path, *query; /* as text_percent_encode and sigv4_query give them */
-    Fields headers;           /* names in lower case */
+    NameValues headers;       /* names in lower case */
     const char *payload_hash;
 } Signable;
 
@@ -38,6 +38,6 @@ const char *signer_authorize(const Signer *signer, Arena *arena, Signable *reque
 
 void sigv4_hash(Bytes bytes, char hex[SIGV4_HEX_SIZE]);
 /* Sorts the parameters by name, which must need no encoding. */
-const char *sigv4_query(Arena *arena, Fields *parameters);
+const char *sigv4_query(Arena *arena, NameValues *parameters);
 
 #endif

@@ -11,64 +11,64 @@
 typedef struct {
     XML_Parser parser;
     Arena *arena;
-    Fields *elements;
+    NameValues *elements;
     Buffer path, text;
     bool is_leaf;
-} Reading;
+} XmlParse;
 
 static void on_start(void *context, const char *name, const char **attributes)
 {
-    Reading *reading = context;
+    XmlParse *parse = context;
 
     (void)attributes;
-    buffer_printf(&reading->path, "/%s", name);
-    reading->text.size = 0;
-    reading->is_leaf = true;
-    if (reading->path.size > PATH_LIMIT)
-        XML_StopParser(reading->parser, XML_FALSE);
+    buffer_printf(&parse->path, "/%s", name);
+    parse->text.size = 0;
+    parse->is_leaf = true;
+    if (parse->path.size > PATH_LIMIT)
+        XML_StopParser(parse->parser, XML_FALSE);
 }
 
 static void on_text(void *context, const char *text, int size)
 {
-    buffer_add(&((Reading *)context)->text, text, (size_t)size);
+    buffer_add(&((XmlParse *)context)->text, text, (size_t)size);
 }
 
 static void on_end(void *context, const char *name)
 {
-    Reading *reading = context;
+    XmlParse *parse = context;
 
-    if (reading->is_leaf)
-        *VECTOR_ADD(reading->arena, reading->elements) =
-            (Field){arena_copy_text(reading->arena, buffer_text(&reading->path) + 1),
-                    arena_copy_text(reading->arena, buffer_text(&reading->text))};
-    reading->is_leaf = false;
-    reading->path.size -= strlen(name) + 1;
+    if (parse->is_leaf)
+        *VECTOR_ADD(parse->arena, parse->elements) =
+            (NameValue){arena_copy_text(parse->arena, buffer_text(&parse->path) + 1),
+                        arena_copy_text(parse->arena, buffer_text(&parse->text))};
+    parse->is_leaf = false;
+    parse->path.size -= strlen(name) + 1;
 }
 
-bool s3_read_xml(Arena *arena, Bytes document, Fields *elements)
+bool s3_read_xml(Arena *arena, Bytes document, NameValues *elements)
 {
-    Reading reading = {.parser = XML_ParserCreate(NULL),
-                       .arena = arena,
-                       .elements = elements,
-                       .path = {0},
-                       .text = {0},
-                       .is_leaf = false};
+    XmlParse parse = {.parser = XML_ParserCreate(NULL),
+                      .arena = arena,
+                      .elements = elements,
+                      .path = {0},
+                      .text = {0},
+                      .is_leaf = false};
     /* A copy keeps its connection alive with blanks, which XML allows only after its declaration. */
     size_t blanks = strspn(document.data, " \r\n");
 
-    *elements = (Fields){0};
-    XML_SetUserData(reading.parser, &reading);
-    XML_SetElementHandler(reading.parser, on_start, on_end);
-    XML_SetCharacterDataHandler(reading.parser, on_text);
-    bool read = XML_Parse(reading.parser, document.data + blanks, (int)(document.size - blanks), true) == XML_STATUS_OK;
+    *elements = (NameValues){0};
+    XML_SetUserData(parse.parser, &parse);
+    XML_SetElementHandler(parse.parser, on_start, on_end);
+    XML_SetCharacterDataHandler(parse.parser, on_text);
+    bool read = XML_Parse(parse.parser, document.data + blanks, (int)(document.size - blanks), true) == XML_STATUS_OK;
 
-    XML_ParserFree(reading.parser);
-    buffer_free(&reading.path);
-    buffer_free(&reading.text);
+    XML_ParserFree(parse.parser);
+    buffer_free(&parse.path);
+    buffer_free(&parse.text);
     return read;
 }
 
-const char *s3_find_element(const Fields *elements, const char *path)
+const char *s3_find_element(const NameValues *elements, const char *path)
 {
     VECTOR_EACH (element, elements) {
         if (text_equal(element->name, path))

@@ -45,7 +45,7 @@ static void begin(const char *data_path)
     ck_assert_ptr_nonnull(mkdtemp(root));
     make_file("lake/a.parquet", "0123456789");
     make_file("outside/secret.parquet", "secret");
-    storage = storage_new(at(data_path), NULL, 0);
+    storage = storage_new(&(LocationOptions){.path = at(data_path)});
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
@@ -136,7 +136,7 @@ START_TEST(data_path_may_be_a_link)
     ck_assert_str_eq(tail_of("alias/a.parquet", 2), "10:89");
     ck_assert_str_eq(matches("alias/*"), "alias/a.parquet");
     storage_free(storage);
-    storage = storage_new(at("alias"), NULL, 0);
+    storage = storage_new(&(LocationOptions){.path = at("alias")});
     ck_assert_str_eq(tail_of("lake/a.parquet", 2), "10:89");
     end();
 }

@@ -3,6 +3,16 @@
 #include "tarn/storage.h"
 #include "unit/unit.h"
 
+/* The first path is the data path. None has settings. */
+static Storage *storage_of(const char *const *paths, size_t count)
+{
+    Storage *storage = storage_new(&(LocationOptions){.path = paths[0]});
+
+    for (size_t i = 1; i < count; i++)
+        storage_add_location(storage, &(LocationOptions){.path = paths[i]});
+    return storage;
+}
+
 START_TEST(local_paths_are_normalised_and_keys_are_not)
 {
     static const char *const CASES[][2] = {
@@ -24,7 +34,7 @@ START_TEST(local_paths_are_normalised_and_keys_are_not)
 }
 END_TEST
 
-START_TEST(places_end_on_folder_boundaries)
+START_TEST(locations_end_on_folder_boundaries)
 {
     static const struct {
         const char *path;
@@ -41,7 +51,7 @@ START_TEST(places_end_on_folder_boundaries)
         {"gs://any/a", ERROR_NONE},
         {"no/lake/a.parquet", ERROR_INVALID_REQUEST},
     };
-    Storage *storage = storage_new("/no/lake//", (const char *[]){"s3://bucket/in", "gs://", ""}, 3);
+    Storage *storage = storage_of((const char *[]){"/no/lake//", "s3://bucket/in", "gs://", ""}, 4);
 
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Error error;
@@ -56,7 +66,7 @@ END_TEST
 
 START_TEST(urls_and_overlong_paths_are_not_read)
 {
-    Storage *storage = storage_new("s3://bucket/", (const char *[]){"/"}, 1);
+    Storage *storage = storage_of((const char *[]){"s3://bucket/", "/"}, 2);
     TextList paths = {0};
     Bytes tail;
     int64_t size;
@@ -73,5 +83,5 @@ START_TEST(urls_and_overlong_paths_are_not_read)
 }
 END_TEST
 
-UNIT_MAIN("storage_paths", local_paths_are_normalised_and_keys_are_not, places_end_on_folder_boundaries,
+UNIT_MAIN("storage_paths", local_paths_are_normalised_and_keys_are_not, locations_end_on_folder_boundaries,
           urls_and_overlong_paths_are_not_read)

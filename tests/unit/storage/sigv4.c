@@ -11,48 +11,48 @@
 #define HOST "examplebucket.s3.amazonaws.com"
 #define MAY_24_2013 1369353600
 
-static const char *sign(const char *method, const char *key, Fields query, Fields more, const char *body)
+static const char *sign(const char *method, const char *key, NameValues query, NameValues more, const char *body)
 {
     Signer signer = signer_make(arena, KEY_ID, SECRET, "us-east-1", MAY_24_2013);
     char hash[SIGV4_HEX_SIZE];
     Signable request = {method, text_percent_encode(arena, key, true), sigv4_query(arena, &query), more, hash};
 
     sigv4_hash(bytes_of(body), hash);
-    *VECTOR_ADD(arena, &request.headers) = (Field){"x-amz-date", signer.time};
-    *VECTOR_ADD(arena, &request.headers) = (Field){"x-amz-content-sha256", hash};
-    *VECTOR_ADD(arena, &request.headers) = (Field){"host", HOST};
+    *VECTOR_ADD(arena, &request.headers) = (NameValue){"x-amz-date", signer.time};
+    *VECTOR_ADD(arena, &request.headers) = (NameValue){"x-amz-content-sha256", hash};
+    *VECTOR_ADD(arena, &request.headers) = (NameValue){"host", HOST};
     return signer_sign(&signer, arena, &request);
 }
 
 START_TEST(headers_are_signed_as_in_the_published_examples)
 {
-    Field range[] = {{"range", "bytes=0-9"}};
-    Field upload[] = {{"date", "Fri, 24 May 2013 00:00:00 GMT"}, {"x-amz-storage-class", "REDUCED_REDUNDANCY"}};
-    Field lifecycle[] = {{"lifecycle", ""}};
-    Field listing[] = {{"prefix", "J"}, {"max-keys", "2"}};
-    Fields none = {0};
+    NameValue range[] = {{"range", "bytes=0-9"}};
+    NameValue upload[] = {{"date", "Fri, 24 May 2013 00:00:00 GMT"}, {"x-amz-storage-class", "REDUCED_REDUNDANCY"}};
+    NameValue lifecycle[] = {{"lifecycle", ""}};
+    NameValue listing[] = {{"prefix", "J"}, {"max-keys", "2"}};
+    NameValues none = {0};
 
-    ck_assert_str_eq(sign("GET", "/test.txt", none, (Fields){range, 1, 1}, ""),
+    ck_assert_str_eq(sign("GET", "/test.txt", none, (NameValues){range, 1, 1}, ""),
                      "f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41");
-    ck_assert_str_eq(sign("PUT", "/test$file.text", none, (Fields){upload, 2, 2}, "Welcome to Amazon S3."),
+    ck_assert_str_eq(sign("PUT", "/test$file.text", none, (NameValues){upload, 2, 2}, "Welcome to Amazon S3."),
                      "98ad721746da40c64f1a55b78f14c238d841ea1380cd77a1b5971af0ece108bd");
-    ck_assert_str_eq(sign("GET", "/", (Fields){lifecycle, 1, 1}, none, ""),
+    ck_assert_str_eq(sign("GET", "/", (NameValues){lifecycle, 1, 1}, none, ""),
                      "fea454ca298b7da1c68078a5d1bdbfbbe0d65c699e0f91ac7a200a0136783543");
-    ck_assert_str_eq(sign("GET", "/", (Fields){listing, 2, 2}, none, ""),
+    ck_assert_str_eq(sign("GET", "/", (NameValues){listing, 2, 2}, none, ""),
                      "34b48302e7b5fa45bde8084f4b7868a86f0a534bc59db6670ed5711ef69dc6f7");
 }
 
 START_TEST(a_url_is_signed_as_in_the_published_example)
 {
-    S3Options options = {"https://s3.amazonaws.com", NULL, KEY_ID, SECRET, .style = S3_STYLE_VIRTUAL,
-                         .presign_seconds = 86400};
+    const Credentials keys = {KEY_ID, SECRET, NULL};
+    S3Options options = {.endpoint = "https://s3.amazonaws.com", .style = S3_STYLE_VIRTUAL, .presign_seconds = 86400};
     const char *url;
     Error error;
 
-    ck_assert(s3_presign(&options, arena, "s3://examplebucket/test.txt", MAY_24_2013, &url, &error));
+    ck_assert(s3_presign(&options, &keys, arena, "s3://examplebucket/test.txt", MAY_24_2013, &url, &error));
     ck_assert(text_starts_with(url, "https://" HOST "/test.txt?"));
     ck_assert_str_eq(strrchr(url, '='), "=aeeed9bbccd4d02ee5c0109b86d86835f995330da4c265957d157751f604d404");
-    ck_assert(!s3_presign(&options, arena, "s3://examplebucket/", MAY_24_2013, &url, &error));
+    ck_assert(!s3_presign(&options, &keys, arena, "s3://examplebucket/", MAY_24_2013, &url, &error));
 }
 
 START_TEST(a_bucket_is_found_by_its_scheme_and_name)

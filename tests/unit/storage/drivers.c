@@ -1,0 +1,90 @@
+/* Each location has its own driver and keys. Signed URLs show which were used, without any request being sent. */
+#include <string.h>
+
+#include "storage/s3/s3.h"
+#include "tarn/base/text.h"
+#include "unit/unit.h"
+
+static const S3Options LAKE = {
+    .endpoint = "http://127.0.0.1:1", .key_id = "lake-key", .secret = "dummy", .presign_seconds = 60};
+static const S3Options INBOX = {
+    .endpoint = "http://127.0.0.1:2", .key_id = "inbox-key", .secret = "dummy", .presign_seconds = 60};
+
+static Storage *open_storage(void)
+{
+    Storage *storage = storage_new(&(LocationOptions){"s3://bucket/lake/", &LAKE});
+
+    storage_add_location(storage, &(LocationOptions){"s3://bucket/lake/inbox", &INBOX});
+    storage_add_location(storage, &(LocationOptions){"gs://", &INBOX});
+    storage_add_location(storage, &(LocationOptions){.path = "s3://unconfigured/"});
+    return storage;
+}
+
+static void assert_signed(const Storage *storage, const char *path, const char *endpoint, const char *key_id)
+{
+    const char *url;
+    Error error;
+
+    ck_assert_msg(storage_presign(storage, arena, path, &url, &error), "%s: %s", path, error.message);
+    ck_assert_msg(text_starts_with(url, endpoint), "%s", url);
+    ck_assert_msg(strstr(url, arena_printf(arena, "X-Amz-Credential=%s%%2F", key_id)) != NULL, "%s", url);
+}
+
+START_TEST(a_path_gets_the_settings_of_its_innermost_location)
+{
+    Storage *storage = open_storage();
+    Error error;
+
+    assert_signed(storage, "s3://bucket/lake/a", LAKE.endpoint, "lake-key");
+    assert_signed(storage, "s3://bucket/lake/inbox/a", INBOX.endpoint, "inbox-key");
+    assert_signed(storage, "s3://bucket/lake/inbox2/a", LAKE.endpoint, "lake-key");
+    assert_signed(storage, "gs://any/a", INBOX.endpoint, "inbox-key");
+    ck_assert(!storage_check_driver(storage, "s3://unconfigured/a", &error));
+    ck_assert_int_eq(error.storage_fault, STORAGE_FAULT_UNSUPPORTED);
+    ck_assert(!storage_check_driver(storage, "ftp://host/a", &error));
+    storage_free(storage);
+}
+
+START_TEST(a_narrowed_storage_keeps_the_drivers_and_falls_back_on_the_data_paths)
+{
+    Storage *storage = open_storage();
+    const Storage *narrowed = storage_narrow(storage, arena, "s3://bucket/lake/inbox/t");
+    const char *url;
+    Error error;
+
+    assert_signed(narrowed, "s3://bucket/lake/inbox/t/a", INBOX.endpoint, "inbox-key");
+    ck_assert(!storage_presign(narrowed, arena, "s3://bucket/lake/inbox/a", &url, &error));
+    ck_assert_int_eq(error.code, ERROR_FORBIDDEN);
+    assert_signed(storage_narrow(storage, arena, "s3://other/t"), "s3://other/t/a", LAKE.endpoint, "lake-key");
+    storage_free(storage);
+}
+
+/* Gives two keys, one after the other, and then fails. */
+static bool get_next_key(CredentialProvider *provider, Arena *keys_arena, Credentials *keys, Error *error)
+{
+    static int count;
+
+    (void)provider;
+    *keys = (Credentials){arena_printf(keys_arena, "key-%d", ++count), "dummy", NULL};
+    return count <= 2 || error_set(error, ERROR_UNAVAILABLE, "no more keys");
+}
+
+START_TEST(the_provider_is_asked_at_each_use_and_its_failure_is_reported)
+{
+    Storage *storage = open_storage();
+    CredentialProvider rotating = {.get = get_next_key};
+    Driver *driver;
+    Error error;
+
+    ck_assert(storage_find_driver(storage, "s3://bucket/lake/a", &driver, &error));
+    CONTAINER_OF(driver, S3Driver, driver)->credentials = &rotating;
+    assert_signed(storage, "s3://bucket/lake/a", LAKE.endpoint, "key-1");
+    assert_signed(storage, "s3://bucket/lake/a", LAKE.endpoint, "key-2");
+    ck_assert(!storage_remove(storage, arena, "s3://bucket/lake/a", &error));
+    ck_assert_str_eq(error.message, "no more keys");
+    storage_free(storage);
+}
+
+UNIT_MAIN("storage_drivers", a_path_gets_the_settings_of_its_innermost_location,
+          a_narrowed_storage_keeps_the_drivers_and_falls_back_on_the_data_paths,
+          the_provider_is_asked_at_each_use_and_its_failure_is_reported)
