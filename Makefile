@@ -196,6 +196,11 @@ $(BUILD)/unit/%: $(BUILD)/sanitize/tests/unit/%.o $$(call tested_objects,$$*)
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(LIBS) $$($(PKG_CONFIG) --libs check)
 
+# Writes the shared test vectors again, from what DuckDB does.
+.PHONY: spec
+spec: venv
+	$(PYTHON) -m spec.generate
+
 test-blackbox: $(BUILD)/sanitize/tarn venv duckdb $(PROMETHEUS)
 	TARN_PROMETHEUS="$(abspath $(PROMETHEUS))" $(SANITIZED) $(PYTHON) -m pytest -n 2 tests/blackbox $(PYTEST_ARGS)
 
@@ -229,7 +234,7 @@ C_SOURCES := $(call files_under,src tests bench,%.c)
 C_HEADERS := $(call files_under,include src tests bench,%.h)
 SHELL_SCRIPTS := .ci/run $(filter-out %.py %.mk %/__pycache__,$(wildcard scripts/*))
 PYTHON_SOURCES := $(wildcard scripts/*.py bench/*.py etc/sample/*.py) \
-	$(wildcard bench/scenarios/*.py) clients/python/src/tarn
+	$(wildcard bench/scenarios/*.py) spec/generate clients/python/src/tarn
 TIDY_TARGETS := $(addprefix tidy-,$(MODULES))
 module_sources = $(call files_under,src/$1 tests/unit/$1,%.c)
 tidy_stamps = $(patsubst %,$(BUILD)/tidy/%.ok,$1)

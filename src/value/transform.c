@@ -153,6 +153,19 @@ int64_t transform_epoch_hour(Type type, Int128 units)
     return type.id == TYPE_DATE ? (int64_t)units * 24 : floor_divide((int64_t)units, temporal_units_per_day(type) / 24);
 }
 
+/*
+ * Like DuckDB 1.5, this rounds nanoseconds towards 1970 before it takes a year, month, day or hour, and leaves the era
+ * out of the year of a timestamptz, so that 44 BC is 44.
+ */
+static int64_t calendar_part_of_value(TransformKind kind, Type type, Int128 units)
+{
+    if (type.id == TYPE_TIMESTAMP_NS && kind <= TRANSFORM_HOUR)
+        units -= units % 1000;
+    int64_t part = transform_calendar_part(kind, transform_epoch_hour(type, units));
+
+    return type.id == TYPE_TIMESTAMPTZ && kind == TRANSFORM_YEAR && part <= 0 ? 1 - part : part;
+}
+
 bool transform_apply(Transform transform, Type type, const Value *value, Value *result)
 {
     if (!transform_accepts(transform, type))
@@ -164,8 +177,7 @@ bool transform_apply(Transform transform, Type type, const Value *value, Value *
     } else {
         if (temporal_is_infinite(type, value))
             return false;
-        *result =
-            (Value){.integer = transform_calendar_part(transform.kind, transform_epoch_hour(type, value->integer))};
+        *result = (Value){.integer = calendar_part_of_value(transform.kind, type, value->integer)};
     }
     return true;
 }

@@ -71,14 +71,17 @@ bool decode_partition_key(Arena *arena, json_t *json, PartitionBy *key, Error *e
         error, "write a column's name, year(column), month(column), day(column), hour(column) or bucket(N, column)");
 }
 
-/* Removes a last word, and the blanks before it, if it is `word`. */
+/* Removes a last word, and the blanks before it, if it is `word`. It follows a blank or a quoted name. */
 static bool cut_word(char *text, const char *word)
 {
     size_t size = strlen(text);
     size_t length = strlen(word);
 
-    if (size <= length || !isspace((unsigned char)text[size - length - 1]) ||
-        strcasecmp(text + size - length, word) != 0)
+    if (size <= length || strcasecmp(text + size - length, word) != 0)
+        return false;
+    char before = text[size - length - 1];
+
+    if (!isspace((unsigned char)before) && before != '"')
         return false;
     text[size - length] = '\0';
     (void)trim(text);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tarn/base/text.h"
+#include "tarn/lake/keys.h"
 
 #define DEFAULT_TARGET_SIZE (INT64_C(512) << 20)
 #define ID_BYTES 16
@@ -69,7 +70,7 @@ static bool is_plain_sql(const char *text)
 static bool bind_ordering(const Task *task, const SortKey *key, Ordering *ordering)
 {
     const Table *table = &task->table;
-    const Column *named;
+    const Column *named = sort_key_column(task->arena, key, table->columns, table->column_count);
     Buffer quoted = {0};
     Error ignored;
 
@@ -77,8 +78,7 @@ static bool bind_ordering(const Task *task, const SortKey *key, Ordering *orderi
     ordering->nulls_first = key->null_order != NULL && text_same_name(key->null_order, "NULLS_FIRST");
     if (key->expression == NULL || (key->dialect != NULL && !text_same_name(key->dialect, "duckdb")))
         return false;
-    if (!column_resolve(task->arena, table->columns, table->column_count, key->expression, &named, &ignored) ||
-        named != column_find(table->columns, table->column_count, named->name))
+    if (named == NULL)
         return columns_same_layout(task->columns, task->column_count, table->columns, table->column_count) &&
                is_plain_sql(key->expression) &&
                sql_check(task->arena, key->expression, SQL_EXPRESSION, &ordering->expression, &ignored);
