@@ -164,7 +164,7 @@ const char *task_compression(const Task *task);
 /* The idempotency key of an outside engine's commit. */
 const char *task_commit_key(Arena *arena, const char *task_id);
 /* Reads the outputs, holds them against the plan, and commits them. `key` may be NULL. */
-bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *key, const char **reply,
+bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *key, const CommitResult **result,
                  Error *error);
 
 #endif

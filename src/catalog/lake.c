@@ -58,8 +58,13 @@ void lake_start_writing(const Catalog *catalog, LakeHandle *lake, const LakeHand
                                                              .storage = lake->storage,
                                                              .data_dir = options->data_dir,
                                                              .other_lakes = context->other_lakes});
-    lake->committer = committer_start(lake->database, lake->planner, lake->storage, context->ownership,
-                                      &options->maintenance.duckdb, catalog->options->commit_timeout_seconds);
+    lake->committer = committer_start(&(CommitterOptions){.database = lake->database,
+                                                          .planner = lake->planner,
+                                                          .storage = lake->storage,
+                                                          .ownership = context->ownership,
+                                                          .duckdb = &options->maintenance.duckdb,
+                                                          .workers = catalog->workers,
+                                                          .timeout_seconds = catalog->options->commit_timeout_seconds});
     context->committer = lake->committer;
     lake->maintainer = maintainer_start(context);
 }

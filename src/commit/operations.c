@@ -41,14 +41,13 @@ static Applier *const APPLIERS[] = {
 
 static bool apply_each(CommitContext *context, Error *error)
 {
-    for (size_t i = 0; i < context->commit->operations.count; i++) {
-        const Operation *operation = &context->commit->operations.items[i];
+    for (size_t i = 0; i < context->commit->request->operations.count; i++) {
+        const Operation *operation = &context->commit->request->operations.items[i];
 
-        json_begin_object(&context->result);
+        context_begin_operation(context, i);
         if (!db_check_time(context->db, error) || !authorize_operation(context, operation, error) ||
             !APPLIERS[operation->kind](context, operation, error))
             return error_under_item(error, "operations", i);
-        json_end_object(&context->result);
     }
     return true;
 }

@@ -91,10 +91,10 @@ static void try_plan(Arena *arena, json_t *body)
 
 static void try_commit(Arena *arena, json_t *body)
 {
-    Commit commit = {.arena = arena, .base_snapshot = NONE};
+    CommitRequest commit;
     Error error = {0};
 
-    if (!answered(arena, decode_commit(body, &commit, &error), &error))
+    if (!answered(arena, decode_commit(arena, body, NULL, &commit, &error), &error))
         return;
     VECTOR_EACH (operation, &commit.operations) {
         check_name(arena, &operation->table);

@@ -6,8 +6,7 @@
 #define TARN_COMMIT_IDEMPOTENCY_H
 
 #include "tarn/commit.h"
-
-#define KEY_LENGTH_LIMIT 255
+#include "tarn/db/idempotency.h"
 
 typedef struct KeyLookup {
     Arena *arena;
@@ -18,8 +17,14 @@ typedef struct KeyLookup {
     struct KeyLookup *next;
 } KeyLookup;
 
-/* The first reply to the asker's own commit with the key, or NULL. Whoever may write nothing gets anyone's. */
-bool idempotency_find_reply(DbConnection *db, const KeyLookup *lookup, const char **reply);
+/* The result of the asker's own commit with the key, or NULL. Whoever may write nothing gets anyone's. */
+bool idempotency_find_result(DbConnection *db, const KeyLookup *lookup, const CommitResult **result);
+/*
+ * Fails with `forbidden` unless the caller may read every object in a stored result. To answer that there is no such
+ * commit would invite a second one.
+ */
+bool idempotency_check_readable(DbConnection *db, Arena *arena, const Rights *rights, const CommitResult *result,
+                                Error *error);
 /* Decides the asker's commits with the key that any replica has received: each has landed or never will. Does not
  * block. */
 void committer_fence_key(Committer *committer, KeyLookup *lookup);

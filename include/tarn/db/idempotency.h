@@ -3,10 +3,12 @@
 #define TARN_DB_IDEMPOTENCY_H
 
 #include "tarn/db.h"
+#include "tarn/lake/commit_result.h"
 
 /* `caller` is a name such as `token:etl`, and empty without authentication. */
 typedef struct {
-    const char *key, *caller, *request_hash, *reply;
+    const char *key, *caller, *request_hash;
+    CommitResult result;
     const char *batch; /* NULL, or STREAM-NUMBER; only an input */
 } CommitRecord;
 
@@ -16,7 +18,7 @@ typedef VECTOR(CommitRecord) CommitRecords;
 bool database_has_keys(const Database *database);
 /* Those of every caller: by key, and then newest first. */
 void db_read_commit_records(DbConnection *db, Arena *arena, const TextList *keys, CommitRecords *records);
-void db_add_commit_record(DbConnection *db, const CommitRecord *record, int64_t snapshot);
+void db_add_commit_record(DbConnection *db, const CommitRecord *record);
 
 /* A caller was told that no commit has landed with a key. It is written under the writers' lock. */
 typedef struct {

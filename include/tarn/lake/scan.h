@@ -27,6 +27,8 @@ typedef struct {
     const Rights *rights;
 } ScanRequest;
 
+typedef VECTOR(ScanRequest) ScanRequests;
+
 typedef VECTOR(const Column *) ColumnList;
 
 /* A request once it has been bound to its table. */

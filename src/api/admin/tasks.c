@@ -6,6 +6,7 @@
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
 #include "tarn/commit/idempotency.h"
+#include "tarn/lake/commit_json.h"
 #include "tarn/lake/json.h"
 #include "tarn/value/json.h"
 #include <catalog/scan/resolve.h>
@@ -294,23 +295,23 @@ bool release_task(Call *call, DbConnection *db, JsonWriter *out)
 }
 
 /* A resend finds the lease gone, and the first reply under the task's key. */
-static bool replay(Call *call, DbConnection *db, const char *key, const char **reply)
+static bool replay(Call *call, DbConnection *db, const char *key, const CommitResult **result)
 {
     /* A task's commit is recorded under no caller, and the rights of whoever resends it are checked on its reply. */
     KeyLookup lookup = {.arena = call->arena, .asked = {.key = key, .caller = ""}, .error = &(Error){0}};
 
-    if (!idempotency_find_reply(db, &lookup, reply)) {
+    if (!idempotency_find_result(db, &lookup, result)) {
         call->error = *lookup.error;
         return false;
     }
-    return *reply != NULL && check_reply_readable(call, db, *reply);
+    return *result != NULL && idempotency_check_readable(db, call->arena, call->rights, *result, &call->error);
 }
 
 bool commit_task(Call *call, DbConnection *db, JsonWriter *out)
 {
     const char *key = task_commit_key(call->arena, call->parameter);
     const char *author = NULL;
-    const char *reply;
+    const CommitResult *result;
     TaskRecord record;
     Task task;
 
@@ -321,10 +322,10 @@ bool commit_task(Call *call, DbConnection *db, JsonWriter *out)
         return false;
     bool committed = find_task(call, db, &record)
                          ? task_load(db, call->arena, &record, &task, &call->error) &&
-                               task_commit(&call->lake->context, &task, author, key, &reply, &call->error)
-                         : call->error.code == ERROR_NOT_FOUND && replay(call, db, key, &reply);
+                               task_commit(&call->lake->context, &task, author, key, &result, &call->error)
+                         : call->error.code == ERROR_NOT_FOUND && replay(call, db, key, &result);
 
     if (committed)
-        json_write_raw(out, bytes_of(reply));
+        commit_result_write_json(out, result);
     return committed;
 }

@@ -39,9 +39,8 @@ static bool decode_conditions(Arena *arena, size_t parsed, const Rights *rights,
     return true;
 }
 
-bool decode_commit(json_t *body, Commit *commit, Error *error)
+bool decode_commit(Arena *arena, json_t *body, const Rights *rights, CommitRequest *commit, Error *error)
 {
-    Arena *arena = commit->arena;
     size_t parsed = arena_size(arena);
     json_t *operations = NULL;
     json_t *requirements = NULL;
@@ -59,9 +58,9 @@ bool decode_commit(json_t *body, Commit *commit, Error *error)
         {"reads", MEMBER_ARRAY, &reads, false},
     };
 
-    if (!json_read_members(body, members, COUNT_OF(members), error))
-        return false;
-    if (!decode_snapshot_choice(arena, "base_", &raw_base, &base, error))
+    *commit = (CommitRequest){0};
+    if (!json_read_members(body, members, COUNT_OF(members), error) ||
+        !decode_snapshot_choice(arena, "base_", &raw_base, &base, error))
         return false;
     commit->base_snapshot = base.number;
     commit->base_time = base.time_of_id;
@@ -84,6 +83,6 @@ bool decode_commit(json_t *body, Commit *commit, Error *error)
             !decode_check_growth(arena, parsed, error))
             return error_under_item(error, "operations", i);
     }
-    return decode_conditions(arena, parsed, commit->rights, "require", requirements, &commit->requirements, error) &&
-           decode_conditions(arena, parsed, commit->rights, "reads", reads, &commit->reads, error);
+    return decode_conditions(arena, parsed, rights, "require", requirements, &commit->requirements, error) &&
+           decode_conditions(arena, parsed, rights, "reads", reads, &commit->reads, error);
 }

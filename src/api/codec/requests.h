@@ -4,7 +4,9 @@
 
 #include "tarn/commit.h"
 
-/* `commit` has its arena, its rights, and a `base_snapshot` of NONE. */
-bool decode_commit(json_t *body, Commit *commit, Error *error);
+/* Reads all of a commit but its idempotency key, which is in the headers. */
+bool decode_commit(Arena *arena, json_t *body, const Rights *rights, CommitRequest *commit, Error *error);
+/* The operations and what they name, for the audit line. The text stops growing once it is past `limit` bytes. */
+const char *describe_operations(Arena *arena, const CommitRequest *commit, size_t limit);
 
 #endif

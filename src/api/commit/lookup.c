@@ -4,21 +4,22 @@
 
 #include "api/handlers.h"
 #include "tarn/commit/idempotency.h"
+#include "tarn/lake/commit_json.h"
 
 typedef struct {
     Call *call;
     KeyLookup lookup;
 } LookupCall;
 
-static bool find_reply(LookupCall *work, const char **reply)
+static bool find_result(LookupCall *work, const CommitResult **result)
 {
     Call *call = work->call;
     DbConnection *db;
 
     if (!db_acquire(call->lake->database, &db, &call->error))
         return false;
-    bool looked =
-        idempotency_find_reply(db, &work->lookup, reply) && (*reply == NULL || check_reply_readable(call, db, *reply));
+    bool looked = idempotency_find_result(db, &work->lookup, result) &&
+                  (*result == NULL || idempotency_check_readable(db, call->arena, call->rights, *result, &call->error));
 
     db_release(db);
     return looked;
@@ -56,13 +57,13 @@ static void look(WorkItem *item)
     Call *call = work->call;
     bool is_final = work->lookup.is_fenced || strlen(call->parameter) > KEY_LENGTH_LIMIT ||
                     !database_has_keys(call->lake->database);
-    const char *reply;
+    const CommitResult *result;
     Buffer body = {0};
 
-    if (!find_reply(work, &reply)) {
+    if (!find_result(work, &result)) {
         call_fail(call);
-    } else if (reply != NULL) {
-        buffer_add_text(&body, reply);
+    } else if (result != NULL) {
+        commit_result_write_json(&(JsonWriter){.out = &body}, result);
         call_reply(call, 200, &body);
     } else if (is_final || call->lake->committer == NULL) {
         refuse_absent(call, is_final);

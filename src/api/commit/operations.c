@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/codec/codec.h"
+#include "api/codec/requests.h"
 #include "definitions.h"
 #include "tarn/base/suggestion.h"
 #include "tarn/base/text.h"
@@ -219,4 +220,26 @@ bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *e
            refuse_empty("columns", raw.columns, error) && refuse_empty("paths", raw.paths, error) &&
            decode_lists(arena, &raw, operation, error) &&
            decode_definition(arena, json, &raw.definition, operation, error);
+}
+
+const char *describe_operations(Arena *arena, const CommitRequest *commit, size_t limit)
+{
+    Buffer text = {0};
+
+    VECTOR_EACH (operation, &commit->operations) {
+        const char *names[] = {operation->table.text, operation->view.text, operation->macro.text, operation->tag,
+                               operation->schema.count > 0 ? name_join(arena, &operation->schema, NULL) : NULL};
+
+        if (text.size > limit) {
+            buffer_printf(&text, ", and %td more", commit->operations.items + commit->operations.count - operation);
+            break;
+        }
+        buffer_add_text(&text, text.size == 0 ? "" : ", ");
+        buffer_add_text(&text, operation_name(operation->kind));
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            if (names[i] != NULL)
+                buffer_printf(&text, " %s", names[i]);
+        }
+    }
+    return buffer_finish(&text, arena);
 }

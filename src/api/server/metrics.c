@@ -10,16 +10,16 @@ void metrics_count_request(RouteMetrics *metrics, int status, int64_t micros)
     ++*(status >= 500 ? &metrics->failures : status >= 400 ? &metrics->refusals : &metrics->successes);
 }
 
-static CommitOutcome outcome_of(const Commit *commit)
+static CommitOutcome outcome_of(const CommitSubmission *commit)
 {
-    if (commit->reply != NULL)
-        return commit->replayed ? OUTCOME_REPLAYED : OUTCOME_COMMITTED;
+    if (commit->result != NULL)
+        return commit->result->is_replay ? OUTCOME_REPLAYED : OUTCOME_COMMITTED;
     if (commit->error->code == ERROR_CONFLICT || commit->error->code == ERROR_COMMIT_UNKNOWN)
         return commit->error->code == ERROR_CONFLICT ? OUTCOME_CONFLICT : OUTCOME_UNKNOWN;
     return http_error_status(commit->error->code) < 500 ? OUTCOME_REFUSED : OUTCOME_FAILED;
 }
 
-void metrics_count_commit(LakeCounters *metrics, const Commit *commit)
+void metrics_count_commit(LakeCounters *metrics, const CommitSubmission *commit)
 {
     metrics->commits[outcome_of(commit)]++;
 }

@@ -23,7 +23,7 @@ bool context_conflict(const CommitContext *context, int64_t conflicting, Error *
 
 bool context_require_base(const CommitContext *context, const char *activity, Error *error)
 {
-    if (context->commit->base_snapshot != NONE)
+    if (context->commit->request->base_snapshot != NONE)
         return true;
     error_fill(error, ERROR_INVALID_REQUEST, "a commit that %s needs base_snapshot", activity);
     return error_hint(error, "give the id of the snapshot in which the rows were read");
@@ -31,7 +31,7 @@ bool context_require_base(const CommitContext *context, const char *activity, Er
 
 bool context_is_concurrent(const CommitContext *context, int64_t snapshot)
 {
-    return context->commit->base_snapshot != NONE && snapshot > context->commit->base_snapshot &&
+    return context->commit->request->base_snapshot != NONE && snapshot > context->commit->request->base_snapshot &&
            snapshot <= context->head.id;
 }
 
@@ -45,7 +45,7 @@ bool context_refuse_taken(const CommitContext *context, const char *kind, const 
 
 bool context_explain_absence(CommitContext *context, const ObjectName *name, Error *error)
 {
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     const TableVersion *version;
     TableHistory history;
     int64_t id;
@@ -80,7 +80,7 @@ bool context_find_table(CommitContext *context, const Operation *operation, Cach
     }
     if (!context_is_concurrent(context, version->life.begin))
         return true;
-    const TableVersion *seen = history_version_at(found->history, context->commit->base_snapshot);
+    const TableVersion *seen = history_version_at(found->history, context->commit->request->base_snapshot);
 
     if (seen != NULL && text_same_name(seen->text, version->text))
         return true;
@@ -91,8 +91,8 @@ bool context_find_table(CommitContext *context, const Operation *operation, Cach
 
 bool context_table_at_base(CommitContext *context, const CachedTable *table, Table *seen)
 {
-    return context->commit->base_snapshot != NONE &&
-           history_table_at(context->arena, &table->history, context->commit->base_snapshot, seen);
+    return context->commit->request->base_snapshot != NONE &&
+           history_table_at(context->arena, &table->history, context->commit->request->base_snapshot, seen);
 }
 
 static void note_conflicts(const CommitContext *context, Lifetime life, int64_t *first)

@@ -40,7 +40,7 @@ static void note_snapshot(Since *since, int64_t snapshot, const Changes *changes
 static bool read_log(CommitContext *context, Since *tables, size_t count, Error *error)
 {
     Arena *arena = arena_new();
-    int64_t seen = context->commit->base_snapshot;
+    int64_t seen = context->commit->request->base_snapshot;
     bool read = true;
 
     for (bool contiguous = true; read && contiguous && seen < context->head.id; arena_reset(arena)) {
@@ -113,7 +113,7 @@ static bool check_rows(const Since *since, Scan *scan, Error *error)
             return false;
         if (step == STEP_PAUSE)
             continue;
-        bool added = row.life.begin > since->context->commit->base_snapshot;
+        bool added = row.life.begin > since->context->commit->request->base_snapshot;
 
         if (added || row.life.end != FOREVER)
             return context_conflict(since->context, added ? row.life.begin : row.life.end, error,
@@ -136,7 +136,7 @@ static bool check_same_meaning(const Since *since, const ScanRequest *request, E
     if (!context_table_at_base(context, since->table, &seen) ||
         !history_table_at(context->arena, &since->table->history, context->head.id, &widest))
         return true;
-    table_widen_types(&widest, context->commit->base_snapshot, context->head.id);
+    table_widen_types(&widest, context->commit->request->base_snapshot, context->head.id);
     if (columns_same_layout(seen.columns, seen.column_count, now->columns, now->column_count))
         return true;
     if (!filter_bind(context->arena, request->filter, seen.columns, seen.column_count, &seen_filter, error))
@@ -158,7 +158,7 @@ static bool check_read(const Since *since, SnapshotRequest *snapshot_request, Sc
 
     if (!check_same_meaning(since, &request, error))
         return false;
-    request.since = context->commit->base_snapshot;
+    request.since = context->commit->request->base_snapshot;
     request.first_row_snapshot = request.since + 1;
     Plan *plan = plan_new(context->cache->planner, context->arena, snapshot_request, &request, 1);
     bool holds = plan_prepare(plan, NULL, error) == PLAN_READY;
@@ -175,7 +175,7 @@ static bool check_read(const Since *since, SnapshotRequest *snapshot_request, Sc
  */
 static bool check_evidence_remains(CommitContext *context, const Since *tables, size_t count, Error *error)
 {
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     bool has_deletes = false;
     int64_t remaining;
 
@@ -196,7 +196,7 @@ bool reads_prepare(const WriterCache *cache, Commit *commit, Error *error)
 {
     SnapshotRequest snapshot_request = {.error = error};
 
-    VECTOR_EACH (request, &commit->reads) {
+    VECTOR_EACH (request, &commit->request->reads) {
         Arena *arena = arena_new();
         Plan *plan = plan_new(cache->planner, arena, &snapshot_request, request, 1);
 
@@ -210,7 +210,7 @@ bool reads_prepare(const WriterCache *cache, Commit *commit, Error *error)
 
 bool context_check_reads(CommitContext *context, Error *error)
 {
-    const ScanRequests *reads = &context->commit->reads;
+    const ScanRequests *reads = &context->commit->request->reads;
     Since *tables = ARENA_ARRAY(context->arena, Since, reads->count);
     SnapshotRequest snapshot_request = {.error = error};
     SnapshotLookup base;
@@ -229,7 +229,8 @@ bool context_check_reads(CommitContext *context, Error *error)
             return error_under_item(error, "reads", i);
         tables[i] = (Since){.context = context, .table = table, .base = &base, .last_delete = NONE};
     }
-    db_look_up_snapshot(context->db, &(SnapshotChoice){.kind = AT_ID, .number = context->commit->base_snapshot}, &base);
+    db_look_up_snapshot(context->db,
+                        &(SnapshotChoice){.kind = AT_ID, .number = context->commit->request->base_snapshot}, &base);
     if (!db_flush(context->db, error) || !read_log(context, tables, reads->count, error) ||
         !planner_follow_now(context->cache->planner, &snapshot_request))
         return error_under_key(error, "reads");

@@ -45,7 +45,7 @@ typedef struct {
 
 static bool creates_table(const Commit *commit, const ObjectName *name)
 {
-    VECTOR_EACH (operation, &commit->operations) {
+    VECTOR_EACH (operation, &commit->request->operations) {
         if ((operation->kind == OP_CREATE_TABLE || operation->create) &&
             text_same_name(operation->table.text, name->text))
             return true;
@@ -180,7 +180,7 @@ static Finding check_scan(Pass *pass, Arena *arena, Scan *scan, ScanRequest *req
 
 static Finding check_requirement(Pass *pass, Error *error)
 {
-    ScanRequest request = pass->commit->requirements.items[pass->position];
+    ScanRequest request = pass->commit->request->requirements.items[pass->position];
     Arena *arena = arena_new();
     Finding finding = FINDING_NO_PLAN;
 
@@ -206,7 +206,7 @@ static const RequirementsProof *find_usable_proof(const Pass *pass)
     Error ignored;
     SnapshotRequest snapshot_request = {.choice = {.kind = AT_ID, .number = proof->snapshot.id}, .error = &ignored};
 
-    return proof->exists && pass->commit->needs_slow_reading &&
+    return proof->exists && pass->commit->needs_row_search &&
                    planner_follow_now(pass->cache->planner, &snapshot_request) &&
                    snapshot_request.snapshot.time == proof->snapshot.time
                ? proof
@@ -219,13 +219,13 @@ static Finding run_pass(Pass *pass, Snapshot *snapshot, Error *error)
     Commit *commit = pass->commit;
 
     pass->position = 0;
-    pass->table_ids = ARENA_ARRAY(commit->arena, int64_t, commit->requirements.count);
+    pass->table_ids = ARENA_ARRAY(commit->arena, int64_t, commit->request->requirements.count);
     pass->head = (SnapshotRequest){.error = error};
     if (!planner_follow_now(pass->cache->planner, &pass->head))
         return FINDING_NO_PLAN;
     *snapshot = pass->head.snapshot;
     pass->proof = find_usable_proof(pass);
-    for (; pass->position < commit->requirements.count; pass->position++) {
+    for (; pass->position < commit->request->requirements.count; pass->position++) {
         Finding finding = check_requirement(pass, error);
 
         if (finding != FINDING_NO_MATCH)
@@ -234,16 +234,16 @@ static Finding run_pass(Pass *pass, Snapshot *snapshot, Error *error)
     return FINDING_NO_MATCH;
 }
 
-static void ask_for_slow_reading(Commit *commit)
+static void ask_for_row_search(Commit *commit)
 {
-    if (!commit->needs_slow_reading)
+    if (!commit->needs_row_search)
         commit->proof->reading_deadline = clock_monotonic_micros() + READING_SECONDS * INT64_C(1000000);
-    commit->needs_slow_reading = true;
+    commit->needs_row_search = true;
 }
 
 static void explain_failure(const Pass *pass, Error *error)
 {
-    const char *table = pass->commit->requirements.items[pass->position].table.text;
+    const char *table = pass->commit->request->requirements.items[pass->position].table.text;
 
     if (error->code == ERROR_UNAVAILABLE || error->db_fault != DB_FAULT_NONE)
         return;
@@ -260,7 +260,7 @@ static void explain_failure(const Pass *pass, Error *error)
 
 bool requirements_prepare(const WriterCache *cache, Commit *commit, Error *error)
 {
-    Pass pass = {.cache = cache, .commit = commit, .may_read = commit->needs_slow_reading, .micros_left = QUICK_MICROS};
+    Pass pass = {.cache = cache, .commit = commit, .may_read = commit->needs_row_search, .micros_left = QUICK_MICROS};
     Snapshot snapshot = {0};
 
     if (commit->proof == NULL)
@@ -278,7 +278,7 @@ bool requirements_prepare(const WriterCache *cache, Commit *commit, Error *error
         commit->proof->snapshot = snapshot;
         commit->proof->table_ids = pass.table_ids;
     } else if (finding == FINDING_NEEDS_READING) {
-        ask_for_slow_reading(commit);
+        ask_for_row_search(commit);
         commit->needs_preparing_again = true;
     } else if (finding == FINDING_FAILURE) {
         explain_failure(&pass, error);
@@ -296,16 +296,16 @@ bool context_check_requirements(CommitContext *context, Error *error)
         .cache = context->cache, .commit = commit, .micros_left = (int64_t)QUICK_MICROS << commit->preparations};
     Snapshot head;
 
-    if (commit->requirements.count == 0 ||
+    if (commit->request->requirements.count == 0 ||
         (proof->exists && proof->snapshot.id == context->head.id && proof->snapshot.time == context->head.time))
         return true;
     /* The next id is claimed, so the head that this finds stays the head until the commit is decided. */
     Finding finding = run_pass(&pass, &head, error);
 
     if (finding == FINDING_NEEDS_READING) {
-        ask_for_slow_reading(commit);
+        ask_for_row_search(commit);
         (void)context_prepare_again(context, error, "table %s kept getting rows that had to be read",
-                                    commit->requirements.items[pass.position].table.text);
+                                    commit->request->requirements.items[pass.position].table.text);
     } else if (finding == FINDING_FAILURE) {
         explain_failure(&pass, error);
     }

@@ -61,7 +61,7 @@ static void apply_files(CommitContext *context, Append *append)
 
     if (append->files.count > 0) {
         context_log(context, CHANGE_INSERTED_INTO_TABLE, table->table.id);
-        json_write_member_int(&context->result, "first_file_id", context->next.next_file_id);
+        context->result->first_file_id = context->next.next_file_id;
     }
     VECTOR_EACH (added, &append->files) {
         DataFile *file = &added->file;
@@ -87,8 +87,8 @@ static void apply_files(CommitContext *context, Append *append)
         stats_cover_file(context->cache, table, file, added->stats.items, added->stats.count);
         db_add_file(context->db, table->table.id, file, added->stats.items, added->stats.count);
     }
-    json_write_member_int(&context->result, "files", (int64_t)append->files.count);
-    json_write_member_int(&context->result, "rows", record_count);
+    context->result->files = (int64_t)append->files.count;
+    context->result->rows = record_count;
 }
 
 static void apply_rows(CommitContext *context, Append *append)
@@ -96,7 +96,7 @@ static void apply_rows(CommitContext *context, Append *append)
     CachedTable *table = append->table;
     NewRows *rows = &append->rows;
 
-    json_write_member_int(&context->result, "rows", (int64_t)rows->count);
+    context->result->rows = (int64_t)rows->count;
     if (rows->count == 0)
         return;
     int64_t first_row_id = stats_add_rows(context->cache, table, (int64_t)rows->count, 0);
@@ -108,7 +108,7 @@ static void apply_rows(CommitContext *context, Append *append)
         stats_cover_row(context->cache, table, &rows->values[i * rows->column_count]);
     }
     *VECTOR_ADD(context->arena, &changed->rows) = *rows;
-    json_write_member_int(&context->result, "first_row_id", rows->row_ids[0]);
+    context->result->first_row_id = rows->row_ids[0];
     context_log(context, CHANGE_INLINED_INSERT, table->table.id);
     /* An attached DuckDB rereads a table's statistics, and with them the next row id, only when this has moved. */
     context->next.next_file_id++;
@@ -116,7 +116,7 @@ static void apply_rows(CommitContext *context, Append *append)
 
 void append_apply(CommitContext *context, Append *append)
 {
-    json_write_member_int(&context->result, "table_id", append->table->table.id);
+    context->result->table_id = append->table->table.id;
     (append->is_rows ? apply_rows : apply_files)(context, append);
 }
 
@@ -146,7 +146,7 @@ bool apply_append(CommitContext *context, const Operation *operation, Error *err
 /* The first snapshot after the base in which a version of the column ended or began. */
 static int64_t changed_at(const CommitContext *context, const TableHistory *history, int64_t column_id)
 {
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     int64_t first = FOREVER;
 
     VECTOR_EACH (version, &history->columns) {
@@ -177,7 +177,7 @@ static bool check_unchanged(CommitContext *context, const Table *now, const Colu
 
 bool append_check_column(CommitContext *context, const CachedTable *table, const char *name, Error *error)
 {
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     bool altered = false;
     const Column *column;
     Table seen;

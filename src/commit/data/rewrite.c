@@ -296,7 +296,7 @@ bool apply_rewrite(CommitContext *context, const Operation *operation, Error *er
     if (rewrite->kind != REWRITE_FLUSH_ROWS)
         context_log(context, rewrite->kind == REWRITE_MERGE ? CHANGE_MERGE_ADJACENT : CHANGE_REWRITE_DELETE,
                     rewrite->table_id);
-    json_write_member_int(&context->result, "table_id", rewrite->table_id);
-    json_write_member_int(&context->result, "files", (int64_t)rewrite->outputs.count);
+    context->result->table_id = rewrite->table_id;
+    context->result->files = (int64_t)rewrite->outputs.count;
     return true;
 }

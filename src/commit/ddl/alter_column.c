@@ -206,7 +206,7 @@ bool apply_alter_column(CommitContext *context, const Operation *operation, Erro
     bool changed = column.nullable != old->nullable || !text_equal(column.default_value, old->default_value) ||
                    column.default_is_expression != old->default_is_expression;
 
-    json_write_member_int(&context->result, "column_id", column.id);
+    context->result->column_id = column.id;
     if (!changed && widened.count == 0)
         return true;
     alter_end(context, table, widened.count > 0 ? ALTERED_LAYOUT : ALTERED_VERSION);

@@ -120,7 +120,7 @@ bool apply_add_column(CommitContext *context, const Operation *operation, Error 
         !column_check_name(context, place.name, error))
         return error_under_key(error, "column");
     if (place.column != NULL) {
-        json_write_member_int(&context->result, "column_id", place.column->id);
+        context->result->column_id = place.column->id;
         if (operation->if_not_exists)
             return true;
         error_fill(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", table->table.version->text,
@@ -135,7 +135,7 @@ bool apply_add_column(CommitContext *context, const Operation *operation, Error 
         return false;
     db_add_column(context->db, table->table.id, context->next.id, place.parent == NULL ? NONE : place.parent->id,
                   &column);
-    json_write_member_int(&context->result, "column_id", column.id);
+    context->result->column_id = column.id;
     alter_end(context, table, ALTERED_LAYOUT);
     return true;
 }
@@ -190,7 +190,7 @@ bool apply_drop_column(CommitContext *context, const Operation *operation, Error
         return (operation->if_exists && error->code == ERROR_COLUMN_NOT_FOUND) || error_under_key(error, "column");
     if (!check_droppable(context, &table->table, &place, error))
         return error_under_key(error, "column");
-    json_write_member_int(&context->result, "column_id", place.column->id);
+    context->result->column_id = place.column->id;
     /* This writes the commit's statistics, which must come before the column's are removed. */
     alter_end(context, table, ALTERED_LAYOUT);
     if (!db_flush(context->db, error))
@@ -242,7 +242,7 @@ bool apply_rename_column(CommitContext *context, const Operation *operation, Err
     const Column *holder = column_find(place.siblings, place.sibling_count, column.name);
     const SortKey *sort_key = find_sort_key(context, now, &place);
 
-    json_write_member_int(&context->result, "column_id", column.id);
+    context->result->column_id = column.id;
     if (text_equal(column.name, place.column->name))
         return true;
     if (!column_check_name(context, column.name, error))

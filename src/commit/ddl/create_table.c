@@ -194,7 +194,7 @@ bool apply_create_table(CommitContext *context, const Operation *operation, Erro
 
     if (!create_table(context, operation, &table_id, &created, error))
         return false;
-    json_write_member_int(&context->result, "table_id", table_id);
-    json_write_member_bool(&context->result, "created", created);
+    context->result->table_id = table_id;
+    context->result->created = created ? TRUTH_TRUE : TRUTH_FALSE;
     return true;
 }

@@ -225,8 +225,9 @@ bool apply_set_option(CommitContext *context, const Operation *operation, Error 
     db_set_option(context->db, schema.id, table == NULL ? NONE : table->table.id, option->name, value);
     if (table != NULL || schema.id != NONE)
         *VECTOR_ADD(context->arena, &context->unlogged) = table != NULL ? table->table.id : schema.id;
-    json_write_optional_int(&context->result, "schema_id", schema.id);
-    json_write_optional_int(&context->result, "table_id", table == NULL ? NONE : table->table.id);
-    json_write_member_text(&context->result, "value", value);
+    context->result->schema_id = schema.id;
+    context->result->table_id = table == NULL ? NONE : table->table.id;
+    context->result->option.is_present = true;
+    context->result->option.value = arena_copy_text(context->commit->arena, value);
     return true;
 }

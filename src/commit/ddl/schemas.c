@@ -6,14 +6,14 @@
 
 static bool came_since_base(const CommitContext *context, int64_t snapshot)
 {
-    return context->commit->base_snapshot != NONE && snapshot > context->commit->base_snapshot &&
+    return context->commit->request->base_snapshot != NONE && snapshot > context->commit->request->base_snapshot &&
            snapshot <= context->head.id;
 }
 
 bool schemas_find(CommitContext *context, const TextList *name, Schema *schema, Error *error)
 {
     bool found = db_find_schema(context->db, context->arena, name, context->visible, schema, error);
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     Schema seen;
     Error earlier;
 
@@ -55,7 +55,7 @@ static bool create_schema(CommitContext *context, const Operation *operation, Er
     if (!find_parent(context, name, &parent, error))
         return false;
     if (db_find_schema(context->db, context->arena, name, context->visible, &schema, error)) {
-        json_write_member_int(&context->result, "schema_id", schema.id);
+        context->result->schema_id = schema.id;
         return operation->if_not_exists ||
                context_refuse_taken(context, "schema", name_join(context->arena, &schema.name, NULL), schema.life.begin,
                                     error);
@@ -72,7 +72,7 @@ static bool create_schema(CommitContext *context, const Operation *operation, Er
         object.path = arena_printf(context->arena, "%s/", object.uuid);
     db_create_schema(context->db, &object);
     context_log_created(context, CHANGE_CREATED_SCHEMA, &parent.name, last);
-    json_write_member_int(&context->result, "schema_id", object.id);
+    context->result->schema_id = object.id;
     return true;
 }
 
@@ -115,7 +115,7 @@ static bool drop_schema(CommitContext *context, const Operation *operation, Erro
     db_drop_schema(context->db, schema.id, context->next.id);
     context_raise_schema_version(context);
     context_log(context, CHANGE_DROPPED_SCHEMA, schema.id);
-    json_write_member_int(&context->result, "schema_id", schema.id);
+    context->result->schema_id = schema.id;
     return true;
 }
 

@@ -44,7 +44,7 @@ static bool sets_default_expression(const Operation *operation)
 
 bool commit_has_sql(const Commit *commit)
 {
-    VECTOR_EACH (operation, &commit->operations) {
+    VECTOR_EACH (operation, &commit->request->operations) {
         if (operation->kind == OP_CREATE_MACRO || is_duckdb_view(operation) || sets_default_expression(operation) ||
             has_default_expression(operation->columns.items, operation->columns.count))
             return true;
@@ -123,8 +123,8 @@ bool sql_grammar_prepare(const WriterCache *cache, Commit *commit, Error *error)
     DuckdbFolder folder;
     const char *program;
 
-    for (size_t i = 0; commit->preparations == 1 && i < commit->operations.count; i++)
-        collect_texts(arena, &commit->operations.items[i], i, &texts);
+    for (size_t i = 0; commit->preparations == 1 && i < commit->request->operations.count; i++)
+        collect_texts(arena, &commit->request->operations.items[i], i, &texts);
     if (texts.fragments.count == 0)
         return true;
     /* A broken view fails only the queries that use it, which is no reason to require the program. */

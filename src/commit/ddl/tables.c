@@ -9,7 +9,7 @@ bool alter_begin(CommitContext *context, const Operation *operation, CachedTable
     if (!memory_budget_check(memory_budget_of(context), 0, error) ||
         !context_find_table(context, operation, table, error) || !context_check_unaltered(context, *table, error))
         return false;
-    json_write_member_int(&context->result, "table_id", (*table)->table.id);
+    context->result->table_id = (*table)->table.id;
     return true;
 }
 
@@ -47,7 +47,7 @@ bool apply_drop_table(CommitContext *context, const Operation *operation, Error 
     Error lookup;
 
     if (context_find_table(context, operation, &table, error)) {
-        json_write_member_int(&context->result, "table_id", table->table.id);
+        context->result->table_id = table->table.id;
         drop_table(context, table);
         return true;
     }
@@ -141,7 +141,7 @@ bool apply_set_partitioning(CommitContext *context, const Operation *operation, 
         return true;
     write_partitioning(context, table->table.id, &spec);
     if (spec.keys.count > 0)
-        json_write_member_int(&context->result, "partition_id", spec.id);
+        context->result->partition_id = spec.id;
     alter_end(context, table, ALTERED_VERSION);
     return true;
 }

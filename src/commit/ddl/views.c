@@ -16,7 +16,7 @@ static const struct {
 static bool find_defined(CommitContext *context, DefinedKind kind, const Schema *schema, const ObjectName *name,
                          Defined *found, Error *error)
 {
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     Defined seen = {.id = NONE};
 
     db_read_defined(context->db, context->arena, kind, schema->id, name->name, context->visible, found);
@@ -47,7 +47,7 @@ static bool find_view(CommitContext *context, const Operation *operation, Schema
     if (!find_defined(context, DEFINED_VIEW, schema, name, view, error))
         return error_under_key(error, "view");
     if (view->id != NONE)
-        json_write_member_int(&context->result, "view_id", view->id);
+        context->result->view_id = view->id;
     if (view->id != NONE || (operation->if_exists && holder.id == NONE))
         return true;
     error_fill(error, ERROR_TABLE_NOT_FOUND, holder.id == NONE ? "there is no view %s" : "%s is a table, not a view",
@@ -58,7 +58,7 @@ static bool find_view(CommitContext *context, const Operation *operation, Schema
 static bool find_unaltered_view(CommitContext *context, const Operation *operation, Schema *schema, Defined *view,
                                 Error *error)
 {
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     int64_t conflicting = NONE;
 
     if (!find_view(context, operation, schema, view, error))
@@ -85,12 +85,6 @@ static void drop_view(CommitContext *context, const Schema *schema, int64_t id, 
     context_log_dropped(context, CHANGE_DROPPED_VIEW, id);
 }
 
-static void write_created(CommitContext *context, const char *key, int64_t id, bool created)
-{
-    json_write_member_int(&context->result, key, id);
-    json_write_member_bool(&context->result, "created", created);
-}
-
 bool apply_create_view(CommitContext *context, const Operation *operation, Error *error)
 {
     const ObjectName *name = &operation->view;
@@ -100,7 +94,8 @@ bool apply_create_view(CommitContext *context, const Operation *operation, Error
     if (!find_holder(context, name, &schema, &holder, error))
         return error_under_key(error, "view");
     if (holder.is_view && operation->if_not_exists) {
-        write_created(context, "view_id", holder.id, false);
+        context->result->view_id = holder.id;
+        context->result->created = TRUTH_FALSE;
         return true;
     }
     if (holder.is_view && operation->replace && !context_is_concurrent(context, holder.begin))
@@ -113,7 +108,8 @@ bool apply_create_view(CommitContext *context, const Operation *operation, Error
 
     db_create_view(context->db, &object, &operation->view_definition);
     context_log_created(context, CHANGE_CREATED_VIEW, &schema.name, name->name);
-    write_created(context, "view_id", object.id, true);
+    context->result->view_id = object.id;
+    context->result->created = TRUTH_TRUE;
     return true;
 }
 
@@ -204,7 +200,8 @@ bool apply_create_macro(CommitContext *context, const Operation *operation, Erro
     if (!db_flush(context->db, error))
         return false;
     if (holder.id != NONE && operation->if_not_exists) {
-        write_created(context, "macro_id", holder.id, false);
+        context->result->macro_id = holder.id;
+        context->result->created = TRUTH_FALSE;
         return true;
     }
     if (holder.id != NONE && (!operation->replace || context_is_concurrent(context, holder.life.begin))) {
@@ -218,7 +215,8 @@ bool apply_create_macro(CommitContext *context, const Operation *operation, Erro
     db_create_macro(context->db, &object, &operation->implementations);
     context_log_created(context, KINDS[kind].created, &schema.name, name->name);
     context_log_created(context, CHANGE_CREATED_VIEW, &schema.name, guard_name(context, kind, name->name));
-    write_created(context, "macro_id", object.id, true);
+    context->result->macro_id = object.id;
+    context->result->created = TRUTH_TRUE;
     return true;
 }
 
@@ -240,7 +238,7 @@ bool apply_drop_macro(CommitContext *context, const Operation *operation, Error 
             dropped = macro.id;
         }
     }
-    json_write_optional_int(&context->result, "macro_id", dropped);
+    context->result->macro_id = dropped;
     if (dropped != NONE || operation->if_exists)
         return true;
     error_fill(error, ERROR_TABLE_NOT_FOUND, "there is no macro %s", name->text);

@@ -27,7 +27,7 @@ int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_
     ChangeLog log = {0};
     Error ignored; /* the commit is being refused already */
 
-    db_read_change_log(context->db, context->arena, context->commit->base_snapshot, context->head.id,
+    db_read_change_log(context->db, context->arena, context->commit->request->base_snapshot, context->head.id,
                        CONFLICT_SEARCH_LIMIT, &log);
     (void)db_flush(context->db, &ignored);
     VECTOR_EACH (entry, &log) {
@@ -71,10 +71,11 @@ static bool begin_delete(CommitContext *context, const Operation *operation, Tar
     ids_sort(&targets->ids);
     if (targets->ids.count < operation->file_ids.count + operation->deletes.count)
         return error_set(error, ERROR_INVALID_REQUEST, "the operation names a file twice");
-    json_write_member_int(&context->result, "table_id", table->table.id);
+    context->result->table_id = table->table.id;
     if (targets->ids.count == 0)
         return true;
-    db_look_up_snapshot(context->db, &(SnapshotChoice){.kind = AT_ID, .number = context->commit->base_snapshot},
+    db_look_up_snapshot(context->db,
+                        &(SnapshotChoice){.kind = AT_ID, .number = context->commit->request->base_snapshot},
                         &targets->base);
     db_read_file_states(context->db, context->arena, table->table.id, &targets->ids, &targets->states);
     return db_load_deletes(context->db, context->arena, table->table.id, &targets->ids, &targets->delete_files,
@@ -111,7 +112,7 @@ static bool check_no_newer_deletes(const Targets *targets, const Target *target,
 {
     CommitContext *context = targets->context;
     const DeleteFile *file = target->delete_file;
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     int64_t conflicting = NONE;
     bool newer = file != NULL && file->id < context->head.next_file_id &&
                  (!targets->base.found || file->id >= targets->base.snapshot.next_file_id);
@@ -199,7 +200,7 @@ bool apply_delete_rows(CommitContext *context, const Operation *operation, Error
             return error_under_item(error, "files", i);
     }
     context_note_changed_table(context, targets.table)->deleted_count += count;
-    json_write_member_int(&context->result, "rows", count + (int64_t)operation->row_ids.count);
+    context->result->rows = count + (int64_t)operation->row_ids.count;
     return operation->row_ids.count == 0 || deletes_end_inlined(context, targets.table, &operation->row_ids, error) ||
            error_under_key(error, "row_ids");
 }
@@ -313,7 +314,7 @@ bool apply_add_delete_files(CommitContext *context, const Operation *operation, 
     if (operation->deletes.count > 0)
         deletes_log(context, targets.table->id, DELETED_FILES);
     context_note_changed_table(context, targets.table)->deleted_count += count;
-    json_write_member_int(&context->result, "rows", count);
+    context->result->rows = count;
     return true;
 }
 
@@ -344,8 +345,8 @@ bool apply_drop_files(CommitContext *context, const Operation *operation, Error 
     if (file_count > 0)
         deletes_log(context, targets.table->id, DELETED_FILES);
     context_note_changed_table(context, targets.table)->deleted_count += count;
-    json_write_member_int(&context->result, "files", file_count);
-    json_write_member_int(&context->result, "rows", count);
+    context->result->files = file_count;
+    context->result->rows = MAX_OF(count, 0);
     return true;
 }
 
@@ -366,8 +367,8 @@ bool apply_truncate_table(CommitContext *context, const Operation *operation, Er
 
     changed->deleted_count = table->stats.next_row_id;
     changed->is_truncated = true;
-    json_write_member_int(&context->result, "table_id", table->table.id);
-    json_write_member_int(&context->result, "files", file_count);
-    json_write_member_int(&context->result, "inlined_rows", row_count);
+    context->result->table_id = table->table.id;
+    context->result->files = file_count;
+    context->result->inlined_rows = row_count;
     return true;
 }

@@ -63,7 +63,7 @@ static void remove_pending(NewRows *rows, const IdList *ids, bool *found)
 
 bool deletes_end_inlined(CommitContext *context, const Table *table, const IdList *row_ids, Error *error)
 {
-    int64_t base = context->commit->base_snapshot;
+    int64_t base = context->commit->request->base_snapshot;
     bool *found = ARENA_ARRAY(context->arena, bool, row_ids->count);
     InlinedTables tables = {0};
     InlinedRows versions = {0};

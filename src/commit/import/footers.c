@@ -195,8 +195,8 @@ static bool read_footers(const WriterCache *cache, Commit *commit, Operation *op
 bool imports_prepare(const WriterCache *cache, Commit *commit, Error *error)
 {
     /* Footers do not depend on the lake's head. */
-    for (size_t i = 0; commit->preparations == 1 && i < commit->operations.count; i++) {
-        if (!read_footers(cache, commit, &commit->operations.items[i], error))
+    for (size_t i = 0; commit->preparations == 1 && i < commit->request->operations.count; i++) {
+        if (!read_footers(cache, commit, &commit->request->operations.items[i], error))
             return error_under_item(error, "operations", i);
     }
     return true;

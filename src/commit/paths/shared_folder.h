@@ -6,7 +6,7 @@
 #ifndef TARN_COMMIT_PATHS_SHARED_FOLDER_H
 #define TARN_COMMIT_PATHS_SHARED_FOLDER_H
 
-#include "tarn/commit.h"
+#include "commit/transaction/commit.h"
 
 /* Whether a live table that the caller may not write has the same folder. */
 bool shared_folder_detect(DbConnection *db, const Commit *commit, const Table *table, bool *is_shared, Error *error);

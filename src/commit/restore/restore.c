@@ -199,11 +199,11 @@ bool apply_restore_table(CommitContext *context, const Operation *operation, Err
     changed->is_truncated = false;
     changed->deleted_inlined_ids.count = changed->deleted_from_files.count = 0;
     log_changes(&restore, changed);
-    json_write_member_int(&context->result, "table_id", restore.table.id);
-    json_write_member_int(&context->result, "to_snapshot", restore.target.id);
-    json_write_member_int(&context->result, "files_added", restore.files_added);
-    json_write_member_int(&context->result, "files_removed", restore.files_ended);
-    json_write_member_int(&context->result, "inlined_rows_added", restore.rows_added);
-    json_write_member_int(&context->result, "inlined_rows_removed", restore.rows_ended);
+    context->result->table_id = restore.table.id;
+    context->result->restore.to_snapshot = restore.target.id;
+    context->result->restore.files_added = restore.files_added;
+    context->result->restore.files_removed = restore.files_ended;
+    context->result->restore.inlined_rows_added = restore.rows_added;
+    context->result->restore.inlined_rows_removed = restore.rows_ended;
     return true;
 }

@@ -3,11 +3,12 @@
 #include "authorize.h"
 #include "commit/paths/paths.h"
 #include "idempotency.h"
+#include "prepare.h"
 #include "tarn/db/history.h"
 
 static bool only_appends(const Commit *commit)
 {
-    VECTOR_EACH (operation, &commit->operations) {
+    VECTOR_EACH (operation, &commit->request->operations) {
         if ((operation->kind != OP_APPEND_FILES && operation->kind != OP_INSERT_ROWS) || operation->row_ids.count > 0)
             return false;
     }
@@ -28,8 +29,8 @@ static bool breaks_transaction(const Error *error)
 /* In another lake's data path, a new file would be an orphan to that lake. */
 static bool check_may_add_files(const WriterCache *cache, const Commit *commit)
 {
-    for (size_t i = 0; i < commit->operations.count; i++) {
-        OperationKind kind = commit->operations.items[i].kind;
+    for (size_t i = 0; i < commit->request->operations.count; i++) {
+        OperationKind kind = commit->request->operations.items[i].kind;
 
         if (kind == OP_APPEND_FILES || kind == OP_ADD_DELETE_FILES || kind == OP_RESTORE_TABLE || kind == OP_REWRITE)
             return ownership_check(cache->ownership, commit->error) || error_under_item(commit->error, "operations", i);
@@ -42,16 +43,17 @@ static bool check_header(const WriterCache *cache, const Batch *batch, Commit *c
     commit->needs_preparing_again = false;
     if (commit->prepare_failed || !check_may_add_files(cache, commit))
         return false;
-    if (is_doubtful || (commit->base_time != 0 && commit->base_snapshot > batch->state.head.id)) {
-        (void)snapshot_refuse_doubtful(commit->base_snapshot, commit->base_time != 0, commit->error);
+    if (is_doubtful || (commit->request->base_time != 0 && commit->request->base_snapshot > batch->state.head.id)) {
+        (void)snapshot_refuse_doubtful(commit->request->base_snapshot, commit->request->base_time != 0, commit->error);
         return error_under_key(commit->error, "base_snapshot");
     }
-    if (commit->base_snapshot > batch->state.head.id) {
+    if (commit->request->base_snapshot > batch->state.head.id) {
         error_fill(commit->error, ERROR_SNAPSHOT_NOT_FOUND, "there is no snapshot %" PRId64 "; the newest is %" PRId64,
-                   commit->base_snapshot, batch->state.head.id);
+                   commit->request->base_snapshot, batch->state.head.id);
         return error_under_key(commit->error, "base_snapshot");
     }
-    if (batch->state.requires_message && (commit->note.message == NULL || commit->note.message[0] == '\0')) {
+    if (batch->state.requires_message &&
+        (commit->request->note.message == NULL || commit->request->note.message[0] == '\0')) {
         error_fill(commit->error, ERROR_INVALID_REQUEST,
                    "this lake has require_commit_message set, and the commit has no message");
         return error_under_key(commit->error, "message");
@@ -84,10 +86,9 @@ static bool apply_exclusive(WriterCache *cache, Batch *batch, Error *error)
                    finish(batch, &context, commit->error) && idempotency_check_exclusive(cache, batch, commit->error);
 
     if (!applied) {
-        commit->reply = NULL;
+        commit->result = NULL;
         batch->writes = false;
     }
-    context_free(&context);
     batch->statuses[0] = COMMIT_DECIDED;
     *error = *commit->error;
     return applied || !breaks_transaction(error);
@@ -103,12 +104,12 @@ static CommitStatus bind_shared(WriterCache *cache, const Batch *batch, Commit *
     CommitContext context;
 
     context_begin(&context, cache, commit, &batch->state.head, batch->state.head.id);
-    bound->appends = ARENA_ARRAY(cache->arena, Append, commit->operations.count);
-    for (size_t i = 0; i < commit->operations.count; i++) {
+    bound->appends = ARENA_ARRAY(cache->arena, Append, commit->request->operations.count);
+    for (size_t i = 0; i < commit->request->operations.count; i++) {
         Append *append = &bound->appends[i];
 
-        if (!authorize_operation(&context, &commit->operations.items[i], commit->error) ||
-            !append_bind(&context, &commit->operations.items[i], append, commit->error)) {
+        if (!authorize_operation(&context, &commit->request->operations.items[i], commit->error) ||
+            !append_bind(&context, &commit->request->operations.items[i], append, commit->error)) {
             /* The group shares its memory, so only running alone shows who needs too much. */
             if (commit->error->code == ERROR_TOO_LARGE && batch->count > 1 && !breaks_transaction(commit->error))
                 return COMMIT_NEEDS_EXCLUSIVE;
@@ -125,9 +126,9 @@ static CommitStatus bind_shared(WriterCache *cache, const Batch *batch, Commit *
 /* The checks that depend on the commits before this one in the group. */
 static CommitStatus admit_bound(Commit *commit, BoundCommit *bound, PathCheck *check)
 {
-    if (!append_check_totals(bound->appends, commit->operations.count, commit->error))
+    if (!append_check_totals(bound->appends, commit->request->operations.count, commit->error))
         return COMMIT_NEEDS_EXCLUSIVE;
-    for (size_t i = 0; i < commit->operations.count; i++) {
+    for (size_t i = 0; i < commit->request->operations.count; i++) {
         if (!path_check_is_new(check, &bound->appends[i]))
             return COMMIT_NEEDS_EXCLUSIVE;
         if (!path_check_claim(check, &bound->appends[i], &bound->accepted, commit->error)) {
@@ -143,15 +144,11 @@ static bool apply_bound(WriterCache *cache, Batch *batch, Commit *commit, BoundC
     CommitContext context;
 
     context_begin(&context, cache, commit, &batch->newest, batch->state.head.id);
-    for (size_t i = 0; i < commit->operations.count; i++) {
-        json_begin_object(&context.result);
+    for (size_t i = 0; i < commit->request->operations.count; i++) {
+        context_begin_operation(&context, i);
         append_apply(&context, &bound->appends[i]);
-        json_end_object(&context.result);
     }
-    bool finished = finish(batch, &context, error);
-
-    context_free(&context);
-    return finished;
+    return finish(batch, &context, error);
 }
 
 static bool apply_shared(WriterCache *cache, Batch *batch, Error *error)
@@ -170,7 +167,7 @@ static bool apply_shared(WriterCache *cache, Batch *batch, Error *error)
             *error = *commit->error;
             return false;
         }
-        for (size_t j = 0; bound[i].accepted && j < commit->operations.count; j++)
+        for (size_t j = 0; bound[i].accepted && j < commit->request->operations.count; j++)
             path_check_add(&check, &bound[i].appends[j]);
     }
     bool applied = path_check_load(&check, error);

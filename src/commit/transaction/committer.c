@@ -26,7 +26,7 @@ struct Committer {
     KeyLookup *lookups;
     KeyPruner *pruner;
     WriterCache cache;
-    Pool *preparers, *storage_workers, *readers;
+    Pool *workers, *preparers, *storage_workers, *readers;
     Reservation reservation;
     DuckdbBackoff backoff;
     int64_t timeout_seconds;
@@ -34,28 +34,53 @@ struct Committer {
     CommitStatus statuses[GROUP_LIMIT];
 };
 
-void commit_prepare(Committer *committer, Commit *commit)
+static void enqueue(Committer *committer, Commit *commit)
 {
-    prepare_run_steps(&committer->cache, commit);
+    commit->next = NULL;
+    commit->queued_at = clock_monotonic_micros();
+    pthread_mutex_lock(&committer->background.mutex);
+    /* Under the mutex, since the committer may be freed as soon as the commit is answered. */
+    if (committer->first == NULL)
+        pthread_cond_signal(&committer->background.wake);
+    *committer->tail = commit;
+    committer->tail = &commit->next;
+    pthread_mutex_unlock(&committer->background.mutex);
 }
 
-static void prepare_again(WorkItem *item)
+static void answer(Commit *commit)
+{
+    CommitSubmission *submission = commit->submission;
+
+    submission->result = commit->result;
+    submission->key_was_checked =
+        commit->result == NULL && commit->request->key.text != NULL && !commit->transaction_failed;
+    submission->done.run(&submission->done);
+}
+
+static void send_to_prepare(Committer *committer, Commit *commit);
+
+static void prepare_and_enqueue(WorkItem *item)
 {
     Commit *commit = CONTAINER_OF(item, Commit, preparation);
 
-    commit_prepare(commit->committer, commit);
-    committer_submit(commit->committer, commit);
+    prepare_run_steps(&commit->committer->cache, commit);
+    if (commit->needs_preparing_again && !commit->prepare_failed)
+        send_to_prepare(commit->committer, commit);
+    else
+        enqueue(commit->committer, commit);
 }
 
 static void send_to_prepare(Committer *committer, Commit *commit)
 {
-    Pool *pool = storage_tasks_pending(commit) > 0 ? committer->storage_workers : committer->preparers;
+    Pool *pool = commit->preparations == 0           ? committer->workers
+                 : commit->needs_row_search          ? committer->readers
+                 : storage_tasks_pending(commit) > 0 ? committer->storage_workers
+                                                     : committer->preparers;
+    /* No caller gets all of these threads. Without authentication, all commits together have one share. */
+    bool has_shares = pool == committer->workers || pool == committer->readers;
 
-    commit->committer = committer;
-    /* No caller gets all the readers. */
-    commit->preparation =
-        (WorkItem){.run = prepare_again, .owner = commit->needs_slow_reading ? commit->done.owner : NULL};
-    pool_submit(commit->needs_slow_reading ? committer->readers : pool, &commit->preparation);
+    commit->preparation = (WorkItem){.run = prepare_and_enqueue, .owner = has_shares ? commit->caller : NULL};
+    pool_submit(pool, &commit->preparation);
 }
 
 static void run_exclusive(Committer *committer, Commit *commit)
@@ -71,14 +96,14 @@ static void run_exclusive(Committer *committer, Commit *commit)
         reservation_request(&committer->reservation, commit);
         send_to_prepare(committer, commit);
     } else {
-        commit->done.run(&commit->done);
+        answer(commit);
     }
 }
 
 static bool has_key(const Batch *batch, const char *key)
 {
     for (size_t i = 0; key != NULL && i < batch->count; i++) {
-        if (text_equal(batch->commits[i]->key, key))
+        if (text_equal(batch->commits[i]->request->key.text, key))
             return true;
     }
     return false;
@@ -93,7 +118,7 @@ static Commit *run_some(Committer *committer, Commit *waiting)
     Commit **exclusive_tail = &exclusive;
 
     for (; waiting != NULL && batch.count < GROUP_LIMIT; waiting = waiting->next) {
-        if (batch_can_share(waiting) && !has_key(&batch, waiting->key)) {
+        if (batch_can_share(waiting) && !has_key(&batch, waiting->request->key.text)) {
             batch.commits[batch.count++] = waiting;
         } else {
             *exclusive_tail = waiting;
@@ -107,7 +132,7 @@ static Commit *run_some(Committer *committer, Commit *waiting)
             *exclusive_tail = batch.commits[i];
             exclusive_tail = &batch.commits[i]->next;
         } else {
-            batch.commits[i]->done.run(&batch.commits[i]->done);
+            answer(batch.commits[i]);
         }
     }
     *exclusive_tail = NULL;
@@ -162,21 +187,21 @@ static void *run(void *argument)
     }
 }
 
-void committer_submit(Committer *committer, Commit *commit)
+void committer_submit(Committer *committer, CommitSubmission *submission)
 {
-    if (commit->needs_preparing_again && !commit->prepare_failed) {
+    Commit *commit = ARENA_NEW(submission->arena, Commit);
+
+    *commit = (Commit){.submission = submission,
+                       .arena = submission->arena,
+                       .request = submission->request,
+                       .rights = submission->rights,
+                       .caller = submission->caller,
+                       .error = submission->error,
+                       .committer = committer};
+    if (commit_needs_preparing(commit))
         send_to_prepare(committer, commit);
-        return;
-    }
-    commit->next = NULL;
-    commit->queued_at = clock_monotonic_micros();
-    pthread_mutex_lock(&committer->background.mutex);
-    /* Under the mutex, since the committer may be freed as soon as the commit is answered. */
-    if (committer->first == NULL)
-        pthread_cond_signal(&committer->background.wake);
-    *committer->tail = commit;
-    committer->tail = &commit->next;
-    pthread_mutex_unlock(&committer->background.mutex);
+    else
+        enqueue(committer, commit);
 }
 
 void committer_fence_key(Committer *committer, KeyLookup *lookup)
@@ -188,25 +213,25 @@ void committer_fence_key(Committer *committer, KeyLookup *lookup)
     pthread_mutex_unlock(&committer->background.mutex);
 }
 
-Committer *committer_start(Database *database, Planner *planner, const Storage *storage, Ownership *ownership,
-                           const DuckdbOptions *duckdb, int64_t timeout_seconds)
+Committer *committer_start(const CommitterOptions *options)
 {
     Committer *committer = memory_alloc(sizeof(Committer));
 
     committer->tail = &committer->first;
-    committer->cache = (WriterCache){.database = database,
-                                     .planner = planner,
-                                     .storage = storage,
-                                     .db = db_new(database),
+    committer->cache = (WriterCache){.database = options->database,
+                                     .planner = options->planner,
+                                     .storage = options->storage,
+                                     .db = db_new(options->database),
                                      .arena = arena_new(),
                                      .known.id = NONE,
-                                     .duckdb = duckdb,
-                                     .ownership = ownership};
-    committer->timeout_seconds = timeout_seconds;
+                                     .duckdb = options->duckdb,
+                                     .ownership = options->ownership};
+    committer->timeout_seconds = options->timeout_seconds;
+    committer->workers = options->workers;
     committer->preparers = pool_start(PREPARER_COUNT);
     committer->readers = pool_start(READER_COUNT);
     committer->storage_workers = pool_start(STORAGE_WORKER_COUNT);
-    committer->pruner = key_pruner_start(database);
+    committer->pruner = key_pruner_start(options->database);
     background_start(&committer->background, run, committer);
     return committer;
 }

@@ -5,7 +5,6 @@
 #include "commit/data/append.h"
 #include "tarn/base/text.h"
 #include "tarn/db/visibility.h"
-#include "tarn/lake/json.h"
 
 void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, const Snapshot *head, int64_t visible)
 {
@@ -17,12 +16,17 @@ void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, c
                                .next = *head,
                                .visible = visible};
     context->next.id++;
-    context->result.out = &context->results;
 }
 
-void context_free(CommitContext *context)
+void context_begin_operation(CommitContext *context, size_t position)
 {
-    buffer_free(&context->results);
+    Commit *commit = context->commit;
+
+    if (commit->operation_results == NULL)
+        commit->operation_results = ARENA_ARRAY(commit->arena, OperationResult, commit->request->operations.count);
+    context->position = position;
+    context->result = &commit->operation_results[position];
+    *context->result = EMPTY_OPERATION_RESULT;
 }
 
 void context_log(CommitContext *context, ChangeKind kind, int64_t id)
@@ -176,9 +180,10 @@ static void record_unlogged_changes(CommitContext *context)
 {
     const Commit *commit = context->commit;
 
-    if (commit->note.author == NULL && commit->note.message == NULL && commit->note.extra_info == NULL)
+    if (commit->request->note.author == NULL && commit->request->note.message == NULL &&
+        commit->request->note.extra_info == NULL)
         return;
-    VECTOR_EACH (operation, &commit->operations) {
+    VECTOR_EACH (operation, &commit->request->operations) {
         if (operation->kind == OP_CREATE_TAG || operation->kind == OP_DROP_TAG)
             *VECTOR_ADD(context->arena, &context->unlogged) = NONE;
     }
@@ -186,11 +191,29 @@ static void record_unlogged_changes(CommitContext *context)
         db_add_unlogged_changes(context->db, context->next.id, &context->unlogged);
 }
 
+static void record_result(CommitContext *context)
+{
+    Commit *commit = context->commit;
+    const IdempotencyKey *key = &commit->request->key;
+    CommitResult *result = ARENA_NEW(commit->arena, CommitResult);
+
+    *result = (CommitResult){
+        .snapshot_id = context->next.id,
+        .snapshot_time = context->next.time,
+        .operations = {.items = commit->operation_results, .count = commit->request->operations.count},
+    };
+    commit->result = result;
+    if (key->text != NULL)
+        db_add_commit_record(context->db, &(CommitRecord){.key = key->text,
+                                                          .caller = commit->caller,
+                                                          .request_hash = key->request_hash,
+                                                          .result = *result,
+                                                          .batch = key->batch});
+}
+
 bool context_finish(CommitContext *context, int64_t time, Error *error)
 {
     Commit *commit = context->commit;
-    Buffer reply = {0};
-    JsonWriter writer = {.out = &reply};
 
     VECTOR_EACH (changed, &context->changed) {
         if (!finish_table(context, changed, error))
@@ -202,25 +225,10 @@ bool context_finish(CommitContext *context, int64_t time, Error *error)
     if (context->changes.count == 0)
         context->next = context->head;
     else
-        db_add_snapshot(context->db, &context->next, changes_format(context->arena, &context->changes), &commit->note);
+        db_add_snapshot(context->db, &context->next, changes_format(context->arena, &context->changes),
+                        &commit->request->note);
     if (context->changes.count > 0)
         record_unlogged_changes(context);
-    json_begin_object(&writer);
-    json_write_key(&writer, "snapshot");
-    snapshot_write_json(&writer, &context->next);
-    json_begin_member_array(&writer, "results");
-    buffer_add(&reply, context->results.data, context->results.size);
-    json_end_array(&writer);
-    json_end_object(&writer);
-    commit->reply = buffer_finish(&reply, commit->arena);
-    commit->snapshot = context->next.id;
-    if (commit->key != NULL)
-        db_add_commit_record(context->db,
-                             &(CommitRecord){.key = commit->key,
-                                             .caller = commit->caller,
-                                             .request_hash = commit->request_hash,
-                                             .reply = commit->reply,
-                                             .batch = commit->key_batch},
-                             context->next.id);
+    record_result(context);
     return true;
 }

@@ -2,7 +2,6 @@
 #ifndef TARN_COMMIT_TRANSACTION_CONTEXT_H
 #define TARN_COMMIT_TRANSACTION_CONTEXT_H
 
-#include "tarn/base/json_writer.h"
 #include "writer_cache.h"
 
 /* Rows on their way into an inlined table. */
@@ -44,16 +43,18 @@ typedef struct {
     Changes changes;
     IdList unlogged; /* the schemas and tables whose options it sets, and NONE for a tag */
     VECTOR(ChangedTable) changed;
-    bool tags_next;      /* a tag names `next`, and must name the head if no snapshot is made */
-    bool is_provisional; /* an operation has left out its changes, until its storage tasks have run */
-    Buffer results;
-    JsonWriter result; /* inside the object of the operation being applied */
+    bool tags_next;          /* a tag names `next`, and must name the head if no snapshot is made */
+    bool is_provisional;     /* an operation has left out its changes, until its storage tasks have run */
+    size_t position;         /* of the operation that is being applied */
+    OperationResult *result; /* that operation's */
+
 } CommitContext;
 
 void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, const Snapshot *head, int64_t visible);
-/* Writes what was left until the end, the snapshot and the idempotency record, and sets the commit's reply. */
+/* Writes what was left until the end, the snapshot and the idempotency record, and sets the commit's result. */
 bool context_finish(CommitContext *context, int64_t time, Error *error);
-void context_free(CommitContext *context);
+/* Call it before each operation is applied. */
+void context_begin_operation(CommitContext *context, size_t position);
 
 void context_log(CommitContext *context, ChangeKind kind, int64_t id);
 /* `name` is NULL for a schema. */

@@ -6,35 +6,27 @@
 #include "tarn/base/text.h"
 #include "tarn/db/visibility.h"
 
-/* What a commit wrote, from its reply. Each list ascends. */
+/* What a commit wrote, from its result. Each list ascends. */
 typedef struct {
     IdList objects; /* tables, views and macros */
     IdList schemas; /* those that an operation was on */
 } Written;
 
-static bool read_written(Arena *arena, const char *reply, Written *written, Error *error)
+static Written list_written(Arena *arena, const CommitResult *result)
 {
-    static const char *const KEYS[] = {"table_id", "view_id", "macro_id", "schema_id"};
-    json_t *document;
+    Written written = {0};
 
-    *written = (Written){0};
-    if (!json_parse(arena, bytes_of(reply), SIZE_MAX, &document, error))
-        return false;
-    json_t *results = json_object_get(document, "results");
+    VECTOR_EACH (operation, &result->operations) {
+        int64_t object_id = MAX_OF(operation->table_id, MAX_OF(operation->view_id, operation->macro_id));
 
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        json_t *id = NULL;
-        size_t tried = 0;
-
-        while (id == NULL && tried < COUNT_OF(KEYS))
-            id = json_object_get(json_array_get(results, i), KEYS[tried++]);
-        if (json_is_integer(id))
-            *VECTOR_ADD(arena, tried == COUNT_OF(KEYS) ? &written->schemas : &written->objects) =
-                json_integer_value(id);
+        if (object_id != NONE)
+            *VECTOR_ADD(arena, &written.objects) = object_id;
+        else if (operation->schema_id != NONE)
+            *VECTOR_ADD(arena, &written.schemas) = operation->schema_id;
     }
-    ids_sort(&written->objects);
-    ids_sort(&written->schemas);
-    return true;
+    ids_sort(&written.objects);
+    ids_sort(&written.schemas);
+    return written;
 }
 
 static bool share_any(const IdList *some, const IdList *sorted)
@@ -69,34 +61,65 @@ static bool load_writable(DbConnection *db, Arena *arena, const Rights *rights, 
     return true;
 }
 
-bool idempotency_find_reply(DbConnection *db, const KeyLookup *lookup, const char **reply)
+bool idempotency_find_result(DbConnection *db, const KeyLookup *lookup, const CommitResult **result)
 {
     const KeyMiss *asked = &lookup->asked;
     const char *key = asked->key;
     CommitRecords records = {0};
     Written writable;
-    Written written;
 
-    *reply = NULL;
+    *result = NULL;
     db_read_commit_records(db, lookup->arena, &(TextList){.items = &key, .count = 1}, &records);
     if (!db_flush(db, lookup->error))
         return false;
     VECTOR_EACH (record, &records)
-        *reply = text_equal(record->caller, asked->caller) ? record->reply : *reply;
-    if (*reply != NULL || records.count == 0)
+        *result = text_equal(record->caller, asked->caller) ? &record->result : *result;
+    if (*result != NULL || records.count == 0)
         return true;
     if (rights_cover_lake(asked->rights, LEVEL_WRITE) || rights_highest(asked->rights) < LEVEL_WRITE) {
-        *reply = records.items[0].reply;
+        *result = &records.items[0].result;
         return true;
     }
     if (!load_writable(db, lookup->arena, asked->rights, &writable, lookup->error))
         return false;
-    for (size_t i = 0; i < records.count && *reply == NULL; i++) {
-        if (!read_written(lookup->arena, records.items[i].reply, &written, lookup->error))
-            return false;
-        *reply = overlap(&written, &writable) ? records.items[i].reply : NULL;
+    for (size_t i = 0; i < records.count && *result == NULL; i++) {
+        Written written = list_written(lookup->arena, &records.items[i].result);
+
+        *result = overlap(&written, &writable) ? &records.items[i].result : NULL;
     }
     return true;
+}
+
+bool idempotency_check_readable(DbConnection *db, Arena *arena, const Rights *rights, const CommitResult *result,
+                                Error *error)
+{
+    const Visibility *visibility;
+    VisibleObjects visible;
+    IdList invisible = {0};
+    bool is_hidden = false;
+
+    if (!db_load_visibility(db, arena, rights, &visibility, error))
+        return false;
+    if (visibility == NULL)
+        return true;
+    if (!db_load_visible_objects(db, arena, visibility, &visible, error))
+        return false;
+    VECTOR_EACH (operation, &result->operations) {
+        const int64_t ids[] = {operation->schema_id, operation->table_id, operation->view_id, operation->macro_id};
+
+        for (size_t i = 0; i < COUNT_OF(ids); i++) {
+            if (ids[i] != NONE && !ids_contain(&visible.ids, ids[i]))
+                *VECTOR_ADD(arena, &invisible) = ids[i];
+        }
+    }
+    /* An object that the commit made and dropped again is visible to nobody, yet hides nothing. */
+    db_read_any_object_exists(db, &invisible, &is_hidden);
+    if (!db_flush(db, error))
+        return false;
+    if (!is_hidden)
+        return true;
+    error_fill(error, ERROR_FORBIDDEN, "the key belongs to a commit that has landed and that you may not read");
+    return error_hint(error, "if it is yours, delete none of its files");
 }
 
 void idempotency_read_keys(WriterCache *cache, Batch *batch)
@@ -107,10 +130,10 @@ void idempotency_read_keys(WriterCache *cache, Batch *batch)
     batch->records = (CommitRecords){0};
     batch->misses = (KeyMisses){0};
     for (size_t i = 0; i < batch->count; i++) {
-        if (batch->commits[i]->key == NULL)
+        if (batch->commits[i]->request->key.text == NULL)
             continue;
-        *VECTOR_ADD(cache->arena, &keys) = batch->commits[i]->key;
-        first_arrival = MIN_OF(first_arrival, batch->commits[i]->arrived_at);
+        *VECTOR_ADD(cache->arena, &keys) = batch->commits[i]->request->key.text;
+        first_arrival = MIN_OF(first_arrival, batch->commits[i]->request->key.arrived_at);
     }
     if (keys.count == 0)
         return;
@@ -125,7 +148,7 @@ void idempotency_read_keys(WriterCache *cache, Batch *batch)
 static bool refuse_reuse(const Commit *commit, Error *error)
 {
     return error_set(error, ERROR_IDEMPOTENCY_KEY_REUSED, "the key \"%s\" was used for a commit with another body",
-                     commit->key);
+                     commit->request->key.text);
 }
 
 static CommitStatus classify(const WriterCache *cache, const Batch *batch, Commit *commit)
@@ -134,29 +157,29 @@ static CommitStatus classify(const WriterCache *cache, const Batch *batch, Commi
     bool is_own = false;
 
     VECTOR_EACH (record, &batch->records) {
-        if (strcmp(record->key, commit->key) != 0)
+        if (strcmp(record->key, commit->request->key.text) != 0)
             continue;
-        if (text_equal(record->request_hash, commit->request_hash)) {
-            commit->replayed = true;
-            commit->reply = arena_copy_text(commit->arena, record->reply);
+        if (text_equal(record->request_hash, commit->request->key.request_hash)) {
+            commit->result = commit_result_copy(commit->arena, &record->result);
             return COMMIT_DECIDED;
         }
         is_shared = true;
-        is_own |= !commit->key_is_per_table && text_equal(record->caller, commit->caller);
+        is_own |= !commit->request->key.is_per_table && text_equal(record->caller, commit->caller);
     }
     if (is_own) {
         (void)refuse_reuse(commit, commit->error);
         return COMMIT_DECIDED;
     }
     VECTOR_EACH (miss, &batch->misses)
-        is_shared |= miss->time > commit->arrived_at + cache->clock_offset && strcmp(miss->key, commit->key) == 0;
+        is_shared |= miss->time > commit->request->key.arrived_at + cache->clock_offset &&
+                     strcmp(miss->key, commit->request->key.text) == 0;
     return is_shared && !batch->exclusive ? COMMIT_NEEDS_EXCLUSIVE : COMMIT_PENDING;
 }
 
 void idempotency_classify(const WriterCache *cache, Batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        if (batch->commits[i]->key != NULL)
+        if (batch->commits[i]->request->key.text != NULL)
             batch->statuses[i] = classify(cache, batch, batch->commits[i]);
     }
 }
@@ -164,14 +187,14 @@ void idempotency_classify(const WriterCache *cache, Batch *batch)
 /* The clock's offset errs towards the past. An age, sent on an idle connection, cannot blame a later request. */
 static bool check_not_missed(WriterCache *cache, const Commit *commit, const Written *written, Error *error)
 {
-    const char *key = commit->key;
+    const char *key = commit->request->key.text;
     KeyMisses misses = {0};
     Written writable;
 
     if (!db_flush(cache->db, error))
         return false;
     db_read_key_misses(cache->db, cache->arena, &(TextList){.items = &key, .count = 1},
-                       clock_monotonic_micros() - commit->arrived_at, &misses);
+                       clock_monotonic_micros() - commit->request->key.arrived_at, &misses);
     if (!db_flush(cache->db, error))
         return false;
     VECTOR_EACH (miss, &misses) {
@@ -191,16 +214,14 @@ static bool check_not_missed(WriterCache *cache, const Commit *commit, const Wri
 bool idempotency_check_exclusive(WriterCache *cache, const Batch *batch, Error *error)
 {
     const Commit *commit = batch->commits[0];
-    Written written;
-    Written earlier;
 
     if (batch->records.count + batch->misses.count == 0)
         return true;
-    if (!read_written(cache->arena, commit->reply, &written, error))
-        return false;
+    Written written = list_written(cache->arena, commit->result);
+
     VECTOR_EACH (record, &batch->records) {
-        if (!read_written(cache->arena, record->reply, &earlier, error))
-            return false;
+        Written earlier = list_written(cache->arena, &record->result);
+
         if (overlap(&written, &earlier))
             return refuse_reuse(commit, error);
     }

@@ -6,7 +6,7 @@
 
 static bool has_imports(const Commit *commit)
 {
-    VECTOR_EACH (operation, &commit->operations) {
+    VECTOR_EACH (operation, &commit->request->operations) {
         if (operation->kind == OP_IMPORT_FILES)
             return true;
     }
@@ -15,12 +15,12 @@ static bool has_imports(const Commit *commit)
 
 static bool has_requirements(const Commit *commit)
 {
-    return commit->requirements.count > 0;
+    return commit->request->requirements.count > 0;
 }
 
 static bool has_reads(const Commit *commit)
 {
-    return commit->reads.count > 0;
+    return commit->request->reads.count > 0;
 }
 
 static bool has_storage_tasks(const Commit *commit)
@@ -79,7 +79,7 @@ bool prepare_may_repeat(Commit *commit)
 {
     Error *error = commit->error;
 
-    if (!commit->needs_preparing_again || commit->reply != NULL || error->code != ERROR_CONFLICT)
+    if (!commit->needs_preparing_again || commit->result != NULL || error->code != ERROR_CONFLICT)
         return false;
     if (commit->preparations < PREPARATION_LIMIT)
         return true;

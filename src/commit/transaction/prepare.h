@@ -22,6 +22,8 @@ PreparationStep imports_prepare, requirements_prepare, reads_prepare, sql_gramma
 /* Whether the commit stores SQL that DuckDB will parse. */
 bool commit_has_sql(const Commit *commit);
 
+/* Whether the commit needs any step before it is queued. */
+bool commit_needs_preparing(const Commit *commit);
 void prepare_run_steps(const WriterCache *cache, Commit *commit);
 /* For a commit whose transaction has ended: whether to prepare and queue it again, instead of answering it. */
 bool prepare_may_repeat(Commit *commit);

@@ -9,18 +9,18 @@
 
 void reservation_request(Reservation *reservation, Commit *commit)
 {
-    if (reservation->owner != NULL || !commit->needs_slow_reading || commit->preparations < PREPARATIONS_BEFORE)
+    if (reservation->owner != NULL || !commit->needs_row_search || commit->preparations < PREPARATIONS_BEFORE)
         return;
     *reservation = (Reservation){.owner = commit, .deadline = clock_monotonic_micros() + HOLD_MICROS};
     reservation->tail = &reservation->held;
-    VECTOR_EACH (requirement, &commit->requirements)
+    VECTOR_EACH (requirement, &commit->request->requirements)
         *VECTOR_ADD(commit->arena, &reservation->tables) = text_lower(commit->arena, requirement->table.text);
     texts_sort(&reservation->tables);
 }
 
 static bool names_reserved_table(const Reservation *reservation, const Commit *commit)
 {
-    VECTOR_EACH (operation, &commit->operations) {
+    VECTOR_EACH (operation, &commit->request->operations) {
         if (operation->table.text != NULL &&
             texts_contain(&reservation->tables, text_lower(commit->arena, operation->table.text)))
             return true;

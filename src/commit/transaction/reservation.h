@@ -5,7 +5,7 @@
 #ifndef TARN_COMMIT_TRANSACTION_RESERVATION_H
 #define TARN_COMMIT_TRANSACTION_RESERVATION_H
 
-#include "tarn/commit.h"
+#include "commit/transaction/commit.h"
 
 /* Zeroed is free. */
 typedef struct {

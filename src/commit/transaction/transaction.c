@@ -49,12 +49,14 @@ static BaseSnapshots list_bases(Arena *arena, const Batch *batch, const Snapshot
     for (size_t i = 0; i < batch->count; i++) {
         const Commit *commit = batch->commits[i];
 
-        is_needed |= commit->base_snapshot != NONE &&
-                     (commit->base_snapshot != sure->id || (commit->base_time != 0 && commit->base_time != sure->time));
+        is_needed |= commit->request->base_snapshot != NONE &&
+                     (commit->request->base_snapshot != sure->id ||
+                      (commit->request->base_time != 0 && commit->request->base_time != sure->time));
     }
     for (size_t i = 0; is_needed && i < batch->count; i++) {
-        *VECTOR_ADD(arena, &bases.ids) = batch->commits[i]->base_snapshot;
-        *VECTOR_ADD(arena, &bases.times) = batch->commits[i]->base_time == 0 ? NONE : batch->commits[i]->base_time;
+        *VECTOR_ADD(arena, &bases.ids) = batch->commits[i]->request->base_snapshot;
+        *VECTOR_ADD(arena, &bases.times) =
+            batch->commits[i]->request->base_time == 0 ? NONE : batch->commits[i]->request->base_time;
     }
     return bases;
 }
@@ -104,8 +106,7 @@ static bool begin(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch, Erro
 
     for (size_t i = 0; i < batch->count; i++) {
         batch->statuses[i] = COMMIT_PENDING;
-        batch->commits[i]->reply = NULL;
-        batch->commits[i]->replayed = false;
+        batch->commits[i]->result = NULL;
     }
     batch->writes = batch->needs_gap = false;
     batch->doubtful = (IdList){0};
@@ -192,26 +193,28 @@ static void fail_all(Batch *batch, const Error *error)
 {
     for (size_t i = 0; i < batch->count; i++) {
         Commit *commit = batch->commits[i];
+        bool is_replay = commit->result != NULL && commit->result->is_replay;
 
         /* Only the commits that were written are in doubt. */
-        if (error->code == ERROR_COMMIT_UNKNOWN && (batch->statuses[i] == COMMIT_NEEDS_EXCLUSIVE || commit->replayed))
+        if (error->code == ERROR_COMMIT_UNKNOWN && (batch->statuses[i] == COMMIT_NEEDS_EXCLUSIVE || is_replay))
             continue;
         batch->statuses[i] = COMMIT_DECIDED;
+        commit->transaction_failed = true;
         if (error->code != ERROR_COMMIT_UNKNOWN) {
             *commit->error = *error;
             commit->error->pointer[0] = '\0';
-        } else if (commit->reply == NULL) {
+        } else if (commit->result == NULL) {
             error_fill(commit->error, ERROR_UNAVAILABLE, "%s", error->message);
         } else {
             error_fill(commit->error, ERROR_COMMIT_UNKNOWN, "the commit may or may not have landed: %s",
                        error->message);
             error_fill_hint(
                 commit->error,
-                commit->key != NULL
+                commit->request->key.text != NULL
                     ? "send it again with the same Idempotency-Key, and delete no files"
                     : "look for it among the snapshots, and delete no files; an Idempotency-Key makes resending safe");
         }
-        commit->reply = NULL;
+        commit->result = NULL;
     }
 }
 

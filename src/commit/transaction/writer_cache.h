@@ -4,7 +4,7 @@
 
 #include <uthash.h>
 
-#include "tarn/commit.h"
+#include "commit/transaction/commit.h"
 
 typedef struct StatsEdit StatsEdit;
 

@@ -1,6 +1,9 @@
+/* The tables tarn_commit and tarn_key_miss. A result is stored as JSON: see tarn/lake/commit_json.h. */
 #include "tarn/db/idempotency.h"
 
 #include "db/pg/connection.h"
+#include "tarn/base/text.h"
+#include "tarn/lake/commit_json.h"
 
 #define OLD "now() - interval '7 days'"
 /* Above the size of a group of commits, which share their time. */
@@ -14,14 +17,14 @@ bool database_has_keys(const Database *database)
 static bool take_record(void *context, const Row *row, Error *error)
 {
     const Into *into = context;
+    CommitRecord *record = VECTOR_ADD(into->arena, (CommitRecords *)into->target);
 
-    (void)error;
-    *VECTOR_ADD(into->arena, (CommitRecords *)into->target) = (CommitRecord){
-        .key = row_text(into->arena, row, 0),
-        .caller = row_text(into->arena, row, 1),
-        .request_hash = row_text(into->arena, row, 2),
-        .reply = row_text(into->arena, row, 3),
-    };
+    record->key = row_text(into->arena, row, 0);
+    record->caller = row_text(into->arena, row, 1);
+    record->request_hash = row_text(into->arena, row, 2);
+    if (!commit_result_read_json(into->arena, bytes_of(row_text(into->arena, row, 3)), &record->result, error))
+        return false;
+    record->result.is_replay = true;
     return true;
 }
 
@@ -35,20 +38,23 @@ void db_read_commit_records(DbConnection *db, Arena *arena, const TextList *keys
                  PARAMS(param_texts(db, keys)), take_record, INTO(db, arena, records));
 }
 
-void db_add_commit_record(DbConnection *db, const CommitRecord *record, int64_t snapshot)
+void db_add_commit_record(DbConnection *db, const CommitRecord *record)
 {
+    Buffer reply = {0};
     Bulk *bulk = bulk_row_of(db,
                              "INSERT INTO tarn_commit (key, caller, request_hash, snapshot_id, reply, batch)"
                              " SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::bigint[]),"
                              " unnest($5::text[]), unnest($6::text[])",
                              6);
 
+    commit_result_write_json(&(JsonWriter){.out = &reply}, &record->result);
     bulk_text(bulk, record->key);
     bulk_text(bulk, record->caller);
     bulk_text(bulk, record->request_hash);
-    bulk_int(bulk, snapshot);
-    bulk_text(bulk, record->reply);
+    bulk_int(bulk, record->result.snapshot_id);
+    bulk_text(bulk, buffer_text(&reply));
     bulk_text(bulk, record->batch);
+    buffer_free(&reply);
 }
 
 void db_add_key_miss(DbConnection *db, const KeyMiss *miss)

@@ -160,7 +160,7 @@ const char *task_commit_key(Arena *arena, const char *task_id)
 }
 
 typedef struct {
-    Commit commit;
+    CommitSubmission commit;
     pthread_mutex_t mutex;
     pthread_cond_t decided;
     bool is_decided;
@@ -176,7 +176,7 @@ static void note_outcome(WorkItem *job)
     pthread_mutex_unlock(&awaited->mutex);
 }
 
-bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *key, const char **reply,
+bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *key, const CommitResult **result,
                  Error *error)
 {
     const TableVersion *version = task->table.version;
@@ -185,23 +185,19 @@ bool task_commit(const LakeContext *lake, Task *task, const char *author, const 
                            .table = {version->schema.name, version->name, version->text},
                            .table_id = task->table.id,
                            .rewrite = &task->rewrite};
+    CommitRequest request = {.base_snapshot = NONE,
+                             .note = {.author = author, .message = is_flush ? "flush" : "compaction"},
+                             .operations = {.items = &operation, .count = 1},
+                             .key = {.text = key, .arrived_at = clock_monotonic_micros()}};
     AwaitedCommit awaited = {
-        .commit = {.arena = task->arena,
-                   .base_snapshot = NONE,
-                   .note = {author, is_flush ? "flush" : "compaction", NULL},
-                   .operations = {&operation, 1, 1},
-                   .key = key,
-                   .caller = "",
-                   .arrived_at = clock_monotonic_micros(),
-                   .done.run = note_outcome,
-                   .error = error},
+        .commit = {.arena = task->arena, .request = &request, .caller = "", .done.run = note_outcome, .error = error},
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .decided = PTHREAD_COND_INITIALIZER,
     };
 
     if (!task_verify(lake, task, error))
         return false;
-    text_sha256(bytes_of(task->rewrite.task_id), awaited.commit.request_hash);
+    text_sha256(bytes_of(task->rewrite.task_id), request.key.request_hash);
     committer_submit(lake->committer, &awaited.commit);
     pthread_mutex_lock(&awaited.mutex);
     while (!awaited.is_decided)
@@ -209,8 +205,8 @@ bool task_commit(const LakeContext *lake, Task *task, const char *author, const 
     pthread_mutex_unlock(&awaited.mutex);
     pthread_cond_destroy(&awaited.decided);
     pthread_mutex_destroy(&awaited.mutex);
-    *reply = awaited.commit.reply;
-    if (*reply != NULL)
+    *result = awaited.commit.result;
+    if (*result != NULL)
         return true;
     error->pointer[0] = '\0';
     error->code = error_is_unknown_name(error) ? ERROR_CONFLICT : error->code;

@@ -64,7 +64,7 @@ static bool abandon(RunningJob *run, const Task *task, Error *error)
 static bool carry_out(Rewriting *rewriting, Task *task, Error *error)
 {
     RunningJob *run = rewriting->run;
-    const char *reply;
+    const CommitResult *result;
     bool leased;
     Error failure;
 
@@ -73,7 +73,7 @@ static bool carry_out(Rewriting *rewriting, Task *task, Error *error)
     rewriting->search.met_lease |= !leased;
     if (!leased)
         return true;
-    if (write_outputs(rewriting, task, &failure) && task_commit(run->lake, task, AUTHOR, NULL, &reply, &failure)) {
+    if (write_outputs(rewriting, task, &failure) && task_commit(run->lake, task, AUTHOR, NULL, &result, &failure)) {
         count_task(run, task);
         rewriting->attempted++;
         const char *inlined = task->rewrite.inlined_table;

@@ -1,0 +1,43 @@
+/*
+ * What the committer keeps about one commit, from its submission to its answer. This lasts through every attempt,
+ * whereas a CommitContext lasts for one.
+ */
+#ifndef TARN_COMMIT_TRANSACTION_COMMIT_H
+#define TARN_COMMIT_TRANSACTION_COMMIT_H
+
+#include "tarn/commit.h"
+#include "tarn/commit/rewrite.h"
+#include "tarn/db/define.h"
+#include "tarn/db/idempotency.h"
+
+typedef struct StorageTasks StorageTasks;
+typedef struct RequirementsProof RequirementsProof;
+
+typedef struct Commit {
+    CommitSubmission *submission;
+    /* These are the submission's. */
+    Arena *arena;
+    const CommitRequest *request;
+    const Rights *rights;
+    const char *caller;
+    Error *error;
+
+    const CommitResult *result;         /* of the latest attempt; NULL if that has filled `error` */
+    OperationResult *operation_results; /* each attempt fills them anew */
+    bool transaction_failed;            /* `error` is the database's, and says nothing about the commit */
+
+    /* Preparation: see prepare.h. */
+    int preparations;
+    bool prepare_failed, needs_preparing_again;
+    bool needs_row_search;       /* only reading rows can decide its requirements */
+    RequirementsProof *proof;    /* NULL until its requirements have been prepared */
+    StorageTasks *storage_tasks; /* NULL until an operation has needed one */
+    WorkItem preparation;
+
+    /* The queue. */
+    Committer *committer;
+    int64_t queued_at; /* on the monotonic clock */
+    struct Commit *next;
+} Commit;
+
+#endif
