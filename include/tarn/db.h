@@ -61,6 +61,8 @@ void db_import_snapshot(DbConnection *db, const char *name);
 /* The locks that a read transaction takes between these two are not kept until its end. */
 void db_begin_borrowing_locks(DbConnection *db);
 void db_return_locks(DbConnection *db);
+/* Ends a read transaction with the next flush, which saves the round trip of db_rollback. */
+void db_end_read(DbConnection *db);
 /* Starts and ends a transaction that writes, without the writers' lock. */
 void db_begin(DbConnection *db);
 bool db_end(DbConnection *db, Error *error);

@@ -5,10 +5,9 @@
 #include "api/call/call.h"
 
 AsyncHandler start_health, start_openapi, start_metrics, start_console;
-ReadHandler read_readiness, read_lakes, read_lake;
-ReadHandler read_snapshots, read_snapshot;
-ReadHandler read_schemas, read_tables, read_table, read_views, read_view, read_macros;
-ReadHandler read_tags, read_counts;
+ReadHandler read_readiness, read_lakes;
+BlockingHandler get_lake, get_tags, get_snapshots, get_snapshot, get_counts;
+BlockingHandler get_schemas, get_tables, get_table, get_views, get_view, get_macros;
 AsyncHandler start_plan, start_commit, start_commit_lookup;
 AsyncHandler start_changes;
 ReadHandler read_consumers;

@@ -8,46 +8,37 @@
 #include "tarn/db/visibility.h"
 #include "tarn/lake/objects.h"
 
-/* The bytes of text in one page. An item that is larger comes alone. */
+/* The bytes of text in one page. A larger item gets a page to itself. */
 #define PAGE_TEXT_LIMIT (INT64_C(16) << 20)
 
 /* ---- Snapshots ---- */
 
 typedef struct {
     Snapshot snapshot;
-    const char *changes;                       /* may be NULL */
-    bool lacks_changes;                        /* they were not read */
-    const char *author, *message, *extra_info; /* the note; each may be NULL */
-    int64_t note_size;
-    bool hides_note;
+    const char *changes; /* `changes_made`, which may be NULL */
+    bool lacks_changes;  /* they were not read */
+    int64_t note_size;   /* in bytes */
 } SnapshotRecord;
 
 typedef VECTOR(SnapshotRecord) SnapshotRecords;
 
 /*
- * The newest `limit` snapshots of the range, newest first, without their notes. Once their changes add up to a
- * mebibyte the others lack them, but never the first.
+ * The newest `limit` snapshots of the range, newest first. It reads their changes until those add up to a mebibyte, and
+ * always the first one's.
  */
 bool db_list_snapshots(DbConnection *db, Arena *arena, IdRange ids, int64_t limit, SnapshotRecords *records,
                        Error *error);
-/* For each record that does not hide its note. */
-bool db_load_snapshot_notes(DbConnection *db, Arena *arena, SnapshotRecords *records, Error *error);
+/* Makes one note for each id. That of NONE is empty. */
+bool db_load_snapshot_notes(DbConnection *db, Arena *arena, const IdList *ids, CommitNote **notes, Error *error);
 
 /* ---- Schemas and what they hold ---- */
-
-typedef enum {
-    OBJECT_SCHEMA,
-    OBJECT_TABLE,
-    OBJECT_VIEW,
-    OBJECT_MACRO,
-} ObjectKind;
 
 typedef struct {
     ObjectKind kind;
     int64_t snapshot;
     int64_t schema_id; /* NONE for all. Of schemas, it selects that one and those directly in it. */
     int64_t first_id;
-    int64_t limit;                /* 0 asks for `first_id` alone, without looking for what follows it */
+    int64_t limit;                /* 0 asks for only `first_id`, without looking for what follows it */
     const Visibility *visibility; /* NULL for one who sees everything */
 } ObjectQuery;
 
@@ -56,6 +47,8 @@ typedef struct {
     int64_t next_id;       /* the `first_id` of the next page; NONE on the last */
 } ObjectPage;
 
+/* The schemas with these ids, dropped or not, in ascending id. */
+void db_read_schemas(DbConnection *db, Arena *arena, const IdList *ids, Schemas *schemas);
 bool db_list_objects(DbConnection *db, Arena *arena, const ObjectQuery *query, ObjectPage *page, Error *error);
 
 /*
@@ -76,6 +69,7 @@ bool db_load_table_details(DbConnection *db, Arena *arena, ObjectPage *page, int
  * The options in effect, by key: the table's override the schema's, which override the lake's. Either id may be NONE.
  * DuckLake keeps no history of them.
  */
+void db_read_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options);
 bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
                      Error *error);
 

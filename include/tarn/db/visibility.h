@@ -1,4 +1,7 @@
-/* What a caller who may not read the whole lake can see of it. */
+/*
+ * What a caller who may not read the whole lake can see of it. Grants name schemas and tables by id; these queries
+ * extend that to what lies inside those schemas, and to the schemas around them, whose names the caller has to know.
+ */
 #ifndef TARN_DB_VISIBILITY_H
 #define TARN_DB_VISIBILITY_H
 
@@ -11,7 +14,7 @@ typedef struct {
     IdList known_schemas;    /* the readable ones, and each that holds something granted */
 } Visibility;
 
-/* `*sight` is NULL if the rights cover the lake. */
+/* `*visibility` is NULL if the rights cover the lake. */
 bool db_load_visibility(DbConnection *db, Arena *arena, const Rights *rights, const Visibility **visibility,
                         Error *error);
 
@@ -19,15 +22,15 @@ bool db_load_visibility(DbConnection *db, Arena *arena, const Rights *rights, co
 typedef struct {
     int64_t snapshot, schema_id;
     const char *name; /* NULL for a schema */
-} Naming;
+} NameAssignment;
 
 typedef struct {
-    IdList ids;             /* ascending */
-    VECTOR(Naming) namings; /* by snapshot */
+    IdList ids;                   /* ascending */
+    VECTOR(NameAssignment) names; /* by snapshot */
 } VisibleObjects;
 
-/* Every schema, table, view and macro in sight, dropped or not. */
-bool db_load_visible_objects(DbConnection *db, Arena *arena, const Visibility *visibility, VisibleObjects *seen,
+/* Every schema, table, view and macro that is visible, dropped or not. */
+bool db_load_visible_objects(DbConnection *db, Arena *arena, const Visibility *visibility, VisibleObjects *objects,
                              Error *error);
 void db_read_any_object_exists(DbConnection *db, const IdList *ids, bool *exists);
 /* The other live tables in a table's folder. A rename keeps the folder, so the next table of the old name shares it. */

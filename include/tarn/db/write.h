@@ -35,10 +35,6 @@ bool db_commit_missing_schema_versions(DbConnection *db, const Snapshot *since, 
 /* Names a transaction, other than Tarn's and the `ignored`, that has lost a race and is trying again; else "". */
 void db_read_retrying_writer(DbConnection *db, const TextList *ignored, char name[WRITER_NAME_SIZE]);
 
-typedef struct {
-    const char *author, *message, *extra_info;
-} CommitNote;
-
 /* Consecutive store_add_* calls are gathered into one statement per catalog table, snapshots first. */
 void db_add_snapshot(DbConnection *db, const Snapshot *snapshot, const char *changes, const CommitNote *note);
 

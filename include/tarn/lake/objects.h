@@ -36,7 +36,13 @@ typedef VECTOR(MacroImplementation) MacroDefinition;
 
 /* ---- Lists ---- */
 
-/* A schema, table, view or macro. */
+typedef enum {
+    OBJECT_SCHEMA,
+    OBJECT_TABLE,
+    OBJECT_VIEW,
+    OBJECT_MACRO,
+} ObjectKind;
+
 typedef struct {
     int64_t id;
     const char *name;

@@ -25,6 +25,11 @@ typedef struct {
     int64_t schema_version, next_catalog_id, next_file_id;
 } Snapshot;
 
+/* What the writer of a snapshot said about it. Each may be NULL. */
+typedef struct {
+    const char *author, *message, *extra_info;
+} CommitNote;
+
 /* Which snapshot a read wants. Zeroed is the newest. */
 typedef struct {
     enum {

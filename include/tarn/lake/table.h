@@ -16,6 +16,8 @@ typedef struct {
     const char *path; /* complete */
 } Schema;
 
+typedef VECTOR(Schema) Schemas;
+
 typedef struct {
     Lifetime life;
     Schema schema;

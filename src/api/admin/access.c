@@ -90,10 +90,10 @@ bool read_tokens(Call *call, DbConnection *db, JsonWriter *out)
     if (!page_begin(call, NULL, &page) || !db_has_access_tables(db, &has_tables, &call->error))
         return false;
     if (has_tables)
-        db_read_tokens(db, call->arena, page.start, page.limit + 1, &tokens);
+        db_read_tokens(db, call->arena, page.request.cursor.start, page.request.limit + 1, &tokens);
     if (!db_flush(db, &call->error))
         return false;
-    int64_t next = tokens.count > (size_t)page.limit ? tokens.items[--tokens.count].id : NONE;
+    int64_t next = tokens.count > (size_t)page.request.limit ? tokens.items[--tokens.count].id : NONE;
 
     json_begin_object(out);
     json_begin_member_array(out, "tokens");
@@ -121,10 +121,10 @@ bool read_grants(Call *call, DbConnection *db, JsonWriter *out)
         !db_has_access_tables(db, &has_tables, &call->error))
         return false;
     if (has_tables)
-        db_read_grants(db, call->arena, object_id, page.start, page.limit + 1, &grants);
+        db_read_grants(db, call->arena, object_id, page.request.cursor.start, page.request.limit + 1, &grants);
     if (!db_flush(db, &call->error))
         return false;
-    int64_t next = grants.count > (size_t)page.limit ? grants.items[--grants.count].id : NONE;
+    int64_t next = grants.count > (size_t)page.request.limit ? grants.items[--grants.count].id : NONE;
 
     json_begin_object(out);
     json_begin_member_array(out, "grants");

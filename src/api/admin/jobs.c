@@ -136,9 +136,10 @@ bool read_jobs(Call *call, DbConnection *db, JsonWriter *out)
         return false;
     }
     if (!page_begin(call, arena_printf(call->arena, "%" PRId64, table_id), &page) ||
-        !list_jobs(call, db, table_id, page.start == NONE ? FOREVER : page.start, page.limit + 1, &jobs))
+        !list_jobs(call, db, table_id, page.request.cursor.start == NONE ? FOREVER : page.request.cursor.start,
+                   page.request.limit + 1, &jobs))
         return false;
-    int64_t next = jobs.count > (size_t)page.limit ? jobs.items[--jobs.count].id : NONE;
+    int64_t next = jobs.count > (size_t)page.request.limit ? jobs.items[--jobs.count].id : NONE;
 
     json_begin_object(out);
     json_begin_member_array(out, "jobs");

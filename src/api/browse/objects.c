@@ -1,120 +1,182 @@
-/* The lists of schemas and tables, whose frame those of views and macros share. */
-#include "objects.h"
-
+/* GET schemas, tables, views and macros, and GET one view. */
 #include "api/handlers.h"
+#include "members.h"
+#include "query.h"
+#include "tarn/base/text.h"
+#include "tarn/catalog/browse.h"
+#include "tarn/value/json.h"
 
-static bool find_known_schema(Call *call, DbConnection *db, const Visibility *visibility, const TextList *name,
-                              int64_t snapshot, Schema *schema)
-{
-    bool found = db_find_schema(db, call->arena, name, snapshot, schema, &call->error);
-
-    if (visibility == NULL ||
-        (found ? ids_contain(&visibility->known_schemas, schema->id) : !error_is_unknown_name(&call->error)))
-        return found;
-    return rights_hide_schema(name_join(call->arena, name, NULL), &call->error);
-}
-
-bool list_objects(Call *call, DbConnection *db, ObjectKind kind, const char *key, PageWriter *write, JsonWriter *out)
-{
-    const char *filter = call_query(call, "schema");
-    TextList name = {0};
-    Schema schema = {.id = NONE};
-    ListPage page;
-    Snapshot snapshot;
-    const Visibility *visibility;
-    ObjectPage found;
-
-    if (filter != NULL && !schema_name_parse(call->arena, filter, &name, &call->error))
-        return error_context(&call->error, "the query's schema");
-    if (!page_begin(call, filter == NULL ? NULL : name_join(call->arena, &name, NULL), &page) ||
-        !get_page_snapshot(call, db, &page, &snapshot) ||
-        !db_load_visibility(db, call->arena, call->rights, &visibility, &call->error) ||
-        (filter != NULL && !find_known_schema(call, db, visibility, &name, snapshot.id, &schema)))
-        return false;
-    ObjectQuery query = {.kind = kind,
-                         .snapshot = snapshot.id,
-                         .schema_id = schema.id,
-                         .first_id = MAX_OF(page.start, 0),
-                         .limit = page.limit,
-                         .visibility = visibility};
-
-    if (!db_list_objects(db, call->arena, &query, &found, &call->error))
-        return false;
-    json_begin_object(out);
-    get_write_snapshot(out, "snapshot", &snapshot);
-    json_begin_member_array(out, key);
-    if (!write(call, db, &found, snapshot.id, out))
-        return false;
-    json_end_array(out);
-    page_write_token(call, out, &page, found.next_id);
-    json_end_object(out);
-    return true;
-}
-
-void list_write_identity(Call *call, JsonWriter *out, const ListedObject *object)
+static void write_identity(JsonWriter *out, Arena *arena, const ListedObject *object)
 {
     json_write_member_int(out, "id", object->id);
-    get_write_schema_name(call, out, "schema", &object->schema->name);
+    member_write_schema_name(out, arena, "schema", &object->schema->name);
     json_write_member_text(out, "name", object->name);
 }
 
-static bool write_schemas(Call *call, DbConnection *db, ObjectPage *page, int64_t snapshot, JsonWriter *out)
+static void write_schema(JsonWriter *out, Arena *arena, const ListedObject *object)
 {
-    (void)db;
-    (void)snapshot;
-    VECTOR_EACH (object, &page->objects) {
+    json_write_member_int(out, "id", object->id);
+    member_write_schema_name(out, arena, "name", &object->schema->name);
+    json_write_member_text(out, "path", object->schema->path);
+}
+
+/* `details` may be NULL. */
+static void write_table(JsonWriter *out, Arena *arena, const ListedObject *object, const TableDetails *details)
+{
+    write_identity(out, arena, object);
+    json_write_member_text(out, "table", name_join(arena, &object->schema->name, object->name));
+    if (details == NULL)
+        return;
+    json_write_member_text(out, "comment", details->comment);
+    member_write_columns(out, arena, details->columns, details->column_count);
+}
+
+static void write_view(JsonWriter *out, Arena *arena, const ListedObject *object, const ViewDefinition *view)
+{
+    write_identity(out, arena, object);
+    json_write_member_text(out, "dialect", view->dialect);
+    json_write_member_text(out, "sql", view->sql);
+    json_begin_member_array(out, "column_aliases");
+    VECTOR_EACH (alias, &view->column_aliases)
+        json_write_text(out, *alias);
+    json_end_array(out);
+    json_write_member_text(out, "comment", view->comment);
+    if (view->column_comments.count == 0)
+        return;
+    json_begin_member_object(out, "column_comments");
+    VECTOR_EACH (comment, &view->column_comments)
+        json_write_member_text(out, comment->column, comment->text);
+    json_end_object(out);
+}
+
+/* A default of a type that Tarn cannot read stays the catalog's text. */
+static void write_parameter_default(JsonWriter *out, Arena *arena, const MacroParameter *parameter)
+{
+    Column column = {.type = type_from_catalog(parameter->default_type)};
+    Value value;
+    Error ignored;
+
+    json_write_key(out, "default");
+    if (parameter->default_value != NULL && !type_is_nested(column.type) &&
+        value_parse(arena, column.type, TEXT_DUCKDB, bytes_of(parameter->default_value), &value, &ignored))
+        value_write_json(out, &column, &value);
+    else
+        json_write_text(out, parameter->default_value);
+}
+
+static void write_implementation(JsonWriter *out, Arena *arena, const MacroImplementation *implementation)
+{
+    json_begin_object(out);
+    json_write_member_text(out, "dialect", implementation->dialect);
+    json_write_member_text(out, "sql", implementation->sql);
+    json_write_member_text(out, "type", implementation->type);
+    json_begin_member_array(out, "parameters");
+    VECTOR_EACH (parameter, &implementation->parameters) {
         json_begin_object(out);
-        json_write_member_int(out, "id", object->id);
-        get_write_schema_name(call, out, "name", &object->schema->name);
-        json_write_member_text(out, "path", object->schema->path);
+        json_write_member_text(out, "name", parameter->name);
+        json_write_member_text(out, "type", parameter->type);
+        write_parameter_default(out, arena, parameter);
         json_end_object(out);
     }
-    return true;
+    json_end_array(out);
+    json_end_object(out);
 }
 
-bool read_schemas(Call *call, DbConnection *db, JsonWriter *out)
+static void write_macro(JsonWriter *out, Arena *arena, const ListedObject *object, const MacroDefinition *macro)
 {
-    return list_objects(call, db, OBJECT_SCHEMA, "schemas", write_schemas, out);
+    write_identity(out, arena, object);
+    json_begin_member_array(out, "implementations");
+    VECTOR_EACH (implementation, macro)
+        write_implementation(out, arena, implementation);
+    json_end_array(out);
 }
 
-static void write_table_identity(Call *call, JsonWriter *out, const ListedObject *object)
+static void write_item(JsonWriter *out, Arena *arena, ObjectKind kind, const ObjectList *list, size_t i)
 {
-    list_write_identity(call, out, object);
-    json_write_member_text(out, "table", name_join(call->arena, &object->schema->name, object->name));
-}
+    const ListedObject *object = &list->objects.items[i];
 
-static bool write_tables(Call *call, DbConnection *db, ObjectPage *page, int64_t snapshot, JsonWriter *out)
-{
-    (void)db;
-    (void)snapshot;
-    VECTOR_EACH (object, &page->objects) {
-        json_begin_object(out);
-        write_table_identity(call, out, object);
-        json_end_object(out);
+    json_begin_object(out);
+    switch (kind) {
+    case OBJECT_SCHEMA:
+        write_schema(out, arena, object);
+        break;
+    case OBJECT_TABLE:
+        write_table(out, arena, object, list->tables == NULL ? NULL : &list->tables[i]);
+        break;
+    case OBJECT_VIEW:
+        write_view(out, arena, object, &list->views[i]);
+        break;
+    case OBJECT_MACRO:
+        write_macro(out, arena, object, &list->macros[i]);
+        break;
     }
-    return true;
+    json_end_object(out);
 }
 
-static bool write_detailed_tables(Call *call, DbConnection *db, ObjectPage *page, int64_t snapshot, JsonWriter *out)
+/* Answers with one page, in an array named `key`. */
+static bool get_list(Call *call, const char *key, ObjectKind kind, bool with_definitions, JsonWriter *out)
 {
-    TableDetails *details;
+    ObjectListRequest request = {.kind = kind, .with_definitions = with_definitions};
+    const char *filter = call_query(call, "schema");
+    TextList schema = {0};
+    ListPage page;
+    ObjectList list;
 
-    if (!db_load_table_details(db, call->arena, page, snapshot, &details, &call->error))
+    if (filter != NULL) {
+        if (!schema_name_parse(call->arena, filter, &schema, &call->error))
+            return error_context(&call->error, "the query's schema");
+        filter = name_join(call->arena, &schema, NULL);
+        request.schema = &schema;
+    }
+    if (!query_read_page(call, filter, &request.at, &page))
         return false;
-    for (size_t i = 0; i < page->objects.count; i++) {
-        json_begin_object(out);
-        write_table_identity(call, out, &page->objects.items[i]);
-        json_write_member_text(out, "comment", details[i].comment);
-        get_write_columns(call, out, details[i].columns, details[i].column_count);
-        json_end_object(out);
-    }
+    request.page = page.request;
+    if (!catalog_list_objects(&call->session, &request, &list, &call->error))
+        return false;
+    json_begin_object(out);
+    member_write_snapshot(out, "snapshot", &list.snapshot);
+    json_begin_member_array(out, key);
+    for (size_t i = 0; i < list.objects.count; i++)
+        write_item(out, call->arena, kind, &list, i);
+    page_end(call, out, &page, &list.next);
     return true;
 }
 
-bool read_tables(Call *call, DbConnection *db, JsonWriter *out)
+bool get_schemas(Call *call, JsonWriter *out)
 {
-    bool is_detailed;
+    return get_list(call, "schemas", OBJECT_SCHEMA, false, out);
+}
 
-    return get_switch(call, "details", &is_detailed) &&
-           list_objects(call, db, OBJECT_TABLE, "tables", is_detailed ? write_detailed_tables : write_tables, out);
+bool get_tables(Call *call, JsonWriter *out)
+{
+    bool with_details;
+
+    return query_read_flag(call, "details", &with_details) && get_list(call, "tables", OBJECT_TABLE, with_details, out);
+}
+
+bool get_views(Call *call, JsonWriter *out)
+{
+    return get_list(call, "views", OBJECT_VIEW, true, out);
+}
+
+bool get_macros(Call *call, JsonWriter *out)
+{
+    return get_list(call, "macros", OBJECT_MACRO, true, out);
+}
+
+bool get_view(Call *call, JsonWriter *out)
+{
+    ObjectName name;
+    SnapshotChoice at;
+    ViewDescription view;
+
+    if (!object_name_parse(call->arena, call->parameter, &name, &call->error) ||
+        !query_read_snapshot_choice(call, &at) ||
+        !catalog_describe_view(&call->session, &name, &at, &view, &call->error))
+        return false;
+    json_begin_object(out);
+    member_write_snapshot(out, "snapshot", &view.snapshot);
+    write_view(out, call->arena, &view.object, &view.definition);
+    json_end_object(out);
+    return true;
 }

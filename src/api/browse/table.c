@@ -1,7 +1,9 @@
-/* One table's definition. */
+/* GET one table: its definition, its options, and on request the names and columns that it has had. */
 #include "api/codec/codec.h"
 #include "api/handlers.h"
-#include "common.h"
+#include "members.h"
+#include "query.h"
+#include "tarn/catalog/browse.h"
 
 /* A struct's field is named by its dotted path. NULL if the table has no such column. */
 static const char *name_column(Arena *arena, const Column *columns, size_t count, int64_t id)
@@ -17,7 +19,7 @@ static const char *name_column(Arena *arena, const Column *columns, size_t count
     return NULL;
 }
 
-static void write_partitioning(Arena *arena, JsonWriter *out, const Table *table)
+static void write_partitioning(JsonWriter *out, Arena *arena, const Table *table)
 {
     const PartitionSpec *spec = table->partitioning == NULL ? &(PartitionSpec){.id = NONE} : table->partitioning;
 
@@ -52,21 +54,21 @@ static void write_sorting(JsonWriter *out, const Table *table)
     json_end_array(out);
 }
 
-static void write_definition(Call *call, JsonWriter *out, const Table *table)
+static void write_definition(JsonWriter *out, Arena *arena, const Table *table)
 {
     json_write_member_int(out, "id", table->id);
     json_write_member_text(out, "uuid", table->history->uuid);
-    get_write_schema_name(call, out, "schema", &table->version->schema.name);
+    member_write_schema_name(out, arena, "schema", &table->version->schema.name);
     json_write_member_text(out, "name", table->version->name);
     json_write_member_text(out, "table", table->version->text);
     json_write_member_text(out, "path", table->version->path);
     json_write_member_text(out, "comment", table->comment);
-    get_write_columns(call, out, table->columns, table->column_count);
-    write_partitioning(call->arena, out, table);
+    member_write_columns(out, arena, table->columns, table->column_count);
+    write_partitioning(out, arena, table);
     write_sorting(out, table);
 }
 
-/* As it was known at `snapshot`. */
+/* Leaves out whatever happened after `snapshot`. */
 static void write_history(JsonWriter *out, const TableHistory *history, int64_t snapshot)
 {
     json_begin_member_object(out, "history");
@@ -99,32 +101,24 @@ static void write_history(JsonWriter *out, const TableHistory *history, int64_t 
     json_end_object(out);
 }
 
-bool read_table(Call *call, DbConnection *db, JsonWriter *out)
+bool get_table(Call *call, JsonWriter *out)
 {
-    Error *error = &call->error;
-    ObjectName name;
-    Snapshot snapshot;
-    int64_t id;
-    TableHistory history;
-    Table table;
-    ListedOptions options;
     bool with_history;
+    ObjectName name;
+    SnapshotChoice at;
+    TableDescription description;
 
-    if (!get_switch(call, "history", &with_history) || !object_name_parse(call->arena, call->parameter, &name, error) ||
-        !get_queried_snapshot(call, db, &snapshot) ||
-        !db_find_table(db, call->arena, call->rights, &name, snapshot.id, &id, error) ||
-        !db_load_table(db, call->arena, id, &history, error))
-        return false;
-    if (!history_table_at(call->arena, &history, snapshot.id, &table))
-        return error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name.text);
-    if (!db_list_options(db, call->arena, table.version->schema.id, id, &options, error))
+    if (!query_read_flag(call, "history", &with_history) ||
+        !object_name_parse(call->arena, call->parameter, &name, &call->error) ||
+        !query_read_snapshot_choice(call, &at) ||
+        !catalog_describe_table(&call->session, &name, &at, &description, &call->error))
         return false;
     json_begin_object(out);
-    get_write_snapshot(out, "snapshot", &snapshot);
-    write_definition(call, out, &table);
-    get_write_options(out, &options);
+    member_write_snapshot(out, "snapshot", &description.snapshot);
+    write_definition(out, call->arena, &description.table);
+    member_write_options(out, &description.options);
     if (with_history)
-        write_history(out, &history, snapshot.id);
+        write_history(out, description.table.history, description.snapshot.id);
     json_end_object(out);
     return true;
 }

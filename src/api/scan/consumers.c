@@ -75,20 +75,16 @@ bool read_consumers(Call *call, DbConnection *db, JsonWriter *out)
     if (!find_queried_target(call, db, &target) ||
         !page_begin(call, arena_printf(call->arena, "%" PRId64, target.id), &page))
         return false;
-    db_read_consumers(db, call->arena, target.id, page.start, page.limit + 1, &consumers);
+    db_read_consumers(db, call->arena, target.id, page.request.cursor.start, page.request.limit + 1, &consumers);
     if (!db_flush(db, &call->error))
         return false;
-    int64_t next = (int64_t)consumers.count > page.limit ? consumers.items[--consumers.count].id : NONE;
+    int64_t next = (int64_t)consumers.count > page.request.limit ? consumers.items[--consumers.count].id : NONE;
 
     json_begin_object(out);
     json_begin_member_array(out, "consumers");
     VECTOR_EACH (consumer, &consumers)
         write_consumer(out, consumer);
-    json_end_array(out);
-    /* Consumers have no history, so the list is of no snapshot in particular. */
-    page.snapshot = 0;
-    page_write_token(call, out, &page, next);
-    json_end_object(out);
+    page_end_unversioned(call, out, &page, next);
     return true;
 }
 

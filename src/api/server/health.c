@@ -1,5 +1,5 @@
 /* The server's health, its description, and its lakes. */
-#include "api/browse/common.h"
+#include "api/call/paging.h"
 #include "api/handlers.h"
 
 extern const char embedded_openapi_json[];
@@ -77,43 +77,16 @@ bool read_lakes(Call *call, DbConnection *db, JsonWriter *out)
 
     if (!page_begin(call, NULL, &page))
         return false;
-    int64_t at = MAX_OF(page.start, 0);
+    int64_t at = MAX_OF(page.request.cursor.start, 0);
 
     json_begin_object(out);
     json_begin_member_array(out, "lakes");
-    for (int64_t written = 0; at < count && written < page.limit; at++, written++) {
+    for (int64_t written = 0; at < count && written < page.request.limit; at++, written++) {
         json_begin_object(out);
         json_write_member_text(out, "name", lakes.items[at]->name);
         json_write_member_bool(out, "read_only", lakes.items[at]->read_only);
         json_end_object(out);
     }
-    json_end_array(out);
-    page.snapshot = 0; /* the lakes come from the configuration, which has no snapshots */
-    page_write_token(call, out, &page, at < count ? at : NONE);
-    json_end_object(out);
-    return true;
-}
-
-bool read_lake(Call *call, DbConnection *db, JsonWriter *out)
-{
-    const LakeHandle *lake = call->lake;
-    Truth is_owner = lake->context.ownership == NULL ? TRUTH_UNKNOWN : ownership_is_owner(lake->context.ownership);
-    Snapshot head;
-    ListedOptions options;
-
-    if (!get_chosen_snapshot(call, db, &(SnapshotChoice){.kind = AT_HEAD}, &head) ||
-        !db_list_options(db, call->arena, NONE, NONE, &options, &call->error))
-        return false;
-    json_begin_object(out);
-    json_write_member_text(out, "name", lake->options->name);
-    json_write_member_text(out, "format", database_format_version(lake->database));
-    json_write_member_text(out, "data_path", database_data_path(lake->database));
-    json_write_member_bool(out, "encrypted", database_is_encrypted(lake->database));
-    json_write_member_bool(out, "read_only", lake->options->read_only);
-    if (is_owner != TRUTH_UNKNOWN)
-        json_write_member_bool(out, "owns_data_path", is_owner == TRUTH_TRUE);
-    get_write_snapshot(out, "head", &head);
-    get_write_options(out, &options);
-    json_end_object(out);
+    page_end_unversioned(call, out, &page, at < count ? at : NONE);
     return true;
 }

@@ -1,3 +1,4 @@
+/* What a caller with grants on parts of a lake may see, and the record of changes that the log leaves out. */
 #include "tarn/db/visibility.h"
 
 #include "db/pg/connection.h"
@@ -39,35 +40,36 @@ bool db_load_visibility(DbConnection *db, Arena *arena, const Rights *rights, co
     return db_flush(db, error);
 }
 
-static bool take_seen(void *context, const Row *row, Error *error)
+static bool take_visible_object(void *context, const Row *row, Error *error)
 {
     const Into *into = context;
-    VisibleObjects *seen = into->target;
+    VisibleObjects *objects = into->target;
 
     (void)error;
-    *VECTOR_ADD(into->arena, &seen->ids) = row_int(row, 0);
-    *VECTOR_ADD(into->arena, &seen->namings) =
-        (Naming){row_int(row, 1), row_int(row, 2), row_text(into->arena, row, 3)};
+    *VECTOR_ADD(into->arena, &objects->ids) = row_int(row, 0);
+    *VECTOR_ADD(into->arena, &objects->names) =
+        (NameAssignment){row_int(row, 1), row_int(row, 2), row_text(into->arena, row, 3)};
     return true;
 }
 
-#define SEEN(kind)                                                                                                     \
+#define VISIBLE(kind)                                                                                                  \
     "SELECT " kind "_id, begin_snapshot, schema_id, coalesce(" kind "_name, '') FROM ducklake_" kind " WHERE " kind    \
     "_id = ANY ($1) OR schema_id = ANY ($2) UNION ALL "
 
-bool db_load_visible_objects(DbConnection *db, Arena *arena, const Visibility *visibility, VisibleObjects *seen,
+bool db_load_visible_objects(DbConnection *db, Arena *arena, const Visibility *visibility, VisibleObjects *objects,
                              Error *error)
 {
-    *seen = (VisibleObjects){0};
+    *objects = (VisibleObjects){0};
     db_queue(db,
-             SEEN("table") SEEN("view") SEEN("macro") "SELECT schema_id, begin_snapshot, schema_id, NULL"
-                                                      " FROM ducklake_schema WHERE schema_id = ANY ($3) ORDER BY 2",
+             VISIBLE("table") VISIBLE("view")
+                 VISIBLE("macro") "SELECT schema_id, begin_snapshot, schema_id, NULL"
+                                  " FROM ducklake_schema WHERE schema_id = ANY ($3) ORDER BY 2",
              PARAMS(param_ids(db, &visibility->granted), param_ids(db, &visibility->readable_schemas),
                     param_ids(db, &visibility->known_schemas)),
-             take_seen, INTO(db, arena, seen));
+             take_visible_object, INTO(db, arena, objects));
     bool loaded = db_flush(db, error);
 
-    ids_sort(&seen->ids);
+    ids_sort(&objects->ids);
     return loaded;
 }
 

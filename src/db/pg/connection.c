@@ -188,6 +188,11 @@ void db_begin_read(DbConnection *db)
     db_execute(db, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_PARAMS);
 }
 
+void db_end_read(DbConnection *db)
+{
+    db_execute(db, "ROLLBACK", NO_PARAMS);
+}
+
 void db_begin(DbConnection *db)
 {
     db_execute(db, "BEGIN", NO_PARAMS);

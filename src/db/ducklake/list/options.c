@@ -12,8 +12,7 @@ static bool take_listed_option(void *context, const Row *row, Error *error)
     return true;
 }
 
-bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
-                     Error *error)
+void db_read_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options)
 {
     *options = (ListedOptions){0};
     /* The keys left out describe the lake and cannot be set. */
@@ -24,5 +23,11 @@ bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t 
              " ORDER BY key, CASE scope WHEN 'table' THEN 0 WHEN 'schema' THEN 1 ELSE 2 END",
              PARAMS(param_optional(db, schema_id), param_optional(db, table_id)), take_listed_option,
              INTO(db, arena, options));
+}
+
+bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
+                     Error *error)
+{
+    db_read_options(db, arena, schema_id, table_id, options);
     return db_flush(db, error);
 }

@@ -1,4 +1,4 @@
-/* Listing snapshots with what their writers said about them. */
+/* Listing snapshots with their changes and their commit notes. */
 #include "page.h"
 
 /* The changes that one call reads, unless those of its first snapshot are longer. */
@@ -30,7 +30,7 @@ bool db_list_snapshots(DbConnection *db, Arena *arena, IdRange ids, int64_t limi
              "SELECT " SNAPSHOT_COLUMNS ", fits, CASE WHEN fits THEN changes_made END, coalesce(note_size, 0)"
              " FROM (SELECT *, " CHANGES_FIT " AS fits FROM (SELECT * FROM ducklake_snapshot s LEFT JOIN LATERAL"
              "   (SELECT changes_made, " NOTE_SIZE " AS note_size FROM ducklake_snapshot_changes c"
-             "    WHERE c.snapshot_id = s.snapshot_id LIMIT 1) said ON true"
+             "    WHERE c.snapshot_id = s.snapshot_id LIMIT 1) logged ON true"
              "   WHERE snapshot_id BETWEEN $1 AND $2 ORDER BY snapshot_id DESC LIMIT $3) listed"
              "  WINDOW newer AS (ORDER BY snapshot_id DESC)) measured ORDER BY snapshot_id DESC",
              PARAMS(param_int(db, ids.first), param_int(db, ids.last), param_int(db, limit),
@@ -42,27 +42,24 @@ bool db_list_snapshots(DbConnection *db, Arena *arena, IdRange ids, int64_t limi
 static bool take_note(void *context, const Row *row, Error *error)
 {
     const Into *into = context;
-    SnapshotRecord *record = &((SnapshotRecords *)into->target)->items[row_int(row, 0) - 1];
+    CommitNote *notes = into->target;
 
     (void)error;
-    record->author = row_text(into->arena, row, 1);
-    record->message = row_text(into->arena, row, 2);
-    record->extra_info = row_text(into->arena, row, 3);
+    notes[row_int(row, 0) - 1] = (CommitNote){.author = row_text(into->arena, row, 1),
+                                              .message = row_text(into->arena, row, 2),
+                                              .extra_info = row_text(into->arena, row, 3)};
     return true;
 }
 
-bool db_load_snapshot_notes(DbConnection *db, Arena *arena, SnapshotRecords *records, Error *error)
+bool db_load_snapshot_notes(DbConnection *db, Arena *arena, const IdList *ids, CommitNote **notes, Error *error)
 {
-    IdList ids = {0};
-
-    VECTOR_EACH (record, records)
-        *VECTOR_ADD(arena, &ids) = record->hides_note ? NONE : record->snapshot.id;
-    if (ids.count == 0)
+    *notes = ARENA_ARRAY(arena, CommitNote, ids->count);
+    if (ids->count == 0)
         return true;
     db_queue(db,
-             "SELECT wanted.position, said.* FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, position), LATERAL"
+             "SELECT wanted.position, logged.* FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, position), LATERAL"
              " (SELECT author, commit_message, commit_extra_info FROM ducklake_snapshot_changes"
-             "  WHERE snapshot_id = wanted.id LIMIT 1) said",
-             PARAMS(param_ids(db, &ids)), take_note, INTO(db, arena, records));
+             "  WHERE snapshot_id = wanted.id LIMIT 1) logged",
+             PARAMS(param_ids(db, ids)), take_note, INTO(db, arena, *notes));
     return db_flush(db, error);
 }
