@@ -25,8 +25,8 @@ Api *api_new(Catalog *catalog, const ApiOptions *options);
 void api_free(Api *api);
 /* An HttpHandler whose context is the Api. */
 void api_handle(void *api, HttpRequest *request);
-/* For HttpOptions.vouch: the caller, if the request's credentials are known to be good. */
-const char *api_vouch(void *api, HttpRequest *request);
+/* For HttpOptions.identify_sender: the caller, if the request's credentials are known to be good. */
+const char *api_identify_sender(void *api, HttpRequest *request);
 /* Writes "METHOD /path/{template}" for each route, one to a line. */
 void api_list_routes(Buffer *out);
 

@@ -1,4 +1,7 @@
-/* An HTTP server on one event loop. It knows nothing of lakes. */
+/*
+ * An HTTP server on one event loop, built on libmicrohttpd and libuv. It knows nothing of lakes. It receives a whole
+ * request and calls a handler, which may answer at once or later from any thread, with a whole reply or a stream.
+ */
 #ifndef TARN_HTTP_H
 #define TARN_HTTP_H
 
@@ -37,9 +40,9 @@ typedef struct {
     /*
      * If set, it is asked on the loop about each request with a large body, once the headers are there. It names the
      * caller, whose bodies may take half of what the others' leave of `bodies_in_flight_limit`. The bodies for which it
-     * gives NULL share one `body_limit`, so that strangers cannot crowd the others out.
+     * gives NULL share one `body_limit`, so that unauthenticated senders cannot crowd the others out.
      */
-    const char *(*vouch)(void *context, HttpRequest *request);
+    const char *(*identify_sender)(void *context, HttpRequest *request);
     HttpCertificate *certificate; /* NULL for plain HTTP. The server takes it over, even if it cannot start. */
 } HttpOptions;
 
@@ -59,10 +62,13 @@ typedef struct {
     const char *name, *value;
 } HttpParameter;
 
+typedef VECTOR(HttpParameter) HttpParameters;
+
+/* The segments and the query are valid UTF-8, without NULs. */
 typedef struct {
-    const char *method;          /* HEAD arrives as GET */
-    TextList segments;           /* the path, split at slashes and then decoded; no empty ones */
-    VECTOR(HttpParameter) query; /* decoded, `+` as a space */
+    const char *method;   /* HEAD arrives as GET */
+    TextList segments;    /* the path, split at slashes and then decoded; no empty ones */
+    HttpParameters query; /* decoded, `+` as a space */
     Bytes body;
 } HttpMessage;
 

@@ -1,4 +1,8 @@
-/* Planning: follows a lake's head, caches an index of each table, and prunes it. See src/plan/README.md. */
+/*
+ * Planning: which files and inlined rows of a table may match a filter at a snapshot. A Planner follows one lake's
+ * head, and keeps an index of each table in a cache that all lakes share. A Plan gets an index for each of its scans,
+ * and then yields their files and rows one at a time. See src/plan/README.md.
+ */
 #ifndef TARN_PLAN_H
 #define TARN_PLAN_H
 
@@ -8,17 +12,18 @@
 #include "tarn/lake/scan.h"
 
 /* The memory that the indexes of all lakes share. */
-typedef struct Cache Cache;
+typedef struct TableCache TableCache;
 
-Cache *cache_new(size_t byte_limit);
-void cache_free(Cache *cache);
-size_t cache_bytes_used(const Cache *cache);
+TableCache *cache_new(size_t byte_limit);
+void cache_free(TableCache *cache);
+size_t cache_bytes_used(const TableCache *cache);
 
 /* The reading side of one lake. */
 typedef struct Planner Planner;
 
-/* Parked plans resume on `pool`. */
-Planner *planner_start(Cache *cache, Database *database, Pool *pool);
+/* A plan that had to wait for another's load resumes on `pool`. */
+Planner *planner_start(TableCache *cache, Database *database, Pool *pool);
+/* Every plan must have been closed. */
 void planner_stop(Planner *planner);
 
 typedef struct {
@@ -26,7 +31,7 @@ typedef struct {
     bool reachable;
 } PlannerStatus;
 
-/* As of the last look. From the first call on, the planner looks every second even if nobody plans. */
+/* As of the last read of the head. After the first call, the head is read every second even if nobody plans. */
 PlannerStatus planner_status(Planner *planner);
 
 /* ---- Following ---- */
@@ -39,7 +44,7 @@ typedef struct SnapshotRequest {
     bool found;
     Snapshot snapshot;
     int64_t head_id;
-    uint64_t load_sequence;
+    uint64_t load_sequence; /* the planner's, just before the query */
     struct SnapshotRequest *next;
 } SnapshotRequest;
 
@@ -67,8 +72,8 @@ void plan_close(Plan *plan);
 PlanState plan_prepare_cached(Plan *plan, Error *error);
 /*
  * Blocks. PLAN_PENDING means that someone else is loading a table: the caller must not touch the plan, and `resume`
- * runs on the pool when it may call this again. With `resume` NULL it waits instead. It may move the moment to a newer
- * head.
+ * runs on the pool when it may call this again. With `resume` NULL it waits instead. If the snapshot expires
+ * meanwhile and was not chosen by its id, the snapshot request is answered again.
  */
 PlanState plan_prepare(Plan *plan, WorkItem *resume, Error *error);
 /* The scan that a failure is about, or NONE. Pointers in errors are relative to that scan's request. */

@@ -13,7 +13,7 @@ struct Catalog {
     Pool *control_pool;
     Pool *admission_pool; /* NULL without authentication */
     Issuer *issuer;       /* NULL without an OIDC provider */
-    Cache *cache;
+    TableCache *cache;
     LakeRegistry *registry;
 };
 

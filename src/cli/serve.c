@@ -152,7 +152,7 @@ static bool serve_http(const Config *config, Catalog *catalog, Api *api, unsigne
         .idle_timeout_seconds = (unsigned)config->client_timeout_seconds,
         .handler = api_handle,
         .context = api,
-        .vouch = config->catalog.authenticates ? api_vouch : NULL,
+        .identify_sender = config->catalog.authenticates ? api_identify_sender : NULL,
     };
     Running running = {.config = config, .catalog = catalog};
     uv_loop_t loop;

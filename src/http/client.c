@@ -15,30 +15,30 @@
 /* A body earns time at about 16 KB a second. */
 #define BYTES_PER_MILLISECOND 16
 
-Client *client_of(struct MHD_Connection *connection)
+HttpClient *client_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-int client_descriptor(const Client *client)
+int client_descriptor(const HttpClient *client)
 {
     return MHD_get_connection_info(client->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-void client_await_request(const HttpServer *server, Client *client)
+void client_await_request(const HttpServer *server, HttpClient *client)
 {
     client->deadline =
         uv_now(server->loop) + UINT64_C(1000) * TIMEOUTS_PER_REQUEST * server->options.idle_timeout_seconds;
 }
 
-void client_note_received(Client *client, size_t size)
+void client_note_received(HttpClient *client, size_t size)
 {
     client->deadline += size / BYTES_PER_MILLISECOND;
 }
 
-static Client *open_client(HttpServer *server, struct MHD_Connection *connection)
+static HttpClient *open_client(HttpServer *server, struct MHD_Connection *connection)
 {
-    Client *client = memory_alloc(sizeof(Client));
+    HttpClient *client = memory_alloc(sizeof(HttpClient));
     const struct sockaddr *peer = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
 
     client->connection = connection;
@@ -55,7 +55,7 @@ void client_notify(void *server, struct MHD_Connection *connection, void **state
                    enum MHD_ConnectionNotificationCode event)
 {
     HttpServer *self = server;
-    Client *client = *state;
+    HttpClient *client = *state;
 
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         *state = open_client(self, connection);
@@ -72,13 +72,13 @@ void clients_drop_late(uv_timer_t *sweep)
 {
     const HttpServer *server = sweep->data;
 
-    for (const Client *client = server->clients; client != NULL; client = client->next) {
+    for (const HttpClient *client = server->clients; client != NULL; client = client->next) {
         if (client->deadline != 0 && client->deadline < uv_now(server->loop))
             (void)shutdown(client_descriptor(client), SHUT_RDWR);
     }
 }
 
-bool client_send_now(const Client *client, const Buffer *bytes)
+bool client_send_now(const HttpClient *client, const Buffer *bytes)
 {
     if (client->certificate != NULL)
         return tls_send(client->connection, bytes);

@@ -1,3 +1,4 @@
+/* The status of each error code, and the JSON document of an error. */
 #include "tarn/http/error.h"
 
 static const int STATUSES[] = {

@@ -1,4 +1,4 @@
-/* A request's life: receiving it, lending it to the application, taking it back, freeing it. */
+/* A request's life: receiving it, handing it to the application, taking it back, freeing it. */
 #include "server.h"
 
 #include <string.h>
@@ -10,18 +10,18 @@
 #define SMALL_BODY_BYTES 16384
 
 /* The request whose callback is running on this thread: an answer to it needs no suspending. */
-static _Thread_local const HttpRequest *lent;
+static _Thread_local const HttpRequest *in_application;
 
 /*
  * The library is about to parse the query, which target.c does instead. On thousands of parameters it would run out of
- * room, never reply and never report the request complete; so the query is emptied in its buffer.
+ * memory, never reply and never report the request complete; so the query is emptied in its buffer.
  */
 static void hide_query(const char *target)
 {
-    char *mark = strchr((char *)target, '?');
+    char *question_mark = strchr((char *)target, '?');
 
-    if (mark != NULL)
-        mark[1] = '\0';
+    if (question_mark != NULL)
+        question_mark[1] = '\0';
 }
 
 void *request_begin(void *server, const char *target, struct MHD_Connection *connection)
@@ -45,7 +45,7 @@ void *request_begin(void *server, const char *target, struct MHD_Connection *con
 static void release_body(HttpRequest *request)
 {
     request->server->body_bytes -= request->body.size;
-    request->server->unvouched_bytes -= request->unvouched ? request->body.size : 0;
+    request->server->anonymous_bytes -= request->is_anonymous ? request->body.size : 0;
     if (request->sender != NULL)
         shares_return(request->server->body_shares, request->sender, request->body.size);
     buffer_free(&request->body);
@@ -74,12 +74,12 @@ void request_end(void *server, struct MHD_Connection *connection, void **state, 
     arena_free(request->arena);
 }
 
-bool request_lend(HttpRequest *request, void (*application)(HttpRequest *request))
+bool request_call_application(HttpRequest *request, void (*application)(HttpRequest *request))
 {
     request->state = REQUEST_HELD;
-    lent = request;
+    in_application = request;
     application(request);
-    lent = NULL;
+    in_application = NULL;
     if (request->state == REQUEST_ANSWERED)
         return true;
     request->suspended = true;
@@ -106,7 +106,7 @@ static void take_back(WorkItem *item)
 void request_hand_back(HttpRequest *request)
 {
     request->hand_back.run = take_back;
-    if (lent == request || server_is_in_mailbox(request->server))
+    if (in_application == request || server_is_in_mailbox(request->server))
         take_back(&request->hand_back);
     else
         server_post(request->server, &request->hand_back);
@@ -167,9 +167,9 @@ static bool check_head(HttpRequest *request, const char *version, Error *error)
         return error_set(error, ERROR_INVALID_REQUEST, "the only supported Transfer-Encoding is chunked");
     if (framing.length != NULL && (!text_to_count(framing.length, &length) || (uint64_t)length > options->body_limit))
         return refuse_size(request->server, error);
-    if (options->vouch != NULL && (framing.encoding != NULL || length > SMALL_BODY_BYTES)) {
-        request->sender = options->vouch(options->context, request);
-        request->unvouched = request->sender == NULL;
+    if (options->identify_sender != NULL && (framing.encoding != NULL || length > SMALL_BODY_BYTES)) {
+        request->sender = options->identify_sender(options->context, request);
+        request->is_anonymous = request->sender == NULL;
     }
     return true;
 }
@@ -183,7 +183,7 @@ static bool receive(HttpRequest *request, const char *data, size_t size, Error *
     if (size > server->options.bodies_in_flight_limit - server->body_bytes)
         return error_set(error, ERROR_UNAVAILABLE, "the bodies of all requests in flight reach the limit of %zu bytes",
                          server->options.bodies_in_flight_limit);
-    if (request->unvouched && size > server->options.body_limit - server->unvouched_bytes)
+    if (request->is_anonymous && size > server->options.body_limit - server->anonymous_bytes)
         return error_set(error, ERROR_UNAVAILABLE,
                          "the bodies of callers who are not yet known reach the limit of %zu bytes",
                          server->options.body_limit);
@@ -193,7 +193,7 @@ static bool receive(HttpRequest *request, const char *data, size_t size, Error *
                          "the bodies of your requests in flight reach your share of the limit of %zu bytes",
                          server->options.bodies_in_flight_limit);
     server->body_bytes += size;
-    server->unvouched_bytes += request->unvouched ? size : 0;
+    server->anonymous_bytes += request->is_anonymous ? size : 0;
     client_note_received(request->client, size);
     buffer_add(&request->body, data, size);
     return true;
@@ -252,7 +252,8 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
         accepted = receive(request, data, *size, &error);
         *size = 0;
     } else {
-        return request->state == REQUEST_ANSWERED || request_lend(request, dispatch) ? queue_reply(request) : MHD_YES;
+        return request->state == REQUEST_ANSWERED || request_call_application(request, dispatch) ? queue_reply(request)
+                                                                                                 : MHD_YES;
     }
     if (!accepted)
         linger_refuse(request, &error);

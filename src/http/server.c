@@ -126,7 +126,7 @@ void server_post(HttpServer *server, WorkItem *item)
 {
     item->next = NULL;
     pthread_mutex_lock(&server->mutex);
-    /* Under the mutex, since the server may be freed as soon as the loop can see the job. */
+    /* Under the mutex, since the server may be freed as soon as the loop can see the item. */
     if (server->mailbox == NULL)
         uv_async_send(&server->wake);
     *server->mailbox_tail = item;

@@ -24,13 +24,13 @@
 typedef struct Linger Linger;
 
 /* A connection. It belongs to the loop, and outlives its requests. */
-typedef struct Client {
+typedef struct HttpClient {
     struct MHD_Connection *connection;
     char address[INET6_ADDRSTRLEN];
     HttpCertificate *certificate;
     uint64_t deadline; /* for the request that is arriving, on the loop's clock; 0 while one is answered */
-    struct Client *prev, *next;
-} Client;
+    struct HttpClient *prev, *next;
+} HttpClient;
 
 struct HttpServer {
     HttpOptions options;
@@ -53,9 +53,9 @@ struct HttpServer {
     size_t request_count;
     size_t held_count; /* requests whose connection is suspended */
     size_t busy_count; /* requests that have been dispatched */
-    size_t body_bytes, unvouched_bytes;
+    size_t body_bytes, anonymous_bytes;
     Shares *body_shares, *request_shares; /* these have locks of their own */
-    Client *clients;
+    HttpClient *clients;
     char id_prefix[16];
     uint64_t id_count;
     Linger *lingering;
@@ -74,23 +74,23 @@ typedef enum {
 } RequestState;
 
 struct HttpRequest {
-    /* The loop's. */
+    /* Only the loop uses these. */
     HttpServer *server;
     struct MHD_Connection *connection;
-    Client *client;
+    HttpClient *client;
     const char *id;
     RequestState state;
-    bool suspended, dispatched, unvouched;
+    bool suspended, dispatched, is_anonymous;
     const char *sender; /* whose share of the bodies in flight it takes, or NULL */
     const char *target;
     const char *target_end; /* in the library's own buffer */
     Buffer body;
 
-    /* Whoever holds the request's. */
+    /* Only the thread that holds the request uses these. */
     Arena *arena;
     const char *caller; /* whose share of the requests in progress it takes, or NULL */
     HttpMessage message;
-    VECTOR(HttpParameter) headers;
+    HttpParameters headers;
     int status;
     struct MHD_Response *response; /* until it is queued */
     WorkItem hand_back;
@@ -115,13 +115,13 @@ bool listener_open(const char *host, int port, int *descriptor, int *bound_port,
 /* client.c */
 void client_notify(void *server, struct MHD_Connection *connection, void **state,
                    enum MHD_ConnectionNotificationCode event);
-Client *client_of(struct MHD_Connection *connection);
-void client_await_request(const HttpServer *server, Client *client);
-void client_note_received(Client *client, size_t size);
+HttpClient *client_of(struct MHD_Connection *connection);
+void client_await_request(const HttpServer *server, HttpClient *client);
+void client_note_received(HttpClient *client, size_t size);
 void clients_drop_late(uv_timer_t *sweep);
 /* Writes around the library, without waiting. False if nothing was sent. */
-bool client_send_now(const Client *client, const Buffer *bytes);
-int client_descriptor(const Client *client);
+bool client_send_now(const HttpClient *client, const Buffer *bytes);
+int client_descriptor(const HttpClient *client);
 
 /* tls.c. A certificate is counted by reference, on the loop. Releasing accepts NULL. */
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
@@ -137,7 +137,7 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
                                 const char *version, const char *data, size_t *size, void **state);
 void request_end(void *server, struct MHD_Connection *connection, void **state, enum MHD_RequestTerminationCode why);
 /* Calls `application`, and suspends the connection unless that answered. Returns whether it did answer. */
-bool request_lend(HttpRequest *request, void (*application)(HttpRequest *request));
+bool request_call_application(HttpRequest *request, void (*application)(HttpRequest *request));
 /* From any thread. The caller must not touch the request afterwards. */
 void request_hand_back(HttpRequest *request);
 

@@ -1,3 +1,4 @@
+/* What each caller holds of a shared limit. */
 #include "shares.h"
 
 #include <stdlib.h>
@@ -12,11 +13,11 @@ typedef struct {
     char *caller;
     size_t held;
     UT_hash_handle hh;
-} Share;
+} CallerShare;
 
 struct Shares {
     pthread_mutex_t mutex;
-    Share *by_caller;
+    CallerShare *by_caller;
     size_t held;
 };
 
@@ -36,12 +37,12 @@ void shares_free(Shares *shares)
 
 bool shares_take(Shares *shares, const char *caller, size_t amount, size_t limit)
 {
-    Share *share;
+    CallerShare *share;
 
     pthread_mutex_lock(&shares->mutex);
     HASH_FIND_STR(shares->by_caller, caller, share);
     if (share == NULL) {
-        share = memory_alloc(sizeof(Share));
+        share = memory_alloc(sizeof(CallerShare));
         share->caller = memory_copy_text(caller);
         HASH_ADD_KEYPTR(hh, shares->by_caller, share->caller, strlen(share->caller), share);
     }
@@ -58,7 +59,7 @@ bool shares_take(Shares *shares, const char *caller, size_t amount, size_t limit
 
 void shares_return(Shares *shares, const char *caller, size_t amount)
 {
-    Share *share;
+    CallerShare *share;
 
     pthread_mutex_lock(&shares->mutex);
     HASH_FIND_STR(shares->by_caller, caller, share);

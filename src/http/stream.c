@@ -89,7 +89,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t c
             return MHD_CONTENT_READER_END_OF_STREAM;
         if (request->failed || request->server->grace_over)
             return MHD_CONTENT_READER_END_WITH_ERROR;
-        if (!request_lend(request, ask_for_more))
+        if (!request_call_application(request, ask_for_more))
             return 0;
     }
     size_t size = MIN_OF(capacity, request->piece.size - request->piece_sent);

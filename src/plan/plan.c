@@ -80,7 +80,7 @@ Scan *plan_scan(Plan *plan, size_t index)
     return &plan->scans[index];
 }
 
-/* A hidden table takes the way of one that is not cached, and so gets the error of one that is not there. */
+/* A hidden table is treated as not cached, so that it goes on to get the error of one that does not exist. */
 static bool may_read(const Scan *scan)
 {
     const Table *table = &scan->info.table;
@@ -89,14 +89,14 @@ static bool may_read(const Scan *scan)
 }
 
 /* Binds the scan if `definition` has its table. Takes over the reference. */
-static PlanState try_definition(Plan *plan, Scan *scan, Definition *definition, Error *error)
+static PlanState try_definition(Plan *plan, Scan *scan, CachedDefinition *definition, Error *error)
 {
     scan->snapshot = plan->snapshot_request->snapshot.id;
     scan->since = scan->request->since == NONE ? scan->snapshot : scan->request->since;
     if (definition != NULL && history_table_at(plan->arena, &definition->history, scan->snapshot, &scan->info.table) &&
         text_same_name(scan->info.table.version->text, scan->request->table.text) && may_read(scan))
         return scan_bind(scan, definition, error) ? PLAN_READY : PLAN_FAILED;
-    shared_release(definition);
+    refcount_release(definition);
     return PLAN_PENDING;
 }
 
@@ -114,13 +114,13 @@ static PlanState prepare_from_cache(Plan *plan, Scan *scan, Error *error)
     if (scan->index == NULL)
         scan->index = cache_find_index(plan->planner, scan->info.table.id, head);
     if (scan->index != NULL && scan->stream == NULL && !index_has_columns(scan->index, &scan->wanted)) {
-        shared_release(scan->index);
+        refcount_release(scan->index);
         scan->index = NULL;
     }
     return scan->index == NULL ? PLAN_PENDING : PLAN_READY;
 }
 
-/* An index that was read after the snapshot was found may have been read after it expired, and lack its files. */
+/* If an index was refreshed after the plan chose its snapshot, expiry may have removed that snapshot's files first. */
 static bool may_have_missed_expiry(const Plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++) {
@@ -176,7 +176,8 @@ static PlanState load_definition(Plan *plan, Scan *scan, Error *error)
         return PLAN_FAILED;
     }
     db_rollback(plan->db);
-    PlanState state = try_definition(plan, scan, shared_hold(CONTAINER_OF(table.history, Definition, history)), error);
+    PlanState state =
+        try_definition(plan, scan, refcount_hold(CONTAINER_OF(table.history, CachedDefinition, history)), error);
 
     if (state != PLAN_PENDING)
         return state;
@@ -201,32 +202,32 @@ static bool open_stream(Plan *plan, Error *error)
         return false;
     }
     plan->stream = ARENA_NEW(plan->arena, IndexLoad);
-    *plan->stream = (IndexLoad){.db = db, .account = &planner->cache->used};
+    *plan->stream = (IndexLoad){.db = db, .bytes_used = &planner->cache->used};
     db_begin_read(db);
     return follow_head(planner, db, &plan->stream->head, &epoch, error);
 }
 
-static TableIndex *load_frame(Plan *plan, int64_t table_id, Error *error)
+static TableIndex *load_without_files(Plan *plan, int64_t table_id, Error *error)
 {
     for (size_t i = 0; i < plan->count; i++) {
         if (plan->scans[i].stream != NULL && plan->scans[i].info.table.id == table_id)
-            return shared_hold(plan->scans[i].index);
+            return refcount_hold(plan->scans[i].index);
     }
     /* Locks on the inlined tables would keep DuckDB's flush waiting for as long as the client reads. */
     db_begin_borrowing_locks(plan->stream->db);
-    Definition *definition = definition_load(plan->stream, table_id, error);
-    TableIndex *frame = definition == NULL ? NULL : index_load_frame(plan->stream, definition, error);
+    CachedDefinition *definition = definition_load(plan->stream, table_id, error);
+    TableIndex *without_files = definition == NULL ? NULL : index_load_without_files(plan->stream, definition, error);
 
     db_return_locks(plan->stream->db);
-    shared_release(definition);
-    return frame;
+    refcount_release(definition);
+    return without_files;
 }
 
 static bool stream_table(Plan *plan, Scan *scan, Error *error)
 {
     if (plan->stream == NULL && !open_stream(plan, error))
         return false;
-    scan->index = load_frame(plan, scan->info.table.id, error);
+    scan->index = load_without_files(plan, scan->info.table.id, error);
     scan->stream = plan->stream;
     return scan->index != NULL && db_flush(plan->stream->db, error);
 }
@@ -296,9 +297,9 @@ PlanState plan_prepare(Plan *plan, WorkItem *resume, Error *error)
         return_connection(plan);
         if (state == PLAN_READY)
             return state;
-        bool overtaken = error->code == ERROR_SNAPSHOT_EXPIRED && plan->snapshot_request->choice.kind != AT_ID;
+        bool can_choose_again = error->code == ERROR_SNAPSHOT_EXPIRED && plan->snapshot_request->choice.kind != AT_ID;
 
-        if (!overtaken && !db_error_is_transient(error))
+        if (!can_choose_again && !db_error_is_transient(error))
             return PLAN_FAILED;
         if (attempt == ATTEMPT_LIMIT) {
             error_fill(error, ERROR_UNAVAILABLE, "the lake kept changing while it was read: %s", error->message);
@@ -307,7 +308,7 @@ PlanState plan_prepare(Plan *plan, WorkItem *resume, Error *error)
         plan_close(plan);
         plan->failed_scan = NONE;
         plan->snapshot_request->error = error;
-        if (overtaken && !planner_follow_now(plan->planner, plan->snapshot_request))
+        if (can_choose_again && !planner_follow_now(plan->planner, plan->snapshot_request))
             return PLAN_FAILED;
     }
 }

@@ -34,7 +34,7 @@ bool admission_check_share(Call *call)
     return error_hint(&call->error, "try again shortly, or raise --max-requests");
 }
 
-const char *api_vouch(void *api, HttpRequest *request)
+const char *api_identify_sender(void *api, HttpRequest *request)
 {
     CatalogSession session = {
         .catalog = ((Api *)api)->catalog,

@@ -1,3 +1,4 @@
+/* The cache's entries: look-ups, invalidation, one loader at a time, and eviction. No I/O. */
 #include "cache.h"
 
 #include <stdlib.h>
@@ -16,9 +17,9 @@ struct NameHint {
     char name[];
 };
 
-Cache *cache_new(size_t byte_limit)
+TableCache *cache_new(size_t byte_limit)
 {
-    Cache *cache = memory_alloc(sizeof(Cache));
+    TableCache *cache = memory_alloc(sizeof(TableCache));
 
     pthread_mutex_init(&cache->mutex, NULL);
     pthread_cond_init(&cache->changed, NULL);
@@ -27,7 +28,7 @@ Cache *cache_new(size_t byte_limit)
     return cache;
 }
 
-void cache_free(Cache *cache)
+void cache_free(TableCache *cache)
 {
     pthread_cond_destroy(&cache->changed);
     pthread_mutex_destroy(&cache->mutex);
@@ -44,36 +45,36 @@ static void unlock(const Planner *planner)
     pthread_mutex_unlock(&planner->cache->mutex);
 }
 
-static Entry *find_entry(const Planner *planner, int64_t table_id)
+static CacheEntry *find_entry(const Planner *planner, int64_t table_id)
 {
-    Entry *entry;
+    CacheEntry *entry;
 
     HASH_FIND(hh, planner->entries, &table_id, sizeof table_id, entry);
     return entry;
 }
 
-static void warm(Entry *entry)
+static void mark_recently_used(CacheEntry *entry)
 {
     DL_DELETE(entry->planner->cache->entries, entry); // NOLINT(clang-analyzer-core.NullDereference): it is in the list
     DL_APPEND(entry->planner->cache->entries, entry);
 }
 
-static void empty_entry(Entry *entry)
+static void empty_entry(CacheEntry *entry)
 {
-    shared_release(entry->definition);
-    shared_release(entry->index);
+    refcount_release(entry->definition);
+    refcount_release(entry->index);
     entry->definition = NULL;
     entry->index = NULL;
 }
 
-static void remove_entry(Entry *entry)
+static void remove_entry(CacheEntry *entry)
 {
     Planner *planner = entry->planner;
 
     empty_entry(entry);
     DL_DELETE(planner->cache->entries, entry);
     HASH_DEL(planner->entries, entry); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
-    planner->cache->used -= sizeof(Entry);
+    planner->cache->used -= sizeof(CacheEntry);
     free(entry);
 }
 
@@ -100,8 +101,8 @@ void cache_end_streaming_plan(Planner *planner)
 
 void cache_remove_planner(Planner *planner)
 {
-    Entry *entry;
-    Entry *next;
+    CacheEntry *entry;
+    CacheEntry *next;
 
     lock(planner);
     while (planner->streaming_plans > 0)
@@ -115,7 +116,7 @@ void cache_remove_planner(Planner *planner)
 }
 
 /* What something read at snapshot `as_of` lacks of the snapshots up to `head`. It may name more than that. */
-static unsigned staleness(const Entry *entry, int64_t as_of, int64_t head)
+static unsigned staleness(const CacheEntry *entry, int64_t as_of, int64_t head)
 {
     unsigned stale = 0;
 
@@ -124,30 +125,31 @@ static unsigned staleness(const Entry *entry, int64_t as_of, int64_t head)
     return stale;
 }
 
-static Definition *hold_current_definition(const Entry *entry, int64_t head)
+static CachedDefinition *hold_current_definition(const CacheEntry *entry, int64_t head)
 {
     if (entry == NULL || entry->definition == NULL ||
         (staleness(entry, entry->definition->as_of, head) & (STALE_DEFINITION | STALE_EVERYTHING)) != 0)
         return NULL;
-    return shared_hold(entry->definition);
+    return refcount_hold(entry->definition);
 }
 
-Definition *cache_find_definition(Planner *planner, const char *lower_name, int64_t head)
+CachedDefinition *cache_find_definition(Planner *planner, const char *lower_name, int64_t head)
 {
     NameHint *hint;
 
     lock(planner);
     HASH_FIND_STR(planner->hints, lower_name, hint);
-    Definition *definition = hint == NULL ? NULL : hold_current_definition(find_entry(planner, hint->table_id), head);
+    CachedDefinition *definition =
+        hint == NULL ? NULL : hold_current_definition(find_entry(planner, hint->table_id), head);
 
     unlock(planner);
     return definition;
 }
 
-Definition *cache_find_definition_by_id(Planner *planner, int64_t table_id, int64_t head)
+CachedDefinition *cache_find_definition_by_id(Planner *planner, int64_t table_id, int64_t head)
 {
     lock(planner);
-    Definition *definition = hold_current_definition(find_entry(planner, table_id), head);
+    CachedDefinition *definition = hold_current_definition(find_entry(planner, table_id), head);
 
     unlock(planner);
     return definition;
@@ -158,11 +160,11 @@ TableIndex *cache_find_index(Planner *planner, int64_t table_id, int64_t head)
     TableIndex *index = NULL;
 
     lock(planner);
-    Entry *entry = find_entry(planner, table_id);
+    CacheEntry *entry = find_entry(planner, table_id);
 
     if (entry != NULL && entry->index != NULL && staleness(entry, entry->index->as_of.id, head) == 0) {
-        index = shared_hold(entry->index);
-        warm(entry);
+        index = refcount_hold(entry->index);
+        mark_recently_used(entry);
     }
     unlock(planner);
     return index;
@@ -186,7 +188,7 @@ void cache_note_name(Planner *planner, const char *lower_name, int64_t table_id)
     unlock(planner);
 }
 
-size_t cache_bytes_used(const Cache *cache)
+size_t cache_bytes_used(const TableCache *cache)
 {
     return cache->used;
 }
@@ -202,7 +204,7 @@ KnownHead cache_known_head(Planner *planner)
     return known;
 }
 
-static void invalidate_entry(Entry *entry, const Invalidation *invalidation)
+static void invalidate_entry(CacheEntry *entry, const Invalidation *invalidation)
 {
     for (int bit = 0; entry != NULL && bit < STALENESS_BITS; bit++) {
         if ((invalidation->stale >> bit & 1) != 0)
@@ -221,7 +223,7 @@ bool cache_advance(Planner *planner, KnownHead since, const Snapshot *head, cons
                 planner->newest_definition_change = MAX_OF(planner->newest_definition_change, invalidation->snapshot);
             if (invalidation->table_id != NONE)
                 invalidate_entry(find_entry(planner, invalidation->table_id), invalidation);
-            for (Entry *entry = planner->entries; invalidation->table_id == NONE && entry != NULL;
+            for (CacheEntry *entry = planner->entries; invalidation->table_id == NONE && entry != NULL;
                  entry = entry->hh.next)
                 invalidate_entry(entry, invalidation);
         }
@@ -238,7 +240,7 @@ void cache_start_epoch(Planner *planner, KnownHead since)
     if (since.epoch == planner->known.epoch) {
         planner->known = (KnownHead){.id = NONE, .epoch = since.epoch + 1};
         planner->newest_definition_change = 0;
-        for (Entry *entry = planner->entries; entry != NULL; entry = entry->hh.next) {
+        for (CacheEntry *entry = planner->entries; entry != NULL; entry = entry->hh.next) {
             empty_entry(entry);
             memset(entry->invalidations, 0, sizeof entry->invalidations);
         }
@@ -246,28 +248,28 @@ void cache_start_epoch(Planner *planner, KnownHead since)
     unlock(planner);
 }
 
-Entry *cache_pin(Planner *planner, int64_t table_id)
+CacheEntry *cache_pin(Planner *planner, int64_t table_id)
 {
     lock(planner);
-    Entry *entry = find_entry(planner, table_id);
+    CacheEntry *entry = find_entry(planner, table_id);
 
     if (entry == NULL) {
-        entry = memory_alloc(sizeof(Entry));
+        entry = memory_alloc(sizeof(CacheEntry));
         entry->table_id = table_id;
         entry->planner = planner;
         /* A transaction that began before now may bring a definition, and this entry has missed what came after it. */
         invalidate_entry(entry, &(Invalidation){table_id, planner->newest_definition_change, STALE_DEFINITION});
-        planner->cache->used += sizeof(Entry);
+        planner->cache->used += sizeof(CacheEntry);
         HASH_ADD(hh, planner->entries, table_id, sizeof table_id, entry);
         DL_APPEND(planner->cache->entries, entry);
     }
     entry->pins++;
-    warm(entry);
+    mark_recently_used(entry);
     unlock(planner);
     return entry;
 }
 
-void cache_unpin(Entry *entry)
+void cache_unpin(CacheEntry *entry)
 {
     const Planner *planner = entry->planner;
 
@@ -276,7 +278,7 @@ void cache_unpin(Entry *entry)
     unlock(planner);
 }
 
-bool cache_begin_load(Entry *entry, WorkItem *resume)
+bool cache_begin_load(CacheEntry *entry, WorkItem *resume)
 {
     const Planner *planner = entry->planner;
 
@@ -293,7 +295,7 @@ bool cache_begin_load(Entry *entry, WorkItem *resume)
     return is_first;
 }
 
-void cache_end_load(Entry *entry)
+void cache_end_load(CacheEntry *entry)
 {
     const Planner *planner = entry->planner;
     WorkItem *item;
@@ -312,10 +314,10 @@ void cache_end_load(Entry *entry)
     }
 }
 
-CachedState cache_read_state(Entry *entry, int64_t head)
+CachedState cache_read_state(CacheEntry *entry, int64_t head)
 {
     lock(entry->planner);
-    CachedState cached = {hold_current_definition(entry, head), shared_hold(entry->index), 0};
+    CachedState cached = {hold_current_definition(entry, head), refcount_hold(entry->index), 0};
 
     if (entry->index != NULL)
         cached.stale = staleness(entry, entry->index->as_of.id, head);
@@ -323,30 +325,30 @@ CachedState cache_read_state(Entry *entry, int64_t head)
     return cached;
 }
 
-void cache_install(Entry *entry, uint64_t epoch, Definition *definition, TableIndex *index)
+void cache_install(CacheEntry *entry, uint64_t epoch, CachedDefinition *definition, TableIndex *index)
 {
     TableIndex *old_index = NULL;
 
     lock(entry->planner);
     if (epoch == entry->planner->known.epoch) {
         if (definition != NULL && (entry->definition == NULL || entry->definition->as_of < definition->as_of)) {
-            shared_release(entry->definition);
-            entry->definition = shared_hold(definition);
+            refcount_release(entry->definition);
+            entry->definition = refcount_hold(definition);
         }
         if (index != NULL) {
             old_index = entry->index;
-            entry->index = shared_hold(index);
+            entry->index = refcount_hold(index);
         }
     }
     unlock(entry->planner);
-    shared_release(old_index);
+    refcount_release(old_index);
 }
 
-bool cache_make_room(Entry *entry)
+bool cache_evict_to_fit(CacheEntry *entry)
 {
-    Cache *cache = entry->planner->cache;
-    Entry *cold;
-    Entry *next;
+    TableCache *cache = entry->planner->cache;
+    CacheEntry *cold;
+    CacheEntry *next;
 
     if (cache->used <= cache->limit)
         return true;
@@ -361,17 +363,17 @@ bool cache_make_room(Entry *entry)
     return cache->used <= cache->limit;
 }
 
-void cache_drop_index(Entry *entry)
+void cache_drop_index(CacheEntry *entry)
 {
     lock(entry->planner);
     TableIndex *index = entry->index;
 
     entry->index = NULL;
     unlock(entry->planner);
-    shared_release(index);
+    refcount_release(index);
 }
 
-void cache_note_too_large(Entry *entry, size_t column_count)
+void cache_note_too_large(CacheEntry *entry, size_t column_count)
 {
     lock(entry->planner);
     entry->too_large_until = clock_monotonic_micros() + TOO_LARGE_MICROS;
@@ -379,7 +381,7 @@ void cache_note_too_large(Entry *entry, size_t column_count)
     unlock(entry->planner);
 }
 
-bool cache_is_too_large(Entry *entry, size_t column_count)
+bool cache_is_too_large(CacheEntry *entry, size_t column_count)
 {
     lock(entry->planner);
     bool too_large = clock_monotonic_micros() < entry->too_large_until && column_count >= entry->too_many_columns;

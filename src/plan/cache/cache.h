@@ -1,74 +1,70 @@
-/* The cache of definitions and indexes, and what is known to have changed since each was read. */
+/*
+ * The cache of table definitions and indexes. Each table has an entry, which also records what has changed since its
+ * definition and its index were read. One mutex guards the entries of all lakes, and is never held across I/O.
+ */
 #ifndef TARN_PLAN_CACHE_CACHE_H
 #define TARN_PLAN_CACHE_CACHE_H
 
 #include <uthash.h>
 
+#include "invalidation.h"
 #include "plan/index/index.h"
 #include "tarn/base/thread.h"
 
-typedef struct Entry {
+typedef struct CacheEntry {
     int64_t table_id;
     Planner *planner;
     int64_t invalidations[STALENESS_BITS]; /* for each kind of staleness, the newest snapshot that caused it */
-    Definition *definition;
+    CachedDefinition *definition;
     TableIndex *index;
     size_t pins;
     bool loading;
-    int64_t too_large_until; /* on the monotonic clock */
-    size_t too_many_columns;
-    WorkItem *parked;
-    struct Entry *prev, *next; /* the cache's list, coldest first */
+    int64_t too_large_until;        /* on the monotonic clock */
+    size_t too_many_columns;        /* the number of columns with which it was too large */
+    WorkItem *parked;               /* plans that wait for the load */
+    struct CacheEntry *prev, *next; /* the cache's list, least recently used first */
     UT_hash_handle hh;
-} Entry;
+} CacheEntry;
 
-struct Cache {
+struct TableCache {
     pthread_mutex_t mutex;  /* guards all entries, and the planners' fields below */
     pthread_cond_t changed; /* a load or a streaming plan has ended */
     atomic_size_t used;
     size_t limit;
-    Entry *entries;
+    CacheEntry *entries;
 };
 
 typedef struct NameHint NameHint;
 typedef struct Follower Follower;
 
-/* How far the marks of a planner's entries reach. */
+/* The last head whose changes have been applied to a planner's entries. */
 typedef struct {
     int64_t id, time; /* `id` is NONE until the epoch's first head has been read */
     uint64_t epoch;   /* grows when the database goes back in time */
 } KnownHead;
 
 struct Planner {
-    Cache *cache;
+    TableCache *cache;
     Database *database;
     Pool *pool;
     Follower *follower;
-    atomic_uint_fast64_t load_sequence;
-    atomic_int streaming_plans;
+    atomic_uint_fast64_t load_sequence; /* counts the loads that may have dropped files from an index */
+    atomic_int streaming_plans;         /* each holds a connection */
     KnownHead known;
     int64_t newest_definition_change; /* the last snapshot, up to `known`, that may have changed any definition */
-    Entry *entries;
+    CacheEntry *entries;
     NameHint *hints;
 };
 
 /* ---- Without blocking. Each returns a new reference, or NULL. ---- */
 
 /* The table that last had this name, if its definition is complete up to snapshot `head`. It may have another now. */
-Definition *cache_find_definition(Planner *planner, const char *lower_name, int64_t head);
-Definition *cache_find_definition_by_id(Planner *planner, int64_t table_id, int64_t head);
+CachedDefinition *cache_find_definition(Planner *planner, const char *lower_name, int64_t head);
+CachedDefinition *cache_find_definition_by_id(Planner *planner, int64_t table_id, int64_t head);
 TableIndex *cache_find_index(Planner *planner, int64_t table_id, int64_t head);
 void cache_note_name(Planner *planner, const char *lower_name, int64_t table_id);
 
-/* ---- Marks ---- */
-
-typedef struct {
-    int64_t table_id; /* NONE for every table */
-    int64_t snapshot;
-    unsigned stale;
-} Invalidation;
-
-typedef VECTOR(Invalidation) Invalidations;
+/* ---- Invalidation ---- */
 
 /* Its `id` is NONE while nothing is cached, since the changes that follow it would then be read for nothing. */
 KnownHead cache_known_head(Planner *planner);
@@ -83,28 +79,28 @@ void cache_remove_planner(Planner *planner);
 
 /* ---- Loading ---- */
 
-/* While it is pinned, an entry stays and collects marks. */
-Entry *cache_pin(Planner *planner, int64_t table_id);
-void cache_unpin(Entry *entry);
+/* While it is pinned, an entry is not evicted, so it misses no invalidation. */
+CacheEntry *cache_pin(Planner *planner, int64_t table_id);
+void cache_unpin(CacheEntry *entry);
 /* Becomes the entry's one loader. Otherwise parks `resume`, or with NULL waits for the other loader, and is false. */
-bool cache_begin_load(Entry *entry, WorkItem *resume);
-void cache_end_load(Entry *entry);
+bool cache_begin_load(CacheEntry *entry, WorkItem *resume);
+void cache_end_load(CacheEntry *entry);
 
 typedef struct {
-    Definition *definition; /* NULL unless it is current */
+    CachedDefinition *definition; /* NULL unless it is current */
     TableIndex *index;
     unsigned stale; /* of the index */
 } CachedState;
 
 /* New references to what the entry holds, for a load at snapshot `head`. */
-CachedState cache_read_state(Entry *entry, int64_t head);
+CachedState cache_read_state(CacheEntry *entry, int64_t head);
 /* Either may be NULL. Ignored if the epoch has passed. */
-void cache_install(Entry *entry, uint64_t epoch, Definition *definition, TableIndex *index);
-/* Evicts other tables, coldest first, until the budget holds. False if that is not enough. */
-bool cache_make_room(Entry *entry);
-void cache_drop_index(Entry *entry);
+void cache_install(CacheEntry *entry, uint64_t epoch, CachedDefinition *definition, TableIndex *index);
+/* Evicts other tables, least recently used first, until the budget holds. False if that is not enough. */
+bool cache_evict_to_fit(CacheEntry *entry);
+void cache_drop_index(CacheEntry *entry);
 /* For a while, plans of the table that need this many columns or more are streamed without trying to load it. */
-void cache_note_too_large(Entry *entry, size_t column_count);
-bool cache_is_too_large(Entry *entry, size_t column_count);
+void cache_note_too_large(CacheEntry *entry, size_t column_count);
+bool cache_is_too_large(CacheEntry *entry, size_t column_count);
 
 #endif

@@ -46,11 +46,11 @@ bool read_transaction_begin(ReadTransaction *transaction, const SnapshotChoice *
 }
 
 /* Hands the reference over to the arena. `definition` may be NULL. */
-static const TableHistory *hold_in_arena(Arena *arena, Definition *definition)
+static const TableHistory *hold_in_arena(Arena *arena, CachedDefinition *definition)
 {
     if (definition == NULL)
         return NULL;
-    arena_on_free(arena, shared_release, definition);
+    arena_on_free(arena, refcount_release, definition);
     return &definition->history;
 }
 
@@ -60,7 +60,7 @@ static bool may_read(const Rights *rights, const TableVersion *version, int64_t 
 }
 
 /* Whether a definition that is not stale at `head` is also the one that a transaction at `head` would read. */
-static bool is_exact_at(const Definition *definition, int64_t head)
+static bool is_exact_at(const CachedDefinition *definition, int64_t head)
 {
     const TableHistory *history = &definition->history;
 
@@ -70,11 +70,11 @@ static bool is_exact_at(const Definition *definition, int64_t head)
 }
 
 /* Takes over the reference, and gives NULL unless the definition is exact at `head`. */
-static const TableHistory *hold_if_exact(Arena *arena, Definition *definition, int64_t head)
+static const TableHistory *hold_if_exact(Arena *arena, CachedDefinition *definition, int64_t head)
 {
     if (definition != NULL && is_exact_at(definition, head))
         return hold_in_arena(arena, definition);
-    shared_release(definition);
+    refcount_release(definition);
     return NULL;
 }
 
@@ -92,14 +92,14 @@ static bool find_in_cache(Planner *planner, Arena *arena, const Rights *rights, 
 static const TableHistory *load_for_cache(ReadTransaction *transaction, int64_t table_id, Error *error)
 {
     Planner *planner = transaction->planner;
-    IndexLoad load = {.db = transaction->db, .account = &planner->cache->used, .head = transaction->head};
-    Definition *definition = definition_load(&load, table_id, error);
+    IndexLoad load = {.db = transaction->db, .bytes_used = &planner->cache->used, .head = transaction->head};
+    CachedDefinition *definition = definition_load(&load, table_id, error);
 
     if (definition != NULL && definition->history.versions.count > 0) {
-        Entry *entry = cache_pin(planner, table_id);
+        CacheEntry *entry = cache_pin(planner, table_id);
 
         cache_install(entry, transaction->start->epoch, definition, NULL);
-        (void)cache_make_room(entry);
+        (void)cache_evict_to_fit(entry);
         cache_unpin(entry);
     }
     return hold_in_arena(transaction->arena, definition);
@@ -175,9 +175,9 @@ bool definition_holds_at(Planner *planner, const TableHistory *history, const Sn
 
     if (known.id < head->id || (known.id == head->id && known.time != head->time))
         return false;
-    Definition *current = cache_find_definition_by_id(planner, history->id, head->id);
+    CachedDefinition *current = cache_find_definition_by_id(planner, history->id, head->id);
     bool holds = current != NULL && &current->history == history && is_exact_at(current, head->id);
 
-    shared_release(current);
+    refcount_release(current);
     return holds;
 }

@@ -1,3 +1,4 @@
+/* Refreshing a table's index in one transaction, within the cache's budget. */
 #include "load.h"
 
 #include <malloc.h>
@@ -7,93 +8,93 @@
 /* A load of fewer segments is cheap enough to repeat. */
 #define COSTLY_SEGMENTS 32
 
-/* Opens a transaction on an entry that is pinned already, so that it misses no mark. */
-static bool begin_load(Entry *entry, IndexLoad *load, uint64_t *epoch, CachedState *held, Error *error)
+/* The entry must be pinned before the transaction begins, or it could miss an invalidation. */
+static bool begin_load(CacheEntry *entry, IndexLoad *load, uint64_t *epoch, CachedState *cached, Error *error)
 {
-    *held = (CachedState){0};
+    *cached = (CachedState){0};
     load->database = entry->planner->database;
-    load->account = &entry->planner->cache->used;
+    load->bytes_used = &entry->planner->cache->used;
     db_begin_read(load->db);
     if (!follow_head(entry->planner, load->db, &load->head, epoch, error))
         return false;
-    *held = cache_read_state(entry, load->head.id);
-    if (held->definition == NULL)
-        held->definition = definition_load(load, entry->table_id, error);
-    return held->definition != NULL;
+    *cached = cache_read_state(entry, load->head.id);
+    if (cached->definition == NULL)
+        cached->definition = definition_load(load, entry->table_id, error);
+    return cached->definition != NULL;
 }
 
 /* One try at bringing an entry's index up to date. */
 typedef struct {
-    Entry *entry;
+    CacheEntry *entry;
     const ColumnList *wanted;
     atomic_size_t segments_built;
-    bool crowded_out; /* out of room only because others hold much of it */
-    bool can_shed;    /* out of room, but the index holds what this load does not need */
-} Attempt;
+    bool others_hold_much; /* so a failure to fit says little about this table's size */
+    bool freed_memory;     /* it did not fit, but the entry has dropped something, so another try may */
+} LoadAttempt;
 
-static bool has_room(void *context)
+static bool fits_budget(void *context)
 {
-    Attempt *attempt = context;
+    LoadAttempt *attempt = context;
 
     attempt->segments_built++;
-    return cache_make_room(attempt->entry);
+    return cache_evict_to_fit(attempt->entry);
 }
 
-static LoadOutcome refresh(Attempt *attempt, TableIndex **result, Error *error)
+static LoadOutcome refresh(LoadAttempt *attempt, TableIndex **result, Error *error)
 {
-    Entry *entry = attempt->entry;
-    IndexLoad load = {.wanted = attempt->wanted, .has_room = has_room, .context = attempt};
+    CacheEntry *entry = attempt->entry;
+    IndexLoad load = {.wanted = attempt->wanted, .fits_budget = fits_budget, .context = attempt};
     TableIndex *index = NULL;
-    CachedState held;
+    CachedState cached;
     uint64_t epoch;
 
     if (!db_acquire(entry->planner->database, &load.db, error))
         return LOAD_FAILED;
-    if (begin_load(entry, &load, &epoch, &held, error)) {
-        /* An index that will not be reused should not take up room while its successor is read. */
-        if ((held.stale & STALE_EVERYTHING) != 0) {
+    if (begin_load(entry, &load, &epoch, &cached, error)) {
+        /* An index that will not be reused should not take up memory while its successor is read. */
+        if ((cached.stale & STALE_EVERYTHING) != 0) {
             cache_drop_index(entry);
-            shared_release(held.index);
-            held.index = NULL;
+            refcount_release(cached.index);
+            cached.index = NULL;
         }
-        index = index_refresh(&load, held.definition, held.index, held.stale, error);
+        index = index_refresh(&load, cached.definition, cached.index, cached.stale, error);
     }
     if (index != NULL) {
-        if (held.index == NULL || (held.stale & ~(unsigned)(STALE_FILES | STALE_ROWS)) != 0)
+        if (cached.index == NULL || (cached.stale & ~(unsigned)(STALE_FILES | STALE_ROWS)) != 0)
             index->load_sequence = ++entry->planner->load_sequence;
-        cache_install(entry, epoch, held.definition, index);
+        cache_install(entry, epoch, cached.definition, index);
         *result = index;
     }
-    attempt->can_shed = load.out_of_room && held.index != NULL;
-    if (attempt->can_shed) {
-        TableIndex *lean = index_keep_columns(held.index, attempt->wanted);
+    attempt->freed_memory = load.over_budget && cached.index != NULL;
+    if (attempt->freed_memory) {
+        TableIndex *trimmed = index_keep_columns(cached.index, attempt->wanted);
 
-        if (lean->columns.count < held.index->columns.count)
-            cache_install(entry, epoch, NULL, lean);
+        if (trimmed->columns.count < cached.index->columns.count)
+            cache_install(entry, epoch, NULL, trimmed);
         else
             cache_drop_index(entry);
-        shared_release(lean);
+        refcount_release(trimmed);
     }
-    shared_release(held.definition);
-    shared_release(held.index);
+    refcount_release(cached.definition);
+    refcount_release(cached.index);
     db_release(load.db);
-    attempt->crowded_out = entry->planner->cache->used > entry->planner->cache->limit / 4;
-    (void)cache_make_room(entry);
-    return index != NULL ? LOAD_DONE : load.out_of_room ? LOAD_TOO_LARGE : LOAD_FAILED;
+    attempt->others_hold_much = entry->planner->cache->used > entry->planner->cache->limit / 4;
+    (void)cache_evict_to_fit(entry);
+    return index != NULL ? LOAD_DONE : load.over_budget ? LOAD_TOO_LARGE : LOAD_FAILED;
 }
 
-static LoadOutcome load_as_first(Entry *entry, const ColumnList *wanted, TableIndex **index, Error *error)
+static LoadOutcome load_as_sole_loader(CacheEntry *entry, const ColumnList *wanted, TableIndex **index, Error *error)
 {
     for (;;) {
-        Attempt attempt = {.entry = entry, .wanted = wanted};
+        LoadAttempt attempt = {.entry = entry, .wanted = wanted};
         LoadOutcome outcome = refresh(&attempt, index, error);
 
         /* Freed segments lie scattered over the heaps of several threads, which would otherwise keep them all. */
         if (attempt.segments_built > COSTLY_SEGMENTS)
             malloc_trim(0);
-        if (attempt.can_shed)
+        if (attempt.freed_memory)
             continue;
-        if (outcome == LOAD_TOO_LARGE && attempt.segments_built > COSTLY_SEGMENTS && !attempt.crowded_out)
+        if (outcome == LOAD_TOO_LARGE && attempt.segments_built > COSTLY_SEGMENTS && !attempt.others_hold_much)
             cache_note_too_large(entry, wanted->count);
         return outcome;
     }
@@ -102,13 +103,13 @@ static LoadOutcome load_as_first(Entry *entry, const ColumnList *wanted, TableIn
 LoadOutcome load_current_index(Planner *planner, int64_t table_id, const ColumnList *wanted, WorkItem *resume,
                                TableIndex **index, Error *error)
 {
-    Entry *entry = cache_pin(planner, table_id);
+    CacheEntry *entry = cache_pin(planner, table_id);
     LoadOutcome outcome = LOAD_BUSY;
 
     if (cache_is_too_large(entry, wanted->count)) {
         outcome = LOAD_TOO_LARGE;
     } else if (cache_begin_load(entry, resume)) {
-        outcome = load_as_first(entry, wanted, index, error);
+        outcome = load_as_sole_loader(entry, wanted, index, error);
         cache_end_load(entry);
     }
     cache_unpin(entry);

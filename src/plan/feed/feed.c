@@ -1,7 +1,6 @@
 /* Finding a page of the change feed: its table, its range of snapshots, and which files and rows it needs. */
 #include "tarn/plan/feed.h"
 
-#include "plan/cache/effects.h"
 #include "tarn/db/consumers.h"
 
 #define LOG_CHUNK 5000
@@ -58,7 +57,7 @@ static bool find_table(ReadTransaction *transaction, const FeedRequest *request,
     return error_under_key(error, "table");
 }
 
-static bool blame_end(Arena *arena, const char *side, const SnapshotChoice *choice, Error *error)
+static bool point_at_range_end(Arena *arena, const char *side, const SnapshotChoice *choice, Error *error)
 {
     static const char *const KEYS[] = {[AT_ID] = "snapshot", [AT_TIME] = "timestamp", [AT_TAG] = "tag"};
 
@@ -79,14 +78,14 @@ static bool find_ends(ReadTransaction *transaction, const FeedRequest *request, 
     if (request->after.kind != AT_HEAD)
         db_look_up_snapshot(transaction->db, &request->after, &after);
     if (!read_transaction_await_begin(transaction, error))
-        return blame_end(arena, "through", &request->through, error);
+        return point_at_range_end(arena, "through", &request->through, error);
     page->last = transaction->snapshot;
     if (request->after.kind == AT_HEAD)
         return true;
     page->after = request->after.kind == AT_ID ? request->after.number : after.snapshot.id;
     return snapshot_lookup_check(&request->after, &after, error) ||
            (request->after.kind == AT_ID && error->code == ERROR_SNAPSHOT_EXPIRED) ||
-           blame_end(arena, "after", &request->after, error);
+           point_at_range_end(arena, "after", &request->after, error);
 }
 
 /* Leaves `after` NONE for a new consumer. One that last took the name to mean another table is refused. */
@@ -155,17 +154,22 @@ static bool fit_to_table(DbConnection *db, Arena *arena, const TableHistory *his
     return true;
 }
 
-static void note_snapshot(Arena *arena, FeedPage *page, int64_t snapshot, Effects effects)
+/* A change that is not understood may have inserted and deleted rows, so the reader is told to look. */
+static void note_snapshot(Arena *arena, FeedPage *page, int64_t snapshot, TableEffects effects)
 {
+    bool inserts = (effects.possible & EFFECT_INSERTS) != 0;
+    bool deletes = (effects.possible & EFFECT_DELETES) != 0;
+    bool alters = (effects.certain & EFFECT_ALTERS) != 0;
+
     VECTOR_EACH (version, &page->table.history->versions)
-        effects.alters |= version->life.begin == snapshot;
-    if (effects.inserts)
+        alters |= version->life.begin == snapshot;
+    if (inserts)
         *VECTOR_ADD(arena, &page->inserting) = snapshot;
-    if (effects.deletes)
+    if (deletes)
         *VECTOR_ADD(arena, &page->deleting) = snapshot;
-    if (effects.alters)
+    if (alters)
         *VECTOR_ADD(arena, &page->altering) = snapshot;
-    if (effects.inserts || effects.deletes || effects.alters)
+    if (inserts || deletes || alters)
         *VECTOR_ADD(arena, &page->snapshots) = snapshot;
 }
 
@@ -188,7 +192,7 @@ static bool read_forwards(DbConnection *db, Arena *arena, Arena *scratch, int64_
                 return refuse_expired(page, error);
             page->through = entry->snapshot;
             if (!entry->borders_gap)
-                note_snapshot(arena, page, page->through, effects_on_table(&changes, page->table.id));
+                note_snapshot(arena, page, page->through, changes_effects_on_table(&changes, page->table.id));
             if ((int64_t)page->snapshots.count == limit)
                 return true;
         }
@@ -196,7 +200,10 @@ static bool read_forwards(DbConnection *db, Arena *arena, Arena *scratch, int64_
     return true;
 }
 
-/* A reader that sends only ids could not go on from one that is in doubt, so a page runs past those. */
+/*
+ * After a failover, some snapshot ids may have been given out twice. A reader that sends only an id could not go on
+ * from one of those, so a page does not end on one.
+ */
 static bool fill_page(DbConnection *db, Arena *arena, Arena *scratch, int64_t limit, FeedPage *page, Error *error)
 {
     SnapshotLookup through = {.snapshot = page->last};
@@ -216,16 +223,17 @@ static bool fill_page(DbConnection *db, Arena *arena, Arena *scratch, int64_t li
 }
 
 /*
- * DuckDB stamps rows in a delete file before it commits, and keeps the stamp if it loses the race for that id. A reader
- * may be past that snapshot by then. So every stamp since the table's last known delete is still to be reported.
+ * DuckDB 1.5 writes a snapshot id into each row of a delete file before it commits. If another writer takes that id,
+ * DuckDB commits under a later one and leaves the file as it is, and a reader may be past the old id by then. So this
+ * moves `deletes_after` back to the table's last known delete: every id since then is still to be reported.
  */
 static bool read_backwards(DbConnection *db, Arena *scratch, FeedPage *page, Error *error)
 {
     int64_t created = page->table.history->versions.items[0].life.begin;
-    int64_t allowance = page->deleting.count > 0 ? LOG_SPAN : 0;
+    int64_t snapshots_left = page->deleting.count > 0 ? LOG_SPAN : 0;
 
     page->deletes_after = page->after;
-    for (int64_t span = 16; allowance > 0 && page->deletes_after > created; arena_reset(scratch)) {
+    for (int64_t span = 16; snapshots_left > 0 && page->deletes_after > created; arena_reset(scratch)) {
         int64_t stop = MAX_OF(created, page->deletes_after - span);
         ChangeLog log = {0};
 
@@ -236,13 +244,14 @@ static bool read_backwards(DbConnection *db, Arena *scratch, FeedPage *page, Err
             const LoggedChanges *entry = &log.items[i - 1];
             Changes changes = changes_parse(scratch, entry->text);
 
-            if (!entry->borders_gap && effects_on_table(&changes, page->table.id).deletes)
+            if (!entry->borders_gap &&
+                (changes_effects_on_table(&changes, page->table.id).possible & EFFECT_DELETES) != 0)
                 break;
             page->deletes_after = entry->previous;
         }
         if (page->deletes_after > stop)
             break;
-        allowance -= span;
+        snapshots_left -= span;
         span = MIN_OF(span * 8, LOG_CHUNK);
     }
     return true;

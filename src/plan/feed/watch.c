@@ -32,7 +32,7 @@ static void mark_due(Watch *watches, Arena *arena, const ChangeLog *log)
     }
 }
 
-/* After a failure everyone is woken, to meet it or not in a query of their own. */
+/* After a failure every watch is woken. Each then runs a query of its own, and reports the error if it lasts. */
 static bool read_log(Watcher *watcher, bool *has_more)
 {
     Arena *arena = arena_new();
@@ -73,7 +73,7 @@ static void wake_due(Watcher *watcher, bool everyone)
 }
 
 /* Waits until it is time to poll, and takes over the new watches. False once dismissed. */
-static bool await_turn(Watcher *watcher, bool at_once)
+static bool await_next_poll(Watcher *watcher, bool at_once)
 {
     pthread_mutex_lock(&watcher->background.mutex);
     while (!watcher->background.stopping && watcher->watches == NULL && watcher->added == NULL)
@@ -95,11 +95,11 @@ static bool await_turn(Watcher *watcher, bool at_once)
     return !dismissed;
 }
 
-static void *run(void *argument)
+static void *run_watcher(void *argument)
 {
     Watcher *watcher = argument;
 
-    for (bool has_more = false; await_turn(watcher, has_more);)
+    for (bool has_more = false; await_next_poll(watcher, has_more);)
         wake_due(watcher, !read_log(watcher, &has_more));
     wake_due(watcher, true);
     return NULL;
@@ -111,7 +111,7 @@ Watcher *watcher_start(Database *database, Pool *pool)
 
     watcher->database = database;
     watcher->pool = pool;
-    background_start(&watcher->background, run, watcher);
+    background_start(&watcher->background, run_watcher, watcher);
     return watcher;
 }
 

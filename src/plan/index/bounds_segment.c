@@ -1,3 +1,4 @@
+/* Packing one column's bounds for the files of a segment into arrays of keys, and reading them back. */
 #include <string.h>
 
 #include "segment.h"
@@ -49,7 +50,7 @@ static Bytes append_bytes(char **at, Bytes bytes)
     return copy;
 }
 
-static void *take_array(char **at, size_t size)
+static void *carve_array(char **at, size_t size)
 {
     *at += size;
     return *at - size;
@@ -105,7 +106,7 @@ static void fill_coarse_keys(BoundsSegment *segment)
     }
 }
 
-BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileBounds *files, size_t count)
+BoundsSegment *bounds_segment_new(atomic_size_t *bytes_used, Type type, const FileBounds *files, size_t count)
 {
     Bytes prefix = common_prefix(type, files, count);
     bool keeps_values = type_is_ordered(type) && !type_has_exact_key(type);
@@ -122,18 +123,18 @@ BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileB
     }
     size_t coarse_size = (count + count % 2) * sizeof(int16_t); /* so that the keys after the two are aligned */
     size_t arrays_size = 2 * coarse_size + count * (2 * sizeof(int64_t) + sizeof(uint32_t) + 1) + offsets_size;
-    BoundsSegment *segment = shared_new(account, sizeof *segment + arrays_size + values_size);
+    BoundsSegment *segment = refcount_new(bytes_used, sizeof *segment + arrays_size + values_size);
     char *at = (char *)(segment + 1);
 
     segment->count = count;
     segment->type = type;
-    segment->coarse_mins = take_array(&at, coarse_size);
-    segment->coarse_maxes = take_array(&at, coarse_size);
-    segment->min_keys = take_array(&at, count * sizeof(int64_t));
-    segment->max_keys = take_array(&at, count * sizeof(int64_t));
-    segment->null_counts = take_array(&at, count * sizeof(uint32_t));
-    segment->offsets = keeps_values ? take_array(&at, offsets_size) : NULL;
-    segment->flags = take_array(&at, count);
+    segment->coarse_mins = carve_array(&at, coarse_size);
+    segment->coarse_maxes = carve_array(&at, coarse_size);
+    segment->min_keys = carve_array(&at, count * sizeof(int64_t));
+    segment->max_keys = carve_array(&at, count * sizeof(int64_t));
+    segment->null_counts = carve_array(&at, count * sizeof(uint32_t));
+    segment->offsets = keeps_values ? carve_array(&at, offsets_size) : NULL;
+    segment->flags = carve_array(&at, count);
     segment->prefix = append_bytes(&at, prefix);
     if (type_holds_bytes(type) && known_bound(&summary, false) != NULL)
         summary.min.bytes = append_bytes(&at, summary.min.bytes);

@@ -1,3 +1,4 @@
+/* Packing the files of a segment into one allocation, and reading them back. */
 #include <string.h>
 
 #include "segment.h"
@@ -97,7 +98,7 @@ void file_summary_widen(FileSummary *summary, const FileSummary *other)
     summary->removed_count += other->removed_count;
     summary->first_begin = MIN_OF(summary->first_begin, other->first_begin);
     summary->last_end = MAX_OF(summary->last_end, other->last_end);
-    summary->settled = MAX_OF(summary->settled, other->settled);
+    summary->stable_from = MAX_OF(summary->stable_from, other->stable_from);
 }
 
 static FileSummary summarize(const FileSegment *segment)
@@ -113,7 +114,7 @@ static FileSummary summarize(const FileSegment *segment)
                                                     .removed_count = end == REMOVED.end,
                                                     .first_begin = begin,
                                                     .last_end = end,
-                                                    .settled = end == FOREVER ? begin : end});
+                                                    .stable_from = end == FOREVER ? begin : end});
     }
     return summary;
 }
@@ -126,12 +127,12 @@ static void *append_array(char **at, const void *data, size_t size)
     return array;
 }
 
-FileSegment *file_builder_finish(FileSegmentBuilder *builder, atomic_size_t *account)
+FileSegment *file_builder_finish(FileSegmentBuilder *builder, atomic_size_t *bytes_used)
 {
     size_t numbers_size = builder->count * sizeof(int64_t);
     size_t offsets_size = (builder->count + 1) * sizeof(uint32_t);
     FileSegment *segment =
-        shared_new(account, sizeof *segment + 3 * numbers_size + offsets_size + builder->records.size);
+        refcount_new(bytes_used, sizeof *segment + 3 * numbers_size + offsets_size + builder->records.size);
     char *at = (char *)(segment + 1);
 
     builder->offsets[builder->count] = (uint32_t)builder->records.size;
@@ -178,7 +179,7 @@ size_t file_segment_count_live(const FileSegment *segment, int64_t snapshot)
 {
     size_t count = 0;
 
-    if (snapshot >= segment->summary.settled)
+    if (snapshot >= segment->summary.stable_from)
         return segment->summary.open_count;
     for (size_t i = 0; snapshot >= segment->summary.first_begin && i < segment->count; i++)
         count += (segment->begins[i] <= snapshot) & (snapshot < segment->ends[i]);

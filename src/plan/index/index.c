@@ -5,52 +5,52 @@
 #define SHORT_CHAIN 64
 #define ROWS_PER_CHUNK 32
 
-Definition *definition_load(IndexLoad *load, int64_t table_id, Error *error)
+CachedDefinition *definition_load(IndexLoad *load, int64_t table_id, Error *error)
 {
-    Definition *definition = shared_new_with_arena(load->account, sizeof(Definition));
+    CachedDefinition *definition = refcount_new_with_arena(load->bytes_used, sizeof(CachedDefinition));
 
     definition->as_of = load->head.id;
-    if (!db_load_table(load->db, definition->shared.arena, table_id, &definition->history, error)) {
-        shared_release(definition);
+    if (!db_load_table(load->db, definition->counted.arena, table_id, &definition->history, error)) {
+        refcount_release(definition);
         return NULL;
     }
-    shared_charge_arena(definition);
+    refcount_charge_arena(definition);
     return definition;
 }
 
-static Shared *let_go_of_index(Shared *self)
+static RefCounted *release_index_parts(RefCounted *self)
 {
     TableIndex *index = (TableIndex *)self;
 
-    list_release(&index->files);
+    segment_list_release(&index->files);
     VECTOR_EACH (column, &index->columns)
-        list_release(&column->bounds);
-    shared_release(index->definition);
-    shared_release(index->deletes);
-    shared_release(index->mappings);
-    return (Shared *)index->inlined;
+        segment_list_release(&column->bounds);
+    refcount_release(index->definition);
+    refcount_release(index->deletes);
+    refcount_release(index->mappings);
+    return (RefCounted *)index->inlined;
 }
 
-static TableIndex *index_copy(IndexLoad *load, Definition *definition, const TableIndex *base)
+static TableIndex *index_copy(IndexLoad *load, CachedDefinition *definition, const TableIndex *base)
 {
-    TableIndex *index = shared_new_with_arena(load->account, sizeof(TableIndex));
-    Arena *arena = index->shared.arena;
+    TableIndex *index = refcount_new_with_arena(load->bytes_used, sizeof(TableIndex));
+    Arena *arena = index->counted.arena;
 
-    index->shared.let_go = let_go_of_index;
+    index->counted.release_parts = release_index_parts;
     index->as_of = load->head;
-    index->definition = shared_hold(definition);
+    index->definition = refcount_hold(definition);
     if (base == NULL)
         return index;
     index->load_sequence = base->load_sequence;
-    index->deletes = shared_hold(base->deletes);
-    index->mappings = shared_hold(base->mappings);
-    index->inlined = shared_hold(base->inlined);
-    list_share(arena, &index->files, &base->files);
+    index->deletes = refcount_hold(base->deletes);
+    index->mappings = refcount_hold(base->mappings);
+    index->inlined = refcount_hold(base->inlined);
+    segment_list_share(arena, &index->files, &base->files);
     VECTOR_EACH (column, &base->columns) {
         IndexColumn *copy = VECTOR_ADD(arena, &index->columns);
 
         *copy = (IndexColumn){.id = column->id, .type = column->type};
-        list_share(arena, &copy->bounds, &column->bounds);
+        segment_list_share(arena, &copy->bounds, &column->bounds);
     }
     return index;
 }
@@ -73,49 +73,49 @@ bool index_has_columns(const TableIndex *index, const ColumnList *columns)
     return true;
 }
 
-bool index_check_room(IndexLoad *load, Error *error)
+bool index_check_budget(IndexLoad *load, Error *error)
 {
-    load->out_of_room = load->has_room != NULL && !load->has_room(load->context);
-    return !load->out_of_room || error_set(error, ERROR_UNAVAILABLE, "the table does not fit the cache");
+    load->over_budget = load->fits_budget != NULL && !load->fits_budget(load->context);
+    return !load->over_budget || error_set(error, ERROR_UNAVAILABLE, "the table does not fit the cache");
 }
 
 static bool load_deletes(IndexLoad *load, TableIndex *index, Error *error)
 {
-    DeleteSet *deletes = shared_new_with_arena(load->account, sizeof(DeleteSet));
+    DeleteSet *deletes = refcount_new_with_arena(load->bytes_used, sizeof(DeleteSet));
 
-    shared_release(index->deletes);
+    refcount_release(index->deletes);
     index->deletes = deletes;
-    bool loaded = db_load_deletes(load->db, deletes->shared.arena, index->definition->history.id, NULL, &deletes->files,
-                                  &deletes->positions, error);
+    bool loaded = db_load_deletes(load->db, deletes->counted.arena, index->definition->history.id, NULL,
+                                  &deletes->files, &deletes->positions, error);
 
-    shared_charge_arena(deletes);
+    refcount_charge_arena(deletes);
     return loaded;
 }
 
-static Shared *let_go_of_chunk(Shared *self)
+static RefCounted *release_chunk_parts(RefCounted *self)
 {
     InlinedChunk *chunk = (InlinedChunk *)self;
 
-    shared_release(chunk->definition);
-    return (Shared *)chunk->older;
+    refcount_release(chunk->definition);
+    return (RefCounted *)chunk->older;
 }
 
 static bool load_chunk(IndexLoad *load, TableIndex *index, const InlinedTable *table, int64_t after, Error *error)
 {
-    InlinedChunk *chunk = shared_new_with_arena(load->account, sizeof(InlinedChunk));
-    Arena *arena = chunk->shared.arena;
+    InlinedChunk *chunk = refcount_new_with_arena(load->bytes_used, sizeof(InlinedChunk));
+    Arena *arena = chunk->counted.arena;
 
-    chunk->shared.let_go = let_go_of_chunk;
-    chunk->definition = shared_hold(index->definition);
+    chunk->counted.release_parts = release_chunk_parts;
+    chunk->definition = refcount_hold(index->definition);
     chunk->columns = history_inlined_columns(arena, &index->definition->history, table, &chunk->column_count);
     db_read_inlined_rows(load->db, arena, table, chunk->columns, chunk->column_count, after, &chunk->rows);
     bool loaded = db_flush(load->db, error);
 
     if (!loaded || chunk->rows.count == 0) {
-        shared_release(chunk);
+        refcount_release(chunk);
         return loaded;
     }
-    shared_charge_arena(chunk);
+    refcount_charge_arena(chunk);
     chunk->older = index->inlined;
     chunk->chain_length = 1 + (chunk->older == NULL ? 0 : chunk->older->chain_length);
     chunk->chain_rows = chunk->rows.count + (chunk->older == NULL ? 0 : chunk->older->chain_rows);
@@ -132,11 +132,11 @@ static bool load_inlined(IndexLoad *load, TableIndex *index, int64_t after, Erro
     if (newest != NULL && newest->chain_length > MAX_OF(SHORT_CHAIN, newest->chain_rows / ROWS_PER_CHUNK))
         after = NONE;
     if (after == NONE) {
-        shared_release(index->inlined);
+        refcount_release(index->inlined);
         index->inlined = NULL;
     }
     /* Inlined tables come and go without a trace in changes_made, so their list is never cached. */
-    db_read_inlined_tables(load->db, index->shared.arena, index->definition->history.id, &tables);
+    db_read_inlined_tables(load->db, index->counted.arena, index->definition->history.id, &tables);
     if (!db_flush(load->db, error))
         return false;
     VECTOR_EACH (table, &tables) {
@@ -150,7 +150,7 @@ void index_want_columns(const IndexLoad *load, TableIndex *index)
 {
     VECTOR_EACH (column, load->wanted) {
         if (index_column(index, *column) == NULL)
-            *VECTOR_ADD(index->shared.arena, &index->columns) =
+            *VECTOR_ADD(index->counted.arena, &index->columns) =
                 (IndexColumn){(*column)->id, (*column)->type, {.holds_bounds = true}};
     }
 }
@@ -164,17 +164,17 @@ bool index_add_files_with_bounds(IndexLoad *load, TableIndex *index, IdRange ids
 static TableIndex *finish(TableIndex *index, bool loaded)
 {
     if (!loaded) {
-        shared_release(index);
+        refcount_release(index);
         return NULL;
     }
-    shared_charge_arena(index);
+    refcount_charge_arena(index);
     return index;
 }
 
 TableIndex *index_keep_columns(const TableIndex *base, const ColumnList *wanted)
 {
     TableIndex *index =
-        index_copy(&(IndexLoad){.account = base->shared.account, .head = base->as_of}, base->definition, base);
+        index_copy(&(IndexLoad){.bytes_used = base->counted.bytes_used, .head = base->as_of}, base->definition, base);
     size_t kept = 0;
 
     VECTOR_EACH (column, &index->columns) {
@@ -185,7 +185,7 @@ TableIndex *index_keep_columns(const TableIndex *base, const ColumnList *wanted)
         if (is_wanted)
             index->columns.items[kept++] = *column;
         else
-            list_release(&column->bounds);
+            segment_list_release(&column->bounds);
     }
     index->columns.count = kept;
     return finish(index, true);
@@ -200,7 +200,8 @@ static bool is_mostly_removed(const TableIndex *index)
     return all.removed_count > SEGMENT_CAPACITY && all.removed_count > all.count / 2;
 }
 
-TableIndex *index_refresh(IndexLoad *load, Definition *definition, const TableIndex *base, unsigned stale, Error *error)
+TableIndex *index_refresh(IndexLoad *load, CachedDefinition *definition, const TableIndex *base, unsigned stale,
+                          Error *error)
 {
     if (base == NULL || (stale & STALE_EVERYTHING) != 0 || ((stale & STALE_HISTORY) != 0 && is_mostly_removed(base))) {
         TableIndex *index = index_copy(load, definition, NULL);
@@ -224,16 +225,16 @@ TableIndex *index_refresh(IndexLoad *load, Definition *definition, const TableIn
     return finish(index, loaded && index_add_files_with_bounds(load, index, added, error));
 }
 
-TableIndex *index_load_frame(IndexLoad *load, Definition *definition, Error *error)
+TableIndex *index_load_without_files(IndexLoad *load, CachedDefinition *definition, Error *error)
 {
     TableIndex *index = index_copy(load, definition, NULL);
 
     return finish(index, load_deletes(load, index, error) && load_inlined(load, index, NONE, error));
 }
 
-TableIndex *index_load_window(IndexLoad *load, const TableIndex *frame, IdRange ids, Error *error)
+TableIndex *index_load_window(IndexLoad *load, const TableIndex *without_files, IdRange ids, Error *error)
 {
-    TableIndex *index = index_copy(load, frame->definition, frame);
+    TableIndex *index = index_copy(load, without_files->definition, without_files);
 
     return finish(index, index_add_files_with_bounds(load, index, ids, error));
 }

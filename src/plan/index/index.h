@@ -1,31 +1,34 @@
-/* A table's index: all that a plan needs, for every snapshot up to the one it was read at. */
+/*
+ * A table's index: all that a plan needs, for every snapshot up to the one that it was read at. An index never changes.
+ * A refresh makes a new one, which shares with the old every part that is still current.
+ */
 #ifndef TARN_PLAN_INDEX_INDEX_H
 #define TARN_PLAN_INDEX_INDEX_H
 
 #include "segment_list.h"
 
 typedef struct {
-    Shared shared;
+    RefCounted counted;
     int64_t as_of;
     TableHistory history;
-} Definition;
+} CachedDefinition;
 
 typedef struct {
-    Shared shared;
+    RefCounted counted;
     DeleteFiles files;
     InlinedDeletes positions;
 } DeleteSet;
 
 typedef struct {
-    Shared shared;
+    RefCounted counted;
     Mappings mappings;
 } MappingSet;
 
 /* Rows of one inlined table that were read together. */
 typedef struct InlinedChunk {
-    Shared shared;
+    RefCounted counted;
     struct InlinedChunk *older;
-    Definition *definition; /* which `columns` point into */
+    CachedDefinition *definition; /* which `columns` point into */
     const Column *columns;
     size_t column_count;
     InlinedRows rows;
@@ -40,10 +43,10 @@ typedef struct {
 } IndexColumn;
 
 typedef struct {
-    Shared shared;
+    RefCounted counted;
     Snapshot as_of;
-    uint64_t load_sequence; /* when it last learnt of anything but appends */
-    Definition *definition;
+    uint64_t load_sequence; /* the planner's, at the last refresh that may have dropped files */
+    CachedDefinition *definition;
     SegmentList files;
     VECTOR(IndexColumn) columns;
     DeleteSet *deletes;
@@ -68,24 +71,24 @@ typedef struct {
     Database *database;
     DbConnection *db;
     Snapshot head;
-    atomic_size_t *account;
+    atomic_size_t *bytes_used;
     const ColumnList *wanted; /* columns whose bounds the index must have */
-    /* Asked after each full segment, from any thread, if set. False stops the read and sets `out_of_room`. */
-    bool (*has_room)(void *context);
+    /* Asked after each full segment, from any thread, if set. False stops the read and sets `over_budget`. */
+    bool (*fits_budget)(void *context);
     void *context;
-    bool out_of_room;
+    bool over_budget;
 } IndexLoad;
 
-Definition *definition_load(IndexLoad *load, int64_t table_id, Error *error);
+CachedDefinition *definition_load(IndexLoad *load, int64_t table_id, Error *error);
 /*
  * Brings `base`, which may be NULL, up to the head. `stale` is a set of Staleness. These functions return a new
  * reference, or NULL after a failure.
  */
-TableIndex *index_refresh(IndexLoad *load, Definition *definition, const TableIndex *base, unsigned stale,
+TableIndex *index_refresh(IndexLoad *load, CachedDefinition *definition, const TableIndex *base, unsigned stale,
                           Error *error);
 /* For a table that is streamed: an index without files, and copies of it with those of a range of ids. */
-TableIndex *index_load_frame(IndexLoad *load, Definition *definition, Error *error);
-TableIndex *index_load_window(IndexLoad *load, const TableIndex *frame, IdRange ids, Error *error);
+TableIndex *index_load_without_files(IndexLoad *load, CachedDefinition *definition, Error *error);
+TableIndex *index_load_window(IndexLoad *load, const TableIndex *without_files, IdRange ids, Error *error);
 
 /* A copy without the bounds of other columns. */
 TableIndex *index_keep_columns(const TableIndex *base, const ColumnList *wanted);
@@ -119,6 +122,6 @@ bool index_update_lifetimes(IndexLoad *load, TableIndex *index, int64_t after, b
 void index_want_columns(const IndexLoad *load, TableIndex *index);
 /* Loads the bounds that each column lacks. */
 bool index_fill_bounds(IndexLoad *load, TableIndex *index, Error *error);
-bool index_check_room(IndexLoad *load, Error *error);
+bool index_check_budget(IndexLoad *load, Error *error);
 
 #endif

@@ -1,19 +1,22 @@
-/* Segments: up to a thousand consecutive files of a table, and their bounds for one column, in flat arrays. */
+/*
+ * Segments, the unit in which an index is stored, shared and pruned. A FileSegment has up to 1,024 files with
+ * consecutive ids. A BoundsSegment has one column's bounds for the same files, in the same order. Both are immutable.
+ */
 #ifndef TARN_PLAN_INDEX_SEGMENT_H
 #define TARN_PLAN_INDEX_SEGMENT_H
 
-#include "plan/cache/shared.h"
+#include "plan/cache/refcount.h"
 
 #define SEGMENT_CAPACITY 1024
 
-/* Of a file whose row has left the catalog. It keeps its place, so that bounds stay aligned. */
+/* The lifetime of a file whose row has left the catalog. The file keeps its position, so that bounds stay aligned. */
 #define REMOVED ((Lifetime){FOREVER, NONE})
 
 typedef struct {
     size_t count;
     size_t open_count, removed_count; /* files that have no end; files that are REMOVED */
     int64_t first_begin, last_end;
-    int64_t settled; /* from this snapshot on, exactly the open files are live */
+    int64_t stable_from; /* from this snapshot on, exactly the open files are live */
 } FileSummary;
 
 #define EMPTY_FILE_SUMMARY ((FileSummary){.first_begin = FOREVER})
@@ -21,7 +24,7 @@ typedef struct {
 void file_summary_widen(FileSummary *summary, const FileSummary *other);
 
 typedef struct {
-    Shared shared;
+    RefCounted counted;
     FileSummary summary;
     size_t count;
     int64_t *ids, *begins, *ends;
@@ -39,7 +42,7 @@ typedef struct {
 void file_builder_resume(FileSegmentBuilder *builder, const FileSegment *segment);
 void file_builder_add(FileSegmentBuilder *builder, const DataFile *file);
 /* Leaves the builder empty. The caller frees `records` in the end. */
-FileSegment *file_builder_finish(FileSegmentBuilder *builder, atomic_size_t *account);
+FileSegment *file_builder_finish(FileSegmentBuilder *builder, atomic_size_t *bytes_used);
 /* Text points into the segment; the list of partition values is made in `arena`. */
 void file_segment_read(const FileSegment *segment, size_t position, Arena *arena, DataFile *file);
 size_t file_segment_count_live(const FileSegment *segment, int64_t snapshot);
@@ -53,8 +56,8 @@ enum {
 };
 
 typedef struct {
-    Shared shared;
-    Bounds summary;
+    RefCounted counted;
+    Bounds summary; /* covers every file of the segment */
     size_t count;
     Type type;
     Bytes prefix; /* what all of the segment's strings begin with; keys and stored values leave it out */
@@ -70,7 +73,7 @@ typedef struct {
     char *values;
 } BoundsSegment;
 
-BoundsSegment *bounds_segment_new(atomic_size_t *account, Type type, const FileBounds *files, size_t count);
+BoundsSegment *bounds_segment_new(atomic_size_t *bytes_used, Type type, const FileBounds *files, size_t count);
 /* Strings are rebuilt in `arena`. */
 void bounds_segment_read(const BoundsSegment *segment, size_t position, Arena *arena, FileBounds *file);
 /* The key of any value, comparable with the segment's. */

@@ -1,3 +1,4 @@
+/* Sharing and changing lists of segments. A group holds the references to its segments; the list holds the rest. */
 #include "segment_list.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@ static size_t count_grouped(const SegmentList *list)
     return list->groups.count * SEGMENT_GROUP_SIZE;
 }
 
-void list_share(Arena *arena, SegmentList *copy, const SegmentList *original)
+void segment_list_share(Arena *arena, SegmentList *copy, const SegmentList *original)
 {
     size_t count = original->segments.count;
 
@@ -19,23 +20,23 @@ void list_share(Arena *arena, SegmentList *copy, const SegmentList *original)
     copy->segments.items =
         memcpy(ARENA_ARRAY(arena, void *, count + 1), original->segments.items, count * sizeof(void *));
     VECTOR_EACH (group, &original->groups)
-        *VECTOR_ADD(arena, &copy->groups) = shared_hold(*group);
+        *VECTOR_ADD(arena, &copy->groups) = refcount_hold(*group);
     for (size_t i = count_grouped(copy); i < count; i++)
-        shared_hold(copy->segments.items[i]);
+        refcount_hold(copy->segments.items[i]);
 }
 
-void list_release(SegmentList *list)
+void segment_list_release(SegmentList *list)
 {
     for (size_t i = count_grouped(list); i < list->segments.count; i++)
-        shared_release(list->segments.items[i]);
+        refcount_release(list->segments.items[i]);
     VECTOR_EACH (group, &list->groups)
-        shared_release(*group);
+        refcount_release(*group);
 }
 
-static Shared *release_group(Shared *self)
+static RefCounted *release_group_parts(RefCounted *self)
 {
     for (size_t i = 0; i < SEGMENT_GROUP_SIZE; i++)
-        shared_release(((SegmentGroup *)self)->segments[i]);
+        refcount_release(((SegmentGroup *)self)->segments[i]);
     return NULL;
 }
 
@@ -43,9 +44,9 @@ static Shared *release_group(Shared *self)
 static SegmentGroup *make_group(const SegmentList *list, size_t number)
 {
     void *const *segments = &list->segments.items[number * SEGMENT_GROUP_SIZE];
-    SegmentGroup *group = shared_new(((const Shared *)segments[0])->account, sizeof(SegmentGroup));
+    SegmentGroup *group = refcount_new(((const RefCounted *)segments[0])->bytes_used, sizeof(SegmentGroup));
 
-    group->shared.let_go = release_group;
+    group->counted.release_parts = release_group_parts;
     group->files = EMPTY_FILE_SUMMARY;
     for (size_t i = 0; i < SEGMENT_GROUP_SIZE; i++) {
         const BoundsSegment *bounds = group->segments[i] = segments[i];
@@ -59,7 +60,7 @@ static SegmentGroup *make_group(const SegmentList *list, size_t number)
     return group;
 }
 
-void list_push(Arena *arena, SegmentList *list, void *segment)
+void segment_list_push(Arena *arena, SegmentList *list, void *segment)
 {
     *VECTOR_ADD(arena, &list->segments) = segment;
     if (list->segments.count > count_grouped(list) + SEGMENT_GROUP_SIZE) {
@@ -69,12 +70,12 @@ void list_push(Arena *arena, SegmentList *list, void *segment)
     }
 }
 
-void *list_pop(SegmentList *list)
+void *segment_list_pop(SegmentList *list)
 {
     return list->segments.items[--list->segments.count];
 }
 
-void list_replace(SegmentList *list, size_t position, void *segment)
+void segment_list_replace(SegmentList *list, size_t position, void *segment)
 {
     size_t number = position / SEGMENT_GROUP_SIZE;
     void *old = list->segments.items[position];
@@ -82,9 +83,9 @@ void list_replace(SegmentList *list, size_t position, void *segment)
     list->segments.items[position] = segment;
     if (number < list->groups.count) {
         for (size_t i = number * SEGMENT_GROUP_SIZE; i < (number + 1) * SEGMENT_GROUP_SIZE; i++)
-            shared_hold(i == position ? NULL : list->segments.items[i]);
+            refcount_hold(i == position ? NULL : list->segments.items[i]);
         old = list->groups.items[number];
         list->groups.items[number] = make_group(list, number);
     }
-    shared_release(old);
+    refcount_release(old);
 }

@@ -1,6 +1,7 @@
 /*
- * The segments of an index, of files or of one column's bounds. Runs of them stand on groups, which are shared and
- * summarised as a whole. So neither copying a list nor skipping most of it costs a step for every segment.
+ * The segments of an index: those of its files, or those of one column's bounds. Every 32 segments form a group, which
+ * is shared and summarised as a whole. So copying a list, or skipping most of it, takes few atomic operations or
+ * checks.
  */
 #ifndef TARN_PLAN_INDEX_SEGMENT_LIST_H
 #define TARN_PLAN_INDEX_SEGMENT_LIST_H
@@ -10,25 +11,25 @@
 #define SEGMENT_GROUP_SIZE 32
 
 typedef struct {
-    Shared shared;
+    RefCounted counted;
     void *segments[SEGMENT_GROUP_SIZE];
     FileSummary files; /* in a list of files */
     Bounds bounds;     /* in a list of bounds */
 } SegmentGroup;
 
-/* Zeroed is an empty list of files. The last segment is never on a group. */
+/* Zeroed is an empty list of files. The last segment is never in a group. */
 typedef struct {
     bool holds_bounds;
     VECTOR(void *) segments;
     VECTOR(SegmentGroup *) groups;
 } SegmentList;
 
-void list_share(Arena *arena, SegmentList *copy, const SegmentList *original);
-void list_release(SegmentList *list);
+void segment_list_share(Arena *arena, SegmentList *copy, const SegmentList *original);
+void segment_list_release(SegmentList *list);
 /* These two take over the caller's reference. */
-void list_push(Arena *arena, SegmentList *list, void *segment);
-void list_replace(SegmentList *list, size_t position, void *segment);
+void segment_list_push(Arena *arena, SegmentList *list, void *segment);
+void segment_list_replace(SegmentList *list, size_t position, void *segment);
 /* Hands the last segment's reference to the caller, who must push another. */
-void *list_pop(SegmentList *list);
+void *segment_list_pop(SegmentList *list);
 
 #endif

@@ -57,7 +57,7 @@ static bool enter_next_window(Scan *scan, Error *error)
     FileCursor *cursor = scan->files;
     IdRange ids = {.first = cursor->next_window};
 
-    shared_release(scan->window);
+    refcount_release(scan->window);
     scan->window = NULL;
     db_read_nth_file_id(scan->stream->db, scan->info.table.id, ids.first, WINDOW_FILES, &ids.last);
     if (!db_flush(scan->stream->db, error))
@@ -71,7 +71,7 @@ static bool enter_next_window(Scan *scan, Error *error)
     return true;
 }
 
-/* Passes over a whole group if the cursor stands at its start and its summaries rule it out. */
+/* Passes over a whole group if the cursor is at its start and its summaries rule it out. */
 static bool skip_group(Scan *scan)
 {
     FileCursor *cursor = scan->files;
@@ -84,7 +84,7 @@ static bool skip_group(Scan *scan)
     if (files->first_begin <= scan->snapshot) {
         for (size_t i = 0; i < scan->wanted.count; i++)
             cursor->facts[i] = (ColumnFacts){.bounds = cursor->columns[i]->bounds.groups.items[number]->bounds};
-        if (scan->snapshot < files->settled || filter_may_match(&scan->filter, cursor->facts))
+        if (scan->snapshot < files->stable_from || filter_may_match(&scan->filter, cursor->facts))
             return false;
         scan->info.files_total += (int64_t)files->open_count;
     }
@@ -92,7 +92,7 @@ static bool skip_group(Scan *scan)
     return true;
 }
 
-/* Segments lie scattered in memory, so the processor cannot guess the next. Its coarse keys follow its head. */
+/* Segments lie scattered in memory, so the processor cannot guess the next. Its coarse keys follow its header. */
 static void prefetch_segment(const Scan *scan, size_t number)
 {
     const FileCursor *cursor = scan->files;
@@ -150,7 +150,7 @@ static bool may_match(Scan *scan, size_t position, DataFile *file)
     return filter_may_match(&scan->filter, cursor->facts);
 }
 
-static bool describe(Scan *scan, PlannedFile *planned, Error *error)
+static bool attach_deletes_and_mapping(Scan *scan, PlannedFile *planned, Error *error)
 {
     const TableIndex *index = scan->files->index;
     const DeleteSet *deletes = index->deletes;
@@ -188,13 +188,13 @@ ScanStep scan_next_file(Scan *scan, PlannedFile *planned, Error *error)
             }
             cursor->position = (size_t)(kept - cursor->keep) + 1;
             if (may_match(scan, cursor->position - 1, &planned->file))
-                return describe(scan, planned, error) ? STEP_ITEM : STEP_FAILED;
+                return attach_deletes_and_mapping(scan, planned, error) ? STEP_ITEM : STEP_FAILED;
         } else if (cursor->next_segment < cursor->index->files.segments.count) {
             cursor->effort += skip_group(scan) ? 0 : enter_next_segment(scan) - 1;
         } else if (cursor->next_window == NONE) {
             enter_index(scan, scan->index);
             cursor->next_segment = scan->index->files.segments.count;
-            shared_release(scan->window);
+            refcount_release(scan->window);
             scan->window = NULL;
             return STEP_END;
         } else if (!enter_next_window(scan, error)) {

@@ -70,7 +70,7 @@ static bool bind_stats(Scan *scan, Error *error)
     return true;
 }
 
-bool scan_bind(Scan *scan, Definition *definition, Error *error)
+bool scan_bind(Scan *scan, CachedDefinition *definition, Error *error)
 {
     const Table *table = &scan->info.table;
 
@@ -93,9 +93,9 @@ bool scan_bind(Scan *scan, Definition *definition, Error *error)
 
 void scan_reset(Scan *scan)
 {
-    shared_release(scan->definition);
-    shared_release(scan->index);
-    shared_release(scan->window);
+    refcount_release(scan->definition);
+    refcount_release(scan->index);
+    refcount_release(scan->window);
     arena_free(scan->scratch);
     *scan = (Scan){.request = scan->request, .arena = scan->arena};
 }

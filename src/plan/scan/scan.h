@@ -1,3 +1,4 @@
+/* One table of a plan: its bound request, the index that it reads, and how far it has read. */
 #ifndef TARN_PLAN_SCAN_SCAN_H
 #define TARN_PLAN_SCAN_SCAN_H
 
@@ -11,7 +12,7 @@ struct Scan {
     Arena *arena;
     Arena *scratch; /* for one step */
     int64_t since, snapshot;
-    Definition *definition; /* set once the request is bound to it */
+    CachedDefinition *definition; /* set once the request is bound to it */
     ScanInfo info;
     Filter filter;
     ColumnList wanted; /* the filter's columns, then those of `info.stats` */
@@ -24,7 +25,7 @@ struct Scan {
 };
 
 /* Resolves the request's filter and columns. Takes over the reference to `definition`, whose table `info` has. */
-bool scan_bind(Scan *scan, Definition *definition, Error *error);
+bool scan_bind(Scan *scan, CachedDefinition *definition, Error *error);
 /* Releases everything, which leaves the scan unbound. */
 void scan_reset(Scan *scan);
 /* How much of `effort` to spend between two pauses. A long filter may cost that much more for each row or file. */

@@ -39,8 +39,9 @@ static bool append_segment(FileEdit *edit, Error *error)
 {
     bool is_full = edit->builder.count == SEGMENT_CAPACITY;
 
-    list_push(edit->index->shared.arena, &edit->index->files, file_builder_finish(&edit->builder, edit->load->account));
-    return !is_full || index_check_room(edit->load, error);
+    segment_list_push(edit->index->counted.arena, &edit->index->files,
+                      file_builder_finish(&edit->builder, edit->load->bytes_used));
+    return !is_full || index_check_budget(edit->load, error);
 }
 
 static void note_mapping(FileEdit *edit, int64_t id)
@@ -50,7 +51,7 @@ static void note_mapping(FileEdit *edit, int64_t id)
 
     if (id == NONE || ids_contain(ids, id) || (known != NULL && mappings_find(&known->mappings, id) != NULL))
         return;
-    *VECTOR_ADD(edit->index->shared.arena, ids) = id;
+    *VECTOR_ADD(edit->index->counted.arena, ids) = id;
     ids_sort(ids);
 }
 
@@ -64,10 +65,10 @@ static bool add_file(void *context, const DataFile *file, Error *error)
     const FileSegment *last = edit->builder.count == 0 ? index_last_segment(index) : NULL;
 
     if (last != NULL && last->count < SEGMENT_CAPACITY) {
-        FileSegment *tail = list_pop(&index->files);
+        FileSegment *tail = segment_list_pop(&index->files);
 
         file_builder_resume(&edit->builder, tail);
-        shared_release(tail);
+        refcount_release(tail);
     }
     file_builder_add(&edit->builder, file);
     note_mapping(edit, file->mapping_id);
@@ -80,14 +81,14 @@ bool index_add_mappings(IndexLoad *load, TableIndex *index, IdList *ids, Error *
         return true;
     if (index->mappings != NULL) {
         VECTOR_EACH (mapping, &index->mappings->mappings)
-            *VECTOR_ADD(index->shared.arena, ids) = mapping->id;
+            *VECTOR_ADD(index->counted.arena, ids) = mapping->id;
     }
-    shared_release(index->mappings);
-    index->mappings = shared_new_with_arena(load->account, sizeof(MappingSet));
-    db_read_mappings(load->db, index->mappings->shared.arena, ids, &index->mappings->mappings);
+    refcount_release(index->mappings);
+    index->mappings = refcount_new_with_arena(load->bytes_used, sizeof(MappingSet));
+    db_read_mappings(load->db, index->mappings->counted.arena, ids, &index->mappings->mappings);
     bool loaded = db_flush(load->db, error);
 
-    shared_charge_arena(index->mappings);
+    refcount_charge_arena(index->mappings);
     return loaded;
 }
 
@@ -126,7 +127,8 @@ static bool advance_to(FileEdit *edit, int64_t id)
             set_lifetime(edit, REMOVED);
         }
         if (edit->builder.count > 0)
-            list_replace(&edit->index->files, edit->segment, file_builder_finish(&edit->builder, edit->load->account));
+            segment_list_replace(&edit->index->files, edit->segment,
+                                 file_builder_finish(&edit->builder, edit->load->bytes_used));
     }
     return false;
 }
@@ -146,17 +148,17 @@ static bool update_lifetime(void *context, int64_t file_id, Lifetime life, Error
 bool index_update_lifetimes(IndexLoad *load, TableIndex *index, int64_t after, bool rows_removed, Error *error)
 {
     int64_t table_id = index->definition->history.id;
-    SnapshotLookup anchor;
+    SnapshotLookup base_snapshot;
 
     if (index->files.segments.count == 0)
         return true;
-    db_look_up_snapshot(load->db, &(SnapshotChoice){.kind = AT_ID, .number = after}, &anchor);
+    db_look_up_snapshot(load->db, &(SnapshotChoice){.kind = AT_ID, .number = after}, &base_snapshot);
     if (!db_flush(load->db, error))
         return false;
     FileEdit *edit = begin_edit(load, index);
 
     /* While that snapshot exists, expiry keeps the row of every file that was live in it. */
-    edit->absent_is_removed = rows_removed || !anchor.found;
+    edit->absent_is_removed = rows_removed || !base_snapshot.found;
     if (edit->absent_is_removed)
         db_read_file_lifetimes(load->db, table_id, (IdRange){index_segment(index, 0)->ids[0], edit->last_id},
                                update_lifetime, edit);

@@ -5,39 +5,39 @@
 #include "tarn/base/thread.h"
 
 #define LARGE_TABLE_FILES 32768
-#define PART_LIMIT 4
+#define CONNECTION_LIMIT 4
 
 typedef struct {
     pthread_t thread;
     IndexLoad load;
     const char *snapshot_name; /* NULL on the connection that has the snapshot */
-    const TableIndex *frame;
+    const TableIndex *without_files;
     IdRange ids;
     TableIndex *window; /* NULL after a failure */
     Error error;
-} Part;
+} RangeLoad;
 
-static void *load_part(void *argument)
+static void *load_range(void *argument)
 {
-    Part *part = argument;
+    RangeLoad *range = argument;
 
-    if (part->snapshot_name != NULL) {
-        db_begin_read(part->load.db);
-        db_import_snapshot(part->load.db, part->snapshot_name);
+    if (range->snapshot_name != NULL) {
+        db_begin_read(range->load.db);
+        db_import_snapshot(range->load.db, range->snapshot_name);
     }
-    part->window = index_load_window(&part->load, part->frame, part->ids, &part->error);
+    range->window = index_load_window(&range->load, range->without_files, range->ids, &range->error);
     return NULL;
 }
 
-static void append_list(Arena *arena, SegmentList *list, const SegmentList *part)
+static void append_list(Arena *arena, SegmentList *list, const SegmentList *more)
 {
-    VECTOR_EACH (segment, &part->segments)
-        list_push(arena, list, shared_hold(*segment));
+    VECTOR_EACH (segment, &more->segments)
+        segment_list_push(arena, list, refcount_hold(*segment));
 }
 
 static void append_window(TableIndex *index, const TableIndex *window, IdList *mapping_ids)
 {
-    Arena *arena = index->shared.arena;
+    Arena *arena = index->counted.arena;
 
     append_list(arena, &index->files, &window->files);
     for (size_t i = 0; i < window->columns.count; i++)
@@ -48,11 +48,11 @@ static void append_window(TableIndex *index, const TableIndex *window, IdList *m
     }
 }
 
-static bool load_parts(IndexLoad *load, TableIndex *index, IdRange ids, DbConnection *const *connections, size_t count,
-                       Error *error)
+static bool load_ranges(IndexLoad *load, TableIndex *index, IdRange ids, DbConnection *const *connections, size_t count,
+                        Error *error)
 {
     Arena *arena = arena_new();
-    Part *parts = ARENA_ARRAY(arena, Part, count);
+    RangeLoad *ranges = ARENA_ARRAY(arena, RangeLoad, count);
     int64_t step = (ids.last - ids.first) / (int64_t)count + 1;
     const char *snapshot_name = NULL;
     IdList mapping_ids = {0};
@@ -62,23 +62,23 @@ static bool load_parts(IndexLoad *load, TableIndex *index, IdRange ids, DbConnec
     for (size_t i = 0; i < started; i++) {
         int64_t first = ids.first + step * (int64_t)i;
 
-        parts[i] = (Part){.load = *load,
-                          .snapshot_name = i == 0 ? NULL : snapshot_name,
-                          .frame = index,
-                          .ids = {first, first + step - 1}};
-        parts[i].load.db = connections[i];
-        thread_start(&parts[i].thread, load_part, &parts[i]);
+        ranges[i] = (RangeLoad){.load = *load,
+                                .snapshot_name = i == 0 ? NULL : snapshot_name,
+                                .without_files = index,
+                                .ids = {first, first + step - 1}};
+        ranges[i].load.db = connections[i];
+        thread_start(&ranges[i].thread, load_range, &ranges[i]);
     }
     for (size_t i = 0; i < started; i++)
-        pthread_join(parts[i].thread, NULL);
+        pthread_join(ranges[i].thread, NULL);
     for (size_t i = 0; i < started; i++) {
-        load->out_of_room |= parts[i].load.out_of_room;
-        if (loaded && parts[i].window == NULL)
-            *error = parts[i].error;
-        loaded &= parts[i].window != NULL;
+        load->over_budget |= ranges[i].load.over_budget;
+        if (loaded && ranges[i].window == NULL)
+            *error = ranges[i].error;
+        loaded &= ranges[i].window != NULL;
         if (loaded)
-            append_window(index, parts[i].window, &mapping_ids);
-        shared_release(parts[i].window);
+            append_window(index, ranges[i].window, &mapping_ids);
+        refcount_release(ranges[i].window);
     }
     arena_free(arena);
     return loaded && index_add_mappings(load, index, &mapping_ids, error);
@@ -96,15 +96,15 @@ bool index_add_all_files(IndexLoad *load, TableIndex *index, Error *error)
     if (!db_flush(load->db, error))
         return false;
     index_want_columns(load, index);
-    DbConnection *connections[PART_LIMIT] = {load->db};
+    DbConnection *connections[CONNECTION_LIMIT] = {load->db};
     size_t count = 1;
 
     /* If PostgreSQL has no connection to spare, fewer will do. */
-    while (nth != FOREVER && (long)count < MIN_OF(processors, PART_LIMIT) &&
+    while (nth != FOREVER && (long)count < MIN_OF(processors, CONNECTION_LIMIT) &&
            db_acquire(load->database, &connections[count], error))
         count++;
     bool loaded = count == 1 ? index_add_files_with_bounds(load, index, ids, error)
-                             : load_parts(load, index, ids, connections, count, error);
+                             : load_ranges(load, index, ids, connections, count, error);
 
     while (count > 1)
         db_release(connections[--count]);
