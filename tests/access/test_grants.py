@@ -24,6 +24,7 @@ CASES = {
     ("GET", "/macros"): ("/macros?schema=s", None, "read schema s", "admin schema main"),
     ("GET", "/tags"): ("/tags", None, "read", "admin schema s"),
     ("POST", "/plan"): ("/plan", {"scans": [{"table": "s.t"}]}, "read table s.t", "admin table s.other"),
+    ("POST", "/parse-filter"): ("/parse-filter", {"filter": "x = 1"}, "read table s.other", None),
     ("POST", "/changes"): ("/changes", {"table": "s.t"}, "read table s.t", "admin table s.other"),
     ("GET", "/consumers"): ("/consumers?table=s.t", None, "read table s.t", "admin table s.other"),
     ("POST", "/consumers/{name}"): ("/consumers/a", {"table": "s.t", "snapshot": 1}, "write table s.t", "read"),

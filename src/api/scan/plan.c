@@ -4,6 +4,7 @@
 #include "api/handlers.h"
 #include "plan_request.h"
 #include "streamed_reply.h"
+#include "tarn/filter/json.h"
 #include "tarn/lake/json.h"
 #include "tarn/value/json.h"
 
@@ -165,5 +166,26 @@ bool start_plan(Call *call)
         return false;
     streamed_reply_init(&plan->reply, call, &PLAN_ENCODING);
     catalog_plan(&call->session, &plan->plan.request, &plan->reply.sink, &call->error);
+    return true;
+}
+
+bool start_parse_filter(Call *call)
+{
+    json_t *filter = NULL;
+    const JsonMember members[] = {{"filter", MEMBER_ANY, &filter, true}};
+    const FilterSyntax *syntax;
+    FilterTree tree;
+    Buffer body = {0};
+    JsonWriter json = {.out = &body};
+
+    if (!json_read_members(call->body, members, COUNT_OF(members), &call->error))
+        return false;
+    if (!filter_parse_tree(call->arena, filter, &syntax, &tree, &call->error))
+        return error_under_key(&call->error, "filter");
+    json_begin_object(&json);
+    json_write_key(&json, "parsed_filter");
+    json_write_raw(&json, tree.json);
+    json_end_object(&json);
+    call_reply(call, 200, &body);
     return true;
 }

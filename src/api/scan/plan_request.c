@@ -6,12 +6,25 @@
 
 #define SCAN_LIMIT 1000
 
+/* A client that filters the rows by the tree has to read every column that the tree names. */
+static bool decode_filter_tree(Arena *arena, json_t *filter, ScanRequest *scan, Bytes *parsed_filter, Error *error)
+{
+    FilterTree tree;
+
+    if (!filter_parse_tree(arena, filter, &scan->filter, &tree, error))
+        return false;
+    *parsed_filter = tree.json;
+    scan->added_columns = tree.column_names;
+    return true;
+}
+
 static bool decode_scan(Arena *arena, json_t *json, ScanRequest *scan, Bytes *parsed_filter, Error *error)
 {
     const char *table = NULL;
     json_t *filter = NULL;
     json_t *columns = NULL;
     json_t *stats = NULL;
+    bool wants_tree = false;
     const JsonMember members[] = {
         {"table", MEMBER_TEXT, &table, true},
         {"filter", MEMBER_ANY, &filter, false},
@@ -20,6 +33,7 @@ static bool decode_scan(Arena *arena, json_t *json, ScanRequest *scan, Bytes *pa
         {"stats", MEMBER_ARRAY, &stats, false},
         {"summary_only", MEMBER_BOOL, &scan->summary_only, false},
         {"presign", MEMBER_BOOL, &scan->signs_urls, false},
+        {"parse_filter", MEMBER_BOOL, &wants_tree, false},
     };
 
     scan->table_id = scan->since = NONE;
@@ -29,8 +43,11 @@ static bool decode_scan(Arena *arena, json_t *json, ScanRequest *scan, Bytes *pa
         !decode_texts(arena, "stats", stats, &scan->stats, error))
         return false;
     scan->all_columns = columns == NULL;
-    (void)parsed_filter;
-    return filter_parse(arena, filter, &scan->filter, error) || error_under_key(error, "filter");
+    bool has_filter = filter != NULL && !json_is_null(filter);
+    bool decoded = wants_tree && has_filter ? decode_filter_tree(arena, filter, scan, parsed_filter, error)
+                                            : filter_parse(arena, filter, &scan->filter, error);
+
+    return decoded || error_under_key(error, "filter");
 }
 
 bool decode_plan(Arena *arena, json_t *body, DecodedPlan *plan, Error *error)
