@@ -8,12 +8,10 @@ AsyncHandler start_health, start_openapi, start_metrics, start_console;
 ReadHandler read_readiness, read_lakes;
 BlockingHandler get_lake, get_tags, get_snapshots, get_snapshot, get_counts;
 BlockingHandler get_schemas, get_tables, get_table, get_views, get_view, get_macros;
-AsyncHandler start_plan, start_commit, start_commit_lookup;
+AsyncHandler start_plan, start_parse_filter, start_commit, start_commit_lookup;
 AsyncHandler start_changes;
 ReadHandler read_consumers;
 ChangeHandler change_consumer;
-/* Fails unless the caller may read every object in a commit's stored reply. */
-bool check_reply_readable(Call *call, DbConnection *db, const char *reply);
 bool decode_job_type(const char *text, JobType *type, Error *error);
 AsyncHandler start_job;
 ReadHandler read_jobs, read_job;

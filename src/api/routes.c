@@ -25,6 +25,7 @@ const Route ROUTES[] = {
     {"GET", LAKE "/macros", "schema " AS_OF " " PAGED, NEEDS_SOME_READ, .blocking = get_macros},
     {"GET", LAKE "/tags", PAGED, NEEDS_LAKE_READ, .blocking = get_tags},
     {"POST", LAKE "/plan", "", NEEDS_SOME_READ, .start = start_plan},
+    {"POST", LAKE "/parse-filter", "", NEEDS_SOME_READ, .start = start_parse_filter},
     {"POST", LAKE "/changes", "", NEEDS_SOME_READ, .start = start_changes},
     {"GET", LAKE "/consumers", "table table_id " PAGED, NEEDS_SOME_READ, .read = read_consumers},
     {"POST", LAKE "/consumers/{name}", "", NEEDS_SOME_WRITE, .change = change_consumer, .writes = true},
