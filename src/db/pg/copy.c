@@ -73,8 +73,7 @@ static const char *copy_statement(DbConnection *db, const char *sql, Params para
     return buffer_finish(&out, db->scratch);
 }
 
-/* The server sends one row in each message: a count of cells, then each cell's length and bytes. */
-static bool handle_message(const char *at, RowHandler *handler, void *context, Error *error)
+bool copy_handle_message(const char *at, RowHandler *handler, void *context, Error *error)
 {
     Bytes cells[COPY_COLUMN_LIMIT];
     uint16_t count;
@@ -121,7 +120,7 @@ static void receive_rows(DbConnection *db, RowHandler *handler, void *context)
                 db_note_failure(db, NULL);
             break;
         }
-        db->failed = !handle_message(message.data + skip, handler, context, &db->failure);
+        db->failed = !copy_handle_message(message.data + skip, handler, context, &db->failure);
         PQfreemem(message.data);
     }
     /* Hanging up is the one quick way to stop the server from sending the rest. */

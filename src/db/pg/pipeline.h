@@ -12,6 +12,9 @@ void pipeline_guard_session(DbConnection *db, const char *sql);
 /* Flushes, but keeps the scratch arena, and a failure, for the next db_flush. */
 void pipeline_drain(DbConnection *db);
 
+/* One message of a binary COPY is one row: a count of cells, then each cell's length and bytes. */
+bool copy_handle_message(const char *at, RowHandler *handler, void *context, Error *error);
+
 /* Sends and receives until `has_arrived`. False, with the failure noted, if the connection is of no more use. */
 bool pipeline_await(DbConnection *db, bool (*has_arrived)(PGconn *connection, void *context), void *context);
 /*
