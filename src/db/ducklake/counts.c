@@ -1,5 +1,4 @@
-/* Counting a table's rows and files. A row of the catalog adds to the counts where it begins, and subtracts where it
- * ends. */
+/* Counting rows and files. A row of the catalog adds to the counts where it begins, and subtracts where it ends. */
 #include "tarn/db/counts.h"
 
 #include <stdlib.h>
