@@ -1,4 +1,4 @@
--- What DuckLake 1.1 adds to ducklake.sql. It runs only on a lake that is being created; Tarn migrates none.
+-- What DuckLake 1.1 adds to ducklake.sql. It runs only on a lake that is being created; Tarn never migrates a format.
 
 ALTER TABLE ducklake_schema ADD parent_schema_id bigint;
 ALTER TABLE ducklake_data_file ADD row_group_count bigint;

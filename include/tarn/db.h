@@ -58,7 +58,7 @@ void db_begin_read(DbConnection *db);
 /* Names the state that this transaction sees. While it lasts, another can adopt that as its first statement. */
 bool db_export_snapshot(DbConnection *db, Arena *arena, const char **name, Error *error);
 void db_import_snapshot(DbConnection *db, const char *name);
-/* The locks that a read transaction takes between these two are not kept until its end. */
+/* A savepoint and the rollback to it: the table locks that a read takes between these two are released at once. */
 void db_begin_borrowing_locks(DbConnection *db);
 void db_return_locks(DbConnection *db);
 /* Ends a read transaction with the next flush, which saves the round trip of db_rollback. */

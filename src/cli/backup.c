@@ -91,8 +91,9 @@ static bool write_manifest(const Backup *backup, Error *error)
 
 static bool read_manifest(Backup *backup, Error *error)
 {
-    const JsonMember members[] = {{"schema", MEMBER_TEXT, &backup->schema, true},
-                                  {"inlined_parts", MEMBER_COUNT, &backup->part_count, true}};
+    const JsonMember members[] = {
+        {.name = "schema", .kind = MEMBER_TEXT, .target = &backup->schema, .required = true},
+        {.name = "inlined_parts", .kind = MEMBER_COUNT, .target = &backup->part_count, .required = true}};
     Storage *storage = storage_new(&(LocationOptions){.path = backup->folder});
     json_t *manifest;
     Bytes text;
@@ -143,8 +144,11 @@ static bool back_up(Command *command, Error *error)
     backup.part_size = (size_t)MAX_OF(1, MIN_OF(locks / LOCKS_PER_TABLE, PART_SIZE_LIMIT));
     backup.part_count = (int64_t)((inlined.count + backup.part_size - 1) / backup.part_size);
     for (int64_t part = 0; part <= backup.part_count; part++) {
-        if (!dump_part(&backup, snapshot, part, &inlined, error))
-            return error->hint[0] == '\0' && error_hint(error, "if expiry has dropped a table meanwhile, try again");
+        if (!dump_part(&backup, snapshot, part, &inlined, error)) {
+            if (error->hint[0] == '\0')
+                error_fill_hint(error, "if expiry has dropped a table meanwhile, try again");
+            return false;
+        }
     }
     return write_manifest(&backup, error);
 }
@@ -154,33 +158,34 @@ static bool back_up(Command *command, Error *error)
 #define RESTORE_PART(backup, part, error, ...)                                                                         \
     PG_RESTORE(backup, part, error, (backup)->connection, "--no-owner", "--single-transaction", __VA_ARGS__)
 
-/* A part can name roles and tablespaces that another cluster lacks. `is_bare` is set once they have been left out. */
-static bool create_tables(const Backup *backup, int64_t part, bool *is_bare, Error *error)
+/* A part can name roles and tablespaces that another cluster lacks. `omits_privileges` is set once they have been left
+ * out. */
+static bool create_tables(const Backup *backup, int64_t part, bool *omits_privileges, Error *error)
 {
     const char *sections = part == 0 ? "--section=pre-data" : "--exit-on-error";
 
-    if (!*is_bare && RESTORE_PART(backup, part, error, sections))
+    if (!*omits_privileges && RESTORE_PART(backup, part, error, sections))
         return true;
     if (!RESTORE_PART(backup, part, error, sections, "--no-privileges", "--no-tablespaces"))
         return false;
-    if (!*is_bare)
+    if (!*omits_privileges)
         log_write(LOG_WARNING, "going on without the backup's PostgreSQL privileges and tablespaces; "
                                "grant other roles their rights on the lake's tables again");
-    *is_bare = true;
+    *omits_privileges = true;
     return true;
 }
 
 /* The catalog's tables are made first, as in any lake, and filled last: until then the lake does not open. */
 static bool restore_parts(const Backup *backup, Error *error)
 {
-    bool is_bare = false;
+    bool omits_privileges = false;
 
     for (int64_t part = 0; part <= backup->part_count; part++) {
-        if (!create_tables(backup, part, &is_bare, error))
+        if (!create_tables(backup, part, &omits_privileges, error))
             return false;
     }
     return RESTORE_PART(backup, 0, error, "--section=data", "--section=post-data",
-                        is_bare ? "--no-tablespaces" : "--exit-on-error");
+                        omits_privileges ? "--no-tablespaces" : "--exit-on-error");
 }
 
 /* A pg_restore that is newer than the server can send settings that it refuses. An empty list tries only those. */
@@ -245,9 +250,12 @@ int command_restore(Arena *arena, int count, char **arguments)
         if (!text_equal(arguments[i], "--replace"))
             *VECTOR_ADD(arena, &others) = arguments[i];
     }
-    if (!parse(arena, (int)others.count, others.items, &command, &error) ||
-        (command.lake->read_only && !error_set(&error, ERROR_INVALID_REQUEST, "a read-only lake is not restored")))
+    if (!parse(arena, (int)others.count, others.items, &command, &error))
         return command_report(&error, EXIT_USAGE);
+    if (command.lake->read_only) {
+        error_fill(&error, ERROR_INVALID_REQUEST, "a read-only lake is not restored");
+        return command_report(&error, EXIT_USAGE);
+    }
     bool succeeded = restore(&command, others.count < (size_t)count, &error);
 
     command_close(&command);

@@ -24,23 +24,31 @@ static bool claim(const Command *command, Error *error)
     return claimed;
 }
 
-int command_claim(Arena *arena, int count, char **arguments)
+static bool parse(Arena *arena, int count, char **arguments, Command *command, Error *error)
 {
     CommandFlag moved = {.name = "moved-to"};
+
+    if (!command_parse(arena, count, arguments, &moved, 1, command, error))
+        return false;
+    if (command->words.count > 0)
+        return error_set(error, ERROR_INVALID_REQUEST, "tarn claim takes only flags");
+    if (command->lake->read_only)
+        return error_set(error, ERROR_INVALID_REQUEST, "a read-only lake claims nothing");
+    command->needs_lake = true;
+    command->new_data_path = command_value(&moved);
+    if (command->new_data_path != NULL &&
+        (command->config.data_dir != NULL || !storage_path_is_absolute(command->new_data_path)))
+        return error_set(error, ERROR_INVALID_REQUEST, "--moved-to takes an absolute path or a URL, and no --data-dir");
+    return true;
+}
+
+int command_claim(Arena *arena, int count, char **arguments)
+{
     Command command;
     Error error;
 
-    if (!command_parse(arena, count, arguments, &moved, 1, &command, &error) ||
-        (command.words.count > 0 && !error_set(&error, ERROR_INVALID_REQUEST, "tarn claim takes only flags")) ||
-        (command.lake->read_only && !error_set(&error, ERROR_INVALID_REQUEST, "a read-only lake claims nothing")))
+    if (!parse(arena, count, arguments, &command, &error))
         return command_report(&error, EXIT_USAGE);
-    command.needs_lake = true;
-    command.new_data_path = command_value(&moved);
-    if (command.new_data_path != NULL &&
-        (command.config.data_dir != NULL || !storage_path_is_absolute(command.new_data_path))) {
-        error_fill(&error, ERROR_INVALID_REQUEST, "--moved-to takes an absolute path or a URL, and no --data-dir");
-        return command_report(&error, EXIT_USAGE);
-    }
     bool claimed = command_open(&command, &error) && claim(&command, &error);
 
     command_close(&command);

@@ -1,3 +1,4 @@
+/* Building the connection argument for PostgreSQL's client programs, and waiting for them. */
 #include "client_program.h"
 
 #include <libpq-fe.h>

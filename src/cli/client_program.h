@@ -1,4 +1,4 @@
-/* Running pg_dump and pg_restore, with the user's environment and terminal. */
+/* ServerState pg_dump and pg_restore, with the user's environment and terminal. */
 #ifndef TARN_CLI_CLIENT_PROGRAM_H
 #define TARN_CLI_CLIENT_PROGRAM_H
 

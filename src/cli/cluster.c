@@ -1,3 +1,4 @@
+/* Creating the embedded cluster with initdb, choosing its version and user, and starting its server. */
 #include "cluster.h"
 
 #include <errno.h>
@@ -98,11 +99,11 @@ static bool choose_user(Cluster *cluster, Error *error)
 /* nftw's callbacks take no context. */
 static const Cluster *new_owner;
 
-static int give_away(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int change_owner(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
     (void)status;
     (void)kind;
-    (void)place;
+    (void)position;
     return lchown(path, new_owner->user, new_owner->group);
 }
 
@@ -116,17 +117,17 @@ static bool make_private(const Cluster *cluster, const char *path, Error *error)
     if (status.st_uid == cluster->user)
         return true;
     new_owner = cluster;
-    int failed = nftw(path, give_away, WALK_DESCRIPTORS, FTW_PHYS | FTW_DEPTH);
+    int failed = nftw(path, change_owner, WALK_DESCRIPTORS, FTW_PHYS | FTW_DEPTH);
 
     new_owner = NULL;
     return failed == 0 || fail_on("change the owner of", path, error);
 }
 
-static int remove_below_top(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_below_top(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
     (void)status;
     (void)kind;
-    return place->level == 0 ? 0 : remove(path);
+    return position->level == 0 ? 0 : remove(path);
 }
 
 static bool start_program(const Cluster *cluster, const char *const *arguments, int folder, int orphan_signal,
@@ -143,16 +144,16 @@ static bool start_program(const Cluster *cluster, const char *const *arguments, 
     return child_start(&child, pid, error);
 }
 
-static bool run_initdb(const Cluster *cluster, const char *initdb, const char *draft, int folder, Error *error)
+static bool run_initdb(const Cluster *cluster, const char *initdb, const char *incomplete, int folder, Error *error)
 {
     const char *const arguments[] = {
         initdb, "--pgdata", CLUSTER_PATH, "--username",       CLUSTER_USER,        "--auth", "trust", "--encoding",
         "UTF8", "--locale", "C",          "--data-checksums", "--no-instructions", NULL};
     pid_t pid;
 
-    if (nftw(draft, remove_below_top, WALK_DESCRIPTORS, FTW_PHYS | FTW_DEPTH) != 0)
-        return fail_on("empty", draft, error);
-    if (!make_private(cluster, draft, error) || !start_program(cluster, arguments, folder, SIGKILL, &pid, error))
+    if (nftw(incomplete, remove_below_top, WALK_DESCRIPTORS, FTW_PHYS | FTW_DEPTH) != 0)
+        return fail_on("empty", incomplete, error);
+    if (!make_private(cluster, incomplete, error) || !start_program(cluster, arguments, folder, SIGKILL, &pid, error))
         return false;
     if (child_wait(pid))
         return true;
@@ -175,18 +176,18 @@ static bool sync_folder(const char *path, Error *error)
 /* The cluster gets its real name only when it is complete, so an interrupted attempt can be thrown away. */
 static bool create(Arena *arena, const Cluster *cluster, const char *data_dir, long version, Error *error)
 {
-    const char *draft = arena_printf(arena, "%s.incomplete", cluster->folder);
+    const char *incomplete = arena_printf(arena, "%s.incomplete", cluster->folder);
     int folder;
 
     log_write(LOG_INFO, "creating a PostgreSQL %ld cluster in %s", version, cluster->folder);
-    if (mkdir(draft, 0700) != 0 && errno != EEXIST)
-        return fail_on("create", draft, error);
-    if (!lock_folder(draft, &folder, error))
+    if (mkdir(incomplete, 0700) != 0 && errno != EEXIST)
+        return fail_on("create", incomplete, error);
+    if (!lock_folder(incomplete, &folder, error))
         return false;
-    bool made = run_initdb(cluster, arena_printf(arena, PROGRAM_FORMAT, version, "initdb"), draft, folder, error);
+    bool made = run_initdb(cluster, arena_printf(arena, PROGRAM_FORMAT, version, "initdb"), incomplete, folder, error);
 
     close(folder);
-    return made && (rename(draft, cluster->folder) == 0 || fail_on("create", cluster->folder, error)) &&
+    return made && (rename(incomplete, cluster->folder) == 0 || fail_on("create", cluster->folder, error)) &&
            sync_folder(data_dir, error);
 }
 
@@ -231,8 +232,9 @@ bool cluster_prepare(Arena *arena, const char *data_dir, Cluster *cluster, Error
 }
 
 /*
- * PostgreSQL believes a lock file for as long as some process has its number, be that a zombie or a stranger. With the
- * folder locked, one that our own server wrote is certainly stale. That of a server started by hand is left alone.
+ * PostgreSQL believes a lock file for as long as some process has its number, be that a zombie or an unrelated one.
+ * With the folder locked, one that our own server wrote is certainly stale. That of a server started by hand is left
+ * alone.
  */
 static void remove_stale_lock_file(int folder, const char *name)
 {

@@ -1,3 +1,4 @@
+/* Reading a command's arguments, and opening the lake that they choose. */
 #include "command.h"
 
 #include <stdio.h>

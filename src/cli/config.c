@@ -1,3 +1,4 @@
+/* Choosing each setting's value among flags, environment and file, and checking the settings against each other. */
 #include "config.h"
 
 #include <string.h>
@@ -20,34 +21,34 @@ enum {
 };
 
 typedef struct {
-    Layer layers[SOURCE_COUNT];
-} Sources;
+    SettingValues from[SOURCE_COUNT];
+} SettingSources;
 
-/* SOURCE_COUNT if none sets it. */
-static size_t strongest(const Sources *sources, SettingId id)
+/* The strongest source that gives the setting, or SOURCE_COUNT if none does. */
+static size_t strongest(const SettingSources *sources, SettingId id)
 {
     size_t source = 0;
 
-    while (source < SOURCE_COUNT && sources->layers[source].values[id] == NULL)
+    while (source < SOURCE_COUNT && sources->from[source].values[id] == NULL)
         source++;
     return source;
 }
 
-static const char *value_of(const Sources *sources, SettingId id)
+static const char *value_of(const SettingSources *sources, SettingId id)
 {
     size_t source = strongest(sources, id);
 
-    return source < SOURCE_COUNT ? sources->layers[source].values[id] : SETTINGS[id].fallback;
+    return source < SOURCE_COUNT ? sources->from[source].values[id] : SETTINGS[id].fallback;
 }
 
-static TextList list_of(const Sources *sources, SettingId id)
+static TextList list_of(const SettingSources *sources, SettingId id)
 {
     size_t source = strongest(sources, id);
 
-    return source < SOURCE_COUNT ? sources->layers[source].lists[id] : (TextList){0};
+    return source < SOURCE_COUNT ? sources->from[source].lists[id] : (TextList){0};
 }
 
-static bool is_on(const Sources *sources, SettingId id)
+static bool is_on(const SettingSources *sources, SettingId id)
 {
     const char *value = value_of(sources, id);
     bool on = false;
@@ -55,24 +56,24 @@ static bool is_on(const Sources *sources, SettingId id)
     return value != NULL && parse_switch(value, &on, &(Error){0}) && on;
 }
 
-/* What speaks of one lake. `section` may be NULL. */
-static Sources sources_of_lake(const Sources *all, const LakeSection *section)
+/* The sources for one lake. Settings such as --database, given outside a section, apply only to the default lake. */
+static SettingSources sources_of_lake(const SettingSources *all, const LakeSection *section)
 {
-    Sources sources = *all;
+    SettingSources sources = *all;
 
     if (section == NULL)
         return sources;
     for (size_t source = 0; source < SOURCE_COUNT && !text_same_name(section->name, DEFAULT_LAKE); source++) {
         for (SettingId id = 0; id < SETTING_COUNT; id++) {
             if (SETTINGS[id].scope == SCOPE_ONE_LAKE)
-                sources.layers[source].values[id] = NULL;
+                sources.from[source].values[id] = NULL;
         }
     }
-    sources.layers[FROM_SECTION] = section->layer;
+    sources.from[FROM_SECTION] = section->settings;
     return sources;
 }
 
-static bool read_s3(Arena *arena, const Sources *sources, S3Options *s3, Error *error)
+static bool read_s3(Arena *arena, const SettingSources *sources, S3Options *s3, Error *error)
 {
     const char *endpoint = value_of(sources, SETTING_S3_ENDPOINT);
     size_t source = strongest(sources, SETTING_S3_KEY_ID);
@@ -94,7 +95,7 @@ static bool read_s3(Arena *arena, const Sources *sources, S3Options *s3, Error *
            parse_seconds(value_of(sources, SETTING_PRESIGN_SECONDS), &s3->presign_seconds, error);
 }
 
-static bool read_maintenance(const Sources *sources, MaintenanceOptions *options, Error *error)
+static bool read_maintenance(const SettingSources *sources, MaintenanceOptions *options, Error *error)
 {
     options->duckdb.program = value_of(sources, SETTING_DUCKDB);
     options->duckdb.work_dir = value_of(sources, SETTING_WORK_DIR);
@@ -107,7 +108,7 @@ static bool read_maintenance(const Sources *sources, MaintenanceOptions *options
                       LEAST_JOB_MEMORY / MEBIBYTE));
 }
 
-static bool add_lake(Arena *arena, const Sources *sources, const char *name, Config *config, Error *error)
+static bool add_lake(Arena *arena, const SettingSources *sources, const char *name, Config *config, Error *error)
 {
     LakeOptions *lake = VECTOR_ADD(arena, &config->catalog.lakes);
     TextList grants = list_of(sources, SETTING_GRANT_CLAIM);
@@ -130,19 +131,19 @@ static bool add_lake(Arena *arena, const Sources *sources, const char *name, Con
     return read_s3(arena, sources, &lake->s3, error) && read_maintenance(sources, &lake->maintenance, error);
 }
 
-static bool refuse_unused(const Sources *sources, size_t weakest, const char *reason, Error *error)
+static bool refuse_unused(const SettingSources *sources, size_t weakest, const char *reason, Error *error)
 {
-    static const SettingId PLACES[] = {SETTING_DATA_PATH, SETTING_METADATA_SCHEMA};
+    static const SettingId OF_EXTERNAL_LAKE[] = {SETTING_DATA_PATH, SETTING_METADATA_SCHEMA};
 
-    for (size_t i = 0; i < COUNT_OF(PLACES); i++) {
-        if (strongest(sources, PLACES[i]) <= weakest)
-            return error_set(error, ERROR_INVALID_REQUEST, "--%s %s", SETTINGS[PLACES[i]].flag, reason);
+    for (size_t i = 0; i < COUNT_OF(OF_EXTERNAL_LAKE); i++) {
+        if (strongest(sources, OF_EXTERNAL_LAKE[i]) <= weakest)
+            return error_set(error, ERROR_INVALID_REQUEST, "--%s %s", SETTINGS[OF_EXTERNAL_LAKE[i]].flag, reason);
     }
     return true;
 }
 
 /* --data-dir and --database are two answers to one question, so the stronger source decides between them. */
-static bool add_default_lake(Arena *arena, const Sources *sources, Config *config, Error *error)
+static bool add_default_lake(Arena *arena, const SettingSources *sources, Config *config, Error *error)
 {
     size_t embedded = strongest(sources, SETTING_DATA_DIR);
     size_t external = strongest(sources, SETTING_DATABASE);
@@ -162,7 +163,7 @@ static bool add_default_lake(Arena *arena, const Sources *sources, Config *confi
     return refuse_unused(sources, embedded, "goes with --database; --data-dir keeps everything inside DIR", error);
 }
 
-static bool add_lakes(Arena *arena, const Sources *all, ConfigFile *file, Config *config, Error *error)
+static bool add_lakes(Arena *arena, const SettingSources *all, ConfigFile *file, Config *config, Error *error)
 {
     const LakeSection *default_section = NULL;
 
@@ -170,7 +171,7 @@ static bool add_lakes(Arena *arena, const Sources *all, ConfigFile *file, Config
         if (text_same_name(section->name, DEFAULT_LAKE))
             default_section = section;
     }
-    Sources sources = sources_of_lake(all, default_section);
+    SettingSources sources = sources_of_lake(all, default_section);
 
     if (!add_default_lake(arena, &sources, config, error))
         return false;
@@ -179,7 +180,7 @@ static bool add_lakes(Arena *arena, const Sources *all, ConfigFile *file, Config
     VECTOR_EACH (section, &file->lakes) {
         if (section == default_section && has_default)
             continue;
-        if (section->layer.values[SETTING_DATABASE] == NULL)
+        if (section->settings.values[SETTING_DATABASE] == NULL)
             return error_set(error, ERROR_INVALID_REQUEST, "%s, line %d: lake \"%s\" has no database",
                              value_of(all, SETTING_CONFIG), section->line, section->name);
         sources = sources_of_lake(all, section);
@@ -192,7 +193,7 @@ static bool add_lakes(Arena *arena, const Sources *all, ConfigFile *file, Config
     return error_hint(error, "give --data-dir DIR, --database URL, or --config FILE with a lake in it");
 }
 
-static bool read_oidc(const Sources *all, CatalogOptions *catalog, Error *error)
+static bool read_oidc(const SettingSources *all, CatalogOptions *catalog, Error *error)
 {
     OidcOptions *oidc = &catalog->oidc;
 
@@ -210,7 +211,7 @@ static bool read_oidc(const Sources *all, CatalogOptions *catalog, Error *error)
     return true;
 }
 
-static bool read_access(const Sources *all, Config *config, Error *error)
+static bool read_access(const SettingSources *all, Config *config, Error *error)
 {
     CatalogOptions *catalog = &config->catalog;
     ApiOptions *api = &config->api;
@@ -234,19 +235,19 @@ static bool read_access(const Sources *all, Config *config, Error *error)
 
 bool config_load(Arena *arena, int count, char *const *arguments, Config *config, Error *error)
 {
-    Sources all = {0};
+    SettingSources all = {0};
     ConfigFile file = {0};
 
     *config = (Config){.argument_count = count, .arguments = arguments};
-    if (!layer_read_flags(arena, count, arguments, &all.layers[FROM_FLAGS], error) ||
-        !layer_read_environment(arena, &all.layers[FROM_ENVIRONMENT], error) ||
-        !layer_read_aws_environment(arena, &all.layers[FROM_AWS_ENVIRONMENT], error))
+    if (!settings_read_flags(arena, count, arguments, &all.from[FROM_FLAGS], error) ||
+        !settings_read_environment(arena, &all.from[FROM_ENVIRONMENT], error) ||
+        !settings_read_aws_environment(arena, &all.from[FROM_AWS_ENVIRONMENT], error))
         return false;
     const char *path = value_of(&all, SETTING_CONFIG);
 
     if (path != NULL && !config_file_read(arena, path, &file, error))
         return false;
-    all.layers[FROM_FILE] = file.top;
+    all.from[FROM_FILE] = file.top;
     return parse_address(arena, value_of(&all, SETTING_LISTEN), &config->host, &config->port, error) &&
            parse_size(value_of(&all, SETTING_MAX_BODY), &config->body_limit, error) &&
            parse_size(value_of(&all, SETTING_CACHE_SIZE), &config->catalog.cache_bytes, error) &&

@@ -1,4 +1,4 @@
-/* What `tarn serve` is to do, once flags, environment and file have been weighed, in that order. */
+/* What `tarn serve` is to do, once flags, environment and file have been combined, in that order of precedence. */
 #ifndef TARN_CLI_CONFIG_H
 #define TARN_CLI_CONFIG_H
 

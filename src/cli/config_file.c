@@ -19,7 +19,7 @@ static struct {
     Arena *arena;
     const char *path, *folder;
     ConfigFile *file;
-    Layer section; /* of the lake being read */
+    SettingValues section; /* of the lake being read */
     Error *error;
     bool failed;
 } parser;
@@ -63,12 +63,12 @@ static void on_syntax_error(cfg_t *cfg, const char *format, va_list arguments)
 
 static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *value, void *result)
 {
-    Layer *layer = cfg_title(cfg) != NULL ? &parser.section : &parser.file->top;
+    SettingValues *settings = cfg_title(cfg) != NULL ? &parser.section : &parser.file->top;
 
     *(const char **)result = value;
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
         if (text_equal(option->name, setting_key(parser.arena, id)) &&
-            !layer_set(parser.arena, layer, id, value, parser.folder, parser.error)) {
+            !settings_set(parser.arena, settings, id, value, parser.folder, parser.error)) {
             error_prefix_message(parser.error, "%s", option->name);
             return fail_at(cfg);
         }
@@ -94,7 +94,7 @@ static int on_lake_end(cfg_t *cfg, cfg_opt_t *option)
     LakeSection section = {arena_copy_text(parser.arena, name), cfg->line, parser.section};
 
     *VECTOR_ADD(parser.arena, &parser.file->lakes) = section;
-    parser.section = (Layer){0};
+    parser.section = (SettingValues){0};
     return 0;
 }
 

@@ -1,3 +1,4 @@
+/* The entry point: the help text, and the choice of command. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Locking the data folder, and the thread that restarts its PostgreSQL. */
 #include "postgres.h"
 
 #include <errno.h>

@@ -25,7 +25,7 @@ typedef struct {
     HttpServer *server; /* NULL once it has been told to stop */
     uv_signal_t signals[COUNT_OF(STOP_SIGNALS)];
     uv_signal_t hangup;
-} Running;
+} ServerState;
 
 static void handle_stop_signals(void (*handler)(int))
 {
@@ -53,26 +53,26 @@ static unsigned raise_file_limit(void)
 
 static void on_stopped(void *context)
 {
-    Running *running = context;
+    ServerState *state = context;
 
     for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++)
-        uv_close((uv_handle_t *)&running->signals[i], NULL);
-    uv_close((uv_handle_t *)&running->hangup, NULL);
+        uv_close((uv_handle_t *)&state->signals[i], NULL);
+    uv_close((uv_handle_t *)&state->hangup, NULL);
     handle_stop_signals(SIG_IGN);
     (void)signal(SIGHUP, SIG_IGN);
 }
 
 static void on_stop_signal(uv_signal_t *handle, int number)
 {
-    Running *running = handle->data;
+    ServerState *state = handle->data;
 
-    if (running->server == NULL)
+    if (state->server == NULL)
         return;
     log_write(LOG_INFO, "stopping on SIG%s", sigabbrev_np(number));
     (void)sd_notify(0, "STOPPING=1");
-    catalog_stop_waiting(running->catalog);
-    http_stop(running->server, on_stopped, running);
-    running->server = NULL;
+    catalog_stop_waiting(state->catalog);
+    http_stop(state->server, on_stopped, state);
+    state->server = NULL;
 }
 
 static bool load_certificate(const Config *config, HttpCertificate **certificate, Error *error)
@@ -82,9 +82,9 @@ static bool load_certificate(const Config *config, HttpCertificate **certificate
 }
 
 /* Changes nothing unless all of it can be read. */
-static bool reload(const Running *running, Arena *arena, Error *error)
+static bool reload(const ServerState *state, Arena *arena, Error *error)
 {
-    const Config *started = running->config;
+    const Config *started = state->config;
     HttpCertificate *certificate;
     Config config;
 
@@ -99,24 +99,24 @@ static bool reload(const Running *running, Arena *arena, Error *error)
     if (!load_certificate(&config, &certificate, error))
         return false;
     if (certificate != NULL)
-        http_replace_certificate(running->server, certificate);
-    catalog_reload(running->catalog, &config.catalog);
+        http_replace_certificate(state->server, certificate);
+    catalog_reload(state->catalog, &config.catalog);
     log_set_level(config.log_level);
     return true;
 }
 
 static void on_hangup(uv_signal_t *handle, int number)
 {
-    const Running *running = handle->data;
+    const ServerState *state = handle->data;
     Error error;
 
     (void)number;
-    if (running->server == NULL)
+    if (state->server == NULL)
         return;
     Arena *arena = arena_new();
 
     (void)sd_notify(0, "RELOADING=1");
-    if (reload(running, arena, &error))
+    if (reload(state, arena, &error))
         log_write(LOG_INFO, "reloaded the certificate, the grants and the log level");
     else
         log_write(LOG_ERROR, "nothing was reloaded: %s", error.message);
@@ -154,25 +154,25 @@ static bool serve_http(const Config *config, Catalog *catalog, Api *api, unsigne
         .context = api,
         .identify_sender = config->catalog.authenticates ? api_identify_sender : NULL,
     };
-    Running running = {.config = config, .catalog = catalog};
+    ServerState state = {.config = config, .catalog = catalog};
     uv_loop_t loop;
     int status = uv_loop_init(&loop);
 
     if (status != 0)
         return error_set(error, ERROR_INTERNAL, "cannot start the event loop: %s", uv_strerror(status));
     bool started =
-        load_certificate(config, &options.certificate, error) && http_start(&loop, &options, &running.server, error);
+        load_certificate(config, &options.certificate, error) && http_start(&loop, &options, &state.server, error);
 
     if (started) {
         for (size_t i = 0; i < COUNT_OF(STOP_SIGNALS); i++) {
-            uv_signal_init(&loop, &running.signals[i]);
-            running.signals[i].data = &running;
-            uv_signal_start(&running.signals[i], on_stop_signal, STOP_SIGNALS[i]);
+            uv_signal_init(&loop, &state.signals[i]);
+            state.signals[i].data = &state;
+            uv_signal_start(&state.signals[i], on_stop_signal, STOP_SIGNALS[i]);
         }
-        uv_signal_init(&loop, &running.hangup);
-        running.hangup.data = &running;
-        uv_signal_start(&running.hangup, on_hangup, SIGHUP);
-        announce(config, http_port(running.server));
+        uv_signal_init(&loop, &state.hangup);
+        state.hangup.data = &state;
+        uv_signal_start(&state.hangup, on_hangup, SIGHUP);
+        announce(config, http_port(state.server));
         log_detach();
         uv_run(&loop, UV_RUN_DEFAULT);
     }

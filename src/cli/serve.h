@@ -1,3 +1,4 @@
+/* tarn serve. */
 #ifndef TARN_CLI_SERVE_H
 #define TARN_CLI_SERVE_H
 

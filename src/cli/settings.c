@@ -13,80 +13,67 @@ const Setting SETTINGS[SETTING_COUNT] = {
                           .placeholder = "DIR",
                           .kind = KIND_PATH,
                           .scope = SCOPE_SERVER,
-                          .fallback = NULL,
                           .help = "keep a private PostgreSQL and the lake's files in DIR"},
     [SETTING_DATABASE] = {.flag = "database",
                           .placeholder = "URL",
                           .kind = KIND_DATABASE,
                           .scope = SCOPE_ONE_LAKE,
-                          .fallback = NULL,
                           .help = "serve the lake in this database, creating one if there is none"},
     [SETTING_CONFIG] = {.flag = "config",
                         .placeholder = "FILE",
                         .kind = KIND_PATH,
                         .scope = SCOPE_SERVER,
-                        .fallback = NULL,
                         .help = "read settings and lakes from FILE"},
     [SETTING_DATA_PATH] = {.flag = "data-path",
                            .placeholder = "PATH",
                            .kind = KIND_PATH,
                            .scope = SCOPE_ONE_LAKE,
-                           .fallback = NULL,
                            .help = "where a new lake keeps its files"},
     [SETTING_METADATA_SCHEMA] = {.flag = "metadata-schema",
                                  .placeholder = "NAME",
                                  .kind = KIND_TEXT,
                                  .scope = SCOPE_ONE_LAKE,
-                                 .fallback = NULL,
                                  .help = "the PostgreSQL schema of the ducklake_* tables"},
     [SETTING_READ_ONLY] = {.flag = "read-only",
                            .placeholder = "",
                            .kind = KIND_SWITCH,
                            .scope = SCOPE_EVERY_LAKE,
-                           .fallback = NULL,
                            .help = "refuse commits and change nothing in the database"},
     [SETTING_ALLOW_PATH] = {.flag = "allow-path",
                             .placeholder = "PREFIX",
                             .kind = KIND_PATH,
                             .scope = SCOPE_EVERY_LAKE,
-                            .fallback = NULL,
                             .help = "also accept files under PREFIX; may be repeated",
                             .is_list = true},
     [SETTING_FORMAT_VERSION] = {.flag = "format-version",
                                 .placeholder = "VERSION",
                                 .kind = KIND_FORMAT,
                                 .scope = SCOPE_EVERY_LAKE,
-                                .fallback = NULL,
                                 .help = "the DuckLake format of a new lake (default 1.0)"},
     [SETTING_S3_ENDPOINT] = {.flag = "s3-endpoint",
                              .placeholder = "URL",
                              .kind = KIND_ENDPOINT,
                              .scope = SCOPE_EVERY_LAKE,
-                             .fallback = NULL,
                              .help = "an S3 server other than Amazon's"},
     [SETTING_S3_REGION] = {.flag = "s3-region",
                            .placeholder = "NAME",
                            .kind = KIND_REGION,
                            .scope = SCOPE_EVERY_LAKE,
-                           .fallback = NULL,
                            .help = "the bucket's region (default us-east-1)"},
     [SETTING_S3_KEY_ID] = {.flag = "s3-key-id",
                            .placeholder = "ID",
                            .kind = KIND_KEY,
                            .scope = SCOPE_EVERY_LAKE,
-                           .fallback = NULL,
                            .help = "the access key, if not AWS_ACCESS_KEY_ID"},
     [SETTING_S3_SECRET] = {.flag = "s3-secret",
                            .placeholder = "KEY",
                            .kind = KIND_KEY,
                            .scope = SCOPE_EVERY_LAKE,
-                           .fallback = NULL,
                            .help = "its secret; better given in the file or a variable"},
     [SETTING_S3_SESSION_TOKEN] = {.flag = "s3-session-token",
                                   .placeholder = "TOKEN",
                                   .kind = KIND_KEY,
                                   .scope = SCOPE_EVERY_LAKE,
-                                  .fallback = NULL,
                                   .help = "the token of a temporary key"},
     [SETTING_S3_URL_STYLE] = {.flag = "s3-url-style",
                               .placeholder = "STYLE",
@@ -98,7 +85,6 @@ const Setting SETTINGS[SETTING_COUNT] = {
                             .placeholder = "FILE",
                             .kind = KIND_PATH,
                             .scope = SCOPE_EVERY_LAKE,
-                            .fallback = NULL,
                             .help = "certificates to trust for the S3 server"},
     [SETTING_S3_TIMEOUT] = {.flag = "s3-timeout",
                             .placeholder = "SECONDS",
@@ -140,7 +126,6 @@ const Setting SETTINGS[SETTING_COUNT] = {
                         .placeholder = "FILE",
                         .kind = KIND_PATH,
                         .scope = SCOPE_SERVER,
-                        .fallback = NULL,
                         .help = "the DuckDB program, if not beside tarn or on the PATH"},
     [SETTING_WORK_DIR] = {.flag = "work-dir",
                           .placeholder = "DIR",
@@ -158,68 +143,54 @@ const Setting SETTINGS[SETTING_COUNT] = {
                           .placeholder = "FILE",
                           .kind = KIND_PATH,
                           .scope = SCOPE_SERVER,
-                          .fallback = NULL,
                           .help = "serve HTTPS with this PEM certificate chain"},
-    [SETTING_TLS_KEY] = {.flag = "tls-key",
-                         .placeholder = "FILE",
-                         .kind = KIND_PATH,
-                         .scope = SCOPE_SERVER,
-                         .fallback = NULL,
-                         .help = "its private key"},
+    [SETTING_TLS_KEY] =
+        {.flag = "tls-key", .placeholder = "FILE", .kind = KIND_PATH, .scope = SCOPE_SERVER, .help = "its private key"},
     [SETTING_AUTH] = {.flag = "auth",
                       .placeholder = "",
                       .kind = KIND_SWITCH,
                       .scope = SCOPE_SERVER,
-                      .fallback = NULL,
                       .help = "require a token, and hold callers to their grants"},
     [SETTING_OIDC_ISSUER] = {.flag = "oidc-issuer",
                              .placeholder = "URL",
                              .kind = KIND_PROVIDER_URL,
                              .scope = SCOPE_SERVER,
-                             .fallback = NULL,
                              .help = "also accept this provider's JWTs; implies --auth"},
     [SETTING_OIDC_AUDIENCE] = {.flag = "oidc-audience",
                                .placeholder = "NAME",
                                .kind = KIND_TEXT,
                                .scope = SCOPE_SERVER,
-                               .fallback = NULL,
                                .help = "the audience that a JWT must name"},
     [SETTING_OIDC_KEYS_URL] = {.flag = "oidc-keys-url",
                                .placeholder = "URL",
                                .kind = KIND_PROVIDER_URL,
                                .scope = SCOPE_SERVER,
-                               .fallback = NULL,
                                .help = "the provider's key set, if it has no discovery document"},
     [SETTING_OIDC_CA_FILE] = {.flag = "oidc-ca-file",
                               .placeholder = "FILE",
                               .kind = KIND_PATH,
                               .scope = SCOPE_SERVER,
-                              .fallback = NULL,
                               .help = "certificates to trust for the provider"},
     [SETTING_GRANT_CLAIM] = {.flag = "grant-claim",
                              .placeholder = "GRANT",
                              .kind = KIND_CLAIM_GRANT,
                              .scope = SCOPE_EVERY_LAKE,
-                             .fallback = NULL,
                              .help = "LEVEL:CLAIM=VALUE on the whole lake; may be repeated",
                              .is_list = true},
     [SETTING_PUBLIC_METRICS] = {.flag = "public-metrics",
                                 .placeholder = "",
                                 .kind = KIND_SWITCH,
                                 .scope = SCOPE_SERVER,
-                                .fallback = NULL,
                                 .help = "serve /metrics without a token"},
     [SETTING_INSECURE] = {.flag = "insecure",
                           .placeholder = "",
                           .kind = KIND_SWITCH,
                           .scope = SCOPE_SERVER,
-                          .fallback = NULL,
                           .help = "listen beyond loopback without authentication"},
     [SETTING_ALLOW_HOST] = {.flag = "allow-host",
                             .placeholder = "NAME",
                             .kind = KIND_HOST,
                             .scope = SCOPE_SERVER,
-                            .fallback = NULL,
                             .help = "a Host to accept without authentication; may be repeated",
                             .is_list = true},
     [SETTING_CACHE_SIZE] = {.flag = "cache-size",
@@ -349,7 +320,8 @@ static bool check_value(Arena *arena, SettingKind kind, const char *text, Error 
     }
 }
 
-bool layer_set(Arena *arena, Layer *layer, SettingId id, const char *text, const char *folder, Error *error)
+bool settings_set(Arena *arena, SettingValues *settings, SettingId id, const char *text, const char *folder,
+                  Error *error)
 {
     const char *value = arena_copy_text(arena, text);
 
@@ -361,9 +333,9 @@ bool layer_set(Arena *arena, Layer *layer, SettingId id, const char *text, const
     if ((id == SETTING_DATA_DIR || id == SETTING_CONFIG || id == SETTING_DUCKDB || id == SETTING_WORK_DIR) &&
         value[0] != '/')
         return error_set(error, ERROR_INVALID_REQUEST, "expected a local path, not a URL");
-    layer->values[id] = value;
+    settings->values[id] = value;
     if (SETTINGS[id].is_list)
-        *VECTOR_ADD(arena, &layer->lists[id]) = value;
+        *VECTOR_ADD(arena, &settings->lists[id]) = value;
     return true;
 }
 
@@ -385,7 +357,7 @@ static bool find_flag(const char *name, SettingId *id, Error *error)
     return error_hint(error, "tarn --help lists the flags");
 }
 
-bool layer_read_flags(Arena *arena, int count, char *const *arguments, Layer *layer, Error *error)
+bool settings_read_flags(Arena *arena, int count, char *const *arguments, SettingValues *settings, Error *error)
 {
     for (int i = 0; i < count; i++) {
         char *rest = arena_copy_text(arena, arguments[i]);
@@ -401,28 +373,28 @@ bool layer_read_flags(Arena *arena, int count, char *const *arguments, Layer *la
             value = arguments[++i];
         if (value == NULL)
             return error_set(error, ERROR_INVALID_REQUEST, "%s needs a value: %s", name, SETTINGS[id].placeholder);
-        if (!layer_set(arena, layer, id, value, NULL, error))
+        if (!settings_set(arena, settings, id, value, NULL, error))
             return error_context(error, "%s", name);
     }
     return true;
 }
 
-bool layer_read_environment(Arena *arena, Layer *layer, Error *error)
+bool settings_read_environment(Arena *arena, SettingValues *settings, Error *error)
 {
     for (SettingId id = 0; id < SETTING_COUNT; id++) {
         const char *name = variable_name(arena, id);
         char *rest = arena_copy_text(arena, getenv(name));
 
-        /* Commas part the items of a list, since a URL holds a colon. */
+        /* Commas separate the items of a list, since a URL holds a colon. */
         for (const char *value; (value = strsep(&rest, SETTINGS[id].is_list ? "," : "")) != NULL;) {
-            if (value[0] != '\0' && !layer_set(arena, layer, id, value, NULL, error))
+            if (value[0] != '\0' && !settings_set(arena, settings, id, value, NULL, error))
                 return error_context(error, "%s", name);
         }
     }
     return true;
 }
 
-bool layer_read_aws_environment(Arena *arena, Layer *layer, Error *error)
+bool settings_read_aws_environment(Arena *arena, SettingValues *settings, Error *error)
 {
     /* Of two for one setting, the later wins. */
     static const struct {
@@ -438,7 +410,7 @@ bool layer_read_aws_environment(Arena *arena, Layer *layer, Error *error)
     for (size_t i = 0; i < COUNT_OF(VARIABLES); i++) {
         const char *value = getenv(VARIABLES[i].name);
 
-        if (value != NULL && value[0] != '\0' && !layer_set(arena, layer, VARIABLES[i].id, value, NULL, error))
+        if (value != NULL && value[0] != '\0' && !settings_set(arena, settings, VARIABLES[i].id, value, NULL, error))
             return error_context(error, "%s", VARIABLES[i].name);
     }
     return true;

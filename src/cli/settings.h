@@ -1,4 +1,4 @@
-/* The settings of `tarn serve`, as text, before the command line, the environment and the file are weighed. */
+/* The settings of `tarn serve`, as text, as each source gives them. config.c combines the sources. */
 #ifndef TARN_CLI_SETTINGS_H
 #define TARN_CLI_SETTINGS_H
 
@@ -79,8 +79,8 @@ typedef enum {
 
 typedef enum {
     SCOPE_SERVER,
-    SCOPE_ONE_LAKE,   /* outside a lake's section, it speaks of the lake named default */
-    SCOPE_EVERY_LAKE, /* outside a lake's section, it speaks of all lakes */
+    SCOPE_ONE_LAKE,   /* outside a lake's section, it applies to the lake named default */
+    SCOPE_EVERY_LAKE, /* outside a lake's section, it applies to all lakes */
 } SettingScope;
 
 typedef struct {
@@ -99,26 +99,27 @@ extern const Setting SETTINGS[SETTING_COUNT];
 typedef struct {
     const char *values[SETTING_COUNT]; /* NULL if not set; of a list, the last */
     TextList lists[SETTING_COUNT];
-} Layer;
+} SettingValues;
 
 typedef struct {
     const char *name;
     int line;
-    Layer layer;
+    SettingValues settings;
 } LakeSection;
 
 typedef struct {
-    Layer top;
+    SettingValues top;
     VECTOR(LakeSection) lakes;
 } ConfigFile;
 
 /* settings.c */
 const char *setting_key(Arena *arena, SettingId id);
 /* Checks and stores a value. A relative path is taken from `folder`, or from the working folder if that is NULL. */
-bool layer_set(Arena *arena, Layer *layer, SettingId id, const char *text, const char *folder, Error *error);
-bool layer_read_flags(Arena *arena, int count, char *const *arguments, Layer *layer, Error *error);
-bool layer_read_environment(Arena *arena, Layer *layer, Error *error);
-bool layer_read_aws_environment(Arena *arena, Layer *layer, Error *error);
+bool settings_set(Arena *arena, SettingValues *settings, SettingId id, const char *text, const char *folder,
+                  Error *error);
+bool settings_read_flags(Arena *arena, int count, char *const *arguments, SettingValues *settings, Error *error);
+bool settings_read_environment(Arena *arena, SettingValues *settings, Error *error);
+bool settings_read_aws_environment(Arena *arena, SettingValues *settings, Error *error);
 
 /* config_file.c */
 bool config_file_read(Arena *arena, const char *path, ConfigFile *file, Error *error);

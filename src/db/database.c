@@ -2,13 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "db/ducklake/write/stale_tables.h"
 #include "db/pg/session.h"
 #include "db/tarn/migrate.h"
 #include "tarn/base/log.h"
 #include "tarn/base/memory.h"
 #include "tarn/base/text.h"
 #include "tarn/db/history.h"
-#include "tarn/db/leftovers.h"
 
 extern const char embedded_ducklake_sql[];
 
@@ -17,7 +17,7 @@ extern const char embedded_ducklake_sql[];
 
 bool database_note_version(Database *database, const Row *row, int column, bool *changed, Error *error)
 {
-    const Format *known = database->format;
+    const DucklakeFormat *known = database->format;
     Bytes version = row->cells[column];
     char text[32] = "";
 
@@ -66,7 +66,7 @@ static const char *as_folder(Arena *arena, const char *path)
 static bool create_lake(DbConnection *db, const DatabaseOptions *options, Error *error)
 {
     const char *schema = db->database->schema;
-    const Format *format = format_find(options->format_version == NULL ? "1.0" : options->format_version);
+    const DucklakeFormat *format = format_find(options->format_version == NULL ? "1.0" : options->format_version);
     bool has_schema = false;
 
     if (options->needs_lake)
@@ -143,7 +143,10 @@ static bool read_properties(DbConnection *db, const DatabaseOptions *options, Er
     return error_hint(error, "leave --data-path out for an existing lake");
 }
 
-/* A pool that lends server connections by the transaction gives the first one's session to a second, if it is idle. */
+/*
+ * Refuses a pool in transaction mode. Such a pool hands this connection's idle session to a second connection, whose
+ * settings then make this one's SESSION_GUARD fail.
+ */
 static bool check_session_is_private(DbConnection *db, Error *error)
 {
     if (!db_ready(db, error))
@@ -215,7 +218,7 @@ bool database_open(const DatabaseOptions *options, Database **database, Error *e
     opened->read_only = opened->accepts_standby = options->read_only;
     pthread_mutex_init(&opened->mutex, NULL);
     DbConnection *db = db_new(opened);
-    bool ready = set_up(db, options, error) && db_remove_restore_leftovers(db, error) &&
+    bool ready = set_up(db, options, error) && db_clear_stale_tables(db, error) &&
                  (options->read_only || database_find_roles(db, error));
 
     opened->accepts_standby &= db->is_standby;

@@ -18,11 +18,11 @@
 /* A new folder is locked within this time. */
 #define UNLOCKED_SECONDS 2
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
     (void)status;
     (void)kind;
-    (void)place;
+    (void)position;
     (void)remove(path);
     return 0;
 }

@@ -1,3 +1,4 @@
+/* What folder.c and program.c agree on about a task's folder. */
 #ifndef TARN_DUCKDB_FOLDER_H
 #define TARN_DUCKDB_FOLDER_H
 

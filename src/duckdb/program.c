@@ -84,7 +84,9 @@ static bool explain_failure(const DuckdbFolder *folder, int status, Error *error
     if (WIFSIGNALED(status))
         return error_set(error, ERROR_INTERNAL, "DuckDB was ended by signal %d", WTERMSIG(status));
     error_fill(error, ERROR_INTERNAL, "DuckDB failed: %s", line);
-    return text_starts_with(line, "Out of Memory") && error_hint(error, "raise --job-memory");
+    if (text_starts_with(line, "Out of Memory"))
+        error_fill_hint(error, "raise --job-memory");
+    return false;
 }
 
 static bool may_go_on(const DuckdbScript *script, int64_t started_at, Error *error)

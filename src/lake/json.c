@@ -1,3 +1,4 @@
+/* The JSON forms of a time and a snapshot, which replies and stored results share. */
 #include "tarn/lake/json.h"
 
 #include "tarn/value/json.h"

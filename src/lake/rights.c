@@ -1,3 +1,4 @@
+/* Working out a caller's level from its grants, and the errors that keep hidden objects hidden. */
 #include "tarn/lake/rights.h"
 
 #include "tarn/base/text.h"
@@ -86,5 +87,7 @@ bool rights_check_table(const Rights *rights, Level needed, const IdList *lineag
 
 bool rights_blur_absence(const Rights *rights, const char *name, Error *error)
 {
-    return !rights_cover_lake(rights, LEVEL_READ) && error_is_unknown_name(error) && rights_hide_table(name, error);
+    if (rights_cover_lake(rights, LEVEL_READ) || !error_is_unknown_name(error))
+        return false;
+    return rights_hide_table(name, error);
 }

@@ -2,7 +2,7 @@
  * Noticing that a failover or a restore may have lost snapshots, and keeping their ids from being used again.
  *
  * Tarn then adds two empty snapshots with a gap in all ids between them. The first takes the id that a DuckDB
- * transaction may be about to use. The ids from the last snapshot that surely survived to the second are in doubt: a
+ * transaction may be about to use. The ids from the last snapshot that surely survived to the second are ambiguous: a
  * client may know one of them as another snapshot. docs/operators/recovery.md tells what users see.
  */
 #ifndef TARN_DB_HISTORY_H

@@ -17,7 +17,7 @@ void db_begin_write(DbConnection *db);
 /* Its lock, for a transaction of db_begin that needs it only for its last part. */
 void db_lock_writers(DbConnection *db);
 void db_read_write_state(DbConnection *db, WriteState *state);
-/* Each store_insist_* fails the transaction with a transient error unless it holds. This one ignores `now`. */
+/* Each db_assert_* fails the transaction with a transient error unless it holds. This one ignores `now`. */
 void db_assert_write_state(DbConnection *db, const WriteState *state);
 /* Takes a snapshot id ahead of its row, which keeps DuckDB from committing until the transaction ends. */
 void db_claim_snapshot(DbConnection *db, int64_t id);
@@ -35,7 +35,7 @@ bool db_commit_missing_schema_versions(DbConnection *db, const Snapshot *since, 
 /* Names a transaction, other than Tarn's and the `ignored`, that has lost a race and is trying again; else "". */
 void db_read_retrying_writer(DbConnection *db, const TextList *ignored, char name[WRITER_NAME_SIZE]);
 
-/* Consecutive store_add_* calls are gathered into one statement per catalog table, snapshots first. */
+/* Consecutive db_add_* calls are gathered into one statement per catalog table, snapshots first. */
 void db_add_snapshot(DbConnection *db, const Snapshot *snapshot, const char *changes, const CommitNote *note);
 
 /* ---- Definitions ---- */
@@ -87,7 +87,7 @@ typedef enum {
     ROW_DELETE,
 } RowChange;
 
-/* Gathered like store_add_*. Change each row at most once between two other statements. */
+/* Gathered like db_add_*. Change each row at most once between two other statements. */
 void db_put_table_stats(DbConnection *db, int64_t table_id, const TableStats *stats);
 void db_put_column_stats(DbConnection *db, int64_t table_id, const TableColumnStats *stats, RowChange change);
 

@@ -41,7 +41,7 @@ typedef struct {
     int64_t number; /* the id or the time */
     const char *tag;
     int64_t time_of_id; /* the time that the caller knows the id by, or 0 */
-    bool is_position;   /* the caller builds on what it read there, so an id alone must be beyond doubt */
+    bool is_position;   /* the caller builds on what it read there, so an ambiguous id is refused */
 } SnapshotChoice;
 
 #endif

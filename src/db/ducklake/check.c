@@ -1,3 +1,4 @@
+/* One query for each kind of catalog row that points at nothing, with the advice that `tarn check` gives. */
 #include "tarn/db/check.h"
 
 #include "db/pg/connection.h"

@@ -29,9 +29,9 @@ typedef struct {
     Arena *arena;
     char *data;
     size_t capacity;
-} Slot;
+} TextSlot;
 
-static const char *slot_text(Slot *slot, const Row *row, int column)
+static const char *slot_text(TextSlot *slot, const Row *row, int column)
 {
     Bytes cell = row->cells[column];
 
@@ -49,10 +49,10 @@ typedef struct {
     Arena *arena;
     FileSink *sink;
     void *context;
-    Slot path, key;
+    TextSlot path, key;
     int64_t partitioned_id; /* the file whose partition values are gathered here */
     TextList values;
-    VECTOR(Slot) value_slots;
+    VECTOR(TextSlot) value_slots;
 } FileRead;
 
 static void gather_partition_value(FileRead *read, const Row *row)
@@ -155,7 +155,7 @@ typedef struct {
     StatsSink *sink;
     void *context;
     int64_t column_id;
-    Slot min, max;
+    TextSlot min, max;
 } StatsRead;
 
 static bool take_stats(void *context, const Row *row, Error *error)

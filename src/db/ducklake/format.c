@@ -1,3 +1,4 @@
+/* The table of format versions, and the questions that other modules ask about a lake's format. */
 #include <string.h>
 #include <strings.h>
 
@@ -6,7 +7,7 @@
 
 extern const char embedded_ducklake_1_1_sql[];
 
-static const Format FORMATS[] = {
+static const DucklakeFormat FORMATS[] = {
     {.version = "1.0", .inlined_prefix = "", .parent_schema = "NULL::bigint"},
     {
         .version = "1.1",
@@ -23,7 +24,7 @@ static const Format FORMATS[] = {
     },
 };
 
-const Format *format_find(const char *version)
+const DucklakeFormat *format_find(const char *version)
 {
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
         if (text_equal(FORMATS[i].version, version))
@@ -37,7 +38,7 @@ const char *format_known_versions(void)
     return "1.0 and 1.1";
 }
 
-bool format_reserves_column_name(const Format *format, const char *name)
+bool format_reserves_column_name(const DucklakeFormat *format, const char *name)
 {
     static const char *const RESERVED[] = {"row_id", "begin_snapshot", "end_snapshot", "_ducklake_internal_snapshot_id",
                                            "_ducklake_internal_row_id"};
@@ -60,7 +61,7 @@ static bool holds_type(const Column *column, TypeId id)
     return column->type.id == id;
 }
 
-bool format_inlines_type(const Format *format, const Column *column)
+bool format_inlines_type(const DucklakeFormat *format, const Column *column)
 {
     return (format->inlines_variant || !holds_type(column, TYPE_VARIANT)) &&
            (format->inlines_time_ns || column->type.id != TYPE_TIME_NS);

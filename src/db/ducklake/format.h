@@ -16,14 +16,14 @@ typedef struct {
     bool has_null_type;
     bool inlines_variant;
     bool inlines_time_ns; /* outside nested values, which are text anyway */
-} Format;
+} DucklakeFormat;
 
 /* NULL for a version that Tarn does not know. */
-const Format *format_find(const char *version);
+const DucklakeFormat *format_find(const char *version);
 /* The known versions, for messages. */
 const char *format_known_versions(void);
 /* These two are about the columns of inlined tables. */
-bool format_reserves_column_name(const Format *format, const char *name);
-bool format_inlines_type(const Format *format, const Column *column);
+bool format_reserves_column_name(const DucklakeFormat *format, const char *name);
+bool format_inlines_type(const DucklakeFormat *format, const Column *column);
 
 #endif

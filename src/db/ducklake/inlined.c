@@ -137,7 +137,7 @@ static bool holds_placeholder(const char *name)
     return false;
 }
 
-static const char *reason_against(const DbConnection *db, Arena *arena, const Column *column)
+static const char *why_not_inlinable(const DbConnection *db, Arena *arena, const Column *column)
 {
     static const char *const POSTGRES_RESERVED[] = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
 
@@ -165,7 +165,7 @@ bool db_check_inlinable(const DbConnection *db, Arena *arena, const Table *table
     if (table->column_count > POSTGRES_COLUMN_LIMIT - SYSTEM_COLUMN_COUNT)
         cause = "it has more columns than a PostgreSQL table can hold";
     for (size_t i = 0; i < table->column_count && cause == NULL; i++) {
-        const char *reason = reason_against(db, arena, &table->columns[i]);
+        const char *reason = why_not_inlinable(db, arena, &table->columns[i]);
 
         if (reason != NULL)
             cause = arena_printf(arena, "column \"%s\" %s", table->columns[i].name, reason);
@@ -179,7 +179,7 @@ bool db_check_inlinable(const DbConnection *db, Arena *arena, const Table *table
 const char *db_create_inlined_table(DbConnection *db, Arena *arena, const Table *table, int64_t schema_version)
 {
     const char *name = arena_printf(arena, "ducklake_inlined_data_%" PRId64 "_%" PRId64, table->id, schema_version);
-    const Format *format = db->database->format;
+    const DucklakeFormat *format = db->database->format;
     const char *prefix = format->inlined_prefix;
     Buffer sql = {0};
 

@@ -57,7 +57,9 @@ static bool suggest(DbConnection *db, const TextList *names, const char *typed, 
         return false;
     VECTOR_EACH (name, names)
         suggestion_offer(&suggestion, *name);
-    return suggestion.best != NULL && error_hint(error, "did you mean \"%s\"?", suggestion.best);
+    if (suggestion.best != NULL)
+        error_fill_hint(error, "did you mean \"%s\"?", suggestion.best);
+    return false;
 }
 
 bool db_find_schema(DbConnection *db, Arena *arena, const TextList *name, int64_t snapshot, Schema *schema,

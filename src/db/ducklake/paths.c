@@ -1,3 +1,4 @@
+/* Finding data files, delete files and files that await removal, by id or by path. */
 #include "tarn/db/paths.h"
 
 #include <string.h>

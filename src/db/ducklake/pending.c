@@ -1,3 +1,4 @@
+/* Keeping tarn_pending_size in step with DuckLake's list of files that await removal. */
 #include "tarn/db/pending.h"
 
 #include "db/pg/connection.h"

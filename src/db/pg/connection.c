@@ -12,11 +12,11 @@
 #include "tarn/db/history.h"
 
 #define IDLE_LIMIT 10
-/* Long enough for every queue to drain. Otherwise each request in turn would wait out a time-out of its own. */
-#define SHUN_MICROS 1000000
+/* After a time-out, new work fails at once for this long. Otherwise each queued request would wait out its own. */
+#define BACKOFF_MICROS 1000000
 #define SLOW_FAILURE_MICROS 1000000
 
-/* The URL overrides what stands before it. Other replicas are recognised by the application name. */
+/* The URL, given as dbname, overrides the keys before it. Other replicas are recognised by the application name. */
 static const char *const KEYS[] = {"connect_timeout",  "keepalives_idle",      "keepalives_interval",
                                    "tcp_user_timeout", "target_session_attrs", "dbname",
                                    "client_encoding",  "application_name",     NULL};
@@ -29,12 +29,12 @@ static void log_notice(void *unused, const char *message)
     log_write(LOG_DEBUG, "PostgreSQL: %s", message);
 }
 
-static void shun_if_slow(Database *database, int64_t began)
+static void back_off_if_slow(Database *database, int64_t began)
 {
     int64_t now = clock_monotonic_micros();
 
-    if (now - began >= SLOW_FAILURE_MICROS && database->heard_at < began)
-        database->shunned_until = now + SHUN_MICROS;
+    if (now - began >= SLOW_FAILURE_MICROS && database->last_reply_at < began)
+        database->backoff_until = now + BACKOFF_MICROS;
 }
 
 bool database_answers(Database *database)
@@ -43,9 +43,9 @@ bool database_answers(Database *database)
 
     if (PQpingParams(KEYS, VALUES(database, NULL), 1) != PQPING_NO_RESPONSE)
         return true;
-    shun_if_slow(database, began);
+    back_off_if_slow(database, began);
     /* A failure that comes at once, as for want of a descriptor, says nothing about the open connections. */
-    return clock_monotonic_micros() >= database->shunned_until;
+    return clock_monotonic_micros() >= database->backoff_until;
 }
 
 static bool open_session(DbConnection *db, const char *wanted, Error *error)
@@ -57,13 +57,13 @@ static bool open_session(DbConnection *db, const char *wanted, Error *error)
     if (PQstatus(db->connection) != CONNECTION_OK || PQsetnonblocking(db->connection, 1) != 0 ||
         !PQenterPipelineMode(db->connection)) {
         db_note_failure(db, NULL);
-        shun_if_slow(database, began);
+        back_off_if_slow(database, began);
     }
     PQsetNoticeProcessor(db->connection, log_notice, NULL);
     return session_begin(db, error);
 }
 
-/* libpq is asked for a primary only after a standby has answered, since a pool may tell it what was once true. */
+/* libpq is asked for a primary only after a standby has answered, since a pool may report a stale role. */
 static bool reach_primary(DbConnection *db, Error *error)
 {
     if (!open_session(db, NULL, error))
@@ -132,7 +132,7 @@ void db_free(DbConnection *db)
 
 bool db_ready(DbConnection *db, Error *error)
 {
-    if (clock_monotonic_micros() < db->database->shunned_until) {
+    if (clock_monotonic_micros() < db->database->backoff_until) {
         db_note_loss(db, "it has stopped answering");
         return db_flush(db, error);
     }

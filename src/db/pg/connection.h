@@ -91,7 +91,7 @@ struct Database {
     bool encrypted, read_only;
     bool has_tarn_tables; /* false only for a read-only lake that no Tarn has written */
     LakeRoles roles;
-    _Atomic(const Format *) format;
+    _Atomic(const DucklakeFormat *) format;
     IndexBuilder *index_builder;
     bool is_open;                /* set up, so that each new connection checks the history */
     bool accepts_standby;        /* a read-only server that was started on one */
@@ -101,8 +101,8 @@ struct Database {
     Snapshot newest_seen;
     DbConnection *idle;
     size_t idle_count;
-    _Atomic(int64_t) heard_at;      /* on any connection */
-    _Atomic(int64_t) shunned_until; /* a server that has just kept someone waiting in vain is not tried */
+    _Atomic(int64_t) last_reply_at; /* on any connection */
+    _Atomic(int64_t) backoff_until; /* a server that has just kept someone waiting in vain is not tried */
 };
 
 /* One result row, in binary format unless the statement asked for text. A NULL cell has NULL data. */
@@ -113,8 +113,8 @@ typedef struct {
 
 typedef bool RowHandler(void *context, const Row *row, Error *error);
 
-typedef struct Pending Pending;
-typedef struct Prepared Prepared;
+typedef struct PendingResult PendingResult;
+typedef struct PreparedStatement PreparedStatement;
 typedef struct Bulk Bulk;
 
 struct DbConnection {
@@ -127,8 +127,8 @@ struct DbConnection {
     Timeline timeline;
     int64_t generation;
     Arena *scratch; /* for parameters and handler contexts; reset by each flush */
-    VECTOR(Pending) pending;
-    Prepared *prepared;
+    VECTOR(PendingResult) pending;
+    PreparedStatement *prepared;
     int statement_counter;
     Bulk *bulks;
     bool in_script;   /* which may build an index, and so has no limit on its time */

@@ -16,20 +16,20 @@
 #define QUICK_SIZE (4 * MEBIBYTE)
 #define QUICK_STATEMENTS 1000
 
-struct Prepared {
+struct PreparedStatement {
     char name[40];
     UT_hash_handle hh;
     char sql[];
 };
 
-struct Pending {
-    Prepared *preparing; /* set if this is the result of preparing a statement, not of running it */
+struct PendingResult {
+    PreparedStatement *preparing; /* set if this is the result of preparing a statement, not of running it */
     RowHandler *handler;
     void *context;
     bool is_commit, is_guard;
 };
 
-static void forget_statement(DbConnection *db, Prepared *statement)
+static void forget_statement(DbConnection *db, PreparedStatement *statement)
 {
     HASH_DEL(db->prepared, statement); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
     free(statement);
@@ -37,11 +37,11 @@ static void forget_statement(DbConnection *db, Prepared *statement)
 
 void pipeline_forget(DbConnection *db)
 {
-    Prepared *statement = db->prepared;
+    PreparedStatement *statement = db->prepared;
 
     HASH_CLEAR(hh, db->prepared);
     while (statement != NULL) {
-        Prepared *next = statement->hh.next;
+        PreparedStatement *next = statement->hh.next;
 
         free(statement);
         statement = next;
@@ -78,7 +78,7 @@ void db_note_failure(DbConnection *db, const PGresult *result)
                      PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
 }
 
-static void expect_result(DbConnection *db, int sent, Pending pending)
+static void expect_result(DbConnection *db, int sent, PendingResult pending)
 {
     if (!sent)
         db_note_failure(db, NULL);
@@ -86,7 +86,7 @@ static void expect_result(DbConnection *db, int sent, Pending pending)
     *VECTOR_ADD(db->scratch, &db->pending) = pending;
 }
 
-static void send_unprepared(DbConnection *db, const char *sql, Params params, int binary, Pending pending)
+static void send_unprepared(DbConnection *db, const char *sql, Params params, int binary, PendingResult pending)
 {
     pipeline_begin_sending(db, params);
     expect_result(db, PQsendQueryParams(db->connection, sql, params.count, NULL, params.values, NULL, NULL, binary),
@@ -98,7 +98,7 @@ void pipeline_guard_session(DbConnection *db, const char *sql)
     if (db->connection == NULL || db->failed || !session_needs_guard(db, sql))
         return;
     db->is_guarded = true;
-    send_unprepared(db, SESSION_GUARD, PARAMS(db->session), 0, (Pending){.is_guard = true});
+    send_unprepared(db, SESSION_GUARD, PARAMS(db->session), 0, (PendingResult){.is_guard = true});
 }
 
 static bool can_send(DbConnection *db, const char *sql)
@@ -113,9 +113,9 @@ static bool can_send(DbConnection *db, const char *sql)
 
 void db_queue(DbConnection *db, const char *sql, Params params, RowHandler *handler, void *context)
 {
-    Pending pending = {.handler = handler, .context = context};
+    PendingResult pending = {.handler = handler, .context = context};
     size_t size = strlen(sql);
-    Prepared *statement;
+    PreparedStatement *statement;
 
     if (!can_send(db, sql))
         return;
@@ -125,12 +125,12 @@ void db_queue(DbConnection *db, const char *sql, Params params, RowHandler *hand
         return;
     }
     if (statement == NULL) {
-        statement = memory_alloc(sizeof(Prepared) + size + 1);
+        statement = memory_alloc(sizeof(PreparedStatement) + size + 1);
         memcpy(statement->sql, sql, size + 1);
         (void)snprintf(statement->name, sizeof statement->name, "tarn_%s_%d", db->session, db->statement_counter++);
         HASH_ADD(hh, db->prepared, sql, size, statement);
         expect_result(db, PQsendPrepare(db->connection, statement->name, sql, params.count, NULL),
-                      (Pending){.preparing = statement});
+                      (PendingResult){.preparing = statement});
     }
     pipeline_begin_sending(db, params);
     expect_result(db, PQsendQueryPrepared(db->connection, statement->name, params.count, params.values, NULL, NULL, 1),
@@ -145,7 +145,7 @@ void db_execute(DbConnection *db, const char *sql, Params params)
 void db_queue_once(DbConnection *db, const char *sql, Params params, RowHandler *handler, void *context)
 {
     if (can_send(db, sql))
-        send_unprepared(db, sql, params, 0, (Pending){.handler = handler, .context = context});
+        send_unprepared(db, sql, params, 0, (PendingResult){.handler = handler, .context = context});
 }
 
 void db_queue_commit(DbConnection *db)
@@ -157,10 +157,10 @@ void db_queue_commit(DbConnection *db)
         pipeline_drain(db);
     db->deadline = 0;
     if (can_send(db, "COMMIT"))
-        send_unprepared(db, "COMMIT", NO_PARAMS, 0, (Pending){.is_commit = true});
+        send_unprepared(db, "COMMIT", NO_PARAMS, 0, (PendingResult){.is_commit = true});
 }
 
-static void handle_rows(DbConnection *db, const Pending *pending, const PGresult *result)
+static void handle_rows(DbConnection *db, const PendingResult *pending, const PGresult *result)
 {
     int count = PQnfields(result);
     Bytes *cells = ARENA_ARRAY(db->scratch, Bytes, (size_t)count);
@@ -180,7 +180,7 @@ static bool is_fatal(const PGresult *result)
 }
 
 /* A failed guard or an unknown statement shows that the pool has lent another session. The next use connects anew. */
-static void note_if_shared(DbConnection *db, const Pending *pending, const PGresult *result)
+static void note_if_shared(DbConnection *db, const PendingResult *pending, const PGresult *result)
 {
     const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 
@@ -193,7 +193,7 @@ static void note_if_shared(DbConnection *db, const Pending *pending, const PGres
 }
 
 /* False if the connection can say no more. */
-static bool collect_result(DbConnection *db, const Pending *pending, bool *committed)
+static bool collect_result(DbConnection *db, const PendingResult *pending, bool *committed)
 {
     PGresult *result = pipeline_next_result(db);
     ExecStatusType status = PQresultStatus(result);

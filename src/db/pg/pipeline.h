@@ -1,3 +1,4 @@
+/* What the files of pg/ share about sending statements and waiting for their results. */
 #ifndef TARN_DB_PG_PIPELINE_H
 #define TARN_DB_PG_PIPELINE_H
 
@@ -18,8 +19,9 @@ bool copy_handle_message(const char *at, RowHandler *handler, void *context, Err
 /* Sends and receives until `has_arrived`. False, with the failure noted, if the connection is of no more use. */
 bool pipeline_await(DbConnection *db, bool (*has_arrived)(PGconn *connection, void *context), void *context);
 /*
- * Around the sending of a statement. Without blocking, libpq moves all that is unsent after each piece, which is
- * quadratic. So little is left to pile up, and a large statement is sent with only tcp_user_timeout to end the wait.
+ * Call these around the sending of a statement. In non-blocking mode libpq moves its whole unsent buffer after each
+ * write, which takes quadratic time. So they wait until a backlog has been sent, and send a large statement in blocking
+ * mode, where only tcp_user_timeout ends the wait.
  */
 void pipeline_begin_sending(DbConnection *db, Params params);
 void pipeline_end_sending(DbConnection *db);
@@ -27,7 +29,8 @@ void pipeline_end_sending(DbConnection *db);
 PGresult *pipeline_next_result(DbConnection *db);
 /* As db_note_failure, for a connection that is lost or given up on. */
 void db_note_loss(DbConnection *db, const char *reason);
-/* These note the failure if the store's time limit has passed. The second also stops the statement that is running. */
+/* These note the failure if the connection's time limit has passed. The second also stops the statement that is
+ * running. */
 void pipeline_note_past_time(DbConnection *db);
 void pipeline_cancel_past_time(DbConnection *db, int64_t *next_request);
 /* Whether the server reacts to a new connection, if only by refusing it. */

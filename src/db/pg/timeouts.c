@@ -31,7 +31,7 @@ static int64_t stuck_after_micros(PGconn *connection)
     return milliseconds > 0 ? milliseconds * 1000 * STUCK_AFTER_TIMEOUTS : FOREVER;
 }
 
-static bool is_beyond_hope(DbConnection *db, int64_t silent_since, int64_t *next_probe)
+static bool should_give_up(DbConnection *db, int64_t silent_since, int64_t *next_probe)
 {
     int64_t now = clock_monotonic_micros();
 
@@ -70,11 +70,11 @@ bool pipeline_await(DbConnection *db, bool (*has_arrived)(PGconn *connection, vo
 
         if (poll(&socket, 1, slice) > 0) {
             silent_since = NONE;
-            db->database->heard_at = clock_monotonic_micros();
+            db->database->last_reply_at = clock_monotonic_micros();
         } else if (silent_since == NONE) {
             silent_since = clock_monotonic_micros();
             next_probe = silent_since + PROBE_AFTER_MICROS;
-        } else if (is_beyond_hope(db, silent_since, &next_probe) && poll(&socket, 1, 0) <= 0) {
+        } else if (should_give_up(db, silent_since, &next_probe) && poll(&socket, 1, 0) <= 0) {
             db_note_loss(db, "it has stopped answering");
             return false;
         }

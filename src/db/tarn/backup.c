@@ -1,3 +1,4 @@
+/* Listing a lake's tables for a backup, and emptying a schema for a restore. */
 #include "tarn/db/backup.h"
 
 #include "db/pg/connection.h"

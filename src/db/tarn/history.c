@@ -1,26 +1,27 @@
+/* Detecting a failover or restore, and writing the gap in snapshot ids that follows one. */
 #include "tarn/db/history.h"
 
 #include <string.h>
 
+#include "db/ducklake/write/stale_tables.h"
 #include "db/pg/connection.h"
 #include "tarn/base/log.h"
-#include "tarn/db/leftovers.h"
 #include "tarn/db/write.h"
 
 /* A gap has this many ids, and one more for each millisecond since the head, so that two restores of a dump differ. */
 #define NARROWEST_GAP 1000000
 #define GAP_ATTEMPTS 100
 
-/* Where the catalog lies. A failover changes the timeline, and a restore one of the others. NONE is unknown. */
+/* The identifiers that tarn_metadata records. A failover changes the timeline, and a restore one of the others. */
 enum {
-    PLACE_CLUSTER,
-    PLACE_TIMELINE,
-    PLACE_DATABASE,
-    PLACE_TABLE,
-    PLACE_SIZE
+    ID_CLUSTER,
+    ID_TIMELINE,
+    ID_DATABASE,
+    ID_TABLE,
+    ID_COUNT
 };
 
-#define PLACE_OIDS                                                                                                     \
+#define CATALOG_OIDS                                                                                                   \
     "(SELECT oid::bigint FROM pg_database WHERE datname = current_database()), "                                       \
     "'ducklake_snapshot'::regclass::oid::bigint"
 
@@ -31,8 +32,8 @@ typedef struct {
     Snapshot head;
     int64_t now;
     bool is_recorded, has_lost_seen;
-    bool has_moved[PLACE_SIZE];
-} History;
+    bool has_changed[ID_COUNT];
+} HistoryCheck;
 
 void database_note_head(Database *database, const Snapshot *head)
 {
@@ -42,16 +43,16 @@ void database_note_head(Database *database, const Snapshot *head)
     pthread_mutex_unlock(&database->mutex);
 }
 
-static bool is_broken(const History *history)
+static bool may_have_lost_snapshots(const HistoryCheck *history)
 {
-    return history->has_lost_seen || memchr(history->has_moved, true, sizeof history->has_moved) != NULL;
+    return history->has_lost_seen || memchr(history->has_changed, true, sizeof history->has_changed) != NULL;
 }
 
 static bool take_history(void *context, const Row *row, Error *error)
 {
-    History *history = context;
+    HistoryCheck *history = context;
     const Timeline *timeline = &history->db->timeline;
-    const int64_t place[PLACE_SIZE] = {timeline->cluster, timeline->number, row_int(row, 8), row_int(row, 9)};
+    const int64_t ids[ID_COUNT] = {timeline->cluster, timeline->number, row_int(row, 8), row_int(row, 9)};
     /* A snapshot that has taken the id of a lost one is younger. */
     bool is_seen_gone =
         row_is_null(row, 6) ? history->seen.id > row_int(row, 0) : row_time(row, 6) > history->seen.time;
@@ -61,42 +62,41 @@ static bool take_history(void *context, const Row *row, Error *error)
     history->now = row_time(row, 5);
     history->has_lost_seen = history->seen.id > 0 && is_seen_gone && row_is_null(row, 7);
     history->is_recorded = !row_is_null(row, 10);
-    for (int i = 0; i < PLACE_SIZE; i++)
-        history->has_moved[i] = place[i] != NONE && row_int(row, 10 + i) != NONE && row_int(row, 10 + i) != place[i];
-    if (!is_broken(history))
+    for (int i = 0; i < ID_COUNT; i++)
+        history->has_changed[i] = ids[i] != NONE && row_int(row, 10 + i) != NONE && row_int(row, 10 + i) != ids[i];
+    if (!may_have_lost_snapshots(history))
         database_note_head(history->db->database, &history->head);
     if (history->needs_gap != NULL)
-        *history->needs_gap = is_broken(history);
+        *history->needs_gap = may_have_lost_snapshots(history);
     return true;
 }
 
-static void read_history(DbConnection *db, History *history, bool *needs_gap)
+static void read_history(DbConnection *db, HistoryCheck *history, bool *needs_gap)
 {
-    *history = (History){.db = db, .needs_gap = needs_gap};
+    *history = (HistoryCheck){.db = db, .needs_gap = needs_gap};
     pthread_mutex_lock(&db->database->mutex);
     history->seen = db->database->newest_seen;
     pthread_mutex_unlock(&db->database->mutex);
-    db_queue(
-        db,
-        "SELECT " SNAPSHOT_COLUMNS ", clock_timestamp(),"
-        " (SELECT snapshot_time FROM ducklake_snapshot WHERE snapshot_id = $1), " END_OF_DOUBT(
-            "$1") ", " PLACE_OIDS ", place[1], place[2], place[3], place[4]"
-                  " FROM (SELECT * FROM ducklake_snapshot ORDER BY snapshot_id DESC LIMIT 1) head"
-                  " LEFT JOIN (SELECT value::bigint[] AS place FROM tarn_metadata WHERE key = 'history') h ON true",
-        PARAMS(param_int(db, history->seen.id)), take_history, history);
+    db_queue(db,
+             "SELECT " SNAPSHOT_COLUMNS ", clock_timestamp(),"
+             " (SELECT snapshot_time FROM ducklake_snapshot WHERE snapshot_id = $1), " END_OF_DOUBT(
+                 "$1") ", " CATALOG_OIDS ", ids[1], ids[2], ids[3], ids[4]"
+                       " FROM (SELECT * FROM ducklake_snapshot ORDER BY snapshot_id DESC LIMIT 1) head"
+                       " LEFT JOIN (SELECT value::bigint[] AS ids FROM tarn_metadata WHERE key = 'history') h ON true",
+             PARAMS(param_int(db, history->seen.id)), take_history, history);
 }
 
 void db_read_needs_gap(DbConnection *db, bool *needs_gap)
 {
     *needs_gap = false;
-    read_history(db, ARENA_NEW(db->scratch, History), needs_gap);
+    read_history(db, ARENA_NEW(db->scratch, HistoryCheck), needs_gap);
 }
 
 /* It needs the table's primary key, which a restore makes after the rows, so it fails while one is under way. */
-static void record_place(DbConnection *db)
+static void record_identifiers(DbConnection *db)
 {
     db_execute(db,
-               "INSERT INTO tarn_metadata (key, value) VALUES ('history', ARRAY[$1::bigint, $2::bigint, " PLACE_OIDS
+               "INSERT INTO tarn_metadata (key, value) VALUES ('history', ARRAY[$1::bigint, $2::bigint, " CATALOG_OIDS
                "]::text) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
                PARAMS(param_int(db, db->timeline.cluster), param_int(db, db->timeline.number)));
 }
@@ -105,9 +105,9 @@ static void record_place(DbConnection *db)
  * DuckDB may have used lost ids already. A snapshot is from before the loss if it is no younger than the lost one that
  * this process saw, or than the last commit that the standby replayed; or if it came with the rest of a dump.
  */
-static void record_gap(DbConnection *db, const History *history, int64_t before, int64_t after)
+static void record_gap(DbConnection *db, const HistoryCheck *history, int64_t before, int64_t after)
 {
-    bool is_promoted = history->has_moved[PLACE_TIMELINE] && !history->has_moved[PLACE_CLUSTER];
+    bool is_promoted = history->has_changed[ID_TIMELINE] && !history->has_changed[ID_CLUSTER];
 
     db_execute(db,
                "INSERT INTO tarn_metadata (key, value) SELECT 'gap ' || $2::bigint, ARRAY[coalesce((SELECT snapshot_id"
@@ -117,10 +117,10 @@ static void record_gap(DbConnection *db, const History *history, int64_t before,
                "  ORDER BY snapshot_id DESC LIMIT 1), 0), $1::bigint, $2::bigint]::text",
                PARAMS(param_int(db, before), param_int(db, after),
                       history->has_lost_seen ? param_time(db, history->seen.time) : NULL, is_promoted ? "t" : "f",
-                      history->has_moved[PLACE_TABLE] ? "t" : "f"));
+                      history->has_changed[ID_TABLE] ? "t" : "f"));
 }
 
-static bool commit_gap(DbConnection *db, const History *history, Error *error)
+static bool commit_gap(DbConnection *db, const HistoryCheck *history, Error *error)
 {
     const Snapshot *head = &history->head;
     const Snapshot *seen = &history->seen;
@@ -140,7 +140,7 @@ static bool commit_gap(DbConnection *db, const History *history, Error *error)
     db_add_snapshot(db, &before, NULL, &note);
     db_add_snapshot(db, &after, NULL, &note);
     record_gap(db, history, before.id, after.id);
-    record_place(db);
+    record_identifiers(db);
     if (!db_commit(db, after.id, error))
         return false;
     database_note_head(db->database, &after);
@@ -152,36 +152,36 @@ static bool commit_gap(DbConnection *db, const History *history, Error *error)
 }
 
 /* Another replica may have come first. */
-static bool settle_under_lock(DbConnection *db, Error *error)
+static bool record_under_lock(DbConnection *db, Error *error)
 {
-    History history = {0};
+    HistoryCheck history = {0};
 
     db_begin_write(db);
     read_history(db, &history, NULL);
-    bool settled = db_flush(db, error);
+    bool recorded = db_flush(db, error);
 
-    if (settled && is_broken(&history)) {
-        settled = commit_gap(db, &history, error);
-    } else if (settled && !history.is_recorded) {
-        record_place(db);
-        settled = db_end(db, error);
+    if (recorded && may_have_lost_snapshots(&history)) {
+        recorded = commit_gap(db, &history, error);
+    } else if (recorded && !history.is_recorded) {
+        record_identifiers(db);
+        recorded = db_end(db, error);
     }
     db_rollback(db);
-    return settled;
+    return recorded;
 }
 
 bool db_check_history(DbConnection *db, Error *error)
 {
-    History history = {0};
+    HistoryCheck history = {0};
 
     read_history(db, &history, NULL);
     if (!db_flush(db, error))
         return false;
-    if (history.is_recorded && !is_broken(&history))
+    if (history.is_recorded && !may_have_lost_snapshots(&history))
         return true;
-    if (is_broken(&history) && !db_remove_restore_leftovers(db, error))
+    if (may_have_lost_snapshots(&history) && !db_clear_stale_tables(db, error))
         return false;
-    for (int attempts = 1; !settle_under_lock(db, error); attempts++) {
+    for (int attempts = 1; !record_under_lock(db, error); attempts++) {
         /* The caller's own work has not begun, so nothing of it is unknown. */
         if (error->code == ERROR_COMMIT_UNKNOWN)
             error->code = ERROR_UNAVAILABLE;
@@ -191,7 +191,7 @@ bool db_check_history(DbConnection *db, Error *error)
     return true;
 }
 
-#define DOUBTFUL_BASES                                                                                                 \
+#define AMBIGUOUS_BASES                                                                                                \
     "FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY base(id, micros, number) WHERE coalesce((SELECT"          \
     " snapshot_time <> timestamptz 'epoch' + nullif(micros, -1) * interval '1 microsecond' FROM ducklake_snapshot"     \
     " WHERE snapshot_id = base.id), " END_OF_DOUBT("base.id") " IS NOT NULL)"
@@ -199,7 +199,7 @@ bool db_check_history(DbConnection *db, Error *error)
 void db_read_doubtful_bases(DbConnection *db, Arena *arena, const BaseSnapshots *bases, IdList *positions)
 {
     if (bases->ids.count > 0)
-        db_queue(db, "SELECT number - 1 " DOUBTFUL_BASES " ORDER BY 1",
+        db_queue(db, "SELECT number - 1 " AMBIGUOUS_BASES " ORDER BY 1",
                  PARAMS(param_ids(db, &bases->ids), param_ids(db, &bases->times)), take_ids,
                  INTO(db, arena, positions));
 }
@@ -207,7 +207,7 @@ void db_read_doubtful_bases(DbConnection *db, Arena *arena, const BaseSnapshots 
 void db_assert_bases(DbConnection *db, const BaseSnapshots *bases)
 {
     if (bases->ids.count > 0)
-        db_execute(db, ASSERTION("NOT EXISTS (SELECT " DOUBTFUL_BASES ")"),
+        db_execute(db, ASSERTION("NOT EXISTS (SELECT " AMBIGUOUS_BASES ")"),
                    PARAMS(param_ids(db, &bases->ids), param_ids(db, &bases->times)));
 }
 

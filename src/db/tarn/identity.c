@@ -1,3 +1,4 @@
+/* Reading a catalog's identity from PostgreSQL's system tables. */
 #include "tarn/db/identity.h"
 
 #include "db/pg/connection.h"

@@ -1,3 +1,4 @@
+/* Looking up paths before they are registered, and tarn_registration, which remembers each file's row ids. */
 #include "tarn/db/registrations.h"
 
 #include "db/pg/connection.h"

@@ -1,3 +1,4 @@
+/* Finding and repairing renames of dropped tables, and inlined tables whose columns are wrong. */
 #include "tarn/db/repair.h"
 
 #include "db/pg/connection.h"

@@ -1,8 +1,8 @@
 /*
- * In a sound lake, every other table was made after the first of DuckLake's own. So one that is older is a leftover.
- * Both its OID and the transaction that made it must say so, since either counter can wrap around.
+ * In a sound lake, every other table was made after the first of DuckLake's own. So one that is older survived
+ * a restore. Both its OID and the transaction that made it must say so, since either counter can wrap around.
  */
-#include "tarn/db/leftovers.h"
+#include "stale_tables.h"
 
 #include "db/pg/connection.h"
 #include "tarn/base/log.h"
@@ -14,10 +14,10 @@
 /* Nothing ever updates a table's row for the system column ctid. */
 #define AGE_OF(table) "(SELECT age(xmin) FROM pg_attribute WHERE attrelid = " table " AND attname = 'ctid')"
 #define FIRST_TABLE "least('ducklake_column'::regclass::oid, 'ducklake_metadata'::regclass::oid)"
-#define IS_LEFTOVER(table) "(" table " < " FIRST_TABLE " AND " AGE_OF(table) " > " AGE_OF(FIRST_TABLE) ")"
-#define LEFTOVERS_NAMED(pattern)                                                                                       \
+#define IS_STALE(table) "(" table " < " FIRST_TABLE " AND " AGE_OF(table) " > " AGE_OF(FIRST_TABLE) ")"
+#define STALE_TABLES_NAMED(pattern)                                                                                    \
     "SELECT relname::text FROM pg_class c WHERE relkind = 'r' AND relname ~ '" pattern "' AND relnamespace ="          \
-    " (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_metadata'::regclass) AND " IS_LEFTOVER("c.oid")
+    " (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_metadata'::regclass) AND " IS_STALE("c.oid")
 #define ROW_PRECEDES_RESTORE "age(xmin) > " AGE_OF(FIRST_TABLE)
 #define INLINED_DATA_NAME "^ducklake_inlined_data_\\d+_\\d+$"
 #define IS_REGISTERED "relname::text IN (SELECT table_name FROM ducklake_inlined_data_tables)"
@@ -29,18 +29,17 @@ typedef struct {
     TextList in_use;    /* DuckDB may have added rows to these since */
     TextList unused;    /* their names will be needed again */
     bool has_tarn_rows; /* the dump is from before Tarn adopted the lake */
-} Leftovers;
+} StaleTables;
 
-static bool find(DbConnection *db, Arena *arena, Leftovers *found, Error *error)
+static bool find(DbConnection *db, Arena *arena, StaleTables *found, Error *error)
 {
-    db_queue(db, LEFTOVERS_NAMED("^ducklake_inlined_delete_\\d+$"), NO_PARAMS, take_texts,
+    db_queue(db, STALE_TABLES_NAMED("^ducklake_inlined_delete_\\d+$"), NO_PARAMS, take_texts,
              INTO(db, arena, &found->in_use));
-    db_queue(db, LEFTOVERS_NAMED(INLINED_DATA_NAME) " AND " IS_REGISTERED, NO_PARAMS, take_texts,
+    db_queue(db, STALE_TABLES_NAMED(INLINED_DATA_NAME) " AND " IS_REGISTERED, NO_PARAMS, take_texts,
              INTO(db, arena, &found->in_use));
-    db_queue(db, LEFTOVERS_NAMED(INLINED_DATA_NAME) " AND (" IS_REGISTERED ") IS NOT TRUE", NO_PARAMS, take_texts,
+    db_queue(db, STALE_TABLES_NAMED(INLINED_DATA_NAME) " AND (" IS_REGISTERED ") IS NOT TRUE", NO_PARAMS, take_texts,
              INTO(db, arena, &found->unused));
-    db_queue(db, "SELECT " IS_LEFTOVER("to_regclass('tarn_metadata')::oid"), NO_PARAMS, take_bool,
-             &found->has_tarn_rows);
+    db_queue(db, "SELECT " IS_STALE("to_regclass('tarn_metadata')::oid"), NO_PARAMS, take_bool, &found->has_tarn_rows);
     return db_flush(db, error);
 }
 
@@ -111,7 +110,7 @@ static void forget_lost_history(DbConnection *db)
         db_queue_once(db, STATEMENTS[i], NO_PARAMS, NULL, NULL);
 }
 
-static bool remove_all(DbConnection *db, const Leftovers *found, Error *error)
+static bool remove_all(DbConnection *db, const StaleTables *found, Error *error)
 {
     if (found->in_use.count + found->unused.count > 0)
         log_write(LOG_INFO, "the catalog was restored from a dump; clearing %zu inlined tables that are younger",
@@ -127,10 +126,10 @@ static bool remove_all(DbConnection *db, const Leftovers *found, Error *error)
     return db_flush(db, error);
 }
 
-bool db_remove_restore_leftovers(DbConnection *db, Error *error)
+bool db_clear_stale_tables(DbConnection *db, Error *error)
 {
     bool is_checked = false;
-    Leftovers found = {0};
+    StaleTables found = {0};
 
     if (db->database->has_tarn_tables)
         db_queue(db, "SELECT value = " FIRST_TABLE "::text FROM tarn_metadata WHERE key = " CHECKED_KEY, NO_PARAMS,
