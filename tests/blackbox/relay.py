@@ -25,12 +25,13 @@ class Relay(BaseHTTPRequestHandler):
         self.server.paths.append(self.path)
         if callable(fault):
             fault()
+        outcome = None
         if fault in REFUSALS:
             status, document = REFUSALS[fault], {"error": {"code": fault, "message": fault}}
         elif fault != "lose request":
             headers = {name: value for name, value in self.headers.items() if name.startswith("Idempotency-")}
             reply = self.server.tarn.request(self.command, self.path, body, headers)
-            status, document = reply.status, reply.json()
+            status, document, outcome = reply.status, reply.json(), reply.headers["Commit-Outcome"]
         if fault in ("lose request", "lose reply"):
             self.close_connection = True
             return
@@ -38,6 +39,8 @@ class Relay(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Length", len(content))
         self.send_header("Retry-After", 0)
+        if outcome:
+            self.send_header("Commit-Outcome", outcome)
         self.end_headers()
         self.wfile.write(content)
 

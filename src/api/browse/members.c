@@ -3,6 +3,7 @@
 
 #include "api/codec/codec.h"
 #include "tarn/lake/json.h"
+#include "tarn/lake/option_defaults.h"
 
 void member_write_snapshot(JsonWriter *out, const char *key, const Snapshot *snapshot)
 {
@@ -23,10 +24,18 @@ void member_write_columns(JsonWriter *out, Arena *arena, const Column *columns, 
     json_end_array(out);
 }
 
-void member_write_options(JsonWriter *out, const ListedOptions *options)
+static void write_option_values(JsonWriter *out, const char *key, const ListedOptions *options)
 {
-    json_begin_member_object(out, "options");
+    json_begin_member_object(out, key);
     VECTOR_EACH (option, options)
         json_write_member_text(out, option->key, option->value);
     json_end_object(out);
+}
+
+void member_write_options(JsonWriter *out, Arena *arena, const ListedOptions *options)
+{
+    ListedOptions effective = options_with_defaults(arena, options);
+
+    write_option_values(out, "options", options);
+    write_option_values(out, "effective_options", &effective);
 }

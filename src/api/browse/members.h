@@ -9,6 +9,7 @@ void member_write_snapshot(JsonWriter *out, const char *key, const Snapshot *sna
 /* A name of one part as it is, and one of several as an SQL name. */
 void member_write_schema_name(JsonWriter *out, Arena *arena, const char *key, const TextList *parts);
 void member_write_columns(JsonWriter *out, Arena *arena, const Column *columns, size_t count);
-void member_write_options(JsonWriter *out, const ListedOptions *options);
+/* `options`, which are those that are set, and `effective_options`, which adds the defaults. */
+void member_write_options(JsonWriter *out, Arena *arena, const ListedOptions *options);
 
 #endif

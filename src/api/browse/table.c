@@ -4,6 +4,7 @@
 #include "members.h"
 #include "query.h"
 #include "tarn/catalog/browse.h"
+#include "tarn/lake/keys.h"
 
 /* A struct's field is named by its dotted path. NULL if the table has no such column. */
 static const char *name_column(Arena *arena, const Column *columns, size_t count, int64_t id)
@@ -39,14 +40,17 @@ static void write_partitioning(JsonWriter *out, Arena *arena, const Table *table
     json_end_array(out);
 }
 
-static void write_sorting(JsonWriter *out, const Table *table)
+static void write_sorting(JsonWriter *out, Arena *arena, const Table *table)
 {
     const SortSpec *spec = table->sorting == NULL ? &(SortSpec){.id = NONE} : table->sorting;
 
     json_begin_member_array(out, "sort_by");
     VECTOR_EACH (key, &spec->keys) {
+        const Column *column = sort_key_column(arena, key, table->columns, table->column_count);
+
         json_begin_object(out);
         json_write_member_text(out, "expression", key->expression);
+        json_write_optional_int(out, "column_id", column == NULL ? NONE : column->id);
         json_write_member_text(out, "direction", key->direction);
         json_write_member_text(out, "null_order", key->null_order);
         json_end_object(out);
@@ -65,7 +69,7 @@ static void write_definition(JsonWriter *out, Arena *arena, const Table *table)
     json_write_member_text(out, "comment", table->comment);
     member_write_columns(out, arena, table->columns, table->column_count);
     write_partitioning(out, arena, table);
-    write_sorting(out, table);
+    write_sorting(out, arena, table);
 }
 
 /* Leaves out whatever happened after `snapshot`. */
@@ -116,7 +120,7 @@ bool get_table(Call *call, JsonWriter *out)
     json_begin_object(out);
     member_write_snapshot(out, "snapshot", &description.snapshot);
     write_definition(out, call->arena, &description.table);
-    member_write_options(out, &description.options);
+    member_write_options(out, call->arena, &description.options);
     if (with_history)
         write_history(out, description.table.history, description.snapshot.id);
     json_end_object(out);

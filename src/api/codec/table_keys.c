@@ -99,10 +99,12 @@ bool decode_sort_key(Arena *arena, json_t *json, SortKey *key, Error *error)
 {
     const char *direction = "ASC";
     const char *null_order = "NULLS_LAST";
+    int64_t ignored_id; /* so that the keys of a reply can be sent back */
     const JsonMember members[] = {
         {"expression", MEMBER_TEXT, &key->expression, true},
         {"direction", MEMBER_TEXT, &direction, false},
         {"null_order", MEMBER_TEXT, &null_order, false},
+        {.name = "column_id", .kind = MEMBER_COUNT, .target = &ignored_id},
     };
 
     if (json_is_string(json)) {

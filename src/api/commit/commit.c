@@ -6,6 +6,7 @@
 #include "api/handlers.h"
 #include "tarn/base/text.h"
 #include "tarn/commit/idempotency.h"
+#include "tarn/http/error.h"
 #include "tarn/lake/commit_json.h"
 
 typedef struct {
@@ -106,6 +107,20 @@ static void replay_if_readable(WorkItem *item)
         call_fail(call);
 }
 
+/*
+ * A client that has lost a reply must know whether this refusal holds for its earlier copies too, and whether it may
+ * remove their files. A conflict or a used key would also refuse a copy that is still on its way.
+ */
+static void send_refusal(const CommitCall *work)
+{
+    Call *call = work->call;
+    bool is_permanent = call->error.code == ERROR_CONFLICT || call->error.code == ERROR_IDEMPOTENCY_KEY_REUSED;
+
+    if (work->commit.key_was_checked && http_error_status(call->error.code) < 500)
+        http_add_header(call->request, "Commit-Outcome", is_permanent ? "refused-permanently" : "refused");
+    call_fail(call);
+}
+
 static void answer(WorkItem *item)
 {
     CommitCall *work = CONTAINER_OF(item, CommitCall, commit.done);
@@ -114,7 +129,7 @@ static void answer(WorkItem *item)
     metrics_count_commit(&call->lake->counters, &work->commit);
     item->run = replay_if_readable;
     if (work->commit.result == NULL)
-        call_fail(call);
+        send_refusal(work);
     else if (work->commit.result->is_replay && !rights_cover_lake(call->rights, LEVEL_READ))
         call_submit(call, item);
     else
