@@ -11,7 +11,9 @@ class TarnError(Exception):
     """`status` is the HTTP status, or None if the client found the fault. `pointer` points into the request."""
 
     code: str = "unknown"
+    # The reply's headers Retry-After and Commit-Outcome, or empty.
     retry_after = ""
+    commit_outcome = ""
     _by_code: ClassVar[dict[str, type["TarnError"]]] = {}
 
     def __init__(self, message: str, hint: str | None = None, pointer: str | None = None, status: int | None = None):

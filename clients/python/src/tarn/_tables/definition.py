@@ -9,19 +9,9 @@ import pyarrow as pa
 from tarn._inputs.batches import PartialBatch
 from tarn._inputs.casts import repeat
 from tarn._json import Json
-from tarn._tables.names import unquote_name
-from tarn._values.columns import Column, fold_name
+from tarn._values.columns import Column
 from tarn._values.from_wire import array_from_wire
 from tarn.errors import SchemaMismatchError, UnsupportedError
-
-_DEFAULT_OPTIONS = {
-    "data_inlining_row_limit": "10",
-    "target_file_size": str(512 << 20),
-    "parquet_row_group_size": "122880",
-    "parquet_compression": "snappy",
-    "hive_file_pattern": "true",
-    "sort_on_insert": "true",
-}
 
 
 @dataclass(frozen=True)
@@ -38,8 +28,11 @@ class TableDefinition:
         self.document = document
         self.name: str = document["table"]
         self.folder: str = document["path"]
-        self.options: dict[str, str] = _DEFAULT_OPTIONS | document["options"]
-        self.inline_limit = int(self.options["data_inlining_row_limit"])
+        self.options: dict[str, str] = document["effective_options"]
+
+    @property
+    def inline_limit(self) -> int:
+        return int(self.options["data_inlining_row_limit"])
 
     @property
     def reference(self) -> Json:
@@ -56,14 +49,14 @@ class TableDefinition:
     @cached_property
     def sort_keys(self) -> list[SortKey]:
         """The leading keys that are plain columns. The client runs no SQL, and order is only an aid to pruning."""
-        indices = {fold_name(c.name): i for i, c in enumerate(self.columns) if not c.children and c.type != "interval"}
+        indices = {c.id: i for i, c in enumerate(self.columns) if not c.children and c.type != "interval"}
         keys = []
         for key in self.document["sort_by"] if self.options["sort_on_insert"] == "true" else ():
-            index = indices.get(fold_name(unquote_name(key["expression"])))
-            if index is None:
+            if key.get("column_id") not in indices:
                 break
-            descending = (key.get("direction") or "").lower().startswith("desc")
-            keys.append(SortKey(index, descending, (key.get("null_order") or "").lower().endswith("first")))
+            descending = (key.get("direction") or "").upper() == "DESC"
+            nulls_first = (key.get("null_order") or "").upper() == "NULLS_FIRST"
+            keys.append(SortKey(indices[key["column_id"]], descending, nulls_first))
         return keys
 
     def complete(self, given: PartialBatch) -> list[pa.Array]:

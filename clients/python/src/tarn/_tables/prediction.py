@@ -7,12 +7,12 @@ from itertools import count
 from tarn._json import Json
 from tarn._tables.definition import TableDefinition
 from tarn._tables.names import split_name, unquote_name
-from tarn._values.columns import Column, find_column, scalar_type
+from tarn._values.columns import Column, find_column, fold_name, scalar_type
 from tarn.errors import UnsupportedError
 
 _NAME = r'"(?:[^"]|"")*"|[^\s."(),]+'
 _PARTITION_KEY = re.compile(rf"\s*(?:(\w+)\s*\(\s*(?:(\d+)\s*,\s*)?({_NAME})\s*\)|({_NAME}))\s*")
-_SORT_KEY = re.compile(rf"\s*({_NAME})(?:\s+(asc|desc))?(?:\s+(nulls\s+(?:first|last)))?\s*", re.IGNORECASE)
+_SORT_KEY = re.compile(rf"\s*({_NAME})(?:\s*\b(asc|desc))?(?:\s*\bnulls\s+(first|last))?\s*", re.IGNORECASE)
 _SQL_TYPES = {
     "bool": "boolean",
     "tinyint": "int8",
@@ -33,13 +33,13 @@ def predict_definition(operation: Json, lake: Json) -> TableDefinition | None:
         columns = _number(operation["columns"], count(1))
         typed = [Column.from_json(column) for column in columns]
         partition_by = [_partition_key(key, typed) for key in operation.get("partition_by", ())]
-        sort_by = [_sort_key(key) for key in operation.get("sort_by", ())]
+        sort_by = [_sort_key(key, typed) for key in operation.get("sort_by", ())]
     except (ValueError, KeyError, UnsupportedError):
         return None
     folder = lake["data_path"] + ("/".join(parts) + "/" if is_plain else "")
     return TableDefinition(
-        {"table": operation["table"], "path": folder, "options": lake["options"], "columns": columns}
-        | {"partition_by": partition_by, "sort_by": sort_by}
+        {"table": operation["table"], "path": folder, "effective_options": lake["effective_options"]}
+        | {"columns": columns, "partition_by": partition_by, "sort_by": sort_by}
     )
 
 
@@ -63,11 +63,17 @@ def _partition_key(key: str | Json, columns: Sequence[Column]) -> Json:
         name, transform = match[3] or match[4], f"{match[1]}({match[2]})" if match[2] else match[1] or "identity"
     else:
         raise ValueError(key)
-    return {"column_id": columns[find_column(columns, unquote_name(name))].id, "transform": transform}
+    return {
+        "column_id": columns[find_column(columns, unquote_name(name))].id,
+        "transform": transform.lower().replace(" ", ""),
+    }
 
 
-def _sort_key(key: str | Json) -> Json:
-    if not isinstance(key, str):
-        return key
-    match = _SORT_KEY.fullmatch(key)
-    return {"expression": match[1], "direction": match[2], "null_order": match[3]} if match else {"expression": key}
+def _sort_key(key: str | Json, columns: Sequence[Column]) -> Json:
+    """A key that names no column gets no `column_id`, so the rows are not sorted by it."""
+    if isinstance(key, str):
+        match = _SORT_KEY.fullmatch(key)
+        name, direction, nulls = match.groups() if match else (key, None, None)
+        key = {"expression": name, "direction": direction, "null_order": nulls and f"NULLS_{nulls}"}
+    ids = {fold_name(column.name): column.id for column in columns}
+    return {**key, "column_id": ids.get(fold_name(unquote_name(key["expression"])))}

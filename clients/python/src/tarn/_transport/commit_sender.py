@@ -10,23 +10,9 @@ from tarn._transport.http import Transport, backoff_seconds
 from tarn.commit import CommitResult
 from tarn.snapshot import Snapshot, with_times
 
-# Tarn gives these only after it has looked the key up, so they also speak for an earlier copy of the request.
-_FINAL_ERRORS = (
-    errors.ConflictError,
-    errors.AlreadyExistsError,
-    errors.DuplicateFileError,
-    errors.RequirementFailedError,
-    errors.RequirementUndecidedError,
-    errors.IdempotencyKeyReusedError,
-    errors.SchemaMismatchError,
-    errors.ColumnNotFoundError,
-    errors.TableNotFoundError,
-    errors.SchemaNotFoundError,
-    errors.InvalidRequestError,
-    errors.InvalidFilterError,
-    errors.InvalidFileError,
-    errors.UnsupportedError,
-)
+# What the header Commit-Outcome says of all copies of a refused commit. Without it, an earlier copy may have landed.
+_REFUSED = "refused"  # none has landed, but one that is still on its way could
+_REFUSED_PERMANENTLY = "refused-permanently"  # none has landed, and none will
 _TRANSIENT_ERRORS = (errors.TransportError, errors.UnavailableError, errors.CommitUnknownError, errors.InternalError)
 
 
@@ -73,7 +59,7 @@ class CommitSender:
             attempt += 1
 
     def _give_up(self, error: errors.TarnError) -> None:
-        if self._in_doubt and not isinstance(error, _FINAL_ERRORS):
+        if self._in_doubt and error.commit_outcome not in (_REFUSED, _REFUSED_PERMANENTLY):
             unknown = errors.CommitUnknownError(
                 f"the commit with key {self._key} may or may not have landed: {error.message}",
                 "call settle() on this error once Tarn is back; do not repeat the write",
@@ -81,8 +67,7 @@ class CommitSender:
             )
             unknown.idempotency_key, unknown.settle = self._key, self.send
             raise unknown from error
-        # An earlier copy may still be on its way. A conflict would refuse that too; other refusals can pass.
-        if not self._in_doubt or isinstance(error, errors.ConflictError):
+        if not self._in_doubt or error.commit_outcome == _REFUSED_PERMANENTLY:
             self._on_refusal(error)
 
 

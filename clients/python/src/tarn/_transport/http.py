@@ -88,6 +88,7 @@ class Transport:
                 hint, pointer = error.get("hint"), error.get("pointer")
                 refusal = TarnError.from_code(error["code"], error["message"], hint, pointer, response.status)
                 refusal.retry_after = response.headers.get("Retry-After", "")
+                refusal.commit_outcome = response.headers.get("Commit-Outcome", "")
                 raise refusal
         raise TransportError(
             f"{self._url} answered {response.status} with something other than Tarn's JSON: {response.data[:100]!r}",

@@ -64,7 +64,8 @@ class _PartitionKey:
     def evaluate(self, batch: pa.RecordBatch) -> tuple[list[Any], pa.Array]:
         """The distinct partition values, and for each row the index of its own."""
         array = batch[self._index]
-        encoded = (_epoch_hours(array) if self._is_calendar else comparable(array)).dictionary_encode("encode")
+        inputs = _epoch_hours(array, self.transform) if self._is_calendar else comparable(array)
+        encoded = inputs.dictionary_encode("encode")
         values = [None if value is None else self._apply(value) for value in encoded.dictionary.to_pylist()]
         numbers: dict[Any, int] = {}
         codes = pa.array([numbers.setdefault(value, len(numbers)) for value in values], pa.int64())
@@ -79,9 +80,7 @@ class Partitioner:
         for key in definition.document["partition_by"]:
             if (index := indices.get(key["column_id"])) is None:
                 raise UnsupportedError(f"{definition.name} is partitioned by a nested or dropped column")
-            self._keys.append(
-                _PartitionKey(index, definition.columns[index], key["transform"].lower().replace(" ", ""))
-            )
+            self._keys.append(_PartitionKey(index, definition.columns[index], key["transform"]))
         self._names = folders.key_names([(key.column, key.transform) for key in self._keys])
 
     def split(self, batch: pa.RecordBatch) -> Iterator[tuple[Partition, pa.RecordBatch]]:
@@ -100,12 +99,15 @@ class Partitioner:
         return folders.folder(self._names, texts) if self._has_folders else ""
 
 
-def _epoch_hours(array: pa.Array) -> pa.Array:
+def _epoch_hours(array: pa.Array, transform: str) -> pa.Array:
     """NULL for the infinities, which have no calendar parts."""
     ticks = comparable(array).cast(pa.int64())
     ticks = pc.if_else(pc.equal(pc.abs(ticks), temporal.infinity(array.type)), None, ticks)
     if pa.types.is_date(array.type):
         return pc.multiply(ticks, 24)
+    if array.type.unit == "ns" and not transform.startswith("epoch_"):
+        # DuckDB 1.5 rounds nanoseconds towards 1970 before it takes a calendar part.
+        ticks = pc.multiply(pc.divide(ticks, 1000), 1000)
     per_hour = temporal.DAY_NANOS // 24 // temporal.unit_nanos(array.type)
     hours = pc.divide(ticks, per_hour)
     return pc.subtract(hours, pc.less(ticks, pc.multiply(hours, per_hour)).cast(pa.int64()))

@@ -62,7 +62,7 @@ class RowWriter:
         self._buffers: dict[_FileKey, _Buffer] = {}
         self._buffered = 0
         self._open: dict[_FileKey, _OpenFile] = {}
-        self._group_rows = max(int(definition.options["parquet_row_group_size"]), 1)
+        self._group_rows = int(definition.options["parquet_row_group_size"])
 
     def __enter__(self) -> Self:
         return self

@@ -13,8 +13,26 @@ from tarn.expressions import quote_name
 
 # DuckDB rounds 128-bit integers when it rewrites a file, and orders intervals and zoned times in its own way.
 _UNBOUNDED_TYPES = ("null", "interval", "timetz", *INT128_TYPES)
-# More than the 256 bytes to which the server cuts a bound, raising the upper one.
-_LONGEST_BOUND = 300
+# The catalog keeps this many bytes of a text or blob bound, so more need not be sent.
+_LONGEST_BOUND = 256
+
+
+def _shorten(bound: object, is_max: bool) -> object:
+    """Cuts a long text or blob such that it is still a bound. None for a maximum that nothing so short lies above."""
+    if isinstance(bound, str) and len(data := bound[: _LONGEST_BOUND + 1].encode()) > _LONGEST_BOUND:
+        text = data[:_LONGEST_BOUND].decode(errors="ignore")  # without the character that the cut splits
+        if not is_max:
+            return text
+        # The next character must have as many bytes, and be no surrogate. Both hold if only its last byte differs.
+        while text and text[-1].encode()[-1] in b"\x7f\xbf":
+            text = text[:-1]
+        return text[:-1] + chr(ord(text[-1]) + 1) if text else None
+    if isinstance(bound, bytes) and len(bound) > _LONGEST_BOUND:
+        if not is_max:
+            return bound[:_LONGEST_BOUND]
+        data = bound[:_LONGEST_BOUND].rstrip(b"\xff")
+        return data[:-1] + bytes([data[-1] + 1]) if data else None
+    return bound
 
 
 class _LeafStatistics:
@@ -42,8 +60,8 @@ class _LeafStatistics:
         if pa.types.is_floating(self._column.arrow_type):
             document["contains_nan"] = self._contains_nan
         if self._bounds:
-            kept = [bound[:_LONGEST_BOUND] if isinstance(bound, str | bytes) else bound for bound in self._bounds]
-            low, high = map(scalar_formatter(self._column), kept)
+            kept = [_shorten(self._bounds[0], is_max=False), _shorten(self._bounds[1], is_max=True)]
+            low, high = (None if bound is None else scalar_formatter(self._column)(bound) for bound in kept)
             document |= {"min": low, "max": high, "exact": kept == self._bounds}
         return document
 

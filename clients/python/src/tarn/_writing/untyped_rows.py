@@ -38,7 +38,7 @@ def _wire_values(name: str, values: Values) -> list[Any]:
     if values.null_count == len(values):
         return [None] * len(values)
     operation = {"table": "t", "columns": describe_columns({name: values.type})}
-    definition = predict_definition(operation, {"data_path": "", "options": {}})
+    definition = predict_definition(operation, {"data_path": "", "effective_options": {}})
     assert definition is not None
     (column,) = definition.columns
     return array_to_wire(cast_array(values, column), column)
