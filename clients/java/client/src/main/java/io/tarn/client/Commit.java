@@ -32,12 +32,12 @@ public final class Commit {
     }
 
     /**
-     * An operation on a table as it was read. The commit is refused if it does not fit what
-     * happened since.
+     * Adds an operation that is based on the table as it was loaded. Tarn refuses the commit if a
+     * change made since then conflicts with it.
      */
     public Commit change(Table table, String op, Object... members) {
         Map<String, Object> operation = Json.object("op", op);
-        operation.putAll(naming(table));
+        operation.putAll(reference(table));
         operation.putAll(Json.object(members));
         operations.add(operation);
         if (table.snapshot() != null && (base == null || table.snapshot().id() < base.id())) {
@@ -66,9 +66,12 @@ public final class Commit {
                 column.comment());
     }
 
-    /** Has the commit refused if a row that may match came or went after the table was read. */
+    /**
+     * Declares a read. Tarn refuses the commit if a row that may match the filter was added or
+     * deleted after the table was loaded.
+     */
     public Commit read(Table table, Filter filter) {
-        Map<String, Object> read = naming(table);
+        Map<String, Object> read = reference(table);
         read.put("filter", filter.toJson());
         reads.add(read);
         return this;
@@ -97,7 +100,7 @@ public final class Commit {
                 children.isEmpty() ? null : children);
     }
 
-    static Map<String, Object> naming(Table table) {
+    static Map<String, Object> reference(Table table) {
         return Json.object("table", table.table(), "table_id", table.id());
     }
 

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  * @param batch null, or {@code STREAM-NUMBER}: the key then lasts until the stream's next batch
  */
 public record CommitKey(String text, boolean isPerTable, String batch) {
-    /** What an HTTP header would refuse or alter. */
+    /** Characters that an HTTP header would refuse or alter. They are percent-encoded. */
     private static final Pattern UNPRINTABLE = Pattern.compile("[^ -~]+");
 
     public CommitKey {
@@ -46,7 +46,10 @@ public record CommitKey(String text, boolean isPerTable, String batch) {
         return headers;
     }
 
-    /** What to do about a commit whose outcome is unknown. A look-up may find another table's. */
+    /**
+     * Tells the user what to do about an unknown outcome. A key that several tables share cannot be
+     * looked up, since the answer may be about another table.
+     */
     String advice() {
         return isPerTable
                 ? "Repeat the write with the key " + text + ", and it lands once."

@@ -16,11 +16,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The API's JSON. */
+/** Reads and builds the JSON documents of Tarn's API. */
 public final class Json {
     /**
-     * Wherever a reply is read as an {@code Object}, it gives the wire form: see {@link
-     * WireReader}.
+     * Reads any member of type {@code Object} in wire form, which keeps each scalar as text. See
+     * {@link WireReader}.
      */
     public static final ObjectMapper MAPPER =
             new ObjectMapper()

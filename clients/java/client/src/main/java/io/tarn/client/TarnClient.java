@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -31,10 +32,20 @@ public final class TarnClient {
         transport = new Transport(settings);
     }
 
-    /** What holds for the whole lake. */
-    public record Lake(boolean encrypted, Snapshot head, Map<String, String> options) {
-        /** Refuses a write before it has stored rows in the clear. */
-        public void checkPlain() {
+    /**
+     * The properties of the whole lake. Its two maps of options are like those of a {@link Table}.
+     */
+    public record Lake(
+            boolean encrypted,
+            Snapshot head,
+            Map<String, String> options,
+            Map<String, String> effectiveOptions) {
+        public Lake {
+            effectiveOptions = Objects.requireNonNullElse(effectiveOptions, Map.of());
+        }
+
+        /** Refuses a write to an encrypted lake, before it has stored any row unencrypted. */
+        public void checkUnencrypted() {
             if (encrypted) {
                 throw TarnException.unsupported(
                         "the lake is encrypted, and only DuckDB can write its files");
@@ -84,7 +95,7 @@ public final class TarnClient {
         return commit;
     }
 
-    public Table table(String name, At at) {
+    public Table table(String name, SnapshotChoice at) {
         return transport.request(
                 "GET",
                 "/tables/" + Transport.escape(name) + query(at.members()),
@@ -92,11 +103,11 @@ public final class TarnClient {
                 Table.class);
     }
 
-    public Optional<Table> findTable(String name, At at) {
+    public Optional<Table> findTable(String name, SnapshotChoice at) {
         return ifFound(() -> table(name, at));
     }
 
-    public Optional<View> findView(String name, At at) {
+    public Optional<View> findView(String name, SnapshotChoice at) {
         String route = "/views/" + Transport.escape(name) + query(at.members());
         return ifFound(() -> transport.request("GET", route, null, View.class));
     }
@@ -104,7 +115,7 @@ public final class TarnClient {
     /** The snapshots that changed the table, up to the one at which it was read. Newest first. */
     public List<Snapshot> snapshots(Table table) {
         Map<String, Object> parameters = Json.object("table", table.table());
-        parameters.putAll(At.snapshot(table.snapshot()).members());
+        parameters.putAll(SnapshotChoice.snapshot(table.snapshot()).members());
         return list("snapshots", parameters, Snapshot.class);
     }
 
@@ -114,26 +125,26 @@ public final class TarnClient {
      */
     public Scan plan(
             Table table, Filter filter, Collection<Column> columns, Collection<Column> bounded) {
-        Map<String, Object> scan = Commit.naming(table);
+        Map<String, Object> scan = Commit.reference(table);
         scan.put("filter", filter.toJson());
         scan.put("columns", columns.stream().map(Column::name).toList());
         if (!bounded.isEmpty()) {
             scan.put("stats", bounded.stream().map(Column::name).toList());
         }
         Map<String, Object> body = Json.object("scans", List.of(scan));
-        body.putAll(At.snapshot(table.snapshot()).members());
+        body.putAll(SnapshotChoice.snapshot(table.snapshot()).members());
         return transport.request("POST", "/plan", body, Plan.class).scans().get(0);
     }
 
     /**
-     * Whether a table has the same definition and rows at both its snapshots, as far as history
-     * still proves it.
+     * Whether a table has the same definition and rows at two snapshots. False also if the history
+     * between them has expired.
      */
     public boolean isUnchanged(Table earlier, Table later) {
         if (!earlier.equals(later.at(earlier.snapshot()))) {
             return false;
         }
-        Map<String, Object> range = Commit.naming(later);
+        Map<String, Object> range = Commit.reference(later);
         range.putAll(
                 Json.object(
                         "after_snapshot",
@@ -154,7 +165,10 @@ public final class TarnClient {
         }
     }
 
-    /** Sends a commit that has no files to lose, under a new key, and returns its snapshot. */
+    /**
+     * Sends a commit under a new key, and returns its snapshot. For a commit that has no new files
+     * to remove after a refusal.
+     */
     public Snapshot commit(Commit commit) {
         return commit(commit, CommitKey.random(), () -> {});
     }
@@ -164,7 +178,7 @@ public final class TarnClient {
      * once it is certain that this commit has not landed and never will.
      */
     public Snapshot commit(Commit commit, CommitKey key, Runnable onRefusal) {
-        return new Delivery(transport, "/commit", commit.toJson(), key).send(onRefusal);
+        return new CommitSender(transport, "/commit", commit.toJson(), key).send(onRefusal);
     }
 
     /** Leases up to {@code limit} tasks that compact the table. */
@@ -190,7 +204,7 @@ public final class TarnClient {
 
     /** Like {@link #commit(Commit, CommitKey, Runnable)}. The task's id serves as the key. */
     public Snapshot commit(Task task, Runnable onRefusal) {
-        return new Delivery(transport, "/tasks/" + task.id() + "/commit", Json.object(), null)
+        return new CommitSender(transport, "/tasks/" + task.id() + "/commit", Json.object(), null)
                 .send(onRefusal);
     }
 

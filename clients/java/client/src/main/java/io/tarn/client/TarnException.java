@@ -25,9 +25,28 @@ public class TarnException extends RuntimeException {
     /** A value does not fit the type that it must have. */
     public static final String BAD_VALUE = "bad_value";
 
+    /** What the header Commit-Outcome of a refusal says of all copies of that commit. */
+    enum CommitOutcome {
+        /** The refusal says nothing of an earlier copy. */
+        UNKNOWN,
+        /** No copy has landed, but one that is still on its way could. */
+        REFUSED,
+        /** No copy has landed, and none will. */
+        REFUSED_PERMANENTLY;
+
+        static CommitOutcome parse(String header) {
+            return switch (header) {
+                case "refused" -> REFUSED;
+                case "refused-permanently" -> REFUSED_PERMANENTLY;
+                default -> UNKNOWN;
+            };
+        }
+    }
+
     private final String code;
     private final int status;
     private final int retryAfterSeconds;
+    private final CommitOutcome commitOutcome;
 
     public TarnException(String code, String message) {
         this(code, message, null);
@@ -38,13 +57,20 @@ public class TarnException extends RuntimeException {
         this.code = code;
         this.status = 0;
         this.retryAfterSeconds = 0;
+        this.commitOutcome = CommitOutcome.UNKNOWN;
     }
 
-    TarnException(String code, String message, int status, int retryAfterSeconds) {
+    TarnException(
+            String code,
+            String message,
+            int status,
+            int retryAfterSeconds,
+            CommitOutcome commitOutcome) {
         super(message);
         this.code = code;
         this.status = status;
         this.retryAfterSeconds = retryAfterSeconds;
+        this.commitOutcome = commitOutcome;
     }
 
     public static TarnException unsupported(String message) {
@@ -74,6 +100,10 @@ public class TarnException extends RuntimeException {
 
     int status() {
         return status;
+    }
+
+    CommitOutcome commitOutcome() {
+        return commitOutcome;
     }
 
     int retryAfterSeconds() {

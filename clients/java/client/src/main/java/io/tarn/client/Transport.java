@@ -2,6 +2,7 @@ package io.tarn.client;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.tarn.client.TarnException.CommitOutcome;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,12 +23,13 @@ import java.util.zip.GZIPInputStream;
 
 /** JSON over HTTP, with one lake's routes. Safe to share between threads. */
 final class Transport {
-    private static final long FIRST_PAUSE_MILLIS = 100;
-    private static final long LONGEST_PAUSE_MILLIS = 10_000;
+    private static final long FIRST_BACKOFF_MILLIS = 100;
+    private static final long LONGEST_BACKOFF_MILLIS = 10_000;
     private static final HttpClient HTTP =
             HttpClient.newBuilder()
                     .version(HttpClient.Version.HTTP_1_1)
-                    // Handing each step to a pool would cost more than most requests do.
+                    // Handing each step of a request to a pool would take longer than the server
+                    // does.
                     .executor(Runnable::run)
                     .connectTimeout(Duration.ofSeconds(10))
                     .build();
@@ -50,7 +52,7 @@ final class Transport {
             try {
                 return requestOnce(method, route, body, null, reply);
             } catch (TarnException error) {
-                if (!pauseAfter(error, attempt)) {
+                if (!backOff(error, attempt)) {
                     throw error;
                 }
             }
@@ -74,23 +76,26 @@ final class Transport {
         return decode(exchange(request.build()), reply);
     }
 
-    /** Waits, if the error may pass and there are retries left. Returns whether it did. */
-    boolean pauseAfter(TarnException error, int attempt) {
-        boolean mayPass =
+    /**
+     * Waits before a retry. Returns false at once if the error is not transient, or no retries are
+     * left.
+     */
+    boolean backOff(TarnException error, int attempt) {
+        boolean isTransient =
                 error.status() >= 500
                         || error.is(TarnException.UNREACHABLE)
                         || error.is(TarnException.NO_REPLY);
-        if (!mayPass || attempt >= settings.retries()) {
+        if (!isTransient || attempt >= settings.retries()) {
             return false;
         }
         long wanted =
                 Math.max(
                         error.retryAfterSeconds() * 1000L,
-                        FIRST_PAUSE_MILLIS << Math.min(attempt, 10));
+                        FIRST_BACKOFF_MILLIS << Math.min(attempt, 10));
         try {
             Thread.sleep(
                     (long)
-                            (Math.min(wanted, LONGEST_PAUSE_MILLIS)
+                            (Math.min(wanted, LONGEST_BACKOFF_MILLIS)
                                     * ThreadLocalRandom.current().nextDouble(1, 1.5)));
             return true;
         } catch (InterruptedException interrupted) {
@@ -128,7 +133,7 @@ final class Transport {
         }
     }
 
-    /** A request's own timeout ends with the reply's headers, so the body has one too. */
+    /** A request's own timeout ends when the reply's headers arrive, so the body needs another. */
     private BodySubscriber<byte[]> timedBody() {
         BodySubscriber<byte[]> body = BodySubscribers.ofByteArray();
         body.getBody().toCompletableFuture().orTimeout(settings.timeoutSeconds(), TimeUnit.SECONDS);
@@ -143,32 +148,41 @@ final class Transport {
     }
 
     private <T> T decode(HttpResponse<byte[]> response, Class<T> reply) {
-        int status = response.statusCode();
-        String foreign =
-                settings.uri() + " answered " + status + " with something other than Tarn's JSON";
         try (InputStream body = open(response)) {
-            if (status < 300) {
+            if (response.statusCode() < 300) {
                 return Json.MAPPER.readValue(body, reply);
             }
             JsonNode error = Json.MAPPER.readTree(body).path("error");
-            if (!error.hasNonNull("code")) {
-                throw new TarnException(TarnException.NO_REPLY, foreign);
-            }
-            String hint = error.hasNonNull("hint") ? " (" + error.get("hint").asText() + ")" : "";
-            int wait =
-                    response.headers()
-                            .firstValue("Retry-After")
-                            .filter(text -> text.matches("\\d{1,6}"))
-                            .map(Integer::parseInt)
-                            .orElse(0);
-            throw new TarnException(
-                    error.get("code").asText(),
-                    error.path("message").asText() + hint,
-                    status,
-                    wait);
+            throw error.hasNonNull("code") ? refusal(response, error) : notFromTarn(response, null);
         } catch (IOException error) {
-            throw new TarnException(TarnException.NO_REPLY, foreign, error);
+            throw notFromTarn(response, error);
         }
+    }
+
+    private static TarnException refusal(HttpResponse<?> response, JsonNode error) {
+        String hint = error.hasNonNull("hint") ? " (" + error.get("hint").asText() + ")" : "";
+        int retryAfterSeconds =
+                response.headers()
+                        .firstValue("Retry-After")
+                        .filter(text -> text.matches("\\d{1,6}"))
+                        .map(Integer::parseInt)
+                        .orElse(0);
+        return new TarnException(
+                error.get("code").asText(),
+                error.path("message").asText() + hint,
+                response.statusCode(),
+                retryAfterSeconds,
+                CommitOutcome.parse(response.headers().firstValue("Commit-Outcome").orElse("")));
+    }
+
+    private TarnException notFromTarn(HttpResponse<?> response, IOException cause) {
+        return new TarnException(
+                TarnException.NO_REPLY,
+                settings.uri()
+                        + " answered "
+                        + response.statusCode()
+                        + " with something other than Tarn's JSON",
+                cause);
     }
 
     private static InputStream open(HttpResponse<byte[]> response) throws IOException {

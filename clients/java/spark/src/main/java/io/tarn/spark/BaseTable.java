@@ -1,6 +1,7 @@
 package io.tarn.spark;
 
 import io.tarn.client.model.Table;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
@@ -10,6 +11,9 @@ import org.apache.spark.sql.connector.expressions.Transform;
 abstract class BaseTable implements SupportsWrite {
     final Lake lake;
     final Table table;
+
+    /** Converted on first use. Spark asks for them several times while it plans one query. */
+    private volatile List<Column> columns;
 
     BaseTable(Lake lake, Table table) {
         this.lake = lake;
@@ -23,7 +27,10 @@ abstract class BaseTable implements SupportsWrite {
 
     @Override
     public Column[] columns() {
-        return table.columns().stream().map(Definitions::toSpark).toArray(Column[]::new);
+        if (columns == null) {
+            columns = table.columns().stream().map(Definitions::toSpark).toList();
+        }
+        return columns.toArray(Column[]::new);
     }
 
     @Override

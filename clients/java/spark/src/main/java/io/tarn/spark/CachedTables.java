@@ -33,7 +33,7 @@ final class CachedTables {
 
     /**
      * For a table that is about to be written. The statement may also read it, and must not replace
-     * a rival's rows with older ones.
+     * a concurrent writer's rows with older, cached ones.
      */
     static void refreshIfBehind(TarnTable target) {
         refreshIf(target.lake.name(), target.table, cached -> !target.hasSameContents(cached));
@@ -58,7 +58,7 @@ final class CachedTables {
         }
     }
 
-    /** Apart from letter case, all that lead to the table. */
+    /** Every name by which a query can reach the table, apart from letter case. */
     private static List<List<String>> names(String catalog, Table table) {
         List<String> full = new ArrayList<>(Names.split(table.table()));
         full.add(0, catalog);

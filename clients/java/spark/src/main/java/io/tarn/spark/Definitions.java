@@ -7,7 +7,7 @@ import io.tarn.client.model.PartitionKey;
 import io.tarn.client.model.SortKey;
 import io.tarn.client.model.Table;
 import io.tarn.client.value.Wire;
-import io.tarn.client.write.Keys;
+import io.tarn.client.write.KeySyntax;
 import io.tarn.client.write.NewTable;
 import io.tarn.spark.value.SparkTypes;
 import io.tarn.spark.value.SparkValues;
@@ -45,8 +45,8 @@ final class Definitions {
     private static final Set<String> PROVIDERS = Set.of("tarn", "ducklake", "parquet");
 
     /**
-     * Spark's plural transforms count from 1970, so each takes all the calendar parts down to its
-     * own.
+     * Spark's plural transforms count from 1970, so {@code days} becomes three keys: the year, the
+     * month and the day.
      */
     private static final List<String> CALENDAR = List.of("year", "month", "day", "hour");
 
@@ -93,11 +93,13 @@ final class Definitions {
     }
 
     static List<PartitionKey> partitionKeys(String list) {
-        return Keys.split(list == null ? "" : list).stream().map(Keys::partitionKey).toList();
+        return KeySyntax.split(list == null ? "" : list).stream()
+                .map(KeySyntax::partitionKey)
+                .toList();
     }
 
     static List<SortKey> sortKeys(String list) {
-        return Keys.split(list == null ? "" : list).stream().map(Keys::sortKey).toList();
+        return KeySyntax.split(list == null ? "" : list).stream().map(KeySyntax::sortKey).toList();
     }
 
     static Column column(

@@ -57,8 +57,11 @@ public record Lake(String name, TarnClient client, boolean checksReads) {
         return new Commit(note(options, "author"), note(options, "message"));
     }
 
-    /** Has the commit refused if a rival added or deleted a row that the filter may match. */
-    public void noteRead(Commit commit, Table table, Filter filter) {
+    /**
+     * Under serializable isolation, makes Tarn refuse the commit if a concurrent writer added or
+     * deleted a row that the filter may match.
+     */
+    public void declareRead(Commit commit, Table table, Filter filter) {
         if (checksReads) {
             commit.read(table, filter);
         }
@@ -72,7 +75,7 @@ public record Lake(String name, TarnClient client, boolean checksReads) {
         } else {
             write.commitOnce(client, commit, new CommitKey(key, true, streamBatch()));
         }
-        noteChange(write.table());
+        refreshCaches(write.table());
     }
 
     /** The batch for which foreachBatch has called this thread, or null. */
@@ -83,7 +86,7 @@ public record Lake(String name, TarnClient client, boolean checksReads) {
     }
 
     /** Must follow each commit to a table, so that Spark's caches show it. */
-    public void noteChange(Table table) {
+    public void refreshCaches(Table table) {
         CachedTables.refresh(name, table);
     }
 

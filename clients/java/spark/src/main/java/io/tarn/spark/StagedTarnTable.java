@@ -38,7 +38,7 @@ final class StagedTarnTable extends BaseTable implements StagedTable {
 
     @Override
     public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-        lake.client().lake().checkPlain();
+        lake.client().lake().checkUnencrypted();
         options = info.options();
         return new SupportsTruncate() {
             @Override
@@ -49,7 +49,10 @@ final class StagedTarnTable extends BaseTable implements StagedTable {
             @Override
             public Write build() {
                 return new TarnWrite(
-                        table, info.schema(), (write, removal) -> rows.append(write.files()), null);
+                        table,
+                        info.schema(),
+                        (write, deletedRows) -> rows.append(write.files()),
+                        null);
             }
         };
     }
@@ -59,7 +62,7 @@ final class StagedTarnTable extends BaseTable implements StagedTable {
         Commit commit = lake.newCommit(options);
         if (replaced != null) {
             commit.change(replaced, "drop_table");
-            lake.noteRead(commit, replaced, Filter.TRUE);
+            lake.declareRead(commit, replaced, Filter.TRUE);
         }
         lake.commit(rows, created.addTo(commit), options);
     }

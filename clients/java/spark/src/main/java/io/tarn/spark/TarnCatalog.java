@@ -1,8 +1,8 @@
 package io.tarn.spark;
 
-import io.tarn.client.At;
 import io.tarn.client.Commit;
 import io.tarn.client.Json;
+import io.tarn.client.SnapshotChoice;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.Names;
 import io.tarn.client.model.Schema;
@@ -163,7 +163,7 @@ public final class TarnCatalog
     @Override
     public org.apache.spark.sql.connector.catalog.Table loadTable(Identifier name)
             throws NoSuchTableException {
-        return load(name, At.NEWEST);
+        return load(name, SnapshotChoice.NEWEST);
     }
 
     @Override
@@ -175,23 +175,23 @@ public final class TarnCatalog
     @Override
     public org.apache.spark.sql.connector.catalog.Table loadTable(Identifier name, String version)
             throws NoSuchTableException {
-        return load(name, At.version(version));
+        return load(name, SnapshotChoice.version(version));
     }
 
     @Override
     public org.apache.spark.sql.connector.catalog.Table loadTable(Identifier name, long micros)
             throws NoSuchTableException {
-        return load(name, At.timestamp(micros));
+        return load(name, SnapshotChoice.timestamp(micros));
     }
 
     @Override
     public org.apache.spark.sql.connector.catalog.Table createTable(Identifier name, TableInfo info)
             throws TableAlreadyExistsException, NoSuchNamespaceException {
         try {
-            Snapshot snapshot = lake.client().commit(foresee(name, info).addTo(lake.newCommit()));
+            Snapshot snapshot = lake.client().commit(predict(name, info).addTo(lake.newCommit()));
             return new TarnTable(
                     lake,
-                    lake.client().table(tableName(name), At.snapshot(snapshot)),
+                    lake.client().table(tableName(name), SnapshotChoice.snapshot(snapshot)),
                     TarnTable.Role.CURRENT);
         } catch (TarnException error) {
             if (error.is(TarnException.ALREADY_EXISTS)) {
@@ -204,13 +204,13 @@ public final class TarnCatalog
     @Override
     public StagedTable stageCreate(Identifier name, TableInfo info)
             throws NoSuchNamespaceException {
-        return new StagedTarnTable(lake, foresee(name, info), null);
+        return new StagedTarnTable(lake, predict(name, info), null);
     }
 
     @Override
     public StagedTable stageReplace(Identifier name, TableInfo info)
             throws NoSuchNamespaceException, NoSuchTableException {
-        return new StagedTarnTable(lake, foresee(name, info), asTarget(existing(name)).table);
+        return new StagedTarnTable(lake, predict(name, info), asTarget(existing(name)).table);
     }
 
     @Override
@@ -218,8 +218,10 @@ public final class TarnCatalog
             throws NoSuchNamespaceException {
         return new StagedTarnTable(
                 lake,
-                foresee(name, info),
-                find(tableName(name), At.NEWEST).map(table -> asTarget(table).table).orElse(null));
+                predict(name, info),
+                find(tableName(name), SnapshotChoice.NEWEST)
+                        .map(table -> asTarget(table).table)
+                        .orElse(null));
     }
 
     @Override
@@ -232,14 +234,14 @@ public final class TarnCatalog
         }
         if (!commit.isEmpty()) {
             lake.client().commit(commit);
-            lake.noteChange(table);
+            lake.refreshCaches(table);
         }
         return loadTable(name);
     }
 
     @Override
     public boolean dropTable(Identifier name) {
-        Optional<Table> table = find(tableName(name), At.NEWEST);
+        Optional<Table> table = find(tableName(name), SnapshotChoice.NEWEST);
         table.ifPresent(
                 found -> lake.client().commit(lake.newCommit().change(found, "drop_table")));
         return table.isPresent();
@@ -305,14 +307,16 @@ public final class TarnCatalog
         return new CompactProcedure(lake);
     }
 
-    private org.apache.spark.sql.connector.catalog.Table load(Identifier name, At at)
+    private org.apache.spark.sql.connector.catalog.Table load(Identifier name, SnapshotChoice at)
             throws NoSuchTableException {
         Optional<Table> table = find(tableName(name), at);
         if (table.isPresent()) {
             return new TarnTable(
                     lake,
                     table.get(),
-                    at.equals(At.NEWEST) ? TarnTable.Role.CURRENT : TarnTable.Role.TIME_TRAVEL);
+                    at.equals(SnapshotChoice.NEWEST)
+                            ? TarnTable.Role.CURRENT
+                            : TarnTable.Role.TIME_TRAVEL);
         }
         if (name.namespace().length > 0 && name.name().equalsIgnoreCase(SnapshotsTable.NAME)) {
             table = find(Names.join(List.of(name.namespace())), at);
@@ -326,12 +330,13 @@ public final class TarnCatalog
         return target;
     }
 
-    private Optional<Table> find(String name, At at) {
+    private Optional<Table> find(String name, SnapshotChoice at) {
         return lake.client().findTable(name, at);
     }
 
     private Table existing(Identifier name) throws NoSuchTableException {
-        return find(tableName(name), At.NEWEST).orElseThrow(() -> new NoSuchTableException(name));
+        return find(tableName(name), SnapshotChoice.NEWEST)
+                .orElseThrow(() -> new NoSuchTableException(name));
     }
 
     private Schema schema(String[] namespace) throws NoSuchNamespaceException {
@@ -340,9 +345,9 @@ public final class TarnCatalog
                 .orElseThrow(() -> new NoSuchNamespaceException(namespace));
     }
 
-    private NewTable foresee(Identifier name, TableInfo info) throws NoSuchNamespaceException {
+    private NewTable predict(Identifier name, TableInfo info) throws NoSuchNamespaceException {
         try {
-            return NewTable.foresee(
+            return NewTable.predict(
                     lake.client(), schemaName(name.namespace()), name.name(), Definitions.of(info));
         } catch (TarnException error) {
             if (error.is(TarnException.SCHEMA_NOT_FOUND)) {

@@ -2,7 +2,7 @@ package io.tarn.spark;
 
 import io.tarn.client.model.Snapshot;
 import io.tarn.client.model.Table;
-import io.tarn.spark.read.Locator;
+import io.tarn.spark.read.HiddenColumn;
 import io.tarn.spark.read.TarnScan;
 import io.tarn.spark.read.TarnScanBuilder;
 import io.tarn.spark.write.RowChanges;
@@ -35,7 +35,7 @@ final class TarnTable extends BaseTable
         /** Spark loads it again before each query, and keeps the earlier one if they are equal. */
         CURRENT,
         TIME_TRAVEL,
-        /** One statement writes to it, and its commit rests on this snapshot. */
+        /** One statement writes to it, and this is the base snapshot of its commit. */
         TARGET
     }
 
@@ -79,7 +79,7 @@ final class TarnTable extends BaseTable
 
     @Override
     public MetadataColumn[] metadataColumns() {
-        return Locator.columns();
+        return HiddenColumn.columns();
     }
 
     @Override
@@ -90,7 +90,7 @@ final class TarnTable extends BaseTable
 
     @Override
     public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-        lake.client().lake().checkPlain();
+        lake.client().lake().checkUnencrypted();
         return new TarnWriteBuilder(lake, table, info, scans);
     }
 
@@ -102,7 +102,7 @@ final class TarnTable extends BaseTable
     @Override
     public boolean truncateTable() {
         lake.client().commit(lake.newCommit().change(table, "truncate_table"));
-        lake.noteChange(table);
+        lake.refreshCaches(table);
         return true;
     }
 

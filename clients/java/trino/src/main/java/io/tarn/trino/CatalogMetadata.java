@@ -1,8 +1,8 @@
 package io.tarn.trino;
 
-import io.tarn.client.At;
 import io.tarn.client.Commit;
 import io.tarn.client.Json;
+import io.tarn.client.SnapshotChoice;
 import io.tarn.client.TarnClient;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.Names;
@@ -29,7 +29,10 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** Schemas, views and lists. Each subclass adds a part of the one interface that Trino wants. */
+/**
+ * Schemas, views and lists of tables. Trino wants one large interface, so each subclass in the
+ * chain implements a part of it.
+ */
 abstract class CatalogMetadata implements ConnectorMetadata {
     protected final Transaction transaction;
     protected final TarnClient client;
@@ -46,7 +49,7 @@ abstract class CatalogMetadata implements ConnectorMetadata {
 
     @Override
     public boolean schemaExists(ConnectorSession session, String schema) {
-        return client.schema(transaction.spell(schema)).isPresent();
+        return client.schema(transaction.apiName(schema)).isPresent();
     }
 
     @Override
@@ -66,7 +69,7 @@ abstract class CatalogMetadata implements ConnectorMetadata {
 
     @Override
     public void dropSchema(ConnectorSession session, String schema, boolean cascade) {
-        String name = transaction.spell(schema);
+        String name = transaction.apiName(schema);
         Commit commit = Transaction.newCommit(session);
         transaction.commit(
                 (cascade ? client.dropContents(name, commit) : commit)
@@ -132,7 +135,8 @@ abstract class CatalogMetadata implements ConnectorMetadata {
     }
 
     private <T> List<T> list(Optional<String> schema, Function<String, List<T>> request) {
-        return TarnClient.ifFound(() -> request.apply(schema.map(transaction::spell).orElse(null)))
+        return TarnClient.ifFound(
+                        () -> request.apply(schema.map(transaction::apiName).orElse(null)))
                 .orElse(List.of());
     }
 
@@ -162,7 +166,7 @@ abstract class CatalogMetadata implements ConnectorMetadata {
         if (transaction.find(name).isPresent()) {
             return Optional.empty();
         }
-        return client.findView(transaction.spell(name), At.NEWEST)
+        return client.findView(transaction.apiName(name), SnapshotChoice.NEWEST)
                 .map(
                         view ->
                                 Views.decode(view)
@@ -185,7 +189,7 @@ abstract class CatalogMetadata implements ConnectorMetadata {
                         .add(
                                 "create_view",
                                 "view",
-                                transaction.spell(name),
+                                transaction.apiName(name),
                                 "dialect",
                                 Views.DIALECT,
                                 "sql",
@@ -210,7 +214,7 @@ abstract class CatalogMetadata implements ConnectorMetadata {
                         .add(
                                 "rename_view",
                                 "view",
-                                transaction.spell(name),
+                                transaction.apiName(name),
                                 "to",
                                 Names.quote(to.getTableName())));
     }
@@ -218,7 +222,7 @@ abstract class CatalogMetadata implements ConnectorMetadata {
     @Override
     public void dropView(ConnectorSession session, SchemaTableName name) {
         transaction.commit(
-                Transaction.newCommit(session).add("drop_view", "view", transaction.spell(name)));
+                Transaction.newCommit(session).add("drop_view", "view", transaction.apiName(name)));
     }
 
     @Override
@@ -229,7 +233,7 @@ abstract class CatalogMetadata implements ConnectorMetadata {
                         .add(
                                 "set_comment",
                                 "view",
-                                transaction.spell(name),
+                                transaction.apiName(name),
                                 "comment",
                                 Json.orNull(comment.orElse(null))));
     }

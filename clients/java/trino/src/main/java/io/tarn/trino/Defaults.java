@@ -26,7 +26,7 @@ public final class Defaults {
         Matcher quoted = QUOTED.matcher(literal);
         String text = quoted.matches() ? quoted.group(1).replace("''", "'") : literal;
         if (column.kind() == Kind.TIMESTAMPTZ && !ZONED.matcher(text).matches()) {
-            throw Values.misfit(
+            throw Values.badValue(
                     column,
                     literal,
                     "a default outlives the session, so it needs a zone of its own");
@@ -60,21 +60,21 @@ public final class Defaults {
                 });
     }
 
-    /** Whether the column has a default that Trino is not told. */
+    /** Whether the column has a default that Trino cannot express, and so does not know of. */
     public static boolean isHidden(Column column) {
         return (column.defaultIsExpression() || column.defaultValue() != null)
                 && toTrino(column).isEmpty();
     }
 
     /**
-     * Trino reads every default of a table before an insert, so one that it refuses would bar them
-     * all.
+     * Trino reads every default of a table before an insert, so one that it cannot parse would make
+     * every insert fail.
      */
     private static boolean fits(Column column, String text) {
         try {
             Scalars.toTrino(column, TrinoTypes.toTrino(column), Wire.parse(column, text));
             return true;
-        } catch (TarnException misfit) {
+        } catch (TarnException badValue) {
             return false;
         }
     }

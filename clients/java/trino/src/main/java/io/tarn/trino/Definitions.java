@@ -6,7 +6,7 @@ import io.tarn.client.model.Column;
 import io.tarn.client.model.Names;
 import io.tarn.client.model.PartitionKey;
 import io.tarn.client.model.Table;
-import io.tarn.client.write.Keys;
+import io.tarn.client.write.KeySyntax;
 import io.tarn.client.write.NewTable;
 import io.tarn.trino.value.TrinoTypes;
 import io.trino.spi.connector.ColumnMetadata;
@@ -111,14 +111,15 @@ public final class Definitions {
         Map<String, Object> properties = new TreeMap<>(table.options());
         properties.keySet().retainAll(OPTIONS);
         properties.put(
-                PARTITIONING, table.partitionBy().stream().map(key -> spell(table, key)).toList());
+                PARTITIONING,
+                table.partitionBy().stream().map(key -> keyText(table, key)).toList());
         properties.put(SORTED_BY, texts(table.sortBy()));
         properties.values().removeIf(List.of()::equals);
         return new ConnectorTableMetadata(
                 name(table), columns(table), properties, Optional.ofNullable(table.comment()));
     }
 
-    private static String spell(Table table, PartitionKey key) {
+    private static String keyText(Table table, PartitionKey key) {
         String column =
                 table.column(key.columnId())
                         .map(Column::name)
@@ -141,8 +142,8 @@ public final class Definitions {
         Map<String, Object> properties = table.getProperties();
         return new NewTable.Definition(
                 table.getColumns().stream().map(Definitions::toLake).toList(),
-                keys(properties.get(PARTITIONING), Keys::partitionKey),
-                keys(properties.get(SORTED_BY), Keys::sortKey),
+                keys(properties.get(PARTITIONING), KeySyntax::partitionKey),
+                keys(properties.get(SORTED_BY), KeySyntax::sortKey),
                 table.getComment().orElse(null),
                 OPTIONS.stream()
                         .filter(name -> properties.get(name) != null)
@@ -159,10 +160,13 @@ public final class Definitions {
                             table,
                             "set_partitioning",
                             "partition_by",
-                            texts(keys(value, Keys::partitionKey)));
+                            texts(keys(value, KeySyntax::partitionKey)));
             case SORTED_BY ->
                     commit.change(
-                            table, "set_sorting", "sort_by", texts(keys(value, Keys::sortKey)));
+                            table,
+                            "set_sorting",
+                            "sort_by",
+                            texts(keys(value, KeySyntax::sortKey)));
             default ->
                     commit.change(table, "set_option", "name", name, "value", Json.orNull(value));
         }

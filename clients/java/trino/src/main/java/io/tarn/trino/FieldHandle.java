@@ -15,8 +15,8 @@ public record FieldHandle(List<Column> path) implements ColumnHandle {
     public static final Column FILE_ID = Column.of(-3, "$file_id", Kind.INT64);
     public static final Column POSITION = Column.of(-4, "$position", Kind.INT64);
 
-    /** What a statement that changes a row must know of it. */
-    public static final Column PLACE =
+    /** A row's file, position and row id, which a statement needs in order to change it. */
+    public static final Column ROW_LOCATION =
             Column.of(-5, "$place", Kind.STRUCT).withParts(-5, List.of(FILE_ID, POSITION, ROW_ID));
 
     static final List<Column> HIDDEN = List.of(ROW_ID, PATH, FILE_ID, POSITION);

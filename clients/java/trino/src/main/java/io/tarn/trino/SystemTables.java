@@ -52,7 +52,7 @@ final class SystemTables {
                     texts("upper_bounds", Kind.MAP, 2));
 
     /** Its rows are in wire form, but for the numbers. */
-    private record Listing(
+    private record InMemoryTable(
             SchemaTableName name, List<Column> columns, Supplier<Stream<List<Object>>> rows)
             implements SystemTable {
         @Override
@@ -102,10 +102,10 @@ final class SystemTables {
                 .map(
                         table ->
                                 parts.group(2).equals("files")
-                                        ? new Listing(name, FILES, () -> files(client, table))
-                                        : new Listing(
+                                        ? new InMemoryTable(name, FILES, () -> files(client, table))
+                                        : new InMemoryTable(
                                                 name, SNAPSHOTS, () -> snapshots(client, table)))
-                .map(listing -> Boundary.guard(SystemTable.class, listing));
+                .map(listing -> ConnectorGuard.guard(SystemTable.class, listing));
     }
 
     private static Stream<List<Object>> snapshots(TarnClient client, Table table) {

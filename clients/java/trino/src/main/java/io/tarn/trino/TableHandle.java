@@ -28,7 +28,7 @@ public record TableHandle(
                 table,
                 isTimeTravel,
                 TupleDomain.all(),
-                Stream.concat(table.columns().stream(), Stream.of(FieldHandle.PLACE))
+                Stream.concat(table.columns().stream(), Stream.of(FieldHandle.ROW_LOCATION))
                         .map(FieldHandle::of)
                         .collect(Collectors.toSet()));
     }

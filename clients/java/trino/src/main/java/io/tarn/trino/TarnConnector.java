@@ -43,7 +43,10 @@ final class TarnConnector implements Connector {
         this.lifeCycle = lifeCycle;
     }
 
-    /** Every level is met, since a transaction reads one snapshot and has at most one write. */
+    /**
+     * Every isolation level is met, since a transaction reads one snapshot and has at most one
+     * write.
+     */
     @Override
     public ConnectorTransactionHandle beginTransaction(
             IsolationLevel level, boolean readOnly, boolean autoCommit) {
@@ -65,7 +68,7 @@ final class TarnConnector implements Connector {
     @Override
     public ConnectorMetadata getMetadata(
             ConnectorSession session, ConnectorTransactionHandle handle) {
-        return Boundary.guard(
+        return ConnectorGuard.guard(
                 ConnectorMetadata.class,
                 new WriteMetadata(
                         transactions.get(handle),
@@ -75,24 +78,27 @@ final class TarnConnector implements Connector {
 
     @Override
     public ConnectorSplitManager getSplitManager() {
-        return Boundary.guard(
+        return ConnectorGuard.guard(
                 ConnectorSplitManager.class,
                 new TarnSplitManager(transactions::get, config.getSplitSize().toBytes()));
     }
 
     @Override
     public ConnectorPageSourceProvider getPageSourceProvider() {
-        return Boundary.guard(ConnectorPageSourceProvider.class, new TarnPageSourceProvider(files));
+        return ConnectorGuard.guard(
+                ConnectorPageSourceProvider.class, new TarnPageSourceProvider(files));
     }
 
     @Override
     public ConnectorPageSinkProvider getPageSinkProvider() {
-        return Boundary.guard(ConnectorPageSinkProvider.class, new TarnPageSinkProvider(files));
+        return ConnectorGuard.guard(
+                ConnectorPageSinkProvider.class, new TarnPageSinkProvider(files));
     }
 
     @Override
     public ConnectorNodePartitioningProvider getNodePartitioningProvider() {
-        return Boundary.guard(ConnectorNodePartitioningProvider.class, new PartitionBuckets());
+        return ConnectorGuard.guard(
+                ConnectorNodePartitioningProvider.class, new PartitionBuckets());
     }
 
     @Override

@@ -6,7 +6,7 @@ import static io.trino.spi.type.SmallintType.SMALLINT;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
 import io.airlift.slice.Slice;
-import io.tarn.client.At;
+import io.tarn.client.SnapshotChoice;
 import io.tarn.client.TarnException;
 import io.tarn.client.value.Times;
 import io.trino.spi.connector.ConnectorSession;
@@ -29,17 +29,18 @@ import java.util.List;
 final class TimeTravel {
     private TimeTravel() {}
 
-    static At point(ConnectorSession session, ConnectorTableVersion version) {
+    static SnapshotChoice point(ConnectorSession session, ConnectorTableVersion version) {
         Type type = version.getVersionType();
         Object value = version.getVersion();
         if (version.getPointerType() == PointerType.TEMPORAL) {
-            return At.timestamp(micros(type, value, session.getTimeZoneKey().getZoneId()));
+            return SnapshotChoice.timestamp(
+                    micros(type, value, session.getTimeZoneKey().getZoneId()));
         }
         if (type instanceof VarcharType) {
-            return At.version(((Slice) value).toStringUtf8());
+            return SnapshotChoice.version(((Slice) value).toStringUtf8());
         }
         if (List.of(TINYINT, SMALLINT, INTEGER, BIGINT).contains(type)) {
-            return At.snapshot((Long) value);
+            return SnapshotChoice.snapshot((Long) value);
         }
         throw TarnException.unsupported(
                 "a version is a snapshot's id or a tag, and not a " + type.getDisplayName());

@@ -1,7 +1,7 @@
 package io.tarn.trino;
 
-import io.tarn.client.At;
 import io.tarn.client.Commit;
+import io.tarn.client.SnapshotChoice;
 import io.tarn.client.TarnClient;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.DataFile;
@@ -24,8 +24,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * What a query, or a transaction of several, knows of the lake. All its tables are read at the
- * snapshot of the first.
+ * What a query, or a transaction of several, knows of the lake. It reads every table at the
+ * snapshot at which it loaded the first.
  */
 public final class Transaction {
     static final PropertyMetadata<String> MESSAGE =
@@ -36,7 +36,7 @@ public final class Transaction {
     private final Map<SchemaTableName, Optional<Table>> tables = new HashMap<>();
     private final Map<TableHandle, TableStatistics> statistics = new ConcurrentHashMap<>();
     private final Map<Long, DataFile> filesToChange = new ConcurrentHashMap<>();
-    private At at = At.NEWEST;
+    private SnapshotChoice at = SnapshotChoice.NEWEST;
 
     Transaction(TarnClient client) {
         this.client = client;
@@ -48,23 +48,23 @@ public final class Transaction {
 
     synchronized Optional<Table> find(SchemaTableName name) {
         Optional<Table> table = tables.computeIfAbsent(name, _ -> find(name, at));
-        table.ifPresent(found -> at = At.snapshot(found.snapshot()));
+        table.ifPresent(found -> at = SnapshotChoice.snapshot(found.snapshot()));
         return table;
     }
 
-    Optional<Table> find(SchemaTableName name, At point) {
-        return client.findTable(spell(name), point);
+    Optional<Table> find(SchemaTableName name, SnapshotChoice point) {
+        return client.findTable(apiName(name), point);
     }
 
     /**
      * The name as the API takes it. Trino gives names in lower case, and Tarn ignores only the case
      * of ASCII letters.
      */
-    String spell(SchemaTableName name) {
-        String schema = spell(name.getSchemaName());
+    String apiName(SchemaTableName name) {
+        String schema = apiName(name.getSchemaName());
         return schema
                 + "."
-                + spell(
+                + apiName(
                         name.getTableName(),
                         () ->
                                 client.schema(schema).stream()
@@ -81,9 +81,9 @@ public final class Transaction {
      * A nested schema is known by its parts, joined as in SQL. A plain one of that name comes
      * first.
      */
-    String spell(String schema) {
+    String apiName(String schema) {
         Supplier<Stream<String>> known = () -> client.schemas().stream().map(Schema::name);
-        String plain = spell(schema, known);
+        String plain = apiName(schema, known);
         if (!schema.contains(".") || client.schema(plain).isPresent()) {
             return plain;
         }
@@ -93,7 +93,7 @@ public final class Transaction {
                 .orElse(plain);
     }
 
-    private static String spell(String name, Supplier<Stream<String>> known) {
+    private static String apiName(String name, Supplier<Stream<String>> known) {
         if (StandardCharsets.US_ASCII.newEncoder().canEncode(name)) {
             return Names.quote(name);
         }
@@ -112,7 +112,7 @@ public final class Transaction {
     }
 
     /** Keeps the files in which a statement looks for rows to change, until it commits. */
-    public void noteFilesToChange(List<DataFile> files) {
+    public void rememberFilesToChange(List<DataFile> files) {
         files.forEach(file -> filesToChange.put(file.id(), file));
     }
 
@@ -126,7 +126,7 @@ public final class Transaction {
 
     /** For a commit without files. Later lookups see it. */
     synchronized void commit(Commit commit) {
-        at = At.snapshot(client.commit(commit));
+        at = SnapshotChoice.snapshot(client.commit(commit));
         tables.clear();
     }
 }

@@ -6,8 +6,8 @@ import io.tarn.client.TarnException;
 import io.tarn.client.model.Table;
 import io.tarn.client.parquet.Storage;
 import io.tarn.client.value.Filter;
+import io.tarn.client.write.DeletedRows;
 import io.tarn.client.write.NewTable;
-import io.tarn.client.write.Removal;
 import io.tarn.client.write.TableWrite;
 import io.tarn.trino.io.TrinoStorage;
 import io.tarn.trino.value.Domains;
@@ -69,7 +69,7 @@ final class WriteMetadata extends ScanMetadata {
             ConnectorSession session, ConnectorTableMetadata table) {
         return Definitions.toLake(table).partitionBy().isEmpty()
                 ? Optional.empty()
-                : PartitionBuckets.layout(foresee(table).table());
+                : PartitionBuckets.layout(predict(table).table());
     }
 
     @Override
@@ -79,13 +79,13 @@ final class WriteMetadata extends ScanMetadata {
             Optional<ConnectorTableLayout> layout,
             RetryMode retries,
             boolean replace) {
-        client.lake().checkPlain();
+        client.lake().checkUnencrypted();
         return plan(table, replace);
     }
 
     private WriteHandle.Creation plan(ConnectorTableMetadata table, boolean replace) {
         return new WriteHandle.Creation(
-                foresee(table), replace ? transaction.find(table.getTable()) : Optional.empty());
+                predict(table), replace ? transaction.find(table.getTable()) : Optional.empty());
     }
 
     @Override
@@ -99,11 +99,11 @@ final class WriteMetadata extends ScanMetadata {
         return Optional.empty();
     }
 
-    private NewTable foresee(ConnectorTableMetadata table) {
+    private NewTable predict(ConnectorTableMetadata table) {
         SchemaTableName name = table.getTable();
-        return NewTable.foresee(
+        return NewTable.predict(
                 client,
-                transaction.spell(name.getSchemaName()),
+                transaction.apiName(name.getSchemaName()),
                 transaction.find(name).map(Table::name).orElse(name.getTableName()),
                 Definitions.toLake(table));
     }
@@ -111,7 +111,7 @@ final class WriteMetadata extends ScanMetadata {
     private Commit creation(ConnectorSession session, WriteHandle.Creation creation) {
         Commit commit = Transaction.newCommit(session);
         creation.replaced()
-                .ifPresent(old -> noteRead(commit.change(old, "drop_table"), old, Filter.TRUE));
+                .ifPresent(old -> declareRead(commit.change(old, "drop_table"), old, Filter.TRUE));
         return creation.created().addTo(commit);
     }
 
@@ -123,9 +123,9 @@ final class WriteMetadata extends ScanMetadata {
     }
 
     /**
-     * Trino asks after {@link #getInsertLayout}. It would put NULL in a column whose default it was
-     * not told, so the sink fills in that table's defaults. A layout cannot go with that, since it
-     * may name a missing column.
+     * Trino calls this after {@link #getInsertLayout}. It would put NULL in a column whose default
+     * it does not know, so for such a table the sink fills in the defaults. The insert then has no
+     * layout, since a layout might name a column that the rows lack.
      */
     @Override
     public boolean supportsMissingColumnsOnInsert() {
@@ -138,7 +138,7 @@ final class WriteMetadata extends ScanMetadata {
             ConnectorTableHandle handle,
             List<ColumnHandle> columns,
             RetryMode retries) {
-        client.lake().checkPlain();
+        client.lake().checkUnencrypted();
         return new WriteHandle.Insertion(
                 table(handle),
                 columns.stream().map(column -> ((FieldHandle) column).top().id()).toList());
@@ -168,7 +168,7 @@ final class WriteMetadata extends ScanMetadata {
     @Override
     public ColumnHandle getMergeRowIdColumnHandle(
             ConnectorSession session, ConnectorTableHandle handle) {
-        return FieldHandle.of(FieldHandle.PLACE);
+        return FieldHandle.of(FieldHandle.ROW_LOCATION);
     }
 
     @Override
@@ -177,7 +177,7 @@ final class WriteMetadata extends ScanMetadata {
             ConnectorTableHandle handle,
             Map<Integer, Collection<ColumnHandle>> updated,
             RetryMode retries) {
-        client.lake().checkPlain();
+        client.lake().checkUnencrypted();
         return new WriteHandle.Merge((TableHandle) handle);
     }
 
@@ -194,14 +194,17 @@ final class WriteMetadata extends ScanMetadata {
             if (source instanceof TableHandle scan
                     && !scan.isTimeTravel()
                     && scan.table().equals(table)) {
-                noteRead(commit, table, Domains.toFilter(scan.predicate()));
+                declareRead(commit, table, Domains.toFilter(scan.predicate()));
             }
         }
         finish(session, table, fragments, commit);
     }
 
-    /** Has the commit refused if a rival added or deleted a row that the filter may match. */
-    private void noteRead(Commit commit, Table table, Filter filter) {
+    /**
+     * Under serializable isolation, makes Tarn refuse the commit if a concurrent writer added or
+     * deleted a row that the filter may match.
+     */
+    private void declareRead(Commit commit, Table table, Filter filter) {
         if (checksReads) {
             commit.read(table, filter);
         }
@@ -211,15 +214,15 @@ final class WriteMetadata extends ScanMetadata {
             ConnectorSession session, Table table, Collection<Slice> fragments, Commit commit) {
         Storage storage = new TrinoStorage(files, session);
         TableWrite write = new TableWrite(table, storage);
-        Removal removal = new Removal();
+        DeletedRows deletedRows = new DeletedRows();
         try {
             for (Slice bytes : fragments) {
                 Fragment fragment = Fragment.decode(bytes);
                 write.append(fragment.files());
-                removal.addAll(fragment.removal());
+                deletedRows.addAll(fragment.deletedRows());
             }
             write.delete(
-                    removal,
+                    deletedRows,
                     transaction.filesToChange(),
                     deletes ->
                             deletes.stream()

@@ -22,10 +22,13 @@ public record Column(
         List<Column> children)
         implements Serializable {
 
-    /** What a file calls the ids that its rows had before an update or a compaction. */
+    /**
+     * The hidden field in which a file keeps the ids that its rows had before an update or a
+     * compaction.
+     */
     public static final Column ROW_ID = of(2147483540, "_ducklake_internal_row_id", Kind.INT64);
 
-    /** What a file calls the snapshots in which its rows began. */
+    /** The hidden field in which a file keeps the snapshot that added each row. */
     public static final Column SNAPSHOT =
             of(2147483539, "_ducklake_internal_snapshot_id", Kind.INT64);
 

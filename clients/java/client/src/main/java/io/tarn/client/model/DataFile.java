@@ -30,7 +30,7 @@ public record DataFile(
         Long partialMax)
         implements Serializable {
 
-    /** Stands for the file of an inlined row, whose position is then its row id. */
+    /** The file id of an inlined row, which is in no file. Such a row's position is its row id. */
     public static final long INLINED = -1;
 
     public DataFile {

@@ -4,7 +4,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
 
-/** Says which column each field is, for files without field ids. */
+/** A name mapping: the column that each field belongs to, in files that have no field ids. */
 public record Mapping(long id, List<Field> fields) implements Serializable {
     /** A field by its name in the file. */
     public record Field(String name, int columnId, boolean isPartition, List<Field> children)

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Names as the API spells them. */
+/** Quotes, splits and compares the names of schemas, tables and columns as Tarn does. */
 public final class Names {
     private static final Pattern PART = Pattern.compile("\"((?:[^\"]|\"\")*+)\"|[^.\"]+");
 
@@ -31,7 +31,9 @@ public final class Names {
                 .toList();
     }
 
-    /** Names match without regard to ASCII case, and to no other. */
+    /**
+     * Names match without regard to the case of ASCII letters. The case of other letters counts.
+     */
     public static boolean same(String left, String right) {
         if (left.length() != right.length()) {
             return false;

@@ -1,7 +1,7 @@
 package io.tarn.client.model;
 
+import io.tarn.client.TarnException;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -11,6 +11,9 @@ import java.util.Optional;
  * A table as of {@code snapshot}. {@code table} is its name as in SQL, and {@code path} its folder.
  * One that is yet to be made has no id and no snapshot. An entry of a list has only its id and
  * names.
+ *
+ * @param options those that are set on the table, its schema or the lake
+ * @param effectiveOptions what a writer goes by: the same, with Tarn's defaults for those not set
  */
 public record Table(
         Snapshot snapshot,
@@ -25,7 +28,8 @@ public record Table(
         Long partitionId,
         List<PartitionKey> partitionBy,
         List<SortKey> sortBy,
-        Map<String, String> options)
+        Map<String, String> options,
+        Map<String, String> effectiveOptions)
         implements Serializable {
 
     public Table {
@@ -33,6 +37,7 @@ public record Table(
         partitionBy = Objects.requireNonNullElse(partitionBy, List.of());
         sortBy = Objects.requireNonNullElse(sortBy, List.of());
         options = Objects.requireNonNullElse(options, Map.of());
+        effectiveOptions = Objects.requireNonNullElse(effectiveOptions, Map.of());
     }
 
     public Table at(Snapshot other) {
@@ -49,15 +54,24 @@ public record Table(
                 partitionId,
                 partitionBy,
                 sortBy,
-                options);
+                options,
+                effectiveOptions);
     }
 
     public Optional<Column> column(int columnId) {
         return columns.stream().filter(column -> column.id() == columnId).findFirst();
     }
 
-    public String option(String option, String otherwise) {
-        return options.getOrDefault(option, otherwise);
+    /** The value of an option that has a default. */
+    public String option(String option) {
+        String value = effectiveOptions.get(option);
+        if (value == null) {
+            throw TarnException.unsupported(
+                    "Tarn did not say what "
+                            + option
+                            + " is, so it is older than this client; upgrade it");
+        }
+        return value;
     }
 
     /**
@@ -65,17 +79,8 @@ public record Table(
      * column.
      */
     public List<SortKey> insertOrder() {
-        List<SortKey> keys = new ArrayList<>();
-        for (SortKey key :
-                option("sort_on_insert", "true").equals("true") ? sortBy : List.<SortKey>of()) {
-            Optional<Column> column = key.find(columns);
-            if (column.isEmpty()) {
-                break;
-            }
-            keys.add(
-                    new SortKey(
-                            key.expression(), column.get().id(), key.direction(), key.nullOrder()));
-        }
-        return keys;
+        return option("sort_on_insert").equals("true")
+                ? sortBy.stream().takeWhile(key -> key.columnId() != null).toList()
+                : List.of();
     }
 }

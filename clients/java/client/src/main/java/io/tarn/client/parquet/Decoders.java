@@ -28,7 +28,7 @@ final class Decoders {
     private Decoders() {}
 
     static UnaryOperator<Object> of(PrimitiveType field, Column column) {
-        Type stored = StoredTypes.of(field);
+        Type stored = ParquetTypes.of(field);
         UnaryOperator<Object> decoder =
                 switch (stored.kind()) {
                     case BLOB -> fromBytes(field, column);
@@ -55,7 +55,7 @@ final class Decoders {
             try {
                 return decoder.apply(raw);
             } catch (ArithmeticException | NumberFormatException error) {
-                throw Values.misfit(column, "a stored value", "it is out of range");
+                throw Values.badValue(column, "a stored value", "it is out of range");
             }
         };
     }

@@ -31,7 +31,7 @@ public final class Deletes {
                 throw TarnException.reading(deleteFile.path(), error);
             }
         }
-        // The bitmap has no sign, so a negative position comes last.
+        // The bitmap is unsigned, so a negative position would come last.
         if (!deleted.isEmpty()
                 && file.recordCount() != null
                 && Long.compareUnsigned(deleted.last(), file.recordCount()) >= 0) {
@@ -76,7 +76,7 @@ public final class Deletes {
     }
 
     /** The positions, and the snapshots of their deletion if the file has them. */
-    private static List<Stored> fields(MessageType schema) {
+    private static List<ParquetField> fields(MessageType schema) {
         if (schema.getFieldCount() < 2
                 || !schema.getType(1).isPrimitive()
                 || !INTEGERS.contains(schema.getType(1).asPrimitiveType().getPrimitiveTypeName())) {
@@ -84,9 +84,10 @@ public final class Deletes {
                     TarnException.UNREADABLE,
                     "the second column of a delete file must hold positions");
         }
-        List<Stored> fields = new ArrayList<>(List.of(Stored.of(schema.getType(1)).bare()));
+        List<ParquetField> fields =
+                new ArrayList<>(List.of(ParquetField.of(schema.getType(1)).bare()));
         if (schema.containsField(Column.SNAPSHOT.name())) {
-            fields.add(Stored.of(schema.getType(Column.SNAPSHOT.name())).bare());
+            fields.add(ParquetField.of(schema.getType(Column.SNAPSHOT.name())).bare());
         }
         return fields;
     }

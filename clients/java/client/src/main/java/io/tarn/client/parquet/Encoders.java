@@ -33,7 +33,10 @@ import org.apache.parquet.schema.Type;
 import org.apache.parquet.schema.Type.Repetition;
 import org.apache.parquet.schema.Types;
 
-/** The Parquet types, and the raw values in them, that DuckDB reads value for value. */
+/**
+ * Chooses the Parquet type of each column, and converts values to it, such that DuckDB reads them
+ * back unchanged. spec/parquet_types.json has the cases.
+ */
 public final class Encoders {
     /** The fields of a variant's group. They have no ids in the file. */
     public static final List<Column> VARIANT_PARTS =
@@ -165,7 +168,7 @@ public final class Encoders {
             case TIMETZ -> ((ZonedTime) value).utcMicros();
             case TIME_NS -> Wire.format(column.type(), value).getBytes(StandardCharsets.UTF_8);
             case INTERVAL -> interval(column, (Interval) value);
-            case NULL -> throw Values.misfit(column, "a value", "it holds only NULL");
+            case NULL -> throw Values.badValue(column, "a value", "it holds only NULL");
             default -> value;
         };
     }
@@ -190,7 +193,7 @@ public final class Encoders {
                 || value.days() < 0
                 || value.micros() % Times.MILLIS != 0
                 || millis >>> Integer.SIZE != 0) {
-            throw Values.misfit(
+            throw Values.badValue(
                     column,
                     value.toString(),
                     "in Parquet an interval has no negative part, and a time of whole milliseconds below 2^32");

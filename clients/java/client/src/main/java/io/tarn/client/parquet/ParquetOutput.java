@@ -18,7 +18,10 @@ import org.apache.parquet.format.LogicalType;
 import org.apache.parquet.format.Util;
 import org.apache.parquet.format.VariantType;
 
-/** Stands between a Parquet writer and its file, to learn the sizes and to mend the footer. */
+/**
+ * Stands between a Parquet writer and its file, to learn the sizes and to correct the logical types
+ * in the footer.
+ */
 public final class ParquetOutput extends OutputStream {
     private static final int TRAILER_BYTES = 8;
 
@@ -71,7 +74,7 @@ public final class ParquetOutput extends OutputStream {
         held = hasInterval || !variants.isEmpty() ? new ByteArrayOutputStream() : null;
         writer.close();
         if (held != null) {
-            mendTypes();
+            correctLogicalTypes();
         }
         file.close();
         return new Sizes(position, footerSize());
@@ -94,7 +97,7 @@ public final class ParquetOutput extends OutputStream {
      * Java's Parquet writers give an interval the logical type UNKNOWN, which other readers take to
      * mean all NULL. Trino's gives a variant none, so that they take it for a struct.
      */
-    private void mendTypes() throws IOException {
+    private void correctLogicalTypes() throws IOException {
         byte[] tail = held.toByteArray();
         int start = tail.length - TRAILER_BYTES - footerSize();
         FileMetaData footer =
@@ -112,17 +115,17 @@ public final class ParquetOutput extends OutputStream {
                                         LogicalType.VARIANT(
                                                 new VariantType()
                                                         .setSpecification_version((byte) 1))));
-        ByteArrayOutputStream mended = new ByteArrayOutputStream();
-        Util.writeFileMetaData(footer, mended);
+        ByteArrayOutputStream corrected = new ByteArrayOutputStream();
+        Util.writeFileMetaData(footer, corrected);
         byte[] end =
                 ByteBuffer.wrap(trailer.clone())
                         .order(ByteOrder.LITTLE_ENDIAN)
-                        .putInt(mended.size())
+                        .putInt(corrected.size())
                         .array();
         held = null;
         position -= tail.length;
         write(tail, 0, start);
-        mended.writeTo(this);
+        corrected.writeTo(this);
         write(end);
     }
 }

@@ -20,7 +20,7 @@ public interface Storage {
     void readRows(
             String path,
             Long size,
-            Function<MessageType, List<Stored>> choose,
+            Function<MessageType, List<ParquetField>> choose,
             Consumer<Object[]> rows)
             throws IOException;
 

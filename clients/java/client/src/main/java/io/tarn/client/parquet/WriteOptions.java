@@ -11,24 +11,20 @@ import java.util.Locale;
 public record WriteOptions(
         String compression, long targetFileBytes, int rowGroupRows, long rowGroupBytes)
         implements Serializable {
+    /** A row group is held in memory until it is complete, so its size needs some limit. */
+    private static final long ROW_GROUP_MEMORY_BYTES = 64L << 20;
+
     public static WriteOptions of(Table table) {
+        String groupBytes = table.effectiveOptions().get("parquet_row_group_size_bytes");
         return new WriteOptions(
-                codec(table.option("parquet_compression", "snappy")),
-                positive(table, "target_file_size", 512L << 20),
-                (int)
-                        Math.min(
-                                Integer.MAX_VALUE,
-                                positive(table, "parquet_row_group_size", Integer.MAX_VALUE)),
-                positive(table, "parquet_row_group_size_bytes", 64L << 20));
+                codec(table.option("parquet_compression")),
+                Long.parseLong(table.option("target_file_size")),
+                Integer.parseInt(table.option("parquet_row_group_size")),
+                groupBytes == null ? ROW_GROUP_MEMORY_BYTES : Long.parseLong(groupBytes));
     }
 
     public WriteOptions withCompression(String name) {
         return new WriteOptions(codec(name), targetFileBytes, rowGroupRows, rowGroupBytes);
-    }
-
-    private static long positive(Table table, String option, long otherwise) {
-        long value = Long.parseLong(table.option(option, "0"));
-        return value > 0 ? value : otherwise;
     }
 
     /** The engines have no Brotli, and DuckDB reads only the raw form of LZ4. */

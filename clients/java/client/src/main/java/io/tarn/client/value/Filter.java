@@ -50,8 +50,8 @@ public sealed interface Filter extends Serializable {
             return path.get(path.size() - 1);
         }
 
-        /** Whether the value can stand against this term in a request. */
-        public boolean takes(Object value) {
+        /** Whether a request can compare this term with the value. */
+        public boolean accepts(Object value) {
             return value != null
                     && Values.isOrdered(leaf().type())
                     && Values.problem(leaf().type(), value) == null

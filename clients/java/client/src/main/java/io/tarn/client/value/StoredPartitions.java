@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What the partition values in the catalog prove of all rows of a file. */
+/**
+ * Draws conclusions about all rows of a file from its partition values in the catalog, without
+ * reading it.
+ */
 public final class StoredPartitions {
     private StoredPartitions() {}
 
@@ -35,14 +38,17 @@ public final class StoredPartitions {
         return Optional.of(Boolean.TRUE.equals(filter.test(term -> known.get(term.leaf().id()))));
     }
 
-    /** The file's partition, spelled as this library spells it. Empty if only its rows can tell. */
+    /**
+     * The file's partition, spelled as this library spells it. Empty if the stored values cannot be
+     * trusted, and the rows must be read.
+     */
     public static Optional<List<String>> of(Table table, DataFile file) {
         if (!isCurrent(table, file)) {
             return Optional.empty();
         }
         List<String> partition = new ArrayList<>();
         for (int i = 0; i < table.partitionBy().size(); i++) {
-            Optional<Found> found =
+            Optional<TypedValue> found =
                     read(table, table.partitionBy().get(i), file.partitionValues().get(i));
             if (found.isEmpty()) {
                 return Optional.empty();
@@ -52,7 +58,7 @@ public final class StoredPartitions {
         return Optional.of(partition);
     }
 
-    private record Found(Column column, Object value) {}
+    private record TypedValue(Column column, Object value) {}
 
     private static boolean isCurrent(Table table, DataFile file) {
         return file.partitionId() != null
@@ -61,11 +67,11 @@ public final class StoredPartitions {
     }
 
     /**
-     * DuckDB takes the calendar parts of a zoned timestamp in its writer's zone, and spells blobs
-     * in its own way. A float may have been widened since. An import may keep a folder's spelling
-     * of NULL.
+     * Empty where the stored text may not equal what this library would compute. DuckDB takes the
+     * calendar parts of a zoned timestamp in its writer's zone, and spells blobs in its own way. A
+     * float column may have been widened since. An import may keep a folder's spelling of NULL.
      */
-    private static Optional<Found> read(Table table, PartitionKey key, String text) {
+    private static Optional<TypedValue> read(Table table, PartitionKey key, String text) {
         Column source = table.column(key.columnId()).orElse(null);
         if (source == null
                 || "NULL".equalsIgnoreCase(text)
@@ -77,7 +83,7 @@ public final class StoredPartitions {
         }
         Column column = key.isIdentity() ? source : Column.of(0, source.name(), Kind.INT64);
         try {
-            return Optional.of(new Found(column, Wire.parse(column, text)));
+            return Optional.of(new TypedValue(column, Wire.parse(column, text)));
         } catch (TarnException foreignSpelling) {
             return Optional.empty();
         }

@@ -13,7 +13,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
-/** The order and the range of scalars. */
+/** Compares scalar values, and checks that they fit their types. */
 public final class Values {
     /** The start of the first day that DuckDB's timestamps have in full. */
     private static final long EARLIEST_MICROS = -9_223_372_022_400_000_000L;
@@ -86,11 +86,11 @@ public final class Values {
     public static void check(Column column, Object value) {
         String problem = problem(column.type(), value);
         if (problem != null) {
-            throw misfit(column, Wire.format(column.type(), value), problem);
+            throw badValue(column, Wire.format(column.type(), value), problem);
         }
     }
 
-    public static TarnException misfit(Column column, String value, String problem) {
+    public static TarnException badValue(Column column, String value, String problem) {
         String shown =
                 value.length() > LONGEST_QUOTE ? value.substring(0, LONGEST_QUOTE) + "..." : value;
         return new TarnException(

@@ -48,7 +48,7 @@ public final class Wire {
                 try {
                     return parseScalar(column.type(), (String) wire);
                 } catch (IllegalArgumentException | ArithmeticException | DateTimeException error) {
-                    throw Values.misfit(column, "'" + wire + "'", error.getMessage());
+                    throw Values.badValue(column, "'" + wire + "'", error.getMessage());
                 }
             }
         }

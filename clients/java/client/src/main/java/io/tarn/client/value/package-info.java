@@ -1,5 +1,6 @@
 /**
- * Values apart from any engine. An engine converts its own to and from these; null is NULL.
+ * The library's own representation of values, independent of any engine. An engine converts its own
+ * to and from these; null is NULL.
  *
  * <ul>
  *   <li>{@code Boolean}, {@code Float} and {@code Double} are themselves.

@@ -11,8 +11,8 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 
 /**
- * Local files that outlast a power cut, as the commit that names them will. The engines' own ways
- * do not sync.
+ * Writes local files so that they survive a power cut, as the commit that names them does. The
+ * engines' own file systems do not sync.
  */
 public final class DurableFiles {
     private static final int BUFFER_BYTES = 1 << 16;
@@ -45,8 +45,8 @@ public final class DurableFiles {
     }
 
     /**
-     * Another task may have made a folder above and not have synced it yet. None made one that it
-     * cannot write to.
+     * Syncs every folder above the file, since another task may have made one and not synced it
+     * yet. It stops at a folder that this user cannot write to, which no task made.
      */
     private static void syncFolders(Path file) throws IOException {
         for (Path folder = file.getParent();

@@ -21,7 +21,7 @@ import org.roaringbitmap.longlong.LongIterator;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /**
- * The live rows that one file loses. {@code isSmall} says that the statement deletes few enough
+ * The rows to delete from one data file. {@code isSmall} says that the statement deletes few enough
  * rows to inline them.
  */
 public record FileDelete(DataFile file, Roaring64NavigableMap positions, boolean isSmall)
@@ -37,15 +37,18 @@ public record FileDelete(DataFile file, Roaring64NavigableMap positions, boolean
      */
     public record Prepared(String op, Object item, String written) implements Serializable {}
 
-    /** Chooses how to record the delete, and writes a delete file if it takes one. */
+    /**
+     * Chooses how to record the delete: by dropping the file, in the catalog, or in a delete file,
+     * which it then writes.
+     */
     public Prepared prepare(Table table, Storage storage) {
         Roaring64NavigableMap deleted = Deletes.read(file, table.snapshot().id(), storage);
         deleted.or(positions);
         if (file.recordCount() != null && deleted.getLongCardinality() == file.recordCount()) {
             return new Prepared("drop_files", file.id(), null);
         }
-        // Were such a file's delete file replaced, DuckDB's next flush would leave it two for old
-        // snapshots.
+        // If such a file's delete file were replaced, DuckDB's next flush would give old snapshots
+        // two of them.
         boolean isMixed = file.deleteFile() != null && !file.deletedPositions().isEmpty();
         if (isSmall || isMixed) {
             return new Prepared(

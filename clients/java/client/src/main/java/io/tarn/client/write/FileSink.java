@@ -16,8 +16,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Turns one task's rows into files of the target size, apart by partition and by whether they keep
- * row ids.
+ * Writes one task's rows to files of the target size. Each partition gets its own files, and so do
+ * updated rows, which keep their row ids.
  */
 public final class FileSink {
     private static final int ROWS_BETWEEN_SIZE_CHECKS = 1024;
@@ -30,8 +30,8 @@ public final class FileSink {
     private final WriteOptions options;
     private final List<NewFile> finished = new ArrayList<>();
 
-    /** The one that was last written to comes last. */
-    private final Map<Group, Open> open = new LinkedHashMap<>(16, 0.75f, true);
+    /** In the order of their last use, the most recent last. */
+    private final Map<Group, OpenFile> open = new LinkedHashMap<>(16, 0.75f, true);
 
     /** Rows for which no file could be opened. */
     private final Map<Group, List<Object[]>> waiting = new LinkedHashMap<>();
@@ -45,13 +45,13 @@ public final class FileSink {
 
     private record Group(List<String> partition, boolean hasRowIds) {}
 
-    private static final class Open {
+    private static final class OpenFile {
         private final String path;
         private final RowWriter writer;
         private final Statistics statistics;
         private long rows;
 
-        Open(String path, RowWriter writer, Statistics statistics) {
+        OpenFile(String path, RowWriter writer, Statistics statistics) {
             this.path = path;
             this.writer = writer;
             this.statistics = statistics;
@@ -60,8 +60,8 @@ public final class FileSink {
 
     /**
      * With {@code mostOpen} files open, the rows of other partitions wait in memory, up to {@code
-     * mostWaitingBytes}. For rows that come sorted give 0: the file that has been idle longest then
-     * makes room.
+     * mostWaitingBytes}. Give 0 for rows that come sorted by partition: the least recently used
+     * file is then closed instead.
      */
     public FileSink(Table table, Storage storage, int mostOpen, long mostWaitingBytes) {
         this.mostWaitingBytes = mostWaitingBytes;
@@ -103,7 +103,7 @@ public final class FileSink {
     }
 
     private void write(Group group, Object[] row) throws IOException {
-        Open file = open.containsKey(group) ? open.get(group) : start(group);
+        OpenFile file = open.containsKey(group) ? open.get(group) : start(group);
         file.writer.write(row);
         for (int i = 0; i < table.columns().size(); i++) {
             file.statistics.add(i, row[i]);
@@ -151,14 +151,14 @@ public final class FileSink {
         return longer;
     }
 
-    private Open start(Group group) throws IOException {
+    private OpenFile start(Group group) throws IOException {
         List<Column> columns = new ArrayList<>(table.columns());
         if (group.hasRowIds) {
             columns.add(Column.ROW_ID);
         }
         String path = partitioner.newPath(group.partition);
-        Open file =
-                new Open(
+        OpenFile file =
+                new OpenFile(
                         path,
                         new RowWriter(storage, path, columns, options),
                         new Statistics(table.columns()));
@@ -167,7 +167,7 @@ public final class FileSink {
     }
 
     private void finish(Group group) throws IOException {
-        Open file = open.get(group);
+        OpenFile file = open.get(group);
         finished.add(
                 new NewFile(
                         file.path,
@@ -180,7 +180,8 @@ public final class FileSink {
     }
 
     /**
-     * Hands the files over. From then on {@link #abort} leaves them, since a commit may name them.
+     * Closes the files and returns them. From then on {@link #abort} does not remove them, since a
+     * commit may name them.
      */
     public List<NewFile> finish() {
         try {

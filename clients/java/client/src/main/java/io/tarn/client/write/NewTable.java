@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -31,8 +32,11 @@ public record NewTable(Table table, Map<String, String> ownOptions) {
             String comment,
             Map<String, String> options) {}
 
-    /** {@code schemaName} is spelled as in SQL. */
-    public static NewTable foresee(
+    /**
+     * Predicts the folder, the column ids and the options that Tarn will give the table. {@code
+     * schemaName} is spelled as in SQL.
+     */
+    public static NewTable predict(
             TarnClient client, String schemaName, String name, Definition definition) {
         Schema schema =
                 client.schema(schemaName)
@@ -41,8 +45,8 @@ public record NewTable(Table table, Map<String, String> ownOptions) {
                                         new TarnException(
                                                 TarnException.SCHEMA_NOT_FOUND,
                                                 "there is no schema " + schemaName));
-        Map<String, String> options = new HashMap<>(client.lake().options());
-        options.putAll(Keys.normalise(definition.options()));
+        TarnClient.Lake lake = client.lake();
+        Map<String, String> ownOptions = OptionValues.normalise(definition.options());
         String uuid = UUID.randomUUID().toString();
         String folder = schema.path() + (name.matches("[\\w-]{1,255}") ? name : uuid) + "/";
         List<Column> columns = number(definition.columns(), new AtomicInteger());
@@ -61,12 +65,13 @@ public record NewTable(Table table, Map<String, String> ownOptions) {
                         columns,
                         null,
                         keys,
-                        definition.sortBy(),
-                        options);
+                        definition.sortBy().stream().map(key -> bind(key, columns)).toList(),
+                        merge(lake.options(), ownOptions),
+                        merge(lake.effectiveOptions(), ownOptions));
         return new NewTable(table, definition.options());
     }
 
-    /** Ids run from 1, depth first. */
+    /** Gives the columns their ids as Tarn does: from 1, depth first. */
     private static List<Column> number(List<Column> columns, AtomicInteger last) {
         List<Column> numbered = new ArrayList<>();
         for (Column column : columns) {
@@ -77,9 +82,7 @@ public record NewTable(Table table, Map<String, String> ownOptions) {
 
     private static PartitionKey bind(PartitionKey key, List<Column> columns) {
         Column column =
-                columns.stream()
-                        .filter(known -> Names.same(Names.quote(known.name()), key.column()))
-                        .findFirst()
+                find(columns, key.column())
                         .orElseThrow(
                                 () ->
                                         TarnException.unsupported(
@@ -87,6 +90,25 @@ public record NewTable(Table table, Map<String, String> ownOptions) {
                                                         + key.column()
                                                         + " is not a top-level column of the table"));
         return new PartitionKey(key.column(), column.id(), key.transform());
+    }
+
+    /** A key that names no column gets no id here, and Tarn refuses it with the commit. */
+    private static SortKey bind(SortKey key, List<Column> columns) {
+        Integer columnId = find(columns, key.expression()).map(Column::id).orElse(null);
+        return new SortKey(key.expression(), columnId, key.direction(), key.nullOrder());
+    }
+
+    static Optional<Column> find(List<Column> columns, String quotedName) {
+        return columns.stream()
+                .filter(column -> Names.same(Names.quote(column.name()), quotedName))
+                .findFirst();
+    }
+
+    private static Map<String, String> merge(
+            Map<String, String> inherited, Map<String, String> own) {
+        Map<String, String> options = new HashMap<>(inherited);
+        options.putAll(own);
+        return options;
     }
 
     public Commit addTo(Commit commit) {

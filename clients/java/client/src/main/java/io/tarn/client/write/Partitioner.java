@@ -22,7 +22,7 @@ import java.util.function.IntFunction;
 public final class Partitioner {
     private static final int LONGEST_NAME = 255;
 
-    /** Leaves room in a path for the table's folder and the file's name. */
+    /** An object's key has a limit, and must also hold the table's folder and the file's name. */
     private static final int LONGEST_FOLDER = 512;
 
     private final Table table;
@@ -68,11 +68,11 @@ public final class Partitioner {
     }
 
     /**
-     * The one that DuckDB uses. It is only for people and other tools, so a partition may have
-     * none.
+     * The Hive-style folder that DuckDB uses, or none if its name would be too long. Readers take
+     * partition values from the catalog, so the folder only helps people and other tools.
      */
     private String folder(List<String> partition) {
-        if (!table.option("hive_file_pattern", "true").equals("true")) {
+        if (!table.option("hive_file_pattern").equals("true")) {
             return "";
         }
         StringBuilder folder = new StringBuilder();

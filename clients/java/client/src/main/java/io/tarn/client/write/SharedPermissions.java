@@ -9,10 +9,10 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /**
- * Local files and folders that the other users of a shared data path can use too, whatever the
- * umask is. The rule is the server's. Those who may write a folder get the same rights on what is
- * made in it, and what root makes belongs to the folder's owner. A sticky folder, such as /tmp, is
- * shared with nobody.
+ * Sets the permissions of new local files and folders so that the other users of a shared data path
+ * can use them, whatever the umask is. The server has the same rule: those who may write to a
+ * folder get the same rights on what is made in it, and what root makes belongs to the folder's
+ * owner. A sticky folder, such as /tmp, is shared with nobody.
  */
 final class SharedPermissions {
     private static final int STICKY = 01000;
@@ -38,7 +38,10 @@ final class SharedPermissions {
         }
     }
 
-    /** As far as the caller and the file system allow. */
+    /**
+     * Gives a new file or folder its parent's sharing, as far as this user and the file system
+     * allow.
+     */
     static void inherit(Path path) throws IOException {
         if (!path.getFileSystem().supportedFileAttributeViews().contains("unix")) {
             return;

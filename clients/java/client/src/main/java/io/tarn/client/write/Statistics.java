@@ -13,8 +13,8 @@ import java.util.Map;
 
 /** The bounds and counts of one file's columns, gathered from the values as they are written. */
 public final class Statistics {
-    /** More than the 256 bytes to which Tarn cuts a bound, raising the upper one. */
-    private static final int LONGEST_BOUND = 300;
+    /** The catalog keeps this many bytes of a text or blob bound, so more need not be sent. */
+    private static final int LONGEST_BOUND = 256;
 
     private final List<Node> columns;
 
@@ -49,7 +49,7 @@ public final class Statistics {
             this.children = column.children().stream().map(Node::new).toList();
             // DuckDB rounds 128-bit integers when it rewrites a file.
             this.isBounded =
-                    Values.isOrdered(column.type())
+                    (Values.isOrdered(column.type()) || column.kind() == Kind.JSON)
                             && column.kind() != Kind.INT128
                             && column.kind() != Kind.UINT128;
         }
@@ -104,8 +104,8 @@ public final class Statistics {
                             "contains_nan",
                             column.type().isFloat() ? hasNan : null);
             if (min != null) {
-                Object low = cut(min);
-                Object high = cut(max);
+                Object low = isTooLong(min) ? prefix((byte[]) min) : min;
+                Object high = isTooLong(max) ? increment(prefix((byte[]) max)) : max;
                 leaf.putAll(
                         Json.object(
                                 "min",
@@ -118,15 +118,36 @@ public final class Statistics {
             leaves.put(path, leaf);
         }
 
-        private Object cut(Object bound) {
-            if (!(bound instanceof byte[] bytes) || bytes.length <= LONGEST_BOUND) {
-                return bound;
+        private static boolean isTooLong(Object bound) {
+            return bound instanceof byte[] bytes && bytes.length > LONGEST_BOUND;
+        }
+
+        private byte[] prefix(byte[] bound) {
+            return Arrays.copyOf(bound, characterStart(bound, LONGEST_BOUND));
+        }
+
+        /**
+         * A value above all that start with {@code prefix}, or null if none is as short. It raises
+         * the last byte that can be raised, such that text stays UTF-8, and drops those after it.
+         */
+        private byte[] increment(byte[] prefix) {
+            for (int end = prefix.length; end > 0; end = characterStart(prefix, end - 1)) {
+                int last = Byte.toUnsignedInt(prefix[end - 1]);
+                if (column.kind() == Kind.BLOB ? last != 0xFF : last != 0x7F && last != 0xBF) {
+                    byte[] above = Arrays.copyOf(prefix, end);
+                    above[end - 1]++;
+                    return above;
+                }
             }
-            int end = LONGEST_BOUND;
-            while (column.kind() == Kind.VARCHAR && (bytes[end] & 0xC0) == 0x80) {
-                end--;
+            return null;
+        }
+
+        /** Where the character that holds this byte starts. In a blob, each byte is one. */
+        private int characterStart(byte[] bytes, int index) {
+            while (column.kind() != Kind.BLOB && index > 0 && (bytes[index] & 0xC0) == 0x80) {
+                index--;
             }
-            return Arrays.copyOf(bytes, end);
+            return index;
         }
     }
 }

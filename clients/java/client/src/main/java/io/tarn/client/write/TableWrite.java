@@ -19,8 +19,8 @@ import java.util.stream.Stream;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /**
- * One statement's changes to the rows of a table. It owns the new files, and removes them only if
- * that is safe.
+ * One statement's changes to the rows of a table. It owns the new files, and removes them only when
+ * no commit that names them can land.
  */
 public final class TableWrite {
     private final Table table;
@@ -53,11 +53,11 @@ public final class TableWrite {
     }
 
     /**
-     * Takes rows that were found in the {@code planned} files. {@code prepare} may share the work
-     * out.
+     * Takes rows that were found in the {@code planned} files. {@code prepare} writes the delete
+     * files, and may do so in parallel tasks.
      */
     public void delete(
-            Removal removal,
+            DeletedRows deletedRows,
             List<DataFile> planned,
             Function<List<FileDelete>, List<Prepared>> prepare) {
         Map<Long, DataFile> byId =
@@ -65,7 +65,7 @@ public final class TableWrite {
                         .collect(
                                 Collectors.toMap(
                                         DataFile::id, file -> file, (first, again) -> first));
-        Map<Long, Roaring64NavigableMap> positions = removal.byFile();
+        Map<Long, Roaring64NavigableMap> positions = deletedRows.byFile();
         inlinedRows =
                 positions.getOrDefault(DataFile.INLINED, new Roaring64NavigableMap()).toArray();
         long count =
@@ -73,7 +73,7 @@ public final class TableWrite {
                                 .mapToLong(Roaring64NavigableMap::getLongCardinality)
                                 .sum()
                         - inlinedRows.length;
-        boolean isSmall = count <= Long.parseLong(table.option("data_inlining_row_limit", "10"));
+        boolean isSmall = count <= Long.parseLong(table.option("data_inlining_row_limit"));
         deletes.addAll(
                 prepare.apply(
                         positions.entrySet().stream()
@@ -95,8 +95,8 @@ public final class TableWrite {
     }
 
     /**
-     * Like {@link #commit}, but if an earlier write used the key, this one is taken for its repeat
-     * and dropped.
+     * Like {@link #commit}, but if an earlier write used the key, this one counts as a retry of it,
+     * and is discarded without an error.
      */
     public void commitOnce(TarnClient client, Commit commit, CommitKey key) {
         try {
@@ -113,7 +113,7 @@ public final class TableWrite {
             throw new IllegalStateException(
                     "a refusal of a second commit would remove the files of the first");
         }
-        // Deletes come first, since an update gives its rows' ids out again.
+        // Deletes come first, since the new files of an update reuse the ids of the deleted rows.
         if (!items("drop_files").isEmpty()) {
             commit.change(table, "drop_files", "file_ids", items("drop_files"));
         }
@@ -138,8 +138,8 @@ public final class TableWrite {
     }
 
     /**
-     * Removes the new files, unless a commit that names them was sent: its outcome has then
-     * decided.
+     * Removes the new files, unless a commit that names them was sent. Then they were either
+     * removed on its refusal, or must stay.
      */
     public void abort() {
         if (!isSent) {

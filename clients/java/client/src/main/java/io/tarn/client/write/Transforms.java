@@ -15,7 +15,10 @@ import java.util.Arrays;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
 
-/** The partition transforms other than the identity, with the results that DuckDB gives in UTC. */
+/**
+ * The partition transforms other than the identity, with the results that DuckDB gives in UTC.
+ * spec/partition_transforms.json has the cases.
+ */
 public final class Transforms {
     private static final int HOURS = 24;
     private static final int WIDEST_SMALL_DECIMAL = 18;
@@ -46,10 +49,15 @@ public final class Transforms {
                             case TIMESTAMP_NS -> Times.NANOS;
                             default -> throw unsupported(transform, type);
                         };
+        // DuckDB 1.5 rounds nanoseconds towards 1970 before it takes a calendar part.
+        long step =
+                type.kind() == Kind.TIMESTAMP_NS && !transform.startsWith("epoch_")
+                        ? Times.NANOS / Times.MICROS
+                        : 1;
         return value ->
                 value == null || Math.abs((Long) value) == Times.INFINITE_TIMESTAMP
                         ? null
-                        : part.applyAsLong(Math.floorDiv((Long) value, hour));
+                        : part.applyAsLong(Math.floorDiv((Long) value / step * step, hour));
     }
 
     /** The operator takes hours from 1970. */

@@ -1,6 +1,6 @@
 package io.tarn.spark.compact;
 
-import io.tarn.client.At;
+import io.tarn.client.SnapshotChoice;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.Names;
 import io.tarn.spark.Lake;
@@ -64,7 +64,10 @@ public record CompactProcedure(Lake lake) implements UnboundProcedure, BoundProc
         InternalRow result =
                 new Compaction(
                                 lake.client(),
-                                lake.client().table(tableName(arguments.getString(0)), At.NEWEST))
+                                lake.client()
+                                        .table(
+                                                tableName(arguments.getString(0)),
+                                                SnapshotChoice.NEWEST))
                         .run(arguments.getBoolean(1));
         return List.<Scan>of(new LocalRows(Compaction.RESULT, new InternalRow[] {result}))
                 .iterator();

@@ -6,7 +6,7 @@ import io.tarn.client.model.Table;
 import io.tarn.client.model.Task;
 import io.tarn.client.parquet.WriteOptions;
 import io.tarn.spark.io.HadoopStorage;
-import io.tarn.spark.io.Parcel;
+import io.tarn.spark.io.Serialized;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashSet;
@@ -106,32 +106,32 @@ final class Compaction {
 
     private void runRound(List<Task> round) {
         round.forEach(task -> leased.put(task.id(), task));
-        List<String> drafts = List.of();
+        List<String> temporaries = List.of();
         try {
             WriteOptions options = WriteOptions.of(table);
             List<Rewrite> rewrites =
                     round.stream().map(task -> Rewrite.of(task, storage, options)).toList();
-            drafts = Parcel.runJob(rewrites, rewrites.size(), Rewrite::run);
+            temporaries = Serialized.runJob(rewrites, rewrites.size(), Rewrite::run);
             for (int i = 0; i < round.size(); i++) {
-                commit(round.get(i), drafts.get(i));
+                commit(round.get(i), temporaries.get(i));
             }
         } finally {
             for (int i = 0; i < round.size(); i++) {
                 Task task = round.get(i);
                 if (leased.remove(task.id()) != null) {
                     attempt("release", task, () -> client.release(task));
-                    if (i < drafts.size() && drafts.get(i) != null) {
-                        storage.discard(drafts.get(i));
+                    if (i < temporaries.size() && temporaries.get(i) != null) {
+                        storage.discard(temporaries.get(i));
                     }
                 }
             }
         }
     }
 
-    private void commit(Task task, String draft) {
+    private void commit(Task task, String temporary) {
         try {
             for (Task.Output output : task.outputs()) {
-                storage.rename(draft, output.path());
+                storage.rename(temporary, output.path());
             }
             client.commit(
                     task, () -> task.outputs().forEach(output -> storage.discard(output.path())));
@@ -151,7 +151,10 @@ final class Compaction {
         rows += task.outputs().stream().mapToLong(Task.Output::recordCount).sum();
     }
 
-    /** A lease ends by itself, and the commit of a task that has lost its lease is refused. */
+    /**
+     * Only logs a failure. That is safe, since a lease expires by itself, and Tarn refuses the
+     * commit of a task whose lease has expired.
+     */
     private static void attempt(String action, Task task, Runnable request) {
         try {
             request.run();

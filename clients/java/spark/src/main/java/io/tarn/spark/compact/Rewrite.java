@@ -10,9 +10,9 @@ import io.tarn.client.parquet.RowWriter;
 import io.tarn.client.parquet.WriteOptions;
 import io.tarn.client.value.Filter;
 import io.tarn.spark.io.HadoopStorage;
-import io.tarn.spark.read.Bundle;
-import io.tarn.spark.read.Locator;
-import io.tarn.spark.read.Reading;
+import io.tarn.spark.read.HiddenColumn;
+import io.tarn.spark.read.ScanPartition;
+import io.tarn.spark.read.ScanReaderFactory;
 import io.tarn.spark.value.SparkTypes;
 import io.tarn.spark.value.SparkValues;
 import java.io.IOException;
@@ -38,7 +38,8 @@ import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** An executor's part of a compaction: it writes one task's output. */
-record Rewrite(Task task, Reading reading, WriteOptions options) implements Serializable {
+record Rewrite(Task task, ScanReaderFactory readerFactory, WriteOptions options)
+        implements Serializable {
     static Rewrite of(Task task, HadoopStorage storage, WriteOptions options) {
         if (task.outputs().size() > 1 || !(task.isMerge() || task.kind().equals("replace"))) {
             throw TarnException.unsupported(
@@ -48,15 +49,15 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
                             + task.outputs().size()
                             + " outputs");
         }
-        Reading reading =
-                Reading.of(
+        ScanReaderFactory readerFactory =
+                ScanReaderFactory.of(
                         storage,
-                        columns(task, Locator.ROW_ID, Locator.BEGIN),
+                        columns(task, HiddenColumn.ROW_ID, HiddenColumn.BEGIN),
                         task.snapshot(),
                         task.mappings(),
                         task.columns(),
                         Filter.TRUE);
-        return new Rewrite(task, reading, options.withCompression(task.compression()));
+        return new Rewrite(task, readerFactory, options.withCompression(task.compression()));
     }
 
     private static List<Column> columns(Task task, Column rowId, Column snapshot) {
@@ -89,37 +90,39 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
     }
 
     /**
-     * Returns the path of a draft, or null if the task has no output. The driver moves it into
-     * place, since a slow second attempt could otherwise overwrite a file that has been committed.
+     * Returns the path of a temporary file, or null if the task has no output. The driver renames
+     * it, since a slow second attempt could otherwise overwrite a file that has been committed.
      */
     String run() throws IOException {
         if (task.outputs().isEmpty()) {
             return null;
         }
-        String draft = task.outputs().get(0).path() + "." + UUID.randomUUID() + ".parquet";
-        Bundle sources = new Bundle(task.files().stream().map(Bundle.Slice::whole).toList(), null);
+        String temporary = task.outputs().get(0).path() + "." + UUID.randomUUID() + ".parquet";
+        ScanPartition sources =
+                new ScanPartition(
+                        task.files().stream().map(ScanPartition.Slice::whole).toList(), null);
         try (RowWriter writer =
                 new RowWriter(
-                        reading.storage(),
-                        draft,
+                        readerFactory.storage(),
+                        temporary,
                         columns(task, Column.ROW_ID, Column.SNAPSHOT),
                         options)) {
-            Reading.RowAction write =
-                    row -> writer.write(SparkValues.getAll(reading.columns(), row));
+            ScanReaderFactory.RowAction write =
+                    row -> writer.write(SparkValues.getAll(readerFactory.columns(), row));
             List<SortOrder> order = order();
             if (order.isEmpty()) {
-                reading.forEachRow(sources, write);
+                readerFactory.forEachRow(sources, write);
             } else {
                 sort(sources, order, write);
             }
             writer.finish();
         }
-        return draft;
+        return temporary;
     }
 
     /**
-     * It ends before the first key that is not a plain column, since Spark cannot run DuckDB's
-     * expressions.
+     * The output's order. It ends before the first key that is not a plain column, since Spark
+     * cannot run DuckDB's expressions.
      */
     private List<SortOrder> order() {
         List<Integer> ids = task.columns().stream().map(Column::id).toList();
@@ -132,7 +135,9 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
             order.add(
                     new SortOrder(
                             new BoundReference(
-                                    index, SparkTypes.toSpark(reading.columns().get(index)), true),
+                                    index,
+                                    SparkTypes.toSpark(readerFactory.columns().get(index)),
+                                    true),
                             key.isDescending() ? Descending$.MODULE$ : Ascending$.MODULE$,
                             key.hasNullsFirst() ? NullsFirst$.MODULE$ : NullsLast$.MODULE$,
                             sequence(List.<Expression>of())));
@@ -144,9 +149,10 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
      * Spark's own sorter, which spills to disk. All rows have one prefix, so the ordering alone
      * decides.
      */
-    private void sort(Bundle sources, List<SortOrder> order, Reading.RowAction action)
+    private void sort(
+            ScanPartition sources, List<SortOrder> order, ScanReaderFactory.RowAction action)
             throws IOException {
-        StructType schema = SparkTypes.schema(reading.columns());
+        StructType schema = SparkTypes.schema(readerFactory.columns());
         UnsafeProjection compact = UnsafeProjection.create(schema);
         UnsafeExternalRowSorter sorter =
                 UnsafeExternalRowSorter.create(
@@ -157,7 +163,7 @@ record Rewrite(Task task, Reading reading, WriteOptions options) implements Seri
                         SparkEnv.get().memoryManager().pageSizeBytes(),
                         false);
         try {
-            reading.forEachRow(sources, row -> sorter.insertRow(compact.apply(row)));
+            readerFactory.forEachRow(sources, row -> sorter.insertRow(compact.apply(row)));
             for (scala.collection.Iterator<InternalRow> rows = sorter.sort(); rows.hasNext(); ) {
                 action.accept(rows.next());
             }

@@ -1,10 +1,10 @@
 package io.tarn.spark.io;
 
 import io.tarn.client.model.Column;
+import io.tarn.client.parquet.ParquetField;
 import io.tarn.client.parquet.ParquetOutput;
 import io.tarn.client.parquet.RowWriter;
 import io.tarn.client.parquet.Storage;
-import io.tarn.client.parquet.Stored;
 import io.tarn.client.parquet.WriteOptions;
 import io.tarn.client.write.DurableFiles;
 import java.io.IOException;
@@ -135,11 +135,12 @@ public final class HadoopStorage implements Storage, Serializable {
     public void readRows(
             String name,
             Long size,
-            Function<MessageType, List<Stored>> choose,
+            Function<MessageType, List<ParquetField>> choose,
             Consumer<Object[]> rows)
             throws IOException {
-        try (StoredReader reader = new StoredReader.Opener(this, BATCH_ROWS).open(name, size)) {
-            List<Stored> fields = choose.apply(reader.schema());
+        try (ParquetFieldReader reader =
+                new ParquetFieldReader.Opener(this, BATCH_ROWS).open(name, size)) {
+            List<ParquetField> fields = choose.apply(reader.schema());
             reader.start(
                     fields,
                     fields.stream().map(field -> RawValues.type(field, null)).toList(),

@@ -1,7 +1,7 @@
 package io.tarn.spark.io;
 
 import io.tarn.client.model.Column;
-import io.tarn.client.parquet.Stored;
+import io.tarn.client.parquet.ParquetField;
 import io.tarn.spark.value.SparkTypes;
 import io.tarn.spark.value.SparkValues;
 import java.util.Arrays;
@@ -24,7 +24,7 @@ public final class RawValues {
     /**
      * The column's type under the file's names or, without a column, the type of the raw values.
      */
-    public static DataType type(Stored field, Column column) {
+    public static DataType type(ParquetField field, Column column) {
         return switch (field.shape()) {
             case VARIANT -> DataTypes.VariantType;
             case LIST -> DataTypes.createArrayType(partType(field, column, 0));
@@ -52,11 +52,11 @@ public final class RawValues {
         };
     }
 
-    private static DataType partType(Stored field, Column column, int index) {
+    private static DataType partType(ParquetField field, Column column, int index) {
         return type(field.child(index), column == null ? null : column.child(index));
     }
 
-    public static Object get(Stored field, SpecializedGetters row, int index) {
+    public static Object get(ParquetField field, SpecializedGetters row, int index) {
         if (row.isNullAt(index)) {
             return null;
         }
@@ -87,7 +87,7 @@ public final class RawValues {
         };
     }
 
-    private static List<Object> items(Stored element, ArrayData array) {
+    private static List<Object> items(ParquetField element, ArrayData array) {
         Object[] items = new Object[array.numElements()];
         Arrays.setAll(items, i -> get(element, array, i));
         return Arrays.asList(items);

@@ -25,7 +25,7 @@ final class InlinedReader implements PartitionReader<ColumnarBatch> {
             for (int i = 0; i < vectors.length; i++) {
                 Column column = columns.get(i);
                 Object value =
-                        Locator.isLocator(column)
+                        HiddenColumn.isHidden(column)
                                 ? locate(column, inlined.rowIds().get(row))
                                 : Wire.parse(column, inlined.rows().get(row).get(stored++));
                 SparkValues.append(vectors[i], column, value);
@@ -35,10 +35,10 @@ final class InlinedReader implements PartitionReader<ColumnarBatch> {
     }
 
     private static Object locate(Column locator, long rowId) {
-        if (locator.equals(Locator.FILE)) {
+        if (locator.equals(HiddenColumn.FILE)) {
             return null;
         }
-        return locator.equals(Locator.FILE_ID) ? DataFile.INLINED : rowId;
+        return locator.equals(HiddenColumn.FILE_ID) ? DataFile.INLINED : rowId;
     }
 
     @Override

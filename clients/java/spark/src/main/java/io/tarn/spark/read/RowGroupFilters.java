@@ -1,7 +1,7 @@
 package io.tarn.spark.read;
 
-import io.tarn.client.parquet.Source;
-import io.tarn.client.parquet.Stored;
+import io.tarn.client.parquet.ColumnSource;
+import io.tarn.client.parquet.ParquetField;
 import io.tarn.client.value.Filter;
 import io.tarn.client.value.Filter.Operator;
 import io.tarn.client.value.Filter.Term;
@@ -18,7 +18,7 @@ import org.apache.parquet.io.api.Binary;
  * Turns a filter into a predicate by which Parquet skips row groups and pages of one file, under
  * the file's own names. It may keep more rows than the filter. Null keeps all.
  */
-record RowGroupFilters(List<Source> sources) {
+record RowGroupFilters(List<ColumnSource> sources) {
     /** Parquet tests each part against each row group's dictionary. */
     private static final int MOST_PARTS = 50;
 
@@ -75,17 +75,17 @@ record RowGroupFilters(List<Source> sources) {
      * takes for paths.
      */
     private FilterPredicate compare(Term term, Operator operator, Object value) {
-        Stored field =
+        ParquetField field =
                 sources.stream()
                         .filter(
                                 source ->
                                         source.column().id() == term.leaf().id()
                                                 && source.isNative())
-                        .map(Source::stored)
+                        .map(ColumnSource::stored)
                         .findFirst()
                         .orElse(null);
         if (field == null
-                || field.shape() != Stored.Shape.PRIMITIVE
+                || field.shape() != ParquetField.Shape.PRIMITIVE
                 || field.name().contains(".")) {
             return null;
         }

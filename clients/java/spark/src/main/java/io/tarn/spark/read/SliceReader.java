@@ -3,14 +3,14 @@ package io.tarn.spark.read;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.DataFile;
 import io.tarn.client.model.Type;
+import io.tarn.client.parquet.ColumnSource;
 import io.tarn.client.parquet.Deletes;
-import io.tarn.client.parquet.FileLayout;
-import io.tarn.client.parquet.Source;
-import io.tarn.client.parquet.Stored;
-import io.tarn.client.parquet.StoredTypes;
+import io.tarn.client.parquet.FieldMatcher;
+import io.tarn.client.parquet.ParquetField;
+import io.tarn.client.parquet.ParquetTypes;
+import io.tarn.spark.io.ParquetFieldReader;
 import io.tarn.spark.io.RawValues;
-import io.tarn.spark.io.StoredReader;
-import io.tarn.spark.read.Bundle.Slice;
+import io.tarn.spark.read.ScanPartition.Slice;
 import io.tarn.spark.value.SparkTypes;
 import io.tarn.spark.value.SparkValues;
 import java.io.Closeable;
@@ -29,16 +29,16 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /**
- * Reads the live rows of one slice as the scan's columns. Where nothing needs doing, Spark's
- * vectors pass through.
+ * Reads the live rows of one slice as the scan's columns. A column that needs no conversion is
+ * passed on in Spark's own vector.
  */
 final class SliceReader implements Closeable {
-    private final Reading reading;
+    private final ScanReaderFactory readerFactory;
     private final DataFile file;
-    private final StoredReader stored;
-    private final FileLayout layout;
+    private final ParquetFieldReader stored;
+    private final FieldMatcher layout;
     private final Roaring64NavigableMap deleted;
-    private final List<Stored> fields = new ArrayList<>();
+    private final List<ParquetField> fields = new ArrayList<>();
     private final List<DataType> types = new ArrayList<>();
     private final List<Supplier<ColumnVector>> outputs = new ArrayList<>();
     private final Function<InternalRow, Long> snapshots;
@@ -50,43 +50,45 @@ final class SliceReader implements Closeable {
     private boolean needsPositions;
     private ColumnarBatch batch;
 
-    static SliceReader open(Reading reading, StoredReader.Opener opener, Slice slice)
+    static SliceReader open(
+            ScanReaderFactory readerFactory, ParquetFieldReader.Opener opener, Slice slice)
             throws IOException {
-        FileLayout.checkPlain(slice.file());
-        StoredReader stored = opener.open(slice.file().path(), slice.file().fileSizeBytes());
+        FieldMatcher.checkUnencrypted(slice.file());
+        ParquetFieldReader stored = opener.open(slice.file().path(), slice.file().fileSizeBytes());
         try {
-            return new SliceReader(reading, slice, stored);
+            return new SliceReader(readerFactory, slice, stored);
         } catch (IOException | RuntimeException error) {
             stored.close();
             throw error;
         }
     }
 
-    private SliceReader(Reading reading, Slice slice, StoredReader stored) throws IOException {
-        this.reading = reading;
+    private SliceReader(ScanReaderFactory readerFactory, Slice slice, ParquetFieldReader stored)
+            throws IOException {
+        this.readerFactory = readerFactory;
         this.file = slice.file();
         this.stored = stored;
-        this.live = new int[reading.batchRows()];
+        this.live = new int[readerFactory.batchRows()];
         this.layout =
-                new FileLayout(
+                new FieldMatcher(
                         file,
                         stored.schema(),
                         stored.rows(),
-                        reading.mappings(),
-                        reading.columnOrder(),
+                        readerFactory.mappings(),
+                        readerFactory.columnOrder(),
                         SliceReader::isNative);
-        this.deleted = Deletes.read(file, reading.snapshot(), reading.storage());
+        this.deleted = Deletes.read(file, readerFactory.snapshot(), readerFactory.storage());
         this.needsPositions = !deleted.isEmpty();
         this.snapshots =
                 file.partial() || file.partialMax() != null
                         ? integers(layout.snapshots())
                         : row -> null;
-        List<Source> sources = new ArrayList<>();
-        for (Column column : reading.columns()) {
-            if (Locator.isLocator(column)) {
+        List<ColumnSource> sources = new ArrayList<>();
+        for (Column column : readerFactory.columns()) {
+            if (HiddenColumn.isHidden(column)) {
                 outputs.add(locate(column));
             } else {
-                Source source = layout.source(column);
+                ColumnSource source = layout.source(column);
                 sources.add(source);
                 outputs.add(read(source));
             }
@@ -96,30 +98,30 @@ final class SliceReader implements Closeable {
                 types,
                 slice.start(),
                 slice.end(),
-                new RowGroupFilters(sources).convert(reading.filter()),
+                new RowGroupFilters(sources).convert(readerFactory.filter()),
                 needsPositions);
     }
 
-    private static boolean isNative(Stored stored, Type type) {
-        if (stored.shape() == Stored.Shape.VARIANT) {
+    private static boolean isNative(ParquetField stored, Type type) {
+        if (stored.shape() == ParquetField.Shape.VARIANT) {
             return true;
         }
         PrimitiveType field = stored.primitive();
         return switch (type.kind()) {
-            case TIMESTAMP, TIMESTAMPTZ -> StoredTypes.of(field).kind() == Type.Kind.TIMESTAMP;
-            case UINT8, UINT16, UINT32 -> StoredTypes.of(field).equals(type);
-            default -> StoredTypes.isPlain(field, type);
+            case TIMESTAMP, TIMESTAMPTZ -> ParquetTypes.of(field).kind() == Type.Kind.TIMESTAMP;
+            case UINT8, UINT16, UINT32 -> ParquetTypes.of(field).equals(type);
+            default -> ParquetTypes.isPlain(field, type);
         };
     }
 
     /** Returns the field's index in the stored batch. */
-    private int request(Stored field, Column nativeColumn) {
+    private int request(ParquetField field, Column nativeColumn) {
         fields.add(field);
         types.add(RawValues.type(field, nativeColumn));
         return fields.size() - 1;
     }
 
-    private Function<InternalRow, Long> integers(Stored field) {
+    private Function<InternalRow, Long> integers(ParquetField field) {
         int index = request(field, null);
         return row ->
                 RawValues.get(field, row, index) instanceof Number number
@@ -127,7 +129,7 @@ final class SliceReader implements Closeable {
                         : null;
     }
 
-    private Supplier<ColumnVector> read(Source source) {
+    private Supplier<ColumnVector> read(ColumnSource source) {
         if (source.isConstant()) {
             return constant(source.column(), source.constant());
         }
@@ -144,18 +146,18 @@ final class SliceReader implements Closeable {
     }
 
     private Supplier<ColumnVector> locate(Column locator) {
-        if (locator.equals(Locator.FILE) || locator.equals(Locator.FILE_ID)) {
+        if (locator.equals(HiddenColumn.FILE) || locator.equals(HiddenColumn.FILE_ID)) {
             return constant(
                     locator,
-                    locator.equals(Locator.FILE)
+                    locator.equals(HiddenColumn.FILE)
                             ? file.path().getBytes(StandardCharsets.UTF_8)
                             : (Object) file.id());
         }
-        if (locator.equals(Locator.BEGIN)) {
+        if (locator.equals(HiddenColumn.BEGIN)) {
             return computed(locator, row -> file.beginOf(snapshots.apply(row)));
         }
         needsPositions = true;
-        if (locator.equals(Locator.POSITION)) {
+        if (locator.equals(HiddenColumn.POSITION)) {
             return computed(locator, this::position);
         }
         Function<InternalRow, Long> ids =
@@ -174,9 +176,7 @@ final class SliceReader implements Closeable {
         return () -> new SelectedVector(single, first, liveCount);
     }
 
-    /**
-     * Only live rows are computed, so that a value which no longer exists cannot fail to convert.
-     */
+    /** Converts only live rows, so that a bad value in a deleted row cannot fail the query. */
     private Supplier<ColumnVector> computed(Column column, Function<InternalRow, Object> value) {
         OnHeapColumnVector vector = new OnHeapColumnVector(live.length, SparkTypes.toSpark(column));
         return () -> {
@@ -220,7 +220,7 @@ final class SliceReader implements Closeable {
 
     private boolean isLater(InternalRow row) {
         Long snapshot = snapshots.apply(row);
-        return snapshot != null && snapshot > reading.snapshot();
+        return snapshot != null && snapshot > readerFactory.snapshot();
     }
 
     ColumnarBatch batch() {

@@ -69,7 +69,7 @@ public final class TarnScan implements Batch, SupportsReportStatistics, Supports
     }
 
     private List<Column> stored() {
-        return columns.stream().filter(column -> !Locator.isLocator(column)).toList();
+        return columns.stream().filter(column -> !HiddenColumn.isHidden(column)).toList();
     }
 
     @Override
@@ -120,7 +120,7 @@ public final class TarnScan implements Batch, SupportsReportStatistics, Supports
                 .toArray(NamedReference[]::new);
     }
 
-    /** A join's keys leave partitions out of the plan that is already there. */
+    /** Takes the keys of a join, which remove partitions from the plan without another request. */
     @Override
     public void filter(Predicate[] predicates) {
         runtimeFilters.clear();
@@ -142,12 +142,12 @@ public final class TarnScan implements Batch, SupportsReportStatistics, Supports
                                                                                 table, file, keys)
                                                                         .orElse(true)))
                         .toList();
-        return Bundle.pack(files, plan().inlined()).toArray(InputPartition[]::new);
+        return ScanPartition.pack(files, plan().inlined()).toArray(InputPartition[]::new);
     }
 
     @Override
     public PartitionReaderFactory createReaderFactory() {
-        return Reading.of(
+        return ScanReaderFactory.of(
                 HadoopStorage.ofSession(),
                 columns,
                 table.snapshot().id(),

@@ -66,7 +66,7 @@ public final class TarnScanBuilder
     @Override
     public Scan build() {
         List<Column> known =
-                Stream.concat(table.columns().stream(), Locator.VISIBLE.stream()).toList();
+                Stream.concat(table.columns().stream(), HiddenColumn.VISIBLE.stream()).toList();
         List<Column> columns =
                 Arrays.stream(schema.fields())
                         .map(field -> SparkTypes.narrow(known, field))

@@ -125,8 +125,8 @@ public record Predicates(List<Column> columns) {
     }
 
     /**
-     * Spark compares the types that it reads as text by that text. The orders agree on values in
-     * their usual spelling.
+     * Some types, such as UUIDs, reach Spark as text, and it compares that text. This agrees with
+     * the lake's order only for a constant in the canonical spelling.
      */
     private static Optional<Object> value(Term term, Expression operand) {
         Column column = term.leaf();
@@ -136,7 +136,7 @@ public record Predicates(List<Column> columns) {
         }
         try {
             return Optional.ofNullable(SparkValues.fromSpark(column, literal.value()))
-                    .filter(term::takes)
+                    .filter(term::accepts)
                     .filter(
                             value ->
                                     !literal.dataType().equals(DataTypes.StringType)

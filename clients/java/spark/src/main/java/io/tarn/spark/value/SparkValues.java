@@ -104,7 +104,7 @@ public final class SparkValues {
             case DECIMAL, UINT64, INT128, UINT128 -> {
                 DecimalType type = (DecimalType) SparkTypes.toSpark(column);
                 if (((BigDecimal) value).precision() > type.precision()) {
-                    throw Values.misfit(
+                    throw Values.badValue(
                             column, value.toString(), "Spark reads it as " + type.sql());
                 }
                 yield Decimal.apply((BigDecimal) value, type.precision(), type.scale());

@@ -8,16 +8,16 @@ import io.tarn.client.model.Table;
 import io.tarn.client.value.Filter;
 import io.tarn.client.value.StoredPartitions;
 import io.tarn.client.value.Wire;
+import io.tarn.client.write.DeletedRows;
 import io.tarn.client.write.NewFile;
 import io.tarn.client.write.Partitioner;
-import io.tarn.client.write.Removal;
 import io.tarn.client.write.TableWrite;
 import io.tarn.spark.Lake;
 import io.tarn.spark.io.HadoopStorage;
-import io.tarn.spark.io.Parcel;
-import io.tarn.spark.read.Bundle;
-import io.tarn.spark.read.Locator;
-import io.tarn.spark.read.Reading;
+import io.tarn.spark.io.Serialized;
+import io.tarn.spark.read.HiddenColumn;
+import io.tarn.spark.read.ScanPartition;
+import io.tarn.spark.read.ScanReaderFactory;
 import io.tarn.spark.value.SparkValues;
 import java.io.IOException;
 import java.io.Serializable;
@@ -31,13 +31,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Removes the rows that an overwrite replaces. Files go whole where their partition decides; a job
- * reads the others.
+ * Removes the rows that an overwrite replaces. A file is dropped whole if its partition values show
+ * that all its rows match. A Spark job reads the files that may match in part.
  */
 record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
     /**
-     * Makes, in each task, the test of whether a row goes. A row gives the value of a top-level
-     * column.
+     * Makes, in each task, the test of whether to remove a row. A row is a function from a
+     * top-level column to its value.
      */
     private interface RowTest extends Serializable {
         Predicate<Function<Column, Object>> make();
@@ -46,7 +46,7 @@ record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
     void remove(Filter filter) {
         if (filter.equals(Filter.TRUE)) {
             commit.change(table, "truncate_table");
-            lake.noteRead(commit, table, filter);
+            lake.declareRead(commit, table, filter);
             return;
         }
         remove(
@@ -97,7 +97,8 @@ record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
                                 .distinct()
                                 .map(text -> Wire.parse(term.leaf(), text))
                                 .toList();
-                if (values.size() <= Filter.LONGEST_LIST && values.stream().allMatch(term::takes)) {
+                if (values.size() <= Filter.LONGEST_LIST
+                        && values.stream().allMatch(term::accepts)) {
                     parts.add(new Filter.In(term, values));
                 }
             }
@@ -113,46 +114,53 @@ record Overwrite(Lake lake, Table table, TableWrite write, Commit commit) {
         Scan plan = lake.client().plan(table, covering, columns, List.of());
         List<DataFile> undecided = new ArrayList<>();
         for (DataFile file : plan.files()) {
-            Optional<Boolean> goes = decide.apply(file);
-            if (goes.isEmpty()) {
+            Optional<Boolean> isRemoved = decide.apply(file);
+            if (isRemoved.isEmpty()) {
                 undecided.add(file);
-            } else if (goes.get()) {
+            } else if (isRemoved.get()) {
                 write.drop(file);
             }
         }
-        lake.noteRead(commit, table, covering);
-        List<Bundle> bundles = Bundle.pack(undecided, plan.inlined());
-        if (!bundles.isEmpty()) {
+        lake.declareRead(commit, table, covering);
+        List<ScanPartition> scanPartitions = ScanPartition.pack(undecided, plan.inlined());
+        if (!scanPartitions.isEmpty()) {
             List<Column> located =
-                    Stream.concat(columns.stream(), Stream.of(Locator.FILE_ID, Locator.POSITION))
+                    Stream.concat(
+                                    columns.stream(),
+                                    Stream.of(HiddenColumn.FILE_ID, HiddenColumn.POSITION))
                             .toList();
-            Reading reading =
-                    Reading.of(
+            ScanReaderFactory readerFactory =
+                    ScanReaderFactory.of(
                             HadoopStorage.ofSession(),
                             located,
                             table.snapshot().id(),
                             plan.mappings(),
                             table.columns(),
                             covering);
-            Removal removal = new Removal();
-            Parcel.runJob(bundles, bundles.size(), bundle -> find(reading, bundle, test))
-                    .forEach(removal::addAll);
-            RowChanges.delete(write, table, removal, undecided);
+            DeletedRows deletedRows = new DeletedRows();
+            Serialized.runJob(
+                            scanPartitions,
+                            scanPartitions.size(),
+                            partition -> find(readerFactory, partition, test))
+                    .forEach(deletedRows::addAll);
+            RowChanges.delete(write, table, deletedRows, undecided);
         }
     }
 
-    private static Removal find(Reading reading, Bundle bundle, RowTest test) throws IOException {
-        Predicate<Function<Column, Object>> goes = test.make();
-        List<Integer> ids = reading.columns().stream().map(Column::id).toList();
-        Removal removal = new Removal();
-        reading.forEachRow(
-                bundle,
+    private static DeletedRows find(
+            ScanReaderFactory readerFactory, ScanPartition partition, RowTest test)
+            throws IOException {
+        Predicate<Function<Column, Object>> isRemoved = test.make();
+        List<Integer> ids = readerFactory.columns().stream().map(Column::id).toList();
+        DeletedRows deletedRows = new DeletedRows();
+        readerFactory.forEachRow(
+                partition,
                 row -> {
-                    if (goes.test(
+                    if (isRemoved.test(
                             column -> SparkValues.get(column, row, ids.indexOf(column.id())))) {
-                        removal.add(row.getLong(ids.size() - 2), row.getLong(ids.size() - 1));
+                        deletedRows.add(row.getLong(ids.size() - 2), row.getLong(ids.size() - 1));
                     }
                 });
-        return removal;
+        return deletedRows;
     }
 }

@@ -3,12 +3,12 @@ package io.tarn.spark.write;
 import io.tarn.client.Commit;
 import io.tarn.client.model.DataFile;
 import io.tarn.client.model.Table;
-import io.tarn.client.write.Removal;
+import io.tarn.client.write.DeletedRows;
 import io.tarn.client.write.TableWrite;
 import io.tarn.spark.Lake;
 import io.tarn.spark.io.HadoopStorage;
-import io.tarn.spark.io.Parcel;
-import io.tarn.spark.read.Locator;
+import io.tarn.spark.io.Serialized;
+import io.tarn.spark.read.HiddenColumn;
 import io.tarn.spark.read.TarnScan;
 import io.tarn.spark.read.TarnScanBuilder;
 import io.tarn.spark.value.SparkTypes;
@@ -49,7 +49,7 @@ public final class RowChanges implements SupportsDelta {
     @Override
     public NamedReference[] rowId() {
         return new NamedReference[] {
-            SparkTypes.reference(Locator.FILE_ID), SparkTypes.reference(Locator.POSITION)
+            SparkTypes.reference(HiddenColumn.FILE_ID), SparkTypes.reference(HiddenColumn.POSITION)
         };
     }
 
@@ -57,7 +57,7 @@ public final class RowChanges implements SupportsDelta {
     public NamedReference[] requiredMetadataAttributes() {
         return command == Command.DELETE
                 ? new NamedReference[0]
-                : new NamedReference[] {SparkTypes.reference(Locator.ROW_ID)};
+                : new NamedReference[] {SparkTypes.reference(HiddenColumn.ROW_ID)};
     }
 
     @Override
@@ -67,40 +67,42 @@ public final class RowChanges implements SupportsDelta {
 
     @Override
     public DeltaWriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-        lake.client().lake().checkPlain();
+        lake.client().lake().checkUnencrypted();
         return new DeltaWriteBuilder() {
             @Override
             public DeltaWrite build() {
                 return new TarnWrite(
                         table,
                         info.schema(),
-                        (write, removal) -> finish(write, removal, info.options()),
+                        (write, deletedRows) -> finish(write, deletedRows, info.options()),
                         null);
             }
         };
     }
 
-    private void finish(TableWrite write, Removal removal, CaseInsensitiveStringMap options) {
+    private void finish(
+            TableWrite write, DeletedRows deletedRows, CaseInsensitiveStringMap options) {
         Commit commit = lake.newCommit(options);
         delete(
                 write,
                 table,
-                removal,
+                deletedRows,
                 scans.stream().flatMap(scan -> scan.plan().files().stream()).toList());
-        scans.forEach(scan -> lake.noteRead(commit, table, scan.filter()));
+        scans.forEach(scan -> lake.declareRead(commit, table, scan.filter()));
         lake.commit(write, commit, options);
     }
 
-    static void delete(TableWrite write, Table table, Removal removal, List<DataFile> planned) {
+    static void delete(
+            TableWrite write, Table table, DeletedRows deletedRows, List<DataFile> planned) {
         HadoopStorage storage = HadoopStorage.ofSession();
         int cores = HadoopStorage.context().defaultParallelism();
         write.delete(
-                removal,
+                deletedRows,
                 planned,
                 files ->
                         files.size() <= MOST_FILES_ON_DRIVER
                                 ? files.stream().map(file -> file.prepare(table, storage)).toList()
-                                : Parcel.runJob(
+                                : Serialized.runJob(
                                         files, cores, file -> file.prepare(table, storage)));
     }
 }

@@ -1,8 +1,8 @@
 package io.tarn.spark.write;
 
-import io.tarn.client.At;
 import io.tarn.client.Commit;
 import io.tarn.client.CommitKey;
+import io.tarn.client.SnapshotChoice;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.Table;
@@ -24,7 +24,7 @@ final class StreamSink implements StreamingWrite {
     private final LogicalWriteInfo info;
     private final TaskWriter.Factory factory;
     private final boolean truncates;
-    private Outcome outcome;
+    private JobResult result;
 
     StreamSink(Lake lake, LogicalWriteInfo info, TaskWriter.Factory factory, boolean truncates) {
         this.lake = lake;
@@ -41,7 +41,7 @@ final class StreamSink implements StreamingWrite {
             throw TarnException.unsupported(
                     "a continuous trigger cannot write exactly once, so use micro-batches");
         }
-        outcome = new Outcome(factory.storage());
+        result = new JobResult(factory.storage());
         return factory;
     }
 
@@ -52,26 +52,26 @@ final class StreamSink implements StreamingWrite {
         if (truncates) {
             commit.change(table, "truncate_table");
         }
-        outcome.gather(table, results)
+        result.gather(table, results)
                 .commitOnce(
                         lake.client(),
                         commit,
                         CommitKey.of("spark-stream-" + info.queryId() + "-" + batch));
-        lake.noteChange(table);
+        lake.refreshCaches(table);
     }
 
     @Override
     public void abort(long batch, WriterCommitMessage[] results) {
-        outcome.gather(factory.table(), results).abort();
+        result.gather(factory.table(), results).abort();
     }
 
     /**
-     * The snapshot at which the query began may have expired long since, so the commit rests on the
-     * newest.
+     * The snapshot at which the query began may have expired long since, so each commit is based on
+     * the newest.
      */
     private Table current() {
         Table first = factory.table();
-        Table now = lake.client().table(first.table(), At.NEWEST);
+        Table now = lake.client().table(first.table(), SnapshotChoice.NEWEST);
         boolean fits =
                 now.id().equals(first.id())
                         && Objects.equals(now.partitionId(), first.partitionId())
@@ -102,7 +102,10 @@ final class StreamSink implements StreamingWrite {
                 && before.children().equals(now.children());
     }
 
-    /** A file without the column reads as its first default. */
+    /**
+     * Whether the stream may omit a column that was added while it ran. A file without the column
+     * is read as holding its initial default.
+     */
     private static boolean isLeftOutSafely(Column added) {
         return Objects.equals(added.defaultValue(), added.initialDefault());
     }

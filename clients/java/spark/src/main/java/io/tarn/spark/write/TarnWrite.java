@@ -4,8 +4,8 @@ import io.tarn.client.model.Column;
 import io.tarn.client.model.SortKey;
 import io.tarn.client.model.Table;
 import io.tarn.client.parquet.Encoders;
+import io.tarn.client.write.DeletedRows;
 import io.tarn.client.write.Partitioner;
-import io.tarn.client.write.Removal;
 import io.tarn.client.write.TableWrite;
 import io.tarn.spark.io.HadoopStorage;
 import io.tarn.spark.value.SparkTypes;
@@ -30,12 +30,13 @@ import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Any write: it says how Spark should arrange the rows, and gathers what the tasks made of them.
+ * A write of any kind. It tells Spark how to distribute and sort the rows, and commits what the
+ * tasks wrote.
  */
 public final class TarnWrite implements DeltaWrite, RequiresDistributionAndOrdering {
     private final Table table;
-    private final Alignment alignment;
-    private final BiConsumer<TableWrite, Removal> finish;
+    private final InputColumns inputColumns;
+    private final BiConsumer<TableWrite, DeletedRows> finish;
     private final Function<TaskWriter.Factory, StreamingWrite> streaming;
     private final List<Expression> keys = new ArrayList<>();
     private final List<SortOrder> order = new ArrayList<>();
@@ -48,13 +49,13 @@ public final class TarnWrite implements DeltaWrite, RequiresDistributionAndOrder
     public TarnWrite(
             Table table,
             StructType given,
-            BiConsumer<TableWrite, Removal> finish,
+            BiConsumer<TableWrite, DeletedRows> finish,
             Function<TaskWriter.Factory, StreamingWrite> streaming) {
         this.table = table;
         this.finish = finish;
         this.streaming = streaming;
-        this.alignment = given.isEmpty() ? null : new Alignment(table, given);
-        if (alignment != null) {
+        this.inputColumns = given.isEmpty() ? null : new InputColumns(table, given);
+        if (inputColumns != null) {
             // Refuses a type that cannot be written, before any task runs.
             Encoders.schema(table.columns());
             arrange();
@@ -64,14 +65,14 @@ public final class TarnWrite implements DeltaWrite, RequiresDistributionAndOrder
     private void arrange() {
         List<Column> columns = new Partitioner(table).columns();
         for (int i = 0; i < columns.size(); i++) {
-            if (alignment.hasExactly(columns.get(i))) {
+            if (inputColumns.hasExactly(columns.get(i))) {
                 keys.add(PartitionFunction.of(table.partitionBy().get(i), columns.get(i)));
             }
         }
         keys.forEach(key -> order.add(Expressions.sort(key, SortDirection.ASCENDING)));
         for (SortKey key : table.insertOrder()) {
             Column column = table.column(key.columnId()).orElseThrow();
-            if (!alignment.hasExactly(column) || !SparkTypes.isSortable(column)) {
+            if (!inputColumns.hasExactly(column) || !SparkTypes.isSortable(column)) {
                 break;
             }
             order.add(
@@ -114,28 +115,29 @@ public final class TarnWrite implements DeltaWrite, RequiresDistributionAndOrder
 
     @Override
     public StreamingWrite toStreaming() {
-        return streaming.apply(new TaskWriter.Factory(table, alignment, HadoopStorage.ofSession()));
+        return streaming.apply(
+                new TaskWriter.Factory(table, inputColumns, HadoopStorage.ofSession()));
     }
 
     @Override
     public DeltaBatchWrite toBatch() {
         HadoopStorage storage = HadoopStorage.ofSession();
         return new DeltaBatchWrite() {
-            private final Outcome outcome = new Outcome(storage);
+            private final JobResult result = new JobResult(storage);
 
             @Override
             public DeltaWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
-                return new TaskWriter.Factory(table, alignment, storage);
+                return new TaskWriter.Factory(table, inputColumns, storage);
             }
 
             @Override
             public void commit(WriterCommitMessage[] results) {
-                finish.accept(outcome.gather(table, results), outcome.removal());
+                finish.accept(result.gather(table, results), result.deletedRows());
             }
 
             @Override
             public void abort(WriterCommitMessage[] results) {
-                outcome.gather(table, results).abort();
+                result.gather(table, results).abort();
             }
 
             @Override

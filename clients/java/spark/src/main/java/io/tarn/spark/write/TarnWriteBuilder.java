@@ -69,7 +69,7 @@ public final class TarnWriteBuilder implements SupportsOverwriteV2, SupportsDyna
 
     private void finish(TableWrite write) {
         Commit commit = lake.newCommit(info.options());
-        scans.forEach(scan -> lake.noteRead(commit, table, scan.filter()));
+        scans.forEach(scan -> lake.declareRead(commit, table, scan.filter()));
         if (isDynamic) {
             new Overwrite(lake, table, write, commit).removePartitions();
         } else if (replaced != null) {

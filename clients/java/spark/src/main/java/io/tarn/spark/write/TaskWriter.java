@@ -1,11 +1,11 @@
 package io.tarn.spark.write;
 
 import io.tarn.client.model.Table;
+import io.tarn.client.write.DeletedRows;
 import io.tarn.client.write.FileSink;
 import io.tarn.client.write.NewFile;
-import io.tarn.client.write.Removal;
 import io.tarn.spark.io.HadoopStorage;
-import io.tarn.spark.io.Parcel;
+import io.tarn.spark.io.Serialized;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -22,11 +22,11 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
     /** Spark sorts the rows by partition, and a partition may get both new and updated rows. */
     private static final int MOST_OPEN_FILES = 2;
 
-    private final Alignment alignment;
+    private final InputColumns inputColumns;
     private final FileSink files;
-    private final Removal removal = new Removal();
+    private final DeletedRows deletedRows = new DeletedRows();
 
-    record Factory(Table table, Alignment alignment, HadoopStorage storage)
+    record Factory(Table table, InputColumns inputColumns, HadoopStorage storage)
             implements DeltaWriterFactory, StreamingDataWriterFactory {
         @Override
         public DeltaWriter<InternalRow> createWriter(int partition, long task) {
@@ -39,33 +39,35 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
         }
     }
 
-    record Result(List<NewFile> files, Removal removal) implements Serializable {}
+    record Result(List<NewFile> files, DeletedRows deletedRows) implements Serializable {}
 
     private TaskWriter(Factory job) {
-        alignment = job.alignment;
+        inputColumns = job.inputColumns;
         files = new FileSink(job.table, job.storage, MOST_OPEN_FILES, 0);
     }
 
     @Override
     public void insert(InternalRow row) {
-        files.write(alignment.read(row), null);
+        files.write(inputColumns.read(row), null);
     }
 
-    /** {@code place} is as {@link RowChanges#rowId} says. */
+    /**
+     * {@code location} holds the columns of {@link RowChanges#rowId}: the row's file and position.
+     */
     @Override
-    public void delete(InternalRow rowId, InternalRow place) {
-        removal.add(place.getLong(0), place.getLong(1));
+    public void delete(InternalRow rowId, InternalRow location) {
+        deletedRows.add(location.getLong(0), location.getLong(1));
     }
 
     @Override
-    public void update(InternalRow rowId, InternalRow place, InternalRow row) {
-        delete(rowId, place);
-        files.write(alignment.read(row), rowId.isNullAt(0) ? null : rowId.getLong(0));
+    public void update(InternalRow rowId, InternalRow location, InternalRow row) {
+        delete(rowId, location);
+        files.write(inputColumns.read(row), rowId.isNullAt(0) ? null : rowId.getLong(0));
     }
 
     @Override
     public WriterCommitMessage commit() {
-        return new Parcel<>(new Result(files.finish(), removal));
+        return new Serialized<>(new Result(files.finish(), deletedRows));
     }
 
     @Override

@@ -2,9 +2,9 @@ package io.tarn.trino.io;
 
 import io.airlift.units.DataSize;
 import io.tarn.client.model.Column;
+import io.tarn.client.parquet.ParquetField;
 import io.tarn.client.parquet.ParquetOutput;
 import io.tarn.client.parquet.RowWriter;
-import io.tarn.client.parquet.Stored;
 import io.tarn.client.parquet.WriteOptions;
 import io.tarn.trino.value.Codec;
 import io.trino.parquet.writer.ParquetWriter;
@@ -33,7 +33,7 @@ final class PageEncoder implements RowWriter.Encoder {
     PageEncoder(
             ParquetOutput output, MessageType schema, List<Column> columns, WriteOptions options) {
         for (int i = 0; i < columns.size(); i++) {
-            codecs.add(RawValues.writer(columns.get(i), Stored.of(schema.getType(i))));
+            codecs.add(RawValues.writer(columns.get(i), ParquetField.of(schema.getType(i))));
         }
         page = new PageBuilder(codecs.stream().map(Codec::type).toList());
         CompressionCodec codec = CompressionCodec.valueOf(options.compression());

@@ -9,7 +9,7 @@ import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.tarn.client.model.Column;
 import io.tarn.client.parquet.Encoders;
-import io.tarn.client.parquet.Stored;
+import io.tarn.client.parquet.ParquetField;
 import io.tarn.trino.value.Codec;
 import io.tarn.trino.value.Variants;
 import io.trino.spi.type.BooleanType;
@@ -27,7 +27,7 @@ import org.apache.parquet.schema.PrimitiveType;
 public final class RawValues {
     private RawValues() {}
 
-    public static Codec reader(Stored field) {
+    public static Codec reader(ParquetField field) {
         List<Codec> parts = field.children().stream().map(RawValues::reader).toList();
         return switch (field.shape()) {
             case LIST -> Codec.list(parts.getFirst());
@@ -42,7 +42,7 @@ public final class RawValues {
     }
 
     /** Takes the column's values, and gives the writer those of its field. */
-    static Codec writer(Column column, Stored field) {
+    static Codec writer(Column column, ParquetField field) {
         IntFunction<Codec> part = i -> writer(column.child(i), field.child(i));
         return switch (column.kind()) {
             case LIST -> Codec.list(part.apply(0));

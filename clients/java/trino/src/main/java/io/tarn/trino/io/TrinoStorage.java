@@ -2,10 +2,10 @@ package io.tarn.trino.io;
 
 import io.airlift.log.Logger;
 import io.tarn.client.model.Column;
+import io.tarn.client.parquet.ParquetField;
 import io.tarn.client.parquet.ParquetOutput;
 import io.tarn.client.parquet.RowWriter;
 import io.tarn.client.parquet.Storage;
-import io.tarn.client.parquet.Stored;
 import io.tarn.client.parquet.WriteOptions;
 import io.tarn.client.write.DurableFiles;
 import io.tarn.trino.value.Codec;
@@ -89,11 +89,11 @@ public final class TrinoStorage implements Storage {
     public void readRows(
             String name,
             Long size,
-            Function<MessageType, List<Stored>> choose,
+            Function<MessageType, List<ParquetField>> choose,
             Consumer<Object[]> rows)
             throws IOException {
-        try (StoredReader reader = StoredReader.open(this, name, size)) {
-            List<Stored> fields = choose.apply(reader.schema());
+        try (ParquetFieldReader reader = ParquetFieldReader.open(this, name, size)) {
+            List<ParquetField> fields = choose.apply(reader.schema());
             List<Codec> codecs = fields.stream().map(RawValues::reader).toList();
             fields.forEach(field -> reader.request(field, null));
             reader.start(0, Long.MAX_VALUE, TupleDomain.all());

@@ -6,9 +6,9 @@ import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.DataFile;
 import io.tarn.client.parquet.Deletes;
-import io.tarn.client.parquet.FileLayout;
+import io.tarn.client.parquet.FieldMatcher;
 import io.tarn.trino.FieldHandle;
-import io.tarn.trino.io.StoredReader;
+import io.tarn.trino.io.ParquetFieldReader;
 import io.tarn.trino.io.TrinoStorage;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.ConnectorPageSource;
@@ -25,7 +25,7 @@ import org.roaringbitmap.longlong.Roaring64NavigableMap;
 final class FilePageSource implements ConnectorPageSource {
     private final Request request;
     private final DataFile file;
-    private final StoredReader reader;
+    private final ParquetFieldReader reader;
     private final MemoryContext memory;
     private final Roaring64NavigableMap deleted;
     private final long deletedBytes;
@@ -47,8 +47,9 @@ final class FilePageSource implements ConnectorPageSource {
     static FilePageSource open(TrinoStorage storage, Request request, MemoryContext memory) {
         DataFile file = request.part.file();
         try {
-            FileLayout.checkPlain(file);
-            StoredReader reader = StoredReader.open(storage, file.path(), file.fileSizeBytes());
+            FieldMatcher.checkUnencrypted(file);
+            ParquetFieldReader reader =
+                    ParquetFieldReader.open(storage, file.path(), file.fileSizeBytes());
             try {
                 return new FilePageSource(
                         request, reader, Deletes.read(file, request.snapshot, storage), memory);
@@ -63,7 +64,7 @@ final class FilePageSource implements ConnectorPageSource {
 
     private FilePageSource(
             Request request,
-            StoredReader reader,
+            ParquetFieldReader reader,
             Roaring64NavigableMap deleted,
             MemoryContext memory)
             throws IOException {
@@ -73,8 +74,8 @@ final class FilePageSource implements ConnectorPageSource {
         this.deleted = deleted;
         this.deletedBytes = deleted.getLongSizeInBytes();
         this.memory = memory;
-        FileLayout layout =
-                new FileLayout(
+        FieldMatcher layout =
+                new FieldMatcher(
                         file,
                         reader.schema(),
                         reader.rows(),

@@ -1,7 +1,7 @@
 package io.tarn.trino.read;
 
 import io.tarn.client.TarnException;
-import io.tarn.trino.Boundary;
+import io.tarn.trino.ConnectorGuard;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.SourcePage;
@@ -58,7 +58,7 @@ final class LazyPage implements SourcePage {
             try {
                 blocks[channel] = outputs.get(channel).apply(stored);
             } catch (RuntimeException error) {
-                throw Boundary.translate(TarnException.reading(path, error));
+                throw ConnectorGuard.translate(TarnException.reading(path, error));
             }
         }
         return blocks[channel];

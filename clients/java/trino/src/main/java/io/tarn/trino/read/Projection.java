@@ -5,14 +5,14 @@ import static io.trino.spi.type.BigintType.BIGINT;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.DataFile;
 import io.tarn.client.model.Type.Kind;
-import io.tarn.client.parquet.FileLayout;
-import io.tarn.client.parquet.Source;
-import io.tarn.client.parquet.Stored;
-import io.tarn.client.parquet.Stored.Shape;
-import io.tarn.client.parquet.StoredTypes;
+import io.tarn.client.parquet.ColumnSource;
+import io.tarn.client.parquet.FieldMatcher;
+import io.tarn.client.parquet.ParquetField;
+import io.tarn.client.parquet.ParquetField.Shape;
+import io.tarn.client.parquet.ParquetTypes;
 import io.tarn.trino.FieldHandle;
+import io.tarn.trino.io.ParquetFieldReader;
 import io.tarn.trino.io.RawValues;
-import io.tarn.trino.io.StoredReader;
 import io.tarn.trino.value.Codec;
 import io.tarn.trino.value.Domains;
 import io.trino.spi.block.Block;
@@ -36,14 +36,18 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
  */
 final class Projection {
     private final DataFile file;
-    private final FileLayout layout;
-    private final StoredReader reader;
+    private final FieldMatcher layout;
+    private final ParquetFieldReader reader;
     private final Map<Integer, Read> reads = new HashMap<>();
     private Function<SourcePage, Block> rowIds;
 
-    private record Read(Source source, Function<SourcePage, Block> block) {}
+    private record Read(ColumnSource source, Function<SourcePage, Block> block) {}
 
-    Projection(DataFile file, FileLayout layout, StoredReader reader, List<FieldHandle> fields) {
+    Projection(
+            DataFile file,
+            FieldMatcher layout,
+            ParquetFieldReader reader,
+            List<FieldHandle> fields) {
         this.file = file;
         this.layout = layout;
         this.reader = reader;
@@ -59,16 +63,16 @@ final class Projection {
      * Trino's own decoders would overflow on an infinite time of the other units, or one with a
      * zone.
      */
-    static boolean isNative(Stored field, io.tarn.client.model.Type type) {
+    static boolean isNative(ParquetField field, io.tarn.client.model.Type type) {
         return field.shape() == Shape.PRIMITIVE
                 && (type.kind() == Kind.TIMESTAMP
                         ? holdsMicros(field)
-                        : StoredTypes.isPlain(field.primitive(), type));
+                        : ParquetTypes.isPlain(field.primitive(), type));
     }
 
-    private static boolean holdsMicros(Stored field) {
+    private static boolean holdsMicros(ParquetField field) {
         return field.primitive().getPrimitiveTypeName() == PrimitiveTypeName.INT64
-                && StoredTypes.of(field.primitive()).kind() == Kind.TIMESTAMP;
+                && ParquetTypes.of(field.primitive()).kind() == Kind.TIMESTAMP;
     }
 
     static Block positions(SourcePage page) {
@@ -90,7 +94,7 @@ final class Projection {
                         .toList());
     }
 
-    private Read read(Source source) {
+    private Read read(ColumnSource source) {
         if (source.isConstant()) {
             return new Read(source, constant(source.column(), source.constant()));
         }
@@ -133,7 +137,7 @@ final class Projection {
     }
 
     private Function<SourcePage, Block> hidden(Column column) {
-        if (column.equals(FieldHandle.PLACE)) {
+        if (column.equals(FieldHandle.ROW_LOCATION)) {
             List<Function<SourcePage, Block>> parts =
                     column.children().stream().map(this::hidden).toList();
             return page ->
@@ -188,12 +192,12 @@ final class Projection {
     }
 
     private void addStored(
-            Source source,
+            ColumnSource source,
             FieldHandle field,
             Domain domain,
             Map<ColumnDescriptor, Domain> domains) {
         Column column = source.column();
-        Stored stored = source.stored();
+        ParquetField stored = source.stored();
         List<String> names = new ArrayList<>(List.of(stored.name()));
         for (Column step : field.path().subList(1, field.path().size())) {
             int index = indexOf(column, step);
@@ -211,7 +215,8 @@ final class Projection {
         boolean isMicros =
                 (column.kind() == Kind.TIMESTAMP || column.kind() == Kind.TIMESTAMPTZ)
                         && holdsMicros(
-                                Stored.of(reader.schema().getType(names.toArray(String[]::new))));
+                                ParquetField.of(
+                                        reader.schema().getType(names.toArray(String[]::new))));
         if (isMicros || source.isNative()) {
             domains.put(reader.leaf(names), isMicros ? Domains.ofMicros(column, domain) : domain);
         }

@@ -94,7 +94,7 @@ public final class TarnPageSourceProvider implements ConnectorPageSourceProvider
     }
 
     private static Object hidden(Column column, long rowId) {
-        if (column.equals(FieldHandle.PLACE)) {
+        if (column.equals(FieldHandle.ROW_LOCATION)) {
             return column.children().stream().map(part -> hidden(part, rowId)).toList();
         }
         if (column.equals(FieldHandle.PATH)) {

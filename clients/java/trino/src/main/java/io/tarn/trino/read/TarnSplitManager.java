@@ -121,8 +121,8 @@ public final class TarnSplitManager implements ConnectorSplitManager {
                                     List.of());
             if (!handle.isTimeTravel()
                     && handle.fields().stream()
-                            .anyMatch(field -> field.top().equals(FieldHandle.PLACE))) {
-                transaction.noteFilesToChange(scan.files());
+                            .anyMatch(field -> field.top().equals(FieldHandle.ROW_LOCATION))) {
+                transaction.rememberFilesToChange(scan.files());
             }
             return Stream.concat(
                     scan.files().stream().flatMap(file -> split(file, scan.mappings())),

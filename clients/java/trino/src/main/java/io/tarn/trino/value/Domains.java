@@ -103,7 +103,7 @@ public final class Domains {
     /** Empty if the column cannot hold the value. */
     private static Optional<Object> constant(Term term, Type type, Object value) {
         try {
-            return Optional.of(Scalars.toLake(term.leaf(), type, value)).filter(term::takes);
+            return Optional.of(Scalars.toLake(term.leaf(), type, value)).filter(term::accepts);
         } catch (TarnException outOfRange) {
             return Optional.empty();
         }

@@ -148,13 +148,13 @@ public final class Scalars {
                         .multiply(BigInteger.valueOf(Times.MILLIS))
                         .add(BigInteger.valueOf(timestamp.getPicosOfMicro() / PICOS_IN_NANO));
         if (nanos.abs().bitLength() >= Long.SIZE) {
-            throw Values.misfit(column, timestamp.toString(), "it is out of range");
+            throw Values.badValue(column, timestamp.toString(), "it is out of range");
         }
         return nanos.longValue();
     }
 
     private static TarnException beyond(Column column, Object value) {
-        return Values.misfit(
+        return Values.badValue(
                 column,
                 Wire.format(column.type(), value),
                 "Trino reads it as " + TrinoTypes.toTrino(column).getDisplayName());

@@ -3,8 +3,8 @@ package io.tarn.trino.value;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.tarn.client.TarnException;
-import io.tarn.client.parquet.Stored;
-import io.tarn.client.parquet.StoredTypes;
+import io.tarn.client.parquet.ParquetField;
+import io.tarn.client.parquet.ParquetTypes;
 import io.trino.spi.variant.Metadata;
 import io.trino.spi.variant.Variant;
 import java.math.BigDecimal;
@@ -40,7 +40,7 @@ public final class Variants {
     }
 
     /** Takes the raw values of a variant's group. */
-    public static Object assemble(Stored group, List<?> raw) {
+    public static Object assemble(ParquetField group, List<?> raw) {
         if (!(part(group, raw, METADATA) instanceof byte[] names)) {
             throw new TarnException(
                     TarnException.UNREADABLE, "variant " + group.name() + " has no metadata");
@@ -51,7 +51,7 @@ public final class Variants {
     }
 
     /** Null for a field that an object lacks. */
-    private static Variant value(Metadata names, Stored group, Object raw) {
+    private static Variant value(Metadata names, ParquetField group, Object raw) {
         Variant rest =
                 part(group, raw, VALUE) instanceof byte[] bytes
                         ? Variant.from(names, Slices.wrappedBuffer(bytes))
@@ -60,7 +60,7 @@ public final class Variants {
         if (typed == null) {
             return rest;
         }
-        Stored field = group.child(group.field().asGroupType().getFieldIndex(TYPED));
+        ParquetField field = group.child(group.field().asGroupType().getFieldIndex(TYPED));
         return switch (field.shape()) {
             case PRIMITIVE -> scalar(field.primitive(), typed);
             case LIST ->
@@ -80,7 +80,7 @@ public final class Variants {
         };
     }
 
-    private static Variant object(Metadata names, Stored struct, List<?> raw, Variant rest) {
+    private static Variant object(Metadata names, ParquetField struct, List<?> raw, Variant rest) {
         Map<Slice, Variant> fields = new HashMap<>();
         if (rest != null) {
             rest.objectFields()
@@ -95,7 +95,7 @@ public final class Variants {
         return Variant.ofObject(fields);
     }
 
-    private static Object part(Stored group, Object raw, String name) {
+    private static Object part(ParquetField group, Object raw, String name) {
         GroupType fields = group.field().asGroupType();
         return raw != null && fields.containsField(name)
                 ? ((List<?>) raw).get(fields.getFieldIndex(name))
@@ -107,7 +107,7 @@ public final class Variants {
         boolean isUtc =
                 annotation instanceof LogicalTypeAnnotation.TimestampLogicalTypeAnnotation timestamp
                         && timestamp.isAdjustedToUTC();
-        var stored = StoredTypes.of(field);
+        var stored = ParquetTypes.of(field);
         return switch (stored.kind()) {
             case BOOLEAN -> Variant.ofBoolean((Boolean) raw);
             case INT8 -> Variant.ofByte(((Integer) raw).byteValue());

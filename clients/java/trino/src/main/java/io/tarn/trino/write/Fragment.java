@@ -2,8 +2,8 @@ package io.tarn.trino.write;
 
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
+import io.tarn.client.write.DeletedRows;
 import io.tarn.client.write.NewFile;
-import io.tarn.client.write.Removal;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.ObjectInputFilter;
@@ -15,19 +15,20 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** What one sink tells the coordinator. */
-public record Fragment(List<NewFile> files, Removal removal) implements Serializable {
+public record Fragment(List<NewFile> files, DeletedRows deletedRows) implements Serializable {
     private static final ObjectInputFilter PARTS =
             ObjectInputFilter.Config.createFilter(
                     "io.tarn.**;org.roaringbitmap.**;java.util.*;java.lang.*;!*");
 
-    /** In a piece for each file, since Trino limits the size of one. */
+    /** Encodes one fragment for each file, since Trino limits the size of a fragment. */
     List<Slice> encode() {
         List<Slice> pieces = new ArrayList<>();
-        files.forEach(file -> pieces.add(new Fragment(List.of(file), new Removal()).toBytes()));
-        removal.byFile()
+        files.forEach(file -> pieces.add(new Fragment(List.of(file), new DeletedRows()).toBytes()));
+        deletedRows
+                .byFile()
                 .forEach(
                         (id, positions) -> {
-                            Removal one = new Removal();
+                            DeletedRows one = new DeletedRows();
                             one.add(id, positions);
                             pieces.add(new Fragment(List.of(), one).toBytes());
                         });

@@ -4,7 +4,7 @@ import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
 import io.tarn.client.model.Table;
 import io.tarn.client.write.Partitioner;
-import io.tarn.trino.Boundary;
+import io.tarn.trino.ConnectorGuard;
 import io.tarn.trino.Definitions;
 import io.tarn.trino.value.Codec;
 import io.trino.spi.connector.BucketFunction;
@@ -28,7 +28,8 @@ public final class PartitionBuckets implements ConnectorNodePartitioningProvider
     }
 
     /**
-     * None for a key that is no top-level column: such a table can lose rows here, but not get any.
+     * Empty if a key is not a top-level column: Trino can delete rows of such a table, but not
+     * insert any.
      */
     public static Optional<ConnectorTableLayout> layout(Table table) {
         if (table.partitionBy().isEmpty()
@@ -74,7 +75,7 @@ public final class PartitionBuckets implements ConnectorNodePartitioningProvider
                                 .hashCode(),
                         buckets);
             } catch (TarnException error) {
-                throw Boundary.translate(error);
+                throw ConnectorGuard.translate(error);
             }
         };
     }

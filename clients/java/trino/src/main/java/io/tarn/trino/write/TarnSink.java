@@ -8,9 +8,9 @@ import io.tarn.client.model.Column;
 import io.tarn.client.model.Table;
 import io.tarn.client.parquet.Storage;
 import io.tarn.client.value.Wire;
+import io.tarn.client.write.DeletedRows;
 import io.tarn.client.write.FileSink;
 import io.tarn.client.write.NewFile;
-import io.tarn.client.write.Removal;
 import io.tarn.trino.Defaults;
 import io.tarn.trino.FieldHandle;
 import io.tarn.trino.value.Codec;
@@ -29,13 +29,13 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
     private static final int MOST_OPEN_FILES = 100;
     private static final long MOST_WAITING_BYTES = 256L << 20;
 
-    private static final Codec PLACES = Codec.of(FieldHandle.PLACE);
+    private static final Codec ROW_LOCATIONS = Codec.of(FieldHandle.ROW_LOCATION);
 
     private final List<Column> columns;
     private final int[] hiddenDefaults;
     private final List<Input> inputs = new ArrayList<>();
     private final FileSink files;
-    private final Removal removal = new Removal();
+    private final DeletedRows deletedRows = new DeletedRows();
     private long finishedBytes;
 
     private interface Input {
@@ -100,17 +100,17 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
     }
 
     /**
-     * After the columns come the operation, the number of the MERGE's case, and the row's place.
+     * After the columns come the operation, the number of the MERGE's case, and the row's location.
      */
     private void merge(Page page) {
         for (int row = 0; row < page.getPositionCount(); row++) {
-            List<?> place = (List<?>) PLACES.read(page.getBlock(columns.size() + 2), row);
+            List<?> location = (List<?>) ROW_LOCATIONS.read(page.getBlock(columns.size() + 2), row);
             int operation = TINYINT.getByte(page.getBlock(columns.size()), row);
             switch (operation) {
                 case DELETE_OPERATION_NUMBER, UPDATE_DELETE_OPERATION_NUMBER ->
-                        removal.add((Long) place.get(0), (Long) place.get(1));
+                        deletedRows.add((Long) location.get(0), (Long) location.get(1));
                 case UPDATE_INSERT_OPERATION_NUMBER ->
-                        files.write(values(page, row), (Long) place.get(2));
+                        files.write(values(page, row), (Long) location.get(2));
                 case INSERT_OPERATION_NUMBER -> files.write(checkDefaults(values(page, row)), null);
                 default -> throw new IllegalArgumentException("unknown operation " + operation);
             }
@@ -132,7 +132,7 @@ final class TarnSink implements ConnectorPageSink, ConnectorMergeSink {
         List<NewFile> written = new ArrayList<>();
         abortOnError(() -> written.addAll(files.finish()));
         finishedBytes = written.stream().mapToLong(file -> file.sizes().file()).sum();
-        return CompletableFuture.completedFuture(new Fragment(written, removal).encode());
+        return CompletableFuture.completedFuture(new Fragment(written, deletedRows).encode());
     }
 
     @Override

@@ -1,22 +1,22 @@
 package io.tarn.spark.write;
 
 import io.tarn.client.model.Table;
-import io.tarn.client.write.Removal;
+import io.tarn.client.write.DeletedRows;
 import io.tarn.client.write.TableWrite;
 import io.tarn.spark.io.HadoopStorage;
-import io.tarn.spark.io.Parcel;
+import io.tarn.spark.io.Serialized;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 
 /**
- * What the tasks of one job made. Spark also aborts a job whose commit failed, and must then find
- * the same write.
+ * Collects the files and deletes of one job's tasks into a write. Spark also calls abort after a
+ * failed commit, and that call must get the same write, which knows that the commit was sent.
  */
-final class Outcome {
+final class JobResult {
     private final HadoopStorage storage;
-    private final Removal removal = new Removal();
+    private final DeletedRows deletedRows = new DeletedRows();
     private TableWrite write;
 
-    Outcome(HadoopStorage storage) {
+    JobResult(HadoopStorage storage) {
         this.storage = storage;
     }
 
@@ -25,17 +25,17 @@ final class Outcome {
         if (write == null) {
             write = new TableWrite(table, storage);
             for (WriterCommitMessage message : results) {
-                if (message instanceof Parcel<?> parcel
-                        && parcel.open() instanceof TaskWriter.Result result) {
+                if (message instanceof Serialized<?> serialized
+                        && serialized.open() instanceof TaskWriter.Result result) {
                     write.append(result.files());
-                    removal.addAll(result.removal());
+                    deletedRows.addAll(result.deletedRows());
                 }
             }
         }
         return write;
     }
 
-    Removal removal() {
-        return removal;
+    DeletedRows deletedRows() {
+        return deletedRows;
     }
 }

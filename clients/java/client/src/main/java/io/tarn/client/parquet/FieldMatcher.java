@@ -7,7 +7,7 @@ import io.tarn.client.model.Mapping;
 import io.tarn.client.model.Names;
 import io.tarn.client.model.Type;
 import io.tarn.client.model.Type.Kind;
-import io.tarn.client.parquet.Stored.Shape;
+import io.tarn.client.parquet.ParquetField.Shape;
 import io.tarn.client.value.Wire;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,30 +22,30 @@ import org.apache.parquet.schema.Type.Repetition;
  * Matches one file's fields to columns: by its mapping if it has one, else by field id, else by
  * position, as DuckDB does.
  */
-public final class FileLayout {
+public final class FieldMatcher {
     private final DataFile file;
-    private final List<Stored> fields;
+    private final List<ParquetField> fields;
     private final List<Mapping.Field> mapping;
     private final List<Integer> columnOrder;
-    private final BiPredicate<Stored, Type> isNative;
+    private final BiPredicate<ParquetField, Type> isNative;
 
     /**
      * {@code isNative} says whether the engine's reader gives a field's values as a column's type
      * needs them. {@code columnOrder} has the ids of all the table's top-level columns.
      */
-    public FileLayout(
+    public FieldMatcher(
             DataFile file,
             MessageType schema,
             long rows,
             List<Mapping> mappings,
             List<Integer> columnOrder,
-            BiPredicate<Stored, Type> isNative) {
+            BiPredicate<ParquetField, Type> isNative) {
         if (file.recordCount() != null && file.recordCount() != rows) {
             throw unreadable(
                     "it has " + rows + " rows, but the catalog says " + file.recordCount());
         }
         this.file = file;
-        this.fields = schema.getFields().stream().map(Stored::of).toList();
+        this.fields = schema.getFields().stream().map(ParquetField::of).toList();
         this.columnOrder = columnOrder;
         this.isNative = isNative;
         this.mapping =
@@ -62,22 +62,22 @@ public final class FileLayout {
                                 .fields();
     }
 
-    /** Refuses a file that no engine can open. */
-    public static void checkPlain(DataFile file) {
+    /** Refuses an encrypted file, which neither engine can open. */
+    public static void checkUnencrypted(DataFile file) {
         if (file.encryptionKey() != null) {
             throw TarnException.unsupported(
                     "it is encrypted, and only DuckDB can decrypt a lake's files");
         }
     }
 
-    public Source source(Column column) {
-        Stored field = locate(column, fields, mapping);
+    public ColumnSource source(Column column) {
+        ParquetField field = locate(column, fields, mapping);
         if (field == null) {
             return constant(column);
         }
-        Stored direct = direct(column, field, inside(column, mapping));
+        ParquetField direct = direct(column, field, inside(column, mapping));
         return direct != null
-                ? new Source(column, direct, null)
+                ? new ColumnSource(column, direct, null)
                 : converted(column, field, inside(column, mapping));
     }
 
@@ -85,15 +85,15 @@ public final class FileLayout {
      * The field in which the file keeps {@link Column#ROW_ID} or {@link Column#SNAPSHOT}, if it
      * does.
      */
-    public Optional<Stored> internal(Column column) {
+    public Optional<ParquetField> internal(Column column) {
         return fields.stream()
                 .filter(field -> field.name().equals(column.name()))
                 .findFirst()
-                .map(Stored::bare);
+                .map(ParquetField::bare);
     }
 
     /** For a file that must have {@link Column#SNAPSHOT}. */
-    public Stored snapshots() {
+    public ParquetField snapshots() {
         return internal(Column.SNAPSHOT)
                 .orElseThrow(
                         () ->
@@ -103,13 +103,13 @@ public final class FileLayout {
                                                 + " to tell which"));
     }
 
-    private Source constant(Column column) {
+    private ColumnSource constant(Column column) {
         Object wire =
                 pathValue(column).isPresent()
                         ? pathValue(column).get().value()
                         : column.initialDefault();
         Object value = Wire.parse(column, wire);
-        return new Source(column, null, raw -> value);
+        return new ColumnSource(column, null, raw -> value);
     }
 
     private Optional<DataFile.PathValue> pathValue(Column column) {
@@ -118,7 +118,8 @@ public final class FileLayout {
                 .findFirst();
     }
 
-    private Stored locate(Column column, List<Stored> among, List<Mapping.Field> entries) {
+    private ParquetField locate(
+            Column column, List<ParquetField> among, List<Mapping.Field> entries) {
         if (pathValue(column).isPresent() || column.kind() == Kind.NULL) {
             return null;
         }
@@ -142,10 +143,13 @@ public final class FileLayout {
         return byPosition(column);
     }
 
-    /** Refuses a file in which DuckDB's reading is evidently not what its writer meant. */
-    private Stored byPosition(Column column) {
+    /**
+     * DuckDB reads a file without ids or a mapping by position. This refuses one in which that
+     * would give another column's values, or NULLs inside a nested column.
+     */
+    private ParquetField byPosition(Column column) {
         int position = columnOrder.indexOf(column.id());
-        Stored field = position < fields.size() ? fields.get(position) : null;
+        ParquetField field = position < fields.size() ? fields.get(position) : null;
         if ((field == null || !Names.same(field.name(), column.name()))
                 && byName(column.name(), fields) != null) {
             throw unidentified(
@@ -164,7 +168,7 @@ public final class FileLayout {
         return unreadable(problem + " (drop the file, and register it with import_files)");
     }
 
-    private static Stored byName(String name, List<Stored> among) {
+    private static ParquetField byName(String name, List<ParquetField> among) {
         return among.stream()
                 .filter(field -> field.name().equals(name))
                 .findFirst()
@@ -189,14 +193,18 @@ public final class FileLayout {
     /**
      * Elements, keys and values are found by position, since writers have named them in many ways.
      */
-    private Stored part(Column column, int index, Stored field, List<Mapping.Field> entries) {
+    private ParquetField part(
+            Column column, int index, ParquetField field, List<Mapping.Field> entries) {
         return field.shape() == Shape.STRUCT
                 ? locate(column.child(index), field.children(), entries)
                 : field.child(index);
     }
 
-    /** The field as the engine can read it unaided, or null. */
-    private Stored direct(Column column, Stored field, List<Mapping.Field> entries) {
+    /**
+     * The field, if the engine's own reader gives its values as the column needs them, and
+     * otherwise null.
+     */
+    private ParquetField direct(Column column, ParquetField field, List<Mapping.Field> entries) {
         if (!column.type().isNested()) {
             if (column.kind() == Kind.VARIANT) {
                 return field.shape() == Shape.STRUCT
@@ -213,9 +221,9 @@ public final class FileLayout {
                         && column.children().size() < fewestFields(field))) {
             return null;
         }
-        List<Stored> parts = new ArrayList<>();
+        List<ParquetField> parts = new ArrayList<>();
         for (int i = 0; i < column.children().size(); i++) {
-            Stored part = part(column, i, field, entries);
+            ParquetField part = part(column, i, field, entries);
             parts.add(
                     part == null
                             ? null
@@ -224,16 +232,16 @@ public final class FileLayout {
         return parts.contains(null) ? null : field.with(parts);
     }
 
-    private Source converted(Column column, Stored field, List<Mapping.Field> entries) {
+    private ColumnSource converted(Column column, ParquetField field, List<Mapping.Field> entries) {
         if (field.shape() == Shape.PRIMITIVE
-                && StoredTypes.of(field.primitive()).kind() == Kind.NULL) {
-            return new Source(column, field.bare(), raw -> null);
+                && ParquetTypes.of(field.primitive()).kind() == Kind.NULL) {
+            return new ColumnSource(column, field.bare(), raw -> null);
         }
         if (column.kind() == Kind.VARIANT && field.shape() == Shape.STRUCT) {
-            return new Source(column, asVariant(field), raw -> raw);
+            return new ColumnSource(column, asVariant(field), raw -> raw);
         }
         if (!column.type().isNested() && field.shape() == Shape.PRIMITIVE) {
-            return new Source(
+            return new ColumnSource(
                     column, field.bare(), unlessNull(Decoders.of(field.primitive(), column)));
         }
         if (!hasShape(column, field)) {
@@ -246,43 +254,45 @@ public final class FileLayout {
                             + field.name()
                             + " is not");
         }
-        List<Source> parts = new ArrayList<>();
+        List<ColumnSource> parts = new ArrayList<>();
         for (int i = 0; i < column.children().size(); i++) {
             Column child = column.child(i);
-            Stored part = part(column, i, field, entries);
+            ParquetField part = part(column, i, field, entries);
             parts.add(
                     part == null
                             ? constant(child)
                             : converted(child, part, inside(child, entries)));
         }
-        List<Stored> read =
+        List<ParquetField> read =
                 new ArrayList<>(
                         parts.stream()
                                 .filter(part -> !part.isConstant())
-                                .map(Source::stored)
+                                .map(ColumnSource::stored)
                                 .toList());
-        for (Stored other : field.shape() == Shape.STRUCT ? field.children() : List.<Stored>of()) {
+        for (ParquetField other :
+                field.shape() == Shape.STRUCT ? field.children() : List.<ParquetField>of()) {
             if (read.size() < fewestFields(field)
                     && read.stream().noneMatch(known -> known.name().equals(other.name()))) {
                 read.add(other.bare());
             }
         }
-        return new Source(
+        return new ColumnSource(
                 column,
                 field.with(read),
                 unlessNull(raw -> assemble(field.shape(), parts, (List<?>) raw)));
     }
 
     /**
-     * One field tells whether a struct is NULL. A repeated group with just one would look like a
-     * list's wrapper.
+     * How many of a struct's fields must be read. It takes one to learn whether the struct is NULL.
+     * A repeated group needs two, since with one it would look like the wrapper of a list's
+     * element.
      */
-    private static int fewestFields(Stored struct) {
+    private static int fewestFields(ParquetField struct) {
         return Math.min(
                 struct.children().size(), struct.field().isRepetition(Repetition.REPEATED) ? 2 : 1);
     }
 
-    private static boolean hasShape(Column column, Stored field) {
+    private static boolean hasShape(Column column, ParquetField field) {
         return switch (field.shape()) {
             case STRUCT -> column.kind() == Kind.STRUCT;
             case LIST -> column.kind() == Kind.LIST;
@@ -291,15 +301,15 @@ public final class FileLayout {
         };
     }
 
-    private static Stored asVariant(Stored group) {
-        return new Stored(group.field(), Shape.VARIANT, group.children());
+    private static ParquetField asVariant(ParquetField group) {
+        return new ParquetField(group.field(), Shape.VARIANT, group.children());
     }
 
-    private static List<Object> assemble(Shape shape, List<Source> parts, List<?> raw) {
+    private static List<Object> assemble(Shape shape, List<ColumnSource> parts, List<?> raw) {
         List<Object> values = new ArrayList<>();
         if (shape == Shape.STRUCT) {
             int next = 0;
-            for (Source part : parts) {
+            for (ColumnSource part : parts) {
                 values.add(
                         part.isConstant()
                                 ? part.constant()

@@ -28,20 +28,20 @@ import org.apache.spark.sql.types.TimestampType;
 import scala.Option;
 
 /**
- * Finds a table's columns in the rows that are written. Spark lines a batch's up beforehand, but
- * not a stream's.
+ * Finds a table's columns in the rows that are written. Spark puts a batch's columns in the table's
+ * order beforehand, but not a stream's.
  */
-final class Alignment implements Serializable {
+final class InputColumns implements Serializable {
     private final List<Input> inputs = new ArrayList<>();
 
     /**
-     * The value is at {@code index}, through {@code cast} if there is one. It is {@code constant}
-     * if that is negative.
+     * The value is at {@code index}, through {@code cast} if there is one. If the index is
+     * negative, the value is {@code constant}.
      */
     private record Input(Column column, int index, Cast cast, Object constant)
             implements Serializable {}
 
-    Alignment(Table table, StructType given) {
+    InputColumns(Table table, StructType given) {
         for (String name : given.fieldNames()) {
             if (Column.find(table.columns(), name).isEmpty()) {
                 throw mismatch(table.table() + " has no column " + name);
@@ -114,12 +114,12 @@ final class Alignment implements Serializable {
                 && new BigDecimal(stored)
                                 .compareTo(BigDecimal.valueOf(((Number) given).longValue()))
                         != 0) {
-            throw Values.misfit(column, given.toString(), "it would be rounded");
+            throw Values.badValue(column, given.toString(), "it would be rounded");
         }
         if (given instanceof Double number
                 && Double.isFinite(number)
                 && Double.isInfinite(stored)) {
-            throw Values.misfit(column, given.toString(), "it is out of range");
+            throw Values.badValue(column, given.toString(), "it is out of range");
         }
     }
 

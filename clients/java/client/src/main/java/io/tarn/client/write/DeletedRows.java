@@ -6,7 +6,7 @@ import java.util.TreeMap;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /** Rows to delete: their positions, by the id of their file. */
-public final class Removal implements Serializable {
+public final class DeletedRows implements Serializable {
     private final Map<Long, Roaring64NavigableMap> positions = new TreeMap<>();
 
     /** See {@link io.tarn.client.model.DataFile#INLINED} for a row that is in no file. */
@@ -18,7 +18,7 @@ public final class Removal implements Serializable {
         of(fileId).or(more);
     }
 
-    public void addAll(Removal other) {
+    public void addAll(DeletedRows other) {
         other.positions.forEach(this::add);
     }
 

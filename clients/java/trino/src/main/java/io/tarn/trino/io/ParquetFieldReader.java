@@ -3,8 +3,8 @@ package io.tarn.trino.io;
 import io.airlift.units.DataSize;
 import io.tarn.client.TarnException;
 import io.tarn.client.model.Column;
-import io.tarn.client.parquet.Stored;
-import io.tarn.client.parquet.Stored.Shape;
+import io.tarn.client.parquet.ParquetField;
+import io.tarn.client.parquet.ParquetField.Shape;
 import io.tarn.trino.Definitions;
 import io.tarn.trino.value.TrinoTypes;
 import io.trino.filesystem.TrinoInput;
@@ -49,7 +49,7 @@ import org.joda.time.DateTimeZone;
 /**
  * Reads chosen fields of one file with Trino's Parquet reader, and each row's position after them.
  */
-public final class StoredReader implements Closeable {
+public final class ParquetFieldReader implements Closeable {
     /**
      * Skipping pages would make the positions wrong, and a Bloom filter cannot answer for a widened
      * column.
@@ -94,18 +94,18 @@ public final class StoredReader implements Closeable {
     }
 
     /** Reads the footer. The size may be null. */
-    public static StoredReader open(TrinoStorage storage, String path, Long size)
+    public static ParquetFieldReader open(TrinoStorage storage, String path, Long size)
             throws IOException {
         Input source = new Input(path, storage.input(path, size));
         try {
-            return new StoredReader(path, source);
+            return new ParquetFieldReader(path, source);
         } catch (IOException | RuntimeException error) {
             source.close();
             throw error;
         }
     }
 
-    private StoredReader(String path, ParquetDataSource source) throws IOException {
+    private ParquetFieldReader(String path, ParquetDataSource source) throws IOException {
         this.path = path;
         this.source = source;
         this.footer =
@@ -158,7 +158,7 @@ public final class StoredReader implements Closeable {
      * Asks for a field as a column's type or, without a column, for its raw values. Returns its
      * channel.
      */
-    public int request(Stored field, Column column) {
+    public int request(ParquetField field, Column column) {
         Type type = column == null ? RawValues.reader(field).type() : TrinoTypes.toTrino(column);
         fields.add(
                 new io.trino.parquet.Column(
@@ -176,7 +176,7 @@ public final class StoredReader implements Closeable {
         return names.stream().map(Definitions::fold).toList();
     }
 
-    private Field describe(Stored stored, Type type, List<String> parent) {
+    private Field describe(ParquetField stored, Type type, List<String> parent) {
         List<String> names = join(parent, List.of(stored.name()));
         String[] steps = names.toArray(String[]::new);
         int repetition = schema().getMaxRepetitionLevel(steps);

@@ -1,7 +1,7 @@
 package io.tarn.spark.io;
 
 import io.tarn.client.TarnException;
-import io.tarn.client.parquet.Stored;
+import io.tarn.client.parquet.ParquetField;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -46,7 +46,7 @@ import scala.Option;
  * Reads chosen fields of one file with Spark's vectorised reader. That reader is shown a footer
  * with just those fields, so none of its own rules for matching columns apply.
  */
-public final class StoredReader implements Closeable {
+public final class ParquetFieldReader implements Closeable {
     private static final String POSITION = ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME();
     private static final String WITH_POSITIONS = "tarn.read.positions";
 
@@ -79,7 +79,7 @@ public final class StoredReader implements Closeable {
         }
 
         /** Reads the footer. The size may be null. */
-        public StoredReader open(String name, Long size) throws IOException {
+        public ParquetFieldReader open(String name, Long size) throws IOException {
             Path path = storage.path(name);
             long length = size == null ? storage.size(path) : size;
             HadoopInputFile file =
@@ -87,7 +87,7 @@ public final class StoredReader implements Closeable {
                             new FileStatus(length, false, 0, 0, 0, path), configuration);
             SeekableInputStream stream = HadoopStreams.wrap(storage.open(path, length));
             try {
-                return new StoredReader(
+                return new ParquetFieldReader(
                         this,
                         file,
                         stream,
@@ -103,8 +103,8 @@ public final class StoredReader implements Closeable {
     }
 
     /**
-     * Asks for all that the footer shows. Spark fills in positions for a missing field of that
-     * name.
+     * Requests every field of the footer that it is given, and one more, which Spark fills with
+     * each row's position.
      */
     public static final class WholeSchema extends ReadSupport<Void> {
         @Override
@@ -127,7 +127,7 @@ public final class StoredReader implements Closeable {
         }
     }
 
-    private StoredReader(
+    private ParquetFieldReader(
             Opener opener,
             HadoopInputFile file,
             SeekableInputStream stream,
@@ -152,7 +152,7 @@ public final class StoredReader implements Closeable {
      * fields.
      */
     public void start(
-            List<Stored> fields,
+            List<ParquetField> fields,
             List<DataType> types,
             long start,
             long end,
@@ -183,7 +183,8 @@ public final class StoredReader implements Closeable {
                                                 && middle(group) >= start
                                                 && middle(group) < end)
                         .toList();
-        MessageType shown = new MessageType("shown", fields.stream().map(Stored::field).toList());
+        MessageType shown =
+                new MessageType("shown", fields.stream().map(ParquetField::field).toList());
         // DuckDB takes stored dates as they are, whichever calendar their writer had.
         reader =
                 new VectorizedParquetRecordReader(

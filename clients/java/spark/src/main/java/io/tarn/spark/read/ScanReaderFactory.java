@@ -14,10 +14,10 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
- * What every task of a scan needs. The columns may include {@link Locator}s. The filter only skips
- * row groups.
+ * Opens the reader for each task of a scan. The columns may include {@link HiddenColumn}s. The
+ * filter only skips row groups.
  */
-public record Reading(
+public record ScanReaderFactory(
         HadoopStorage storage,
         List<Column> columns,
         long snapshot,
@@ -33,7 +33,7 @@ public record Reading(
     }
 
     /** For the driver. {@code allColumns} are those of the table, in its order. */
-    public static Reading of(
+    public static ScanReaderFactory of(
             HadoopStorage storage,
             List<Column> columns,
             long snapshot,
@@ -41,7 +41,7 @@ public record Reading(
             List<Column> allColumns,
             Filter filter) {
         SQLConf settings = SQLConf.get();
-        return new Reading(
+        return new ScanReaderFactory(
                 storage,
                 columns,
                 snapshot,
@@ -51,8 +51,8 @@ public record Reading(
                 settings.parquetVectorizedReaderBatchSize());
     }
 
-    public void forEachRow(Bundle bundle, RowAction action) throws IOException {
-        try (PartitionReader<ColumnarBatch> reader = createColumnarReader(bundle)) {
+    public void forEachRow(ScanPartition partition, RowAction action) throws IOException {
+        try (PartitionReader<ColumnarBatch> reader = createColumnarReader(partition)) {
             while (reader.next()) {
                 ColumnarBatch batch = reader.get();
                 for (int i = 0; i < batch.numRows(); i++) {
@@ -69,10 +69,10 @@ public record Reading(
 
     @Override
     public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
-        Bundle bundle = (Bundle) partition;
-        return bundle.inlined() == null
-                ? new BundleReader(this, bundle)
-                : new InlinedReader(columns, bundle.inlined());
+        ScanPartition assigned = (ScanPartition) partition;
+        return assigned.inlined() == null
+                ? new ScanPartitionReader(this, assigned)
+                : new InlinedReader(columns, assigned.inlined());
     }
 
     @Override

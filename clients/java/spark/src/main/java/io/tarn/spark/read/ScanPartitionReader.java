@@ -1,8 +1,8 @@
 package io.tarn.spark.read;
 
 import io.tarn.client.TarnException;
-import io.tarn.spark.io.StoredReader;
-import io.tarn.spark.read.Bundle.Slice;
+import io.tarn.spark.io.ParquetFieldReader;
+import io.tarn.spark.read.ScanPartition.Slice;
 import java.io.IOException;
 import java.util.Iterator;
 import org.apache.spark.rdd.InputFileBlockHolder;
@@ -10,17 +10,18 @@ import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Reads a task's slices one after another. */
-final class BundleReader implements PartitionReader<ColumnarBatch> {
-    private final Reading reading;
-    private final StoredReader.Opener opener;
+final class ScanPartitionReader implements PartitionReader<ColumnarBatch> {
+    private final ScanReaderFactory readerFactory;
+    private final ParquetFieldReader.Opener opener;
     private final Iterator<Slice> slices;
     private Slice slice;
     private SliceReader current;
 
-    BundleReader(Reading reading, Bundle bundle) {
-        this.reading = reading;
-        this.opener = new StoredReader.Opener(reading.storage(), reading.batchRows());
-        this.slices = bundle.slices().iterator();
+    ScanPartitionReader(ScanReaderFactory readerFactory, ScanPartition partition) {
+        this.readerFactory = readerFactory;
+        this.opener =
+                new ParquetFieldReader.Opener(readerFactory.storage(), readerFactory.batchRows());
+        this.slices = partition.slices().iterator();
     }
 
     @Override
@@ -33,7 +34,7 @@ final class BundleReader implements PartitionReader<ColumnarBatch> {
                 }
                 slice = slices.next();
                 InputFileBlockHolder.set(slice.file().path(), slice.start(), slice.size());
-                current = SliceReader.open(reading, opener, slice);
+                current = SliceReader.open(readerFactory, opener, slice);
             }
             return true;
         } catch (IOException | RuntimeException error) {

@@ -1,45 +1,29 @@
 package io.tarn.client;
 
+import io.tarn.client.TarnException.CommitOutcome;
 import io.tarn.client.model.Snapshot;
-import java.util.Set;
 
-/** Sends one commit until its outcome is known, or the retries run out. */
-final class Delivery {
-    /**
-     * Tarn gives these only after it has looked the key up, so they also speak for an earlier copy.
-     */
-    private static final Set<String> VERDICTS =
-            Set.of(
-                    TarnException.CONFLICT,
-                    TarnException.ALREADY_EXISTS,
-                    TarnException.KEY_REUSED,
-                    TarnException.TABLE_NOT_FOUND,
-                    TarnException.SCHEMA_NOT_FOUND,
-                    TarnException.UNSUPPORTED,
-                    "duplicate_file",
-                    "requirement_failed",
-                    "requirement_undecided",
-                    "schema_mismatch",
-                    "column_not_found",
-                    "invalid_request",
-                    "invalid_filter",
-                    "invalid_file");
-
+/** Sends one commit, under one key, until its outcome is known or the retries run out. */
+final class CommitSender {
     private final Transport transport;
     private final String route;
     private final Object body;
     private final CommitKey key;
+
+    /** Whether one of the copies sent so far may have landed, or may still be on its way. */
     private boolean inDoubt;
 
     private record Reply(Snapshot snapshot) {}
 
-    Delivery(Transport transport, String route, Object body, CommitKey key) {
+    /** {@code key} is null for the commit of a task, whose id serves as one. */
+    CommitSender(Transport transport, String route, Object body, CommitKey key) {
         this.transport = transport;
         this.route = route;
         this.body = body;
         this.key = key;
     }
 
+    /** Runs {@code onRefusal} once it is certain that the commit has not landed and never will. */
     Snapshot send(Runnable onRefusal) {
         for (int attempt = 0; ; attempt++) {
             try {
@@ -52,15 +36,15 @@ final class Delivery {
                 inDoubt |=
                         error.is(TarnException.NO_REPLY)
                                 || (error.status() >= 500 && !error.is(TarnException.UNAVAILABLE));
-                if (!transport.pauseAfter(error, attempt)) {
-                    throw conclude(error, onRefusal);
+                if (!transport.backOff(error, attempt)) {
+                    throw giveUp(error, onRefusal);
                 }
             }
         }
     }
 
-    private TarnException conclude(TarnException error, Runnable onRefusal) {
-        if (inDoubt && !VERDICTS.contains(error.code())) {
+    private TarnException giveUp(TarnException error, Runnable onRefusal) {
+        if (inDoubt && error.commitOutcome() == CommitOutcome.UNKNOWN) {
             String advice = key == null ? "" : " " + key.advice();
             return new TarnException(
                     TarnException.COMMIT_UNKNOWN,
@@ -70,9 +54,7 @@ final class Delivery {
                             + advice,
                     error);
         }
-        // An earlier copy may still be on its way. A conflict or a used key would refuse that too;
-        // other refusals can pass.
-        if (!inDoubt || error.is(TarnException.CONFLICT) || error.is(TarnException.KEY_REUSED)) {
+        if (!inDoubt || error.commitOutcome() == CommitOutcome.REFUSED_PERMANENTLY) {
             onRefusal.run();
         }
         return error;

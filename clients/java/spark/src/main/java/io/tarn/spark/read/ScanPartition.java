@@ -10,8 +10,11 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.execution.datasources.FilePartition;
 
-/** What one task reads: parts of files, or inlined rows, which are otherwise null. */
-public record Bundle(List<Slice> slices, Inlined inlined) implements InputPartition {
+/**
+ * What one Spark task reads: either parts of files or inlined rows. {@code inlined} is null in the
+ * first case.
+ */
+public record ScanPartition(List<Slice> slices, Inlined inlined) implements InputPartition {
 
     /** The row groups whose middle lies from {@code start} to before {@code end}. */
     public record Slice(DataFile file, long start, long end) implements Serializable {
@@ -25,7 +28,7 @@ public record Bundle(List<Slice> slices, Inlined inlined) implements InputPartit
     }
 
     /** Splits and packs files by the settings that Spark has for its own. */
-    public static List<Bundle> pack(List<DataFile> files, Inlined inlined) {
+    public static List<ScanPartition> pack(List<DataFile> files, Inlined inlined) {
         SparkSession spark = SparkSession.active();
         long openCost = spark.sessionState().conf().filesOpenCostInBytes();
         long target =
@@ -46,17 +49,17 @@ public record Bundle(List<Slice> slices, Inlined inlined) implements InputPartit
             slices.add(new Slice(file, start, Long.MAX_VALUE));
         }
         slices.sort(Comparator.comparingLong(Slice::size).reversed());
-        List<Bundle> bundles = new ArrayList<>();
+        List<ScanPartition> scanPartitions = new ArrayList<>();
         long filled = 0;
         for (Slice slice : slices) {
-            if (bundles.isEmpty() || filled + slice.size() > target) {
-                bundles.add(new Bundle(new ArrayList<>(), null));
+            if (scanPartitions.isEmpty() || filled + slice.size() > target) {
+                scanPartitions.add(new ScanPartition(new ArrayList<>(), null));
                 filled = 0;
             }
-            bundles.get(bundles.size() - 1).slices.add(slice);
+            scanPartitions.get(scanPartitions.size() - 1).slices.add(slice);
             filled += slice.size() + openCost;
         }
-        inlined.slices().forEach(rows -> bundles.add(new Bundle(List.of(), rows)));
-        return bundles;
+        inlined.slices().forEach(rows -> scanPartitions.add(new ScanPartition(List.of(), rows)));
+        return scanPartitions;
     }
 }

@@ -4,14 +4,14 @@ import io.tarn.client.model.Column;
 import java.util.function.UnaryOperator;
 
 /**
- * Where one file has a column's values.
+ * How to get a column's values from one file.
  *
  * @param stored what to read, cut down to the parts that are needed; null if every row has the same
  *     value
  * @param convert turns a raw value into the column's; null if the engine can read the field as the
  *     column's type
  */
-public record Source(Column column, Stored stored, UnaryOperator<Object> convert) {
+public record ColumnSource(Column column, ParquetField stored, UnaryOperator<Object> convert) {
     public boolean isConstant() {
         return stored == null;
     }

@@ -4,20 +4,17 @@ import io.tarn.client.TarnException;
 import io.tarn.client.model.Names;
 import io.tarn.client.model.PartitionKey;
 import io.tarn.client.model.SortKey;
-import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads partition keys, sort keys and options as users type them, for a writer that needs them
- * before Tarn has.
+ * Parses partition keys and sort keys as users type them. It takes DuckDB's syntax, for which spec/
+ * has the cases, and also Spark's backticks and Trino's order of a bucket's arguments.
  */
-public final class Keys {
+public final class KeySyntax {
     private static final String NAME = "(?<name>\"(?:[^\"]|\"\")+\"|`[^`]+`|[\\p{L}\\p{N}_$]+)";
     private static final Pattern PLAIN = Pattern.compile(NAME);
     private static final Pattern TRANSFORMED =
@@ -27,14 +24,13 @@ public final class Keys {
                             + "\\s*(?:,\\s*(?<after>\\d{1,10})\\s*)?\\)");
     private static final Pattern SORTED =
             Pattern.compile(
-                    NAME + "(?:\\s+(?<direction>ASC|DESC))?(?:\\s+NULLS\\s+(?<nulls>FIRST|LAST))?",
+                    NAME
+                            + "(?:\\s*\\b(?<direction>ASC|DESC))?(?:\\s*\\bNULLS\\s+(?<nulls>FIRST|LAST))?",
                     Pattern.CASE_INSENSITIVE);
     private static final Pattern ITEM =
             Pattern.compile("(?:\"[^\"]*\"?|`[^`]*`?|\\([^)]*\\)?|[^,\"`(])+");
-    private static final Pattern SIZE =
-            Pattern.compile("(\\d+(?:\\.\\d+)?) *(?:([kmgt])(i?))?(?:b|bytes?)?");
 
-    private Keys() {}
+    private KeySyntax() {}
 
     /** Splits at the commas outside quotes and brackets. */
     public static List<String> split(String list) {
@@ -88,32 +84,5 @@ public final class Keys {
     private static String name(Matcher key) {
         String name = key.group("name");
         return name.startsWith("\"") ? name : Names.quote(name.replace("`", ""));
-    }
-
-    /**
-     * Spells options as Tarn will store them. A size that makes no sense is left out, for Tarn to
-     * refuse.
-     */
-    static Map<String, String> normalise(Map<String, String> options) {
-        Map<String, String> stored = new HashMap<>();
-        options.forEach(
-                (option, value) -> {
-                    String name = option.toLowerCase(Locale.ROOT);
-                    String text = value.strip().toLowerCase(Locale.ROOT);
-                    Matcher size = SIZE.matcher(text);
-                    if (!name.contains("_size")) {
-                        stored.put(name, text);
-                    } else if (size.matches()) {
-                        int power = size.group(2) == null ? 0 : "kmgt".indexOf(size.group(2)) + 1;
-                        BigDecimal unit =
-                                BigDecimal.valueOf("i".equals(size.group(3)) ? 1024 : 1000)
-                                        .pow(power);
-                        stored.put(
-                                name,
-                                Long.toString(
-                                        new BigDecimal(size.group(1)).multiply(unit).longValue()));
-                    }
-                });
-        return stored;
     }
 }

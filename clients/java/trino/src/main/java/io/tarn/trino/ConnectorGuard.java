@@ -19,7 +19,7 @@ import java.util.Set;
 /**
  * Where Trino calls the connector: sets the plugin's class loader, and gives errors Trino's codes.
  */
-public final class Boundary {
+public final class ConnectorGuard {
     private static final Set<Class<?>> GUARDED_RESULTS =
             Set.of(
                     ConnectorSplitSource.class,
@@ -41,10 +41,10 @@ public final class Boundary {
         }
     }
 
-    private Boundary() {}
+    private ConnectorGuard() {}
 
     static <T> T guard(Class<T> face, Object target) {
-        ClassLoader loader = Boundary.class.getClassLoader();
+        ClassLoader loader = ConnectorGuard.class.getClassLoader();
         return face.cast(
                 Proxy.newProxyInstance(
                         loader,
@@ -64,7 +64,7 @@ public final class Boundary {
                         }));
     }
 
-    /** For code that Trino calls without a guard. */
+    /** For code that Trino calls directly, and not through {@link #guard}. */
     public static RuntimeException translate(RuntimeException error) {
         return switch (error) {
             case TarnException known -> new TrinoException(code(known), known.getMessage(), known);

@@ -13,9 +13,9 @@ import org.apache.parquet.schema.LogicalTypeAnnotation.UnknownLogicalTypeAnnotat
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
-/** What a Parquet primitive holds. */
-public final class StoredTypes {
-    private StoredTypes() {}
+/** The lake's types for Parquet's primitive fields. */
+public final class ParquetTypes {
+    private ParquetTypes() {}
 
     /**
      * Bytes are a blob whatever their annotation, and times and timestamps have no zone: the column

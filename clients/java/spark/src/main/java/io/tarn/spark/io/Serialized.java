@@ -14,10 +14,10 @@ import org.apache.spark.sql.connector.write.WriterCommitMessage;
  * Carries a value between the driver and a task as bytes. A cluster may use Kryo, which cannot copy
  * records.
  */
-public final class Parcel<T> implements WriterCommitMessage {
+public final class Serialized<T> implements WriterCommitMessage {
     private final byte[] bytes;
 
-    public Parcel(T value) {
+    public Serialized(T value) {
         ByteArrayOutputStream buffer = new ByteArrayOutputStream();
         try (ObjectOutputStream out = new ObjectOutputStream(buffer)) {
             out.writeObject(value);
@@ -31,11 +31,11 @@ public final class Parcel<T> implements WriterCommitMessage {
     public static <T, R> List<R> runJob(List<T> items, int tasks, Function<T, R> function) {
         return HadoopStorage.context()
                 .parallelize(
-                        items.stream().map(Parcel::new).toList(), Math.min(tasks, items.size()))
-                .map(item -> new Parcel<>(function.call(item.open())))
+                        items.stream().map(Serialized::new).toList(), Math.min(tasks, items.size()))
+                .map(item -> new Serialized<>(function.call(item.open())))
                 .collect()
                 .stream()
-                .map(Parcel::open)
+                .map(Serialized::open)
                 .toList();
     }
 

@@ -18,7 +18,7 @@ import org.apache.parquet.schema.Types;
  * {@code Double} or {@code byte[]} by the physical type, microseconds for INT96, and nested in
  * lists as other values are.
  */
-public record Stored(Type field, Shape shape, List<Stored> children) {
+public record ParquetField(Type field, Shape shape, List<ParquetField> children) {
     /** A variant is a group whose parts are left to the engine. */
     public enum Shape {
         PRIMITIVE,
@@ -28,22 +28,22 @@ public record Stored(Type field, Shape shape, List<Stored> children) {
         VARIANT
     }
 
-    public static Stored of(Type field) {
-        Stored single = ofOne(field);
+    public static ParquetField of(Type field) {
+        ParquetField single = ofOne(field);
         return field.isRepetition(Type.Repetition.REPEATED)
-                ? new Stored(field, Shape.LIST, List.of(single))
+                ? new ParquetField(field, Shape.LIST, List.of(single))
                 : single;
     }
 
-    private static Stored ofOne(Type field) {
+    private static ParquetField ofOne(Type field) {
         if (field.isPrimitive()) {
-            return new Stored(field, Shape.PRIMITIVE, List.of());
+            return new ParquetField(field, Shape.PRIMITIVE, List.of());
         }
         GroupType group = field.asGroupType();
         LogicalTypeAnnotation annotation = group.getLogicalTypeAnnotation();
         if (annotation instanceof ListLogicalTypeAnnotation) {
             Type repeated = repeatedPart(group);
-            return new Stored(
+            return new ParquetField(
                     field,
                     Shape.LIST,
                     List.of(
@@ -55,8 +55,10 @@ public record Stored(Type field, Shape shape, List<Stored> children) {
                 annotation instanceof MapLogicalTypeAnnotation
                         || annotation instanceof MapKeyValueTypeAnnotation;
         List<Type> parts = (isMap ? repeatedPart(group).asGroupType() : group).getFields();
-        return new Stored(
-                field, isMap ? Shape.MAP : Shape.STRUCT, parts.stream().map(Stored::of).toList());
+        return new ParquetField(
+                field,
+                isMap ? Shape.MAP : Shape.STRUCT,
+                parts.stream().map(ParquetField::of).toList());
     }
 
     private static Type repeatedPart(GroupType group) {
@@ -85,7 +87,7 @@ public record Stored(Type field, Shape shape, List<Stored> children) {
         return field.asPrimitiveType();
     }
 
-    public Stored child(int index) {
+    public ParquetField child(int index) {
         return children.get(index);
     }
 
@@ -107,28 +109,28 @@ public record Stored(Type field, Shape shape, List<Stored> children) {
     }
 
     /** This nested field, with other children. */
-    Stored with(List<Stored> parts) {
-        List<Type> fields = parts.stream().map(Stored::field).toList();
+    ParquetField with(List<ParquetField> parts) {
+        List<Type> fields = parts.stream().map(ParquetField::field).toList();
         if (isBareList()) {
-            return new Stored(fields.get(0), shape, parts);
+            return new ParquetField(fields.get(0), shape, parts);
         }
         GroupType group = field.asGroupType();
         if (shape == Shape.STRUCT || shape == Shape.VARIANT || child(0).field == group.getType(0)) {
-            return new Stored(group.withNewFields(fields), shape, parts);
+            return new ParquetField(group.withNewFields(fields), shape, parts);
         }
-        return new Stored(
+        return new ParquetField(
                 group.withNewFields(group.getType(0).asGroupType().withNewFields(fields)),
                 shape,
                 parts);
     }
 
     /** Without the annotations of its primitives, so that an engine gives their raw values. */
-    public Stored bare() {
+    public ParquetField bare() {
         if (shape != Shape.PRIMITIVE) {
-            return with(children.stream().map(Stored::bare).toList());
+            return with(children.stream().map(ParquetField::bare).toList());
         }
         PrimitiveType type = primitive();
-        return new Stored(
+        return new ParquetField(
                 Types.primitive(type.getPrimitiveTypeName(), type.getRepetition())
                         .length(type.getTypeLength())
                         .named(name()),
