@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 import pytest
-from tarn import ROW_ID, Progress, Scan, errors
+from tarn import ROW_ID, Progress, Scan, col, errors
 
 from tests.harness import sql_literal
 
@@ -239,7 +239,7 @@ def test_a_variant_is_refused_by_name(files):
 
 def test_a_scan_is_an_arrow_stream_that_can_be_read_again(files):
     files.duck.execute("CREATE TABLE t AS SELECT i, i * 2 AS twice FROM range(10) r(i)")
-    scan = files.scan(filter="i >= 7", columns=["TWICE"])
+    scan = files.scan(filter=col("i") >= 7, columns=["TWICE"])
     files.duck.register("scanned", scan)
     assert files.duck.execute("SELECT sum(twice) FROM scanned").fetchall() == [(48,)]
     assert pa.table(scan).to_pydict() == {"twice": [14, 16, 18]}

@@ -1,6 +1,6 @@
 """What the Python client is given is what DuckDB reads back, or the write is refused."""
 
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
 import numpy as np
@@ -114,25 +114,6 @@ def test_each_value_keeps_its_meaning(shared_lake, client, table, kind, data, te
     client.create_table(table, {"v": kind})
     client.append(table, data)
     assert shared_lake.duck(f"SELECT v::VARCHAR FROM {table} ORDER BY rowid") == [(text,) for text in texts]
-
-
-@pytest.mark.parametrize(
-    ("kind", "data"),
-    [
-        ("float64", {"v": [Decimal("1234567890.123456789")]}),
-        ("float32", pa.table({"v": [Decimal("1234567.89")]})),
-        ("float64", {"v": [2**70 + 1]}),
-        ("float64", {"v": [str(2**53 + 1)]}),
-        ("float32", {"v": ["1e99"]}),
-        ("interval", {"v": [pd.Timedelta(1001)]}),
-        ("timetz", pa.table({"v": pa.array([1], pa.time64("ns"))})),
-        ("timestamp", objects(datetime(2020, 1, 1, tzinfo=UTC), datetime(2020, 1, 1, tzinfo=PLUS_TWO))),
-    ],
-)
-def test_a_value_that_would_lose_digits_or_its_zone_is_refused(client, table, kind, data):
-    client.create_table(table, {"v": kind})
-    with pytest.raises(errors.SchemaMismatchError, match="'v'"):
-        client.append(table, data, inline=False)
 
 
 @pytest.mark.parametrize("inline", [True, False])

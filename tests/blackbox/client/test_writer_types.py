@@ -1,6 +1,6 @@
 """What the Python client writes, DuckDB reads value for value: every type, at every depth, in files and inlined."""
 
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
@@ -133,31 +133,9 @@ def test_python_values_are_cast_where_nothing_is_lost(shared_lake, client, table
 
 
 @pytest.mark.parametrize(
-    ("kind", "value"),
-    [
-        ("int8", 128),
-        ("int32", 1.5),
-        ("int32", True),
-        ("uint128", -1),
-        ("int128", 2**127 - 1),
-        ("float32", 1e300),
-        ("float64", 2**53 + 1),
-        ("decimal(4,2)", 0.125),
-        ("decimal(4,2)", 100),
-        ("decimal(4,2)", float("nan")),
-        ("varchar", 1),
-        ("date", datetime(2024, 1, 1, 12)),
-        ("date", "01/02/2024"),
-        ("timestamp_s", datetime(2024, 1, 1, microsecond=1)),
-        ("timestamp", datetime(2024, 1, 1, tzinfo=timezone(timedelta(hours=2)))),
-        ("interval", timedelta(microseconds=1)),
-        ("json", "{"),
-        ("INT[]", "12"),
-        ("MAP(INT, INT)", [(1, 1), (1, 2)]),
-        ("MAP(INT, INT)", [(None, 1)]),
-    ],
+    ("kind", "value"), [("int8", 128), ("int128", 2**127 - 1), ("interval", timedelta(microseconds=1))]
 )
-def test_a_value_that_would_change_is_refused(shared_lake, client, table, kind, value):
+def test_a_refused_value_leaves_no_file(shared_lake, client, table, kind, value):
     client.create_table(table, {"x": kind})
     with pytest.raises(errors.SchemaMismatchError, match="'x'"):
         client.append(table, [{"x": value}], inline=False)

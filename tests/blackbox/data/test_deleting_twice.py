@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.blackbox.client.test_reader_files import puffin, run_vector
 from tests.blackbox.deleting import (
     DELETE_SCHEMA,
     assert_holds,
@@ -17,6 +16,7 @@ from tests.blackbox.deleting import (
     drop_files,
     put_back,
 )
+from tests.blackbox.deletion_vectors import puffin, run_vector
 from tests.blackbox.support import append, create
 
 FLUSH = "CALL ducklake_flush_inlined_data($lake, table_name => '{}')"

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.blackbox.client.test_reader_files import puffin, run_vector
+from tests.blackbox.deletion_vectors import puffin, run_vector
 from tests.blackbox.support import (
     append,
     await_blocked_writer,

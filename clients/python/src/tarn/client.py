@@ -11,15 +11,17 @@ from tarn._filters.literals import timestamp_text
 from tarn._json import Json
 from tarn._transactions.autocommit import Autocommit
 from tarn._transport.http import Transport
-from tarn._values.columns import fold_name
 from tarn.changes import ChangeFeed, Changes, table_member
+from tarn.errors import InvalidFilterError
 from tarn.expressions import Expression
 from tarn.operations import CommitOptions
-from tarn.scan import Filter, Progress, Scan, as_expression
+from tarn.scan import Filter, Progress, Scan, filtered_scan_members, row_filter
 from tarn.snapshot import with_times
 from tarn.transaction import Transaction
 
 Timestamp = datetime | str
+
+_OTHER_SQL_HINT = "for SQL that the client cannot evaluate, pass apply_filter=False and filter the rows yourself"
 
 
 class Client(Autocommit):
@@ -166,15 +168,17 @@ class Client(Autocommit):
         """
         if isinstance(columns, str):
             raise TypeError(f"columns is a list of names, such as [{columns!r}]")
-        applied = as_expression(filter) if filter is not None and apply_filter else None
-        fetched = None
-        if columns is not None:
-            names = [*columns, *([] if applied is None else applied.column_names())]
-            fetched = list({fold_name(name): name for name in names}.values())
-        request = {"table": table, "filter": filter, "columns": fetched, "presign": presign or None}
+        applied = filter if apply_filter else None
+        request = {"table": table} | filtered_scan_members(applied, columns) | {"filter": filter}
+        try:
+            plan = self.plan(request | {"presign": presign or None}, snapshot=snapshot, timestamp=timestamp, tag=tag)
+        except InvalidFilterError as error:
+            if isinstance(applied, str):
+                error.hint = f"{error.hint}; {_OTHER_SQL_HINT}" if error.hint else _OTHER_SQL_HINT
+            raise
         return Scan(
-            self.plan(request, snapshot=snapshot, timestamp=timestamp, tag=tag),
-            filter=applied,
+            plan,
+            filter=row_filter(applied, plan["scans"][0]),
             columns=columns,
             with_row_ids=with_row_ids,
             wide_integers=wide_integers,
@@ -228,6 +232,10 @@ class Client(Autocommit):
         """A name also reaches the consumer of a table that had the name before, such as one that was replaced."""
         path = f"{self._lake_path}/consumers/{_segment(consumer)}"
         self._transport.request("DELETE", path, query=table_member(table))
+
+    def _parse_filter(self, sql: str) -> Json:
+        """For a table that Tarn cannot plan, since it exists only in a transaction."""
+        return self._transport.request("POST", f"{self._lake_path}/parse-filter", body={"filter": sql})
 
     def _get(self, route: str, query: Json | None = None) -> Json:
         return self._transport.request("GET", self._lake_path + route, query=query)

@@ -1,23 +1,17 @@
-"""Filters: built from `col`, sent to Tarn as a JSON tree, and evaluated on Arrow with DuckDB's semantics."""
+"""Filters that are built from `col`. Tarn prunes by them, and the client applies them to the rows."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from tarn._filters.comparisons import bind_comparison, bind_membership
+from tarn._filters import predicates
 from tarn._filters.literals import Literal, Value
+from tarn._filters.predicates import Predicate
 from tarn._json import Json
-from tarn._values.columns import Column, find_column
-from tarn.errors import InvalidFilterError
+from tarn._values.columns import Column
 
 Path = tuple[str, ...]
-# Takes one array for each column that it was bound to, and their length. Gives true, false or NULL for each row.
-Predicate = Callable[[Sequence[pa.Array], int], pa.Array]
 
 
 class Expression(ABC):
@@ -50,7 +44,7 @@ class Expression(ABC):
 
 @dataclass(frozen=True)
 class Constant(Expression):
-    value: bool | None
+    value: bool
 
     def to_json(self) -> Json:
         return {"type": "true" if self.value else "false"}
@@ -59,7 +53,7 @@ class Constant(Expression):
         return []
 
     def bind(self, columns: Sequence[Column]) -> Predicate:
-        return lambda _, length: pa.repeat(pa.scalar(self.value, pa.bool_()), length)
+        return predicates.constant(self.value)
 
 
 @dataclass(frozen=True)
@@ -73,8 +67,7 @@ class Not(Expression):
         return self.child.column_names()
 
     def bind(self, columns: Sequence[Column]) -> Predicate:
-        child = self.child.bind(columns)
-        return lambda arrays, length: pc.invert(child(arrays, length))
+        return predicates.negation(self.child.bind(columns))
 
 
 @dataclass(frozen=True)
@@ -102,9 +95,7 @@ class Junction(Expression):
         return [name for child in self.children for name in child.column_names()]
 
     def bind(self, columns: Sequence[Column]) -> Predicate:
-        children = [child.bind(columns) for child in self.children]
-        combine = pc.and_kleene if self.operator == "and" else pc.or_kleene
-        return lambda arrays, length: reduce(combine, (child(arrays, length) for child in children))
+        return predicates.junction(self.operator, [child.bind(columns) for child in self.children])
 
 
 @dataclass(frozen=True)
@@ -127,22 +118,7 @@ class Condition(Expression):
         return [self.path[0]]
 
     def bind(self, columns: Sequence[Column]) -> Predicate:
-        top = find_column(columns, self.path[0])
-        column, steps = columns[top], []
-        for name in self.path[1:]:
-            if column.type != "struct":
-                raise InvalidFilterError(f"{column.name!r} is {column.type}, and so has no field {name!r}")
-            steps.append(find_column(column.children, name))
-            column = column.children[steps[-1]]
-        test = self._bind_test(column)
-        return lambda arrays, _: test(pc.struct_field(arrays[top], steps) if steps else arrays[top])
-
-    def _bind_test(self, column: Column) -> Callable[[pa.Array], pa.Array]:
-        if self.operator == "is-null":
-            return lambda array: array.is_null()
-        if self.operator == "in":
-            return bind_membership(column, self.literals)
-        return bind_comparison(column, self.operator, self.literals[0])
+        return predicates.column_test(self.operator, self.path, self.literals, columns)
 
 
 class ColumnReference:

@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import fs
 
-from tarn._filters.sql import parse_filter
+from tarn._filters.parsed import ParsedFilter
 from tarn._json import Json
 from tarn._reading.files import FileReader, Rows, column_positions, read_inlined
-from tarn._values.columns import Column, find_column
+from tarn._values.columns import Column, find_column, fold_name
 from tarn.errors import InvalidRequestError, ReadError
 from tarn.expressions import Expression
 from tarn.snapshot import Snapshot
@@ -18,6 +18,8 @@ from tarn.snapshot import Snapshot
 ROW_ID = "_row_id"
 
 Filter = Expression | str
+# A filter in a form that the client can evaluate.
+RowFilter = Expression | ParsedFilter
 
 
 @dataclass(frozen=True)
@@ -29,19 +31,35 @@ class Progress:
     rows: int
 
 
-def as_expression(filter: Filter) -> Expression:
-    if isinstance(filter, str):
-        return parse_filter(filter)
-    if not isinstance(filter, Expression):
+def check_filter(filter: Filter) -> Filter:
+    if not isinstance(filter, Filter):
         raise TypeError(f"a filter is SQL text or a condition such as col('fare') > 10, not {filter!r}")
     return filter
+
+
+def filtered_scan_members(filter: Filter | None, columns: Sequence[str] | None) -> Json:
+    """What to ask of a plan whose rows the client will filter. The planned columns include those that the filter reads.
+
+    For SQL text only Tarn knows which those are, so it adds them itself.
+    """
+    if filter is not None:
+        check_filter(filter)
+    if columns is not None:
+        names = [*columns, *(filter.column_names() if isinstance(filter, Expression) else [])]
+        columns = list({fold_name(name): name for name in names}.values())
+    return {"filter": filter, "columns": columns} | ({"parse_filter": True} if isinstance(filter, str) else {})
+
+
+def row_filter(filter: Filter | None, reply: Json) -> RowFilter | None:
+    """`reply` is the scan that was planned with filtered_scan_members, or whatever else holds its `parsed_filter`."""
+    return ParsedFilter(reply["parsed_filter"]) if isinstance(filter, str) else filter
 
 
 class Scan:
     """The rows of one table at one snapshot. It can be read any number of times, and never asks Tarn again.
 
-    `plan` is a reply of Client.plan, and `index` picks one of its scans. `filter` is applied to the rows, and
-    `columns` picks from the planned ones.
+    `plan` is a reply of Client.plan, and `index` picks one of its scans. `filter`, which is built with `col`, is
+    applied to the rows, and `columns` picks from the planned ones.
     """
 
     def __init__(
@@ -49,13 +67,15 @@ class Scan:
         plan: Json,
         index: int = 0,
         *,
-        filter: Filter | None = None,
+        filter: RowFilter | None = None,
         columns: Sequence[str] | None = None,
         with_row_ids: bool = False,
         wide_integers: bool = False,
         progress: Callable[[Progress], object] | None = None,
         filesystem: fs.FileSystem | None = None,
     ):
+        if not isinstance(filter, RowFilter | None):
+            raise TypeError("a Scan takes a condition such as col('fare') > 10; give SQL text to Client.scan")
         self.snapshot = Snapshot.from_json(plan["snapshot"])
         self.plan: Json = plan["scans"][index]
         summary = self.plan.get("summary", {})
@@ -64,7 +84,7 @@ class Scan:
         ):
             raise InvalidRequestError("the plan does not list what its summary counts", "plan without summary_only")
         self._columns = [Column.from_json(column, wide_integers) for column in self.plan["columns"]]
-        self._predicate = None if filter is None else as_expression(filter).bind(self._columns)
+        self._predicate = None if filter is None else filter.bind(self._columns)
         self._output = [
             find_column(self._columns, name)
             for name in ([c.name for c in self._columns] if columns is None else columns)

@@ -30,7 +30,7 @@ from tarn.errors import (
 )
 from tarn.expressions import Expression
 from tarn.operations import CommitOptions, Operations, as_list, check_commit_options
-from tarn.scan import Filter, Progress, Scan, as_expression
+from tarn.scan import Filter, Progress, RowFilter, Scan, check_filter, filtered_scan_members, row_filter
 from tarn.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -99,10 +99,10 @@ class Transaction(Operations[None]):
     ) -> Scan:
         """The commit conflicts if others have added or deleted a row that may match. New rows have negative ids."""
         wanted = None if columns is None else as_list(columns)
-        names = None if wanted is None else wanted + ([] if filter is None else as_expression(filter).column_names())
+        plan, applied = self._plan(table, filter, wanted)
         return Scan(
-            self._plan(table, filter, names),
-            filter=filter,
+            plan,
+            filter=applied,
             columns=wanted,
             with_row_ids=with_row_ids,
             wide_integers=wide_integers,
@@ -131,9 +131,10 @@ class Transaction(Operations[None]):
     def delete(
         self, table: str, filter: Filter, *, inline: bool | None = None, progress: ProgressCallback | None = None
     ) -> None:
-        names, deleted = as_expression(filter).column_names(), DeletedRows()
+        check_filter(filter)  # None would match every row
+        deleted = DeletedRows()
         with report_progress(f"deleting from {table}", progress) as report:
-            for rows in self.scan(table, filter, names, wide_integers=True, progress=report).located_rows():
+            for rows in self.scan(table, filter, [], wide_integers=True, progress=report).located_rows():
                 deleted.add(rows)
         self._table(table).remove(deleted, inline)
         self._rows += deleted.count
@@ -148,7 +149,7 @@ class Transaction(Operations[None]):
         progress: ProgressCallback | None = None,
     ) -> None:
         """A value is a constant, or a function from a batch of the old rows to an array. Rows keep their ids."""
-        self._edit(table, Update(self._table(table).definition, values), filter, filter, inline, progress)
+        self._edit(table, Update(self._table(table).definition, values), filter, inline, progress)
 
     def upsert(
         self,
@@ -162,7 +163,7 @@ class Transaction(Operations[None]):
         """Sets the given columns of the rows whose `on` columns match, which keep their ids, and appends the rest."""
         upsert = Upsert(self._table(table).definition, data, as_list(on))
         if upsert.keys is not None:
-            self._edit(table, upsert, upsert.keys.cover(), None, inline, progress)
+            self._edit(table, upsert, upsert.keys.cover(), inline, progress)
 
     def rollback(self) -> None:
         self._check_open()
@@ -236,28 +237,30 @@ class Transaction(Operations[None]):
             self._steps.append(self._tables[name])
         return self._tables[name]
 
-    def _plan(self, table: str, filter: Filter | None, names: Sequence[str] | None) -> Json:
+    def _plan(self, table: str, filter: Filter | None, names: Sequence[str] | None) -> tuple[Json, RowFilter | None]:
+        """Plans the table as this transaction sees it, with the named columns and those that the filter reads."""
         pending, name = self._table(table), name_key(table)
         if name in self._unknown_rows:
             raise _unknown_table_error(table, self._unknown_rows[name])
-        columns = pending.definition.document["columns"]
-        if names is not None:
-            known = [Column(column["id"], column["name"], "", pa.null()) for column in columns]
-            columns = [columns[index] for index in sorted({find_column(known, name) for name in names})]
+        members = filtered_scan_members(filter, names)
         if pending.starts_empty:
-            scan = {"columns": columns, "files": [], "inlined": {}}
+            applied = row_filter(filter, self._client._parse_filter(filter) if isinstance(filter, str) else {})
+            scan = _empty_scan(pending.definition, names, applied)
         else:
-            read = pending.definition.reference | ({} if filter is None else {"filter": _filter_json(filter)})
-            request = read | {"columns": None if names is None else [column["name"] for column in columns]}
-            scan = self._client.plan(request, snapshot=self.base_snapshot)["scans"][0]
-            reads = self._reads.setdefault(name, [])
-            reads += [] if read in reads else [read]
-            if len(reads) > _MAX_READS_PER_TABLE:
-                reads[:] = [pending.definition.reference]
-        return {
-            "snapshot": {"id": self.base_snapshot, "time": self.base_snapshot.time},
-            "scans": [pending.overlay(scan)],
-        }
+            scan = self._client.plan(pending.definition.reference | members, snapshot=self.base_snapshot)["scans"][0]
+            applied = row_filter(filter, scan)
+            self._record_read(name, pending.definition.reference, filter)
+        snapshot = {"id": self.base_snapshot, "time": self.base_snapshot.time}
+        return {"snapshot": snapshot, "scans": [pending.overlay(scan)]}, applied
+
+    def _record_read(self, name: _Name, reference: Json, filter: Filter | None) -> None:
+        """After too many different filters, the transaction counts as having read the whole table."""
+        read = reference | ({} if filter is None else {"filter": _filter_json(filter)})
+        reads = self._reads.setdefault(name, [])
+        if read not in reads:
+            reads.append(read)
+        if len(reads) > _MAX_READS_PER_TABLE:
+            reads[:] = [reference]
 
     def _store(
         self, pending: PendingTable, data: Data, inline: bool | None, progress: ProgressCallback | None
@@ -287,12 +290,14 @@ class Transaction(Operations[None]):
         self,
         table: str,
         edit: Update | Upsert,
-        planned: Filter | None,
-        applied: Filter | None,
+        filter: Filter | None,
         inline: bool | None,
         progress: ProgressCallback | None,
     ) -> None:
-        pending, deleted, plan = self._table(table), DeletedRows(), self._plan(table, planned, None)
+        pending, deleted = self._table(table), DeletedRows()
+        plan, applied = self._plan(table, filter, None)
+        if isinstance(edit, Upsert):
+            applied = None  # its filter only prunes, and it finds its rows by their keys
         with (
             report_progress(f"updating {table}", progress) as report,
             RowWriter(pending.definition, self._staging, inline) as writer,
@@ -368,6 +373,16 @@ def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingT
         return []
     owners = [owner for op, owner in owned if op["op"] == "insert_rows" and isinstance(owner, PendingTable)]
     return [owner for owner in dict.fromkeys(owners) if not owner.must_inline]
+
+
+def _empty_scan(definition: TableDefinition, names: Sequence[str] | None, filter: RowFilter | None) -> Json:
+    columns = definition.document["columns"]
+    if names is not None:
+        # Only the names are looked at, so that a column of a type that the client cannot read can be left out.
+        known = [Column(column["id"], column["name"], "", pa.null()) for column in columns]
+        needed = [*names, *([] if filter is None else filter.column_names())]
+        columns = [columns[index] for index in sorted({find_column(known, name) for name in needed})]
+    return {"columns": columns, "files": [], "inlined": {}}
 
 
 def _filter_json(filter: Filter) -> str | Json:

@@ -1,1 +1,1 @@
-"""The constants of a filter, and how a column is compared with them."""
+"""Applies filters to rows, with the meaning that they have in DuckDB."""

@@ -21,7 +21,7 @@ from tarn.errors import InvalidFilterError
 
 Test = Callable[[pa.Array], pa.Array]
 
-COMPARISONS = {
+_COMPARISONS = {
     "eq": (operator.eq, "equal"),
     "not-eq": (operator.ne, "not_equal"),
     "lt": (operator.lt, "less"),
@@ -32,25 +32,48 @@ COMPARISONS = {
 _LARGEST_EXPONENT = 400
 
 
-def bind_comparison(column: Column, comparison: str, literal: Literal) -> Test:
+def bind_test(column: Column, test: str, literals: Sequence[Literal]) -> Test:
+    """`test` is a comparison, `is-null`, `in`, `between` or `starts-with`."""
+    if test == "is-null":
+        return lambda array: array.is_null()
+    if all(literal.form is Form.NULL for literal in literals):
+        return _always_null
+    if test == "starts-with":
+        return _bind_prefix(column, literals[0])
+    # DuckDB compares the column and all the constants of one test in a single type.
+    comparer = _choose_comparer(column, literals)
+    if test == "in":
+        return _bind_membership(comparer, literals)
+    if test == "between":
+        above, below = (
+            _bind_comparison(comparer, "gt-eq", literals[0]),
+            _bind_comparison(comparer, "lt-eq", literals[1]),
+        )
+        return lambda array: pc.and_kleene(above(array), below(array))
+    return _bind_comparison(comparer, test, literals[0])
+
+
+def _always_null(array: pa.Array) -> pa.Array:
+    return pa.nulls(len(array), pa.bool_())
+
+
+def _bind_prefix(column: Column, literal: Literal) -> Test:
+    if column.type not in ("varchar", "json"):
+        raise InvalidFilterError(f"column {column.name!r} is {column.type}, and only text has a prefix")
+    prefix = _read_literal(_Comparer(column), literal)
+    return lambda array: pc.starts_with(array, prefix)
+
+
+def _bind_comparison(comparer: "_Comparer", comparison: str, literal: Literal) -> Test:
     if literal.form is Form.NULL:
-        return lambda array: pa.nulls(len(array), pa.bool_())
-    if comparison == "starts-with":
-        if not _is_text(column):
-            raise InvalidFilterError(f"column {column.name!r} is {column.type}, and only text has a prefix")
-        prefix = _read_literal(column, _Comparer(column), literal)
-        return lambda array: pc.starts_with(array, prefix)
-    comparer = _choose_comparer(column, [literal])
-    value = _read_literal(column, comparer, literal)
+        return _always_null
+    value = _read_literal(comparer, literal)
     return lambda array: comparer.compare(array, comparison, value)
 
 
-def bind_membership(column: Column, literals: Sequence[Literal]) -> Test:
+def _bind_membership(comparer: "_Comparer", literals: Sequence[Literal]) -> Test:
     known = [literal for literal in literals if literal.form is not Form.NULL]
-    if not known:
-        return lambda array: pa.nulls(len(array), pa.bool_())
-    comparer = _choose_comparer(column, known)
-    contains = comparer.membership([_read_literal(column, comparer, literal) for literal in known])
+    contains = comparer.membership([_read_literal(comparer, literal) for literal in known])
     unknown = pa.scalar(None, pa.bool_())
     otherwise = unknown if len(known) < len(literals) else pa.scalar(False)
     return lambda array: pc.if_else(array.is_valid(), pc.or_kleene(contains(array), otherwise), unknown)
@@ -74,7 +97,7 @@ class _Comparer:
 
     def compare(self, array: pa.Array, comparison: str, value: Any) -> pa.Array:
         array = without_extension(array)
-        return pc.call_function(COMPARISONS[comparison][1], [array, pa.scalar(value, array.type)])
+        return pc.call_function(_COMPARISONS[comparison][1], [array, pa.scalar(value, array.type)])
 
     def membership(self, values: list[Any]) -> Test:
         """What the test says of a NULL does not matter."""
@@ -86,7 +109,7 @@ class _KeyedComparer(_Comparer):
     """Intervals and times with a zone, whose order Arrow does not know."""
 
     def compare(self, array: pa.Array, comparison: str, value: Any) -> pa.Array:
-        holds, key = COMPARISONS[comparison][0], self._key(value)
+        holds, key = _COMPARISONS[comparison][0], self._key(value)
         items = array.to_pylist()
         return pa.array([None if item is None else holds(self._key(item), key) for item in items], pa.bool_())
 
@@ -120,7 +143,7 @@ class _FloatComparer(_Comparer):
         return float(pa.scalar(float(literal.text), width).as_py())
 
     def compare(self, array: pa.Array, comparison: str, value: Any) -> pa.Array:
-        array, function = self._convert(array), COMPARISONS[comparison][1]
+        array, function = self._convert(array), _COMPARISONS[comparison][1]
         is_nan = pc.is_nan(array)
         if math.isnan(value):
             return pc.call_function(function, [is_nan, pa.scalar(True)])
@@ -167,7 +190,7 @@ class _ExactComparer(_Comparer):
         return max(-largest_finite, min(units, largest_finite))
 
     def compare(self, array: pa.Array, comparison: str, value: Any) -> pa.Array:
-        holds = COMPARISONS[comparison][0]
+        holds = _COMPARISONS[comparison][0]
         low, high = _unit_range(array.type)
         if not low <= value <= high or (value.denominator != 1 and comparison in ("eq", "not-eq")):
             return pc.if_else(array.is_valid(), holds(low, value), pa.scalar(None, pa.bool_()))
@@ -198,7 +221,8 @@ def _choose_comparer(column: Column, literals: Sequence[Literal]) -> _Comparer:
     return _ExactComparer(column) if pa.types.is_temporal(arrow_type) else _Comparer(column)
 
 
-def _read_literal(column: Column, comparer: _Comparer, literal: Literal) -> Any:
+def _read_literal(comparer: _Comparer, literal: Literal) -> Any:
+    column = comparer.column
     problem = f"cannot compare column {column.name!r}, which is {column.type}, with {literal.text!r}"
     try:
         return comparer.read(literal)
@@ -242,7 +266,3 @@ def _is_number(arrow_type: pa.DataType) -> bool:
 
 def _is_instant(arrow_type: pa.DataType) -> bool:
     return bool(pa.types.is_date(arrow_type) or pa.types.is_timestamp(arrow_type))
-
-
-def _is_text(column: Column) -> bool:
-    return column.type in ("varchar", "json")

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from numbers import Integral, Real
 from uuid import UUID
 
+from tarn._json import Json
 from tarn.errors import InvalidFilterError
 
 Value = bool | int | float | Decimal | str | bytes | date | time | timedelta | UUID
@@ -51,6 +52,15 @@ class Literal:
         if isinstance(value, str | date | time | UUID):
             return Literal(Form.WIRE, str.__str__(value) if isinstance(value, str) else str(value))
         raise InvalidFilterError(f"a filter cannot compare a column with a value of type {type(value).__name__}")
+
+    @staticmethod
+    def from_parsed(constant: Json) -> "Literal":
+        """Takes a constant of a filter that Tarn has parsed."""
+        if "number" in constant:
+            return Literal(Form.NUMBER, constant["number"], constant.get("type"))
+        if "string" in constant:
+            return Literal(Form.SQL, constant["string"], constant.get("type"))
+        return Literal(Form.NULL, "", constant.get("type"))
 
     def to_json(self) -> bool | int | float | str:
         if self.type == "boolean":

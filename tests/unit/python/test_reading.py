@@ -1,8 +1,6 @@
 """The Python client reads files of other writers, and refuses damaged ones by name."""
 
-import json
 import struct
-import zlib
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -11,6 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 from pyarrow import fs
 from tarn import ROW_ID, Scan, errors
+from tarn._reading.deletion_vectors import read_positions
+
+from tests.blackbox.deletion_vectors import puffin, run_vector, vector
 
 
 def column(column_id, name, type_name, *children, **members):
@@ -185,25 +186,6 @@ def test_a_delete_files_columns_are_found_by_position(numbers, tmp_path):
     assert read(NUMBER, numbers | {"delete_file": deletes}) == {"n": list(range(1, 9))}
 
 
-def run_vector(start, length):
-    """A vector of one run container, by Roaring's format specification."""
-    bitmap = (
-        struct.pack("<HHB", 12347, 0, 1) + struct.pack("<HH", 0, length - 1) + struct.pack("<3H", 1, start, length - 1)
-    )
-    body = bytes.fromhex("D1D33964") + struct.pack("<Qi", 1, 0) + bitmap
-    return struct.pack(">I", len(body)) + body + struct.pack(">I", zlib.crc32(body))
-
-
-def puffin(vectors):
-    content, blobs = b"PFA1", []
-    for snapshot, vector in vectors.items():
-        place = {"offset": len(content), "length": len(vector)}
-        blobs.append({"type": "deletion-vector-v1", **place, "properties": {"ducklake-snapshot-id": str(snapshot)}})
-        content += vector
-    footer = json.dumps({"blobs": blobs}).encode()
-    return content + b"PFA1" + footer + struct.pack("<II", len(footer), 0) + b"PFA1"
-
-
 def with_vector(file, path, content):
     path.write_bytes(content)
     return file | {"delete_file": {"path": str(path), "format": "puffin"}}
@@ -229,3 +211,28 @@ def test_a_vector_with_any_byte_changed_is_an_error(numbers, tmp_path):
         damaged = content[:index] + bytes([content[index] ^ 1]) + content[index + 1 :]
         with pytest.raises(errors.ReadError):
             read(NUMBER, with_vector(numbers, tmp_path / "d", damaged))
+
+
+def container(cardinality, content):
+    """A Roaring bitmap of one container that is not of runs, for the values from 65,536 on."""
+    return struct.pack("<IIHHI", 12346, 1, 1, cardinality - 1, 16) + content
+
+
+@pytest.mark.parametrize(
+    ("bitmaps", "positions"),
+    [
+        ({}, []),
+        ({0: container(2, struct.pack("<2H", 3, 65535))}, [65539, 131071]),
+        ({0: container(32768, b"\x55" * 8192)}, list(range(65536, 131072, 2))),
+        ({0: container(1, b"\0\0"), 2: container(1, b"\1\0")}, [65536, 2 * 2**32 + 65537]),
+    ],
+    ids=["empty", "array", "bitset", "past 32 bits"],
+)
+def test_a_vector_gives_the_positions_of_every_kind_of_container(bitmaps, positions):
+    assert [array.to_pylist() for array in read_positions(vector(bitmaps), 1)] == [positions]
+
+
+@pytest.mark.parametrize("bitmap", [b"", b"junk", container(2, struct.pack("<2H", 5, 3))])
+def test_a_bad_bitmap_under_a_good_checksum_is_an_error(numbers, tmp_path, bitmap):
+    with pytest.raises(errors.ReadError, match="bitmap"):
+        read(NUMBER, with_vector(numbers, tmp_path / "d", vector({0: bitmap})))

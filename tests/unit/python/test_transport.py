@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import logging
+import os
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
@@ -10,10 +13,14 @@ from types import SimpleNamespace
 
 import pytest
 from tarn import Client, col, errors
+from tarn._storage.signed_urls import SignedFile
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Sends the next of `server.replies`, or else echoes the path. A reply of None closes the connection."""
+    """Sends the next of `server.replies`, or else echoes the path.
+
+    A reply is a status, a document and maybe more headers. None closes the connection.
+    """
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -29,7 +36,8 @@ class Handler(BaseHTTPRequestHandler):
             return
         content = gzip.compress(json.dumps(reply[1]).encode())
         self.send_response(reply[0])
-        for name, value in {"Content-Encoding": "gzip", "Content-Length": len(content), "Retry-After": 0}.items():
+        headers = {"Content-Encoding": "gzip", "Content-Length": len(content), "Retry-After": 0}
+        for name, value in (headers | dict(*reply[2:])).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
@@ -145,3 +153,81 @@ def test_any_sql_may_prune_when_the_filter_is_not_applied(server, client):
 def test_a_url_without_a_scheme_is_refused():
     with pytest.raises(ValueError, match="http://"):
         Client("127.0.0.1:7474")
+
+
+def test_a_name_of_two_dots_is_not_resolved_as_a_path(client):
+    assert client.table("..")["path"] == "/v1/lakes/my%20lake/tables/.."
+
+
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_a_redirect_is_not_followed(server, status):
+    server.replies.append((status, "moved", {"Location": "/elsewhere"}))
+    with pytest.raises(errors.TransportError, match=str(status)):
+        Client(f"http://127.0.0.1:{server.server_port}", token="secret", retries=0).info()
+    assert len(server.requests) == 1
+
+
+def test_a_commit_that_gets_no_reply_is_sent_once_and_is_unknown(server):
+    with Client(f"http://127.0.0.1:{server.server_port}", retries=0) as client:
+        client.info()
+        server.replies.append(None)
+        with pytest.raises(errors.CommitUnknownError):
+            client.drop_table("t")
+    assert len(server.requests) == 2
+
+
+def test_a_commit_that_times_out_is_unknown():
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(errors.CommitUnknownError):
+        Client(f"http://127.0.0.1:{silent.getsockname()[1]}", timeout=0.05, retries=0).drop_table("t")
+
+
+def test_a_commit_that_finds_no_server_is_known_not_to_have_landed():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(errors.TransportError, match="refused"):
+            Client(f"http://127.0.0.1:{closed.getsockname()[1]}", retries=0).drop_table("t")
+
+
+def test_a_client_can_be_used_after_it_was_closed(server, client):
+    client.info()
+    client.close()
+    client.info()
+    assert server.requests[0].port != server.requests[1].port
+
+
+def test_a_forked_child_opens_a_connection_of_its_own(server, client):
+    client.info()
+    if (child := os.fork()) == 0:
+        try:
+            client.info()
+            client.close()
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    client.info()
+    before, forked, after = (request.port for request in server.requests)
+    assert before == after != forked
+
+
+def test_no_token_or_signature_reaches_a_log_or_a_message(server, client, caplog):
+    caplog.set_level(logging.DEBUG)
+    client.info()
+    server.replies.append((403, "expired"))
+    with pytest.raises(errors.ReadError, match="403") as caught:
+        SignedFile(f"http://127.0.0.1:{server.server_port}/a.parquet?X-Amz-Signature=secret", None)
+    assert server.requests[1].path == "/a.parquet?X-Amz-Signature=secret"
+    assert "/a.parquet" in caplog.text
+    assert "secret" not in caplog.text + str(caught.value)
+
+
+def test_a_signed_file_is_read_as_stored_by_ranges_on_one_connection(server):
+    partial = (206, "text", {"Content-Range": "bytes 5-28/100"})
+    server.replies += [partial, partial, (200, "all of it")]
+    file = SignedFile(f"http://127.0.0.1:{server.server_port}/a?b", None)
+    size = len(gzip.compress(b'"text"'))
+    assert file.seek(-95, os.SEEK_END) == 5
+    assert gzip.decompress(file.read(size)) == b'"text"'
+    first, second = server.requests
+    assert (first.port, second.headers["Range"]) == (second.port, f"bytes=5-{4 + size}")
+    with pytest.raises(errors.ReadError, match="200"):
+        file.read(1)
