@@ -1,6 +1,5 @@
 """The Python client's filters in SQL, which Tarn parses, keep exactly the rows that DuckDB's keep."""
 
-
 import pytest
 from tarn import ROW_ID, Client, errors
 

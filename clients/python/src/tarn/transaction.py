@@ -208,7 +208,7 @@ class Transaction(Operations[None]):
                 self._table(operation["table"])
                 return
             except NotFoundError:
-                # Should a rival create it first, its columns need not be the ones that our files are written for.
+                # If another writer creates it first, our files may not fit its columns, so the commit must fail.
                 del operation["if_not_exists"]
         definition = None if operation.get("if_not_exists") else predict_definition(operation, self._lake)
         if definition is None:
@@ -362,7 +362,9 @@ class Transaction(Operations[None]):
 
 
 def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingTable]]) -> list[PendingTable]:
-    """The rows have been fitted to their columns, so such a refusal is of the inlining and not of the rows.
+    """The tables whose rows the server refused to inline, and which should be sent again as files.
+
+    The client has already cast the rows to their columns, so these refusals cannot be about the values themselves.
 
     PostgreSQL finds a row too wide only as the commit is written, and then the error names no operation.
     """

@@ -148,7 +148,7 @@ def _cast_temporal(array: pa.Array, target: pa.DataType) -> pa.Array:
 
 def _cast_number_or_bytes(array: pa.Array, target: pa.DataType) -> pa.Array:
     if pa.types.is_decimal(target) and not pa.types.is_decimal(array.type):
-        # Through text, 0.1 is one tenth, and an integer is judged by its value and not by its type.
+        # Through text, 0.1 is one tenth, and an integer is checked by its value and not by its type's range.
         return array.cast(pa.string()).cast(pa.decimal256(76, target.scale)).cast(target)
     return array.cast(target)
 

@@ -23,7 +23,7 @@ _NEVER = 2**63 - 1
 
 @dataclass(frozen=True)
 class _ChangedRows:
-    """Rows that were all deleted or all inserted, each in a snapshot of its own."""
+    """Rows that were all deleted or all inserted. `snapshots` says when, for each row."""
 
     deleted: bool
     snapshots: pa.Array
@@ -41,7 +41,7 @@ class _SnapshotGroup:
 
 
 class ChangePage:
-    """`indexes` picks from the page's columns; `columns` are those, and `schema` that of the changes."""
+    """`columns` are those to read, `indexes` their places among the page's, and `schema` that of the batches."""
 
     def __init__(
         self,
@@ -62,33 +62,34 @@ class ChangePage:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """By snapshot, and within one what is removed before what is added."""
-        for part in self._parts():
-            if part.row_count <= SORTED_ROWS:
-                yield from self._sorted(part)
+        for group in self._groups():
+            if group.row_count <= SORTED_ROWS:
+                yield from self._read_sorted(group)
             else:
-                yield from self._streamed(part)
+                yield from self._read_streamed(group)
 
-    def _parts(self) -> Iterator[_SnapshotGroup]:
+    def _groups(self) -> Iterator[_SnapshotGroup]:
+        """Splits the page into groups that can be sorted in memory. A large page is first read once to count rows."""
         files = self._page["files"]
         snapshots = sorted(self._inserting.union(self._deleting))
         at_most = sum(file["record_count"] for file in files) + len(self._page["inlined"])
         if at_most <= SORTED_ROWS or len(snapshots) == 1:
             yield _SnapshotGroup(snapshots, files, at_most)
             return
-        counts = _count(self._read_inlined(self._id_reader, snapshots))
+        counts = _count_by_snapshot(self._read_inlined(self._id_reader, snapshots))
         files_of: dict[int, list[Json]] = {snapshot: [] for snapshot in snapshots}
         for file in files:
-            in_file = _count(self._read_file(self._id_reader, file, snapshots))
+            in_file = _count_by_snapshot(self._read_file(self._id_reader, file, snapshots))
             counts.update(in_file)
             for snapshot in in_file:
                 files_of[snapshot].append(file)
-        for run, row_count in _runs(counts):
+        for run, row_count in _split_by_size(counts):
             yield _SnapshotGroup(
                 run, list({file["id"]: file for id in run for file in files_of[id]}.values()), row_count
             )
 
-    def _sorted(self, part: _SnapshotGroup) -> Iterator[pa.RecordBatch]:
-        found = list(self._read(self._reader, part))
+    def _read_sorted(self, group: _SnapshotGroup) -> Iterator[pa.RecordBatch]:
+        found = list(self._read(self._reader, group))
         if not found:
             return
         keys = pa.table(
@@ -101,7 +102,7 @@ class ChangePage:
             }
         )
         kinds = pc.if_else(
-            _paired(keys),
+            _is_update(keys),
             pc.if_else(keys["inserted"], "update_postimage", "update_preimage"),
             pc.if_else(keys["inserted"], "insert", "delete"),
         )
@@ -110,30 +111,32 @@ class ChangePage:
         order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
         yield from table.take(order).to_batches(BATCH_ROWS)
 
-    def _streamed(self, part: _SnapshotGroup) -> Iterator[pa.RecordBatch]:
-        updated = self._updated_ids(part)
-        for deleted, alone, paired in (True, "delete", "update_preimage"), (False, "insert", "update_postimage"):
-            for changed in self._read(self._reader, part, [deleted]):
-                kinds = pc.if_else(_among(changed.row_ids, updated), paired, alone)
+    def _read_streamed(self, group: _SnapshotGroup) -> Iterator[pa.RecordBatch]:
+        """For one snapshot that is too large to sort: reads its files once for deletes, and again for inserts."""
+        updated = self._updated_ids(group)
+        for deleted, unpaired, paired in (True, "delete", "update_preimage"), (False, "insert", "update_postimage"):
+            for changed in self._read(self._reader, group, [deleted]):
+                kinds = pc.if_else(_is_in_sorted(changed.row_ids, updated), paired, unpaired)
                 yield pa.record_batch([changed.snapshots, changed.row_ids, kinds, *changed.arrays], schema=self._schema)
 
-    def _updated_ids(self, part: _SnapshotGroup) -> pa.Array:
-        """Ascending: the ids that the part's one snapshot both deleted and inserted."""
-        if part.snapshots[0] not in self._inserting or part.snapshots[0] not in self._deleting:
+    def _updated_ids(self, group: _SnapshotGroup) -> pa.Array:
+        """Ascending: the ids that the group's one snapshot both deleted and inserted."""
+        if group.snapshots[0] not in self._inserting or group.snapshots[0] not in self._deleting:
             return pa.array([], pa.int64())
         deleted, inserted = (
-            pa.chunked_array([changed.row_ids for changed in self._read(self._id_reader, part, [side])], pa.int64())
+            pa.chunked_array([changed.row_ids for changed in self._read(self._id_reader, group, [side])], pa.int64())
             for side in (True, False)
         )
         fewer, more = sorted([deleted, inserted], key=len)
         return more.filter(pc.is_in(more, fewer.combine_chunks())).combine_chunks().sort()
 
     def _read(
-        self, reader: FileReader, part: _SnapshotGroup, sides: Sequence[bool] = (True, False)
+        self, reader: FileReader, group: _SnapshotGroup, sides: Sequence[bool] = (True, False)
     ) -> Iterator[_ChangedRows]:
-        for file in part.files:
-            yield from self._read_file(reader, file, part.snapshots, sides)
-        yield from self._read_inlined(reader, part.snapshots, sides)
+        """`sides` holds True to read deleted rows, and False to read inserted ones."""
+        for file in group.files:
+            yield from self._read_file(reader, file, group.snapshots, sides)
+        yield from self._read_inlined(reader, group.snapshots, sides)
 
     def _wanted(self, snapshots: Sequence[int], deleted: bool) -> set[int]:
         return set(snapshots).intersection(self._deleting if deleted else self._inserting)
@@ -165,7 +168,7 @@ class ChangePage:
         if not any(wanted[side] for side in sides):
             return
         deletes = self._read_deletes(file)
-        wanted[True] = [id for id in wanted[True] if id in deletes.ends]
+        wanted[True] = [id for id in wanted[True] if id in deletes.deleting_snapshots]
         for deleted in sides:
             if wanted[deleted]:
                 label = _ChangeLabeller(deletes, deleted, pa.array(wanted[deleted], pa.int64()))
@@ -176,43 +179,52 @@ class ChangePage:
                         yield _ChangedRows(deleted, labels, rows.row_ids, rows.arrays)
 
     def _read_deletes(self, file: Json) -> "_FileDeletes":
+        """Merges the file's inlined deletes and delete files. A position that is deleted twice keeps the earlier id."""
         inlined = file.get("deletes", ())
         positions = [pa.array([position for position, _ in inlined], pa.int64())]
-        snapshot_ids = [pa.array([snapshot for _, snapshot in inlined], pa.int64())]
+        ids = [pa.array([snapshot for _, snapshot in inlined], pa.int64())]
         for delete_file in file.get("delete_files", ()):
             begin = delete_file["begin_snapshot"]
             snapshots = [begin, *(id for id in [self._page["deletes_after"], *self._deleting] if id > begin)]
-            for found, stamped in self._reader.read_deletes(delete_file, snapshots):
+            for found, found_ids in self._reader.read_deletes(delete_file, snapshots):
                 positions.append(found)
-                snapshot_ids.append(
-                    pa.repeat(begin, len(found)) if stamped is None else pc.max_element_wise(stamped, begin)
-                )
-        every = pa.table({"position": pa.chunked_array(positions), "stamp": pa.chunked_array(snapshot_ids)})
-        earliest = every.group_by("position", use_threads=False).aggregate([("stamp", "min")]).sort_by("position")
-        stamp = earliest["stamp_min"].combine_chunks()
-        distinct = stamp.unique()
-        resolved = [self._deleting_snapshot(value) for value in distinct.to_pylist()]
-        committed = pa.array(resolved, pa.int64()).take(pc.index_in(stamp, distinct))
-        ends = {*resolved, file.get("end_snapshot", _NEVER)}
-        return _FileDeletes(file, earliest["position"].combine_chunks(), stamp, committed, ends)
+                ids.append(pa.repeat(begin, len(found)) if found_ids is None else pc.max_element_wise(found_ids, begin))
+        every = pa.table({"position": pa.chunked_array(positions), "id": pa.chunked_array(ids)})
+        earliest = every.group_by("position", use_threads=False).aggregate([("id", "min")]).sort_by("position")
+        recorded = earliest["id_min"].combine_chunks()
+        distinct = recorded.unique()
+        deleting = [self._deleting_snapshot(id) for id in distinct.to_pylist()]
+        return _FileDeletes(
+            file=file,
+            positions=earliest["position"].combine_chunks(),
+            recorded=recorded,
+            committed=pa.array(deleting, pa.int64()).take(pc.index_in(recorded, distinct)),
+            deleting_snapshots={*deleting, file.get("end_snapshot", _NEVER)},
+        )
 
-    def _deleting_snapshot(self, stamp: int) -> int:
-        """The snapshot that made a delete with this stamp, as far as this page is concerned."""
-        if stamp <= self._page["deletes_after"]:
-            return stamp
-        index = bisect_left(self._deleting, stamp)
+    def _deleting_snapshot(self, recorded: int) -> int:
+        """The snapshot that committed a delete. The id that is recorded with the delete may be an earlier one.
+
+        It is the first of the page's deleting snapshots from that id on, unless the delete is older than the page.
+        """
+        if recorded <= self._page["deletes_after"]:
+            return recorded
+        index = bisect_left(self._deleting, recorded)
         return self._deleting[index] if index < len(self._deleting) else _NEVER
 
 
 @dataclass(frozen=True)
 class _FileDeletes:
-    """A file's deleted positions, ascending, with the stamp of each and the snapshot that this stands for."""
+    """A file's deleted positions, ascending.
+
+    For each, `recorded` has the snapshot id that is stored with the delete, and `committed` the snapshot that made it.
+    """
 
     file: Json
     positions: pa.Array
-    snapshot_ids: pa.Array
+    recorded: pa.Array
     committed: pa.Array
-    ends: set[int]
+    deleting_snapshots: set[int]
 
 
 @dataclass(frozen=True)
@@ -232,20 +244,20 @@ class _ChangeLabeller:
                 begins, pc.min_element_wise(snapshot_ids, file["partial_max"], skip_nulls=False)
             )
         indexes = locate(span, self.deletes.positions)
-        was_live = pc.less(begins, pc.min_element_wise(self.deletes.snapshot_ids.take(indexes), file_end))
+        was_live = pc.less(begins, pc.min_element_wise(self.deletes.recorded.take(indexes), file_end))
         labels = pc.min_element_wise(self.deletes.committed.take(indexes), file_end) if self.deleted else begins
         return pc.if_else(pc.and_(was_live, pc.is_in(labels, self.wanted)), labels, None)
 
 
-def _count(found: Iterator[_ChangedRows]) -> Counter[int]:
+def _count_by_snapshot(found: Iterator[_ChangedRows]) -> Counter[int]:
     counts: Counter[int] = Counter()
     for changed in found:
         counts.update({entry["values"]: entry["counts"] for entry in changed.snapshots.value_counts().to_pylist()})
     return counts
 
 
-def _runs(counts: Counter[int]) -> Iterator[tuple[list[int], int]]:
-    """Consecutive snapshots with at most SORTED_ROWS rows together, or else one alone."""
+def _split_by_size(counts: Counter[int]) -> Iterator[tuple[list[int], int]]:
+    """Consecutive snapshots with at most SORTED_ROWS rows together, or a single larger one."""
     run: list[int] = []
     total = 0
     for snapshot, count in sorted(counts.items()):
@@ -258,7 +270,7 @@ def _runs(counts: Counter[int]) -> Iterator[tuple[list[int], int]]:
         yield run, total
 
 
-def _paired(keys: pa.Table) -> pa.Array:
+def _is_update(keys: pa.Table) -> pa.Array:
     """Whether each row's id was both deleted and inserted in its snapshot."""
     order = pc.sort_indices(keys, [("snapshot", "ascending"), ("row_id", "ascending"), ("inserted", "ascending")])
     snapshots, inserted, row_ids = (column.combine_chunks() for column in keys.take(order).columns)
@@ -268,7 +280,7 @@ def _paired(keys: pa.Table) -> pa.Array:
     return pc.or_(pa.concat_arrays([with_next, no]), pa.concat_arrays([no, with_next])).take(pc.sort_indices(order))
 
 
-def _among(ids: pa.Array, ascending: pa.Array) -> pa.Array:
+def _is_in_sorted(ids: pa.Array, ascending: pa.Array) -> pa.Array:
     low, high = pc.min(ids).as_py(), pc.max(ids).as_py()
     first, end = (bisect_left(ascending, bound, key=lambda item: item.as_py()) for bound in (low, high + 1))
     return pc.is_in(ids, ascending[first:end])

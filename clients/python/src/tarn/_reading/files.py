@@ -30,7 +30,7 @@ Labeller = Callable[[range, pa.Array | None], pa.Array]
 
 @dataclass(frozen=True)
 class Rows:
-    """Rows from one place. Inlined rows have no `file_id`, and their `positions` are NULL."""
+    """Rows of one file, or inlined rows. Inlined rows have no `file_id`, and their `positions` are NULL."""
 
     file_id: int | None
     positions: pa.Array
@@ -86,7 +86,10 @@ class FileReader:
     def read_labelled(
         self, file: Json, deleted: pa.Array, label: Labeller, needs_snapshot_ids: bool
     ) -> Iterator[tuple[Rows, pa.Array]]:
-        """The rows whose label is not NULL, with their labels. `deleted`, ascending, is only held against the file."""
+        """The rows whose label is not NULL, with their labels.
+
+        `label` must leave out deleted rows. `deleted`, ascending, is given only to check that it lies within the file.
+        """
         with self._open(file) as source:
             parquet = _open_parquet(source)
             if parquet.metadata.num_rows != file["record_count"]:

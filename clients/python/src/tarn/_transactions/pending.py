@@ -57,14 +57,14 @@ class PendingTable:
         self._files: dict[int, Json] = {}
         self._rows: dict[int, Json] = {}
         self._deletes: dict[int, _FileDeletes] = {}
-        self._ended_rows: set[int] = set()
+        self._deleted_row_ids: set[int] = set()
 
     def add(self, stored: WrittenRows) -> None:
         self.must_inline |= stored.must_inline
         for row_id, row in zip(stored.row_ids, stored.rows, strict=True):
-            self._rows[self._take_ids(1) if row_id is None else row_id] = row
+            self._rows[self._reserve_ids(1) if row_id is None else row_id] = row
         for file in stored.files:
-            first = self._take_ids(file["record_count"])
+            first = self._reserve_ids(file["record_count"])
             self._files[first] = file
             self._planned[first] = {"id": first, "row_id_start": first, **file}
 
@@ -72,12 +72,12 @@ class PendingTable:
         if inline is None:
             inline = deleted.count - len(deleted.row_ids) <= self.definition.inline_limit
         for file_id, positions in deleted.positions.items():
-            target = self._deletes.setdefault(file_id, _FileDeletes(self._planned[file_id], pa.array([], pa.int64())))
-            target.positions = pa.concat_arrays([target.positions, *positions])
-            target.inline &= inline
+            deletes = self._deletes.setdefault(file_id, _FileDeletes(self._planned[file_id], pa.array([], pa.int64())))
+            deletes.positions = pa.concat_arrays([deletes.positions, *positions])
+            deletes.inline &= inline
         for row_id in deleted.row_ids:
             if self._rows.pop(row_id, None) is None:
-                self._ended_rows.add(row_id)
+                self._deleted_row_ids.add(row_id)
 
     def overlay(self, scan: Json) -> Json:
         """Turns a scan that was planned at the base snapshot into one of the table as this transaction has it."""
@@ -85,7 +85,7 @@ class PendingTable:
         self._mappings |= {mapping["id"]: mapping["fields"] for mapping in scan.get("mappings", ())}
         files = [*scan["files"], *(self._planned[file_id] for file_id in self._files)]
         inlined = zip(scan["inlined"].get("row_ids", ()), scan["inlined"].get("rows", ()), strict=True)
-        rows = {row_id: row for row_id, row in inlined if row_id not in self._ended_rows}
+        rows = {row_id: row for row_id, row in inlined if row_id not in self._deleted_row_ids}
         rows |= {row_id: [row[column["name"]] for column in scan["columns"]] for row_id, row in self._rows.items()}
         return scan | {
             "files": [self._with_deletes(file) for file in files],
@@ -106,24 +106,25 @@ class PendingTable:
         """Writes whatever files the deletes need. Deletes come first, since an update gives its row ids out again."""
         dropped, inlined, delete_files = [], [], []
         files = [file for file_id, file in self._files.items() if file_id not in self._deletes]
-        for file_id, target in self._deletes.items():
-            earlier = FileReader((), self._base, {}, self._staging.filesystem).deleted_positions(target.file)
-            # Were such a file's delete file replaced, DuckDB's next flush would leave it two for old snapshots.
-            is_mixed = target.file.get("delete_file") and target.file.get("deleted_positions")
-            if len(earlier) + len(target.positions) == target.file["record_count"]:
+        for file_id, deletes in self._deletes.items():
+            earlier = FileReader((), self._base, {}, self._staging.filesystem).deleted_positions(deletes.file)
+            # A file with both a delete file and inlined deletes gets no new delete file. If it did, DuckDB's next
+            # flush would leave it with two delete files in the older snapshots.
+            is_mixed = deletes.file.get("delete_file") and deletes.file.get("deleted_positions")
+            if len(earlier) + len(deletes.positions) == deletes.file["record_count"]:
                 dropped.append(file_id)
-            elif file_id < 0 or (is_mixed and len(target.positions) > _MAX_INLINED_POSITIONS):
+            elif file_id < 0 or (is_mixed and len(deletes.positions) > _MAX_INLINED_POSITIONS):
                 dropped.append(file_id)
-                files += self._rewrite(target.file)
-            elif target.inline or is_mixed:
-                inlined.append({"file_id": file_id, "positions": target.positions.sort().to_pylist()})
+                files += self._rewrite(deletes.file)
+            elif deletes.inline or is_mixed:
+                inlined.append({"file_id": file_id, "positions": deletes.positions.sort().to_pylist()})
             else:
-                parts = [target.positions, earlier] if target.file.get("delete_file") else [target.positions]
-                delete_files.append(self._write_delete_file(target.file, pa.concat_arrays(parts).sort()))
+                parts = [deletes.positions, earlier] if deletes.file.get("delete_file") else [deletes.positions]
+                delete_files.append(self._write_delete_file(deletes.file, pa.concat_arrays(parts).sort()))
         kept = {row_id: row for row_id, row in self._rows.items() if row_id >= 0}
         candidates: list[tuple[str, dict[str, Sequence[object]]]] = [
             ("drop_files", {"file_ids": [file_id for file_id in dropped if file_id >= 0]}),
-            ("delete_rows", {"files": inlined, "row_ids": sorted(self._ended_rows)}),
+            ("delete_rows", {"files": inlined, "row_ids": sorted(self._deleted_row_ids)}),
             ("add_delete_files", {"files": delete_files}),
             ("append_files", {"files": files}),
             ("insert_rows", {"rows": list(kept.values()), "row_ids": list(kept)}),
@@ -133,15 +134,16 @@ class PendingTable:
             {"op": op, **self.definition.reference, **members} for op, members in candidates if any(members.values())
         ]
 
-    def _take_ids(self, count: int) -> int:
+    def _reserve_ids(self, count: int) -> int:
+        """Reserves negative ids for new rows, and returns the lowest."""
         self._last_id -= count
         return self._last_id
 
     def _with_deletes(self, file: Json) -> Json:
-        if (target := self._deletes.get(file["id"])) is None:
+        if (deletes := self._deletes.get(file["id"])) is None:
             return file
         earlier = pa.array(file.get("deleted_positions", ()), pa.int64())
-        return file | {"deleted_positions": pa.concat_arrays([earlier, target.positions])}
+        return file | {"deleted_positions": pa.concat_arrays([earlier, deletes.positions])}
 
     def _rewrite(self, file: Json) -> list[Json]:
         positions = column_positions(self.definition.document)

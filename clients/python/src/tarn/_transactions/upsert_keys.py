@@ -24,7 +24,7 @@ class UpsertKeys:
             if array.null_count:
                 raise InvalidRequestError(f"key column {column.name!r} holds a NULL, which equals no row")
         self._columns = columns
-        self._values = [_normal(array).unique() for array in arrays]
+        self._values = [_hashable(array).unique() for array in arrays]
         # The distinct codes of the first key column, of the first two, and so on.
         self._codes: list[pa.Array] = []
         if len(self.find(arrays).unique()) < len(arrays[0]):
@@ -35,13 +35,14 @@ class UpsertKeys:
         """For each row, the index of the given row with its key, or NULL."""
         found = pa.repeat(0, len(arrays[0]))
         for depth, (array, values) in enumerate(zip(arrays, self._values, strict=True)):
-            codes = pc.add(pc.multiply(found, len(values)), pc.index_in(_normal(array), values))
+            codes = pc.add(pc.multiply(found, len(values)), pc.index_in(_hashable(array), values))
             if depth == len(self._codes):
                 self._codes.append(codes.unique())
             found = (pc.index_in(codes, self._codes[depth]) if depth else codes).cast(pa.int64())
         return found
 
     def cover(self) -> Expression:
+        """A filter to plan by. It matches every row that has one of the keys, and maybe others."""
         conditions = []
         for column, values in zip(self._columns, self._values, strict=True):
             has_nan = pa.types.is_floating(values.type) and pc.is_nan(values).true_count
@@ -60,7 +61,7 @@ def _condition(operator: str, column: Column, values: Sequence[object]) -> Expre
     return Condition(operator, (column.name,), tuple(literals))
 
 
-def _normal(array: pa.Array) -> pa.Array:
+def _hashable(array: pa.Array) -> pa.Array:
     """Arrow hashes floats by their bits, but the two zeros are one key, and so is every NaN."""
     if not pa.types.is_floating(array.type):
         return comparable(array)
