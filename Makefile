@@ -177,11 +177,15 @@ UNIT_TARGETS := $(addprefix unit-,$(MODULES))
 unit_programs = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/$1/*.c))
 tested_objects = $(filter-out %/cli/main.o,$(call objects,$(BUILD)/sanitize,$(firstword $(subst /, ,$1))))
 
-.PHONY: test unit $(UNIT_TARGETS) test-blackbox test-s3 test-outside model check-lake
+.PHONY: test unit $(UNIT_TARGETS) unit-python test-blackbox test-s3 test-outside model check-lake
 test: unit $(BUILD)/sanitize/tarn venv duckdb
 	@$(MAKE) test-blackbox
 
-unit: $(UNIT_TARGETS)
+unit: $(UNIT_TARGETS) unit-python
+
+# The fixtures in tests/conftest.py start servers, which these tests must do without.
+unit-python: venv
+	@$(PYTHON) -m pytest --noconftest tests/unit/python
 
 $(UNIT_TARGETS): unit-%: $$(call unit_programs,$$*)
 	@test -n "$^" || { echo "tests/unit/$* has no tests" >&2; exit 1; }
