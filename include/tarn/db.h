@@ -154,11 +154,6 @@ void db_read_tables_named_after(DbConnection *db, Arena *arena, int64_t snapshot
 
 /* ---- Files and inlined rows ---- */
 
-/* Both ends included. */
-typedef struct {
-    int64_t first, last;
-} IdRange;
-
 /* Sinks get items in ascending file id, valid for the call only. One that fails stops the read. */
 typedef bool FileSink(void *context, const DataFile *file, Error *error);
 typedef bool StatsSink(void *context, int64_t file_id, const ColumnStats *stats, Error *error);
@@ -179,8 +174,6 @@ void db_read_mappings(DbConnection *db, Arena *arena, const IdList *ids, Mapping
 /* Of every snapshot, ordered by data file. `file_ids` NULL means all of the table's. */
 bool db_load_deletes(DbConnection *db, Arena *arena, int64_t table_id, const IdList *file_ids, DeleteFiles *files,
                      InlinedDeletes *inlined, Error *error);
-
-typedef VECTOR(InlinedRow) InlinedRows;
 
 /* Oldest first. */
 void db_read_inlined_tables(DbConnection *db, Arena *arena, int64_t table_id, InlinedTables *tables);

@@ -76,8 +76,6 @@ typedef struct {
 } MappedField;
 
 typedef VECTOR(MappedField) MappedFields;
-typedef VECTOR(ColumnStats) ColumnStatsList;
-
 typedef struct {
     bool allow_missing, ignore_extra_columns;
 } ParquetFitOptions;

@@ -202,6 +202,8 @@ typedef struct {
     bool exact; /* `min` and `max` occur in the file */
 } ColumnStats;
 
+typedef VECTOR(ColumnStats) ColumnStatsList;
+
 Bounds bounds_unknown(Type type);
 Bounds bounds_of_value(Type type, const Value *value); /* of any type, NULL included */
 /*

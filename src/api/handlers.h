@@ -10,13 +10,11 @@ BlockingHandler get_lake, get_tags, get_snapshots, get_snapshot, get_counts;
 BlockingHandler get_schemas, get_tables, get_table, get_views, get_view, get_macros;
 AsyncHandler start_plan, start_parse_filter, start_commit, start_commit_lookup;
 AsyncHandler start_changes;
-ReadHandler read_consumers;
-ChangeHandler change_consumer;
-bool decode_job_type(const char *text, JobType *type, Error *error);
+BlockingHandler read_consumers, move_consumer, remove_consumer;
 AsyncHandler start_job;
-ReadHandler read_jobs, read_job;
-ChangeHandler cancel_job, lease_tasks, renew_task, commit_task, release_task;
-ReadHandler read_caller, read_tokens, read_grants;
-ChangeHandler create_token, revoke_token, add_grant, remove_grant;
+BlockingHandler read_jobs, read_job;
+BlockingHandler cancel_job, lease_tasks, renew_task, commit_task, release_task;
+BlockingHandler read_caller, read_tokens, read_grants;
+BlockingHandler create_token, revoke_token, add_grant, remove_grant;
 
 #endif

@@ -1,13 +1,21 @@
 /* Making and removing tokens and grants. */
+#include "tarn/auth/access.h"
+
 #include <string.h>
 
 #include "secret.h"
-#include "tarn/auth.h"
 #include "tarn/base/clock.h"
+#include "tarn/base/digest.h"
 #include "tarn/base/text.h"
 
 #define DEFAULT_LIFETIME "90d"
+#define TOKEN_LIMIT 10000
+#define NEW_TOKEN_GRANT_LIMIT 1000
+/* Each grantor has a quota of its own, so that none can use up another's. The lake's admins count as one. */
+#define LAKE_ADMINS_GRANT_LIMIT 100000
+#define CALLER_GRANT_LIMIT 10000
 
+/* A caller who may not read the whole lake gets the same refusal whether or not the schema exists. */
 static bool find_schema(DbConnection *db, Arena *arena, const Rights *rights, const char *text, int64_t snapshot,
                         Grant *grant, Error *error)
 {
@@ -67,7 +75,7 @@ static void count_quota(DbConnection *db, GrantQuota *quota)
     db_count_grants(db, quota->grantor, &quota->used_before);
 }
 
-/* A change that adds no grant passes also when the quota is full. */
+/* A change that only alters the level of a grant passes even when the quota is full. */
 static bool commit_within_quota(DbConnection *db, const GrantQuota *quota, Error *error)
 {
     int limit = quota->grantor == NULL ? LAKE_ADMINS_GRANT_LIMIT : CALLER_GRANT_LIMIT;
@@ -116,6 +124,10 @@ bool access_create_token(DbConnection *db, Arena *arena, const TokenRequest *req
     GrantQuota quota = {0};
     int64_t count = 0;
 
+    if (request->grants.count > NEW_TOKEN_GRANT_LIMIT) {
+        error_fill(error, ERROR_TOO_LARGE, "a new token has more than the limit of %d grants", NEW_TOKEN_GRANT_LIMIT);
+        return error_under_key(error, "grants");
+    }
     if (!check_token_name(request->name, error))
         return error_under_key(error, "name");
     if (!read_expiry(arena, request->expires == NULL ? DEFAULT_LIFETIME : request->expires, &wanted.expires_at, error))
@@ -146,6 +158,7 @@ bool access_create_token(DbConnection *db, Arena *arena, const TokenRequest *req
     return commit_within_quota(db, &quota, error);
 }
 
+/* The message repeats the name, unless it seems to be a secret. */
 static bool take_only_token(DbConnection *db, const AccessTokens *found, const char *name, AccessToken *token,
                             Error *error)
 {
@@ -192,10 +205,10 @@ static bool find_holder(DbConnection *db, Arena *arena, const GrantRequest *requ
     return true;
 }
 
-bool access_add_grant(DbConnection *db, Arena *arena, const Rights *rights, const GrantRequest *request, Grant *grant,
-                      Error *error)
+bool access_add_grant(DbConnection *db, Arena *arena, const Rights *rights, const char *caller_name,
+                      const GrantRequest *request, Grant *grant, Error *error)
 {
-    GrantQuota quota = {.grantor = rights_cover_lake(rights, LEVEL_ADMIN) ? NULL : request->caller};
+    GrantQuota quota = {.grantor = rights_cover_lake(rights, LEVEL_ADMIN) ? NULL : caller_name};
 
     db_begin_access_change(db);
     if (!access_find_object(db, arena, rights, request, grant, error) || !find_holder(db, arena, request, grant, error))
@@ -218,7 +231,7 @@ bool access_remove_grant(DbConnection *db, Arena *arena, const Rights *rights, i
         *grant = found.items[0];
         if (!db_label_object(db, arena, grant->schema_id, grant->table_id, &label, error))
             return false;
-        if (rights_level(rights, &label.lineage, MAX_OF(grant->schema_id, grant->table_id)) == LEVEL_ADMIN) {
+        if (rights_level(rights, &label.lineage, grant_object_id(grant)) == LEVEL_ADMIN) {
             db_remove_grant(db, id);
             return db_end(db, error);
         }

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "jwt.h"
+#include "issuer.h"
 #include "secret.h"
 #include "tarn/base/text.h"
 
@@ -30,7 +30,7 @@ AuthState caller_identify(Issuer *issuer, Arena *arena, const char *header, Auth
     if (!text_starts_with(start, SECRET_PREFIX))
         return issuer == NULL
                    ? refuse("the token does not begin with " SECRET_PREFIX ", and this server takes no JWTs", error)
-                   : jwt_verify(issuer, arena, token, wait, caller, error);
+                   : issuer_identify(issuer, arena, token, wait, caller, error);
     if (token.size != strlen(SECRET_PREFIX) + 2 * SECRET_BYTES)
         return refuse("the token is too short or too long; it may not have been copied whole", error);
     text_sha256(token, caller->secret_hash);

@@ -1,9 +1,11 @@
-/* The claims of a verified JWT as pairs of a name and a value, which is the form in which grants name them. */
+/* Flattening a JWT's payload into claims. */
+#include "claims.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "jwt.h"
 #include "tarn/base/text.h"
+#include "tarn/lake/names.h"
 
 static void add_claim(Arena *arena, Claims *claims, const char *name, Bytes value)
 {
@@ -36,7 +38,9 @@ static bool is_denial(const json_t *flag)
     return flag != NULL && !json_is_true(flag) && !text_equal(json_string_value(flag), "true");
 }
 
-/* Users can enter any address or number. A provider that has not checked one says so in a claim beside it. */
+/*
+ * Users can enter any email address or phone number. A provider that has not checked one says so in a claim beside it.
+ */
 static bool is_unverified(Arena *arena, const json_t *object, const char *key)
 {
     if (is_denial(json_object_get(object, arena_printf(arena, "%s_verified", key))))

@@ -1,8 +1,10 @@
 /* The cache of a provider's keys, and when it is filled again. */
+#include "issuer.h"
+
 #include <curl/curl.h>
 #include <stdlib.h>
 
-#include "jwt.h"
+#include "key_set.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/log.h"
 #include "tarn/base/memory.h"
@@ -10,11 +12,11 @@
 #include "tarn/base/thread.h"
 
 #define SECOND INT64_C(1000000)
-/* A key that the provider has withdrawn counts for this long. */
+/* The keys are fetched again after this time, so a key that the provider has withdrawn is accepted no longer. */
 #define FRESH_MICROS (300 * SECOND)
-/* While the provider cannot be reached, for this long. */
+/* While the provider cannot be reached, the old keys are used for this long. */
 #define USABLE_MICROS (3600 * SECOND)
-/* So that tokens with made-up key ids cannot flood the provider. */
+/* The pause between fetches, so that tokens with made-up key ids cannot flood the provider. */
 #define FETCH_PAUSE_MICROS (2 * SECOND)
 
 struct Issuer {
@@ -22,9 +24,9 @@ struct Issuer {
     pthread_mutex_t fetching; /* held while the provider is asked */
     pthread_mutex_t mutex;    /* guards what follows */
     KeySet set;
-    int64_t fetched_at;  /* when the last fetch that succeeded began */
-    int64_t quiet_until; /* no fetch begins before this */
-    bool under_way, failing, distrusted;
+    int64_t fetched_at; /* when the last fetch that succeeded began */
+    int64_t no_fetch_before;
+    bool is_fetching, last_fetch_failed, is_invalidated;
 };
 
 Issuer *issuer_new(const OidcOptions *options)
@@ -49,16 +51,11 @@ void issuer_free(Issuer *issuer)
     curl_global_cleanup();
 }
 
-const OidcOptions *issuer_options(const Issuer *issuer)
-{
-    return issuer->options;
-}
-
-void issuer_distrust_cache(Issuer *issuer)
+void issuer_invalidate_keys(Issuer *issuer)
 {
     pthread_mutex_lock(&issuer->mutex);
-    issuer->distrusted = true;
-    issuer->quiet_until = 0;
+    issuer->is_invalidated = true;
+    issuer->no_fetch_before = 0;
     pthread_mutex_unlock(&issuer->mutex);
 }
 
@@ -71,18 +68,18 @@ static void fetch_unless_recent(Issuer *issuer)
     pthread_mutex_lock(&issuer->mutex);
     int64_t began = clock_monotonic_micros();
 
-    if (began >= issuer->quiet_until) {
-        issuer->under_way = true;
-        issuer->distrusted = false;
+    if (began >= issuer->no_fetch_before) {
+        issuer->is_fetching = true;
+        issuer->is_invalidated = false;
         pthread_mutex_unlock(&issuer->mutex);
         bool fetched = key_set_fetch(issuer->options, &set, &error);
 
         if (!fetched)
             log_write(LOG_WARNING, "cannot fetch the OIDC provider's keys: %s", error.message);
         pthread_mutex_lock(&issuer->mutex);
-        issuer->under_way = false;
-        issuer->failing = !fetched;
-        issuer->quiet_until = clock_monotonic_micros() + FETCH_PAUSE_MICROS;
+        issuer->is_fetching = false;
+        issuer->last_fetch_failed = !fetched;
+        issuer->no_fetch_before = clock_monotonic_micros() + FETCH_PAUSE_MICROS;
         if (fetched) {
             key_set_free(&issuer->set);
             issuer->set = set;
@@ -93,35 +90,19 @@ static void fetch_unless_recent(Issuer *issuer)
     pthread_mutex_unlock(&issuer->fetching);
 }
 
-static bool is_signed_by_cached_key(const Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
-                                    bool *knows_id)
-{
-    VECTOR_EACH (key, &issuer->set.keys) {
-        bool is_elliptic = cjose_jwk_get_kty(key->jwk, NULL) == CJOSE_JWK_KTY_EC;
-
-        if (key_id != NULL && !text_equal(key->id, key_id))
-            continue;
-        *knows_id = key_id != NULL;
-        if ((key->algorithm == NULL || text_equal(key->algorithm, algorithm)) && is_elliptic == (algorithm[0] == 'E') &&
-            cjose_jws_verify(jws, key->jwk, NULL))
-            return true;
-    }
-    return false;
-}
-
-static AuthState consult_cache(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
-                               bool is_final, Error *error)
+/* AUTH_PENDING asks for a fetch. With `is_final` there has just been one, and the cached keys decide. */
+static AuthState check_signature(Issuer *issuer, const Jwt *jwt, bool is_final, Error *error)
 {
     bool knows_id = false;
 
     pthread_mutex_lock(&issuer->mutex);
     int64_t now = clock_monotonic_micros();
     int64_t age = now - issuer->fetched_at;
-    bool may_fetch = !is_final && now >= issuer->quiet_until;
+    bool may_fetch = !is_final && now >= issuer->no_fetch_before;
     /* One request waits for a routine fetch. The others go on with the keys at hand. */
-    bool is_due = (age > FRESH_MICROS && !issuer->under_way) || issuer->distrusted;
-    bool is_signed = age < USABLE_MICROS && is_signed_by_cached_key(issuer, jws, algorithm, key_id, &knows_id);
-    bool failing = issuer->failing;
+    bool is_due = (age > FRESH_MICROS && !issuer->is_fetching) || issuer->is_invalidated;
+    bool is_signed = age < USABLE_MICROS && key_set_verify(&issuer->set, jwt, &knows_id);
+    bool failing = issuer->last_fetch_failed;
 
     pthread_mutex_unlock(&issuer->mutex);
     if (may_fetch && (is_due || (!is_signed && !knows_id)))
@@ -135,13 +116,20 @@ static AuthState consult_cache(Issuer *issuer, cjose_jws_t *jws, const char *alg
     return AUTH_FAILED;
 }
 
-AuthState issuer_check_signature(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
-                                 AuthWait wait, Error *error)
+AuthState issuer_identify(Issuer *issuer, Arena *arena, Bytes token, AuthWait wait, Caller *caller, Error *error)
 {
-    AuthState state = consult_cache(issuer, jws, algorithm, key_id, false, error);
+    Jwt jwt;
 
-    if (state != AUTH_PENDING || !wait.may_block)
-        return state;
-    fetch_unless_recent(issuer);
-    return consult_cache(issuer, jws, algorithm, key_id, true, error);
+    if (!jwt_parse(token, &jwt, error))
+        return AUTH_FAILED;
+    AuthState state = check_signature(issuer, &jwt, false, error);
+
+    if (state == AUTH_PENDING && wait.may_block) {
+        fetch_unless_recent(issuer);
+        state = check_signature(issuer, &jwt, true, error);
+    }
+    if (state == AUTH_PASSED && !jwt_read_caller(&jwt, issuer->options, clock_wall_micros(), arena, caller, error))
+        state = AUTH_FAILED;
+    jwt_release(&jwt);
+    return state;
 }

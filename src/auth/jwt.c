@@ -1,13 +1,14 @@
+/* Checking a JWT's header and its registered claims (RFC 7519). */
 #include "jwt.h"
 
 #include <string.h>
 
-#include "tarn/base/clock.h"
+#include "claims.h"
 #include "tarn/base/text.h"
 
 #define CLOCK_SKEW_SECONDS 60
 
-/* Not `none`, and no HMAC: its secret would be the public key. */
+/* Neither `none` nor HMAC is accepted. With HMAC, anyone could sign a token by using the public key as the secret. */
 static bool is_accepted(const char *algorithm)
 {
     static const char *const ACCEPTED[] = {"RS256", "RS384", "RS512", "PS256", "PS384",
@@ -52,9 +53,9 @@ static bool is_for_audience(const json_t *claims, const char *audience)
     return given != NULL ? is_or_holds(given, audience) : is_text(json_object_get(claims, "client_id"), audience);
 }
 
-static bool check_claims(const OidcOptions *options, json_t *claims, Error *error)
+static bool check_claims(const OidcOptions *options, json_t *claims, int64_t now_micros, Error *error)
 {
-    double now = (double)clock_wall_micros() / 1e6;
+    double now = (double)now_micros / 1e6;
     json_t *expiry = json_object_get(claims, "exp");
     json_t *start = json_object_get(claims, "nbf");
 
@@ -71,16 +72,17 @@ static bool check_claims(const OidcOptions *options, json_t *claims, Error *erro
            error_set(error, ERROR_UNAUTHENTICATED, "the JWT is not valid yet (nbf)");
 }
 
-static bool read_claims(Issuer *issuer, Arena *arena, const cjose_jws_t *jws, Caller *caller, Error *error)
+bool jwt_read_caller(const Jwt *jwt, const OidcOptions *options, int64_t now_micros, Arena *arena, Caller *caller,
+                     Error *error)
 {
     uint8_t *payload;
     size_t size;
     json_t *claims;
 
-    if (!cjose_jws_get_plaintext(jws, &payload, &size, NULL) ||
+    if (!cjose_jws_get_plaintext(jwt->jws, &payload, &size, NULL) ||
         !json_parse(arena, (Bytes){(const char *)payload, size}, arena_size(arena) + 16 * MEBIBYTE, &claims, error))
         return error_set(error, ERROR_UNAUTHENTICATED, "the JWT's claims are not JSON that Tarn can read");
-    if (!check_claims(issuer_options(issuer), claims, error))
+    if (!check_claims(options, claims, now_micros, error))
         return false;
     const char *subject = json_string_value(json_object_get(claims, "sub"));
 
@@ -89,24 +91,28 @@ static bool read_claims(Issuer *issuer, Arena *arena, const cjose_jws_t *jws, Ca
     return true;
 }
 
-AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, AuthWait wait, Caller *caller, Error *error)
+bool jwt_parse(Bytes token, Jwt *jwt, Error *error)
 {
     cjose_jws_t *jws = cjose_jws_import(token.data, token.size, NULL);
     /* cjose keeps a header as jansson's object. */
     json_t *header = jws == NULL ? NULL : (json_t *)cjose_jws_get_protected(jws);
-    const char *algorithm = json_string_value(json_object_get(header, "alg"));
-    AuthState state = AUTH_FAILED;
 
-    if (!is_accepted(algorithm))
+    *jwt = (Jwt){.jws = jws,
+                 .algorithm = json_string_value(json_object_get(header, "alg")),
+                 .key_id = json_string_value(json_object_get(header, "kid"))};
+    if (!is_accepted(jwt->algorithm))
         error_fill(error, ERROR_UNAUTHENTICATED,
                    "the token is neither one of Tarn's nor a JWT with an RSA or ECDSA signature algorithm");
     else if (json_object_get(header, "crit") != NULL)
         error_fill(error, ERROR_UNAUTHENTICATED, "the JWT has critical extensions (crit), and Tarn knows none");
     else
-        state = issuer_check_signature(issuer, jws, algorithm, json_string_value(json_object_get(header, "kid")), wait,
-                                       error);
-    if (state == AUTH_PASSED && !read_claims(issuer, arena, jws, caller, error))
-        state = AUTH_FAILED;
-    cjose_jws_release(jws);
-    return state;
+        return true;
+    jwt_release(jwt);
+    return false;
+}
+
+void jwt_release(Jwt *jwt)
+{
+    cjose_jws_release(jwt->jws);
+    *jwt = (Jwt){0};
 }

@@ -1,38 +1,25 @@
-/* JSON Web Tokens, and the keys that sign them. */
+/*
+ * Taking a JSON Web Token apart, and checking its header and its claims. Its signature is checked in between, by
+ * key_set.h. Nothing here does I/O.
+ */
 #ifndef TARN_AUTH_JWT_H
 #define TARN_AUTH_JWT_H
 
 #include <cjose/cjose.h>
 
 #include "tarn/auth.h"
-#include "tarn/json.h"
-
-/* jwt.c */
-AuthState jwt_verify(Issuer *issuer, Arena *arena, Bytes token, AuthWait wait, Caller *caller, Error *error);
-
-/* claims.c */
-const Claims *claims_from_json(Arena *arena, json_t *payload);
-int claim_compare(const void *a, const void *b);
-
-/* issuer.c */
-const OidcOptions *issuer_options(const Issuer *issuer);
-/* Passes if one of the issuer's keys has signed it. `key_id` may be NULL. */
-AuthState issuer_check_signature(Issuer *issuer, cjose_jws_t *jws, const char *algorithm, const char *key_id,
-                                 AuthWait wait, Error *error);
-
-/* key_set.c */
-typedef struct {
-    cjose_jwk_t *jwk;
-    const char *id, *algorithm; /* each may be NULL */
-} SigningKey;
 
 typedef struct {
-    Arena *arena;
-    VECTOR(SigningKey) keys;
-} KeySet;
+    cjose_jws_t *jws;
+    const char *algorithm;
+    const char *key_id; /* may be NULL */
+} Jwt;
 
-/* Blocks. */
-bool key_set_fetch(const OidcOptions *options, KeySet *set, Error *error);
-void key_set_free(KeySet *set); /* accepts a zeroed one */
+/* Fails unless the token is a JWT with an RSA or ECDSA algorithm. After a success, release it. */
+bool jwt_parse(Bytes token, Jwt *jwt, Error *error);
+void jwt_release(Jwt *jwt);
+/* Call it once the signature has been verified. Checks the issuer, the audience and the times, and fills `caller`. */
+bool jwt_read_caller(const Jwt *jwt, const OidcOptions *options, int64_t now_micros, Arena *arena, Caller *caller,
+                     Error *error);
 
 #endif

@@ -1,4 +1,7 @@
-/* An API token as its holder has it: a prefix by which scanners find a leaked one, and random bytes in hexadecimal. */
+/*
+ * The form of an API token's secret: a prefix by which secret scanners find a leaked one, and random bytes in
+ * hexadecimal.
+ */
 #ifndef TARN_AUTH_SECRET_H
 #define TARN_AUTH_SECRET_H
 

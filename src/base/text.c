@@ -79,6 +79,21 @@ bool text_is_utf8(Bytes bytes)
     return true;
 }
 
+char *text_repair_utf8(Arena *arena, const char *text)
+{
+    size_t size = strlen(text);
+    Buffer repaired = {0};
+
+    for (size_t at = 0, length; at < size; at += MAX_OF(length, 1)) {
+        length = utf8_character_size(text + at, size - at);
+        if (length == 0)
+            buffer_add_text(&repaired, "\xEF\xBF\xBD");
+        else
+            buffer_add(&repaired, text + at, length);
+    }
+    return buffer_finish(&repaired, arena);
+}
+
 bool text_to_count(const char *text, int64_t *count)
 {
     char *end;

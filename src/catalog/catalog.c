@@ -65,8 +65,8 @@ static void reload_grants(LakeHandle *lake, const CatalogOptions *options)
         if (text_same_name(reloaded->name, lake_name(lake)))
             grants = &reloaded->claim_grants;
     }
-    grant_cache_set_fixed_grants(lake->grant_cache, grants);
-    grant_cache_distrust_cache(lake->grant_cache);
+    grant_cache_set_configured_grants(lake->grant_cache, grants);
+    grant_cache_invalidate(lake->grant_cache);
 }
 
 void catalog_reload(Catalog *catalog, const CatalogOptions *options)
@@ -77,7 +77,7 @@ void catalog_reload(Catalog *catalog, const CatalogOptions *options)
     LakeHandles lakes = catalog_acquire_lakes(catalog, arena);
 
     if (catalog->issuer != NULL)
-        issuer_distrust_cache(catalog->issuer);
+        issuer_invalidate_keys(catalog->issuer);
     VECTOR_EACH (lake, &lakes)
         reload_grants(*lake, options);
     lakes_release(&lakes);

@@ -28,7 +28,7 @@ bool lake_open(const Catalog *catalog, const LakeOptions *options, LakeHandle **
     opened->watcher = watcher_start(database, catalog->workers);
     if (catalog->options->authenticates) {
         opened->grant_cache = grant_cache_start(database);
-        grant_cache_set_fixed_grants(opened->grant_cache, &options->claim_grants);
+        grant_cache_set_configured_grants(opened->grant_cache, &options->claim_grants);
     }
     *lake = opened;
     return true;
@@ -42,14 +42,15 @@ void lake_start_writing(const Catalog *catalog, LakeHandle *lake, const LakeHand
     *context = (LakeContext){.name = options->name,
                              .options = &options->maintenance,
                              .database = lake->database,
+                             .planner = lake->planner,
                              .storage = lake->storage,
-                             .distrusts_writers = catalog->options->authenticates};
+                             .refuses_links = catalog->options->authenticates};
     /* The paths are copied, because another lake may close before this one. */
     VECTOR_EACH (other, all) {
         if (*other != lake)
             *VECTOR_ADD(lake->arena, &context->other_lakes) = arena_copy_text(lake->arena, lake_data_path(*other));
         VECTOR_EACH (path, &(*other)->options->allowed_paths)
-            *VECTOR_ADD(lake->arena, &context->landing_places) = arena_copy_text(lake->arena, *path);
+            *VECTOR_ADD(lake->arena, &context->import_paths) = arena_copy_text(lake->arena, *path);
     }
     if (options->read_only)
         return;

@@ -5,6 +5,7 @@
 #include "catalog/registry.h"
 #include "tarn/catalog/metrics.h"
 #include "tarn/catalog/options.h"
+#include "tarn/maintain/jobs.h"
 #include "tarn/plan/feed.h"
 
 struct Catalog {

@@ -4,65 +4,64 @@
 
 #include "command.h"
 #include "settings.h"
+#include "tarn/api/jobs.h"
+#include "tarn/auth/access.h"
 #include "tarn/base/text.h"
+#include "tarn/maintain/jobs.h"
 
 enum {
     FLAG_TABLE,
     FLAG_FORMAT
 };
 
-/* Names and paths are other people's text, and a terminal would obey their control characters. */
-static void print_member(const json_t *object, const char *before, const char *key)
+/* Names and paths are other people's text, and a terminal would obey their control characters. `text` may be NULL. */
+static void print_text(Arena *arena, const char *before, const char *text)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-
-    if (text != NULL)
-        fputs(before, stdout);
-    for (; text != NULL && *text != '\0'; text++)
-        putchar((unsigned char)*text < ' ' ? '?' : *text);
+    if (text == NULL)
+        return;
+    fputs(before, stdout);
+    for (const char *at = text_repair_utf8(arena, text); *at != '\0'; at++)
+        putchar((unsigned char)*at < ' ' ? '?' : *at);
 }
 
-static int64_t count_of(const json_t *result, const char *key)
+static void print_notes(Arena *arena, const char *heading, const JobNotes *notes)
 {
-    return json_integer_value(json_object_get(result, key));
-}
-
-static void print_reasons(const json_t *result, const char *key, const char *heading)
-{
-    json_t *notes = json_object_get(result, key);
-
-    for (size_t i = 0; i < json_array_size(notes); i++) {
+    VECTOR_EACH (note, notes) {
         fputs(heading, stdout);
-        print_member(json_array_get(notes, i), " in ", "table");
-        print_member(json_array_get(notes, i), ": ", "reason");
+        print_text(arena, " in ", note->table);
+        print_text(arena, ": ", note->reason);
         putchar('\n');
     }
 }
 
-static void print_result(const json_t *result)
+static void print_result(Arena *arena, const JobResult *result)
 {
-    json_t *findings = json_object_get(result, "findings");
-
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        json_t *finding = json_array_get(findings, i);
-
-        print_member(finding, "", "kind");
-        print_member(finding, " in ", "table");
-        print_member(finding, ": ", "message");
-        print_member(finding, "\n  file: ", "path");
-        print_member(finding, "\n  to do: ", "advice");
+    VECTOR_EACH (finding, &result->findings) {
+        print_text(arena, "", finding->kind);
+        print_text(arena, " in ", finding->table);
+        print_text(arena, ": ", finding->message);
+        print_text(arena, "\n  file: ", finding->path);
+        print_text(arena, "\n  to do: ", finding->advice);
         putchar('\n');
     }
-    print_reasons(result, "skipped", "not checked");
-    print_reasons(result, "failures", "failed");
-    printf("tables: %" PRId64 ", files: %" PRId64 ", findings: %" PRId64 "\n", count_of(result, "tables_checked"),
-           count_of(result, "files_checked"), count_of(result, "finding_count"));
+    print_notes(arena, "not checked", &result->skipped);
+    print_notes(arena, "failed", &result->failures);
+    printf("tables: %" PRId64 ", files: %" PRId64 ", findings: %" PRId64 "\n", result->counts[COUNT_TABLES_CHECKED],
+           result->counts[COUNT_FILES_CHECKED], result->counts[COUNT_FINDINGS]);
 }
 
-static bool check(Command *command, const char *table, const char **text, json_t **result, Error *error)
+static void print_json(const JobResult *result)
+{
+    Buffer text = {0};
+
+    encode_job_result(&(JsonWriter){.out = &text}, JOB_CHECK, result);
+    puts(buffer_text(&text));
+    buffer_free(&text);
+}
+
+static bool check(Command *command, const char *table, JobResult *result, Error *error)
 {
     const LakeOptions *lake = command->lake;
-    Buffer written = {0};
     Grant object;
 
     if (!access_find_object(command->db, command->arena, NULL, &(GrantRequest){.table = table}, &object, error))
@@ -73,19 +72,17 @@ static bool check(Command *command, const char *table, const char **text, json_t
 
     VECTOR_EACH (path, &lake->allowed_paths)
         storage_add_location(storage, &(LocationOptions){*path, &lake->s3});
-    bool checked = job_check_now(&context, command->db, object.table_id, &written, error);
+    bool checked = job_check_now(&context, command->db, command->arena, object.table_id, result, error);
 
     storage_free(storage);
-    *text = buffer_finish(&written, command->arena);
-    return checked && json_parse(command->arena, bytes_of(*text), SIZE_MAX, result, error);
+    return checked;
 }
 
 int command_check(Arena *arena, int count, char **arguments)
 {
     CommandFlag flags[] = {[FLAG_TABLE] = {.name = "table"}, [FLAG_FORMAT] = {.name = "format"}};
     bool as_json = false;
-    const char *text;
-    json_t *result;
+    JobResult result;
     Command command;
     Error error;
 
@@ -98,14 +95,14 @@ int command_check(Arena *arena, int count, char **arguments)
     command.lake->read_only = true;
     bool checked = command_open(&command, &error) &&
                    check(&command, command.words.count > 0 ? command.words.items[0] : command_value(&flags[FLAG_TABLE]),
-                         &text, &result, &error);
+                         &result, &error);
 
     command_close(&command);
     if (!checked)
         return command_report(&error, EXIT_FAILURE);
     if (as_json)
-        puts(text);
+        print_json(&result);
     else
-        print_result(result);
-    return count_of(result, "finding_count") + count_of(result, "failure_count") == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+        print_result(arena, &result);
+    return result.counts[COUNT_FINDINGS] + result.counts[COUNT_FAILURES] == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "tarn/auth/access.h"
 #include "tarn/base/text.h"
 
 #define USAGE "the commands are `tarn token create NAME`, `tarn token list` and `tarn token revoke NAME`"

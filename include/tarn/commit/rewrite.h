@@ -8,41 +8,7 @@
 #include "tarn/commit/stored_parquet.h"
 #include "tarn/db/paths.h"
 #include "tarn/db/rewrite.h"
-
-typedef enum {
-    REWRITE_FLUSH_ROWS,    /* inlined rows to backdated data files */
-    REWRITE_FLUSH_DELETES, /* all deletes of each data file to one backdated delete file */
-    REWRITE_MERGE,         /* files without deletes to one backdated file */
-    REWRITE_REPLACE,       /* the live rows of files to one that begins now */
-    REWRITE_KIND_COUNT,
-} RewriteKind;
-
-typedef struct {
-    /* What is planned. */
-    const char *name;    /* relative to the table's folder */
-    bool is_delete_file; /* in a flush of rows, for the output before it */
-    int64_t row_count;
-    uint64_t digest;      /* of each row's id or position with its snapshot; see rewrite_digest */
-    IdRange snapshots;    /* of its rows, if it is backdated */
-    int64_t data_file_id; /* of a delete file for an existing one */
-    int64_t partition_id;
-    TextList partition_values;
-    /* What was written. */
-    int64_t size_bytes, footer_size;
-    ColumnStatsList stats;
-    RowKeys keys; /* of flushed rows, in the file's order */
-} RewriteOutput;
-
-typedef struct {
-    const char *task_id;
-    RewriteKind kind;
-    int64_t table_id;
-    int64_t snapshot; /* at which it was planned */
-    const char *inlined_table;
-    IdList file_ids;         /* of the data files that it reads or writes deletes for, ascending */
-    uint64_t deletes_digest; /* of their deletes then */
-    VECTOR(RewriteOutput) outputs;
-} Rewrite;
+#include "tarn/lake/rewrite.h"
 
 /* These add up, so that the order of rows does not matter. */
 uint64_t rewrite_digest(int64_t id, int64_t snapshot);

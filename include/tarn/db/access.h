@@ -1,25 +1,12 @@
-/* The statements on tokens and grants. tarn/db.h says how they are queued. */
+/*
+ * The statements on tarn_token and tarn_grant. The auth module has the rules for changing them. tarn/db.h says how
+ * statements are queued.
+ */
 #ifndef TARN_DB_ACCESS_H
 #define TARN_DB_ACCESS_H
 
 #include "tarn/db.h"
-
-typedef struct {
-    int64_t id;
-    const char *name, *secret_hash;
-    int64_t created_at, expires_at; /* the latter may be FOREVER */
-} AccessToken;
-
-typedef struct {
-    int64_t id;
-    Level level;
-    int64_t token_id; /* NONE for a grant to a claim */
-    const char *token, *claim, *claim_value;
-    int64_t schema_id, table_id; /* at most one is not NONE */
-} Grant;
-
-typedef VECTOR(AccessToken) AccessTokens;
-typedef VECTOR(Grant) Grants;
+#include "tarn/lake/access.h"
 
 /* Whether there are tables of tokens and grants to read. A lake that is served read-only may have none. */
 bool db_has_access_tables(DbConnection *db, bool *has, Error *error);
@@ -28,7 +15,7 @@ bool db_load_access_version(DbConnection *db, Arena *arena, const char **version
 /* Begins a transaction, and waits for others who change tokens or grants. */
 void db_begin_access_change(DbConnection *db);
 void db_count_tokens(DbConnection *db, int64_t *count);
-/* Those that one caller has made. A NULL `grantor` stands for the admins of the lake. */
+/* Counts the grants that one caller has made. A NULL `grantor` stands for the admins of the lake. */
 void db_count_grants(DbConnection *db, const char *grantor, int64_t *count);
 
 /* Lists begin at id `first`, in ascending id. Names match without regard to ASCII case. */
@@ -44,13 +31,14 @@ void db_read_grants(DbConnection *db, Arena *arena, int64_t object_id, int64_t f
 void db_put_grant(DbConnection *db, const char *grantor, Grant *grant);
 void db_remove_grant(DbConnection *db, int64_t id);
 
-/* The newest name of a schema or table. */
+/* What is needed to name a schema or table and to check rights on it, also after it has been dropped. */
 typedef struct {
     const char *name; /* NULL once expiry has removed the object */
     IdList lineage;
     bool dropped;
 } ObjectLabel;
 
+/* Reads the newest row of the table, or else of the schema. If both ids are NONE, the label has no name. */
 bool db_label_object(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ObjectLabel *label,
                      Error *error);
 

@@ -1,17 +1,11 @@
-/* Where each named consumer of a table's change feed has got to. Names match without regard to ASCII case. */
+/*
+ * The statements on tarn_consumer. Names match without regard to ASCII case. tarn/db.h says how statements are queued.
+ */
 #ifndef TARN_DB_CONSUMERS_H
 #define TARN_DB_CONSUMERS_H
 
 #include "tarn/db.h"
-
-typedef struct {
-    int64_t id; /* orders lists */
-    const char *name;
-    int64_t table_id, snapshot;
-    int64_t time; /* of the last move */
-} Consumer;
-
-typedef VECTOR(Consumer) Consumers;
+#include "tarn/lake/consumers.h"
 
 typedef struct {
     int64_t table_id;
@@ -26,8 +20,8 @@ typedef struct {
 /* NONE if there is no such consumer. */
 void db_read_consumer(DbConnection *db, int64_t table_id, const char *name, int64_t *snapshot);
 /*
- * The other tables that have had the name of `version`, and have this consumer. They may have expired since. There are
- * none once the consumer has moved on `table_id` under that name.
+ * The other tables that once had the name of `version`, and have this consumer. They may have expired since. The list
+ * is empty once the consumer has moved on `table_id` under that name.
  */
 void db_read_consumer_predecessors(DbConnection *db, Arena *arena, int64_t table_id, const TableVersion *version,
                                    const char *name, IdList *table_ids);
@@ -36,7 +30,10 @@ void db_read_consumer_lag(DbConnection *db, int64_t *seconds);
 /* From id `first` on. `table_id` NONE means every table. */
 void db_read_consumers(DbConnection *db, Arena *arena, int64_t table_id, int64_t first, int64_t limit,
                        Consumers *found);
-/* Each of these adds the consumer to the list, unless it was left alone. A move without `expected` may create it. */
+/*
+ * These two add the consumer to the list if they have changed it. A move without `expected` creates one that is
+ * missing.
+ */
 void db_move_consumer(DbConnection *db, Arena *arena, const ConsumerMove *move, Consumers *moved);
 void db_remove_consumer(DbConnection *db, Arena *arena, int64_t table_id, const char *name, Consumers *removed);
 

@@ -35,17 +35,18 @@ typedef struct {
 
 void db_read_other_clients(DbConnection *db, OtherClients *clients);
 
+/* Whether expiry may remove a snapshot, or else why it stays. */
 typedef enum {
     SNAPSHOT_EXPIRABLE,
     SNAPSHOT_RECENT,
     SNAPSHOT_TAGGED,
     SNAPSHOT_UNSEEN,   /* later than `seen_by_all` */
     SNAPSHOT_RETAINED, /* by an option of a schema or a table; the caller finds these */
-} SnapshotStanding;
+} SnapshotRetention;
 
 typedef struct {
     int64_t id;
-    SnapshotStanding standing;
+    SnapshotRetention retention;
     int64_t time;
 } ClassifiedSnapshot;
 

@@ -4,13 +4,6 @@
 
 #include "tarn/db.h"
 
-/* Tells the versions of inlined rows apart, and orders them. */
-typedef struct {
-    int64_t snapshot, row_id;
-} RowKey;
-
-typedef VECTOR(RowKey) RowKeys;
-
 /* The rows that follow `after`, ended or not: at most `limit`, and of about `byte_limit` in all, but at least one. */
 bool db_load_inlined_page(DbConnection *db, Arena *arena, const InlinedTable *table, const Column *columns,
                           size_t column_count, RowKey after, int64_t limit, size_t byte_limit, InlinedRows *rows,

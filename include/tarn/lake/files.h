@@ -56,6 +56,15 @@ typedef struct {
     const Value *values;
 } InlinedRow;
 
+typedef VECTOR(InlinedRow) InlinedRows;
+
+/* Tells the versions of inlined rows apart, and orders them. */
+typedef struct {
+    int64_t snapshot, row_id;
+} RowKey;
+
+typedef VECTOR(RowKey) RowKeys;
+
 /* A row of ducklake_name_mapping. */
 typedef struct {
     int64_t id, parent; /* within the mapping; the parent may be NONE */

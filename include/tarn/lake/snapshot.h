@@ -44,4 +44,9 @@ typedef struct {
     bool is_position;   /* the caller builds on what it read there, so an ambiguous id is refused */
 } SnapshotChoice;
 
+/* Ids of snapshots or of files. Both ends are included. */
+typedef struct {
+    int64_t first, last;
+} IdRange;
+
 #endif

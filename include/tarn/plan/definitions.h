@@ -41,7 +41,10 @@ bool read_transaction_await_begin(ReadTransaction *transaction, Error *error);
 /* The table that has this name at `snapshot`, as it is then. */
 bool definition_find(ReadTransaction *transaction, const Rights *rights, const ObjectName *name, int64_t snapshot,
                      Table *table, Error *error);
-/* Also finds a table that has been dropped, until its last snapshot expires. Fails with table_not_found. */
+/*
+ * Also finds a table that has been dropped, until its last snapshot expires. After that it fails with table_not_found,
+ * and gives a history without versions.
+ */
 bool definition_find_by_id(ReadTransaction *transaction, const Rights *rights, int64_t table_id,
                            const TableHistory **history, Error *error);
 

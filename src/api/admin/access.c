@@ -1,140 +1,11 @@
-/* The routes of tokens and grants. */
+/* The routes of tokens and grants, and whoami. */
+#include "tarn/catalog/access.h"
+
 #include <string.h>
 
-#include "api/browse/common.h"
 #include "api/handlers.h"
+#include "common.h"
 #include "tarn/base/text.h"
-#include "tarn/lake/json.h"
-
-#define TOKEN_GRANT_LIMIT 1000
-
-static void write_token_members(JsonWriter *out, const AccessToken *token)
-{
-    json_write_member_text(out, "name", token->name);
-    json_write_key(out, "created_at");
-    time_write_json(out, token->created_at);
-    json_write_key(out, "expires_at");
-    if (token->expires_at == FOREVER)
-        json_write_null(out);
-    else
-        time_write_json(out, token->expires_at);
-}
-
-static void write_token(JsonWriter *out, const AccessToken *token, const char *secret)
-{
-    json_begin_object(out);
-    write_token_members(out, token);
-    json_write_optional_text(out, "token", secret);
-    json_end_object(out);
-}
-
-static bool write_grant(Call *call, DbConnection *db, JsonWriter *out, const Grant *grant)
-{
-    bool is_on_table = grant->table_id != NONE;
-    ObjectLabel label;
-
-    if (!db_label_object(db, call->arena, grant->schema_id, grant->table_id, &label, &call->error))
-        return false;
-    json_begin_object(out);
-    json_write_optional_int(out, "id", grant->id);
-    json_write_member_text(out, "level", level_name(grant->level));
-    json_write_optional_text(out, "token", grant->token);
-    json_write_optional_text(out, "claim", grant->claim);
-    json_write_optional_text(out, "value", grant->claim_value);
-    if (is_on_table || grant->schema_id != NONE) {
-        json_write_member_text(out, is_on_table ? "table" : "schema", label.name);
-        json_write_member_int(out, is_on_table ? "table_id" : "schema_id", MAX_OF(grant->schema_id, grant->table_id));
-        if (label.dropped)
-            json_write_member_bool(out, "dropped", true);
-    }
-    json_end_object(out);
-    return true;
-}
-
-static bool write_own_grant(Call *call, DbConnection *db, JsonWriter *out, const ObjectRight *right)
-{
-    Grant grant = {.id = NONE, .level = right->level, .schema_id = NONE, .table_id = NONE};
-    ObjectLabel label;
-
-    if (!db_label_object(db, call->arena, NONE, right->id, &label, &call->error))
-        return false;
-    *(label.name != NULL ? &grant.table_id : &grant.schema_id) = right->id;
-    return write_grant(call, db, out, &grant);
-}
-
-bool read_caller(Call *call, DbConnection *db, JsonWriter *out)
-{
-    const Rights *rights = call->rights != NULL ? call->rights : &(Rights){.lake = LEVEL_ADMIN};
-
-    json_begin_object(out);
-    json_write_member_text(out, "caller", call->caller.name);
-    json_begin_member_array(out, "grants");
-    if (rights->lake != LEVEL_NONE &&
-        !write_grant(call, db, out, &(Grant){.id = NONE, .level = rights->lake, .schema_id = NONE, .table_id = NONE}))
-        return false;
-    VECTOR_EACH (right, &rights->objects) {
-        if (!write_own_grant(call, db, out, right))
-            return false;
-    }
-    json_end_array(out);
-    json_end_object(out);
-    return true;
-}
-
-bool read_tokens(Call *call, DbConnection *db, JsonWriter *out)
-{
-    AccessTokens tokens = {0};
-    ListPage page;
-    bool has_tables;
-
-    if (!page_begin(call, NULL, &page) || !db_has_access_tables(db, &has_tables, &call->error))
-        return false;
-    if (has_tables)
-        db_read_tokens(db, call->arena, page.request.cursor.start, page.request.limit + 1, &tokens);
-    if (!db_flush(db, &call->error))
-        return false;
-    int64_t next = tokens.count > (size_t)page.request.limit ? tokens.items[--tokens.count].id : NONE;
-
-    json_begin_object(out);
-    json_begin_member_array(out, "tokens");
-    VECTOR_EACH (token, &tokens)
-        write_token(out, token, NULL);
-    page_end_unversioned(call, out, &page, next);
-    return true;
-}
-
-bool read_grants(Call *call, DbConnection *db, JsonWriter *out)
-{
-    GrantRequest filter = {.schema = call_query(call, "schema"), .table = call_query(call, "table")};
-    Grants grants = {0};
-    Grant object;
-    ListPage page;
-    bool has_tables;
-
-    if (!access_find_object(db, call->arena, call->rights, &filter, &object, &call->error)) {
-        call->error.pointer[0] = '\0';
-        return false;
-    }
-    int64_t object_id = MAX_OF(object.schema_id, object.table_id);
-
-    if (!page_begin(call, arena_printf(call->arena, "%" PRId64, object_id), &page) ||
-        !db_has_access_tables(db, &has_tables, &call->error))
-        return false;
-    if (has_tables)
-        db_read_grants(db, call->arena, object_id, page.request.cursor.start, page.request.limit + 1, &grants);
-    if (!db_flush(db, &call->error))
-        return false;
-    int64_t next = grants.count > (size_t)page.request.limit ? grants.items[--grants.count].id : NONE;
-
-    json_begin_object(out);
-    json_begin_member_array(out, "grants");
-    VECTOR_EACH (grant, &grants) {
-        if (!write_grant(call, db, out, grant))
-            return false;
-    }
-    page_end_unversioned(call, out, &page, next);
-    return true;
-}
 
 static bool decode_grant(json_t *json, bool has_holder, GrantRequest *grant, Error *error)
 {
@@ -153,26 +24,95 @@ static bool decode_grant(json_t *json, bool has_holder, GrantRequest *grant, Err
            (level_parse(level, &grant->level, error) || error_under_key(error, "level"));
 }
 
-/* A change counts on this replica from its reply on. One whose outcome is unknown may have been made too. */
-static bool note_change(Call *call, bool succeeded)
+static void write_token(JsonWriter *out, const AccessToken *token, const char *secret)
 {
-    if (call->lake->grant_cache != NULL)
-        grant_cache_distrust_cache(call->lake->grant_cache);
-    return succeeded;
+    json_begin_object(out);
+    json_write_member_text(out, "name", token->name);
+    admin_write_time(out, "created_at", token->created_at);
+    admin_write_time(out, "expires_at", token->expires_at);
+    json_write_optional_text(out, "token", secret);
+    json_end_object(out);
+}
+
+static void write_grant(JsonWriter *out, const GrantInfo *info)
+{
+    const Grant *grant = &info->grant;
+    bool is_on_table = grant->table_id != NONE;
+
+    json_begin_object(out);
+    json_write_optional_int(out, "id", grant->id);
+    json_write_member_text(out, "level", level_name(grant->level));
+    json_write_optional_text(out, "token", grant->token);
+    json_write_optional_text(out, "claim", grant->claim);
+    json_write_optional_text(out, "value", grant->claim_value);
+    if (grant_object_id(grant) != NONE) {
+        json_write_member_text(out, is_on_table ? "table" : "schema", info->object_name);
+        json_write_member_int(out, is_on_table ? "table_id" : "schema_id", grant_object_id(grant));
+    }
+    if (info->is_dropped)
+        json_write_member_bool(out, "dropped", true);
+    json_end_object(out);
+}
+
+/* These two give the subject of an audit line. */
+static const char *describe_new_token(Arena *arena, const AccessToken *token, const TokenRequest *request)
+{
+    const char *subject = arena_printf(arena, "token %s", token->name);
+
+    VECTOR_EACH (grant, &request->grants) {
+        const char *object = grant->table != NULL ? grant->table : grant->schema;
+
+        if (strlen(subject) < SUBJECT_LIMIT)
+            subject = arena_printf(arena, "%s, %s on %s", subject, level_name(grant->level),
+                                   object != NULL ? object : "the lake");
+    }
+    return subject;
 }
 
 static const char *describe_grant(Arena *arena, const Grant *grant)
 {
-    int64_t object_id = MAX_OF(grant->schema_id, grant->table_id);
+    const char *object = "the lake";
+    bool is_to_token = grant->claim == NULL;
 
-    return arena_printf(
-        arena, "grant %" PRId64 ": %s on %s to %s=%s", grant->id, level_name(grant->level),
-        object_id == NONE ? "the lake"
-                          : arena_printf(arena, "%s %" PRId64, grant->table_id == NONE ? "schema" : "table", object_id),
-        grant->claim == NULL ? "token" : grant->claim, grant->claim == NULL ? grant->token : grant->claim_value);
+    if (grant_object_id(grant) != NONE)
+        object =
+            arena_printf(arena, "%s %" PRId64, grant->table_id == NONE ? "schema" : "table", grant_object_id(grant));
+    return arena_printf(arena, "grant %" PRId64 ": %s on %s to %s=%s", grant->id, level_name(grant->level), object,
+                        is_to_token ? "token" : grant->claim, is_to_token ? grant->token : grant->claim_value);
 }
 
-bool create_token(Call *call, DbConnection *db, JsonWriter *out)
+bool read_caller(Call *call, JsonWriter *out)
+{
+    GrantInfos grants;
+
+    if (!catalog_list_own_grants(&call->session, &grants, &call->error))
+        return false;
+    json_begin_object(out);
+    json_write_member_text(out, "caller", call->session.caller.name);
+    json_begin_member_array(out, "grants");
+    VECTOR_EACH (grant, &grants)
+        write_grant(out, grant);
+    json_end_array(out);
+    json_end_object(out);
+    return true;
+}
+
+bool read_tokens(Call *call, JsonWriter *out)
+{
+    TokenPage found;
+    ListPage page;
+
+    if (!page_begin(call, NULL, &page) || !catalog_list_tokens(&call->session, &page.request, &found, &call->error))
+        return false;
+    json_begin_object(out);
+    json_begin_member_array(out, "tokens");
+    VECTOR_EACH (token, &found.tokens)
+        write_token(out, token, NULL);
+    page_end_unversioned(call, out, &page, found.next_id);
+    return true;
+}
+
+bool create_token(Call *call, JsonWriter *out)
 {
     Error *error = &call->error;
     TokenRequest request = {0};
@@ -187,61 +127,72 @@ bool create_token(Call *call, DbConnection *db, JsonWriter *out)
 
     if (!json_read_members(call->body, members, COUNT_OF(members), error))
         return false;
-    if (json_array_size(grants) > TOKEN_GRANT_LIMIT) {
-        error_fill(error, ERROR_TOO_LARGE, "a new token has more than the limit of %d grants", TOKEN_GRANT_LIMIT);
-        return error_under_key(error, "grants");
-    }
     for (size_t i = 0; i < json_array_size(grants); i++) {
         if (!decode_grant(json_array_get(grants, i), false, VECTOR_ADD(call->arena, &request.grants), error))
             return error_under_item(error, "grants", i);
     }
-    if (!note_change(call, access_create_token(db, call->arena, &request, &token, &secret, error)))
+    if (!catalog_create_token(&call->session, &request, &token, &secret, error))
         return false;
-    call->subject = arena_printf(call->arena, "token %s", token.name);
-    VECTOR_EACH (grant, &request.grants) {
-        const char *object = grant->table != NULL ? grant->table : grant->schema;
-
-        if (strlen(call->subject) < SUBJECT_LIMIT)
-            call->subject = arena_printf(call->arena, "%s, %s on %s", call->subject, level_name(grant->level),
-                                         object != NULL ? object : "the lake");
-    }
+    call->subject = describe_new_token(call->arena, &token, &request);
     http_add_header(call->request, "Cache-Control", "no-store");
     write_token(out, &token, secret);
     return true;
 }
 
-bool revoke_token(Call *call, DbConnection *db, JsonWriter *out)
+bool revoke_token(Call *call, JsonWriter *out)
 {
     AccessToken token;
 
-    if (!note_change(call, access_revoke_token(db, call->arena, call->parameter, &token, &call->error)))
+    if (!catalog_revoke_token(&call->session, call->parameter, &token, &call->error))
         return false;
     call->subject = arena_printf(call->arena, "token %s", token.name);
     write_token(out, &token, NULL);
     return true;
 }
 
-bool add_grant(Call *call, DbConnection *db, JsonWriter *out)
+bool read_grants(Call *call, JsonWriter *out)
 {
-    GrantRequest request = {.caller = call->caller.name};
-    Grant grant;
+    GrantPage found;
+    ListPage page;
 
-    if (!decode_grant(call->body, true, &request, &call->error) ||
-        !note_change(call, access_add_grant(db, call->arena, call->rights, &request, &grant, &call->error)))
+    if (!admin_begin_page(call, "schema", &page))
         return false;
-    call->subject = describe_grant(call->arena, &grant);
-    return write_grant(call, db, out, &grant);
+    GrantListRequest request = {
+        .schema = call_query(call, "schema"), .table = call_query(call, "table"), .page = page.request};
+
+    if (!catalog_list_grants(&call->session, &request, &found, &call->error))
+        return admin_fail_in_query(call);
+    json_begin_object(out);
+    json_begin_member_array(out, "grants");
+    VECTOR_EACH (grant, &found.grants)
+        write_grant(out, grant);
+    page_end_unversioned(call, out, &page, found.next_id);
+    return true;
 }
 
-bool remove_grant(Call *call, DbConnection *db, JsonWriter *out)
+bool add_grant(Call *call, JsonWriter *out)
 {
-    Grant grant;
+    GrantRequest request = {0};
+    GrantInfo added;
+
+    if (!decode_grant(call->body, true, &request, &call->error) ||
+        !catalog_add_grant(&call->session, &request, &added, &call->error))
+        return false;
+    call->subject = describe_grant(call->arena, &added.grant);
+    write_grant(out, &added);
+    return true;
+}
+
+bool remove_grant(Call *call, JsonWriter *out)
+{
+    GrantInfo removed;
     int64_t id;
 
     if (!text_to_count(call->parameter, &id))
         return error_set(&call->error, ERROR_INVALID_REQUEST, "a grant's id is a whole number");
-    if (!note_change(call, access_remove_grant(db, call->arena, call->rights, id, &grant, &call->error)))
+    if (!catalog_remove_grant(&call->session, id, &removed, &call->error))
         return false;
-    call->subject = describe_grant(call->arena, &grant);
-    return write_grant(call, db, out, &grant);
+    call->subject = describe_grant(call->arena, &removed.grant);
+    write_grant(out, &removed);
+    return true;
 }

@@ -3,8 +3,8 @@
 
 #include "commit/delete/deletes.h"
 #include "tarn/db/define.h"
-#include "tarn/db/jobs.h"
 #include "tarn/db/restore.h"
+#include "tarn/db/tasks.h"
 
 uint64_t rewrite_digest(int64_t id, int64_t snapshot)
 {

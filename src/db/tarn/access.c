@@ -1,8 +1,9 @@
+/* The statements on tarn_token and tarn_grant. */
 #include "tarn/db/access.h"
 
 #include "db/pg/connection.h"
 
-/* A caller's name has a colon, so none is called this. */
+/* The grantor that stands for all admins of the lake. Every caller's name has a colon, so none is called this. */
 #define LAKE_ADMINS "admin"
 
 bool db_has_access_tables(DbConnection *db, bool *has, Error *error)
@@ -41,7 +42,10 @@ static const char *stored_grantor(const char *grantor)
     return grantor == NULL ? LAKE_ADMINS : grantor;
 }
 
-/* Where the grantor is not recorded, only a grant on the whole lake is known to be an admin's. */
+/*
+ * Older rows do not record their grantor. Only an admin of the lake can have made a grant on the whole lake, so those
+ * always count as theirs.
+ */
 void db_count_grants(DbConnection *db, const char *grantor, int64_t *count)
 {
     db_queue(db,

@@ -1,3 +1,4 @@
+/* The statements on tarn_consumer. */
 #include "tarn/db/consumers.h"
 
 #include "db/pg/connection.h"
@@ -15,7 +16,7 @@ static bool take_consumer(void *context, const Row *row, Error *error)
                                                                      .name = row_text(into->arena, row, 1),
                                                                      .table_id = row_int(row, 2),
                                                                      .snapshot = row_int(row, 3),
-                                                                     .time = row_time(row, 4)};
+                                                                     .moved_at = row_time(row, 4)};
     return true;
 }
 
@@ -27,13 +28,19 @@ void db_read_consumer(DbConnection *db, int64_t table_id, const char *name, int6
                  take_int, snapshot);
 }
 
-/* NULL for a consumer without table_names. A read-only lake may lack the column itself. */
+/*
+ * Whether the consumer's table has had the name $3, or NULL for a row from before that was recorded. It goes through
+ * to_jsonb because a lake that is served read-only may lack the column.
+ */
 #define KNOWS_NAME "nullif(to_jsonb(c) -> 'table_names', 'null') @> to_jsonb(" FOLDED("$3::text") ")"
 
 void db_read_consumer_predecessors(DbConnection *db, Arena *arena, int64_t table_id, const TableVersion *version,
                                    const char *name, IdList *table_ids)
 {
-    /* The catalog knows the names given since the consumer's last move, and the consumer those that have expired. */
+    /*
+     * ducklake_table has the names that a table got after the consumer's last move, and table_names has those that have
+     * expired.
+     */
     if (db->database->has_tarn_tables)
         db_queue(db,
                  "WITH named AS (SELECT table_id, moved_at, " KNOWS_NAME " AS knows_name FROM tarn_consumer c"

@@ -1,18 +1,18 @@
+/* The statements on tarn_job, and the election of the leader. */
 #include "tarn/db/jobs.h"
 
 #include "db/pg/connection.h"
+#include "job_results.h"
 #include "tarn/base/text.h"
 
 /* Finished jobs of each type that are kept for each caller, and for the scheduler. */
 #define KEPT_JOBS "200"
 
-const char *const JOB_TYPE_NAMES[] = {"flush", "compact", "expire", "cleanup", "orphans", "check"};
-const char *const JOB_STATE_NAMES[] = {"queued", "running", "done", "failed", "cancelled"};
-
 #define JOB_COLUMNS_WITH(result)                                                                                       \
     "job_id, type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by, state,"                \
     " cancel_requested, attempts, progress, " result ", error, created_at, started_at, finished_at"
 #define JOB_COLUMNS JOB_COLUMNS_WITH("result")
+#define QUERIED_COLUMNS JOB_COLUMNS_WITH("CASE WHEN $5 THEN result END")
 
 static int find_name(const char *const *names, int count, const Row *row, int column)
 {
@@ -47,8 +47,8 @@ static bool take_job(void *context, const Row *row, Error *error)
         .state = (JobState)find_name(JOB_STATE_NAMES, JOB_STATE_COUNT, row, 9),
         .cancel_requested = row_bool(row, 10),
         .attempts = row_int(row, 11),
-        .progress = row_text(arena, row, 12),
-        .result = row_text(arena, row, 13),
+        .progress = stored_progress_read(arena, row_text(arena, row, 12)),
+        .result = stored_result_read(arena, row_text(arena, row, 13)),
         .error = row_text(arena, row, 14),
         .created_at = row_time(row, 15),
         .started_at = optional_time(row, 16),
@@ -91,16 +91,13 @@ void db_add_job(DbConnection *db, Arena *arena, const JobRecord *job, int64_t wa
              take_job, INTO(db, arena, added));
 }
 
-void db_read_jobs(DbConnection *db, Arena *arena, int64_t table_id, bool with_removals, int64_t last, int64_t limit,
-                  JobRecords *jobs)
+void db_read_jobs(DbConnection *db, Arena *arena, const JobQuery *query, JobRecords *jobs)
 {
     db_queue(db,
-             "SELECT " JOB_COLUMNS_WITH(
-                 "CASE WHEN $3::bigint = 1 THEN result END") " FROM tarn_job WHERE ($1::bigint IS NULL OR table_id "
-                                                             "= $1) AND job_id <= $2"
-                                                             " AND ($4 OR type NOT IN ('cleanup', 'orphans')) ORDER "
-                                                             "BY job_id DESC LIMIT $3",
-             PARAMS(param_optional(db, table_id), param_int(db, last), param_int(db, limit), param_bool(with_removals)),
+             "SELECT " QUERIED_COLUMNS " FROM tarn_job WHERE ($1::bigint IS NULL OR table_id = $1) AND job_id <= $2"
+             " AND ($4 OR type NOT IN ('cleanup', 'orphans')) ORDER BY job_id DESC LIMIT $3",
+             PARAMS(param_optional(db, query->table_id), param_int(db, query->last_id), param_int(db, query->limit),
+                    param_bool(query->with_removals), param_bool(query->with_results)),
              take_job, INTO(db, arena, jobs));
 }
 
@@ -115,8 +112,10 @@ void db_cancel_job(DbConnection *db, int64_t id)
 
 bool db_try_to_lead(DbConnection *db, bool *leads, Error *error)
 {
-    /* The keepalives free the lock within half a minute of the holder's machine going silent. The time-out frees it
-     * from a paused process. */
+    /*
+     * The keepalives free the lock within half a minute if the leader's machine goes silent. The time-out frees it if
+     * the leader's process is paused.
+     */
     db_queue(db,
              "SELECT pg_try_advisory_lock(" JOBS_LOCK "), set_config('tcp_keepalives_idle', '10', false),"
              " set_config('tcp_keepalives_interval', '5', false), set_config('tcp_keepalives_count', '3', false),"
@@ -140,14 +139,17 @@ void db_take_job(DbConnection *db, Arena *arena, int64_t id, JobRecords *taken)
              PARAMS(param_optional(db, id)), take_job, INTO(db, arena, taken));
 }
 
-void db_save_job(DbConnection *db, JobRecord *job)
+void db_save_job(DbConnection *db, JobRecord *job, const JobProgress *progress, const JobResult *result)
 {
+    /* PostgreSQL takes only UTF-8, and a message may have been cut inside a character. */
+    const char *message = job->error == NULL ? NULL : text_repair_utf8(db->scratch, job->error);
+
     db_queue(db,
              "UPDATE tarn_job SET state = $2, attempts = $6,"
              " progress = $3, result = $4, error = $5, finished_at = CASE WHEN $2 <> 'running' THEN now() END"
              " WHERE job_id = $1 RETURNING cancel_requested",
-             PARAMS(param_int(db, job->id), JOB_STATE_NAMES[job->state], job->progress, job->result, job->error,
-                    param_int(db, job->attempts)),
+             PARAMS(param_int(db, job->id), JOB_STATE_NAMES[job->state], stored_progress_write(db->scratch, progress),
+                    stored_result_write(db->scratch, job->type, result), message, param_int(db, job->attempts)),
              take_bool, &job->cancel_requested);
 }
 
@@ -172,75 +174,4 @@ void db_read_created_by_tarn(DbConnection *db, bool *created)
 void db_read_now(DbConnection *db, int64_t *now)
 {
     db_queue(db, "SELECT clock_timestamp()", NO_PARAMS, take_time, now);
-}
-
-#define UNEXPIRED "expires_at > clock_timestamp()"
-
-bool db_add_task(DbConnection *db, const TaskRecord *task, bool *added, Error *error)
-{
-    *added = false;
-    db_begin(db);
-    db_execute(db, "SELECT pg_advisory_xact_lock(" LEASES_LOCK ")", NO_PARAMS);
-    db_queue(db,
-             "INSERT INTO tarn_task (task_id, table_id, job_id, file_ids, expectation, expires_at) SELECT $1, $2, "
-             "$3, $4, $5, $6"
-             " WHERE NOT EXISTS (SELECT FROM tarn_task WHERE table_id = $2::bigint AND file_ids && $4::bigint[] "
-             "AND " UNEXPIRED ")"
-             " RETURNING true",
-             PARAMS(task->id, param_int(db, task->table_id), param_optional(db, task->job_id),
-                    param_ids(db, &task->file_ids), task->expectation, param_time(db, task->expires_at)),
-             take_bool, added);
-    return db_end(db, error);
-}
-
-void db_read_claims(DbConnection *db, Arena *arena, int64_t table_id, IdList *file_ids)
-{
-    db_queue(db, "SELECT unnest(file_ids) FROM tarn_task WHERE table_id = $1 AND " UNEXPIRED,
-             PARAMS(param_int(db, table_id)), take_ids, INTO(db, arena, file_ids));
-}
-
-static bool take_task(void *context, const Row *row, Error *error)
-{
-    const Into *into = context;
-
-    (void)error;
-    *(TaskRecord *)into->target = (TaskRecord){.id = row_text(into->arena, row, 0),
-                                               .table_id = row_int(row, 1),
-                                               .job_id = row_int(row, 2),
-                                               .expectation = row_text(into->arena, row, 3),
-                                               .expires_at = row_time(row, 4)};
-    return true;
-}
-
-void db_read_task(DbConnection *db, Arena *arena, const char *id, TaskRecord *task)
-{
-    *task = (TaskRecord){0};
-    db_queue(
-        db,
-        "SELECT task_id, table_id, job_id, expectation, expires_at FROM tarn_task WHERE task_id = $1 AND " UNEXPIRED,
-        PARAMS(id), take_task, INTO(db, arena, task));
-}
-
-void db_renew_task(DbConnection *db, const char *id, int64_t expires_at, bool *renewed)
-{
-    *renewed = false;
-    db_queue(db, "UPDATE tarn_task SET expires_at = $2 WHERE task_id = $1 AND " UNEXPIRED " RETURNING true",
-             PARAMS(id, param_time(db, expires_at)), take_bool, renewed);
-}
-
-void db_remove_task(DbConnection *db, const char *id, bool *removed)
-{
-    *removed = false;
-    db_queue(db, "DELETE FROM tarn_task WHERE task_id = $1 RETURNING " UNEXPIRED, PARAMS(id), take_bool, removed);
-}
-
-void db_remove_stale_tasks(DbConnection *db, bool of_jobs)
-{
-    db_execute(db, "DELETE FROM tarn_task WHERE NOT " UNEXPIRED " OR ($1 AND job_id IS NOT NULL)",
-               PARAMS(param_bool(of_jobs)));
-}
-
-void db_read_task_ids(DbConnection *db, Arena *arena, TextList *ids)
-{
-    db_queue(db, "SELECT task_id FROM tarn_task", NO_PARAMS, take_texts, INTO(db, arena, ids));
 }

@@ -1,4 +1,7 @@
-/* Statistics that would make a reader skip rows. A footer's bound is evidence only if it is a value of the file. */
+/*
+ * Finding statistics that would make a reader skip rows. They are compared with a footer's bounds only where those are
+ * exact, since a loose bound proves nothing.
+ */
 #include "check.h"
 
 static bool leaves_out(Arena *arena, Type type, const char *min, const char *max, const Bounds *held)
@@ -16,7 +19,7 @@ static void check_table_bounds(TableCheck *check, Arena *arena, const Column *co
     const Table *table = &check->state.table;
     const Column *now = column_find_id(table->columns, table->column_count, column->id);
 
-    /* DuckDB mixes two spellings in a blob's bounds, and never uses them. */
+    /* DuckDB 1.5 mixes two spellings in a blob's bounds, and never uses them. */
     if (now == NULL || column->type.id == TYPE_BLOB || !type_equal(now->type, column->type) ||
         ids_contain(&check->reported_columns, column->id))
         return;
@@ -36,10 +39,10 @@ static void check_table_bounds(TableCheck *check, Arena *arena, const Column *co
     }
 }
 
-static void check_leaf(TableCheck *check, Arena *arena, const Source *source, const Column *column, const Column *field,
-                       const FileStatsList *all)
+static void check_leaf(TableCheck *check, Arena *arena, const SourceFile *source, const Column *column,
+                       const Column *field, const FileStatsList *all)
 {
-    /* Statistics stay in the text of the type that the file has. */
+    /* A file's statistics are not rewritten when float32 is widened, so they are read in the type that the file has. */
     Column stored = *column;
     ColumnStats footer;
     size_t count;
@@ -75,7 +78,7 @@ static void check_leaf(TableCheck *check, Arena *arena, const Source *source, co
 }
 
 /* Writers differ on what they count inside lists, and nothing prunes on it. */
-static void check_columns(TableCheck *check, Arena *arena, const Source *source, const Column *columns,
+static void check_columns(TableCheck *check, Arena *arena, const SourceFile *source, const Column *columns,
                           const Origin *origins, size_t count, const FileStatsList *all)
 {
     for (size_t i = 0; i < count; i++) {
@@ -86,7 +89,7 @@ static void check_columns(TableCheck *check, Arena *arena, const Source *source,
     }
 }
 
-void check_file_bounds(TableCheck *check, Arena *arena, const Source *source, const Column *columns, size_t count,
+void check_file_bounds(TableCheck *check, Arena *arena, const SourceFile *source, const Column *columns, size_t count,
                        const FileStatsList *all)
 {
     check_columns(check, arena, source, columns, source->origins, count, all);

@@ -1,4 +1,4 @@
-/* The check job. It changes nothing. */
+/* The check job, which looks for damage in the catalog and in the files. It changes nothing. */
 #include "check.h"
 
 #include <stdlib.h>
@@ -7,14 +7,20 @@
 
 #define PAGE_ROWS 20000
 #define PAGE_BYTES (32 * MEBIBYTE)
-/* A bit for each is 1 GB, of which only the pages in use are touched. */
+/* A bit for each row id takes 1 GB at this limit, of which only the pages in use are touched. */
 #define ROW_ID_LIMIT (INT64_C(1) << 33)
 
 void check_report(RunningJob *run, const char *kind, const char *table, const char *path, const char *message,
                   const char *advice)
 {
-    run->counts[COUNT_FINDINGS]++;
-    RUN_NOTE(run, NOTES_FINDINGS, "kind", kind, "table", table, "path", path, "message", message, "advice", advice);
+    Arena *arena = run->arena;
+
+    if (run->result.counts[COUNT_FINDINGS]++ < JOB_LIST_LIMIT)
+        *VECTOR_ADD(arena, &run->result.findings) = (CheckFinding){.kind = kind,
+                                                                   .table = arena_copy_text(arena, table),
+                                                                   .path = arena_copy_text(arena, path),
+                                                                   .message = arena_copy_text(arena, message),
+                                                                   .advice = arena_copy_text(arena, advice)};
 }
 
 void check_note_row_id(TableCheck *check, int64_t id)
@@ -66,7 +72,10 @@ static bool check_inlined(TableCheck *check, Error *error)
         return false;
     VECTOR_EACH (inlined, &tables) {
         db_begin_borrowing_locks(check->reader);
-        /* DuckDB's flush drops an emptied table. One that is lost is among the dangling rows. */
+        /*
+         * DuckDB's flush may have dropped the table. If it was lost instead, check_catalog reports the rows that name
+         * it.
+         */
         if (!check_inlined_table(check, inlined, error) && error->db_fault != DB_FAULT_MISSING_TABLE) {
             if (error->code == ERROR_UNAVAILABLE)
                 return false;
@@ -96,7 +105,8 @@ static void report_row_ids(TableCheck *check)
 
 static bool check_table(TableCheck *check, int64_t table_id, Error *error)
 {
-    if (!table_state_load(check->reader, check->arena, table_id, &check->state, error))
+    /* A check is about what the catalog stores, so it does not take the definition from the cache. */
+    if (!table_state_load(NULL, check->reader, check->arena, table_id, &check->state, error))
         return false;
     const TableHistory *history = check->state.history;
 
@@ -110,11 +120,11 @@ static bool check_table(TableCheck *check, int64_t table_id, Error *error)
     if (check->stats.next_row_id <= ROW_ID_LIMIT)
         check->row_ids = calloc((size_t)check->stats.next_row_id / 8 + 1, 1);
     if (check->row_ids == NULL)
-        run_skip(check->run, check->name, "it has had too many rows for their ids to be compared");
+        run_note_skip(check->run, check->name, "it has had too many rows for their ids to be compared");
     if ((check->state.is_live && !check_inlined(check, error)) || !check_files(check, error))
         return false;
     report_row_ids(check);
-    check->run->counts[COUNT_TABLES_CHECKED]++;
+    check->run->result.counts[COUNT_TABLES_CHECKED]++;
     return true;
 }
 
@@ -146,9 +156,9 @@ static bool check_all(RunningJob *run, DbConnection *reader, Error *error)
     if (!db_flush(reader, error) || (run->job.table_id == NONE && !check_catalog(run, reader, error)))
         return false;
     if (database_is_encrypted(run->lake->database))
-        run_skip(run, NULL, "the lake is encrypted, so only the presence and size of its files is checked");
+        run_note_skip(run, NULL, "the lake is encrypted, so only the presence and size of its files is checked");
     run_begin_phase(run, "tables", (int64_t)ids.count);
-    for (size_t i = 0; i < ids.count; i++, run->done++) {
+    for (size_t i = 0; i < ids.count; i++, run->progress.done++) {
         TableCheck check = {.run = run, .reader = reader, .arena = arena_new()};
         bool checked = check_table(&check, ids.items[i], error);
 
@@ -159,7 +169,7 @@ static bool check_all(RunningJob *run, DbConnection *reader, Error *error)
         }
         free(check.row_ids);
         arena_free(check.arena);
-        if (!checked || !run_pause(run, error))
+        if (!checked || !run_yield(run, error))
             return false;
     }
     return true;

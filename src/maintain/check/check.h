@@ -1,9 +1,13 @@
-/* The check of one table, at one state of the catalog. */
+/*
+ * The check of one table, within one read transaction. check.c goes through the tables and their inlined rows, files.c
+ * compares files with the catalog, and bounds.c looks for statistics that would make a reader miss rows.
+ */
 #ifndef TARN_MAINTAIN_CHECK_CHECK_H
 #define TARN_MAINTAIN_CHECK_CHECK_H
 
 #include "maintain/job/run.h"
-#include "maintain/rewrite/task.h"
+#include "maintain/table/source_file.h"
+#include "maintain/table/state.h"
 
 typedef struct {
     RunningJob *run;
@@ -24,18 +28,16 @@ typedef struct {
 
 typedef VECTOR(FileStats) FileStatsList;
 
-/* `table` and `path` may be NULL. */
+/* Adds a finding to the result, and copies its texts. `table` and `path` may be NULL. */
 void check_report(RunningJob *run, const char *kind, const char *table, const char *path, const char *message,
                   const char *advice);
-/* Call it for each live row. */
+/* Call it for each live row, to find ids that repeat or that the table has not given out yet. */
 void check_note_row_id(TableCheck *check, int64_t id);
 
-/* check_files.c */
 bool check_files(TableCheck *check, Error *error);
 
-/* check_bounds.c */
-/* Holds a file's statistics, and the table's, against its footer. `columns` are those of the source's origins. */
-void check_file_bounds(TableCheck *check, Arena *arena, const Source *source, const Column *columns, size_t count,
+/* Compares a file's statistics, and the table's, with its footer. `columns` are those of the source's origins. */
+void check_file_bounds(TableCheck *check, Arena *arena, const SourceFile *source, const Column *columns, size_t count,
                        const FileStatsList *all);
 void check_row_bounds(TableCheck *check, Arena *arena, const Column *columns, size_t count, const InlinedRow *row);
 

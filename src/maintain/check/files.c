@@ -1,4 +1,4 @@
-/* Holding a table's data and delete files against what the catalog says of them. */
+/* Comparing a table's data and delete files with what the catalog says of them. */
 #include <stdlib.h>
 
 #include "check.h"
@@ -7,7 +7,7 @@
 
 #define WINDOW_FILES 1000
 
-#define RESTORE_IT                                                                                                     \
+#define RESTORE_ADVICE                                                                                                 \
     "Bring the file back from a backup. Failing that, remove a live data file with drop_files, and expire the "        \
     "snapshots that have it."
 
@@ -25,8 +25,8 @@ static bool is_still_known(TableCheck *check, Arena *arena, const char *path, bo
 }
 
 /*
- * Turns a failure to read a file into a finding; or, if Tarn was not let at the file, into a failure of the check.
- * False for a fault of the storage that the table's other files would meet too.
+ * Reports a file that could not be read: as a finding if it is missing or damaged, and as a failure of the check if
+ * access was denied. False for a fault of the storage that the table's other files would meet too.
  */
 static bool report_unreadable(TableCheck *check, Arena *arena, const char *path, Error *error)
 {
@@ -41,28 +41,28 @@ static bool report_unreadable(TableCheck *check, Arena *arena, const char *path,
         run_note_failure(check->run, check->name, &cause);
     else if (cause.code == ERROR_INVALID_FILE || cause.code == ERROR_SCHEMA_MISMATCH)
         check_report(check->run, cause.storage_fault == STORAGE_FAULT_MISSING ? "missing_file" : "damaged_file",
-                     check->name, path, cause.message, RESTORE_IT);
+                     check->name, path, cause.message, RESTORE_ADVICE);
     else
-        run_skip(check->run, check->name, cause.message);
+        run_note_skip(check->run, check->name, cause.message);
     return true;
 }
 
-static bool check_presence(TableCheck *check, Arena *arena, const char *path, int64_t size, bool *is_sound,
+static bool check_presence(TableCheck *check, Arena *arena, const char *path, int64_t size, bool *is_intact,
                            Error *error)
 {
     int64_t found;
     Bytes last;
 
-    check->run->counts[COUNT_FILES_CHECKED]++;
+    check->run->result.counts[COUNT_FILES_CHECKED]++;
     if (storage_read_tail(check->run->lake->storage, arena, path, 1, &last, &found, error) &&
         (size == NONE || found == size ||
          error_set(error, ERROR_INVALID_FILE, "it has %" PRId64 " bytes, and the catalog says %" PRId64, found, size)))
         return true;
-    *is_sound = false;
+    *is_intact = false;
     return report_unreadable(check, arena, path, error);
 }
 
-static void check_one_delete_file_at_a_time(TableCheck *check, Arena *arena, const Source *source)
+static void check_one_delete_file_at_a_time(TableCheck *check, Arena *arena, const SourceFile *source)
 {
     for (size_t i = 1; i < source->delete_files.count; i++) {
         Lifetime earlier = source->delete_files.items[i - 1].life;
@@ -82,22 +82,22 @@ static void check_one_delete_file_at_a_time(TableCheck *check, Arena *arena, con
 
 typedef struct {
     TableCheck *check;
-    const Source *source;
+    const SourceFile *source;
     int64_t position;
-} RowWalk;
+} RowIdCursor;
 
 static bool take_row_id(void *context, int64_t id, Error *error)
 {
-    RowWalk *walk = context;
+    RowIdCursor *cursor = context;
 
-    if (walk->position == walk->source->file.record_count)
+    if (cursor->position == cursor->source->file.record_count)
         return error_set(error, ERROR_INVALID_FILE, "it has more ids than rows");
-    if (!source_is_deleted(walk->source, walk->position++))
-        check_note_row_id(walk->check, id);
+    if (!source_file_is_deleted(cursor->source, cursor->position++))
+        check_note_row_id(cursor->check, id);
     return true;
 }
 
-static void check_pages(TableCheck *check, Arena *arena, const Source *source, const Column *columns,
+static void check_pages(TableCheck *check, Arena *arena, const SourceFile *source, const Column *columns,
                         const Origin *origins, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -113,7 +113,8 @@ static void check_pages(TableCheck *check, Arena *arena, const Source *source, c
     }
 }
 
-static bool check_contents(TableCheck *check, Arena *arena, Source *source, const FileStatsList *stats, Error *error)
+static bool check_contents(TableCheck *check, Arena *arena, SourceFile *source, const FileStatsList *stats,
+                           Error *error)
 {
     const LakeContext *lake = check->run->lake;
     size_t count;
@@ -122,13 +123,13 @@ static bool check_contents(TableCheck *check, Arena *arena, Source *source, cons
     int64_t repeats;
 
     if (!table_file_open(lake, arena, check->folder, source->path, &stored, error) ||
-        !source_describe(arena, &stored, columns, count, source, error))
+        !source_file_describe(arena, &stored, columns, count, source, error))
         return false;
     check_pages(check, arena, source, columns, source->origins, count);
     check_file_bounds(check, arena, source, columns, count, stats);
     if (source->file.life.end != FOREVER || !check->state.is_live)
         return true;
-    if (!source_read_deletes(lake, arena, check->folder, source, &repeats, error))
+    if (!source_file_read_deletes(lake, arena, check->folder, source, &repeats, error))
         return false;
     if (repeats > 0)
         check_report(
@@ -137,22 +138,22 @@ static bool check_contents(TableCheck *check, Arena *arena, Source *source, cons
                          repeats),
             "Run a flush job on the table, which joins the deletes; for two delete files, a compact job with "
             "\"purge\": true.");
-    return source_read_row_ids(&stored, source, take_row_id, &(RowWalk){check, source, 0}, error);
+    return source_file_read_row_ids(&stored, source, take_row_id, &(RowIdCursor){check, source, 0}, error);
 }
 
-static bool check_file(TableCheck *check, Arena *arena, Source *source, const FileStatsList *stats, Error *error)
+static bool check_file(TableCheck *check, Arena *arena, SourceFile *source, const FileStatsList *stats, Error *error)
 {
-    bool is_sound = true;
+    bool is_intact = true;
 
-    if (!check_presence(check, arena, source->path, source->file.size_bytes, &is_sound, error))
+    if (!check_presence(check, arena, source->path, source->file.size_bytes, &is_intact, error))
         return false;
     VECTOR_EACH (file, &source->delete_files) {
         if (!check_presence(check, arena, path_resolve(arena, check->folder, file->path, file->path_is_relative),
-                            file->size_bytes, &is_sound, error))
+                            file->size_bytes, &is_intact, error))
             return false;
     }
     check_one_delete_file_at_a_time(check, arena, source);
-    return !is_sound || database_is_encrypted(check->run->lake->database) ||
+    return !is_intact || database_is_encrypted(check->run->lake->database) ||
            check_contents(check, arena, source, stats, error) || report_unreadable(check, arena, source->path, error);
 }
 
@@ -160,33 +161,33 @@ static bool check_file(TableCheck *check, Arena *arena, Source *source, const Fi
 typedef struct {
     const TableCheck *check;
     Arena *arena;
-    VECTOR(Source) sources;
+    VECTOR(SourceFile) sources;
     IdList ids, mapping_ids;
     FileStatsList stats;
-} Window;
+} FileBatch;
 
 static bool add_source(void *context, const DataFile *file, Error *error)
 {
-    Window *window = context;
-    Source source = {.file = *file,
-                     .path = path_resolve(window->arena, window->check->folder, file->path, file->path_is_relative)};
+    FileBatch *batch = context;
+    SourceFile source = {.file = *file,
+                         .path = path_resolve(batch->arena, batch->check->folder, file->path, file->path_is_relative)};
 
     (void)error;
-    *VECTOR_ADD(window->arena, &window->sources) = source;
-    *VECTOR_ADD(window->arena, &window->ids) = file->id;
-    *VECTOR_ADD(window->arena, &window->mapping_ids) = file->mapping_id;
+    *VECTOR_ADD(batch->arena, &batch->sources) = source;
+    *VECTOR_ADD(batch->arena, &batch->ids) = file->id;
+    *VECTOR_ADD(batch->arena, &batch->mapping_ids) = file->mapping_id;
     return true;
 }
 
 static bool add_stats(void *context, int64_t file_id, const ColumnStats *stats, Error *error)
 {
-    Window *window = context;
-    FileStats *added = VECTOR_ADD(window->arena, &window->stats);
+    FileBatch *batch = context;
+    FileStats *added = VECTOR_ADD(batch->arena, &batch->stats);
 
     (void)error;
     *added = (FileStats){file_id, *stats};
-    added->stats.min = arena_copy_text(window->arena, stats->min);
-    added->stats.max = arena_copy_text(window->arena, stats->max);
+    added->stats.min = arena_copy_text(batch->arena, stats->min);
+    added->stats.max = arena_copy_text(batch->arena, stats->max);
     return true;
 }
 
@@ -196,31 +197,31 @@ static int compare_stats(const void *a, const void *b)
            (((const FileStats *)a)->file_id < ((const FileStats *)b)->file_id);
 }
 
-static bool load_window(Window *window, IdRange ids, Error *error)
+static bool load_batch(FileBatch *batch, IdRange ids, Error *error)
 {
-    DbConnection *db = window->check->reader;
-    const TableHistory *history = window->check->state.history;
+    DbConnection *db = batch->check->reader;
+    const TableHistory *history = batch->check->state.history;
     IdList column_ids = {0};
     DeleteFiles delete_files = {0};
     InlinedDeletes inlined = {0};
     Mappings mappings = {0};
 
     VECTOR_EACH (version, &history->columns)
-        *VECTOR_ADD(window->arena, &column_ids) = version->column.id;
+        *VECTOR_ADD(batch->arena, &column_ids) = version->column.id;
     ids_sort(&column_ids);
-    db_read_files(db, history, ids, add_source, window);
+    db_read_files(db, history, ids, add_source, batch);
     VECTOR_EACH (id, &column_ids)
-        db_read_file_stats(db, history->id, *id, ids, add_stats, window);
+        db_read_file_stats(db, history->id, *id, ids, add_stats, batch);
     if (!db_flush(db, error))
         return false;
-    ids_sort(&window->mapping_ids);
-    db_read_mappings(db, window->arena, &window->mapping_ids, &mappings);
-    if (!db_load_deletes(db, window->arena, history->id, &window->ids, &delete_files, &inlined, error))
+    ids_sort(&batch->mapping_ids);
+    db_read_mappings(db, batch->arena, &batch->mapping_ids, &mappings);
+    if (!db_load_deletes(db, batch->arena, history->id, &batch->ids, &delete_files, &inlined, error))
         return false;
-    if (window->stats.count > 1)
-        qsort(window->stats.items, window->stats.count, sizeof(FileStats), compare_stats);
-    VECTOR_EACH (source, &window->sources)
-        source_attach(source, &delete_files, &inlined, &mappings);
+    if (batch->stats.count > 1)
+        qsort(batch->stats.items, batch->stats.count, sizeof(FileStats), compare_stats);
+    VECTOR_EACH (source, &batch->sources)
+        source_file_attach(source, &delete_files, &inlined, &mappings);
     return true;
 }
 
@@ -230,15 +231,15 @@ bool check_files(TableCheck *check, Error *error)
     bool ok = true;
 
     for (IdRange ids = {0, NONE}; ok && ids.last < check->state.head.next_file_id;) {
-        Window window = {.check = check, .arena = arena_new()};
+        FileBatch batch = {.check = check, .arena = arena_new()};
 
         ids.first = ids.last + 1;
         db_read_nth_file_id(check->reader, check->state.history->id, ids.first, WINDOW_FILES, &ids.last);
-        ok = db_flush(check->reader, error) && load_window(&window, ids, error);
-        for (size_t i = 0; ok && i < window.sources.count; i++, arena_reset(scratch))
-            ok = check_file(check, scratch, &window.sources.items[i], &window.stats, error) &&
-                 run_pause(check->run, error);
-        arena_free(window.arena);
+        ok = db_flush(check->reader, error) && load_batch(&batch, ids, error);
+        for (size_t i = 0; ok && i < batch.sources.count; i++, arena_reset(scratch))
+            ok = check_file(check, scratch, &batch.sources.items[i], &batch.stats, error) &&
+                 run_yield(check->run, error);
+        arena_free(batch.arena);
     }
     arena_free(scratch);
     return ok;

@@ -1,9 +1,11 @@
+/* Writing the SQL that produces a task's outputs, and the CSV files from which it reads inlined rows and deletes. */
 #include "script.h"
 
+#include "maintain/rewrite/wide_integers.h"
 #include "tarn/base/text.h"
 
 #define ROW_GROUPS_IN_MEMORY 8
-/* DuckDB's default. */
+/* DuckDB 1.5's default size of a dictionary. */
 #define DICTIONARY_VALUES 24576
 #define HIGHEST_ZSTD_LEVEL 22
 #define CSV_BUFFER_FLOOR MEBIBYTE
@@ -16,7 +18,7 @@ static Buffer *add_input(const Task *task, Script *script, const char *name)
     return &input->contents;
 }
 
-/* DuckDB stores any number for an option, also one that it then cannot write with. */
+/* DuckDB 1.5 lets an option be set to any number, also to one that it then cannot write with. */
 static void write_counted_option(Buffer *sql, const Task *task, const char *option, const char *keyword, int64_t most)
 {
     const char *text = options_find(&task->options, option);
@@ -24,24 +26,6 @@ static void write_counted_option(Buffer *sql, const Task *task, const char *opti
 
     if (text != NULL && text_to_count(text, &number) && number > 0)
         buffer_printf(sql, ", %s %" PRId64, keyword, MIN_OF(number, most));
-}
-
-/* Tarn reads the ids back, and has no decoder for Brotli. */
-const char *task_compression(const Task *task)
-{
-    static const char *const CODECS[][2] = {{"uncompressed", "uncompressed"},
-                                            {"gzip", "gzip"},
-                                            {"zstd", "zstd"},
-                                            {"brotli", "zstd"},
-                                            {"lz4", "lz4_raw"},
-                                            {"lz4_raw", "lz4_raw"}};
-    const char *wanted = options_find(&task->options, "parquet_compression");
-
-    for (size_t i = 0; wanted != NULL && i < COUNT_OF(CODECS); i++) {
-        if (text_same_name(wanted, CODECS[i][0]))
-            return CODECS[i][1];
-    }
-    return "snappy";
 }
 
 static bool has_floats(const Column *columns, size_t count)
@@ -62,7 +46,7 @@ static bool has_blobs(const Column *columns, size_t count)
     return false;
 }
 
-/* DuckDB's dictionaries take -0.0 and 0.0 for one value, so a file that has the first gets none. */
+/* DuckDB 1.5's dictionaries take -0.0 and 0.0 for one value, so a file that has -0.0 is written without them. */
 static void choose_dictionary(Buffer *sql, const Task *task)
 {
     if (!has_floats(task->columns, task->column_count))
@@ -123,23 +107,24 @@ static void write_alias(Buffer *sql, const Column *column)
 
 static void write_order(Buffer *sql, const Task *task)
 {
-    VECTOR_EACH (key, &task->order)
-        buffer_printf(sql, "%s(%s\n) %s NULLS %s, ", key == task->order.items ? " ORDER BY " : "", key->expression,
+    VECTOR_EACH (key, &task->sort_keys)
+        buffer_printf(sql, "%s(%s\n) %s NULLS %s, ", key == task->sort_keys.items ? " ORDER BY " : "", key->expression,
                       key->descending ? "DESC" : "ASC", key->nulls_first ? "FIRST" : "LAST");
-    if (task->order.count > 0)
+    if (task->sort_keys.count > 0)
         buffer_add_text(sql, ROW_ID_COLUMN);
 }
 
-static void write_deletes(const Task *task, Script *script, const Part *part, const char *name)
+static void write_deletes(const Task *task, Script *script, const OutputContents *contents, const char *name)
 {
     Buffer *csv = add_input(task, script, name);
     Buffer *sql = &script->sql;
     Buffer path = {0};
     const Column text = {.type.id = TYPE_VARCHAR};
 
-    VECTOR_EACH (item, &part->positions)
+    VECTOR_EACH (item, &contents->positions)
         buffer_printf(csv, "%" PRId64 ",%" PRId64 "\n", item->position, item->snapshot);
-    sql_write_origin(&path, task->arena, &text, &(Origin){.constant.bytes = bytes_of(part->data_file_path)}, NULL, 0);
+    sql_write_origin(&path, task->arena, &text, &(Origin){.constant.bytes = bytes_of(contents->data_file_path)}, NULL,
+                     0);
     buffer_printf(sql,
                   "SELECT %s AS file_path, pos, s AS " SNAPSHOT_COLUMN " FROM read_csv('%s', " DUCKDB_CSV_OPTIONS
                   ", columns = {pos: 'BIGINT', s: 'BIGINT'})",
@@ -148,11 +133,11 @@ static void write_deletes(const Task *task, Script *script, const Part *part, co
 }
 
 /* Returns the size of the longest line. */
-static size_t write_csv(const Task *task, const Part *part, Buffer *csv)
+static size_t write_csv(const Task *task, const OutputContents *contents, Buffer *csv)
 {
     size_t longest = 0;
 
-    VECTOR_EACH (row, &part->rows) {
+    VECTOR_EACH (row, &contents->rows) {
         size_t start = csv->size;
 
         buffer_printf(csv, "%" PRId64 ",%" PRId64, row->row_id, row->life.begin);
@@ -167,9 +152,9 @@ static size_t write_csv(const Task *task, const Part *part, Buffer *csv)
     return longest;
 }
 
-static void write_rows(const Task *task, Script *script, const Part *part, const char *name)
+static void write_rows(const Task *task, Script *script, const OutputContents *contents, const char *name)
 {
-    size_t line_size = MAX_OF(write_csv(task, part, add_input(task, script, name)) + 1, CSV_BUFFER_FLOOR);
+    size_t line_size = MAX_OF(write_csv(task, contents, add_input(task, script, name)) + 1, CSV_BUFFER_FLOOR);
     Buffer *sql = &script->sql;
 
     buffer_add_text(sql, "SELECT ");
@@ -187,19 +172,19 @@ static void write_rows(const Task *task, Script *script, const Part *part, const
     buffer_add_text(sql, "}) source");
 }
 
-/* Files that one read_parquet can take: their fields are alike, and so is what is made of them. */
+/* Sources that one call of read_parquet can take, because they have the same fields and need the same expressions. */
 typedef struct {
-    const Source *first;
+    const SourceFile *first;
     const char *columns;
     IdList members; /* positions among the sources */
-} Layout;
+} SourceGroup;
 
-static const char *name_field(Arena *arena, const Source *source, const Column *field)
+static const char *name_field(Arena *arena, const SourceFile *source, const Column *field)
 {
     return field == NULL ? NULL : arena_printf(arena, "source.c%td", field - source->fields);
 }
 
-static const char *select_columns(const Task *task, const Source *source)
+static const char *select_columns(const Task *task, const SourceFile *source)
 {
     Buffer sql = {0};
 
@@ -236,34 +221,34 @@ static int64_t last_snapshot(const Task *task, size_t source)
     return task->sources.items[source].file.partial_max;
 }
 
-/* SQL for a number that differs from one file of the layout to the next. */
-static const char *per_file(const Task *task, const Layout *layout, FileNumber *number)
+/* SQL for a number that differs from one file of the group to the next. */
+static const char *per_file(const Task *task, const SourceGroup *group, FileNumber *number)
 {
     Buffer sql = {0};
 
-    VECTOR_EACH (member, &layout->members)
+    VECTOR_EACH (member, &group->members)
         buffer_printf(&sql, "%s%" PRId64, sql.size == 0 ? "([" : ",", number(task, (size_t)*member));
     buffer_add_text(&sql, "]::BIGINT[])[source.file_index::BIGINT + 1]");
     return buffer_finish(&sql, task->arena);
 }
 
-static void write_layout(const Task *task, const Layout *layout, Buffer *sql)
+static void write_source_group(const Task *task, const SourceGroup *group, Buffer *sql)
 {
-    const Source *source = layout->first;
+    const SourceFile *source = group->first;
     const char *row_id = name_field(task->arena, source, source->row_id_field);
     const char *snapshot = name_field(task->arena, source, source->snapshot_field);
     bool has_deletes = false;
 
-    buffer_printf(sql, "SELECT %s%s%s AS " ROW_ID_COLUMN, layout->columns,
-                  row_id != NULL ? row_id : per_file(task, layout, first_row_id),
+    buffer_printf(sql, "SELECT %s%s%s AS " ROW_ID_COLUMN, group->columns,
+                  row_id != NULL ? row_id : per_file(task, group, first_row_id),
                   row_id != NULL ? "" : " + source.file_row_number");
     if (task->rewrite.kind == REWRITE_MERGE && snapshot == NULL)
-        buffer_printf(sql, ", %s AS " SNAPSHOT_COLUMN, per_file(task, layout, first_snapshot));
+        buffer_printf(sql, ", %s AS " SNAPSHOT_COLUMN, per_file(task, group, first_snapshot));
     else if (task->rewrite.kind == REWRITE_MERGE)
-        buffer_printf(sql, ", greatest(%s, least(%s, %s)) AS " SNAPSHOT_COLUMN, per_file(task, layout, first_snapshot),
-                      snapshot, per_file(task, layout, last_snapshot));
-    VECTOR_EACH (member, &layout->members) {
-        buffer_printf(sql, "%s'%" PRId64 ".parquet'", member == layout->members.items ? " FROM read_parquet([" : ",",
+        buffer_printf(sql, ", greatest(%s, least(%s, %s)) AS " SNAPSHOT_COLUMN, per_file(task, group, first_snapshot),
+                      snapshot, per_file(task, group, last_snapshot));
+    VECTOR_EACH (member, &group->members) {
+        buffer_printf(sql, "%s'%" PRId64 ".parquet'", member == group->members.items ? " FROM read_parquet([" : ",",
                       *member);
         has_deletes |= task->sources.items[*member].deleted_count > 0;
     }
@@ -272,7 +257,7 @@ static void write_layout(const Task *task, const Layout *layout, Buffer *sql)
     buffer_add_char(sql, ')');
     if (has_deletes)
         buffer_printf(sql, " ANTI JOIN deleted ON deleted.file = %s AND deleted.pos = source.file_row_number",
-                      per_file(task, layout, own_number));
+                      per_file(task, group, own_number));
 }
 
 static bool write_deleted(const Task *task, Script *script)
@@ -281,7 +266,7 @@ static bool write_deleted(const Task *task, Script *script)
 
     VECTOR_EACH (source, &task->sources) {
         for (int64_t position = 0; source->deleted_count > 0 && position < source->file.record_count; position++) {
-            if (source_is_deleted(source, position))
+            if (source_file_is_deleted(source, position))
                 buffer_printf(csv, "%td,%" PRId64 "\n", source - task->sources.items, position);
         }
     }
@@ -290,32 +275,32 @@ static bool write_deleted(const Task *task, Script *script)
 
 static void write_files(const Task *task, Script *script)
 {
-    VECTOR(Layout) layouts = {0};
+    VECTOR(SourceGroup) groups = {0};
     Buffer *sql = &script->sql;
 
     VECTOR_EACH (source, &task->sources) {
         const char *columns = select_columns(task, source);
-        Layout *layout = NULL;
+        SourceGroup *group = NULL;
 
-        VECTOR_EACH (other, &layouts) {
+        VECTOR_EACH (other, &groups) {
             if (text_equal(other->columns, columns) &&
                 (other->first->snapshot_field == NULL) == (source->snapshot_field == NULL) &&
                 columns_same_layout(other->first->fields, other->first->field_count, source->fields,
                                     source->field_count))
-                layout = other;
+                group = other;
         }
-        if (layout == NULL) {
-            layout = VECTOR_ADD(task->arena, &layouts);
-            *layout = (Layout){.first = source, .columns = columns};
+        if (group == NULL) {
+            group = VECTOR_ADD(task->arena, &groups);
+            *group = (SourceGroup){.first = source, .columns = columns};
         }
-        *VECTOR_ADD(task->arena, &layout->members) = source - task->sources.items;
+        *VECTOR_ADD(task->arena, &group->members) = source - task->sources.items;
     }
     if (write_deleted(task, script))
         buffer_add_text(sql, "WITH deleted AS (FROM read_csv('deleted.csv', " DUCKDB_CSV_OPTIONS
                              ", columns = {file: 'BIGINT', pos: 'BIGINT'}))\n");
-    VECTOR_EACH (layout, &layouts) {
-        buffer_add_text(sql, layout == layouts.items ? "SELECT * FROM (" : "\nUNION ALL ");
-        write_layout(task, layout, sql);
+    VECTOR_EACH (group, &groups) {
+        buffer_add_text(sql, group == groups.items ? "SELECT * FROM (" : "\nUNION ALL ");
+        write_source_group(task, group, sql);
     }
     buffer_add_char(sql, ')');
 }
@@ -326,23 +311,23 @@ static Script write_outputs(const Task *task, size_t memory)
 
     for (size_t i = 0; i < task->rewrite.outputs.count; i++) {
         const char *name = arena_printf(task->arena, "%zu.csv", i);
-        const Part *part = i < task->parts.count ? &task->parts.items[i] : NULL;
+        const OutputContents *contents = i < task->contents.count ? &task->contents.items[i] : NULL;
         bool is_delete_file = task->rewrite.outputs.items[i].is_delete_file;
 
         buffer_add_text(&script.sql, "CREATE OR REPLACE TEMP VIEW output AS ");
-        if (part == NULL)
+        if (contents == NULL)
             write_files(task, &script);
         else if (is_delete_file)
-            write_deletes(task, &script, part, name);
+            write_deletes(task, &script, contents, name);
         else
-            write_rows(task, &script, part, name);
+            write_rows(task, &script, contents, name);
         buffer_add_text(&script.sql, ";\n");
         if (!is_delete_file)
             choose_dictionary(&script.sql, task);
         buffer_add_text(&script.sql, "COPY (FROM output");
         if (is_delete_file)
             buffer_add_text(&script.sql, " ORDER BY pos");
-        else if (part != NULL && part->keeps_order)
+        else if (contents != NULL && contents->keeps_order)
             buffer_add_text(&script.sql, " ORDER BY " SNAPSHOT_COLUMN ", " ROW_ID_COLUMN);
         else
             write_order(&script.sql, task);

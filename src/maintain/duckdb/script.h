@@ -1,4 +1,7 @@
-/* A task as DuckDB's SQL. Source N is N.parquet in the working folder, and output N goes to out-N.parquet. */
+/*
+ * A task as a script for the DuckDB program. The script names only files in its working folder: source N is N.parquet,
+ * and output N goes to out-N.parquet. Paths and values from the lake never appear in it as text. Nothing here does I/O.
+ */
 #ifndef TARN_MAINTAIN_DUCKDB_SCRIPT_H
 #define TARN_MAINTAIN_DUCKDB_SCRIPT_H
 

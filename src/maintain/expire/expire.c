@@ -1,4 +1,4 @@
-/* The expire job: removes from the catalog all that no kept snapshot has. It schedules files, and removes none. */
+/* The expire job: removing from the catalog all that no kept snapshot has. Files are only scheduled for deletion. */
 #include "expire.h"
 
 #include "tarn/db/delete.h"
@@ -7,16 +7,9 @@
 /* Each batch holds the writers' lock for some milliseconds. */
 #define FILE_WINDOW 1000
 #define TABLE_BATCH 100
-/* For rows that another client has locked, as DuckDB's expiry does. */
+/* The job waits and starts again if another client has locked rows that it needs, as DuckDB's own expiry does. */
 #define LOCK_PAUSE_MICROS 1000000
 #define LOCK_ATTEMPTS 300
-
-static bool is_reachable(const Expiry *expiry, Lifetime life)
-{
-    size_t range = ids_lower_bound(expiry->kept.through.items, expiry->kept.through.count, life.begin);
-
-    return life.begin < life.end && range < expiry->kept.from.count && expiry->kept.from.items[range] < life.end;
-}
 
 static IdList ids_of(Arena *arena, const CatalogFiles *files, int64_t table_id)
 {
@@ -30,8 +23,9 @@ static IdList ids_of(Arena *arena, const CatalogFiles *files, int64_t table_id)
 }
 
 /*
- * The bulk of the rows goes before the writers' lock is taken, which keeps a flush from giving one of the files a new
- * delete file. Adds the delete files to `deletes`. Inlined deletes are left to prune_inlined.
+ * Statistics and partition values are most of the rows, and are removed before the writers' lock is taken. The lock
+ * then keeps a flush from giving one of the files a new delete file. The files' delete files are added to `deletes`.
+ * Their inlined deletes are left to prune_inlined.
  */
 static void remove_data_files(Expiry *expiry, const CatalogFiles *files, CatalogFiles *deletes)
 {
@@ -88,16 +82,16 @@ static bool remove_files(Expiry *expiry, const CatalogFiles *files, bool are_del
             !db_end(expiry->db, error))
             return false;
     }
-    run->counts[COUNT_FILES_EXPIRED] += (int64_t)(files->count + deletes.count);
-    run->counts[COUNT_FILES_SCHEDULED] += scheduled;
-    return run_pause(run, error);
+    run->result.counts[COUNT_FILES_EXPIRED] += (int64_t)(files->count + deletes.count);
+    run->result.counts[COUNT_FILES_SCHEDULED] += scheduled;
+    return run_yield(run, error);
 }
 
 static bool expire_files(Expiry *expiry, bool are_deletes, Error *error)
 {
     run_begin_phase(expiry->run, are_deletes ? "delete files" : "data files", NONE);
     for (FileWindow window = {are_deletes, true, {0, NONE}}; window.ids.last != FOREVER;
-         expiry->run->done += FILE_WINDOW) {
+         expiry->run->progress.done += FILE_WINDOW) {
         CatalogFiles ended = {0};
         CatalogFiles dead = {0};
 
@@ -110,7 +104,7 @@ static bool expire_files(Expiry *expiry, bool are_deletes, Error *error)
         if (!db_flush(expiry->db, error))
             return false;
         VECTOR_EACH (file, &ended) {
-            if (!is_reachable(expiry, file->life))
+            if (!kept_snapshots_overlap(&expiry->kept, file->life))
                 *VECTOR_ADD(expiry->arena, &dead) = *file;
         }
         if (!remove_files(expiry, &dead, are_deletes, error))
@@ -136,7 +130,10 @@ static bool expire_table(Expiry *expiry, int64_t table_id, Error *error)
             return false;
         count = ids.count;
     }
-    /* The option goes with the table, so the table stays until clean-up has taken its files. */
+    /*
+     * A delete_older_than of its own would be removed with the table, so such a table stays until clean-up has taken
+     * its files.
+     */
     bool has_waiting_files = false;
 
     db_read_own_grace_in_use(expiry->db, table_id, &has_waiting_files);
@@ -147,15 +144,16 @@ static bool expire_table(Expiry *expiry, int64_t table_id, Error *error)
     db_begin(expiry->db);
     db_give_way(expiry->db);
     if (db_remove_table(expiry->db, expiry->arena, table_id, error) && db_end(expiry->db, error)) {
-        expiry->run->counts[COUNT_TABLES_EXPIRED]++;
+        expiry->run->result.counts[COUNT_TABLES_EXPIRED]++;
         return true;
     }
     db_rollback(expiry->db);
     if (error->db_fault != DB_FAULT_LOCK_TIMEOUT)
         return false;
     /* A backup holds such a lock for as long as it takes. */
-    run_skip(expiry->run, NULL,
-             arena_printf(expiry->arena, "another client has a lock on the dropped table with id %" PRId64, table_id));
+    run_note_skip(
+        expiry->run, NULL,
+        arena_printf(expiry->arena, "another client has a lock on the dropped table with id %" PRId64, table_id));
     return true;
 }
 
@@ -171,7 +169,7 @@ static bool expire_definitions(Expiry *expiry, Error *error)
         db_read_dead_tables(expiry->db, expiry->run->arena, &expiry->kept, first, TABLE_BATCH, &ids);
         if (!db_flush(expiry->db, error))
             return false;
-        for (size_t i = 0; i < ids.count; i++, expiry->run->done++) {
+        for (size_t i = 0; i < ids.count; i++, expiry->run->progress.done++) {
             if (!expire_table(expiry, ids.items[i], error))
                 return false;
         }
@@ -181,7 +179,10 @@ static bool expire_definitions(Expiry *expiry, Error *error)
     return db_end(expiry->db, error);
 }
 
-/* DuckDB's expiry leaves both the rows that no snapshot has and the deletes of files that are gone. */
+/*
+ * Removes the inlined rows that no kept snapshot has, and the inlined deletes of files that are gone. DuckDB 1.5's
+ * expiry leaves both behind.
+ */
 static bool prune_inlined(Expiry *expiry, int64_t table_id, Error *error)
 {
     InlinedTables tables = {0};
@@ -203,9 +204,9 @@ static bool prune_inlined(Expiry *expiry, int64_t table_id, Error *error)
     }
     VECTOR_EACH (table, &tables) {
         for (bool has_more = true; has_more;) {
-            if (!db_prune_inlined_rows(expiry->db, table, &expiry->kept, &expiry->run->counts[COUNT_ROWS_EXPIRED],
-                                       &has_more, error) ||
-                !run_pause(expiry->run, error))
+            if (!db_prune_inlined_rows(expiry->db, table, &expiry->kept,
+                                       &expiry->run->result.counts[COUNT_ROWS_EXPIRED], &has_more, error) ||
+                !run_yield(expiry->run, error))
                 return false;
         }
     }
@@ -221,9 +222,9 @@ static bool prune_all_inlined(Expiry *expiry, Error *error)
     if (!db_flush(expiry->db, error))
         return false;
     run_begin_phase(run, "inlined rows", (int64_t)ids.count);
-    for (size_t i = 0; i < ids.count; i++, run->done++) {
+    for (size_t i = 0; i < ids.count; i++, run->progress.done++) {
         arena_reset(expiry->arena);
-        if ((!prune_inlined(expiry, ids.items[i], error) && !db_error_is_transient(error)) || !run_pause(run, error))
+        if ((!prune_inlined(expiry, ids.items[i], error) && !db_error_is_transient(error)) || !run_yield(run, error))
             return false;
     }
     return true;
@@ -233,8 +234,9 @@ static bool expire_once(RunningJob *run, Error *error)
 {
     Expiry expiry = {.run = run, .db = run->db, .arena = arena_new()};
 
-    run->counts[COUNT_KEPT_FOR_TAGS] = run->counts[COUNT_KEPT_FOR_TRANSACTIONS] = run->counts[COUNT_SKIPPED] = 0;
-    run->notes[NOTES_SKIPPED].count = 0;
+    run->result.counts[COUNT_KEPT_FOR_TAGS] = run->result.counts[COUNT_KEPT_FOR_TRANSACTIONS] =
+        run->result.counts[COUNT_SKIPPED] = 0;
+    run->result.skipped.count = 0;
     bool expired = expire_snapshots(&expiry, error) && expire_files(&expiry, false, error) &&
                    expire_files(&expiry, true, error) &&
                    (run->job.dry_run || (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error)));
@@ -251,7 +253,7 @@ bool run_expire(RunningJob *run, Error *error)
             !(error->db_fault == DB_FAULT_LOCK_TIMEOUT || db_error_is_transient(error)))
             return false;
         run_begin_phase(run, "waiting for a lock", NONE);
-        if (!run_rest(run, LOCK_PAUSE_MICROS, error))
+        if (!run_sleep(run, LOCK_PAUSE_MICROS, error))
             return false;
     }
     return true;

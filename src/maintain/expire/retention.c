@@ -1,16 +1,16 @@
+/* Applying the ages that single schemas and tables have, and reporting their effect. */
 #include "retention.h"
 
 #include <stdlib.h>
 
+#include "maintain/job/policy.h"
 #include "tarn/db/access.h"
 
-/* A job's cutoff is fixed just before it is queued, so an option of the same age gives a slightly later one. */
+/*
+ * A job's cutoff is fixed just before the job is queued, so an option of the same age gives a slightly later one.
+ * Within this margin the option is not reported as shorter.
+ */
 #define SAME_AGE_MICROS (INT64_C(60) * 1000000)
-
-static const char *option_name(const RunningJob *run)
-{
-    return run->job.type == JOB_EXPIRE ? "expire_older_than" : "delete_older_than";
-}
 
 static bool report(RunningJob *run, const ScopedOption *option, const char *effect, Error *error)
 {
@@ -24,10 +24,11 @@ static bool report(RunningJob *run, const ScopedOption *option, const char *effe
                                           : arena_printf(run->arena, "with id %" PRId64,
                                                          is_table ? option->table_id : option->schema_id);
 
-    run_skip(run, is_table ? label.name : NULL,
-             arena_printf(run->arena, "%s '%.100s' of the %s%s %s %s; to remove the option, %s", option_name(run),
-                          option->value, is_live ? "" : "dropped ", is_table ? "table" : "schema", name, effect,
-                          is_live ? "set it to null there" : "delete its row in ducklake_metadata"));
+    run_note_skip(run, is_table ? label.name : NULL,
+                  arena_printf(run->arena, "%s '%.100s' of the %s%s %s %s; to remove the option, %s",
+                               policy_option_name(run->job.type), option->value, is_live ? "" : "dropped ",
+                               is_table ? "table" : "schema", name, effect,
+                               is_live ? "set it to null there" : "delete its row in ducklake_metadata"));
     return true;
 }
 
@@ -43,13 +44,13 @@ bool retention_load_holds(RunningJob *run, RetentionHolds *holds, Error *error)
 {
     ScopedOptions options = {0};
 
-    db_read_scoped_options(run->db, run->arena, option_name(run), &options);
+    db_read_scoped_options(run->db, run->arena, policy_option_name(run->job.type), &options);
     if (!db_flush(run->db, error))
         return false;
     VECTOR_EACH (option, &options) {
         RetentionHold hold = {.option = *option};
 
-        /* The empty text means never, and a text that is no age is taken for the same. */
+        /* The empty text means never. To be safe, so does a text that is not an age. */
         if (!time_parse_relative(run->arena, option->value, run->job.created_at, -1, &hold.cutoff, &(Error){0}))
             hold.cutoff = 0;
         if (hold.cutoff < run->job.older_than)

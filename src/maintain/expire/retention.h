@@ -8,7 +8,10 @@
 #include "maintain/job/run.h"
 #include "tarn/db/expire.h"
 
-/* An option that keeps more than the job would: the snapshots of its object's life, from `cutoff` on. */
+/*
+ * An option that keeps more than the job would: each snapshot from the time `cutoff` on in which its schema or table
+ * exists.
+ */
 typedef struct {
     ScopedOption option;
     int64_t cutoff;
@@ -19,7 +22,7 @@ typedef VECTOR(RetentionHold) RetentionHolds;
 
 /* Loads the holds on a job, the longest first. */
 bool retention_load_holds(RunningJob *run, RetentionHolds *holds, Error *error);
-/* Whether a hold keeps the snapshot. Marks that hold as used. */
+/* Whether a hold keeps the snapshot. Sets `is_used` of that hold. */
 bool retention_keeps(RetentionHolds *holds, int64_t snapshot, int64_t time);
 /* Names the used holds in the job's result. */
 bool retention_report(RunningJob *run, const RetentionHolds *holds, Error *error);

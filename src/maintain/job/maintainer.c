@@ -1,4 +1,4 @@
-/* The thread that takes the lead, and runs jobs while it has it. */
+/* The thread that competes to be the lake's leader, and runs the queued and the scheduled jobs while it is. */
 #include <stdlib.h>
 
 #include "maintain/remove/pending_files.h"
@@ -9,6 +9,9 @@
 #include "tarn/base/memory.h"
 #include "tarn/base/thread.h"
 #include "tarn/db/consumers.h"
+#include "tarn/db/jobs.h"
+#include "tarn/db/tasks.h"
+#include "tarn/maintain/jobs.h"
 
 #define POLL_MICROS 500000
 #define LAG_INTERVAL_MICROS 2000000
@@ -17,7 +20,10 @@ struct Maintainer {
     const LakeContext *lake;
     Background background;
     bool woken;
-    /* The lead is this connection's lock. It is never reconnected under a job, so one that loses the lead fails. */
+    /*
+     * This connection holds the leader's lock. It is never reconnected while a job runs, so a job whose replica has
+     * lost the lock fails at its next statement.
+     */
     DbConnection *db;
     Schedule *schedule; /* NULL if nothing is scheduled */
     PendingFiles pending;
@@ -25,20 +31,20 @@ struct Maintainer {
     MaintenanceMetrics metrics;
 };
 
-/* The jobs of a lake whose data path is another's would only fail. */
+/* Nothing is scheduled while another catalog owns the data path, since the jobs would only fail. */
 static bool is_scheduling(const Maintainer *maintainer)
 {
     return maintainer->schedule != NULL && ownership_check(maintainer->lake->ownership, &(Error){0});
 }
 
-static bool make_way(void *context, Error *error)
+static bool run_due_flushes(void *context, Error *error)
 {
     Maintainer *maintainer = context;
 
     return !is_scheduling(maintainer) || schedule_flushes(maintainer->schedule, error);
 }
 
-/* With `id` NONE, the job whose turn it is. Leaves `run->job.id` NONE if there is none. */
+/* An `id` of NONE takes the next job in the queue. `run->job.id` stays NONE if there is none. */
 static bool take_and_run(Maintainer *maintainer, int64_t id, RunningJob *run, Error *error)
 {
     JobRecords taken = {0};
@@ -52,7 +58,7 @@ static bool take_and_run(Maintainer *maintainer, int64_t id, RunningJob *run, Er
     if (taken.count == 0)
         return true;
     run->job = taken.items[0];
-    run->make_way = run->job.type == JOB_FLUSH ? NULL : make_way;
+    run->on_yield = run->job.type == JOB_FLUSH ? NULL : run_due_flushes;
     if (!run_to_end(run, error))
         return false;
     maintainer->metrics.jobs[run->job.type][run->job.state]++;
@@ -70,7 +76,7 @@ static RunningJob new_run(Maintainer *maintainer)
                         .context = maintainer};
 }
 
-static bool start_scheduled(void *context, JobType type, int64_t table_id, bool *got_on, Error *error)
+static bool start_scheduled(void *context, JobType type, int64_t table_id, bool *made_progress, Error *error)
 {
     Maintainer *maintainer = context;
     JobRecord job = {.type = type, .table_id = table_id, .max_removals = NONE, .scheduled = true};
@@ -81,7 +87,7 @@ static bool start_scheduled(void *context, JobType type, int64_t table_id, bool 
     if (!is_queued && ended)
         log_write(LOG_WARNING, "lake %s: cannot schedule %s: %s", maintainer->lake->name, JOB_TYPE_NAMES[type],
                   error->message);
-    *got_on = run.counts[COUNT_TASKS] > 0 || run.counts[COUNT_CONFLICTS] > 0;
+    *made_progress = run.result.counts[COUNT_TASKS] > 0 || run.result.counts[COUNT_CONFLICTS] > 0;
     arena_free(run.arena);
     return ended;
 }
@@ -141,7 +147,7 @@ static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
     if (maintainer->metrics.leads == 0)
         return true;
     RunningJob run = new_run(maintainer);
-    bool succeeded = take_and_run(maintainer, NONE, &run, error) && make_way(maintainer, error);
+    bool succeeded = take_and_run(maintainer, NONE, &run, error) && run_due_flushes(maintainer, error);
 
     arena_free(run.arena);
     /* The scheduler has a turn after each job, so that no caller's queue can keep it waiting. */

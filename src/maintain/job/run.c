@@ -1,124 +1,47 @@
+/* Running one job from its start to its end: checkpoints, the result, and resuming after a crash. */
 #include "run.h"
 
 #include "tarn/base/clock.h"
-#include "tarn/base/json_writer.h"
 #include "tarn/base/log.h"
-#include "tarn/base/text.h"
+#include "tarn/db/jobs.h"
 
 #define SAVE_MICROS 200000
-#define REST_MICROS 50000
-/* Of a job that did no lasting work each time, as one that crashes the server would. */
+#define SLEEP_STEP_MICROS 50000
+/* A job fails after this many starts that committed nothing, so that one which crashes the server cannot do so forever.
+ */
 #define ATTEMPT_LIMIT 20
 
-#define OF(type) (1U << JOB_##type)
-#define REWRITING (OF(FLUSH) | OF(COMPACT))
-#define REMOVING (OF(CLEANUP) | OF(ORPHANS))
-
-typedef struct {
-    const char *name;
-    unsigned types;
-    bool accumulates; /* it counts lasting work, so it goes on after a restart */
-} ResultMember;
-
-static const ResultMember COUNTS[COUNT_KIND_COUNT] = {
-    [COUNT_TASKS] = {"tasks", REWRITING, true},
-    [COUNT_ROWS] = {"rows", REWRITING, true},
-    [COUNT_DELETES] = {"deletes", OF(FLUSH), true},
-    [COUNT_FILES_READ] = {"files_read", OF(COMPACT), true},
-    [COUNT_FILES_WRITTEN] = {"files_written", REWRITING, true},
-    [COUNT_CONFLICTS] = {"conflicts", REWRITING, true},
-    [COUNT_SKIPPED] = {"skipped_count", REWRITING | REMOVING | OF(EXPIRE) | OF(CHECK), false},
-    [COUNT_SNAPSHOTS] = {"snapshots_expired", OF(EXPIRE), true},
-    [COUNT_KEPT_FOR_TAGS] = {"kept_for_tags", OF(EXPIRE), false},
-    [COUNT_KEPT_FOR_TRANSACTIONS] = {"kept_for_transactions", OF(EXPIRE), false},
-    [COUNT_FILES_EXPIRED] = {"files_expired", OF(EXPIRE), true},
-    [COUNT_FILES_SCHEDULED] = {"files_scheduled", OF(EXPIRE), true},
-    [COUNT_ROWS_EXPIRED] = {"inlined_rows_expired", OF(EXPIRE), true},
-    [COUNT_TABLES_EXPIRED] = {"tables_expired", OF(EXPIRE), true},
-    [COUNT_FILES_LISTED] = {"files_listed", OF(ORPHANS), false},
-    [COUNT_FILES_REMOVED] = {"files_removed", REMOVING, true},
-    [COUNT_FILES_IN_USE] = {"files_in_use", REMOVING, false},
-    [COUNT_FILES_OUTSIDE] = {"files_outside", OF(CLEANUP), false},
-    [COUNT_FILES_LEFT] = {"files_left", REMOVING, false},
-    [COUNT_TABLES_CHECKED] = {"tables_checked", OF(CHECK), false},
-    [COUNT_FILES_CHECKED] = {"files_checked", OF(CHECK), false},
-    [COUNT_FINDINGS] = {"finding_count", OF(CHECK), false},
-    [COUNT_FAILURES] = {"failure_count", REWRITING | REMOVING | OF(EXPIRE) | OF(CHECK), false},
+static JobBody *const BODIES[JOB_TYPE_COUNT] = {
+    [JOB_FLUSH] = run_rewrites,  [JOB_COMPACT] = run_rewrites, [JOB_EXPIRE] = run_expire,
+    [JOB_CLEANUP] = run_cleanup, [JOB_ORPHANS] = run_orphans,  [JOB_CHECK] = run_check,
 };
 
-static const ResultMember NOTES[NOTES_KIND_COUNT] = {
-    [NOTES_SKIPPED] = {"skipped", REWRITING | REMOVING | OF(EXPIRE) | OF(CHECK), false},
-    [NOTES_FAILURES] = {"failures", REWRITING | REMOVING | OF(EXPIRE) | OF(CHECK), false},
-    [NOTES_FILES] = {"files", REMOVING, false},
-    [NOTES_FINDINGS] = {"findings", OF(CHECK), false},
-};
-
-static JobBody *const BODIES[JOB_TYPE_COUNT] = {run_rewrites, run_rewrites, run_expire,
-                                                run_cleanup,  run_orphans,  run_check};
-
-void run_write_result(const RunningJob *run, Buffer *out)
-{
-    JsonWriter writer = {.out = out};
-    unsigned type = 1U << run->job.type;
-
-    json_begin_object(&writer);
-    for (size_t i = 0; i < COUNT_KIND_COUNT; i++) {
-        if ((COUNTS[i].types & type) != 0)
-            json_write_member_int(&writer, COUNTS[i].name, run->counts[i]);
-    }
-    for (size_t i = 0; i < NOTES_KIND_COUNT; i++) {
-        if ((NOTES[i].types & type) == 0)
-            continue;
-        json_begin_member_array(&writer, NOTES[i].name);
-        VECTOR_EACH (note, &run->notes[i])
-            json_write_raw(&writer, bytes_of(*note));
-        json_end_array(&writer);
-    }
-    json_end_object(&writer);
-}
-
-static void write_progress(const RunningJob *run, Buffer *out)
-{
-    JsonWriter writer = {.out = out};
-
-    json_begin_object(&writer);
-    json_write_member_text(&writer, "phase", run->phase);
-    json_write_member_int(&writer, "done", run->done);
-    json_write_optional_int(&writer, "total", run->total == NONE ? NONE : MAX_OF(run->total, run->done));
-    json_end_object(&writer);
-}
-
-static int64_t count_lasting_work(const RunningJob *run)
+static int64_t count_committed_work(const RunningJob *run)
 {
     int64_t sum = 0;
 
-    for (size_t i = 0; i < COUNT_KIND_COUNT && !run->job.dry_run; i++)
-        sum += COUNTS[i].accumulates ? run->counts[i] : 0;
+    for (JobCountKind kind = 0; kind < COUNT_KIND_COUNT && !run->job.dry_run; kind++)
+        sum += job_count_is_cumulative(kind) ? run->result.counts[kind] : 0;
     return sum;
 }
 
 static bool save(RunningJob *run, Error *error)
 {
-    Buffer progress = {0};
-    Buffer result = {0};
+    JobProgress progress = run->progress;
 
-    if (count_lasting_work(run) > run->earlier_work)
+    /* The total is an estimate, which the work may outgrow. */
+    if (progress.total != NONE)
+        progress.total = MAX_OF(progress.total, progress.done);
+    if (count_committed_work(run) > run->earlier_work)
         run->job.attempts = 1;
-    write_progress(run, &progress);
-    run_write_result(run, &result);
-    run->job.progress = buffer_text(&progress);
-    run->job.result = buffer_text(&result);
-    db_save_job(run->db, &run->job);
+    db_save_job(run->db, &run->job, &progress, &run->result);
     bool saved = db_flush(run->db, error);
 
-    run->job.progress = run->job.result = NULL;
     run->saved_at = clock_monotonic_micros();
-    buffer_free(&progress);
-    buffer_free(&result);
     return saved;
 }
 
-bool run_save(RunningJob *run, Error *error)
+bool run_checkpoint(RunningJob *run, Error *error)
 {
     if (run->job.id == NONE)
         return true;
@@ -129,19 +52,19 @@ bool run_save(RunningJob *run, Error *error)
     return !run->interrupted;
 }
 
-bool run_pause(RunningJob *run, Error *error)
+bool run_yield(RunningJob *run, Error *error)
 {
-    if (!run_save(run, error))
+    if (!run_checkpoint(run, error))
         return false;
-    run->interrupted = run->make_way != NULL && !run->make_way(run->context, error);
+    run->interrupted = run->on_yield != NULL && !run->on_yield(run->context, error);
     return !run->interrupted;
 }
 
-bool run_rest(RunningJob *run, int64_t micros, Error *error)
+bool run_sleep(RunningJob *run, int64_t micros, Error *error)
 {
     for (int64_t end = clock_monotonic_micros() + micros; clock_monotonic_micros() < end;) {
-        clock_sleep_micros(REST_MICROS);
-        if (!run_pause(run, error))
+        clock_sleep_micros(SLEEP_STEP_MICROS);
+        if (!run_yield(run, error))
             return false;
     }
     return true;
@@ -149,32 +72,19 @@ bool run_rest(RunningJob *run, int64_t micros, Error *error)
 
 void run_begin_phase(RunningJob *run, const char *phase, int64_t total)
 {
-    run->phase = phase;
-    run->done = 0;
-    run->total = total;
+    run->progress = (JobProgress){.phase = phase, .total = total};
 }
 
-void run_note(RunningJob *run, NotesKind kind, const char *const *members, size_t count)
+static void add_note(Arena *arena, JobNotes *notes, const char *table, const char *reason)
 {
-    Buffer text = {0};
-    JsonWriter writer = {.out = &text};
-    TextList *notes = &run->notes[kind];
-
-    if (notes->count == NOTE_LIMIT)
-        return;
-    json_begin_object(&writer);
-    for (size_t i = 0; i + 1 < count; i += 2)
-        json_write_optional_text(&writer, members[i], members[i + 1]);
-    json_end_object(&writer);
-    const char *note = buffer_finish(&text, run->arena);
-
-    *VECTOR_ADD(run->arena, notes) = note;
+    if (notes->count < JOB_LIST_LIMIT)
+        *VECTOR_ADD(arena, notes) = (JobNote){arena_copy_text(arena, table), arena_copy_text(arena, reason)};
 }
 
-void run_skip(RunningJob *run, const char *table, const char *reason)
+void run_note_skip(RunningJob *run, const char *table, const char *reason)
 {
-    run->counts[COUNT_SKIPPED]++;
-    RUN_NOTE(run, NOTES_SKIPPED, "table", table, "reason", reason);
+    run->result.counts[COUNT_SKIPPED]++;
+    add_note(run->arena, &run->result.skipped, table, reason);
 }
 
 static const char *explain(Arena *arena, const Error *error)
@@ -184,34 +94,30 @@ static const char *explain(Arena *arena, const Error *error)
 
 void run_note_failure(RunningJob *run, const char *table, const Error *error)
 {
-    if (run->counts[COUNT_FAILURES]++ >= NOTE_LIMIT)
+    if (run->result.counts[COUNT_FAILURES]++ >= JOB_LIST_LIMIT)
         return;
     const char *text = explain(run->arena, error);
 
     run->first_failure = run->first_failure == NULL ? text : run->first_failure;
-    RUN_NOTE(run, NOTES_FAILURES, "table", table, "reason", text);
+    add_note(run->arena, &run->result.failures, table, text);
 }
 
+void run_note_removal(RunningJob *run, const char *path)
+{
+    run->result.counts[COUNT_FILES_REMOVED]++;
+    if (run->result.removed_paths.count < JOB_LIST_LIMIT)
+        *VECTOR_ADD(run->arena, &run->result.removed_paths) = arena_copy_text(run->arena, path);
+}
+
+/* A job that resumes starts from its beginning, but does not find the work again that it has committed. */
 static void resume_counts(RunningJob *run)
 {
-    json_t *result;
+    const JobResult *saved = run->job.result;
 
-    if (run->job.result == NULL || run->job.dry_run ||
-        !json_parse(run->arena, bytes_of(run->job.result), SIZE_MAX, &result, &(Error){0}))
+    if (saved == NULL || run->job.dry_run)
         return;
-    for (size_t i = 0; i < COUNT_KIND_COUNT; i++)
-        run->counts[i] = COUNTS[i].accumulates ? json_integer_value(json_object_get(result, COUNTS[i].name)) : 0;
-}
-
-/* PostgreSQL takes only UTF-8, and a message may have been cut inside a character. */
-static const char *as_utf8(Arena *arena, const char *text)
-{
-    Buffer quoted = {0};
-    json_t *parsed;
-
-    json_write_text(&(JsonWriter){.out = &quoted}, text);
-    text = buffer_finish(&quoted, arena);
-    return json_parse(arena, bytes_of(text), SIZE_MAX, &parsed, &(Error){0}) ? json_string_value(parsed) : text;
+    for (JobCountKind kind = 0; kind < COUNT_KIND_COUNT; kind++)
+        run->result.counts[kind] = job_count_is_cumulative(kind) ? saved->counts[kind] : 0;
 }
 
 static void log_end(const RunningJob *run)
@@ -227,21 +133,29 @@ static void log_end(const RunningJob *run)
     log_event(job->state == JOB_FAILED ? LOG_WARNING : LOG_INFO, "job ended", fields, COUNT_OF(fields));
 }
 
+/* A job that adds or removes files needs the data path to belong to this catalog, and not to a copy of it. */
 static bool confirm_ownership(RunningJob *run, Error *error)
 {
     Ownership *ownership = run->lake->ownership;
-    unsigned type = 1U << run->job.type;
+    JobType type = run->job.type;
     int64_t wait;
 
-    if (run->job.dry_run || (type & (REWRITING | REMOVING)) == 0)
+    if (run->job.dry_run || type == JOB_EXPIRE || type == JOB_CHECK)
         return true;
     if (!ownership_confirm(ownership, run->db, &wait, error))
         return false;
-    if ((type & REMOVING) == 0)
+    if (!job_type_removes_files(type))
         return true;
-    if (wait > 0 && (!run_rest(run, wait, error) || !ownership_confirm(ownership, run->db, &wait, error)))
+    if (wait > 0 && (!run_sleep(run, wait, error) || !ownership_confirm(ownership, run->db, &wait, error)))
         return false;
     return ownership_check_sole(ownership, error);
+}
+
+static bool attempt(RunningJob *run, Error *error)
+{
+    if (run->job.attempts > ATTEMPT_LIMIT)
+        return error_set(error, ERROR_INTERNAL, "it was begun %d times without progress", ATTEMPT_LIMIT);
+    return !run->job.cancel_requested && confirm_ownership(run, error) && BODIES[run->job.type](run, error);
 }
 
 bool run_to_end(RunningJob *run, Error *error)
@@ -249,11 +163,9 @@ bool run_to_end(RunningJob *run, Error *error)
     JobRecord *job = &run->job;
 
     resume_counts(run);
-    run->earlier_work = count_lasting_work(run);
+    run->earlier_work = count_committed_work(run);
     run_begin_phase(run, "starting", NONE);
-    bool finished = (job->attempts <= ATTEMPT_LIMIT ||
-                     error_set(error, ERROR_INTERNAL, "it was begun %d times without progress", ATTEMPT_LIMIT)) &&
-                    !job->cancel_requested && confirm_ownership(run, error) && BODIES[job->type](run, error);
+    bool finished = attempt(run, error);
 
     db_rollback(run->db);
     if (!finished && !job->cancel_requested &&
@@ -264,7 +176,7 @@ bool run_to_end(RunningJob *run, Error *error)
     job->state = !finished && job->cancel_requested ? JOB_CANCELLED
                  : run->first_failure != NULL       ? JOB_FAILED
                                                     : JOB_DONE;
-    job->error = job->state == JOB_FAILED ? as_utf8(run->arena, run->first_failure) : NULL;
+    job->error = job->state == JOB_FAILED ? run->first_failure : NULL;
     if (!save(run, error))
         return false;
     log_end(run);

@@ -1,36 +1,38 @@
-/* The log says which tables have changed, so a round costs nothing for the others. */
+/* Keeping track of each table's backlog, and starting the jobs that are due. */
 #include "schedule.h"
 
 #include <stdlib.h>
 #include <uthash.h>
 
-#include "maintain/duckdb/task_runner.h"
-#include "maintain/rewrite/task.h"
+#include "maintain/duckdb/runner.h"
+#include "maintain/rewrite/search.h"
+#include "policy.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/log.h"
 #include "tarn/base/memory.h"
 #include "tarn/base/text.h"
+#include "tarn/db/jobs.h"
 
 #define SECOND INT64_C(1000000)
-#define HOUR (3600 * SECOND)
-/* After a job that got nowhere. */
+/* The pause before a job that made no progress is tried again. */
 #define RETRY_MICROS (600 * SECOND)
 #define LOG_PAGE 20000
-/* Of one round. What is left waits for the next. */
-#define SURVEY_MICROS SECOND
-/* A table's files are looked at for no more than this share of the time. */
-#define SURVEY_REST_FACTOR 50
+/* The time that one round spends on tables that have never been measured. The others wait for the next round. */
+#define MEASURE_MICROS SECOND
+/* After measuring a table's files, the scheduler waits this many times as long before it does so again. */
+#define MEASURE_PAUSE_FACTOR 50
 
+/* What the scheduler knows of one table. Times are on the monotonic clock. */
 typedef struct {
     int64_t id;
-    bool rows_changed, files_changed;
+    bool rows_changed, files_changed; /* since they were last measured */
     InlinedBacklog backlog;
     int64_t small_files;
-    int64_t waiting_since; /* with a backlog; 0 without */
-    int64_t flush_after, compact_after;
+    int64_t waiting_since;              /* when the backlog began, or 0 if there is none */
+    int64_t flush_after, compact_after; /* neither is tried before then */
     bool wants_compaction;
     UT_hash_handle hh;
-} Tracked;
+} TableBacklog;
 
 struct Schedule {
     const LakeContext *lake;
@@ -39,8 +41,8 @@ struct Schedule {
     JobStarter *start;
     void *context;
     Arena *arena; /* of one step */
-    Tracked *tables;
-    int64_t seen; /* the last snapshot that has been read, or NONE */
+    TableBacklog *tables;
+    int64_t followed_through; /* the last snapshot that has been read, or NONE */
     int64_t next_round, next_policy_round;
     bool can_rewrite, has_warned;
 };
@@ -61,7 +63,7 @@ Schedule *schedule_new(const LakeContext *lake, DbConnection *db, MaintenanceMet
                            .start = start,
                            .context = context,
                            .arena = arena_new(),
-                           .seen = NONE};
+                           .followed_through = NONE};
     schedule->next_round = schedule->next_policy_round = after_interval(schedule);
     return schedule;
 }
@@ -70,10 +72,10 @@ void schedule_free(Schedule *schedule)
 {
     if (schedule == NULL)
         return;
-    Tracked *table = schedule->tables;
+    TableBacklog *table = schedule->tables;
 
     HASH_CLEAR(hh, schedule->tables);
-    for (Tracked *next; table != NULL; table = next) {
+    for (TableBacklog *next; table != NULL; table = next) {
         next = table->hh.next;
         free(table);
     }
@@ -82,13 +84,13 @@ void schedule_free(Schedule *schedule)
     free(schedule);
 }
 
-static void mark(Schedule *schedule, int64_t id, bool rows_changed, bool files_changed)
+static void note_change(Schedule *schedule, int64_t id, bool rows_changed, bool files_changed)
 {
-    Tracked *table;
+    TableBacklog *table;
 
     HASH_FIND(hh, schedule->tables, &id, sizeof id, table);
     if (table == NULL) {
-        table = memory_alloc(sizeof(Tracked));
+        table = memory_alloc(sizeof(TableBacklog));
         table->id = id;
         HASH_ADD(hh, schedule->tables, id, sizeof id, table);
     }
@@ -97,7 +99,7 @@ static void mark(Schedule *schedule, int64_t id, bool rows_changed, bool files_c
 }
 
 /* False if the entry has a change that is not understood, which may have touched any table. */
-static bool mark_changes(Schedule *schedule, const char *text)
+static bool note_changes(Schedule *schedule, const char *text)
 {
     Changes changes = changes_parse(schedule->arena, text);
 
@@ -107,11 +109,13 @@ static bool mark_changes(Schedule *schedule, const char *text)
         if (effects == EFFECTS_ALL)
             return false;
         if (effects != 0 && change->id != NONE)
-            mark(schedule, change->id, !(effects & EFFECT_APPENDS_FILES), !(effects & EFFECT_APPENDS_INLINED_ROWS));
+            note_change(schedule, change->id, !(effects & EFFECT_APPENDS_FILES),
+                        !(effects & EFFECT_APPENDS_INLINED_ROWS));
     }
     return true;
 }
 
+/* Notes the tables that have changed since the last round. If a part of the log has expired, any table may have. */
 static bool follow_log(Schedule *schedule, Error *error)
 {
     Snapshot head;
@@ -119,33 +123,35 @@ static bool follow_log(Schedule *schedule, Error *error)
 
     if (!db_find_snapshot(schedule->db, &(SnapshotChoice){.kind = AT_HEAD}, &head, error))
         return false;
-    for (bool is_whole = schedule->seen != NONE; is_whole && schedule->seen < head.id; arena_reset(schedule->arena)) {
+    for (bool is_gapless = schedule->followed_through != NONE; is_gapless && schedule->followed_through < head.id;
+         arena_reset(schedule->arena)) {
         ChangeLog log = {0};
 
-        db_read_change_log(schedule->db, schedule->arena, schedule->seen, head.id, LOG_PAGE, &log);
+        db_read_change_log(schedule->db, schedule->arena, schedule->followed_through, head.id, LOG_PAGE, &log);
         if (!db_flush(schedule->db, error))
             return false;
-        is_whole = log.count > 0 && log.items[log.count - 1].snapshot == schedule->seen + (int64_t)log.count;
-        for (size_t i = 0; is_whole && i < log.count; i++) {
+        is_gapless =
+            log.count > 0 && log.items[log.count - 1].snapshot == schedule->followed_through + (int64_t)log.count;
+        for (size_t i = 0; is_gapless && i < log.count; i++) {
             if (i == 0 || !text_equal(log.items[i].text, log.items[i - 1].text))
-                is_whole = mark_changes(schedule, log.items[i].text);
-            schedule->seen += is_whole;
+                is_gapless = note_changes(schedule, log.items[i].text);
+            schedule->followed_through += is_gapless;
         }
     }
-    if (schedule->seen == head.id)
+    if (schedule->followed_through == head.id)
         return true;
     db_read_table_ids(schedule->db, schedule->arena, true, &ids);
     if (!db_flush(schedule->db, error))
         return false;
-    for (Tracked *table = schedule->tables; table != NULL; table = table->hh.next)
+    for (TableBacklog *table = schedule->tables; table != NULL; table = table->hh.next)
         table->rows_changed = table->files_changed = true;
     VECTOR_EACH (id, &ids)
-        mark(schedule, *id, true, true);
-    schedule->seen = head.id;
+        note_change(schedule, *id, true, true);
+    schedule->followed_through = head.id;
     return true;
 }
 
-static void set_backlog(Schedule *schedule, Tracked *table, InlinedBacklog backlog, int64_t small_files)
+static void set_backlog(Schedule *schedule, TableBacklog *table, InlinedBacklog backlog, int64_t small_files)
 {
     schedule->metrics->inlined_rows += backlog.rows - table->backlog.rows;
     schedule->metrics->inlined_deletes += backlog.deletes - table->backlog.deletes;
@@ -159,7 +165,7 @@ static void set_backlog(Schedule *schedule, Tracked *table, InlinedBacklog backl
 }
 
 /* A table that is dropped, or has auto_compact off, counts as having no backlog. */
-static bool survey(Schedule *schedule, Tracked *table, Error *error)
+static bool measure_table(Schedule *schedule, TableBacklog *table, Error *error)
 {
     int64_t began = clock_monotonic_micros();
     bool counts_files = table->files_changed && began >= table->compact_after;
@@ -168,7 +174,7 @@ static bool survey(Schedule *schedule, Tracked *table, Error *error)
     TableState state;
 
     arena_reset(schedule->arena);
-    if (!table_state_load(schedule->db, schedule->arena, table->id, &state, error))
+    if (!table_state_load(schedule->lake->planner, schedule->db, schedule->arena, table->id, &state, error))
         return false;
     bool is_wanted = state.is_live && !table_opts_out(&state);
 
@@ -184,37 +190,40 @@ static bool survey(Schedule *schedule, Tracked *table, Error *error)
     table->files_changed = false;
     if (is_wanted && !compaction_is_due(schedule->lake, schedule->db, table->id, &table->wants_compaction, error))
         return false;
-    table->compact_after = began + (clock_monotonic_micros() - began) * SURVEY_REST_FACTOR;
+    table->compact_after = began + (clock_monotonic_micros() - began) * MEASURE_PAUSE_FACTOR;
     return true;
 }
 
-static bool survey_some(Schedule *schedule, Error *error)
+static bool measure_changed_tables(Schedule *schedule, Error *error)
 {
     int64_t now = clock_monotonic_micros();
 
-    /* Tables with new rows come first, so that a first look at thousands of others does not hold up their flush. */
+    /*
+     * Tables with new rows come first, so that measuring thousands of others for the first time does not delay their
+     * flush.
+     */
     for (int pass = 0; pass < 2; pass++) {
-        for (Tracked *table = schedule->tables; table != NULL; table = table->hh.next) {
+        for (TableBacklog *table = schedule->tables; table != NULL; table = table->hh.next) {
             bool is_stale = table->rows_changed || (table->files_changed && now >= table->compact_after);
             bool is_new = table->compact_after == 0 && table->files_changed;
 
             if (!is_stale || is_new != (pass == 1))
                 continue;
-            if (is_new && clock_monotonic_micros() - now > SURVEY_MICROS)
+            if (is_new && clock_monotonic_micros() - now > MEASURE_MICROS)
                 return true;
-            bool surveyed = survey(schedule, table, error);
+            bool measured = measure_table(schedule, table, error);
 
             db_rollback(schedule->db);
-            if (!surveyed && error->code == ERROR_UNAVAILABLE)
+            if (!measured && error->code == ERROR_UNAVAILABLE)
                 return false;
-            if (!surveyed)
+            if (!measured)
                 log_write(LOG_DEBUG, "cannot look at table %" PRId64 ": %s", table->id, error->message);
         }
     }
     return true;
 }
 
-static bool look_for_duckdb(Schedule *schedule)
+static bool find_duckdb(Schedule *schedule)
 {
     const char *program;
     Error error;
@@ -234,87 +243,71 @@ bool schedule_flushes(Schedule *schedule, Error *error)
     if (now < schedule->next_round)
         return true;
     schedule->next_round = after_interval(schedule);
-    if (!follow_log(schedule, error) || !survey_some(schedule, error))
+    if (!follow_log(schedule, error) || !measure_changed_tables(schedule, error))
         return false;
-    if (!look_for_duckdb(schedule))
+    if (!find_duckdb(schedule))
         return true;
-    for (Tracked *table = schedule->tables; table != NULL; table = table->hh.next) {
-        bool is_full = (size_t)(table->backlog.rows + table->backlog.deletes) >= schedule->lake->options->flush_rows;
-        bool got_on;
+    for (TableBacklog *table = schedule->tables; table != NULL; table = table->hh.next) {
+        int64_t backlog = table->backlog.rows + table->backlog.deletes;
+        bool made_progress;
 
-        if (table->waiting_since == 0 || now < table->flush_after || (!is_full && now - table->waiting_since < HOUR))
+        if (now < table->flush_after ||
+            !policy_flush_is_due(backlog, schedule->lake->options->flush_rows, now - table->waiting_since))
             continue;
-        if (!schedule->start(schedule->context, JOB_FLUSH, table->id, &got_on, error))
+        if (!schedule->start(schedule->context, JOB_FLUSH, table->id, &made_progress, error))
             return false;
-        table->flush_after = got_on ? 0 : now + RETRY_MICROS;
+        table->flush_after = made_progress ? 0 : now + RETRY_MICROS;
         table->waiting_since = now;
         table->rows_changed = true;
     }
     return true;
 }
 
-/* Without any option, clean-up runs only when a file has had its grace. The empty text means never. */
-static bool policy_wants(const Schedule *schedule, const ListedOptions *options, JobType type)
+/* For JOB_EXPIRE and JOB_CLEANUP. */
+static bool run_if_due(Schedule *schedule, JobType type, bool *ran, Error *error)
 {
-    int64_t since = schedule->metrics->pending_since;
-
-    if (type == JOB_EXPIRE || options_find(options, "delete_older_than") != NULL)
-        return policy_age(options, type) != NULL;
-    return policy_age(options, JOB_EXPIRE) != NULL ||
-           (since != 0 && since < clock_wall_micros() - DEFAULT_GRACE_MICROS &&
-            storage_path_is_absolute(database_data_path(schedule->lake->database)));
-}
-
-/* Every hour, or more often for a short age. */
-static bool run_by_policy(Schedule *schedule, JobType type, bool *ran, Error *error)
-{
+    int64_t pending_since = schedule->metrics->pending_since;
+    /* Clean-up refuses a relative data path, so files that wait there are no reason to start it. */
+    bool can_clean_up = storage_path_is_absolute(database_data_path(schedule->lake->database));
+    PolicyTimes times = {.oldest_pending = can_clean_up && pending_since != 0 ? pending_since : NONE};
     ListedOptions options;
-    int64_t last;
-    int64_t micros;
-    bool got_on;
+    bool made_progress;
 
     arena_reset(schedule->arena);
-    db_read_last_scheduled(schedule->db, type, &last);
+    db_read_last_scheduled(schedule->db, type, &times.last_run);
     if (!db_list_options(schedule->db, schedule->arena, NONE, NONE, &options, error))
         return false;
-    const char *age = policy_age(&options, type);
-
-    if (!policy_wants(schedule, &options, type))
-        return true;
-    int64_t period =
-        age != NULL && duration_parse(schedule->arena, age, &micros, error) ? MIN_OF(micros / 4, HOUR) : HOUR;
-
-    if (last != NONE && clock_wall_micros() - last < period)
+    times.now = clock_wall_micros();
+    if (!policy_job_is_due(schedule->arena, &options, type, times))
         return true;
     *ran = true;
-    return schedule->start(schedule->context, type, NONE, &got_on, error);
+    return schedule->start(schedule->context, type, NONE, &made_progress, error);
 }
 
 bool schedule_other(Schedule *schedule, bool *ran, Error *error)
 {
     *ran = false;
     if (clock_monotonic_micros() >= schedule->next_policy_round) {
-        bool succeeded =
-            run_by_policy(schedule, JOB_EXPIRE, ran, error) && run_by_policy(schedule, JOB_CLEANUP, ran, error);
+        bool succeeded = run_if_due(schedule, JOB_EXPIRE, ran, error) && run_if_due(schedule, JOB_CLEANUP, ran, error);
 
         schedule->next_policy_round = after_interval(schedule);
         return succeeded;
     }
-    Tracked *due = NULL;
+    TableBacklog *due = NULL;
 
-    for (Tracked *table = schedule->tables; schedule->can_rewrite && table != NULL; table = table->hh.next) {
+    for (TableBacklog *table = schedule->tables; schedule->can_rewrite && table != NULL; table = table->hh.next) {
         if (table->wants_compaction && (due == NULL || table->compact_after < due->compact_after))
             due = table;
     }
     if (due == NULL)
         return true;
-    bool got_on;
+    bool made_progress;
 
     *ran = true;
-    if (!schedule->start(schedule->context, JOB_COMPACT, due->id, &got_on, error))
+    if (!schedule->start(schedule->context, JOB_COMPACT, due->id, &made_progress, error))
         return false;
     due->wants_compaction = false;
     due->files_changed = true;
-    due->compact_after = MAX_OF(due->compact_after, clock_monotonic_micros() + (got_on ? 0 : RETRY_MICROS));
+    due->compact_after = MAX_OF(due->compact_after, clock_monotonic_micros() + (made_progress ? 0 : RETRY_MICROS));
     return true;
 }

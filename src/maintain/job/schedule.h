@@ -1,26 +1,25 @@
-/* Deciding which jobs are due. Only the replica that leads has a schedule, and a new leader starts afresh. */
+/*
+ * The scheduler, which starts jobs that nobody has asked for. It follows the lake's change log and measures only the
+ * tables that have changed, so an idle table costs nothing. Only the leader has a Schedule, and a new leader starts
+ * with an empty one.
+ */
 #ifndef TARN_MAINTAIN_JOB_SCHEDULE_H
 #define TARN_MAINTAIN_JOB_SCHEDULE_H
 
-#include "run.h"
-
-/* How long a file stays once no snapshot needs it, without delete_older_than. It is DuckLake's own default. */
-#define DEFAULT_GRACE_MICROS (INT64_C(2) * 24 * 3600 * 1000000)
+#include "tarn/lake/jobs.h"
+#include "tarn/maintain.h"
 
 typedef struct Schedule Schedule;
 
-/* Queues a job and runs it to its end. `*got_on` is false if it skipped or failed at all that it tried. */
-typedef bool JobStarter(void *context, JobType type, int64_t table_id, bool *got_on, Error *error);
+/* Queues a job and runs it to its end. `*made_progress` is false if it skipped, or failed at, all that it tried. */
+typedef bool JobStarter(void *context, JobType type, int64_t table_id, bool *made_progress, Error *error);
 
 Schedule *schedule_new(const LakeContext *lake, DbConnection *db, MaintenanceMetrics *metrics, JobStarter *start,
                        void *context);
 void schedule_free(Schedule *schedule); /* accepts NULL */
 /* Runs the flushes that are due. It may be called from inside a job that schedule_other has started. */
 bool schedule_flushes(Schedule *schedule, Error *error);
-/* Runs one other job, if one is due. */
+/* Runs expiry and clean-up if they are due, or else one compaction. */
 bool schedule_other(Schedule *schedule, bool *ran, Error *error);
-
-/* The lake's own option for an expire or a cleanup job, or NULL. */
-const char *policy_age(const ListedOptions *options, JobType type);
 
 #endif

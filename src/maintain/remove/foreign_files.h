@@ -1,17 +1,20 @@
-/* Files in the data path that may be someone else's, which no job removes. */
+/*
+ * Files in the data path that may be someone else's, and that no job removes: those of another lake, those that wait to
+ * be imported, and those outside every table's folder. Paths are compared by identity, as in known_files.h.
+ */
 #ifndef TARN_MAINTAIN_REMOVE_FOREIGN_FILES_H
 #define TARN_MAINTAIN_REMOVE_FOREIGN_FILES_H
 
 #include "maintain/job/run.h"
 
-typedef struct SeenFolder SeenFolder;
+typedef struct CheckedFolder CheckedFolder;
 
 typedef struct {
     RunningJob *run;
-    const char *root;       /* the identity of the data path, with a final slash */
-    TextList named;         /* likewise: other lakes of this server, and places that files are imported from */
-    TextList table_folders; /* likewise, and sorted; only for `orphans` */
-    SeenFolder *seen;
+    const char *root;         /* the identity of the data path, with a final slash */
+    TextList foreign_folders; /* likewise: other lakes of this server, and places that files are imported from */
+    TextList table_folders;   /* likewise, and sorted; only for `orphans` */
+    CheckedFolder *checked;
 } ForeignFiles;
 
 bool foreign_files_begin(RunningJob *run, const char *root, ForeignFiles *foreign, Error *error);

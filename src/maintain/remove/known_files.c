@@ -1,3 +1,4 @@
+/* Reading the catalog's files into a set of hashes, and searching it. */
 #include "known_files.h"
 
 #include <string.h>
@@ -6,6 +7,7 @@
 #include "maintain/rewrite/task.h"
 #include "tarn/base/text.h"
 #include "tarn/db/paths.h"
+#include "tarn/db/tasks.h"
 
 #define WINDOW_FILES 5000
 
@@ -25,7 +27,31 @@ static const char *name_of(const char *path)
     return slash == NULL ? path : slash + 1;
 }
 
-/* Most files lie in the folder of the one before, which saves following its links again. */
+static IdList *growing_list(KnownFiles *known)
+{
+    return known->next_file_id == 0 ? &known->initial : &known->recent;
+}
+
+void known_files_add(KnownFiles *known, const char *identity)
+{
+    *VECTOR_ADD(known->arena, growing_list(known)) = hash_of(identity);
+}
+
+/* A path that seems to lie elsewhere may lead into the data path through another mount or URL, so its name is added. */
+void known_files_add_row(KnownFiles *known, const char *identity, const char *stored_path)
+{
+    if (text_starts_with(identity, known->root))
+        known_files_add(known, identity);
+    else if (stored_path != NULL)
+        known_files_add(known, name_of(stored_path));
+}
+
+void known_files_sort(KnownFiles *known)
+{
+    ids_sort(growing_list(known));
+}
+
+/* Most files lie in the same folder as the file before them. Remembering it saves resolving its links again. */
 typedef struct {
     Bytes spelling;
     const char *identity;
@@ -44,8 +70,8 @@ static const char *identify(Arena *arena, const char *path, LastFolder *last)
     return arena_printf(arena, "%s/%s", last->identity, name);
 }
 
-static bool read_window(RunningJob *run, Arena *arena, const char *root, FileWindow *window, int64_t last_id,
-                        IdList *hashes, Error *error)
+static bool read_window(RunningJob *run, Arena *arena, KnownFiles *known, FileWindow *window, int64_t last_id,
+                        Error *error)
 {
     CatalogFiles files = {0};
     LastFolder folder = {0};
@@ -61,17 +87,16 @@ static bool read_window(RunningJob *run, Arena *arena, const char *root, FileWin
         bool is_placed = file->path != NULL && storage_path_is_absolute(file->path);
         const char *identity = is_placed ? identify(arena, file->path, &folder) : "";
 
-        /* Another mount or URL can lead into the data path, so elsewhere the name is all there is to go by. */
-        if (text_starts_with(identity, root))
-            *VECTOR_ADD(run->arena, hashes) = hash_of(identity);
-        else if (file->stored_path != NULL)
-            *VECTOR_ADD(run->arena, hashes) = hash_of(name_of(file->stored_path));
+        known_files_add_row(known, identity, file->stored_path);
     }
     return true;
 }
 
-/* Windows are read one transaction each, which is safe because a row that replaces others has a higher id. */
-static bool read_files(RunningJob *run, KnownFiles *known, int64_t last_id, IdList *hashes, Error *error)
+/*
+ * Each window of ids is read in a transaction of its own. No file is missed, because a row that replaces others has a
+ * higher id.
+ */
+static bool read_files(RunningJob *run, KnownFiles *known, int64_t last_id, Error *error)
 {
     Arena *arena = arena_new();
     bool read = true;
@@ -81,8 +106,8 @@ static bool read_files(RunningJob *run, KnownFiles *known, int64_t last_id, IdLi
 
         for (; read && window.ids.last != FOREVER; arena_reset(arena)) {
             window.ids.first = window.ids.last + 1;
-            read = read_window(run, arena, known->root, &window, last_id, hashes, error) &&
-                   (window.ids.last == FOREVER || run_pause(run, error));
+            read = read_window(run, arena, known, &window, last_id, error) &&
+                   (window.ids.last == FOREVER || run_yield(run, error));
         }
     }
     arena_free(arena);
@@ -91,32 +116,26 @@ static bool read_files(RunningJob *run, KnownFiles *known, int64_t last_id, IdLi
 
 bool known_files_refresh(RunningJob *run, KnownFiles *known, Error *error)
 {
-    IdList *hashes = known->next_file_id == 0 ? &known->settled : &known->recent;
     WriteState state;
 
     /* A task's commit swaps its lease for its files, so the leases are read first. */
     known->task_ids.count = 0;
     db_begin_write(run->db);
-    db_read_task_ids(run->db, run->arena, &known->task_ids);
+    db_read_task_ids(run->db, known->arena, &known->task_ids);
     db_read_write_state(run->db, &state);
     if (!db_flush(run->db, error))
         return false;
     db_rollback(run->db);
-    if (!read_files(run, known, state.head.next_file_id, hashes, error))
+    if (!read_files(run, known, state.head.next_file_id, error))
         return false;
-    ids_sort(hashes);
+    known_files_sort(known);
     known->next_file_id = state.head.next_file_id;
     return true;
 }
 
-void known_files_add(RunningJob *run, KnownFiles *known, const char *identity)
-{
-    *VECTOR_ADD(run->arena, &known->settled) = hash_of(identity);
-}
-
 static bool has_hash(const KnownFiles *known, int64_t hash)
 {
-    return ids_contain(&known->settled, hash) || ids_contain(&known->recent, hash);
+    return ids_contain(&known->initial, hash) || ids_contain(&known->recent, hash);
 }
 
 bool known_files_have(const KnownFiles *known, const char *identity)

@@ -1,3 +1,4 @@
+/* Counting the files that are scheduled for deletion, and finding their sizes. */
 #include "pending_files.h"
 
 #include "tarn/base/clock.h"
@@ -5,10 +6,10 @@
 
 #define SECOND INT64_C(1000000)
 #define PAGE_FILES 20
-/* Of one round. Jobs wait meanwhile. */
+/* The time that one round spends asking storage for sizes. Jobs wait meanwhile. */
 #define LOOK_UP_MICROS SECOND
-/* The files are counted for no more than this share of the time. */
-#define REST_FACTOR 50
+/* After counting the files, the thread waits this many times as long before it counts again. */
+#define PAUSE_FACTOR 50
 
 /* False if the storage would fail for the other files too. */
 static bool look_up_size(const LakeContext *lake, DbConnection *db, Arena *arena, const ScheduledFile *file)
@@ -33,7 +34,7 @@ static bool look_up_sizes(PendingFiles *pending, const LakeContext *lake, DbConn
     bool is_reachable = true;
     bool ok = true;
 
-    /* Hashes form a ring, so a round that begins anywhere comes past them all. */
+    /* Files are taken in the order of their paths' hashes, from where the last round ended, and then from the start. */
     for (int wraps = 0; ok && is_reachable && wraps < 2 && clock_monotonic_micros() < end; arena_reset(arena)) {
         ScheduledFiles files = {0};
 
@@ -56,14 +57,14 @@ bool pending_files_measure(PendingFiles *pending, const LakeContext *lake, DbCon
     int64_t began = clock_monotonic_micros();
     PendingTotals totals;
 
-    if (began < MAX_OF(pending->next_at, pending->rests_until))
+    if (began < MAX_OF(pending->next_at, pending->not_before))
         return true;
     db_prune_pending_sizes(db);
     db_read_pending_totals(db, &totals);
     if (!db_flush(db, error))
         return false;
     pending->next_at = began + lake->options->interval_seconds * SECOND;
-    pending->rests_until = began + (clock_monotonic_micros() - began) * REST_FACTOR;
+    pending->not_before = began + (clock_monotonic_micros() - began) * PAUSE_FACTOR;
     metrics->pending_files = totals.files;
     metrics->pending_bytes = totals.bytes;
     metrics->pending_since = totals.oldest == NONE ? 0 : totals.oldest;

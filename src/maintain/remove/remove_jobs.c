@@ -1,4 +1,7 @@
-/* The two jobs that remove files: cleanup takes those that were scheduled, orphans those that nothing knows. */
+/*
+ * The two jobs that remove files. `cleanup` takes those that were scheduled for deletion, and `orphans` those that the
+ * catalog does not know.
+ */
 #include <string.h>
 
 #include "foreign_files.h"
@@ -9,9 +12,10 @@
 #include "tarn/base/log.h"
 #include "tarn/base/text.h"
 #include "tarn/db/pending.h"
+#include "tarn/plan/definitions.h"
 
 #define PAGE_FILES 1000
-/* No removal goes by a look at the catalog that is older than this. */
+/* The known files are read again before a removal if they are older than this. */
 #define FRESH_MICROS 20000
 #define FAILURES_IN_A_ROW_LIMIT 10
 
@@ -20,10 +24,10 @@ typedef struct {
     Arena *scratch;
     const char *folder;       /* as the catalog spells it */
     const char *root, *scope; /* the identities of the data path and of `folder`, each with a final slash */
-    const Storage *storage;   /* reaches the data path alone */
+    const Storage *storage;   /* can reach only the data path */
     ForeignFiles foreign;
     KnownFiles known;
-    int64_t looked_at;
+    int64_t refreshed_at;
     int failures_in_a_row;
     TextList orphans;
 } Removal;
@@ -31,17 +35,22 @@ typedef struct {
 static bool choose_folder(Removal *removal, Error *error)
 {
     RunningJob *run = removal->run;
-    TableHistory history;
+    ReadTransaction transaction = {
+        .planner = run->lake->planner, .db = run->db, .arena = run->arena, .adds_nothing_to_cache = true};
+    const TableHistory *history;
 
     removal->folder = database_data_path(run->lake->database);
     if (run->job.table_id == NONE)
         return true;
-    if (!db_load_table(run->db, run->arena, run->job.table_id, &history, error))
-        return false;
-    if (history.versions.count == 0)
-        return error_set(error, ERROR_TABLE_NOT_FOUND, "the table is no longer in the catalog");
-    removal->folder = history.versions.items[0].path;
-    return true;
+    bool found = read_transaction_begin(&transaction, NULL, error) &&
+                 definition_find_by_id(&transaction, NULL, run->job.table_id, &history, error);
+
+    db_rollback(run->db);
+    if (found)
+        removal->folder = history->versions.items[0].path;
+    else if (error->code == ERROR_TABLE_NOT_FOUND)
+        error_fill(error, ERROR_TABLE_NOT_FOUND, "the table is no longer in the catalog");
+    return found;
 }
 
 static bool begin(Removal *removal, Error *error)
@@ -61,9 +70,10 @@ static bool begin(Removal *removal, Error *error)
 
 static bool is_in_use(Removal *removal, const char *identity, bool *in_use, Error *error)
 {
-    /* The first look can be long, and then the second catches up with it. */
-    for (int looks = 0; looks < 2 && clock_monotonic_micros() - removal->looked_at > FRESH_MICROS; looks++) {
-        removal->looked_at = clock_monotonic_micros();
+    /* The first reading can take long. A second one then adds what was committed meanwhile. */
+    for (int refreshes = 0; refreshes < 2 && clock_monotonic_micros() - removal->refreshed_at > FRESH_MICROS;
+         refreshes++) {
+        removal->refreshed_at = clock_monotonic_micros();
         if (!known_files_refresh(removal->run, &removal->known, error))
             return false;
     }
@@ -71,15 +81,15 @@ static bool is_in_use(Removal *removal, const char *identity, bool *in_use, Erro
     return true;
 }
 
-static bool has_room(const RunningJob *run)
+static bool is_below_limit(const RunningJob *run)
 {
-    return run->counts[COUNT_FILES_REMOVED] < run->job.max_removals;
+    return run->result.counts[COUNT_FILES_REMOVED] < run->job.max_removals;
 }
 
 /* Returns whether the job may go on. */
 static bool note_failure(Removal *removal, const Error *error)
 {
-    /* Access can be denied to some files alone. */
+    /* Access can be denied to single files, so that does not mean that the storage is out of reach. */
     bool is_out_of_reach = storage_could_not_look(error) && error->storage_fault != STORAGE_FAULT_DENIED;
 
     removal->failures_in_a_row = is_out_of_reach ? removal->failures_in_a_row + 1 : 0;
@@ -100,14 +110,16 @@ static bool remove_file(Removal *removal, const char *path, bool *removed, Error
     if (!*removed)
         return note_failure(removal, error);
     removal->failures_in_a_row = 0;
-    run->counts[COUNT_FILES_REMOVED]++;
-    RUN_NOTE(run, NOTES_FILES, "path", path);
+    run_note_removal(run, path);
     if (!run->job.dry_run)
         log_event(LOG_INFO, "file removed", fields, COUNT_OF(fields));
     return true;
 }
 
-/* The file's row of the schedule stays locked meanwhile, which keeps a commit from registering the path. */
+/*
+ * The file's row in the deletion schedule stays locked during the removal, which keeps a commit from registering the
+ * path.
+ */
 static bool remove_scheduled(Removal *removal, const ScheduledFile *file, Error *error)
 {
     DbConnection *db = removal->run->db;
@@ -126,7 +138,7 @@ static bool remove_scheduled(Removal *removal, const ScheduledFile *file, Error 
     return goes_on;
 }
 
-/* Engines and jobs give each file a new random name. People write the same paths again. */
+/* Engines and jobs give each file a new random name, but people write to the same path again. */
 static bool may_be_overwritten(const ScheduledFile *file)
 {
     const char *name = strrchr(file->path, '/') + 1;
@@ -134,7 +146,7 @@ static bool may_be_overwritten(const ScheduledFile *file)
     return !text_starts_with(name, "ducklake-") && !text_starts_with(name, OUTPUT_PREFIX);
 }
 
-/* A file that is in use leaves the schedule too, or DuckDB's clean-up would take it. */
+/* A file that turns out to be in use is taken off the schedule too, or DuckDB's clean-up would remove it. */
 static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
 {
     RunningJob *run = removal->run;
@@ -148,11 +160,11 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
     bool is_overwritten = false;
 
     if (!is_inside || !text_starts_with(identity, removal->scope)) {
-        run->counts[COUNT_FILES_OUTSIDE] += !is_inside;
+        run->result.counts[COUNT_FILES_OUTSIDE] += !is_inside;
         return true;
     }
-    if (!has_room(run)) {
-        run->counts[COUNT_FILES_LEFT]++;
+    if (!is_below_limit(run)) {
+        run->result.counts[COUNT_FILES_LEFT]++;
         return true;
     }
     if (!foreign_files_have(&removal->foreign, removal->scratch, identity, &in_use, error) ||
@@ -164,9 +176,10 @@ static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
     if (!in_use && !is_overwritten)
         return remove_scheduled(removal, file, error);
     if (is_overwritten)
-        run_skip(run, NULL,
-                 arena_printf(removal->scratch, "%s has other contents than the file that was scheduled", file->path));
-    run->counts[COUNT_FILES_IN_USE]++;
+        run_note_skip(
+            run, NULL,
+            arena_printf(removal->scratch, "%s has other contents than the file that was scheduled", file->path));
+    run->result.counts[COUNT_FILES_IN_USE]++;
     if (!run->job.dry_run)
         db_unschedule_file(run->db, file, NULL);
     return true;
@@ -177,14 +190,14 @@ static bool clean_up_all(Removal *removal, Error *error)
     RunningJob *run = removal->run;
 
     run_begin_phase(run, "files", NONE);
-    db_count_scheduled_files(run->db, run->job.older_than, &run->total);
+    db_count_scheduled_files(run->db, run->job.older_than, &run->progress.total);
     for (int64_t next = INT64_MIN; next != FOREVER; arena_reset(removal->scratch)) {
         ScheduledFiles files = {0};
 
         if (!db_load_scheduled_files(run->db, removal->scratch, run->job.older_than, PAGE_FILES, &next, &files, error))
             return false;
-        for (size_t i = 0; i < files.count; i++, run->done++) {
-            if (!clean_up(removal, &files.items[i], error) || !db_flush(run->db, error) || !run_pause(run, error))
+        for (size_t i = 0; i < files.count; i++, run->progress.done++) {
+            if (!clean_up(removal, &files.items[i], error) || !db_flush(run->db, error) || !run_yield(run, error))
                 return false;
         }
     }
@@ -197,7 +210,7 @@ static bool ends_with(const char *text, const char *end)
     return strlen(text) >= strlen(end) && text_equal(text + strlen(text) - strlen(end), end);
 }
 
-static bool consider(void *context, const ListedFile *file, Error *error)
+static bool examine_listed_file(void *context, const ListedFile *file, Error *error)
 {
     Removal *removal = context;
     RunningJob *run = removal->run;
@@ -207,25 +220,25 @@ static bool consider(void *context, const ListedFile *file, Error *error)
     arena_reset(removal->scratch);
     const char *identity = storage_identify(removal->scratch, file->path);
     bool is_known = known_files_have(&removal->known, identity);
-    bool is_spared = is_known || file->modified >= run->job.older_than || !text_is_utf8(bytes_of(file->path)) ||
-                     (!ends_with(file->path, ".parquet") && !ends_with(file->path, ".puffin")) ||
-                     !text_starts_with(identity, removal->scope);
+    bool is_kept = is_known || file->modified >= run->job.older_than || !text_is_utf8(bytes_of(file->path)) ||
+                   (!ends_with(file->path, ".parquet") && !ends_with(file->path, ".puffin")) ||
+                   !text_starts_with(identity, removal->scope);
 
-    run->done = ++run->counts[COUNT_FILES_LISTED];
-    run->counts[COUNT_FILES_IN_USE] += is_known;
-    if (!is_spared && !foreign_files_have(&removal->foreign, removal->scratch, identity, &is_spared, error))
+    run->progress.done = ++run->result.counts[COUNT_FILES_LISTED];
+    run->result.counts[COUNT_FILES_IN_USE] += is_known;
+    if (!is_kept && !foreign_files_have(&removal->foreign, removal->scratch, identity, &is_kept, error))
         return false;
-    if (is_spared)
-        return run_pause(run, error);
-    if ((int64_t)removal->orphans.count + run->counts[COUNT_FILES_REMOVED] < run->job.max_removals)
+    if (is_kept)
+        return run_yield(run, error);
+    if ((int64_t)removal->orphans.count + run->result.counts[COUNT_FILES_REMOVED] < run->job.max_removals)
         *VECTOR_ADD(run->arena, &removal->orphans) = arena_copy_text(run->arena, file->path);
     else
-        run->counts[COUNT_FILES_LEFT]++;
-    return run_pause(run, error);
+        run->result.counts[COUNT_FILES_LEFT]++;
+    return run_yield(run, error);
 }
 
-/* Their grace runs from when they were scheduled, not from when they were written. */
-static bool know_scheduled_files(Removal *removal, Error *error)
+/* Scheduled files are no orphans: their grace runs from when they were scheduled, not from when they were written. */
+static bool add_scheduled_to_known(Removal *removal, Error *error)
 {
     RunningJob *run = removal->run;
 
@@ -235,7 +248,7 @@ static bool know_scheduled_files(Removal *removal, Error *error)
         if (!db_load_scheduled_files(run->db, removal->scratch, FOREVER, PAGE_FILES, &next, &files, error))
             return false;
         VECTOR_EACH (file, &files)
-            known_files_add(run, &removal->known, storage_identify(removal->scratch, file->path));
+            known_files_add(&removal->known, storage_identify(removal->scratch, file->path));
     }
     return true;
 }
@@ -260,17 +273,17 @@ static bool remove_orphans(Removal *removal, Error *error)
     if (!run->job.dry_run)
         db_remove_stale_tasks(run->db, false);
     run_begin_phase(run, "listing", NONE);
-    if (!know_scheduled_files(removal, error) || !known_files_refresh(run, &removal->known, error) ||
-        !storage_list(removal->storage, removal->folder, consider, removal, error))
+    if (!add_scheduled_to_known(removal, error) || !known_files_refresh(run, &removal->known, error) ||
+        !storage_list(removal->storage, removal->folder, examine_listed_file, removal, error))
         return false;
-    if (removal->orphans.count > 0 && run->counts[COUNT_FILES_IN_USE] == 0) {
+    if (removal->orphans.count > 0 && run->result.counts[COUNT_FILES_IN_USE] == 0) {
         error_fill(error, ERROR_INVALID_REQUEST,
                    "none of the %" PRId64 " files in %.1000s is in the catalog, so nothing was removed",
-                   run->counts[COUNT_FILES_LISTED], removal->folder);
+                   run->result.counts[COUNT_FILES_LISTED], removal->folder);
         return error_hint(error, "check that this is the lake's own folder");
     }
     run_begin_phase(run, "files", (int64_t)removal->orphans.count);
-    for (size_t i = 0; i < removal->orphans.count; i++, run->done++) {
+    for (size_t i = 0; i < removal->orphans.count; i++, run->progress.done++) {
         const char *path = removal->orphans.items[i];
         bool in_use = false;
         bool removed;
@@ -278,7 +291,7 @@ static bool remove_orphans(Removal *removal, Error *error)
         arena_reset(removal->scratch);
         if (!is_in_use(removal, storage_identify(removal->scratch, path), &in_use, error) ||
             !is_scheduled_by_now(removal, path, &in_use, error) ||
-            (!in_use && !remove_file(removal, path, &removed, error)) || !run_pause(run, error))
+            (!in_use && !remove_file(removal, path, &removed, error)) || !run_yield(run, error))
             return false;
     }
     return true;
@@ -286,7 +299,7 @@ static bool remove_orphans(Removal *removal, Error *error)
 
 static bool run_removal(RunningJob *run, bool (*body)(Removal *removal, Error *error), Error *error)
 {
-    Removal removal = {.run = run, .scratch = arena_new()};
+    Removal removal = {.run = run, .scratch = arena_new(), .known.arena = run->arena};
     bool done = begin(&removal, error) && retention_delay_removal(run, error) && body(&removal, error);
 
     foreign_files_end(&removal.foreign);

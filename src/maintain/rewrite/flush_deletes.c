@@ -1,15 +1,18 @@
-/* Planning the flush of a table's inlined deletes. */
+/*
+ * Planning the flush of a table's inlined deletes. Each data file that has some gets one new delete file, which also
+ * takes the place of its earlier ones.
+ */
 #include <stdlib.h>
 
-#include "task.h"
+#include "search.h"
 
-/* A task takes no further file once it has this many. */
+/* A task takes no further file once it has this many deleted positions. */
 #define TASK_POSITIONS 100000
 
 static int compare_positions(const void *left, const void *right)
 {
-    const DatedPosition *a = left;
-    const DatedPosition *b = right;
+    const DeletedPosition *a = left;
+    const DeletedPosition *b = right;
 
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
@@ -17,12 +20,12 @@ static int compare_positions(const void *left, const void *right)
 }
 
 /* Sorts, and keeps the earliest of each position. */
-static void keep_earliest(DatedPositions *positions)
+static void keep_earliest(DeletedPositions *positions)
 {
     size_t kept = 0;
 
     if (positions->count > 1)
-        qsort(positions->items, positions->count, sizeof(DatedPosition), compare_positions);
+        qsort(positions->items, positions->count, sizeof(DeletedPosition), compare_positions);
     VECTOR_EACH (item, positions) {
         if (kept == 0 || positions->items[kept - 1].position != item->position)
             positions->items[kept++] = *item;
@@ -30,14 +33,17 @@ static void keep_earliest(DatedPositions *positions)
     positions->count = kept;
 }
 
-/* One file stands for all the earlier ones, so each row must have stayed deleted once it was. */
-static bool gather_positions(const LakeContext *lake, Task *task, const Source *source, DatedPositions *positions,
-                             Error *error)
+/*
+ * Collects every deleted position of a data file. One delete file can only stand for all the earlier ones if no deleted
+ * row has come back.
+ */
+static bool collect_positions(const LakeContext *lake, Task *task, const SourceFile *source,
+                              DeletedPositions *positions, Error *error)
 {
     const char *folder = task->table.version->path;
 
     VECTOR_EACH (delete, &source->inlined_deletes)
-        *VECTOR_ADD(task->arena, positions) = (DatedPosition){delete->position, delete->snapshot};
+        *VECTOR_ADD(task->arena, positions) = (DeletedPosition){delete->position, delete->snapshot};
     VECTOR_EACH (file, &source->delete_files) {
         if (file->life.end >= source->file.life.end &&
             !delete_file_read(lake, task->arena, folder, file, positions, error))
@@ -62,22 +68,22 @@ static bool gather_positions(const LakeContext *lake, Task *task, const Source *
                      source->file.record_count);
 }
 
-static bool add_deletes(TaskSearch *search, Task *task, const Source *source, Error *error)
+static bool add_deletes(TaskSearch *search, Task *task, const SourceFile *source, Error *error)
 {
-    Part part = {.data_file_path = source->path};
+    OutputContents contents = {.data_file_path = source->path};
 
-    if (!gather_positions(search->lake, task, source, &part.positions, error)) {
+    if (!collect_positions(search->lake, task, source, &contents.positions, error)) {
         if (!error_is_reason_to_skip(error))
             return false;
-        search->skip(search, task->table.version->text, error->message);
+        search->on_skip(search, task->table.version->text, error->message);
         return true;
     }
     RewriteOutput *output = task_add_delete_file(task);
 
     output->data_file_id = source->file.id;
-    VECTOR_EACH (item, &part.positions)
+    VECTOR_EACH (item, &contents.positions)
         output_expect(output, item->position, item->snapshot);
-    *VECTOR_ADD(task->arena, &task->parts) = part;
+    *VECTOR_ADD(task->arena, &task->contents) = contents;
     *VECTOR_ADD(task->arena, &task->rewrite.file_ids) = source->file.id;
     task->rewrite.deletes_digest += rewrite_digest_deletes(&source->delete_files, &source->inlined_deletes, FOREVER);
     return true;
@@ -88,13 +94,13 @@ static bool keep_source(void *context, const DataFile *file, Error *error)
     Task *task = context;
 
     (void)error;
-    *VECTOR_ADD(task->arena, &task->sources) =
-        (Source){.file = {.id = file->id, .life = file->life, .record_count = file->record_count, .mapping_id = NONE},
-                 .path = path_resolve(task->arena, task->table.version->path, file->path, file->path_is_relative)};
+    *VECTOR_ADD(task->arena, &task->sources) = (SourceFile){
+        .file = {.id = file->id, .life = file->life, .record_count = file->record_count, .mapping_id = NONE},
+        .path = path_resolve(task->arena, task->table.version->path, file->path, file->path_is_relative)};
     return true;
 }
 
-/* Takes files from the front of `ids`. */
+/* Fills the task with files from the front of `ids`, and takes them off that list. */
 static bool plan_deletes(TaskSearch *search, const TableState *state, IdList *ids, Task *task, Error *error)
 {
     IdList some = {ids->items, MIN_OF(ids->count, OUTPUT_LIMIT), 0};
@@ -108,14 +114,15 @@ static bool plan_deletes(TaskSearch *search, const TableState *state, IdList *id
         return false;
     db_rollback(search->db);
     VECTOR_EACH (source, &task->sources) {
-        source_attach(source, &files, &inlined, &(Mappings){0});
+        source_file_attach(source, &files, &inlined, &(Mappings){0});
         if (positions > TASK_POSITIONS) {
             some.count = ids_lower_bound(some.items, some.count, source->file.id);
             break;
         }
         if (source->inlined_deletes.count > 0 && !add_deletes(search, task, source, error))
             return false;
-        positions += task->parts.count == 0 ? 0 : (int64_t)task->parts.items[task->parts.count - 1].positions.count;
+        positions +=
+            task->contents.count == 0 ? 0 : (int64_t)task->contents.items[task->contents.count - 1].positions.count;
     }
     task->sources.count = 0;
     ids->items += some.count;
@@ -127,7 +134,7 @@ static bool flush_some_deletes(TaskSearch *search, Arena *arena, IdList *ids, Er
 {
     TableState state;
 
-    if (!table_state_load(search->db, arena, search->table_id, &state, error))
+    if (!table_state_load(search->lake->planner, search->db, arena, search->table_id, &state, error))
         return false;
     if (!state.is_live) {
         ids->count = 0;
@@ -136,22 +143,22 @@ static bool flush_some_deletes(TaskSearch *search, Arena *arena, IdList *ids, Er
     Task task = task_new(&state, REWRITE_FLUSH_DELETES, state.head.id);
 
     if (plan_deletes(search, &state, ids, &task, error))
-        return task_offer(search, &task, error);
+        return search_offer_task(search, &task, error);
     arena_free(task.arena);
     return false;
 }
 
-bool flush_inlined_deletes(TaskSearch *search, Arena *arena, const IdList *claims, Error *error)
+bool flush_inlined_deletes(TaskSearch *search, Arena *arena, const IdList *leased_ids, Error *error)
 {
     IdList found = {0};
     IdList ids = {0};
     bool flushed = db_load_files_with_inlined_deletes(search->db, arena, search->table_id, &found, error);
 
     VECTOR_EACH (id, &found) {
-        if (!ids_contain(claims, *id))
+        if (!ids_contain(leased_ids, *id))
             *VECTOR_ADD(arena, &ids) = *id;
     }
-    while (flushed && ids.count > 0 && !search->enough) {
+    while (flushed && ids.count > 0 && !search->is_done) {
         Arena *scratch = arena_new();
 
         flushed = flush_some_deletes(search, scratch, &ids, error);

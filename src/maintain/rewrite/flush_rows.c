@@ -1,12 +1,17 @@
-/* Planning the flush of one inlined table. */
+/*
+ * Planning the flush of one inlined table. Its rows are read a page at a time and grouped by partition, and each group
+ * becomes a data file.
+ */
 #include <math.h>
 #include <string.h>
 #include <uthash.h>
 
+#include "partitions.h"
+#include "search.h"
 #include "tarn/db/delete.h"
-#include "task.h"
+#include "wide_integers.h"
 
-/* These keep the commit short. */
+/* A task has at most one page of rows, which keeps its commit short. */
 #define PAGE_ROWS 25000
 #define PAGE_BYTES (32 * MEBIBYTE)
 #define DAY_MICROS (INT64_C(86400) * 1000000)
@@ -17,14 +22,14 @@ static const Column *child_for(const Column *column, size_t item)
 }
 
 /* Why Parquet would not give the value back as it is, or NULL. Notes in `wide` what its 128-bit integers need. */
-static const char *find_loss(const Column *column, const Value *value, MinValueCount *wide)
+static const char *find_value_loss(const Column *column, const Value *value, ExpectedLeaf *wide)
 {
     TypeId type = column->type.id;
 
     if (value->is_null)
         return NULL;
     for (size_t i = 0; type_is_nested(column->type) && i < value->nested.count; i++) {
-        const char *loss = find_loss(child_for(column, i), &value->nested.items[i], wide);
+        const char *loss = find_value_loss(child_for(column, i), &value->nested.items[i], wide);
 
         if (loss != NULL)
             return loss;
@@ -56,24 +61,24 @@ static size_t count_leaves(const Column *column)
     return count;
 }
 
-static void raise_min_counts(MinValueCount *min_count, const Column *column, const Value *value)
+static void expect_value(ExpectedLeaf *leaf, const Column *column, const Value *value)
 {
     if (value->is_null)
         return;
     if (!type_is_nested(column->type)) {
-        min_count->least_values++;
-        wide_integer_note_value(column, value, min_count);
-        min_count->may_have_nan |= type_is_float(column->type) && isnan(value->real);
+        leaf->min_values++;
+        wide_integer_note_value(column, value, leaf);
+        leaf->may_have_nan |= type_is_float(column->type) && isnan(value->real);
         return;
     }
     for (size_t i = 0, offset = 0; i < value->nested.count; i++) {
         offset = child_for(column, i) == column->children ? 0 : offset;
-        raise_min_counts(min_count + offset, child_for(column, i), &value->nested.items[i]);
+        expect_value(leaf + offset, child_for(column, i), &value->nested.items[i]);
         offset += count_leaves(child_for(column, i));
     }
 }
 
-/* The live rows of one partition, or its deleted ones. */
+/* The rows of one output: the live rows of one partition, or its deleted ones. */
 typedef struct {
     const char *key;
     int64_t partition_id;
@@ -81,7 +86,7 @@ typedef struct {
     bool has_doubles; /* 128-bit integers that no decimal holds, in a page where others need one */
     InlinedRows rows;
     UT_hash_handle hh;
-} Group;
+} OutputGroup;
 
 typedef struct {
     TaskSearch *search;
@@ -90,7 +95,7 @@ typedef struct {
     const Column *columns;
     size_t column_count;
     Arena *arena; /* of one page */
-    Group *groups;
+    OutputGroup *groups;
     int64_t lossy_rows;
     const char *loss;
 } RowFlush;
@@ -120,9 +125,9 @@ static bool partition_value(RowFlush *flush, const PartitionKey *key, const Inli
 }
 
 /* A row that has no value for some key goes into a file without a partition. */
-static Group place_row(RowFlush *flush, const InlinedRow *row)
+static OutputGroup find_partition(RowFlush *flush, const InlinedRow *row)
 {
-    Group group = {.partition_id = NONE};
+    OutputGroup group = {.partition_id = NONE};
 
     VECTOR_EACH (spec, &flush->state->history->partitionings) {
         if (!lifetime_holds(spec->life, row->life.begin) || spec->keys.count == 0 || group.partition_id != NONE)
@@ -130,25 +135,25 @@ static Group place_row(RowFlush *flush, const InlinedRow *row)
         group.partition_id = spec->id;
         VECTOR_EACH (key, &spec->keys) {
             if (!partition_value(flush, key, row, VECTOR_ADD(flush->arena, &group.values)))
-                return (Group){.partition_id = NONE};
+                return (OutputGroup){.partition_id = NONE};
         }
     }
     return group;
 }
 
-static const char *find_row_loss(const RowFlush *flush, const InlinedRow *row, MinValueCount *wide)
+static const char *find_row_loss(const RowFlush *flush, const InlinedRow *row, ExpectedLeaf *wide)
 {
     const char *loss = NULL;
 
     for (size_t i = 0; loss == NULL && i < flush->column_count; i++)
-        loss = find_loss(&flush->columns[i], &row->values[i], wide);
+        loss = find_value_loss(&flush->columns[i], &row->values[i], wide);
     return loss;
 }
 
 static bool any_row_needs_decimal(const RowFlush *flush, const InlinedRows *rows)
 {
     VECTOR_EACH (row, rows) {
-        MinValueCount wide = {0};
+        ExpectedLeaf wide = {0};
 
         if (find_row_loss(flush, row, &wide) == NULL && wide.needs_decimal)
             return true;
@@ -158,7 +163,7 @@ static bool any_row_needs_decimal(const RowFlush *flush, const InlinedRows *rows
 
 static void group_row(RowFlush *flush, const InlinedRow *row, bool separates_doubles)
 {
-    MinValueCount wide = {0};
+    ExpectedLeaf wide = {0};
     const char *loss = find_row_loss(flush, row, &wide);
 
     if (loss != NULL) {
@@ -166,8 +171,8 @@ static void group_row(RowFlush *flush, const InlinedRow *row, bool separates_dou
         flush->lossy_rows++;
         return;
     }
-    Group wanted = place_row(flush, row);
-    Group *group;
+    OutputGroup wanted = find_partition(flush, row);
+    OutputGroup *group;
 
     wanted.has_doubles = separates_doubles && wide.has_doubles;
     wanted.key = arena_printf(flush->arena, "%d %d %s", row->life.end == FOREVER, wanted.has_doubles,
@@ -183,27 +188,27 @@ static void group_row(RowFlush *flush, const InlinedRow *row, bool separates_dou
 static void add_deletes(Task *task, const char *data_file_path, const InlinedRows *rows)
 {
     RewriteOutput *output = task_add_delete_file(task);
-    Part part = {.data_file_path = data_file_path};
+    OutputContents contents = {.data_file_path = data_file_path};
 
     VECTOR_EACH (row, rows) {
-        *VECTOR_ADD(task->arena, &part.positions) = (DatedPosition){row - rows->items, row->life.end};
+        *VECTOR_ADD(task->arena, &contents.positions) = (DeletedPosition){row - rows->items, row->life.end};
         output_expect(output, row - rows->items, row->life.end);
     }
-    *VECTOR_ADD(task->arena, &task->parts) = part;
+    *VECTOR_ADD(task->arena, &task->contents) = contents;
 }
 
-static void add_group(Task *task, const Group *group)
+static void add_group(Task *task, const OutputGroup *group)
 {
     RewriteOutput *output = task_add_data_file(task, group->partition_id, group->values);
     bool is_deleted = group->rows.items[0].life.end != FOREVER;
 
-    *VECTOR_ADD(task->arena, &task->parts) = (Part){.rows = group->rows, .keeps_order = is_deleted};
+    *VECTOR_ADD(task->arena, &task->contents) = (OutputContents){.rows = group->rows, .keeps_order = is_deleted};
     VECTOR_EACH (row, &group->rows) {
-        MinValueCount *min_count = task->min_counts.items;
+        ExpectedLeaf *leaf = task->leaves.items;
 
         output_expect(output, row->row_id, row->life.begin);
-        for (size_t i = 0; i < task->column_count; min_count += count_leaves(&task->columns[i++]))
-            raise_min_counts(min_count, &task->columns[i], &row->values[i]);
+        for (size_t i = 0; i < task->column_count; leaf += count_leaves(&task->columns[i++]))
+            expect_value(leaf, &task->columns[i], &row->values[i]);
     }
     if (is_deleted)
         add_deletes(task, task_output_path(task, output), &group->rows);
@@ -220,33 +225,33 @@ static Task new_row_task(const TableState *state, const InlinedTable *inlined)
 
 static bool offer_groups(RowFlush *flush, Error *error)
 {
-    const Group *group = flush->groups;
+    const OutputGroup *group = flush->groups;
     bool offered = true;
 
     HASH_CLEAR(hh, flush->groups);
-    while (offered && group != NULL && !flush->search->enough) {
+    while (offered && group != NULL && !flush->search->is_done) {
         Task task = new_row_task(flush->state, flush->inlined);
         bool has_doubles = group->has_doubles;
 
-        for (; group != NULL && group->has_doubles == has_doubles && task.parts.count < OUTPUT_LIMIT;
+        for (; group != NULL && group->has_doubles == has_doubles && task.contents.count < OUTPUT_LIMIT;
              group = group->hh.next)
             add_group(&task, group);
-        offered = task_offer(flush->search, &task, error);
+        offered = search_offer_task(flush->search, &task, error);
     }
     return offered;
 }
 
-/* Rows that come after the search began are left for the next, or it might never end. */
+/* Rows that were inserted after the search began are left for the next search, or this one might never end. */
 static bool flush_pages(RowFlush *flush, Error *error)
 {
     RowKey after = {NONE, NONE};
 
-    for (bool has_more = true; has_more && !flush->search->enough; arena_reset(flush->arena)) {
+    for (bool has_more = true; has_more && !flush->search->is_done; arena_reset(flush->arena)) {
         InlinedRows rows = {0};
 
         if (!db_load_inlined_page(flush->search->db, flush->arena, flush->inlined, flush->columns, flush->column_count,
                                   after, PAGE_ROWS, PAGE_BYTES, &rows, error))
-            return error->db_fault == DB_FAULT_MISSING_TABLE; /* DuckDB's flush has dropped it */
+            return error->db_fault == DB_FAULT_MISSING_TABLE; /* DuckDB's own flush has dropped the inlined table */
         bool separates_doubles = any_row_needs_decimal(flush, &rows);
 
         has_more = rows.count > 0;
@@ -263,10 +268,12 @@ static bool flush_pages(RowFlush *flush, Error *error)
 }
 
 /*
- * A row that is deleted while its task runs becomes a backdated inlined delete. DuckDB remembers that a table had no
- * table of those up to the snapshot that it last read, so one is made before any such delete can happen.
+ * A row that is deleted while its task runs becomes a backdated inlined delete. DuckDB 1.5 caches the fact that a table
+ * had no table of inlined deletes, for all snapshots up to the one that it last read, and would miss that delete. So
+ * the table is created before any such delete can happen.
+ * Rows that no snapshot has are removed here, since there is nothing to flush them into.
  */
-static bool prepare(DbConnection *db, int64_t table_id, const InlinedTable *inlined, Error *error)
+static bool prepare_flush(DbConnection *db, int64_t table_id, const InlinedTable *inlined, Error *error)
 {
     const KeptSnapshots all = {{&(int64_t){0}, 1, 1}, {&(int64_t){FOREVER}, 1, 1}};
     int64_t pruned = 0;
@@ -294,14 +301,14 @@ bool flush_inlined_table(TaskSearch *search, const TableState *state, const Inli
     bool flushed = true;
 
     if (!task_check_types(&layout, error))
-        search->skip(search, table, error->message);
+        search->on_skip(search, table, error->message);
     else
-        flushed = (search->changes_nothing || prepare(search->db, search->table_id, inlined, error)) &&
+        flushed = (search->is_dry_run || prepare_flush(search->db, search->table_id, inlined, error)) &&
                   flush_pages(&flush, error);
     if (flush.lossy_rows > 0)
-        search->skip(search, table,
-                     arena_printf(layout.arena, "%" PRId64 " rows stay inlined, such as one with %s", flush.lossy_rows,
-                                  flush.loss));
+        search->on_skip(search, table,
+                        arena_printf(layout.arena, "%" PRId64 " rows stay inlined, such as one with %s",
+                                     flush.lossy_rows, flush.loss));
     arena_free(flush.arena);
     arena_free(layout.arena);
     return flushed;

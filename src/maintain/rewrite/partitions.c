@@ -1,7 +1,8 @@
-/* Naming a partition. */
+/* A partition's grouping key and its folder. */
+#include "partitions.h"
+
 #include "tarn/base/text.h"
 #include "tarn/lake/keys.h"
-#include "task.h"
 
 const char *partition_key_text(Arena *arena, int64_t partition_id, const TextList *values)
 {

@@ -1,13 +1,17 @@
-/* The flush and compact jobs: each task is leased, run in DuckDB and committed. */
-#include "maintain/duckdb/task_runner.h"
+/* The flush and compact jobs. Each task that a search finds is leased, written by DuckDB, and committed. */
+#include "maintain/duckdb/runner.h"
+#include "search.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
+#include "tarn/db/delete.h"
 #include "tarn/db/restore.h"
-#include "task.h"
+#include "wide_integers.h"
 
-/* A new leader ends the leases of jobs, so this only has to outlast any task. */
+/* A new leader removes the leases of earlier jobs, so this only has to be longer than any task. */
 #define LEASE_MICROS (INT64_C(7) * 24 * 3600 * 1000000)
-/* Each pass joins what the last one wrote, and repeats what lost a race. */
+/*
+ * A table is searched in passes. Each joins the files that the last one wrote, and repeats the tasks that lost a race.
+ */
 #define PASS_LIMIT 6
 #define AUTHOR "tarn"
 
@@ -15,39 +19,45 @@ typedef struct {
     TaskSearch search;
     RunningJob *run;
     const char *program;
-    int64_t attempted; /* in this pass */
+    int64_t attempted; /* tasks of this pass that another pass should follow */
     const char *last_reason;
     bool is_first_pass;
-    TextList flushed_tables;
-} Rewriting;
+    TextList flushed_tables; /* the inlined tables to vacuum afterwards */
+} TableRewrite;
 
 static void count_task(RunningJob *run, const Task *task)
 {
-    run->counts[COUNT_TASKS]++;
-    run->counts[COUNT_FILES_READ] += (int64_t)task->sources.count;
-    run->counts[COUNT_FILES_WRITTEN] += (int64_t)task->rewrite.outputs.count;
+    run->result.counts[COUNT_TASKS]++;
+    run->result.counts[COUNT_FILES_READ] += (int64_t)task->sources.count;
+    run->result.counts[COUNT_FILES_WRITTEN] += (int64_t)task->rewrite.outputs.count;
     VECTOR_EACH (output, &task->rewrite.outputs)
-        run->counts[output->is_delete_file ? COUNT_DELETES : COUNT_ROWS] += output->row_count;
+        run->result.counts[output->is_delete_file ? COUNT_DELETES : COUNT_ROWS] += output->row_count;
 }
 
-/* A sort key may call a macro of the lake, which DuckDB does not have here. The rows matter more than their order. */
-static bool write_outputs(Rewriting *rewriting, Task *task, Error *error)
+/*
+ * A sort key may call a macro of the lake, which this DuckDB process does not have. The task is then written again with
+ * only the leading keys that are plain columns.
+ */
+static bool write_outputs(TableRewrite *rewriting, Task *task, Error *error)
 {
     size_t plain = 0;
 
     if (task_run_duckdb(rewriting->run, rewriting->program, task, error))
         return true;
-    while (plain < task->order.count && task->order.items[plain].column != NULL)
+    while (plain < task->sort_keys.count && task->sort_keys.items[plain].column != NULL)
         plain++;
-    if (plain == task->order.count || error->code != ERROR_INTERNAL)
+    if (plain == task->sort_keys.count || error->code != ERROR_INTERNAL)
         return false;
-    run_skip(rewriting->run, task->table.version->text,
-             arena_printf(task->arena, "the sort order was not kept: %s", error->message));
-    task->order.count = plain;
+    run_note_skip(rewriting->run, task->table.version->text,
+                  arena_printf(task->arena, "the sort order was not kept: %s", error->message));
+    task->sort_keys.count = plain;
     return task_run_duckdb(rewriting->run, rewriting->program, task, error);
 }
 
-/* Removing the lease first proves that the task has not been committed, and never will be. */
+/*
+ * Removes what a failed task has written. A commit removes the lease too, so finding the lease proves that the task has
+ * not been committed, and never will be.
+ */
 static bool abandon(RunningJob *run, const Task *task, Error *error)
 {
     bool was_leased;
@@ -61,7 +71,7 @@ static bool abandon(RunningJob *run, const Task *task, Error *error)
     return true;
 }
 
-static bool carry_out(Rewriting *rewriting, Task *task, Error *error)
+static bool run_task(TableRewrite *rewriting, Task *task, Error *error)
 {
     RunningJob *run = rewriting->run;
     const CommitResult *result;
@@ -70,7 +80,7 @@ static bool carry_out(Rewriting *rewriting, Task *task, Error *error)
 
     if (!task_lease(run->db, task, run->job.id, clock_wall_micros() + LEASE_MICROS, &leased, error))
         return false;
-    rewriting->search.met_lease |= !leased;
+    rewriting->search.hit_other_lease |= !leased;
     if (!leased)
         return true;
     if (write_outputs(rewriting, task, &failure) && task_commit(run->lake, task, AUTHOR, NULL, &result, &failure)) {
@@ -87,72 +97,119 @@ static bool carry_out(Rewriting *rewriting, Task *task, Error *error)
     if (!abandon(run, task, error))
         return false;
     if (failure.code == ERROR_CONFLICT) {
-        run->counts[COUNT_CONFLICTS]++;
+        run->result.counts[COUNT_CONFLICTS]++;
         rewriting->attempted++;
         return true;
     }
     *error = failure;
     if (run->interrupted || failure.code == ERROR_UNAVAILABLE || failure.code == ERROR_COMMIT_UNKNOWN)
         return false;
-    /* DuckDB writes no bounds for 128-bit integers, so only the attempt shows whether the doubles fit a decimal. */
-    if (failure.code == ERROR_INTERNAL && wide_integers_are_mixed(task->min_counts.items, task->min_counts.count)) {
+    /* DuckDB 1.5 writes no bounds for 128-bit integers, so only an attempt shows whether the doubles fit a decimal. */
+    if (failure.code == ERROR_INTERNAL && wide_integers_are_mixed(task->leaves.items, task->leaves.count)) {
         rewriting->search.mixes_wide_integers = false;
         rewriting->attempted++;
         return true;
     }
-    if (rewriting->is_first_pass || run->counts[COUNT_FAILURES] == 0)
+    if (rewriting->is_first_pass || run->result.counts[COUNT_FAILURES] == 0)
         run_note_failure(run, task->table.version->text, &failure);
     return true;
 }
 
-static bool take(TaskSearch *search, Task *task, Error *error)
+static bool take_task(TaskSearch *search, Task *task, Error *error)
 {
-    Rewriting *rewriting = CONTAINER_OF(search, Rewriting, search);
+    TableRewrite *rewriting = CONTAINER_OF(search, TableRewrite, search);
     RunningJob *run = rewriting->run;
 
     if (run->job.table_id != NONE)
-        run->total = run->done + 1 + search->pending;
+        run->progress.total = run->progress.done + 1 + search->tasks_to_come;
     if (run->job.dry_run)
         count_task(run, task);
-    else if (!carry_out(rewriting, task, error))
+    else if (!run_task(rewriting, task, error))
         return false;
-    run->done += run->job.table_id != NONE;
-    return run_pause(run, error);
+    run->progress.done += run->job.table_id != NONE;
+    return run_yield(run, error);
 }
 
-static void skip(TaskSearch *search, const char *table, const char *reason)
+static void note_skip(TaskSearch *search, const char *table, const char *reason)
 {
-    Rewriting *rewriting = CONTAINER_OF(search, Rewriting, search);
+    TableRewrite *rewriting = CONTAINER_OF(search, TableRewrite, search);
     RunningJob *run = rewriting->run;
 
     if (!rewriting->is_first_pass || text_equal(reason, rewriting->last_reason))
         return;
-    rewriting->last_reason = run->counts[COUNT_SKIPPED] < NOTE_LIMIT ? arena_copy_text(run->arena, reason) : NULL;
-    run_skip(run, table, reason);
+    rewriting->last_reason =
+        run->result.counts[COUNT_SKIPPED] < JOB_LIST_LIMIT ? arena_copy_text(run->arena, reason) : NULL;
+    run_note_skip(run, table, reason);
 }
 
-static bool run_passes(Rewriting *rewriting, JobType type, Error *error)
+static bool run_passes(TableRewrite *rewriting, JobType type, Error *error)
 {
     RunningJob *run = rewriting->run;
     TaskSearch *search = &rewriting->search;
 
     rewriting->is_first_pass = true;
-    for (int pass = 0; pass < PASS_LIMIT && !search->enough; pass++) {
-        int64_t conflicts = run->counts[COUNT_CONFLICTS];
+    for (int pass = 0; pass < PASS_LIMIT && !search->is_done; pass++) {
+        int64_t conflicts = run->result.counts[COUNT_CONFLICTS];
 
         rewriting->attempted = 0;
         if (!(type == JOB_FLUSH ? search_flush_tasks : search_compaction_tasks)(search, error))
             return false;
         rewriting->is_first_pass = false;
-        search->setbacks = run->counts[COUNT_CONFLICTS] == conflicts ? 0 : search->setbacks + 1;
-        if (type == JOB_FLUSH ? search->setbacks == 0 : rewriting->attempted == 0)
+        search->conflict_streak = run->result.counts[COUNT_CONFLICTS] == conflicts ? 0 : search->conflict_streak + 1;
+        if (type == JOB_FLUSH ? search->conflict_streak == 0 : rewriting->attempted == 0)
             break;
     }
     return true;
 }
 
-/* Deleted rows that stayed inlined could be flushed into a live file before they expire. */
-static bool purge(Rewriting *rewriting, Error *error)
+static bool find_deleted_rows(DbConnection *db, Arena *arena, int64_t table_id, int64_t through, bool *found,
+                              Error *error)
+{
+    DeleteFiles delete_files = {0};
+    InlinedDeletes inlined = {0};
+    FileStates states = {0};
+    IdList leased_ids = {0};
+    IdList ids = {0};
+
+    db_read_leased_files(db, arena, table_id, &leased_ids);
+    if (!db_load_deletes(db, arena, table_id, NULL, &delete_files, &inlined, error))
+        return false;
+    VECTOR_EACH (file, &delete_files) {
+        if (file->life.begin <= through && file->life.end == FOREVER)
+            *VECTOR_ADD(arena, &ids) = file->data_file_id;
+    }
+    VECTOR_EACH (delete, &inlined) {
+        if (delete->snapshot <= through)
+            *VECTOR_ADD(arena, &ids) = delete->file_id;
+    }
+    ids_sort(&ids);
+    db_read_file_states(db, arena, table_id, &ids, &states);
+    if (!db_flush(db, error))
+        return false;
+    *found = leased_ids.count > 0;
+    VECTOR_EACH (state, &states)
+        *found |= state->life.end == FOREVER;
+    return true;
+}
+
+/* Whether a live file still has rows that were deleted up to `through`, or some work on the table is leased. */
+static bool purge_is_incomplete(DbConnection *db, int64_t table_id, int64_t through, bool *is_incomplete, Error *error)
+{
+    Arena *arena = arena_new();
+
+    db_begin_read(db);
+    bool succeeded = find_deleted_rows(db, arena, table_id, through, is_incomplete, error);
+
+    db_rollback(db);
+    arena_free(arena);
+    return succeeded;
+}
+
+/*
+ * A purge flushes first. Deleted rows that stayed inlined could otherwise be flushed into a live file before they
+ * expire.
+ */
+static bool purge(TableRewrite *rewriting, Error *error)
 {
     DbConnection *db = rewriting->run->db;
     int64_t table_id = rewriting->search.table_id;
@@ -162,7 +219,7 @@ static bool purge(Rewriting *rewriting, Error *error)
     if (!db_find_snapshot(db, &(SnapshotChoice){.kind = AT_HEAD}, &head, error) ||
         !run_passes(rewriting, JOB_FLUSH, error))
         return false;
-    bool has_left_rows = rewriting->search.met_lease || rewriting->search.setbacks > 0;
+    bool has_left_rows = rewriting->search.hit_other_lease || rewriting->search.conflict_streak > 0;
 
     if (!run_passes(rewriting, JOB_COMPACT, error) ||
         !purge_is_incomplete(db, table_id, head.id, &is_incomplete, error))
@@ -180,18 +237,18 @@ static bool purge(Rewriting *rewriting, Error *error)
 static bool rewrite_table(RunningJob *run, const char *program, int64_t table_id, Error *error)
 {
     const JobRecord *job = &run->job;
-    Rewriting rewriting = {.search = {.lake = run->lake,
-                                      .db = run->db,
-                                      .table_id = table_id,
-                                      .is_routine = job->scheduled,
-                                      .purge = job->purge,
-                                      .respects_opt_out = !job->purge && (job->scheduled || job->table_id == NONE),
-                                      .changes_nothing = job->dry_run,
-                                      .mixes_wide_integers = true,
-                                      .take = take,
-                                      .skip = skip},
-                           .run = run,
-                           .program = program};
+    TableRewrite rewriting = {.search = {.lake = run->lake,
+                                         .db = run->db,
+                                         .table_id = table_id,
+                                         .is_scheduled = job->scheduled,
+                                         .purge = job->purge,
+                                         .respects_opt_out = !job->purge && (job->scheduled || job->table_id == NONE),
+                                         .is_dry_run = job->dry_run,
+                                         .mixes_wide_integers = true,
+                                         .on_task = take_task,
+                                         .on_skip = note_skip},
+                              .run = run,
+                              .program = program};
 
     if (!(job->purge && !job->dry_run ? purge(&rewriting, error) : run_passes(&rewriting, job->type, error)))
         return false;
@@ -213,7 +270,7 @@ bool run_rewrites(RunningJob *run, Error *error)
         run_begin_phase(run, "tasks", NONE);
         bool rewritten = rewrite_table(run, program, run->job.table_id, error);
 
-        run->total = rewritten ? run->done : run->total;
+        run->progress.total = rewritten ? run->progress.done : run->progress.total;
         return rewritten;
     }
     db_read_table_ids(run->db, run->arena, true, &ids);
@@ -226,8 +283,8 @@ bool run_rewrites(RunningJob *run, Error *error)
                 return false;
             run_note_failure(run, arena_printf(run->arena, "with id %" PRId64, *id), error);
         }
-        run->done++;
-        if (!run_pause(run, error))
+        run->progress.done++;
+        if (!run_yield(run, error))
             return false;
     }
     return true;

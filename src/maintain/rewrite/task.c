@@ -1,62 +1,25 @@
-/* What every kind of task has: a table, a layout, an order and outputs. */
+/* What every kind of task has: its columns, its sort order, and its outputs. */
 #include "task.h"
 
 #include <string.h>
 
+#include "partitions.h"
 #include "tarn/base/text.h"
 #include "tarn/lake/keys.h"
 
-#define DEFAULT_TARGET_SIZE (INT64_C(512) << 20)
 #define ID_BYTES 16
 
-const char *const REWRITE_KIND_NAMES[] = {"flush_rows", "flush_deletes", "merge", "replace"};
-
-bool table_state_load(DbConnection *db, Arena *arena, int64_t table_id, TableState *state, Error *error)
-{
-    HeadNews news;
-
-    *state = (TableState){.history = ARENA_NEW(arena, TableHistory)};
-    db_begin_read(db);
-    db_read_head(db, arena, NONE, &news);
-    if (!db_load_table(db, arena, table_id, state->history, error))
-        return false;
-    state->head = news.head;
-    state->is_live = history_table_at(arena, state->history, news.head.id, &state->table);
-    return !state->is_live ||
-           db_list_options(db, arena, state->table.version->schema.id, table_id, &state->options, error);
-}
-
-bool table_opts_out(const TableState *state)
-{
-    const char *value = options_find(&state->options, "auto_compact");
-
-    return value != NULL && !text_same_name(value, "true");
-}
-
-int64_t target_file_size(const ListedOptions *options)
-{
-    const char *text = options_find(options, "target_file_size");
-    int64_t size;
-
-    return text != NULL && text_to_count(text, &size) && size > 0 ? size : DEFAULT_TARGET_SIZE;
-}
-
-int64_t small_file_size(const ListedOptions *options)
-{
-    return target_file_size(options) / 4 * 3;
-}
-
-static void add_min_counts(Task *task, const Column *columns, size_t count)
+static void add_leaves(Task *task, const Column *columns, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (type_is_nested(columns[i].type))
-            add_min_counts(task, columns[i].children, columns[i].child_count);
+            add_leaves(task, columns[i].children, columns[i].child_count);
         else
-            *VECTOR_ADD(task->arena, &task->min_counts) = (MinValueCount){.column_id = columns[i].id};
+            *VECTOR_ADD(task->arena, &task->leaves) = (ExpectedLeaf){.column_id = columns[i].id};
     }
 }
 
-/* Text in which DuckDB finds the quotes and brackets where sql_check does. */
+/* Whether DuckDB is sure to find the quotes and brackets of this text where sql_check does. */
 static bool is_plain_sql(const char *text)
 {
     for (const char *at = text; *at != '\0'; at++) {
@@ -66,27 +29,30 @@ static bool is_plain_sql(const char *text)
     return strstr(text, "--") == NULL && strstr(text, "/*") == NULL;
 }
 
-/* A key is written in the newest names. The order ends before the first that the layout cannot express. */
-static bool bind_ordering(const Task *task, const SortKey *key, Ordering *ordering)
+/*
+ * A table's sort key uses the newest column names, and the task's columns may be older. False if the key cannot be
+ * expressed in them; the sort order then ends before it.
+ */
+static bool bind_sort_key(const Task *task, const SortKey *key, OutputSortKey *bound)
 {
     const Table *table = &task->table;
     const Column *named = sort_key_column(task->arena, key, table->columns, table->column_count);
     Buffer quoted = {0};
     Error ignored;
 
-    ordering->descending = key->direction != NULL && text_same_name(key->direction, "DESC");
-    ordering->nulls_first = key->null_order != NULL && text_same_name(key->null_order, "NULLS_FIRST");
+    bound->descending = key->direction != NULL && text_same_name(key->direction, "DESC");
+    bound->nulls_first = key->null_order != NULL && text_same_name(key->null_order, "NULLS_FIRST");
     if (key->expression == NULL || (key->dialect != NULL && !text_same_name(key->dialect, "duckdb")))
         return false;
     if (named == NULL)
         return columns_same_layout(task->columns, task->column_count, table->columns, table->column_count) &&
                is_plain_sql(key->expression) &&
-               sql_check(task->arena, key->expression, SQL_EXPRESSION, &ordering->expression, &ignored);
-    ordering->column = column_find_id(task->columns, task->column_count, named->id);
-    if (ordering->column == NULL)
+               sql_check(task->arena, key->expression, SQL_EXPRESSION, &bound->expression, &ignored);
+    bound->column = column_find_id(task->columns, task->column_count, named->id);
+    if (bound->column == NULL)
         return false;
-    buffer_add_quoted(&quoted, ordering->column->name, '"');
-    ordering->expression = buffer_finish(&quoted, task->arena);
+    buffer_add_quoted(&quoted, bound->column->name, '"');
+    bound->expression = buffer_finish(&quoted, task->arena);
     return true;
 }
 
@@ -103,13 +69,13 @@ Task task_new(const TableState *state, RewriteKind kind, int64_t layout_snapshot
     if (kind == REWRITE_FLUSH_DELETES)
         return task;
     task.columns = history_columns_at(task.arena, state->history, layout_snapshot, &task.column_count);
-    add_min_counts(&task, task.columns, task.column_count);
+    add_leaves(&task, task.columns, task.column_count);
     for (size_t i = 0; sorting != NULL && i < sorting->keys.count; i++) {
-        Ordering ordering = {0};
+        OutputSortKey bound = {0};
 
-        if (!bind_ordering(&task, &sorting->keys.items[i], &ordering))
+        if (!bind_sort_key(&task, &sorting->keys.items[i], &bound))
             break;
-        *VECTOR_ADD(task.arena, &task.order) = ordering;
+        *VECTOR_ADD(task.arena, &task.sort_keys) = bound;
     }
     return task;
 }
@@ -176,29 +142,20 @@ const char *task_output_path(const Task *task, const RewriteOutput *output)
     return path_resolve(task->arena, task->table.version->path, output->name, true);
 }
 
-bool task_offer(TaskSearch *search, Task *task, Error *error)
+/* Brotli becomes zstd, because Tarn reads the row ids back and has no decoder for Brotli. */
+const char *task_compression(const Task *task)
 {
-    bool taken = task->rewrite.outputs.count + task->rewrite.file_ids.count == 0 || search->take(search, task, error);
+    static const char *const CODECS[][2] = {{"uncompressed", "uncompressed"},
+                                            {"gzip", "gzip"},
+                                            {"zstd", "zstd"},
+                                            {"brotli", "zstd"},
+                                            {"lz4", "lz4_raw"},
+                                            {"lz4_raw", "lz4_raw"}};
+    const char *wanted = options_find(&task->options, "parquet_compression");
 
-    arena_free(task->arena);
-    return taken;
-}
-
-bool error_is_reason_to_skip(const Error *error)
-{
-    /* Access can be denied to one file alone. */
-    return error->db_fault == DB_FAULT_NONE && error->code != ERROR_UNAVAILABLE &&
-           (!storage_could_not_look(error) || error->storage_fault == STORAGE_FAULT_DENIED);
-}
-
-bool search_may_rewrite(TaskSearch *search, const TableState *state)
-{
-    const char *reason = database_is_encrypted(search->lake->database)
-                             ? "the lake is encrypted, and Tarn cannot encrypt files"
-                         : search->respects_opt_out && table_opts_out(state) ? "its option auto_compact is off"
-                                                                             : NULL;
-
-    if (state->is_live && reason != NULL)
-        search->skip(search, state->table.version->text, reason);
-    return state->is_live && reason == NULL;
+    for (size_t i = 0; wanted != NULL && i < COUNT_OF(CODECS); i++) {
+        if (text_same_name(wanted, CODECS[i][0]))
+            return CODECS[i][1];
+    }
+    return "snappy";
 }

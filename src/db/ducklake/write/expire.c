@@ -31,14 +31,14 @@ void db_read_expiry_bounds(DbConnection *db, Arena *arena, ExpiryBounds *bounds)
 static bool take_judged(void *context, const Row *row, Error *error)
 {
     const Into *into = context;
-    SnapshotStanding standing = row_bool(row, 1)   ? SNAPSHOT_RECENT
-                                : row_bool(row, 2) ? SNAPSHOT_TAGGED
-                                : row_bool(row, 3) ? SNAPSHOT_UNSEEN
-                                                   : SNAPSHOT_EXPIRABLE;
+    SnapshotRetention retention = row_bool(row, 1)   ? SNAPSHOT_RECENT
+                                  : row_bool(row, 2) ? SNAPSHOT_TAGGED
+                                  : row_bool(row, 3) ? SNAPSHOT_UNSEEN
+                                                     : SNAPSHOT_EXPIRABLE;
 
     (void)error;
     *VECTOR_ADD(into->arena, (ClassifiedSnapshots *)into->target) =
-        (ClassifiedSnapshot){row_int(row, 0), standing, row_is_null(row, 4) ? NONE : row_time(row, 4)};
+        (ClassifiedSnapshot){row_int(row, 0), retention, row_is_null(row, 4) ? NONE : row_time(row, 4)};
     return true;
 }
 

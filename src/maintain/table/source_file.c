@@ -1,14 +1,17 @@
-/* Reading what a data file is: its fields, its rows' ids and its deletes. */
-#include "tarn/base/text.h"
-#include "task.h"
+/* Reading a data file's fields, its rows' ids and its deletes. */
+#include "source_file.h"
 
+#include "tarn/base/text.h"
+
+/* Of one delete file. */
+#define POSITION_LIMIT 10000000
 /* So that a bit for each row stays within 256 MB. */
 #define ROW_LIMIT (INT64_C(1) << 31)
 
 bool table_file_open(const LakeContext *lake, Arena *arena, const char *folder, const char *path, StoredParquet *file,
                      Error *error)
 {
-    return (!lake->distrusts_writers || storage_check_own_file(lake->storage, arena, folder, path, error)) &&
+    return (!lake->refuses_links || storage_check_own_file(lake->storage, arena, folder, path, error)) &&
            stored_parquet_open(lake->storage, arena, path, file, error);
 }
 
@@ -16,15 +19,15 @@ typedef struct {
     Arena *arena;
     IdList *values;
     int64_t limit;
-} Gathering;
+} ValueCollector;
 
-static bool gather(void *context, int64_t value, Error *error)
+static bool collect(void *context, int64_t value, Error *error)
 {
-    const Gathering *gathering = context;
+    const ValueCollector *collector = context;
 
-    if ((int64_t)gathering->values->count == gathering->limit)
-        return error_set(error, ERROR_TOO_LARGE, "it has more than %" PRId64 " rows", gathering->limit);
-    *VECTOR_ADD(gathering->arena, gathering->values) = value;
+    if ((int64_t)collector->values->count == collector->limit)
+        return error_set(error, ERROR_TOO_LARGE, "it has more than %" PRId64 " rows", collector->limit);
+    *VECTOR_ADD(collector->arena, collector->values) = value;
     return true;
 }
 
@@ -44,36 +47,37 @@ static bool read_column(const StoredParquet *stored, const char *name, Int64Sink
 bool column_read_all(const StoredParquet *stored, Arena *arena, const char *name, int64_t limit, IdList *values,
                      Error *error)
 {
-    return read_column(stored, name, gather, &(Gathering){arena, values, limit}, NULL, error);
+    return read_column(stored, name, collect, &(ValueCollector){arena, values, limit}, NULL, error);
 }
 
 bool delete_file_read(const LakeContext *lake, Arena *arena, const char *folder, const DeleteFile *file,
-                      DatedPositions *positions, Error *error)
+                      DeletedPositions *positions, Error *error)
 {
     Arena *scratch = arena_new();
     const char *path = path_resolve(scratch, folder, file->path, file->path_is_relative);
-    IdList places = {0};
+    IdList row_positions = {0};
     IdList snapshots = {0};
     StoredParquet stored;
-    bool is_dated = false;
+    bool has_snapshots = false;
     bool read = (file->format == NULL || text_same_name(file->format, "parquet") ||
                  error_set(error, ERROR_UNSUPPORTED, "%.1000s has the format %s, which Tarn does not read", path,
                            file->format)) &&
                 table_file_open(lake, scratch, folder, path, &stored, error) &&
-                column_read_all(&stored, scratch, "pos", POSITION_LIMIT, &places, error) &&
-                read_column(&stored, SNAPSHOT_COLUMN, gather, &(Gathering){scratch, &snapshots, POSITION_LIMIT},
-                            &is_dated, error) &&
-                (!is_dated || snapshots.count == places.count ||
+                column_read_all(&stored, scratch, "pos", POSITION_LIMIT, &row_positions, error) &&
+                read_column(&stored, SNAPSHOT_COLUMN, collect, &(ValueCollector){scratch, &snapshots, POSITION_LIMIT},
+                            &has_snapshots, error) &&
+                (!has_snapshots || snapshots.count == row_positions.count ||
                  error_set(error, ERROR_INVALID_FILE, "%.1000s is damaged", path));
 
-    for (size_t i = 0; read && i < places.count; i++)
-        *VECTOR_ADD(arena, positions) =
-            (DatedPosition){places.items[i], MAX_OF(file->life.begin, i < snapshots.count ? snapshots.items[i] : 0)};
+    for (size_t i = 0; read && i < row_positions.count; i++)
+        *VECTOR_ADD(arena, positions) = (DeletedPosition){
+            row_positions.items[i], MAX_OF(file->life.begin, i < snapshots.count ? snapshots.items[i] : 0)};
     arena_free(scratch);
     return read;
 }
 
-void source_attach(Source *source, const DeleteFiles *files, const InlinedDeletes *inlined, const Mappings *mappings)
+void source_file_attach(SourceFile *source, const DeleteFiles *files, const InlinedDeletes *inlined,
+                        const Mappings *mappings)
 {
     source->delete_files.items =
         (DeleteFile *)RUN_OF(files, data_file_id, source->file.id, &source->delete_files.count);
@@ -82,43 +86,43 @@ void source_attach(Source *source, const DeleteFiles *files, const InlinedDelete
     source->mapping = mappings_find(mappings, source->file.mapping_id);
 }
 
-bool source_is_deleted(const Source *source, int64_t position)
+bool source_file_is_deleted(const SourceFile *source, int64_t position)
 {
     return source->deleted != NULL && (source->deleted[position / 8] >> position % 8 & 1) != 0;
 }
 
-static bool mark_deleted(Arena *arena, Source *source, int64_t position, int64_t *repeats, Error *error)
+static bool set_deleted(Arena *arena, SourceFile *source, int64_t position, int64_t *repeats, Error *error)
 {
     if (position < 0 || position >= source->file.record_count)
         return error_set(error, ERROR_INVALID_FILE, "%.1000s has %" PRId64 " rows, and position %" PRId64 " is deleted",
                          source->path, source->file.record_count, position);
     if (source->deleted == NULL)
         source->deleted = arena_alloc(arena, (size_t)source->file.record_count / 8 + 1);
-    ++*(source_is_deleted(source, position) ? repeats : &source->deleted_count);
+    ++*(source_file_is_deleted(source, position) ? repeats : &source->deleted_count);
     source->deleted[position / 8] |= (uint8_t)(1U << position % 8);
     return true;
 }
 
-bool source_read_deletes(const LakeContext *lake, Arena *arena, const char *folder, Source *source, int64_t *repeats,
-                         Error *error)
+bool source_file_read_deletes(const LakeContext *lake, Arena *arena, const char *folder, SourceFile *source,
+                              int64_t *repeats, Error *error)
 {
     Arena *scratch = arena_new();
-    DatedPositions positions = {0};
+    DeletedPositions positions = {0};
     bool read = true;
 
     *repeats = 0;
     VECTOR_EACH (file, &source->delete_files)
         read = read && (file->life.end != FOREVER || delete_file_read(lake, scratch, folder, file, &positions, error));
     VECTOR_EACH (delete, &source->inlined_deletes)
-        *VECTOR_ADD(scratch, &positions) = (DatedPosition){delete->position, delete->snapshot};
+        *VECTOR_ADD(scratch, &positions) = (DeletedPosition){delete->position, delete->snapshot};
     for (size_t i = 0; read && i < positions.count; i++)
-        read = mark_deleted(arena, source, positions.items[i].position, repeats, error);
+        read = set_deleted(arena, source, positions.items[i].position, repeats, error);
     arena_free(scratch);
     return read;
 }
 
-bool source_read_row_ids(const StoredParquet *stored, const Source *source, Int64Sink *sink, void *context,
-                         Error *error)
+bool source_file_read_row_ids(const StoredParquet *stored, const SourceFile *source, Int64Sink *sink, void *context,
+                              Error *error)
 {
     if (source->row_id_field != NULL)
         return read_column(stored, source->row_id_field->name, sink, context, NULL, error);
@@ -131,7 +135,7 @@ bool source_read_row_ids(const StoredParquet *stored, const Source *source, Int6
     return true;
 }
 
-static bool describe(Arena *arena, const StoredParquet *stored, const Column *columns, size_t count, Source *source,
+static bool describe(Arena *arena, const StoredParquet *stored, const Column *columns, size_t count, SourceFile *source,
                      Error *error)
 {
     if (!parquet_decode_lake_footer(arena, stored->source.footer, stored->source.size, &source->footer, error))
@@ -164,8 +168,15 @@ static bool describe(Arena *arena, const StoredParquet *stored, const Column *co
     return true;
 }
 
-bool source_describe(Arena *arena, const StoredParquet *stored, const Column *columns, size_t count, Source *source,
-                     Error *error)
+bool source_file_describe(Arena *arena, const StoredParquet *stored, const Column *columns, size_t count,
+                          SourceFile *source, Error *error)
 {
     return describe(arena, stored, columns, count, source, error) || error_context(error, "%.1000s", source->path);
+}
+
+bool error_is_reason_to_skip(const Error *error)
+{
+    /* Access can be denied to a single file, so that is no fault of the storage server. */
+    return error->db_fault == DB_FAULT_NONE && error->code != ERROR_UNAVAILABLE &&
+           (!storage_could_not_look(error) || error->storage_fault == STORAGE_FAULT_DENIED);
 }

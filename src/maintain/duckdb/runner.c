@@ -1,4 +1,5 @@
-#include "task_runner.h"
+/* Running a task's script: copying its inputs into a temporary folder, and its outputs from there into the lake. */
+#include "runner.h"
 
 #include "script.h"
 
@@ -22,9 +23,10 @@ static bool copy_inputs(RunningJob *run, const Task *task, const Script *script,
         const char *copy =
             duckdb_file_path(folder, arena_printf(task->arena, "%td.parquet", source - task->sources.items));
 
-        if ((lake->distrusts_writers &&
+        if ((lake->refuses_links &&
              !storage_check_own_file(lake->storage, task->arena, task->table.version->path, source->path, error)) ||
-            !storage_copy(lake->storage, source->path, folder->storage, copy, true, error) || !run_save(run, error))
+            !storage_copy(lake->storage, source->path, folder->storage, copy, true, error) ||
+            !run_checkpoint(run, error))
             return false;
     }
     return true;
@@ -32,7 +34,7 @@ static bool copy_inputs(RunningJob *run, const Task *task, const Script *script,
 
 static bool save_progress(void *run, Error *error)
 {
-    return run_save(run, error);
+    return run_checkpoint(run, error);
 }
 
 static bool execute(RunningJob *run, const char *program, const Task *task, const DuckdbFolder *folder, Error *error)
@@ -49,14 +51,14 @@ static bool execute(RunningJob *run, const char *program, const Task *task, cons
     return copied && duckdb_execute(folder, &statements, error);
 }
 
-static bool deliver(const LakeContext *lake, const Task *task, const DuckdbFolder *folder, Error *error)
+static bool copy_outputs(const LakeContext *lake, const Task *task, const DuckdbFolder *folder, Error *error)
 {
     VECTOR_EACH (output, &task->rewrite.outputs) {
         const char *made = duckdb_file_path(
             folder, arena_printf(task->arena, "out-%td.parquet", output - task->rewrite.outputs.items));
         const char *path = task_output_path(task, output);
 
-        if ((lake->distrusts_writers &&
+        if ((lake->refuses_links &&
              !storage_check_own_file(lake->storage, task->arena, task->table.version->path, path, error)) ||
             !storage_copy(folder->storage, made, lake->storage, path, false, error))
             return false;
@@ -73,7 +75,7 @@ bool task_run_duckdb(RunningJob *run, const char *program, const Task *task, Err
         return true;
     if (!duckdb_open_folder(&lake->options->duckdb, lake->storage, task->arena, &folder, error))
         return false;
-    bool done = execute(run, program, task, &folder, error) && deliver(lake, task, &folder, error);
+    bool done = execute(run, program, task, &folder, error) && copy_outputs(lake, task, &folder, error);
 
     duckdb_close_folder(&folder);
     return done;

@@ -1,8 +1,12 @@
-/* Running a task in the DuckDB program. */
-#ifndef TARN_MAINTAIN_DUCKDB_TASK_RUNNER_H
-#define TARN_MAINTAIN_DUCKDB_TASK_RUNNER_H
+/*
+ * Writing a task's outputs with the DuckDB program. DuckDB runs as a child process in a temporary folder, and never
+ * sees the lake's storage or its credentials.
+ */
+#ifndef TARN_MAINTAIN_DUCKDB_RUNNER_H
+#define TARN_MAINTAIN_DUCKDB_RUNNER_H
 
 #include "maintain/job/run.h"
+#include "maintain/rewrite/task.h"
 
 /* Fails with `unsupported`, and says what to install. */
 bool task_find_duckdb(const LakeContext *lake, Arena *arena, const char **program, Error *error);

@@ -1,0 +1,40 @@
+/* Checking that a lake can be written, and that a caller is an admin. */
+#include "common.h"
+
+#include "tarn/auth/access.h"
+
+bool admin_borrow_db_to_write(const CatalogSession *session, DbConnection **db, Error *error)
+{
+    if (lake_is_read_only(session->lake))
+        return error_set(error, ERROR_FORBIDDEN, "lake %s is served read-only", lake_name(session->lake));
+    return session_borrow_db(session, db, error);
+}
+
+bool admin_check_lake_admin(const CatalogSession *session, Error *error)
+{
+    return rights_cover_lake(session->rights, LEVEL_ADMIN) ||
+           rights_refuse(LEVEL_ADMIN, "lake", session->admission.lake_name, error);
+}
+
+bool admin_find_table(const CatalogSession *session, DbConnection *db, const char *name, int64_t *table_id,
+                      Error *error)
+{
+    Grant object;
+
+    if (!access_find_object(db, session->arena, session->rights, &(GrantRequest){.table = name}, &object, error))
+        return false;
+    *table_id = object.table_id;
+    return true;
+}
+
+bool admin_label_table(const CatalogSession *session, DbConnection *db, int64_t table_id, const char **name,
+                       bool *is_admin, Error *error)
+{
+    ObjectLabel label;
+
+    if (!db_label_object(db, session->arena, NONE, table_id, &label, error))
+        return false;
+    *name = label.name;
+    *is_admin = rights_level(session->rights, &label.lineage, table_id) == LEVEL_ADMIN;
+    return true;
+}

@@ -1,0 +1,208 @@
+/* Starting, finding, listing and cancelling jobs, and waiting for one to finish. */
+#include "tarn/catalog/jobs.h"
+
+#include "common.h"
+#include "tarn/base/clock.h"
+#include "tarn/db/jobs.h"
+#include "tarn/maintain/jobs.h"
+
+#define POLL_MICROS 50000
+
+/* A table's folder may hold another table's files, so jobs that remove files are shown only to the lake's admins. */
+static bool read_jobs(const CatalogSession *session, DbConnection *db, JobQuery query, JobRecords *jobs, Error *error)
+{
+    bool has_tables;
+
+    query.with_removals = rights_cover_lake(session->rights, LEVEL_ADMIN);
+    if (!db_has_job_tables(db, &has_tables, error))
+        return false;
+    if (has_tables)
+        db_read_jobs(db, session->arena, &query, jobs);
+    return db_flush(db, error);
+}
+
+/* Changes `*job` only if it succeeds. */
+static bool find_job(const CatalogSession *session, DbConnection *db, int64_t id, JobInfo *job, Error *error)
+{
+    JobQuery query = {.table_id = NONE, .last_id = id, .limit = 1, .with_results = true};
+    JobRecords found = {0};
+    const char *table_name = NULL;
+    bool is_admin = false;
+
+    if (!read_jobs(session, db, query, &found, error))
+        return false;
+    if (found.count > 0 && found.items[0].id == id &&
+        !admin_label_table(session, db, found.items[0].table_id, &table_name, &is_admin, error))
+        return false;
+    if (!is_admin)
+        return error_set(error, ERROR_NOT_FOUND, "there is no job %" PRId64 " that you may see", id);
+    *job = (JobInfo){found.items[0], table_name};
+    return true;
+}
+
+bool catalog_get_job(const CatalogSession *session, int64_t id, JobInfo *job, Error *error)
+{
+    DbConnection *db;
+
+    if (!session_borrow_db(session, &db, error))
+        return false;
+    bool found = find_job(session, db, id, job, error);
+
+    db_release(db);
+    return found;
+}
+
+bool catalog_cancel_job(const CatalogSession *session, int64_t id, JobInfo *job, Error *error)
+{
+    DbConnection *db;
+
+    if (!admin_borrow_db_to_write(session, &db, error))
+        return false;
+    bool found = find_job(session, db, id, job, error);
+
+    if (found) {
+        db_cancel_job(db, id);
+        found = find_job(session, db, id, job, error);
+    }
+    db_release(db);
+    return found;
+}
+
+static bool read_page(const CatalogSession *session, DbConnection *db, const JobListRequest *request, JobPage *page,
+                      Error *error)
+{
+    JobQuery query = {.last_id = request->page.cursor.start == NONE ? FOREVER : request->page.cursor.start,
+                      .limit = page_limit(&request->page) + 1};
+    JobRecords jobs = {0};
+    ObjectLabel label = {0};
+
+    db_begin_read(db);
+    if (!admin_find_table(session, db, request->table, &query.table_id, error) ||
+        !read_jobs(session, db, query, &jobs, error))
+        return false;
+    page->next_id = (int64_t)jobs.count > page_limit(&request->page) ? jobs.items[--jobs.count].id : NONE;
+    VECTOR_EACH (job, &jobs) {
+        bool is_same_table = job > jobs.items && job->table_id == job[-1].table_id;
+
+        if (!is_same_table && !db_label_object(db, session->arena, NONE, job->table_id, &label, error))
+            return false;
+        *VECTOR_ADD(session->arena, &page->jobs) = (JobInfo){*job, label.name};
+    }
+    return true;
+}
+
+bool catalog_list_jobs(const CatalogSession *session, const JobListRequest *request, JobPage *page, Error *error)
+{
+    DbConnection *db;
+
+    *page = (JobPage){0};
+    if (!session_borrow_db(session, &db, error))
+        return false;
+    bool listed = read_page(session, db, request, page, error);
+
+    db_release(db);
+    return listed;
+}
+
+static bool queue_job(const CatalogSession *session, DbConnection *db, const JobRequest *request, JobInfo *job,
+                      Error *error)
+{
+    JobRecord *record = &job->record;
+    ObjectLabel label;
+
+    *record = (JobRecord){.type = request->type,
+                          .max_removals = request->max_removals,
+                          .dry_run = request->dry_run,
+                          .purge = request->purge,
+                          .requested_by = session->caller.name};
+    if ((request->type == JOB_EXPIRE || job_type_removes_files(request->type)) &&
+        !admin_check_lake_admin(session, error))
+        return false;
+    if (!admin_find_table(session, db, request->table, &record->table_id, error) ||
+        !db_label_object(db, session->arena, NONE, record->table_id, &label, error))
+        return false;
+    job->table_name = label.name;
+    return job_submit(&session->lake->context, db, session->arena, request->older_than, record, error);
+}
+
+bool catalog_start_job(const CatalogSession *session, const JobRequest *request, JobInfo *job, Error *error)
+{
+    DbConnection *db;
+
+    if (!admin_borrow_db_to_write(session, &db, error))
+        return false;
+    bool queued = queue_job(session, db, request, job, error);
+
+    db_release(db);
+    if (queued)
+        maintainer_wake(session->lake->maintainer);
+    return queued;
+}
+
+/* The job may run on another replica, so its row is polled. The lake's watcher serves as the timer. */
+typedef struct {
+    CatalogSession *session;
+    JobInfo *job;
+    WorkItem *done;
+    Watch timer;
+    WorkItem poll;
+} JobWait;
+
+/* Afterwards the wait, and its session, belong to another thread or have ended. */
+static void poll_later(JobWait *wait)
+{
+    LakeHandle *lake = lake_hold(wait->session->lake);
+
+    wait->timer = (Watch){
+        .table_id = NONE, .seen = FOREVER, .deadline = clock_monotonic_micros() + POLL_MICROS, .wake = &wait->poll};
+    if (!watcher_add(lake->watcher, &wait->timer))
+        wait->done->run(wait->done);
+    lake_release(lake);
+}
+
+/* False if the job cannot be read. */
+static bool read_is_finished(const CatalogSession *session, int64_t id, bool *is_finished)
+{
+    JobQuery query = {.table_id = NONE, .last_id = id, .limit = 1, .with_removals = true};
+    JobRecords found = {0};
+    DbConnection *db;
+    Error error;
+
+    if (!session_borrow_db(session, &db, &error))
+        return false;
+    Arena *scratch = arena_new();
+
+    db_read_jobs(db, scratch, &query, &found);
+    bool is_read = db_flush(db, &error) && found.count > 0 && found.items[0].id == id;
+
+    *is_finished = is_read && found.items[0].finished_at != NONE;
+    db_release(db);
+    arena_free(scratch);
+    return is_read;
+}
+
+/* The job stays queued whatever happens here, so a failure ends the wait and is not an error of the request. */
+static void poll_job(WorkItem *item)
+{
+    JobWait *wait = CONTAINER_OF(item, JobWait, poll);
+    int64_t id = wait->job->record.id;
+    bool is_finished = false;
+    Error error;
+
+    if (read_is_finished(wait->session, id, &is_finished) && !is_finished) {
+        poll_later(wait);
+        return;
+    }
+    /* A job can take hours, and the caller's token or grant may have been revoked meanwhile. */
+    if (is_finished && catalog_admit(wait->session, (AuthWait){true, clock_monotonic_micros()}, &error) == AUTH_PASSED)
+        (void)catalog_get_job(wait->session, id, wait->job, &error);
+    wait->done->run(wait->done);
+}
+
+void catalog_wait_for_job(CatalogSession *session, JobInfo *job, WorkItem *done)
+{
+    JobWait *wait = ARENA_NEW(session->arena, JobWait);
+
+    *wait = (JobWait){.session = session, .job = job, .done = done, .poll.run = poll_job};
+    poll_later(wait);
+}

@@ -1,0 +1,45 @@
+/* Loading a table's newest definition and options, and the options that maintenance goes by. */
+#include "state.h"
+
+#include "tarn/base/text.h"
+#include "tarn/plan/definitions.h"
+
+#define DEFAULT_TARGET_SIZE (INT64_C(512) << 20)
+
+bool table_state_load(Planner *planner, DbConnection *db, Arena *arena, int64_t table_id, TableState *state,
+                      Error *error)
+{
+    ReadTransaction transaction = {.planner = planner, .db = db, .arena = arena, .adds_nothing_to_cache = true};
+
+    *state = (TableState){0};
+    if (!read_transaction_begin(&transaction, NULL, error))
+        return false;
+    /* A table that has left the catalog is not live, and has no versions. */
+    if (!definition_find_by_id(&transaction, NULL, table_id, &state->history, error) &&
+        error->code != ERROR_TABLE_NOT_FOUND)
+        return false;
+    state->head = transaction.head;
+    state->is_live = history_table_at(arena, state->history, state->head.id, &state->table);
+    return !state->is_live ||
+           db_list_options(db, arena, state->table.version->schema.id, table_id, &state->options, error);
+}
+
+bool table_opts_out(const TableState *state)
+{
+    const char *value = options_find(&state->options, "auto_compact");
+
+    return value != NULL && !text_same_name(value, "true");
+}
+
+int64_t target_file_size(const ListedOptions *options)
+{
+    const char *text = options_find(options, "target_file_size");
+    int64_t size;
+
+    return text != NULL && text_to_count(text, &size) && size > 0 ? size : DEFAULT_TARGET_SIZE;
+}
+
+int64_t small_file_size(const ListedOptions *options)
+{
+    return target_file_size(options) / 4 * 3;
+}
