@@ -103,7 +103,7 @@ def try_provider(lake, limit, key, keys, naming):
         call(lake, provider, key)[1].ok()
 
 
-@tries("error of the clock for a JWT's `exp` and `nbf`")
+@tries("clock difference for a JWT's `exp` and `nbf`")
 @pytest.mark.parametrize(("claim", "sign", "cause"), [("exp", -1, "expired"), ("nbf", 1, "yet")])
 def test_clock(lake, limit, key, claim, sign, cause):
     with Provider(key) as provider:

@@ -132,7 +132,7 @@ def test_a_commit_is_not_refused_for_the_memory_of_another_in_its_group(lake, li
         read_reply(modest).ok()
 
 
-@tries("decoded scans, operations and conditions of a request")
+@tries("memory for a request's decoded scans, operations and conditions")
 def test_decoded_request(lake, limit):
     condition = {"table": "t", "filter": f"x IN ({'1,' * 190_000}1)"}
     with nothing_written(lake):
@@ -169,7 +169,7 @@ def test_inlined_row(lake, limit):
     send(limit.value - 200).ok()
 
 
-@tries("depth of inlined text with an unmatched closing bracket")
+@tries("nesting around an inlined text that has an unmatched closing bracket")
 def test_unmatched_bracket(lake, limit):
     def value(depth):
         return "]" if depth == 0 else [value(depth - 1)]

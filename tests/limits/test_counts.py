@@ -14,21 +14,21 @@ def create_tables(lake, count):
     return [result["table_id"] for result in reply["results"]]
 
 
-@tries("`table_ids` of counts")
+@tries("`table_ids` in `GET counts`")
 def test_tables(lake, limit):
     ids = create_tables(lake, limit.value + 1)
     reply = try_both(lake, limit, lambda size: lake.tarn.get("counts", table_ids=listed(ids[:size])))
     assert len(reply["tables"]) == limit.value
 
 
-@tries("`snapshots` of counts")
+@tries("`snapshots` in `GET counts`")
 def test_snapshots(lake, limit):
     add_idle_snapshots(lake, limit.value)
     reply = try_both(lake, limit, lambda size: lake.tarn.get("counts", table="t", snapshots=listed(range(size))))
     assert len(reply["tables"][0]["counts"]) == limit.value
 
 
-@tries("tables times snapshots of counts")
+@tries("tables times snapshots in `GET counts`")
 def test_product(lake, limit):
     ids = listed(create_tables(lake, 100))
     add_idle_snapshots(lake, limit.value // 100)
@@ -36,7 +36,7 @@ def test_product(lake, limit):
     limit.refuses(lake.tarn.get("counts", table_ids=ids, snapshots=listed(range(limit.value // 100 + 1))))
 
 
-@tries("files of several snapshots that counts read")
+@tries("files that `GET counts` opens because they hold several snapshots")
 def test_reading(lake, limit):
     first = lake.tarn.commit(insert("t", [1])).ok()["snapshot"]["id"]
     lake.tarn.commit(insert("t", [2])).ok()

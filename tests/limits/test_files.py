@@ -8,7 +8,7 @@ from tests.limits.page import tries
 from tests.limits.trying import nothing_written, try_both, try_past
 
 
-@tries("records or bytes that a table has been given")
+@tries("records or bytes ever added to a table")
 @pytest.mark.parametrize("member", ["record_count", "file_size_bytes"])
 @pytest.mark.parametrize("operations", [1, 2])
 def test_totals(lake, limit, member, operations):

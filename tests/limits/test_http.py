@@ -119,7 +119,7 @@ def test_requests(lake, limit):
         assert [len(read_reply(held).ok()["inlined"]) for held in connections if held is not refused] == [1] * 3
 
 
-@tries("silence of a client")
+@tries("time that a client neither sends nor reads")
 def test_silence(lake, limit):
     assert_default(limit)
     with connect(lake.replica("--client-timeout", "1")) as connection:
@@ -128,7 +128,7 @@ def test_silence(lake, limit):
 
 @tries("time to send a request")
 def test_slow_request(lake, limit):
-    assert limit.value == 2 * LIMITS["silence of a client"].value
+    assert limit.value == 2 * LIMITS["time that a client neither sends nor reads"].value
     server = lake.replica("--client-timeout", "2")
     with connect(server) as connection, pytest.raises((BrokenPipeError, ConnectionResetError)):
         begin_post(server, connection, 1000)

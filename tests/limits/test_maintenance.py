@@ -56,7 +56,7 @@ def test_kept(lake, limit):
     lake.tarn.get(f"jobs/{ids[1]}").ok()
 
 
-@tries("starts of a job without progress")
+@tries("times that a job starts without making progress")
 def test_attempts(lake, limit):
     [last], [past] = (add_jobs(lake, 1, state="'running'", attempts=count) for count in (limit.value - 1, limit.value))
     eventually(lambda: lake.tarn.get(f"jobs/{past}").ok()["state"] == "failed")
@@ -138,7 +138,7 @@ def test_lease(lake, limit):
     try_both(lake, limit, lambda days: lake.tarn.post(f"tasks/{task['id']}/renew", {"lease": f"{days}d"}))
 
 
-@tries("`skipped` of `POST tasks`")
+@tries("items in the `skipped` list of `POST tasks`")
 def test_reasons(lake, limit):
     lake.tarn.commit(append("t", *map(imaginary, range(limit.value + 1)))).ok()
     assert len(lease(lake, "compact").ok()["skipped"]) == limit.value
@@ -158,13 +158,13 @@ def test_outputs(lake, limit):
     assert len(task["outputs"]) == limit.value
 
 
-@tries("files that one task joins")
+@tries("files that one task merges")
 def test_inputs(lake, limit):
     lake.tarn.commit(append("t", *(write_constant(lake, number, 1) for number in range(limit.value + 2)))).ok()
     assert [len(task["files"]) for task in lease(lake, "compact", limit=9).ok()["tasks"]] == [limit.value, 2]
 
 
-@tries("rows that one task joins")
+@tries("rows that one task merges")
 def test_joined_rows(lake, limit):
     counts = [limit.value - 1, 1, 1, 1]
     lake.tarn.commit(append("t", *(write_constant(lake, name, count) for name, count in enumerate(counts)))).ok()

@@ -15,11 +15,11 @@ ELSEWHERE = {
         "access/test_shares.py",
         "test_one_caller_s_long_polls_leave_room_for_the_others",
     ),
-    "bodies in flight of callers who are not yet known": (
+    "bodies in flight whose caller is not yet authenticated": (
         "access/test_network.py",
         "test_the_bodies_of_strangers_cannot_crowd_out_known_callers",
     ),
-    "age of a replica's tokens and grants": (
+    "time since a replica last read the tokens and grants": (
         "access/test_tokens.py",
         "test_a_replica_without_its_database_stops_trusting_tokens_but_still_serves_metrics",
     ),
@@ -27,7 +27,10 @@ ELSEWHERE = {
         "access/test_logging.py",
         "test_a_log_that_nobody_reads_stops_neither_requests_nor_the_shutdown",
     ),
-    "silence of an S3 server": ("blackbox/server/test_s3_faults.py", "test_a_silent_or_absent_server_is_given_up_on"),
+    "time that an S3 server sends nothing": (
+        "blackbox/server/test_s3_faults.py",
+        "test_a_silent_or_absent_server_is_given_up_on",
+    ),
 }
 
 

@@ -8,7 +8,7 @@ from tests.harness import REPOSITORY
 
 def test_the_first_example_runs_on_a_new_lake(engine, new_lake):
     page = (REPOSITORY / "docs/users/spark-and-trino.md").read_text()
-    section = page.split(f"# {engine.name.title()}\n")[1]
+    section = page.split(f"\n## {engine.name.title()}\n")[1]
     statements = re.search(r"```sql\n(.*?);\n```", section, re.DOTALL)[1].split(";\n")
     with new_lake() as lake:
         sql = engine.connect(lake.tarn.url)

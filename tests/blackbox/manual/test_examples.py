@@ -5,63 +5,29 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 import sysconfig
 from dataclasses import replace
 
 import pytest
 
+from tests.blackbox.manual.examples import (
+    ADDRESS,
+    FENCED,
+    follow,
+    indented_blocks,
+    read_page,
+    run_shell,
+    run_sql,
+    section,
+    serve_as,
+)
 from tests.blackbox.support import Duck, create, eventually, insert
 from tests.harness import REPOSITORY, Server, run_tarn
 from tests.harness.server import tarn_binary
 
-ADDRESS = "http://127.0.0.1:7474"
-FENCED = re.compile(r"^```(sh|python|sql)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
-INDENTED = re.compile(r"\n\n((?:    .*\n)+)")
-
-
-def read_page(name):
-    return (REPOSITORY / name).read_text()
-
-
-def indented_blocks(name):
-    return INDENTED.findall(FENCED.sub("", read_page(name)))
-
-
-def run_shell(script, **options):
-    command = ["bash", "-euo", "pipefail", "-c", script]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
-
-
-def run_sql(duck, script):
-    """A comment after a statement is the one value that it returns."""
-    for statement, expected in re.findall(r"(.*?);(?: *-- (\S+))?\n", script, re.DOTALL):
-        rows = duck(statement)
-        assert not expected or str(rows[0][0]) == expected, statement
-
-
-def serve_as(make_run, folder):
-    """Serves as this `make run` would, but with the program under test, a free port and the lake in `folder`."""
-    recipe = run_shell(f"{make_run.strip()} --dry-run DATA_DIR={shlex.quote(str(folder))}", cwd=REPOSITORY)
-    (arguments,) = re.findall(r"^\S*tarn serve (.*)", recipe, re.MULTILINE)
-    return Server(*shlex.split(arguments), cwd=REPOSITORY)
-
-
-def follow(page, server, capsys):
-    """In an expected output, `...` stands for any text, and blanks and line breaks do not count."""
-    text = read_page(page).replace(ADDRESS, server.url)
-    blocks, variables = FENCED.findall(text), {}
-    assignments = "".join(re.findall(r"^LAKE=.*\n", text, re.MULTILINE))
-    assert blocks
-    for language, code, expected in blocks:
-        if language == "python":
-            exec(code, variables)
-        elif language == "sql":
-            with Duck(re.search(r"ATTACH .*", server.stdout)[0], "lake") as duck:
-                run_sql(duck, code)
-        printed = run_shell(assignments + code) if language == "sh" else capsys.readouterr().out
-        pattern = ".*".join(re.escape("".join(part.split())) for part in expected.split("..."))
-        assert re.fullmatch(pattern, "".join(printed.split())), f"{code}printed\n{printed}"
+RECIPES = "docs/users/recipes.md"
+# tests/dbt runs the recipe for dbt.
+PYTHON_RECIPES = [name for name in re.findall(r"^## (.*)", read_page(RECIPES), re.MULTILINE) if name != "dbt"]
 
 
 @pytest.fixture(autouse=True)
@@ -101,18 +67,23 @@ def test_the_tutorial_prints_what_it_says(tmp_path, capsys, monkeypatch):
     make_run, _ = indented_blocks("docs/users/tutorial.md")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with serve_as(make_run, tmp_path / "lake") as server:
-        follow("docs/users/tutorial.md", server, capsys)
+        follow(read_page("docs/users/tutorial.md"), server, capsys)
 
 
-@pytest.mark.parametrize("page", ["docs/api/basics.md", "docs/users/python.md"])
+@pytest.mark.parametrize("page", ["docs/api/basics.md", "docs/api/reading.md", "docs/users/python.md"])
 def test_the_blocks_of_a_page_print_what_follows_them(lake, page, capsys):
-    follow(page, lake.serve("--allow-path", REPOSITORY / "etc/sample"), capsys)
+    follow(read_page(page), lake.serve("--allow-path", REPOSITORY / "etc/sample"), capsys)
+
+
+@pytest.mark.parametrize("recipe", PYTHON_RECIPES)
+def test_a_recipe_prints_what_it_says_on_a_new_lake(lake, recipe, capsys):
+    follow(section(RECIPES, recipe), lake.serve("--allow-path", REPOSITORY / "etc/sample"), capsys)
 
 
 def test_a_lake_is_adopted_as_the_manual_says(lake):
     owner, login = (replace(lake.database, user=f"{lake.database.name}_{role}") for role in ("owner", "tarn"))
     lake.sql(f"CREATE ROLE {owner.user} LOGIN; ALTER DATABASE {owner.name} OWNER TO {owner.user}")
-    text = "".join(read_page("docs/operators/deploying.md").partition("# Adopting")[1:])
+    text = section("docs/operators/deploying.md", "Adopting an existing lake")
     for written, meant in {
         "postgresql://lake_owner@localhost/lake": owner.url,
         "postgresql://tarn@localhost/lake": login.url,

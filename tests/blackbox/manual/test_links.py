@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.blackbox.manual.examples import section
 from tests.harness import REPOSITORY, run_tarn
 
 PATTERNS = ["*.md", "docs/**/*.md", "bench/*.md", "clients/*/*.md", "src/**/*.md", "tests/*/*.md"]
@@ -34,10 +35,6 @@ def resolves(page, link):
     return target.exists() and (not parts.fragment or parts.fragment in anchors(target))
 
 
-def section(page, heading):
-    return (REPOSITORY / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 def test_every_relative_link_and_anchor_resolves(page):
     assert [link for link in links(page.read_text()) if not resolves(page, link)] == []
@@ -51,7 +48,7 @@ def test_the_readmes_table_names_every_page():
 def test_the_api_page_names_every_group_of_routes():
     paths = [line.split()[1].removeprefix("/v1/lakes/{lake}") for line in run_tarn("routes").stdout.splitlines()]
     groups = {path.split("/")[1] for path in paths if path} - {"", "openapi.json"}
-    assert groups - set(re.findall(r"`(?:GET |POST )?/?(\w+)", section("docs/api/basics.md", "Routes"))) == set()
+    assert groups - set(re.findall(r"`(?:GET |POST )?/?([\w-]+)", section("docs/api/basics.md", "Routes"))) == set()
 
 
 def test_the_api_page_names_every_error_code():
