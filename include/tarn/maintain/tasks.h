@@ -29,8 +29,8 @@ typedef bool LeaseHandler(void *context, Arena *arena, LeasedTask *task, const P
                           Error *error);
 
 /*
- * Plans and leases a table's tasks. `skipped` gets the reasons why files or rows were left out. After a failure, no
- * task stays leased.
+ * Plans and leases a table's tasks. `skipped` gets the reasons why files or rows were left out. A failure releases the
+ * tasks that were leased so far.
  */
 bool outside_tasks_lease(const LakeContext *lake, DbConnection *db, Arena *arena, const LeaseTerms *terms,
                          LeaseHandler *handle, void *context, TextList *skipped, Error *error);

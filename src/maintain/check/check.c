@@ -62,7 +62,7 @@ static bool check_inlined_table(TableCheck *check, const InlinedTable *inlined, 
     return ok;
 }
 
-/* Locks on inlined tables would keep DuckDB's flush waiting for the rest of the check. */
+/* Locks on inlined tables would keep DuckDB 1.5's flush, which drops them, waiting for the rest of the check. */
 static bool check_inlined(TableCheck *check, Error *error)
 {
     InlinedTables tables = {0};
@@ -72,10 +72,7 @@ static bool check_inlined(TableCheck *check, Error *error)
         return false;
     VECTOR_EACH (inlined, &tables) {
         db_begin_borrowing_locks(check->reader);
-        /*
-         * DuckDB's flush may have dropped the table. If it was lost instead, check_catalog reports the rows that name
-         * it.
-         */
+        /* DuckDB 1.5's flush may have dropped the table. If it was lost instead, check_catalog reports that. */
         if (!check_inlined_table(check, inlined, error) && error->db_fault != DB_FAULT_MISSING_TABLE) {
             if (error->code == ERROR_UNAVAILABLE)
                 return false;

@@ -7,8 +7,7 @@
 
 #define SAVE_MICROS 200000
 #define SLEEP_STEP_MICROS 50000
-/* A job fails after this many starts that committed nothing, so that one which crashes the server cannot do so forever.
- */
+/* A job fails after this many starts that committed nothing. It may be what crashes the server. */
 #define ATTEMPT_LIMIT 20
 
 static JobBody *const BODIES[JOB_TYPE_COUNT] = {
@@ -45,10 +44,12 @@ bool run_checkpoint(RunningJob *run, Error *error)
 {
     if (run->job.id == NONE)
         return true;
-    if (clock_monotonic_micros() - run->saved_at >= SAVE_MICROS && !save(run, error))
+    if (clock_monotonic_micros() - run->saved_at >= SAVE_MICROS && !save(run, error)) {
         run->interrupted = true;
-    else if (run->job.cancel_requested || (run->stopping != NULL && *run->stopping))
-        run->interrupted = !error_set(error, ERROR_UNAVAILABLE, "the job was stopped");
+    } else if (run->job.cancel_requested || (run->stopping != NULL && *run->stopping)) {
+        error_fill(error, ERROR_UNAVAILABLE, "the job was stopped");
+        run->interrupted = true;
+    }
     return !run->interrupted;
 }
 

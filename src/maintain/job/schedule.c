@@ -217,7 +217,7 @@ static bool measure_changed_tables(Schedule *schedule, Error *error)
             if (!measured && error->code == ERROR_UNAVAILABLE)
                 return false;
             if (!measured)
-                log_write(LOG_DEBUG, "cannot look at table %" PRId64 ": %s", table->id, error->message);
+                log_write(LOG_DEBUG, "cannot measure table %" PRId64 ": %s", table->id, error->message);
         }
     }
     return true;

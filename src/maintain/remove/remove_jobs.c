@@ -146,7 +146,7 @@ static bool may_be_overwritten(const ScheduledFile *file)
     return !text_starts_with(name, "ducklake-") && !text_starts_with(name, OUTPUT_PREFIX);
 }
 
-/* A file that turns out to be in use is taken off the schedule too, or DuckDB's clean-up would remove it. */
+/* A file that turns out to be in use is taken off the schedule too, or DuckDB 1.5's clean-up would remove it. */
 static bool clean_up(Removal *removal, const ScheduledFile *file, Error *error)
 {
     RunningJob *run = removal->run;

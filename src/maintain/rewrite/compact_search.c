@@ -6,6 +6,7 @@
 #include "bins.h"
 #include "partitions.h"
 #include "search.h"
+#include "tarn/lake/option_defaults.h"
 
 /* A table with more candidates is compacted in several batches. */
 #define CANDIDATE_LIMIT 50000
@@ -87,7 +88,7 @@ static void read_settings(CandidateBatch *batch)
     const char *threshold = options_find(options, "rewrite_delete_threshold");
 
     batch->rules =
-        (BinRules){.target_size = target_file_size(options),
+        (BinRules){.target_size = options_target_file_size(options),
                    .small_size = small_file_size(options),
                    .row_limit = (int64_t)(search->lake->options->duckdb.memory / BYTES_FOR_A_ROW),
                    .delete_threshold = threshold == NULL ? DEFAULT_DELETE_THRESHOLD : strtod(threshold, NULL),

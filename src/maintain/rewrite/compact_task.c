@@ -3,6 +3,7 @@
 #include "tarn/db/delete.h"
 #include "wide_integers.h"
 
+/* The state of planning one task. */
 typedef struct {
     TaskSearch *search;
     Task *task;
@@ -62,8 +63,7 @@ static ExpectedLeaf *expect_column(const SourceFile *source, Arena *arena, const
     }
     if (field == NULL)
         return leaf + 1;
-    /* PyArrow marks either all of a file's times as UTC or none. Parquet stores no offset, so the values are the same.
-     */
+    /* PyArrow marks all of a file's times as UTC, or none. Parquet stores no offset, so the values are the same. */
     bool is_time_marked_utc = field->type.id == TYPE_TIMETZ && column->type.id == TYPE_TIME;
 
     if (!parquet_field_stats(arena, source->footer, source->fields, field, column, &stats) && !is_time_marked_utc &&

@@ -37,6 +37,7 @@ static const char *find_value_loss(const Column *column, const Value *value, Exp
     wide_integer_note_value(column, value, wide);
     if (wide_integers_are_mixed(wide, 1))
         return "a 128-bit integer that Parquet would round";
+    /* As of DuckDB 1.5. */
     if (type == TYPE_INT128 && value->natural == (UInt128)1 << 127)
         return "the lowest 128-bit integer, which DuckDB cannot read back";
     if (type == TYPE_INTERVAL &&
@@ -251,7 +252,7 @@ static bool flush_pages(RowFlush *flush, Error *error)
 
         if (!db_load_inlined_page(flush->search->db, flush->arena, flush->inlined, flush->columns, flush->column_count,
                                   after, PAGE_ROWS, PAGE_BYTES, &rows, error))
-            return error->db_fault == DB_FAULT_MISSING_TABLE; /* DuckDB's own flush has dropped the inlined table */
+            return error->db_fault == DB_FAULT_MISSING_TABLE; /* DuckDB 1.5's flush has dropped it */
         bool separates_doubles = any_row_needs_decimal(flush, &rows);
 
         has_more = rows.count > 0;

@@ -15,6 +15,7 @@
 #define PASS_LIMIT 6
 #define AUTHOR "tarn"
 
+/* A job's work on one table. */
 typedef struct {
     TaskSearch search;
     RunningJob *run;

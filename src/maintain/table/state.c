@@ -2,9 +2,8 @@
 #include "state.h"
 
 #include "tarn/base/text.h"
+#include "tarn/lake/option_defaults.h"
 #include "tarn/plan/definitions.h"
-
-#define DEFAULT_TARGET_SIZE (INT64_C(512) << 20)
 
 bool table_state_load(Planner *planner, DbConnection *db, Arena *arena, int64_t table_id, TableState *state,
                       Error *error)
@@ -31,15 +30,7 @@ bool table_opts_out(const TableState *state)
     return value != NULL && !text_same_name(value, "true");
 }
 
-int64_t target_file_size(const ListedOptions *options)
-{
-    const char *text = options_find(options, "target_file_size");
-    int64_t size;
-
-    return text != NULL && text_to_count(text, &size) && size > 0 ? size : DEFAULT_TARGET_SIZE;
-}
-
 int64_t small_file_size(const ListedOptions *options)
 {
-    return target_file_size(options) / 4 * 3;
+    return options_target_file_size(options) / 4 * 3;
 }

@@ -24,7 +24,6 @@ bool table_state_load(Planner *planner, DbConnection *db, Arena *arena, int64_t 
                       Error *error);
 /* Whether the option auto_compact is off. */
 bool table_opts_out(const TableState *state);
-int64_t target_file_size(const ListedOptions *options);
 /* A file below this size is worth joining with others. */
 int64_t small_file_size(const ListedOptions *options);
 
