@@ -70,7 +70,5 @@ bool db_load_table_details(DbConnection *db, Arena *arena, ObjectPage *page, int
  * DuckLake keeps no history of them.
  */
 void db_read_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options);
-bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
-                     Error *error);
 
 #endif

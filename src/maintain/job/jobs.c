@@ -42,7 +42,8 @@ static bool choose_cutoff(DbConnection *db, Arena *arena, const char *older_than
     int64_t now = 0;
 
     db_read_now(db, &now);
-    return db_list_options(db, arena, NONE, NONE, &options, error) &&
+    db_read_options(db, arena, NONE, NONE, &options);
+    return db_flush(db, error) &&
            policy_choose_cutoff(arena, &options, job->type, older_than, now, &job->older_than, error);
 }
 

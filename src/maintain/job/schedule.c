@@ -275,7 +275,8 @@ static bool run_if_due(Schedule *schedule, JobType type, bool *ran, Error *error
 
     arena_reset(schedule->arena);
     db_read_last_scheduled(schedule->db, type, &times.last_run);
-    if (!db_list_options(schedule->db, schedule->arena, NONE, NONE, &options, error))
+    db_read_options(schedule->db, schedule->arena, NONE, NONE, &options);
+    if (!db_flush(schedule->db, error))
         return false;
     times.now = clock_wall_micros();
     if (!policy_job_is_due(schedule->arena, &options, type, times))

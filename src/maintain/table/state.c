@@ -19,8 +19,10 @@ bool table_state_load(Planner *planner, DbConnection *db, Arena *arena, int64_t 
         return false;
     state->head = transaction.head;
     state->is_live = history_table_at(arena, state->history, state->head.id, &state->table);
-    return !state->is_live ||
-           db_list_options(db, arena, state->table.version->schema.id, table_id, &state->options, error);
+    if (!state->is_live)
+        return true;
+    db_read_options(db, arena, state->table.version->schema.id, table_id, &state->options);
+    return db_flush(db, error);
 }
 
 bool table_opts_out(const TableState *state)

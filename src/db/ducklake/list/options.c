@@ -24,10 +24,3 @@ void db_read_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t 
              PARAMS(param_optional(db, schema_id), param_optional(db, table_id)), take_listed_option,
              INTO(db, arena, options));
 }
-
-bool db_list_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t table_id, ListedOptions *options,
-                     Error *error)
-{
-    db_read_options(db, arena, schema_id, table_id, options);
-    return db_flush(db, error);
-}
