@@ -67,6 +67,8 @@ typedef struct {
 AuthState catalog_admit(CatalogSession *session, AuthWait wait, Error *error);
 /* Releases the session's lakes, whether or not it was admitted. Does not block. */
 void catalog_end_session(CatalogSession *session);
+/* Refuses a lake that is served read-only. */
+bool catalog_check_writable(const CatalogSession *session, Error *error);
 /* Empty without authentication. */
 const char *session_caller_name(const CatalogSession *session);
 

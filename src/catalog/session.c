@@ -122,6 +122,12 @@ void catalog_end_session(CatalogSession *session)
     lakes_release(&session->visible_lakes);
 }
 
+bool catalog_check_writable(const CatalogSession *session, Error *error)
+{
+    return !lake_is_read_only(session->lake) ||
+           error_set(error, ERROR_FORBIDDEN, "lake %s is served read-only", lake_name(session->lake));
+}
+
 const char *session_caller_name(const CatalogSession *session)
 {
     return session->caller.name == NULL ? "" : session->caller.name;

@@ -88,8 +88,7 @@ static bool check_query(Call *call)
 
 static bool check_writable(Call *call)
 {
-    return !call->route->writes || call->lake->committer != NULL ||
-           error_set(&call->error, ERROR_FORBIDDEN, "lake %s is served read-only", call->lake->options->name);
+    return !call->route->writes || catalog_check_writable(&call->session, &call->error);
 }
 
 static bool parse_body(Call *call)

@@ -1,18 +1,18 @@
-/* POST commit. */
+/* POST commit, with its idempotency headers, and GET commits/{key}. */
 #include <string.h>
 
 #include "api/codec/codec.h"
 #include "api/codec/requests.h"
 #include "api/handlers.h"
 #include "tarn/base/text.h"
-#include "tarn/commit/idempotency.h"
+#include "tarn/catalog/commit.h"
 #include "tarn/http/error.h"
 #include "tarn/lake/commit_json.h"
 
 typedef struct {
     Call *call;
     CommitRequest request;
-    CommitSubmission commit;
+    CommitAnswer answer;
 } CommitCall;
 
 static int add_to_buffer(const char *data, size_t size, void *buffer)
@@ -67,91 +67,74 @@ static bool read_key(Call *call, IdempotencyKey *key)
         return error_set(&call->error, ERROR_TOO_LARGE, "the Idempotency-Key is longer than the limit of %d bytes",
                          KEY_LENGTH_LIMIT);
     key->text = text;
-
     key->arrived_at = call->began;
     hash_request(call->body, key->request_hash);
     return read_key_options(call, key);
 }
 
-static void send_reply(CommitCall *work)
+static void send_answer(WorkItem *item)
 {
+    CommitCall *commit = CONTAINER_OF(item, CommitCall, answer.done);
     Buffer body = {0};
 
-    if (work->commit.result->is_replay) {
-        http_add_header(work->call->request, "Idempotent-Replay", "true");
-        work->call->subject = arena_printf(work->call->arena, "replay of %s", work->call->subject);
-    } else {
-        work->call->snapshot = work->commit.result->snapshot_id;
+    if (commit->answer.result == NULL) {
+        call_fail(commit->call);
+        return;
     }
-    commit_result_write_json(&(JsonWriter){.out = &body}, work->commit.result);
-    call_reply(work->call, 200, &body);
-}
-
-static void replay_if_readable(WorkItem *item)
-{
-    CommitCall *work = CONTAINER_OF(item, CommitCall, commit.done);
-    Call *call = work->call;
-    DbConnection *db;
-    bool is_readable = db_acquire(call->lake->database, &db, &call->error);
-
-    if (is_readable) {
-        is_readable = idempotency_check_readable(db, call->arena, call->rights, work->commit.result, &call->error);
-        db_release(db);
-    }
-    /* `unavailable` would say that nothing was written. */
-    if (!is_readable && call->error.code != ERROR_FORBIDDEN)
-        call->error.code = ERROR_COMMIT_UNKNOWN;
-    if (is_readable)
-        send_reply(work);
-    else
-        call_fail(call);
+    commit_result_write_json(&(JsonWriter){.out = &body}, commit->answer.result);
+    call_reply(commit->call, 200, &body);
 }
 
 /*
  * A client that has lost a reply must know whether this refusal holds for its earlier copies too, and whether it may
  * remove their files. A conflict or a used key would also refuse a copy that is still on its way.
  */
-static void send_refusal(const CommitCall *work)
+static void add_refusal_header(const CommitCall *commit)
 {
-    Call *call = work->call;
+    Call *call = commit->call;
     bool is_permanent = call->error.code == ERROR_CONFLICT || call->error.code == ERROR_IDEMPOTENCY_KEY_REUSED;
 
-    if (work->commit.key_was_checked && http_error_status(call->error.code) < 500)
+    if (commit->answer.key_was_checked && http_error_status(call->error.code) < 500)
         http_add_header(call->request, "Commit-Outcome", is_permanent ? "refused-permanently" : "refused");
-    call_fail(call);
 }
 
-static void answer(WorkItem *item)
+static void on_commit_decided(WorkItem *item)
 {
-    CommitCall *work = CONTAINER_OF(item, CommitCall, commit.done);
-    Call *call = work->call;
+    CommitCall *commit = CONTAINER_OF(item, CommitCall, answer.done);
+    const CommitResult *result = commit->answer.result;
+    Call *call = commit->call;
 
-    metrics_count_commit(&call->lake->counters, &work->commit);
-    item->run = replay_if_readable;
-    if (work->commit.result == NULL)
-        send_refusal(work);
-    else if (work->commit.result->is_replay && !rights_cover_lake(call->rights, LEVEL_READ))
-        call_submit(call, item);
-    else
-        send_reply(work);
+    if (result == NULL) {
+        add_refusal_header(commit);
+    } else if (result->is_replay) {
+        http_add_header(call->request, "Idempotent-Replay", "true");
+        call->subject = arena_printf(call->arena, "replay of %s", call->subject);
+    } else {
+        call->snapshot = result->snapshot_id;
+    }
+    send_answer(item);
 }
 
 bool start_commit(Call *call)
 {
-    CommitCall *work = ARENA_NEW(call->arena, CommitCall);
+    CommitCall *commit = ARENA_NEW(call->arena, CommitCall);
 
-    work->call = call;
-    if (!decode_commit(call->arena, call->body, call->rights, &work->request, &call->error) ||
-        !read_key(call, &work->request.key))
+    if (!decode_commit(call->arena, call->body, call->session.rights, &commit->request, &call->error) ||
+        !read_key(call, &commit->request.key))
         return false;
-    call->subject = describe_operations(call->arena, &work->request, SUBJECT_LIMIT);
-    work->commit = (CommitSubmission){.arena = call->arena,
-                                      .request = &work->request,
-                                      .rights = call->rights,
-                                      .caller = call_caller_name(call),
-                                      .may_block = !call->on_loop,
-                                      .done.run = answer,
-                                      .error = &call->error};
-    committer_submit(call->lake->committer, &work->commit);
+    call->subject = describe_operations(call->arena, &commit->request, SUBJECT_LIMIT);
+    commit->call = call;
+    commit->answer = (CommitAnswer){.done.run = on_commit_decided, .error = &call->error};
+    catalog_commit(&call->session, &commit->request, !call->on_loop, &commit->answer);
+    return true;
+}
+
+bool start_commit_lookup(Call *call)
+{
+    CommitCall *lookup = ARENA_NEW(call->arena, CommitCall);
+
+    lookup->call = call;
+    lookup->answer = (CommitAnswer){.done.run = send_answer, .error = &call->error};
+    catalog_find_commit(&call->session, call->parameter, &lookup->answer);
     return true;
 }

@@ -1,6 +1,5 @@
 /* GET /metrics. It is answered on the loop, so it works while the pool is full or PostgreSQL is down. */
 #include "api/handlers.h"
-#include "tarn/http/error.h"
 
 #define CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
@@ -8,20 +7,6 @@ void metrics_count_request(RouteMetrics *metrics, int status, int64_t micros)
 {
     histogram_observe(&metrics->duration, SCALE_MICROS, micros);
     ++*(status >= 500 ? &metrics->failures : status >= 400 ? &metrics->refusals : &metrics->successes);
-}
-
-static CommitOutcome outcome_of(const CommitSubmission *commit)
-{
-    if (commit->result != NULL)
-        return commit->result->is_replay ? OUTCOME_REPLAYED : OUTCOME_COMMITTED;
-    if (commit->error->code == ERROR_CONFLICT || commit->error->code == ERROR_COMMIT_UNKNOWN)
-        return commit->error->code == ERROR_CONFLICT ? OUTCOME_CONFLICT : OUTCOME_UNKNOWN;
-    return http_error_status(commit->error->code) < 500 ? OUTCOME_REFUSED : OUTCOME_FAILED;
-}
-
-void metrics_count_commit(LakeCounters *metrics, const CommitSubmission *commit)
-{
-    metrics->commits[outcome_of(commit)]++;
 }
 
 /* The family whose samples are being written. */

@@ -10,6 +10,5 @@ typedef struct {
 } RouteMetrics;
 
 void metrics_count_request(RouteMetrics *metrics, int status, int64_t micros);
-void metrics_count_commit(LakeCounters *metrics, const CommitSubmission *commit);
 
 #endif

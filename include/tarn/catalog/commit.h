@@ -1,0 +1,33 @@
+/*
+ * Committing, and finding a commit by its idempotency key. Neither call waits for I/O, and no thread waits for them:
+ * the answer arrives through a work item.
+ */
+#ifndef TARN_CATALOG_COMMIT_H
+#define TARN_CATALOG_COMMIT_H
+
+#include "tarn/catalog.h"
+#include "tarn/commit/request.h"
+
+/* It must not move until `done` has run, which may be before the call returns. */
+typedef struct {
+    /* Set by the front end. `done` may run on the committer's thread, so it must be quick. */
+    WorkItem done;
+    Error *error;
+    /* Set by the catalog. */
+    const CommitResult *result; /* NULL if `error` is filled */
+    bool key_was_checked;       /* with an error: no earlier copy of the request has landed either */
+} CommitAnswer;
+
+/*
+ * Applies all of the request's operations in one snapshot, or none. With `may_block` the calling thread is a worker,
+ * and prepares the commit itself. A replayed result is given only to a caller who may read every object in it.
+ */
+void catalog_commit(const CatalogSession *session, const CommitRequest *request, bool may_block, CommitAnswer *answer);
+
+/*
+ * Finds the result of the caller's commit with that key. The error commit_not_found is final: no commit with the key
+ * that any replica has received so far can land afterwards.
+ */
+void catalog_find_commit(const CatalogSession *session, const char *key, CommitAnswer *answer);
+
+#endif

@@ -1,0 +1,94 @@
+/* Handing a commit to its lake's committer, counting the outcome, and deciding who may see a replayed result. */
+#include "tarn/catalog/commit.h"
+
+#include "catalog/lake.h"
+#include "tarn/commit/idempotency.h"
+
+typedef struct {
+    const CatalogSession *session;
+    CommitAnswer *answer;
+    CommitSubmission submission;
+} PendingCommit;
+
+static CommitOutcome outcome_of(const CommitSubmission *submission)
+{
+    if (submission->result != NULL)
+        return submission->result->is_replay ? OUTCOME_REPLAYED : OUTCOME_COMMITTED;
+    switch (submission->error->code) {
+    case ERROR_CONFLICT:
+        return OUTCOME_CONFLICT;
+    case ERROR_COMMIT_UNKNOWN:
+        return OUTCOME_UNKNOWN;
+    case ERROR_INTERNAL:
+    case ERROR_UNAVAILABLE:
+        return OUTCOME_FAILED;
+    default:
+        return OUTCOME_REFUSED;
+    }
+}
+
+static bool check_readable(const CatalogSession *session, const CommitResult *result, Error *error)
+{
+    DbConnection *db;
+
+    if (!session_borrow_db(session, &db, error))
+        return false;
+    bool is_readable = idempotency_check_readable(db, session->arena, session->rights, result, error);
+
+    db_release(db);
+    return is_readable;
+}
+
+static void replay_if_readable(WorkItem *item)
+{
+    PendingCommit *commit = CONTAINER_OF(item, PendingCommit, submission.done);
+    CommitAnswer *answer = commit->answer;
+
+    if (check_readable(commit->session, commit->submission.result, answer->error))
+        answer->result = commit->submission.result;
+    else if (answer->error->code != ERROR_FORBIDDEN)
+        answer->error->code = ERROR_COMMIT_UNKNOWN; /* `unavailable` would say that nothing was written */
+    answer->done.run(&answer->done);
+}
+
+/* Runs on the committer's thread. */
+static void on_decided(WorkItem *item)
+{
+    PendingCommit *commit = CONTAINER_OF(item, PendingCommit, submission.done);
+    const CommitResult *result = commit->submission.result;
+    CommitAnswer *answer = commit->answer;
+
+    commit->session->lake->counters.commits[outcome_of(&commit->submission)]++;
+    if (result != NULL && result->is_replay && !rights_cover_lake(commit->session->rights, LEVEL_READ)) {
+        item->run = replay_if_readable;
+        catalog_submit(commit->session, item);
+        return;
+    }
+    answer->result = result;
+    answer->key_was_checked = commit->submission.key_was_checked;
+    answer->done.run(&answer->done);
+}
+
+void catalog_commit(const CatalogSession *session, const CommitRequest *request, bool may_block, CommitAnswer *answer)
+{
+    answer->result = NULL;
+    answer->key_was_checked = false;
+    if (!catalog_check_writable(session, answer->error)) {
+        answer->done.run(&answer->done);
+        return;
+    }
+    PendingCommit *commit = ARENA_NEW(session->arena, PendingCommit);
+    LakeHandle *lake = lake_hold(session->lake);
+
+    commit->session = session;
+    commit->answer = answer;
+    commit->submission = (CommitSubmission){.arena = session->arena,
+                                            .request = request,
+                                            .rights = session->rights,
+                                            .caller = session_caller_name(session),
+                                            .may_block = may_block,
+                                            .done.run = on_decided,
+                                            .error = answer->error};
+    committer_submit(lake->committer, &commit->submission);
+    lake_release(lake);
+}
