@@ -5,16 +5,16 @@
 #include "api/call/call.h"
 
 AsyncHandler start_health, start_openapi, start_metrics, start_console;
-ReadHandler read_readiness, read_lakes;
+BlockingHandler get_readiness, get_lakes;
 BlockingHandler get_lake, get_tags, get_snapshots, get_snapshot, get_counts;
 BlockingHandler get_schemas, get_tables, get_table, get_views, get_view, get_macros;
 AsyncHandler start_plan, start_parse_filter, start_commit, start_commit_lookup;
 AsyncHandler start_changes;
-BlockingHandler read_consumers, move_consumer, remove_consumer;
+BlockingHandler get_consumers, move_consumer, remove_consumer;
 AsyncHandler start_job;
-BlockingHandler read_jobs, read_job;
+BlockingHandler get_jobs, get_job;
 BlockingHandler cancel_job, lease_tasks, renew_task, commit_task, release_task;
-BlockingHandler read_caller, read_tokens, read_grants;
+BlockingHandler get_caller, get_tokens, get_grants;
 BlockingHandler create_token, revoke_token, add_grant, remove_grant;
 
 #endif

@@ -127,11 +127,3 @@ bool session_borrow_db(const CatalogSession *session, DbConnection **db, Error *
 {
     return db_acquire(session->lake->database, db, error);
 }
-
-bool session_begin_read(const CatalogSession *session, DbConnection **db, Error *error)
-{
-    if (!session_borrow_db(session, db, error))
-        return false;
-    db_begin_read(*db);
-    return true;
-}

@@ -18,12 +18,6 @@ struct Catalog {
     LakeRegistry *registry;
 };
 
-typedef struct {
-    Counter commits[OUTCOME_COUNT];
-    Counter files_planned, files_pruned;
-    Counter cache_hits, cache_misses;
-} LakeCounters;
-
 struct LakeHandle {
     RegistryEntry entry;
     Arena *arena;
@@ -58,7 +52,5 @@ void lakes_release(LakeHandles *lakes);
 
 /* Borrows a connection to the session's lake, outside any transaction. Give it back with db_release. Blocks. */
 bool session_borrow_db(const CatalogSession *session, DbConnection **db, Error *error);
-/* The same, in a read transaction, so that all its queries see one state of the database. */
-bool session_begin_read(const CatalogSession *session, DbConnection **db, Error *error);
 
 #endif

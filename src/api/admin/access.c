@@ -81,7 +81,7 @@ static const char *describe_grant(Arena *arena, const Grant *grant)
                         is_to_token ? "token" : grant->claim, is_to_token ? grant->token : grant->claim_value);
 }
 
-bool read_caller(Call *call, JsonWriter *out)
+bool get_caller(Call *call, JsonWriter *out)
 {
     GrantInfos grants;
 
@@ -97,7 +97,7 @@ bool read_caller(Call *call, JsonWriter *out)
     return true;
 }
 
-bool read_tokens(Call *call, JsonWriter *out)
+bool get_tokens(Call *call, JsonWriter *out)
 {
     TokenPage found;
     ListPage page;
@@ -150,7 +150,7 @@ bool revoke_token(Call *call, JsonWriter *out)
     return true;
 }
 
-bool read_grants(Call *call, JsonWriter *out)
+bool get_grants(Call *call, JsonWriter *out)
 {
     GrantPage found;
     ListPage page;

@@ -41,7 +41,7 @@ static void report_change(Call *call, JsonWriter *out, const Consumer *consumer)
     write_consumer(out, consumer);
 }
 
-bool read_consumers(Call *call, JsonWriter *out)
+bool get_consumers(Call *call, JsonWriter *out)
 {
     ConsumerPage found;
     ListPage page;

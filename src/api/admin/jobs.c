@@ -110,7 +110,7 @@ static bool decode_job_id(Call *call, int64_t *id)
            error_set(&call->error, ERROR_INVALID_REQUEST, "a job's id is a whole number");
 }
 
-bool read_job(Call *call, JsonWriter *out)
+bool get_job(Call *call, JsonWriter *out)
 {
     JobInfo job;
     int64_t id;
@@ -133,7 +133,7 @@ bool cancel_job(Call *call, JsonWriter *out)
     return true;
 }
 
-bool read_jobs(Call *call, JsonWriter *out)
+bool get_jobs(Call *call, JsonWriter *out)
 {
     JobPage found;
     ListPage page;

@@ -4,7 +4,7 @@
 
 #include "call.h"
 
-/* Finds the call's lake, its caller and their rights, and holds those against the route. It may be called again. */
+/* Has the catalog find the call's lake, its caller and their rights, and check those against the route's need. */
 AuthState admission_check(Call *call, AuthWait wait);
 /* Without authentication: refuses what a web page may have sent. */
 bool admission_check_origin(Call *call);

@@ -3,29 +3,24 @@
 
 #include "tarn/base/clock.h"
 #include "tarn/base/log.h"
-#include "tarn/base/text.h"
 #include "tarn/http/error.h"
 
 const char *call_query(const Call *call, const char *name)
 {
-    VECTOR_EACH (parameter, &http_message(call->request)->query) {
-        if (text_equal(parameter->name, name))
-            return parameter->value;
-    }
-    return NULL;
+    return http_find_parameter(&http_message(call->request)->query, name);
 }
 
-/* It holds no message and nothing of the body but names, since those can quote rows and secrets. */
+/* Error messages and bodies can quote rows and secrets, so the line has only codes and names. */
 static void audit(const Call *call, int status)
 {
     const Route *route = call->route;
     const LogField fields[] = {
         LOG_TEXT("request_id", http_request_id(call->request)),
         LOG_TEXT("client", http_client_address(call->request)),
-        LOG_TEXT("caller", call->caller.name),
-        LOG_TEXT("method", route == NULL ? NULL : route->method),
-        LOG_TEXT("route", route == NULL ? NULL : route->path),
-        LOG_TEXT("lake", call->lake == NULL ? NULL : call->lake->options->name),
+        LOG_TEXT("caller", call->session.caller.name),
+        LOG_TEXT("method", route == NULL ? NULL : route->http.method),
+        LOG_TEXT("route", route == NULL ? NULL : route->http.path),
+        LOG_TEXT("lake", call->session.lake == NULL ? NULL : lake_name(call->session.lake)),
         LOG_NUMBER("status", status),
         LOG_TEXT("code", status < 400 ? NULL : error_code_name(call->error.code)),
         LOG_NUMBER("snapshot", call->snapshot),
@@ -69,14 +64,4 @@ void call_fail(Call *call)
         http_add_header(call->request, "WWW-Authenticate", "Bearer realm=\"tarn\"");
     call_release(call, http_error_status(call->error.code));
     http_reply_error(call->request, &call->error);
-}
-
-const char *call_caller_name(const Call *call)
-{
-    return call->caller.name == NULL ? "" : call->caller.name;
-}
-
-void call_submit(const Call *call, WorkItem *item)
-{
-    catalog_submit(&call->session, item);
 }

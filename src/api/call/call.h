@@ -1,4 +1,7 @@
-/* One request on its way through the API, and what its handlers share. */
+/*
+ * One request on its way through the API. dispatch.c makes a Call, has the catalog admit it, and runs its route's
+ * handler. Every call ends in call_release, which counts it, writes its audit line and gives up its lake.
+ */
 #ifndef TARN_API_CALL_CALL_H
 #define TARN_API_CALL_CALL_H
 
@@ -6,7 +9,8 @@
 #include "tarn/api.h"
 #include "tarn/base/json_writer.h"
 #include "tarn/base/memory.h"
-#include <catalog/lake.h> /* goes away with ReadHandler */
+#include "tarn/http/router.h"
+#include "tarn/json.h"
 
 #define JSON_CONTENT_TYPE "application/json"
 /* An audit line's subject stops growing at this size. */
@@ -21,27 +25,21 @@ struct Api {
 
 typedef struct Call Call;
 
-/* Answers the call, now or later, unless it returns false: then `call->error` is sent. */
+/*
+ * Answers the call, now or later, unless it returns false: then `call->error` is sent. It runs on the event loop, and
+ * must not block, unless the request's body is large or its admission had to wait.
+ */
 typedef bool AsyncHandler(Call *call);
 /* Runs on a pool, so it may make catalog calls that block. Writes the whole reply, or fails. */
 typedef bool BlockingHandler(Call *call, JsonWriter *out);
-/* Runs on the pool. With a lake in the path, `db` is in a read transaction. Writes the whole reply, or fails. */
-typedef bool ReadHandler(Call *call, DbConnection *db, JsonWriter *out);
-/* The same with a parsed body, if it is a POST, and outside any transaction. */
-typedef ReadHandler ChangeHandler;
 
 typedef struct {
-    const char *method;
-    const char *path;       /* with {lake}, and at most one other parameter */
-    const char *parameters; /* of the query, separated by blanks */
+    HttpRoute http; /* its path may have {lake}, and at most one other parameter */
     AccessNeed need;
-    /* Exactly one of these. A POST's `start` gets the parsed body, on the loop if that is small and else on the pool.
-     */
+    /* Exactly one of these. The handler of a POST finds the body parsed. */
     AsyncHandler *start;
     BlockingHandler *blocking;
-    ReadHandler *read;
-    ChangeHandler *change;
-    bool writes;
+    bool writes; /* so it is audited, and a read-only lake refuses it */
 } Route;
 
 extern const Route ROUTES[];
@@ -51,24 +49,13 @@ struct Call {
     Api *api;
     HttpRequest *request;
     const Route *route;
-    union {
-        CatalogSession session;
-        /* Aliases that go away: use `session` for all but `arena`. */
-        struct {
-            Catalog *catalog;
-            Arena *arena;
-            AdmissionRequest admission;
-            LakeHandle *lake;
-            LakeHandles visible_lakes;
-            Caller caller;
-            const Rights *rights;
-        };
-    };
+    Arena *arena; /* the request's, which the session shares */
+    CatalogSession session;
     const char *parameter; /* the path's, other than the lake */
     json_t *body;
-    bool on_loop; /* while `start` runs */
-    size_t parser_bytes;
-    int64_t began; /* on the monotonic clock */
+    bool on_loop;        /* `start` runs on the event loop */
+    size_t parser_bytes; /* taken from the Api's `parser_memory` */
+    int64_t began;       /* on the monotonic clock */
     /* For the audit line. */
     const char *subject;
     int64_t snapshot;
@@ -78,10 +65,6 @@ struct Call {
 
 /* A query parameter, or NULL. */
 const char *call_query(const Call *call, const char *name);
-/* Empty without authentication. */
-const char *call_caller_name(const Call *call);
-/* Has a worker run a job, within the caller's share of the workers. */
-void call_submit(const Call *call, WorkItem *item);
 /* Each of these ends the call. call_reply takes the contents of `body`. */
 void call_reply(Call *call, int status, Buffer *body);
 void call_fail(Call *call);

@@ -11,84 +11,27 @@
 #define PARSER_BYTES_PER_BYTE 128
 #define QUEUE_SECONDS_LIMIT 30
 
-static bool matches_path(const Route *route, const TextList *segments, const char **lake, const char **parameter)
-{
-    const char *at = route->path;
-
-    *lake = *parameter = NULL;
-    VECTOR_EACH (segment, segments) {
-        if (*at++ != '/')
-            return false;
-        size_t size = strcspn(at, "/");
-
-        if (*at == '{')
-            *(text_starts_with(at, "{lake}") ? lake : parameter) = *segment;
-        else if (bytes_compare((Bytes){at, size}, bytes_of(*segment)) != 0)
-            return false;
-        at += size;
-    }
-    return *at == '\0';
-}
-
-static const char *join_path(Arena *arena, const TextList *segments)
-{
-    Buffer path = {0};
-
-    VECTOR_EACH (segment, segments)
-        buffer_printf(&path, "/%s", *segment);
-    return path.size == 0 ? "/" : buffer_finish(&path, arena);
-}
-
 static bool find_route(Call *call)
 {
-    const HttpMessage *message = http_message(call->request);
-    const char *allowed = NULL;
-    const char *lake;
+    HttpRouteTable table = {ROUTES, ROUTE_COUNT, sizeof(Route)};
+    HttpRouteMatch match;
 
-    for (const Route *route = ROUTES; route < ROUTES + ROUTE_COUNT; route++) {
-        if (!matches_path(route, &message->segments, &lake, &call->parameter))
-            continue;
-        if (text_equal(route->method, message->method)) {
-            call->route = route;
-            call->session.admission.lake_name = lake;
-            return true;
-        }
-        allowed = allowed == NULL ? route->method : arena_printf(call->arena, "%s, %s", allowed, route->method);
+    if (!http_find_route(call->arena, table, http_message(call->request), &match, &call->error)) {
+        if (match.allowed_methods != NULL)
+            http_add_header(call->request, "Allow", match.allowed_methods);
+        else
+            error_fill_hint(&call->error, "/openapi.json lists the routes; those of a lake are under /v1/lakes/{lake}, "
+                                          "and the console is at /ui/");
+        return false;
     }
-    if (allowed == NULL) {
-        error_fill(&call->error, ERROR_NOT_FOUND, "there is no route %s", join_path(call->arena, &message->segments));
-        return error_hint(
-            &call->error,
-            "/openapi.json lists the routes; those of a lake are under /v1/lakes/{lake}, and the console is at /ui/");
+    call->route = CONTAINER_OF(match.route, Route, http);
+    VECTOR_EACH (capture, &match.captures) {
+        if (text_equal(capture->name, "lake"))
+            call->session.admission.lake_name = capture->value;
+        else
+            call->parameter = capture->value;
     }
-    http_add_header(call->request, "Allow", allowed);
-    return error_set(&call->error, ERROR_METHOD_NOT_ALLOWED, "this route takes %s, not %s", allowed, message->method);
-}
-
-static bool check_query(Call *call)
-{
-    const char *known = call->route->parameters;
-
-    VECTOR_EACH (parameter, &http_message(call->request)->query) {
-        const char *padded = arena_printf(call->arena, " %s ", parameter->name);
-
-        if (parameter->name[0] == '\0' || strchr(parameter->name, ' ') != NULL ||
-            strstr(arena_printf(call->arena, " %s ", known), padded) == NULL) {
-            error_fill(&call->error, ERROR_INVALID_REQUEST, "unknown query parameter \"%s\"", parameter->name);
-            return error_hint(&call->error, "this route takes: %s", known[0] == '\0' ? "none" : known);
-        }
-        if (call_query(call, parameter->name) != parameter->value)
-            return error_set(&call->error, ERROR_INVALID_REQUEST, "the query gives \"%s\" twice", parameter->name);
-        if (!text_is_utf8(bytes_of(parameter->value)))
-            return error_set(&call->error, ERROR_INVALID_REQUEST, "the query's \"%s\" is not UTF-8", parameter->name);
-    }
-    return call->parameter == NULL || text_is_utf8(bytes_of(call->parameter)) ||
-           error_set(&call->error, ERROR_INVALID_REQUEST, "the path is not UTF-8");
-}
-
-static bool check_writable(Call *call)
-{
-    return !call->route->writes || catalog_check_writable(&call->session, &call->error);
+    return true;
 }
 
 static bool parse_body(Call *call)
@@ -112,7 +55,9 @@ static bool parse_body(Call *call)
 static bool check_load(Call *call)
 {
     size_t limit = call->api->options->request_limit;
-    bool is_probe = call->route->need >= NEEDS_LAST_KNOWN_IDENTITY && call->route->start != NULL;
+    AccessNeed need = call->route->need;
+    /* Health and metrics take no worker, and matter most when the server is full. */
+    bool is_probe = (need == NEEDS_LAST_KNOWN_IDENTITY || need == NEEDS_NOTHING) && call->route->start != NULL;
 
     if (is_probe || http_requests_in_progress(call->request) <= limit)
         return true;
@@ -127,22 +72,11 @@ static bool check_waiting_time(Call *call)
                      QUEUE_SECONDS_LIMIT);
 }
 
-static bool answer_with_db(Call *call)
+static bool run_blocking_handler(Call *call)
 {
-    const Route *route = call->route;
-    DbConnection *db = NULL;
     Buffer body = {0};
+    bool succeeded = call->route->blocking(call, &(JsonWriter){.out = &body});
 
-    if (route->blocking == NULL && call->lake != NULL && !db_acquire(call->lake->database, &db, &call->error))
-        return false;
-    if (db != NULL && route->read != NULL)
-        db_begin_read(db);
-    JsonWriter out = {.out = &body};
-    bool succeeded = route->blocking != NULL ? route->blocking(call, &out)
-                                             : (route->read != NULL ? route->read : route->change)(call, db, &out);
-
-    if (db != NULL)
-        db_release(db);
     if (succeeded)
         call_reply(call, 200, &body);
     buffer_free(&body);
@@ -154,14 +88,22 @@ static void run_handler(WorkItem *item)
     Call *call = CONTAINER_OF(item, Call, item);
     const Route *route = call->route;
 
-    if (!check_waiting_time(call) || (text_equal(route->method, "POST") && !parse_body(call)) ||
-        !(route->start != NULL ? route->start : answer_with_db)(call))
+    if (!check_waiting_time(call) || (text_equal(route->http.method, "POST") && !parse_body(call)) ||
+        !(route->start != NULL ? route->start : run_blocking_handler)(call))
         call_fail(call);
 }
 
-static void go_on(Call *call, AuthState admission, bool on_loop)
+static bool check_admitted_call(Call *call)
 {
-    if (admission == AUTH_FAILED || !admission_check_share(call) || !check_query(call) || !check_writable(call)) {
+    return admission_check_share(call) &&
+           http_check_query(call->arena, &call->route->http, http_message(call->request), &call->error) &&
+           (!call->route->writes || catalog_check_writable(&call->session, &call->error));
+}
+
+/* Chooses the thread on which the handler runs. */
+static void dispatch(Call *call, AuthState admission, bool on_loop)
+{
+    if (admission == AUTH_FAILED || !check_admitted_call(call)) {
         call_fail(call);
         return;
     }
@@ -172,14 +114,14 @@ static void go_on(Call *call, AuthState admission, bool on_loop)
     else if (call->route->need == NEEDS_LAKE_ADMIN || call->route->need == NEEDS_NOTHING)
         catalog_submit_control(&call->session, &call->item);
     else
-        call_submit(call, &call->item);
+        catalog_submit(&call->session, &call->item);
 }
 
 static void admit_blocking(WorkItem *item)
 {
     Call *call = CONTAINER_OF(item, Call, item);
 
-    go_on(call, admission_check(call, (AuthWait){true, call->began}), false);
+    dispatch(call, admission_check(call, (AuthWait){.may_block = true, .asked_at = call->began}), false);
 }
 
 void api_handle(void *api, HttpRequest *request)
@@ -189,15 +131,20 @@ void api_handle(void *api, HttpRequest *request)
     call->api = api;
     call->request = request;
     call->began = clock_monotonic_micros();
+    call->arena = http_arena(request);
     call->session.catalog = call->api->catalog;
-    call->session.arena = http_arena(request);
+    call->session.arena = call->arena;
     call->snapshot = NONE;
-    bool is_routed = find_route(call) && admission_check_origin(call) && check_load(call);
-    AuthState admission = is_routed ? admission_check(call, (AuthWait){0}) : AUTH_FAILED;
+    if (!find_route(call) || !admission_check_origin(call) || !check_load(call)) {
+        call_fail(call);
+        return;
+    }
+    AuthState admission = admission_check(call, (AuthWait){.may_block = false});
 
-    call->item.run = admit_blocking;
-    if (admission == AUTH_PENDING)
+    if (admission == AUTH_PENDING) {
+        call->item.run = admit_blocking;
         catalog_submit_admission(&call->session, &call->item);
-    else
-        go_on(call, admission, true);
+    } else {
+        dispatch(call, admission, true);
+    }
 }

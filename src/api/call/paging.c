@@ -13,7 +13,7 @@ bool page_begin(Call *call, const char *filter, ListPage *page)
     PageRequest *request = &page->request;
 
     *request = (PageRequest){.limit = PAGE_DEFAULT_LIMIT, .cursor.start = NONE};
-    page->list = arena_printf(call->arena, "%s %s %s", call->route->path, lake,
+    page->list = arena_printf(call->arena, "%s %s %s", call->route->http.path, lake,
                               filter == NULL ? "" : text_lower(call->arena, filter));
     if (limit != NULL &&
         (!text_to_count(limit, &request->limit) || request->limit < 1 || request->limit > PAGE_LARGEST_LIMIT))

@@ -1,6 +1,7 @@
 /* The server's health, its description, and its lakes. */
 #include "api/call/paging.h"
 #include "api/handlers.h"
+#include "tarn/catalog/metrics.h"
 
 extern const char embedded_openapi_json[];
 
@@ -29,51 +30,24 @@ bool start_openapi(Call *call)
     return true;
 }
 
-static bool probe_lake(const LakeHandle *lake, Error *error)
+bool get_readiness(Call *call, JsonWriter *out)
 {
-    DbConnection *db;
-    Snapshot head;
-
-    if (!db_acquire(lake->database, &db, error))
+    if (catalog_check_ready(&call->session, &call->error)) {
+        write_ok(out);
+        return true;
+    }
+    if (!catalog_authenticates(call->session.catalog))
         return false;
-    bool answered = db_find_snapshot(db, &(SnapshotChoice){.kind = AT_HEAD}, &head, error);
-
-    db_release(db);
-    return answered;
+    /* This route needs no credentials, so the lake's name and the cause go only to the log. */
+    call_log_failure(call);
+    return error_set(&call->error, ERROR_UNAVAILABLE, "a lake's database does not answer");
 }
 
-bool read_readiness(Call *call, DbConnection *db, JsonWriter *out)
+bool get_lakes(Call *call, JsonWriter *out)
 {
-    (void)db;
-    VECTOR_EACH (each, &call->session.visible_lakes) {
-        const LakeHandle *lake = *each;
-
-        if (!probe_lake(lake, &call->error)) {
-            call->error.code = ERROR_UNAVAILABLE;
-            error_prefix_message(&call->error, "lake %s", lake->options->name);
-            if (!catalog_authenticates(call->catalog))
-                return false;
-            /* Anyone may ask. */
-            call_log_failure(call);
-            return error_set(&call->error, ERROR_UNAVAILABLE, "a lake's database does not answer");
-        }
-    }
-    write_ok(out);
-    return true;
-}
-
-bool read_lakes(Call *call, DbConnection *db, JsonWriter *out)
-{
-    VECTOR(const LakeOptions *) lakes = {0};
+    const LakeHandles *lakes = &call->session.visible_lakes;
+    int64_t count = (int64_t)lakes->count;
     ListPage page;
-
-    (void)db;
-    VECTOR_EACH (each, &call->session.visible_lakes) {
-        const LakeHandle *lake = *each;
-
-        *VECTOR_ADD(call->arena, &lakes) = lake->options;
-    }
-    int64_t count = (int64_t)lakes.count;
 
     if (!page_begin(call, NULL, &page))
         return false;
@@ -83,8 +57,8 @@ bool read_lakes(Call *call, DbConnection *db, JsonWriter *out)
     json_begin_member_array(out, "lakes");
     for (int64_t written = 0; at < count && written < page.request.limit; at++, written++) {
         json_begin_object(out);
-        json_write_member_text(out, "name", lakes.items[at]->name);
-        json_write_member_bool(out, "read_only", lakes.items[at]->read_only);
+        json_write_member_text(out, "name", lake_name(lakes->items[at]));
+        json_write_member_bool(out, "read_only", lake_is_read_only(lakes->items[at]));
         json_end_object(out);
     }
     page_end_unversioned(call, out, &page, at < count ? at : NONE);

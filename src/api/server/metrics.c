@@ -1,4 +1,5 @@
 /* GET /metrics. It is answered on the loop, so it works while the pool is full or PostgreSQL is down. */
+#include "tarn/catalog/metrics.h"
 #include "api/handlers.h"
 
 #define CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
@@ -11,8 +12,6 @@ void metrics_count_request(RouteMetrics *metrics, int status, int64_t micros)
 
 /* The family whose samples are being written. */
 typedef struct {
-    const Call *call;
-    Api *api;
     Arena *arena;
     Buffer out;
     const char *name;
@@ -37,14 +36,15 @@ static void write_gauge(Exposition *page, const char *name, const char *help, si
 
 static const char *route_labels(Arena *arena, size_t index)
 {
-    const Route *route = index < ROUTE_COUNT ? &ROUTES[index] : &(Route){.method = "other", .path = "other"};
+    const HttpRoute *route =
+        index < ROUTE_COUNT ? &ROUTES[index].http : &(HttpRoute){.method = "other", .path = "other"};
 
     return metrics_label(arena, metrics_label(arena, "", "method", route->method), "route", route->path);
 }
 
-static void write_routes(Exposition *page)
+static void write_routes(Exposition *page, const Api *api)
 {
-    const RouteMetrics *routes = page->api->route_metrics;
+    const RouteMetrics *routes = api->route_metrics;
 
     begin(page, "tarn_requests_total", "counter", "Requests answered.");
     for (size_t i = 0; i <= ROUTE_COUNT; i++) {
@@ -60,112 +60,108 @@ static void write_routes(Exposition *page)
                                 SCALE_MICROS);
 }
 
-typedef void LakeWriter(Exposition *page, const LakeHandle *lake, const char *labels);
+typedef void LakeWriter(Exposition *page, const LakeMetrics *lake, const char *labels);
 
-static void write_commits(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_commits(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
     static const char *const NAMES[] = {"committed", "replayed", "conflict", "refused", "failed", "unknown"};
 
     for (size_t i = 0; i < OUTCOME_COUNT; i++)
-        write_labelled(page, labels, "outcome", NAMES[i], lake->counters.commits[i]);
+        write_labelled(page, labels, "outcome", NAMES[i], lake->counters->commits[i]);
 }
 
-static void write_retries(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_retries(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write(&page->out, page->name, labels, committer_metrics(lake->committer)->retries);
+    metrics_write(&page->out, page->name, labels, lake->commit_retries);
 }
 
-static void write_group_sizes(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_group_sizes(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write_histogram(&page->out, page->name, labels, &committer_metrics(lake->committer)->group_size,
-                            SCALE_COUNT);
+    metrics_write_histogram(&page->out, page->name, labels, lake->commit_group_size, SCALE_COUNT);
 }
 
-static void write_waits(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_waits(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write_histogram(&page->out, page->name, labels, &committer_metrics(lake->committer)->queue_wait,
-                            SCALE_MICROS);
+    metrics_write_histogram(&page->out, page->name, labels, lake->commit_queue_wait, SCALE_MICROS);
 }
 
-static void write_files(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_files(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    write_labelled(page, labels, "result", "planned", lake->counters.files_planned);
-    write_labelled(page, labels, "result", "pruned", lake->counters.files_pruned);
+    write_labelled(page, labels, "result", "planned", lake->counters->files_planned);
+    write_labelled(page, labels, "result", "pruned", lake->counters->files_pruned);
 }
 
-static void write_lookups(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_lookups(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    write_labelled(page, labels, "result", "hit", lake->counters.cache_hits);
-    write_labelled(page, labels, "result", "miss", lake->counters.cache_misses);
+    write_labelled(page, labels, "result", "hit", lake->counters->cache_hits);
+    write_labelled(page, labels, "result", "miss", lake->counters->cache_misses);
 }
 
-static void write_head(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_head(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    int64_t head = planner_status(lake->planner).head;
-
-    if (head != NONE)
-        metrics_write(&page->out, page->name, labels, head);
+    if (lake->head != NONE)
+        metrics_write(&page->out, page->name, labels, lake->head);
 }
 
-static void write_reachable(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_reachable(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write(&page->out, page->name, labels, planner_status(lake->planner).reachable);
+    metrics_write(&page->out, page->name, labels, lake->is_reachable);
 }
 
-static void write_jobs(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_jobs(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
     for (size_t type = 0; type < JOB_TYPE_COUNT; type++) {
         for (size_t state = JOB_DONE; state < JOB_STATE_COUNT; state++)
             write_labelled(page, metrics_label(page->arena, labels, "type", JOB_TYPE_NAMES[type]), "state",
-                           JOB_STATE_NAMES[state], maintainer_metrics(lake->maintainer)->jobs[type][state]);
+                           JOB_STATE_NAMES[state], lake->maintenance->jobs[type][state]);
     }
 }
 
-static void write_unfinished(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_unfinished(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->unfinished_jobs);
+    metrics_write(&page->out, page->name, labels, lake->maintenance->unfinished_jobs);
 }
 
-static void write_lead(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_lead(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->leads);
+    metrics_write(&page->out, page->name, labels, lake->maintenance->leads);
 }
 
-static void write_ownership(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_ownership(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write(&page->out, page->name, labels, ownership_is_owner(lake->context.ownership) == TRUTH_TRUE);
+    metrics_write(&page->out, page->name, labels, lake->owns_data_path);
 }
 
-static void write_backlog(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_backlog(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    const MaintenanceMetrics *metrics = maintainer_metrics(lake->maintainer);
+    const MaintenanceMetrics *metrics = lake->maintenance;
 
     write_labelled(page, labels, "kind", "inlined_rows", metrics->inlined_rows);
     write_labelled(page, labels, "kind", "inlined_deletes", metrics->inlined_deletes);
     write_labelled(page, labels, "kind", "small_files", metrics->small_files);
 }
 
-static void write_consumer_lag(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_consumer_lag(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->consumer_lag_seconds);
+    metrics_write(&page->out, page->name, labels, lake->maintenance->consumer_lag_seconds);
 }
 
-static void write_pending_files(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_pending_files(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_files);
+    metrics_write(&page->out, page->name, labels, lake->maintenance->pending_files);
 }
 
-static void write_pending_bytes(Exposition *page, const LakeHandle *lake, const char *labels)
+static void write_pending_bytes(Exposition *page, const LakeMetrics *lake, const char *labels)
 {
-    metrics_write(&page->out, page->name, labels, maintainer_metrics(lake->maintainer)->pending_bytes);
+    metrics_write(&page->out, page->name, labels, lake->maintenance->pending_bytes);
 }
 
-static void write_lakes(Exposition *page)
+static void write_lakes(Exposition *page, const LakeHandles *lakes)
 {
     static const struct {
         const char *name, *type, *help;
         LakeWriter *write;
-        bool needs_committer;
+        bool needs_writing;
     } FAMILIES[] = {
         {"tarn_commits_total", "counter", "Commits that reached the committer.", write_commits, true},
         {"tarn_commit_retries_total", "counter", "Transactions begun again.", write_retries, true},
@@ -185,32 +181,35 @@ static void write_lakes(Exposition *page)
         {"tarn_database_up", "gauge", "Whether the last look at the head succeeded.", write_reachable, false},
     };
 
-    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
-        begin(page, FAMILIES[i].name, FAMILIES[i].type, FAMILIES[i].help);
-        VECTOR_EACH (each, &page->call->session.visible_lakes) {
-            const LakeHandle *lake = *each;
+    LakeMetrics *metrics = ARENA_ARRAY(page->arena, LakeMetrics, lakes->count);
 
-            if (lake->committer != NULL || !FAMILIES[i].needs_committer)
-                FAMILIES[i].write(page, lake, metrics_label(page->arena, "", "lake", lake->options->name));
+    for (size_t i = 0; i < lakes->count; i++)
+        metrics[i] = lake_read_metrics(lakes->items[i]);
+    for (size_t family = 0; family < COUNT_OF(FAMILIES); family++) {
+        begin(page, FAMILIES[family].name, FAMILIES[family].type, FAMILIES[family].help);
+        for (size_t i = 0; i < lakes->count; i++) {
+            const LakeHandle *lake = lakes->items[i];
+
+            if (!FAMILIES[family].needs_writing || !lake_is_read_only(lake))
+                FAMILIES[family].write(page, &metrics[i], metrics_label(page->arena, "", "lake", lake_name(lake)));
         }
     }
 }
 
 bool start_metrics(Call *call)
 {
-    Api *api = call->api;
-    Exposition page = {.call = call, .api = api, .arena = call->arena};
-    PoolUse use = pool_use(api->catalog->workers);
+    Exposition page = {.arena = call->arena};
+    CatalogMetrics server = catalog_read_metrics(call->session.catalog);
 
     begin(&page, "tarn_build_info", "gauge", "Always 1.");
     write_labelled(&page, "", "version", TARN_VERSION, 1);
-    write_gauge(&page, "tarn_cache_bytes", "Memory that table indexes hold.", cache_bytes_used(api->catalog->cache));
-    write_gauge(&page, "tarn_cache_limit_bytes", "The --cache-size.", api->catalog->options->cache_bytes);
-    write_gauge(&page, "tarn_pool_threads", "The --workers.", api->catalog->options->worker_count);
-    write_gauge(&page, "tarn_pool_busy_threads", "Workers that have a job.", use.running);
-    write_gauge(&page, "tarn_pool_waiting_jobs", "Jobs that wait for a worker.", use.waiting);
-    write_lakes(&page);
-    write_routes(&page);
+    write_gauge(&page, "tarn_cache_bytes", "Memory that table indexes hold.", server.cache_bytes);
+    write_gauge(&page, "tarn_cache_limit_bytes", "The --cache-size.", server.cache_limit_bytes);
+    write_gauge(&page, "tarn_pool_threads", "The --workers.", server.worker_count);
+    write_gauge(&page, "tarn_pool_busy_threads", "Workers that have a job.", server.workers.running);
+    write_gauge(&page, "tarn_pool_waiting_jobs", "Jobs that wait for a worker.", server.workers.waiting);
+    write_lakes(&page, &call->session.visible_lakes);
+    write_routes(&page, call->api);
     call_release(call, 200);
     http_reply(call->request, 200, CONTENT_TYPE, &page.out);
     return true;

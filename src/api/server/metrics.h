@@ -2,7 +2,7 @@
 #ifndef TARN_API_SERVER_METRICS_H
 #define TARN_API_SERVER_METRICS_H
 
-#include <catalog/lake.h>
+#include "tarn/base/metrics.h"
 
 typedef struct {
     Histogram duration;
