@@ -7,21 +7,9 @@
 
 #include "tarn/base/metrics.h"
 #include "tarn/commit/ownership.h"
-#include "tarn/commit/request.h"
 #include "tarn/duckdb.h"
+#include "tarn/lake/commit.h"
 #include "tarn/plan.h"
-
-typedef enum {
-    SQL_EXPRESSION,
-    SQL_QUERY,
-} SqlKind;
-
-/* Refuses SQL whose tokens show it to be broken. `clean` is the text without a final semicolon. */
-bool sql_check(Arena *arena, const char *text, SqlKind kind, const char **clean, Error *error);
-/* Sets a column's default from a value, or from SQL text. JSON null clears it. */
-bool default_parse(Arena *arena, json_t *json, bool is_expression, Column *column, Error *error);
-/* A value of the column's type as the catalog stores defaults. NULL for JSON null, and without `json`. */
-bool default_parse_literal(Arena *arena, json_t *json, const Column *column, const char **text, Error *error);
 
 typedef struct {
     Database *database;

@@ -14,6 +14,7 @@
 #include "command.h"
 #include "tarn/base/json_writer.h"
 #include "tarn/base/text.h"
+#include "tarn/json.h"
 
 #define PART_SIZE_LIMIT 500
 /* Restoring a table takes about five, and other sessions need some too. */

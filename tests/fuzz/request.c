@@ -1,5 +1,5 @@
 /* The input is a line with a request's target, then its body, which is decoded both as a plan and as a commit. */
-#include "api/codec/requests.h"
+#include "api/commit/request.h"
 #include "api/scan/plan_request.h"
 #include "fuzz.h"
 #include "http/server.h"
@@ -97,9 +97,8 @@ static void try_commit(Arena *arena, json_t *body)
     if (!answered(arena, decode_commit(arena, body, NULL, &commit, &error), &error))
         return;
     VECTOR_EACH (operation, &commit.operations) {
-        check_name(arena, &operation->table);
-        check_name(arena, &operation->view);
-        check_name(arena, &operation->macro);
+        if (operation->target.name.name != NULL)
+            check_name(arena, &operation->target.name);
     }
 }
 

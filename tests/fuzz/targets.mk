@@ -18,8 +18,7 @@ $(FUZZ)/bin/filter: $(call fuzz_modules,filter)
 $(FUZZ)/bin/value: $(call fuzz_modules,value)
 $(FUZZ)/bin/request: $(call fuzz_modules,filter lake storage) $(patsubst %,$(FUZZ)/objects/src/%.o,http/target http/error \
 	api/scan/plan_request \
-	$(addprefix api/codec/,requests codec columns table_keys) $(addprefix api/commit/,operations definitions file_specs) \
-	commit/ddl/defaults commit/ddl/sql_text)
+	$(addprefix api/codec/,codec columns input table_keys) $(addprefix api/commit/,request operations data metadata tables views))
 
 $(FUZZ)/bin/%: $(FUZZ)/objects/tests/fuzz/%.o
 	@mkdir -p $(@D)

@@ -6,7 +6,7 @@
 #define TARN_CATALOG_COMMIT_H
 
 #include "tarn/catalog.h"
-#include "tarn/commit/request.h"
+#include "tarn/lake/commit.h"
 
 /* It must not move until `done` has run, which may be before the call returns. */
 typedef struct {

@@ -3,7 +3,9 @@
 #define TARN_API_CODEC_CODEC_H
 
 #include "tarn/base/json_writer.h"
-#include "tarn/commit.h"
+#include "tarn/json.h"
+#include "tarn/lake/names.h"
+#include "tarn/lake/snapshot.h"
 
 /* The members `snapshot`, `snapshot_time`, `timestamp` and `tag`. `id` is NONE and the others NULL when absent. */
 typedef struct {
@@ -23,16 +25,6 @@ bool decode_check_growth(const Arena *arena, size_t parsed, Error *error);
 /* Reads the member `key`, an array of strings, unless it is NULL. */
 bool decode_texts(Arena *arena, const char *key, json_t *array, TextList *texts, Error *error);
 bool decode_ids(Arena *arena, const char *key, json_t *array, IdList *ids, Error *error);
-/* A column with its fields. Ids are left NONE. */
-bool decode_column(Arena *arena, json_t *json, Column *column, Error *error);
-bool decode_partition_key(Arena *arena, json_t *json, PartitionBy *key, Error *error);
-bool decode_sort_key(Arena *arena, json_t *json, SortKey *key, Error *error);
-bool decode_file(Arena *arena, json_t *json, FileSpec *file, Error *error);
-bool decode_deleted_positions(Arena *arena, json_t *json, DeleteSpec *spec, Error *error);
-bool decode_delete_file(json_t *json, DeleteSpec *spec, Error *error);
-bool decode_operation(Arena *arena, json_t *json, Operation *operation, Error *error);
-const char *operation_name(OperationKind kind);
-
 void encode_column(JsonWriter *writer, Arena *arena, const Column *column);
 /* As members of the open object. An end after `snapshot` is left out. */
 void encode_lifetime(JsonWriter *writer, Lifetime life, int64_t snapshot);

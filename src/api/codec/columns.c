@@ -1,5 +1,9 @@
 /* Columns to and from JSON. */
-#include "api/commit/definitions.h"
+#include "columns.h"
+
+#include "codec.h"
+#include "input.h"
+#include "tarn/lake/sql_text.h"
 #include "tarn/value/json.h"
 
 static bool decode_at_depth(Arena *arena, json_t *json, const char *implied_name, int depth, Column *column,
@@ -32,8 +36,22 @@ static bool decode_children(Arena *arena, json_t *children, int depth, Column *c
     return true;
 }
 
+bool decode_default(Arena *arena, json_t *json, bool is_expression, ColumnDefault *given, Error *error)
+{
+    const char *sql;
+
+    *given = (ColumnDefault){.value = input_unless_null(json)};
+    if (!is_expression || given->value.format == NULL)
+        return true;
+    given->value = (InputValue){0};
+    return json_read_value(json, MEMBER_TEXT, &sql, error) &&
+           sql_check(arena, sql, SQL_EXPRESSION, &given->expression, error);
+}
+
 static bool decode_body(Arena *arena, const RawColumn *raw, int depth, Column *column, Error *error)
 {
+    ColumnDefault given;
+
     column->id = NONE;
     column->comment = raw->comment;
     /* DuckLake enforces NOT NULL on top-level columns only. */
@@ -44,11 +62,12 @@ static bool decode_body(Arena *arena, const RawColumn *raw, int depth, Column *c
         return error_under_key(error, "type");
     if (!decode_children(arena, raw->children, depth, column, error))
         return error_under_key(error, "children");
-    if (!default_parse(arena, raw->default_value, raw->default_is_expression, column, error))
+    if (!decode_default(arena, raw->default_value, raw->default_is_expression, &given, error) ||
+        !column_set_default(arena, &given, column, error))
         return error_under_key(error, "default");
     column->initial_default = column->default_is_expression ? NULL : column->default_value;
     return raw->initial_default == NULL ||
-           default_parse_literal(arena, raw->initial_default, column, &column->initial_default, error) ||
+           default_to_text(arena, input_unless_null(raw->initial_default), column, &column->initial_default, error) ||
            error_under_key(error, "initial_default");
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "codec.h"
+#include "columns.h"
 #include "tarn/base/text.h"
 
 static char *trim(char *text)

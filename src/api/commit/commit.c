@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "api/codec/codec.h"
-#include "api/codec/requests.h"
+#include "api/commit/request.h"
 #include "api/handlers.h"
 #include "tarn/base/text.h"
 #include "tarn/catalog/commit.h"

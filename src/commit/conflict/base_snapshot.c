@@ -35,15 +35,17 @@ bool context_is_concurrent(const CommitContext *context, int64_t snapshot)
            snapshot <= context->head.id;
 }
 
-bool context_refuse_taken(const CommitContext *context, const char *kind, const char *name, int64_t taken_at,
-                          Error *error)
+bool context_refuse_taken(const CommitContext *context, const char *key, const char *kind, const char *name,
+                          int64_t taken_at, Error *error)
 {
     if (context_is_concurrent(context, taken_at))
-        return context_conflict(context, taken_at, error, "the name %s was taken by a %s", name, kind);
-    return error_set(error, ERROR_ALREADY_EXISTS, "%s %s already exists", kind, name);
+        (void)context_conflict(context, taken_at, error, "the name %s was taken by a %s", name, kind);
+    else
+        error_fill(error, ERROR_ALREADY_EXISTS, "%s %s already exists", kind, name);
+    return error_under_key(error, key);
 }
 
-bool context_explain_absence(CommitContext *context, const ObjectName *name, Error *error)
+void context_explain_absence(CommitContext *context, const ObjectName *name, Error *error)
 {
     int64_t base = context->commit->request->base_snapshot;
     const TableVersion *version;
@@ -52,30 +54,33 @@ bool context_explain_absence(CommitContext *context, const ObjectName *name, Err
     Error earlier;
 
     if (base == NONE || !error_is_unknown_name(error))
-        return false;
+        return;
+    /* The name is looked up as of the base, and in this transaction, so no cache can answer. */
     if (!db_find_table(context->db, context->arena, context->commit->rights, name, base, &id, &earlier) ||
         !db_load_table(context->db, context->arena, id, &history, &earlier)) {
         if (!error_is_unknown_name(&earlier))
             *error = earlier;
-        return false;
+        return;
     }
     version = history_version_at(&history, base);
-    return version != NULL && context_is_concurrent(context, version->life.end) &&
-           context_conflict(context, version->life.end, error, "table %s was %s", name->text,
-                            history_version_at(&history, version->life.end) == NULL ? "dropped" : "renamed");
+    if (version != NULL && context_is_concurrent(context, version->life.end))
+        (void)context_conflict(context, version->life.end, error, "table %s was %s", name->text,
+                               history_version_at(&history, version->life.end) == NULL ? "dropped" : "renamed");
 }
 
-bool context_find_table(CommitContext *context, const Operation *operation, CachedTable **table, Error *error)
+bool context_find_table(CommitContext *context, const OperationTarget *target, CachedTable **table, Error *error)
 {
-    if (!writer_cache_find_table(context->cache, &operation->table, context->visible, table, error))
-        return context_explain_absence(context, &operation->table, error) || error_under_key(error, "table");
+    if (!writer_cache_find_table(context->cache, &target->name, context->visible, table, error)) {
+        context_explain_absence(context, &target->name, error);
+        return error_under_key(error, "table");
+    }
     const Table *found = &(*table)->table;
     const TableVersion *version = found->version;
 
-    if (operation->table_id != NONE && operation->table_id != found->id) {
+    if (target->id != NONE && target->id != found->id) {
         (void)context_conflict(context, version->life.begin, error,
                                "%s is not table %" PRId64 "; table %" PRId64 " took that name", version->text,
-                               operation->table_id, found->id);
+                               target->id, found->id);
         return error_under_key(error, "table_id");
     }
     if (!context_is_concurrent(context, version->life.begin))
@@ -92,7 +97,7 @@ bool context_find_table(CommitContext *context, const Operation *operation, Cach
 bool context_table_at_base(CommitContext *context, const CachedTable *table, Table *seen)
 {
     return context->commit->request->base_snapshot != NONE &&
-           history_table_at(context->arena, &table->history, context->commit->request->base_snapshot, seen);
+           history_table_at(context->arena, table->table.history, context->commit->request->base_snapshot, seen);
 }
 
 static void note_conflicts(const CommitContext *context, Lifetime life, int64_t *first)
@@ -103,10 +108,10 @@ static void note_conflicts(const CommitContext *context, Lifetime life, int64_t 
         *first = MIN_OF(*first, life.end);
 }
 
-/* The catalog's rows tell, and not changes_made, which expiry removes. */
-bool context_check_unaltered(const CommitContext *context, const CachedTable *table, Error *error)
+/* This goes by the lifetimes of the catalog's rows, because expiry removes the entries of changes_made. */
+bool context_check_unaltered(const CommitContext *context, const Table *table, Error *error)
 {
-    const TableHistory *history = &table->history;
+    const TableHistory *history = table->history;
     int64_t first = FOREVER;
 
     VECTOR_EACH (version, &history->versions)
@@ -121,6 +126,6 @@ bool context_check_unaltered(const CommitContext *context, const CachedTable *ta
         note_conflicts(context, spec->life, &first);
     if (first == FOREVER)
         return true;
-    (void)context_conflict(context, first, error, "table %s was altered", table->table.version->text);
+    (void)context_conflict(context, first, error, "table %s was altered", table->version->text);
     return error_under_key(error, "table");
 }

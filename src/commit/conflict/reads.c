@@ -4,8 +4,8 @@
  * they move count only if they hold rows from those snapshots.
  */
 #include "commit/delete/deletes.h"
+#include "commit/prepare/prepare.h"
 #include "commit/transaction/authorize.h"
-#include "commit/transaction/prepare.h"
 
 #define LOG_PAGE 50000
 
@@ -134,7 +134,7 @@ static bool check_same_meaning(const Since *since, const ScanRequest *request, E
     Table seen;
 
     if (!context_table_at_base(context, since->table, &seen) ||
-        !history_table_at(context->arena, &since->table->history, context->head.id, &widest))
+        !history_table_at(context->arena, since->table->table.history, context->head.id, &widest))
         return true;
     table_widen_types(&widest, context->commit->request->base_snapshot, context->head.id);
     if (columns_same_layout(seen.columns, seen.column_count, now->columns, now->column_count))
@@ -191,21 +191,21 @@ static bool check_evidence_remains(CommitContext *context, const Since *tables, 
                              base));
 }
 
-/* Warms the cache. The committer meets any failure again, at the moment that counts. */
-bool reads_prepare(const WriterCache *cache, Commit *commit, Error *error)
+/* Warms the cache. A failure is left for the check under the lock, which meets it again. */
+void reads_prepare(const WriterCache *cache, Commit *commit)
 {
-    SnapshotRequest snapshot_request = {.error = error};
+    Error ignored;
+    SnapshotRequest snapshot_request = {.error = &ignored};
 
     VECTOR_EACH (request, &commit->request->reads) {
         Arena *arena = arena_new();
         Plan *plan = plan_new(cache->planner, arena, &snapshot_request, request, 1);
 
         if (snapshot_request.found || planner_follow_now(cache->planner, &snapshot_request))
-            (void)plan_prepare(plan, NULL, error);
+            (void)plan_prepare(plan, NULL, &ignored);
         plan_close(plan);
         arena_free(arena);
     }
-    return true;
 }
 
 bool context_check_reads(CommitContext *context, Error *error)
@@ -220,12 +220,11 @@ bool context_check_reads(CommitContext *context, Error *error)
     if (!context_require_base(context, "has reads", error))
         return false;
     for (size_t i = 0; i < reads->count; i++) {
+        OperationTarget target = {TARGET_TABLE, reads->items[i].table, reads->items[i].table_id};
         CachedTable *table;
 
-        if (!authorize_reading(context, &reads->items[i].table, error) ||
-            !context_find_table(context,
-                                &(Operation){.table = reads->items[i].table, .table_id = reads->items[i].table_id},
-                                &table, error))
+        if (!authorize_target(context, &target, LEVEL_READ, error) ||
+            !context_find_table(context, &target, &table, error))
             return error_under_item(error, "reads", i);
         tables[i] = (Since){.context = context, .table = table, .base = &base, .last_delete = NONE};
     }

@@ -5,8 +5,8 @@
  * Preparation ends with a snapshot at which all requirements held. A deleted row never comes back under its old file or
  * its old lifetime, so the committer has to look only at what was added since.
  */
-#include "commit/transaction/authorize.h"
-#include "commit/transaction/prepare.h"
+#include "commit/operation.h"
+#include "commit/prepare/prepare.h"
 #include "row_search.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
@@ -46,8 +46,10 @@ typedef struct {
 static bool creates_table(const Commit *commit, const ObjectName *name)
 {
     VECTOR_EACH (operation, &commit->request->operations) {
-        if ((operation->kind == OP_CREATE_TABLE || operation->create) &&
-            text_same_name(operation->table.text, name->text))
+        const OperationType *type = operation_type(operation);
+
+        if (type->creates_table != NULL && type->creates_table(operation) &&
+            text_same_name(operation->target.name.text, name->text))
             return true;
     }
     return false;
@@ -283,7 +285,7 @@ bool requirements_prepare(const WriterCache *cache, Commit *commit, Error *error
     } else if (finding == FINDING_FAILURE) {
         explain_failure(&pass, error);
     }
-    /* Without a plan, the committer meets the same failure at the moment that counts. */
+    /* Without a plan, the check under the lock meets the same failure, and reports it. */
     return (finding != FINDING_MATCH && finding != FINDING_FAILURE) ||
            error_under_item(error, "require", pass.position);
 }

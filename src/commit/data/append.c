@@ -1,15 +1,10 @@
+/* Applying files and rows that have been bound, and checking the columns that their writer saw. */
 #include "commit/paths/paths.h"
+#include "commit/prepare/layout.h"
 #include "tarn/base/text.h"
 
 /* Half of what a bigint holds, which leaves room for what flushes, restores and other writers add. */
 #define TOTAL_LIMIT (INT64_C(1) << 62)
-
-bool append_bind(CommitContext *context, const Operation *operation, Append *append, Error *error)
-{
-    *append = (Append){.operation = operation, .is_rows = operation->kind == OP_INSERT_ROWS};
-    return context_find_table(context, operation, &append->table, error) &&
-           (append->is_rows ? rows_bind : files_bind)(context, operation, append, error);
-}
 
 /* Within a commit's limits these cannot overflow. */
 typedef struct {
@@ -103,12 +98,12 @@ static void apply_rows(CommitContext *context, Append *append)
     ChangedTable *changed = context_note_changed_table(context, &table->table);
 
     for (size_t i = 0; i < rows->count; i++) {
-        if (rows->row_ids[i] == NONE)
-            rows->row_ids[i] = first_row_id + (int64_t)i;
-        stats_cover_row(context->cache, table, &rows->values[i * rows->column_count]);
+        if (rows->items[i].row_id == NONE)
+            rows->items[i].row_id = first_row_id + (int64_t)i;
+        stats_cover_row(context->cache, table, rows->items[i].values);
     }
     *VECTOR_ADD(context->arena, &changed->rows) = *rows;
-    context->result->first_row_id = rows->row_ids[0];
+    context->result->first_row_id = rows->items[0].row_id;
     context_log(context, CHANGE_INLINED_INSERT, table->table.id);
     /* An attached DuckDB rereads a table's statistics, and with them the next row id, only when this has moved. */
     context->next.next_file_id++;
@@ -134,13 +129,6 @@ bool append_check_and_apply(CommitContext *context, Append *append, Error *error
     if (is_accepted)
         append_apply(context, append);
     return is_accepted;
-}
-
-bool apply_append(CommitContext *context, const Operation *operation, Error *error)
-{
-    Append append;
-
-    return append_bind(context, operation, &append, error) && append_check_and_apply(context, &append, error);
 }
 
 /* The first snapshot after the base in which a version of the column ended or began. */
@@ -175,22 +163,21 @@ static bool check_unchanged(CommitContext *context, const Table *now, const Colu
     return true;
 }
 
-bool append_check_column(CommitContext *context, const CachedTable *table, const char *name, Error *error)
+bool append_columns_changed(const CommitContext *context, const CachedTable *table)
 {
     int64_t base = context->commit->request->base_snapshot;
-    bool altered = false;
+
+    return base != NONE && layout_columns_changed(table->table.history, base, context->head.id);
+}
+
+bool append_check_column(CommitContext *context, const CachedTable *table, const char *name, Error *error)
+{
     const Column *column;
     Table seen;
     Table head; /* without this commit's own changes */
 
-    for (size_t i = 0; base != NONE && i < table->history.columns.count && !altered; i++) {
-        Lifetime life = table->history.columns.items[i].life;
-
-        altered =
-            (life.begin > base && life.begin <= context->head.id) || (life.end > base && life.end <= context->head.id);
-    }
-    if (!altered || !context_table_at_base(context, table, &seen) ||
-        !history_table_at(context->arena, &table->history, context->head.id, &head))
+    if (!append_columns_changed(context, table) || !context_table_at_base(context, table, &seen) ||
+        !history_table_at(context->arena, table->table.history, context->head.id, &head))
         return true;
     if (name != NULL)
         return !column_resolve(context->arena, seen.columns, seen.column_count, name, &column, error) ||

@@ -23,31 +23,28 @@ typedef struct {
 } NewFile;
 
 typedef struct {
-    const Operation *operation;
     CachedTable *table;
     bool is_rows;
     VECTOR(NewFile) files;
     NewRows rows;
 } Append;
 
-/* For append_files and insert_rows. */
-bool append_bind(CommitContext *context, const Operation *operation, Append *append, Error *error);
 /* Keeps each table's totals far from overflow. `appends` are those of one commit that are not applied yet. */
 bool append_check_totals(const Append *appends, size_t count, Error *error);
 void append_apply(CommitContext *context, Append *append);
-/* For a commit on its own: checks for duplicates, then applies. */
+/* For an exclusive commit: checks for duplicates, then applies. */
 bool append_check_and_apply(CommitContext *context, Append *append, Error *error);
 
-bool files_bind(CommitContext *context, const Operation *operation, Append *append, Error *error);
 /* Sets a new file's path and location from a path that is complete or under the table's folder. */
 bool files_locate(CommitContext *context, const Table *table, const char *path, NewFile *file, Error *error);
 /* Continues a digest. The catalog stores these, so they must never change. */
 uint64_t digest_bytes(uint64_t digest, Bytes bytes);
 bool files_check_encryption(const CommitContext *context, const char *key, Error *error);
-bool rows_bind(CommitContext *context, const Operation *operation, Append *append, Error *error);
 /* Queues rows for the table's inlined table, bringing them to its present layout. */
 bool rows_write(CommitContext *context, const CachedTable *table, const NewRows *rows, Error *error);
 
+/* Whether others have changed any column since the base snapshot. If not, append_check_column passes. */
+bool append_columns_changed(const CommitContext *context, const CachedTable *table);
 /*
  * Fails with `conflict` if others have changed a column that the writer saw, so that its values no longer fit. `name`
  * is the column as the request gives it, or NULL for all that a file holds.

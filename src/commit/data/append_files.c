@@ -1,58 +1,34 @@
 /* append_files: checking what a writer says of its files. Storage is not touched. */
 #include <string.h>
 
-#include "commit/transaction/authorize.h"
+#include "commit/operation.h"
 #include "tarn/base/text.h"
-#include "tarn/value/json.h"
 
-bool files_locate(CommitContext *context, const Table *table, const char *path, NewFile *file, Error *error)
-{
-    Arena *arena = context->arena;
-    const Storage *storage = context->cache->storage;
-    const char *folder = table->version->path;
+/* ---- Parsing the bounds and partition values ---- */
 
-    if (path[0] == '\0' || path[strlen(path) - 1] == '/')
-        return error_set(error, ERROR_INVALID_REQUEST, "\"%s\" is not the path of a file", path);
-    file->location = storage_normalize_path(arena, path_resolve(arena, folder, path, !storage_path_is_absolute(path)));
-    if ((commit_is_confined(context->commit) &&
-         !storage_check_path(storage_narrow(storage, arena, folder), arena, file->location, error)) ||
-        !storage_check_path(storage, arena, file->location, error))
-        return false;
-    /* Normalising a name inside the folder keeps the folder's last slash. */
-    const char *inside = storage_normalize_path(arena, path_resolve(arena, folder, "x", true));
-    size_t prefix_size = strlen(inside) - 1;
+typedef struct {
+    ColumnStatsList stats;
+    FileDigest digest;
+    int64_t partition_id;
+    TextList partition_values;
+} ParsedFile;
 
-    file->file.path_is_relative = strncmp(file->location, inside, prefix_size) == 0;
-    file->file.path = file->location + (file->file.path_is_relative ? prefix_size : 0);
-    return true;
-}
+/* After a failure, it has the files before the one at fault. */
+typedef VECTOR(ParsedFile) ParsedFiles;
 
-uint64_t digest_bytes(uint64_t digest, Bytes bytes)
-{
-    for (size_t i = 0; i < bytes.size; i++)
-        digest = rewrite_digest((int64_t)digest, (unsigned char)bytes.data[i]);
-    return digest;
-}
-
-bool files_check_encryption(const CommitContext *context, const char *key, Error *error)
-{
-    return database_is_encrypted(context->cache->database) == (key != NULL) ||
-           error_set(error, ERROR_INVALID_REQUEST,
-                     key == NULL ? "the lake is encrypted, so a file needs an encryption_key"
-                                 : "the lake is not encrypted, so a file takes no encryption_key");
-}
-
-static bool read_bound(Arena *arena, const Column *column, const char *key, json_t *json, Value *value, Error *error)
+static bool parse_bound(ValueParser *parser, const Column *column, const char *key, InputValue bound, Value *value,
+                        Error *error)
 {
     value->is_null = true;
-    if (json == NULL || !type_is_ordered(column->type))
+    if (bound.format == NULL || !type_is_ordered(column->type))
         return true;
     /* A bound of a JSON column is a prefix, which need not be JSON. */
     Column reading = {.name = column->name,
                       .type = column->type.id == TYPE_JSON ? (Type){.id = TYPE_VARCHAR} : column->type,
                       .type_name = column->type_name};
 
-    if (!value_nearest_from_json(arena, &reading, json, value, error))
+    if (!value_parser_reserve_for(parser, &reading, bound, error) ||
+        !bound.format->parse(parser->arena, &reading, bound.input, value, error))
         return error_under_key(error, key);
     if (value->is_null || !value_is_nan(column->type, value))
         return true;
@@ -82,16 +58,16 @@ static bool check_counts(const Column *column, bool per_row, int64_t record_coun
     return true;
 }
 
-static bool bind_stats(CommitContext *context, const CachedTable *work, const StatsSpec *spec, NewFile *file,
-                       Error *error)
+static bool parse_stats(ValueParser *parser, const StatsSpec *spec, int64_t record_count, ParsedFile *file,
+                        Error *error)
 {
-    const Table *table = &work->table;
+    const Table *table = parser->layout.table;
     const Column *column;
     Value min;
     Value max;
 
-    if (!append_check_column(context, work, spec->column, error) ||
-        !column_resolve(context->arena, table->columns, table->column_count, spec->column, &column, error))
+    if (!value_parser_reserve(parser, sizeof(ColumnStats), error) ||
+        !column_resolve(parser->arena, table->columns, table->column_count, spec->column, &column, error))
         return false;
     if (type_is_nested(column->type))
         return error_set(error, ERROR_SCHEMA_MISMATCH, "only the fields of a %s have statistics", column->type_name);
@@ -99,32 +75,34 @@ static bool bind_stats(CommitContext *context, const CachedTable *work, const St
         if (earlier->column_id == column->id)
             return error_set(error, ERROR_INVALID_REQUEST, "they are given twice");
     }
-    ColumnStats *stats = VECTOR_ADD(context->arena, &file->stats);
+    ColumnStats *stats = VECTOR_ADD(parser->arena, &file->stats);
 
     *stats = spec->stats;
     stats->column_id = column->id;
     if (!type_is_float(column->type))
         stats->contains_nan = TRUTH_UNKNOWN;
-    if (!read_bound(context->arena, column, "min", spec->min, &min, error) ||
-        !read_bound(context->arena, column, "max", spec->max, &max, error))
+    if (!parse_bound(parser, column, "min", spec->min, &min, error) ||
+        !parse_bound(parser, column, "max", spec->max, &max, error))
         return false;
     if (!min.is_null && !max.is_null && value_compare(column->type, &min, &max) > 0)
         return error_set(error, ERROR_INVALID_REQUEST, "min is above max");
-    stats->min = min.is_null ? NULL : bounds_format(context->arena, column->type, &min, false, &stats->exact);
-    stats->max = max.is_null ? NULL : bounds_format(context->arena, column->type, &max, true, &stats->exact);
-    return check_counts(column, columns_hold_per_row(table->columns, table->column_count, column),
-                        file->file.record_count, !min.is_null || !max.is_null, stats, error);
+    stats->min = min.is_null ? NULL : bounds_format(parser->arena, column->type, &min, false, &stats->exact);
+    stats->max = max.is_null ? NULL : bounds_format(parser->arena, column->type, &max, true, &stats->exact);
+    return check_counts(column, columns_hold_per_row(table->columns, table->column_count, column), record_count,
+                        !min.is_null || !max.is_null, stats, error);
 }
 
-static bool bind_partition_value(Arena *arena, const Column *column, Transform transform, json_t *json,
-                                 const char **text, Error *error)
+static bool parse_partition_value(ValueParser *parser, const Column *column, Transform transform, InputValue input,
+                                  const char **text, Error *error)
 {
+    Arena *arena = parser->arena;
     Type type = transform_result_type(transform, column->type);
     Column result = {.name = column->name, .type = type, .type_name = type_name(arena, type)};
     Buffer out = {0};
     Value value;
 
-    if (!value_from_json(arena, &result, json, &value, error))
+    if (!value_parser_reserve_for(parser, &result, input, error) ||
+        !input.format->parse(arena, &result, input.input, &value, error))
         return false;
     if (value.is_null)
         return true;
@@ -138,84 +116,76 @@ static bool bind_partition_value(Arena *arena, const Column *column, Transform t
            error_set(error, ERROR_UNSUPPORTED, "a partition value cannot hold a NUL character");
 }
 
-/* A member is named as the key is in partition_by: `region`, or `year(ts)`; a column alone will do if it has one key.
- */
-static json_t *find_partition_member(Arena *arena, json_t *object, const Column *column, Transform transform,
-                                     const char **key)
+static const InputField *find_field(const InputRecord *record, const char *name)
 {
-    const char *name = transform_name(arena, transform);
-    const char *call = transform.kind == TRANSFORM_BUCKET
-                           ? arena_printf(arena, "bucket(%d, %s)", transform.bucket_count, column->name)
-                           : arena_printf(arena, "%s(%s)", name, column->name);
-    json_t *value;
-
-    json_object_foreach (object, *key, value) {
-        if (text_same_name(*key, call))
-            return value;
-    }
-    json_object_foreach (object, *key, value) {
-        if (text_same_name(*key, column->name))
-            return value;
+    VECTOR_EACH (field, &record->fields) {
+        if (text_same_name(field->name, name))
+            return field;
     }
     return NULL;
 }
 
-static bool bind_partition_values(CommitContext *context, const Table *table, const PartitionSpec *spec, json_t *values,
-                                  DataFile *file, Error *error)
+/* A field is named as the key is in partition_by, such as `year(ts)`. The column alone will do if it has one key. */
+static const InputField *find_partition_field(Arena *arena, const InputRecord *record, const Column *column,
+                                              Transform transform)
 {
-    bool by_name = json_is_object(values);
-    size_t given = by_name ? json_object_size(values) : json_array_size(values);
-    TextList used = {0};
+    const char *call = transform.kind == TRANSFORM_BUCKET
+                           ? arena_printf(arena, "bucket(%d, %s)", transform.bucket_count, column->name)
+                           : arena_printf(arena, "%s(%s)", transform_name(arena, transform), column->name);
+    const InputField *field = find_field(record, call);
 
-    if (given != spec->keys.count)
+    return field != NULL ? field : find_field(record, column->name);
+}
+
+static bool parse_partition_values(ValueParser *parser, const PartitionSpec *spec, const InputRecord *record,
+                                   ParsedFile *file, Error *error)
+{
+    const Table *table = parser->layout.table;
+    size_t count = record->fields.count;
+
+    if (count != spec->keys.count)
         return error_set(error, ERROR_INVALID_REQUEST, "table %s has %zu partition keys, and the file has %zu values",
-                         table->version->text, spec->keys.count, given);
+                         table->version->text, spec->keys.count, count);
+    bool *is_used = ARENA_ARRAY(parser->arena, bool, count);
+
     file->partition_id = spec->id;
-    for (size_t i = 0; i < given; i++) {
+    for (size_t i = 0; i < count; i++) {
         const PartitionKey *key = &spec->keys.items[i];
         const Column *column = column_find_id(table->columns, table->column_count, key->column_id);
-        const char *member = NULL;
 
         if (column == NULL || key->transform.kind == TRANSFORM_UNKNOWN)
             return error_set(error, ERROR_UNSUPPORTED, "partition key %zu has a dropped column or an unknown transform",
                              i);
-        json_t *json = by_name ? find_partition_member(context->arena, values, column, key->transform, &member)
-                               : json_array_get(values, i);
+        const InputField *field = record->has_names
+                                      ? find_partition_field(parser->arena, record, column, key->transform)
+                                      : &record->fields.items[i];
 
-        VECTOR_EACH (earlier, &used)
-            json = by_name && *earlier == member ? NULL : json;
-        *VECTOR_ADD(context->arena, &used) = member;
-        if (json == NULL)
+        if (field == NULL || is_used[field - record->fields.items])
             return error_set(error, ERROR_INVALID_REQUEST,
                              "there is no value for the %s of column %s; an array in key order always works",
-                             transform_name(context->arena, key->transform), column->name);
-        if (!bind_partition_value(context->arena, column, key->transform, json,
-                                  VECTOR_ADD(context->arena, &file->partition_values), error))
-            return by_name ? error_under_key(error, member) : error_under_index(error, i);
+                             transform_name(parser->arena, key->transform), column->name);
+        is_used[field - record->fields.items] = true;
+        if (!parse_partition_value(parser, column, key->transform, field->value,
+                                   VECTOR_ADD(parser->arena, &file->partition_values), error))
+            return record->has_names ? error_under_key(error, field->name) : error_under_index(error, i);
     }
     return true;
 }
 
 /* The file was written under the partitioning that its writer saw, which need not be the present one. */
-static bool bind_partition(CommitContext *context, const CachedTable *work, const FileSpec *spec, DataFile *file,
-                           Error *error)
+static bool parse_partition(ValueParser *parser, const FileSpec *spec, ParsedFile *file, Error *error)
 {
-    const PartitionSpec *partitioning = work->table.partitioning;
-    bool has_values = json_array_size(spec->partition_values) + json_object_size(spec->partition_values) > 0;
-    bool set_by_commit = partitioning != NULL && partitioning->life.begin > context->head.id;
-    Table seen;
+    const Table *table = parser->layout.table;
 
-    if (!has_values && spec->partition_id == NONE)
+    if (spec->partition_values.fields.count == 0 && spec->partition_id == NONE)
         return true;
-    if (spec->partition_id != NONE)
-        partitioning = history_partitioning(&work->history, spec->partition_id);
-    else if (!set_by_commit && context_table_at_base(context, work, &seen))
-        partitioning = seen.partitioning;
+    const PartitionSpec *partitioning = spec->partition_id == NONE
+                                            ? parser->layout.partitioning
+                                            : history_partitioning(table->history, spec->partition_id);
+
     if (partitioning == NULL)
-        error_fill(error, ERROR_INVALID_REQUEST, "table %s has no such partitioning", work->table.version->text);
-    else if (bind_partition_values(context, &work->table, partitioning, spec->partition_values, file, error))
-        return true;
-    return error_under_key(error, "partition_values");
+        return error_set(error, ERROR_INVALID_REQUEST, "table %s has no such partitioning", table->version->text);
+    return parse_partition_values(parser, partitioning, &spec->partition_values, file, error);
 }
 
 static bool is_float32(const Column *columns, size_t count, int64_t id)
@@ -243,6 +213,43 @@ static FileDigest digest_bounds(const Table *table, const ColumnStatsList *list)
     return (FileDigest){columns == 0 ? NONE : (int64_t)(columns >> 1 | 1), (int64_t)bounds};
 }
 
+static bool blame_stats(const StatsSpec *stats, Error *error)
+{
+    error_prefix_message(error, "statistics of %s", stats->column);
+    error_prefix_key(error, stats->column);
+    return error_under_key(error, "stats");
+}
+
+static bool parse_file(ValueParser *parser, const FileSpec *spec, ParsedFile *file, Error *error)
+{
+    *file = (ParsedFile){.partition_id = NONE};
+    if (!value_parser_reserve(parser, sizeof *file, error))
+        return false;
+    VECTOR_EACH (stats, &spec->stats) {
+        if (!parse_stats(parser, stats, spec->record_count, file, error))
+            return blame_stats(stats, error);
+    }
+    file->digest = digest_bounds(parser->layout.table, &file->stats);
+    return parse_partition(parser, spec, file, error) || error_under_key(error, "partition_values");
+}
+
+static bool parse_files(ValueParser *parser, const Operation *operation, Error *error)
+{
+    const AppendFiles *append = &operation->append_files;
+    ParsedFiles *files = ARENA_NEW(parser->arena, ParsedFiles);
+    ParsedFile file;
+
+    parser->output = files;
+    for (size_t i = 0; i < append->files.count; i++) {
+        if (!parse_file(parser, &append->files.items[i], &file, error))
+            return error_under_item(error, "files", i);
+        *VECTOR_ADD(parser->arena, files) = file;
+    }
+    return true;
+}
+
+/* ---- Under the lock ---- */
+
 static bool bind_file(CommitContext *context, const CachedTable *table, const FileSpec *spec, NewFile *file,
                       Error *error)
 {
@@ -260,33 +267,64 @@ static bool bind_file(CommitContext *context, const CachedTable *table, const Fi
                             .partial_max = NONE,
                             .encryption_key = spec->encryption_key};
     file->has_row_ids = spec->has_row_ids;
-    if (!files_locate(context, &table->table, spec->path, file, error))
-        return error_under_key(error, "path");
-    VECTOR_EACH (stats, &spec->stats) {
-        if (!bind_stats(context, table, stats, file, error)) {
-            error_prefix_message(error, "statistics of %s", stats->column);
-            error_prefix_key(error, stats->column);
-            return error_under_key(error, "stats");
-        }
-    }
-    file->digest = digest_bounds(&table->table, &file->stats);
-    return bind_partition(context, table, spec, &file->file, error);
+    return files_locate(context, &table->table, spec->path, file, error) || error_under_key(error, "path");
 }
 
-bool files_bind(CommitContext *context, const Operation *operation, Append *append, Error *error)
+static bool check_stats_columns(CommitContext *context, const CachedTable *table, const FileSpec *spec, Error *error)
+{
+    VECTOR_EACH (stats, &spec->stats) {
+        if (!append_check_column(context, table, stats->column, error))
+            return blame_stats(stats, error);
+    }
+    return true;
+}
+
+static bool bind_files(CommitContext *context, const AppendFiles *request, Append *append, Error *error)
 {
     TextList paths = {0};
+    ParsedValues parsed;
 
-    if (!append_check_column(context, append->table, NULL, error))
+    *append = (Append){0};
+    if (!context_find_table(context, &request->table, &append->table, error) ||
+        !append_check_column(context, append->table, NULL, error) ||
+        !values_find(context, append->table, &parsed, error))
         return false;
-    for (size_t i = 0; i < operation->files.count; i++) {
+    const ParsedFiles *parsed_files = parsed.output;
+    bool columns_changed = append_columns_changed(context, append->table);
+
+    for (size_t i = 0; i < request->files.count; i++) {
+        const FileSpec *spec = &request->files.items[i];
         NewFile *file = VECTOR_ADD(context->arena, &append->files);
 
         file->member = "files";
         file->position = i;
-        if (!bind_file(context, append->table, &operation->files.items[i], file, error))
+        if (!bind_file(context, append->table, spec, file, error) ||
+            (columns_changed && !check_stats_columns(context, append->table, spec, error)))
             return error_under_item(error, "files", i);
+        if (i == parsed_files->count) {
+            *error = *parsed.failure;
+            return false;
+        }
+        file->stats = parsed_files->items[i].stats;
+        file->digest = parsed_files->items[i].digest;
+        file->file.partition_id = parsed_files->items[i].partition_id;
+        file->file.partition_values = parsed_files->items[i].partition_values;
         *VECTOR_ADD(context->arena, &paths) = file->location;
     }
     return confine_files(context, &append->table->table, &paths, error);
 }
+
+static bool apply_append_files(CommitContext *context, const AppendFiles *request, Error *error)
+{
+    Append append;
+
+    return bind_files(context, request, &append, error) && append_check_and_apply(context, &append, error);
+}
+
+static bool bind_append_files(CommitContext *context, const Operation *operation, Append *append, Error *error)
+{
+    return bind_files(context, &operation->append_files, append, error);
+}
+
+DEFINE_OPERATION(append_files, apply_append_files, .level = LEVEL_WRITE, .adds_files = true,
+                 .parse_values = parse_files, .bind = bind_append_files);

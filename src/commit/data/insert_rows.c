@@ -1,10 +1,9 @@
-/* insert_rows: from JSON to the cells of an inlined table. */
+/* insert_rows: from the rows of a request to the cells of an inlined table. */
 #include <string.h>
 
 #include "commit/delete/deletes.h"
-#include "commit/transaction/memory_budget.h"
+#include "commit/operation.h"
 #include "tarn/base/text.h"
-#include "tarn/value/json.h"
 
 /* Rows that leave most columns out are far larger here than in the request. */
 #define CELL_LIMIT 8000000
@@ -39,12 +38,95 @@ static bool read_default(Arena *arena, const Column *column, Value *value, Error
            error_context(error, "the default of column %s", column->name);
 }
 
-/* `json` is NULL if the row leaves the column out. */
-static bool read_cell(Arena *arena, const Column *column, json_t *json, Value *value, const char **cell, Error *error)
+/* ---- Parsing the rows ---- */
+
+/* The first row that gives a value for a column. */
+typedef struct {
+    const char *name; /* as the row spells it; NULL for a row without names, which uses every column */
+    size_t row;
+} ColumnUse;
+
+typedef struct {
+    Value *values;      /* row after row */
+    const char **cells; /* likewise */
+    /* For the check against the base snapshot, since a conflict is reported before a value that does not fit. */
+    VECTOR(ColumnUse) uses;
+    ColumnUse missing; /* after a failure: the column that the row was wrong to leave out, if `name` is set */
+} ParsedRows;
+
+typedef struct {
+    ValueParser *parser;
+    const Table *table;
+    ParsedRows *output;
+    size_t row;
+    InputRecord record;
+    const InputField **given; /* for each column, what the current row has, or NULL */
+    bool *is_used;            /* for each column, whether it is in `output->uses` */
+    bool has_positions;       /* likewise for the rows without names */
+} RowParser;
+
+static bool check_cell_count(size_t count, size_t width, Error *error)
 {
-    if (json == NULL && !read_default(arena, column, value, error))
+    return count * width <= CELL_LIMIT ||
+           error_set(error, ERROR_TOO_LARGE, "%zu rows of %zu columns are past the limit of %d inlined values", count,
+                     width, CELL_LIMIT);
+}
+
+static void note_use(RowParser *rows, const char *name)
+{
+    *VECTOR_ADD(rows->parser->arena, &rows->output->uses) = (ColumnUse){name, rows->row};
+}
+
+static bool match_names(RowParser *rows, Error *error)
+{
+    const Table *table = rows->table;
+    size_t position = 0;
+
+    VECTOR_EACH (field, &rows->record.fields) {
+        /* Fields usually come in column order. */
+        const Column *column =
+            position < table->column_count && text_same_name(table->columns[position].name, field->name)
+                ? &table->columns[position]
+                : column_find(table->columns, table->column_count, field->name);
+
+        if (column == NULL || !rows->is_used[column - table->columns])
+            note_use(rows, field->name);
+        if (column == NULL && !column_require(table->columns, table->column_count, field->name, &column, error))
+            return error_under_key(error, field->name);
+        position = (size_t)(column - table->columns);
+        if (rows->given[position] != NULL) {
+            error_fill(error, ERROR_INVALID_REQUEST, "the row gives column %s twice", column->name);
+            return error_under_key(error, field->name);
+        }
+        rows->is_used[position] = true;
+        rows->given[position++] = field;
+    }
+    return true;
+}
+
+static bool match_positions(RowParser *rows, Error *error)
+{
+    const Table *table = rows->table;
+    size_t count = rows->record.fields.count;
+
+    if (!rows->has_positions)
+        note_use(rows, NULL);
+    rows->has_positions = true;
+    if (count != table->column_count && count != rows->parser->layout.base_column_count)
+        return error_set(error, ERROR_SCHEMA_MISMATCH, "the row has %zu values, and table %s has %zu columns", count,
+                         table->version->text, table->column_count);
+    for (size_t i = 0; i < count; i++)
+        rows->given[i] = &rows->record.fields.items[i];
+    return true;
+}
+
+/* `field` is NULL if the row leaves the column out. */
+static bool parse_cell(Arena *arena, const Column *column, const InputField *field, Value *value, const char **cell,
+                       Error *error)
+{
+    if (field == NULL && !read_default(arena, column, value, error))
         return false;
-    if (json != NULL && !value_from_json(arena, column, json, value, error))
+    if (field != NULL && !field->value.format->parse(arena, column, field->value.input, value, error))
         return error_context(error, "column %s", column->name);
     if (value->is_null && !column->nullable)
         return error_set(error, ERROR_SCHEMA_MISMATCH, "column %s is NOT NULL, and the row has no value for it",
@@ -52,168 +134,155 @@ static bool read_cell(Arena *arena, const Column *column, json_t *json, Value *v
     return format_cell(arena, column, value, cell, error);
 }
 
-typedef struct {
-    CommitContext *context;
-    MemoryBudget budget;
-    const CachedTable *table;
-    json_t **given;    /* for each column, what the current row has */
-    const char **keys; /* and under which spelling */
-    bool *checked;     /* whether the column has been compared with the base snapshot */
-    bool checked_all;
-} RowReader;
-
-static bool match_members(RowReader *reader, json_t *row, Error *error)
+static bool parse_row(RowParser *rows, const InputRows *input, Error *error)
 {
-    const Table *table = &reader->table->table;
-    size_t position = 0;
-    const char *key;
-    json_t *value;
+    Arena *arena = rows->parser->arena;
+    size_t width = rows->table->column_count;
+    size_t first = rows->row * width;
 
-    json_object_foreach (row, key, value) {
-        /* Members usually come in column order. */
-        const Column *column = position < table->column_count && text_same_name(table->columns[position].name, key)
-                                   ? &table->columns[position]
-                                   : column_find(table->columns, table->column_count, key);
+    memset(rows->given, 0, width * sizeof(InputField *));
+    if (!input->read(arena, input->input, rows->row, &rows->record, error) ||
+        !(rows->record.has_names ? match_names(rows, error) : match_positions(rows, error)))
+        return false;
+    for (size_t i = 0; i < width; i++) {
+        const Column *column = &rows->table->columns[i];
+        const InputField *field = rows->given[i];
 
-        if ((column == NULL || !reader->checked[column - table->columns]) &&
-            !append_check_column(reader->context, reader->table, key, error))
-            return error_under_key(error, key);
-        if (column == NULL && !column_require(table->columns, table->column_count, key, &column, error))
-            return error_under_key(error, key);
-        position = (size_t)(column - table->columns);
-        if (reader->given[position] != NULL) {
-            error_fill(error, ERROR_INVALID_REQUEST, "the row gives column %s twice", column->name);
-            return error_under_key(error, key);
-        }
-        reader->checked[position] = true;
-        reader->keys[position] = key;
-        reader->given[position++] = value;
+        if (!value_parser_reserve_for(rows->parser, column, field == NULL ? (InputValue){0} : field->value, error))
+            return false;
+        if (parse_cell(arena, column, field, &rows->output->values[first + i], &rows->output->cells[first + i], error))
+            continue;
+        if (field != NULL)
+            return rows->record.has_names ? error_under_key(error, field->name) : error_under_index(error, i);
+        rows->output->missing = (ColumnUse){column->name, rows->row};
+        return false;
     }
     return true;
 }
+
+static bool parse_rows(ValueParser *parser, const Operation *operation, Error *error)
+{
+    const InputRows *input = &operation->insert_rows.rows;
+    size_t width = parser->layout.table->column_count;
+    size_t cell_count = input->count * width;
+    ParsedRows *output = ARENA_NEW(parser->arena, ParsedRows);
+
+    parser->output = output;
+    if (!check_cell_count(input->count, width, error) ||
+        !value_parser_reserve(parser, cell_count * (sizeof(Value) + sizeof(char *)), error))
+        return false;
+    RowParser rows = {.parser = parser,
+                      .table = parser->layout.table,
+                      .output = output,
+                      .given = ARENA_ARRAY(parser->arena, const InputField *, width),
+                      .is_used = ARENA_ARRAY(parser->arena, bool, width)};
+
+    output->values = ARENA_ARRAY(parser->arena, Value, cell_count);
+    output->cells = ARENA_ARRAY(parser->arena, const char *, cell_count);
+    for (; rows.row < input->count; rows.row++) {
+        if (!parse_row(&rows, input, error))
+            return error_under_item(error, "rows", rows.row);
+    }
+    return true;
+}
+
+/* ---- Under the lock ---- */
 
 /* Positions mean the columns that the writer saw, so any of those that others have changed is a conflict. */
-static bool check_positions(RowReader *reader, Error *error)
+static bool check_use(CommitContext *context, const CachedTable *table, const ColumnUse *use, Error *error)
 {
     Table seen;
 
-    if (reader->checked_all || !context_table_at_base(reader->context, reader->table, &seen))
+    if (use->name != NULL)
+        return append_check_column(context, table, use->name, error) || error_under_key(error, use->name);
+    if (!context_table_at_base(context, table, &seen))
         return true;
-    reader->checked_all = true;
     for (size_t i = 0; i < seen.column_count; i++) {
-        if (!append_check_column(reader->context, reader->table, seen.columns[i].name, error))
+        if (!append_check_column(context, table, seen.columns[i].name, error))
             return false;
     }
     return true;
 }
 
-/* How many columns an array has if its writer did not see those that others have added since. */
-static size_t count_seen_columns(const RowReader *reader)
+static bool check_conflicts(CommitContext *context, const CachedTable *table, const ParsedRows *rows, Error *error)
 {
-    const Table *table = &reader->table->table;
-    size_t count = table->column_count;
-    Table seen;
-
-    if (context_table_at_base(reader->context, reader->table, &seen) && seen.column_count < count &&
-        columns_same_layout(seen.columns, seen.column_count, table->columns, seen.column_count))
-        return seen.column_count;
-    return count;
-}
-
-static bool match_row(RowReader *reader, json_t *row, Error *error)
-{
-    const Table *table = &reader->table->table;
-    size_t size = json_array_size(row);
-
-    memset(reader->given, 0, table->column_count * sizeof(json_t *));
-    if (json_is_object(row))
-        return match_members(reader, row, error);
-    if (!json_is_array(row))
-        return error_set(error, ERROR_INVALID_REQUEST, "a row is an object or an array, not %s", json_describe(row));
-    if (!check_positions(reader, error))
-        return false;
-    if (size != table->column_count && size != count_seen_columns(reader))
-        return error_set(error, ERROR_SCHEMA_MISMATCH, "the row has %zu values, and table %s has %zu columns", size,
-                         table->version->text, table->column_count);
-    for (size_t i = 0; i < size; i++)
-        reader->given[i] = json_array_get(row, i);
-    return true;
-}
-
-static bool read_row(RowReader *reader, json_t *row, Value *values, const char **cells, Error *error)
-{
-    const Table *table = &reader->table->table;
-
-    if (!match_row(reader, row, error))
-        return false;
-    for (size_t i = 0; i < table->column_count; i++) {
-        const Column *column = &table->columns[i];
-
-        if (!memory_budget_check_value(reader->budget, column, reader->given[i], error))
-            return false;
-        if (read_cell(reader->context->arena, column, reader->given[i], &values[i], &cells[i], error))
-            continue;
-        if (reader->given[i] == NULL) {
-            Error conflict;
-
-            /* Leaving a column out was fine if it became NOT NULL only after the base snapshot. */
-            if (!append_check_column(reader->context, reader->table, column->name, &conflict))
-                *error = conflict;
-            return false;
-        }
-        return json_is_array(row) ? error_under_index(error, i) : error_under_key(error, reader->keys[i]);
+    if (!append_columns_changed(context, table))
+        return true;
+    VECTOR_EACH (use, &rows->uses) {
+        if (!check_use(context, table, use, error))
+            return error_under_item(error, "rows", use->row);
     }
-    return true;
+    /* Leaving a column out was fine if it became NOT NULL only after the base snapshot. */
+    return rows->missing.name == NULL || append_check_column(context, table, rows->missing.name, error) ||
+           error_under_item(error, "rows", rows->missing.row);
 }
 
-bool rows_bind(CommitContext *context, const Operation *operation, Append *append, Error *error)
+static bool bind_rows(CommitContext *context, const InsertRows *insert, Append *append, Error *error)
 {
+    size_t count = insert->rows.count;
+    ParsedValues parsed;
+
+    *append = (Append){.is_rows = true};
+    if (!context_find_table(context, &insert->table, &append->table, error))
+        return false;
     const Table *table = &append->table->table;
     size_t width = table->column_count;
-    size_t count = json_array_size(operation->rows);
-    Arena *arena = context->arena;
-    NewRows *rows = &append->rows;
 
-    if (count * width > CELL_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "%zu rows of %zu columns are past the limit of %d inlined values",
-                         count, width, CELL_LIMIT);
-    if (append->table->inlined_table == NULL && !db_check_inlinable(context->db, arena, table, error))
-        return error_under_key(error, "table");
-    RowReader reader = {.context = context,
-                        .budget = memory_budget_of(context),
-                        .table = append->table,
-                        .given = ARENA_ARRAY(arena, json_t *, width),
-                        .keys = ARENA_ARRAY(arena, const char *, width),
-                        .checked = ARENA_ARRAY(arena, bool, width),
-                        .checked_all = false};
-
-    if (!memory_budget_check(reader.budget, count * width * (sizeof(Value) + sizeof(char *)), error))
+    if (!check_cell_count(count, width, error))
         return false;
-    *rows = (NewRows){.table_id = table->id,
-                      .columns = table->columns,
-                      .column_count = width,
-                      .count = count,
-                      .values = ARENA_ARRAY(arena, Value, count * width),
-                      .cells = ARENA_ARRAY(arena, const char *, count *width),
-                      .row_ids = ARENA_ARRAY(arena, int64_t, count)};
-    for (size_t i = 0; i < count; i++) {
-        rows->row_ids[i] = NONE;
-        if (!read_row(&reader, json_array_get(operation->rows, i), &rows->values[i * width], &rows->cells[i * width],
-                      error))
-            return error_under_item(error, "rows", i);
+    if (append->table->inlined_table == NULL && !db_check_inlinable(context->db, context->arena, table, error))
+        return error_under_key(error, "table");
+    if (!values_find(context, append->table, &parsed, error) ||
+        !check_conflicts(context, append->table, parsed.output, error))
+        return false;
+    if (parsed.failure != NULL) {
+        *error = *parsed.failure;
+        return false;
     }
-    return operation->row_ids.count == 0 ||
-           deletes_reuse_row_ids(context, append->table, &operation->row_ids, rows, error) ||
+    if (!memory_budget_check(memory_budget_of(context), count * sizeof(NewRow), error))
+        return false;
+    const ParsedRows *rows = parsed.output;
+
+    append->rows = (NewRows){.columns = table->columns,
+                             .column_count = width,
+                             .count = count,
+                             .items = ARENA_ARRAY(context->arena, NewRow, count)};
+    for (size_t i = 0; i < count; i++)
+        append->rows.items[i] = (NewRow){NONE, &rows->values[i * width], &rows->cells[i * width]};
+    return insert->row_ids.count == 0 ||
+           deletes_reuse_row_ids(context, append->table, &insert->row_ids, &append->rows, error) ||
            error_under_key(error, "row_ids");
 }
+
+static bool apply_insert_rows(CommitContext *context, const InsertRows *insert, Error *error)
+{
+    Append append;
+
+    return bind_rows(context, insert, &append, error) && append_check_and_apply(context, &append, error);
+}
+
+static bool bind_insert_rows(CommitContext *context, const Operation *operation, Append *append, Error *error)
+{
+    return bind_rows(context, &operation->insert_rows, append, error);
+}
+
+/* Rows can keep their ids only after deletes in the same commit. */
+static bool reuses_row_ids(const Operation *operation)
+{
+    return operation->insert_rows.row_ids.count > 0;
+}
+
+DEFINE_OPERATION(insert_rows, apply_insert_rows, .level = LEVEL_WRITE, .parse_values = parse_rows,
+                 .bind = bind_insert_rows, .needs_exclusive = reuses_row_ids);
+
+/* ---- Writing the rows at the end of the commit, whose later operations may have changed the columns ---- */
 
 static bool evolve_cells(Arena *arena, MemoryBudget budget, const NewRows *rows, size_t row, const Table *table,
                          const char **cells, Error *error)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *from = column_find_id(rows->columns, rows->column_count, table->columns[i].id);
-        const Value *old =
-            from == NULL ? NULL : &rows->values[row * rows->column_count + (size_t)(from - rows->columns)];
+        const Value *old = from == NULL ? NULL : &rows->items[row].values[from - rows->columns];
         Value value;
 
         if (!memory_budget_check(budget, 0, error) ||
@@ -246,12 +315,12 @@ bool rows_write(CommitContext *context, const CachedTable *table, const NewRows 
     const Table *now = &table->table;
     bool same_layout = rows->columns == now->columns ||
                        columns_same_layout(rows->columns, rows->column_count, now->columns, now->column_count);
-    const char **cells = rows->cells;
+    const char **evolved = NULL;
 
-    if (!same_layout && !evolve_rows(context, rows, now, &cells, error))
+    if (!same_layout && !evolve_rows(context, rows, now, &evolved, error))
         return false;
     for (size_t i = 0; i < rows->count; i++)
-        db_add_inlined_row(context->db, table->inlined_table, now, rows->row_ids[i], context->next.id,
-                           &cells[i * now->column_count]);
+        db_add_inlined_row(context->db, table->inlined_table, now, rows->items[i].row_id, context->next.id,
+                           same_layout ? rows->items[i].cells : &evolved[i * now->column_count]);
     return true;
 }

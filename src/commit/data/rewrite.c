@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "commit/delete/deletes.h"
+#include "commit/operation.h"
 #include "tarn/db/define.h"
 #include "tarn/db/restore.h"
 #include "tarn/db/tasks.h"
@@ -264,9 +265,9 @@ static bool swap_in(Swap *swap, Error *error)
     }
 }
 
-bool apply_rewrite(CommitContext *context, const Operation *operation, Error *error)
+static bool apply_rewrite_table(CommitContext *context, const RewriteTable *request, Error *error)
 {
-    const Rewrite *rewrite = operation->rewrite;
+    const Rewrite *rewrite = request->rewrite;
     Swap swap = {.context = context, .rewrite = rewrite};
     CachedTable *table;
     bool is_leased;
@@ -279,17 +280,19 @@ bool apply_rewrite(CommitContext *context, const Operation *operation, Error *er
         return false;
     if (!is_leased)
         return context_conflict(context, NONE, error, "the task's lease has ended");
-    if (!context_find_table(context, operation, &table, error))
+    if (!context_find_table(context, &request->table, &table, error))
         return false;
     writer_cache_retire(context->cache, table);
     swap.table = &table->table;
     /* DuckDB's maintenance locks the same rows, and then waits for the snapshot id that this transaction holds. */
     db_give_way(context->db);
     if (!swap_in(&swap, error) || !widen_backdated_bounds(&swap, first_file_id, error) ||
-        !files_retire(context->cache->database, context->db, context->arena, &swap.retired, &scheduled, error))
-        return error->db_fault == DB_FAULT_LOCK_TIMEOUT &&
-               context_conflict(context, NONE, error, "another client is rewriting table %s",
-                                swap.table->version->text);
+        !files_retire(context->cache->database, context->db, context->arena, &swap.retired, &scheduled, error)) {
+        if (error->db_fault == DB_FAULT_LOCK_TIMEOUT)
+            return context_conflict(context, NONE, error, "another client is rewriting table %s",
+                                    swap.table->version->text);
+        return false;
+    }
     db_stop_giving_way(context->db);
     /* Against this DuckDB refuses an inlined delete, and against the next a delete file. Neither stops an insert. */
     context_log(context, CHANGE_INLINE_FLUSH, rewrite->table_id);
@@ -300,3 +303,5 @@ bool apply_rewrite(CommitContext *context, const Operation *operation, Error *er
     context->result->files = (int64_t)rewrite->outputs.count;
     return true;
 }
+
+DEFINE_OPERATION(rewrite_table, apply_rewrite_table, .level = LEVEL_ADMIN, .adds_files = true);

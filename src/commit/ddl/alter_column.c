@@ -1,4 +1,5 @@
 /* alter_column: a wider type, another default, and NOT NULL. */
+#include "commit/operation.h"
 #include "definitions.h"
 #include "tarn/base/text.h"
 
@@ -67,12 +68,12 @@ static bool widen(CommitContext *context, const Column *column, const Column *wa
 }
 
 /* The leaves that are NULL whenever the column is. */
-static void collect_witnesses(Arena *arena, const Column *column, IdList *ids)
+static void collect_leaves(Arena *arena, const Column *column, IdList *ids)
 {
     if (!type_is_nested(column->type))
         *VECTOR_ADD(arena, ids) = column->id;
     for (size_t i = 0; column->type.id == TYPE_STRUCT && i < column->child_count; i++)
-        collect_witnesses(arena, &column->children[i], ids);
+        collect_leaves(arena, &column->children[i], ids);
 }
 
 static int64_t added_at(const TableHistory *history, int64_t column_id)
@@ -88,11 +89,11 @@ static int64_t added_at(const TableHistory *history, int64_t column_id)
 
 static bool prove_files(CommitContext *context, const Table *table, const Column *column, Error *error)
 {
-    IdList witnesses = {0};
+    IdList leaves = {0};
     int64_t file_id;
 
-    collect_witnesses(context->arena, column, &witnesses);
-    db_read_file_with_nulls(context->db, table->id, &witnesses,
+    collect_leaves(context->arena, column, &leaves);
+    db_read_file_with_nulls(context->db, table->id, &leaves,
                             column->initial_default == NULL ? 0 : added_at(table->history, column->id), &file_id);
     if (!db_flush(context->db, error))
         return false;
@@ -142,9 +143,8 @@ static bool prove_new_rows(CommitContext *context, const Table *table, const Col
         const Column *given = column_find_id(rows->columns, rows->column_count, column->id);
 
         for (size_t i = 0; i < rows->count; i++) {
-            if (given == NULL ? column->initial_default == NULL
-                              : rows->values[i * rows->column_count + (size_t)(given - rows->columns)].is_null)
-                return refuse_null(table, column, rows->row_ids[i], error);
+            if (given == NULL ? column->initial_default == NULL : rows->items[i].values[given - rows->columns].is_null)
+                return refuse_null(table, column, rows->items[i].row_id, error);
         }
     }
     return true;
@@ -178,29 +178,67 @@ static bool write_widened(CommitContext *context, int64_t table_id, const Column
     return true;
 }
 
-bool apply_alter_column(CommitContext *context, const Operation *operation, Error *error)
+/* The output is a copy of the column with its new default. */
+static bool parse_default(ValueParser *parser, const Operation *operation, Error *error)
+{
+    const AlterColumn *alter = &operation->alter_column;
+    const Table *table = parser->layout.table;
+    const Column *old;
+
+    if (alter->new_default == NULL)
+        return true;
+    if (!column_resolve(parser->arena, table->columns, table->column_count, alter->column, &old, error))
+        return error_under_key(error, "column");
+    Column *column = arena_copy(parser->arena, old, sizeof *old);
+
+    parser->output = column;
+    if (alter->new_type != NULL && widens(old->type, alter->new_type->type)) {
+        column->type = alter->new_type->type;
+        column->type_name = alter->new_type->type_name;
+    }
+    return (value_parser_reserve_for(parser, column, alter->new_default->value, error) &&
+            column_set_default(parser->arena, alter->new_default, column, error)) ||
+           error_under_key(error, "default");
+}
+
+static bool take_default(CommitContext *context, const CachedTable *table, Column *column, Error *error)
+{
+    ParsedValues parsed;
+
+    if (!values_find(context, table, &parsed, error))
+        return false;
+    if (parsed.failure != NULL) {
+        *error = *parsed.failure;
+        return false;
+    }
+    const Column *with_default = parsed.output;
+
+    column->default_value = with_default->default_value;
+    column->default_is_expression = with_default->default_is_expression;
+    return true;
+}
+
+static bool apply_alter_column(CommitContext *context, const AlterColumn *alter, Error *error)
 {
     CachedTable *table;
     const Column *old;
-    Column wanted = {0};
+
     Columns widened = {0};
 
-    if (!alter_begin(context, operation, &table, error))
+    if (!alter_begin(context, &alter->table, &table, error))
         return false;
     const Table *now = &table->table;
 
-    if (!column_resolve(context->arena, now->columns, now->column_count, operation->column, &old, error))
+    if (!column_resolve(context->arena, now->columns, now->column_count, alter->column, &old, error))
         return error_under_key(error, "column");
-    if (operation->type != NULL && (!type_parse(context->arena, operation->type, &wanted, error) ||
-                                    !widen(context, old, &wanted, &widened, error)))
+    if (alter->new_type != NULL && !widen(context, old, alter->new_type, &widened, error))
         return error_under_key(error, "type");
     Column column = widened.count > 0 && old->child_count == 0 ? widened.items[0] : *old;
 
-    if (operation->default_value != NULL &&
-        !default_parse(context->arena, operation->default_value, operation->default_is_expression, &column, error))
-        return error_under_key(error, "default");
-    if (operation->nullable != TRUTH_UNKNOWN)
-        column.nullable = operation->nullable == TRUTH_TRUE;
+    if (alter->new_default != NULL && !take_default(context, table, &column, error))
+        return false;
+    if (alter->nullable != TRUTH_UNKNOWN)
+        column.nullable = alter->nullable == TRUTH_TRUE;
     if (old->nullable && !column.nullable && !prove_not_null(context, now, old, error))
         return error_under_key(error, "nullable");
     bool changed = column.nullable != old->nullable || !text_equal(column.default_value, old->default_value) ||
@@ -216,3 +254,14 @@ bool apply_alter_column(CommitContext *context, const Operation *operation, Erro
         db_change_column(context->db, now->id, context->next.id, &column);
     return true;
 }
+
+static void list_default(const Operation *operation, SqlTexts *texts)
+{
+    const ColumnDefault *given = operation->alter_column.new_default;
+
+    if (given != NULL && given->expression != NULL)
+        sql_texts_add(texts, SQL_USE_DEFAULT, given->expression, "/default");
+}
+
+DEFINE_OPERATION(alter_column, apply_alter_column, .level = LEVEL_ADMIN, .list_sql = list_default,
+                 .parse_values = parse_default);

@@ -1,6 +1,8 @@
-/* Adding, dropping and renaming columns and struct fields. */
+/* add_column, drop_column and rename_column, for columns and for the fields of structs. */
+#include "commit/operation.h"
 #include "definitions.h"
 #include "tarn/base/text.h"
+#include "tarn/lake/sql_text.h"
 
 /* Where a path leads, whether or not a column is there. */
 typedef struct {
@@ -12,52 +14,53 @@ typedef struct {
     const Column *column; /* NULL if the name is free */
 } ColumnLocation;
 
-static bool locate(CommitContext *context, const Table *table, const char *path, ColumnLocation *place, Error *error)
+static bool locate(CommitContext *context, const Table *table, const char *path, ColumnLocation *location, Error *error)
 {
     TextList parts;
 
-    *place = (ColumnLocation){.siblings = table->columns, .sibling_count = table->column_count, .name = path};
-    place->column = column_find(table->columns, table->column_count, path);
-    if (place->column != NULL)
+    *location = (ColumnLocation){.siblings = table->columns, .sibling_count = table->column_count, .name = path};
+    location->column = column_find(table->columns, table->column_count, path);
+    if (location->column != NULL)
         return true;
     if (!name_split(context->arena, path, &parts, error))
         return false;
-    place->name = parts.items[--parts.count];
-    place->depth = parts.count;
+    location->name = parts.items[--parts.count];
+    location->depth = parts.count;
     if (parts.count > 0) {
-        if (!column_require(table->columns, table->column_count, parts.items[0], &place->root, error))
+        if (!column_require(table->columns, table->column_count, parts.items[0], &location->root, error))
             return false;
-        place->parent = place->root;
+        location->parent = location->root;
         for (size_t i = 1; i < parts.count; i++) {
-            if (!column_require(place->parent->children, place->parent->child_count, parts.items[i], &place->parent,
-                                error))
+            if (!column_require(location->parent->children, location->parent->child_count, parts.items[i],
+                                &location->parent, error))
                 return false;
         }
-        place->siblings = place->parent->children;
-        place->sibling_count = place->parent->child_count;
+        location->siblings = location->parent->children;
+        location->sibling_count = location->parent->child_count;
     }
-    place->column = column_find(place->siblings, place->sibling_count, place->name);
+    location->column = column_find(location->siblings, location->sibling_count, location->name);
     return true;
 }
 
-static bool require_struct(const ColumnLocation *place, Error *error)
+static bool require_struct(const ColumnLocation *location, Error *error)
 {
-    const Column *parent = place->parent;
+    const Column *parent = location->parent;
 
     if (parent == NULL || parent->type.id == TYPE_STRUCT)
         return true;
     error_fill(error, ERROR_INVALID_REQUEST, "%s is a %s, and only a struct's fields can be added, dropped or renamed",
                parent->name, parent->type_name);
-    return type_is_nested(parent->type) &&
-           error_hint(error, "a struct in a list is reached through element, and one in a map through key or value");
+    if (type_is_nested(parent->type))
+        error_fill_hint(error, "a struct in a list is reached through element, and one in a map through key or value");
+    return false;
 }
 
-static bool locate_existing(CommitContext *context, const Table *table, const char *path, ColumnLocation *place,
+static bool locate_existing(CommitContext *context, const Table *table, const char *path, ColumnLocation *location,
                             Error *error)
 {
-    return locate(context, table, path, place, error) &&
-           column_require(place->siblings, place->sibling_count, place->name, &place->column, error) &&
-           require_struct(place, error);
+    return locate(context, table, path, location, error) &&
+           column_require(location->siblings, location->sibling_count, location->name, &location->column, error) &&
+           require_struct(location, error);
 }
 
 static size_t depth_of(const Column *column)
@@ -72,18 +75,18 @@ static size_t depth_of(const Column *column)
     return below + 1;
 }
 
-static bool check_added(const ColumnLocation *place, const Column *column, Error *error)
+static bool check_added(const ColumnLocation *location, const Column *column, Error *error)
 {
-    if (place->sibling_count >= COLUMN_LIMIT)
+    if (location->sibling_count >= COLUMN_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "there are more than the limit of %d columns", COLUMN_LIMIT);
-    if (place->depth + depth_of(column) > COLUMN_DEPTH_LIMIT)
+    if (location->depth + depth_of(column) > COLUMN_DEPTH_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "a column is nested deeper than the limit of %d", COLUMN_DEPTH_LIMIT);
     if (column->default_is_expression) {
         error_fill(error, ERROR_UNSUPPORTED, "an expression cannot fill the new column of existing rows");
         error_fill_hint(error, "add the column, then set its default with alter_column");
         return error_under_key(error, "default");
     }
-    if (!column->nullable && place->parent != NULL) {
+    if (!column->nullable && location->parent != NULL) {
         error_fill(error, ERROR_UNSUPPORTED, "only a top-level column can be NOT NULL");
         return error_under_key(error, "nullable");
     }
@@ -108,48 +111,56 @@ static bool find_next_column_id(CommitContext *context, const TableHistory *hist
     return true;
 }
 
-bool apply_add_column(CommitContext *context, const Operation *operation, Error *error)
+static bool apply_add_column(CommitContext *context, const AddColumn *add, Error *error)
 {
-    Column column = operation->columns.items[0];
+    Column column = add->column;
     CachedTable *table;
-    ColumnLocation place;
+    ColumnLocation location;
 
-    if (!alter_begin(context, operation, &table, error))
+    if (!alter_begin(context, &add->table, &table, error))
         return false;
-    if (!locate(context, &table->table, operation->column, &place, error) || !require_struct(&place, error) ||
-        !column_check_name(context, place.name, error))
+    if (!locate(context, &table->table, add->column.name, &location, error) || !require_struct(&location, error) ||
+        !column_check_name(context, location.name, error))
         return error_under_key(error, "column");
-    if (place.column != NULL) {
-        context->result->column_id = place.column->id;
-        if (operation->if_not_exists)
+    if (location.column != NULL) {
+        context->result->column_id = location.column->id;
+        if (add->if_not_exists)
             return true;
         error_fill(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", table->table.version->text,
-                   operation->column);
+                   add->column.name);
         return error_under_key(error, "column");
     }
     int64_t next_id;
 
-    column.name = place.name;
-    if (!check_added(&place, &column, error) || !find_next_column_id(context, &table->history, &next_id, error) ||
+    column.name = location.name;
+    if (!check_added(&location, &column, error) ||
+        !find_next_column_id(context, table->table.history, &next_id, error) ||
         !column_number(context, &column, &next_id, error))
         return false;
-    db_add_column(context->db, table->table.id, context->next.id, place.parent == NULL ? NONE : place.parent->id,
+    db_add_column(context->db, table->table.id, context->next.id, location.parent == NULL ? NONE : location.parent->id,
                   &column);
     context->result->column_id = column.id;
     alter_end(context, table, ALTERED_LAYOUT);
     return true;
 }
 
-/* The first sort key that uses the column. A field counts as used by any expression on its top-level column. */
-static const SortKey *find_sort_key(CommitContext *context, const Table *table, const ColumnLocation *place)
+static void list_defaults(const Operation *operation, SqlTexts *texts)
 {
-    const char *name = place->root == NULL ? place->column->name : place->root->name;
+    sql_texts_add_defaults(texts, &operation->add_column.column, "");
+}
+
+DEFINE_OPERATION(add_column, apply_add_column, .level = LEVEL_ADMIN, .list_sql = list_defaults);
+
+/* The first sort key that uses the column. A field counts as used by any expression on its top-level column. */
+static const SortKey *find_sort_key(CommitContext *context, const Table *table, const ColumnLocation *location)
+{
+    const char *name = location->root == NULL ? location->column->name : location->root->name;
 
     for (size_t i = 0; table->sorting != NULL && i < table->sorting->keys.count; i++) {
         const SortKey *key = &table->sorting->keys.items[i];
         const char *renamed = sql_rename_column(context->arena, key->expression, name, "x");
 
-        if (renamed != NULL && (place->root == NULL || !text_equal(renamed, "x")))
+        if (renamed != NULL && (location->root == NULL || !text_equal(renamed, "x")))
             return key;
     }
     return NULL;
@@ -161,43 +172,45 @@ static bool refuse_sorted(const Table *table, const SortKey *key, Error *error)
     return error_hint(error, "change that first, with set_sorting");
 }
 
-static bool check_droppable(CommitContext *context, const Table *table, const ColumnLocation *place, Error *error)
+static bool check_droppable(CommitContext *context, const Table *table, const ColumnLocation *location, Error *error)
 {
-    const SortKey *sort_key = find_sort_key(context, table, place);
+    const SortKey *sort_key = find_sort_key(context, table, location);
 
-    if (place->sibling_count == 1)
-        return error_set(error, ERROR_INVALID_REQUEST, "%s is the last %s %s", place->column->name,
-                         place->parent == NULL ? "column of table" : "field of",
-                         place->parent == NULL ? table->version->text : place->parent->name);
+    if (location->sibling_count == 1)
+        return error_set(error, ERROR_INVALID_REQUEST, "%s is the last %s %s", location->column->name,
+                         location->parent == NULL ? "column of table" : "field of",
+                         location->parent == NULL ? table->version->text : location->parent->name);
     for (size_t i = 0; table->partitioning != NULL && i < table->partitioning->keys.count; i++) {
-        if (column_find_id(place->column, 1, table->partitioning->keys.items[i].column_id) != NULL) {
+        if (column_find_id(location->column, 1, table->partitioning->keys.items[i].column_id) != NULL) {
             error_fill(error, ERROR_INVALID_REQUEST, "table %s is partitioned by %s", table->version->text,
-                       place->column->name);
+                       location->column->name);
             return error_hint(error, "change that first, with set_partitioning");
         }
     }
     return sort_key == NULL || refuse_sorted(table, sort_key, error);
 }
 
-bool apply_drop_column(CommitContext *context, const Operation *operation, Error *error)
+static bool apply_drop_column(CommitContext *context, const DropColumn *drop, Error *error)
 {
     CachedTable *table;
-    ColumnLocation place;
+    ColumnLocation location;
 
-    if (!alter_begin(context, operation, &table, error))
+    if (!alter_begin(context, &drop->table, &table, error))
         return false;
-    if (!locate_existing(context, &table->table, operation->column, &place, error))
-        return (operation->if_exists && error->code == ERROR_COLUMN_NOT_FOUND) || error_under_key(error, "column");
-    if (!check_droppable(context, &table->table, &place, error))
+    if (!locate_existing(context, &table->table, drop->column, &location, error))
+        return (drop->if_exists && error->code == ERROR_COLUMN_NOT_FOUND) || error_under_key(error, "column");
+    if (!check_droppable(context, &table->table, &location, error))
         return error_under_key(error, "column");
-    context->result->column_id = place.column->id;
+    context->result->column_id = location.column->id;
     /* This writes the commit's statistics, which must come before the column's are removed. */
     alter_end(context, table, ALTERED_LAYOUT);
     if (!db_flush(context->db, error))
         return false;
-    db_drop_column(context->db, table->table.id, context->next.id, place.column);
+    db_drop_column(context->db, table->table.id, context->next.id, location.column);
     return true;
 }
+
+DEFINE_OPERATION(drop_column, apply_drop_column, .level = LEVEL_ADMIN);
 
 static void rename_in_sorting(CommitContext *context, const Table *table, const char *from, const char *to)
 {
@@ -215,49 +228,52 @@ static void rename_in_sorting(CommitContext *context, const Table *table, const 
 }
 
 /* A field's new name may be given with the path that leads to it. */
-static const char *new_name(CommitContext *context, const Table *table, const ColumnLocation *place, const char *to)
+static const char *new_name(CommitContext *context, const Table *table, const ColumnLocation *location, const char *to)
 {
     ColumnLocation target;
     Error ignored;
 
-    return place->parent != NULL && locate(context, table, to, &target, &ignored) && target.parent == place->parent
+    return location->parent != NULL && locate(context, table, to, &target, &ignored) &&
+                   target.parent == location->parent
                ? target.name
                : to;
 }
 
-bool apply_rename_column(CommitContext *context, const Operation *operation, Error *error)
+static bool apply_rename_column(CommitContext *context, const RenameColumn *rename, Error *error)
 {
     CachedTable *table;
-    ColumnLocation place;
+    ColumnLocation location;
 
-    if (!alter_begin(context, operation, &table, error))
+    if (!alter_begin(context, &rename->table, &table, error))
         return false;
     const Table *now = &table->table;
 
-    if (!locate_existing(context, now, operation->column, &place, error))
+    if (!locate_existing(context, now, rename->column, &location, error))
         return error_under_key(error, "column");
-    Column column = *place.column;
+    Column column = *location.column;
 
-    column.name = new_name(context, now, &place, operation->to);
-    const Column *holder = column_find(place.siblings, place.sibling_count, column.name);
-    const SortKey *sort_key = find_sort_key(context, now, &place);
+    column.name = new_name(context, now, &location, rename->to);
+    const Column *holder = column_find(location.siblings, location.sibling_count, column.name);
+    const SortKey *sort_key = find_sort_key(context, now, &location);
 
     context->result->column_id = column.id;
-    if (text_equal(column.name, place.column->name))
+    if (text_equal(column.name, location.column->name))
         return true;
     if (!column_check_name(context, column.name, error))
         return error_under_key(error, "to");
-    if (holder != NULL && holder != place.column) {
-        error_fill(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", now->version->text, operation->to);
+    if (holder != NULL && holder != location.column) {
+        error_fill(error, ERROR_ALREADY_EXISTS, "table %s already has a column %s", now->version->text, rename->to);
         return error_under_key(error, "to");
     }
-    if (sort_key != NULL && place.parent != NULL) {
+    if (sort_key != NULL && location.parent != NULL) {
         (void)refuse_sorted(now, sort_key, error);
         return error_under_key(error, "column");
     }
     if (sort_key != NULL)
-        rename_in_sorting(context, now, place.column->name, column.name);
+        rename_in_sorting(context, now, location.column->name, column.name);
     db_change_column(context->db, now->id, context->next.id, &column);
     alter_end(context, table, ALTERED_LAYOUT);
     return true;
 }
+
+DEFINE_OPERATION(rename_column, apply_rename_column, .level = LEVEL_ADMIN);

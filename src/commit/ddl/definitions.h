@@ -1,4 +1,4 @@
-/* What the operations on definitions share. */
+/* What the operations on definitions share. Each part says which file has it. */
 #ifndef TARN_COMMIT_DDL_DEFINITIONS_H
 #define TARN_COMMIT_DDL_DEFINITIONS_H
 
@@ -6,23 +6,24 @@
 
 #define COLUMN_LIMIT 10000
 
-Applier apply_drop_table, apply_rename_table, apply_set_partitioning, apply_set_sorting, apply_set_comment;
-Applier apply_add_column, apply_drop_column, apply_rename_column, apply_alter_column;
-Applier apply_create_view, apply_drop_view, apply_rename_view, set_view_comment, apply_create_macro, apply_drop_macro;
-Applier apply_set_option, apply_create_tag, apply_drop_tag;
+/* ---- Finding what has a name: names.c ---- */
 
-/* ---- Names, which tables and views share ---- */
-
+/* Fails with `conflict` if the schema that had this name at the base snapshot has been dropped or replaced. */
+bool schemas_find(CommitContext *context, const TextList *name, Schema *schema, Error *error);
+/* A view or a macro. Fails with `conflict` unless the name means what it meant at the base snapshot. It may find none.
+ */
+bool find_defined(CommitContext *context, DefinedKind kind, const Schema *schema, const ObjectName *name,
+                  Defined *found, Error *error);
 /* The schema of a name, and the table or view that has the name, if any. */
 bool find_holder(CommitContext *context, const ObjectName *name, Schema *schema, NamedObject *holder, Error *error);
 /* Reads a rename's `to` for the table or view `id`, and refuses a name that another has. */
 bool bind_new_name(CommitContext *context, const Schema *schema, int64_t id, const char *to, ObjectName *name,
                    Error *error);
 
-/* ---- Tables ---- */
+/* ---- Tables: create_table.c and tables.c ---- */
 
 /* create_table without its result. */
-bool create_table(CommitContext *context, const Operation *operation, int64_t *table_id, bool *created, Error *error);
+bool create_table(CommitContext *context, const CreateTable *create, int64_t *table_id, bool *created, Error *error);
 void drop_table(CommitContext *context, CachedTable *table);
 
 /* Each includes those before it. */
@@ -33,7 +34,7 @@ typedef enum {
 } Alteration;
 
 /* Finds the operation's table, refuses one that was altered since the base snapshot, and puts its id in the result. */
-bool alter_begin(CommitContext *context, const Operation *operation, CachedTable **table, Error *error);
+bool alter_begin(CommitContext *context, const OperationTarget *target, CachedTable **table, Error *error);
 /* Records a change, and retires the table. An operation that changes nothing leaves this out. */
 void alter_end(CommitContext *context, CachedTable *table, Alteration alteration);
 
@@ -41,15 +42,18 @@ bool column_check_name(CommitContext *context, const char *name, Error *error);
 /* Gives a column and copies of its fields ids, depth first from `*next_id` on. Refuses repeated and reserved names. */
 bool column_number(CommitContext *context, Column *column, int64_t *next_id, Error *error);
 
-/* Check the operation's partition_by or sort_by against the table. */
-bool bind_partitioning(CommitContext *context, const Operation *operation, const Table *table, PartitionSpec *spec,
+/* ---- Partitioning and sorting: table_keys.c ---- */
+
+/* These check the keys against the table's columns. */
+bool bind_partitioning(CommitContext *context, const PartitionByList *keys, const Table *table, PartitionSpec *spec,
                        Error *error);
-bool bind_sorting(CommitContext *context, const Operation *operation, const Table *table, SortSpec *spec, Error *error);
+bool bind_sorting(CommitContext *context, const SortByList *keys, const Table *table, SortSpec *spec, Error *error);
 /* Give the spec an id, and make it the table's. */
 void write_partitioning(CommitContext *context, int64_t table_id, PartitionSpec *spec);
 void write_sorting(CommitContext *context, int64_t table_id, SortSpec *spec);
 
-/* The SQL expression with column `from` spelt as `to`, or NULL if it does not use that column. */
-const char *sql_rename_column(Arena *arena, const char *expression, const char *from, const char *to);
+/* ---- Views: views.c ---- */
+
+bool set_view_comment(CommitContext *context, const SetComment *set, Error *error);
 
 #endif

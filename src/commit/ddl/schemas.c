@@ -1,35 +1,8 @@
-/* Operations on schemas. */
-#include "schemas.h"
-
-#include "tarn/base/text.h"
+/* create_schema and drop_schema. */
 #include "tarn/db/schemas.h"
-
-static bool came_since_base(const CommitContext *context, int64_t snapshot)
-{
-    return context->commit->request->base_snapshot != NONE && snapshot > context->commit->request->base_snapshot &&
-           snapshot <= context->head.id;
-}
-
-bool schemas_find(CommitContext *context, const TextList *name, Schema *schema, Error *error)
-{
-    bool found = db_find_schema(context->db, context->arena, name, context->visible, schema, error);
-    int64_t base = context->commit->request->base_snapshot;
-    Schema seen;
-    Error earlier;
-
-    if (found ? !came_since_base(context, schema->life.begin) : base == NONE || error->code != ERROR_SCHEMA_NOT_FOUND)
-        return found;
-    if (!db_find_schema(context->db, context->arena, name, base, &seen, &earlier)) {
-        if (earlier.code == ERROR_SCHEMA_NOT_FOUND)
-            return found;
-        *error = earlier;
-        return false;
-    }
-    if (!came_since_base(context, seen.life.end))
-        return found;
-    return context_conflict(context, seen.life.end, error, "schema %s was dropped",
-                            name_join(context->arena, &seen.name, NULL));
-}
+#include "commit/operation.h"
+#include "definitions.h"
+#include "tarn/base/text.h"
 
 /* Leaves `parent->id` NONE for a schema at the top. */
 static bool find_parent(CommitContext *context, const TextList *name, Schema *parent, Error *error)
@@ -46,25 +19,27 @@ static bool find_parent(CommitContext *context, const TextList *name, Schema *pa
     return error_hint(error, "put a name that has a dot in double quotes");
 }
 
-static bool create_schema(CommitContext *context, const Operation *operation, Error *error)
+static bool apply_create_schema(CommitContext *context, const CreateSchema *create, Error *error)
 {
-    const TextList *name = &operation->schema;
+    const TextList *name = &create->schema.name.schema;
     const char *last = name->items[name->count - 1];
     Schema parent, schema;
 
     if (!find_parent(context, name, &parent, error))
-        return false;
+        return error_under_key(error, "schema");
     if (db_find_schema(context->db, context->arena, name, context->visible, &schema, error)) {
         context->result->schema_id = schema.id;
-        return operation->if_not_exists ||
-               context_refuse_taken(context, "schema", name_join(context->arena, &schema.name, NULL), schema.life.begin,
-                                    error);
+        return create->if_not_exists ||
+               context_refuse_taken(context, "schema", "schema", name_join(context->arena, &schema.name, NULL),
+                                    schema.life.begin, error);
     }
     if (error->code != ERROR_SCHEMA_NOT_FOUND)
-        return false;
+        return error_under_key(error, "schema");
     /* DuckDB has schemas of these names in every catalog. */
-    if (parent.id == NONE && (text_same_name(last, "information_schema") || text_same_name(last, "pg_catalog")))
-        return error_set(error, ERROR_INVALID_REQUEST, "the schema name %s is reserved", last);
+    if (parent.id == NONE && (text_same_name(last, "information_schema") || text_same_name(last, "pg_catalog"))) {
+        error_fill(error, ERROR_INVALID_REQUEST, "the schema name %s is reserved", last);
+        return error_under_key(error, "schema");
+    }
     NewObject object = context_new_object(context, last, parent.id, NULL);
 
     /* Every schema's folder lies directly in the data path, where a nested one's name need not be unique. */
@@ -76,17 +51,23 @@ static bool create_schema(CommitContext *context, const Operation *operation, Er
     return true;
 }
 
-bool apply_create_schema(CommitContext *context, const Operation *operation, Error *error)
+/* The right is needed on what will hold the schema: its parent, or the lake. */
+static bool authorize_create_schema(CommitContext *context, const Operation *operation, Error *error)
 {
-    return create_schema(context, operation, error) || error_under_key(error, "schema");
+    TextList parent = operation->target.name.schema;
+
+    parent.count--;
+    return authorize_schema(context, &parent, LEVEL_WRITE, error);
 }
+
+DEFINE_OPERATION(create_schema, apply_create_schema, .authorize = authorize_create_schema);
 
 static bool check_droppable(CommitContext *context, const Schema *schema, Error *error)
 {
     const char *name = name_join(context->arena, &schema->name, NULL);
     SchemaMember member;
 
-    if (came_since_base(context, schema->life.begin))
+    if (context_is_concurrent(context, schema->life.begin))
         return context_conflict(context, schema->life.begin, error, "the name %s was given to a new schema", name);
     if (text_same_name(name, "main"))
         return error_set(error, ERROR_INVALID_REQUEST, "schema main cannot be dropped: DuckDB's USE needs it");
@@ -97,21 +78,21 @@ static bool check_droppable(CommitContext *context, const Schema *schema, Error 
         return true;
     const char *held = name_join(context->arena, &schema->name, member.name);
 
-    if (came_since_base(context, member.begin))
+    if (context_is_concurrent(context, member.begin))
         return context_conflict(context, member.begin, error, "%s %s was created", member.kind, held);
     error_fill(error, ERROR_INVALID_REQUEST, "schema %s is not empty: it holds %s %s", name, member.kind, held);
     return error_hint(error, "drop what it holds first; the same commit can do that");
 }
 
-static bool drop_schema(CommitContext *context, const Operation *operation, Error *error)
+static bool apply_drop_schema(CommitContext *context, const DropSchema *drop, Error *error)
 {
+    const TextList *name = &drop->schema.name.schema;
     Schema schema;
 
-    if (operation->if_exists &&
-        !db_find_schema(context->db, context->arena, &operation->schema, context->visible, &schema, error))
-        return error->code == ERROR_SCHEMA_NOT_FOUND;
-    if (!schemas_find(context, &operation->schema, &schema, error) || !check_droppable(context, &schema, error))
-        return false;
+    if (drop->if_exists && !db_find_schema(context->db, context->arena, name, context->visible, &schema, error))
+        return error->code == ERROR_SCHEMA_NOT_FOUND || error_under_key(error, "schema");
+    if (!schemas_find(context, name, &schema, error) || !check_droppable(context, &schema, error))
+        return error_under_key(error, "schema");
     db_drop_schema(context->db, schema.id, context->next.id);
     context_raise_schema_version(context);
     context_log(context, CHANGE_DROPPED_SCHEMA, schema.id);
@@ -119,7 +100,4 @@ static bool drop_schema(CommitContext *context, const Operation *operation, Erro
     return true;
 }
 
-bool apply_drop_schema(CommitContext *context, const Operation *operation, Error *error)
-{
-    return drop_schema(context, operation, error) || error_under_key(error, "schema");
-}
+DEFINE_OPERATION(drop_schema, apply_drop_schema, .level = LEVEL_ADMIN);

@@ -60,8 +60,8 @@ static bool run_positions_check(StorageTask *task, const Storage *storage, Arena
     return read_old_files(&comparison, check_not_wanted, error);
 }
 
-bool delete_check_positions(CommitContext *context, const Table *table, const DeleteSpec *spec,
-                            const FileDeletes *deletes, const IdList *positions, Error *error)
+bool delete_check_positions(CommitContext *context, const Table *table, const FileDeletes *deletes,
+                            const IdList *positions, Error *error)
 {
     Commit *commit = context->commit;
     const char *files = file_deletes_key(context->arena, deletes);
@@ -70,7 +70,9 @@ bool delete_check_positions(CommitContext *context, const Table *table, const De
     if (files[0] == '\0')
         return true;
     DeleteCheck *check = storage_tasks_find_or_add(
-        commit, arena_printf(context->arena, "positions %p %s", (const void *)spec, files), sizeof *check, &is_new);
+        commit,
+        arena_printf(context->arena, "positions %zu %" PRId64 " %s", context->position, deletes->file_id, files),
+        sizeof *check, &is_new);
 
     if (is_new)
         *check = (DeleteCheck){
@@ -144,12 +146,12 @@ static bool run_successor_check(StorageTask *task, const Storage *storage, Arena
     return is_sound;
 }
 
-bool delete_check_successor(CommitContext *context, const Table *table, const DeleteSpec *spec,
-                            const FileDeletes *deletes, const DeleteFile *file, Error *error)
+bool delete_check_successor(CommitContext *context, const Table *table, const FileDeletes *deletes,
+                            const DeleteFile *file, Error *error)
 {
     Commit *commit = context->commit;
-    const char *key = arena_printf(context->arena, "successor %p %zu %s", (const void *)spec, deletes->inlined.count,
-                                   file_deletes_key(context->arena, deletes));
+    const char *key = arena_printf(context->arena, "successor %zu %" PRId64 " %zu %s", context->position,
+                                   deletes->file_id, deletes->inlined.count, file_deletes_key(context->arena, deletes));
     bool is_new;
     DeleteCheck *check = storage_tasks_find_or_add(commit, key, sizeof *check, &is_new);
 

@@ -1,11 +1,9 @@
-/* The operations that remove rows. */
+/* What the operations that remove rows share with each other, and with updates, imports and restores. */
 #ifndef TARN_COMMIT_DELETE_DELETES_H
 #define TARN_COMMIT_DELETE_DELETES_H
 
 #include "commit/data/append.h"
 #include "tarn/db/delete.h"
-
-Applier apply_delete_rows, apply_add_delete_files, apply_drop_files, apply_truncate_table;
 
 typedef enum {
     DELETED_INLINED_ROWS,
@@ -13,7 +11,8 @@ typedef enum {
     DELETED_POSITIONS,
 } DeleteKind;
 
-/* Logs the kinds that make a racing DuckDB refuse whatever would corrupt this delete. */
+/* Logs the kinds of change that make a DuckDB, committing at the same time, refuse whatever would corrupt this delete.
+ */
 void deletes_log(CommitContext *context, int64_t table_id, DeleteKind kind);
 /* The first snapshot after the base that made such a change to the table, or NONE. For messages. */
 int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_id, EffectSet effect);

@@ -1,6 +1,4 @@
 /* Deleting inlined rows, and putting rows back under their old ids. */
-#include <string.h>
-
 #include "deletes.h"
 #include "updates.h"
 
@@ -46,17 +44,15 @@ static bool read_versions(CommitContext *context, const Table *table, const IdLi
 /* Takes rows that this commit has inserted back out, and marks their ids as `found`. */
 static void remove_pending(NewRows *rows, const IdList *ids, bool *found)
 {
-    size_t width = rows->column_count;
     size_t kept = 0;
 
     for (size_t i = 0; i < rows->count; i++) {
-        if (ids_contain(ids, rows->row_ids[i])) {
-            found[ids_lower_bound(ids->items, ids->count, rows->row_ids[i])] = true;
-            continue;
-        }
-        memmove(&rows->values[kept * width], &rows->values[i * width], width * sizeof(Value));
-        memmove(&rows->cells[kept * width], &rows->cells[i * width], width * sizeof(char *));
-        rows->row_ids[kept++] = rows->row_ids[i];
+        int64_t row_id = rows->items[i].row_id;
+
+        if (ids_contain(ids, row_id))
+            found[ids_lower_bound(ids->items, ids->count, row_id)] = true;
+        else
+            rows->items[kept++] = rows->items[i];
     }
     rows->count = kept;
 }
@@ -139,11 +135,12 @@ bool deletes_reuse_row_ids(CommitContext *context, const CachedTable *table, con
     }
     VECTOR_EACH (pending, &changed->rows) {
         for (size_t i = 0; i < pending->count; i++) {
-            if (ids_contain(&ids, pending->row_ids[i]))
-                return refuse_live(pending->row_ids[i], error);
+            if (ids_contain(&ids, pending->items[i].row_id))
+                return refuse_live(pending->items[i].row_id, error);
         }
     }
     changed->deleted_count -= (int64_t)ids.count;
-    memcpy(rows->row_ids, row_ids->items, rows->count * sizeof(int64_t));
-    return updates_check_row_ids(context, &table->table, row_ids, &ids, error);
+    for (size_t i = 0; i < rows->count; i++)
+        rows->items[i].row_id = row_ids->items[i];
+    return updates_check_row_ids(context, &table->table, &ids, error);
 }

@@ -122,12 +122,11 @@ static bool keep_source(void *argument, const DataFile *file, Error *error)
     return true;
 }
 
-bool updates_check_row_ids(CommitContext *context, const Table *table, const IdList *request, const IdList *ids,
-                           Error *error)
+bool updates_check_row_ids(CommitContext *context, const Table *table, const IdList *ids, Error *error)
 {
     ChangedTable *changed = context_note_changed_table(context, table);
     Commit *commit = context->commit;
-    const char *key = arena_printf(context->arena, "update %p", (const void *)request);
+    const char *key = arena_printf(context->arena, "update %zu", context->position);
     UpdateCheck *check = storage_tasks_find(commit, key);
     bool is_new;
 

@@ -15,7 +15,6 @@ struct DeletedRows {
 /* Copies `deleted`, whose pointers must last as long as the draft. */
 void updates_note_deleted(CommitContext *context, const Table *table, const DeletedRows *deleted);
 /* `ids` ascend. Those of a file that Tarn cannot read pass. */
-bool updates_check_row_ids(CommitContext *context, const Table *table, const IdList *request, const IdList *ids,
-                           Error *error);
+bool updates_check_row_ids(CommitContext *context, const Table *table, const IdList *ids, Error *error);
 
 #endif

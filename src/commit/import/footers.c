@@ -1,9 +1,12 @@
-/* Reading the footers of an import, before its commit joins the queue. */
+/* Matching an import's patterns within what its caller may read, and reading the footers in parallel. */
+#include "footers.h"
+
 #include <stdatomic.h>
 
-#include "commit/paths/shared_folder.h"
+#include "commit/data/append.h"
 #include "commit/transaction/authorize.h"
-#include "commit/transaction/prepare.h"
+#include "shared_folder.h"
+#include "tarn/plan/definitions.h"
 
 /* One read gets the whole footer of most files. */
 #define FIRST_READ_SIZE ((size_t)64 * 1024)
@@ -84,7 +87,7 @@ static bool read_round(Arena *arena, const Storage *storage, ImportedFile *files
     return read;
 }
 
-static bool find_files(Arena *arena, const Storage *storage, const char *pattern, size_t number, Operation *operation,
+static bool find_files(Arena *arena, const Storage *storage, const char *pattern, size_t number, ImportedFiles *found,
                        Error *error)
 {
     TextList paths = {0};
@@ -92,112 +95,98 @@ static bool find_files(Arena *arena, const Storage *storage, const char *pattern
     if (!storage_glob(storage, arena, pattern, &paths, error))
         return false;
     VECTOR_EACH (path, &paths)
-        *VECTOR_ADD(arena, &operation->imported) = (ImportedFile){.pattern = number, .path = *path};
-    return operation->imported.count <= STORAGE_GLOB_LIMIT ||
+        *VECTOR_ADD(arena, &found->files) = (ImportedFile){.pattern = number, .path = *path};
+    return found->files.count <= STORAGE_GLOB_LIMIT ||
            error_set(error, ERROR_TOO_LARGE, "an import is past the limit of %d files", STORAGE_GLOB_LIMIT);
 }
 
-static bool find_all_files(Arena *arena, const Storage *storage, const char *data_path, Operation *operation,
-                           Error *error)
+static bool find_all_files(Arena *arena, const Storage *storage, const char *data_path, const ImportFiles *import,
+                           ImportedFiles *found, Error *error)
 {
-    for (size_t i = 0; i < operation->paths.count; i++) {
-        const char *path = operation->paths.items[i];
+    for (size_t i = 0; i < import->paths.count; i++) {
+        const char *path = import->paths.items[i];
 
-        if (!find_files(arena, storage, path_resolve(arena, data_path, path, !storage_path_is_absolute(path)), i,
-                        operation, error))
+        if (!find_files(arena, storage, path_resolve(arena, data_path, path, !storage_path_is_absolute(path)), i, found,
+                        error))
             return error_under_item(error, "paths", i);
     }
     return true;
 }
 
-static bool find_writable_table(DbConnection *db, Commit *commit, const Operation *operation, Table *table,
-                                Error *error)
+static bool find_writable_table(ReadTransaction *transaction, const Rights *rights, const ObjectName *name,
+                                Table *table, Error *error)
 {
-    TableHistory *history = ARENA_NEW(commit->arena, TableHistory);
-    const ObjectName *name = &operation->table;
-    Snapshot head;
-    int64_t id;
-
-    db_begin_read(db);
-    if (!db_find_snapshot(db, &(SnapshotChoice){.kind = AT_HEAD}, &head, error))
+    if (!read_transaction_begin(transaction, NULL, error))
         return false;
-    if (!db_find_table(db, commit->arena, commit->rights, name, head.id, &id, error))
-        return error_is_unknown_name(error) &&
-               error_hint(error, "only an admin of the lake may import into a table that does not exist yet");
-    bool found = db_load_table(db, commit->arena, id, history, error) &&
-                 (history_table_at(commit->arena, history, head.id, table) || rights_hide_table(name->text, error));
-
-    return found &&
-           rights_check_table(commit->rights, LEVEL_WRITE, &table->version->schema.lineage, id, name->text, error);
+    if (definition_find(transaction, rights, name, transaction->head.id, table, error))
+        return rights_check_table(rights, LEVEL_WRITE, &table->version->schema.lineage, table->id, name->text, error);
+    if (error_is_unknown_name(error))
+        error_fill_hint(error, "only an admin of the lake may import into a table that does not exist yet");
+    return false;
 }
 
 /* Nothing outside the table's folder is listed or read, since even an error would tell of it. */
-static bool find_own_files(const WriterCache *cache, DbConnection *db, Commit *commit, Operation *operation,
-                           const Storage **storage, Error *error)
+static bool find_own_files(const WriterCache *cache, DbConnection *db, Commit *commit, const ImportFiles *import,
+                           ImportedFiles *found, const Storage **storage, Error *error)
 {
     Arena *arena = commit->arena;
+    ReadTransaction transaction = {.planner = cache->planner, .db = db, .arena = arena};
     TextList paths = {0};
     int64_t position;
     bool is_shared;
     Table table;
 
-    if (!find_writable_table(db, commit, operation, &table, error))
+    if (!find_writable_table(&transaction, commit->rights, &import->table.name, &table, error))
         return error_under_key(error, "table");
     if (!shared_folder_detect(db, commit, &table, &is_shared, error) ||
-        (is_shared && !shared_folder_check_patterns(operation, error)))
+        (is_shared && !shared_folder_check_patterns(import, error)))
         return false;
     const char *folder = table.version->path;
 
     db_rollback(db);
-    operation->imported_for = table.id;
+    found->table_id = table.id;
     *storage = storage_narrow(cache->storage, arena, folder);
     if (!storage_check_confined(cache->storage, arena, folder,
                                 storage_normalize_path(arena, path_resolve(arena, folder, "*", true)), error) ||
-        !find_all_files(arena, *storage, database_data_path(cache->database), operation, error) ||
-        (is_shared && !shared_folder_check_matches(operation, error)))
+        !find_all_files(arena, *storage, database_data_path(cache->database), import, found, error) ||
+        (is_shared && !shared_folder_check_matches(import, found, error)))
         return false;
-    VECTOR_EACH (file, &operation->imported)
+    VECTOR_EACH (file, &found->files)
         *VECTOR_ADD(arena, &paths) = file->path;
-    return confine_paths(cache->storage, db, arena, &table, &paths, &position, error) ||
-           (position != NONE && error_under_item(error, "paths", operation->imported.items[position].pattern));
+    if (confine_paths(cache->storage, db, arena, &table, &paths, &position, error))
+        return true;
+    if (position == NONE)
+        return false;
+    return error_under_item(error, "paths", found->files.items[position].pattern);
 }
 
 /* Narrows `*storage` for a caller who is confined. */
-static bool find_allowed_files(const WriterCache *cache, Commit *commit, Operation *operation, const Storage **storage,
-                               Error *error)
+static bool find_allowed_files(const WriterCache *cache, Commit *commit, const ImportFiles *import,
+                               ImportedFiles *found, const Storage **storage, Error *error)
 {
     DbConnection *db;
 
     if (!commit_is_confined(commit))
-        return find_all_files(commit->arena, cache->storage, database_data_path(cache->database), operation, error);
+        return find_all_files(commit->arena, cache->storage, database_data_path(cache->database), import, found, error);
     if (!db_acquire(cache->database, &db, error))
         return false;
-    bool found = find_own_files(cache, db, commit, operation, storage, error);
+    bool is_allowed = find_own_files(cache, db, commit, import, found, storage, error);
 
     db_release(db);
-    return found;
+    return is_allowed;
 }
 
-static bool read_footers(const WriterCache *cache, Commit *commit, Operation *operation, Error *error)
+bool footers_read(const WriterCache *cache, Commit *commit, const ImportFiles *import, ImportedFiles *found,
+                  Error *error)
 {
     const Storage *storage = cache->storage;
 
-    if (operation->kind == OP_IMPORT_FILES && !find_allowed_files(cache, commit, operation, &storage, error))
+    if (!find_allowed_files(cache, commit, import, found, &storage, error))
         return false;
-    for (size_t done = 0; done < operation->imported.count; done += FILES_PER_ROUND) {
-        if (!read_round(commit->arena, storage, operation->imported.items + done,
-                        MIN_OF(operation->imported.count - done, FILES_PER_ROUND), error))
+    for (size_t done = 0; done < found->files.count; done += FILES_PER_ROUND) {
+        if (!read_round(commit->arena, storage, found->files.items + done,
+                        MIN_OF(found->files.count - done, FILES_PER_ROUND), error))
             return false;
-    }
-    return true;
-}
-
-bool imports_prepare(const WriterCache *cache, Commit *commit, Error *error)
-{
-    /* Footers do not depend on the lake's head. */
-    for (size_t i = 0; commit->preparations == 1 && i < commit->request->operations.count; i++) {
-        if (!read_footers(cache, commit, &commit->request->operations.items[i], error))
-            return error_under_item(error, "operations", i);
     }
     return true;
 }

@@ -1,21 +1,23 @@
 /* import_files: registering Parquet files that were written without the lake in mind. */
 #include "commit/ddl/definitions.h"
-#include "commit/transaction/authorize.h"
+#include "commit/operation.h"
+#include "footers.h"
 #include "tarn/base/text.h"
 
-static bool create_if_missing(CommitContext *context, const Operation *operation, Error *error)
+static bool create_if_missing(CommitContext *context, const ImportFiles *import, Error *error)
 {
-    ParquetInference inference = {.ignore_extra_columns = operation->fit.ignore_extra_columns};
-    Operation create = {.table = operation->table, .table_id = NONE};
+    const ImportedFiles *found = context_prepared(context);
+    ParquetInference inference = {.ignore_extra_columns = import->ignore_extra_columns};
+    CreateTable create = {.table = {TARGET_TABLE, import->table.name, NONE}};
     CachedTable *table;
     int64_t table_id;
     bool created;
 
-    if (writer_cache_find_table(context->cache, &operation->table, context->visible, &table, error))
+    if (writer_cache_find_table(context->cache, &import->table.name, context->visible, &table, error))
         return true;
     if (error->code != ERROR_TABLE_NOT_FOUND)
         return error_under_key(error, "table");
-    VECTOR_EACH (file, &operation->imported) {
+    VECTOR_EACH (file, &found->files) {
         PathValues path_values = parquet_path_values(context->arena, file->path);
 
         if (!parquet_infer_columns(context->arena, &inference, file->footer, &path_values, error))
@@ -100,16 +102,18 @@ static void derive_partition(Arena *arena, const Table *table, NewFile *file)
     file->file.partition_values = values;
 }
 
-static bool bind_file(CommitContext *context, const Operation *operation, const ImportedFile *imported,
+static bool bind_file(CommitContext *context, const ImportFiles *import, const ImportedFile *imported,
                       Mappings *mappings, Append *append, Error *error)
 {
     const Table *table = &append->table->table;
     PathValues path_values = parquet_path_values(context->arena, imported->path);
     NewFile *file = VECTOR_ADD(context->arena, &append->files);
+    ParquetFitOptions options = {.allow_missing = import->allow_missing,
+                                 .ignore_extra_columns = import->ignore_extra_columns};
     ParquetFit fit = {0};
 
-    if (!parquet_fit_table(context->arena, imported->footer, &path_values, table->columns, table->column_count,
-                           operation->fit, &fit, error))
+    if (!parquet_fit_table(context->arena, imported->footer, &path_values, table->columns, table->column_count, options,
+                           &fit, error))
         return error_context(error, "%s", imported->path);
     *file = (NewFile){
         .file = {.record_count = parquet_record_count(imported->footer),
@@ -127,30 +131,55 @@ static bool bind_file(CommitContext *context, const Operation *operation, const 
     return files_locate(context, table, imported->path, file, error);
 }
 
-bool apply_import_files(CommitContext *context, const Operation *operation, Error *error)
+static bool apply_import_files(CommitContext *context, const ImportFiles *import, Error *error)
 {
-    Append append = {.operation = operation};
+    const ImportedFiles *found = context_prepared(context);
+    Append append = {0};
     IdList mapping_ids = {0};
     Mappings mappings = {0};
 
     if (database_is_encrypted(context->cache->database))
         return error_set(error, ERROR_UNSUPPORTED, "plain files cannot be imported into an encrypted lake");
-    if ((operation->create && !create_if_missing(context, operation, error)) ||
-        !context_find_table(context, operation, &append.table, error) ||
+    if ((import->create && !create_if_missing(context, import, error)) ||
+        !context_find_table(context, &import->table, &append.table, error) ||
         !append_check_column(context, append.table, NULL, error))
         return false;
-    if (commit_is_confined(context->commit) && operation->imported_for != append.table->table.id)
+    if (commit_is_confined(context->commit) && found->table_id != append.table->table.id)
         return context_conflict(context, append.table->table.version->life.begin, error,
-                                "the name %s was given to another table", operation->table.text);
+                                "the name %s was given to another table", import->table.name.text);
     db_read_mapping_ids(context->db, context->arena, append.table->table.id, &mapping_ids);
     if (!db_flush(context->db, error))
         return false;
     db_read_mappings(context->db, context->arena, &mapping_ids, &mappings);
     if (!db_flush(context->db, error))
         return false;
-    VECTOR_EACH (imported, &operation->imported) {
-        if (!bind_file(context, operation, imported, &mappings, &append, error))
+    VECTOR_EACH (imported, &found->files) {
+        if (!bind_file(context, import, imported, &mappings, &append, error))
             return error_under_item(error, "paths", imported->pattern);
     }
     return append_check_and_apply(context, &append, error);
 }
+
+static bool authorize_import(CommitContext *context, const Operation *operation, Error *error)
+{
+    if (operation->import_files.create)
+        return authorize_new_table(context, &operation->target.name, EXISTING_TABLE_USED, error);
+    return authorize_target(context, &operation->target, LEVEL_WRITE, error);
+}
+
+static bool creates_table(const Operation *operation)
+{
+    return operation->import_files.create;
+}
+
+static bool prepare_import(const WriterCache *cache, Commit *commit, const Operation *operation, const void **prepared,
+                           Error *error)
+{
+    ImportedFiles *found = ARENA_NEW(commit->arena, ImportedFiles);
+
+    *prepared = found;
+    return footers_read(cache, commit, &operation->import_files, found, error);
+}
+
+DEFINE_OPERATION(import_files, apply_import_files, .authorize = authorize_import, .creates_table = creates_table,
+                 .prepare = prepare_import);

@@ -78,5 +78,8 @@ bool confine_files(CommitContext *context, const Table *table, const TextList *p
     if (!commit_is_confined(context->commit) ||
         confine_paths(context->cache->storage, context->db, context->arena, table, paths, &position, error))
         return true;
-    return position != NONE && (error_under_key(error, "path") || error_under_item(error, "files", (size_t)position));
+    if (position == NONE)
+        return false;
+    error_prefix_key(error, "path");
+    return error_under_item(error, "files", (size_t)position);
 }

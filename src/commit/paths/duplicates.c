@@ -66,7 +66,7 @@ static int compare_loads(const void *left, const void *right)
 
 static bool refuse_live_rows(CommitContext *context, const Append *append, Loads *loads, Error *error)
 {
-    RowSearch search = {.operation = append->operation, .table = &append->table->table, .first_file_id = FOREVER};
+    LiveRowSearch search = {.table = &append->table->table, .first_file_id = FOREVER};
     Load *searched = ARENA_ARRAY(context->arena, Load, loads->count); /* one for each range */
     size_t count = 0;
     int64_t row_id;

@@ -160,7 +160,8 @@ static bool list_file(void *argument, const DataFile *file, Error *error)
     return true;
 }
 
-static bool list_files(CommitContext *context, const RowSearch *search, KeptSearch *kept, int64_t *row_id, Error *error)
+static bool list_files(CommitContext *context, const LiveRowSearch *search, KeptSearch *kept, int64_t *row_id,
+                       Error *error)
 {
     FileListing listing = {.context = context, .table = search->table, .kept = kept, .found = row_id};
 
@@ -201,7 +202,7 @@ static bool check_still_holds(CommitContext *context, int64_t table_id, const Ke
     return true;
 }
 
-static bool search_files(CommitContext *context, const RowSearch *search, int64_t *row_id, Error *error)
+static bool search_files(CommitContext *context, const LiveRowSearch *search, int64_t *row_id, Error *error)
 {
     uint64_t digest = 0;
     bool is_new;
@@ -210,8 +211,8 @@ static bool search_files(CommitContext *context, const RowSearch *search, int64_
     VECTOR_EACH (first, &search->ranges.firsts)
         digest += rewrite_digest(*first, search->table->id);
     KeptSearch *kept = storage_tasks_find_or_add(
-        context->commit, arena_printf(context->arena, "rows %p %" PRIx64, (const void *)search->operation, digest),
-        sizeof *kept, &is_new);
+        context->commit, arena_printf(context->arena, "rows %zu %" PRIx64, context->position, digest), sizeof *kept,
+        &is_new);
 
     if (!check_still_holds(context, search->table->id, kept, &holds, error) ||
         (!holds && !list_files(context, search, kept, row_id, error)))
@@ -226,14 +227,15 @@ static bool search_files(CommitContext *context, const RowSearch *search, int64_
     return true;
 }
 
-static bool search_inlined(CommitContext *context, const RowSearch *search, int64_t *row_id, Error *error)
+static bool search_inlined(CommitContext *context, const LiveRowSearch *search, int64_t *row_id, Error *error)
 {
     const ChangedTable *changed = context_note_changed_table(context, search->table);
     InlinedTables tables = {0};
 
     VECTOR_EACH (rows, &changed->rows) {
         for (size_t i = 0; i < rows->count; i++)
-            *row_id = row_id_ranges_find(&search->ranges, rows->row_ids[i]) == NONE ? *row_id : rows->row_ids[i];
+            *row_id =
+                row_id_ranges_find(&search->ranges, rows->items[i].row_id) == NONE ? *row_id : rows->items[i].row_id;
     }
     db_read_inlined_tables(context->db, context->arena, search->table->id, &tables);
     if (!db_flush(context->db, error))
@@ -243,7 +245,7 @@ static bool search_inlined(CommitContext *context, const RowSearch *search, int6
     return db_flush(context->db, error);
 }
 
-bool live_rows_find(CommitContext *context, const RowSearch *search, int64_t *row_id, Error *error)
+bool live_rows_find(CommitContext *context, const LiveRowSearch *search, int64_t *row_id, Error *error)
 {
     *row_id = NONE;
     if (search->ranges.firsts.count == 0 || context->is_provisional)

@@ -6,14 +6,13 @@
 #include "tarn/db/registrations.h"
 
 typedef struct {
-    const Operation *operation; /* tells apart the searches of one commit */
     const Table *table;
     RowIdRanges ranges;
     int64_t first_file_id; /* no earlier file can hold them */
-} RowSearch;
+} LiveRowSearch;
 
 /* Sets `*row_id` to that of a live row, or else to NONE. It uses storage tasks, so NONE may be provisional. */
-bool live_rows_find(CommitContext *context, const RowSearch *search, int64_t *row_id, Error *error);
+bool live_rows_find(CommitContext *context, const LiveRowSearch *search, int64_t *row_id, Error *error);
 
 /* The index of the range that has the id, or NONE. */
 int64_t row_id_ranges_find(const RowIdRanges *ranges, int64_t row_id);

@@ -48,6 +48,7 @@ static bool move_ended_entry(Protection *protection, const NewFile *file, const 
     CommitContext *context = protection->context;
 
     if (protection->other.id != entry->table_id || protection->other.versions.count == 0) {
+        /* The table may be a dropped one, and this transaction may have changed it, so no cache can answer. */
         if (!db_load_table(context->db, context->arena, entry->table_id, &protection->other, error))
             return false;
         /* This makes every replica read the table's paths again. */
@@ -94,8 +95,9 @@ static bool check_not_removed(CommitContext *context, const NewFile *file, bool 
     if (!storage_check_driver(context->cache->storage, file->location, error) ||
         table_file_check_present(context, is_scheduled ? "scheduled" : "unscheduled", &stored, NONE, error))
         return true;
-    return error->storage_fault == STORAGE_FAULT_MISSING &&
-           error_hint(error, "the lake has had this path before, and clean-up may have removed the file");
+    if (error->storage_fault == STORAGE_FAULT_MISSING)
+        error_fill_hint(error, "the lake has had this path before, and clean-up may have removed the file");
+    return false;
 }
 
 static bool protect_file(Protection *protection, const PathEntries *entries, NewFile *file, Error *error)
@@ -145,9 +147,8 @@ static bool unschedule(CommitContext *context, const TextList *stored_paths, Err
 
 bool paths_protect(CommitContext *context, const PathCheck *check, Append *append, Error *error)
 {
-    Protection protection = {.context = context,
-                             .append = append,
-                             .owner = arena_printf(context->arena, "%p", (const void *)append->operation)};
+    Protection protection = {
+        .context = context, .append = append, .owner = arena_printf(context->arena, "%zu", context->position)};
 
     VECTOR_EACH (file, &append->files) {
         PathEntries entries = path_check_entries(check, file);

@@ -2,8 +2,8 @@
 #ifndef TARN_COMMIT_PATHS_TABLE_FILES_H
 #define TARN_COMMIT_PATHS_TABLE_FILES_H
 
+#include "commit/prepare/storage_tasks.h"
 #include "commit/transaction/context.h"
-#include "commit/transaction/storage_tasks.h"
 
 /* It lives in the commit's arena. */
 typedef struct {

@@ -173,7 +173,7 @@ static bool make_second_path(const Files *files, SecondPath request, const char 
 {
     Restore *restore = files->restore;
 
-    request.owner = arena_printf(restore->context->arena, "%p", (const void *)restore->operation);
+    request.owner = arena_printf(restore->context->arena, "%zu", restore->context->position);
     request.folder = files->folder;
     request.prefix = "restored-";
     return second_path_make(restore->context, &request, path, error) || explain_unreadable(restore, error);

@@ -1,6 +1,7 @@
 /* restore_table: finding the target and the table, and all that is not files. */
 #include "restore.h"
 
+#include "commit/operation.h"
 #include "tarn/base/text.h"
 
 static const char *target_key(const SnapshotChoice *choice)
@@ -34,11 +35,11 @@ static bool take_table(Restore *restore, const TableHistory *history, const Obje
 }
 
 /* Finds the dropped table that the operation means. `error` says that no table has the name now. */
-static bool find_dropped(Restore *restore, const Operation *operation, TableHistory *history, Error *error)
+static bool find_dropped(Restore *restore, const RestoreTable *request, TableHistory *history, Error *error)
 {
     CommitContext *context = restore->context;
-    const ObjectName *name = &operation->table;
-    int64_t id = operation->table_id;
+    const ObjectName *name = &request->table.name;
+    int64_t id = request->table.id;
     Error absence = *error;
     NamedObject holder;
     Schema schema;
@@ -48,6 +49,7 @@ static bool find_dropped(Restore *restore, const Operation *operation, TableHist
     db_read_named_object(context->db, schema.id, name->name, context->visible, &holder);
     if (id == NONE)
         db_read_former_table(context->db, schema.id, name->name, restore->target.id, &id);
+    /* The table is a dropped one, perhaps dropped by this transaction, so no cache can answer. */
     if (!db_flush(context->db, error) || !db_load_table(context->db, context->arena, id, history, error))
         return false;
     const TableVersion *then = history_version_at(history, restore->target.id);
@@ -62,22 +64,22 @@ static bool find_dropped(Restore *restore, const Operation *operation, TableHist
         error_fill(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name->text);
         return error_hint(error, "it is called %s now", now->text);
     }
-    return holder.id == NONE || context_refuse_taken(context, "view", name->text, holder.begin, error);
+    return holder.id == NONE || context_refuse_taken(context, "table", "view", name->text, holder.begin, error);
 }
 
-static bool revive(Restore *restore, const Operation *operation, Error *error)
+static bool revive(Restore *restore, const RestoreTable *request, Error *error)
 {
     CommitContext *context = restore->context;
     TableHistory *history = ARENA_NEW(context->arena, TableHistory);
 
-    if (!find_dropped(restore, operation, history, error)) {
+    if (!find_dropped(restore, request, history, error)) {
         error->pointer[0] = '\0';
         return error_under_key(error, "table");
     }
-    if (!take_table(restore, history, &operation->table, error) ||
-        !context_check_unaltered(context, &(CachedTable){.history = *history, .table = restore->table}, error))
+    if (!take_table(restore, history, &request->table.name, error) ||
+        !context_check_unaltered(context, &restore->table, error))
         return false;
-    const char *name = operation->table.name;
+    const char *name = request->table.name.name;
 
     /* The request's spelling counts only if the table never had the name. */
     VECTOR_EACH (version, &history->versions)
@@ -88,19 +90,19 @@ static bool revive(Restore *restore, const Operation *operation, Error *error)
     return true;
 }
 
-static bool find_table(Restore *restore, const Operation *operation, Error *error)
+static bool find_table(Restore *restore, const RestoreTable *request, Error *error)
 {
     CommitContext *context = restore->context;
     CachedTable *table;
 
-    if (!context_find_table(context, operation, &table, error))
-        return error->code == ERROR_TABLE_NOT_FOUND && revive(restore, operation, error);
+    if (!context_find_table(context, &request->table, &table, error))
+        return error->code == ERROR_TABLE_NOT_FOUND && revive(restore, request, error);
     writer_cache_retire(context->cache, table);
-    if (!take_table(restore, &table->history, &operation->table, error))
+    if (!take_table(restore, table->table.history, &request->table.name, error))
         return false;
     restore->same_layout = columns_same_layout(table->table.columns, table->table.column_count, restore->table.columns,
                                                restore->table.column_count);
-    return context_check_unaltered(context, table, error);
+    return context_check_unaltered(context, &table->table, error);
 }
 
 static bool restore_catalog(Restore *restore, Error *error)
@@ -181,18 +183,18 @@ static void log_changes(const Restore *restore, ChangedTable *changed)
     changed->new_layout |= !restore->same_layout;
 }
 
-bool apply_restore_table(CommitContext *context, const Operation *operation, Error *error)
+static bool apply_restore_table(CommitContext *context, const RestoreTable *request, Error *error)
 {
-    Restore restore = {.context = context, .operation = operation};
+    Restore restore = {.context = context};
 
-    if (!hold_target(&restore, operation->target, error))
-        return error_under_key(error, target_key(&operation->target));
-    if (!find_table(&restore, operation, error) || !restore_catalog(&restore, error) ||
-        !restore_files(&restore, error) || !update_statistics(&restore, error))
+    if (!hold_target(&restore, request->to, error))
+        return error_under_key(error, target_key(&request->to));
+    if (!find_table(&restore, request, error) || !restore_catalog(&restore, error) || !restore_files(&restore, error) ||
+        !update_statistics(&restore, error))
         return false;
     ChangedTable *changed = context_note_changed_table(context, &restore.table);
 
-    changed->name = operation->table;
+    changed->name = request->table.name;
     changed->dropped = false;
     changed->rows.count = 0;
     changed->deleted_count = 0;
@@ -207,3 +209,5 @@ bool apply_restore_table(CommitContext *context, const Operation *operation, Err
     context->result->restore.inlined_rows_removed = restore.rows_ended;
     return true;
 }
+
+DEFINE_OPERATION(restore_table, apply_restore_table, .level = LEVEL_ADMIN, .adds_files = true);

@@ -8,11 +8,8 @@
 #define RESTORE_FILE_LIMIT 100000
 #define RESTORE_POSITION_LIMIT 2000000
 
-Applier apply_restore_table;
-
 typedef struct {
     CommitContext *context;
-    const Operation *operation;
     Snapshot target;
     Table table; /* at the target */
     RestoreScope scope;

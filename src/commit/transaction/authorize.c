@@ -1,29 +1,9 @@
+/* The rights that a commit needs on schemas and tables. paths/confine.c has those on files. */
 #include "authorize.h"
 
-static Level level_needed(const Operation *operation)
-{
-    switch (operation->kind) {
-    case OP_CREATE_SCHEMA:
-    case OP_APPEND_FILES:
-    case OP_IMPORT_FILES:
-    case OP_INSERT_ROWS:
-    case OP_DELETE_ROWS:
-    case OP_ADD_DELETE_FILES:
-    case OP_DROP_FILES:
-    case OP_TRUNCATE_TABLE:
-        return LEVEL_WRITE;
-    case OP_CREATE_TABLE:
-    case OP_CREATE_VIEW:
-    case OP_CREATE_MACRO:
-    case OP_CREATE_TAG:
-        return operation->replace ? LEVEL_ADMIN : LEVEL_WRITE;
-    default:
-        return LEVEL_ADMIN;
-    }
-}
+#include "commit/operation.h"
 
-/* The refusal is the same whether or not the schema exists. An empty name stands for the lake. */
-static bool authorize_schema(CommitContext *context, const TextList *name, Level needed, Error *error)
+bool authorize_schema(CommitContext *context, const TextList *name, Level needed, Error *error)
 {
     const Rights *rights = context->commit->rights;
     Schema schema;
@@ -69,50 +49,57 @@ static bool authorize_table(CommitContext *context, const ObjectName *name, Leve
         return false;
     if (level == LEVEL_NONE) {
         (void)rights_hide_table(name->text, error);
-        return context_explain_absence(context, name, error);
+        context_explain_absence(context, name, error);
+        return false;
     }
     return level >= needed || rights_refuse(needed, "table", name->text, error);
 }
 
 /* Whoever may take names in a schema may also read all that it holds, so a refusal that one is taken hides nothing. */
-static bool authorize_creation(CommitContext *context, const Operation *operation, Error *error)
+static bool authorize_creation(CommitContext *context, const ObjectName *name, ExistingTable existing, Error *error)
 {
-    const ObjectName *name = &operation->table;
     bool exists;
     Level level;
 
     if (!find_level(context, name, &exists, &level, error))
         return false;
-    if (exists && level >= LEVEL_WRITE && !operation->replace && (operation->if_not_exists || operation->create))
+    if (exists && level >= LEVEL_WRITE && existing == EXISTING_TABLE_USED)
         return true;
     return authorize_schema(context, &name->schema, LEVEL_WRITE, error) &&
-           (!exists || !operation->replace || authorize_table(context, name, LEVEL_ADMIN, error));
+           (!exists || existing != EXISTING_TABLE_REPLACED || authorize_table(context, name, LEVEL_ADMIN, error));
+}
+
+bool authorize_new_table(CommitContext *context, const ObjectName *name, ExistingTable existing, Error *error)
+{
+    return rights_cover_lake(context->commit->rights,
+                             existing == EXISTING_TABLE_REPLACED ? LEVEL_ADMIN : LEVEL_WRITE) ||
+           authorize_creation(context, name, existing, error) || error_under_key(error, "table");
+}
+
+bool authorize_target(CommitContext *context, const OperationTarget *target, Level needed, Error *error)
+{
+    const TextList *schema = &target->name.schema;
+
+    if (rights_cover_lake(context->commit->rights, needed))
+        return true;
+    switch (target->kind) {
+    case TARGET_TABLE:
+        return authorize_table(context, &target->name, needed, error) || error_under_key(error, "table");
+    case TARGET_VIEW:
+        return authorize_schema(context, schema, needed, error) || error_under_key(error, "view");
+    case TARGET_MACRO:
+        return authorize_schema(context, schema, needed, error) || error_under_key(error, "macro");
+    default:
+        return authorize_schema(context, schema, needed, error);
+    }
 }
 
 bool authorize_operation(CommitContext *context, const Operation *operation, Error *error)
 {
-    Level needed = level_needed(operation);
-    TextList schema = operation->schema;
+    const OperationType *type = operation_type(operation);
 
-    if (rights_cover_lake(context->commit->rights, needed))
-        return true;
-    if (operation->view.name != NULL)
-        return authorize_schema(context, &operation->view.schema, needed, error) || error_under_key(error, "view");
-    if (operation->macro.name != NULL)
-        return authorize_schema(context, &operation->macro.schema, needed, error) || error_under_key(error, "macro");
-    if (operation->kind == OP_CREATE_TABLE || operation->create)
-        return authorize_creation(context, operation, error) || error_under_key(error, "table");
-    if (operation->table.name != NULL)
-        return (authorize_table(context, &operation->table, needed, error) &&
-                (operation->kind != OP_RENAME_TABLE ||
-                 authorize_schema(context, &operation->table.schema, LEVEL_WRITE, error))) ||
-               error_under_key(error, "table");
-    schema.count -= operation->kind == OP_CREATE_SCHEMA;
-    return authorize_schema(context, &schema, needed, error);
-}
-
-bool authorize_reading(CommitContext *context, const ObjectName *table, Error *error)
-{
-    return rights_cover_lake(context->commit->rights, LEVEL_READ) ||
-           authorize_table(context, table, LEVEL_READ, error) || error_under_key(error, "table");
+    if (type->authorize != NULL)
+        return type->authorize(context, operation, error);
+    /* A type that states no right must not be open to everyone. */
+    return authorize_target(context, &operation->target, type->level == LEVEL_NONE ? LEVEL_ADMIN : type->level, error);
 }

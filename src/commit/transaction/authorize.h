@@ -1,12 +1,29 @@
-/* Holding a commit against its caller's rights. docs/operators/access.md gives the rules. */
+/* Checking a commit against its caller's rights. docs/operators/access.md gives the rules. */
 #ifndef TARN_COMMIT_TRANSACTION_AUTHORIZE_H
 #define TARN_COMMIT_TRANSACTION_AUTHORIZE_H
 
-#include "commit/data/append.h"
+#include "context.h"
 
-/* Each of these comes before anything else looks at what is named, so that no other error can speak of it. */
+/* Call it before anything else looks at what the operation names, so that no other error can reveal a hidden object. */
 bool authorize_operation(CommitContext *context, const Operation *operation, Error *error);
-bool authorize_reading(CommitContext *context, const ObjectName *table, Error *error);
+
+/* ---- For an operation's own `authorize` ---- */
+
+/* A view or a macro goes by the rights on its schema, and a tag by those on the lake. */
+bool authorize_target(CommitContext *context, const OperationTarget *target, Level needed, Error *error);
+/* The refusal is the same whether or not the schema exists. An empty name stands for the lake. */
+bool authorize_schema(CommitContext *context, const TextList *name, Level needed, Error *error);
+
+/* What an operation that creates a table does if the table exists. */
+typedef enum {
+    EXISTING_TABLE_REFUSED,
+    EXISTING_TABLE_USED,
+    EXISTING_TABLE_REPLACED,
+} ExistingTable;
+
+bool authorize_new_table(CommitContext *context, const ObjectName *name, ExistingTable existing, Error *error);
+
+/* ---- The files that a caller may name ---- */
 
 /* Whether the caller may register only files that lie in the table's folder and are no other table's. */
 bool commit_is_confined(const Commit *commit);

@@ -1,15 +1,19 @@
+/* Checking the commits of a batch and queueing their statements, in a group or exclusively. */
 #include "batch.h"
 
-#include "authorize.h"
+#include "commit/operation.h"
 #include "commit/paths/paths.h"
+#include "commit/prepare/prepare.h"
+#include "commit/prepare/storage_tasks.h"
 #include "idempotency.h"
-#include "prepare.h"
 #include "tarn/db/history.h"
 
-static bool only_appends(const Commit *commit)
+bool batch_only_appends(const CommitRequest *request)
 {
-    VECTOR_EACH (operation, &commit->request->operations) {
-        if ((operation->kind != OP_APPEND_FILES && operation->kind != OP_INSERT_ROWS) || operation->row_ids.count > 0)
+    VECTOR_EACH (operation, &request->operations) {
+        const OperationType *type = operation_type(operation);
+
+        if (type->bind == NULL || (type->needs_exclusive != NULL && type->needs_exclusive(operation)))
             return false;
     }
     return true;
@@ -17,7 +21,7 @@ static bool only_appends(const Commit *commit)
 
 bool batch_can_share(const Commit *commit)
 {
-    return only_appends(commit) && !commit_needs_preparing(commit);
+    return commit->only_appends && commit->preparations == 0 && commit->parsing_rounds < PARSING_ROUND_LIMIT;
 }
 
 /* Whether an error is the database's rather than the commit's, in which case the transaction is of no more use. */
@@ -30,9 +34,7 @@ static bool breaks_transaction(const Error *error)
 static bool check_may_add_files(const WriterCache *cache, const Commit *commit)
 {
     for (size_t i = 0; i < commit->request->operations.count; i++) {
-        OperationKind kind = commit->request->operations.items[i].kind;
-
-        if (kind == OP_APPEND_FILES || kind == OP_ADD_DELETE_FILES || kind == OP_RESTORE_TABLE || kind == OP_REWRITE)
+        if (operation_type(&commit->request->operations.items[i])->adds_files)
             return ownership_check(cache->ownership, commit->error) || error_under_item(commit->error, "operations", i);
     }
     return true;
@@ -40,7 +42,6 @@ static bool check_may_add_files(const WriterCache *cache, const Commit *commit)
 
 static bool check_header(const WriterCache *cache, const Batch *batch, Commit *commit, bool is_doubtful)
 {
-    commit->needs_preparing_again = false;
     if (commit->prepare_failed || !check_may_add_files(cache, commit))
         return false;
     if (is_doubtful || (commit->request->base_time != 0 && commit->request->base_snapshot > batch->state.head.id)) {
@@ -71,6 +72,46 @@ static bool finish(Batch *batch, CommitContext *context, Error *error)
     return true;
 }
 
+/* An operation whose values have yet to be parsed is skipped, so that one pass finds the layouts for all of them. */
+static bool apply_each(CommitContext *context, Error *error)
+{
+    for (size_t i = 0; i < context->commit->request->operations.count; i++) {
+        const Operation *operation = &context->commit->request->operations.items[i];
+        size_t deferred_before = context->deferred_count;
+
+        context_begin_operation(context, i);
+        bool applied = db_check_time(context->db, error) && authorize_operation(context, operation, error) &&
+                       operation_type(operation)->apply(context, operation, error);
+
+        if (!applied && context->deferred_count == deferred_before)
+            return error_under_item(error, "operations", i);
+    }
+    return true;
+}
+
+/* Also fails if the attempt has to be repeated, once values have been parsed or storage tasks have run. */
+static bool apply_operations(CommitContext *context, Error *error)
+{
+    Commit *commit = context->commit;
+
+    storage_tasks_drop_pending(commit);
+    bool applied = apply_each(context, error);
+
+    if (!applied && error->db_fault != DB_FAULT_NONE)
+        return false;
+    /* Whatever came after a skipped operation, a refusal included, proves nothing. */
+    if (commit->needs_parsing) {
+        storage_tasks_drop_pending(commit);
+        return error_set(error, ERROR_CONFLICT, "the values have yet to be parsed");
+    }
+    /* What is still to be read can change the cause of a refusal but cannot lift it, so no second paths are made. */
+    if (!applied && !context->is_provisional)
+        storage_tasks_drop_pending_links(commit);
+    if (storage_tasks_pending(commit) == 0)
+        return applied;
+    return context_prepare_again(context, error, "the files that it has to read kept changing");
+}
+
 static bool apply_exclusive(WriterCache *cache, Batch *batch, Error *error)
 {
     Commit *commit = batch->commits[0];
@@ -82,7 +123,7 @@ static bool apply_exclusive(WriterCache *cache, Batch *batch, Error *error)
 
     db_limit_time(cache->db, batch->timeout_seconds);
     bool applied = is_claimed && context_check_requirements(&context, commit->error) &&
-                   context_check_reads(&context, commit->error) && context_apply_all(&context, commit->error) &&
+                   context_check_reads(&context, commit->error) && apply_operations(&context, commit->error) &&
                    finish(batch, &context, commit->error) && idempotency_check_exclusive(cache, batch, commit->error);
 
     if (!applied) {
@@ -106,11 +147,16 @@ static CommitStatus bind_shared(WriterCache *cache, const Batch *batch, Commit *
     context_begin(&context, cache, commit, &batch->state.head, batch->state.head.id);
     bound->appends = ARENA_ARRAY(cache->arena, Append, commit->request->operations.count);
     for (size_t i = 0; i < commit->request->operations.count; i++) {
+        const Operation *operation = &commit->request->operations.items[i];
         Append *append = &bound->appends[i];
+        size_t deferred_before = context.deferred_count;
 
-        if (!authorize_operation(&context, &commit->request->operations.items[i], commit->error) ||
-            !append_bind(&context, &commit->request->operations.items[i], append, commit->error)) {
-            /* The group shares its memory, so only running alone shows who needs too much. */
+        context_begin_operation(&context, i);
+        if (!authorize_operation(&context, operation, commit->error) ||
+            !operation_type(operation)->bind(&context, operation, append, commit->error)) {
+            if (context.deferred_count > deferred_before)
+                continue;
+            /* The group shares its memory, so only a transaction of its own shows whether a commit needs too much. */
             if (commit->error->code == ERROR_TOO_LARGE && batch->count > 1 && !breaks_transaction(commit->error))
                 return COMMIT_NEEDS_EXCLUSIVE;
             (void)error_under_item(commit->error, "operations", i);
@@ -118,6 +164,10 @@ static CommitStatus bind_shared(WriterCache *cache, const Batch *batch, Commit *
         }
         if (append->is_rows && append->table->inlined_table == NULL)
             return COMMIT_NEEDS_EXCLUSIVE;
+    }
+    if (commit->needs_parsing) {
+        error_fill(commit->error, ERROR_CONFLICT, "the values have yet to be parsed");
+        return COMMIT_DECIDED;
     }
     bound->accepted = true;
     return COMMIT_PENDING;
@@ -198,7 +248,9 @@ bool batch_apply(WriterCache *cache, Batch *batch, Error *error)
         return false;
     for (size_t i = 0; batch->writes && i < cache->edited.count; i++)
         stats_write(cache, cache->edited.items[i]);
-    /* Other writes can wait for rows that a concurrent writer has locked, and the time limit ends where COMMIT is
-     * queued. */
-    return !batch->writes || !batch->exclusive || only_appends(batch->commits[0]) || db_flush(cache->db, error);
+    /*
+     * Anything but an append can wait for rows that another writer has locked. The time limit ends once COMMIT is
+     * queued, so such statements are flushed before that.
+     */
+    return !batch->writes || !batch->exclusive || batch->commits[0]->only_appends || db_flush(cache->db, error);
 }

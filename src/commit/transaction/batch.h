@@ -1,4 +1,6 @@
-/* One transaction's worth of commits. */
+/*
+ * The commits of one transaction: either a group that only appends, or one exclusive commit that may do anything.
+ */
 #ifndef TARN_COMMIT_TRANSACTION_BATCH_H
 #define TARN_COMMIT_TRANSACTION_BATCH_H
 
@@ -6,7 +8,7 @@
 
 typedef enum {
     COMMIT_PENDING,
-    COMMIT_DECIDED,         /* its reply or its error stands if the transaction ends well */
+    COMMIT_DECIDED,         /* its result or its error stands if the transaction ends well */
     COMMIT_NEEDS_EXCLUSIVE, /* it needs a transaction of its own */
 } CommitStatus;
 
@@ -17,7 +19,7 @@ typedef struct {
     bool exclusive;          /* one commit, which may do anything; otherwise appends only */
     int64_t timeout_seconds; /* of each attempt, once it has the lock */
     WriteState state;
-    CommitRecords records; /* those under its keys, unless it is presumed */
+    CommitRecords records; /* those under its keys, unless it is optimistic */
     KeyMisses misses;
     IdList doubtful; /* the positions of the commits whose base may have been lost */
     bool optimistic; /* nothing was read; PostgreSQL checks `state`, the keys and the paths along with the writes */
@@ -26,7 +28,9 @@ typedef struct {
     bool needs_gap; /* snapshots were lost, and nothing may be written before tarn/db/history.h has dealt with it */
 } Batch;
 
-/* Whether a commit can share a transaction. */
+/* Whether each of the operations could share a transaction. */
+bool batch_only_appends(const CommitRequest *request);
+/* Whether the commit can join a group now. */
 bool batch_can_share(const Commit *commit);
 /*
  * Checks each open commit and queues what it writes, inside a transaction that holds the writers' lock. False if the

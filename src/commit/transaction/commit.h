@@ -10,6 +10,8 @@
 #include "tarn/db/define.h"
 #include "tarn/db/idempotency.h"
 
+typedef struct CommitValues CommitValues;
+typedef struct SqlTexts SqlTexts;
 typedef struct StorageTasks StorageTasks;
 typedef struct RequirementsProof RequirementsProof;
 
@@ -22,6 +24,8 @@ typedef struct Commit {
     const char *caller;
     Error *error;
 
+    bool only_appends; /* each of its operations can share a transaction */
+
     const CommitResult *result;         /* of the latest attempt; NULL if that has filled `error` */
     OperationResult *operation_results; /* each attempt fills them anew */
     bool transaction_failed;            /* `error` is the database's, and says nothing about the commit */
@@ -30,9 +34,16 @@ typedef struct Commit {
     int preparations;
     bool prepare_failed, needs_preparing_again;
     bool needs_row_search;       /* only reading rows can decide its requirements */
+    SqlTexts *sql;               /* NULL if it stores none */
+    const void **prepared;       /* for each operation, what its `prepare` has read */
     RequirementsProof *proof;    /* NULL until its requirements have been prepared */
     StorageTasks *storage_tasks; /* NULL until an operation has needed one */
     WorkItem preparation;
+
+    /* Parsed values: see values.h. */
+    CommitValues *values; /* NULL until an operation has needed them */
+    bool needs_parsing;   /* the latest attempt was given up, to parse values outside the lock */
+    int parsing_rounds;   /* how often that has happened */
 
     /* The queue. */
     Committer *committer;

@@ -1,10 +1,14 @@
-/* The committer's thread and queue. It takes whatever is waiting, and never waits for a group to fill. */
+/*
+ * The committer's thread, its queue, and the way of a commit to that queue and back. The thread takes whatever is
+ * waiting, and never waits for a group to fill.
+ */
 #include <stdlib.h>
 
+#include "commit/prepare/prepare.h"
+#include "commit/prepare/storage_tasks.h"
+#include "commit/prepare/values.h"
 #include "idempotency.h"
-#include "prepare.h"
 #include "reservation.h"
-#include "storage_tasks.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/memory.h"
 #include "tarn/base/text.h"
@@ -14,10 +18,8 @@
 
 #define GROUP_LIMIT 2048
 #define PREPARER_COUNT 2
-/* Most deletes pass through these, and must not wait behind a search or a restore's copies. */
 #define STORAGE_WORKER_COUNT 16
-/* Each may run a DuckDB process. */
-#define READER_COUNT 3
+#define ROW_SEARCHER_COUNT 3
 #define IDLE_MICROS 1000000
 
 struct Committer {
@@ -26,7 +28,15 @@ struct Committer {
     KeyLookup *lookups;
     KeyPruner *pruner;
     WriterCache cache;
-    Pool *workers, *preparers, *storage_workers, *readers;
+    /*
+     * Where commits are prepared. The kinds of work take very different times, and each has threads of its own so that
+     * a quick one never waits behind a slow one.
+     */
+    Pool *workers;         /* the server's: the first preparation, which may read footers or run DuckDB's parser */
+    Pool *storage_workers; /* storage tasks: most deletes have one, and they mostly wait for the storage */
+    Pool *row_searchers;   /* searches of rows for `require`: each may run a DuckDB process for minutes */
+    Pool *preparers;       /* the rest, which only needs a processor: parsing values, and pruning again */
+    SharedBudget values_memory;
     Reservation reservation;
     DuckdbBackoff backoff;
     int64_t timeout_seconds;
@@ -51,10 +61,25 @@ static void answer(Commit *commit)
 {
     CommitSubmission *submission = commit->submission;
 
+    values_free(&commit->committer->cache, commit);
     submission->result = commit->result;
     submission->key_was_checked =
         commit->result == NULL && commit->request->key.text != NULL && !commit->transaction_failed;
     submission->done.run(&submission->done);
+}
+
+static void parse_and_enqueue(WorkItem *item)
+{
+    Commit *commit = CONTAINER_OF(item, Commit, preparation);
+
+    (void)values_parse(&commit->committer->cache, commit, true);
+    enqueue(commit->committer, commit);
+}
+
+static void send_to_parse(Committer *committer, Commit *commit)
+{
+    commit->preparation = (WorkItem){.run = parse_and_enqueue};
+    pool_submit(committer->preparers, &commit->preparation);
 }
 
 static void send_to_prepare(Committer *committer, Commit *commit);
@@ -64,23 +89,40 @@ static void prepare_and_enqueue(WorkItem *item)
     Commit *commit = CONTAINER_OF(item, Commit, preparation);
 
     prepare_run_steps(&commit->committer->cache, commit);
-    if (commit->needs_preparing_again && !commit->prepare_failed)
+    if (commit->prepare_failed)
+        enqueue(commit->committer, commit);
+    else if (commit->needs_preparing_again)
         send_to_prepare(commit->committer, commit);
     else
-        enqueue(commit->committer, commit);
+        parse_and_enqueue(item);
 }
 
 static void send_to_prepare(Committer *committer, Commit *commit)
 {
     Pool *pool = commit->preparations == 0           ? committer->workers
-                 : commit->needs_row_search          ? committer->readers
+                 : commit->needs_row_search          ? committer->row_searchers
                  : storage_tasks_pending(commit) > 0 ? committer->storage_workers
                                                      : committer->preparers;
     /* No caller gets all of these threads. Without authentication, all commits together have one share. */
-    bool has_shares = pool == committer->workers || pool == committer->readers;
+    bool has_shares = pool == committer->workers || pool == committer->row_searchers;
 
     commit->preparation = (WorkItem){.run = prepare_and_enqueue, .owner = has_shares ? commit->caller : NULL};
     pool_submit(pool, &commit->preparation);
+}
+
+/* After its transaction has ended: answers the commit, unless it has asked for another attempt. */
+static void conclude(Committer *committer, Commit *commit)
+{
+    if (commit->needs_parsing && !commit->transaction_failed) {
+        commit->parsing_rounds++;
+        send_to_parse(committer, commit);
+    } else if (prepare_may_repeat(commit)) {
+        values_trim(&committer->cache, commit);
+        reservation_request(&committer->reservation, commit);
+        send_to_prepare(committer, commit);
+    } else {
+        answer(commit);
+    }
 }
 
 static void run_exclusive(Committer *committer, Commit *commit)
@@ -92,12 +134,7 @@ static void run_exclusive(Committer *committer, Commit *commit)
                    .timeout_seconds = committer->timeout_seconds};
 
     transaction_run(&committer->cache, &committer->backoff, &batch);
-    if (prepare_may_repeat(commit)) {
-        reservation_request(&committer->reservation, commit);
-        send_to_prepare(committer, commit);
-    } else {
-        answer(commit);
-    }
+    conclude(committer, commit);
 }
 
 static bool has_key(const Batch *batch, const char *key)
@@ -132,7 +169,7 @@ static Commit *run_some(Committer *committer, Commit *waiting)
             *exclusive_tail = batch.commits[i];
             exclusive_tail = &batch.commits[i]->next;
         } else {
-            answer(batch.commits[i]);
+            conclude(committer, batch.commits[i]);
         }
     }
     *exclusive_tail = NULL;
@@ -197,11 +234,14 @@ void committer_submit(Committer *committer, CommitSubmission *submission)
                        .rights = submission->rights,
                        .caller = submission->caller,
                        .error = submission->error,
+                       .only_appends = batch_only_appends(submission->request),
                        .committer = committer};
-    if (commit_needs_preparing(commit))
+    if (prepare_begin(commit))
         send_to_prepare(committer, commit);
-    else
+    else if (values_parse(&committer->cache, commit, submission->may_block))
         enqueue(committer, commit);
+    else
+        send_to_parse(committer, commit);
 }
 
 void committer_fence_key(Committer *committer, KeyLookup *lookup)
@@ -224,12 +264,15 @@ Committer *committer_start(const CommitterOptions *options)
                                      .db = db_new(options->database),
                                      .arena = arena_new(),
                                      .known.id = NONE,
+                                     .recent_tables = recent_tables_new(),
+                                     .values_memory = &committer->values_memory,
                                      .duckdb = options->duckdb,
                                      .ownership = options->ownership};
     committer->timeout_seconds = options->timeout_seconds;
+    committer->values_memory.limit = VALUES_MEMORY_LIMIT;
     committer->workers = options->workers;
     committer->preparers = pool_start(PREPARER_COUNT);
-    committer->readers = pool_start(READER_COUNT);
+    committer->row_searchers = pool_start(ROW_SEARCHER_COUNT);
     committer->storage_workers = pool_start(STORAGE_WORKER_COUNT);
     committer->pruner = key_pruner_start(options->database);
     background_start(&committer->background, run, committer);
@@ -240,10 +283,11 @@ void committer_stop(Committer *committer)
 {
     background_stop(&committer->background);
     pool_stop(committer->preparers);
-    pool_stop(committer->readers);
+    pool_stop(committer->row_searchers);
     pool_stop(committer->storage_workers);
     key_pruner_stop(committer->pruner);
     writer_cache_end(&committer->cache, NULL);
+    recent_tables_free(committer->cache.recent_tables);
     arena_free(committer->cache.arena);
     db_free(committer->cache.db);
     free(committer);

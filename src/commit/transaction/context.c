@@ -1,4 +1,4 @@
-/* A draft's bookkeeping, and the last steps that make it a snapshot. */
+/* What a commit records as its operations are applied, and the last steps that make it a snapshot. */
 #include <ctype.h>
 #include <limits.h>
 
@@ -27,6 +27,11 @@ void context_begin_operation(CommitContext *context, size_t position)
     context->position = position;
     context->result = &commit->operation_results[position];
     *context->result = EMPTY_OPERATION_RESULT;
+}
+
+const void *context_prepared(const CommitContext *context)
+{
+    return context->commit->prepared[context->position];
 }
 
 void context_log(CommitContext *context, ChangeKind kind, int64_t id)
@@ -159,8 +164,8 @@ static bool finish_table(CommitContext *context, ChangedTable *changed, Error *e
             if (db_check_inlinable(context->db, context->arena, &table->table, error)) {
                 context_raise_schema_version(context);
                 changed->new_version = table->has_inlined_tables = true;
-                table->inlined_table =
-                    db_create_inlined_table(context->db, table->arena, &table->table, context->next.schema_version);
+                table->inlined_table = db_create_inlined_table(context->db, table->definition->arena, &table->table,
+                                                               context->next.schema_version);
             } else if (changed->rows.count > 0) {
                 return false;
             }
@@ -175,7 +180,7 @@ static bool finish_table(CommitContext *context, ChangedTable *changed, Error *e
     return true;
 }
 
-/* The record serves only to hide the note. */
+/* The record serves only to hide the note from callers who may not read these objects. */
 static void record_unlogged_changes(CommitContext *context)
 {
     const Commit *commit = context->commit;
@@ -183,10 +188,6 @@ static void record_unlogged_changes(CommitContext *context)
     if (commit->request->note.author == NULL && commit->request->note.message == NULL &&
         commit->request->note.extra_info == NULL)
         return;
-    VECTOR_EACH (operation, &commit->request->operations) {
-        if (operation->kind == OP_CREATE_TAG || operation->kind == OP_DROP_TAG)
-            *VECTOR_ADD(context->arena, &context->unlogged) = NONE;
-    }
     if (context->unlogged.count > 0)
         db_add_unlogged_changes(context->db, context->next.id, &context->unlogged);
 }

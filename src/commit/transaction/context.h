@@ -1,17 +1,24 @@
-/* One commit while it is checked and turned into statements. */
+/*
+ * One attempt to apply one commit, inside the committer's transaction. Operations check the catalog and queue their
+ * statements through the context, which also gathers what can only be written at the end: the snapshot with its list of
+ * changes, the inlined rows, and the result.
+ */
 #ifndef TARN_COMMIT_TRANSACTION_CONTEXT_H
 #define TARN_COMMIT_TRANSACTION_CONTEXT_H
 
 #include "writer_cache.h"
 
-/* Rows on their way into an inlined table. */
+/* A row on its way into an inlined table. Its values and cells are those that values.h has parsed. */
 typedef struct {
-    int64_t table_id;
-    const Column *columns; /* the layout that they were read in */
+    int64_t row_id; /* NONE until a new row is given its id */
+    const Value *values;
+    const char *const *cells; /* the same values as PostgreSQL's text; NULL for NULL */
+} NewRow;
+
+typedef struct {
+    const Column *columns; /* the layout that they were parsed for */
     size_t column_count, count;
-    Value *values;      /* row after row */
-    const char **cells; /* likewise */
-    int64_t *row_ids;   /* NONE until a new row is given its id */
+    NewRow *items;
 } NewRows;
 
 typedef struct DeletedRows DeletedRows;
@@ -44,7 +51,9 @@ typedef struct {
     IdList unlogged; /* the schemas and tables whose options it sets, and NONE for a tag */
     VECTOR(ChangedTable) changed;
     bool tags_next;          /* a tag names `next`, and must name the head if no snapshot is made */
-    bool is_provisional;     /* an operation has left out its changes, until its storage tasks have run */
+    bool is_provisional;     /* an operation has left out its changes, so this attempt will be rolled back */
+    size_t values_size;      /* of the parsed values that the operations so far have used */
+    size_t deferred_count;   /* the operations that were skipped, because their values have yet to be parsed */
     size_t position;         /* of the operation that is being applied */
     OperationResult *result; /* that operation's */
 
@@ -55,6 +64,10 @@ void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, c
 bool context_finish(CommitContext *context, int64_t time, Error *error);
 /* Call it before each operation is applied. */
 void context_begin_operation(CommitContext *context, size_t position);
+/* What the `prepare` of the current operation has read. */
+const void *context_prepared(const CommitContext *context);
+
+/* ---- The snapshot's list of changes, and its ids ---- */
 
 void context_log(CommitContext *context, ChangeKind kind, int64_t id);
 /* `name` is NULL for a schema. */
@@ -77,30 +90,27 @@ NewObject context_new_object(CommitContext *context, const char *name, int64_t s
 /* Whether a snapshot is one that the writer cannot have seen. */
 bool context_is_concurrent(const CommitContext *context, int64_t snapshot);
 /* Fails with `conflict` if others have changed the table's definition since the base snapshot. */
-bool context_check_unaltered(const CommitContext *context, const CachedTable *table, Error *error);
+bool context_check_unaltered(const CommitContext *context, const Table *table, Error *error);
 /* `activity` completes "a commit that ...". */
 bool context_require_base(const CommitContext *context, const char *activity, Error *error);
-/* The operation's table. Fails with `conflict` if the name meant another table, or none, at the base snapshot. */
-bool context_find_table(CommitContext *context, const Operation *operation, CachedTable **table, Error *error);
-/* Turns table_not_found into a conflict if the table was there at the base snapshot. Always false. */
-bool context_explain_absence(CommitContext *context, const ObjectName *name, Error *error);
+/* Fails with `conflict` if the name meant another table, or none, at the base snapshot. */
+bool context_find_table(CommitContext *context, const OperationTarget *target, CachedTable **table, Error *error);
+/* Turns table_not_found into a conflict if the table was there at the base snapshot. */
+void context_explain_absence(CommitContext *context, const ObjectName *name, Error *error);
 /* The table as the writer saw it. False without a base snapshot, and for a table that this commit made. */
 bool context_table_at_base(CommitContext *context, const CachedTable *table, Table *seen);
 /* Fails with `conflict`. `conflicting` is the snapshot that got there first, or NONE. */
 bool context_conflict(const CommitContext *context, int64_t conflicting, Error *error, const char *format, ...)
     PRINTF_LIKE(4);
-/* Fails with already_exists if a table or view has the name, or with `conflict` if it took the name since the base. */
-bool context_refuse_taken(const CommitContext *context, const char *kind, const char *name, int64_t taken_at,
-                          Error *error);
+/*
+ * Refuses a name that another object has: with already_exists, or with `conflict` if it took the name since the base.
+ * `key` is the operation's member that has the name.
+ */
+bool context_refuse_taken(const CommitContext *context, const char *key, const char *kind, const char *name,
+                          int64_t taken_at, Error *error);
 
-/* ---- Operations. Pointers in their errors are relative to the operation. ---- */
+/* ---- The commit's conditions ---- */
 
-typedef bool Applier(CommitContext *context, const Operation *operation, Error *error);
-
-Applier apply_create_schema, apply_create_table, apply_import_files, apply_append, apply_rewrite;
-
-/* Applies every operation of a commit that has the transaction to itself. */
-bool context_apply_all(CommitContext *context, Error *error);
 bool context_check_requirements(CommitContext *context, Error *error);
 bool context_check_reads(CommitContext *context, Error *error);
 

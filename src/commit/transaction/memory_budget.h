@@ -4,16 +4,16 @@
 
 #include "context.h"
 
+#define TRANSACTION_MEMORY_LIMIT (1024 * MEBIBYTE)
+
 typedef struct {
     const Arena *arena;
-    size_t beside; /* the definitions that alterations have replaced, which last until the end */
+    size_t beside; /* parsed values, and the definitions that alterations have replaced */
 } MemoryBudget;
 
-/* Valid until the next alteration. */
+/* Valid until the next operation. */
 MemoryBudget memory_budget_of(const CommitContext *context);
 /* Fails if `wanted` more bytes would pass the limit. */
 bool memory_budget_check(MemoryBudget budget, size_t wanted, Error *error);
-/* Fails if a nested value would pass it, once every field that `json` leaves out has its name and a NULL. */
-bool memory_budget_check_value(MemoryBudget budget, const Column *column, json_t *json, Error *error);
 
 #endif

@@ -1,10 +1,11 @@
+/* Holding back the commits to the tables that one commit has reserved. */
 #include "reservation.h"
 
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
 
 #define HOLD_MICROS 1000000
-/* The first two look at bounds and read the table. */
+/* The first preparation only checks bounds, and the second reads the table. A third means that rows keep arriving. */
 #define PREPARATIONS_BEFORE 3
 
 void reservation_request(Reservation *reservation, Commit *commit)
@@ -21,8 +22,8 @@ void reservation_request(Reservation *reservation, Commit *commit)
 static bool names_reserved_table(const Reservation *reservation, const Commit *commit)
 {
     VECTOR_EACH (operation, &commit->request->operations) {
-        if (operation->table.text != NULL &&
-            texts_contain(&reservation->tables, text_lower(commit->arena, operation->table.text)))
+        if (operation->target.kind == TARGET_TABLE &&
+            texts_contain(&reservation->tables, text_lower(commit->arena, operation->target.name.text)))
             return true;
     }
     return false;

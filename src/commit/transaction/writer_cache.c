@@ -1,6 +1,8 @@
+/* Loading tables into the writer cache, and dropping them when they may be out of date. */
 #include "writer_cache.h"
 
 #include "tarn/base/text.h"
+#include "tarn/plan/definitions.h"
 
 #define TABLE_LIMIT 4096
 
@@ -11,7 +13,7 @@ static void free_retired(WriterCache *cache)
 
         cache->retired = table->next_retired;
         arena_free(table->stats_arena);
-        arena_free(table->arena);
+        shared_table_release(table->definition);
     }
 }
 
@@ -30,6 +32,7 @@ static void set_all_aside(WriterCache *cache)
 
 void writer_cache_begin(WriterCache *cache, const Snapshot *head)
 {
+    cache->head = *head;
     if (head->id == cache->known.id && head->time == cache->known.time)
         return;
     if (head->schema_version != cache->known.schema_version || head->id <= cache->known.id)
@@ -48,37 +51,106 @@ void writer_cache_end(WriterCache *cache, const Snapshot *head)
         cache->known = *head;
     free_retired(cache);
     cache->edited = (__typeof__(cache->edited)){0};
+    cache->altered = (IdList){0};
     arena_reset(cache->arena);
 }
 
 void writer_cache_retire(WriterCache *cache, CachedTable *table)
 {
     stats_write(cache, table);
+    *VECTOR_ADD(cache->arena, &cache->altered) = table->table.id;
     HASH_DEL(cache->tables, table); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
     set_aside(cache, table);
 }
 
-static bool load_table(WriterCache *cache, const ObjectName *name, int64_t snapshot, CachedTable *table, Error *error)
+static bool is_altered(const WriterCache *cache, int64_t table_id)
 {
-    InlinedTables inlined = {0};
+    VECTOR_EACH (id, &cache->altered) {
+        if (*id == table_id)
+            return true;
+    }
+    return false;
+}
+
+/* The readers' cache serves if it has followed the lake up to this transaction's head. */
+static bool find_in_shared_cache(const WriterCache *cache, Arena *arena, const ObjectName *name, Table *table)
+{
+    return definition_find_cached(cache->planner, arena, NULL, name, table) && !is_altered(cache, table->id) &&
+           definition_holds_at(cache->planner, table->history, &cache->head) &&
+           history_table_at(arena, table->history, cache->head.id, table) &&
+           text_same_name(table->version->text, name->text);
+}
+
+/* What this reads may not be committed yet, so it must stay out of the readers' cache. */
+static bool read_in_transaction(WriterCache *cache, Arena *arena, const ObjectName *name, int64_t snapshot,
+                                Table *table, Error *error)
+{
+    TableHistory *history = ARENA_NEW(arena, TableHistory);
     int64_t id;
 
-    if (!db_find_table(cache->db, cache->arena, NULL, name, snapshot, &id, error))
+    if (!db_find_table(cache->db, cache->arena, NULL, name, snapshot, &id, error) ||
+        !db_load_table(cache->db, arena, id, history, error))
         return false;
-    db_read_inlined_tables(cache->db, table->arena, id, &inlined);
-    if (!db_load_table(cache->db, table->arena, id, &table->history, error))
-        return false;
-    if (!history_table_at(table->arena, &table->history, snapshot, &table->table))
-        return error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name->text);
-    table->has_inlined_tables = inlined.count > 0;
-    if (inlined.count > 0) {
-        const InlinedTable *newest = &inlined.items[inlined.count - 1];
-        size_t count;
-        const Column *columns = history_inlined_columns(cache->arena, &table->history, newest, &count);
+    return history_table_at(arena, history, snapshot, table) ||
+           error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name->text);
+}
 
-        if (columns_same_layout(columns, count, table->table.columns, table->table.column_count))
-            table->inlined_table = newest->name;
-    }
+static SharedTable *load_definition(WriterCache *cache, const ObjectName *name, int64_t snapshot, Error *error)
+{
+    Arena *arena = arena_new();
+    Table table;
+
+    if (find_in_shared_cache(cache, arena, name, &table))
+        return shared_table_new(arena, &table);
+    arena_reset(arena);
+    if (read_in_transaction(cache, arena, name, snapshot, &table, error))
+        return shared_table_new(arena, &table);
+    arena_free(arena);
+    return NULL;
+}
+
+static void choose_inlined_table(WriterCache *cache, CachedTable *table, const InlinedTables *inlined)
+{
+    table->has_inlined_tables = inlined->count > 0;
+    if (inlined->count == 0)
+        return;
+    const InlinedTable *newest = &inlined->items[inlined->count - 1];
+    size_t count;
+    const Column *columns = history_inlined_columns(cache->arena, table->table.history, newest, &count);
+
+    if (columns_same_layout(columns, count, table->table.columns, table->table.column_count))
+        table->inlined_table = newest->name;
+}
+
+/* Without its statistics, a table cannot stay in the cache. */
+static bool load_stats(WriterCache *cache, CachedTable *table, Error *error)
+{
+    table->stats_arena = arena_new();
+    db_read_table_stats(cache->db, table->stats_arena, table->table.id, &table->stats);
+    if (db_flush(cache->db, error))
+        return true;
+    writer_cache_retire(cache, table);
+    return false;
+}
+
+static bool add_table(WriterCache *cache, const ObjectName *name, const char *lower_name, int64_t snapshot,
+                      CachedTable **added, Error *error)
+{
+    SharedTable *definition = load_definition(cache, name, snapshot, error);
+    InlinedTables inlined = {0};
+
+    if (definition == NULL)
+        return false;
+    CachedTable *table = *added = ARENA_NEW(definition->arena, CachedTable);
+    const char *key = arena_copy_text(definition->arena, lower_name);
+
+    table->definition = definition;
+    table->table = definition->table;
+    HASH_ADD_KEYPTR(hh, cache->tables, key, strlen(key), table);
+    db_read_inlined_tables(cache->db, definition->arena, table->table.id, &inlined);
+    if (!load_stats(cache, table, error))
+        return false;
+    choose_inlined_table(cache, table, &inlined);
     return true;
 }
 
@@ -89,25 +161,8 @@ bool writer_cache_find_table(WriterCache *cache, const ObjectName *name, int64_t
     CachedTable *found;
 
     HASH_FIND_STR(cache->tables, lower_name, found);
-    if (found == NULL) {
-        Arena *arena = arena_new();
-
-        found = ARENA_NEW(arena, CachedTable);
-        found->arena = arena;
-        found->lower_name = arena_copy_text(arena, lower_name);
-        if (!load_table(cache, name, snapshot, found, error)) {
-            arena_free(arena);
-            return false;
-        }
-        HASH_ADD_KEYPTR(hh, cache->tables, found->lower_name, strlen(found->lower_name), found);
-    }
+    if (found == NULL)
+        return add_table(cache, name, lower_name, snapshot, table, error);
     *table = found;
-    if (found->stats_arena != NULL)
-        return true;
-    found->stats_arena = arena_new();
-    db_read_table_stats(cache->db, found->stats_arena, found->table.id, &found->stats);
-    if (db_flush(cache->db, error))
-        return true;
-    writer_cache_retire(cache, found);
-    return false;
+    return found->stats_arena != NULL || load_stats(cache, found, error);
 }

@@ -1,18 +1,22 @@
-/* The tables that the committer has at hand, as they are in its open transaction. */
+/*
+ * The tables that the committer is writing to, as its open transaction sees them: each with its definition, its inlined
+ * table and its statistics. They are kept from one transaction to the next, so a steady stream of appends reads
+ * nothing. Only the committer's thread changes the cache.
+ */
 #ifndef TARN_COMMIT_TRANSACTION_WRITER_CACHE_H
 #define TARN_COMMIT_TRANSACTION_WRITER_CACHE_H
 
 #include <uthash.h>
 
+#include "commit/prepare/recent_tables.h"
 #include "commit/transaction/commit.h"
+#include "tarn/base/memory.h"
 
 typedef struct StatsEdit StatsEdit;
 
 typedef struct CachedTable {
-    Arena *arena;
-    const char *lower_name;
-    TableHistory history;
-    Table table;
+    SharedTable *definition; /* this struct lives in its arena */
+    Table table;             /* a copy of the definition's */
     bool has_inlined_tables;
     const char *inlined_table; /* the one with the table's present layout, or NULL */
     Arena *stats_arena;        /* NULL until `stats` has been read */
@@ -23,21 +27,34 @@ typedef struct CachedTable {
 } CachedTable;
 
 typedef struct {
+    /* These never change, so any thread may use them. */
     Database *database;
     Planner *planner;
     const Storage *storage;
+    const DuckdbOptions *duckdb;
+    Ownership *ownership;
+    RecentTables *recent_tables;
+    SharedBudget *values_memory; /* for the parsed values of all commits that are waiting */
+
     DbConnection *db;
-    Arena *arena;                /* for one transaction */
-    Snapshot known;              /* the head that `tables` describe */
-    bool undisturbed;            /* the last transaction was a group, and no other writer came before it */
-    bool requires_message;       /* as last read */
-    int64_t clock_offset;        /* from the monotonic clock to the database's, erring towards the past */
+    CommitterMetrics metrics;
+
+    /* The open transaction. */
+    Arena *arena;
+    Snapshot head;  /* the newest snapshot when it began */
+    IdList altered; /* the tables whose definitions it may have changed */
+
+    /* What the last transaction left. */
+    Snapshot known;        /* the head that `tables` describe */
+    bool undisturbed;      /* it was a group, and no other writer came before it */
+    bool requires_message; /* as last read */
+    int64_t clock_offset;  /* from the monotonic clock to the database's, erring towards the past */
+
+    /* Repairs of the catalog. */
     Snapshot repaired;           /* the head up to which the catalog needs no repair */
     const char *repaired_format; /* the lake's at that time */
     int64_t next_repair;         /* on the monotonic clock, after a failed one */
-    const DuckdbOptions *duckdb;
-    Ownership *ownership;
-    CommitterMetrics metrics;
+
     CachedTable *tables;
     CachedTable *retired; /* out of date, but perhaps still pointed to */
     VECTOR(CachedTable *) edited;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tarn/db/check.h"
+#include "tarn/db/write.h"
 
 #define PAGE_ROWS 20000
 #define PAGE_BYTES (32 * MEBIBYTE)

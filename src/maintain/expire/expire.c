@@ -1,8 +1,10 @@
 /* The expire job: removing from the catalog all that no kept snapshot has. Files are only scheduled for deletion. */
 #include "expire.h"
 
+#include "tarn/commit/rewrite.h"
 #include "tarn/db/delete.h"
 #include "tarn/db/paths.h"
+#include "tarn/db/write.h"
 
 /* Each batch holds the writers' lock for some milliseconds. */
 #define FILE_WINDOW 1000

@@ -2,6 +2,7 @@
 #include "expire.h"
 
 #include "tarn/db/access.h"
+#include "tarn/db/write.h"
 
 /* Each batch holds the writers' lock for some milliseconds. */
 #define SNAPSHOT_BATCH 5000

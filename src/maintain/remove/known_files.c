@@ -8,6 +8,7 @@
 #include "tarn/base/text.h"
 #include "tarn/db/paths.h"
 #include "tarn/db/tasks.h"
+#include "tarn/db/write.h"
 
 #define WINDOW_FILES 5000
 

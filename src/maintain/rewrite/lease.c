@@ -62,10 +62,11 @@ bool task_commit(const LakeContext *lake, Task *task, const char *author, const 
 {
     const TableVersion *version = task->table.version;
     bool is_flush = task->rewrite.kind <= REWRITE_FLUSH_DELETES;
-    Operation operation = {.kind = OP_REWRITE,
-                           .table = {version->schema.name, version->name, version->text},
-                           .table_id = task->table.id,
-                           .rewrite = &task->rewrite};
+    Operation operation = {
+        .kind = OP_REWRITE_TABLE,
+        .rewrite_table = {.table = {TARGET_TABLE, {version->schema.name, version->name, version->text}, task->table.id},
+                          .rewrite = &task->rewrite},
+    };
     CommitRequest request = {.base_snapshot = NONE,
                              .note = {.author = author, .message = is_flush ? "flush" : "compaction"},
                              .operations = {.items = &operation, .count = 1},

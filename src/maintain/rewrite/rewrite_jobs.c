@@ -5,6 +5,7 @@
 #include "tarn/base/text.h"
 #include "tarn/db/delete.h"
 #include "tarn/db/restore.h"
+#include "tarn/db/write.h"
 #include "wide_integers.h"
 
 /* A new leader removes the leases of earlier jobs, so this only has to be longer than any task. */

@@ -6,6 +6,7 @@
 #include "partitions.h"
 #include "tarn/base/text.h"
 #include "tarn/lake/keys.h"
+#include "tarn/lake/sql_text.h"
 
 #define ID_BYTES 16
 

@@ -1,7 +1,7 @@
 /* The syntax of partition keys and sort keys, held to how DuckDB reads the same text. */
 #include "unit/vectors.h"
 
-#include "api/codec/codec.h"
+#include "api/codec/columns.h"
 #include "tarn/lake/keys.h"
 
 START_TEST(partition_keys_are_read_as_duckdb_reads_them)

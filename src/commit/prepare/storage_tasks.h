@@ -8,7 +8,7 @@
 #ifndef TARN_COMMIT_TRANSACTION_STORAGE_TASKS_H
 #define TARN_COMMIT_TRANSACTION_STORAGE_TASKS_H
 
-#include "context.h"
+#include "commit/transaction/context.h"
 
 typedef struct StorageTask StorageTask;
 

@@ -3,16 +3,16 @@
  * have not committed is in no catalog, and only its random name protects it. So no pattern may find or spell out a name
  * that an engine gives.
  */
-#ifndef TARN_COMMIT_PATHS_SHARED_FOLDER_H
-#define TARN_COMMIT_PATHS_SHARED_FOLDER_H
+#ifndef TARN_COMMIT_IMPORT_SHARED_FOLDER_H
+#define TARN_COMMIT_IMPORT_SHARED_FOLDER_H
 
-#include "commit/transaction/commit.h"
+#include "footers.h"
 
 /* Whether a live table that the caller may not write has the same folder. */
 bool shared_folder_detect(DbConnection *db, const Commit *commit, const Table *table, bool *is_shared, Error *error);
 /* Before the patterns are matched: refuses one whose answer would tell part of such a name. */
-bool shared_folder_check_patterns(const Operation *operation, Error *error);
+bool shared_folder_check_patterns(const ImportFiles *import, Error *error);
 /* Afterwards: refuses a pattern that has found such a name. */
-bool shared_folder_check_matches(const Operation *operation, Error *error);
+bool shared_folder_check_matches(const ImportFiles *import, const ImportedFiles *found, Error *error);
 
 #endif

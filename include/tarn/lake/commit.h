@@ -6,8 +6,8 @@
 #define TARN_LAKE_COMMIT_H
 
 #include "tarn/base/digest.h"
-#include "tarn/commit/operations.h"
 #include "tarn/lake/commit_result.h"
+#include "tarn/lake/operations.h"
 #include "tarn/lake/scan.h"
 
 #define KEY_LENGTH_LIMIT 255

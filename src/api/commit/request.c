@@ -1,6 +1,7 @@
-#include "requests.h"
+/* The members of a commit, around its operations. */
+#include "request.h"
 
-#include "codec.h"
+#include "decoders.h"
 #include "tarn/base/text.h"
 #include "tarn/filter/json.h"
 
@@ -85,4 +86,23 @@ bool decode_commit(Arena *arena, json_t *body, const Rights *rights, CommitReque
     }
     return decode_conditions(arena, parsed, rights, "require", requirements, &commit->requirements, error) &&
            decode_conditions(arena, parsed, rights, "reads", reads, &commit->reads, error);
+}
+
+const char *describe_operations(Arena *arena, const CommitRequest *commit, size_t limit)
+{
+    Buffer text = {0};
+
+    for (size_t i = 0; i < commit->operations.count; i++) {
+        const Operation *operation = &commit->operations.items[i];
+
+        if (text.size > limit) {
+            buffer_printf(&text, ", and %zu more", commit->operations.count - i);
+            break;
+        }
+        buffer_add_text(&text, i == 0 ? "" : ", ");
+        buffer_add_text(&text, operation_name(operation->kind));
+        if (operation->target.kind != TARGET_LAKE)
+            buffer_printf(&text, " %s", operation->target.name.text);
+    }
+    return buffer_finish(&text, arena);
 }

@@ -1,3 +1,4 @@
+/* Telling the names that engines give their files from those that a caller may search for. */
 #include "shared_folder.h"
 
 #include <string.h>
@@ -47,10 +48,10 @@ static bool refuse(size_t position, Error *error)
     return error_under_item(error, "paths", position);
 }
 
-bool shared_folder_check_patterns(const Operation *operation, Error *error)
+bool shared_folder_check_patterns(const ImportFiles *import, Error *error)
 {
-    for (size_t i = 0; i < operation->paths.count; i++) {
-        const char *name = last_segment(operation->paths.items[i]);
+    for (size_t i = 0; i < import->paths.count; i++) {
+        const char *name = last_segment(import->paths.items[i]);
         size_t plain = strcspn(name, WILDCARDS);
         bool takes_any_name = text_equal(name, "*") || text_equal(name, "**") || text_equal(name, "*.parquet");
 
@@ -60,10 +61,10 @@ bool shared_folder_check_patterns(const Operation *operation, Error *error)
     return true;
 }
 
-bool shared_folder_check_matches(const Operation *operation, Error *error)
+bool shared_folder_check_matches(const ImportFiles *import, const ImportedFiles *found, Error *error)
 {
-    VECTOR_EACH (file, &operation->imported) {
-        if (strpbrk(operation->paths.items[file->pattern], WILDCARDS) != NULL &&
+    VECTOR_EACH (file, &found->files) {
+        if (strpbrk(import->paths.items[file->pattern], WILDCARDS) != NULL &&
             may_be_engine_name(last_segment(file->path), SIZE_MAX))
             return refuse(file->pattern, error);
     }

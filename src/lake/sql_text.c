@@ -1,10 +1,12 @@
-/* What can be told about SQL of any dialect from its tokens alone. sql_grammar.c asks DuckDB for the rest. */
+/* A tokenizer for SQL of any dialect, and the checks that need no more than tokens. */
+#include "tarn/lake/sql_text.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-#include "definitions.h"
 #include "tarn/base/text.h"
+#include "tarn/lake/names.h"
 
 #define BRACKET_DEPTH_LIMIT 200
 #define SQL_SIZE_LIMIT MEBIBYTE
