@@ -5,9 +5,7 @@
 
 bool admin_borrow_db_to_write(const CatalogSession *session, DbConnection **db, Error *error)
 {
-    if (lake_is_read_only(session->lake))
-        return error_set(error, ERROR_FORBIDDEN, "lake %s is served read-only", lake_name(session->lake));
-    return session_borrow_db(session, db, error);
+    return catalog_check_writable(session, error) && session_borrow_db(session, db, error);
 }
 
 bool admin_check_lake_admin(const CatalogSession *session, Error *error)
