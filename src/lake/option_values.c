@@ -31,11 +31,17 @@ static const char *as_boolean(Arena *arena, const char *text)
     return !parse_as(arena, TYPE_BOOLEAN, text, &value) ? NULL : value.integer != 0 ? "true" : "false";
 }
 
+/* As in DuckDB, an underscore may stand between two digits. */
 static const char *as_count(Arena *arena, const char *text)
 {
+    Buffer digits = {0};
     Value value;
 
-    return parse_as(arena, TYPE_INT64, text, &value) && value.integer >= 0
+    for (const char *at = text; *at != '\0'; at++) {
+        if (*at != '_' || at == text || !isdigit((unsigned char)at[-1]) || !isdigit((unsigned char)at[1]))
+            buffer_add_char(&digits, *at);
+    }
+    return parse_as(arena, TYPE_INT64, buffer_finish(&digits, arena), &value) && value.integer >= 0
                ? arena_printf(arena, "%" PRId64, (int64_t)value.integer)
                : NULL;
 }
