@@ -104,10 +104,10 @@ typedef struct {
     int64_t known_time;
     bool format_changed;
     ChangeLog log; /* of the snapshots after it, up to CHANGE_LOG_LIMIT, in order */
-} HeadNews;
+} HeadUpdate;
 
 /* One statement. `known` may be NONE, which leaves the log empty. Fails if the format is not one that Tarn knows. */
-void db_read_head(DbConnection *db, Arena *arena, int64_t known, HeadNews *news);
+void db_read_head(DbConnection *db, Arena *arena, int64_t known, HeadUpdate *update);
 /* The snapshots in (`after`, `through`] that still exist, in order, and at most `limit`. */
 void db_read_change_log(DbConnection *db, Arena *arena, int64_t after, int64_t through, int64_t limit, ChangeLog *log);
 /* How many of the snapshots from `first` through `last` exist. The ids in a gap count too. */
@@ -118,8 +118,8 @@ typedef struct {
     Snapshot snapshot;
     int64_t oldest_id, newest_id; /* of the lake, if nothing was found */
     int64_t tagged_id;            /* NONE unless a tag was asked for and exists */
-    int64_t end_of_doubt;         /* if an id was asked for that may have been lost: the one after the gap; else NONE */
-    bool is_outlived;             /* a time was asked for, and an expired snapshot may have been the newest then */
+    int64_t end_of_gap;           /* if an id was asked for that may have been lost: the one after the gap; else NONE */
+    bool next_has_expired;        /* a time was asked for, and an expired snapshot may have been the newest then */
 } SnapshotLookup;
 
 void db_look_up_snapshot(DbConnection *db, const SnapshotChoice *choice, SnapshotLookup *lookup);

@@ -73,7 +73,7 @@ bool storage_check_confined(const Storage *storage, Arena *arena, const char *fo
 bool storage_check_own_file(const Storage *storage, Arena *arena, const char *folder, const char *path, Error *error);
 
 /* Whether the storage failed in a way that says nothing about the file, which may be sound, damaged or missing. */
-bool storage_could_not_look(const Error *error);
+bool storage_error_is_inconclusive(const Error *error);
 
 /*
  * The functions below block, and check every path themselves, also where symbolic links lead. When the storage fails
@@ -125,12 +125,12 @@ const char *storage_identify_folder(Arena *arena, const char *folder);
 typedef struct {
     const char *from, *to;
     bool missing; /* out: there is no `from`, so nothing was made */
-} Duplicate;
+} FileDuplicate;
 
 /*
  * Gives each file a second, unused path, durably, so that removing either leaves the other. The new ones count as just
  * written, which keeps them from a search for old orphans. After a failure none of them is left.
  */
-bool storage_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error);
+bool storage_duplicate(const Storage *storage, Arena *arena, FileDuplicate *files, size_t count, Error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "db/ducklake/sql.h"
 #include "db/ducklake/write/stale_tables.h"
 #include "db/pg/session.h"
 #include "db/tarn/migrate.h"
@@ -42,7 +43,7 @@ static bool choose_schema(DbConnection *db, const DatabaseOptions *options, bool
     db_queue(db,
              "SELECT nspname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace"
              " WHERE relname = 'ducklake_metadata' AND ($1::text IS NULL OR nspname = $1::text) ORDER BY 1",
-             PARAMS(options->metadata_schema), take_texts, INTO(db, database->arena, &schemas));
+             PARAMS(options->metadata_schema), take_texts, ROW_TARGET(db, database->arena, &schemas));
     if (!db_flush(db, error))
         return false;
     if (schemas.count > 1) {

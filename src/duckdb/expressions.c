@@ -126,11 +126,11 @@ static const char *member_of(Arena *arena, const char *whole, const char *name)
     return buffer_finish(&text, arena);
 }
 
-static void write_members(Buffer *sql, Arena *arena, const Column *column, const Origin *origin, const char *whole,
+static void write_members(Buffer *sql, Arena *arena, const Column *column, const FieldOrigin *origin, const char *whole,
                           int depth)
 {
     for (size_t i = 0; i < column->child_count; i++) {
-        const Origin *child = &origin->children[i];
+        const FieldOrigin *child = &origin->children[i];
         const char *entry_member = column->type.id == TYPE_STRUCT ? NULL : i == 0 ? "key" : "value";
 
         buffer_add_text(sql, i == 0 ? "struct_pack(" : ", ");
@@ -146,12 +146,12 @@ static void write_members(Buffer *sql, Arena *arena, const Column *column, const
 }
 
 /* Whether a cast, which matches struct fields by name, would pair each with the right one. */
-static bool is_in_place(const Column *column, const Origin *origin)
+static bool is_in_place(const Column *column, const FieldOrigin *origin)
 {
     if (origin->field == NULL || origin->field->child_count != column->child_count)
         return false;
     for (size_t i = 0; i < column->child_count; i++) {
-        const Origin *child = &origin->children[i];
+        const FieldOrigin *child = &origin->children[i];
 
         if (!is_in_place(&column->children[i], child) || child->field != &origin->field->children[i] ||
             (column->type.id == TYPE_STRUCT && !text_equal(child->field->name, column->children[i].name)))
@@ -160,7 +160,7 @@ static bool is_in_place(const Column *column, const Origin *origin)
     return true;
 }
 
-void sql_write_origin(Buffer *sql, Arena *arena, const Column *column, const Origin *origin, const char *field,
+void sql_write_origin(Buffer *sql, Arena *arena, const Column *column, const FieldOrigin *origin, const char *field,
                       int depth)
 {
     const char *item = arena_printf(arena, "item%d", depth);

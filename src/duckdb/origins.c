@@ -24,10 +24,11 @@ static bool read_from_path(Arena *arena, const FileFields *file, const char *nam
     return error_set(error, ERROR_INVALID_FILE, "its path has no folder %s=...", name);
 }
 
-static bool resolve_children(Arena *arena, const FileFields *file, const Column *column, Origin *origin, Error *error);
+static bool resolve_children(Arena *arena, const FileFields *file, const Column *column, FieldOrigin *origin,
+                             Error *error);
 
 static bool resolve(Arena *arena, const FileFields *file, const Column *fields, size_t count, const Column *column,
-                    Origin *origin, Error *error)
+                    FieldOrigin *origin, Error *error)
 {
     if (file->mapping == NULL)
         origin->field = find_by_id(fields, count, column->id);
@@ -44,21 +45,22 @@ static bool resolve(Arena *arena, const FileFields *file, const Column *fields, 
     return resolve_children(arena, file, column, origin, error);
 }
 
-static bool resolve_children(Arena *arena, const FileFields *file, const Column *column, Origin *origin, Error *error)
+static bool resolve_children(Arena *arena, const FileFields *file, const Column *column, FieldOrigin *origin,
+                             Error *error)
 {
     const Column *field = origin->field;
 
     if (field->type.id == TYPE_NULL)
-        *origin = (Origin){.constant.is_null = true};
+        *origin = (FieldOrigin){.constant.is_null = true};
     if (origin->field == NULL || (!type_is_nested(column->type) && !type_is_nested(field->type)))
         return true;
     if (field->type.id != column->type.id ||
         (field->type.id != TYPE_STRUCT && field->child_count != column->child_count))
         return error_set(error, ERROR_SCHEMA_MISMATCH, "its field %s does not have the shape of column %s", field->name,
                          column->name);
-    origin->children = ARENA_ARRAY(arena, Origin, column->child_count);
+    origin->children = ARENA_ARRAY(arena, FieldOrigin, column->child_count);
     for (size_t i = 0; i < column->child_count; i++) {
-        Origin *child = &origin->children[i];
+        FieldOrigin *child = &origin->children[i];
 
         child->field = field->type.id == TYPE_STRUCT ? NULL : &field->children[i];
         if (!(child->field == NULL
@@ -91,7 +93,8 @@ const Column *file_fields_find_id(const FileFields *file, int64_t id)
     return find_by_id(file->fields, file->field_count, id);
 }
 
-bool file_fields_find_origin(Arena *arena, const FileFields *file, const Column *column, Origin *origin, Error *error)
+bool file_fields_find_origin(Arena *arena, const FileFields *file, const Column *column, FieldOrigin *origin,
+                             Error *error)
 {
     return resolve(arena, file, file->fields, file->field_count, column, origin, error);
 }

@@ -85,7 +85,7 @@ bool rights_check_table(const Rights *rights, Level needed, const IdList *lineag
     return level >= needed || rights_refuse(needed, "table", name, error);
 }
 
-bool rights_blur_absence(const Rights *rights, const char *name, Error *error)
+bool rights_mask_not_found(const Rights *rights, const char *name, Error *error)
 {
     if (rights_cover_lake(rights, LEVEL_READ) || !error_is_unknown_name(error))
         return false;

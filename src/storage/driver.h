@@ -63,7 +63,7 @@ struct DriverType {
                       Error *error);
     bool (*read_range)(const ResolvedPath *file, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error);
     /* `target` is one of the new paths, which all have its driver. */
-    bool (*duplicate)(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error);
+    bool (*duplicate)(const ResolvedPath *target, Arena *arena, FileDuplicate *files, size_t count, Error *error);
     /* Makes `file` from a file of any driver. */
     bool (*create)(const ResolvedPath *file, Arena *arena, const CopySource *source, bool is_scratch, Error *error);
     bool (*put)(const ResolvedPath *file, Arena *arena, Bytes content, bool replaces, Error *error);

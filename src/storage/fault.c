@@ -16,7 +16,7 @@ static const ErrorCode CODES[] = {
     [STORAGE_FAULT_OTHER] = ERROR_UNAVAILABLE,
 };
 
-bool storage_could_not_look(const Error *error)
+bool storage_error_is_inconclusive(const Error *error)
 {
     return error->storage_fault != STORAGE_FAULT_NONE && error->storage_fault != STORAGE_FAULT_MISSING;
 }

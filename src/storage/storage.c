@@ -96,7 +96,7 @@ bool storage_read_range(const Storage *storage, Arena *arena, const char *path, 
            file.driver->type->read_range(&file, arena, offset, size, bytes, error);
 }
 
-bool storage_duplicate(const Storage *storage, Arena *arena, Duplicate *files, size_t count, Error *error)
+bool storage_duplicate(const Storage *storage, Arena *arena, FileDuplicate *files, size_t count, Error *error)
 {
     ResolvedPath target = {0};
 

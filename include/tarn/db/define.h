@@ -34,19 +34,19 @@ void db_read_inlined_null(DbConnection *db, const InlinedTable *table, const cha
 /* ---- Views and macros ---- */
 
 typedef enum {
-    DEFINED_VIEW,
-    DEFINED_SCALAR_MACRO,
-    DEFINED_TABLE_MACRO,
-} DefinedKind;
+    KIND_VIEW,
+    KIND_SCALAR_MACRO,
+    KIND_TABLE_MACRO,
+} ViewOrMacroKind;
 
 typedef struct {
     int64_t id; /* NONE if there is none */
     Lifetime life;
     const char *name;
-} Defined;
+} ViewOrMacro;
 
-void db_read_defined(DbConnection *db, Arena *arena, DefinedKind kind, int64_t schema_id, const char *name,
-                     int64_t snapshot, Defined *defined);
+void db_read_view_or_macro(DbConnection *db, Arena *arena, ViewOrMacroKind kind, int64_t schema_id, const char *name,
+                           int64_t snapshot, ViewOrMacro *found);
 /* The first of the `snapshots` in which the object's comment changed, or NONE. */
 void db_read_comment_change(DbConnection *db, int64_t object_id, IdRange snapshots, int64_t *snapshot);
 void db_create_view(DbConnection *db, const NewObject *object, const ViewDefinition *view);

@@ -23,9 +23,9 @@ typedef struct {
 } BaseSnapshots;
 
 /* The positions of the bases that may not be what their writer read, ascending. */
-void db_read_doubtful_bases(DbConnection *db, Arena *arena, const BaseSnapshots *bases, IdList *positions);
+void db_read_ambiguous_bases(DbConnection *db, Arena *arena, const BaseSnapshots *bases, IdList *positions);
 void db_assert_bases(DbConnection *db, const BaseSnapshots *bases);
 /* Fills the conflict for such a snapshot. Always false. */
-bool snapshot_refuse_doubtful(int64_t id, bool has_time, Error *error);
+bool snapshot_refuse_ambiguous(int64_t id, bool has_time, Error *error);
 
 #endif

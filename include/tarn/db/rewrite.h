@@ -9,8 +9,8 @@ bool db_load_inlined_page(DbConnection *db, Arena *arena, const InlinedTable *ta
                           size_t column_count, RowKey after, int64_t limit, size_t byte_limit, InlinedRows *rows,
                           Error *error);
 /* From here on the transaction fails soon if it meets a lock, with DB_FAULT_LOCK_TIMEOUT. */
-void db_give_way(DbConnection *db);
-void db_stop_giving_way(DbConnection *db);
+void db_shorten_lock_timeout(DbConnection *db);
+void db_reset_lock_timeout(DbConnection *db);
 /* Removes rows for good, and adds them to `taken` without their values. */
 void db_take_inlined_rows(DbConnection *db, Arena *arena, const char *inlined_table, const RowKeys *keys,
                           InlinedRows *taken);

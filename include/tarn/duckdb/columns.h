@@ -8,11 +8,11 @@
 #define DUCKDB_CSV_OPTIONS "auto_detect = false, header = false, delim = ',', quote = '', escape = '', new_line = '\\n'"
 
 /* Where a column's values come from in one file. */
-typedef struct Origin {
+typedef struct FieldOrigin {
     const Column *field; /* NULL if the file lacks it */
     Value constant;      /* then, its value in every row */
-    struct Origin *children;
-} Origin;
+    struct FieldOrigin *children;
+} FieldOrigin;
 
 /* ---- origins.c ---- */
 
@@ -28,7 +28,8 @@ bool file_fields_check_identified(const FileFields *file, Error *error);
 /* A top-level field, or NULL. */
 const Column *file_fields_find_id(const FileFields *file, int64_t id);
 /* `origin` starts as zero. */
-bool file_fields_find_origin(Arena *arena, const FileFields *file, const Column *column, Origin *origin, Error *error);
+bool file_fields_find_origin(Arena *arena, const FileFields *file, const Column *column, FieldOrigin *origin,
+                             Error *error);
 
 /* ---- expressions.c ---- */
 
@@ -43,7 +44,7 @@ void sql_write_cell(Buffer *out, const Column *column, const Value *value);
 void sql_write_cell_reader(Buffer *sql, const Column *column, const char *text);
 void sql_write_constant(Buffer *sql, const Column *column, const Value *value);
 /* `field` is SQL for the origin's field, if it has one. */
-void sql_write_origin(Buffer *sql, Arena *arena, const Column *column, const Origin *origin, const char *field,
+void sql_write_origin(Buffer *sql, Arena *arena, const Column *column, const FieldOrigin *origin, const char *field,
                       int depth);
 void sql_write_field_ids(Buffer *sql, const Column *column, const char *name);
 

@@ -44,6 +44,6 @@ bool error_is_unknown_name(const Error *error);
 bool rights_check_table(const Rights *rights, Level needed, const IdList *lineage, int64_t id, const char *name,
                         Error *error);
 /* After a table was not found: takes from the error whatever would tell that case from a hidden table. Always false. */
-bool rights_blur_absence(const Rights *rights, const char *name, Error *error);
+bool rights_mask_not_found(const Rights *rights, const char *name, Error *error);
 
 #endif

@@ -33,7 +33,7 @@ static bool find_view(const ReadTransaction *transaction, const Rights *rights, 
     NamedObject object;
 
     if (!db_find_schema(db, transaction->arena, &name->schema, snapshot, &schema, error))
-        return rights_blur_absence(rights, name->text, error);
+        return rights_mask_not_found(rights, name->text, error);
     if (rights_level(rights, &schema.lineage, NONE) == LEVEL_NONE)
         return rights_hide_table(name->text, error);
     db_read_named_object(db, schema.id, name->name, snapshot, &object);

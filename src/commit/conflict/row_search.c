@@ -171,7 +171,7 @@ static bool select_from_file(RowSearch *search, Arena *arena, const PlannedFile 
         return false;
     for (size_t i = 0; i < search->table->column_count; i++) {
         const Column *column = &search->table->columns[i];
-        Origin origin = {0};
+        FieldOrigin origin = {0};
 
         if (!is_selected(search, column))
             continue;

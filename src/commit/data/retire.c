@@ -59,13 +59,13 @@ bool file_is_overwritten(const Storage *storage, Arena *arena, const ScheduledFi
     if (file->size_bytes == NONE && !file->has_footer_digest)
         return true;
     if (!storage_read_tail(storage, arena, file->path, PARQUET_TAIL_SIZE, &tail, &size, error))
-        return !storage_could_not_look(error);
+        return !storage_error_is_inconclusive(error);
     *is_overwritten = (file->size_bytes != NONE && size != file->size_bytes) ||
                       (file->has_footer_digest && !parquet_footer_size(tail, size, &footer_size, &(Error){0}));
     if (*is_overwritten || !file->has_footer_digest)
         return true;
     if (!storage_read_tail(storage, arena, file->path, (size_t)footer_size + PARQUET_TAIL_SIZE, &tail, &size, error))
-        return !storage_could_not_look(error);
+        return !storage_error_is_inconclusive(error);
     *is_overwritten = (int64_t)digest_bytes(0, tail) != file->footer_digest;
     return true;
 }

@@ -285,7 +285,7 @@ static bool apply_rewrite_table(CommitContext *context, const RewriteTable *requ
     writer_cache_retire(context->cache, table);
     swap.table = &table->table;
     /* DuckDB's maintenance locks the same rows, and then waits for the snapshot id that this transaction holds. */
-    db_give_way(context->db);
+    db_shorten_lock_timeout(context->db);
     if (!swap_in(&swap, error) || !widen_backdated_bounds(&swap, first_file_id, error) ||
         !files_retire(context->cache->database, context->db, context->arena, &swap.retired, &scheduled, error)) {
         if (error->db_fault == DB_FAULT_LOCK_TIMEOUT)
@@ -293,7 +293,7 @@ static bool apply_rewrite_table(CommitContext *context, const RewriteTable *requ
                                     swap.table->version->text);
         return false;
     }
-    db_stop_giving_way(context->db);
+    db_reset_lock_timeout(context->db);
     /* Against this DuckDB refuses an inlined delete, and against the next a delete file. Neither stops an insert. */
     context_log(context, CHANGE_INLINE_FLUSH, rewrite->table_id);
     if (rewrite->kind != REWRITE_FLUSH_ROWS)

@@ -12,8 +12,8 @@
 bool schemas_find(CommitContext *context, const TextList *name, Schema *schema, Error *error);
 /* A view or a macro. Fails with `conflict` unless the name means what it meant at the base snapshot. It may find none.
  */
-bool find_defined(CommitContext *context, DefinedKind kind, const Schema *schema, const ObjectName *name,
-                  Defined *found, Error *error);
+bool find_defined(CommitContext *context, ViewOrMacroKind kind, const Schema *schema, const ObjectName *name,
+                  ViewOrMacro *found, Error *error);
 /* The schema of a name, and the table or view that has the name, if any. */
 bool find_holder(CommitContext *context, const ObjectName *name, Schema *schema, NamedObject *holder, Error *error);
 /* Reads a rename's `to` for the table or view `id`, and refuses a name that another has. */

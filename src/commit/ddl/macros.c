@@ -6,20 +6,20 @@
 static const struct {
     ChangeKind created, dropped;
 } KINDS[] = {
-    [DEFINED_SCALAR_MACRO] = {CHANGE_CREATED_SCALAR_MACRO, CHANGE_DROPPED_SCALAR_MACRO},
-    [DEFINED_TABLE_MACRO] = {CHANGE_CREATED_TABLE_MACRO, CHANGE_DROPPED_TABLE_MACRO},
+    [KIND_SCALAR_MACRO] = {CHANGE_CREATED_SCALAR_MACRO, CHANGE_DROPPED_SCALAR_MACRO},
+    [KIND_TABLE_MACRO] = {CHANGE_CREATED_TABLE_MACRO, CHANGE_DROPPED_TABLE_MACRO},
 };
 
 /*
  * DuckDB checks a racing DROP SCHEMA against new tables and views only, and a macro left without its schema makes the
  * lake unloadable. So a new macro is also logged as a view with this name.
  */
-static const char *guard_name(CommitContext *context, DefinedKind kind, const char *macro)
+static const char *guard_name(CommitContext *context, ViewOrMacroKind kind, const char *macro)
 {
-    return arena_printf(context->arena, "%s (%s macro)", macro, kind == DEFINED_TABLE_MACRO ? "table" : "scalar");
+    return arena_printf(context->arena, "%s (%s macro)", macro, kind == KIND_TABLE_MACRO ? "table" : "scalar");
 }
 
-static void drop_macro(CommitContext *context, DefinedKind kind, const Schema *schema, const Defined *macro)
+static void drop_macro(CommitContext *context, ViewOrMacroKind kind, const Schema *schema, const ViewOrMacro *macro)
 {
     db_drop_macro(context->db, macro->id, context->next.id);
     context_unlog_created(context, KINDS[kind].created, &schema->name, macro->name);
@@ -31,14 +31,14 @@ static void drop_macro(CommitContext *context, DefinedKind kind, const Schema *s
 static bool apply_create_macro(CommitContext *context, const CreateMacro *create, Error *error)
 {
     const ObjectName *name = &create->macro.name;
-    DefinedKind kind =
-        text_equal(create->implementations.items[0].type, "table") ? DEFINED_TABLE_MACRO : DEFINED_SCALAR_MACRO;
+    ViewOrMacroKind kind =
+        text_equal(create->implementations.items[0].type, "table") ? KIND_TABLE_MACRO : KIND_SCALAR_MACRO;
     Schema schema;
-    Defined holder;
+    ViewOrMacro holder;
 
     if (!schemas_find(context, &name->schema, &schema, error))
         return error_under_key(error, "macro");
-    db_read_defined(context->db, context->arena, kind, schema.id, name->name, context->visible, &holder);
+    db_read_view_or_macro(context->db, context->arena, kind, schema.id, name->name, context->visible, &holder);
     if (!db_flush(context->db, error))
         return false;
     if (holder.id != NONE && create->if_not_exists) {
@@ -83,8 +83,8 @@ static bool apply_drop_macro(CommitContext *context, const DropMacro *drop, Erro
 
     if (!schemas_find(context, &name->schema, &schema, error))
         return (drop->if_exists && error->code == ERROR_SCHEMA_NOT_FOUND) || error_under_key(error, "macro");
-    for (DefinedKind kind = DEFINED_SCALAR_MACRO; kind <= DEFINED_TABLE_MACRO; kind++) {
-        Defined macro;
+    for (ViewOrMacroKind kind = KIND_SCALAR_MACRO; kind <= KIND_TABLE_MACRO; kind++) {
+        ViewOrMacro macro;
 
         if (!find_defined(context, kind, &schema, name, &macro, error))
             return error_under_key(error, "macro");

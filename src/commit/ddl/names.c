@@ -32,16 +32,16 @@ bool find_holder(CommitContext *context, const ObjectName *name, Schema *schema,
     return db_flush(context->db, error);
 }
 
-bool find_defined(CommitContext *context, DefinedKind kind, const Schema *schema, const ObjectName *name,
-                  Defined *found, Error *error)
+bool find_defined(CommitContext *context, ViewOrMacroKind kind, const Schema *schema, const ObjectName *name,
+                  ViewOrMacro *found, Error *error)
 {
     int64_t base = context->commit->request->base_snapshot;
-    const char *noun = kind == DEFINED_VIEW ? "view" : "macro";
-    Defined seen = {.id = NONE};
+    const char *noun = kind == KIND_VIEW ? "view" : "macro";
+    ViewOrMacro seen = {.id = NONE};
 
-    db_read_defined(context->db, context->arena, kind, schema->id, name->name, context->visible, found);
+    db_read_view_or_macro(context->db, context->arena, kind, schema->id, name->name, context->visible, found);
     if (base != NONE)
-        db_read_defined(context->db, context->arena, kind, schema->id, name->name, base, &seen);
+        db_read_view_or_macro(context->db, context->arena, kind, schema->id, name->name, base, &seen);
     if (!db_flush(context->db, error))
         return false;
     if (found->id != NONE)
@@ -50,7 +50,7 @@ bool find_defined(CommitContext *context, DefinedKind kind, const Schema *schema
                                 noun);
     return seen.id == NONE || !context_is_concurrent(context, seen.life.end) ||
            context_conflict(context, seen.life.end, error, "%s %s was dropped%s", noun, name->text,
-                            kind == DEFINED_VIEW ? " or renamed" : "");
+                            kind == KIND_VIEW ? " or renamed" : "");
 }
 
 bool bind_new_name(CommitContext *context, const Schema *schema, int64_t id, const char *to, ObjectName *name,

@@ -4,15 +4,15 @@
 #include "tarn/base/text.h"
 
 /* With if_exists, the view's id may be NONE. */
-static bool find_view(CommitContext *context, const ObjectName *name, bool if_exists, Schema *schema, Defined *view,
+static bool find_view(CommitContext *context, const ObjectName *name, bool if_exists, Schema *schema, ViewOrMacro *view,
                       Error *error)
 {
     NamedObject holder;
 
-    *view = (Defined){.id = NONE};
+    *view = (ViewOrMacro){.id = NONE};
     if (!find_holder(context, name, schema, &holder, error))
         return (if_exists && error->code == ERROR_SCHEMA_NOT_FOUND) || error_under_key(error, "view");
-    if (!find_defined(context, DEFINED_VIEW, schema, name, view, error))
+    if (!find_defined(context, KIND_VIEW, schema, name, view, error))
         return error_under_key(error, "view");
     if (view->id != NONE)
         context->result->view_id = view->id;
@@ -23,7 +23,7 @@ static bool find_view(CommitContext *context, const ObjectName *name, bool if_ex
     return error_under_key(error, "view");
 }
 
-static bool find_unaltered_view(CommitContext *context, const ObjectName *name, Schema *schema, Defined *view,
+static bool find_unaltered_view(CommitContext *context, const ObjectName *name, Schema *schema, ViewOrMacro *view,
                                 Error *error)
 {
     int64_t base = context->commit->request->base_snapshot;
@@ -102,7 +102,7 @@ DEFINE_OPERATION(create_view, apply_create_view, .authorize = authorize_create_v
 static bool apply_drop_view(CommitContext *context, const DropView *drop, Error *error)
 {
     Schema schema;
-    Defined view;
+    ViewOrMacro view;
 
     if (!find_view(context, &drop->view.name, drop->if_exists, &schema, &view, error))
         return false;
@@ -116,7 +116,7 @@ DEFINE_OPERATION(drop_view, apply_drop_view, .level = LEVEL_ADMIN);
 static bool apply_rename_view(CommitContext *context, const RenameView *rename, Error *error)
 {
     Schema schema;
-    Defined view;
+    ViewOrMacro view;
     ObjectName name;
 
     if (!find_unaltered_view(context, &rename->view.name, &schema, &view, error) ||
@@ -136,7 +136,7 @@ DEFINE_OPERATION(rename_view, apply_rename_view, .level = LEVEL_ADMIN);
 bool set_view_comment(CommitContext *context, const SetComment *set, Error *error)
 {
     Schema schema;
-    Defined view;
+    ViewOrMacro view;
     ObjectPage page = {0};
     ViewDefinition *now;
 

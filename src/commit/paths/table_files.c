@@ -157,7 +157,7 @@ const char *second_path_choose(Arena *arena, const SecondPath *request)
 }
 
 /* The first folder with a name wins, so one in the table's own path would hide the file's. */
-static bool check_path_values(Arena *arena, const Duplicate *link, Error *error)
+static bool check_path_values(Arena *arena, const FileDuplicate *link, Error *error)
 {
     PathValues before = parquet_path_values(arena, link->from);
     PathValues after = parquet_path_values(arena, link->to);
@@ -181,8 +181,8 @@ bool second_path_make(CommitContext *context, const SecondPath *request, const c
     LinkTask *task = storage_tasks_find_or_add(commit, key, sizeof *task, &is_new);
 
     if (is_new)
-        task->file = (Duplicate){.from = arena_copy_text(commit->arena, request->from),
-                                 .to = second_path_choose(commit->arena, request)};
+        task->file = (FileDuplicate){.from = arena_copy_text(commit->arena, request->from),
+                                     .to = second_path_choose(commit->arena, request)};
     *path = task->file.to + strlen(request->folder);
     return ownership_check(context->cache->ownership, error) &&
            (!request->has_path_values || check_path_values(context->arena, &task->file, error)) &&

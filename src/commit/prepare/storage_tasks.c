@@ -133,7 +133,8 @@ static void run_task(WorkItem *item)
     arena_free(scratch);
 }
 
-static bool refuse_missing(const Storage *storage, Arena *scratch, const Duplicate *files, size_t count, Error *error)
+static bool refuse_missing(const Storage *storage, Arena *scratch, const FileDuplicate *files, size_t count,
+                           Error *error)
 {
     const char *missing = NULL;
 
@@ -152,7 +153,7 @@ static void make_links(StorageTasks *tasks)
 {
     Arena *scratch = arena_new();
     VECTOR(LinkTask *) links = {0};
-    VECTOR(Duplicate) files = {0};
+    VECTOR(FileDuplicate) files = {0};
     Error error;
 
     VECTOR_EACH (task, &tasks->pending) {

@@ -29,7 +29,7 @@ struct StorageTask {
 /* Gives a file a second path. These run last, and only if the others have succeeded. */
 typedef struct {
     StorageTask task;
-    Duplicate file;
+    FileDuplicate file;
 } LinkTask;
 
 /* What the commit keeps under `key` from one attempt to the next, or NULL. */

@@ -27,7 +27,7 @@ bool repair_unmigrated_tables(DbConnection *db, Arena *arena, int64_t after_vers
         return false;
     VECTOR_EACH (name, &names) {
         db_begin_write(db);
-        db_give_way(db);
+        db_shorten_lock_timeout(db);
         db_migrate_inlined_table(db, *name);
         if (!conclude(db, db_end(db, error), *name, error))
             return false;
@@ -98,7 +98,7 @@ static bool repair_rename(DbConnection *db, Arena *arena, const SuspectRename *r
     if (!db_flush(db, error))
         return false;
     db_claim_snapshot(db, state.head.id + 1);
-    db_give_way(db);
+    db_shorten_lock_timeout(db);
     if (!find_misfit(db, arena, rename, &layout, &misfit, error))
         return false;
     if (rename->is_without_columns) {

@@ -40,12 +40,12 @@ static bool check_may_add_files(const WriterCache *cache, const Commit *commit)
     return true;
 }
 
-static bool check_header(const WriterCache *cache, const Batch *batch, Commit *commit, bool is_doubtful)
+static bool check_header(const WriterCache *cache, const Batch *batch, Commit *commit, bool is_ambiguous)
 {
     if (commit->prepare_failed || !check_may_add_files(cache, commit))
         return false;
-    if (is_doubtful || (commit->request->base_time != 0 && commit->request->base_snapshot > batch->state.head.id)) {
-        (void)snapshot_refuse_doubtful(commit->request->base_snapshot, commit->request->base_time != 0, commit->error);
+    if (is_ambiguous || (commit->request->base_time != 0 && commit->request->base_snapshot > batch->state.head.id)) {
+        (void)snapshot_refuse_ambiguous(commit->request->base_snapshot, commit->request->base_time != 0, commit->error);
         return error_under_key(commit->error, "base_snapshot");
     }
     if (commit->request->base_snapshot > batch->state.head.id) {
@@ -240,7 +240,7 @@ bool batch_apply(WriterCache *cache, Batch *batch, Error *error)
 {
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->statuses[i] == COMMIT_PENDING &&
-            !check_header(cache, batch, batch->commits[i], ids_contain(&batch->doubtful, (int64_t)i)))
+            !check_header(cache, batch, batch->commits[i], ids_contain(&batch->ambiguous_bases, (int64_t)i)))
             batch->statuses[i] = COMMIT_DECIDED;
     }
     if (batch->exclusive ? batch->statuses[0] == COMMIT_PENDING && !apply_exclusive(cache, batch, error)

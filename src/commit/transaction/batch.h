@@ -21,7 +21,7 @@ typedef struct {
     WriteState state;
     CommitRecords records; /* those under its keys, unless it is optimistic */
     KeyMisses misses;
-    IdList doubtful; /* the positions of the commits whose base may have been lost */
+    IdList ambiguous_bases; /* the positions of the commits whose base may have been lost */
     bool optimistic; /* nothing was read; PostgreSQL checks `state`, the keys and the paths along with the writes */
     Snapshot newest; /* the last snapshot that the batch has made, or the head */
     bool writes;

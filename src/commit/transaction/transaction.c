@@ -70,7 +70,7 @@ static bool read_state(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch,
 
     db_read_needs_gap(db, &batch->needs_gap);
     db_read_write_state(db, &batch->state);
-    db_read_doubtful_bases(db, cache->arena, &bases, &batch->doubtful);
+    db_read_ambiguous_bases(db, cache->arena, &bases, &batch->ambiguous_bases);
     idempotency_read_keys(cache, batch);
     for (size_t i = 0; poll_locks && i < MIN_OF(backoff->next_ignored, IGNORED_WRITER_COUNT); i++)
         *VECTOR_ADD(cache->arena, &ignored) = backoff->ignored[i];
@@ -110,7 +110,7 @@ static bool begin(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch, Erro
         batch->commits[i]->needs_preparing_again = batch->commits[i]->needs_parsing = false;
     }
     batch->writes = batch->needs_gap = false;
-    batch->doubtful = (IdList){0};
+    batch->ambiguous_bases = (IdList){0};
     batch->optimistic = cache->undisturbed && !batch->exclusive && !poll_locks;
     cache->undisturbed = false;
     if (!db_ready(cache->db, error))

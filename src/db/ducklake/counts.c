@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 
 /* $1 holds the snapshots that end the spans. */
@@ -71,11 +72,11 @@ static bool take_delta(void *context, const Row *row, Error *error)
 
 static bool take_multi_snapshot_file(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (MultiSnapshotFiles *)into->target) = (MultiSnapshotFile){
-        .path = row_text(into->arena, row, 0),
+    *VECTOR_ADD(target->arena, (MultiSnapshotFiles *)target->result) = (MultiSnapshotFile){
+        .path = row_text(target->arena, row, 0),
         .path_is_relative = row_bool(row, 1),
         .is_delete_file = row_bool(row, 2),
         .is_readable = row_bool(row, 3) && !row_is_null(row, 0),
@@ -99,7 +100,7 @@ bool db_count_deltas(DbConnection *db, Arena *arena, int64_t table_id, const Sna
     db_queue_once(db, DATA_FILES, PARAMS(ids, table), take_delta, &sums);
     db_queue_once(db, DELETE_FILES, PARAMS(ids, table), take_delta, &sums);
     db_queue(db, MULTI_SNAPSHOT_FILES, PARAMS(ids, table, param_ids(db, &spans->next_file_ids)),
-             take_multi_snapshot_file, INTO(db, arena, files));
+             take_multi_snapshot_file, ROW_TARGET(db, arena, files));
     db_read_inlined_tables(db, arena, table_id, &tables);
     db_read_has_inlined_deletes(db, table_id, &has_inlined_deletes);
     if (!db_flush(db, error))

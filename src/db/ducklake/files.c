@@ -1,6 +1,7 @@
 /* Reading data files, their statistics, name mappings and deletes. */
 #include <string.h>
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 
 /* Up to this many ids, a prepared statement in the pipeline beats a COPY of its own. */
@@ -234,16 +235,16 @@ void db_read_file_id_range(DbConnection *db, int64_t table_id, IdRange *ids)
 
 static bool take_mapping_field(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    Mappings *mappings = into->target;
+    const RowTarget *target = context;
+    Mappings *mappings = target->result;
 
     (void)error;
     if (mappings->count == 0 || mappings->items[mappings->count - 1].id != row_int(row, 0))
-        VECTOR_ADD(into->arena, mappings)->id = row_int(row, 0);
-    *VECTOR_ADD(into->arena, &mappings->items[mappings->count - 1].fields) =
+        VECTOR_ADD(target->arena, mappings)->id = row_int(row, 0);
+    *VECTOR_ADD(target->arena, &mappings->items[mappings->count - 1].fields) =
         (MappingField){.id = row_int(row, 1),
                        .parent = row_int(row, 2),
-                       .name = row_text(into->arena, row, 3),
+                       .name = row_text(target->arena, row, 3),
                        .column_id = row_int(row, 4),
                        .is_partition = row_bool(row, 5)};
     return true;
@@ -254,36 +255,36 @@ void db_read_mappings(DbConnection *db, Arena *arena, const IdList *ids, Mapping
     db_queue(db,
              "SELECT mapping_id, column_id, parent_column, coalesce(source_name, ''), target_field_id, is_partition"
              " FROM ducklake_name_mapping WHERE mapping_id = ANY ($1) ORDER BY mapping_id, column_id",
-             PARAMS(param_ids(db, ids)), take_mapping_field, INTO(db, arena, mappings));
+             PARAMS(param_ids(db, ids)), take_mapping_field, ROW_TARGET(db, arena, mappings));
 }
 
 static bool take_delete_file(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (DeleteFiles *)into->target) = (DeleteFile){
+    *VECTOR_ADD(target->arena, (DeleteFiles *)target->result) = (DeleteFile){
         .id = row_int(row, 0),
         .data_file_id = row_int(row, 1),
         .life = row_lifetime(row, 2),
-        .path = row_text(into->arena, row, 4),
+        .path = row_text(target->arena, row, 4),
         .path_is_relative = row_bool(row, 5),
-        .format = row_text(into->arena, row, 6),
+        .format = row_text(target->arena, row, 6),
         .delete_count = row_int(row, 7),
         .size_bytes = row_int(row, 8),
         .footer_size = row_int(row, 9),
         .partial_max = row_int(row, 10),
-        .encryption_key = row_text(into->arena, row, 11),
+        .encryption_key = row_text(target->arena, row, 11),
     };
     return true;
 }
 
 static bool take_inlined_delete(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (InlinedDeletes *)into->target) =
+    *VECTOR_ADD(target->arena, (InlinedDeletes *)target->result) =
         (InlinedDelete){row_int(row, 0), row_int(row, 1), row_int(row, 2)};
     return true;
 }
@@ -307,7 +308,7 @@ bool db_load_deletes(DbConnection *db, Arena *arena, int64_t table_id, const IdL
     bool has_inlined = false;
 
     db_queue(db, file_ids == NULL ? DELETE_FILES("") : DELETE_FILES(" AND data_file_id = ANY ($2)"),
-             (Params){params, file_ids == NULL ? 1 : 2}, take_delete_file, INTO(db, arena, files));
+             (Params){params, file_ids == NULL ? 1 : 2}, take_delete_file, ROW_TARGET(db, arena, files));
     db_read_has_inlined_deletes(db, table_id, &has_inlined);
     if (!db_flush(db, error))
         return false;
@@ -316,7 +317,7 @@ bool db_load_deletes(DbConnection *db, Arena *arena, int64_t table_id, const IdL
         db_queue(db,
                  arena_printf(arena, "SELECT file_id, row_id, begin_snapshot FROM %s %s ORDER BY 1, 2, 3", name,
                               file_ids == NULL ? "" : "WHERE file_id = ANY ($1)"),
-                 (Params){params, file_ids != NULL}, take_inlined_delete, INTO(db, arena, inlined));
+                 (Params){params, file_ids != NULL}, take_inlined_delete, ROW_TARGET(db, arena, inlined));
     }
     return db_flush(db, error);
 }

@@ -1,6 +1,7 @@
 /* The tables that hold inlined rows. Their columns are used by position: three system columns, then the table's. */
 #include <string.h>
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/base/text.h"
 #include "tarn/db/rewrite.h"
@@ -12,11 +13,11 @@
 
 static bool take_inlined_table(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (InlinedTables *)into->target) =
-        (InlinedTable){row_text(into->arena, row, 0), row_int(row, 1), row_int(row, 2)};
+    *VECTOR_ADD(target->arena, (InlinedTables *)target->result) =
+        (InlinedTable){row_text(target->arena, row, 0), row_int(row, 1), row_int(row, 2)};
     return true;
 }
 
@@ -37,7 +38,7 @@ void db_read_inlined_tables(DbConnection *db, Arena *arena, int64_t table_id, In
         db,
         "SELECT DISTINCT table_name, schema_version, coalesce(" LAYOUT_SNAPSHOTS ")"
         " FROM (SELECT * FROM ducklake_inlined_data_tables WHERE table_id = $1 OFFSET 0) i ORDER BY schema_version",
-        PARAMS(param_int(db, table_id)), take_inlined_table, INTO(db, arena, tables));
+        PARAMS(param_int(db, table_id)), take_inlined_table, ROW_TARGET(db, arena, tables));
 }
 
 typedef struct {
@@ -219,7 +220,7 @@ static const char *insert_statement(DbConnection *db, const char *inlined_table,
 void db_add_inlined_row(DbConnection *db, const char *inlined_table, const Table *table, int64_t row_id,
                         int64_t snapshot, const char *const *cells)
 {
-    Bulk *bulk = bulk_row(db, inlined_table, (int)table->column_count + 2);
+    BulkStatement *bulk = bulk_row(db, inlined_table, (int)table->column_count + 2);
 
     if (bulk->sql == NULL)
         bulk->sql = insert_statement(db, inlined_table, table);

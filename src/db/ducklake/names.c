@@ -1,4 +1,5 @@
 /* Resolving the names of schemas, tables and views. */
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/base/suggestion.h"
 
@@ -82,7 +83,7 @@ bool db_find_schema(DbConnection *db, Arena *arena, const TextList *name, int64_
         }
         error_fill(error, ERROR_SCHEMA_NOT_FOUND, "there is no schema %s", name_join(arena, name, NULL));
         db_queue(db, "SELECT schema_name FROM ducklake_schema WHERE " LIVE_AT("$1") " LIMIT " SUGGESTION_CANDIDATES,
-                 PARAMS(param_int(db, snapshot)), take_texts, INTO(db, arena, &names));
+                 PARAMS(param_int(db, snapshot)), take_texts, ROW_TARGET(db, arena, &names));
         return suggest(db, &names, *part, error);
     }
     return true;
@@ -136,7 +137,7 @@ bool db_find_table(DbConnection *db, Arena *arena, const Rights *rights, const O
     TextList names = {0};
 
     if (!db_find_schema(db, arena, &name->schema, snapshot, &schema, error))
-        return rights_blur_absence(rights, name->text, error);
+        return rights_mask_not_found(rights, name->text, error);
     db_read_named_object(db, schema.id, name->name, snapshot, &object);
     if (!db_flush(db, error) || !rights_check_table(rights, LEVEL_READ, &schema.lineage, object.id, name->text, error))
         return false;
@@ -147,14 +148,14 @@ bool db_find_table(DbConnection *db, Arena *arena, const Rights *rights, const O
     db_queue(db,
              "SELECT table_name FROM (SELECT * FROM ducklake_table WHERE schema_id = $1"
              " LIMIT " SUGGESTION_CANDIDATES ") some_tables WHERE " LIVE_AT("$2"),
-             PARAMS(param_int(db, schema.id), param_int(db, snapshot)), take_texts, INTO(db, arena, &names));
+             PARAMS(param_int(db, schema.id), param_int(db, snapshot)), take_texts, ROW_TARGET(db, arena, &names));
     return suggest(db, &names, name->name, error);
 }
 
 void db_read_tables_named_after(DbConnection *db, Arena *arena, int64_t snapshot, IdList *table_ids)
 {
     db_queue(db, "SELECT table_id FROM ducklake_table WHERE begin_snapshot > $1", PARAMS(param_int(db, snapshot)),
-             take_ids, INTO(db, arena, table_ids));
+             take_ids, ROW_TARGET(db, arena, table_ids));
 }
 
 void db_read_table_ids(DbConnection *db, Arena *arena, bool live_only, IdList *ids)
@@ -163,5 +164,5 @@ void db_read_table_ids(DbConnection *db, Arena *arena, bool live_only, IdList *i
         db,
         "SELECT DISTINCT table_id FROM ducklake_table WHERE table_id IS NOT NULL AND (NOT $1 OR end_snapshot IS NULL)"
         " ORDER BY 1",
-        PARAMS(live_only ? "t" : "f"), take_ids, INTO(db, arena, ids));
+        PARAMS(live_only ? "t" : "f"), take_ids, ROW_TARGET(db, arena, ids));
 }

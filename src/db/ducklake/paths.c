@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 
 typedef struct {

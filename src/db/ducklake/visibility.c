@@ -5,13 +5,13 @@
 
 static bool take_schema(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    Visibility *visibility = into->target;
+    const RowTarget *target = context;
+    Visibility *visibility = target->result;
 
     (void)error;
-    *VECTOR_ADD(into->arena, &visibility->known_schemas) = row_int(row, 0);
+    *VECTOR_ADD(target->arena, &visibility->known_schemas) = row_int(row, 0);
     if (row_bool(row, 1))
-        *VECTOR_ADD(into->arena, &visibility->readable_schemas) = row_int(row, 0);
+        *VECTOR_ADD(target->arena, &visibility->readable_schemas) = row_int(row, 0);
     return true;
 }
 
@@ -35,20 +35,20 @@ bool db_load_visibility(DbConnection *db, Arena *arena, const Rights *rights, co
                      "  UNION SELECT parent FROM tree JOIN above USING (schema_id) WHERE parent IS NOT NULL)"
                      " SELECT schema_id, schema_id IN (TABLE below) FROM above ORDER BY 1",
                      db->database->format->parent_schema),
-        PARAMS(param_ids(db, &loaded->granted)), take_schema, INTO(db, arena, loaded));
+        PARAMS(param_ids(db, &loaded->granted)), take_schema, ROW_TARGET(db, arena, loaded));
     *visibility = loaded;
     return db_flush(db, error);
 }
 
 static bool take_visible_object(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    VisibleObjects *objects = into->target;
+    const RowTarget *target = context;
+    VisibleObjects *objects = target->result;
 
     (void)error;
-    *VECTOR_ADD(into->arena, &objects->ids) = row_int(row, 0);
-    *VECTOR_ADD(into->arena, &objects->names) =
-        (NameAssignment){row_int(row, 1), row_int(row, 2), row_text(into->arena, row, 3)};
+    *VECTOR_ADD(target->arena, &objects->ids) = row_int(row, 0);
+    *VECTOR_ADD(target->arena, &objects->names) =
+        (NameAssignment){row_int(row, 1), row_int(row, 2), row_text(target->arena, row, 3)};
     return true;
 }
 
@@ -66,7 +66,7 @@ bool db_load_visible_objects(DbConnection *db, Arena *arena, const Visibility *v
                                   " FROM ducklake_schema WHERE schema_id = ANY ($3) ORDER BY 2",
              PARAMS(param_ids(db, &visibility->granted), param_ids(db, &visibility->readable_schemas),
                     param_ids(db, &visibility->known_schemas)),
-             take_visible_object, INTO(db, arena, objects));
+             take_visible_object, ROW_TARGET(db, arena, objects));
     bool loaded = db_flush(db, error);
 
     ids_sort(&objects->ids);
@@ -86,7 +86,7 @@ void db_read_tables_in_same_folder(DbConnection *db, Arena *arena, int64_t table
     db_queue(db,
              "SELECT table_id FROM ducklake_table WHERE table_id <> $1 AND end_snapshot IS NULL"
              " AND (schema_id, path) IN (SELECT schema_id, path FROM ducklake_table WHERE table_id = $1)",
-             PARAMS(param_int(db, table_id)), take_ids, INTO(db, arena, others));
+             PARAMS(param_int(db, table_id)), take_ids, ROW_TARGET(db, arena, others));
 }
 
 /* It also forgets the snapshots that are older than any that is left. */
@@ -114,6 +114,6 @@ bool db_find_unlogged_changes(DbConnection *db, Arena *arena, IdRange range, con
                  "SELECT DISTINCT snapshot_id FROM tarn_unlogged_change WHERE snapshot_id BETWEEN $1 AND $2"
                  " AND object_id NOT IN (SELECT unnest($3::bigint[])) ORDER BY 1",
                  PARAMS(param_int(db, range.first), param_int(db, range.last), param_ids(db, visible)), take_ids,
-                 INTO(db, arena, snapshots));
+                 ROW_TARGET(db, arena, snapshots));
     return db_flush(db, error);
 }

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "db/ducklake/sql.h"
 #include "pipeline.h"
 #include "session.h"
 #include "tarn/base/clock.h"
@@ -208,7 +209,7 @@ bool db_export_snapshot(DbConnection *db, Arena *arena, const char **name, Error
 {
     TextList names = {0};
 
-    db_queue(db, "SELECT pg_export_snapshot()", NO_PARAMS, take_texts, INTO(db, arena, &names));
+    db_queue(db, "SELECT pg_export_snapshot()", NO_PARAMS, take_texts, ROW_TARGET(db, arena, &names));
     if (!db_flush(db, error))
         return false;
     *name = names.items[0]; // NOLINT(clang-analyzer-core.NullDereference): the flush has filled it

@@ -2,6 +2,7 @@
 #ifndef TARN_DB_PG_FAULT_H
 #define TARN_DB_PG_FAULT_H
 
+#include "db/ducklake/sql.h"
 #include "tarn/base/error.h"
 
 #define SQLSTATE_DIVISION_BY_ZERO "22012" /* how an ASSERTION fails */

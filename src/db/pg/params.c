@@ -86,26 +86,26 @@ const char *param_texts(DbConnection *db, const TextList *texts)
     return buffer_finish(&array, db->scratch);
 }
 
-static Bulk *add_bulk(DbConnection *db, Bulk **end, const char *key, int column_count)
+static BulkStatement *add_bulk(DbConnection *db, BulkStatement **end, const char *key, int column_count)
 {
-    *end = ARENA_NEW(db->scratch, Bulk);
-    **end = (Bulk){.key = key, .column_count = column_count};
+    *end = ARENA_NEW(db->scratch, BulkStatement);
+    **end = (BulkStatement){.key = key, .column_count = column_count};
     (*end)->columns = ARENA_ARRAY(db->scratch, Buffer, (size_t)column_count);
     return *end;
 }
 
-Bulk *bulk_row(DbConnection *db, const char *key, int column_count)
+BulkStatement *bulk_row(DbConnection *db, const char *key, int column_count)
 {
-    Bulk **link = &db->bulks;
+    BulkStatement **link = &db->bulks;
 
     while (*link != NULL && strcmp((*link)->key, key) != 0)
         link = &(*link)->next;
     return *link != NULL ? *link : add_bulk(db, link, arena_copy_text(db->scratch, key), column_count);
 }
 
-Bulk *bulk_row_of(DbConnection *db, const char *sql, int column_count)
+BulkStatement *bulk_row_of(DbConnection *db, const char *sql, int column_count)
 {
-    Bulk **link = &db->bulks;
+    BulkStatement **link = &db->bulks;
 
     while (*link != NULL && (*link)->key != sql)
         link = &(*link)->next;
@@ -114,9 +114,9 @@ Bulk *bulk_row_of(DbConnection *db, const char *sql, int column_count)
     return *link;
 }
 
-void bulk_move_first(DbConnection *db, Bulk *bulk)
+void bulk_move_first(DbConnection *db, BulkStatement *bulk)
 {
-    Bulk **link = &db->bulks;
+    BulkStatement **link = &db->bulks;
 
     while (*link != bulk)
         link = &(*link)->next;
@@ -125,7 +125,7 @@ void bulk_move_first(DbConnection *db, Bulk *bulk)
     db->bulks = bulk;
 }
 
-static Buffer *next_cell(Bulk *bulk)
+static Buffer *next_cell(BulkStatement *bulk)
 {
     Buffer *column = &bulk->columns[bulk->next_column++];
 
@@ -134,12 +134,12 @@ static Buffer *next_cell(Bulk *bulk)
     return next_element(column);
 }
 
-void bulk_int(Bulk *bulk, int64_t number)
+void bulk_int(BulkStatement *bulk, int64_t number)
 {
     buffer_add_int(next_cell(bulk), number);
 }
 
-void bulk_optional(Bulk *bulk, int64_t number)
+void bulk_optional(BulkStatement *bulk, int64_t number)
 {
     if (number == NONE || number == FOREVER)
         bulk_text(bulk, NULL);
@@ -147,17 +147,17 @@ void bulk_optional(Bulk *bulk, int64_t number)
         bulk_int(bulk, number);
 }
 
-void bulk_text(Bulk *bulk, const char *text)
+void bulk_text(BulkStatement *bulk, const char *text)
 {
     add_text_element(next_cell(bulk), text);
 }
 
-void bulk_bool(Bulk *bulk, bool value)
+void bulk_bool(BulkStatement *bulk, bool value)
 {
     buffer_add_char(next_cell(bulk), value ? 't' : 'f');
 }
 
-void bulk_truth(Bulk *bulk, Truth value)
+void bulk_truth(BulkStatement *bulk, Truth value)
 {
     if (value == TRUTH_UNKNOWN)
         bulk_text(bulk, NULL);
@@ -165,7 +165,7 @@ void bulk_truth(Bulk *bulk, Truth value)
         bulk_bool(bulk, value == TRUTH_TRUE);
 }
 
-static void free_bulks(Bulk *bulk)
+static void free_bulks(BulkStatement *bulk)
 {
     for (; bulk != NULL; bulk = bulk->next) {
         for (int i = 0; i < bulk->column_count; i++)
@@ -175,10 +175,10 @@ static void free_bulks(Bulk *bulk)
 
 void bulk_queue_all(DbConnection *db)
 {
-    Bulk *first = db->bulks;
+    BulkStatement *first = db->bulks;
 
     db->bulks = NULL;
-    for (Bulk *bulk = first; bulk != NULL; bulk = bulk->next) {
+    for (BulkStatement *bulk = first; bulk != NULL; bulk = bulk->next) {
         const char **values = ARENA_ARRAY(db->scratch, const char *, (size_t)bulk->column_count);
 
         for (int i = 0; i < bulk->column_count; i++)

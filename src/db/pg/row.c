@@ -1,8 +1,8 @@
 /* Reading the cells of a result row. */
+#include "row.h"
+
 #include <endian.h>
 #include <string.h>
-
-#include "connection.h"
 
 #define MICROS_FROM_1970_TO_2000 INT64_C(946684800000000)
 
@@ -84,19 +84,19 @@ bool take_bool(void *context, const Row *row, Error *error)
 
 bool take_ids(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (IdList *)into->target) = row_int(row, 0);
+    *VECTOR_ADD(target->arena, (IdList *)target->result) = row_int(row, 0);
     return true;
 }
 
 bool take_texts(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (TextList *)into->target) = row_text(into->arena, row, 0);
+    *VECTOR_ADD(target->arena, (TextList *)target->result) = row_text(target->arena, row, 0);
     return true;
 }
 
@@ -116,4 +116,21 @@ const char *row_path(Arena *arena, const char *data_path, const Row *row, int fi
             path = path_resolve(arena, path, row_text(arena, row, column), row_bool(row, column + 1));
     }
     return path;
+}
+
+bool add_count(void *context, const Row *row, Error *error)
+{
+    (void)error;
+    *(int64_t *)context += row_int(row, 0);
+    return true;
+}
+
+bool take_row_lifetime(void *context, const Row *row, Error *error)
+{
+    const RowTarget *target = context;
+
+    (void)error;
+    *VECTOR_ADD(target->arena, (InlinedRows *)target->result) =
+        (InlinedRow){row_int(row, 0), row_lifetime(row, 1), NULL};
+    return true;
 }

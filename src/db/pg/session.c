@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "db/ducklake/sql.h"
 #include "pipeline.h"
 #include "tarn/base/digest.h"
 #include "tarn/base/text.h"

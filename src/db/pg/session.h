@@ -3,6 +3,7 @@
 #define TARN_DB_PG_SESSION_H
 
 #include "connection.h"
+#include "db/ducklake/sql.h"
 
 /* Gives a new connection its settings, and finds out whether it leads to a pool or a standby. */
 bool session_begin(DbConnection *db, Error *error);

@@ -1,6 +1,7 @@
 /* The statements on tarn_token and tarn_grant. */
 #include "tarn/db/access.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 
 /* The grantor that stands for all admins of the lake. Every caller's name has a colon, so none is called this. */
@@ -19,7 +20,7 @@ bool db_load_access_version(DbConnection *db, Arena *arena, const char **version
     TextList found = {0};
 
     db_queue(db, "SELECT " DIGEST_OF("tarn_token") " || ' ' || " DIGEST_OF("tarn_grant"), NO_PARAMS, take_texts,
-             INTO(db, arena, &found));
+             ROW_TARGET(db, arena, &found));
     bool loaded = db_flush(db, error);
 
     *version = found.count > 0 ? found.items[0] : NULL;
@@ -59,13 +60,13 @@ void db_count_grants(DbConnection *db, const char *grantor, int64_t *count)
 
 static bool take_token(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (AccessTokens *)into->target) =
+    *VECTOR_ADD(target->arena, (AccessTokens *)target->result) =
         (AccessToken){.id = row_int(row, 0),
-                      .name = row_text(into->arena, row, 1),
-                      .secret_hash = row_text(into->arena, row, 2),
+                      .name = row_text(target->arena, row, 1),
+                      .secret_hash = row_text(target->arena, row, 2),
                       .created_at = row_time(row, 3),
                       .expires_at = row_is_null(row, 4) ? FOREVER : row_time(row, 4)};
     return true;
@@ -74,13 +75,13 @@ static bool take_token(void *context, const Row *row, Error *error)
 void db_read_tokens(DbConnection *db, Arena *arena, int64_t first, int64_t limit, AccessTokens *tokens)
 {
     db_queue(db, "SELECT " TOKEN_COLUMNS " FROM tarn_token WHERE token_id >= $1 ORDER BY token_id LIMIT $2",
-             PARAMS(param_int(db, first), param_optional(db, limit)), take_token, INTO(db, arena, tokens));
+             PARAMS(param_int(db, first), param_optional(db, limit)), take_token, ROW_TARGET(db, arena, tokens));
 }
 
 void db_read_token(DbConnection *db, Arena *arena, const char *name, AccessTokens *found)
 {
     db_queue(db, "SELECT " TOKEN_COLUMNS " FROM tarn_token WHERE " THE_TOKEN, PARAMS(name), take_token,
-             INTO(db, arena, found));
+             ROW_TARGET(db, arena, found));
 }
 
 void db_add_token(DbConnection *db, Arena *arena, const AccessToken *token, AccessTokens *added)
@@ -90,20 +91,20 @@ void db_add_token(DbConnection *db, Arena *arena, const AccessToken *token, Acce
              " RETURNING " TOKEN_COLUMNS,
              PARAMS(token->name, token->secret_hash,
                     token->expires_at == FOREVER ? NULL : param_time(db, token->expires_at)),
-             take_token, INTO(db, arena, added));
+             take_token, ROW_TARGET(db, arena, added));
 }
 
 void db_remove_token(DbConnection *db, Arena *arena, const char *name, AccessTokens *removed)
 {
     db_queue(db, "DELETE FROM tarn_token WHERE " THE_TOKEN " RETURNING " TOKEN_COLUMNS, PARAMS(name), take_token,
-             INTO(db, arena, removed));
+             ROW_TARGET(db, arena, removed));
 }
 
 static bool take_grant(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    Arena *arena = into->arena;
-    Grant *grant = VECTOR_ADD(arena, (Grants *)into->target);
+    const RowTarget *target = context;
+    Arena *arena = target->arena;
+    Grant *grant = VECTOR_ADD(arena, (Grants *)target->result);
 
     *grant = (Grant){.id = row_int(row, 0),
                      .level = LEVEL_NONE,
@@ -123,7 +124,7 @@ void db_read_grants(DbConnection *db, Arena *arena, int64_t object_id, int64_t f
              " claim_value, schema_id, table_id FROM tarn_grant g"
              " WHERE ($1::bigint IS NULL OR $1 IN (schema_id, table_id)) AND grant_id >= $2 ORDER BY grant_id LIMIT $3",
              PARAMS(param_optional(db, object_id), param_int(db, first), param_optional(db, limit)), take_grant,
-             INTO(db, arena, grants));
+             ROW_TARGET(db, arena, grants));
 }
 
 void db_put_grant(DbConnection *db, const char *grantor, Grant *grant)
@@ -147,11 +148,11 @@ void db_remove_grant(DbConnection *db, int64_t id)
 
 static bool take_newest_version(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *(TableVersion *)into->target = (TableVersion){
-        .life = row_lifetime(row, 0), .schema.id = row_int(row, 2), .name = row_text(into->arena, row, 3)};
+    *(TableVersion *)target->result = (TableVersion){
+        .life = row_lifetime(row, 0), .schema.id = row_int(row, 2), .name = row_text(target->arena, row, 3)};
     return true;
 }
 
@@ -166,7 +167,7 @@ bool db_label_object(DbConnection *db, Arena *arena, int64_t schema_id, int64_t 
         db_queue(db,
                  "SELECT begin_snapshot, end_snapshot, schema_id, table_name FROM ducklake_table WHERE table_id = $1"
                  " ORDER BY begin_snapshot DESC LIMIT 1",
-                 PARAMS(param_int(db, table_id)), take_newest_version, INTO(db, arena, &table));
+                 PARAMS(param_int(db, table_id)), take_newest_version, ROW_TARGET(db, arena, &table));
     if (!db_flush(db, error))
         return false;
     if (table.schema.id == NONE)

@@ -18,7 +18,7 @@ const char *database_schema(const Database *database)
 void db_read_inlined_table_names(DbConnection *db, Arena *arena, TextList *names)
 {
     db_queue(db, TABLES_IN_SCHEMA IS_INLINED " ORDER BY 1", PARAMS(db->database->schema), take_texts,
-             INTO(db, arena, names));
+             ROW_TARGET(db, arena, names));
 }
 
 void db_read_lock_capacity(DbConnection *db, int64_t *count)
@@ -84,7 +84,7 @@ static bool prepare_schema(DbConnection *db, bool replaces, Error *error)
     db_queue(db, "SELECT true FROM pg_namespace WHERE nspname = $1::text", PARAMS(database->schema), take_bool,
              &has_schema);
     db_queue(db, TABLES_IN_SCHEMA "relname ~ '^(ducklake|tarn)_' AND NOT " IS_INLINED, PARAMS(database->schema),
-             take_texts, INTO(db, database->arena, &fixed));
+             take_texts, ROW_TARGET(db, database->arena, &fixed));
     db_read_inlined_table_names(db, database->arena, &inlined);
     if (!db_flush(db, error))
         return false;

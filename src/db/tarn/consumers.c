@@ -1,6 +1,7 @@
 /* The statements on tarn_consumer. */
 #include "tarn/db/consumers.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 
 #define COLUMNS "consumer_id, name, table_id, snapshot_id, moved_at"
@@ -9,14 +10,14 @@
 
 static bool take_consumer(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (Consumers *)into->target) = (Consumer){.id = row_int(row, 0),
-                                                                     .name = row_text(into->arena, row, 1),
-                                                                     .table_id = row_int(row, 2),
-                                                                     .snapshot = row_int(row, 3),
-                                                                     .moved_at = row_time(row, 4)};
+    *VECTOR_ADD(target->arena, (Consumers *)target->result) = (Consumer){.id = row_int(row, 0),
+                                                                         .name = row_text(target->arena, row, 1),
+                                                                         .table_id = row_int(row, 2),
+                                                                         .snapshot = row_int(row, 3),
+                                                                         .moved_at = row_time(row, 4)};
     return true;
 }
 
@@ -50,7 +51,7 @@ void db_read_consumer_predecessors(DbConnection *db, Arena *arena, int64_t table
                  " AND (knows_name OR table_id IN (SELECT table_id FROM ducklake_table"
                  "  WHERE schema_id = $4 AND " SAME_NAME("table_name", "$5") ")) ORDER BY moved_at DESC",
                  PARAMS(param_int(db, table_id), name, version->text, param_int(db, version->schema.id), version->name),
-                 take_ids, INTO(db, arena, table_ids));
+                 take_ids, ROW_TARGET(db, arena, table_ids));
 }
 
 void db_read_consumer_lag(DbConnection *db, int64_t *seconds)
@@ -70,7 +71,7 @@ void db_read_consumers(DbConnection *db, Arena *arena, int64_t table_id, int64_t
                  "SELECT " COLUMNS " FROM tarn_consumer WHERE ($1::bigint IS NULL OR table_id = $1)"
                  " AND consumer_id >= $2 ORDER BY consumer_id LIMIT $3",
                  PARAMS(param_optional(db, table_id), param_int(db, first), param_int(db, limit)), take_consumer,
-                 INTO(db, arena, found));
+                 ROW_TARGET(db, arena, found));
 }
 
 #define MOVE_PARAMS(db, move)                                                                                          \
@@ -91,14 +92,15 @@ void db_move_consumer(DbConnection *db, Arena *arena, const ConsumerMove *move, 
                  "INSERT INTO tarn_consumer AS c (table_id, name, snapshot_id, moved_by, table_names)"
                  " VALUES ($1, $2, $3, $5, " GIVEN_NAMES ")"
                  " ON CONFLICT " CONSUMER_KEY " DO UPDATE " MOVE " RETURNING " COLUMNS,
-                 PARAMS(MOVE_PARAMS(db, move)), take_consumer, INTO(db, arena, moved));
+                 PARAMS(MOVE_PARAMS(db, move)), take_consumer, ROW_TARGET(db, arena, moved));
     else
         db_queue(db, "UPDATE tarn_consumer c " MOVE " AND " THE_CONSUMER " AND snapshot_id = $7 RETURNING " COLUMNS,
-                 PARAMS(MOVE_PARAMS(db, move), param_int(db, move->expected)), take_consumer, INTO(db, arena, moved));
+                 PARAMS(MOVE_PARAMS(db, move), param_int(db, move->expected)), take_consumer,
+                 ROW_TARGET(db, arena, moved));
 }
 
 void db_remove_consumer(DbConnection *db, Arena *arena, int64_t table_id, const char *name, Consumers *removed)
 {
     db_queue(db, "DELETE FROM tarn_consumer WHERE " THE_CONSUMER " RETURNING " COLUMNS,
-             PARAMS(param_int(db, table_id), name), take_consumer, INTO(db, arena, removed));
+             PARAMS(param_int(db, table_id), name), take_consumer, ROW_TARGET(db, arena, removed));
 }

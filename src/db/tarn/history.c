@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "db/ducklake/sql.h"
 #include "db/ducklake/write/stale_tables.h"
 #include "db/pg/connection.h"
 #include "tarn/base/log.h"
@@ -79,7 +80,7 @@ static void read_history(DbConnection *db, HistoryCheck *history, bool *needs_ga
     pthread_mutex_unlock(&db->database->mutex);
     db_queue(db,
              "SELECT " SNAPSHOT_COLUMNS ", clock_timestamp(),"
-             " (SELECT snapshot_time FROM ducklake_snapshot WHERE snapshot_id = $1), " END_OF_DOUBT(
+             " (SELECT snapshot_time FROM ducklake_snapshot WHERE snapshot_id = $1), " END_OF_GAP(
                  "$1") ", " CATALOG_OIDS ", ids[1], ids[2], ids[3], ids[4]"
                        " FROM (SELECT * FROM ducklake_snapshot ORDER BY snapshot_id DESC LIMIT 1) head"
                        " LEFT JOIN (SELECT value::bigint[] AS ids FROM tarn_metadata WHERE key = 'history') h ON true",
@@ -194,14 +195,14 @@ bool db_check_history(DbConnection *db, Error *error)
 #define AMBIGUOUS_BASES                                                                                                \
     "FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY base(id, micros, number) WHERE coalesce((SELECT"          \
     " snapshot_time <> timestamptz 'epoch' + nullif(micros, -1) * interval '1 microsecond' FROM ducklake_snapshot"     \
-    " WHERE snapshot_id = base.id), " END_OF_DOUBT("base.id") " IS NOT NULL)"
+    " WHERE snapshot_id = base.id), " END_OF_GAP("base.id") " IS NOT NULL)"
 
-void db_read_doubtful_bases(DbConnection *db, Arena *arena, const BaseSnapshots *bases, IdList *positions)
+void db_read_ambiguous_bases(DbConnection *db, Arena *arena, const BaseSnapshots *bases, IdList *positions)
 {
     if (bases->ids.count > 0)
         db_queue(db, "SELECT number - 1 " AMBIGUOUS_BASES " ORDER BY 1",
                  PARAMS(param_ids(db, &bases->ids), param_ids(db, &bases->times)), take_ids,
-                 INTO(db, arena, positions));
+                 ROW_TARGET(db, arena, positions));
 }
 
 void db_assert_bases(DbConnection *db, const BaseSnapshots *bases)
@@ -211,7 +212,7 @@ void db_assert_bases(DbConnection *db, const BaseSnapshots *bases)
                    PARAMS(param_ids(db, &bases->ids), param_ids(db, &bases->times)));
 }
 
-bool snapshot_refuse_doubtful(int64_t id, bool has_time, Error *error)
+bool snapshot_refuse_ambiguous(int64_t id, bool has_time, Error *error)
 {
     if (has_time) {
         error_fill(error, ERROR_CONFLICT,

@@ -1,6 +1,7 @@
 /* The tables tarn_commit and tarn_key_miss. A result is stored as JSON: see tarn/lake/commit_json.h. */
 #include "tarn/db/idempotency.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/base/text.h"
 #include "tarn/lake/commit_json.h"
@@ -16,13 +17,13 @@ bool database_has_keys(const Database *database)
 
 static bool take_record(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    CommitRecord *record = VECTOR_ADD(into->arena, (CommitRecords *)into->target);
+    const RowTarget *target = context;
+    CommitRecord *record = VECTOR_ADD(target->arena, (CommitRecords *)target->result);
 
-    record->key = row_text(into->arena, row, 0);
-    record->caller = row_text(into->arena, row, 1);
-    record->request_hash = row_text(into->arena, row, 2);
-    if (!commit_result_read_json(into->arena, bytes_of(row_text(into->arena, row, 3)), &record->result, error))
+    record->key = row_text(target->arena, row, 0);
+    record->caller = row_text(target->arena, row, 1);
+    record->request_hash = row_text(target->arena, row, 2);
+    if (!commit_result_read_json(target->arena, bytes_of(row_text(target->arena, row, 3)), &record->result, error))
         return false;
     record->result.is_replay = true;
     return true;
@@ -35,17 +36,18 @@ void db_read_commit_records(DbConnection *db, Arena *arena, const TextList *keys
         db_queue(db,
                  "SELECT c.* FROM (SELECT '' AS caller) fallback, LATERAL (SELECT key, caller, request_hash, reply"
                  " FROM tarn_commit WHERE key = ANY ($1) ORDER BY key, committed_at DESC) c",
-                 PARAMS(param_texts(db, keys)), take_record, INTO(db, arena, records));
+                 PARAMS(param_texts(db, keys)), take_record, ROW_TARGET(db, arena, records));
 }
 
 void db_add_commit_record(DbConnection *db, const CommitRecord *record)
 {
     Buffer reply = {0};
-    Bulk *bulk = bulk_row_of(db,
-                             "INSERT INTO tarn_commit (key, caller, request_hash, snapshot_id, reply, batch)"
-                             " SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::bigint[]),"
-                             " unnest($5::text[]), unnest($6::text[])",
-                             6);
+    BulkStatement *bulk =
+        bulk_row_of(db,
+                    "INSERT INTO tarn_commit (key, caller, request_hash, snapshot_id, reply, batch)"
+                    " SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::bigint[]),"
+                    " unnest($5::text[]), unnest($6::text[])",
+                    6);
 
     commit_result_write_json(&(JsonWriter){.out = &reply}, &record->result);
     bulk_text(bulk, record->key);
@@ -75,19 +77,20 @@ void db_add_key_miss(DbConnection *db, const KeyMiss *miss)
 /* A miss has a row for each of its objects. */
 static bool take_miss(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    KeyMisses *misses = into->target;
+    const RowTarget *target = context;
+    KeyMisses *misses = target->result;
 
     (void)error;
     if (row_int(row, 5) <= 1)
-        *VECTOR_ADD(into->arena, misses) = (KeyMiss){.key = row_text(into->arena, row, 0),
-                                                     .caller = row_text(into->arena, row, 1),
-                                                     .rights = row_bool(row, 3) ? NULL : ARENA_NEW(into->arena, Rights),
-                                                     .time = row_time(row, 2)};
+        *VECTOR_ADD(target->arena, misses) =
+            (KeyMiss){.key = row_text(target->arena, row, 0),
+                      .caller = row_text(target->arena, row, 1),
+                      .rights = row_bool(row, 3) ? NULL : ARENA_NEW(target->arena, Rights),
+                      .time = row_time(row, 2)};
     Rights *rights = (Rights *)misses->items[misses->count - 1].rights;
 
     if (rights != NULL && !row_is_null(row, 4))
-        *VECTOR_ADD(into->arena, &rights->objects) = (ObjectRight){.id = row_int(row, 4), .level = LEVEL_WRITE};
+        *VECTOR_ADD(target->arena, &rights->objects) = (ObjectRight){.id = row_int(row, 4), .level = LEVEL_WRITE};
     return true;
 }
 
@@ -99,7 +102,7 @@ void db_read_key_misses(DbConnection *db, Arena *arena, const TextList *keys, in
                  " LEFT JOIN unnest(object_ids) WITH ORDINALITY o(id, number) ON true WHERE key = ANY ($1)"
                  " AND (missed_at > statement_timestamp() - $2::bigint * interval '1 microsecond') IS NOT FALSE"
                  " ORDER BY key, caller, number",
-                 PARAMS(param_texts(db, keys), param_optional(db, age)), take_miss, INTO(db, arena, misses));
+                 PARAMS(param_texts(db, keys), param_optional(db, age)), take_miss, ROW_TARGET(db, arena, misses));
 }
 
 void db_assert_new_keys(DbConnection *db, const TextList *keys, int64_t since)

@@ -1,18 +1,19 @@
 /* Reading a catalog's identity from PostgreSQL's system tables. */
 #include "tarn/db/identity.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/base/text.h"
 
 static bool take_identity(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
-    *(CatalogIdentity *)into->target = (CatalogIdentity){
-        .cluster = row_text(into->arena, row, 0),
-        .database = row_text(into->arena, row, 1),
+    *(CatalogIdentity *)target->result = (CatalogIdentity){
+        .cluster = row_text(target->arena, row, 0),
+        .database = row_text(target->arena, row, 1),
         .database_oid = row_int(row, 2),
-        .schema = row_text(into->arena, row, 3),
+        .schema = row_text(target->arena, row, 3),
         .schema_oid = row_int(row, 4),
         .server_start = row_time(row, 5),
     };
@@ -26,7 +27,7 @@ bool db_read_identity(DbConnection *db, Arena *arena, CatalogIdentity *identity,
              " nspname::text, n.oid::bigint, pg_postmaster_start_time(), pg_is_in_recovery()"
              " FROM pg_database d, pg_namespace n WHERE datname = current_database()"
              " AND n.oid = (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_metadata'::regclass)",
-             NO_PARAMS, take_identity, INTO(db, arena, identity));
+             NO_PARAMS, take_identity, ROW_TARGET(db, arena, identity));
     return db_flush(db, error);
 }
 

@@ -1,6 +1,7 @@
 /* The indexes that Tarn adds to a catalog. Everything is correct without them, only slower. */
 #include <stdlib.h>
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/log.h"

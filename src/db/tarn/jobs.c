@@ -1,6 +1,7 @@
 /* The statements on tarn_job, and the election of the leader. */
 #include "tarn/db/jobs.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "job_results.h"
 #include "tarn/base/text.h"
@@ -30,9 +31,9 @@ static int64_t optional_time(const Row *row, int column)
 
 static bool take_job(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    Arena *arena = into->arena;
-    JobRecord *job = VECTOR_ADD(arena, (JobRecords *)into->target);
+    const RowTarget *target = context;
+    Arena *arena = target->arena;
+    JobRecord *job = VECTOR_ADD(arena, (JobRecords *)target->result);
 
     *job = (JobRecord){
         .id = row_int(row, 0),
@@ -88,7 +89,7 @@ void db_add_job(DbConnection *db, Arena *arena, const JobRecord *job, int64_t wa
                     job->older_than == NONE ? NULL : param_time(db, job->older_than),
                     param_optional(db, job->max_removals), param_bool(job->dry_run), param_bool(job->purge),
                     param_bool(job->scheduled), job->requested_by, param_int(db, waiting_limit)),
-             take_job, INTO(db, arena, added));
+             take_job, ROW_TARGET(db, arena, added));
 }
 
 void db_read_jobs(DbConnection *db, Arena *arena, const JobQuery *query, JobRecords *jobs)
@@ -98,7 +99,7 @@ void db_read_jobs(DbConnection *db, Arena *arena, const JobQuery *query, JobReco
              " AND ($4 OR type NOT IN ('cleanup', 'orphans')) ORDER BY job_id DESC LIMIT $3",
              PARAMS(param_optional(db, query->table_id), param_int(db, query->last_id), param_int(db, query->limit),
                     param_bool(query->with_removals), param_bool(query->with_results)),
-             take_job, INTO(db, arena, jobs));
+             take_job, ROW_TARGET(db, arena, jobs));
 }
 
 void db_cancel_job(DbConnection *db, int64_t id)
@@ -136,7 +137,7 @@ void db_take_job(DbConnection *db, Arena *arena, int64_t id, JobRecords *taken)
              "UPDATE tarn_job SET state = 'running', attempts = attempts + 1, started_at = coalesce(started_at, now())"
              " WHERE job_id = coalesce($1, (" NEXT_JOB "))"
              " AND finished_at IS NULL RETURNING " JOB_COLUMNS,
-             PARAMS(param_optional(db, id)), take_job, INTO(db, arena, taken));
+             PARAMS(param_optional(db, id)), take_job, ROW_TARGET(db, arena, taken));
 }
 
 void db_save_job(DbConnection *db, JobRecord *job, const JobProgress *progress, const JobResult *result)

@@ -1,6 +1,7 @@
 /* Looking up paths before they are registered, and tarn_registration, which remembers each file's row ids. */
 #include "tarn/db/registrations.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 
 typedef struct {
@@ -75,12 +76,12 @@ void db_assert_new_paths(DbConnection *db, const PathSpellings *spellings)
 
 void db_add_registration(DbConnection *db, int64_t table_id, const DataFile *file, FileDigest digest)
 {
-    Bulk *bulk = bulk_row_of(db,
-                             INSERT_REGISTRATIONS
-                             " SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]),"
+    BulkStatement *bulk = bulk_row_of(
+        db,
+        INSERT_REGISTRATIONS " SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]),"
                              " unnest($4::text[]), unnest($5::boolean[]), unnest($6::bigint[]), unnest($7::bigint[]),"
                              " unnest($8::bigint[]), unnest($9::bigint[]), unnest($10::bigint[])",
-                             10);
+        10);
 
     bulk_int(bulk, table_id);
     bulk_int(bulk, file->id);
@@ -108,7 +109,7 @@ void db_keep_registrations(DbConnection *db, const IdList *file_ids)
 void db_read_registered_file_ids(DbConnection *db, Arena *arena, int64_t table_id, int64_t first, IdList *ids)
 {
     db_queue(db, "SELECT data_file_id FROM tarn_registration WHERE table_id = $1 AND data_file_id >= $2 ORDER BY 1",
-             PARAMS(param_int(db, table_id), param_int(db, first)), take_ids, INTO(db, arena, ids));
+             PARAMS(param_int(db, table_id), param_int(db, first)), take_ids, ROW_TARGET(db, arena, ids));
 }
 
 void db_move_data_files(DbConnection *db, const IdList *ids, const TextList *paths)
@@ -133,7 +134,7 @@ void db_unschedule_paths(DbConnection *db, Arena *arena, const TextList *paths, 
              " WHERE ctid = ANY (ARRAY(SELECT ctid" SCHEDULED_AS_GIVEN " FOR UPDATE SKIP LOCKED))"
              " RETURNING 1) SELECT count(*) FROM gone",
              params, take_int, count);
-    db_queue(db, "SELECT path" SCHEDULED_AS_GIVEN, params, take_texts, INTO(db, arena, busy));
+    db_queue(db, "SELECT path" SCHEDULED_AS_GIVEN, params, take_texts, ROW_TARGET(db, arena, busy));
 }
 
 void db_find_live_inlined_row(DbConnection *db, const InlinedTable *table, const RowIdRanges *ranges, int64_t *row_id)

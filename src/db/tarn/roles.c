@@ -34,7 +34,7 @@ static bool share_existing_tables(DbConnection *db, Error *error)
              " WHERE m.oid = 'ducklake_metadata'::regclass AND c.relkind = 'r'"
              " AND c.relname ~ '^ducklake_inlined_(data|delete)_\\d' AND pg_has_role(c.relowner, 'USAGE')"
              " AND NOT has_table_privilege(m.relowner, c.oid, 'SELECT')",
-             NO_PARAMS, take_texts, INTO(db, arena, &tables));
+             NO_PARAMS, take_texts, ROW_TARGET(db, arena, &tables));
     bool shared = db_flush(db, error);
 
     for (size_t i = 0; shared && i < tables.count; i++) {

@@ -1,4 +1,5 @@
 /* Names for snapshots. */
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/db/define.h"
 
@@ -22,10 +23,10 @@ void db_move_tags(DbConnection *db, int64_t from_snapshot, int64_t to_snapshot)
 
 static bool take_tag(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (Tags *)into->target) = (Tag){row_text(into->arena, row, 0), row_int(row, 1)};
+    *VECTOR_ADD(target->arena, (Tags *)target->result) = (Tag){row_text(target->arena, row, 0), row_int(row, 1)};
     return true;
 }
 
@@ -34,6 +35,6 @@ bool db_list_tags(DbConnection *db, Arena *arena, int64_t offset, int64_t limit,
     *tags = (Tags){0};
     if (db->database->has_tarn_tables)
         db_queue(db, "SELECT name, snapshot_id FROM tarn_tag ORDER BY " FOLDED("name") " OFFSET $1 LIMIT $2",
-                 PARAMS(param_int(db, offset), param_int(db, limit)), take_tag, INTO(db, arena, tags));
+                 PARAMS(param_int(db, offset), param_int(db, limit)), take_tag, ROW_TARGET(db, arena, tags));
     return db_flush(db, error);
 }

@@ -1,6 +1,7 @@
 /* The statements on tarn_task. */
 #include "tarn/db/tasks.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "task_plans.h"
 
@@ -28,19 +29,19 @@ bool db_add_task(DbConnection *db, const TaskRecord *task, bool *added, Error *e
 void db_read_leased_files(DbConnection *db, Arena *arena, int64_t table_id, IdList *file_ids)
 {
     db_queue(db, "SELECT unnest(file_ids) FROM tarn_task WHERE table_id = $1 AND " UNEXPIRED,
-             PARAMS(param_int(db, table_id)), take_ids, INTO(db, arena, file_ids));
+             PARAMS(param_int(db, table_id)), take_ids, ROW_TARGET(db, arena, file_ids));
 }
 
 static bool take_task(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    TaskRecord *task = into->target;
+    const RowTarget *target = context;
+    TaskRecord *task = target->result;
 
     (void)error;
-    *task = (TaskRecord){.rewrite = {.task_id = row_text(into->arena, row, 0), .table_id = row_int(row, 1)},
+    *task = (TaskRecord){.rewrite = {.task_id = row_text(target->arena, row, 0), .table_id = row_int(row, 1)},
                          .job_id = row_int(row, 2),
                          .expires_at = row_time(row, 4)};
-    stored_plan_read(into->arena, row_text(into->arena, row, 3), task);
+    stored_plan_read(target->arena, row_text(target->arena, row, 3), task);
     return true;
 }
 
@@ -50,7 +51,7 @@ void db_read_task(DbConnection *db, Arena *arena, const char *id, TaskRecord *ta
     db_queue(
         db,
         "SELECT task_id, table_id, job_id, expectation, expires_at FROM tarn_task WHERE task_id = $1 AND " UNEXPIRED,
-        PARAMS(id), take_task, INTO(db, arena, task));
+        PARAMS(id), take_task, ROW_TARGET(db, arena, task));
 }
 
 void db_renew_task(DbConnection *db, const char *id, int64_t expires_at, bool *renewed)
@@ -74,5 +75,5 @@ void db_remove_stale_tasks(DbConnection *db, bool of_jobs)
 
 void db_read_task_ids(DbConnection *db, Arena *arena, TextList *ids)
 {
-    db_queue(db, "SELECT task_id FROM tarn_task", NO_PARAMS, take_texts, INTO(db, arena, ids));
+    db_queue(db, "SELECT task_id FROM tarn_task", NO_PARAMS, take_texts, ROW_TARGET(db, arena, ids));
 }

@@ -79,7 +79,7 @@ static void check_leaf(TableCheck *check, Arena *arena, const SourceFile *source
 
 /* Writers differ on what they count inside lists, and nothing prunes on it. */
 static void check_columns(TableCheck *check, Arena *arena, const SourceFile *source, const Column *columns,
-                          const Origin *origins, size_t count, const FileStatsList *all)
+                          const FieldOrigin *origins, size_t count, const FileStatsList *all)
 {
     for (size_t i = 0; i < count; i++) {
         if (origins[i].field != NULL && columns[i].type.id == TYPE_STRUCT)

@@ -37,7 +37,7 @@ static bool report_unreadable(TableCheck *check, Arena *arena, const char *path,
         return false;
     if (!is_known)
         return true;
-    if (storage_could_not_look(&cause) || cause.code == ERROR_FORBIDDEN)
+    if (storage_error_is_inconclusive(&cause) || cause.code == ERROR_FORBIDDEN)
         run_note_failure(check->run, check->name, &cause);
     else if (cause.code == ERROR_INVALID_FILE || cause.code == ERROR_SCHEMA_MISMATCH)
         check_report(check->run, cause.storage_fault == STORAGE_FAULT_MISSING ? "missing_file" : "damaged_file",
@@ -98,7 +98,7 @@ static bool take_row_id(void *context, int64_t id, Error *error)
 }
 
 static void check_pages(TableCheck *check, Arena *arena, const SourceFile *source, const Column *columns,
-                        const Origin *origins, size_t count)
+                        const FieldOrigin *origins, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const Column *field = origins[i].field;

@@ -123,8 +123,8 @@ static void write_deletes(const Task *task, Script *script, const OutputContents
 
     VECTOR_EACH (item, &contents->positions)
         buffer_printf(csv, "%" PRId64 ",%" PRId64 "\n", item->position, item->snapshot);
-    sql_write_origin(&path, task->arena, &text, &(Origin){.constant.bytes = bytes_of(contents->data_file_path)}, NULL,
-                     0);
+    sql_write_origin(&path, task->arena, &text, &(FieldOrigin){.constant.bytes = bytes_of(contents->data_file_path)},
+                     NULL, 0);
     buffer_printf(sql,
                   "SELECT %s AS file_path, pos, s AS " SNAPSHOT_COLUMN " FROM read_csv('%s', " DUCKDB_CSV_OPTIONS
                   ", columns = {pos: 'BIGINT', s: 'BIGINT'})",
@@ -189,7 +189,7 @@ static const char *select_columns(const Task *task, const SourceFile *source)
     Buffer sql = {0};
 
     for (size_t i = 0; i < task->column_count; i++) {
-        const Origin *origin = &source->origins[i];
+        const FieldOrigin *origin = &source->origins[i];
 
         sql_write_origin(&sql, task->arena, &task->columns[i], origin, name_field(task->arena, source, origin->field),
                          0);

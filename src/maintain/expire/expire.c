@@ -45,7 +45,7 @@ static void remove_data_files(Expiry *expiry, const CatalogFiles *files, Catalog
         db_remove_file_details(expiry->db, tables.items[i], &ids[i]);
     }
     db_lock_writers(expiry->db);
-    db_give_way(expiry->db);
+    db_shorten_lock_timeout(expiry->db);
     for (size_t i = 0; i < tables.count; i++)
         db_read_delete_files_of(expiry->db, expiry->arena, tables.items[i], &ids[i], deletes);
     db_remove_files(expiry->db, &all);
@@ -69,7 +69,7 @@ static bool remove_files(Expiry *expiry, const CatalogFiles *files, bool are_del
     if (files->count > 0 && !run->job.dry_run) {
         if (are_deletes) {
             db_begin_write(expiry->db);
-            db_give_way(expiry->db);
+            db_shorten_lock_timeout(expiry->db);
         } else {
             remove_data_files(expiry, files, &deletes);
         }
@@ -144,7 +144,7 @@ static bool expire_table(Expiry *expiry, int64_t table_id, Error *error)
     if (has_waiting_files)
         return true;
     db_begin(expiry->db);
-    db_give_way(expiry->db);
+    db_shorten_lock_timeout(expiry->db);
     if (db_remove_table(expiry->db, expiry->arena, table_id, error) && db_end(expiry->db, error)) {
         expiry->run->result.counts[COUNT_TABLES_EXPIRED]++;
         return true;

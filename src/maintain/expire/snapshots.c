@@ -29,7 +29,7 @@ static bool classify_batch(Expiry *expiry, bool locks, ExpiryBounds *bounds, Cla
     *classified = (ClassifiedSnapshots){0};
     if (locks) {
         db_begin_write(expiry->db);
-        db_give_way(expiry->db);
+        db_shorten_lock_timeout(expiry->db);
     }
     db_read_expiry_bounds(expiry->db, expiry->arena, bounds);
     if (!db_flush(expiry->db, error))

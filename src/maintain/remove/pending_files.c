@@ -20,7 +20,7 @@ static bool look_up_size(const LakeContext *lake, DbConnection *db, Arena *arena
 
     if (storage_read_tail(lake->storage, arena, file->path, 1, &last, &size, &error))
         db_set_pending_size(db, file->stored_path, size);
-    else if (!storage_could_not_look(&error))
+    else if (!storage_error_is_inconclusive(&error))
         db_set_pending_size(db, file->stored_path, 0);
     else
         return error.storage_fault == STORAGE_FAULT_DENIED;

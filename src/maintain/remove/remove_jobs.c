@@ -90,7 +90,7 @@ static bool is_below_limit(const RunningJob *run)
 static bool note_failure(Removal *removal, const Error *error)
 {
     /* Access can be denied to single files, so that does not mean that the storage is out of reach. */
-    bool is_out_of_reach = storage_could_not_look(error) && error->storage_fault != STORAGE_FAULT_DENIED;
+    bool is_out_of_reach = storage_error_is_inconclusive(error) && error->storage_fault != STORAGE_FAULT_DENIED;
 
     removal->failures_in_a_row = is_out_of_reach ? removal->failures_in_a_row + 1 : 0;
     run_note_failure(removal->run, NULL, error);

@@ -43,8 +43,8 @@ static bool expect_row(void *context, int64_t row_id, Error *error)
  * Adds a source's values of one column to the expected leaves. Returns the leaf after the column's last, or NULL on
  * failure. `in_list` says that a row may have many values.
  */
-static ExpectedLeaf *expect_column(const SourceFile *source, Arena *arena, const Column *column, const Origin *origin,
-                                   bool in_list, ExpectedLeaf *leaf, Error *error)
+static ExpectedLeaf *expect_column(const SourceFile *source, Arena *arena, const Column *column,
+                                   const FieldOrigin *origin, bool in_list, ExpectedLeaf *leaf, Error *error)
 {
     const Column *field = origin == NULL ? NULL : origin->field;
     ColumnStats stats = {.value_count = NONE};

@@ -26,7 +26,7 @@ void wide_integer_note_value(const Column *column, const Value *value, ExpectedL
     leaf->needs_decimal |= !is_exact_double(magnitude);
 }
 
-bool wide_integer_note_origin(const Column *column, const Origin *origin, ExpectedLeaf *leaf)
+bool wide_integer_note_origin(const Column *column, const FieldOrigin *origin, ExpectedLeaf *leaf)
 {
     if (origin->field == NULL) {
         ExpectedLeaf of_constant = {0};

@@ -11,7 +11,7 @@
 /* Notes which of the two types a value needs. Does nothing for a column of another type. */
 void wide_integer_note_value(const Column *column, const Value *value, ExpectedLeaf *leaf);
 /* Notes how one source file holds the column. False for a constant that neither type holds. */
-bool wide_integer_note_origin(const Column *column, const Origin *origin, ExpectedLeaf *leaf);
+bool wide_integer_note_origin(const Column *column, const FieldOrigin *origin, ExpectedLeaf *leaf);
 /* Whether one of the leaves may need both types. */
 bool wide_integers_are_mixed(const ExpectedLeaf *leaves, size_t count);
 /* The task's columns, with each 128-bit integer in the type in which it is written. */

@@ -160,7 +160,7 @@ static bool describe(Arena *arena, const StoredParquet *stored, const Column *co
             return error_set(error, ERROR_INVALID_FILE,
                              "it holds rows of several snapshots, and has no column that says which");
     }
-    source->origins = ARENA_ARRAY(arena, Origin, count);
+    source->origins = ARENA_ARRAY(arena, FieldOrigin, count);
     for (size_t i = 0; i < count; i++) {
         if (!file_fields_find_origin(arena, &file, &columns[i], &source->origins[i], error))
             return false;
@@ -178,5 +178,5 @@ bool error_is_reason_to_skip(const Error *error)
 {
     /* Access can be denied to a single file, so that is no fault of the storage server. */
     return error->db_fault == DB_FAULT_NONE && error->code != ERROR_UNAVAILABLE &&
-           (!storage_could_not_look(error) || error->storage_fault == STORAGE_FAULT_DENIED);
+           (!storage_error_is_inconclusive(error) || error->storage_fault == STORAGE_FAULT_DENIED);
 }

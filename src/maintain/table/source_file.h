@@ -23,7 +23,7 @@ typedef struct {
     const Column *fields;
     size_t field_count;
     const Column *row_id_field, *snapshot_field; /* NULL if there is none to use */
-    Origin *origins;                             /* one for each column that was asked for */
+    FieldOrigin *origins;                        /* one for each column that was asked for */
     /* From source_file_read_deletes. */
     uint8_t *deleted; /* a bit for each row; NULL if none is deleted */
     int64_t deleted_count;

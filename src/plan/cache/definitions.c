@@ -19,7 +19,7 @@ void read_transaction_queue_begin(ReadTransaction *transaction, const SnapshotCh
         start->choice = *choice;
     db_begin_read(transaction->db);
     if (transaction->planner == NULL)
-        db_read_head(transaction->db, transaction->arena, NONE, &start->head_query.news);
+        db_read_head(transaction->db, transaction->arena, NONE, &start->head_query.update);
     else
         follow_queue_head(transaction->planner, transaction->db, transaction->arena, &start->head_query);
     if (start->choice.kind != AT_HEAD)
@@ -34,7 +34,7 @@ bool read_transaction_await_begin(ReadTransaction *transaction, Error *error)
 
     if (!has_head)
         return false;
-    transaction->head = start->head_query.news.head;
+    transaction->head = start->head_query.update.head;
     transaction->snapshot = start->choice.kind == AT_HEAD ? transaction->head : start->lookup.snapshot;
     return start->choice.kind == AT_HEAD || snapshot_lookup_check(&start->choice, &start->lookup, error);
 }

@@ -18,34 +18,34 @@ struct Follower {
     DbConnection *db;
 };
 
-static bool collect_invalidations(DbConnection *db, Arena *arena, KnownHead known, const HeadNews *news,
+static bool collect_invalidations(DbConnection *db, Arena *arena, KnownHead known, const HeadUpdate *update,
                                   Invalidations *invalidations, Error *error)
 {
     IdList renamed = {0};
 
-    if (known.id == NONE || news->format_changed || (int64_t)news->log.count != news->head.id - known.id) {
-        *VECTOR_ADD(arena, invalidations) = (Invalidation){NONE, news->head.id, STALE_EVERYTHING};
+    if (known.id == NONE || update->format_changed || (int64_t)update->log.count != update->head.id - known.id) {
+        *VECTOR_ADD(arena, invalidations) = (Invalidation){NONE, update->head.id, STALE_EVERYTHING};
         return true;
     }
-    if (!invalidations_from_log(arena, &news->log, invalidations))
+    if (!invalidations_from_log(arena, &update->log, invalidations))
         return true;
     db_read_tables_named_after(db, arena, known.id, &renamed);
     if (!db_flush(db, error))
         return false;
     VECTOR_EACH (id, &renamed)
-        *VECTOR_ADD(arena, invalidations) = (Invalidation){*id, news->head.id, STALE_DEFINITION};
+        *VECTOR_ADD(arena, invalidations) = (Invalidation){*id, update->head.id, STALE_DEFINITION};
     return true;
 }
 
 void follow_queue_head(Planner *planner, DbConnection *db, Arena *arena, HeadQuery *query)
 {
     *query = (HeadQuery){.planner = planner, .db = db, .arena = arena, .known = cache_known_head(planner)};
-    db_read_head(db, arena, query->known.id, &query->news);
+    db_read_head(db, arena, query->known.id, &query->update);
 }
 
 bool follow_await_head(HeadQuery *query, uint64_t *epoch, Error *error)
 {
-    const HeadNews *news = &query->news;
+    const HeadUpdate *update = &query->update;
     KnownHead known = query->known;
     Invalidations invalidations = {0};
 
@@ -56,7 +56,7 @@ bool follow_await_head(HeadQuery *query, uint64_t *epoch, Error *error)
      * now. The cache may also hold rows of snapshots after `known`, and a long leap of the head could hide their loss.
      */
     if (known.id != NONE &&
-        (!news->known_exists || news->known_time != known.time || news->head.id - known.id > CHANGE_LOG_LIMIT)) {
+        (!update->known_exists || update->known_time != known.time || update->head.id - known.id > CHANGE_LOG_LIMIT)) {
         log_write(LOG_INFO, "the lake's history does not go on from snapshot %" PRId64 "; dropping the cache",
                   known.id);
         cache_start_epoch(query->planner, known);
@@ -64,9 +64,9 @@ bool follow_await_head(HeadQuery *query, uint64_t *epoch, Error *error)
         known.epoch++;
     }
     *epoch = known.epoch;
-    if (!collect_invalidations(query->db, query->arena, known, news, &invalidations, error))
+    if (!collect_invalidations(query->db, query->arena, known, update, &invalidations, error))
         return false;
-    return cache_advance(query->planner, known, &news->head, &invalidations) ||
+    return cache_advance(query->planner, known, &update->head, &invalidations) ||
            error_set(error, ERROR_UNAVAILABLE, "the database has just been restored to an earlier state");
 }
 
@@ -78,7 +78,7 @@ bool follow_head(Planner *planner, DbConnection *db, Snapshot *head, uint64_t *e
     follow_queue_head(planner, db, arena, &query);
     bool followed = follow_await_head(&query, epoch, error);
 
-    *head = query.news.head;
+    *head = query.update.head;
     arena_free(arena);
     return followed;
 }

@@ -18,10 +18,10 @@ typedef struct {
     DbConnection *db;
     Arena *arena;
     KnownHead known;
-    HeadNews news;
+    HeadUpdate update;
 } HeadQuery;
 
-/* The same in two steps, which leave the head in `query->news`. In a transaction it must be the first query. */
+/* The same in two steps, which leave the head in `query->update`. In a transaction it must be the first query. */
 void follow_queue_head(Planner *planner, DbConnection *db, Arena *arena, HeadQuery *query);
 bool follow_await_head(HeadQuery *query, uint64_t *epoch, Error *error);
 

@@ -209,7 +209,7 @@ static bool fill_page(DbConnection *db, Arena *arena, Arena *scratch, int64_t li
     SnapshotLookup through = {.snapshot = page->last};
 
     page->through = page->after;
-    for (int64_t end = page->last.id; end != NONE; end = through.end_of_doubt, limit = FOREVER) {
+    for (int64_t end = page->last.id; end != NONE; end = through.end_of_gap, limit = FOREVER) {
         if (!read_forwards(db, arena, scratch, MIN_OF(end, page->last.id), limit, page, error))
             return false;
         if (page->through == page->last.id)

@@ -27,7 +27,7 @@ bool local_make_folder(const Storage *storage, Arena *arena, const char *folder,
 bool local_sync_folder(const char *folder, Error *error);
 
 bool local_glob(const ResolvedPath *pattern, Arena *arena, TextList *paths, Error *error);
-bool local_duplicate(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error);
+bool local_duplicate(const ResolvedPath *target, Arena *arena, FileDuplicate *files, size_t count, Error *error);
 bool local_create(const ResolvedPath *file, Arena *arena, const CopySource *source, bool is_scratch, Error *error);
 bool local_put(const ResolvedPath *file, Arena *arena, Bytes content, bool replaces, Error *error);
 bool local_remove(const ResolvedPath *file, Arena *arena, Error *error);

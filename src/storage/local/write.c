@@ -70,7 +70,7 @@ static int create_file(const char *path)
     return descriptor;
 }
 
-static bool copy_contents(int source, int64_t size, int target, const Duplicate *file, Error *error)
+static bool copy_contents(int source, int64_t size, int target, const FileDuplicate *file, Error *error)
 {
     for (off_t done = 0; done < size;) {
         ssize_t count = sendfile(target, source, &done, (size_t)(size - done));
@@ -83,7 +83,7 @@ static bool copy_contents(int source, int64_t size, int target, const Duplicate 
     return fsync(target) == 0 || local_fail_to("write", file->to, error);
 }
 
-static bool copy_file(const Storage *storage, const Duplicate *file, Error *error)
+static bool copy_file(const Storage *storage, const FileDuplicate *file, Error *error)
 {
     int source;
     int64_t size;
@@ -101,7 +101,7 @@ static bool copy_file(const Storage *storage, const Duplicate *file, Error *erro
     return ok;
 }
 
-static bool duplicate_file(const Storage *storage, Arena *arena, Duplicate *file, Error *error)
+static bool duplicate_file(const Storage *storage, Arena *arena, FileDuplicate *file, Error *error)
 {
     char real[PATH_MAX];
     struct stat status = {0};
@@ -120,7 +120,7 @@ static bool duplicate_file(const Storage *storage, Arena *arena, Duplicate *file
     return copy_file(storage, file, error);
 }
 
-bool local_duplicate(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error)
+bool local_duplicate(const ResolvedPath *target, Arena *arena, FileDuplicate *files, size_t count, Error *error)
 {
     const char *synced = NULL;
     size_t made = 0;

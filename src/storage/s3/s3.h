@@ -82,7 +82,7 @@ const char *s3_find_element(const NameValues *elements, const char *path);
 /* ---- list.c, glob.c and write.c ---- */
 
 bool s3_glob(const ResolvedPath *pattern, Arena *arena, TextList *paths, Error *error);
-bool s3_duplicate(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error);
+bool s3_duplicate(const ResolvedPath *target, Arena *arena, FileDuplicate *files, size_t count, Error *error);
 bool s3_create(const ResolvedPath *file, Arena *arena, const CopySource *source, bool is_scratch, Error *error);
 bool s3_put(const ResolvedPath *file, Arena *arena, Bytes content, bool replaces, Error *error);
 bool s3_remove(const ResolvedPath *file, Arena *arena, Error *error);

@@ -120,7 +120,7 @@ bool s3_remove(const ResolvedPath *file, Arena *arena, Error *error)
            error->storage_fault == STORAGE_FAULT_MISSING;
 }
 
-static bool duplicate_one(const ResolvedPath *target, Arena *arena, Duplicate *file, Error *error)
+static bool duplicate_one(const ResolvedPath *target, Arena *arena, FileDuplicate *file, Error *error)
 {
     Upload upload = {s3_driver_of(target), file->to, {target->storage, file->from, 0}};
     Bytes last;
@@ -131,7 +131,7 @@ static bool duplicate_one(const ResolvedPath *target, Arena *arena, Duplicate *f
     return file->missing;
 }
 
-bool s3_duplicate(const ResolvedPath *target, Arena *arena, Duplicate *files, size_t count, Error *error)
+bool s3_duplicate(const ResolvedPath *target, Arena *arena, FileDuplicate *files, size_t count, Error *error)
 {
     Arena *scratch = arena_new();
     bool copied = true;

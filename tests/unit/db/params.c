@@ -33,7 +33,7 @@ START_TEST(rows_of_a_bulk_statement_gather_by_column)
     static const char FIRST[] = "first";
     static const char SECOND[] = "second";
     DbConnection *db = db_new(NULL);
-    Bulk *bulk = bulk_row_of(db, FIRST, 2);
+    BulkStatement *bulk = bulk_row_of(db, FIRST, 2);
 
     bulk_optional(bulk, 7);
     bulk_truth(bulk, TRUTH_UNKNOWN);

@@ -3,8 +3,8 @@
 #include "unit/unit.h"
 
 /* The lake has snapshots 5 to 20. */
-static const SnapshotLookup MISSING = {.oldest_id = 5, .newest_id = 20, .tagged_id = NONE, .end_of_doubt = NONE};
-static const SnapshotLookup FOUND = {.found = true, .snapshot = {.id = 7, .time = 700}, .end_of_doubt = NONE};
+static const SnapshotLookup MISSING = {.oldest_id = 5, .newest_id = 20, .tagged_id = NONE, .end_of_gap = NONE};
+static const SnapshotLookup FOUND = {.found = true, .snapshot = {.id = 7, .time = 700}, .end_of_gap = NONE};
 
 static ErrorCode outcome(SnapshotChoice choice, SnapshotLookup lookup)
 {
@@ -29,7 +29,7 @@ START_TEST(a_time_is_refused_if_its_snapshot_may_have_expired)
     SnapshotChoice choice = {.kind = AT_TIME, .number = 750};
     SnapshotLookup before_hole = FOUND;
 
-    before_hole.is_outlived = true;
+    before_hole.next_has_expired = true;
     ck_assert_int_eq(outcome(choice, FOUND), ERROR_NONE);
     ck_assert_int_eq(outcome(choice, before_hole), ERROR_SNAPSHOT_EXPIRED);
 }
@@ -38,7 +38,7 @@ START_TEST(an_id_that_a_failover_may_have_reused_needs_its_time_to_be_built_on)
 {
     SnapshotLookup near_gap = FOUND;
 
-    near_gap.end_of_doubt = 1000020;
+    near_gap.end_of_gap = 1000020;
     ck_assert_int_eq(outcome((SnapshotChoice){.kind = AT_ID, .number = 7}, near_gap), ERROR_NONE);
     ck_assert_int_eq(outcome((SnapshotChoice){.kind = AT_ID, .number = 7, .is_position = true}, near_gap),
                      ERROR_CONFLICT);

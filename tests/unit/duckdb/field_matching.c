@@ -19,7 +19,7 @@ static void add_mapping_fields(Mapping *mapping, json_t *entries, int64_t parent
 }
 
 /* In the vector's file each text is the path of its field, and each list or map has one entry. */
-static void check_value(const Column *column, const Origin *origin, const char *prefix, json_t *expected)
+static void check_value(const Column *column, const FieldOrigin *origin, const char *prefix, json_t *expected)
 {
     if (origin->field == NULL) {
         ck_assert_int_eq(origin->constant.is_null, json_is_null(expected));
@@ -57,7 +57,7 @@ START_TEST(columns_come_from_the_fields_that_duckdb_reads)
         ck_assert_msg(file_fields_check_identified(&file, &error) == is_identified, "%s", vector_text(vector, "name"));
         JSON_EACH (described, is_identified ? json_object_get(vector, "columns") : NULL) {
             Column column = vector_column(described);
-            Origin origin = {0};
+            FieldOrigin origin = {0};
 
             ck_assert_msg(file_fields_find_origin(arena, &file, &column, &origin, &error), "%s", error.message);
             check_value(&column, &origin, "", json_array_get(json_object_get(vector, "row"), described_index));

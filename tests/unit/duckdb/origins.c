@@ -7,7 +7,7 @@ static Error error;
 /* NULL if the file cannot give the column. The file's field is `f` in the SQL. */
 static const char *reader_sql(const FileFields *file, const Column *column)
 {
-    Origin origin = {0};
+    FieldOrigin origin = {0};
     Buffer sql = {0};
 
     if (!file_fields_find_origin(arena, file, column, &origin, &error))

@@ -36,7 +36,7 @@ START_TEST(a_hidden_table_and_a_missing_one_get_the_same_error)
     ck_assert(!rights_check_table(&RIGHTS, LEVEL_WRITE, &OTHER, 8, "s.t", &hidden));
     error_fill(&missing, ERROR_SCHEMA_NOT_FOUND, "there is no schema s");
     error_fill_hint(&missing, "did you mean secret?");
-    (void)rights_blur_absence(&RIGHTS, "s.t", &missing);
+    (void)rights_mask_not_found(&RIGHTS, "s.t", &missing);
     ck_assert_int_eq(hidden.code, ERROR_TABLE_NOT_FOUND);
     ck_assert_int_eq(missing.code, hidden.code);
     ck_assert_str_eq(missing.message, hidden.message);

@@ -113,7 +113,7 @@ START_TEST(a_source_is_read_by_its_number_and_its_fields_by_their_positions)
                                                      .path = "/lake/" AWKWARD,
                                                      .fields = &field,
                                                      .field_count = 1,
-                                                     .origins = &(Origin){.field = &field},
+                                                     .origins = &(FieldOrigin){.field = &field},
                                                      .deleted = &(uint8_t){0x82},
                                                      .deleted_count = 2};
     ScriptText text = text_of(&task);

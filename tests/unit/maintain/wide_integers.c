@@ -56,19 +56,19 @@ START_TEST(a_file_of_doubles_and_a_file_of_exact_integers_are_mixed)
 {
     ExpectedLeaf leaf = {0};
 
-    ck_assert(wide_integer_note_origin(&SIGNED, &(Origin){.field = &(Column){.type.id = TYPE_INT32}}, &leaf));
+    ck_assert(wide_integer_note_origin(&SIGNED, &(FieldOrigin){.field = &(Column){.type.id = TYPE_INT32}}, &leaf));
     ck_assert_str_eq(fitting_types(&leaf), "both");
-    ck_assert(wide_integer_note_origin(&SIGNED, &(Origin){.field = &(Column){.type.id = TYPE_INT64}}, &leaf));
+    ck_assert(wide_integer_note_origin(&SIGNED, &(FieldOrigin){.field = &(Column){.type.id = TYPE_INT64}}, &leaf));
     ck_assert_str_eq(fitting_types(&leaf), "decimal");
-    ck_assert(wide_integer_note_origin(&SIGNED, &(Origin){.field = &(Column){.type.id = TYPE_FLOAT64}}, &leaf));
+    ck_assert(wide_integer_note_origin(&SIGNED, &(FieldOrigin){.field = &(Column){.type.id = TYPE_FLOAT64}}, &leaf));
     ck_assert_str_eq(fitting_types(&leaf), "neither");
 }
 
 START_TEST(a_default_is_refused_only_if_it_fits_neither_type_by_itself)
 {
-    ck_assert(wide_integer_note_origin(&UNSIGNED, &(Origin){.constant.natural = TEN_TO_38 - 1},
+    ck_assert(wide_integer_note_origin(&UNSIGNED, &(FieldOrigin){.constant.natural = TEN_TO_38 - 1},
                                        &(ExpectedLeaf){.has_doubles = true}));
-    ck_assert(!wide_integer_note_origin(&UNSIGNED, &(Origin){.constant.natural = TEN_TO_38}, &(ExpectedLeaf){0}));
+    ck_assert(!wide_integer_note_origin(&UNSIGNED, &(FieldOrigin){.constant.natural = TEN_TO_38}, &(ExpectedLeaf){0}));
 }
 
 START_TEST(only_the_leaves_that_need_it_become_decimals)

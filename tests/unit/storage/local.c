@@ -194,8 +194,8 @@ START_TEST(a_duplicate_is_new_and_outlives_its_source)
     struct stat status;
 
     begin("lake");
-    Duplicate files[] = {{.from = at("lake/gone"), .to = at("lake/x/gone")},
-                         {.from = at("lake/a.parquet"), .to = at("lake/t/k=1/b.parquet")}};
+    FileDuplicate files[] = {{.from = at("lake/gone"), .to = at("lake/x/gone")},
+                             {.from = at("lake/a.parquet"), .to = at("lake/t/k=1/b.parquet")}};
 
     ck_assert_int_eq(utimensat(AT_FDCWD, files[1].from, (struct timespec[]){{1, 0}, {1, 0}}, 0), 0);
     ck_assert(storage_duplicate(storage, arena, files, COUNT_OF(files), &error));
@@ -218,8 +218,8 @@ START_TEST(a_failed_duplication_leaves_and_replaces_nothing)
         {"lake/a.parquet", "lake/taken"}, {"lake/a.parquet", "lake/out/new/b"}, {"lake/secret", "lake/c"}};
 
     for (size_t i = 0; i < COUNT_OF(refused); i++) {
-        Duplicate files[] = {{.from = at("lake/a.parquet"), .to = at("lake/b")},
-                             {.from = at(refused[i][0]), .to = at(refused[i][1])}};
+        FileDuplicate files[] = {{.from = at("lake/a.parquet"), .to = at("lake/b")},
+                                 {.from = at(refused[i][0]), .to = at(refused[i][1])}};
 
         ck_assert(!storage_duplicate(storage, arena, files, COUNT_OF(files), &error));
         ck_assert_int_ne(access(at("lake/b"), F_OK), 0);

@@ -1,4 +1,5 @@
 /* Listing schemas, tables, views and macros by id, each with its schema's full name. */
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/db/list.h"
 

@@ -4,11 +4,11 @@
 
 static bool take_listed_option(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (ListedOptions *)into->target) =
-        (ListedOption){row_text(into->arena, row, 0), row_text(into->arena, row, 1)};
+    *VECTOR_ADD(target->arena, (ListedOptions *)target->result) =
+        (ListedOption){row_text(target->arena, row, 0), row_text(target->arena, row, 1)};
     return true;
 }
 
@@ -22,5 +22,5 @@ void db_read_options(DbConnection *db, Arena *arena, int64_t schema_id, int64_t 
              " AND key NOT IN ('version', 'created_by', 'data_path', 'encrypted')"
              " ORDER BY key, CASE scope WHEN 'table' THEN 0 WHEN 'schema' THEN 1 ELSE 2 END",
              PARAMS(param_optional(db, schema_id), param_optional(db, table_id)), take_listed_option,
-             INTO(db, arena, options));
+             ROW_TARGET(db, arena, options));
 }

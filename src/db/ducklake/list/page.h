@@ -2,6 +2,7 @@
 #ifndef TARN_DB_DUCKLAKE_LIST_PAGE_H
 #define TARN_DB_DUCKLAKE_LIST_PAGE_H
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/db/list.h"
 

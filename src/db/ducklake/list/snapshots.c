@@ -1,4 +1,5 @@
 /* Listing snapshots with their changes and their commit notes. */
+#include "db/ducklake/sql.h"
 #include "page.h"
 
 /* The changes that one call reads, unless those of its first snapshot are longer. */
@@ -6,13 +7,13 @@
 
 static bool take_record(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (SnapshotRecords *)into->target) = (SnapshotRecord){
+    *VECTOR_ADD(target->arena, (SnapshotRecords *)target->result) = (SnapshotRecord){
         .snapshot = row_snapshot(row, 0),
         .lacks_changes = !row_bool(row, 5),
-        .changes = row_text(into->arena, row, 6),
+        .changes = row_text(target->arena, row, 6),
         .note_size = row_int(row, 7),
     };
     return true;
@@ -35,19 +36,19 @@ bool db_list_snapshots(DbConnection *db, Arena *arena, IdRange ids, int64_t limi
              "  WINDOW newer AS (ORDER BY snapshot_id DESC)) measured ORDER BY snapshot_id DESC",
              PARAMS(param_int(db, ids.first), param_int(db, ids.last), param_int(db, limit),
                     param_int(db, CHANGES_SIZE_LIMIT)),
-             take_record, INTO(db, arena, records));
+             take_record, ROW_TARGET(db, arena, records));
     return db_flush(db, error);
 }
 
 static bool take_note(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    CommitNote *notes = into->target;
+    const RowTarget *target = context;
+    CommitNote *notes = target->result;
 
     (void)error;
-    notes[row_int(row, 0) - 1] = (CommitNote){.author = row_text(into->arena, row, 1),
-                                              .message = row_text(into->arena, row, 2),
-                                              .extra_info = row_text(into->arena, row, 3)};
+    notes[row_int(row, 0) - 1] = (CommitNote){.author = row_text(target->arena, row, 1),
+                                              .message = row_text(target->arena, row, 2),
+                                              .extra_info = row_text(target->arena, row, 3)};
     return true;
 }
 
@@ -60,6 +61,6 @@ bool db_load_snapshot_notes(DbConnection *db, Arena *arena, const IdList *ids, C
              "SELECT wanted.position, logged.* FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, position), LATERAL"
              " (SELECT author, commit_message, commit_extra_info FROM ducklake_snapshot_changes"
              "  WHERE snapshot_id = wanted.id LIMIT 1) logged",
-             PARAMS(param_ids(db, ids)), take_note, INTO(db, arena, *notes));
+             PARAMS(param_ids(db, ids)), take_note, ROW_TARGET(db, arena, *notes));
     return db_flush(db, error);
 }

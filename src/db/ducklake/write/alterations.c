@@ -1,4 +1,5 @@
 /* Changing and dropping tables and columns. */
+#include "db/ducklake/sql.h"
 #include "definitions.h"
 #include "tarn/base/text.h"
 

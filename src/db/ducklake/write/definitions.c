@@ -1,5 +1,6 @@
 /* Writing tables, columns, partitioning, sorting, comments and options. */
 #include "definitions.h"
+#include "db/ducklake/sql.h"
 
 void db_end_rows(DbConnection *db, const char *table, const char *condition, Params params)
 {
@@ -32,7 +33,7 @@ const char *column_default_type(const Column *column)
 
 void db_add_column(DbConnection *db, int64_t table_id, int64_t snapshot, int64_t parent, const Column *column)
 {
-    Bulk *bulk = bulk_row_of(
+    BulkStatement *bulk = bulk_row_of(
         db,
         "INSERT INTO ducklake_column (column_id, column_order, begin_snapshot, table_id, parent_column, column_name,"
         " column_type, initial_default, default_value, default_value_type, nulls_allowed, default_value_dialect)"

@@ -1,15 +1,16 @@
 /* Deleting rows and ending files. */
 #include <stdio.h>
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/db/delete.h"
 
 static bool take_file_state(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (FileStates *)into->target) =
+    *VECTOR_ADD(target->arena, (FileStates *)target->result) =
         (FileState){row_int(row, 0), row_lifetime(row, 1), row_int(row, 3)};
     return true;
 }
@@ -19,14 +20,7 @@ void db_read_file_states(DbConnection *db, Arena *arena, int64_t table_id, const
     db_queue(db,
              "SELECT data_file_id, begin_snapshot, end_snapshot, record_count FROM ducklake_data_file"
              " WHERE table_id + 0 = $1::bigint AND data_file_id = ANY ($2) ORDER BY 1",
-             PARAMS(param_int(db, table_id), param_ids(db, ids)), take_file_state, INTO(db, arena, states));
-}
-
-bool add_count(void *context, const Row *row, Error *error)
-{
-    (void)error;
-    *(int64_t *)context += row_int(row, 0);
-    return true;
+             PARAMS(param_int(db, table_id), param_ids(db, ids)), take_file_state, ROW_TARGET(db, arena, states));
 }
 
 #define COUNTED(update) "WITH ended AS (" update " RETURNING 1) SELECT count(*) FROM ended"
@@ -49,7 +43,7 @@ void db_end_delete_files(DbConnection *db, int64_t table_id, const IdList *data_
 
 void db_add_delete_file(DbConnection *db, int64_t table_id, const DeleteFile *file)
 {
-    Bulk *bulk = bulk_row_of(
+    BulkStatement *bulk = bulk_row_of(
         db,
         "INSERT INTO ducklake_delete_file (delete_file_id, table_id, begin_snapshot, data_file_id, path,"
         " path_is_relative, format, delete_count, file_size_bytes, footer_size, encryption_key, partial_max)"
@@ -87,7 +81,7 @@ void db_add_inlined_delete(DbConnection *db, int64_t table_id, const InlinedDele
     char name[64];
 
     (void)snprintf(name, sizeof name, INLINED_DELETES, table_id);
-    Bulk *bulk = bulk_row(db, name, 3);
+    BulkStatement *bulk = bulk_row(db, name, 3);
 
     if (bulk->sql == NULL)
         bulk->sql = arena_printf(db->scratch,
@@ -97,15 +91,6 @@ void db_add_inlined_delete(DbConnection *db, int64_t table_id, const InlinedDele
     bulk_int(bulk, delete->file_id);
     bulk_int(bulk, delete->position);
     bulk_int(bulk, delete->snapshot);
-}
-
-bool take_row_lifetime(void *context, const Row *row, Error *error)
-{
-    const Into *into = context;
-
-    (void)error;
-    *VECTOR_ADD(into->arena, (InlinedRows *)into->target) = (InlinedRow){row_int(row, 0), row_lifetime(row, 1), NULL};
-    return true;
 }
 
 /* A subquery is hashed, where a parameter's array would be searched from its start for every row. */
@@ -120,7 +105,7 @@ void db_read_inlined_lifetimes(DbConnection *db, Arena *arena, const InlinedTabl
              arena_printf(db->scratch,
                           "SELECT %srow_id, %sbegin_snapshot, %send_snapshot FROM %s WHERE %srow_id" AMONG("$1"),
                           prefix, prefix, prefix, sql_name(db, table->name), prefix),
-             PARAMS(param_ids(db, row_ids)), take_row_lifetime, INTO(db, arena, rows));
+             PARAMS(param_ids(db, row_ids)), take_row_lifetime, ROW_TARGET(db, arena, rows));
 }
 
 void db_end_inlined_rows(DbConnection *db, const InlinedTable *table, const IdList *row_ids, int64_t snapshot,

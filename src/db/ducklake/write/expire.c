@@ -1,17 +1,18 @@
 #include "tarn/db/expire.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 
 static bool take_bounds(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *(ExpiryBounds *)into->target = (ExpiryBounds){.head = row_int(row, 0),
-                                                   .consumer_position = row_int(row, 1),
-                                                   .consumer = row_text(into->arena, row, 2),
-                                                   .consumer_table_id = row_int(row, 3),
-                                                   .consumer_owner = row_text(into->arena, row, 4)};
+    *(ExpiryBounds *)target->result = (ExpiryBounds){.head = row_int(row, 0),
+                                                     .consumer_position = row_int(row, 1),
+                                                     .consumer = row_text(target->arena, row, 2),
+                                                     .consumer_table_id = row_int(row, 3),
+                                                     .consumer_owner = row_text(target->arena, row, 4)};
     return true;
 }
 
@@ -25,19 +26,19 @@ void db_read_expiry_bounds(DbConnection *db, Arena *arena, ExpiryBounds *bounds)
              "  GROUP BY table_id HAVING bool_or(end_snapshot IS NULL)) t USING (table_id)"
              " WHERE EXISTS (SELECT FROM ducklake_snapshot s WHERE s.snapshot_id = greatest(c.snapshot_id, created))"
              " ORDER BY snapshot_id, consumer_id LIMIT 1) slowest ON true",
-             NO_PARAMS, take_bounds, INTO(db, arena, bounds));
+             NO_PARAMS, take_bounds, ROW_TARGET(db, arena, bounds));
 }
 
 static bool take_judged(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
     SnapshotRetention retention = row_bool(row, 1)   ? SNAPSHOT_RECENT
                                   : row_bool(row, 2) ? SNAPSHOT_TAGGED
                                   : row_bool(row, 3) ? SNAPSHOT_UNSEEN
                                                      : SNAPSHOT_EXPIRABLE;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (ClassifiedSnapshots *)into->target) =
+    *VECTOR_ADD(target->arena, (ClassifiedSnapshots *)target->result) =
         (ClassifiedSnapshot){row_int(row, 0), retention, row_is_null(row, 4) ? NONE : row_time(row, 4)};
     return true;
 }
@@ -51,18 +52,19 @@ void db_classify_snapshots(DbConnection *db, Arena *arena, IdRange ids, int64_t 
              " FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2 ORDER BY snapshot_id LIMIT $4",
              PARAMS(param_int(db, ids.first), param_int(db, ids.last), param_time(db, cutoff), param_int(db, limit),
                     param_int(db, seen_by_all)),
-             take_judged, INTO(db, arena, classified));
+             take_judged, ROW_TARGET(db, arena, classified));
 }
 
 static bool take_scoped_option(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (ScopedOptions *)into->target) = (ScopedOption){.schema_id = row_int(row, 0),
-                                                                             .table_id = row_int(row, 1),
-                                                                             .life = row_lifetime(row, 2),
-                                                                             .value = row_text(into->arena, row, 4)};
+    *VECTOR_ADD(target->arena, (ScopedOptions *)target->result) =
+        (ScopedOption){.schema_id = row_int(row, 0),
+                       .table_id = row_int(row, 1),
+                       .life = row_lifetime(row, 2),
+                       .value = row_text(target->arena, row, 4)};
     return true;
 }
 
@@ -76,7 +78,7 @@ void db_read_scoped_options(DbConnection *db, Arena *arena, const char *key, Sco
 {
     db_queue(db,
              SCOPED_OPTIONS("scope_id, NULL::bigint", "schema") " UNION ALL " SCOPED_OPTIONS("NULL, scope_id", "table"),
-             PARAMS(key), take_scoped_option, INTO(db, arena, options));
+             PARAMS(key), take_scoped_option, ROW_TARGET(db, arena, options));
 }
 
 static bool take_other_clients(void *context, const Row *row, Error *error)
@@ -123,7 +125,8 @@ void db_read_dead_tables(DbConnection *db, Arena *arena, const KeptSnapshots *ke
     db_queue(db,
              "SELECT table_id FROM ducklake_table r WHERE table_id >= $3 GROUP BY table_id"
              " HAVING bool_and((" UNREACHABLE ") IS TRUE) ORDER BY 1 LIMIT $4",
-             PARAMS(KEPT_PARAMS(db, kept), param_int(db, first), param_int(db, limit)), take_ids, INTO(db, arena, ids));
+             PARAMS(KEPT_PARAMS(db, kept), param_int(db, first), param_int(db, limit)), take_ids,
+             ROW_TARGET(db, arena, ids));
 }
 
 void db_read_file_ids(DbConnection *db, Arena *arena, int64_t table_id, int64_t limit, IdList *ids)
@@ -131,7 +134,7 @@ void db_read_file_ids(DbConnection *db, Arena *arena, int64_t table_id, int64_t 
     db_queue(db,
              "SELECT data_file_id FROM ducklake_data_file WHERE table_id BETWEEN $1 AND $1 ORDER BY table_id, "
              "data_file_id LIMIT $2",
-             PARAMS(param_int(db, table_id), param_int(db, limit)), take_ids, INTO(db, arena, ids));
+             PARAMS(param_int(db, table_id), param_int(db, limit)), take_ids, ROW_TARGET(db, arena, ids));
 }
 
 void db_read_own_grace_in_use(DbConnection *db, int64_t table_id, bool *is_in_use)
@@ -216,5 +219,5 @@ void db_read_inlining_tables(DbConnection *db, Arena *arena, IdList *ids)
              "'\\d+$')::bigint FROM pg_class"
              " WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = 'ducklake_snapshot'::regclass)"
              " AND relname ~ '^ducklake_inlined_delete_\\d{1,18}$' ORDER BY 1",
-             NO_PARAMS, take_ids, INTO(db, arena, ids));
+             NO_PARAMS, take_ids, ROW_TARGET(db, arena, ids));
 }

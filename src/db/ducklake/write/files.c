@@ -18,7 +18,8 @@ static Truth exactness(const char *bound, bool exact)
 static void add_stats(DbConnection *db, int64_t table_id, int64_t file_id, const ColumnStats *stats)
 {
     bool flagged = db->database->format->has_exact_flags;
-    Bulk *bulk = flagged ? bulk_row_of(db, INSERT_FLAGGED_STATS, 11) : bulk_row_of(db, INSERT_STATS("", ""), 9);
+    BulkStatement *bulk =
+        flagged ? bulk_row_of(db, INSERT_FLAGGED_STATS, 11) : bulk_row_of(db, INSERT_STATS("", ""), 9);
 
     bulk_int(bulk, file_id);
     bulk_int(bulk, table_id);
@@ -37,7 +38,7 @@ static void add_stats(DbConnection *db, int64_t table_id, int64_t file_id, const
 
 void db_add_file(DbConnection *db, int64_t table_id, const DataFile *file, const ColumnStats *stats, size_t stats_count)
 {
-    Bulk *bulk = bulk_row_of(
+    BulkStatement *bulk = bulk_row_of(
         db,
         "INSERT INTO ducklake_data_file (data_file_id, table_id, begin_snapshot, path, path_is_relative, record_count,"
         " file_size_bytes, footer_size, row_id_start, partition_id, mapping_id, partial_max, encryption_key,"
@@ -80,7 +81,7 @@ void db_add_mapping(DbConnection *db, int64_t table_id, const Mapping *mapping)
     db_execute(db, "INSERT INTO ducklake_column_mapping (mapping_id, table_id, type) VALUES ($1, $2, 'map_by_name')",
                PARAMS(param_int(db, mapping->id), param_int(db, table_id)));
     VECTOR_EACH (field, &mapping->fields) {
-        Bulk *bulk =
+        BulkStatement *bulk =
             bulk_row_of(db,
                         "INSERT INTO ducklake_name_mapping (mapping_id, column_id, parent_column, source_name,"
                         " target_field_id, is_partition) SELECT unnest($1::bigint[]), unnest($2::bigint[]),"
@@ -99,5 +100,5 @@ void db_add_mapping(DbConnection *db, int64_t table_id, const Mapping *mapping)
 void db_read_mapping_ids(DbConnection *db, Arena *arena, int64_t table_id, IdList *ids)
 {
     db_queue(db, "SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = $1 AND type = 'map_by_name'",
-             PARAMS(param_int(db, table_id)), take_ids, INTO(db, arena, ids));
+             PARAMS(param_int(db, table_id)), take_ids, ROW_TARGET(db, arena, ids));
 }

@@ -12,10 +12,10 @@
 
 static bool take_rename(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *VECTOR_ADD(into->arena, (SuspectRenames *)into->target) =
+    *VECTOR_ADD(target->arena, (SuspectRenames *)target->result) =
         (SuspectRename){row_int(row, 0), row_int(row, 1), row_bool(row, 2)};
     return true;
 }
@@ -31,7 +31,7 @@ void db_read_suspect_renames(DbConnection *db, Arena *arena, int64_t after, Susp
               "  AND (t.end_snapshot = t.begin_snapshot) IS NOT TRUE GROUP BY 1, 2"
               "  HAVING min(c.end_snapshot) < t.begin_snapshot OR min(c.begin_snapshot)"
               "   < max(c.begin_snapshot) FILTER (WHERE c.begin_snapshot < t.begin_snapshot)) renames ORDER BY 2",
-              PARAMS(param_int(db, after)), take_rename, INTO(db, arena, renames));
+              PARAMS(param_int(db, after)), take_rename, ROW_TARGET(db, arena, renames));
 }
 
 void db_remove_rename(DbConnection *db, const SuspectRename *rename, bool *was_there)
@@ -101,9 +101,9 @@ bool db_refit_inlined_table(DbConnection *db, Arena *arena, const InlinedTable *
 
     queue_on_table(db, "LOCK TABLE", table->name, "");
     db_queue_once(db, arena_printf(db->scratch, "SELECT 'row' FROM %s LIMIT 1", sql_name(db, table->name)), NO_PARAMS,
-                  take_texts, INTO(db, arena, &rows));
+                  take_texts, ROW_TARGET(db, arena, &rows));
     db_queue(db, "SELECT attname::text " COLUMNS_OF(TABLE_NAMED("$1")) " ORDER BY attnum", PARAMS(table->name),
-             take_texts, INTO(db, arena, &found));
+             take_texts, ROW_TARGET(db, arena, &found));
     if (!db_flush(db, error) || (rows.count > 0 && !db_check_inlinable(db, arena, layout, error)))
         return false;
     if (rows.count > 0)
@@ -124,7 +124,7 @@ void db_read_unmigrated_tables(DbConnection *db, Arena *arena, int64_t after_ver
         db_queue(db,
                  "SELECT DISTINCT table_name::text FROM ducklake_inlined_data_tables WHERE schema_version > $1"
                  " AND EXISTS (SELECT " COLUMNS_OF(TABLE_NAMED("table_name")) " AND attnum = 1 AND attname = 'row_id')",
-                 PARAMS(param_int(db, after_version)), take_texts, INTO(db, arena, names));
+                 PARAMS(param_int(db, after_version)), take_texts, ROW_TARGET(db, arena, names));
 }
 
 void db_migrate_inlined_table(DbConnection *db, const char *name)

@@ -4,6 +4,7 @@
  */
 #include "tarn/db/restore.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 
 /* A source of rows `copy`: each row `old` with some values replaced. */

@@ -1,5 +1,6 @@
 #include "tarn/db/rewrite.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/base/text.h"
 #include "tarn/db/registrations.h"
@@ -7,12 +8,12 @@
 #define PRUNE_BATCH 20000
 #define DENSE_SPAN 4
 
-void db_give_way(DbConnection *db)
+void db_shorten_lock_timeout(DbConnection *db)
 {
     db_execute(db, "SET LOCAL lock_timeout = '200ms'", NO_PARAMS);
 }
 
-void db_stop_giving_way(DbConnection *db)
+void db_reset_lock_timeout(DbConnection *db)
 {
     db_execute(db, "SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'", NO_PARAMS);
 }
@@ -38,7 +39,7 @@ void db_take_inlined_rows(DbConnection *db, Arena *arena, const char *inlined_ta
                           sql_name(db, inlined_table), prefix, prefix, prefix, prefix, prefix, prefix),
              PARAMS(param_int(db, range.first), param_int(db, range.last), param_ids(db, &snapshots),
                     param_ids(db, &row_ids)),
-             take_row_lifetime, INTO(db, arena, taken));
+             take_row_lifetime, ROW_TARGET(db, arena, taken));
 }
 
 bool db_prune_inlined_rows(DbConnection *db, const InlinedTable *table, const KeptSnapshots *kept, int64_t *count,
@@ -102,7 +103,7 @@ bool db_load_files_with_inlined_deletes(DbConnection *db, Arena *arena, int64_t 
         db_queue(
             db,
             arena_printf(db->scratch, "SELECT DISTINCT file_id FROM %s WHERE file_id IS NOT NULL ORDER BY 1", deletes),
-            NO_PARAMS, take_ids, INTO(db, arena, file_ids));
+            NO_PARAMS, take_ids, ROW_TARGET(db, arena, file_ids));
     return db_flush(db, error);
 }
 
@@ -121,7 +122,7 @@ void db_read_columns_without_nan(DbConnection *db, Arena *arena, int64_t table_i
              "SELECT column_id FROM ducklake_file_column_stats WHERE " SHORT_STATS_OF_TABLE
              " AND data_file_id = ANY ($2)"
              " AND NOT contains_nan GROUP BY 1 HAVING count(DISTINCT data_file_id) = cardinality($2) ORDER BY 1",
-             PARAMS(param_int(db, table_id), param_ids(db, file_ids)), take_ids, INTO(db, arena, column_ids));
+             PARAMS(param_int(db, table_id), param_ids(db, file_ids)), take_ids, ROW_TARGET(db, arena, column_ids));
 }
 
 bool db_vacuum(DbConnection *db, const char *table, Error *error)
@@ -181,7 +182,7 @@ void db_remove_file_details(DbConnection *db, int64_t table_id, const IdList *id
 
 void db_schedule_removal(DbConnection *db, int64_t file_id, const char *path, int64_t size_bytes)
 {
-    Bulk *bulk = bulk_row_of(
+    BulkStatement *bulk = bulk_row_of(
         db,
         "WITH sizes AS (INSERT INTO tarn_pending_size SELECT hashtextextended(path, 0), max(size)"
         " FROM unnest($2::text[], $3::bigint[]) f (path, size) WHERE size >= 0 GROUP BY 1"

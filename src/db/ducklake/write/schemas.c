@@ -1,6 +1,7 @@
 /* Creating and dropping schemas. */
 #include "tarn/db/schemas.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/db/write.h"
 
@@ -19,11 +20,11 @@ void db_create_schema(DbConnection *db, const NewObject *schema)
 
 static bool take_member(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *(SchemaMember *)into->target =
-        (SchemaMember){row_text(into->arena, row, 0), row_text(into->arena, row, 1), row_int(row, 2)};
+    *(SchemaMember *)target->result =
+        (SchemaMember){row_text(target->arena, row, 0), row_text(target->arena, row, 1), row_int(row, 2)};
     return true;
 }
 
@@ -37,7 +38,7 @@ void db_read_oldest_member(DbConnection *db, Arena *arena, int64_t schema_id, in
 {
     *member = (SchemaMember){0};
     db_queue(db, arena_printf(db->scratch, OLDEST_MEMBER, db->database->format->parent_schema),
-             PARAMS(param_int(db, schema_id), param_int(db, snapshot)), take_member, INTO(db, arena, member));
+             PARAMS(param_int(db, schema_id), param_int(db, snapshot)), take_member, ROW_TARGET(db, arena, member));
 }
 
 void db_drop_schema(DbConnection *db, int64_t schema_id, int64_t snapshot)

@@ -4,6 +4,7 @@
  */
 #include "stale_tables.h"
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/base/log.h"
 #include "tarn/base/text.h"
@@ -34,11 +35,11 @@ typedef struct {
 static bool find(DbConnection *db, Arena *arena, StaleTables *found, Error *error)
 {
     db_queue(db, STALE_TABLES_NAMED("^ducklake_inlined_delete_\\d+$"), NO_PARAMS, take_texts,
-             INTO(db, arena, &found->in_use));
+             ROW_TARGET(db, arena, &found->in_use));
     db_queue(db, STALE_TABLES_NAMED(INLINED_DATA_NAME) " AND " IS_REGISTERED, NO_PARAMS, take_texts,
-             INTO(db, arena, &found->in_use));
+             ROW_TARGET(db, arena, &found->in_use));
     db_queue(db, STALE_TABLES_NAMED(INLINED_DATA_NAME) " AND (" IS_REGISTERED ") IS NOT TRUE", NO_PARAMS, take_texts,
-             INTO(db, arena, &found->unused));
+             ROW_TARGET(db, arena, &found->unused));
     db_queue(db, "SELECT " IS_STALE("to_regclass('tarn_metadata')::oid"), NO_PARAMS, take_bool, &found->has_tarn_rows);
     return db_flush(db, error);
 }
@@ -60,7 +61,7 @@ static bool refuse_stale_rows(DbConnection *db, const TextList *tables, Error *e
         Arena *arena = arena_new();
 
         db_queue_once(db, arena_printf(db->scratch, "SELECT 'row' %s LIMIT 1", stale_rows_of(db, *table)), NO_PARAMS,
-                      take_texts, INTO(db, arena, &stale));
+                      take_texts, ROW_TARGET(db, arena, &stale));
         bool read = db_flush(db, error);
 
         arena_free(arena);

@@ -16,16 +16,16 @@ static bool take_table_stats(void *context, const Row *row, Error *error)
 
 static bool take_column_stats(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
-    TableStats *stats = into->target;
+    const RowTarget *target = context;
+    TableStats *stats = target->result;
 
     (void)error;
-    *VECTOR_ADD(into->arena, &stats->columns) = (TableColumnStats){.column_id = row_int(row, 0),
-                                                                   .contains_null = row_truth(row, 1),
-                                                                   .contains_nan = row_truth(row, 2),
-                                                                   .min = row_text(into->arena, row, 3),
-                                                                   .max = row_text(into->arena, row, 4),
-                                                                   .has_extra = row_bool(row, 5)};
+    *VECTOR_ADD(target->arena, &stats->columns) = (TableColumnStats){.column_id = row_int(row, 0),
+                                                                     .contains_null = row_truth(row, 1),
+                                                                     .contains_nan = row_truth(row, 2),
+                                                                     .min = row_text(target->arena, row, 3),
+                                                                     .max = row_text(target->arena, row, 4),
+                                                                     .has_extra = row_bool(row, 5)};
     return true;
 }
 
@@ -40,20 +40,21 @@ void db_read_table_stats(DbConnection *db, Arena *arena, int64_t table_id, Table
              " OR (coalesce(min_value, max_value) IS NOT NULL AND column_id = ANY (ARRAY(SELECT column_id"
              "  FROM ducklake_column WHERE table_id = $1 AND column_type IN ('timestamptz_ns', 'timetz', 'interval'))))"
              " FROM ducklake_table_column_stats WHERE table_id = $1 ORDER BY column_id",
-             PARAMS(param_int(db, table_id)), take_column_stats, INTO(db, arena, stats));
+             PARAMS(param_int(db, table_id)), take_column_stats, ROW_TARGET(db, arena, stats));
 }
 
 #define TABLE_ROWS "unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[]) AS new(id, records, next_row, size)"
 
 void db_put_table_stats(DbConnection *db, int64_t table_id, const TableStats *stats)
 {
-    Bulk *bulk = bulk_row_of(db,
-                             stats->exists ? "UPDATE ducklake_table_stats SET record_count = records,"
-                                             " next_row_id = next_row, file_size_bytes = size FROM " TABLE_ROWS
-                                             " WHERE table_id = id AND table_id = ANY ($1)"
-                                           : "INSERT INTO ducklake_table_stats (table_id, record_count, next_row_id,"
-                                             " file_size_bytes) SELECT * FROM " TABLE_ROWS,
-                             4);
+    BulkStatement *bulk =
+        bulk_row_of(db,
+                    stats->exists ? "UPDATE ducklake_table_stats SET record_count = records,"
+                                    " next_row_id = next_row, file_size_bytes = size FROM " TABLE_ROWS
+                                    " WHERE table_id = id AND table_id = ANY ($1)"
+                                  : "INSERT INTO ducklake_table_stats (table_id, record_count, next_row_id,"
+                                    " file_size_bytes) SELECT * FROM " TABLE_ROWS,
+                    4);
 
     bulk_int(bulk, table_id);
     bulk_int(bulk, stats->record_count);
@@ -90,7 +91,7 @@ void db_put_column_stats(DbConnection *db, int64_t table_id, const TableColumnSt
             ("WITH cleared AS (" DELETE_COLUMNS " AND " WAS_CLEARED ") " UPDATE_COLUMNS " AND NOT " WAS_CLEARED),
         [ROW_DELETE] = (DELETE_COLUMNS),
     };
-    Bulk *bulk = bulk_row_of(db, (db->database->format->has_exact_flags ? FLAGGED : PLAIN)[change], 6);
+    BulkStatement *bulk = bulk_row_of(db, (db->database->format->has_exact_flags ? FLAGGED : PLAIN)[change], 6);
 
     bulk_int(bulk, table_id);
     bulk_int(bulk, stats->column_id);

@@ -1,6 +1,7 @@
 /* The frame of a commit: the writers' lock, snapshot rows and COMMIT. */
 #include <stdio.h>
 
+#include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/db/write.h"
 
@@ -118,11 +119,12 @@ void db_read_retrying_writer(DbConnection *db, const TextList *ignored, char nam
 
 void db_add_snapshot(DbConnection *db, const Snapshot *snapshot, const char *changes, const CommitNote *note)
 {
-    Bulk *bulk = bulk_row_of(db,
-                             "INSERT INTO ducklake_snapshot (" SNAPSHOT_COLUMNS ") SELECT unnest($1::bigint[]),"
-                             " timestamptz 'epoch' + unnest($2::bigint[]) * interval '1 microsecond',"
-                             " unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[])",
-                             5);
+    BulkStatement *bulk =
+        bulk_row_of(db,
+                    "INSERT INTO ducklake_snapshot (" SNAPSHOT_COLUMNS ") SELECT unnest($1::bigint[]),"
+                    " timestamptz 'epoch' + unnest($2::bigint[]) * interval '1 microsecond',"
+                    " unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::bigint[])",
+                    5);
 
     /* DuckDB takes this key before any other row lock. The opposite order deadlocks with it. */
     bulk_move_first(db, bulk);

@@ -1,32 +1,34 @@
 /* Writing views and macros. */
+#include "db/ducklake/sql.h"
 #include "definitions.h"
 
-static bool take_defined(void *context, const Row *row, Error *error)
+static bool take_view_or_macro(void *context, const Row *row, Error *error)
 {
-    const Into *into = context;
+    const RowTarget *target = context;
 
     (void)error;
-    *(Defined *)into->target = (Defined){row_int(row, 0), row_lifetime(row, 1), row_text(into->arena, row, 3)};
+    *(ViewOrMacro *)target->result =
+        (ViewOrMacro){row_int(row, 0), row_lifetime(row, 1), row_text(target->arena, row, 3)};
     return true;
 }
 
-#define DEFINED(kind)                                                                                                  \
+#define FIND_BY_NAME(kind)                                                                                             \
     "SELECT " kind "_id, begin_snapshot, end_snapshot, " kind "_name FROM ducklake_" kind " o WHERE schema_id = $1"    \
     " AND " SAME_NAME(kind "_name", "$2") " AND " LIVE_AT("$3")
 #define OF_TYPE(type) " AND EXISTS (SELECT FROM ducklake_macro_impl WHERE macro_id = o.macro_id AND type = '" type "')"
 
-void db_read_defined(DbConnection *db, Arena *arena, DefinedKind kind, int64_t schema_id, const char *name,
-                     int64_t snapshot, Defined *defined)
+void db_read_view_or_macro(DbConnection *db, Arena *arena, ViewOrMacroKind kind, int64_t schema_id, const char *name,
+                           int64_t snapshot, ViewOrMacro *found)
 {
     static const char *const STATEMENTS[] = {
-        [DEFINED_VIEW] = DEFINED("view"),
-        [DEFINED_SCALAR_MACRO] = DEFINED("macro") OF_TYPE("scalar"),
-        [DEFINED_TABLE_MACRO] = DEFINED("macro") OF_TYPE("table"),
+        [KIND_VIEW] = FIND_BY_NAME("view"),
+        [KIND_SCALAR_MACRO] = FIND_BY_NAME("macro") OF_TYPE("scalar"),
+        [KIND_TABLE_MACRO] = FIND_BY_NAME("macro") OF_TYPE("table"),
     };
 
-    *defined = (Defined){.id = NONE};
-    db_queue(db, STATEMENTS[kind], PARAMS(param_int(db, schema_id), name, param_int(db, snapshot)), take_defined,
-             INTO(db, arena, defined));
+    *found = (ViewOrMacro){.id = NONE};
+    db_queue(db, STATEMENTS[kind], PARAMS(param_int(db, schema_id), name, param_int(db, snapshot)), take_view_or_macro,
+             ROW_TARGET(db, arena, found));
 }
 
 void db_read_comment_change(DbConnection *db, int64_t object_id, IdRange snapshots, int64_t *snapshot)
