@@ -136,7 +136,7 @@ static bool load_text(Arena *arena, const char *path, char **text, Error *error)
 /*
  * Covers three faults of libconfuse 3.3, which has no option for any of them:
  * - A comment runs on past a lone CR, and would hide the settings after it. So a lone CR becomes LF.
- * - The end of the file closes a section, so a file that was cut short would load. So braces are counted.
+ * - The end of the file closes a section or a block comment, which would lose settings silently. So both are checked.
  * - Each comment counts as extra lines, which puts errors on the wrong one. So comments are blanked.
  */
 static bool prepare_text(const char *path, char *text, Error *error)
@@ -160,6 +160,8 @@ static bool prepare_text(const char *path, char *text, Error *error)
             memset(at, ' ', strcspn(at, "\r\n"));
         else if (*at == '"' || *at == '\'')
             quote = *at;
+        else if (text_starts_with(at, "/*") && strstr(at + 2, "*/") == NULL)
+            return error_set(error, ERROR_INVALID_REQUEST, "%s, line %d: a comment is never closed", path, line);
         else
             depth += (*at == '{') - (*at == '}');
     }

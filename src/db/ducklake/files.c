@@ -182,7 +182,11 @@ void db_read_file_stats(DbConnection *db, int64_t table_id, int64_t column_id, I
                "SELECT data_file_id, value_count, null_count, min_value, max_value, contains_nan"
                " FROM ducklake_file_column_stats WHERE " IN_RANGE " AND column_id = $4 AND " SHORT_BOUNDS " ORDER BY 1",
                ids, PARAMS(RANGE_PARAMS(db, table_id, ids), param_int(db, column_id)), take_stats,
-               CONTEXT(db, (StatsRead){sink, context, column_id, {.arena = db->scratch}, {.arena = db->scratch}}));
+               CONTEXT(db, (StatsRead){.sink = sink,
+                                       .context = context,
+                                       .column_id = column_id,
+                                       .min.arena = db->scratch,
+                                       .max.arena = db->scratch}));
 }
 
 typedef struct {

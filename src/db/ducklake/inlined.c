@@ -87,7 +87,11 @@ void db_read_inlined_rows(DbConnection *db, Arena *arena, const InlinedTable *ta
                                " WHERE _ducklake_internal_snapshot_id > $1 ORDER BY 2, 1",
                                sql_name(db, table->name)),
                   PARAMS(param_int(db, after)), take_inlined_row,
-                  CONTEXT(db, (RowRead){arena, table->name, columns, column_count, rows}));
+                  CONTEXT(db, (RowRead){.arena = arena,
+                                        .table = table->name,
+                                        .columns = columns,
+                                        .column_count = column_count,
+                                        .rows = rows}));
 }
 
 #define PAGE_OF_ROWS                                                                                                   \
@@ -120,7 +124,12 @@ bool db_load_inlined_page(DbConnection *db, Arena *arena, const InlinedTable *ta
         return false;
     db_queue_once(db, arena_printf(db->scratch, PAGE_OF_ROWS, sql_name(db, table->name)),
                   PARAMS(param_int(db, after.snapshot), param_int(db, after.row_id), param_int(db, MAX_OF(limit, 1))),
-                  take_inlined_row, CONTEXT(db, (RowRead){arena, table->name, columns, column_count, rows}));
+                  take_inlined_row,
+                  CONTEXT(db, (RowRead){.arena = arena,
+                                        .table = table->name,
+                                        .columns = columns,
+                                        .column_count = column_count,
+                                        .rows = rows}));
     return db_flush(db, error);
 }
 

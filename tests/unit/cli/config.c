@@ -137,6 +137,7 @@ START_TEST(an_error_in_the_file_names_its_line)
     assert_refused("", "lake a {\n  listen = x\n}\n", "line 2: no such option 'listen'");
     assert_refused("", "\nlake a {\n  database = 'dbname=a'\n", "line 2: a brace is never closed");
     assert_refused("", "\nlisten = \"localhost:1\n\n", "line 2: a quote");
+    assert_refused("--data-dir|/d", "workers = 2\n/* note\nauth = true\n", "line 2: a comment is never closed");
     assert_refused("", "lake a {}\n", "line 1: lake \"a\" has no database");
     assert_refused("", "lake a {}\nlake a {}\n", "line 2");
     assert_refused("", "lake a {}\nlake A {}\n", "line 2: there are two lakes");

@@ -1,3 +1,4 @@
+/* Classifying and removing snapshots, and then removing the tables and definitions that no remaining snapshot has. */
 #include "tarn/db/expire.h"
 
 #include "db/ducklake/sql.h"

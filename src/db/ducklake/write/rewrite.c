@@ -1,3 +1,4 @@
+/* What flush and compaction do to the catalog: taking out inlined rows, files and deletes, and scheduling removals. */
 #include "tarn/db/rewrite.h"
 
 #include "db/ducklake/sql.h"
