@@ -13,7 +13,7 @@ typedef struct KeyLookup {
     KeyMiss asked; /* the key, and who asks */
     WorkItem done; /* runs on the committer's thread, so it must be quick */
     bool is_fenced;
-    Error *error; /* filled unless it is settled */
+    Error *error; /* filled unless `is_fenced` */
     struct KeyLookup *next;
 } KeyLookup;
 
@@ -25,8 +25,8 @@ bool idempotency_find_result(DbConnection *db, const KeyLookup *lookup, const Co
  */
 bool idempotency_check_readable(DbConnection *db, Arena *arena, const Rights *rights, const CommitResult *result,
                                 Error *error);
-/* Decides the asker's commits with the key that any replica has received: each has landed or never will. Does not
- * block. */
+/* Makes sure that each of the asker's commits with the key that any replica has received either has landed or never
+ * will. Does not block. */
 void committer_fence_key(Committer *committer, KeyLookup *lookup);
 
 /* Removes old keys now and then, on a thread of its own. */

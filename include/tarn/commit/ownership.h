@@ -24,7 +24,7 @@ typedef struct Ownership Ownership;
 Ownership *ownership_start(const OwnershipOptions *options);
 void ownership_stop(Ownership *ownership);
 
-/* These three go by the last look, and do no I/O. Unknown means that the storage could not be asked. */
+/* These three go by the last check, and do no I/O. Unknown means that the storage could not be asked. */
 Truth ownership_is_owner(Ownership *ownership);
 /* Fails with `forbidden` if the path is known to be another lake's. */
 bool ownership_check(Ownership *ownership, Error *error);
@@ -32,7 +32,7 @@ bool ownership_check(Ownership *ownership, Error *error);
 bool ownership_check_sole(Ownership *ownership, Error *error);
 
 /*
- * Looks again, and fails unless the path is that of the catalog that `db` has reached. After a change of server,
+ * Checks again, and fails unless the path is that of the catalog that `db` has reached. After a change of server,
  * `wait_micros` is how long a physical copy may still need to show itself; confirm again after that. Blocks.
  */
 bool ownership_confirm(Ownership *ownership, DbConnection *db, int64_t *wait_micros, Error *error);

@@ -1,3 +1,4 @@
+/* Gathering undecided files and inlined rows, and having DuckDB search them for a match. */
 #include "row_search.h"
 
 #include "commit/delete/file_deletes.h"

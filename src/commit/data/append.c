@@ -1,6 +1,7 @@
 /* Applying files and rows that have been bound, and checking the columns that their writer saw. */
 #include "commit/paths/paths.h"
 #include "commit/prepare/layout.h"
+#include "stats.h"
 #include "tarn/base/text.h"
 
 /* Half of what a bigint holds, which leaves room for what flushes, restores and other writers add. */

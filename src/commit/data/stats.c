@@ -1,10 +1,8 @@
-/*
- * Table-level statistics. DuckDB drops rows that lie outside these bounds, answers min() and max() with them, and reads
- * NULL bounds as "no values yet". So a column's row is kept only while it is exact, and deleted otherwise.
- */
+/* Widening the bounds of a table, column by column, and deciding which of them are still exact. */
+#include "stats.h"
+
 #include <stdlib.h>
 
-#include "commit/transaction/writer_cache.h"
 #include "tarn/base/text.h"
 #include "tarn/commit/rewrite.h"
 
@@ -208,27 +206,36 @@ static TableColumnStats to_row(Arena *arena, Leaf *leaf)
     return row;
 }
 
-void stats_write(WriterCache *cache, CachedTable *table)
+StatsChanges stats_end_edit(WriterCache *cache, CachedTable *table)
 {
-    if (table->edit == NULL)
-        return;
     Arena *arena = arena_new();
+    StatsChanges changes = {0};
 
-    db_put_table_stats(cache->db, table->table.id, &table->stats);
     table->stats.exists = true;
     table->stats.columns = (__typeof__(table->stats.columns)){0};
     VECTOR_EACH (leaf, &table->edit->leaves) {
         TableColumnStats row = to_row(arena, leaf);
+        RowChange kind = !leaf->keep ? ROW_DELETE : leaf->stored ? ROW_UPDATE : ROW_INSERT;
 
         if (leaf->keep)
             *VECTOR_ADD(arena, &table->stats.columns) = row;
         if (leaf->keep ? !leaf->stored || leaf->changed : leaf->stored)
-            db_put_column_stats(cache->db, table->table.id, &row,
-                                !leaf->keep    ? ROW_DELETE
-                                : leaf->stored ? ROW_UPDATE
-                                               : ROW_INSERT);
+            *VECTOR_ADD(cache->arena, &changes) = (StatsChange){row, kind};
     }
     arena_free(table->stats_arena);
     table->stats_arena = arena;
     table->edit = NULL;
+    return changes;
+}
+
+void stats_write(WriterCache *cache, CachedTable *table)
+{
+    if (table->edit == NULL)
+        return;
+    /* `exists` must still say whether the catalog has the table's row. */
+    db_put_table_stats(cache->db, table->table.id, &table->stats);
+    StatsChanges changes = stats_end_edit(cache, table);
+
+    VECTOR_EACH (change, &changes)
+        db_put_column_stats(cache->db, table->table.id, &change->row, change->kind);
 }

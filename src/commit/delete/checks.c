@@ -1,3 +1,4 @@
+/* The storage tasks that compare a delete with the delete files. */
 #include "checks.h"
 
 typedef struct {

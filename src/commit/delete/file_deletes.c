@@ -1,3 +1,4 @@
+/* Finding the deletes of a data file, and reading them into a bitmap. */
 #include "file_deletes.h"
 
 #include <stdlib.h>

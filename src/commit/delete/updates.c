@@ -1,3 +1,4 @@
+/* The storage task that finds an update's row ids among the rows that its commit has deleted. */
 #include "updates.h"
 
 typedef struct {
@@ -102,23 +103,23 @@ typedef struct {
     const Table *table;
     const DeletedRows *deleted;
     UpdateCheck *check;
-} Keeping;
+} SourceReader;
 
 static bool keep_source(void *argument, const DataFile *file, Error *error)
 {
-    const Keeping *keeping = argument;
-    const DeletedRows *deleted = keeping->deleted;
-    Arena *arena = keeping->context->commit->arena;
-    DeletedFrom *source = VECTOR_ADD(arena, &keeping->check->files);
+    const SourceReader *reader = argument;
+    const DeletedRows *deleted = reader->deleted;
+    Arena *arena = reader->context->commit->arena;
+    DeletedFrom *source = VECTOR_ADD(arena, &reader->check->files);
 
     (void)error;
-    *source = (DeletedFrom){.file = table_file_of_data(keeping->context, keeping->table, file),
+    *source = (DeletedFrom){.file = table_file_of_data(reader->context, reader->table, file),
                             .row_id_start = file->row_id_start,
-                            .before = file_deletes_keep(keeping->context, keeping->table, &deleted->before)};
+                            .before = file_deletes_keep(reader->context, reader->table, &deleted->before)};
     if (deleted->positions != NULL)
-        source->positions = storage_tasks_keep_ids(keeping->context->commit, deleted->positions);
+        source->positions = storage_tasks_keep_ids(reader->context->commit, deleted->positions);
     if (deleted->successor != NULL)
-        source->successor = table_file_of_deletes(keeping->context, keeping->table, deleted->successor);
+        source->successor = table_file_of_deletes(reader->context, reader->table, deleted->successor);
     return true;
 }
 
@@ -144,11 +145,11 @@ bool updates_check_row_ids(CommitContext *context, const Table *table, const IdL
     if (made.wanted.count == 0)
         return true;
     VECTOR_EACH (deleted, &changed->deleted_from_files) {
-        Keeping keeping = {.context = context, .table = table, .deleted = *deleted, .check = &made};
+        SourceReader reader = {.context = context, .table = table, .deleted = *deleted, .check = &made};
         int64_t file_id = (*deleted)->before.file_id;
 
         db_read_files(context->db, table->history, (IdRange){file_id, file_id}, keep_source,
-                      arena_copy(context->arena, &keeping, sizeof keeping));
+                      arena_copy(context->arena, &reader, sizeof reader));
     }
     if (!db_flush(context->db, error))
         return false;

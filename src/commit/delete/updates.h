@@ -12,7 +12,7 @@ struct DeletedRows {
     const DeleteFile *successor;
 };
 
-/* Copies `deleted`, whose pointers must last as long as the draft. */
+/* Copies `deleted`, whose pointers must last as long as the context. */
 void updates_note_deleted(CommitContext *context, const Table *table, const DeletedRows *deleted);
 /* `ids` ascend. Those of a file that Tarn cannot read pass. */
 bool updates_check_row_ids(CommitContext *context, const Table *table, const IdList *ids, Error *error);

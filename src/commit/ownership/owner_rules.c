@@ -1,3 +1,4 @@
+/* The rules that decide whether a lake owns its data path. docs/operators/recovery.md explains them. */
 #include "owner_rules.h"
 
 #include <string.h>
@@ -58,7 +59,7 @@ static bool names_this_lake(const Inquiry *inquiry, const OwnerFile *file, bool 
 
 static void record_foreign(OwnerStatus *status, const Inquiry *inquiry, const char *relation, const char *owner)
 {
-    status->standing = PATH_FOREIGN;
+    status->state = PATH_FOREIGN;
     error_fill(&status->reason, ERROR_FORBIDDEN, "%.500s %s %s, so this lake adds and removes no files there",
                inquiry->data_path, relation, owner);
     error_fill_hint(&status->reason,
@@ -68,7 +69,7 @@ static void record_foreign(OwnerStatus *status, const Inquiry *inquiry, const ch
 static void record_owned(OwnerStatus *status, const OwnerFile *file)
 {
     *status = (OwnerStatus){
-        .standing = PATH_OWNED, .server_start = file->catalog.server_start, .server_since = file->server_since};
+        .state = PATH_OWNED, .server_start = file->catalog.server_start, .server_since = file->server_since};
     text_sha256(bytes_of(file->text), status->file_hash);
 }
 
@@ -111,14 +112,14 @@ static bool check_not_restored(const Inquiry *inquiry, OwnerStatus *status, bool
 {
     bool may_share = false;
 
-    if (inquiry->found.text != NULL || inquiry->own.data_dir != NULL || status->standing == PATH_OWNED)
+    if (inquiry->found.text != NULL || inquiry->own.data_dir != NULL || status->state == PATH_OWNED)
         return true;
     if (!db_may_share_files(inquiry->db, inquiry->own.folder.birth, &may_share, error))
         return false;
     if (!may_share)
         return true;
     *is_free = false;
-    status->standing = PATH_CONTESTED;
+    status->state = PATH_CONTESTED;
     error_fill(&status->reason, ERROR_FORBIDDEN,
                "%.500s has no owner, and this lake was restored from a dump and may be a copy, so it removes no files",
                inquiry->data_path);
@@ -150,7 +151,7 @@ static bool follow_server(const Inquiry *inquiry, OwnerStatus *status, bool *wro
     if (found->displaced_server == server) {
         record_foreign(status, inquiry, "was handed to", "a physical copy of this PostgreSQL cluster");
     } else if (found->other_server != 0) {
-        status->standing = PATH_CONTESTED;
+        status->state = PATH_CONTESTED;
         error_fill(&status->reason, ERROR_FORBIDDEN,
                    "two physical copies of this PostgreSQL cluster have used %.500s at once, so neither removes files",
                    inquiry->data_path);
@@ -178,7 +179,7 @@ static bool decide_once(Inquiry *inquiry, OwnerStatus *status, bool *wrote, Erro
     bool may_own;
 
     /* The owner writes a lost file again, and a lake that knows of it must not come first. */
-    if (found->text == NULL && status->standing == PATH_FOREIGN)
+    if (found->text == NULL && status->state == PATH_FOREIGN)
         return true;
     if (found->text == NULL || owner_file_was_copied(found, &inquiry->own.folder)) {
         if (!check_enclosing_folders(inquiry, status, &may_own, error) ||

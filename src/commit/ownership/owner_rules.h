@@ -1,4 +1,4 @@
-/* One look at who owns a data path, which also brings the owner file up to date. */
+/* One check of who owns a data path, which also brings the owner file up to date. */
 #ifndef TARN_COMMIT_OWNERSHIP_OWNER_RULES_H
 #define TARN_COMMIT_OWNERSHIP_OWNER_RULES_H
 
@@ -10,16 +10,16 @@ typedef enum {
     PATH_OWNED,
     PATH_CONTESTED, /* another server or database may use the same files */
     PATH_FOREIGN,
-} PathStanding;
+} OwnershipState;
 
 typedef struct {
-    PathStanding standing;
+    OwnershipState state;
     Error reason;                       /* if it is contested or foreign */
     int64_t server_start, server_since; /* of the owner file, if it is owned */
     char file_hash[SHA256_TEXT_SIZE];   /* likewise */
 } OwnerStatus;
 
-/* `status` holds that of the last look, and a failure leaves it so. */
+/* `status` comes in as the last check left it. A failure does not change it. */
 bool owner_decide(const OwnershipOptions *options, DbConnection *db, Arena *arena, OwnerStatus *status, Error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* The last verdict on a lake's data path, and the thread that keeps it fresh. */
+/* Who owned the lake's data path at the last check, and the thread that checks again. */
 #include <stdlib.h>
 
 #include "owner_rules.h"
@@ -11,13 +11,13 @@
 #define POLL_MICROS 1000000
 /* Requests to a bucket are paid for. */
 #define BUCKET_POLL_MICROS 15000000
-/* A server that has restarted unseen first puts itself in the file, and its rival then needs a look to notice. */
+/* A restarted server first writes itself into the file. The other server notices that at its next check. */
 #define POLLS_TO_NOTICE_WRITER 3
 
 struct Ownership {
     OwnershipOptions options;
-    Background background;   /* its mutex guards `status` */
-    pthread_mutex_t looking; /* held for a whole look, and to change `status` */
+    Background background;    /* its mutex guards `status` */
+    pthread_mutex_t checking; /* held for a whole check, and to change `status` */
     OwnerStatus status;
     int64_t poll_micros;
 };
@@ -32,8 +32,8 @@ static bool read_status(Ownership *ownership, DbConnection *db, OwnerStatus *sta
 {
     Arena *arena = arena_new();
 
-    pthread_mutex_lock(&ownership->looking);
-    PathStanding before = ownership->status.standing;
+    pthread_mutex_lock(&ownership->checking);
+    OwnershipState before = ownership->status.state;
 
     *status = ownership->status;
     bool decided = owner_decide(&ownership->options, db, arena, status, error);
@@ -41,16 +41,16 @@ static bool read_status(Ownership *ownership, DbConnection *db, OwnerStatus *sta
     pthread_mutex_lock(&ownership->background.mutex);
     ownership->status = *status;
     pthread_mutex_unlock(&ownership->background.mutex);
-    pthread_mutex_unlock(&ownership->looking);
+    pthread_mutex_unlock(&ownership->checking);
     arena_free(arena);
-    if (status->standing != before && status->standing != PATH_OWNED)
+    if (status->state != before && status->state != PATH_OWNED)
         log_reason(ownership, "", &status->reason);
-    else if (status->standing != before && before != PATH_UNKNOWN)
+    else if (status->state != before && before != PATH_UNKNOWN)
         log_write(LOG_INFO, "lake %s owns its data path", ownership->options.name);
     return decided;
 }
 
-static bool look_on_pooled_connection(Ownership *ownership, Error *error)
+static bool check_on_pooled_connection(Ownership *ownership, Error *error)
 {
     OwnerStatus status;
     DbConnection *db;
@@ -73,13 +73,13 @@ static OwnerStatus last_status(Ownership *ownership)
 }
 
 /* While the owner file stays as it is, PostgreSQL need not be asked. */
-static bool has_news(Ownership *ownership)
+static bool needs_check(Ownership *ownership)
 {
     OwnerStatus status = last_status(ownership);
     char hash[SHA256_TEXT_SIZE] = "";
     OwnerFile file;
 
-    if (status.standing != PATH_OWNED)
+    if (status.state != PATH_OWNED)
         return true;
     Arena *arena = arena_new();
     bool read = owner_file_read(ownership->options.storage, arena, database_data_path(ownership->options.database),
@@ -103,8 +103,8 @@ static void *watch(void *argument)
         pthread_mutex_unlock(&background->mutex);
         if (background->stopping)
             return NULL;
-        if (has_news(ownership))
-            (void)look_on_pooled_connection(ownership, &(Error){0});
+        if (needs_check(ownership))
+            (void)check_on_pooled_connection(ownership, &(Error){0});
     }
 }
 
@@ -115,10 +115,10 @@ Ownership *ownership_start(const OwnershipOptions *options)
 
     ownership->options = *options;
     ownership->poll_micros = database_data_path(options->database)[0] == '/' ? POLL_MICROS : BUCKET_POLL_MICROS;
-    pthread_mutex_init(&ownership->looking, NULL);
+    pthread_mutex_init(&ownership->checking, NULL);
     background_start(&ownership->background, watch, ownership);
     /* Plans and appends need no storage, so a data path that cannot be used is no reason not to start. */
-    if (!look_on_pooled_connection(ownership, &error))
+    if (!check_on_pooled_connection(ownership, &error))
         log_reason(ownership, "cannot use the data path, so no job can flush, compact or remove files: ", &error);
     return ownership;
 }
@@ -126,36 +126,36 @@ Ownership *ownership_start(const OwnershipOptions *options)
 void ownership_stop(Ownership *ownership)
 {
     background_stop(&ownership->background);
-    pthread_mutex_destroy(&ownership->looking);
+    pthread_mutex_destroy(&ownership->checking);
     free(ownership);
 }
 
-static PathStanding read_standing(Ownership *ownership, PathStanding least_refused, Error *error)
+static OwnershipState read_state(Ownership *ownership, OwnershipState least_refused, Error *error)
 {
     pthread_mutex_lock(&ownership->background.mutex);
-    PathStanding standing = ownership->status.standing;
+    OwnershipState state = ownership->status.state;
 
-    if (standing >= least_refused && error != NULL)
+    if (state >= least_refused && error != NULL)
         *error = ownership->status.reason;
     pthread_mutex_unlock(&ownership->background.mutex);
-    return standing;
+    return state;
 }
 
 Truth ownership_is_owner(Ownership *ownership)
 {
-    PathStanding standing = read_standing(ownership, PATH_FOREIGN, NULL);
+    OwnershipState state = read_state(ownership, PATH_FOREIGN, NULL);
 
-    return standing == PATH_UNKNOWN ? TRUTH_UNKNOWN : standing == PATH_OWNED ? TRUTH_TRUE : TRUTH_FALSE;
+    return state == PATH_UNKNOWN ? TRUTH_UNKNOWN : state == PATH_OWNED ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
 bool ownership_check(Ownership *ownership, Error *error)
 {
-    return read_standing(ownership, PATH_FOREIGN, error) < PATH_FOREIGN;
+    return read_state(ownership, PATH_FOREIGN, error) < PATH_FOREIGN;
 }
 
 bool ownership_check_sole(Ownership *ownership, Error *error)
 {
-    return read_standing(ownership, PATH_CONTESTED, error) < PATH_CONTESTED;
+    return read_state(ownership, PATH_CONTESTED, error) < PATH_CONTESTED;
 }
 
 bool ownership_confirm(Ownership *ownership, DbConnection *db, int64_t *wait_micros, Error *error)

@@ -32,7 +32,7 @@ bool path_check_is_new(const PathCheck *check, const Append *append);
 bool path_check_claim(PathCheck *check, const Append *append, const bool *owner, Error *error);
 void path_check_free(PathCheck *check);
 
-/* ---- For a commit on its own, whose paths are not all new ---- */
+/* ---- For an exclusive commit, whose paths are not all new ---- */
 
 /* Fails with duplicate_file while the table has any row of one of the files. Ends their entries that have none. */
 bool paths_refuse_duplicates(CommitContext *context, const PathCheck *check, const Append *append, Error *error);

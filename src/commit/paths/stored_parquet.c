@@ -1,3 +1,4 @@
+/* Reading a Parquet file's tail once, and its other ranges on demand. */
 #include "tarn/commit/stored_parquet.h"
 
 /* One read gets the footer of most files, and all of a small one. */
@@ -20,9 +21,10 @@ bool stored_parquet_open(const Storage *storage, Arena *arena, const char *path,
     int64_t footer_size;
 
     *file = (StoredParquet){.storage = storage, .path = path, .source = {.read = read_range, .context = file}};
-    return storage_read_tail(storage, arena, path, FIRST_READ_SIZE, &file->tail, &source->size, error) &&
-           (parquet_footer_size(file->tail, source->size, &footer_size, error) ||
-            error_context(error, "%.1000s", path)) &&
-           read_range(file, arena, source->size - PARQUET_TAIL_SIZE - footer_size, (size_t)footer_size, &source->footer,
+    if (!storage_read_tail(storage, arena, path, FIRST_READ_SIZE, &file->tail, &source->size, error))
+        return false;
+    if (!parquet_footer_size(file->tail, source->size, &footer_size, error))
+        return error_context(error, "%.1000s", path);
+    return read_range(file, arena, source->size - PARQUET_TAIL_SIZE - footer_size, (size_t)footer_size, &source->footer,
                       error);
 }

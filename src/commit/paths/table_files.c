@@ -1,3 +1,4 @@
+/* Opening a table's files within the caller's rights, checking that they exist, and giving them second paths. */
 #include "table_files.h"
 
 #include <string.h>

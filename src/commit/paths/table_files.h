@@ -15,7 +15,7 @@ typedef struct {
 
 /* Normalised, and with its slash. */
 const char *folder_normalize(Arena *arena, const char *folder);
-/* The complete, normalised path of a file of the catalog, in the draft's arena. */
+/* The complete, normalised path of a file of the catalog, in the context's arena. */
 const char *table_file_path(const CommitContext *context, const Table *table, const char *path, bool is_relative);
 TableFile table_file_of_data(const CommitContext *context, const Table *table, const DataFile *file);
 TableFile table_file_of_deletes(const CommitContext *context, const Table *table, const DeleteFile *file);

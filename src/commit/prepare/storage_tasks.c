@@ -1,4 +1,4 @@
-/* The table lives and dies with the commit. */
+/* A commit's storage tasks: a hash table by key, in the commit's arena, and the threads that run them. */
 #define uthash_malloc(size) arena_alloc(commit->arena, size)
 #define uthash_free(pointer, size) ((void)0)
 

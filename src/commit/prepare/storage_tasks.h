@@ -2,8 +2,9 @@
  * What a commit needs from storage, where only the catalog under the writers' lock can say which files those are.
  *
  * An operation never waits for storage. It asks for a task by a key that names all the task's inputs. If the task has
- * not run yet, the operation goes on as if it had succeeded, and the attempt is void: it is rolled back, the tasks run
- * outside the queue, and the commit joins the queue again. The next attempt finds their outcomes under the same keys.
+ * not run yet, the operation goes on as if it had succeeded, but the attempt cannot commit. It is rolled back, the
+ * tasks run outside the queue, and the commit joins the queue again. The next attempt finds their outcomes under the
+ * same keys.
  */
 #ifndef TARN_COMMIT_TRANSACTION_STORAGE_TASKS_H
 #define TARN_COMMIT_TRANSACTION_STORAGE_TASKS_H
@@ -38,12 +39,12 @@ void *storage_tasks_find(Commit *commit, const char *key);
 void *storage_tasks_find_or_add(Commit *commit, const char *key, size_t size, bool *is_new);
 /* Copies an input to the commit's arena. */
 IdList storage_tasks_keep_ids(Commit *commit, const IdList *ids);
-/* Fails as the task did. One that has not run passes, and makes the attempt void. */
+/* Fails as the task did. One that has not run passes, but the attempt will be rolled back. */
 bool storage_task_check(CommitContext *context, StorageTask *task, Error *error);
 /* For a running task: copies an output to the commit's arena. */
 void *storage_task_keep(StorageTask *task, const void *data, size_t size);
 
-/* How many tasks this attempt has asked for in vain. */
+/* How many tasks this attempt has asked for that have not run yet. */
 size_t storage_tasks_pending(const Commit *commit);
 void storage_tasks_drop_pending(Commit *commit);
 void storage_tasks_drop_pending_links(Commit *commit);

@@ -1,3 +1,4 @@
+/* Finding and repairing each kind of damage. */
 #include "repair.h"
 
 #include "tarn/base/log.h"

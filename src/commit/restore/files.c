@@ -92,7 +92,7 @@ static bool check_files_present(const Files *files, const DataFile *file, bool s
     return true;
 }
 
-static bool sort_out(void *argument, const DataFile *file, Error *error)
+static bool classify_file(void *argument, const DataFile *file, Error *error)
 {
     Files *files = argument;
     Arena *arena = files->restore->context->arena;
@@ -124,7 +124,7 @@ static bool sort_out(void *argument, const DataFile *file, Error *error)
 }
 
 /* A data file can have only one delete file, so any second one is turned into positions. */
-static bool study_delete_files(const Files *files, Candidate *candidate, Error *error)
+static bool resolve_delete_files(const Files *files, Candidate *candidate, Error *error)
 {
     Restore *restore = files->restore;
     size_t count;
@@ -146,7 +146,7 @@ static bool study_delete_files(const Files *files, Candidate *candidate, Error *
     return true;
 }
 
-static bool study(const Files *files, Candidate *candidate, Error *error)
+static bool resolve_deletes(const Files *files, Candidate *candidate, Error *error)
 {
     Restore *restore = files->restore;
     const DataFile *file = &candidate->file;
@@ -154,7 +154,7 @@ static bool study(const Files *files, Candidate *candidate, Error *error)
     size_t count;
     const InlinedDelete *deletes = RUN_OF(&files->deletes, file_id, file->id, &count);
 
-    if (!study_delete_files(files, candidate, error) ||
+    if (!resolve_delete_files(files, candidate, error) ||
         (file->partial_max > restore->target.id && !restore_read_later_rows(restore, file, positions, error)))
         return false;
     for (size_t i = 0; !candidate->stays && i < count; i++) {
@@ -204,14 +204,14 @@ static bool prepare_candidate(Files *files, Candidate *candidate, Error *error)
     CommitContext *context = files->restore->context;
     size_t pending = storage_tasks_pending(context->commit);
 
-    if (!study(files, candidate, error))
+    if (!resolve_deletes(files, candidate, error))
         return false;
-    bool is_studied = storage_tasks_pending(context->commit) == pending;
+    bool is_resolved = storage_tasks_pending(context->commit) == pending;
 
     if (!candidate->stays && candidate->file.life.end == FOREVER)
         *VECTOR_ADD(context->arena, &files->to_end) = candidate->file.id;
     return check_files_present(files, &candidate->file, candidate->stays, error) &&
-           (candidate->stays || !is_studied || make_second_paths(files, candidate, error));
+           (candidate->stays || !is_resolved || make_second_paths(files, candidate, error));
 }
 
 static void register_again(const Files *files, Candidate *candidate, FileCopies *copies)
@@ -284,7 +284,7 @@ bool restore_files(Restore *restore, Error *error)
     if (!db_load_deletes(context->db, context->arena, restore->table.id, NULL, &files.delete_files, &files.deletes,
                          error))
         return false;
-    db_read_files(context->db, restore->table.history, (IdRange){0, context->next.next_file_id}, sort_out, &files);
+    db_read_files(context->db, restore->table.history, (IdRange){0, context->next.next_file_id}, classify_file, &files);
     if (!db_flush(context->db, error) || !check_unchanged_present(&files, error))
         return false;
     VECTOR_EACH (candidate, &files.candidates) {

@@ -1,6 +1,7 @@
 /* Checking the commits of a batch and queueing their statements, in a group or exclusively. */
 #include "batch.h"
 
+#include "commit/data/stats.h"
 #include "commit/operation.h"
 #include "commit/paths/paths.h"
 #include "commit/prepare/prepare.h"

@@ -99,9 +99,9 @@ static void prepare_and_enqueue(WorkItem *item)
 
 static void send_to_prepare(Committer *committer, Commit *commit)
 {
-    Pool *pool = commit->preparations == 0           ? committer->workers
-                 : commit->needs_row_search          ? committer->row_searchers
+    Pool *pool = commit->needs_row_search            ? committer->row_searchers
                  : storage_tasks_pending(commit) > 0 ? committer->storage_workers
+                 : commit->preparations == 0         ? committer->workers
                                                      : committer->preparers;
     /* No caller gets all of these threads. Without authentication, all commits together have one share. */
     bool has_shares = pool == committer->workers || pool == committer->row_searchers;

@@ -45,7 +45,7 @@ typedef struct {
     Commit *commit;
     Snapshot head; /* the snapshot before this one */
     Snapshot next; /* the one being made; its counters move as ids are taken */
-    /* The snapshot at which names are looked up: `next` for a commit on its own, the lake's head in a group. */
+    /* The snapshot at which names are looked up: `next` for an exclusive commit, the lake's head in a group. */
     int64_t visible;
     Changes changes;
     IdList unlogged; /* the schemas and tables whose options it sets, and NONE for a tag */

@@ -1,3 +1,4 @@
+/* Replaying resends, refusing keys that are reused, and answering look-ups of keys. */
 #include "idempotency.h"
 
 #include <string.h>
@@ -184,7 +185,8 @@ void idempotency_classify(const WriterCache *cache, Batch *batch)
     }
 }
 
-/* The clock's offset errs towards the past. An age, sent on an idle connection, cannot blame a later request. */
+/* The known offset between the clocks errs towards the past, so a look-up from just before the commit arrived can seem
+ * later. This asks PostgreSQL again by age, on an idle connection, which is precise. */
 static bool check_not_missed(WriterCache *cache, const Commit *commit, const Written *written, Error *error)
 {
     const char *key = commit->request->key.text;

@@ -13,8 +13,8 @@ struct KeyPruner {
     Database *database;
 };
 
-/* False once dismissed. */
-static bool rest(KeyPruner *pruner, int64_t micros)
+/* False once the pruner is being stopped. */
+static bool wait_unless_stopped(KeyPruner *pruner, int64_t micros)
 {
     pthread_mutex_lock(&pruner->background.mutex);
     if (!pruner->background.stopping && micros > 0)
@@ -34,12 +34,12 @@ static void *run(void *argument)
         Error error;
         bool works = db_ready(db, &error);
 
-        for (int64_t cursor = 0; works && cursor != NONE && rest(pruner, 0);)
+        for (int64_t cursor = 0; works && cursor != NONE && wait_unless_stopped(pruner, 0);)
             works = db_prune_keys(db, &cursor, &error);
         if (!works)
             log_write(LOG_DEBUG, "cannot remove old idempotency keys yet: %s", error.message);
         db_free(db);
-    } while (rest(pruner, PERIOD_MICROS));
+    } while (wait_unless_stopped(pruner, PERIOD_MICROS));
     return NULL;
 }
 

@@ -13,8 +13,10 @@
 #define RETRY_PAUSE_MICROS 1000
 #define RESOLVE_MICROS 2000000
 #define RESOLVE_PAUSE_MICROS 100000
-/* A look costs as much as a commit. Each retry reads all the log since the other writer began, so it soon outlasts
- * this. */
+/*
+ * Polling pg_locks costs as much as a commit. Each of DuckDB's retries reads all the log since its transaction began,
+ * so its retries soon last longer than this interval.
+ */
 #define LOCK_POLL_INTERVAL_MICROS 10000
 #define PAUSE_LIMIT_MICROS 1000000
 #define PAUSE_POLL_MICROS 2000
@@ -40,8 +42,8 @@ static bool yield_to_writer(DbConnection *db, DuckdbBackoff *backoff, const char
     return true;
 }
 
-/* One for each commit, unless all that have a base have `sure`. */
-static BaseSnapshots list_bases(Arena *arena, const Batch *batch, const Snapshot *sure)
+/* The base of each commit, to be checked. Empty if every base is `known`, which needs no check. */
+static BaseSnapshots list_bases(Arena *arena, const Batch *batch, const Snapshot *known)
 {
     BaseSnapshots bases = {0};
     bool is_needed = false;
@@ -50,8 +52,8 @@ static BaseSnapshots list_bases(Arena *arena, const Batch *batch, const Snapshot
         const Commit *commit = batch->commits[i];
 
         is_needed |= commit->request->base_snapshot != NONE &&
-                     (commit->request->base_snapshot != sure->id ||
-                      (commit->request->base_time != 0 && commit->request->base_time != sure->time));
+                     (commit->request->base_snapshot != known->id ||
+                      (commit->request->base_time != 0 && commit->request->base_time != known->time));
     }
     for (size_t i = 0; is_needed && i < batch->count; i++) {
         *VECTOR_ADD(arena, &bases.ids) = batch->commits[i]->request->base_snapshot;
@@ -149,7 +151,7 @@ static bool attempt(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch, Er
         decided = db_flush(cache->db, error);
     db_rollback(cache->db);
     cache->undisturbed = decided && !batch->exclusive && batch->state.head.id == cache->known.id;
-    /* A commit that was refused on its own may have changed the writer cache before it failed. */
+    /* An exclusive commit that was refused may have changed the writer cache before it failed. */
     bool intact = decided && (batch->writes || !batch->exclusive);
 
     writer_cache_end(cache, intact ? &batch->newest : NULL);
@@ -227,7 +229,7 @@ typedef struct {
     bool has_reconnected, has_reread;
 } Retries;
 
-/* A race has a winner, whose snapshot moves the head. What only looks like one gets a fresh look and no more. */
+/* A real race has a winner, whose snapshot moves the head. Any other transient failure gets one more attempt. */
 static bool may_retry(Retries *retries, const Batch *batch, Error *error)
 {
     bool *is_spent = db_error_is_lost_connection(error) ? &retries->has_reconnected : &retries->has_reread;
@@ -245,8 +247,10 @@ static bool may_retry(Retries *retries, const Batch *batch, Error *error)
     return true;
 }
 
-/* Only that shows whose statement PostgreSQL refused, or who took too long. An optimistic group's time includes its
- * wait for the lock. */
+/*
+ * Only running each commit exclusively shows whose statement PostgreSQL refused, or who took too long. The time of an
+ * optimistic group also includes its wait for the lock.
+ */
 static bool must_run_exclusive(const Batch *batch, const Error *error)
 {
     return (batch->count > 1 && error->code != ERROR_UNAVAILABLE && error->code != ERROR_COMMIT_UNKNOWN) ||

@@ -1,6 +1,7 @@
 /* Loading tables into the writer cache, and dropping them when they may be out of date. */
 #include "writer_cache.h"
 
+#include "commit/data/stats.h"
 #include "tarn/base/text.h"
 #include "tarn/plan/definitions.h"
 

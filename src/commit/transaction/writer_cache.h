@@ -76,15 +76,4 @@ bool writer_cache_find_table(WriterCache *cache, const ObjectName *name, int64_t
 /* Call it after changing a table's definition. The next find reads it again; old pointers last until the end. */
 void writer_cache_retire(WriterCache *cache, CachedTable *table);
 
-/* ---- Table-level statistics ---- */
-
-/* Counts new rows, and returns the first of the row ids that they may use. */
-int64_t stats_add_rows(WriterCache *cache, CachedTable *table, int64_t record_count, int64_t size_bytes);
-/* Widen the bounds by a file's statistics, or by one row with a value for each column. */
-void stats_cover_file(WriterCache *cache, CachedTable *table, const DataFile *file, const ColumnStats *stats,
-                      size_t count);
-void stats_cover_row(WriterCache *cache, CachedTable *table, const Value *values);
-/* Queues the table's changes, if it has any. */
-void stats_write(WriterCache *cache, CachedTable *table);
-
 #endif
