@@ -133,6 +133,26 @@ static bool load_text(Arena *arena, const char *path, char **text, Error *error)
     return true;
 }
 
+/* The length of the comment that starts at `at`, or 0. `//` inside a word, as in an unquoted URL, starts none. */
+static size_t measure_comment(const char *text, const char *at)
+{
+    bool starts_word = at == text || strchr(" \t\r\n={}(),\"'", at[-1]) != NULL;
+
+    if (*at == '#' || (starts_word && text_starts_with(at, "//")))
+        return strcspn(at, "\r\n");
+    const char *end = text_starts_with(at, "/*") ? strstr(at + 2, "*/") : NULL;
+
+    return end != NULL && starts_word ? (size_t)(end + 2 - at) : 0;
+}
+
+static void blank_but_for_line_ends(char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] != '\r' && text[i] != '\n')
+            text[i] = ' ';
+    }
+}
+
 /*
  * Covers three faults of libconfuse 3.3, which has no option for any of them:
  * - A comment runs on past a lone CR, and would hide the settings after it. So a lone CR becomes LF.
@@ -156,8 +176,8 @@ static bool prepare_text(const char *path, char *text, Error *error)
             at++;
         else if (quote != '\0')
             quote = (char)(*at == quote ? '\0' : quote);
-        else if (*at == '#')
-            memset(at, ' ', strcspn(at, "\r\n"));
+        else if (measure_comment(text, at) > 0)
+            blank_but_for_line_ends(at, measure_comment(text, at));
         else if (*at == '"' || *at == '\'')
             quote = *at;
         else if (text_starts_with(at, "/*") && strstr(at + 2, "*/") == NULL)

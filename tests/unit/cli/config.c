@@ -125,6 +125,20 @@ START_TEST(a_comment_ends_at_every_kind_of_line_end)
     }
 }
 
+START_TEST(a_quote_or_a_brace_in_any_kind_of_comment_means_nothing)
+{
+    static const char *const COMMENTS[] = {"# it's {\n", "// it's {\n", "/* it's { */\n"};
+
+    for (size_t i = 0; i < COUNT_OF(COMMENTS); i++) {
+        const char *text = arena_printf(arena, "%sdatabase = 'dbname=a#b' data_path = s3://b/x\n", COMMENTS[i]);
+        LakeOptions *lake = assert_loads("", text);
+
+        ck_assert_str_eq(lake->database, "dbname=a#b");
+        ck_assert_str_eq(lake->data_path, "s3://b/x/");
+        assert_refused("", arena_printf(arena, "%sworkers = many\n", COMMENTS[i]), "line 2: workers");
+    }
+}
+
 START_TEST(the_example_file_loads)
 {
     ck_assert_str_eq(assert_loads("--config|etc/tarn.conf", NULL)->data_path, "/srv/lakes/sales/");
@@ -239,7 +253,8 @@ START_TEST(s3_keys_come_from_one_place_and_aws_variables_last)
 
 UNIT_MAIN("cli_config", s3_keys_come_from_one_place_and_aws_variables_last, defaults_are_as_documented,
           flags_beat_the_environment_which_beats_the_file, the_stronger_source_chooses_between_embedded_and_external,
-          each_lake_has_its_own_section, a_comment_ends_at_every_kind_of_line_end, the_example_file_loads,
+          each_lake_has_its_own_section, a_comment_ends_at_every_kind_of_line_end,
+          a_quote_or_a_brace_in_any_kind_of_comment_means_nothing, the_example_file_loads,
           an_error_in_the_file_names_its_line, relative_paths_become_absolute, sizes_are_read_as_people_type_them,
           other_addresses_than_loopback_need_auth_or_insecure, mistakes_name_the_flag_or_variable,
           no_error_repeats_a_password)
