@@ -91,26 +91,26 @@ FilterNode bind_give_up(Binder *binder, const Syntax *part, const char *reason)
     return node_constant(true);
 }
 
-static FilterNode bind_constant(Binder *binder, const Syntax *constant, Goal goal)
+static FilterNode bind_constant(Binder *binder, const Syntax *constant, PassingResults passing)
 {
     Literal literal = constant->literal;
 
     if (literal.kind == LITERAL_NULL)
-        return node_constant(goal.or_null);
+        return node_constant(passing.or_null);
     if (literal_cast(binder->arena, &literal, (Type){.id = TYPE_BOOLEAN}) != OUTCOME_DONE)
         return bind_give_up(binder, constant, "it is not a condition");
-    return node_constant((literal.exact.digits != 0) == goal.truth);
+    return node_constant((literal.exact.digits != 0) == passing.truth);
 }
 
-static bool bind_condition(Binder *binder, const Syntax *syntax, Goal goal, FilterNode *node);
+static bool bind_condition(Binder *binder, const Syntax *syntax, PassingResults passing, FilterNode *node);
 
-static bool bind_junction(Binder *binder, const Syntax *syntax, Goal goal, FilterNode *node)
+static bool bind_junction(Binder *binder, const Syntax *syntax, PassingResults passing, FilterNode *node)
 {
-    bool needs_all = (syntax->kind == SYNTAX_AND) == goal.truth;
+    bool needs_all = (syntax->kind == SYNTAX_AND) == passing.truth;
     Junction junction = {.arena = binder->arena, .filter = binder->filter, .kind = needs_all ? FILTER_AND : FILTER_OR};
 
     for (size_t i = 0; i < syntax->operands.count; i++) {
-        if (!bind_condition(binder, syntax->operands.items[i], goal, node))
+        if (!bind_condition(binder, syntax->operands.items[i], passing, node))
             return false;
         junction_add(&junction, *node);
     }
@@ -118,28 +118,30 @@ static bool bind_junction(Binder *binder, const Syntax *syntax, Goal goal, Filte
     return true;
 }
 
-static bool bind_condition(Binder *binder, const Syntax *syntax, Goal goal, FilterNode *node)
+static bool bind_condition(Binder *binder, const Syntax *syntax, PassingResults passing, FilterNode *node)
 {
-    goal.truth = goal.truth != syntax->negated;
+    passing.truth = passing.truth != syntax->negated;
     switch (syntax->kind) {
     case SYNTAX_OPAQUE:
         *node = bind_give_up(binder, syntax, "Tarn does not evaluate such an expression");
         return true;
     case SYNTAX_LITERAL:
-        *node = bind_constant(binder, syntax, goal);
+        *node = bind_constant(binder, syntax, passing);
         return true;
     case SYNTAX_AND:
     case SYNTAX_OR:
-        return bind_junction(binder, syntax, goal, node);
+        return bind_junction(binder, syntax, passing, node);
     case SYNTAX_NOT:
-        return bind_condition(binder, syntax->operands.items[0], (Goal){!goal.truth, goal.or_null}, node);
+        return bind_condition(binder, syntax->operands.items[0], (PassingResults){!passing.truth, passing.or_null},
+                              node);
     case SYNTAX_IS_TRUE:
     case SYNTAX_IS_FALSE:
         /* These are never NULL, and are false where their operand is. */
         return bind_condition(binder, syntax->operands.items[0],
-                              (Goal){goal.truth == (syntax->kind == SYNTAX_IS_TRUE), !goal.truth}, node);
+                              (PassingResults){passing.truth == (syntax->kind == SYNTAX_IS_TRUE), !passing.truth},
+                              node);
     default:
-        return bind_predicate(binder, syntax, goal, node);
+        return bind_predicate(binder, syntax, passing, node);
     }
 }
 
@@ -177,7 +179,7 @@ bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns
         if (!bind_name(&binder, syntax->mentions.items[i], &ignored))
             return false;
     }
-    if (!bind_condition(&binder, syntax->root, (Goal){.truth = true}, &filter->root))
+    if (!bind_condition(&binder, syntax->root, (PassingResults){.truth = true}, &filter->root))
         return false;
     filter->warnings = draft.warnings;
     filter->is_exact = draft.is_exact;

@@ -7,12 +7,12 @@
 
 /*
  * The results of an expression that let a row pass. Binding yields a node that matches at least those rows. Negation
- * changes the goal and never a node, since the complement of "at least" would lose rows.
+ * changes these and never a node, since the complement of "at least" would lose rows.
  */
 typedef struct {
     bool truth;
     bool or_null;
-} Goal;
+} PassingResults;
 
 typedef struct {
     Arena *arena;
@@ -27,7 +27,7 @@ bool bind_name(Binder *binder, const Syntax *name, const Column **column);
 /* Warns that `part` prunes nothing, and returns FILTER_ANY. */
 FilterNode bind_give_up(Binder *binder, const Syntax *part, const char *reason);
 /* A test of one operand, or a bare column. */
-bool bind_predicate(Binder *binder, const Syntax *predicate, Goal goal, FilterNode *node);
+bool bind_predicate(Binder *binder, const Syntax *predicate, PassingResults passing, FilterNode *node);
 
 typedef enum {
     PATTERN_WHOLE,  /* matches the prefix and nothing else */
@@ -42,6 +42,6 @@ typedef struct {
 
 Pattern pattern_of_like(Arena *arena, Bytes like, Bytes escape);
 /* The strings that start with `prefix`, or those that do not. */
-FilterNode pattern_prefix_node(const Subject *subject, Bytes prefix, bool truth);
+FilterNode pattern_prefix_node(const TestedColumn *subject, Bytes prefix, bool truth);
 
 #endif

@@ -67,7 +67,7 @@ static size_t count_digits(Bytes text, size_t from)
 }
 
 /* Nothing, Z, UTC, or +HH[[:]MM[:SS]]. */
-static Outcome parse_offset(Bytes text, int64_t *offset)
+static CastOutcome parse_offset(Bytes text, int64_t *offset)
 {
     size_t at = 1;
 
@@ -85,7 +85,7 @@ static Outcome parse_offset(Bytes text, int64_t *offset)
 }
 
 /* Adds a time of day and its offset to `datetime`. */
-static Outcome parse_time(Arena *arena, Bytes text, DateTime *datetime)
+static CastOutcome parse_time(Arena *arena, Bytes text, DateTime *datetime)
 {
     size_t size = 0;
     Int128 nanos = 0;
@@ -106,7 +106,7 @@ static Outcome parse_time(Arena *arena, Bytes text, DateTime *datetime)
     return parse_offset(literal_trim((Bytes){text.data + end, text.size - end}), &datetime->offset);
 }
 
-static Outcome parse_timestamp(Arena *arena, Bytes text, DateTime *datetime)
+static CastOutcome parse_timestamp(Arena *arena, Bytes text, DateTime *datetime)
 {
     const char *colon = memchr(text.data, ':', text.size);
     size_t time_start = colon == NULL ? text.size : (size_t)(colon - text.data);
@@ -130,9 +130,9 @@ static Outcome parse_timestamp(Arena *arena, Bytes text, DateTime *datetime)
     return parse_time(arena, (Bytes){text.data + time_start, text.size - time_start}, datetime);
 }
 
-static Outcome parse_time_of_day(Arena *arena, Bytes text, DateTime *datetime)
+static CastOutcome parse_time_of_day(Arena *arena, Bytes text, DateTime *datetime)
 {
-    Outcome outcome = parse_time(arena, text, datetime);
+    CastOutcome outcome = parse_time(arena, text, datetime);
 
     /* DuckDB also takes the time out of a timestamp, and drops an offset. */
     if (outcome == OUTCOME_INVALID)
@@ -140,11 +140,11 @@ static Outcome parse_time_of_day(Arena *arena, Bytes text, DateTime *datetime)
     return datetime->offset == 0 ? outcome : OUTCOME_UNSURE;
 }
 
-Outcome datetime_parse(Arena *arena, Bytes text, TypeId type, NanoSpan *span)
+CastOutcome datetime_parse(Arena *arena, Bytes text, TypeId type, NanoSpan *span)
 {
     DateTime datetime = {0};
-    Outcome outcome = datetime_is_time_of_day(type) ? parse_time_of_day(arena, text, &datetime)
-                                                    : parse_timestamp(arena, text, &datetime);
+    CastOutcome outcome = datetime_is_time_of_day(type) ? parse_time_of_day(arena, text, &datetime)
+                                                        : parse_timestamp(arena, text, &datetime);
 
     if (outcome != OUTCOME_DONE)
         return outcome;

@@ -23,18 +23,18 @@
  */
 typedef struct {
     const Value *lower, *upper;
-} Span;
+} ValueSpan;
 
 typedef struct {
     FilterNode node;
-    Span spans[KEY_LIMIT];
-} Child;
+    ValueSpan spans[KEY_LIMIT];
+} GroupedChild;
 
 typedef struct {
     Arena *arena;
     const Filter *filter;
     FilterKind kind;
-    Subject keys[KEY_LIMIT]; /* the columns to sort by */
+    TestedColumn keys[KEY_LIMIT]; /* the columns to sort by */
     size_t key_count;
 } Grouping;
 
@@ -46,29 +46,29 @@ static const Value *join_ends(Type type, const Value *a, const Value *b, int out
     return ((value_compare(type, a, b) > 0) == (outwards > 0)) == widens ? a : b;
 }
 
-static Span join_spans(Type type, Span a, Span b, bool widens)
+static ValueSpan join_spans(Type type, ValueSpan a, ValueSpan b, bool widens)
 {
-    return (Span){join_ends(type, a.lower, b.lower, -1, widens), join_ends(type, a.upper, b.upper, 1, widens)};
+    return (ValueSpan){join_ends(type, a.lower, b.lower, -1, widens), join_ends(type, a.upper, b.upper, 1, widens)};
 }
 
-static Span span_of(FilterKind parent, const Subject *key, const FilterNode *node)
+static ValueSpan span_of(FilterKind parent, const TestedColumn *key, const FilterNode *node)
 {
     if (node->child_count > 0) {
-        Span span = span_of(parent, key, node->children);
+        ValueSpan span = span_of(parent, key, node->children);
 
         for (size_t i = 1; i < node->child_count; i++)
             span = join_spans(key->type, span, span_of(parent, key, &node->children[i]), node->kind == parent);
         return span;
     }
     if (node->slot != key->slot)
-        return (Span){0};
+        return (ValueSpan){0};
     if (node->kind == (parent == FILTER_OR ? FILTER_IN : FILTER_NOT_IN))
-        return (Span){node->values, &node->values[node->value_count - 1]};
+        return (ValueSpan){node->values, &node->values[node->value_count - 1]};
     if (node->kind == FILTER_RANGE && parent == FILTER_OR)
-        return (Span){node->lower, node->upper};
+        return (ValueSpan){node->lower, node->upper};
     if (node->kind == FILTER_RANGE && (node->lower == NULL || node->upper == NULL))
-        return (Span){node->upper, node->lower};
-    return (Span){0};
+        return (ValueSpan){node->upper, node->lower};
+    return (ValueSpan){0};
 }
 
 /* Sets separate groups better than ranges do, which may overlap. */
@@ -96,7 +96,8 @@ static void choose_keys(Grouping *grouping, const FilterNode *junction)
         if (scores[best] == 0)
             break;
         scores[best] = 0;
-        grouping->keys[grouping->key_count++] = (Subject){grouping->arena, filter->columns.items[best]->type, best};
+        grouping->keys[grouping->key_count++] =
+            (TestedColumn){grouping->arena, filter->columns.items[best]->type, best};
     }
     free(scores);
 }
@@ -112,8 +113,8 @@ static int compare_children(const void *left, const void *right, void *context)
     int order = 0;
 
     for (size_t i = 0; i < grouping->key_count && order == 0; i++) {
-        const Span *a = &((const Child *)left)->spans[i];
-        const Span *b = &((const Child *)right)->spans[i];
+        const ValueSpan *a = &((const GroupedChild *)left)->spans[i];
+        const ValueSpan *b = &((const GroupedChild *)right)->spans[i];
 
         order = compare_ends(grouping->keys[i].type, a->lower, b->lower);
         order = order != 0 ? order : compare_ends(grouping->keys[i].type, a->upper, b->upper);
@@ -121,7 +122,7 @@ static int compare_children(const void *left, const void *right, void *context)
     return order;
 }
 
-static void add_tests(Junction *tests, const Subject *key, Span span)
+static void add_tests(Junction *tests, const TestedColumn *key, ValueSpan span)
 {
     Cut lower = {span.lower == NULL ? (Value){0} : *span.lower, 0};
     Cut upper = {span.upper == NULL ? (Value){0} : *span.upper, 0};
@@ -135,11 +136,11 @@ static void add_tests(Junction *tests, const Subject *key, Span span)
 }
 
 /* The children as one node, behind its range tests, with the spans that cover them all. */
-static Child make_group(const Grouping *grouping, const Child *children, size_t count)
+static GroupedChild make_group(const Grouping *grouping, const GroupedChild *children, size_t count)
 {
     Junction members = {.arena = grouping->arena, .filter = grouping->filter, .kind = grouping->kind};
     Junction tests = members;
-    Child group = children[0];
+    GroupedChild group = children[0];
 
     tests.kind = grouping->kind == FILTER_OR ? FILTER_AND : FILTER_OR;
     for (size_t i = 0; i < count; i++) {
@@ -166,7 +167,7 @@ void node_group_children(Arena *arena, const Filter *filter, FilterNode *node)
             node_group_children(arena, filter, &node->children[i]);
         return;
     }
-    Child *children = memory_alloc(count * sizeof(Child));
+    GroupedChild *children = memory_alloc(count * sizeof(GroupedChild));
 
     for (size_t i = 0; i < count; i++) {
         for (size_t key = 0; key < grouping.key_count; key++)
@@ -174,7 +175,7 @@ void node_group_children(Arena *arena, const Filter *filter, FilterNode *node)
         children[i].node = node->children[i];
         node_group_children(arena, filter, &children[i].node);
     }
-    qsort_r(children, count, sizeof(Child), compare_children, &grouping);
+    qsort_r(children, count, sizeof(GroupedChild), compare_children, &grouping);
     for (; count > 1; count = (count + GROUP_SIZE - 1) / GROUP_SIZE) {
         for (size_t i = 0; i < count; i += GROUP_SIZE)
             children[i / GROUP_SIZE] = make_group(&grouping, &children[i], MIN_OF(count - i, GROUP_SIZE));

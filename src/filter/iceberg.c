@@ -18,9 +18,9 @@ typedef struct {
     SyntaxKind kind;
     unsigned order;
     bool negated;
-} Form;
+} ExpressionForm;
 
-static const Form FORMS[] = {
+static const ExpressionForm FORMS[] = {
     {"true", NULL, NULL, SYNTAX_LITERAL, 0, false},
     {"false", NULL, NULL, SYNTAX_LITERAL, 0, true},
     {"and", "left", "right", SYNTAX_AND, 0, false},
@@ -42,19 +42,19 @@ static const Form FORMS[] = {
     {"not-in", "term", "values", SYNTAX_IN, 0, true},
 };
 
-static const Location *locate(ExpressionReader *reader, const Location *parent, const char *key, size_t index)
+static const TextLocation *locate(ExpressionReader *reader, const TextLocation *parent, const char *key, size_t index)
 {
-    return arena_copy(reader->arena, &(Location){parent, key, index}, sizeof(Location));
+    return arena_copy(reader->arena, &(TextLocation){parent, key, index}, sizeof(TextLocation));
 }
 
-static bool fail_at(ExpressionReader *reader, const Location *location)
+static bool fail_at(ExpressionReader *reader, const TextLocation *location)
 {
     reader->error->code = ERROR_INVALID_FILTER;
     (void)syntax_locate_error(location, reader->error);
     return false;
 }
 
-static bool new_node(ExpressionReader *reader, SyntaxKind kind, const Location *location, Syntax **node)
+static bool new_node(ExpressionReader *reader, SyntaxKind kind, const TextLocation *location, Syntax **node)
 {
     if (!syntax_new(reader->arena, reader->filter, kind, node, reader->error))
         return false;
@@ -72,7 +72,7 @@ static bool names_form(const char *typed, const char *name)
     return *name == '\0' && *typed == '\0';
 }
 
-static bool find_form(json_t *json, const Form **form, Error *error)
+static bool find_form(json_t *json, const ExpressionForm **form, Error *error)
 {
     json_t *type = json_object_get(json, "type");
     Suggestion suggestion = {0};
@@ -100,7 +100,7 @@ static bool find_form(json_t *json, const Form **form, Error *error)
     return error_under_key(error, "type");
 }
 
-static bool read_form(json_t *json, const Form **form, json_t *parts[2], Error *error)
+static bool read_form(json_t *json, const ExpressionForm **form, json_t *parts[2], Error *error)
 {
     const char *type = NULL;
 
@@ -135,7 +135,7 @@ static bool read_term_name(json_t *json, const char **name, const char **transfo
     return true;
 }
 
-static bool read_term(ExpressionReader *reader, json_t *json, const Location *location, Syntax **term)
+static bool read_term(ExpressionReader *reader, json_t *json, const TextLocation *location, Syntax **term)
 {
     const char *name = NULL;
     const char *transform = NULL;
@@ -156,7 +156,7 @@ static bool read_term(ExpressionReader *reader, json_t *json, const Location *lo
     return true;
 }
 
-static bool add_value(ExpressionReader *reader, Syntax *node, json_t *json, const Location *location)
+static bool add_value(ExpressionReader *reader, Syntax *node, json_t *json, const TextLocation *location)
 {
     Syntax *value = NULL;
 
@@ -173,9 +173,9 @@ static bool add_value(ExpressionReader *reader, Syntax *node, json_t *json, cons
     return true;
 }
 
-static bool read_predicate(ExpressionReader *reader, const Form *form, json_t *parts[2], Syntax *node)
+static bool read_predicate(ExpressionReader *reader, const ExpressionForm *form, json_t *parts[2], Syntax *node)
 {
-    const Location *values = locate(reader, node->location, form->second, 0);
+    const TextLocation *values = locate(reader, node->location, form->second, 0);
     Syntax *term = NULL;
 
     if (!read_term(reader, parts[0], locate(reader, node->location, form->first, 0), &term))
@@ -194,10 +194,10 @@ static bool read_predicate(ExpressionReader *reader, const Form *form, json_t *p
 }
 
 /* An AND in an AND adds to its parent, and so does an OR in an OR: only the JSON parser limits such a chain. */
-static bool add_expression(ExpressionReader *reader, Syntax *parent, json_t *json, const Location *location,
+static bool add_expression(ExpressionReader *reader, Syntax *parent, json_t *json, const TextLocation *location,
                            unsigned depth)
 {
-    const Form *form = NULL;
+    const ExpressionForm *form = NULL;
     json_t *parts[2] = {0};
     Syntax *node = parent;
 

@@ -60,7 +60,7 @@ bool literal_negate(Literal *literal)
     return true;
 }
 
-static Outcome cast_to_boolean(Literal *literal)
+static CastOutcome cast_to_boolean(Literal *literal)
 {
     static const char *const WORDS[] = {"false", "true", "f", "t", "no", "yes", "n", "y", "0", "1"};
 
@@ -79,14 +79,14 @@ static Outcome cast_to_boolean(Literal *literal)
     return OUTCOME_INVALID;
 }
 
-static Outcome cast_to_exact(Literal *literal, Type type)
+static CastOutcome cast_to_exact(Literal *literal, Type type)
 {
-    Exact number = {0};
+    ExactNumber number = {0};
     UInt128 limit = 0;
     bool inexact = false;
 
     if (literal->kind == LITERAL_STRING) {
-        Outcome outcome = exact_parse(literal_trim(literal->text), &number);
+        CastOutcome outcome = exact_parse(literal_trim(literal->text), &number);
 
         if (outcome != OUTCOME_DONE)
             return outcome;
@@ -94,7 +94,7 @@ static Outcome cast_to_exact(Literal *literal, Type type)
         number = literal->exact;
         /* Halves round away from zero. */
         if (number.scale > type.scale && exact_rescale(&number, type.scale + 1, &inexact))
-            number = (Exact){(number.digits + 5) / 10, type.scale, number.negative};
+            number = (ExactNumber){(number.digits + 5) / 10, type.scale, number.negative};
     } else {
         return OUTCOME_UNSURE;
     }
@@ -107,7 +107,7 @@ static Outcome cast_to_exact(Literal *literal, Type type)
     return OUTCOME_DONE;
 }
 
-static Outcome cast_to_real(Arena *arena, Literal *literal, TypeId type)
+static CastOutcome cast_to_real(Arena *arena, Literal *literal, TypeId type)
 {
     RealSpan span = {0};
 
@@ -126,12 +126,12 @@ static Outcome cast_to_real(Arena *arena, Literal *literal, TypeId type)
     return OUTCOME_DONE;
 }
 
-static Outcome cast_to_datetime(Arena *arena, Literal *literal, TypeId type)
+static CastOutcome cast_to_datetime(Arena *arena, Literal *literal, TypeId type)
 {
     NanoSpan span = {0};
 
     if (literal->kind == LITERAL_STRING) {
-        Outcome outcome = datetime_parse(arena, literal_trim(literal->text), type, &span);
+        CastOutcome outcome = datetime_parse(arena, literal_trim(literal->text), type, &span);
 
         if (outcome != OUTCOME_DONE)
             return outcome;
@@ -146,7 +146,7 @@ static Outcome cast_to_datetime(Arena *arena, Literal *literal, TypeId type)
     return OUTCOME_DONE;
 }
 
-static Outcome cast_to_value(Arena *arena, Literal *literal, Type type)
+static CastOutcome cast_to_value(Arena *arena, Literal *literal, Type type)
 {
     Value value = {.bytes = literal->text};
     Error ignored;
@@ -160,7 +160,7 @@ static Outcome cast_to_value(Arena *arena, Literal *literal, Type type)
     return OUTCOME_DONE;
 }
 
-Outcome literal_cast(Arena *arena, Literal *literal, Type type)
+CastOutcome literal_cast(Arena *arena, Literal *literal, Type type)
 {
     UInt128 limit = 0;
 

@@ -14,14 +14,14 @@ typedef enum {
     OUTCOME_DONE,
     OUTCOME_UNSURE, /* DuckDB may accept it, with a meaning that Tarn cannot vouch for */
     OUTCOME_INVALID,
-} Outcome;
+} CastOutcome;
 
 /* digits / 10^scale */
 typedef struct {
     UInt128 digits;
     int scale;
     bool negative;
-} Exact;
+} ExactNumber;
 
 /* DuckDB's casts are not always correctly rounded, so a converted number is known only to lie in a span. */
 typedef struct {
@@ -48,7 +48,7 @@ typedef struct {
     TypeId type; /* TYPE_UNKNOWN where there is none */
     union {
         Bytes text;
-        Exact exact;
+        ExactNumber exact;
         RealSpan real;
         NanoSpan nanos;
         Value value;
@@ -63,7 +63,7 @@ Literal literal_of_boolean(bool value);
 Literal literal_of_number(Arena *arena, Bytes text);
 /* These leave the literal alone unless they succeed. */
 bool literal_negate(Literal *literal);
-Outcome literal_cast(Arena *arena, Literal *literal, Type type);
+CastOutcome literal_cast(Arena *arena, Literal *literal, Type type);
 /* Adds a hint to an error about a literal that is not of this type. */
 void literal_hint_spelling(Type type, Error *error);
 Bytes literal_trim(Bytes text);
@@ -74,22 +74,22 @@ bool literal_is_word(Bytes text, const char *word);
 
 /* False unless the type is boolean, an integer or a decimal. The limit is that of the unscaled magnitude. */
 bool exact_limit(Type type, bool negative, UInt128 *limit);
-Outcome exact_parse(Bytes text, Exact *number);
+CastOutcome exact_parse(Bytes text, ExactNumber *number);
 /* Cuts towards zero and says whether that lost anything. False if the digits overflow. */
-bool exact_rescale(Exact *number, int scale, bool *inexact);
-RealSpan exact_to_real(Exact number, TypeId real_type);
+bool exact_rescale(ExactNumber *number, int scale, bool *inexact);
+RealSpan exact_to_real(ExactNumber number, TypeId real_type);
 bool real_parse(Arena *arena, Bytes text, TypeId real_type, double *real);
 
-/* ---- moment.c ---- */
+/* ---- datetime.c ---- */
 
 /* Zero unless the type is a date, a time without zone or a timestamp. */
 int64_t datetime_unit_nanos(TypeId type);
 bool datetime_is_time_of_day(TypeId type);
 Int128 datetime_floor(Int128 nanos, int64_t unit);
 /* Spans what DuckDB's cast of `text` to the type gives and what the text says. */
-Outcome datetime_parse(Arena *arena, Bytes text, TypeId type, NanoSpan *span);
+CastOutcome datetime_parse(Arena *arena, Bytes text, TypeId type, NanoSpan *span);
 
-/* ---- place.c ---- */
+/* ---- position.c ---- */
 
 /* A point on the line of a column's values: at `value`, or between it and its neighbour below (-1) or above (1). */
 typedef struct {
@@ -107,14 +107,15 @@ typedef struct {
     Type column;
     TypeId real;     /* the floating-point type that they are cast to, or TYPE_UNKNOWN */
     bool maybe_real; /* uint128 meets another integer type, which may or may not end in float64 */
-} Domain;
+} ComparisonDomain;
 
-Domain domain_of_column(Type column);
-void domain_admit(Domain *domain, const Literal *literal);
+ComparisonDomain domain_of_column(Type column);
+void domain_admit(ComparisonDomain *domain, const Literal *literal);
 int cut_compare(Type type, const Cut *a, const Cut *b);
-LiteralPosition place_at(Value value);
-void place_widen(Type type, LiteralPosition *place, LiteralPosition other);
+LiteralPosition position_at(Value value);
+void position_widen(Type type, LiteralPosition *position, LiteralPosition other);
 /* Takes any literal but NULL and JSON. */
-Outcome place_literal(Arena *arena, const Domain *domain, const Literal *literal, LiteralPosition *place);
+CastOutcome position_of_literal(Arena *arena, const ComparisonDomain *domain, const Literal *literal,
+                                LiteralPosition *position);
 
 #endif

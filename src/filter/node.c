@@ -7,7 +7,7 @@ FilterNode node_constant(bool matches)
     return (FilterNode){.kind = matches ? FILTER_ANY : FILTER_NOTHING};
 }
 
-FilterNode node_range(const Subject *subject, const Cut *lower, const Cut *upper)
+FilterNode node_range(const TestedColumn *subject, const Cut *lower, const Cut *upper)
 {
     FilterNode node = {.kind = FILTER_RANGE, .slot = subject->slot};
 
@@ -35,7 +35,7 @@ static int compare_values(const void *a, const void *b, void *type)
     return value_compare(*(const Type *)type, a, b);
 }
 
-FilterNode node_set(const Subject *subject, FilterKind kind, ValueList values)
+FilterNode node_set(const TestedColumn *subject, FilterKind kind, ValueList values)
 {
     Type type = subject->type;
     size_t count = 1;
@@ -75,7 +75,7 @@ static void narrow_end(Type type, Cut *end, bool *has_end, const Value *value, b
     *has_end = true;
 }
 
-static FilterNode intersect_ranges(const Subject *subject, const FilterNode *ranges, size_t count)
+static FilterNode intersect_ranges(const TestedColumn *subject, const FilterNode *ranges, size_t count)
 {
     Cut lower = {0};
     Cut upper = {0};
@@ -92,7 +92,7 @@ static FilterNode intersect_ranges(const Subject *subject, const FilterNode *ran
 /* Joins leaves of one kind on one column. */
 static FilterNode merge_leaves(const Junction *junction, const FilterNode *leaves, size_t count)
 {
-    Subject subject = {junction->arena, junction->filter->columns.items[leaves->slot]->type, leaves->slot};
+    TestedColumn subject = {junction->arena, junction->filter->columns.items[leaves->slot]->type, leaves->slot};
     ValueList values = {0};
 
     if (leaves->kind == FILTER_RANGE)

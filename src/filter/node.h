@@ -20,13 +20,13 @@ typedef struct {
     Arena *arena;
     Type type;
     size_t slot;
-} Subject;
+} TestedColumn;
 
 FilterNode node_constant(bool matches);
 /* The values from `lower` to `upper`; NULL is an open end. */
-FilterNode node_range(const Subject *subject, const Cut *lower, const Cut *upper);
+FilterNode node_range(const TestedColumn *subject, const Cut *lower, const Cut *upper);
 /* FILTER_IN or FILTER_NOT_IN. Takes over the values, which may be none, unsorted or repeated. */
-FilterNode node_set(const Subject *subject, FilterKind kind, ValueList values);
+FilterNode node_set(const TestedColumn *subject, FilterKind kind, ValueList values);
 
 void junction_add(Junction *junction, FilterNode child);
 FilterNode junction_finish(Junction *junction);

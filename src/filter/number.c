@@ -32,9 +32,9 @@ bool exact_limit(Type type, bool negative, UInt128 *limit)
 typedef struct {
     const char *at, *end;
     bool overflow;
-} Scanner;
+} NumberScanner;
 
-static bool scan_char(Scanner *scanner, char wanted)
+static bool scan_char(NumberScanner *scanner, char wanted)
 {
     if (scanner->at == scanner->end || tolower((unsigned char)*scanner->at) != wanted)
         return false;
@@ -43,13 +43,13 @@ static bool scan_char(Scanner *scanner, char wanted)
 }
 
 /* True for a minus. */
-static bool scan_sign(Scanner *scanner)
+static bool scan_sign(NumberScanner *scanner)
 {
     return !scan_char(scanner, '+') && scan_char(scanner, '-');
 }
 
 /* Appends digits, which underscores may separate, and counts them. */
-static size_t scan_digits(Scanner *scanner, UInt128 *digits)
+static size_t scan_digits(NumberScanner *scanner, UInt128 *digits)
 {
     size_t count = 0;
 
@@ -68,13 +68,13 @@ static size_t scan_digits(Scanner *scanner, UInt128 *digits)
     return count;
 }
 
-Outcome exact_parse(Bytes text, Exact *number)
+CastOutcome exact_parse(Bytes text, ExactNumber *number)
 {
-    Scanner scanner = {text.data, text.data + text.size, false};
+    NumberScanner scanner = {text.data, text.data + text.size, false};
     UInt128 exponent = 0;
     bool exponent_negative = false;
 
-    *number = (Exact){.negative = scan_sign(&scanner)};
+    *number = (ExactNumber){.negative = scan_sign(&scanner)};
     size_t whole = scan_digits(&scanner, &number->digits);
 
     if (whole == 1 && number->digits == 0 && (scan_char(&scanner, 'x') || scan_char(&scanner, 'b')))
@@ -94,7 +94,7 @@ Outcome exact_parse(Bytes text, Exact *number)
     return OUTCOME_DONE;
 }
 
-bool exact_rescale(Exact *number, int scale, bool *inexact)
+bool exact_rescale(ExactNumber *number, int scale, bool *inexact)
 {
     *inexact = false;
     for (; number->scale > scale && number->digits != 0; number->scale--) {
@@ -115,7 +115,7 @@ static double real_step(double real, bool single, double towards)
     return single ? nextafterf((float)real, (float)towards) : nextafter(real, towards);
 }
 
-RealSpan exact_to_real(Exact number, TypeId real_type)
+RealSpan exact_to_real(ExactNumber number, TypeId real_type)
 {
     bool single = real_type == TYPE_FLOAT32;
     /* With both sides of the division exact in the type, every method gives the correctly rounded result. */

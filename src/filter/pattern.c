@@ -26,7 +26,7 @@ Pattern pattern_of_like(Arena *arena, Bytes like, Bytes escape)
     return pattern;
 }
 
-FilterNode pattern_prefix_node(const Subject *subject, Bytes prefix, bool truth)
+FilterNode pattern_prefix_node(const TestedColumn *subject, Bytes prefix, bool truth)
 {
     if (prefix.size == 0)
         return truth ? node_range(subject, NULL, NULL) : node_constant(false);

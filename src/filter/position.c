@@ -10,12 +10,12 @@
 /* Covers the error of DuckDB's cast of a column to floating point, in units of the type's epsilon. */
 #define CAST_SLACK 4
 
-Domain domain_of_column(Type column)
+ComparisonDomain domain_of_column(Type column)
 {
-    return (Domain){.column = column, .real = type_is_float(column) ? column.id : TYPE_UNKNOWN};
+    return (ComparisonDomain){.column = column, .real = type_is_float(column) ? column.id : TYPE_UNKNOWN};
 }
 
-void domain_admit(Domain *domain, const Literal *literal)
+void domain_admit(ComparisonDomain *domain, const Literal *literal)
 {
     if (literal->kind == LITERAL_REAL && domain->real != TYPE_FLOAT64)
         domain->real = literal->type;
@@ -30,17 +30,17 @@ int cut_compare(Type type, const Cut *a, const Cut *b)
     return order != 0 ? order : a->side - b->side;
 }
 
-LiteralPosition place_at(Value value)
+LiteralPosition position_at(Value value)
 {
     return (LiteralPosition){{value, 0}, {value, 0}};
 }
 
-void place_widen(Type type, LiteralPosition *place, LiteralPosition other)
+void position_widen(Type type, LiteralPosition *position, LiteralPosition other)
 {
-    if (cut_compare(type, &other.least, &place->least) < 0)
-        place->least = other.least;
-    if (cut_compare(type, &other.greatest, &place->greatest) > 0)
-        place->greatest = other.greatest;
+    if (cut_compare(type, &other.least, &position->least) < 0)
+        position->least = other.least;
+    if (cut_compare(type, &other.greatest, &position->greatest) > 0)
+        position->greatest = other.greatest;
 }
 
 /* `magnitude` is unscaled; `beyond` says that the number is further from zero than that. */
@@ -58,7 +58,7 @@ static Cut cut_magnitude(Type type, bool negative, UInt128 magnitude, bool beyon
 }
 
 /* With `rounded`, the number may also stand for the column's value on either side of it. */
-static LiteralPosition place_exact(Type type, Exact number, bool rounded)
+static LiteralPosition position_of_exact(Type type, ExactNumber number, bool rounded)
 {
     bool inexact = false;
     Cut cut = exact_rescale(&number, type.scale, &inexact)
@@ -92,24 +92,25 @@ static Cut cut_real(Type type, double real)
     return (Cut){{.real = nearest}, (real > nearest) - (real < nearest)};
 }
 
-static Outcome place_as_real(Arena *arena, Type type, TypeId real_type, Literal literal, LiteralPosition *place)
+static CastOutcome position_as_real(Arena *arena, Type type, TypeId real_type, Literal literal,
+                                    LiteralPosition *position)
 {
-    Outcome outcome = literal_cast(arena, &literal, (Type){.id = real_type});
+    CastOutcome outcome = literal_cast(arena, &literal, (Type){.id = real_type});
 
     if (outcome != OUTCOME_DONE)
         return outcome;
     if (type_is_float(type))
-        *place = (LiteralPosition){cut_real(type, literal.real.low), cut_real(type, literal.real.high)};
+        *position = (LiteralPosition){cut_real(type, literal.real.low), cut_real(type, literal.real.high)};
     else
-        *place = (LiteralPosition){cut_cast_column(type, real_type, literal.real.low, -1),
-                                   cut_cast_column(type, real_type, literal.real.high, 1)};
+        *position = (LiteralPosition){cut_cast_column(type, real_type, literal.real.low, -1),
+                                      cut_cast_column(type, real_type, literal.real.high, 1)};
     return OUTCOME_DONE;
 }
 
-static Outcome place_as_exact(Arena *arena, Type type, Literal literal, LiteralPosition *place)
+static CastOutcome position_as_exact(Arena *arena, Type type, Literal literal, LiteralPosition *position)
 {
-    Outcome outcome = OUTCOME_DONE;
-    Exact number = literal.exact;
+    CastOutcome outcome = OUTCOME_DONE;
+    ExactNumber number = literal.exact;
 
     if (literal.kind == LITERAL_STRING && type.id == TYPE_BOOLEAN) {
         outcome = literal_cast(arena, &literal, type);
@@ -118,22 +119,23 @@ static Outcome place_as_exact(Arena *arena, Type type, Literal literal, LiteralP
         outcome = exact_parse(literal_trim(literal.text), &number);
     }
     if (outcome == OUTCOME_DONE)
-        *place = place_exact(type, number, literal.kind == LITERAL_STRING);
+        *position = position_of_exact(type, number, literal.kind == LITERAL_STRING);
     return outcome;
 }
 
-static Outcome place_number(Arena *arena, const Domain *domain, const Literal *literal, LiteralPosition *place)
+static CastOutcome position_of_number(Arena *arena, const ComparisonDomain *domain, const Literal *literal,
+                                      LiteralPosition *position)
 {
     if (literal->kind == LITERAL_NANOS || literal->kind == LITERAL_VALUE)
         return literal->kind == LITERAL_NANOS ? OUTCOME_INVALID : OUTCOME_UNSURE;
-    Outcome outcome = domain->real == TYPE_UNKNOWN
-                          ? place_as_exact(arena, domain->column, *literal, place)
-                          : place_as_real(arena, domain->column, domain->real, *literal, place);
+    CastOutcome outcome = domain->real == TYPE_UNKNOWN
+                              ? position_as_exact(arena, domain->column, *literal, position)
+                              : position_as_real(arena, domain->column, domain->real, *literal, position);
     LiteralPosition other;
 
     if (outcome == OUTCOME_DONE && domain->maybe_real &&
-        place_as_real(arena, domain->column, TYPE_FLOAT64, *literal, &other) == OUTCOME_DONE)
-        place_widen(domain->column, place, other);
+        position_as_real(arena, domain->column, TYPE_FLOAT64, *literal, &other) == OUTCOME_DONE)
+        position_widen(domain->column, position, other);
     return outcome;
 }
 
@@ -150,12 +152,12 @@ static Cut cut_nanos(TypeId type, Int128 nanos)
     return (Cut){{.integer = whole / unit}, whole != nanos};
 }
 
-static Outcome place_datetime(Arena *arena, Type type, Literal literal, LiteralPosition *place)
+static CastOutcome position_of_datetime(Arena *arena, Type type, Literal literal, LiteralPosition *position)
 {
     if (literal.kind == LITERAL_EXACT || literal.kind == LITERAL_REAL)
         return OUTCOME_INVALID;
     if (literal.kind == LITERAL_STRING) {
-        Outcome outcome = literal_cast(arena, &literal, type);
+        CastOutcome outcome = literal_cast(arena, &literal, type);
 
         if (outcome != OUTCOME_DONE)
             return outcome;
@@ -165,23 +167,24 @@ static Outcome place_datetime(Arena *arena, Type type, Literal literal, LiteralP
     /* Between time and time_ns DuckDB picks the type of the left side, even if that means rounding the right. */
     if (literal.type != type.id && (datetime_is_time_of_day(literal.type) || datetime_is_time_of_day(type.id)))
         return OUTCOME_UNSURE;
-    *place = (LiteralPosition){cut_nanos(type.id, literal.nanos.low), cut_nanos(type.id, literal.nanos.high)};
+    *position = (LiteralPosition){cut_nanos(type.id, literal.nanos.low), cut_nanos(type.id, literal.nanos.high)};
     return OUTCOME_DONE;
 }
 
-Outcome place_literal(Arena *arena, const Domain *domain, const Literal *literal, LiteralPosition *place)
+CastOutcome position_of_literal(Arena *arena, const ComparisonDomain *domain, const Literal *literal,
+                                LiteralPosition *position)
 {
     UInt128 limit = 0;
 
     if (type_is_float(domain->column) || exact_limit(domain->column, false, &limit))
-        return place_number(arena, domain, literal, place);
+        return position_of_number(arena, domain, literal, position);
     if (datetime_unit_nanos(domain->column.id) != 0)
-        return place_datetime(arena, domain->column, *literal, place);
+        return position_of_datetime(arena, domain->column, *literal, position);
     /* Against another type DuckDB casts the column, so that '01' equals 1. */
     Literal cast = *literal;
-    Outcome outcome = literal_cast(arena, &cast, domain->column);
+    CastOutcome outcome = literal_cast(arena, &cast, domain->column);
 
     if (outcome == OUTCOME_DONE)
-        *place = place_at(cast.value);
+        *position = position_at(cast.value);
     return outcome;
 }

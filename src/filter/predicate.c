@@ -10,27 +10,27 @@
 typedef struct {
     Binder *binder;
     const Column *column;
-    Subject subject;
-    Domain domain;
+    TestedColumn subject;
+    ComparisonDomain domain;
     Syntax *const *literals;
     size_t literal_count;
     bool is_unsure; /* a literal could not be placed, so the node means nothing */
-} Test;
+} Comparison;
 
-static Junction new_junction(const Test *test, FilterKind kind)
+static Junction new_junction(const Comparison *test, FilterKind kind)
 {
     return (Junction){.arena = test->binder->arena, .filter = test->binder->filter, .kind = kind};
 }
 
-static FilterNode null_test(const Test *test, bool is_null)
+static FilterNode null_test(const Comparison *test, bool is_null)
 {
     return (FilterNode){.kind = is_null ? FILTER_IS_NULL : FILTER_NOT_NULL, .slot = test->subject.slot};
 }
 
 /* Any test of a NULL is NULL. */
-static FilterNode with_nulls(const Test *test, Goal goal, FilterNode node)
+static FilterNode with_nulls(const Comparison *test, PassingResults passing, FilterNode node)
 {
-    if (!goal.or_null)
+    if (!passing.or_null)
         return node;
     Junction either = new_junction(test, FILTER_OR);
 
@@ -44,24 +44,24 @@ static bool is_null_literal(const Syntax *syntax)
     return syntax->literal.kind == LITERAL_NULL;
 }
 
-static bool locate_literal(Test *test, const Syntax *syntax, LiteralPosition *place)
+static bool locate_literal(Comparison *test, const Syntax *syntax, LiteralPosition *position)
 {
     Binder *binder = test->binder;
 
-    *place = place_at((Value){0});
+    *position = position_at((Value){0});
     if (syntax->literal.kind == LITERAL_JSON) {
-        if (!value_nearest_from_json(binder->arena, test->column, syntax->literal.json, &place->least.value,
+        if (!value_nearest_from_json(binder->arena, test->column, syntax->literal.json, &position->least.value,
                                      binder->error)) {
             binder->error->code = ERROR_INVALID_FILTER;
             return syntax_locate_error(syntax->location, binder->error);
         }
-        place->greatest = place->least;
+        position->greatest = position->least;
         return true;
     }
-    Outcome outcome = place_literal(binder->arena, &test->domain, &syntax->literal, place);
+    CastOutcome outcome = position_of_literal(binder->arena, &test->domain, &syntax->literal, position);
 
     test->is_unsure |= outcome == OUTCOME_UNSURE;
-    if (outcome == OUTCOME_DONE && cut_compare(test->subject.type, &place->least, &place->greatest) != 0)
+    if (outcome == OUTCOME_DONE && cut_compare(test->subject.type, &position->least, &position->greatest) != 0)
         binder->filter->is_exact = false;
     if (outcome != OUTCOME_INVALID)
         return true;
@@ -75,54 +75,57 @@ static bool locate_literal(Test *test, const Syntax *syntax, LiteralPosition *pl
     return false;
 }
 
-static bool is_one_value(Type type, const LiteralPosition *place)
+static bool is_one_value(Type type, const LiteralPosition *position)
 {
-    return place->least.side == 0 && cut_compare(type, &place->least, &place->greatest) == 0;
+    return position->least.side == 0 && cut_compare(type, &position->least, &position->greatest) == 0;
 }
 
 /* The values that may stand in one of the orders to a literal. */
-static FilterNode compare_with(const Test *test, unsigned order, LiteralPosition place)
+static FilterNode compare_with(const Comparison *test, unsigned order, LiteralPosition position)
 {
     if (order == (ORDER_LESS | ORDER_GREATER)) {
         ValueList excluded = {0};
 
-        if (is_one_value(test->subject.type, &place))
-            *VECTOR_ADD(test->binder->arena, &excluded) = place.least.value;
+        if (is_one_value(test->subject.type, &position))
+            *VECTOR_ADD(test->binder->arena, &excluded) = position.least.value;
         return node_set(&test->subject, FILTER_NOT_IN, excluded);
     }
-    if (order == ORDER_GREATER && place.least.side == 0)
-        place.least.side = 1;
-    if (order == ORDER_LESS && place.greatest.side == 0)
-        place.greatest.side = -1;
-    return node_range(&test->subject, (order & ORDER_LESS) != 0 ? NULL : &place.least,
-                      (order & ORDER_GREATER) != 0 ? NULL : &place.greatest);
+    if (order == ORDER_GREATER && position.least.side == 0)
+        position.least.side = 1;
+    if (order == ORDER_LESS && position.greatest.side == 0)
+        position.greatest.side = -1;
+    return node_range(&test->subject, (order & ORDER_LESS) != 0 ? NULL : &position.least,
+                      (order & ORDER_GREATER) != 0 ? NULL : &position.greatest);
 }
 
-static FilterNode compare_for_goal(const Test *test, unsigned order, LiteralPosition place, Goal goal)
+static FilterNode compare_for_goal(const Comparison *test, unsigned order, LiteralPosition position,
+                                   PassingResults passing)
 {
-    return with_nulls(test, goal, compare_with(test, goal.truth ? order : ORDER_ALL & ~order, place));
+    return with_nulls(test, passing, compare_with(test, passing.truth ? order : ORDER_ALL & ~order, position));
 }
 
-static bool bind_comparison(Test *test, unsigned order, const Syntax *literal, Goal goal, FilterNode *node)
+static bool bind_comparison(Comparison *test, unsigned order, const Syntax *literal, PassingResults passing,
+                            FilterNode *node)
 {
-    LiteralPosition place;
+    LiteralPosition position;
 
-    *node = node_constant(goal.or_null);
+    *node = node_constant(passing.or_null);
     if (is_null_literal(literal))
         return true;
-    if (!locate_literal(test, literal, &place))
+    if (!locate_literal(test, literal, &position))
         return false;
     if (!test->is_unsure)
-        *node = compare_for_goal(test, order, place, goal);
+        *node = compare_for_goal(test, order, position, passing);
     return true;
 }
 
-static bool bind_between(Test *test, Goal goal, FilterNode *node)
+static bool bind_between(Comparison *test, PassingResults passing, FilterNode *node)
 {
-    Junction ends = new_junction(test, goal.truth ? FILTER_AND : FILTER_OR);
+    Junction ends = new_junction(test, passing.truth ? FILTER_AND : FILTER_OR);
 
     for (size_t i = 0; i < 2; i++) {
-        if (!bind_comparison(test, ORDER_EQUAL | (i == 0 ? ORDER_GREATER : ORDER_LESS), test->literals[i], goal, node))
+        if (!bind_comparison(test, ORDER_EQUAL | (i == 0 ? ORDER_GREATER : ORDER_LESS), test->literals[i], passing,
+                             node))
             return false;
         junction_add(&ends, *node);
     }
@@ -136,65 +139,65 @@ typedef struct {
     LiteralPosition spans[SPAN_LIMIT]; /* the others; the last grows to cover any that do not fit */
     size_t span_count;
     bool has_null;
-} Members;
+} InListValues;
 
-static void add_member(const Test *test, Members *members, LiteralPosition place)
+static void add_member(const Comparison *test, InListValues *members, LiteralPosition position)
 {
     Type type = test->subject.type;
 
-    if (is_one_value(type, &place))
-        *VECTOR_ADD(test->binder->arena, &members->values) = place.least.value;
+    if (is_one_value(type, &position))
+        *VECTOR_ADD(test->binder->arena, &members->values) = position.least.value;
     else if (members->span_count == SPAN_LIMIT)
-        place_widen(type, &members->spans[SPAN_LIMIT - 1], place);
-    else if (cut_compare(type, &place.least, &place.greatest) != 0)
-        members->spans[members->span_count++] = place;
+        position_widen(type, &members->spans[SPAN_LIMIT - 1], position);
+    else if (cut_compare(type, &position.least, &position.greatest) != 0)
+        members->spans[members->span_count++] = position;
 }
 
-static FilterNode match_members(const Test *test, const Members *members, Goal goal)
+static FilterNode match_members(const Comparison *test, const InListValues *members, PassingResults passing)
 {
     Junction any = new_junction(test, FILTER_OR);
 
     /* With a NULL in the list, IN is never false. */
-    if (members->has_null && goal.truth == goal.or_null)
-        return node_constant(goal.truth);
-    if (!goal.truth)
-        return with_nulls(test, goal, node_set(&test->subject, FILTER_NOT_IN, members->values));
+    if (members->has_null && passing.truth == passing.or_null)
+        return node_constant(passing.truth);
+    if (!passing.truth)
+        return with_nulls(test, passing, node_set(&test->subject, FILTER_NOT_IN, members->values));
     junction_add(&any, node_set(&test->subject, FILTER_IN, members->values));
     for (size_t i = 0; i < members->span_count; i++)
         junction_add(&any, compare_with(test, ORDER_EQUAL, members->spans[i]));
-    return with_nulls(test, goal, junction_finish(&any));
+    return with_nulls(test, passing, junction_finish(&any));
 }
 
-static bool bind_in(Test *test, Goal goal, FilterNode *node)
+static bool bind_in(Comparison *test, PassingResults passing, FilterNode *node)
 {
-    Members members = {0};
-    LiteralPosition place;
+    InListValues members = {0};
+    LiteralPosition position;
 
     for (size_t i = 0; i < test->literal_count && !test->is_unsure; i++) {
         if (is_null_literal(test->literals[i]))
             members.has_null = true;
-        else if (!locate_literal(test, test->literals[i], &place))
+        else if (!locate_literal(test, test->literals[i], &position))
             return false;
         else if (!test->is_unsure)
-            add_member(test, &members, place);
+            add_member(test, &members, position);
     }
-    *node = test->literal_count == 0 ? node_constant(!goal.truth) : match_members(test, &members, goal);
+    *node = test->literal_count == 0 ? node_constant(!passing.truth) : match_members(test, &members, passing);
     return true;
 }
 
-static bool bind_pattern(Test *test, const Syntax *predicate, Goal goal, FilterNode *node)
+static bool bind_pattern(Comparison *test, const Syntax *predicate, PassingResults passing, FilterNode *node)
 {
     Bytes texts[2] = {{0}, {0}}; /* the pattern and its escape character */
-    LiteralPosition place;
+    LiteralPosition position;
 
     for (size_t i = 0; i < test->literal_count; i++) {
         if (is_null_literal(test->literals[i])) {
-            *node = node_constant(goal.or_null);
+            *node = node_constant(passing.or_null);
             return true;
         }
-        if (!locate_literal(test, test->literals[i], &place))
+        if (!locate_literal(test, test->literals[i], &position))
             return false;
-        texts[i] = place.least.value.bytes;
+        texts[i] = position.least.value.bytes;
     }
     if (test->is_unsure)
         return true;
@@ -204,41 +207,42 @@ static bool bind_pattern(Test *test, const Syntax *predicate, Goal goal, FilterN
         pattern = pattern_of_like(test->binder->arena, texts[0], texts[1]);
     test->binder->filter->is_exact &= pattern.kind != PATTERN_OTHER;
     if (pattern.kind == PATTERN_WHOLE)
-        *node = compare_for_goal(test, ORDER_EQUAL, place_at((Value){.bytes = pattern.prefix}), goal);
-    else if (pattern.kind == PATTERN_PREFIX || (goal.truth && pattern.prefix.size > 0))
-        *node = with_nulls(test, goal, pattern_prefix_node(&test->subject, pattern.prefix, goal.truth));
+        *node = compare_for_goal(test, ORDER_EQUAL, position_at((Value){.bytes = pattern.prefix}), passing);
+    else if (pattern.kind == PATTERN_PREFIX || (passing.truth && pattern.prefix.size > 0))
+        *node = with_nulls(test, passing, pattern_prefix_node(&test->subject, pattern.prefix, passing.truth));
     else
         *node = bind_give_up(test->binder, predicate, "only a pattern's fixed start can prune");
     return true;
 }
 
-static bool bind_test(Test *test, const Syntax *predicate, Goal goal, FilterNode *node)
+static bool bind_test(Comparison *test, const Syntax *predicate, PassingResults passing, FilterNode *node)
 {
     switch (predicate->kind) {
     case SYNTAX_COLUMN:
-        *node =
-            compare_for_goal(test, ORDER_EQUAL, place_at((Value){.integer = goal.truth}), (Goal){true, goal.or_null});
+        *node = compare_for_goal(test, ORDER_EQUAL, position_at((Value){.integer = passing.truth}),
+                                 (PassingResults){true, passing.or_null});
         return true;
     case SYNTAX_IS_NULL:
-        *node = null_test(test, goal.truth);
+        *node = null_test(test, passing.truth);
         return true;
     case SYNTAX_IS_NAN:
-        *node = compare_for_goal(test, ORDER_EQUAL, place_at((Value){.real = NAN}), goal);
+        *node = compare_for_goal(test, ORDER_EQUAL, position_at((Value){.real = NAN}), passing);
         return true;
     case SYNTAX_COMPARE:
         return bind_comparison(
             test, test->literals == predicate->operands.items ? order_mirror(predicate->order) : predicate->order,
-            test->literals[0], goal, node);
+            test->literals[0], passing, node);
     case SYNTAX_NOT_DISTINCT:
-        *node = null_test(test, goal.truth);
+        *node = null_test(test, passing.truth);
         return is_null_literal(test->literals[0]) ||
-               bind_comparison(test, ORDER_EQUAL, test->literals[0], (Goal){goal.truth, !goal.truth}, node);
+               bind_comparison(test, ORDER_EQUAL, test->literals[0], (PassingResults){passing.truth, !passing.truth},
+                               node);
     case SYNTAX_IN:
-        return bind_in(test, goal, node);
+        return bind_in(test, passing, node);
     case SYNTAX_BETWEEN:
-        return bind_between(test, goal, node);
+        return bind_between(test, passing, node);
     default:
-        return bind_pattern(test, predicate, goal, node);
+        return bind_pattern(test, predicate, passing, node);
     }
 }
 
@@ -272,7 +276,7 @@ static size_t find_slot(Binder *binder, const Column *column)
 }
 
 /* Finds the literals, and returns the operand that they test. NULL if any other operand is not a literal. */
-static const Syntax *split_operands(const Syntax *predicate, Test *test)
+static const Syntax *split_operands(const Syntax *predicate, Comparison *test)
 {
     if (predicate->kind == SYNTAX_COLUMN)
         return predicate;
@@ -290,7 +294,7 @@ static const Syntax *split_operands(const Syntax *predicate, Test *test)
 }
 
 /* Generated SQL is full of 1 = 1 and 1 = 0. */
-static bool fold_integers(const Syntax *predicate, Goal goal, FilterNode *node)
+static bool fold_integers(const Syntax *predicate, PassingResults passing, FilterNode *node)
 {
     int64_t sides[2];
 
@@ -303,11 +307,11 @@ static bool fold_integers(const Syntax *predicate, Goal goal, FilterNode *node)
     }
     unsigned unequal = sides[0] < sides[1] ? ORDER_LESS : ORDER_GREATER;
 
-    *node = node_constant(((predicate->order & (sides[0] == sides[1] ? ORDER_EQUAL : unequal)) != 0) == goal.truth);
+    *node = node_constant(((predicate->order & (sides[0] == sides[1] ? ORDER_EQUAL : unequal)) != 0) == passing.truth);
     return true;
 }
 
-static void choose_domain(Test *test)
+static void choose_domain(Comparison *test)
 {
     test->domain = domain_of_column(test->column->type);
     for (size_t i = 0; i < test->literal_count; i++) {
@@ -320,13 +324,13 @@ static void choose_domain(Test *test)
     }
 }
 
-bool bind_predicate(Binder *binder, const Syntax *predicate, Goal goal, FilterNode *node)
+bool bind_predicate(Binder *binder, const Syntax *predicate, PassingResults passing, FilterNode *node)
 {
-    Test test = {.binder = binder};
+    Comparison test = {.binder = binder};
     const Syntax *tested = split_operands(predicate, &test);
 
     if (tested != NULL && tested->kind == SYNTAX_LITERAL && predicate->kind == SYNTAX_COMPARE &&
-        fold_integers(predicate, goal, node))
+        fold_integers(predicate, passing, node))
         return true;
     if (tested != NULL && tested->kind == SYNTAX_COLUMN && !bind_name(binder, tested, &test.column))
         return false;
@@ -340,9 +344,9 @@ bool bind_predicate(Binder *binder, const Syntax *predicate, Goal goal, FilterNo
         *node = bind_give_up(binder, predicate, "the bounds of a column of this type cannot answer it");
         return true;
     }
-    test.subject = (Subject){binder->arena, type, find_slot(binder, test.column)};
+    test.subject = (TestedColumn){binder->arena, type, find_slot(binder, test.column)};
     choose_domain(&test);
-    if (!bind_test(&test, predicate, goal, node))
+    if (!bind_test(&test, predicate, passing, node))
         return false;
     if (test.is_unsure)
         *node = bind_give_up(binder, predicate, "write the constant in the column's own type");

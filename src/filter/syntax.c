@@ -47,7 +47,7 @@ const char *syntax_excerpt(Arena *arena, Bytes source)
     return arena_printf(arena, "%.*s%s", (int)size, source.data, size < source.size ? "..." : "");
 }
 
-bool syntax_locate_error(const Location *location, Error *error)
+bool syntax_locate_error(const TextLocation *location, Error *error)
 {
     for (; location != NULL; location = location->parent) {
         if (location->key != NULL)

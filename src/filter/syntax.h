@@ -30,14 +30,14 @@ typedef enum {
     ORDER_EQUAL = 2,
     ORDER_GREATER = 4,
     ORDER_ALL = 7,
-} Order;
+} ComparisonOrder;
 
 /* A place in a JSON document: a member of `parent`, or with no `key` an item. NULL is the document itself. */
-typedef struct Location {
-    const struct Location *parent;
+typedef struct TextLocation {
+    const struct TextLocation *parent;
     const char *key;
     size_t index;
-} Location;
+} TextLocation;
 
 typedef enum {
     CONSTANT_NONE, /* not a constant, or one that a text and one type cannot describe */
@@ -60,7 +60,7 @@ typedef struct Syntax {
     bool negated;   /* NOT IN, IS NOT NULL and so on */
     unsigned depth; /* of the operands below it */
     Bytes source;   /* for messages */
-    const Location *location;
+    const TextLocation *location;
     WrittenConstant constant;
     union {
         Literal literal;
@@ -94,7 +94,7 @@ void syntax_add_operand(Arena *arena, Syntax *node, Syntax *operand);
 /* The start of `source`, short enough for a message. */
 const char *syntax_excerpt(Arena *arena, Bytes source);
 /* Gives the error this pointer. Always false. */
-bool syntax_locate_error(const Location *location, Error *error);
+bool syntax_locate_error(const TextLocation *location, Error *error);
 
 bool sql_parse(Arena *arena, Bytes text, FilterSyntax *filter, Error *error);
 bool iceberg_parse(Arena *arena, json_t *json, FilterSyntax *filter, Error *error);

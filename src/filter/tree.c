@@ -110,7 +110,7 @@ static bool is_plain_number(const Syntax *operand)
            operand->constant.kind == CONSTANT_NUMBER && operand->constant.type.id == TYPE_UNKNOWN;
 }
 
-static int exact_sign(Exact number)
+static int exact_sign(ExactNumber number)
 {
     if (number.digits == 0)
         return 0;
@@ -120,8 +120,8 @@ static int exact_sign(Exact number)
 /* Generated SQL is full of 1 = 1. */
 static bool write_comparison_of_numbers(TreeWriter *writer, const Syntax *comparison)
 {
-    Exact left = comparison->operands.items[0]->literal.exact;
-    Exact right = comparison->operands.items[1]->literal.exact;
+    ExactNumber left = comparison->operands.items[0]->literal.exact;
+    ExactNumber right = comparison->operands.items[1]->literal.exact;
     int scale = MAX_OF(left.scale, right.scale);
     bool inexact = false;
 

@@ -7,7 +7,7 @@ typedef struct {
     Binder binder; /* for names */
     ConstantWriter *write_constant;
     Buffer *sql;
-} Writer;
+} ConditionWriter;
 
 static bool has_field(const Column *column, const Column *field)
 {
@@ -18,7 +18,7 @@ static bool has_field(const Column *column, const Column *field)
     return column == field;
 }
 
-static void write_column(const Writer *writer, const Column *field)
+static void write_column(const ConditionWriter *writer, const Column *field)
 {
     const Column *column = writer->binder.columns;
 
@@ -35,7 +35,8 @@ static void write_column(const Writer *writer, const Column *field)
 }
 
 /* The end of a prefix's range may be no valid text. */
-static void write_comparison(const Writer *writer, const Column *column, const char *symbol, const Value *value)
+static void write_comparison(const ConditionWriter *writer, const Column *column, const char *symbol,
+                             const Value *value)
 {
     bool as_bytes = column->type.id == TYPE_VARCHAR && !text_is_utf8(value->bytes);
 
@@ -45,7 +46,7 @@ static void write_comparison(const Writer *writer, const Column *column, const c
     writer->write_constant(writer->sql, as_bytes ? &(Column){.type.id = TYPE_BLOB} : column, value);
 }
 
-static void write_leaf(const Writer *writer, const Column *column, const FilterNode *leaf)
+static void write_leaf(const ConditionWriter *writer, const Column *column, const FilterNode *leaf)
 {
     Buffer *sql = writer->sql;
 
@@ -70,7 +71,7 @@ static void write_leaf(const Writer *writer, const Column *column, const FilterN
     }
 }
 
-static void write_node(const Writer *writer, const Filter *filter, const FilterNode *node)
+static void write_node(const ConditionWriter *writer, const Filter *filter, const FilterNode *node)
 {
     buffer_add_char(writer->sql, '(');
     for (size_t i = 0; i < node->child_count; i++) {
@@ -84,7 +85,7 @@ static void write_node(const Writer *writer, const Filter *filter, const FilterN
     buffer_add_char(writer->sql, ')');
 }
 
-static bool write_json_predicate(Writer *writer, const Syntax *predicate)
+static bool write_json_predicate(ConditionWriter *writer, const Syntax *predicate)
 {
     static const char *const SYMBOLS[] = {NULL, " < ", " = ", " <= ", " > ", " <> ", " >= "};
     const Syntax *term = predicate->operands.items[0];
@@ -122,7 +123,7 @@ static bool write_json_predicate(Writer *writer, const Syntax *predicate)
     return true;
 }
 
-static bool write_json_condition(Writer *writer, const Syntax *syntax)
+static bool write_json_condition(ConditionWriter *writer, const Syntax *syntax)
 {
     bool written = true;
 
@@ -142,7 +143,7 @@ static bool write_json_condition(Writer *writer, const Syntax *syntax)
 
 bool filter_write_sql(Arena *arena, const Filter *filter, ConstantWriter *write_constant, Buffer *sql, Error *error)
 {
-    Writer writer = {
+    ConditionWriter writer = {
         {.arena = arena, .columns = filter->table_columns, .column_count = filter->table_column_count, .error = error},
         write_constant,
         sql};

@@ -10,7 +10,7 @@ SOURCE = Path(__file__).parents[2] / "src"
 # The sources whose short string literals are the words that a target's parser knows.
 VOCABULARY = {
     "parquet": ["parquet/footer.c", "parquet/geoparquet.c", "parquet/path.c", "parquet/schema.c"],
-    "filter": ["filter/*.c", "value/type*.c"],
+    "filter": ["filter/**/*.c", "value/type*.c"],
     "value": ["value/*.c"],
     "request": ["api/codec/*.c", "api/commit/**/*.c", "lake/sql_text.c", "lake/option_values.c", "value/type*.c"],
 }

@@ -1,45 +1,45 @@
 /* Moving through the tokens of a filter, and saying where it is malformed. */
-#include "sql.h"
+#include "parser.h"
 
-FilterToken parser_peek(const Parser *parser)
+FilterToken parser_peek(const SqlParser *parser)
 {
     return token_read(parser->token.text.data + parser->token.text.size, parser->text.data + parser->text.size);
 }
 
-void parser_advance(Parser *parser)
+void parser_advance(SqlParser *parser)
 {
     parser->consumed = parser->token.text.data + parser->token.text.size;
     parser->token = parser_peek(parser);
 }
 
-static bool advance_if(Parser *parser, bool wanted)
+static bool advance_if(SqlParser *parser, bool wanted)
 {
     if (wanted)
         parser_advance(parser);
     return wanted;
 }
 
-bool parser_accept(Parser *parser, const char *text)
+bool parser_accept(SqlParser *parser, const char *text)
 {
     return advance_if(parser, token_is(parser->token, text));
 }
 
-bool parser_accept_among(Parser *parser, const char *list)
+bool parser_accept_among(SqlParser *parser, const char *list)
 {
     return advance_if(parser, token_is_among(parser->token, list));
 }
 
-bool parser_accept_name(Parser *parser)
+bool parser_accept_name(SqlParser *parser)
 {
     return advance_if(parser, parser->token.kind == TOKEN_WORD || parser->token.kind == TOKEN_QUOTED_NAME);
 }
 
-bool parser_expect(Parser *parser, const char *text)
+bool parser_expect(SqlParser *parser, const char *text)
 {
     return parser_accept(parser, text) || parser_fail(parser, arena_printf(parser->arena, "\"%s\"", text));
 }
 
-size_t parser_position(const Parser *parser, const char *at)
+size_t parser_position(const SqlParser *parser, const char *at)
 {
     size_t position = 1;
 
@@ -48,7 +48,7 @@ size_t parser_position(const Parser *parser, const char *at)
     return position;
 }
 
-bool parser_fail(Parser *parser, const char *expected)
+bool parser_fail(SqlParser *parser, const char *expected)
 {
     size_t position = parser_position(parser, parser->token.text.data);
     const char *found = syntax_excerpt(parser->arena, parser->token.text);
@@ -61,7 +61,7 @@ bool parser_fail(Parser *parser, const char *expected)
                      parser->token.kind == TOKEN_END ? "the end" : found);
 }
 
-bool parser_skip_group(Parser *parser, const char *closing)
+bool parser_skip_group(SqlParser *parser, const char *closing)
 {
     for (size_t depth = 0; parser->token.kind != TOKEN_END && parser->token.kind != TOKEN_BROKEN;
          parser_advance(parser)) {
@@ -73,12 +73,12 @@ bool parser_skip_group(Parser *parser, const char *closing)
     return parser_expect(parser, closing);
 }
 
-void parser_note_nesting(Parser *parser)
+void parser_note_nesting(SqlParser *parser)
 {
     parser->filter->nesting = MAX_OF(parser->filter->nesting, parser->depth + 1);
 }
 
-bool parser_new(Parser *parser, SyntaxKind kind, Syntax **node)
+bool parser_new(SqlParser *parser, SyntaxKind kind, Syntax **node)
 {
     return syntax_new(parser->arena, parser->filter, kind, node, parser->error);
 }

@@ -1,6 +1,6 @@
 /* The tokens of DuckDB's SQL. */
-#ifndef TARN_FILTER_LEXER_H
-#define TARN_FILTER_LEXER_H
+#ifndef TARN_FILTER_SQL_LEXER_H
+#define TARN_FILTER_SQL_LEXER_H
 
 #include "tarn/base/buffer.h"
 

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "sql.h"
+#include "parser.h"
 #include "tarn/base/text.h"
 
 static const char RESERVED_WORDS[] =
@@ -15,14 +15,14 @@ static const char INTERVAL_UNITS[] =
     "to year years month months day days hour hours minute minutes second seconds millisecond milliseconds microsecond "
     "microseconds week weeks quarter quarters decade decades century centuries millennium millennia";
 
-bool sql_at_subquery(const Parser *parser)
+bool sql_at_subquery(const SqlParser *parser)
 {
     return token_is_among(parser->token, "select from with table pivot unpivot describe summarize show") ||
            (token_is(parser->token, "values") && token_is(parser_peek(parser), "("));
 }
 
 /* `text` is the literal as it was written, without quotes. */
-static bool new_literal(Parser *parser, Literal literal, ConstantKind kind, Bytes text, Syntax **node)
+static bool new_literal(SqlParser *parser, Literal literal, ConstantKind kind, Bytes text, Syntax **node)
 {
     bool has_own_type = literal.type == TYPE_BOOLEAN || literal.type == TYPE_FLOAT64;
 
@@ -35,7 +35,7 @@ static bool new_literal(Parser *parser, Literal literal, ConstantKind kind, Byte
 }
 
 /* A line break between two strings joins them. */
-static bool continues_string(const Parser *parser)
+static bool continues_string(const SqlParser *parser)
 {
     size_t gap = (size_t)(parser->token.text.data - parser->consumed);
 
@@ -43,7 +43,7 @@ static bool continues_string(const Parser *parser)
            (memchr(parser->consumed, '\n', gap) != NULL || memchr(parser->consumed, '\r', gap) != NULL);
 }
 
-static bool read_string(Parser *parser, Syntax **node)
+static bool read_string(SqlParser *parser, Syntax **node)
 {
     bool has_escapes = parser->token.text.data[0] == 'e' || parser->token.text.data[0] == 'E';
     bool understood = true;
@@ -72,10 +72,10 @@ static WrittenConstant cast_constant(WrittenConstant constant, Type type)
 }
 
 /* With `trying`, a value that does not fit is NULL rather than an error. */
-static bool apply_cast(Parser *parser, const char *start, Type type, bool trying, Syntax **node)
+static bool apply_cast(SqlParser *parser, const char *start, Type type, bool trying, Syntax **node)
 {
     WrittenConstant constant = cast_constant((*node)->constant, type);
-    Outcome outcome =
+    CastOutcome outcome =
         (*node)->kind == SYNTAX_LITERAL ? literal_cast(parser->arena, &(*node)->literal, type) : OUTCOME_UNSURE;
 
     if (outcome != OUTCOME_DONE && trying)
@@ -92,7 +92,7 @@ static bool apply_cast(Parser *parser, const char *start, Type type, bool trying
     return false;
 }
 
-static bool read_cast(Parser *parser, Syntax **node)
+static bool read_cast(SqlParser *parser, Syntax **node)
 {
     const char *start = parser->token.text.data;
     bool trying = token_is(parser->token, "try_cast");
@@ -103,7 +103,7 @@ static bool read_cast(Parser *parser, Syntax **node)
            sql_read_type(parser, &type) && parser_expect(parser, ")") && apply_cast(parser, start, type, trying, node);
 }
 
-static bool skip_case(Parser *parser)
+static bool skip_case(SqlParser *parser)
 {
     if (!token_is(parser->token, "when") && !sql_skip_expression(parser, LEVEL_OR))
         return false;
@@ -127,7 +127,7 @@ static bool is_whole_number(Bytes text)
 }
 
 /* After INTERVAL. No interval prunes, but '1 day' and 1 DAY are constants that a client can compare with. */
-static bool read_interval(Parser *parser, Syntax **node)
+static bool read_interval(SqlParser *parser, Syntax **node)
 {
     size_t unit_count = 0;
 
@@ -153,7 +153,7 @@ static bool read_interval(Parser *parser, Syntax **node)
 }
 
 /* After "[". The names in a list comprehension need not be columns. */
-static bool skip_list(Parser *parser)
+static bool skip_list(SqlParser *parser)
 {
     size_t mention_count = parser->filter->mentions.count;
 
@@ -171,7 +171,7 @@ static bool skip_list(Parser *parser)
 }
 
 /* After "{". A struct's keys are names, a map's are expressions. */
-static bool skip_entries(Parser *parser)
+static bool skip_entries(SqlParser *parser)
 {
     while (!token_is(parser->token, "}")) {
         bool named = token_is(parser_peek(parser), ":") && parser_accept_name(parser);
@@ -186,7 +186,7 @@ static bool skip_entries(Parser *parser)
 }
 
 /* The names in a lambda need not be columns. */
-static bool read_argument(Parser *parser, Syntax **argument)
+static bool read_argument(SqlParser *parser, Syntax **argument)
 {
     size_t mention_count = parser->filter->mentions.count;
     size_t arrow_count = parser->arrow_count;
@@ -202,7 +202,7 @@ static bool read_argument(Parser *parser, Syntax **argument)
 }
 
 /* After "(". Also reads the keywords of SUBSTRING, TRIM and OVERLAY. */
-static bool read_arguments(Parser *parser, Syntax *call)
+static bool read_arguments(SqlParser *parser, Syntax *call)
 {
     if (sql_at_subquery(parser) || token_is(parser->token, "*"))
         return parser_skip_group(parser, ")");
@@ -224,7 +224,7 @@ static bool read_arguments(Parser *parser, Syntax *call)
     return parser_expect(parser, ")");
 }
 
-static bool read_call(Parser *parser, Syntax **node)
+static bool read_call(SqlParser *parser, Syntax **node)
 {
     FilterToken name = parser->token;
 
@@ -244,7 +244,7 @@ static bool read_call(Parser *parser, Syntax **node)
 }
 
 /* After "(": an expression, a row or a subquery. */
-static bool read_parenthesised(Parser *parser, Syntax **node)
+static bool read_parenthesised(SqlParser *parser, Syntax **node)
 {
     if (sql_at_subquery(parser))
         return parser_skip_group(parser, ")") && parser_new(parser, SYNTAX_OPAQUE, node);
@@ -258,7 +258,7 @@ static bool read_parenthesised(Parser *parser, Syntax **node)
     return parser_expect(parser, ")");
 }
 
-static bool read_column(Parser *parser, Syntax **node)
+static bool read_column(SqlParser *parser, Syntax **node)
 {
     if (token_is_among(parser->token, RESERVED_WORDS)) {
         (void)parser_fail(parser, "a column or a value");
@@ -272,7 +272,7 @@ static bool read_column(Parser *parser, Syntax **node)
     return true;
 }
 
-static bool read_worded(Parser *parser, Syntax **node)
+static bool read_worded(SqlParser *parser, Syntax **node)
 {
     FilterToken word = parser->token;
     FilterToken next = parser_peek(parser);
@@ -299,7 +299,7 @@ static bool read_worded(Parser *parser, Syntax **node)
     return read_column(parser, node);
 }
 
-bool sql_read_operand(Parser *parser, Syntax **node)
+bool sql_read_operand(SqlParser *parser, Syntax **node)
 {
     FilterToken token = parser->token;
 
@@ -320,7 +320,7 @@ bool sql_read_operand(Parser *parser, Syntax **node)
     return parser_fail(parser, "a column or a value");
 }
 
-static bool select_field(Parser *parser, const char *name, Syntax **node)
+static bool select_field(SqlParser *parser, const char *name, Syntax **node)
 {
     if ((*node)->kind != SYNTAX_COLUMN)
         return parser_new(parser, SYNTAX_OPAQUE, node);
@@ -329,7 +329,7 @@ static bool select_field(Parser *parser, const char *name, Syntax **node)
 }
 
 /* After ".". */
-static bool read_field(Parser *parser, Syntax **node)
+static bool read_field(SqlParser *parser, Syntax **node)
 {
     FilterToken name = parser->token;
 
@@ -344,7 +344,7 @@ static bool read_field(Parser *parser, Syntax **node)
 }
 
 /* After "[": a field's name, an index or a slice. */
-static bool read_subscript(Parser *parser, Syntax **node)
+static bool read_subscript(SqlParser *parser, Syntax **node)
 {
     Syntax *index = NULL;
 
@@ -360,7 +360,7 @@ static bool read_subscript(Parser *parser, Syntax **node)
     return parser_new(parser, SYNTAX_OPAQUE, node);
 }
 
-bool sql_read_suffix(Parser *parser, const char *start, Syntax **node)
+bool sql_read_suffix(SqlParser *parser, const char *start, Syntax **node)
 {
     Type type = {0};
 

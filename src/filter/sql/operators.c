@@ -1,5 +1,5 @@
 /* The operators of a SQL filter. */
-#include "sql.h"
+#include "parser.h"
 
 static const char COMPUTING_OPERATORS[] = "+ - * / // % ** ^ & | << >> || ^@ ~ !~ ~* !~* ~~ !~~ ~~* !~~* ~~~ && @> <@ "
                                           "<-> <=> <<= >>= -> ->> ! collate";
@@ -23,7 +23,7 @@ static unsigned order_of(FilterToken token)
 }
 
 /* The level of the operator that comes next, if one does. */
-static Level next_level(const Parser *parser)
+static Precedence next_level(const SqlParser *parser)
 {
     FilterToken token = parser->token;
 
@@ -42,7 +42,7 @@ static Level next_level(const Parser *parser)
     return token_is_among(token, ":: . [") ? LEVEL_SUFFIX : LEVEL_NONE;
 }
 
-static bool add_operand(Parser *parser, Syntax *node, Level level)
+static bool add_operand(SqlParser *parser, Syntax *node, Precedence level)
 {
     /* Other operands bind tighter than their operator, so they cannot recur without end. */
     bool nests = node->kind == SYNTAX_NOT || node->kind == SYNTAX_IN || level == LEVEL_IS;
@@ -54,7 +54,7 @@ static bool add_operand(Parser *parser, Syntax *node, Level level)
     return true;
 }
 
-static bool read_chain(Parser *parser, Level level, Syntax *node)
+static bool read_chain(SqlParser *parser, Precedence level, Syntax *node)
 {
     node->kind = level == LEVEL_OR ? SYNTAX_OR : SYNTAX_AND;
     while (parser_accept(parser, level == LEVEL_OR ? "or" : "and")) {
@@ -64,7 +64,7 @@ static bool read_chain(Parser *parser, Level level, Syntax *node)
     return true;
 }
 
-static bool read_is(Parser *parser, Syntax *node)
+static bool read_is(SqlParser *parser, Syntax *node)
 {
     node->kind = SYNTAX_IS_NULL;
     if (!parser_accept(parser, "is")) {
@@ -87,7 +87,7 @@ static bool read_is(Parser *parser, Syntax *node)
     return true;
 }
 
-static bool read_comparison(Parser *parser, Syntax *node)
+static bool read_comparison(SqlParser *parser, Syntax *node)
 {
     node->kind = SYNTAX_COMPARE;
     node->order = order_of(parser->token);
@@ -100,7 +100,7 @@ static bool read_comparison(Parser *parser, Syntax *node)
     return error_hint(parser->error, "comparisons do not chain: write a < b AND b < c");
 }
 
-static bool read_in(Parser *parser, Syntax *node)
+static bool read_in(SqlParser *parser, Syntax *node)
 {
     /* Without parentheses, IN looks inside a list, a map or a string. */
     if (!parser_accept(parser, "("))
@@ -115,7 +115,7 @@ static bool read_in(Parser *parser, Syntax *node)
     return parser_expect(parser, ")");
 }
 
-static bool read_match(Parser *parser, Syntax *node)
+static bool read_match(SqlParser *parser, Syntax *node)
 {
     node->negated = parser_accept(parser, "not");
     if (parser_accept(parser, "in"))
@@ -135,7 +135,7 @@ static bool read_match(Parser *parser, Syntax *node)
            (!parser_accept(parser, "escape") || add_operand(parser, node, LEVEL_COMPUTE));
 }
 
-static bool read_computation(Parser *parser)
+static bool read_computation(SqlParser *parser)
 {
     if (parser_accept(parser, "!"))
         return true;
@@ -155,7 +155,7 @@ static bool read_computation(Parser *parser)
 }
 
 /* Makes `*node` the first operand of the operator that comes next. */
-static bool read_operator(Parser *parser, Level level, Syntax **node)
+static bool read_operator(SqlParser *parser, Precedence level, Syntax **node)
 {
     Syntax *left = *node;
 
@@ -172,7 +172,7 @@ static bool read_operator(Parser *parser, Level level, Syntax **node)
 }
 
 /* Applies -, +, ~ or @ to `*node`. Only the sign of a number is folded. */
-static bool apply_prefix(Parser *parser, FilterToken prefix, Syntax **node)
+static bool apply_prefix(SqlParser *parser, FilterToken prefix, Syntax **node)
 {
     WrittenConstant constant = (*node)->constant;
     Literal *literal = (*node)->kind == SYNTAX_LITERAL ? &(*node)->literal : NULL;
@@ -192,7 +192,7 @@ static bool apply_prefix(Parser *parser, FilterToken prefix, Syntax **node)
     return true;
 }
 
-static bool read_prefixed(Parser *parser, Syntax **node)
+static bool read_prefixed(SqlParser *parser, Syntax **node)
 {
     FilterToken prefix = parser->token;
 
@@ -205,7 +205,7 @@ static bool read_prefixed(Parser *parser, Syntax **node)
     return sql_read_nested(parser, LEVEL_SUFFIX, node) && apply_prefix(parser, prefix, node);
 }
 
-bool sql_read_nested(Parser *parser, Level level, Syntax **node)
+bool sql_read_nested(SqlParser *parser, Precedence level, Syntax **node)
 {
     if (!syntax_check_depth(++parser->depth, parser->error) || !sql_read_expression(parser, level, node))
         return false;
@@ -213,14 +213,14 @@ bool sql_read_nested(Parser *parser, Level level, Syntax **node)
     return true;
 }
 
-bool sql_read_expression(Parser *parser, Level level, Syntax **node)
+bool sql_read_expression(SqlParser *parser, Precedence level, Syntax **node)
 {
     const char *start = parser->token.text.data;
 
     if (!read_prefixed(parser, node))
         return false;
     for (;;) {
-        Level next = next_level(parser);
+        Precedence next = next_level(parser);
 
         (*node)->source = (Bytes){start, (size_t)(parser->consumed - start)};
         /* A chain of suffixes such as IS TRUE deepens the tree without nesting the parser. */
@@ -233,7 +233,7 @@ bool sql_read_expression(Parser *parser, Level level, Syntax **node)
     }
 }
 
-bool sql_skip_expression(Parser *parser, Level level)
+bool sql_skip_expression(SqlParser *parser, Precedence level)
 {
     Syntax *ignored = NULL;
 
@@ -242,7 +242,7 @@ bool sql_skip_expression(Parser *parser, Level level)
 
 bool sql_parse(Arena *arena, Bytes text, FilterSyntax *filter, Error *error)
 {
-    Parser parser = {.arena = arena, .filter = filter, .error = error, .text = text};
+    SqlParser parser = {.arena = arena, .filter = filter, .error = error, .text = text};
     Syntax *root = NULL;
 
     parser.token = token_read(text.data, text.data + text.size);

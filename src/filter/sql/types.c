@@ -1,5 +1,5 @@
 /* Type names in casts. They are SQL's, not DuckLake's: here INT8 has eight bytes. */
-#include "sql.h"
+#include "parser.h"
 
 #define MODIFIER_LIMIT 2
 
@@ -41,7 +41,7 @@ static const struct {
 typedef struct {
     int values[MODIFIER_LIMIT];
     size_t count;
-} Modifiers;
+} TypeModifiers;
 
 static TypeId find_type(FilterToken token)
 {
@@ -53,26 +53,26 @@ static TypeId find_type(FilterToken token)
 }
 
 /* Consumes (9) or (9, 2), and nothing if anything else is there. */
-static Modifiers accept_modifiers(Parser *parser)
+static TypeModifiers accept_modifiers(SqlParser *parser)
 {
-    Parser ahead = *parser;
-    Modifiers modifiers = {0};
-    Exact number;
+    SqlParser ahead = *parser;
+    TypeModifiers modifiers = {0};
+    ExactNumber number;
 
     while (modifiers.count < MODIFIER_LIMIT && parser_accept(&ahead, modifiers.count == 0 ? "(" : ",")) {
         if (ahead.token.kind != TOKEN_NUMBER || exact_parse(ahead.token.text, &number) != OUTCOME_DONE ||
             number.scale != 0 || number.digits > INT32_MAX)
-            return (Modifiers){0};
+            return (TypeModifiers){0};
         modifiers.values[modifiers.count++] = (int)number.digits;
         parser_advance(&ahead);
     }
     if (modifiers.count == 0 || !parser_accept(&ahead, ")"))
-        return (Modifiers){0};
+        return (TypeModifiers){0};
     *parser = ahead;
     return modifiers;
 }
 
-static Type apply_modifiers(TypeId id, Modifiers modifiers)
+static Type apply_modifiers(TypeId id, TypeModifiers modifiers)
 {
     int precision = modifiers.values[0];
 
@@ -83,15 +83,15 @@ static Type apply_modifiers(TypeId id, Modifiers modifiers)
     return (Type){.id = modifiers.count == 0 || id == TYPE_VARCHAR ? id : TYPE_UNKNOWN};
 }
 
-static Type read_scalar_type(Parser *parser)
+static Type read_scalar_type(SqlParser *parser)
 {
     TypeId id = find_type(parser->token);
 
     parser_advance(parser);
     if (id == TYPE_FLOAT64 || id == TYPE_VARCHAR)
         (void)parser_accept(parser, id == TYPE_FLOAT64 ? "precision" : "varying");
-    Modifiers modifiers = accept_modifiers(parser);
-    Parser ahead = *parser;
+    TypeModifiers modifiers = accept_modifiers(parser);
+    SqlParser ahead = *parser;
 
     if (parser_accept_among(&ahead, "with without") && parser_accept(&ahead, "time") && parser_accept(&ahead, "zone")) {
         if (token_is(parser->token, "with") && id == TYPE_TIME)
@@ -103,7 +103,7 @@ static Type read_scalar_type(Parser *parser)
     return apply_modifiers(id, modifiers);
 }
 
-bool sql_read_type(Parser *parser, Type *type)
+bool sql_read_type(SqlParser *parser, Type *type)
 {
     if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED_NAME)
         return parser_fail(parser, "a type");
@@ -121,9 +121,9 @@ bool sql_read_type(Parser *parser, Type *type)
     }
 }
 
-bool sql_accept_type_prefix(Parser *parser, Type *type)
+bool sql_accept_type_prefix(SqlParser *parser, Type *type)
 {
-    Parser ahead = *parser;
+    SqlParser ahead = *parser;
 
     if (find_type(parser->token) == TYPE_UNKNOWN)
         return false;
