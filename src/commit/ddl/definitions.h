@@ -10,8 +10,7 @@
 
 /* Fails with `conflict` if the schema that had this name at the base snapshot has been dropped or replaced. */
 bool schemas_find(CommitContext *context, const TextList *name, Schema *schema, Error *error);
-/* A view or a macro. Fails with `conflict` unless the name means what it meant at the base snapshot. It may find none.
- */
+/* A view or a macro, if there is one. Fails with `conflict` unless the name means what it meant at the base. */
 bool find_defined(CommitContext *context, ViewOrMacroKind kind, const Schema *schema, const ObjectName *name,
                   ViewOrMacro *found, Error *error);
 /* The schema of a name, and the table or view that has the name, if any. */

@@ -11,8 +11,7 @@ typedef enum {
     DELETED_POSITIONS,
 } DeleteKind;
 
-/* Logs the kinds of change that make a DuckDB, committing at the same time, refuse whatever would corrupt this delete.
- */
+/* Logs the kinds of change that make a concurrent DuckDB refuse whatever would corrupt this delete. */
 void deletes_log(CommitContext *context, int64_t table_id, DeleteKind kind);
 /* The first snapshot after the base that made such a change to the table, or NONE. For messages. */
 int64_t deletes_find_conflicting_snapshot(CommitContext *context, int64_t table_id, EffectSet effect);

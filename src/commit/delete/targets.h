@@ -31,8 +31,7 @@ bool delete_targets_load(CommitContext *context, const OperationTarget *table, c
                          DeleteTargets *targets, Error *error);
 /* Fails with `conflict` unless the file is live. */
 bool delete_targets_find(const DeleteTargets *targets, int64_t file_id, DeleteTarget *target, Error *error);
-/* Fails with `conflict` if the file has a delete file that is newer than the base, or with `inlined_too` any such
- * delete. */
+/* Fails with `conflict` if the file has a delete file newer than the base, or with `inlined_too` any newer delete. */
 bool delete_target_check_unchanged(const DeleteTargets *targets, const DeleteTarget *target, bool inlined_too,
                                    Error *error);
 

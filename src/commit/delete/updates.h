@@ -1,5 +1,4 @@
-/* An update may give its new rows only the ids of rows that its commit has deleted. Any other id may be a live row's.
- */
+/* An update may give its new rows only the ids of rows that its commit has deleted. Any other may be a live row's. */
 #ifndef TARN_COMMIT_DELETE_UPDATES_H
 #define TARN_COMMIT_DELETE_UPDATES_H
 

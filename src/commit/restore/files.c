@@ -2,7 +2,6 @@
  * Restoring a table's data files. A delete cannot be taken back without rewriting history, so a file that has been
  * deleted from since the target, or is gone, is registered anew, under a path of its own.
  */
-#include <string.h>
 
 #include "commit/paths/table_files.h"
 #include "restore.h"

@@ -23,8 +23,7 @@ typedef struct {
 
 typedef struct DeletedRows DeletedRows;
 
-/* A table whose layout or inlined rows the commit changes. Its inlined table is chosen once the last layout is known.
- */
+/* A table whose layout or inlined rows the commit changes. Its inlined table is chosen at the end. */
 typedef struct {
     int64_t id;
     ObjectName name; /* kept up to date by renames */
