@@ -96,26 +96,40 @@ bool storage_read_range(const Storage *storage, Arena *arena, const char *path, 
            file.driver->type->read_range(&file, arena, offset, size, bytes, error);
 }
 
+/* Once one removal fails, the rest are left as orphans. */
+static void remove_duplicates(const ResolvedPath *targets, Arena *arena, const FileDuplicate *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!files[i].missing && !targets[i].driver->type->remove(&targets[i], arena, &(Error){0}))
+            return;
+    }
+}
+
 bool storage_duplicate(const Storage *storage, Arena *arena, FileDuplicate *files, size_t count, Error *error)
 {
-    ResolvedPath target = {0};
+    ResolvedPath *targets = ARENA_ARRAY(arena, ResolvedPath, count);
 
     for (size_t i = 0; i < count; i++) {
-        const Driver *previous = target.driver;
         ResolvedPath source;
 
         if (!resolve_own(storage, arena, files[i].from, &source, error) ||
-            !resolve_own(storage, arena, files[i].to, &target, error))
+            !resolve_own(storage, arena, files[i].to, &targets[i], error))
             return false;
-        if (target.driver->type == &LOCAL_DRIVER_TYPE && source.driver->type != &LOCAL_DRIVER_TYPE)
+        if (targets[i].driver->type == &LOCAL_DRIVER_TYPE && source.driver->type != &LOCAL_DRIVER_TYPE)
             return error_set(error, ERROR_UNSUPPORTED, "cannot copy %.1500s to a local folder", source.path);
-        if (previous != NULL && previous != target.driver)
-            return error_set(error, ERROR_UNSUPPORTED, "cannot copy to %.1500s and to another location at once",
-                             target.path);
         files[i].from = source.path;
-        files[i].to = target.path;
+        files[i].to = targets[i].path;
     }
-    return count == 0 || target.driver->type->duplicate(&target, arena, files, count, error);
+    /* A commit's tables may lie in several locations. Consecutive files with the same driver go in one call. */
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && targets[end].driver == targets[first].driver)
+            end++;
+        if (!targets[first].driver->type->duplicate(&targets[first], arena, files + first, end - first, error)) {
+            remove_duplicates(targets, arena, files, first);
+            return false;
+        }
+    }
+    return true;
 }
 
 bool storage_copy(const Storage *source, const char *from, const Storage *target, const char *to, bool is_scratch,

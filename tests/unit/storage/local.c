@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "storage/driver.h"
 #include "tarn/base/buffer.h"
-#include "tarn/storage.h"
 #include "unit/unit.h"
 
 static char root[] = "/tmp/tarn-storage-XXXXXX";
@@ -233,7 +233,49 @@ START_TEST(a_failed_duplication_leaves_and_replaces_nothing)
 }
 END_TEST
 
+/* Allows `outside` too, with a driver of its own, as every location in a bucket has. */
+static void add_second_driver(void)
+{
+    static Driver second = {.type = &LOCAL_DRIVER_TYPE};
+
+    storage_add_location(storage, &(LocationOptions){.path = at("outside")});
+    storage->mounts.items[storage->mounts.count - 1].driver = &second;
+}
+
+START_TEST(one_duplication_may_span_drivers)
+{
+    begin("lake");
+    add_second_driver();
+    FileDuplicate files[] = {{.from = at("lake/a.parquet"), .to = at("lake/b")},
+                             {.from = at("outside/secret.parquet"), .to = at("outside/c")},
+                             {.from = at("lake/a.parquet"), .to = at("lake/d")}};
+
+    ck_assert_msg(storage_duplicate(storage, arena, files, COUNT_OF(files), &error), "%s", error.message);
+    ck_assert_str_eq(tail_of("lake/b", 2), "10:89");
+    ck_assert_str_eq(tail_of("outside/c", 2), "6:et");
+    ck_assert_str_eq(tail_of("lake/d", 2), "10:89");
+    end();
+}
+END_TEST
+
+START_TEST(a_failure_of_one_driver_undoes_the_duplicates_of_the_others)
+{
+    begin("lake");
+    add_second_driver();
+    FileDuplicate files[] = {{.from = at("lake/gone"), .to = at("lake/a.parquet")},
+                             {.from = at("lake/a.parquet"), .to = at("lake/b")},
+                             {.from = at("lake/a.parquet"), .to = at("outside/secret.parquet")}};
+
+    ck_assert(!storage_duplicate(storage, arena, files, COUNT_OF(files), &error));
+    ck_assert_int_ne(access(at("lake/b"), F_OK), 0);
+    ck_assert_str_eq(tail_of("lake/a.parquet", 2), "10:89");
+    ck_assert_str_eq(tail_of("outside/secret.parquet", 2), "6:et");
+    end();
+}
+END_TEST
+
 UNIT_MAIN("storage_local", tail_is_the_end_or_all_of_a_file, only_regular_files_are_read,
           links_out_of_the_allowed_places_are_forbidden, data_path_may_be_a_link, patterns_match_in_byte_order,
           names_that_look_like_patterns_are_found, a_range_is_read_whole_or_not_at_all,
-          a_duplicate_is_new_and_outlives_its_source, a_failed_duplication_leaves_and_replaces_nothing)
+          a_duplicate_is_new_and_outlives_its_source, a_failed_duplication_leaves_and_replaces_nothing,
+          one_duplication_may_span_drivers, a_failure_of_one_driver_undoes_the_duplicates_of_the_others)
