@@ -90,6 +90,20 @@ def test_leased_work_is_not_handed_out_again_until_it_is_released_or_lapses(lake
     assert_holds(lake, table, [1])
 
 
+def test_a_lease_request_that_fails_halfway_keeps_no_work_leased(lake, table):
+    commit(lake, create(table))
+    add_files(lake, table, [1, 2], [3], [4, 5])
+    commit(lake, delete_positions(table, lake.scan(table)["files"][2], 0))
+    table_id = lake.scan(table)["table_id"]
+    # PostgreSQL then refuses the table's second task.
+    lake.sql(f"CREATE UNIQUE INDEX one_task ON tarn_task (table_id) WHERE table_id = {table_id}")
+    try:
+        lake.tarn.post("tasks", {"type": "compact", "table": table, "limit": 10}).error(500, "internal")
+    finally:
+        lake.sql("DROP INDEX one_task")
+    assert [task["kind"] for task in lease(lake, "compact", table, limit=10)] == ["merge", "replace"]
+
+
 @pytest.mark.parametrize(
     "spoil",
     [
