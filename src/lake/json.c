@@ -10,6 +10,15 @@ void time_write_json(JsonWriter *writer, int64_t time)
     value_write_json(writer, &column, &(Value){.integer = time});
 }
 
+void time_write_json_member(JsonWriter *writer, const char *key, int64_t time)
+{
+    json_write_key(writer, key);
+    if (time == NONE || time == FOREVER)
+        json_write_null(writer);
+    else
+        time_write_json(writer, time);
+}
+
 void snapshot_write_json(JsonWriter *writer, const Snapshot *snapshot)
 {
     json_begin_object(writer);

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
+#include "api/call/paging.h"
 #include "api/handlers.h"
-#include "common.h"
 #include "tarn/base/text.h"
+#include "tarn/lake/json.h"
 
 static bool decode_grant(json_t *json, bool has_holder, GrantRequest *grant, Error *error)
 {
@@ -28,8 +29,8 @@ static void write_token(JsonWriter *out, const AccessToken *token, const char *s
 {
     json_begin_object(out);
     json_write_member_text(out, "name", token->name);
-    admin_write_time(out, "created_at", token->created_at);
-    admin_write_time(out, "expires_at", token->expires_at);
+    time_write_json_member(out, "created_at", token->created_at);
+    time_write_json_member(out, "expires_at", token->expires_at);
     json_write_optional_text(out, "token", secret);
     json_end_object(out);
 }
@@ -155,13 +156,13 @@ bool get_grants(Call *call, JsonWriter *out)
     GrantPage found;
     ListPage page;
 
-    if (!admin_begin_page(call, "schema", &page))
+    if (!page_begin_by_table(call, "schema", &page))
         return false;
     GrantListRequest request = {
         .schema = call_query(call, "schema"), .table = call_query(call, "table"), .page = page.request};
 
     if (!catalog_list_grants(&call->session, &request, &found, &call->error))
-        return admin_fail_in_query(call);
+        return call_drop_error_pointer(call);
     json_begin_object(out);
     json_begin_member_array(out, "grants");
     VECTOR_EACH (grant, &found.grants)

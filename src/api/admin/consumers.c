@@ -1,10 +1,11 @@
 /* The routes that list, move and remove the consumers of change feeds. */
 #include "tarn/catalog/consumers.h"
 
+#include "api/call/paging.h"
 #include "api/codec/codec.h"
 #include "api/handlers.h"
-#include "common.h"
 #include "tarn/base/text.h"
+#include "tarn/lake/json.h"
 
 /* `text` may be NULL. */
 static bool decode_table_name(Call *call, const char *text, ConsumerTable *table)
@@ -31,7 +32,7 @@ static void write_consumer(JsonWriter *out, const Consumer *consumer)
     json_write_member_text(out, "name", consumer->name);
     json_write_member_int(out, "table_id", consumer->table_id);
     json_write_member_int(out, "snapshot", consumer->snapshot);
-    admin_write_time(out, "moved_at", consumer->moved_at);
+    time_write_json_member(out, "moved_at", consumer->moved_at);
     json_end_object(out);
 }
 
@@ -46,13 +47,13 @@ bool get_consumers(Call *call, JsonWriter *out)
     ConsumerPage found;
     ListPage page;
 
-    if (!admin_begin_page(call, "table_id", &page))
+    if (!page_begin_by_table(call, "table_id", &page))
         return false;
     ConsumerListRequest request = {.page = page.request};
 
     if (!decode_queried_table(call, &request.table) ||
         !catalog_list_consumers(&call->session, &request, &found, &call->error))
-        return admin_fail_in_query(call);
+        return call_drop_error_pointer(call);
     json_begin_object(out);
     json_begin_member_array(out, "consumers");
     VECTOR_EACH (consumer, &found.consumers)
@@ -92,7 +93,7 @@ bool remove_consumer(Call *call, JsonWriter *out)
 
     if (!decode_queried_table(call, &table) ||
         !catalog_remove_consumer(&call->session, table, call->parameter, &removed, &call->error))
-        return admin_fail_in_query(call);
+        return call_drop_error_pointer(call);
     report_change(call, out, &removed);
     return true;
 }

@@ -1,10 +1,11 @@
 /* The routes of maintenance jobs. */
 #include "tarn/api/jobs.h"
 
+#include "api/call/paging.h"
 #include "api/handlers.h"
-#include "common.h"
 #include "tarn/base/text.h"
 #include "tarn/catalog/jobs.h"
+#include "tarn/lake/json.h"
 
 static void write_notes(JsonWriter *out, const char *key, const JobNotes *notes)
 {
@@ -83,7 +84,7 @@ static void write_job(JsonWriter *out, const JobInfo *info)
     json_write_member_text(out, "type", JOB_TYPE_NAMES[job->type]);
     json_write_member_text(out, "table", info->table_name);
     json_write_optional_int(out, "table_id", job->table_id);
-    admin_write_time(out, "older_than", job->older_than);
+    time_write_json_member(out, "older_than", job->older_than);
     json_write_optional_int(out, "max_removals", job->max_removals);
     json_write_member_bool(out, "dry_run", job->dry_run);
     json_write_member_bool(out, "purge", job->purge);
@@ -98,9 +99,9 @@ static void write_job(JsonWriter *out, const JobInfo *info)
     else
         encode_job_result(out, job->type, job->result);
     json_write_member_text(out, "error", job->error);
-    admin_write_time(out, "created_at", job->created_at);
-    admin_write_time(out, "started_at", job->started_at);
-    admin_write_time(out, "finished_at", job->finished_at);
+    time_write_json_member(out, "created_at", job->created_at);
+    time_write_json_member(out, "started_at", job->started_at);
+    time_write_json_member(out, "finished_at", job->finished_at);
     json_end_object(out);
 }
 
@@ -138,12 +139,12 @@ bool get_jobs(Call *call, JsonWriter *out)
     JobPage found;
     ListPage page;
 
-    if (!admin_begin_page(call, NULL, &page))
+    if (!page_begin_by_table(call, NULL, &page))
         return false;
     JobListRequest request = {.table = call_query(call, "table"), .page = page.request};
 
     if (!catalog_list_jobs(&call->session, &request, &found, &call->error))
-        return admin_fail_in_query(call);
+        return call_drop_error_pointer(call);
     json_begin_object(out);
     json_begin_member_array(out, "jobs");
     VECTOR_EACH (job, &found.jobs)

@@ -4,8 +4,8 @@
 #include "api/codec/codec.h"
 #include "api/codec/files.h"
 #include "api/handlers.h"
-#include "common.h"
 #include "tarn/lake/commit_json.h"
+#include "tarn/lake/json.h"
 #include "tarn/value/json.h"
 
 /* A reply takes no further task once it is this large. */
@@ -95,7 +95,7 @@ static bool write_task(TaskSink *sink, const LeasedTask *task, Error *error)
     (void)error;
     json_begin_object(out);
     json_write_member_text(out, "id", task->id);
-    admin_write_time(out, "expires_at", task->expires_at);
+    time_write_json_member(out, "expires_at", task->expires_at);
     json_write_member_text(out, "kind", REWRITE_KIND_NAMES[task->kind]);
     json_write_member_text(out, "table", task->table.version->text);
     json_write_member_int(out, "table_id", task->table.id);
@@ -163,7 +163,7 @@ static void write_lease(JsonWriter *out, const TaskLease *lease)
 {
     json_begin_object(out);
     json_write_member_text(out, "id", lease->task_id);
-    admin_write_time(out, "expires_at", lease->expires_at);
+    time_write_json_member(out, "expires_at", lease->expires_at);
     json_end_object(out);
 }
 

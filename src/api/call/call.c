@@ -10,6 +10,12 @@ const char *call_query(const Call *call, const char *name)
     return http_find_parameter(&http_message(call->request)->query, name);
 }
 
+bool call_drop_error_pointer(Call *call)
+{
+    call->error.pointer[0] = '\0';
+    return false;
+}
+
 /* Error messages and bodies can quote rows and secrets, so the line has only codes and names. */
 static void audit(const Call *call, int status)
 {

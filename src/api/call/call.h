@@ -65,6 +65,8 @@ struct Call {
 
 /* A query parameter, or NULL. */
 const char *call_query(const Call *call, const char *name);
+/* For a failed call whose arguments came from the query, where there is no body to point into. Always false. */
+bool call_drop_error_pointer(Call *call);
 /* Each of these ends the call. call_reply takes the contents of `body`. */
 void call_reply(Call *call, int status, Buffer *body);
 void call_fail(Call *call);

@@ -25,6 +25,15 @@ bool page_begin(Call *call, const char *filter, ListPage *page)
     return error_hint(&call->error, "send next_page_token unchanged, with the same schema or table as before");
 }
 
+bool page_begin_by_table(Call *call, const char *other, ListPage *page)
+{
+    const char *table = call_query(call, "table");
+    const char *value = other == NULL ? NULL : call_query(call, other);
+
+    return page_begin(call, arena_printf(call->arena, "%s/%s", table == NULL ? "" : table, value == NULL ? "" : value),
+                      page);
+}
+
 void page_end(Call *call, JsonWriter *out, const ListPage *page, const PageCursor *next)
 {
     json_end_array(out);

@@ -1,7 +1,7 @@
 /* Listing and changing tokens and grants. The auth module makes the changes. */
 #include "tarn/catalog/access.h"
 
-#include "common.h"
+#include "checks.h"
 #include "tarn/auth/access.h"
 
 /* The cache is invalidated after a failure too, because a change whose outcome is unknown may have been made. */

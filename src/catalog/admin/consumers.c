@@ -1,7 +1,7 @@
 /* Listing, moving and removing consumers. */
 #include "tarn/catalog/consumers.h"
 
-#include "common.h"
+#include "checks.h"
 #include "tarn/db/consumers.h"
 #include "tarn/plan/definitions.h"
 #include "tarn/plan/feed.h"

@@ -1,7 +1,7 @@
 /* Starting, finding, listing and cancelling jobs, and waiting for one to finish. */
 #include "tarn/catalog/jobs.h"
 
-#include "common.h"
+#include "checks.h"
 #include "tarn/base/clock.h"
 #include "tarn/db/jobs.h"
 #include "tarn/maintain/jobs.h"

@@ -2,7 +2,7 @@
 #include "tarn/catalog/tasks.h"
 
 #include "catalog/scan/resolve.h"
-#include "common.h"
+#include "checks.h"
 #include "tarn/base/clock.h"
 #include "tarn/commit/idempotency.h"
 #include "tarn/maintain/tasks.h"

@@ -1,5 +1,5 @@
 /* Checking that a lake can be written, and that a caller is an admin. */
-#include "common.h"
+#include "checks.h"
 
 #include "tarn/auth/access.h"
 

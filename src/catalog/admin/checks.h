@@ -1,6 +1,6 @@
-/* What the calls on access, jobs, tasks and consumers share: the checks that come before their own work. */
-#ifndef TARN_CATALOG_ADMIN_COMMON_H
-#define TARN_CATALOG_ADMIN_COMMON_H
+/* The checks that come before a call on access, jobs, tasks or consumers does its own work. */
+#ifndef TARN_CATALOG_ADMIN_CHECKS_H
+#define TARN_CATALOG_ADMIN_CHECKS_H
 
 #include "catalog/lake.h"
 #include "tarn/db/access.h"
