@@ -63,10 +63,7 @@ static ExpectedLeaf *expect_column(const SourceFile *source, Arena *arena, const
     }
     if (field == NULL)
         return leaf + 1;
-    /* PyArrow marks all of a file's times as UTC, or none. Parquet stores no offset, so the values are the same. */
-    bool is_time_marked_utc = field->type.id == TYPE_TIMETZ && column->type.id == TYPE_TIME;
-
-    if (!parquet_field_stats(arena, source->footer, source->fields, field, column, &stats) && !is_time_marked_utc &&
+    if (!parquet_field_stats(arena, source->footer, source->fields, field, column, &stats) &&
         !type_can_promote(field->type, column->type)) {
         error_fill(error, ERROR_SCHEMA_MISMATCH, "%.1000s: its field %s cannot be rewritten as %s without loss",
                    source->path, field->name, column->type_name);

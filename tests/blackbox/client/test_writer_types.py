@@ -1,7 +1,9 @@
 """What the Python client writes, DuckDB reads value for value: every type, at every depth, in files and inlined."""
 
+import shutil
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 from uuid import UUID
 
 import pandas as pd
@@ -11,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from tarn import Client, errors
 
-from tests.blackbox.support import assert_bounds_hold, ordered, singles
+from tests.blackbox.support import assert_bounds_hold, import_files, ordered, singles
 from tests.blackbox.values import NESTINGS, VALUES, as_text, select_values
 
 
@@ -69,6 +71,16 @@ def test_times_with_and_without_a_zone_share_a_file(shared_lake, client, table):
     shared_lake.job("compact", table)
     assert len(shared_lake.planned(table)) == 1
     assert as_text(shared_lake, table) == expected
+
+
+def test_a_file_with_both_kinds_of_time_can_be_imported(shared_lake, client, table):
+    for name in (table, f"{table}_copy"):
+        client.create_table(name, {"t": "time", "z": "timetz"})
+    client.append(table, {"t": ["01:02:03"], "z": ["12:00:00+02"]}, inline=False)
+    path = shared_lake.scan(table)["files"][0]["path"]
+    copy = shutil.copy(path, Path(path).parents[2] / f"{table}.parquet")
+    shared_lake.tarn.commit(import_files(f"{table}_copy", str(copy))).ok()
+    assert as_text(shared_lake, f"{table}_copy") == [("01:02:03", "10:00:00+00")]
 
 
 def test_duckdb_finds_nan_in_a_file(shared_lake, client, table):

@@ -27,7 +27,14 @@ _PHYSICAL_TYPES = {
     "json": pa.json_(),
     "time_ns": pa.string(),  # DuckDB reads Parquet's times in microseconds, and cannot widen those
     "timestamp_s": pa.timestamp("us"),
-    "timetz": pa.time64("us"),
+    "timetz": pa.int64(),
+}
+# Annotations that are added to the footer afterwards. PyArrow cannot write INTERVAL. It can mark times as UTC, but only
+# all those of a file, which would turn a `time` column beside a `timetz` into a `timetz` too.
+# Each is Thrift's compact encoding of what stands before and after the value of the schema element's field_id (9).
+_ANNOTATIONS = {
+    "interval": (b"\x25\x2a\x35", b""),  # converted_type (6) = INTERVAL
+    "timetz": (b"\x55", b"\x1c\x7c\x11\x1c\x2c\x00\x00\x00\x00"),  # logicalType (10) = TIME(UTC, MICROS)
 }
 # Parquet's bounds leave NaN out, and DuckDB would skip the row groups that hold it.
 _TYPES_WITHOUT_BOUNDS = ("float32", "float64", "time_ns", "interval", "timetz")
@@ -74,8 +81,6 @@ class ParquetWriter:
             data_page_version="1.0",
             store_schema=False,
             store_decimal_as_integer=True,
-            # The setting holds for the whole file. Readers cast a `time` column that shares it back, unchanged.
-            write_time_adjusted_to_utc=any(leaf.type == "timetz" for _, leaf in self._leaves),
         )
 
     @property
@@ -98,7 +103,7 @@ class ParquetWriter:
         start = len(tail) - _TRAILER.size - length
         footer = bytes(tail[start : start + length])
         for _, leaf in self._leaves:
-            footer = _annotate_interval(footer, leaf) if leaf.type == "interval" else footer
+            footer = _annotate(footer, leaf) if leaf.type in _ANNOTATIONS else footer
         self._stream.write(tail[:start] + footer + _TRAILER.pack(len(footer), magic))
         sizes = {"file_size_bytes": self.size, "footer_size": len(footer)}
         self._stream.close()
@@ -179,18 +184,15 @@ def _utc_micros(text: str) -> int:
     return ((nanos - offset * 10**9) % temporal.DAY_NANOS if offset else nanos) // 1000
 
 
-def _annotate_interval(footer: bytes, leaf: Column) -> bytes:
-    """Adds Parquet's INTERVAL annotation, which PyArrow cannot write, to the schema element of a 12-byte column.
-
-    Without it DuckDB reads a blob, which it cannot cast. In Thrift's compact encoding a field's header holds the
-    distance from the field before it, so the header of the field id changes too.
-    """
+def _annotate(footer: bytes, leaf: Column) -> bytes:
+    """Adds the annotation of the leaf's type to its schema element."""
     name, field_id = leaf.name.encode(), _varint(leaf.id * 2)
+    before_id, after_id = _ANNOTATIONS[leaf.type]
     named = b"\x18" + _varint(len(name)) + name
     plain = named + b"\x55" + field_id + b"\x00"  # name (4), field_id (9), end
-    annotated = named + b"\x25\x2a\x35" + field_id + b"\x00"  # name (4), converted_type (6) = 21, field_id (9), end
     if plain not in footer:
         raise UnsupportedError(f"this version of PyArrow cannot write column {leaf.name!r}, of type {leaf.type}")
+    annotated = named + before_id + field_id + after_id + b"\x00"
     return footer.replace(plain, annotated, 1)  # the schema comes first in a footer
 
 
