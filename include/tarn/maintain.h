@@ -28,7 +28,6 @@ typedef struct {
     const char *name;
     const MaintenanceOptions *options;
     Database *database;
-    Planner *planner; /* NULL in `tarn check` */
     const Storage *storage;
     Committer *committer; /* NULL if the lake is read-only */
     Ownership *ownership; /* likewise */

@@ -42,7 +42,6 @@ void lake_start_writing(const Catalog *catalog, LakeHandle *lake, const LakeHand
     *context = (LakeContext){.name = options->name,
                              .options = &options->maintenance,
                              .database = lake->database,
-                             .planner = lake->planner,
                              .storage = lake->storage,
                              .refuses_links = catalog->options->authenticates};
     /* The paths are copied, because another lake may close before this one. */

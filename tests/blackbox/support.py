@@ -303,3 +303,16 @@ def assert_bounds_hold(lake, table):
         assert null_count in (None, nulls), where
         assert value_count in (None, values), where
         assert contains_nan is not False or nans == 0, where
+
+
+def add_column_below_the_head(lake):
+    """Makes and caches t (x). DuckDB then adds y under a snapshot id that expiry has freed, so the head stays."""
+    lake.duck("CREATE TABLE t (x INT); CREATE TABLE other (x INT)")
+    slow = lake.attach()
+    slow("BEGIN; ALTER TABLE t ADD COLUMN y INT")
+    lake.duck("INSERT INTO other VALUES (1); INSERT INTO other VALUES (2)")
+    head = lake.head()
+    lake.duck(f"CALL ducklake_expire_snapshots($lake, versions => [{head - 1}])")
+    lake.scan("t")
+    slow("COMMIT")
+    assert lake.head() == head

@@ -6,7 +6,15 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.blackbox.deleting import assert_holds, commit, delete_by_file, delete_positions
-from tests.blackbox.support import append, assert_bounds_hold, create, describe, imaginary, import_files
+from tests.blackbox.support import (
+    add_column_below_the_head,
+    append,
+    assert_bounds_hold,
+    create,
+    describe,
+    imaginary,
+    import_files,
+)
 from tests.maintenance.watching import add_files, history_kept, snapshots_with
 
 
@@ -213,3 +221,13 @@ def test_duckdb_finds_a_blob_in_a_joined_file(lake, table):
     lake.duck(f"INSERT INTO {table} SELECT '\\x00a' FROM range(98)")
     assert lake.job("compact", table)["files_read"] == 3
     assert lake.duck(f"SELECT count(*) FROM {table} WHERE b = '\\x00a'::BLOB") == [(100,)]
+
+
+def test_a_column_that_the_cache_has_missed_keeps_its_values(new_lake):
+    with new_lake() as lake:
+        add_column_below_the_head(lake)
+        writer = lake.attach()
+        for _ in range(2):
+            writer("INSERT INTO t SELECT i, i FROM range(100) r(i)")
+        assert lake.job("compact", "t")["files_written"] == 1
+        assert lake.attach()("SELECT sum(x), sum(y) FROM t") == [(9900, 9900)]

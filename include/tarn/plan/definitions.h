@@ -1,6 +1,6 @@
 /*
  * Table definitions, through the cache that plans use. This is how every reader gets one: the browse calls, the change
- * feed, consumers, maintenance and plans themselves.
+ * feed, consumers and plans themselves.
  *
  * A ReadTransaction begins by reading the lake's head and the changes that lead to it, which tells the cache what has
  * gone stale. A cached definition is used only if it is the one that the transaction would read. Otherwise the
@@ -17,10 +17,9 @@
 /* A transaction in which every read sees one state of the lake. db_rollback or db_release ends it. */
 typedef struct {
     /* Set by the caller. */
-    Planner *planner; /* NULL in a command that has no cache, such as `tarn check` */
+    Planner *planner; /* NULL to read definitions afresh and cache none, as maintenance does */
     DbConnection *db;
     Arena *arena;
-    bool adds_nothing_to_cache; /* for work that visits every table, and would evict those that plans need */
     /* Set once it has begun. */
     Snapshot head;
     Snapshot snapshot; /* the chosen one */
@@ -52,10 +51,7 @@ bool definition_find_by_id(ReadTransaction *transaction, const Rights *rights, i
 
 /* The table that had this name at the last head that the cache saw, if it is cached. It may have changed since. */
 bool definition_find_cached(Planner *planner, Arena *arena, const Rights *rights, const ObjectName *name, Table *table);
-/*
- * Whether a definition from the cache is known to be exactly the table's at `head`. It is false for a head that the
- * cache has not seen yet, which a ReadTransaction's never is.
- */
-bool definition_holds_at(Planner *planner, const TableHistory *history, const Snapshot *head);
+/* Whether a definition from the cache is exactly the one that the transaction, which has begun, would read. */
+bool definition_is_current(const ReadTransaction *transaction, const TableHistory *history);
 
 #endif

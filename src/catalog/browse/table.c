@@ -29,7 +29,7 @@ static bool describe_optimistically(ReadTransaction *transaction, const Rights *
     db_end_read(transaction->db);
     if (!read_transaction_await_begin(transaction, error))
         return false;
-    *is_described = definition_holds_at(transaction->planner, table->history, &transaction->head) &&
+    *is_described = definition_is_current(transaction, table->history) &&
                     history_table_at(transaction->arena, table->history, transaction->snapshot.id, table) &&
                     text_same_name(table->version->text, name->text);
     return true;

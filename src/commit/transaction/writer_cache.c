@@ -3,7 +3,6 @@
 
 #include "commit/data/stats.h"
 #include "tarn/base/text.h"
-#include "tarn/plan/definitions.h"
 
 #define TABLE_LIMIT 4096
 
@@ -52,37 +51,20 @@ void writer_cache_end(WriterCache *cache, const Snapshot *head)
         cache->known = *head;
     free_retired(cache);
     cache->edited = (__typeof__(cache->edited)){0};
-    cache->altered = (IdList){0};
     arena_reset(cache->arena);
 }
 
 void writer_cache_retire(WriterCache *cache, CachedTable *table)
 {
     stats_write(cache, table);
-    *VECTOR_ADD(cache->arena, &cache->altered) = table->table.id;
     HASH_DEL(cache->tables, table); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
     set_aside(cache, table);
 }
 
-static bool is_altered(const WriterCache *cache, int64_t table_id)
-{
-    VECTOR_EACH (id, &cache->altered) {
-        if (*id == table_id)
-            return true;
-    }
-    return false;
-}
-
-/* The readers' cache serves if it has followed the lake up to this transaction's head. */
-static bool find_in_shared_cache(const WriterCache *cache, Arena *arena, const ObjectName *name, Table *table)
-{
-    return definition_find_cached(cache->planner, arena, NULL, name, table) && !is_altered(cache, table->id) &&
-           definition_holds_at(cache->planner, table->history, &cache->head) &&
-           history_table_at(arena, table->history, cache->head.id, table) &&
-           text_same_name(table->version->text, name->text);
-}
-
-/* What this reads may not be committed yet, so it must stay out of the readers' cache. */
+/*
+ * The readers' cache is of no use here. What this reads may not be committed yet, and that cache can miss a change,
+ * which a commit would then contradict: for example, by giving a new column the id of one that exists.
+ */
 static bool read_in_transaction(WriterCache *cache, Arena *arena, const ObjectName *name, int64_t snapshot,
                                 Table *table, Error *error)
 {
@@ -101,9 +83,6 @@ static SharedTable *load_definition(WriterCache *cache, const ObjectName *name, 
     Arena *arena = arena_new();
     Table table;
 
-    if (find_in_shared_cache(cache, arena, name, &table))
-        return shared_table_new(arena, &table);
-    arena_reset(arena);
     if (read_in_transaction(cache, arena, name, snapshot, &table, error))
         return shared_table_new(arena, &table);
     arena_free(arena);

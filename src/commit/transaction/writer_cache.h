@@ -41,8 +41,7 @@ typedef struct {
 
     /* The open transaction. */
     Arena *arena;
-    Snapshot head;  /* the newest snapshot when it began */
-    IdList altered; /* the tables whose definitions it may have changed */
+    Snapshot head; /* the newest snapshot when it began */
 
     /* What the last transaction left. */
     Snapshot known;        /* the head that `tables` describe */

@@ -104,7 +104,7 @@ static void report_row_ids(TableCheck *check)
 static bool check_table(TableCheck *check, int64_t table_id, Error *error)
 {
     /* A check is about what the catalog stores, so it does not take the definition from the cache. */
-    if (!table_state_load(NULL, check->reader, check->arena, table_id, &check->state, error))
+    if (!table_state_load(check->reader, check->arena, table_id, &check->state, error))
         return false;
     const TableHistory *history = check->state.history;
 

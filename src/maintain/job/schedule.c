@@ -174,7 +174,7 @@ static bool measure_table(Schedule *schedule, TableBacklog *table, Error *error)
     TableState state;
 
     arena_reset(schedule->arena);
-    if (!table_state_load(schedule->lake->planner, schedule->db, schedule->arena, table->id, &state, error))
+    if (!table_state_load(schedule->db, schedule->arena, table->id, &state, error))
         return false;
     bool is_wanted = state.is_live && !table_opts_out(&state);
 

@@ -35,8 +35,7 @@ typedef struct {
 static bool choose_folder(Removal *removal, Error *error)
 {
     RunningJob *run = removal->run;
-    ReadTransaction transaction = {
-        .planner = run->lake->planner, .db = run->db, .arena = run->arena, .adds_nothing_to_cache = true};
+    ReadTransaction transaction = {.db = run->db, .arena = run->arena};
     const TableHistory *history;
 
     removal->folder = database_data_path(run->lake->database);

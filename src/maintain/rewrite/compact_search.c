@@ -110,7 +110,7 @@ static bool load_batch(CandidateBatch *batch, IdRange *unread, Error *error)
     DbConnection *db = batch->search->db;
     int64_t table_id = batch->search->table_id;
 
-    if (!table_state_load(batch->search->lake->planner, db, batch->arena, table_id, &batch->state, error))
+    if (!table_state_load(db, batch->arena, table_id, &batch->state, error))
         return false;
     unread->last =
         search_may_rewrite(batch->search, &batch->state) ? MIN_OF(unread->last, batch->state.head.next_file_id) : NONE;

@@ -260,7 +260,7 @@ bool compact_files(TaskSearch *search, RewriteKind kind, const DataFile *const *
 {
     Arena *arena = arena_new();
     TableState state;
-    bool ok = table_state_load(search->lake->planner, search->db, arena, search->table_id, &state, error);
+    bool ok = table_state_load(search->db, arena, search->table_id, &state, error);
     CompactionPlanner planner = {.search = search, .expected.snapshots = {FOREVER, 0}, .arena = arena};
 
     if (ok && state.is_live) {

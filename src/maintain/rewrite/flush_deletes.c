@@ -134,7 +134,7 @@ static bool flush_some_deletes(TaskSearch *search, Arena *arena, IdList *ids, Er
 {
     TableState state;
 
-    if (!table_state_load(search->lake->planner, search->db, arena, search->table_id, &state, error))
+    if (!table_state_load(search->db, arena, search->table_id, &state, error))
         return false;
     if (!state.is_live) {
         ids->count = 0;

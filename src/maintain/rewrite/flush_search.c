@@ -7,7 +7,7 @@ static bool search_in(TaskSearch *search, Arena *arena, Error *error)
     IdList leased_ids = {0};
     TableState state;
 
-    if (!table_state_load(search->lake->planner, search->db, arena, search->table_id, &state, error))
+    if (!table_state_load(search->db, arena, search->table_id, &state, error))
         return false;
     db_read_inlined_tables(search->db, arena, search->table_id, &tables);
     db_read_leased_files(search->db, arena, search->table_id, &leased_ids);

@@ -17,11 +17,10 @@ bool task_lease(DbConnection *db, Task *task, int64_t job_id, int64_t expires_at
     return db_add_task(db, &record, leased, error);
 }
 
-bool task_load(const LakeContext *lake, DbConnection *db, Arena *arena, const TaskRecord *record, Task *task,
-               Error *error)
+bool task_load(DbConnection *db, Arena *arena, const TaskRecord *record, Task *task, Error *error)
 {
     TableState state;
-    bool loaded = table_state_load(lake->planner, db, arena, record->rewrite.table_id, &state, error);
+    bool loaded = table_state_load(db, arena, record->rewrite.table_id, &state, error);
 
     db_rollback(db);
     if (!loaded)

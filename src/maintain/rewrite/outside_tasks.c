@@ -133,6 +133,6 @@ bool outside_task_commit(const LakeContext *lake, DbConnection *db, Arena *arena
 {
     Task task;
 
-    return task_load(lake, db, arena, record, &task, error) &&
+    return task_load(db, arena, record, &task, error) &&
            task_commit(lake, &task, author, outside_task_key(arena, record->rewrite.task_id), result, error);
 }

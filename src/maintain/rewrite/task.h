@@ -50,8 +50,7 @@ const char *task_compression(const Task *task);
  */
 bool task_lease(DbConnection *db, Task *task, int64_t job_id, int64_t expires_at, bool *leased, Error *error);
 /* Restores as much of a stored task as its commit needs. */
-bool task_load(const LakeContext *lake, DbConnection *db, Arena *arena, const TaskRecord *record, Task *task,
-               Error *error);
+bool task_load(DbConnection *db, Arena *arena, const TaskRecord *record, Task *task, Error *error);
 /* Reads the outputs back, fails unless they hold what was planned, and adds their sizes and statistics to `rewrite`. */
 bool task_verify(const LakeContext *lake, Task *task, Error *error);
 /* Verifies the outputs and commits them. `key` is an idempotency key, or NULL. */

@@ -5,10 +5,9 @@
 #include "tarn/lake/option_defaults.h"
 #include "tarn/plan/definitions.h"
 
-bool table_state_load(Planner *planner, DbConnection *db, Arena *arena, int64_t table_id, TableState *state,
-                      Error *error)
+bool table_state_load(DbConnection *db, Arena *arena, int64_t table_id, TableState *state, Error *error)
 {
-    ReadTransaction transaction = {.planner = planner, .db = db, .arena = arena, .adds_nothing_to_cache = true};
+    ReadTransaction transaction = {.db = db, .arena = arena};
 
     *state = (TableState){0};
     if (!read_transaction_begin(&transaction, NULL, error))

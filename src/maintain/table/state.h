@@ -17,11 +17,11 @@ typedef struct {
 } TableState;
 
 /*
- * Begins a read transaction and leaves it open, so that the caller can read more at the same snapshot. With a NULL
- * `planner`, the definition does not come from the cache.
+ * Begins a read transaction and leaves it open, so that the caller can read more at the same snapshot. The definition
+ * never comes from the cache, which can miss a change: a rewrite would then drop the values of a column that it does
+ * not know.
  */
-bool table_state_load(Planner *planner, DbConnection *db, Arena *arena, int64_t table_id, TableState *state,
-                      Error *error);
+bool table_state_load(DbConnection *db, Arena *arena, int64_t table_id, TableState *state, Error *error);
 /* Whether the option auto_compact is off. */
 bool table_opts_out(const TableState *state);
 /* A file below this size is worth joining with others. */

@@ -105,11 +105,6 @@ static const TableHistory *load_for_cache(ReadTransaction *transaction, int64_t 
     return hold_in_arena(transaction->arena, definition);
 }
 
-static bool fills_cache(const ReadTransaction *transaction)
-{
-    return transaction->planner != NULL && !transaction->adds_nothing_to_cache;
-}
-
 /* NULL on failure. The history has no versions if there is no such table. */
 static const TableHistory *find_or_load(ReadTransaction *transaction, int64_t table_id, Error *error)
 {
@@ -119,11 +114,8 @@ static const TableHistory *find_or_load(ReadTransaction *transaction, int64_t ta
         const TableHistory *cached =
             hold_if_exact(transaction->arena, cache_find_definition_by_id(transaction->planner, table_id, head), head);
 
-        if (cached != NULL)
-            return cached;
+        return cached != NULL ? cached : load_for_cache(transaction, table_id, error);
     }
-    if (fills_cache(transaction))
-        return load_for_cache(transaction, table_id, error);
     TableHistory *history = ARENA_NEW(transaction->arena, TableHistory);
 
     return db_load_table(transaction->db, transaction->arena, table_id, history, error) ? history : NULL;
@@ -144,7 +136,7 @@ bool definition_find(ReadTransaction *transaction, const Rights *rights, const O
 
     if (history == NULL)
         return false;
-    if (fills_cache(transaction))
+    if (planner != NULL)
         cache_note_name(planner, text_lower(arena, name->text), table_id);
     return history_table_at(arena, history, snapshot, table) ||
            error_set(error, ERROR_TABLE_NOT_FOUND, "there is no table %s", name->text);
@@ -169,15 +161,12 @@ bool definition_find_cached(Planner *planner, Arena *arena, const Rights *rights
     return head != NONE && find_in_cache(planner, arena, rights, name, head, head, table);
 }
 
-bool definition_holds_at(Planner *planner, const TableHistory *history, const Snapshot *head)
+bool definition_is_current(const ReadTransaction *transaction, const TableHistory *history)
 {
-    KnownHead known = cache_known_head(planner);
-
-    if (known.id < head->id || (known.id == head->id && known.time != head->time))
-        return false;
-    CachedDefinition *current = cache_find_definition_by_id(planner, history->id, head->id);
-    bool holds = current != NULL && &current->history == history && is_exact_at(current, head->id);
+    int64_t head = transaction->head.id;
+    CachedDefinition *current = cache_find_definition_by_id(transaction->planner, history->id, head);
+    bool is_current = current != NULL && &current->history == history && is_exact_at(current, head);
 
     refcount_release(current);
-    return holds;
+    return is_current;
 }

@@ -5,7 +5,7 @@ import struct
 import duckdb
 import pytest
 
-from tests.blackbox.support import append, create, imaginary, insert, ordered
+from tests.blackbox.support import add_column_below_the_head, append, create, imaginary, insert, ordered
 
 COLUMNS = "id INT, name VARCHAR DEFAULT 'n', st STRUCT(a INT, b INT)"
 NESTED = "id INT, st STRUCT(a INT, b INT), l STRUCT(a INT, b INT)[], m MAP(INT, STRUCT(a INT, b INT))"
@@ -346,3 +346,16 @@ def test_duckdb_refuses_to_alter_a_table_that_was_renamed_meanwhile(lake, table)
         lake.tarn.commit(op("rename_table", table, to=f"{table}_new")).ok()
         with pytest.raises(duckdb.TransactionException, match="conflict"):
             late("COMMIT")
+
+
+def test_a_new_column_does_not_take_the_id_of_one_that_the_cache_has_missed(new_lake):
+    with new_lake() as lake:
+        add_column_below_the_head(lake)
+        lake.duck("CREATE TABLE later (x INT)")
+        lake.scan("later")
+        lake.tarn.commit(op("add_column", "t", column="z", type="int32")).ok()
+        assert [(column["id"], column["name"]) for column in lake.scan("t")["columns"]] == [
+            (1, "x"),
+            (2, "y"),
+            (3, "z"),
+        ]
