@@ -38,8 +38,7 @@ typedef struct {
     /* The outcome: `result`, or if that is NULL, `error`. */
     const CommitResult *result;
     Error *error;
-    /* With an error: the key was looked up under the writers' lock, so no earlier copy of the request has landed. */
-    bool key_was_checked;
+    RefusalScope refusal_scope; /* with an error */
 } CommitSubmission;
 
 /* Prepares the commit, on other threads if that may be slow, and queues it. It never waits for I/O. */

@@ -15,7 +15,7 @@ typedef struct {
     Error *error;
     /* Set by the catalog. */
     const CommitResult *result; /* NULL if `error` is filled */
-    bool key_was_checked;       /* with an error: no earlier copy of the request has landed either */
+    RefusalScope refusal_scope; /* with an error */
 } CommitAnswer;
 
 /*

@@ -39,6 +39,13 @@ typedef struct {
     bool is_replay; /* it was found under an idempotency key, and nothing was written this time */
 } CommitResult;
 
+/* What the error of a commit says about other copies of its request, which have the same idempotency key. */
+typedef enum {
+    REFUSAL_OF_THIS_COPY, /* nothing: the key was not looked up */
+    REFUSAL_SO_FAR,       /* none has landed, but one that is still on its way could */
+    REFUSAL_PERMANENT,    /* none has landed, and none will */
+} RefusalScope;
+
 CommitResult *commit_result_copy(Arena *arena, const CommitResult *result);
 
 #endif

@@ -87,15 +87,16 @@ static void send_answer(WorkItem *item)
 
 /*
  * A client that has lost a reply must know whether this refusal holds for its earlier copies too, and whether it may
- * remove their files. A conflict or a used key would also refuse a copy that is still on its way.
+ * remove their files.
  */
 static void add_refusal_header(const CommitCall *commit)
 {
     Call *call = commit->call;
-    bool is_permanent = call->error.code == ERROR_CONFLICT || call->error.code == ERROR_IDEMPOTENCY_KEY_REUSED;
+    RefusalScope scope = commit->answer.refusal_scope;
 
-    if (commit->answer.key_was_checked && http_error_status(call->error.code) < 500)
-        http_add_header(call->request, "Commit-Outcome", is_permanent ? "refused-permanently" : "refused");
+    if (scope != REFUSAL_OF_THIS_COPY && http_error_status(call->error.code) < 500)
+        http_add_header(call->request, "Commit-Outcome",
+                        scope == REFUSAL_PERMANENT ? "refused-permanently" : "refused");
 }
 
 static void on_commit_decided(WorkItem *item)

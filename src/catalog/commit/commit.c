@@ -65,14 +65,14 @@ static void on_decided(WorkItem *item)
         return;
     }
     answer->result = result;
-    answer->key_was_checked = commit->submission.key_was_checked;
+    answer->refusal_scope = commit->submission.refusal_scope;
     answer->done.run(&answer->done);
 }
 
 void catalog_commit(const CatalogSession *session, const CommitRequest *request, bool may_block, CommitAnswer *answer)
 {
     answer->result = NULL;
-    answer->key_was_checked = false;
+    answer->refusal_scope = REFUSAL_OF_THIS_COPY;
     if (!catalog_check_writable(session, answer->error)) {
         answer->done.run(&answer->done);
         return;

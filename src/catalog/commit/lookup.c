@@ -90,6 +90,6 @@ void catalog_find_commit(const CatalogSession *session, const char *key, CommitA
         .done.run = look_up,
         .error = answer->error,
     };
-    answer->key_was_checked = false;
+    answer->refusal_scope = REFUSAL_OF_THIS_COPY;
     catalog_submit(session, &pending->lookup.done);
 }

@@ -4,21 +4,41 @@
 #include "commit/transaction/context.h"
 #include "tarn/base/text.h"
 
-bool context_conflict(const CommitContext *context, int64_t conflicting, Error *error, const char *format, ...)
+__attribute__((format(printf, 4, 0))) static void fill_conflict(const CommitContext *context, int64_t conflicting,
+                                                                Error *error, const char *format, va_list arguments)
 {
     char cause[sizeof error->message / 2];
-    va_list arguments;
 
-    va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
     if (conflicting == NONE)
         error_fill(error, ERROR_CONFLICT, "%s", cause);
     else if (conflicting == context->next.id && context->visible == conflicting)
         error_fill(error, ERROR_CONFLICT, "%s by an earlier operation of this commit", cause);
     else
         error_fill(error, ERROR_CONFLICT, "%s in snapshot %" PRId64, cause, conflicting);
-    return error_hint(error, "nothing was written; read the newest snapshot and commit again");
+    error_fill_hint(error, "nothing was written; read the newest snapshot and commit again");
+}
+
+bool context_conflict(const CommitContext *context, int64_t conflicting, Error *error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    fill_conflict(context, conflicting, error, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool context_permanent_conflict(const CommitContext *context, int64_t conflicting, Error *error, const char *format,
+                                ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    fill_conflict(context, conflicting, error, format, arguments);
+    va_end(arguments);
+    context->commit->is_refused_permanently = true;
+    return false;
 }
 
 bool context_require_base(const CommitContext *context, const char *activity, Error *error)
@@ -126,6 +146,6 @@ bool context_check_unaltered(const CommitContext *context, const Table *table, E
         note_conflicts(context, spec->life, &first);
     if (first == FOREVER)
         return true;
-    (void)context_conflict(context, first, error, "table %s was altered", table->version->text);
+    (void)context_permanent_conflict(context, first, error, "table %s was altered", table->version->text);
     return error_under_key(error, "table");
 }

@@ -59,10 +59,10 @@ static bool read_log(CommitContext *context, Since *tables, size_t count, Error 
         }
     }
     arena_free(arena);
-    return read &&
-           (seen == context->head.id ||
-            context_conflict(context, NONE, error,
-                             "snapshot %" PRId64 " has expired, and with it the record of what it changed", seen + 1));
+    return read && (seen == context->head.id ||
+                    context_permanent_conflict(
+                        context, NONE, error,
+                        "snapshot %" PRId64 " has expired, and with it the record of what it changed", seen + 1));
 }
 
 static int64_t deleted_from_at(const Since *since, const PlannedFile *planned)
@@ -97,9 +97,9 @@ static bool check_files(const Since *since, Scan *scan, Error *error)
         int64_t conflicting = added != NONE ? added : deleted_from_at(since, &planned);
 
         if (conflicting != NONE)
-            return context_conflict(since->context, conflicting, error,
-                                    "rows that may match were %s file %" PRId64 " of table %s",
-                                    added != NONE ? "added in" : "deleted from", file->id, table);
+            return context_permanent_conflict(since->context, conflicting, error,
+                                              "rows that may match were %s file %" PRId64 " of table %s",
+                                              added != NONE ? "added in" : "deleted from", file->id, table);
     }
     return true;
 }
@@ -116,9 +116,9 @@ static bool check_rows(const Since *since, Scan *scan, Error *error)
         bool added = row.life.begin > since->context->commit->request->base_snapshot;
 
         if (added || row.life.end != FOREVER)
-            return context_conflict(since->context, added ? row.life.begin : row.life.end, error,
-                                    "row %" PRId64 " of table %s, which may match, was %s", row.row_id,
-                                    scan_info(scan)->table.version->text, added ? "added" : "deleted");
+            return context_permanent_conflict(since->context, added ? row.life.begin : row.life.end, error,
+                                              "row %" PRId64 " of table %s, which may match, was %s", row.row_id,
+                                              scan_info(scan)->table.version->text, added ? "added" : "deleted");
     }
     return true;
 }
@@ -186,9 +186,9 @@ static bool check_evidence_remains(CommitContext *context, const Since *tables, 
     db_count_snapshots(context->db, base, context->head.id, &remaining);
     return db_flush(context->db, error) &&
            (remaining > context->head.id - base ||
-            context_conflict(context, NONE, error,
-                             "snapshots from %" PRId64 " on have expired, and with them the record of what was deleted",
-                             base));
+            context_permanent_conflict(
+                context, NONE, error,
+                "snapshots from %" PRId64 " on have expired, and with them the record of what was deleted", base));
 }
 
 /* Warms the cache. A failure is left for the check under the lock, which meets it again. */

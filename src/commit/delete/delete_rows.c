@@ -16,16 +16,16 @@ static bool check_positions(const DeleteTargets *targets, const DeleteTarget *ta
                          target->state->record_count, positions->items[positions->count - 1]);
     for (size_t i = 0; i < target->deletes.inlined.count; i++) {
         if (ids_contain(positions, target->deletes.inlined.items[i].position))
-            return context_conflict(targets->context, target->deletes.inlined.items[i].snapshot, error,
-                                    "position %" PRId64 " of file %" PRId64 " of table %s was deleted",
-                                    target->deletes.inlined.items[i].position, file_id, table);
+            return context_permanent_conflict(targets->context, target->deletes.inlined.items[i].snapshot, error,
+                                              "position %" PRId64 " of file %" PRId64 " of table %s was deleted",
+                                              target->deletes.inlined.items[i].position, file_id, table);
     }
     if (!delete_target_check_unchanged(targets, target, false, error))
         return false;
     return file_deletes_count(&target->deletes) + (int64_t)positions->count <= target->state->record_count ||
-           context_conflict(targets->context, NONE, error,
-                            "some of these positions of file %" PRId64 " of table %s are deleted already", file_id,
-                            table);
+           context_permanent_conflict(targets->context, NONE, error,
+                                      "some of these positions of file %" PRId64 " of table %s are deleted already",
+                                      file_id, table);
 }
 
 static bool delete_positions(const DeleteTargets *targets, const FilePositions *spec, int64_t *count, Error *error)

@@ -80,14 +80,14 @@ bool deletes_end_inlined(CommitContext *context, const Table *table, const IdLis
 
         /* An update keeps the id, so a live row may still not be the one that the writer saw. */
         if (ended_since || (version->life.end == FOREVER && version->life.begin > base))
-            return context_conflict(context, ended_since ? version->life.end : version->life.begin, error,
-                                    "row %" PRId64 " of table %s was %s", version->row_id, table->version->text,
-                                    ended_since ? "deleted or updated" : "written");
+            return context_permanent_conflict(context, ended_since ? version->life.end : version->life.begin, error,
+                                              "row %" PRId64 " of table %s was %s", version->row_id,
+                                              table->version->text, ended_since ? "deleted or updated" : "written");
         *is_found |= version->life.end == FOREVER;
     }
     for (size_t i = 0; i < ids.count; i++) {
         if (!found[i])
-            return context_conflict(
+            return context_permanent_conflict(
                 context, deletes_find_conflicting_snapshot(context, table->id, EFFECT_FLUSHES), error,
                 "row %" PRId64 " is not among the live inlined rows of table %s: it was deleted, or flushed to a file",
                 ids.items[i], table->version->text);

@@ -36,12 +36,12 @@ bool delete_targets_find(const DeleteTargets *targets, int64_t file_id, DeleteTa
     *target = (DeleteTarget){.state = RUN_OF(&targets->states, id, file_id, &count)};
     /* A merge removes its sources' rows, so an absent file is a conflict, not a typo. */
     if (target->state == NULL)
-        return context_conflict(context, deletes_find_conflicting_snapshot(context, targets->table->id, EFFECT_MERGES),
-                                error, "file %" PRId64 " is not in table %s: it never was, or it was merged away",
-                                file_id, table);
+        return context_permanent_conflict(
+            context, deletes_find_conflicting_snapshot(context, targets->table->id, EFFECT_MERGES), error,
+            "file %" PRId64 " is not in table %s: it never was, or it was merged away", file_id, table);
     if (target->state->life.end != FOREVER)
-        return context_conflict(context, target->state->life.end, error, "file %" PRId64 " was removed from table %s",
-                                file_id, table);
+        return context_permanent_conflict(context, target->state->life.end, error,
+                                          "file %" PRId64 " was removed from table %s", file_id, table);
     target->deletes =
         file_deletes_find(&targets->delete_files, &targets->positions, file_id, target->state->record_count);
     VECTOR_EACH (file, &target->deletes.files)
@@ -64,10 +64,10 @@ bool delete_target_check_unchanged(const DeleteTargets *targets, const DeleteTar
                  (!targets->base.found || file->id >= targets->base.snapshot.next_file_id);
 
     if (newer && !targets->base.found)
-        return context_conflict(context, NONE, error,
-                                "snapshot %" PRId64 " has expired, so the delete file of file %" PRId64
-                                " of table %s may be newer",
-                                base, target->state->id, targets->table->version->text);
+        return context_permanent_conflict(context, NONE, error,
+                                          "snapshot %" PRId64 " has expired, so the delete file of file %" PRId64
+                                          " of table %s may be newer",
+                                          base, target->state->id, targets->table->version->text);
     if (newer)
         conflicting = MAX_OF(file->life.begin, file->partial_max);
     if (newer && conflicting <= base)
@@ -76,8 +76,8 @@ bool delete_target_check_unchanged(const DeleteTargets *targets, const DeleteTar
         conflicting = target->deletes.inlined.items[i].snapshot;
         newer = conflicting > base && conflicting != context->next.id;
     }
-    return !newer ||
-           context_conflict(context, conflicting, error,
-                            "the deletes of file %" PRId64 " of table %s, which may be of the same rows, changed",
-                            target->state->id, targets->table->version->text);
+    return !newer || context_permanent_conflict(context, conflicting, error,
+                                                "the deletes of file %" PRId64
+                                                " of table %s, which may be of the same rows, changed",
+                                                target->state->id, targets->table->version->text);
 }

@@ -11,7 +11,7 @@
 #define RESERVATION_STEP MEBIBYTE
 
 typedef struct {
-    SharedTable *definition; /* which `layout` points into; NULL until a layout has been chosen */
+    SharedTable *definition; /* which `layout` points into; NULL until one has been guessed or found */
     TableLayout layout;
     Arena *arena;       /* NULL until the values have been parsed */
     size_t used_before; /* what counted against the commit's memory limit when they were */
@@ -133,21 +133,27 @@ static bool parse(const WriterCache *cache, Commit *commit, size_t position, Par
 }
 
 /* No time is spent on a table that the caller may not write. */
-static void guess_layout(const WriterCache *cache, Commit *commit, const ObjectName *name, OperationValues *values)
+static SharedTable *guess_definition(const WriterCache *cache, Commit *commit, const ObjectName *name)
 {
     SharedTable *recent = recent_tables_find(cache->recent_tables, text_lower(commit->arena, name->text));
 
     if (recent == NULL ||
-        rights_level(commit->rights, &recent->table.version->schema.lineage, recent->table.id) < LEVEL_WRITE) {
-        shared_table_release(recent);
-        return;
-    }
-    values->definition = recent;
-    values->layout = layout_of(&recent->table, commit->request->base_snapshot, FOREVER);
+        rights_level(commit->rights, &recent->table.version->schema.lineage, recent->table.id) >= LEVEL_WRITE)
+        return recent;
+    shared_table_release(recent);
+    return NULL;
+}
+
+/* If the columns have changed since the base, the layout needs those of the base, which are slow to rebuild. */
+static bool is_quick(const TableHistory *history, int64_t base)
+{
+    return history->columns.count <= QUICK_COLUMN_LIMIT &&
+           (base == NONE || !layout_columns_changed(history, base, FOREVER));
 }
 
 bool values_parse(const WriterCache *cache, Commit *commit, bool may_take_long)
 {
+    int64_t base = commit->request->base_snapshot;
     size_t used = 0;
 
     for (size_t i = 0; i < commit->request->operations.count; i++) {
@@ -158,11 +164,13 @@ bool values_parse(const WriterCache *cache, Commit *commit, bool may_take_long)
         OperationValues *values = values_at(commit, i);
 
         if (values->definition == NULL)
-            guess_layout(cache, commit, &operation->target.name, values);
+            values->definition = guess_definition(cache, commit, &operation->target.name);
         if (values->definition == NULL)
             continue;
-        if (!may_take_long && values->layout.table->history->columns.count > QUICK_COLUMN_LIMIT)
+        if (!may_take_long && !is_quick(values->definition->table.history, base))
             return false;
+        if (values->layout.table == NULL)
+            values->layout = layout_of(&values->definition->table, base, FOREVER);
         if (values->arena == NULL &&
             !parse(cache, commit, i, may_take_long ? PARSE_WITHIN_BUDGET : PARSE_QUICKLY, used))
             return may_take_long;

@@ -29,6 +29,7 @@ typedef struct Commit {
     const CommitResult *result;         /* of the latest attempt; NULL if that has filled `error` */
     OperationResult *operation_results; /* each attempt fills them anew */
     bool transaction_failed;            /* `error` is the database's, and says nothing about the commit */
+    bool is_refused_permanently;        /* no later change to the lake could lift `error` */
 
     /* Preparation: see prepare.h. */
     int preparations;

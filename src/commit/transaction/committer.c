@@ -57,14 +57,20 @@ static void enqueue(Committer *committer, Commit *commit)
     pthread_mutex_unlock(&committer->background.mutex);
 }
 
+static RefusalScope refusal_scope(const Commit *commit)
+{
+    if (commit->result != NULL || commit->request->key.text == NULL || commit->transaction_failed)
+        return REFUSAL_OF_THIS_COPY;
+    return commit->is_refused_permanently ? REFUSAL_PERMANENT : REFUSAL_SO_FAR;
+}
+
 static void answer(Commit *commit)
 {
     CommitSubmission *submission = commit->submission;
 
     values_free(&commit->committer->cache, commit);
     submission->result = commit->result;
-    submission->key_was_checked =
-        commit->result == NULL && commit->request->key.text != NULL && !commit->transaction_failed;
+    submission->refusal_scope = refusal_scope(commit);
     submission->done.run(&submission->done);
 }
 

@@ -102,6 +102,12 @@ bool context_table_at_base(CommitContext *context, const CachedTable *table, Tab
 bool context_conflict(const CommitContext *context, int64_t conflicting, Error *error, const char *format, ...)
     PRINTF_LIKE(4);
 /*
+ * The same for a conflict that no later commit can undo, so that a client may remove the commit's files. One over a
+ * name or a column is not permanent, because a second rename or a restore can take it back.
+ */
+bool context_permanent_conflict(const CommitContext *context, int64_t conflicting, Error *error, const char *format,
+                                ...) PRINTF_LIKE(4);
+/*
  * Refuses a name that another object has: with already_exists, or with `conflict` if it took the name since the base.
  * `key` is the operation's member that has the name.
  */

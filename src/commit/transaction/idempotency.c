@@ -146,8 +146,9 @@ void idempotency_read_keys(WriterCache *cache, Batch *batch)
     }
 }
 
-static bool refuse_reuse(const Commit *commit, Error *error)
+static bool refuse_reuse(Commit *commit, Error *error)
 {
+    commit->is_refused_permanently = true;
     return error_set(error, ERROR_IDEMPOTENCY_KEY_REUSED, "the key \"%s\" was used for a commit with another body",
                      commit->request->key.text);
 }
@@ -215,7 +216,7 @@ static bool check_not_missed(WriterCache *cache, const Commit *commit, const Wri
 
 bool idempotency_check_exclusive(WriterCache *cache, const Batch *batch, Error *error)
 {
-    const Commit *commit = batch->commits[0];
+    Commit *commit = batch->commits[0];
 
     if (batch->records.count + batch->misses.count == 0)
         return true;

@@ -109,6 +109,7 @@ static bool begin(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch, Erro
     for (size_t i = 0; i < batch->count; i++) {
         batch->statuses[i] = COMMIT_PENDING;
         batch->commits[i]->result = NULL;
+        batch->commits[i]->is_refused_permanently = false;
         batch->commits[i]->needs_preparing_again = batch->commits[i]->needs_parsing = false;
     }
     batch->writes = batch->needs_gap = false;

@@ -5,7 +5,7 @@ import pytest
 from tarn import Client, errors
 
 from tests.blackbox.relay import relay
-from tests.blackbox.support import create, insert
+from tests.blackbox.support import append, create, imaginary, insert
 
 
 def test_the_default_options_are_those_that_duckdb_writes_by(lake):
@@ -65,6 +65,43 @@ def test_a_refusal_speaks_for_earlier_copies_only_once_the_key_was_looked_up(sha
         ("conflict", None),
         ("invalid_request", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("change", "undoing"),
+    [
+        ("ALTER TABLE {t} RENAME TO {t}_away", "ALTER TABLE {t}_away RENAME TO {t}"),
+        ("ALTER TABLE {t} RENAME x TO y", "ALTER TABLE {t} RENAME y TO x"),
+        ("ALTER TABLE {t} ALTER x SET NOT NULL", "ALTER TABLE {t} ALTER x DROP NOT NULL"),
+    ],
+)
+def test_a_conflict_that_can_be_undone_is_not_permanent(shared_lake, table, change, undoing):
+    lake = shared_lake
+    base = lake.tarn.commit(create(table), insert(table, [1])).ok()["snapshot"]["id"]
+
+    def send_copy():
+        return lake.tarn.commit(append(table, imaginary("b", 1, 2)), key=table, base_snapshot=base)
+
+    lake.duck(change.format(t=table))
+    resend = send_copy()
+    resend.error(409, "conflict")
+    lake.duck(undoing.format(t=table))
+    send_copy().ok()  # the first copy, which was held up
+    assert resend.headers["Commit-Outcome"] == "refused"
+
+
+def test_a_conflict_over_deleted_rows_or_an_alteration_is_permanent(shared_lake, table):
+    lake = shared_lake
+    made = lake.tarn.commit(create(table), append(table, imaginary("a")), insert(table, [1])).ok()
+    operations = [
+        {"op": "delete_rows", "table": table, "row_ids": [made["results"][2]["first_row_id"]]},
+        {"op": "drop_files", "table": table, "file_ids": [made["results"][1]["first_file_id"]]},
+        {"op": "set_comment", "table": table, "comment": "changed"},
+    ]
+    lake.tarn.commit(*operations, base_snapshot=made["snapshot"]["id"]).ok()
+    for operation in operations:
+        reply = lake.tarn.commit(operation, key=table, base_snapshot=made["snapshot"]["id"])
+        assert (reply.status, reply.headers["Commit-Outcome"]) == (409, "refused-permanently")
 
 
 def test_a_commit_that_landed_is_not_reported_as_refused_when_the_lake_is_migrated_before_its_resend(lake):

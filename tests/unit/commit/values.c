@@ -180,7 +180,29 @@ START_TEST(nothing_is_parsed_for_a_caller_who_may_not_write_the_table)
 }
 END_TEST
 
-UNIT_MAIN("values", nothing_is_parsed_under_the_lock_while_the_layout_holds,
+START_TEST(the_columns_of_an_older_base_are_not_rebuilt_on_the_event_loop)
+{
+    Commit *commit = begin(3);
+    CommitRequest request = *commit->request;
+    TableHistory *history = new_history();
+
+    request.base_snapshot = 1;
+    commit->request = &request;
+    add_column(history, 1, "x", "int32", (Lifetime){1, FOREVER});
+    add_column(history, 2, "y", "int32", (Lifetime){2, FOREVER});
+    SharedTable *table = shared_table_new(arena_new(), table_at(history, 2));
+
+    recent_tables_add(cache.recent_tables, table);
+    shared_table_release(table);
+    ck_assert(!values_parse(&cache, commit, false));
+    ck_assert(values_parse(&cache, commit, true));
+    ck_assert_uint_eq(parsed_count, 3);
+    end(commit);
+}
+END_TEST
+
+UNIT_MAIN("values", the_columns_of_an_older_base_are_not_rebuilt_on_the_event_loop,
+          nothing_is_parsed_under_the_lock_while_the_layout_holds,
           a_failure_counts_only_if_the_guessed_layout_was_right,
           many_values_are_parsed_neither_on_the_event_loop_nor_under_the_lock,
           a_table_that_changes_before_every_attempt_cannot_starve_a_commit,
