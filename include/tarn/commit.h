@@ -1,6 +1,6 @@
 /*
  * The committer: the one thread of a lake that checks commits against the newest snapshot and writes them.
- * tarn/lake/commit.h says what a commit asks for, and src/commit/README.md follows one through the code.
+ * tarn/lake/commit/request.h says what a commit asks for, and src/commit/README.md follows one through the code.
  */
 #ifndef TARN_COMMIT_H
 #define TARN_COMMIT_H
@@ -8,7 +8,7 @@
 #include "tarn/base/metrics.h"
 #include "tarn/commit/ownership.h"
 #include "tarn/duckdb.h"
-#include "tarn/lake/commit.h"
+#include "tarn/lake/commit/request.h"
 #include "tarn/plan.h"
 
 typedef struct {

@@ -163,9 +163,9 @@ static void keep_used_columns(Arena *arena, Filter *filter, const Column *const 
 bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns, size_t column_count, Filter *filter,
                  Error *error)
 {
-    Filter draft = {.is_exact = true};
+    Filter unsimplified = {.is_exact = true};
     Binder binder = {
-        .arena = arena, .columns = columns, .column_count = column_count, .filter = &draft, .error = error};
+        .arena = arena, .columns = columns, .column_count = column_count, .filter = &unsimplified, .error = error};
     const Column *ignored = NULL;
 
     *filter = (Filter){.root = node_constant(true),
@@ -181,11 +181,11 @@ bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns
     }
     if (!bind_condition(&binder, syntax->root, (PassingResults){.truth = true}, &filter->root))
         return false;
-    filter->warnings = draft.warnings;
-    filter->is_exact = draft.is_exact;
+    filter->warnings = unsimplified.warnings;
+    filter->is_exact = unsimplified.is_exact;
     filter->term_count = syntax->term_count;
-    node_group_children(arena, &draft, &filter->root);
-    keep_used_columns(arena, filter, draft.columns.items, ARENA_ARRAY(arena, size_t, draft.columns.count + 1),
-                      &filter->root);
+    node_group_children(arena, &unsimplified, &filter->root);
+    keep_used_columns(arena, filter, unsimplified.columns.items,
+                      ARENA_ARRAY(arena, size_t, unsimplified.columns.count + 1), &filter->root);
     return true;
 }

@@ -32,7 +32,7 @@ OwnerFile owner_file_parse(Arena *arena, Bytes text)
         .data_dir = text_at(json, "data_dir"),
         .folder = {text_at(json, "path"), number_at(json, "inode"), number_at(json, "birth")},
         .server_since = number_at(json, "server_since"),
-        .other_server = number_at(json, "rival_server"),
+        .other_server = number_at(json, "other_server"),
         .displaced_server = number_at(json, "displaced_server"),
     };
 }
@@ -54,7 +54,7 @@ Bytes owner_file_format(Arena *arena, const OwnerFile *file)
     json_write_member_int(&writer, "inode", file->folder.inode);
     json_write_member_int(&writer, "birth", file->folder.birth);
     json_write_member_int(&writer, "server_since", file->server_since);
-    json_write_member_int(&writer, "rival_server", file->other_server);
+    json_write_member_int(&writer, "other_server", file->other_server);
     json_write_member_int(&writer, "displaced_server", file->displaced_server);
     json_end_object(&writer);
     buffer_add_char(&text, '\n');

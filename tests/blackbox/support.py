@@ -263,7 +263,7 @@ def await_blocked_writer(lake):
 
 
 @contextlib.contextmanager
-def rival_commit(lake, schema="public"):
+def concurrent_commit(lake, schema="public"):
     """Holds the next snapshot id as an outside writer does, and commits that snapshot on leaving."""
     with lake.database.connect(autocommit=False) as connection:
         connection.execute(f"SET search_path = {schema}")

@@ -12,7 +12,7 @@ import pytest
 
 from tests.blackbox.deleting import commit, truncate
 from tests.blackbox.plan.test_large_tables import Table
-from tests.blackbox.support import append, create, eventually, imaginary, insert, rival_commit, singles, together
+from tests.blackbox.support import append, create, eventually, imaginary, insert, concurrent_commit, singles, together
 from tests.faults.bucket import Bucket
 from tests.faults.ledger import Ledger
 from tests.harness import Postgres
@@ -105,7 +105,7 @@ def test_a_statement_that_is_only_slow_is_waited_for(lake):
         server = lake.serve(database=proxy.database)
         server.commit(create("t")).ok()
         waiters = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'"
-        with rival_commit(lake):
+        with concurrent_commit(lake):
             pending = pool.submit(server.commit, insert("t", [1]))
             eventually(lambda: lake.sql(waiters))
             waiting, connections = lake.sql(waiters), proxy.connections

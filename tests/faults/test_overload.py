@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from tests.blackbox.plan.test_large_tables import MEDIUM, Table
-from tests.blackbox.support import await_blocked_writer, create, eventually, insert, rival_commit
+from tests.blackbox.support import await_blocked_writer, create, eventually, insert, concurrent_commit
 
 MEGABYTE = 2**20
 IDLE_CONNECTIONS = 5000
@@ -85,7 +85,7 @@ def test_past_the_limit_on_requests_a_commit_gets_a_503_and_is_absent(lake, conn
     limit, sent = 50, 1000
     server = lake.serve("--max-requests", str(limit))
     server.commit(create("t")).ok()
-    with rival_commit(lake):
+    with concurrent_commit(lake):
         clients = [connect(server, request("commit", {"operations": [insert("t", [x])]})) for x in range(sent)]
         eventually(lambda: readable(clients) >= sent - limit)
     replies = [response(client) for client in clients]
@@ -136,14 +136,14 @@ def test_clients_that_vanish_give_their_places_back(lake, connect):
     for _ in range(10 * limit):
         vanish(connect(server, commit[:-5]))
     eventually(lambda: server.get("tables").status == 200)
-    with rival_commit(lake):
+    with concurrent_commit(lake):
         clients = [connect(server, commit) for _ in range(2 * limit)]
         await_blocked_writer(lake)
         eventually(lambda: readable(clients) >= limit)
         for client in clients:
             vanish(client)
     eventually(lambda: descriptors(server) < 30 and server.commit(insert("t", [2])).status == 200)
-    with rival_commit(lake):
+    with concurrent_commit(lake):
         clients = [connect(server, commit) for _ in range(limit + 1)]
         eventually(lambda: readable(clients) > 0)
     assert Counter(response(client)[0] for client in clients) == {200: limit, 503: 1}

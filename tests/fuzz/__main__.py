@@ -12,7 +12,13 @@ VOCABULARY = {
     "parquet": ["parquet/footer.c", "parquet/geoparquet.c", "parquet/path.c", "parquet/schema.c"],
     "filter": ["filter/**/*.c", "value/type*.c"],
     "value": ["value/*.c"],
-    "request": ["api/codec/*.c", "api/commit/**/*.c", "lake/sql_text.c", "lake/option_values.c", "value/type*.c"],
+    "request": [
+        "api/codec/*.c",
+        "api/commit/**/*.c",
+        "lake/commit/sql_text.c",
+        "lake/option_values.c",
+        "value/type*.c",
+    ],
 }
 
 

@@ -6,7 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.blackbox.support import append, await_blocked_writer, create, eventually, imaginary, insert, rival_commit
+from tests.blackbox.support import (
+    append,
+    await_blocked_writer,
+    create,
+    eventually,
+    imaginary,
+    insert,
+    concurrent_commit,
+)
 from tests.harness import run_tarn
 from tests.limits.page import tries
 from tests.limits.trying import columns, committing, nothing_written, struct, try_both, try_past
@@ -122,7 +130,7 @@ def test_a_commit_is_not_refused_for_the_memory_of_another_in_its_group(lake, li
     definition, operations = GROWING["default"]
     lake.tarn.commit(definition, insert("u", ["a"]), insert("t", [0])).ok()
     with connect(lake.tarn) as first, connect(lake.tarn) as greedy, connect(lake.tarn) as modest:
-        with rival_commit(lake):
+        with concurrent_commit(lake):
             for connection, sent in [(first, [insert("t", [1])]), (greedy, operations), (modest, [insert("t", [2])])]:
                 body = json.dumps({"operations": sent}, separators=(",", ":")).encode()
                 begin_post(lake.tarn, connection, len(body), "commit")

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
-from tests.blackbox.support import insert, rival_commit
+from tests.blackbox.support import insert, concurrent_commit
 from tests.harness import run_tarn
 from tests.limits.page import LIMITS, tries
 from tests.limits.trying import nothing_written, try_both
@@ -49,7 +49,7 @@ def test_parser_memory_in_flight(lake, limit):
     """Scaled down by the flag. Each commit keeps more than half of its share while it waits."""
     shares = limit.value // LIMITS["memory to parse one body"].value
     server, rows = lake.serve("--max-parser-memory", "4MB"), [[1]] * 18_000
-    with ThreadPoolExecutor(shares + 1) as pool, rival_commit(lake):
+    with ThreadPoolExecutor(shares + 1) as pool, concurrent_commit(lake):
         sent = [pool.submit(server.commit, insert("t", *rows)) for _ in range(shares + 1)]
         limit.refuses(next(as_completed(sent)).result(), "large requests")
     assert lake.scan("t", summary_only=True)["summary"]["inlined_rows"] == shares * len(rows)

@@ -7,7 +7,7 @@ from http.server import ThreadingHTTPServer
 import pytest
 
 from tests.blackbox.server.test_s3_faults import KEYS, Scripted, listing, parquet_bytes, refusal
-from tests.blackbox.support import eventually, import_files, insert, rival_commit
+from tests.blackbox.support import eventually, import_files, insert, concurrent_commit
 from tests.limits.page import tries
 from tests.limits.trying import nothing_written
 from tests.limits.wire import connect, read_reply
@@ -37,7 +37,7 @@ def test_lock_and_worker(lake, s3, lock, worker):
         importing = pool.submit(lake.tarn.commit, import_files("t", "s3://bucket/a"))
         eventually(lambda: s3.requests)
         queued.sendall(f"GET /v1/lakes/default/tables HTTP/1.1\r\nHost: {lake.tarn.host}\r\n\r\n".encode())
-        with rival_commit(lake), nothing_written(lake):
+        with concurrent_commit(lake), nothing_written(lake):
             lock.refuses(lake.tarn.commit(insert("t", [1])), "lock timeout")
         released.set()
         worker.refuses(read_reply(queued))

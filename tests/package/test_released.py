@@ -1,5 +1,6 @@
 """What the released Tarn stored opens whole, and its Python client works. `make test-package` builds that Tarn."""
 
+import json
 import os
 import re
 import subprocess
@@ -99,13 +100,17 @@ def test_a_released_lake_opens_whole(lake, released, version):
 
 def test_the_migration_does_not_deadlock_with_a_commit_of_a_released_replica(lake, released):
     lake.replica(binary=released / "build/tarn").stop()
+    reply = {"snapshot": {"id": 0, "time": "2025-03-04 05:06:07+00"}, "results": []}
     with ThreadPoolExecutor() as pool, lake.database.connect(autocommit=False) as older:
         older.execute("SELECT pg_advisory_xact_lock(1415672430, 'ducklake_snapshot'::regclass::oid::int)")
         older.execute("TABLE tarn_commit")
         starting = pool.submit(lake.replica)
         eventually(lambda: lake.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
-        older.execute("INSERT INTO tarn_commit (key, request_hash, snapshot_id, reply) VALUES ('k', '', 0, '{}')")
-    assert starting.result().get("commits/k").ok() == {}
+        older.execute(
+            "INSERT INTO tarn_commit (key, request_hash, snapshot_id, reply) VALUES ('k', '', 0, %s)",
+            [json.dumps(reply)],
+        )
+    assert starting.result().get("commits/k").ok() == reply
 
 
 def test_a_released_data_folder_opens_whole(folder, released):

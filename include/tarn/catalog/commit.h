@@ -6,7 +6,7 @@
 #define TARN_CATALOG_COMMIT_H
 
 #include "tarn/catalog.h"
-#include "tarn/lake/commit.h"
+#include "tarn/lake/commit/request.h"
 
 /* It must not move until `done` has run, which may be before the call returns. */
 typedef struct {

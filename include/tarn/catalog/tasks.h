@@ -7,7 +7,7 @@
 #define TARN_CATALOG_TASKS_H
 
 #include "tarn/catalog.h"
-#include "tarn/lake/commit_result.h"
+#include "tarn/lake/commit/result.h"
 #include "tarn/lake/jobs.h"
 #include "tarn/lake/tasks.h"
 

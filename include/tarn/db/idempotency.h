@@ -3,7 +3,7 @@
 #define TARN_DB_IDEMPOTENCY_H
 
 #include "tarn/db.h"
-#include "tarn/lake/commit_result.h"
+#include "tarn/lake/commit/result.h"
 
 /* `caller` is a name such as `token:etl`, and empty without authentication. */
 typedef struct {

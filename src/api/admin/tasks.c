@@ -4,7 +4,7 @@
 #include "api/codec/codec.h"
 #include "api/codec/files.h"
 #include "api/handlers.h"
-#include "tarn/lake/commit_json.h"
+#include "tarn/lake/commit/json.h"
 #include "tarn/lake/json.h"
 #include "tarn/value/json.h"
 

@@ -3,7 +3,7 @@
 
 #include "codec.h"
 #include "input.h"
-#include "tarn/lake/sql_text.h"
+#include "tarn/lake/commit/sql_text.h"
 #include "tarn/value/json.h"
 
 static bool decode_at_depth(Arena *arena, json_t *json, const char *implied_name, int depth, Column *column,

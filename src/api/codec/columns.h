@@ -3,7 +3,7 @@
 #define TARN_API_CODEC_COLUMNS_H
 
 #include "tarn/json.h"
-#include "tarn/lake/operations.h"
+#include "tarn/lake/commit/operations.h"
 
 /* The members of a column, before they are checked. */
 typedef struct {

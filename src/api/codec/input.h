@@ -1,12 +1,12 @@
 /*
- * JSON values as the input of a commit, which the committer parses once it knows their types (tarn/lake/input.h).
- * Nothing is copied: the results point into the request's body.
+ * JSON values as the input of a commit, which the committer parses once it knows their types
+ * (tarn/lake/commit/input.h). Nothing is copied: the results point into the request's body.
  */
 #ifndef TARN_API_CODEC_INPUT_H
 #define TARN_API_CODEC_INPUT_H
 
 #include "tarn/json.h"
-#include "tarn/lake/input.h"
+#include "tarn/lake/commit/input.h"
 
 /* No value if `json` is NULL or JSON's null. */
 InputValue input_unless_null(json_t *json);

@@ -7,7 +7,7 @@
 #include "tarn/base/text.h"
 #include "tarn/catalog/commit.h"
 #include "tarn/http/error.h"
-#include "tarn/lake/commit_json.h"
+#include "tarn/lake/commit/json.h"
 
 typedef struct {
     Call *call;

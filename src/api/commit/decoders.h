@@ -6,7 +6,7 @@
 #define TARN_API_COMMIT_DECODERS_H
 
 #include "api/codec/codec.h"
-#include "tarn/lake/operations.h"
+#include "tarn/lake/commit/operations.h"
 
 #define DECLARE_DECODER(kind, name, Struct) bool decode_##name(Arena *arena, json_t *json, Struct *, Error *error);
 

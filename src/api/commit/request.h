@@ -3,7 +3,7 @@
 #define TARN_API_COMMIT_REQUEST_H
 
 #include "tarn/json.h"
-#include "tarn/lake/commit.h"
+#include "tarn/lake/commit/request.h"
 
 /* Reads all of a commit but its idempotency key, which is in the headers. `commit` points into `body`. */
 bool decode_commit(Arena *arena, json_t *body, const Rights *rights, CommitRequest *commit, Error *error);

@@ -2,7 +2,7 @@
 #include "api/codec/input.h"
 #include "decoders.h"
 #include "tarn/base/text.h"
-#include "tarn/lake/sql_text.h"
+#include "tarn/lake/commit/sql_text.h"
 
 #define OVERLOAD_LIMIT 100
 #define PARAMETER_LIMIT 1000

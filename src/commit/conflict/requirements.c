@@ -257,7 +257,7 @@ static void explain_failure(const Pass *pass, Error *error)
     error->code = ERROR_REQUIREMENT_UNDECIDED;
     error_prefix_message(error, "cannot tell whether a row of table %s matches", table);
     if (error->hint[0] == '\0')
-        error_fill_hint(error, "nothing was written; mend the cause, or use a filter that the files' bounds decide");
+        error_fill_hint(error, "nothing was written; fix the cause, or use a filter that the files' bounds decide");
 }
 
 bool requirements_prepare(const WriterCache *cache, Commit *commit, Error *error)

@@ -2,7 +2,7 @@
 #include "commit/operation.h"
 #include "definitions.h"
 #include "tarn/base/text.h"
-#include "tarn/lake/sql_text.h"
+#include "tarn/lake/commit/sql_text.h"
 
 /* Where a path leads, whether or not a column is there. */
 typedef struct {

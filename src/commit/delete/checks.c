@@ -16,10 +16,11 @@ typedef struct {
     Arena *scratch;
     PositionSet added;
     int64_t last_added;
-} Comparison;
+} DeleteComparison;
 
 /* `*was_read` is false for a file that passes unread. */
-static bool read_positions(Comparison *comparison, const TableFile *file, Int64Sink *sink, bool *was_read, Error *error)
+static bool read_positions(DeleteComparison *comparison, const TableFile *file, Int64Sink *sink, bool *was_read,
+                           Error *error)
 {
     Error ignored;
 
@@ -29,7 +30,7 @@ static bool read_positions(Comparison *comparison, const TableFile *file, Int64S
            (error->code == ERROR_UNSUPPORTED && !storage_check_driver(comparison->storage, file->path, &ignored));
 }
 
-static bool read_old_files(Comparison *comparison, Int64Sink *sink, Error *error)
+static bool read_old_files(DeleteComparison *comparison, Int64Sink *sink, Error *error)
 {
     bool was_read;
 
@@ -49,14 +50,15 @@ static bool refuse_deleted(const DeleteCheck *check, int64_t position, Error *er
 
 static bool check_not_wanted(void *argument, int64_t position, Error *error)
 {
-    const DeleteCheck *check = ((Comparison *)argument)->check;
+    const DeleteCheck *check = ((DeleteComparison *)argument)->check;
 
     return !ids_contain(&check->positions, position) || refuse_deleted(check, position, error);
 }
 
 static bool run_positions_check(StorageTask *task, const Storage *storage, Arena *scratch, Error *error)
 {
-    Comparison comparison = {.check = CONTAINER_OF(task, DeleteCheck, task), .storage = storage, .scratch = scratch};
+    DeleteComparison comparison = {
+        .check = CONTAINER_OF(task, DeleteCheck, task), .storage = storage, .scratch = scratch};
 
     return read_old_files(&comparison, check_not_wanted, error);
 }
@@ -87,7 +89,7 @@ bool delete_check_positions(CommitContext *context, const Table *table, const Fi
 
 static bool take_added(void *argument, int64_t position, Error *error)
 {
-    Comparison *comparison = argument;
+    DeleteComparison *comparison = argument;
 
     if (!position_set_add(&comparison->added, position, error))
         return false;
@@ -102,7 +104,7 @@ static bool take_added(void *argument, int64_t position, Error *error)
 
 static bool check_kept(void *argument, int64_t position, Error *error)
 {
-    const Comparison *comparison = argument;
+    const DeleteComparison *comparison = argument;
 
     if (position_set_has(&comparison->added, position))
         return true;
@@ -112,7 +114,7 @@ static bool check_kept(void *argument, int64_t position, Error *error)
     return error_hint(error, "a delete file holds all positions of the plan's delete_file");
 }
 
-static bool compare_successor(Comparison *comparison, Error *error)
+static bool compare_successor(DeleteComparison *comparison, Error *error)
 {
     const DeleteCheck *check = comparison->check;
     bool was_read;
@@ -136,11 +138,11 @@ static bool compare_successor(Comparison *comparison, Error *error)
 static bool run_successor_check(StorageTask *task, const Storage *storage, Arena *scratch, Error *error)
 {
     const DeleteCheck *check = CONTAINER_OF(task, DeleteCheck, task);
-    Comparison comparison = {.check = check,
-                             .storage = storage,
-                             .scratch = scratch,
-                             .added.record_count = check->old.record_count,
-                             .last_added = NONE};
+    DeleteComparison comparison = {.check = check,
+                                   .storage = storage,
+                                   .scratch = scratch,
+                                   .added.record_count = check->old.record_count,
+                                   .last_added = NONE};
     bool is_sound = compare_successor(&comparison, error);
 
     position_set_free(&comparison.added);

@@ -54,7 +54,7 @@ static bool check_confined(const Storage *storage, Arena *arena, const TableFile
     return file->confines == NULL || storage_check_own_file(storage, arena, file->confines, file->path, error);
 }
 
-bool table_file_read_size(const Storage *storage, Arena *arena, const TableFile *file, int64_t *size, Error *error)
+static bool read_size(const Storage *storage, Arena *arena, const TableFile *file, int64_t *size, Error *error)
 {
     Bytes last;
 
@@ -113,7 +113,7 @@ static bool check_present(StorageTask *task, const Storage *storage, Arena *scra
     const PresenceTask *wanted = CONTAINER_OF(task, PresenceTask, task);
     int64_t size;
 
-    return table_file_read_size(storage, scratch, &wanted->file, &size, error) &&
+    return read_size(storage, scratch, &wanted->file, &size, error) &&
            (wanted->size == NONE || size == wanted->size ||
             error_set(error, ERROR_INVALID_FILE,
                       "%.1000s has been overwritten: it has %" PRId64 " bytes, and the catalog says %" PRId64,

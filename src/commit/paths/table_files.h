@@ -22,7 +22,6 @@ TableFile table_file_of_deletes(const CommitContext *context, const Table *table
 
 /* ---- For tasks. These block. ---- */
 
-bool table_file_read_size(const Storage *storage, Arena *arena, const TableFile *file, int64_t *size, Error *error);
 bool table_file_open_parquet(const Storage *storage, Arena *arena, const TableFile *file, StoredParquet *stored,
                              Error *error);
 /* Gives `sink` the positions in a delete file of either format. */

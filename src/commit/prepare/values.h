@@ -6,10 +6,10 @@
  * known, the values are parsed for the one that the committer has found:
  *
  *   - on the spot if they are few, which holds the lock for less time than a second transaction would;
- *   - otherwise on another thread, after the attempt has been rolled back. The attempt first goes on to its end, so
- * that one round finds the layouts for all operations;
- *   - on the spot after PARSING_ROUND_LIMIT such rounds, so that a writer who keeps altering the table cannot starve
- * it.
+ *   - otherwise on another thread, after the attempt has been rolled back. The attempt first goes on to its end,
+ *     so that one round finds the layouts for all operations;
+ *   - on the spot after PARSING_ROUND_LIMIT such rounds, so that a writer who keeps altering the table cannot
+ *     starve it.
  *
  * A value that does not parse is no failure yet. The error is kept, and its operation reports it in its turn: after the
  * idempotency key, the caller's rights and conflicts have been checked.

@@ -1,10 +1,10 @@
-/* The tables tarn_commit and tarn_key_miss. A result is stored as JSON: see tarn/lake/commit_json.h. */
+/* The tables tarn_commit and tarn_key_miss. A result is stored as JSON: see tarn/lake/commit/json.h. */
 #include "tarn/db/idempotency.h"
 
 #include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/base/text.h"
-#include "tarn/lake/commit_json.h"
+#include "tarn/lake/commit/json.h"
 
 #define OLD "now() - interval '7 days'"
 /* Above the size of a group of commits, which share their time. */

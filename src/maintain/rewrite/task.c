@@ -5,8 +5,8 @@
 
 #include "partitions.h"
 #include "tarn/base/text.h"
+#include "tarn/lake/commit/sql_text.h"
 #include "tarn/lake/keys.h"
-#include "tarn/lake/sql_text.h"
 
 #define ID_BYTES 16
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.blackbox.pending import pending_commit
-from tests.blackbox.support import await_blocked_writer, create, insert, rival_commit
+from tests.blackbox.support import await_blocked_writer, create, insert, concurrent_commit
 
 
 def retries(server):
@@ -23,7 +23,7 @@ def test_a_missing_inlined_table_fails_only_the_commits_to_its_table(lake, serve
         "SELECT table_name FROM ducklake_inlined_data_tables WHERE table_id = %s", [lake.table_id("t")]
     )
     lake.sql(f"DROP TABLE {name}")
-    with rival_commit(lake):
+    with concurrent_commit(lake):
         first = pending_commit(server, insert("u", [2]))
         await_blocked_writer(lake)
         broken, *others = [pending_commit(server, insert(table, [3])) for table in "tuu"]

@@ -6,7 +6,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from tests.blackbox.support import await_blocked_writer, create, import_files, insert, rival_commit, together
+from tests.blackbox.support import await_blocked_writer, create, import_files, insert, concurrent_commit, together
 from tests.harness import CommitCutter
 
 
@@ -80,7 +80,7 @@ def test_a_connection_lost_at_commit_gives_a_truthful_answer_and_no_second_copy(
 def test_a_commit_outlives_a_client_that_left(lake):
     lake.tarn.commit(create("t")).ok()
     body = b'{"operations": [{"op": "insert_rows", "table": "t", "rows": [[1]]}]}'
-    with rival_commit(lake), closing(HTTPConnection(lake.tarn.host, lake.tarn.port)) as client:
+    with concurrent_commit(lake), closing(HTTPConnection(lake.tarn.host, lake.tarn.port)) as client:
         client.request("POST", "/v1/lakes/default/commit", body, {"Idempotency-Key": "k"})
         await_blocked_writer(lake)
     assert lake.tarn.post("commit", body, {"Idempotency-Key": "k"}).headers["Idempotent-Replay"] == "true"
@@ -90,7 +90,7 @@ def test_a_commit_outlives_a_client_that_left(lake):
 def test_a_commit_in_progress_is_answered_before_the_server_stops(lake):
     lake.tarn.commit(create("t")).ok()
     with ThreadPoolExecutor(1) as pool:
-        with rival_commit(lake):
+        with concurrent_commit(lake):
             pending = pool.submit(lake.tarn.commit, insert("t", [1]))
             await_blocked_writer(lake)
             lake.tarn.process.terminate()

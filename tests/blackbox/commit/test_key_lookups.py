@@ -3,7 +3,15 @@
 import pytest
 
 from tests.blackbox.pending import Pending, pending_commit
-from tests.blackbox.support import await_blocked_writer, create, eventually, insert, rival_commit, singles, together
+from tests.blackbox.support import (
+    await_blocked_writer,
+    create,
+    eventually,
+    insert,
+    concurrent_commit,
+    singles,
+    together,
+)
 from tests.harness.proxy import Holder
 
 KEY = "daily-2026-12-30"
@@ -18,7 +26,7 @@ def teams(lake):
 def test_a_lookup_waits_for_a_commit_that_is_queued(lake):
     server = lake.tarn
     server.commit(create("t")).ok()
-    with rival_commit(lake):
+    with concurrent_commit(lake):
         first = pending_commit(server, insert("t", [1]))
         await_blocked_writer(lake)
         queued = pending_commit(server, insert("t", [2]), key=KEY)

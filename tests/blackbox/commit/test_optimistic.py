@@ -1,4 +1,4 @@
-"""A commit that closely follows another presumes the lake unchanged. Each guard must catch what it is there for."""
+"""A commit that closely follows another assumes that the lake is unchanged. Each guard must catch what it is there for."""
 
 from itertools import count
 
@@ -47,7 +47,7 @@ def meet_a_new_rule(lake, catalog, _):
 @pytest.mark.parametrize(
     "episode", [resend, resend_that_would_now_be_refused, add_a_file_twice, follow_a_rival, meet_a_new_rule]
 )
-def test_a_wrong_presumption_changes_no_outcome(postgres, lake, episode):
+def test_a_wrong_assumption_changes_no_outcome(postgres, lake, episode):
     lake.tarn.commit(create("t"), insert("t", [0])).ok()
     numbers, failed_guards = count(), postgres.log.count("division by zero")
 

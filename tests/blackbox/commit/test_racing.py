@@ -13,7 +13,7 @@ from tests.blackbox.support import (
     create,
     imaginary,
     insert,
-    rival_commit,
+    concurrent_commit,
     singles,
     together,
 )
@@ -57,7 +57,7 @@ def test_a_bad_commit_fails_alone_in_its_group(lake):
     commits = [commit for x in range(1, 13) for commit in [([insert("t", [x])], 200), bad[x % len(bad)]]]
 
     with ThreadPoolExecutor(len(commits)) as pool:
-        with rival_commit(lake):
+        with concurrent_commit(lake):
             pending = [pool.submit(lake.tarn.commit, *operations) for operations, _ in commits]
             await_blocked_writer(lake)
             assert lake.read("t") == [(0,)]

@@ -12,7 +12,15 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from tests.blackbox.deleting import drop_files
-from tests.blackbox.support import append, await_blocked_writer, create, eventually, imaginary, insert, rival_commit
+from tests.blackbox.support import (
+    append,
+    await_blocked_writer,
+    create,
+    eventually,
+    imaginary,
+    insert,
+    concurrent_commit,
+)
 from tests.harness import REPOSITORY, Postgres, free_port
 
 PROGRAMS = Path(os.environ.get("TARN_PROMETHEUS", REPOSITORY / "build" / "prometheus" / "usr" / "bin"))
@@ -35,7 +43,7 @@ def worked(new_lake):
         tarn, files = lake.tarn, [imaginary(f"f{low}", low, low) for low in range(3)]
         for _ in range(2):
             tarn.commit(create("t"), append("t", *files), key="k").ok()
-        with ThreadPoolExecutor(1) as pool, rival_commit(lake):
+        with ThreadPoolExecutor(1) as pool, concurrent_commit(lake):
             late = pool.submit(tarn.commit, append("t", imaginary("late", 9, 9)))
             await_blocked_writer(lake)
         late.result().ok()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tests.blackbox.support import create, eventually, insert, ordered, rival_commit, singles, together
+from tests.blackbox.support import create, eventually, insert, ordered, concurrent_commit, singles, together
 from tests.harness import Server, run_tarn
 
 LAYOUT = """
@@ -58,7 +58,7 @@ def test_a_lake_in_another_schema_is_served_at_once_and_indexed_without_blocking
         "DELETE FROM other.ducklake_data_file WHERE false; DELETE FROM other.ducklake_file_column_stats WHERE false"
     )
 
-    with rival_commit(lake, "other") as open_writer:
+    with concurrent_commit(lake, "other") as open_writer:
         open_writer.execute(touch_files)
         lake.serve()
         assert lake.read("t") == singles(range(100))
@@ -72,7 +72,7 @@ def test_a_lake_in_another_schema_is_served_at_once_and_indexed_without_blocking
 
 def test_an_index_build_cut_short_by_a_stop_is_finished_at_the_next_start(lake, shared_lake):
     lake.duck("CREATE TABLE t AS FROM range(100)")
-    with rival_commit(lake) as open_writer:
+    with concurrent_commit(lake) as open_writer:
         open_writer.execute("DELETE FROM ducklake_data_file WHERE false")
         lake.serve()
         eventually(lambda: not all(valid for _, valid in lake.sql(INDEXES)))

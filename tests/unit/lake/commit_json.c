@@ -2,7 +2,7 @@
 #include "unit/unit.h"
 
 #include "tarn/base/text.h"
-#include "tarn/lake/commit_json.h"
+#include "tarn/lake/commit/json.h"
 
 static const char *write_result(const CommitResult *result)
 {

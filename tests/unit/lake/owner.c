@@ -7,7 +7,7 @@ START_TEST(a_stored_file_keeps_every_member)
 {
     const char *text = "{\"cluster\":\"71\",\"database\":\"d\",\"database_oid\":1,\"schema\":\"s\",\"schema_oid\":2,"
                        "\"server_start\":3,\"data_dir\":\"/d\",\"path\":\"/d/data/\",\"inode\":4,\"birth\":5,"
-                       "\"server_since\":6,\"rival_server\":7,\"displaced_server\":8}\n";
+                       "\"server_since\":6,\"other_server\":7,\"displaced_server\":8}\n";
     OwnerFile file = owner_file_parse(arena, bytes_of(text));
 
     ck_assert_int_eq(file.catalog.schema_oid, 2);

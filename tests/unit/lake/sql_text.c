@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "tarn/lake/sql_text.h"
+#include "tarn/lake/commit/sql_text.h"
 
 START_TEST(valid_sql_passes_whatever_its_quotes_and_comments_hold)
 {

@@ -2,8 +2,8 @@
  * The SQL that a lake stores: views, macros, default expressions and sort keys. These functions look only at its
  * tokens, so they work for any dialect. The committer also has DuckDB parse what DuckDB will have to load.
  */
-#ifndef TARN_LAKE_SQL_TEXT_H
-#define TARN_LAKE_SQL_TEXT_H
+#ifndef TARN_LAKE_COMMIT_SQL_TEXT_H
+#define TARN_LAKE_COMMIT_SQL_TEXT_H
 
 #include "tarn/base/arena.h"
 #include "tarn/base/error.h"

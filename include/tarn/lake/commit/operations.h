@@ -5,10 +5,10 @@
  * The list at the end is the one place that enumerates the kinds. The enum, the union, the committer's table of
  * operation types and the table of decoders are all generated from it. src/commit/README.md says how to add one.
  */
-#ifndef TARN_LAKE_OPERATIONS_H
-#define TARN_LAKE_OPERATIONS_H
+#ifndef TARN_LAKE_COMMIT_OPERATIONS_H
+#define TARN_LAKE_COMMIT_OPERATIONS_H
 
-#include "tarn/lake/defaults.h"
+#include "tarn/lake/commit/defaults.h"
 #include "tarn/lake/files.h"
 #include "tarn/lake/objects.h"
 #include "tarn/lake/option_values.h"

@@ -5,8 +5,8 @@
  *
  * These functions may run on any thread, and more than once. They must not change their input.
  */
-#ifndef TARN_LAKE_INPUT_H
-#define TARN_LAKE_INPUT_H
+#ifndef TARN_LAKE_COMMIT_INPUT_H
+#define TARN_LAKE_COMMIT_INPUT_H
 
 #include "tarn/value.h"
 

@@ -1,5 +1,5 @@
 /* The names of the operations. */
-#include "tarn/lake/operations.h"
+#include "tarn/lake/commit/operations.h"
 
 #define OPERATION_NAME(kind, name, Struct) [kind] = #name,
 

@@ -1,5 +1,5 @@
 /* Defaults, from a request to the catalog's text. */
-#include "tarn/lake/defaults.h"
+#include "tarn/lake/commit/defaults.h"
 
 #include <string.h>
 

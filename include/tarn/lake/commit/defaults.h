@@ -1,8 +1,8 @@
 /* The defaults of columns and of macro parameters, from a request to the text that the catalog stores. */
-#ifndef TARN_LAKE_DEFAULTS_H
-#define TARN_LAKE_DEFAULTS_H
+#ifndef TARN_LAKE_COMMIT_DEFAULTS_H
+#define TARN_LAKE_COMMIT_DEFAULTS_H
 
-#include "tarn/lake/input.h"
+#include "tarn/lake/commit/input.h"
 
 /* At most one member is set. With neither, the column has no default. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* A commit's result to and from JSON. */
-#include "tarn/lake/commit_json.h"
+#include "tarn/lake/commit/json.h"
 
 #include "tarn/lake/json.h"
 #include "tarn/value/json.h"

@@ -6,7 +6,7 @@
 #define TARN_LAKE_COMMIT_JSON_H
 
 #include "tarn/base/json_writer.h"
-#include "tarn/lake/commit_result.h"
+#include "tarn/lake/commit/result.h"
 
 void commit_result_write_json(JsonWriter *writer, const CommitResult *result);
 /* Reads what this or an earlier release has written. Members that only a later release knows are left out. */

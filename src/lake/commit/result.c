@@ -1,5 +1,5 @@
 /* A commit's result. */
-#include "tarn/lake/commit_result.h"
+#include "tarn/lake/commit/result.h"
 
 const OperationResult EMPTY_OPERATION_RESULT = {
     .schema_id = NONE,

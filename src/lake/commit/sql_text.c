@@ -1,5 +1,5 @@
 /* A tokenizer for SQL of any dialect, and the checks that need no more than tokens. */
-#include "tarn/lake/sql_text.h"
+#include "tarn/lake/commit/sql_text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,12 +2,12 @@
  * A request to change a lake. A front end decodes one from its own protocol, and the committer applies all of its
  * operations in one snapshot, or none of them.
  */
-#ifndef TARN_LAKE_COMMIT_H
-#define TARN_LAKE_COMMIT_H
+#ifndef TARN_LAKE_COMMIT_REQUEST_H
+#define TARN_LAKE_COMMIT_REQUEST_H
 
 #include "tarn/base/digest.h"
-#include "tarn/lake/commit_result.h"
-#include "tarn/lake/operations.h"
+#include "tarn/lake/commit/operations.h"
+#include "tarn/lake/commit/result.h"
 #include "tarn/lake/scan.h"
 
 #define KEY_LENGTH_LIMIT 255
