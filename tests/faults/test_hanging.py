@@ -12,7 +12,7 @@ import pytest
 
 from tests.blackbox.deleting import commit, truncate
 from tests.blackbox.plan.test_large_tables import Table
-from tests.blackbox.support import append, create, eventually, imaginary, insert, concurrent_commit, singles, together
+from tests.blackbox.support import append, concurrent_commit, create, eventually, imaginary, insert, singles, together
 from tests.faults.bucket import Bucket
 from tests.faults.ledger import Ledger
 from tests.harness import Postgres

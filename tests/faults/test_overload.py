@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from tests.blackbox.plan.test_large_tables import MEDIUM, Table
-from tests.blackbox.support import await_blocked_writer, create, eventually, insert, concurrent_commit
+from tests.blackbox.support import await_blocked_writer, concurrent_commit, create, eventually, insert
 
 MEGABYTE = 2**20
 IDLE_CONNECTIONS = 5000

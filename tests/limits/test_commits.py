@@ -9,11 +9,11 @@ import pytest
 from tests.blackbox.support import (
     append,
     await_blocked_writer,
+    concurrent_commit,
     create,
     eventually,
     imaginary,
     insert,
-    concurrent_commit,
 )
 from tests.harness import run_tarn
 from tests.limits.page import tries

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 
-from tests.blackbox.support import insert, concurrent_commit
+from tests.blackbox.support import concurrent_commit, insert
 from tests.harness import run_tarn
 from tests.limits.page import LIMITS, tries
 from tests.limits.trying import nothing_written, try_both

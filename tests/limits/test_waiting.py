@@ -7,7 +7,7 @@ from http.server import ThreadingHTTPServer
 import pytest
 
 from tests.blackbox.server.test_s3_faults import KEYS, Scripted, listing, parquet_bytes, refusal
-from tests.blackbox.support import eventually, import_files, insert, concurrent_commit
+from tests.blackbox.support import concurrent_commit, eventually, import_files, insert
 from tests.limits.page import tries
 from tests.limits.trying import nothing_written
 from tests.limits.wire import connect, read_reply

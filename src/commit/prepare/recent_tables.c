@@ -40,7 +40,7 @@ static void forget(RecentTables *tables, RecentTable *entry)
 static void forget_all(RecentTables *tables)
 {
     while (tables->entries != NULL)
-        forget(tables, tables->entries);
+        forget(tables, tables->entries); // NOLINT(clang-analyzer-unix.Malloc): as above
 }
 
 void recent_tables_free(RecentTables *tables)

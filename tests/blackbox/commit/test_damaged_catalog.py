@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.blackbox.pending import pending_commit
-from tests.blackbox.support import await_blocked_writer, create, insert, concurrent_commit
+from tests.blackbox.support import await_blocked_writer, concurrent_commit, create, insert
 
 
 def retries(server):

@@ -6,7 +6,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from tests.blackbox.support import await_blocked_writer, create, import_files, insert, concurrent_commit, together
+from tests.blackbox.support import await_blocked_writer, concurrent_commit, create, import_files, insert, together
 from tests.harness import CommitCutter
 
 

@@ -5,10 +5,10 @@ import pytest
 from tests.blackbox.pending import Pending, pending_commit
 from tests.blackbox.support import (
     await_blocked_writer,
+    concurrent_commit,
     create,
     eventually,
     insert,
-    concurrent_commit,
     singles,
     together,
 )

@@ -1,4 +1,4 @@
-"""A commit that closely follows another assumes that the lake is unchanged. Each guard must catch what it is there for."""
+"""A commit that closely follows another assumes an unchanged lake. Each guard must catch what it is there for."""
 
 from itertools import count
 

@@ -10,10 +10,10 @@ import pytest
 from tests.blackbox.support import (
     append,
     await_blocked_writer,
+    concurrent_commit,
     create,
     imaginary,
     insert,
-    concurrent_commit,
     singles,
     together,
 )

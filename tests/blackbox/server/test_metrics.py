@@ -15,11 +15,11 @@ from tests.blackbox.deleting import drop_files
 from tests.blackbox.support import (
     append,
     await_blocked_writer,
+    concurrent_commit,
     create,
     eventually,
     imaginary,
     insert,
-    concurrent_commit,
 )
 from tests.harness import REPOSITORY, Postgres, free_port
 

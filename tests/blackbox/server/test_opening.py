@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tests.blackbox.support import create, eventually, insert, ordered, concurrent_commit, singles, together
+from tests.blackbox.support import concurrent_commit, create, eventually, insert, ordered, singles, together
 from tests.harness import Server, run_tarn
 
 LAYOUT = """

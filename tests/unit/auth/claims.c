@@ -12,7 +12,7 @@ static const char *claims_of(const char *payload)
     json_t *json;
 
     for (char *at = json_text; *at != '\0'; at++)
-        *at = *at == '\'' ? '"' : *at;
+        *at = (char)(*at == '\'' ? '"' : *at);
     ck_assert(json_parse(arena, bytes_of(json_text), SIZE_MAX, &json, &(Error){0}));
     const Claims *claims = claims_from_json(arena, json);
 

@@ -45,10 +45,10 @@ START_TEST(every_kind_of_result_that_the_first_release_stored_is_written_back_un
         "{\"table_id\":2,\"rows\":0}",
         "{\"table_id\":2,\"files\":1,\"inlined_rows\":7}",
         "{\"table_id\":2,\"files\":1}",
-        "{\"table_id\":2,\"to_snapshot\":3,\"files_added\":1,\"files_removed\":0,\"inlined_rows_added\":4,\"inlined_"
-        "rows_removed\":5}",
-        "{\"table_id\":2,\"to_snapshot\":3,\"files_added\":1,\"files_removed\":0,\"files_not_found\":1,\"inlined_rows_"
-        "added\":4,\"inlined_rows_removed\":5}",
+        ("{\"table_id\":2,\"to_snapshot\":3,\"files_added\":1,\"files_removed\":0,"
+         "\"inlined_rows_added\":4,\"inlined_rows_removed\":5}"),
+        ("{\"table_id\":2,\"to_snapshot\":3,\"files_added\":1,\"files_removed\":0,\"files_not_found\":1,"
+         "\"inlined_rows_added\":4,\"inlined_rows_removed\":5}"),
     };
     static const char *const TIMES[] = {"2025-03-04 05:06:07+00", "2025-03-04 05:06:07.1+00",
                                         "2025-03-04 05:06:07.123456+00"};

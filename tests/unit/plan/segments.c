@@ -178,6 +178,7 @@ static bool row_matches(Type type, const FilterNode *node, const Value *row)
 {
     bool is_listed = false;
 
+    ck_assert_ptr_nonnull(node);
     switch (node->kind) {
     case FILTER_ANY:
     case FILTER_NOTHING:
