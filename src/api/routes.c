@@ -35,6 +35,7 @@ const Route ROUTES[] = {
      .writes = true},
     {{"POST", LAKE "/commit", ""}, NEEDS_SOME_WRITE, .start = start_commit, .writes = true},
     {{"GET", LAKE "/commits/{key}", ""}, NEEDS_SOME_READ, .start = start_commit_lookup},
+    {{"GET", LAKE "/commits/{key}/runs", ""}, NEEDS_SOME_READ, .blocking = get_commit_runs},
     {{"POST", LAKE "/jobs", ""}, NEEDS_SOME_ADMIN, .start = start_job, .writes = true},
     {{"GET", LAKE "/jobs", "table " PAGED}, NEEDS_SOME_ADMIN, .blocking = get_jobs},
     {{"GET", LAKE "/jobs/{id}", ""}, NEEDS_SOME_ADMIN, .blocking = get_job},

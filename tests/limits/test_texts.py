@@ -7,14 +7,19 @@ from tests.limits.page import tries
 from tests.limits.trying import columns, committing, try_both, try_past
 
 
-@tries("`author`, `message`, `extra_info` or `encryption_key`")
+@tries("`author`, `message`, `extra_info`, `receipt` or `encryption_key`")
 @pytest.mark.parametrize("member", ["author", "message", "extra_info"])
 def test_notes(lake, limit, member):
     try_both(lake, limit, lambda size: lake.tarn.commit(insert("t", [1]), **{member: "a" * size}))
     assert len(lake.tarn.get("snapshots", limit=1).ok()["snapshots"][0][member]) == limit.value
 
 
-@tries("`author`, `message`, `extra_info` or `encryption_key`")
+@tries("`author`, `message`, `extra_info`, `receipt` or `encryption_key`")
+def test_receipts(lake, limit):
+    try_both(lake, limit, lambda size: lake.tarn.commit(insert("t", [1]), key=f"run{size}", receipt="a" * size))
+
+
+@tries("`author`, `message`, `extra_info`, `receipt` or `encryption_key`")
 def test_encryption_key(lake, limit):
     try_past(lake, limit, committing(lake, lambda size: append("t", imaginary("a") | {"encryption_key": "a" * size})))
 

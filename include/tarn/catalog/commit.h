@@ -1,6 +1,6 @@
 /*
- * Committing, and finding a commit by its idempotency key. Neither call waits for I/O, and no thread waits for them:
- * the answer arrives through a work item.
+ * Committing, and finding a commit by its idempotency key. A call that takes a CommitAnswer does not wait for I/O, and
+ * no thread waits for it: the answer arrives through a work item.
  */
 #ifndef TARN_CATALOG_COMMIT_H
 #define TARN_CATALOG_COMMIT_H
@@ -29,5 +29,8 @@ void catalog_commit(const CatalogSession *session, const CommitRequest *request,
  * that any replica has received so far can land afterwards.
  */
 void catalog_find_commit(const CatalogSession *session, const char *key, CommitAnswer *answer);
+
+/* The commits with that key and a receipt that have landed so far. It blocks, and stops no commit in progress. */
+bool catalog_list_runs(const CatalogSession *session, const char *key, CommitResults *runs, Error *error);
 
 #endif

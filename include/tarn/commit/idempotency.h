@@ -19,6 +19,8 @@ typedef struct KeyLookup {
 
 /* The result of the asker's own commit with the key, or NULL. Whoever may write nothing gets anyone's. */
 bool idempotency_find_result(DbConnection *db, const KeyLookup *lookup, const CommitResult **result);
+/* Adds the key's commits that have a receipt and that the asker may read. One without operations is its caller's. */
+bool idempotency_list_runs(DbConnection *db, const KeyLookup *lookup, CommitResults *runs);
 /*
  * Fails with `forbidden` unless the caller may read every object in a stored result. To answer that there is no such
  * commit would invite a second one.

@@ -12,6 +12,7 @@ typedef struct {
     const char *name;
     int64_t snapshot;
     int64_t expected; /* NONE, or the position that the consumer must have */
+    bool must_be_new; /* without `expected`, a consumer that exists stays where it is */
     bool rewind;
     const char *caller;   /* NULL without authentication */
     TextList table_names; /* all that the table has had, as TableVersion.text */

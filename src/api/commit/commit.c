@@ -1,4 +1,4 @@
-/* POST commit, with its idempotency headers, and GET commits/{key}. */
+/* POST commit, with its idempotency headers, and the look-ups of a key. */
 #include <string.h>
 
 #include "api/codec/codec.h"
@@ -60,7 +60,8 @@ static bool read_key(Call *call, IdempotencyKey *key)
     const char *text = http_header(call->request, "Idempotency-Key");
 
     if (text == NULL)
-        return true;
+        return key->receipt == NULL ||
+               error_set(&call->error, ERROR_INVALID_REQUEST, "a commit with a receipt needs an Idempotency-Key");
     if (text[0] == '\0' || !text_is_utf8(bytes_of(text)))
         return error_set(&call->error, ERROR_INVALID_REQUEST, "the Idempotency-Key is empty or not UTF-8");
     if (strlen(text) > KEY_LENGTH_LIMIT)
@@ -137,5 +138,20 @@ bool start_commit_lookup(Call *call)
     lookup->call = call;
     lookup->answer = (CommitAnswer){.done.run = send_answer, .error = &call->error};
     catalog_find_commit(&call->session, call->parameter, &lookup->answer);
+    return true;
+}
+
+bool get_commit_runs(Call *call, JsonWriter *out)
+{
+    CommitResults runs;
+
+    if (!catalog_list_runs(&call->session, call->parameter, &runs, &call->error))
+        return false;
+    json_begin_object(out);
+    json_begin_member_array(out, "runs");
+    VECTOR_EACH (run, &runs)
+        commit_result_write_json(out, run);
+    json_end_array(out);
+    json_end_object(out);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The decoders of the operations on schemas, comments, options and tags. */
+/* The decoders of the operations on schemas, comments, options, tags and consumers. */
 #include <string.h>
 
 #include "decoders.h"
@@ -148,4 +148,35 @@ bool decode_drop_tag(Arena *arena, json_t *json, DropTag *drop, Error *error)
 
     return json_read_members(json, members, COUNT_OF(members), error) &&
            decode_target(arena, TARGET_TAG, &drop->tag, error);
+}
+
+/* ---- Consumers ---- */
+
+bool decode_move_consumer(Arena *arena, json_t *json, MoveConsumer *move, Error *error)
+{
+    RawChoice position = {.id = NONE};
+    const JsonMember members[] = {
+        OP_MEMBER,
+        NAME_MEMBER("consumer", move->consumer),
+        {"table", MEMBER_TEXT, &move->table.name.text, false},
+        {"table_id", MEMBER_COUNT, &move->table.id, false},
+        {"snapshot", MEMBER_COUNT, &position.id, true},
+        {"snapshot_time", MEMBER_TEXT, &position.time_of_id, false},
+        {"expected_snapshot", MEMBER_COUNT, &move->expected, true},
+    };
+
+    move->table.id = NONE;
+    if (!json_read_members(json, members, COUNT_OF(members), error) ||
+        !decode_snapshot_choice(arena, "", &position, &move->position, error) ||
+        !decode_target(arena, TARGET_CONSUMER, &move->consumer, error))
+        return false;
+    move->position.is_position = true;
+    if (position.id < move->expected) {
+        error_fill(error, ERROR_INVALID_REQUEST, "a commit cannot move a consumer back");
+        error_fill_hint(error, "POST consumers/{name} can, with \"rewind\": true");
+        return error_under_key(error, "snapshot");
+    }
+    if (move->table.name.text != NULL)
+        return decode_target(arena, TARGET_TABLE, &move->table, error);
+    return move->table.id != NONE || error_set(error, ERROR_INVALID_REQUEST, "give a table or a table_id");
 }

@@ -66,6 +66,8 @@ bool decode_target(Arena *arena, TargetKind kind, OperationTarget *target, Error
         return decode_object_name(arena, "macro", name->text, name, error);
     case TARGET_TAG:
         return name_check(name->text, error) || error_under_key(error, "tag");
+    case TARGET_CONSUMER:
+        return name_check(name->text, error) || error_under_key(error, "consumer");
     default:
         return true;
     }

@@ -55,6 +55,7 @@ bool decode_commit(Arena *arena, json_t *body, const Rights *rights, CommitReque
         {"author", MEMBER_TEXT, &commit->note.author, false},
         {"message", MEMBER_TEXT, &commit->note.message, false},
         {"extra_info", MEMBER_TEXT, &commit->note.extra_info, false},
+        {"receipt", MEMBER_TEXT, &commit->key.receipt, false},
         {"require", MEMBER_ARRAY, &requirements, false},
         {"reads", MEMBER_ARRAY, &reads, false},
     };
@@ -67,11 +68,12 @@ bool decode_commit(Arena *arena, json_t *body, const Rights *rights, CommitReque
     commit->base_time = base.time_of_id;
     if (!text_check_length("author", commit->note.author, error) ||
         !text_check_length("message", commit->note.message, error) ||
-        !text_check_length("extra_info", commit->note.extra_info, error))
+        !text_check_length("extra_info", commit->note.extra_info, error) ||
+        !text_check_length("receipt", commit->key.receipt, error))
         return false;
     size_t count = json_array_size(operations);
 
-    if (count == 0) {
+    if (count == 0 && commit->key.receipt == NULL) {
         error_fill(error, ERROR_INVALID_REQUEST, "a commit needs at least one operation");
         return error_under_key(error, "operations");
     }

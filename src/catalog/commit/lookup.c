@@ -93,3 +93,19 @@ void catalog_find_commit(const CatalogSession *session, const char *key, CommitA
     answer->refusal_scope = REFUSAL_OF_THIS_COPY;
     catalog_submit(session, &pending->lookup.done);
 }
+
+bool catalog_list_runs(const CatalogSession *session, const char *key, CommitResults *runs, Error *error)
+{
+    KeyLookup lookup = {.arena = session->arena,
+                        .asked = {.key = key, .caller = session_caller_name(session), .rights = session->rights},
+                        .error = error};
+    DbConnection *db;
+
+    *runs = (CommitResults){0};
+    if (!session_borrow_db(session, &db, error))
+        return false;
+    bool listed = idempotency_list_runs(db, &lookup, runs);
+
+    db_release(db);
+    return listed;
+}

@@ -5,6 +5,7 @@
 #include "commit/data/append.h"
 #include "tarn/base/text.h"
 #include "tarn/db/visibility.h"
+#include "tarn/lake/commit/targets.h"
 
 void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, const Snapshot *head, int64_t visible)
 {
@@ -202,7 +203,10 @@ static void record_result(CommitContext *context)
         .snapshot_id = context->next.id,
         .snapshot_time = context->next.time,
         .operations = {.items = commit->operation_results, .count = commit->request->operations.count},
+        .receipt = key->receipt,
     };
+    if (key->receipt != NULL)
+        result->targets = commit_list_targets(commit->arena, commit->request, result);
     commit->result = result;
     if (key->text != NULL)
         db_add_commit_record(context->db, &(CommitRecord){.key = key->text,

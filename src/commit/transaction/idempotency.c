@@ -6,6 +6,7 @@
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
 #include "tarn/db/visibility.h"
+#include "tarn/lake/commit/targets.h"
 
 /* What a commit wrote, from its result. Each list ascends. */
 typedef struct {
@@ -123,6 +124,28 @@ bool idempotency_check_readable(DbConnection *db, Arena *arena, const Rights *ri
     return error_hint(error, "if it is yours, delete none of its files");
 }
 
+bool idempotency_list_runs(DbConnection *db, const KeyLookup *lookup, CommitResults *runs)
+{
+    const KeyMiss *asked = &lookup->asked;
+    const char *key = asked->key;
+    CommitRecords records = {0};
+
+    db_read_commit_records(db, lookup->arena, &(TextList){.items = &key, .count = 1}, &records);
+    if (!db_flush(db, lookup->error))
+        return false;
+    VECTOR_EACH (record, &records) {
+        const CommitResult *run = &record->result;
+
+        if (run->receipt == NULL || (run->targets.count == 0 && !text_equal(record->caller, asked->caller)))
+            continue;
+        if (idempotency_check_readable(db, lookup->arena, asked->rights, run, lookup->error))
+            *VECTOR_ADD(lookup->arena, runs) = *run;
+        else if (lookup->error->code != ERROR_FORBIDDEN)
+            return false;
+    }
+    return true;
+}
+
 void idempotency_read_keys(WriterCache *cache, Batch *batch)
 {
     TextList keys = {0};
@@ -153,10 +176,24 @@ static bool refuse_reuse(Commit *commit, Error *error)
                      commit->request->key.text);
 }
 
+/* Whether the record keeps out a commit with its key and another body, whatever that commit's result would be. */
+static bool excludes(Arena *arena, const CommitRecord *record, const Commit *commit)
+{
+    const CommitRequest *request = commit->request;
+    bool is_own = text_equal(record->caller, commit->caller);
+
+    if (request->key.receipt == NULL)
+        return is_own && !request->key.is_per_table;
+    /* A run without operations does not show which tables its job is about. */
+    if (request->operations.count == 0 || record->result.operations.count == 0)
+        return is_own;
+    return commit_shares_target(arena, request, &record->result.targets);
+}
+
 static CommitStatus classify(const WriterCache *cache, const Batch *batch, Commit *commit)
 {
     bool is_shared = false;
-    bool is_own = false;
+    bool is_reused = false;
 
     VECTOR_EACH (record, &batch->records) {
         if (strcmp(record->key, commit->request->key.text) != 0)
@@ -166,9 +203,9 @@ static CommitStatus classify(const WriterCache *cache, const Batch *batch, Commi
             return COMMIT_DECIDED;
         }
         is_shared = true;
-        is_own |= !commit->request->key.is_per_table && text_equal(record->caller, commit->caller);
+        is_reused = is_reused || excludes(cache->arena, record, commit);
     }
-    if (is_own) {
+    if (is_reused) {
         (void)refuse_reuse(commit, commit->error);
         return COMMIT_DECIDED;
     }

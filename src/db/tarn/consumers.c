@@ -91,8 +91,9 @@ void db_move_consumer(DbConnection *db, Arena *arena, const ConsumerMove *move, 
         db_queue(db,
                  "INSERT INTO tarn_consumer AS c (table_id, name, snapshot_id, moved_by, table_names)"
                  " VALUES ($1, $2, $3, $5, " GIVEN_NAMES ")"
-                 " ON CONFLICT " CONSUMER_KEY " DO UPDATE " MOVE " RETURNING " COLUMNS,
-                 PARAMS(MOVE_PARAMS(db, move)), take_consumer, ROW_TARGET(db, arena, moved));
+                 " ON CONFLICT " CONSUMER_KEY " DO UPDATE " MOVE " AND NOT $7::boolean RETURNING " COLUMNS,
+                 PARAMS(MOVE_PARAMS(db, move), move->must_be_new ? "t" : "f"), take_consumer,
+                 ROW_TARGET(db, arena, moved));
     else
         db_queue(db, "UPDATE tarn_consumer c " MOVE " AND " THE_CONSUMER " AND snapshot_id = $7 RETURNING " COLUMNS,
                  PARAMS(MOVE_PARAMS(db, move), param_int(db, move->expected)), take_consumer,

@@ -55,6 +55,13 @@ void commit_result_write_json(JsonWriter *writer, const CommitResult *result)
     VECTOR_EACH (operation, &result->operations)
         write_operation(writer, operation);
     json_end_array(writer);
+    if (result->receipt != NULL) {
+        json_write_member_text(writer, "receipt", result->receipt);
+        json_begin_member_array(writer, "targets");
+        VECTOR_EACH (target, &result->targets)
+            json_write_text(writer, *target);
+        json_end_array(writer);
+    }
     json_end_object(writer);
 }
 
@@ -101,5 +108,10 @@ bool commit_result_read_json(Arena *arena, Bytes text, CommitResult *result, Err
 
     for (size_t i = 0; i < json_array_size(operations); i++)
         read_operation(json_array_get(operations, i), VECTOR_ADD(arena, &result->operations));
+    const json_t *targets = json_object_get(document, "targets");
+
+    for (size_t i = 0; i < json_array_size(targets); i++)
+        *VECTOR_ADD(arena, &result->targets) = json_string_value(json_array_get(targets, i));
+    result->receipt = json_string_value(json_object_get(document, "receipt"));
     return true;
 }

@@ -30,5 +30,9 @@ CommitResult *commit_result_copy(Arena *arena, const CommitResult *result)
     copy->operations.capacity = count;
     VECTOR_EACH (operation, &copy->operations)
         operation->option.value = arena_copy_text(arena, operation->option.value);
+    copy->receipt = arena_copy_text(arena, result->receipt);
+    copy->targets = (TextList){0};
+    VECTOR_EACH (target, &result->targets)
+        *VECTOR_ADD(arena, &copy->targets) = arena_copy_text(arena, *target);
     return copy;
 }

@@ -94,7 +94,7 @@ def parameter_names(operation, place):
 def lake(new_lake):
     with new_lake() as created:
         created.duck(SCRIPT)
-        created.tarn.commit(create("keyed"), {"op": "create_tag", "tag": "start"}, key="first").ok()
+        created.tarn.commit(create("keyed"), {"op": "create_tag", "tag": "start"}, key="first", receipt="run 1").ok()
         post_consumer(created)
         post(created, "tokens", {"name": "first", "grants": [{"level": "read", "table": "trips"}]})
         post(created, "jobs", {"type": "check", "table": "trips", "wait": True})
@@ -198,6 +198,7 @@ def test_every_operation_and_a_plan_of_imported_files_are_as_described(lake):
         {"op": "drop_macro", "macro": "m"},
         {"op": "create_tag", "tag": "brief", "snapshot": base},
         {"op": "drop_tag", "tag": "brief"},
+        {"op": "move_consumer", "consumer": "copy", "table": "trips", "snapshot": base, "expected_snapshot": 0},
         {"op": "drop_schema", "schema": "absent", "if_exists": True},
         {"op": "create_schema", "schema": "fresh", "if_not_exists": True},
         create("fresh.laid_out", partition_by=["bucket(4, x)"], sort_by=["x DESC NULLS LAST"], comment="empty"),

@@ -65,6 +65,8 @@ START_TEST(every_kind_of_a_request_is_decoded_and_names_its_target)
         [OP_CREATE_MACRO] = {"'macro':'m','implementations':[{'sql':'1'}]", TARGET_MACRO, "main.m"},
         [OP_DROP_MACRO] = {"'macro':'m'", TARGET_MACRO, "main.m"},
         [OP_CREATE_TAG] = {"'tag':'a.b'", TARGET_TAG, "a.b"},
+        [OP_MOVE_CONSUMER] = {"'consumer':'a.b','table_id':1,'snapshot':2,'expected_snapshot':1", TARGET_CONSUMER,
+                              "a.b"},
         [OP_DROP_TAG] = {"'tag':'a.b'", TARGET_TAG, "a.b"},
     };
     static const OperationKind KINDS[] = {REQUEST_OPERATIONS(KIND_OF)};

@@ -21,7 +21,8 @@ typedef enum {
     TARGET_TABLE,
     TARGET_VIEW,
     TARGET_MACRO,
-    TARGET_TAG, /* it has only `name.text` */
+    TARGET_TAG,      /* it has only `name.text` */
+    TARGET_CONSUMER, /* likewise */
 } TargetKind;
 
 typedef struct {
@@ -165,6 +166,15 @@ typedef struct {
     bool if_exists;
 } DropTag;
 
+/* ---- Consumers of the change feed ---- */
+
+typedef struct {
+    OperationTarget consumer;
+    OperationTarget table; /* without `name.text` it is found by its id, and may have been dropped */
+    SnapshotChoice position;
+    int64_t expected; /* where the consumer must be, if it exists */
+} MoveConsumer;
+
 /* ---- Adding data ---- */
 
 /* What a writer says of one column of its file. */
@@ -266,6 +276,7 @@ typedef struct {
     X(OP_DROP_MACRO, drop_macro, DropMacro)                                                                            \
     X(OP_CREATE_TAG, create_tag, CreateTag)                                                                            \
     X(OP_DROP_TAG, drop_tag, DropTag)                                                                                  \
+    X(OP_MOVE_CONSUMER, move_consumer, MoveConsumer)                                                                   \
     X(OP_APPEND_FILES, append_files, AppendFiles)                                                                      \
     X(OP_IMPORT_FILES, import_files, ImportFiles)                                                                      \
     X(OP_INSERT_ROWS, insert_rows, InsertRows)                                                                         \

@@ -18,6 +18,7 @@ typedef struct {
     char request_hash[SHA256_TEXT_SIZE]; /* tells a resend from another commit with the same key */
     bool is_per_table;                   /* the caller's own commits to other tables may have the key too */
     const char *batch;                   /* NULL, or STREAM-NUMBER: a stream's last key is never pruned */
+    const char *receipt;                 /* NULL, or a note on this run of a job: see targets.h */
     int64_t arrived_at;                  /* when the request arrived, on the monotonic clock */
 } IdempotencyKey;
 

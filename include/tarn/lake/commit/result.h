@@ -36,8 +36,12 @@ typedef struct {
     int64_t snapshot_id;
     int64_t snapshot_time; /* NONE if a stored result lacks it */
     VECTOR(OperationResult) operations;
-    bool is_replay; /* it was found under an idempotency key, and nothing was written this time */
+    const char *receipt; /* NULL unless the request had one */
+    TextList targets;    /* with a receipt: sorted, from commit_list_targets */
+    bool is_replay;      /* it was found under an idempotency key, and nothing was written this time */
 } CommitResult;
+
+typedef VECTOR(CommitResult) CommitResults;
 
 /* What the error of a commit says about other copies of its request, which have the same idempotency key. */
 typedef enum {
