@@ -30,6 +30,11 @@ def story(tmp_path_factory):
         yield SimpleNamespace(**locals())
 
 
+def acknowledge_in_a_commit(story):
+    with story.client.transaction() as tx:
+        tx.acknowledge(story.changes)
+
+
 USES = {
     "a commit": lambda story: story.deleting.commit(),
     "a transaction's read": lambda story: story.reading.scan("t"),
@@ -38,6 +43,7 @@ USES = {
     "a base": lambda story: story.client.delete("t", "x > 0", base_snapshot=story.lost),
     "a follower": lambda story: next(story.following),
     "an acknowledgement": lambda story: story.changes.acknowledge(),
+    "an acknowledgement in a commit": acknowledge_in_a_commit,
     "a range's start": lambda story: story.client.changes("t", story.changes.through_snapshot),
     "a range's end": lambda story: story.client.changes("t", through_snapshot=story.lost),
     "a tag": lambda story: story.client.create_tag("lost", story.lost),

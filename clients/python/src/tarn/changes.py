@@ -16,7 +16,14 @@ from tarn._reading.change_pages import CHANGE, ROW_ID, SNAPSHOT, ChangePage
 from tarn._tables.names import name_key
 from tarn._transport.http import Transport
 from tarn._values.columns import Column, fold_name
-from tarn.errors import ColumnNotFoundError, ConflictError, ForbiddenError, InvalidRequestError, NotFoundError
+from tarn.errors import (
+    ColumnNotFoundError,
+    ConflictError,
+    ForbiddenError,
+    IdempotencyKeyReusedError,
+    InvalidRequestError,
+    NotFoundError,
+)
 from tarn.snapshot import Snapshot, with_times
 
 _POLL_SECONDS = 20.0
@@ -25,6 +32,15 @@ _OWN_FIELDS = [pa.field(SNAPSHOT, pa.int64()), pa.field(ROW_ID, pa.int64()), pa.
 
 def table_member(table: str | int | None) -> Json:
     return {"table_id" if isinstance(table, int) else "table": table}
+
+
+@dataclass(eq=False)
+class ConsumerPosition:
+    """Where a reader takes its consumer to be, if that exists. The ranges of one `follow` share it."""
+
+    snapshot: int
+    is_stale: bool = False  # a transaction that was to move the consumer has not done so
+    replayed_key: str | None = None  # that transaction's, if it was a replay
 
 
 @dataclass(frozen=True)
@@ -40,20 +56,25 @@ class ChangeFeed:
     wide_integers: bool
 
     def changes(self, table: str | int, after_snapshot: int | None, through_snapshot: int | None) -> "Changes":
-        return Changes(self, self.fetch(table, after_snapshot=after_snapshot, through_snapshot=through_snapshot))
+        page = self.fetch(table, after_snapshot=after_snapshot, through_snapshot=through_snapshot)
+        return Changes(self, page, ConsumerPosition(page["after_snapshot"]))
 
     def follow(self, table: str | int, after_snapshot: int | None, idle_seconds: float | None) -> Iterator["Changes"]:
         idle_limit = math.inf if idle_seconds is None else idle_seconds
         deadline = time.monotonic() + idle_limit
         name = table if isinstance(table, str) else None
+        position = None
         while True:
             wait = min(max(deadline - time.monotonic(), 0), _POLL_SECONDS)
             page = self.fetch(table, after_snapshot=after_snapshot, wait_seconds=wait)
             table, after_snapshot = page["table_id"], Snapshot.from_json(page["snapshot"])
+            position = position or ConsumerPosition(page["after_snapshot"])
             if name is not None and name_key(name) != name_key(page["table"]):
                 self._check_name(name, page)
             if page["snapshots"] or page["next_page_token"] is not None:
-                yield Changes(self, page)
+                yield Changes(self, page, position)
+                if position.is_stale:
+                    after_snapshot, position = self._restart_point(page["table_id"], position), None
                 deadline = time.monotonic() + idle_limit
                 continue
             # A consumer that has acknowledged everything moves with the lake, or expiry would overtake a quiet table's.
@@ -61,8 +82,30 @@ class ChangeFeed:
                 through = Snapshot(page["through_snapshot"], page["through_snapshot_time"])
                 with contextlib.suppress(ConflictError):
                     self.move(page["table_id"], through, expected_snapshot=page["after_snapshot"])
+                    position.snapshot = through
             if time.monotonic() >= deadline and not page["dropped"]:
                 return
+
+    def _restart_point(self, table_id: int, position: ConsumerPosition) -> int | None:
+        """None for the stored position, after which no changes have landed, whichever copy of the job ran."""
+        stored = self._read_position(table_id)
+        if position.replayed_key is not None and (stored is None or stored <= position.snapshot):
+            raise IdempotencyKeyReusedError(
+                f"the key {position.replayed_key!r} was used for other changes, so these have not been written",
+                "a transaction that acknowledges changes needs no key",
+            )
+        return position.snapshot if stored is None else None
+
+    def _read_position(self, table_id: int) -> int | None:
+        query: Json = {"table_id": table_id}
+        while True:
+            page = self.transport.request("GET", f"{self.lake_path}/consumers", query=query)
+            for consumer in page["consumers"]:
+                if fold_name(consumer["name"]) == fold_name(self.consumer or ""):
+                    return int(consumer["snapshot"])
+            if page["next_page_token"] is None:
+                return None
+            query["page_token"] = page["next_page_token"]
 
     def _check_name(self, name: str, page: Json) -> None:
         """A renamed table is followed until another takes its name."""
@@ -81,10 +124,13 @@ class ChangeFeed:
         body = {name: value for name, value in members.items() if value is not None}
         return self.transport.request("POST", f"{self.lake_path}/changes", body=with_times(body))
 
-    def move(self, table_id: int, snapshot: int, **members: object) -> None:
+    def require_consumer(self) -> str:
         if self.consumer is None:
             raise InvalidRequestError("these changes have no consumer to move", "ask for them with consumer=")
-        path = f"{self.lake_path}/consumers/{quote(self.consumer, safe='')}"
+        return self.consumer
+
+    def move(self, table_id: int, snapshot: int, **members: object) -> None:
+        path = f"{self.lake_path}/consumers/{quote(self.require_consumer(), safe='')}"
         self.transport.request("POST", path, body=with_times({"table_id": table_id, "snapshot": snapshot}) | members)
 
 
@@ -96,8 +142,9 @@ class Changes:
     It can be read any number of times. Pages after the first are fetched as it is read.
     """
 
-    def __init__(self, feed: ChangeFeed, first_page: Json):
+    def __init__(self, feed: ChangeFeed, first_page: Json, position: ConsumerPosition):
         self._feed = feed
+        self._position = position
         self._first_page = first_page
         self.table_id: int = first_page["table_id"]
         self.after_snapshot: int = first_page["after_snapshot"]
@@ -131,6 +178,19 @@ class Changes:
     def acknowledge(self) -> None:
         """Moves the consumer to `through_snapshot`. Raises ConflictError if it is further already."""
         self._feed.move(self.table_id, self.through_snapshot)
+        self._position.snapshot = self.through_snapshot
+
+    def _move_operation(self, lake_path: str) -> Json:
+        """Like `acknowledge`, it also covers the earlier ranges of its `follow` that were not acknowledged."""
+        if lake_path != self._feed.lake_path:
+            raise InvalidRequestError("these changes are of another lake", "call their acknowledge() after the commit")
+        return {
+            "op": "move_consumer",
+            "consumer": self._feed.require_consumer(),
+            "table_id": self.table_id,
+            "snapshot": self.through_snapshot,
+            "expected_snapshot": int(min(self._position.snapshot, self.after_snapshot)),
+        }
 
 
 def _pick(names: list[str], wanted: Sequence[str] | None) -> list[int]:

@@ -1,6 +1,6 @@
 """What a commit returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tarn._json import Json
 from tarn.snapshot import Snapshot
@@ -9,9 +9,11 @@ from tarn.snapshot import Snapshot
 @dataclass(frozen=True)
 class CommitResult:
     """`results` has one entry for each operation that was sent. `rows` counts the rows that were appended, imported,
-    deleted, updated or upserted. If nothing changed, `snapshot` is one that was there already."""
+    deleted, updated or upserted. If nothing changed, `snapshot` is one that was there already. `replayed` says that
+    this call wrote nothing, and that the result is that of an earlier call with the same idempotency key."""
 
     snapshot: Snapshot
     results: list[Json]
     rows: int = 0
     idempotency_key: str | None = None
+    replayed: bool = field(default=False, compare=False)

@@ -24,6 +24,7 @@ class CommitOptions(TypedDict, total=False):
     message: str | None
     extra_info: str | None
     base_snapshot: int | None
+    idempotency_key: str | None
 
 
 def check_commit_options(members: CommitOptions) -> Json:

@@ -1,5 +1,6 @@
 """Changes to any number of tables that become one snapshot, or none."""
 
+import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -14,13 +15,18 @@ from tarn._tables.definition import TableDefinition
 from tarn._tables.names import name_key
 from tarn._tables.prediction import predict_definition
 from tarn._transactions.pending import DeletedRows, PendingTable
+from tarn._transactions.runs import Run, Target, target_of
 from tarn._transactions.updates import Update, Upsert
 from tarn._transport.commit_sender import CommitSender, count_changed_rows
 from tarn._values.columns import Column, find_column
+from tarn._values.to_wire import array_to_wire
 from tarn._writing.rows import RowWriter, WrittenRows
 from tarn._writing.untyped_rows import untyped_rows
+from tarn.changes import Changes, ConsumerPosition
 from tarn.commit import CommitResult
 from tarn.errors import (
+    ColumnNotFoundError,
+    IdempotencyKeyReusedError,
     InvalidRequestError,
     NotFoundError,
     SchemaMismatchError,
@@ -42,17 +48,24 @@ _KEEP_TABLE = ("set_comment", "set_option")
 _KEEP_DEFINITION = ("insert_rows", "append_files", "import_files", "delete_rows", "add_delete_files", "drop_files")
 _MAX_READS_PER_TABLE = 100
 _MAX_UNTYPED_ROWS = 10
+# What a second run may meet because the first one dropped, renamed or altered a table.
+_DEFINITION_ERRORS = (NotFoundError, ColumnNotFoundError, SchemaMismatchError)
 
 
 class Transaction(Operations[None]):
     """Made by Client.transaction, for one thread. It commits when its `with` block ends without an error.
 
     It sees the lake at `base_snapshot`, with its own changes on top. A call that raises has changed nothing.
+
+    If a transaction with the same `idempotency_key` has written its tables before, it writes nothing, and `result` is
+    that of the first.
     """
 
     def __init__(self, client: "Client", members: CommitOptions):
         self._client = client
         self._members: Json = check_commit_options(members)
+        key = self._members.pop("idempotency_key", None)
+        self._run = None if key is None else Run(client._transport, client._lake_path, key, "transaction")
         self._lake = client.info()
         base = self._members.get("base_snapshot", Snapshot.from_json(self._lake["head"]))
         self.base_snapshot = base if isinstance(base, Snapshot) else Snapshot(base)
@@ -65,6 +78,8 @@ class Transaction(Operations[None]):
         self._unknown_rows: dict[_Name, str] = {}
         self._reads: dict[_Name, list[Json]] = {}
         self._requirements: list[Json] = []
+        self._moves: dict[ConsumerPosition, Json] = {}
+        self._last_table: str | None = None
         self._rows = 0
         self._is_open = True
         self._result: CommitResult | None = None
@@ -72,9 +87,17 @@ class Transaction(Operations[None]):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, error_type: object, *_: object) -> None:
-        if self._is_open:
-            self.commit() if error_type is None else self.rollback()
+    def __exit__(self, error_type: object, error: object, _: object) -> bool | None:
+        if not self._is_open:
+            return None
+        if error_type is None:
+            self.commit()
+            return None
+        self.rollback()
+        if isinstance(error, _DEFINITION_ERRORS):
+            self._result = self._find_first_after_error()
+            self._update_positions()
+        return self._result is not None
 
     @property
     def result(self) -> CommitResult:
@@ -117,26 +140,40 @@ class Transaction(Operations[None]):
         if name_key(table) in self._unknown_columns and inline is not False:
             self._append_untyped(table, data, inline)
         else:
-            pending = self._table(table)
+            pending = self._table_to_write(table)
             pending.add(self._store(pending, data, inline, progress))
 
     def overwrite(
-        self, table: str, data: Data, *, inline: bool | None = None, progress: ProgressCallback | None = None
+        self,
+        table: str,
+        data: Data,
+        filter: Filter | None = None,
+        *,
+        inline: bool | None = None,
+        progress: ProgressCallback | None = None,
     ) -> None:
-        """Replaces all rows, those that others add meanwhile included."""
-        stored = self._store(self._table(table), data, inline, progress)
-        self.truncate_table(table)
+        """Replaces all rows, those that others add meanwhile included, or else the rows that match `filter`.
+
+        Every row of the data must match the filter. The commit conflicts if others add a row that may match it.
+        """
+        pending = self._table_to_write(table)
+        if filter is None:
+            stored = self._store(pending, data, inline, progress)
+            self.truncate_table(table)
+        else:
+            deleted = self._find_rows(table, filter, progress)
+            stored = self._store(pending, data, inline, progress, within=self._row_filter(filter))
+            pending.remove(deleted, inline)
+            self._rows += deleted.count
         self._table(table).add(stored)
 
     def delete(
         self, table: str, filter: Filter, *, inline: bool | None = None, progress: ProgressCallback | None = None
     ) -> None:
         check_filter(filter)  # None would match every row
-        deleted = DeletedRows()
-        with report_progress(f"deleting from {table}", progress) as report:
-            for rows in self.scan(table, filter, [], wide_integers=True, progress=report).located_rows():
-                deleted.add(rows)
-        self._table(table).remove(deleted, inline)
+        pending = self._table_to_write(table)
+        deleted = self._find_rows(table, filter, progress)
+        pending.remove(deleted, inline)
         self._rows += deleted.count
 
     def update(
@@ -149,7 +186,7 @@ class Transaction(Operations[None]):
         progress: ProgressCallback | None = None,
     ) -> None:
         """A value is a constant, or a function from a batch of the old rows to an array. Rows keep their ids."""
-        self._edit(table, Update(self._table(table).definition, values), filter, inline, progress)
+        self._edit(table, Update(self._table_to_write(table).definition, values), filter, inline, progress)
 
     def upsert(
         self,
@@ -157,25 +194,94 @@ class Transaction(Operations[None]):
         data: Data,
         on: Sequence[str],
         *,
+        delete_when: Filter | None = None,
+        last_wins: bool = False,
+        ignore_columns: Sequence[str] = (),
         inline: bool | None = None,
         progress: ProgressCallback | None = None,
     ) -> None:
-        """Sets the given columns of the rows whose `on` columns match, which keep their ids, and appends the rest."""
-        upsert = Upsert(self._table(table).definition, data, as_list(on))
+        """Sets the given columns of the rows whose `on` columns match, which keep their ids, and appends the rest.
+
+        A row of the data that matches `delete_when` deletes the rows with its key instead. That filter may name columns
+        that only the data has. `ignore_columns` names further columns of the data that are not to be stored. Two rows
+        with one key are refused, unless `last_wins`.
+        """
+        upsert = Upsert(
+            self._table_to_write(table).definition,
+            data,
+            as_list(on),
+            delete_when=None if delete_when is None else self._row_filter(check_filter(delete_when)),
+            last_wins=last_wins,
+            ignore_columns=as_list(ignore_columns),
+        )
         if upsert.keys is not None:
             self._edit(table, upsert, upsert.keys.cover(), inline, progress)
+            self._rows += upsert.removed
+
+    def acknowledge(self, changes: Changes) -> None:
+        """Moves the consumer of `changes` past them, in this commit.
+
+        The commit raises ConflictError if the consumer has moved since, as it has if another copy of the job was first.
+        """
+        self._check_open()
+        if not isinstance(changes, Changes):
+            raise TypeError(f"acknowledge takes what changes() or follow() gave, not {type(changes).__name__}")
+        operation = changes._move_operation(self._client._lake_path)
+        move = self._moves.setdefault(changes._position, operation)
+        if move is operation:
+            self._steps.append(move)
+        move["snapshot"] = max(move["snapshot"], operation["snapshot"])
 
     def rollback(self) -> None:
         self._check_open()
         self._is_open = False
         self._staging.discard()
+        self._update_positions()
 
     def commit(self) -> CommitResult:
         self._check_open()
         self._is_open = False
-        while self._result is None:
-            self._result = self._try_commit()
+        try:
+            while self._result is None:
+                self._result = self._try_commit()
+        finally:
+            self._update_positions()
         return self._result
+
+    def _update_positions(self) -> None:
+        for position, move in self._moves.items():
+            if self._result is not None and not self._result.replayed:
+                position.snapshot, position.replayed_key = move["snapshot"], None
+            else:
+                position.is_stale = True
+                position.replayed_key = None if self._result is None else self._result.idempotency_key
+
+    def _replay_call(self, kind: str, table: str) -> bool:
+        """For a transaction of one call: if that call has run before, ends with its result, and reads no data."""
+        if self._run is not None:
+            self._run.kind = kind
+            with contextlib.suppress(NotFoundError):
+                self._table(table)
+            self._result = self._run.find_first([self._target(table)])
+            self._is_open = self._result is None
+        return not self._is_open
+
+    def _find_first_after_error(self) -> CommitResult | None:
+        """An earlier run explains the error only if it wrote the table in use, and all that this one has written."""
+        if self._run is None or self._last_table is None:
+            return None
+        steps = [
+            step if isinstance(step, dict) else step.definition.reference
+            for step in self._steps
+            if isinstance(step, dict) or step.is_written
+        ]
+        with contextlib.suppress(IdempotencyKeyReusedError):
+            return self._run.find_first([self._target(self._last_table), *map(target_of, steps)])
+        return None
+
+    def _target(self, table: str) -> Target:
+        pending = self._tables.get(name_key(table))
+        return target_of({"table": table} if pending is None else pending.definition.reference)
 
     def _check_open(self) -> None:
         if not self._is_open:
@@ -186,6 +292,8 @@ class Transaction(Operations[None]):
         if check_commit_options(members):
             raise TypeError(f"give {min(members)} to transaction(), since it holds for the whole commit")
         kind = operation["op"]
+        if self._run is not None and "table" in operation and self._is_as_at_base(operation["table"]):
+            operation = self._run.pin_table(operation, self.base_snapshot)
         if "table" not in operation or kind in _KEEP_TABLE:
             self._steps.append(operation)
         elif kind == "create_table":
@@ -200,6 +308,13 @@ class Transaction(Operations[None]):
                 self._unknown_columns[name] = kind
             if kind == "rename_table":
                 self._unknown_columns[(*name[:-1], name_key(operation["to"])[-1])] = kind
+
+    def _is_as_at_base(self, table: str) -> bool:
+        """Whether the name is known to mean the table that it meant at the base snapshot."""
+        name = name_key(table)
+        return name not in self._unknown_columns and (
+            name not in self._tables or "table_id" in self._tables[name].definition.reference
+        )
 
     def _create(self, operation: Json) -> None:
         name = name_key(operation["table"])
@@ -228,6 +343,7 @@ class Transaction(Operations[None]):
 
     def _table(self, table: str) -> PendingTable:
         self._check_open()
+        self._last_table = table
         name = name_key(table)
         if name in self._unknown_columns:
             raise _unknown_table_error(table, self._unknown_columns[name])
@@ -237,6 +353,22 @@ class Transaction(Operations[None]):
             self._steps.append(self._tables[name])
         return self._tables[name]
 
+    def _table_to_write(self, table: str) -> PendingTable:
+        pending = self._table(table)
+        pending.is_written = True
+        return pending
+
+    def _row_filter(self, filter: Filter | None) -> RowFilter | None:
+        """For rows that Tarn cannot plan."""
+        return row_filter(filter, self._client._parse_filter(filter) if isinstance(filter, str) else {})
+
+    def _find_rows(self, table: str, filter: Filter, progress: ProgressCallback | None) -> DeletedRows:
+        found = DeletedRows()
+        with report_progress(f"deleting from {table}", progress) as report:
+            for rows in self.scan(table, filter, [], wide_integers=True, progress=report).located_rows():
+                found.add(rows)
+        return found
+
     def _plan(self, table: str, filter: Filter | None, names: Sequence[str] | None) -> tuple[Json, RowFilter | None]:
         """Plans the table as this transaction sees it, with the named columns and those that the filter reads."""
         pending, name = self._table(table), name_key(table)
@@ -244,7 +376,7 @@ class Transaction(Operations[None]):
             raise _unknown_table_error(table, self._unknown_rows[name])
         members = filtered_scan_members(filter, names)
         if pending.starts_empty:
-            applied = row_filter(filter, self._client._parse_filter(filter) if isinstance(filter, str) else {})
+            applied = self._row_filter(filter)
             scan = _empty_scan(pending.definition, names, applied)
         else:
             scan = self._client.plan(pending.definition.reference | members, snapshot=self.base_snapshot)["scans"][0]
@@ -263,15 +395,24 @@ class Transaction(Operations[None]):
             reads[:] = [reference]
 
     def _store(
-        self, pending: PendingTable, data: Data, inline: bool | None, progress: ProgressCallback | None
+        self,
+        pending: PendingTable,
+        data: Data,
+        inline: bool | None,
+        progress: ProgressCallback | None,
+        within: RowFilter | None = None,
     ) -> WrittenRows:
         definition = pending.definition
+        matches = None if within is None else within.bind(definition.columns)
         with (
             report_progress(f"writing {definition.name}", progress) as report,
             RowWriter(definition, self._staging, inline) as writer,
         ):
             for given in read_batches(data, definition.columns):
-                writer.add(definition.complete(given))
+                arrays = definition.complete(given)
+                if within is not None and matches is not None:
+                    _check_all_match(matches(arrays, given[1]), within, definition.columns, arrays)
+                writer.add(arrays)
                 report(Progress(len(writer.stored.files), 0, writer.rows))
         self._rows += writer.rows
         return writer.stored
@@ -308,12 +449,19 @@ class Transaction(Operations[None]):
         pending.add(writer.stored)
         self._rows += writer.rows
 
+    def _operations(self, step: Json | PendingTable) -> list[Json]:
+        if isinstance(step, dict):
+            return [step]
+        operations = step.operations()
+        if operations or self._run is None or not step.is_written or step.starts_empty:
+            return operations
+        # A write that changes no row still uses up its key for this table.
+        return [{"op": "append_files", **step.definition.reference, "files": []}]
+
     def _try_commit(self) -> CommitResult | None:
         """None if the server would not inline a table's rows, which are now in files."""
         try:
-            owned = [
-                (op, step) for step in self._steps for op in ([step] if isinstance(step, dict) else step.operations())
-            ]
+            owned = [(op, step) for step in self._steps for op in self._operations(step)]
             operations = [operation for operation, _ in owned]
             paths = {
                 file["path"] for op, step in owned if op is not step for file in op.get("files", ()) if "path" in file
@@ -323,15 +471,21 @@ class Transaction(Operations[None]):
         except BaseException:
             self._staging.discard()
             raise
-        if not operations and not self._requirements:
-            return CommitResult(self.base_snapshot, [])
-        # A commit needs an operation, even to have its requirements checked.
-        operations = operations or [{"op": "append_files", "table": self._requirements[0]["table"], "files": []}]
+        run = self._run
+        if not operations and run is None:
+            if not self._requirements:
+                return CommitResult(self.base_snapshot, [])
+            # A commit without a receipt needs an operation, even to have its requirements checked.
+            operations = [{"op": "append_files", "table": self._requirements[0]["table"], "files": []}]
         conditions = {
             "require": self._requirements,
-            "reads": [read for reads in self._reads.values() for read in reads],
+            "reads": [read for reads in self._reads.values() for read in reads if operations],
         }
         body = self._members | {name: items for name, items in conditions.items() if items} | {"operations": operations}
+        counted = [index for index, (op, step) in enumerate(owned) if op is step]
+        if run is not None:
+            read = [] if operations else [target_of(table.definition.reference) for table in self._tables.values()]
+            body["receipt"] = run.receipt(self._rows, counted, read)
         spilling: list[PendingTable] = []
 
         def on_refusal(error: TarnError) -> None:
@@ -341,13 +495,20 @@ class Transaction(Operations[None]):
                 self._staging.discard()
 
         def count_rows(results: list[Json]) -> int:
-            return self._rows + count_changed_rows(
-                [result for (op, step), result in zip(owned, results, strict=False) if op is step]
-            )
+            return self._rows + count_changed_rows([results[index] for index in counted])
+
+        def find_first() -> CommitResult | None:
+            return None if run is None else run.find_first(set(map(target_of, operations)))
 
         try:
             return CommitSender(
-                self._client._transport, self._client._commit_path, body, None, count_rows, on_refusal
+                self._client._transport,
+                self._client._commit_path,
+                body,
+                None if run is None else run.key,
+                count_rows,
+                on_refusal,
+                find_first=find_first,
             ).send()
         except TarnError:
             if not spilling:
@@ -375,6 +536,20 @@ def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingT
         return []
     owners = [owner for op, owner in owned if op["op"] == "insert_rows" and isinstance(owner, PendingTable)]
     return [owner for owner in dict.fromkeys(owners) if not owner.must_inline]
+
+
+def _check_all_match(
+    matches: pa.Array, filter: RowFilter, columns: Sequence[Column], arrays: Sequence[pa.Array]
+) -> None:
+    if matches.true_count == len(matches):
+        return
+    row = matches.fill_null(False).index(False).as_py()
+    indexes = sorted({find_column(columns, name) for name in filter.column_names()})
+    values = ", ".join(f"{columns[i].name} = {array_to_wire(arrays[i].slice(row, 1), columns[i])[0]}" for i in indexes)
+    raise InvalidRequestError(
+        "a row of the data does not match the filter of the overwrite" + (f": {values}" if values else ""),
+        "a second run would not replace that row, and would add it again; filter the data, or widen the filter",
+    )
 
 
 def _empty_scan(definition: TableDefinition, names: Sequence[str] | None, filter: RowFilter | None) -> Json:

@@ -49,6 +49,7 @@ class PendingTable:
         self.definition = definition
         self.starts_empty = starts_empty
         self.must_inline = False
+        self.is_written = False  # a call has written to it, though perhaps no row
         self._staging = staging
         self._base = base
         self._last_id = 0

@@ -6,16 +6,18 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tarn._inputs.batches import Data, read_batches
+from tarn._inputs.batches import Data
 from tarn._inputs.casts import cast_array, cast_column, cast_values, match_names, repeat
 from tarn._inputs.frames import column_values
 from tarn._reading.files import Rows
 from tarn._tables.definition import TableDefinition
 from tarn._transactions.pending import DeletedRows
 from tarn._transactions.upsert_keys import UpsertKeys
+from tarn._transactions.upsert_rows import read_upsert_rows
 from tarn._values.columns import Column
 from tarn._writing.rows import RowWriter
 from tarn.errors import InvalidRequestError, SchemaMismatchError
+from tarn.scan import RowFilter
 
 
 class Update:
@@ -51,25 +53,27 @@ def _setter(value: Any, column: Column) -> Callable[[pa.RecordBatch], pa.Array]:
 
 
 class Upsert:
-    """Holds the data in memory. `keys` is None if there is none."""
+    """Holds the data in memory. `keys` is None if there is none. `removed` counts the rows that it has deleted."""
 
-    def __init__(self, definition: TableDefinition, data: Data, on: Sequence[str]):
+    def __init__(
+        self,
+        definition: TableDefinition,
+        data: Data,
+        on: Sequence[str],
+        *,
+        delete_when: RowFilter | None,
+        last_wins: bool,
+        ignore_columns: Sequence[str],
+    ):
         self._definition = definition
         self._on = list(match_names(definition.columns, on))
         if not self._on:
             raise InvalidRequestError("an upsert needs at least one key column in `on`")
-        chunks = [arrays for arrays, _ in read_batches(data, definition.columns)]
+        self.removed = 0
         self.keys: UpsertKeys | None = None
-        if not chunks:
-            return
-        if any(chunk.keys() != chunks[0].keys() for chunk in chunks):
-            raise SchemaMismatchError("all rows of an upsert must have the same columns")
-        for index in set(self._on) - chunks[0].keys():
-            raise SchemaMismatchError(f"the data lacks key column {definition.columns[index].name!r}")
-        self._given = {index: pa.concat_arrays([chunk[index] for chunk in chunks]) for index in chunks[0]}
-        self.keys = UpsertKeys(
-            [definition.columns[index] for index in self._on], [self._given[index] for index in self._on]
-        )
+        if given := read_upsert_rows(data, definition.columns, self._on, delete_when, ignore_columns):
+            self._slots, self._given = given.slots, given.values
+            self.keys = UpsertKeys([definition.columns[index] for index in self._on], given.keys, last_wins)
 
     def run(self, candidates: Iterable[Rows], deleted: DeletedRows, writer: RowWriter) -> None:
         assert self.keys is not None
@@ -78,12 +82,17 @@ class Upsert:
             sources = self.keys.find([rows.arrays[index] for index in self._on])
             if sources.null_count == len(sources):
                 continue
-            rows, sources = rows.filter(sources.is_valid()), sources.drop_null()
-            used.append(sources)
+            rows, slots = rows.filter(sources.is_valid()), self._slots.take(sources.drop_null())
             deleted.add(rows)
-            arrays = [self._given[i].take(sources) if i in self._given else old for i, old in enumerate(rows.arrays)]
+            self.removed += slots.null_count
+            if slots.null_count == len(slots):
+                continue
+            rows, slots = rows.filter(slots.is_valid()), slots.drop_null()
+            used.append(slots)
+            arrays = [self._given[i].take(slots) if i in self._given else old for i, old in enumerate(rows.arrays)]
             writer.add(arrays, rows.row_ids)
-        is_new = pc.invert(pc.is_in(pa.arange(0, len(self._given[self._on[0]])), pa.concat_arrays(used)))
-        if is_new.true_count:
-            new = {index: array.filter(is_new) for index, array in self._given.items()}
-            writer.add(self._definition.complete((new, is_new.true_count)))
+        winners = self._slots.take(self.keys.winners).drop_null()
+        new = winners.filter(pc.invert(pc.is_in(winners, pa.concat_arrays(used))))
+        if len(new):
+            values = {index: array.take(new) for index, array in self._given.items()}
+            writer.add(self._definition.complete((values, len(new))))

@@ -15,9 +15,10 @@ _MAX_LISTED_VALUES = 1000
 
 
 class UpsertKeys:
-    """`arrays` holds the key of each given row, one array for each of `columns`."""
+    """`arrays` holds the key of each given row, one array for each of `columns`. `winners` has the index of the last
+    row of each key."""
 
-    def __init__(self, columns: Sequence[Column], arrays: Sequence[pa.Array]):
+    def __init__(self, columns: Sequence[Column], arrays: Sequence[pa.Array], last_wins: bool = False):
         for column, array in zip(columns, arrays, strict=True):
             if column.children or column.type in ("interval", "timetz"):
                 raise UnsupportedError(f"column {column.name!r}, of type {column.type}, cannot be a key")
@@ -27,12 +28,24 @@ class UpsertKeys:
         self._values = [_hashable(array).unique() for array in arrays]
         # The distinct codes of the first key column, of the first two, and so on.
         self._codes: list[pa.Array] = []
-        if len(self.find(arrays).unique()) < len(arrays[0]):
+        codes = self._encode(arrays)
+        self.winners = pa.arange(0, len(codes))
+        if len(self._codes[-1]) == len(codes):
+            return
+        if not last_wins:
             names = ", ".join(column.name for column in columns)
-            raise InvalidRequestError(f"two rows of the data have the same key ({names})", "keep one of them")
+            raise InvalidRequestError(
+                f"two rows of the data have the same key ({names})", "keep one of them, or pass last_wins=True"
+            )
+        last = pa.table({"code": codes, "row": self.winners}).group_by("code").aggregate([("row", "max")])
+        self.winners = last.sort_by("code")["row_max"].combine_chunks()
 
     def find(self, arrays: Sequence[pa.Array]) -> pa.Array:
-        """For each row, the index of the given row with its key, or NULL."""
+        """For each row, the index of the last given row with its key, or NULL."""
+        return self.winners.take(self._encode(arrays))
+
+    def _encode(self, arrays: Sequence[pa.Array]) -> pa.Array:
+        """Numbers the given keys in the order in which they first appear. Any other key is NULL."""
         found = pa.repeat(0, len(arrays[0]))
         for depth, (array, values) in enumerate(zip(arrays, self._values, strict=True)):
             codes = pc.add(pc.multiply(found, len(values)), pc.index_in(_hashable(array), values))

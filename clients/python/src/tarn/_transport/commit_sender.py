@@ -22,7 +22,8 @@ def count_changed_rows(results: list[Json]) -> int:
 
 
 class CommitSender:
-    """`on_refusal` is called once it is certain that the commit has not landed and never will."""
+    """`on_refusal` is called once it is certain that the commit has not landed and never will. `find_first` gives
+    the result of an earlier run, if that is why Tarn refuses the key."""
 
     def __init__(
         self,
@@ -32,6 +33,8 @@ class CommitSender:
         key: str | None = None,
         count_rows: Callable[[list[Json]], int] = count_changed_rows,
         on_refusal: Callable[[errors.TarnError], object] = lambda _: None,
+        *,
+        find_first: Callable[[], CommitResult | None] = lambda: None,
     ):
         self._transport = transport
         self._path = path
@@ -39,21 +42,25 @@ class CommitSender:
         self._key = key or str(uuid4())
         self._count_rows = count_rows
         self._on_refusal = on_refusal
+        self._find_first = find_first
         self._in_doubt = False
 
     def send(self) -> CommitResult:
         attempt = 0
         while True:
             try:
-                reply = self._transport.post_once(self._path, self._body, {"Idempotency-Key": self._key})
+                reply, headers = self._transport.post_once(self._path, self._body, {"Idempotency-Key": self._key})
                 results = reply["results"]
+                replayed = "Idempotent-Replay" in headers and not self._in_doubt
                 return CommitResult(
-                    Snapshot.from_json(reply["snapshot"]), results, self._count_rows(results), self._key
+                    Snapshot.from_json(reply["snapshot"]), results, self._count_rows(results), self._key, replayed
                 )
             except errors.TarnError as error:
                 self._in_doubt |= _may_have_landed(error)
                 if not isinstance(error, _TRANSIENT_ERRORS) or attempt >= self._transport.retries:
                     self._give_up(error)
+                    if isinstance(error, errors.IdempotencyKeyReusedError) and (first := self._find_first()):
+                        return first
                     raise
                 time.sleep(backoff_seconds(attempt, error.retry_after))
             attempt += 1

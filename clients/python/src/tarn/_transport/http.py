@@ -48,24 +48,30 @@ class Transport:
         attempt = 0
         while True:
             try:
-                return self._send(method, target, body, {})
+                return self._decode(self._send(method, target, body, {}))
             except (UnavailableError, TransportError) as error:
                 if attempt >= self.retries:
                     raise
                 time.sleep(backoff_seconds(attempt, error.retry_after))
             attempt += 1
 
-    def post_once(self, path: str, body: Json, headers: Mapping[str, str]) -> Json:
-        """For a caller that must know of every copy that may have reached the server."""
-        return self._send("POST", path, body, headers)
+    def post_once(self, path: str, body: Json, headers: Mapping[str, str]) -> tuple[Json, Mapping[str, str]]:
+        """For a caller that must know of every copy that may have reached the server. Gives body and headers."""
+        # The HTTP library encodes a header as Latin-1, and Tarn reads UTF-8.
+        response = self._send(
+            "POST", path, body, {name: text.encode().decode("latin-1") for name, text in headers.items()}
+        )
+        return self._decode(response), response.headers
 
     def close(self) -> None:
         self._pools.close()
 
-    def _send(self, method: str, target: str, body: Json | None, headers: Mapping[str, str]) -> Json:
+    def _send(
+        self, method: str, target: str, body: Json | None, headers: Mapping[str, str]
+    ) -> urllib3.BaseHTTPResponse:
         payload = None if body is None else json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
         try:
-            response = self._pools.request(
+            return self._pools.request(
                 method, self._origin, self._prefix + target, {**self._headers, **headers}, payload
             )
         except HTTPError as cause:
@@ -73,7 +79,6 @@ class Transport:
             # urllib3 raises these two only while it opens the socket.
             error.may_have_arrived = not isinstance(cause, NewConnectionError | ConnectTimeoutError)
             raise error from cause
-        return self._decode(response)
 
     def _decode(self, response: urllib3.BaseHTTPResponse) -> Json:
         try:
