@@ -1,6 +1,6 @@
 """Works out what an update or an upsert removes and stores."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -78,8 +78,7 @@ class Upsert:
     def run(self, candidates: Iterable[Rows], deleted: DeletedRows, writer: RowWriter) -> None:
         assert self.keys is not None
         used = [pa.array([], pa.int64())]
-        for rows in candidates:
-            sources = self.keys.find([rows.arrays[index] for index in self._on])
+        for rows, sources in self._match(self.keys, candidates):
             if sources.null_count == len(sources):
                 continue
             rows, slots = rows.filter(sources.is_valid()), self._slots.take(sources.drop_null())
@@ -96,3 +95,24 @@ class Upsert:
         if len(new):
             values = {index: array.take(new) for index, array in self._given.items()}
             writer.add(self._definition.complete((values, len(new))))
+
+    def _match(self, keys: UpsertKeys, candidates: Iterable[Rows]) -> Iterator[tuple[Rows, pa.Array]]:
+        """Arrow hashes all the keys again for each search, so one search takes as many rows as there are keys."""
+        for group in _groups(candidates, len(keys.winners)):
+            sources = keys.find([pa.concat_arrays([rows.arrays[index] for rows in group]) for index in self._on])
+            for rows in group:
+                yield rows, sources[: len(rows)]
+                sources = sources[len(rows) :]
+
+
+def _groups(batches: Iterable[Rows], least_rows: int) -> Iterator[list[Rows]]:
+    group: list[Rows] = []
+    count = 0
+    for rows in batches:
+        group.append(rows)
+        count += len(rows)
+        if count >= least_rows:
+            yield group
+            group, count = [], 0
+    if group:
+        yield group
