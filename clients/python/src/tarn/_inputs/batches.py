@@ -10,7 +10,7 @@ from tarn._inputs import frames
 from tarn._inputs.casts import cast_array, cast_column, cast_values, match_names, transpose
 from tarn._inputs.frames import Frame
 from tarn._reading.files import BATCH_ROWS
-from tarn._values.columns import Column, fold_name
+from tarn._values.columns import Column, Columns, fold_name
 
 # A Table, a RecordBatch, an object with __arrow_c_stream__, a dict of columns, or an iterable of dicts or batches.
 Data = Any
@@ -55,8 +55,8 @@ def read_chunks(data: Data) -> Iterator[Chunk]:
         raise TypeError(f"data is an Arrow table or stream, a data frame or a list of dicts, not {type(data).__name__}")
 
 
-def _read_batch(batch: pa.RecordBatch, columns: Sequence[Column]) -> PartialBatch:
-    known = {fold_name(column.name) for column in columns}
+def _read_batch(batch: pa.RecordBatch, columns: Columns) -> PartialBatch:
+    known = columns.indexes.keys()
     for name in frames.range_indexes(batch.schema):
         if fold_name(name) in known - set(map(fold_name, batch.schema.names)):
             raise frames.refuse_range_index(name)
@@ -66,6 +66,7 @@ def _read_batch(batch: pa.RecordBatch, columns: Sequence[Column]) -> PartialBatc
 
 
 def read_batches(data: Data, columns: Sequence[Column]) -> Iterator[PartialBatch]:
+    columns = Columns.of(columns)
     for chunk in read_chunks(data):
         if isinstance(chunk, pa.RecordBatch):
             yield _read_batch(chunk, columns)

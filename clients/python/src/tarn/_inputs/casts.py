@@ -16,7 +16,16 @@ import pyarrow.compute as pc
 from tarn._inputs.float_casts import cast_to_float
 from tarn._inputs.frames import Values, is_instance, is_missing
 from tarn._values import temporal
-from tarn._values.columns import INT128_TYPES, Column, find_column, nest, type_family, unnest, without_extension
+from tarn._values.columns import (
+    INT128_TYPES,
+    Column,
+    Columns,
+    find_column,
+    nest,
+    type_family,
+    unnest,
+    without_extension,
+)
 from tarn._values.from_wire import array_from_wire, parse_scalar
 from tarn.errors import SchemaMismatchError
 
@@ -26,6 +35,7 @@ _INT128_RANGES = {"int128": range(-(2**127), 2**127), "uint128": range(2**128)}
 
 def match_names(columns: Sequence[Column], names: Sequence[str]) -> dict[int, int]:
     """For each column that is named, by its index, the index of its name."""
+    columns = Columns.of(columns)
     matches: dict[int, int] = {}
     for position, name in enumerate(names):
         if matches.setdefault(find_column(columns, str(name)), position) != position:

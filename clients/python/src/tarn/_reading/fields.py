@@ -1,8 +1,9 @@
 """Turns what a Parquet file holds into the table's columns: matching fields, filling defaults, widening types."""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -22,6 +23,31 @@ def field_id(field: pa.Field) -> int | None:
     return number if number >= 0 else None
 
 
+class _FieldIndex:
+    """Finds fields in constant time. Of two with the same id or name, it finds the first."""
+
+    def __init__(self, fields: Sequence[pa.Field]):
+        self._last_first = list(enumerate(fields))[::-1]
+
+    def __len__(self) -> int:
+        return len(self._last_first)
+
+    @cached_property
+    def by_id(self) -> dict[int | None, int]:
+        return {field_id(field): index for index, field in self._last_first}
+
+    def named(self, name: str) -> int | None:
+        return self._by_name[name] if name in self._by_name else self._by_folded_name.get(fold_name(name))
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {field.name: index for index, field in self._last_first}
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, int]:
+        return {fold_name(field.name): index for index, field in self._last_first}
+
+
 @dataclass(frozen=True)
 class FieldMatcher:
     """How one level of a file relates to columns: by `mapping` if there is one, else by field id, else by position.
@@ -34,20 +60,15 @@ class FieldMatcher:
     path_values: Mapping[int, Any]
 
     def locate(self, column: Column, fields: Sequence[pa.Field]) -> int | None:
-        if column.id in self.path_values:
-            return None
-        if self.mapping is not None:
-            entry = self._entry(column)
-            if entry is not None and entry.get("is_partition"):
-                raise ReadError(f"the plan lacks the value that the path gives column {column.name!r}")
-            return None if entry is None else _locate_name(entry["name"], fields)
-        ids = [field_id(field) for field in fields]
-        if None not in ids:
-            return ids.index(column.id) if column.id in ids else None
-        return self._locate_position(column, fields)
+        """The index of the column's field, if there is one. For several columns, `locate_all` is linear."""
+        return self.locate_all([column], fields)[0]
+
+    def locate_all(self, columns: Iterable[Column], fields: Sequence[pa.Field]) -> list[int | None]:
+        index = _FieldIndex(fields)
+        return [self._locate(column, index) for column in columns]
 
     def inside(self, column: Column) -> "FieldMatcher":
-        mapping = None if self.mapping is None else (self._entry(column) or {}).get("children", ())
+        mapping = None if self.mapping is None else self._entries.get(column.id, {}).get("children", ())
         return FieldMatcher({}, mapping, self.path_values)
 
     def constant(self, column: Column, length: int) -> pa.Array:
@@ -55,9 +76,19 @@ class FieldMatcher:
         value = self.path_values.get(column.id, column.initial_default)
         return array_from_wire(column, [value]).take(pa.repeat(0, length))
 
-    def _locate_position(self, column: Column, fields: Sequence[pa.Field]) -> int | None:
+    def _locate(self, column: Column, fields: _FieldIndex) -> int | None:
+        if column.id in self.path_values:
+            return None
+        if self.mapping is not None:
+            entry = self._entries.get(column.id)
+            if entry is not None and entry.get("is_partition"):
+                raise ReadError(f"the plan lacks the value that the path gives column {column.name!r}")
+            return None if entry is None else fields.named(entry["name"])
+        return self._locate_position(column, fields) if None in fields.by_id else fields.by_id.get(column.id)
+
+    def _locate_position(self, column: Column, fields: _FieldIndex) -> int | None:
         """As DuckDB does. Refused where DuckDB would give another column's values, or NULLs inside nested ones."""
-        position, named = self.positions.get(column.id), _locate_name(column.name, fields)
+        position, named = self.positions.get(column.id), fields.named(column.name)
         if position is None or (column.children and position < len(fields)):
             problem = "is nested"
         elif named is not None and named != position:
@@ -69,19 +100,15 @@ class FieldMatcher:
             "drop the file from the table, and add it with import_files",
         )
 
-    def _entry(self, column: Column) -> Json | None:
-        return next((entry for entry in self.mapping or () if entry["column_id"] == column.id), None)
-
-
-def _locate_name(name: str, fields: Sequence[pa.Field]) -> int | None:
-    names = [field.name for field in fields]
-    if name in names:
-        return names.index(name)
-    return next((index for index, known in enumerate(names) if fold_name(known) == fold_name(name)), None)
+    @cached_property
+    def _entries(self) -> dict[int, Json]:
+        return {entry["column_id"]: entry for entry in reversed(self.mapping or ())}
 
 
 def convert_field(array: pa.Array, column: Column, matcher: FieldMatcher) -> pa.Array:
     """`matcher` describes the level at which `column` itself stands."""
+    if not column.children and array.type == column.arrow_type and column.type != "timetz":
+        return array
     array = without_extension(array.dictionary_decode() if pa.types.is_dictionary(array.type) else array)
     if pa.types.is_null(array.type):
         return array_from_wire(column, [None]).take(pa.repeat(0, len(array)))
@@ -98,13 +125,11 @@ def convert_field(array: pa.Array, column: Column, matcher: FieldMatcher) -> pa.
 def _convert_struct(array: pa.Array, column: Column, matcher: FieldMatcher) -> pa.Array:
     if not pa.types.is_struct(array.type):
         raise TypeError("that is not a struct")
-    fields, sources = list(array.type), array.flatten()
-    children = []
-    for child in column.children:
-        index = matcher.locate(child, fields)
-        children.append(
-            matcher.constant(child, len(array)) if index is None else convert_field(sources[index], child, matcher)
-        )
+    sources = array.flatten()
+    children = [
+        matcher.constant(child, len(array)) if index is None else convert_field(sources[index], child, matcher)
+        for child, index in zip(column.children, matcher.locate_all(column.children, list(array.type)), strict=True)
+    ]
     return nest(column, children, array.is_null())
 
 

@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -62,8 +63,8 @@ class Column:
     @classmethod
     def from_json(cls, document: Json, wide_integers: bool = False) -> "Column":
         name, type_name = document["name"], document["type"].lower().strip('"')
-        children = tuple(cls.from_json(child, wide_integers) for child in document.get("children", ()))
-        arrow_type = _nested_type(type_name, children) if children else scalar_type(type_name, wide_integers)
+        children = Columns(cls.from_json(child, wide_integers) for child in document.get("children", ()))
+        arrow_type = nested_type(type_name, children) if children else scalar_type(type_name, wide_integers)
         if arrow_type is None:
             raise UnsupportedError(
                 f"column {name!r} has type {type_name}, which this client cannot read", "leave it out of `columns`"
@@ -76,6 +77,19 @@ class Column:
         return pa.field(self.name, self.arrow_type)
 
 
+class Columns(tuple[Column, ...]):
+    """Columns among which find_column takes constant time."""
+
+    @staticmethod
+    def of(columns: Iterable[Column]) -> "Columns":
+        return columns if isinstance(columns, Columns) else Columns(columns)
+
+    @cached_property
+    def indexes(self) -> dict[str, int]:
+        """By folded name."""
+        return {fold_name(column.name): index for index, column in reversed(list(enumerate(self)))}
+
+
 def scalar_type(type_name: str, wide_integers: bool) -> pa.DataType | None:
     if type_name in INT128_TYPES:
         return pa.decimal256(39, 0) if wide_integers else pa.decimal128(38, 0)
@@ -84,7 +98,7 @@ def scalar_type(type_name: str, wide_integers: bool) -> pa.DataType | None:
     return _SCALAR_TYPES.get(type_name)
 
 
-def _nested_type(type_name: str, children: tuple[Column, ...]) -> pa.DataType | None:
+def nested_type(type_name: str, children: tuple[Column, ...]) -> pa.DataType | None:
     match type_name, children:
         case "struct", _:
             return pa.struct([child.field for child in children])
@@ -101,11 +115,11 @@ def fold_name(name: str) -> str:
 
 
 def find_column(columns: Iterable[Column], name: str) -> int:
-    names = [column.name for column in columns]
-    try:
-        return [fold_name(known) for known in names].index(fold_name(name))
-    except ValueError:
-        raise ColumnNotFoundError(f"there is no column or field {name!r}", f"there are: {', '.join(names)}") from None
+    known = Columns.of(columns)
+    if (index := known.indexes.get(fold_name(name))) is None:
+        names = ", ".join(column.name for column in known)
+        raise ColumnNotFoundError(f"there is no column or field {name!r}", f"there are: {names}")
+    return index
 
 
 def nest(column: Column, children: list[pa.Array], nulls: pa.Array, offsets: pa.Array | None = None) -> pa.Array:
