@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,13 +14,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tarn._filters.bounds import Bounds, Outcomes, combine
 from tarn._filters.literals import Form, Literal
 from tarn._values import temporal
 from tarn._values.columns import Column, scalar_type, without_extension
 from tarn._values.from_wire import parse_boolean, parse_scalar
 from tarn.errors import InvalidFilterError
 
-Test = Callable[[pa.Array], pa.Array]
+_ArrayTest = Callable[[pa.Array], pa.Array]
 
 _COMPARISONS = {
     "eq": (operator.eq, "equal"),
@@ -32,12 +34,23 @@ _COMPARISONS = {
 _LARGEST_EXPONENT = 400
 
 
+@dataclass(frozen=True)
+class Test:
+    """`evaluate` gives the result for each value. `outcomes` includes the result of any value within the bounds."""
+
+    evaluate: _ArrayTest
+    outcomes: Callable[[Bounds], Outcomes]
+
+
+_ALWAYS_NULL = Test(lambda array: pa.nulls(len(array), pa.bool_()), lambda _: {None})
+
+
 def bind_test(column: Column, test: str, literals: Sequence[Literal]) -> Test:
     """`test` is a comparison, `is-null`, `in`, `between` or `starts-with`."""
     if test == "is-null":
-        return lambda array: array.is_null()
+        return Test(lambda array: array.is_null(), _null_outcomes)
     if all(literal.form is Form.NULL for literal in literals):
-        return _always_null
+        return _ALWAYS_NULL
     if test == "starts-with":
         return _bind_prefix(column, literals[0])
     # DuckDB compares the column and all the constants of one test in a single type.
@@ -49,34 +62,75 @@ def bind_test(column: Column, test: str, literals: Sequence[Literal]) -> Test:
             _bind_comparison(comparer, "gt-eq", literals[0]),
             _bind_comparison(comparer, "lt-eq", literals[1]),
         )
-        return lambda array: pc.and_kleene(above(array), below(array))
+        return Test(
+            lambda array: pc.and_kleene(above.evaluate(array), below.evaluate(array)),
+            lambda bounds: combine("and", above.outcomes(bounds), below.outcomes(bounds)),
+        )
     return _bind_comparison(comparer, test, literals[0])
 
 
-def _always_null(array: pa.Array) -> pa.Array:
-    return pa.nulls(len(array), pa.bool_())
+def _null_outcomes(bounds: Bounds) -> Outcomes:
+    return {is_null for is_null, may in ((True, bounds.may_hold_null), (False, bounds.may_hold_values)) if may}
+
+
+def _value_test(comparer: "_Comparer", evaluate: _ArrayTest, within: Callable[[Any, Any], Outcomes]) -> Test:
+    """A test that is NULL for NULL. `within` gives its outcomes for the values from one sort key to another."""
+
+    def outcomes(bounds: Bounds) -> Outcomes:
+        found: Outcomes = {None} if bounds.may_hold_null else set()
+        if not bounds.may_hold_values:
+            return found
+        if bounds.ends is None or isinstance(comparer, _KeyedComparer):
+            return {True, False, None}
+        return found.union(*(within(low, high) for low, high in comparer.key_ranges(bounds.ends, bounds.may_hold_nan)))
+
+    return Test(evaluate, outcomes)
 
 
 def _bind_prefix(column: Column, literal: Literal) -> Test:
     if column.type not in ("varchar", "json"):
         raise InvalidFilterError(f"column {column.name!r} is {column.type}, and only text has a prefix")
-    prefix = _read_literal(_Comparer(column), literal)
-    return lambda array: pc.starts_with(array, prefix)
+    comparer = _Comparer(column)
+    prefix = _read_literal(comparer, literal)
+    key = comparer.sort_key(prefix)
+    return _value_test(
+        comparer,
+        lambda array: pc.starts_with(array, prefix),
+        lambda low, high: _range_outcomes(operator.eq, low[: len(key)], high[: len(key)], key),
+    )
 
 
 def _bind_comparison(comparer: "_Comparer", comparison: str, literal: Literal) -> Test:
     if literal.form is Form.NULL:
-        return _always_null
+        return _ALWAYS_NULL
     value = _read_literal(comparer, literal)
-    return lambda array: comparer.compare(array, comparison, value)
+    return _value_test(
+        comparer,
+        lambda array: comparer.compare(array, comparison, value),
+        lambda low, high: _range_outcomes(_COMPARISONS[comparison][0], low, high, comparer.sort_key(value)),
+    )
+
+
+def _range_outcomes(holds: Callable[[Any, Any], bool], low: Any, high: Any, key: Any) -> Outcomes:
+    """A comparison with `key` can change its result only at `key`."""
+    return {holds(candidate, key) for candidate in (low, high, key) if low <= candidate <= high}
 
 
 def _bind_membership(comparer: "_Comparer", literals: Sequence[Literal]) -> Test:
-    known = [literal for literal in literals if literal.form is not Form.NULL]
-    contains = comparer.membership([_read_literal(comparer, literal) for literal in known])
-    unknown = pa.scalar(None, pa.bool_())
-    otherwise = unknown if len(known) < len(literals) else pa.scalar(False)
-    return lambda array: pc.if_else(array.is_valid(), pc.or_kleene(contains(array), otherwise), unknown)
+    values = [_read_literal(comparer, literal) for literal in literals if literal.form is not Form.NULL]
+    contains, keys = comparer.membership(values), sorted(map(comparer.sort_key, values))
+    absent = None if len(values) < len(literals) else False
+    unknown, otherwise = pa.scalar(None, pa.bool_()), pa.scalar(absent, pa.bool_())
+
+    def within(low: Any, high: Any) -> Outcomes:
+        index = bisect_left(keys, low)
+        if index == len(keys) or keys[index] > high:
+            return {absent}
+        return {True} if low == high else {True, absent}
+
+    return _value_test(
+        comparer, lambda array: pc.if_else(array.is_valid(), pc.or_kleene(contains(array), otherwise), unknown), within
+    )
 
 
 @dataclass(frozen=True)
@@ -99,10 +153,19 @@ class _Comparer:
         array = without_extension(array)
         return pc.call_function(_COMPARISONS[comparison][1], [array, pa.scalar(value, array.type)])
 
-    def membership(self, values: list[Any]) -> Test:
+    def membership(self, values: list[Any]) -> _ArrayTest:
         """What the test says of a NULL does not matter."""
         members = without_extension(pa.array(values, self.column.arrow_type))
         return lambda array: pc.is_in(without_extension(array), members)
+
+    def sort_key(self, value: Any) -> Any:
+        """Takes what `read` returns. Python orders the keys as `compare` orders the values."""
+        return value.encode() if isinstance(value, str) else value
+
+    def key_ranges(self, ends: pa.Array, may_hold_nan: bool) -> list[tuple[Any, Any]]:
+        """Ranges of sort keys, with both ends included, that cover the values."""
+        low, high = map(self.sort_key, ends.to_pylist())
+        return [(low, high)]
 
 
 class _KeyedComparer(_Comparer):
@@ -113,7 +176,7 @@ class _KeyedComparer(_Comparer):
         items = array.to_pylist()
         return pa.array([None if item is None else holds(self._key(item), key) for item in items], pa.bool_())
 
-    def membership(self, values: list[Any]) -> Test:
+    def membership(self, values: list[Any]) -> _ArrayTest:
         return lambda array: reduce(pc.or_, (self.compare(array, "eq", value) for value in values))
 
     def _key(self, value: Any) -> tuple[int, ...]:
@@ -150,7 +213,7 @@ class _FloatComparer(_Comparer):
         numbers = pc.call_function(function, [array, pa.scalar(value, self.common)])
         return pc.or_(numbers, is_nan) if comparison in ("gt", "gt-eq") else numbers
 
-    def membership(self, values: list[Any]) -> Test:
+    def membership(self, values: list[Any]) -> _ArrayTest:
         zeros = [0.0, -0.0] if 0.0 in values else []
         members = pa.array([value for value in values if not math.isnan(value)] + zeros, self.common)
         has_nan = any(math.isnan(value) for value in values)
@@ -160,6 +223,13 @@ class _FloatComparer(_Comparer):
             return pc.if_else(pc.is_nan(array), has_nan, pc.is_in(array, members))
 
         return contains
+
+    def sort_key(self, value: Any) -> tuple[bool, float]:
+        return (True, 0.0) if math.isnan(value) else (False, value)
+
+    def key_ranges(self, ends: pa.Array, may_hold_nan: bool) -> list[tuple[Any, Any]]:
+        low, high, nan = map(self.sort_key, [*self._convert(ends).to_pylist(), math.nan])
+        return [(low, high), (nan, nan)] if may_hold_nan else [(low, high)]
 
     def _convert(self, array: pa.Array) -> pa.Array:
         # Arrow's direct cast of a decimal does not always give the nearest float.
@@ -197,10 +267,16 @@ class _ExactComparer(_Comparer):
         whole = math.ceil(value) if comparison in ("lt", "gt-eq") else math.floor(value)
         return super().compare(array, comparison, self._to_python(whole))
 
-    def membership(self, values: list[Any]) -> Test:
+    def membership(self, values: list[Any]) -> _ArrayTest:
         low, high = _unit_range(self.column.arrow_type)
         possible = [int(value) for value in values if value.denominator == 1 and low <= value <= high]
         return super().membership([self._to_python(units) for units in possible])
+
+    def key_ranges(self, ends: pa.Array, may_hold_nan: bool) -> list[tuple[Any, Any]]:
+        kind = self.column.arrow_type
+        ends = ends.view(temporal.storage_type(kind)) if pa.types.is_temporal(kind) else ends
+        low, high = (Fraction(end) * _units_in_one(kind) for end in ends.to_pylist())
+        return [(low, high)]
 
     def _to_python(self, units: int) -> int | Decimal:
         arrow_type = self.column.arrow_type

@@ -1,7 +1,7 @@
 """Reads the live rows of one planned file, or a plan's inlined rows, along with where each row is stored."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -10,9 +10,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import fs
 
+from tarn._filters.predicates import Predicate
 from tarn._json import Json
 from tarn._reading import deletion_vectors
 from tarn._reading.fields import FieldMatcher, convert_field
+from tarn._reading.row_groups import matching_row_groups
 from tarn._storage.filesystems import open_file
 from tarn._storage.signed_urls import SignedFile
 from tarn._values.columns import Column
@@ -20,6 +22,8 @@ from tarn._values.from_wire import array_from_wire
 from tarn.errors import ReadError, UnsupportedError
 
 BATCH_ROWS = 65_536
+# Batches of wide rows are shorter, so that they hold about this much.
+_BATCH_BYTES = 32 << 20
 _READ_BUFFER_BYTES = 1 << 20
 _ROW_ID_FIELD = "_ducklake_internal_row_id"
 _SNAPSHOT_FIELD = "_ducklake_internal_snapshot_id"
@@ -39,6 +43,10 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    @property
+    def buffer_bytes(self) -> int:
+        return sum(array.get_total_buffer_size() for array in (self.positions, self.row_ids, *self.arrays))
 
     def filter(self, keep: pa.Array) -> "Rows":
         if keep.true_count == len(self):
@@ -64,16 +72,22 @@ def read_inlined(inlined: Json, columns: Sequence[Column]) -> Iterator[Rows]:
 @dataclass(frozen=True)
 class FileReader:
     """Reads files as `columns` at `snapshot`. `mappings` holds the fields of each name mapping, by id, and
-    `positions` the position in the table of each column, by id."""
+    `positions` the position in the table of each column, by id.
+
+    Row groups in which no row can match `predicate` are skipped. The rows of the others are not filtered. Without
+    `locates_rows`, positions and row ids are left NULL.
+    """
 
     columns: Sequence[Column]
     snapshot: int
     mappings: dict[int, list[Json]]
     filesystem: fs.FileSystem | None = None
     positions: Mapping[int, int] = field(default_factory=dict)
+    predicate: Predicate | None = None
+    locates_rows: bool = True
 
-    def read(self, file: Json) -> Iterator[Rows]:
-        deleted = self.deleted_positions(file)
+    def read(self, file: Json) -> Generator[Rows, None, None]:
+        deleted, is_partial = self.deleted_positions(file), bool(file.get("partial"))
 
         def label_live(span: range, snapshot_ids: pa.Array | None) -> pa.Array:
             live = pc.is_null(locate(span, deleted))
@@ -81,12 +95,14 @@ class FileReader:
                 live = pc.and_(live, pc.less_equal(snapshot_ids, self.snapshot).fill_null(True))
             return pc.if_else(live, True, None)
 
-        return (rows for rows, _ in self.read_labelled(file, deleted, label_live, bool(file.get("partial"))))
+        label = label_live if len(deleted) or is_partial else None
+        for rows, _ in self.read_labelled(file, deleted, label, is_partial):
+            yield rows
 
     def read_labelled(
-        self, file: Json, deleted: pa.Array, label: Labeller, needs_snapshot_ids: bool
+        self, file: Json, deleted: pa.Array, label: Labeller | None, needs_snapshot_ids: bool
     ) -> Iterator[tuple[Rows, pa.Array]]:
-        """The rows whose label is not NULL, with their labels.
+        """The rows whose label is not NULL, with their labels. Without `label`, all rows.
 
         `label` must leave out deleted rows. `deleted`, ascending, is given only to check that it lies within the file.
         """
@@ -98,7 +114,7 @@ class FileReader:
                 raise ReadError(f"it has {file['record_count']} rows, but deletes from {deleted[0]} to {deleted[-1]}")
             if needs_snapshot_ids and _SNAPSHOT_FIELD not in parquet.schema_arrow.names:
                 raise ReadError(f"it holds rows of later snapshots, but no {_SNAPSHOT_FIELD} to tell which")
-            yield from self._read_rows(parquet, file, label, needs_snapshot_ids)
+            yield from self._read_rows(source, parquet, file, label, needs_snapshot_ids)
 
     def deleted_positions(self, file: Json) -> pa.Array:
         """Ascending and distinct."""
@@ -108,7 +124,7 @@ class FileReader:
                 parts.append(
                     positions if snapshot_ids is None else positions.filter(pc.less_equal(snapshot_ids, self.snapshot))
                 )
-        return pa.chunked_array(parts).unique().sort()
+        return pa.chunked_array(parts).unique().sort() if any(map(len, parts)) else parts[0]
 
     def read_deletes(self, delete_file: Json, snapshots: Sequence[int]) -> Iterator[tuple[pa.Array, pa.Array | None]]:
         """Positions, which may repeat, and the snapshot of each if the file says.
@@ -145,30 +161,42 @@ class FileReader:
             raise ReadError(f"cannot read {path}: {error}") from error
 
     def _read_rows(
-        self, parquet: pq.ParquetFile, file: Json, label: Labeller, needs_snapshot_ids: bool
+        self,
+        source: pa.NativeFile,
+        parquet: pq.ParquetFile,
+        file: Json,
+        label: Labeller | None,
+        needs_snapshot_ids: bool,
     ) -> Iterator[tuple[Rows, pa.Array]]:
         fields = list(parquet.schema_arrow)
         matcher = self._matcher(file)
-        located = [matcher.locate(column, fields) for column in self.columns]
-        sources = [None if index is None else fields[index].name for index in located]
-        wanted = {name for name in sources if name is not None} | {_ROW_ID_FIELD}
+        sources = [None if index is None else fields[index].name for index in matcher.locate_all(self.columns, fields)]
+        wanted = {name for name in sources if name is not None}
+        if self.locates_rows:
+            wanted.add(_ROW_ID_FIELD)
         if needs_snapshot_ids:
             wanted.add(_SNAPSHOT_FIELD)
-        for span, batch in _read_fields(parquet, wanted):
-            positions = pa.arange(span.start, span.stop)
-            row_ids = pc.add(positions, pa.scalar(file.get("row_id_start"), pa.int64()))
-            if _ROW_ID_FIELD in batch:
-                row_ids = pc.coalesce(batch[_ROW_ID_FIELD].cast(pa.int64()), row_ids)
-            labels = label(span, batch[_SNAPSHOT_FIELD].cast(pa.int64()) if needs_snapshot_ids else None)
-            keep = labels.is_valid()
-            # Dead rows go first, so that a value which no longer exists cannot fail to convert.
-            stored = Rows(file["id"], positions, row_ids, list(batch.values())).filter(keep)
+        groups = None
+        if self.predicate is not None:
+            groups = matching_row_groups(source, parquet, self.columns, matcher, self.predicate)
+        for span, batch in _read_fields(parquet, wanted, groups):
+            positions = row_ids = labels = pa.nulls(len(span))
+            if self.locates_rows:
+                positions = pa.arange(span.start, span.stop)
+                row_ids = pc.add(positions, pa.scalar(file.get("row_id_start"), pa.int64()))
+                if _ROW_ID_FIELD in batch:
+                    row_ids = pc.coalesce(batch[_ROW_ID_FIELD].cast(pa.int64()), row_ids)
+            stored = Rows(file["id"], positions, row_ids, list(batch.values()))
+            if label is not None:
+                labels = label(span, batch[_SNAPSHOT_FIELD].cast(pa.int64()) if needs_snapshot_ids else None)
+                # Dead rows go first, so that a value which no longer exists cannot fail to convert.
+                stored, labels = stored.filter(labels.is_valid()), labels.drop_null()
             by_name = dict(zip(batch, stored.arrays, strict=True))
             arrays = [
                 matcher.constant(column, len(stored)) if name is None else convert_field(by_name[name], column, matcher)
                 for column, name in zip(self.columns, sources, strict=True)
             ]
-            yield Rows(stored.file_id, stored.positions, stored.row_ids, arrays), labels.drop_null()
+            yield Rows(stored.file_id, stored.positions, stored.row_ids, arrays), labels
 
     def _matcher(self, file: Json) -> FieldMatcher:
         mapping_id = file.get("mapping_id")
@@ -190,21 +218,31 @@ def _open_parquet(source: pa.NativeFile) -> pq.ParquetFile:
     return pq.ParquetFile(source, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us")
 
 
-def _read_fields(parquet: pq.ParquetFile, names: set[str]) -> Iterator[tuple[range, dict[str, pa.Array]]]:
+def _read_fields(
+    parquet: pq.ParquetFile, names: set[str], groups: Container[int] | None = None
+) -> Iterator[tuple[range, dict[str, pa.Array]]]:
     """Yields batches of those of the top-level fields that the file has, each with the positions that it spans."""
     # ParquetFile.iter_batches takes dotted paths, and so cannot tell a column "a.b" from the field b of a.
     leaves = [index for index, path in enumerate(parquet.reader.column_paths) if path[0] in names]
-    if not leaves:
-        total = parquet.metadata.num_rows
-        yield from ((range(start, min(start + BATCH_ROWS, total)), {}) for start in range(0, total, BATCH_ROWS))
-        return
-    start = 0
-    for row_group in range(parquet.num_row_groups):
-        for batch in parquet.reader.iter_batches(BATCH_ROWS, [row_group], column_indices=leaves):
+    metadata, end = parquet.metadata, 0
+    described = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    if (total := sum(group.num_rows for group in described)) != metadata.num_rows:
+        raise ReadError(f"its row groups hold {total} rows, but its footer says {metadata.num_rows}")
+    for index, group in enumerate(described):
+        start, end = end, end + group.num_rows
+        if start == end or (groups is not None and index not in groups):
+            continue
+        if not leaves:
+            yield from ((range(first, min(first + BATCH_ROWS, end)), {}) for first in range(start, end, BATCH_ROWS))
+            continue
+        # However well a value is encoded, it takes about eight bytes in memory.
+        row_bytes = len(leaves) * max(group.total_byte_size // (group.num_rows * metadata.num_columns), 8)
+        batch_rows = min(_BATCH_BYTES // row_bytes + 1, BATCH_ROWS)
+        for batch in parquet.reader.iter_batches(batch_rows, [index], column_indices=leaves):
             yield range(start, start + len(batch)), dict(zip(batch.schema.names, batch.columns, strict=True))
             start += len(batch)
-    if start != parquet.metadata.num_rows:
-        raise ReadError(f"its pages hold {start} rows, but its footer says {parquet.metadata.num_rows}")
+        if start != end:
+            raise ReadError(f"the pages of a row group end at row {start}, but its footer says {end}")
 
 
 def _read_parquet_deletes(parquet: pq.ParquetFile) -> Iterator[tuple[pa.Array, pa.Array | None]]:
