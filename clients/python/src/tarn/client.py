@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 from urllib.parse import quote
 
 from pyarrow import fs
 
 from tarn._filters.literals import timestamp_text
 from tarn._json import Json
+from tarn._optional import require
 from tarn._transactions.autocommit import Autocommit
 from tarn._transport.http import Transport
 from tarn.changes import ChangeFeed, Changes, table_member
@@ -16,8 +17,11 @@ from tarn.errors import InvalidFilterError
 from tarn.expressions import Expression
 from tarn.operations import CommitOptions
 from tarn.scan import Filter, Progress, Scan, filtered_scan_members, row_filter
-from tarn.snapshot import with_times
+from tarn.snapshot import Snapshot, with_times
 from tarn.transaction import Transaction
+
+if TYPE_CHECKING:
+    import polars
 
 Timestamp = datetime | str
 
@@ -185,6 +189,28 @@ class Client(Autocommit):
             progress=progress,
             filesystem=self._filesystem,
         )
+
+    def scan_polars(
+        self,
+        table: str,
+        *,
+        snapshot: int | None = None,
+        timestamp: Timestamp | None = None,
+        tag: str | None = None,
+        presign: bool = False,
+    ) -> "polars.LazyFrame":
+        """Picks the snapshot now. Each collect plans at that snapshot, with the query's filter and columns."""
+        require("polars", "scan_polars")
+        from tarn._polars.source import TableSource
+
+        request = {"table": table, "filter": False, "summary_only": True}
+        described = self.plan(request, snapshot=snapshot, timestamp=timestamp, tag=tag)
+        pinned = Snapshot.from_json(described["snapshot"])
+
+        def plan(members: Json) -> Json:
+            return self.plan({"table": table, "presign": presign or None, **members}, snapshot=pinned)
+
+        return TableSource(described["scans"][0]["columns"], plan, self._filesystem).lazy_frame()
 
     def changes(
         self,
