@@ -192,6 +192,7 @@ def test_random_filters_give_the_rows_of_an_unskipped_read(tmp_path, groups_read
         ("varchar", ["a", "b", "ca", "cb", "d", "é"], col("v").starts_with("c"), 1),
         ("timestamp", pa.array(range(6), pa.timestamp("ms")), col("v") == "1970-01-01 00:00:00.003", 1),
         ("timestamptz", pa.array(range(6), pa.timestamp("us", "UTC")), col("v") <= "1970-01-01", 1),
+        ("timestamp", pa.array([-(2**63), 1 - 2**63, 0, 1, 2, 3], pa.timestamp("ns")), col("v") == "-infinity", 1),
         ("uuid", pa.array([bytes([50 * n] * 16) for n in range(6)], pa.uuid()), col("v") > UUID(int=3 << 126), 1),
     ],
 )
