@@ -31,6 +31,7 @@ from bench.scenarios import (
     plans,
     restart,
     scaling,
+    scans,
     spark,
     streaming,
     trino,
@@ -56,6 +57,7 @@ GROUPS = {
         expire,
         compact,
         streaming,
+        scans,
         trino,
         spark,
     )
