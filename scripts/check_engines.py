@@ -4,6 +4,7 @@ import importlib
 import os
 from abc import abstractmethod
 from contextlib import AbstractContextManager
+from typing import Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,7 +24,16 @@ from scripts.check_rows import (
     read_rows,
 )
 
-ENGINES = ("spark", "trino")
+ENGINES = ("duckdb", "spark", "trino")
+
+
+class Reader(Protocol):
+    def check_count(self, client: Client, count: Json) -> Rows: ...
+
+    def check_case(self, client: Client, case: Json) -> Rows: ...
+
+    def check_rows(self, client: Client, test: Json) -> Rows:
+        """Like check_case, for rows that may have moved to other files."""
 
 
 class Engine(Dialect):
@@ -91,7 +101,7 @@ def has_wide_number(array: pa.Array) -> bool:
     return bool(pa.types.is_decimal256(array.type) and (pc.max(pc.abs(array)).as_py() or 0) >= 10**38)
 
 
-def open_engine(name: str, url: str) -> AbstractContextManager[Engine]:
+def open_engine(name: str, url: str) -> AbstractContextManager[Reader]:
     """Only the chosen engine need be installed."""
-    engine: AbstractContextManager[Engine] = importlib.import_module(f"scripts.check_{name}").start(url)
+    engine: AbstractContextManager[Reader] = importlib.import_module(f"scripts.check_{name}").start(url)
     return engine

@@ -62,6 +62,8 @@ static void write_parameter_default(JsonWriter *out, Arena *arena, const MacroPa
         value_write_json(out, &column, &value);
     else
         json_write_text(out, parameter->default_value);
+    if (parameter->default_value != NULL)
+        json_write_member_text(out, "default_type", parameter->default_type);
 }
 
 static void write_implementation(JsonWriter *out, Arena *arena, const MacroImplementation *implementation)

@@ -74,7 +74,7 @@ bool decode_rename_view(Arena *arena, json_t *json, RenameView *rename, Error *e
 
 /* ---- Macros ---- */
 
-/* The type of an untyped parameter's default. */
+/* The type of an untyped parameter's default, if the request does not give it. */
 static const char *type_of_json(const json_t *json)
 {
     if (json_is_integer(json))
@@ -85,11 +85,13 @@ static const char *type_of_json(const json_t *json)
 static bool decode_parameter(Arena *arena, json_t *json, MacroParameter *parameter, Error *error)
 {
     const char *type = "unknown";
+    const char *default_type = NULL;
     json_t *value = NULL;
     const JsonMember members[] = {
         {"name", MEMBER_TEXT, &parameter->name, true},
         {"type", MEMBER_TEXT, &type, false},
         {"default", MEMBER_ANY, &value, false},
+        {"default_type", MEMBER_TEXT, &default_type, false},
     };
 
     if (!json_read_members(json, members, COUNT_OF(members), error))
@@ -98,12 +100,15 @@ static bool decode_parameter(Arena *arena, json_t *json, MacroParameter *paramet
         return error_under_key(error, "name");
     bool is_typed = !text_same_name(type, "unknown");
     Column column = {.name = parameter->name};
+    const char *key = is_typed ? "type" : "default_type";
 
-    if (!type_parse(arena, is_typed ? type : type_of_json(value), &column, error))
-        return error_under_key(error, "type");
+    if (!is_typed)
+        type = default_type != NULL ? default_type : type_of_json(value);
+    if (!type_parse(arena, type, &column, error))
+        return error_under_key(error, key);
     if (type_is_nested(column.type) || column.type.id == TYPE_NULL) {
         error_fill(error, ERROR_UNSUPPORTED, "DuckLake cannot store a parameter of type %s", type);
-        return error_under_key(error, "type");
+        return error_under_key(error, key);
     }
     if (!default_to_text(arena, input_unless_null(value), &column, &parameter->default_value, error))
         return error_under_key(error, "default");

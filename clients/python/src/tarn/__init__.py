@@ -6,6 +6,7 @@ from tarn.client import Client
 from tarn.commit import CommitResult
 from tarn.errors import TarnError
 from tarn.expressions import Expression, col
+from tarn.result import QueryResult
 from tarn.scan import ROW_ID, Progress, Scan
 from tarn.snapshot import Snapshot
 from tarn.transaction import Transaction
@@ -17,6 +18,7 @@ __all__ = [
     "CommitResult",
     "Expression",
     "Progress",
+    "QueryResult",
     "Scan",
     "Snapshot",
     "TarnError",

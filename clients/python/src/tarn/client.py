@@ -1,5 +1,6 @@
 """The routes of one lake."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -16,12 +17,16 @@ from tarn.changes import ChangeFeed, Changes, table_member
 from tarn.errors import InvalidFilterError
 from tarn.expressions import Expression
 from tarn.operations import CommitOptions
+from tarn.result import QueryResult
 from tarn.scan import Filter, Progress, Scan, filtered_scan_members, row_filter
 from tarn.snapshot import Snapshot, with_times
 from tarn.transaction import Transaction
 
 if TYPE_CHECKING:
+    import duckdb
     import polars
+
+    from tarn._sql.engine import Engine
 
 Timestamp = datetime | str
 
@@ -50,6 +55,7 @@ class Client(Autocommit):
         self._lake_path = f"/v1/lakes/{_segment(lake)}"
         self._commit_path = f"{self._lake_path}/commit"
         self._filesystem = filesystem
+        self._engines: dict[int, Engine] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -59,6 +65,7 @@ class Client(Autocommit):
 
     def close(self) -> None:
         self._transport.close()
+        self._engines.pop(os.getpid(), None)
 
     def transaction(self, **members: Unpack[CommitOptions]) -> Transaction:
         """Starts from the newest snapshot, or from `base_snapshot`. Use it in a `with` statement."""
@@ -211,6 +218,35 @@ class Client(Autocommit):
             return self.plan({"table": table, "presign": presign or None, **members}, snapshot=pinned)
 
         return TableSource(described["scans"][0]["columns"], plan, self._filesystem).lazy_frame()
+
+    def sql(
+        self,
+        query: str,
+        params: Sequence[Any] | Mapping[str, Any] | None = None,
+        *,
+        snapshot: int | None = None,
+        timestamp: Timestamp | None = None,
+        tag: str | None = None,
+        connection: "duckdb.DuckDBPyConnection | None" = None,
+        presign: bool = False,
+        with_row_ids: bool = False,
+    ) -> QueryResult:
+        """A query in DuckDB's SQL on the lake's tables, views and macros, and on the caller's data frames.
+
+        With `connection`, it runs on that DuckDB connection, and sees its tables, settings and secrets too.
+        """
+        from tarn._sql.query import start_query
+        from tarn._sql.states import CommittedState
+
+        lake = CommittedState(self, _as_of(snapshot, timestamp, tag))
+        return start_query(self._sql_engine(), lake, query, params, connection, presign, with_row_ids)
+
+    def _sql_engine(self) -> "Engine":
+        """DuckDB is optional, so it is imported only here. Its threads do not survive a fork."""
+        from tarn._sql.engine import Engine
+
+        engine = self._engines.get(os.getpid())
+        return engine or self._engines.setdefault(os.getpid(), Engine(self._filesystem))
 
     def changes(
         self,

@@ -18,7 +18,7 @@ from tarn._transactions.pending import DeletedRows, PendingTable
 from tarn._transactions.runs import Run, Target, target_of
 from tarn._transactions.updates import Update, Upsert
 from tarn._transport.commit_sender import CommitSender, count_changed_rows
-from tarn._values.columns import Column, find_column
+from tarn._values.columns import Column, Columns, find_column
 from tarn._values.to_wire import array_to_wire
 from tarn._writing.rows import RowWriter, WrittenRows
 from tarn._writing.untyped_rows import untyped_rows
@@ -36,10 +36,13 @@ from tarn.errors import (
 )
 from tarn.expressions import Expression
 from tarn.operations import CommitOptions, Operations, as_list, check_commit_options
+from tarn.result import QueryResult
 from tarn.scan import Filter, Progress, RowFilter, Scan, check_filter, filtered_scan_members, row_filter
 from tarn.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    import duckdb
+
     from tarn.client import Client
 
 _Name = tuple[str, ...]
@@ -132,6 +135,25 @@ class Transaction(Operations[None]):
             progress=progress,
             filesystem=self._staging.filesystem,
         )
+
+    def sql(
+        self,
+        query: str,
+        params: Sequence[Any] | Mapping[str, Any] | None = None,
+        *,
+        connection: "duckdb.DuckDBPyConnection | None" = None,
+        with_row_ids: bool = False,
+    ) -> QueryResult:
+        """Client.sql, with the changes made so far. Fetch the result before the transaction ends.
+
+        The commit conflicts if others have added or deleted a row that the query may have read.
+        """
+        from tarn._sql.query import start_query
+        from tarn._sql.states import TransactionState
+
+        self._check_open()
+        engine = self._client._sql_engine()
+        return start_query(engine, TransactionState(self), query, params, connection, False, with_row_ids)
 
     def append(
         self, table: str, data: Data, *, inline: bool | None = None, progress: ProgressCallback | None = None
@@ -385,6 +407,11 @@ class Transaction(Operations[None]):
         snapshot = {"id": self.base_snapshot, "time": self.base_snapshot.time}
         return {"snapshot": snapshot, "scans": [pending.overlay(scan)]}, applied
 
+    def _unknown_tables(self) -> dict[_Name, UnsupportedError]:
+        """Those whose rows the client cannot tell, and why."""
+        causes = self._unknown_rows | self._unknown_columns
+        return {name: _unknown_table_error(".".join(name), cause) for name, cause in causes.items()}
+
     def _record_read(self, name: _Name, reference: Json, filter: Filter | None) -> None:
         """After too many different filters, the transaction counts as having read the whole table."""
         read = reference | ({} if filter is None else {"filter": _filter_json(filter)})
@@ -437,13 +464,19 @@ class Transaction(Operations[None]):
     ) -> None:
         pending, deleted = self._table(table), DeletedRows()
         plan, applied = self._plan(table, filter, None)
-        if isinstance(edit, Upsert):
-            applied = None  # its filter only prunes, and it finds its rows by their keys
         with (
             report_progress(f"updating {table}", progress) as report,
             RowWriter(pending.definition, self._staging, inline) as writer,
         ):
-            scan = Scan(plan, filter=applied, wide_integers=True, progress=report, filesystem=self._staging.filesystem)
+            # An upsert's filter only prunes, because it finds its rows by their keys.
+            scan = Scan(
+                plan,
+                filter=applied,
+                apply_filter=isinstance(edit, Update),
+                wide_integers=True,
+                progress=report,
+                filesystem=self._staging.filesystem,
+            )
             edit.run(scan.located_rows(), deleted, writer)
         pending.remove(deleted, inline)
         pending.add(writer.stored)
@@ -556,7 +589,7 @@ def _empty_scan(definition: TableDefinition, names: Sequence[str] | None, filter
     columns = definition.document["columns"]
     if names is not None:
         # Only the names are looked at, so that a column of a type that the client cannot read can be left out.
-        known = [Column(column["id"], column["name"], "", pa.null()) for column in columns]
+        known = Columns(Column(column["id"], column["name"], "", pa.null()) for column in columns)
         needed = [*names, *([] if filter is None else filter.column_names())]
         columns = [columns[index] for index in sorted({find_column(known, name) for name in needed})]
     return {"columns": columns, "files": [], "inlined": {}}

@@ -2,7 +2,8 @@
 still undo earlier ones. Until then, new files and new rows have negative ids."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -93,6 +94,14 @@ class PendingTable:
             "inlined": {"row_ids": list(rows), "rows": list(rows.values())},
             "summary": {},
         }
+
+    def copy(self) -> "PendingTable":
+        """For reading. Later calls on this table do not show in the copy."""
+        copied = copy(self)
+        copied._planned, copied._files, copied._rows = dict(self._planned), dict(self._files), dict(self._rows)
+        copied._deletes = {file_id: replace(deletes) for file_id, deletes in self._deletes.items()}
+        copied._deleted_row_ids = set(self._deleted_row_ids)
+        return copied
 
     def spill(self) -> None:
         """Moves the rows that were to be inlined into files."""

@@ -1,0 +1,97 @@
+"""A client's DuckDB instance, with its idle sessions, and what it remembers from one query to the next."""
+
+import contextlib
+import threading
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+import duckdb
+from pyarrow import fs
+
+from tarn._sql.buckets import load_httpfs, secret_statement
+from tarn._sql.definitions import DefinitionCache
+from tarn._sql.footers import Footers
+from tarn._sql.sessions import GuestSession, Session
+from tarn._sql.statements import Statement, parse_statement
+
+_MAX_IDLE_SESSIONS = 16
+_CACHED_STATEMENTS = 256
+_CACHED_VERSIONS = 8
+
+# A connection runs one statement at a time, and a query is several.
+_GUEST_LOCKS: WeakKeyDictionary[duckdb.DuckDBPyConnection, threading.Lock] = WeakKeyDictionary()
+
+
+def _connect() -> duckdb.DuckDBPyConnection:
+    # A name that the lake lacks must not find a variable of this package.
+    config = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
+    return duckdb.connect(config=config).execute("SET GLOBAL parquet_metadata_cache = true")  # type: ignore[arg-type]
+
+
+class Engine:
+    """Safe to share between threads."""
+
+    def __init__(self, filesystem: fs.FileSystem | None):
+        self.footers = Footers()
+        self._filesystem = filesystem
+        self._instance = _connect()
+        self._lock = threading.Lock()
+        self._idle: list[Session] = []
+        self._secret: str | None = None
+        self.parse = lru_cache(_CACHED_STATEMENTS)(self._parse)
+        self.definitions = lru_cache(_CACHED_VERSIONS)(self._new_cache)
+
+    def _parse(self, text: str) -> Statement:
+        with contextlib.closing(self._cursor()) as cursor:
+            return parse_statement(cursor, text)
+
+    def _new_cache(self, version: Hashable) -> DefinitionCache:
+        return DefinitionCache()
+
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        with self._lock:
+            return self._instance.cursor()
+
+    @contextlib.contextmanager
+    def session(self, version: Hashable) -> Iterator[Session]:
+        with self._lock:
+            session = next((idle for idle in reversed(self._idle) if idle.version == version), None)
+            if session is not None:
+                self._idle.remove(session)
+        session = session or Session(self._cursor(), version)
+        try:
+            yield session
+        except BaseException:
+            session.close()
+            raise
+        with self._lock:
+            self._idle.append(session)
+            surplus = self._idle.pop(0) if len(self._idle) > _MAX_IDLE_SESSIONS else None
+        if surplus is not None:
+            surplus.close()
+
+    @contextlib.contextmanager
+    def lone_session(self) -> Iterator[Session]:
+        """In an instance of its own, for a query that would list the objects of the other sessions too."""
+        with contextlib.closing(_connect()) as instance:
+            yield Session(instance.cursor(), None, "lake")
+
+    @contextlib.contextmanager
+    def guest_session(self, connection: duckdb.DuckDBPyConnection) -> Iterator[Session]:
+        with (
+            _GUEST_LOCKS.setdefault(connection, threading.Lock()),
+            contextlib.closing(GuestSession(connection)) as guest,
+        ):
+            yield guest
+
+    def allow_buckets(self, session: Session, needs_keys: bool) -> None:
+        """The user's own connection keeps its own secrets."""
+        load_httpfs(session.connection)
+        if not needs_keys or isinstance(session, GuestSession):
+            return
+        secret = secret_statement(self._filesystem)
+        with self._lock, contextlib.closing(session.connection.cursor()) as cursor:
+            if secret != self._secret or session.version is None:
+                cursor.execute(secret)
+            self._secret = self._secret if session.version is None else secret
