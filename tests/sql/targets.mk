@@ -12,5 +12,5 @@ $(DUCKDB_2)/installed: | venv
 engine-duckdb: venv $(DUCKDB_2)/installed
 
 test-sql: $(BUILD)/sanitize/tarn duckdb engine-duckdb
-	$(SANITIZED) $(PYTHON) -m pytest -n 2 --dist loadfile tests/sql $(PYTEST_ARGS)
-	$(SANITIZED) $(PYTHON_WITH_DUCKDB_2) -m pytest -n 2 --dist loadfile tests/sql $(PYTEST_ARGS)
+	$(SANITIZED) $(PYTHON) -m pytest -W error::pytest.PytestUnraisableExceptionWarning -n 2 --dist loadfile tests/sql $(PYTEST_ARGS)
+	$(SANITIZED) $(PYTHON_WITH_DUCKDB_2) -m pytest -W error::pytest.PytestUnraisableExceptionWarning -n 2 --dist loadfile tests/sql $(PYTEST_ARGS)

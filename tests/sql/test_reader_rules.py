@@ -165,18 +165,19 @@ def test_an_inlined_variant_is_decoded(lake):
 
 
 def test_imported_files_are_read_by_name_with_values_from_their_paths(shared_lake, client, table):
-    client.create_table(table, {"id": "int64", "s": "struct(p int, q int)[]", "day": "date", "x": "int32"})
-    files = [
-        shared_lake.copy(f"{table}/day=2024-01-0{n}/[{n}].parquet", f"SELECT [{{q: {n}, p: 0}}] S, {n}::INT AS ID, 7 y")
-        for n in (1, 2, 3)
-    ]
+    client.create_table(table, {"id": "int64", "s": "struct(p bigint, q bigint)[]", "day": "date", "x": "int32"})
+    for n in (1, 2, 3):
+        (folder := shared_lake.inbox / table / f"day=2024-01-0{n}").mkdir(parents=True)
+        pq.write_table(
+            pa.table({"S": [[{"q": n, "p": 0}]], "ID": pa.array([n], "int32"), "y": [7]}), folder / f"[{n}].parquet"
+        )
     client.import_files(
         table, [f"{shared_lake.inbox}/{table}/*/*.parquet"], allow_missing=True, ignore_extra_columns=True
     )
     client.rename_column(table, "id", "key")
-    shared_lake.copy(f"{table}/day=2024-01-01/1.parquet", "SELECT 'what the first name matches as a pattern'")
+    pq.write_table(pa.table({"y": ["what the last name matches as a pattern"]}), folder / "3.parquet")
     assert client.sql(f"SELECT key, s, day::VARCHAR, x FROM {table}").fetchall() == [
-        (n, [{"p": 0, "q": n}], f"2024-01-0{n}", None) for n in range(1, len(files) + 1)
+        (n, [{"p": 0, "q": n}], f"2024-01-0{n}", None) for n in (1, 2, 3)
     ]
 
 

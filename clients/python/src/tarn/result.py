@@ -92,8 +92,8 @@ class QueryResult:
         return require("polars", "pl").from_arrow(self.to_arrow_table())
 
     def to_arrow_table(self, batch_size: int = _BATCH_ROWS) -> pa.Table:
-        with self._query.prepared() as connection:
-            return self._query.arrow_reader(connection, batch_size).read_all()
+        with self._query.arrow_reader(batch_size) as reader:
+            return reader.read_all()
 
     def to_arrow_reader(self, batch_size: int = _BATCH_ROWS) -> pa.RecordBatchReader:
         """Streams the rows, in bounded memory."""
@@ -133,8 +133,7 @@ def _stream_rows(query: "Query") -> Generator[Row, None, None]:
 def _stream_batches(query: "Query", batch_size: int) -> Iterator[Any]:
     """Yields the schema first."""
     with contextlib.ExitStack() as stack:
-        with query.prepared() as connection:
-            reader = query.arrow_reader(connection, batch_size)
+        with query.arrow_reader(batch_size) as reader:
             if query.options.connection is None:
                 yield reader.schema
                 yield from reader

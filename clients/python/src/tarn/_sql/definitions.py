@@ -169,7 +169,10 @@ class Dependencies:
         self._add_uses(statement, (), " ".join(value for value in parameters if isinstance(value, str)))
         self.tables = [each for each in self.ordered if isinstance(each, Table)]
         if statement.lists_objects:
+            # SHOW TABLES would list each schema that a view happens to name.
+            qualifiers = set(self.qualifiers)
             self._add_listed(lambda _: True)
+            self.qualifiers = qualifiers
 
     def _add_uses(self, statement: Statement, schema: Name, more_text: str = "") -> None:
         """In a view or macro, a name without a schema is first looked for in that object's `schema`."""

@@ -60,6 +60,7 @@ class Engine:
             if session is not None:
                 self._idle.remove(session)
         session = session or Session(self._cursor(), version)
+        session.secret = self._secret
         try:
             yield session
         except BaseException:
@@ -75,7 +76,12 @@ class Engine:
     def lone_session(self) -> Iterator[Session]:
         """In an instance of its own, for a query that would list the objects of the other sessions too."""
         with contextlib.closing(_connect()) as instance:
-            yield Session(instance.cursor(), None, "lake")
+            session = Session(instance.cursor(), None, "lake")
+            if secret := self._secret:
+                load_httpfs(instance)
+                instance.execute(secret)
+                session.secret = secret
+            yield session
 
     @contextlib.contextmanager
     def guest_session(self, connection: duckdb.DuckDBPyConnection) -> Iterator[Session]:
@@ -85,13 +91,19 @@ class Engine:
         ):
             yield guest
 
-    def allow_buckets(self, session: Session, needs_keys: bool) -> None:
-        """The user's own connection keeps its own secrets."""
-        load_httpfs(session.connection)
+    def allow_buckets(self, session: Session, needs_keys: bool) -> bool:
+        """False if the query must begin again, because its transaction is older than the keys and cannot see them.
+
+        The user's own connection keeps its own secrets.
+        """
+        with contextlib.closing(session.connection.cursor()) as cursor:
+            load_httpfs(cursor)
         if not needs_keys or isinstance(session, GuestSession):
-            return
+            return True
         secret = secret_statement(self._filesystem)
-        with self._lock, contextlib.closing(session.connection.cursor()) as cursor:
-            if secret != self._secret or session.version is None:
-                cursor.execute(secret)
-            self._secret = self._secret if session.version is None else secret
+        with self._lock:
+            if secret != self._secret:
+                load_httpfs(self._instance)
+                self._instance.execute(secret)
+                self._secret = secret
+        return session.secret == secret

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from tarn._json import Json
+from tarn._sql.definitions import Table
+from tarn._sql.probe import Need
+from tarn._sql.sources import files_to_read
 
 _MAX_FILES_SHOWN = 20
 
@@ -47,3 +50,25 @@ class Explanation(str):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def explain_table(table: Table, need: Need, scan: Json) -> ExplainedTable:
+    if need.obstacle is not None:
+        reason = f"Every file is kept. {need.obstacle}"
+    elif need.counts_only:
+        reason = "The query only counts rows, so it reads just the files whose count the plan does not give."
+    elif need.limit is not None:
+        reason = f"The query needs only {need.limit:,} rows, so it reads the first files."
+    elif need.filter is None:
+        reason = "Every file is kept, because the query scans the table with no filter that can prune."
+    else:
+        reason = "These files are kept because their bounds and partitions do not rule out a match."
+    return ExplainedTable(
+        table=table.document["table"],
+        filter=need.filter,
+        reason=reason,
+        files=files_to_read(scan, need),
+        files_total=scan["summary"].get("files_total", len(scan["files"])),
+        inlined_rows=len(scan["inlined"].get("rows", ())),
+        warnings=scan.get("warnings", []),
+    )

@@ -24,7 +24,7 @@ from tarn.expressions import quote_name
 _KNOWN_RELEASES = ("1.5.", "2.0.")
 _TAG = "stand-in for "
 _LIMIT_BELOW_JOIN = re.compile(r"_(JOIN|CTE) .*_(LIMIT|TOP_N) ")
-_NUMBER_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|(?<=[:,\[])(-?)(nan|inf)\b')
+_NAN_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|(NAN)')
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,11 @@ def serialise_plan(connection: duckdb.DuckDBPyConnection, query: str) -> Json:
 
 
 def _load(text: str) -> Json:
-    """DuckDB 2.0.1 writes nan and inf, which are not JSON."""
+    """DuckDB 2.0.1 writes NAN, which Python does not take."""
     try:
         plan: Json = json.loads(text)
     except ValueError:
-        plan = json.loads(_NUMBER_OR_STRING.sub(lambda found: "NaN" if found[2] else found[0], text))
+        plan = json.loads(_NAN_OR_STRING.sub(lambda found: "NaN" if found[1] else found[0], text))
     return plan
 
 

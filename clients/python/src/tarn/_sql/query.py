@@ -13,13 +13,14 @@ import pyarrow as pa
 
 from tarn._json import Json
 from tarn._sql.definitions import Dependencies, LakeState, Table
+from tarn._sql.deletes import delete_files
 from tarn._sql.engine import Engine
-from tarn._sql.explanation import ExplainedTable, Explanation
-from tarn._sql.probe import Need, ProbeError, read_needs, serialise_plan, stand_in, table_stand_in
+from tarn._sql.explanation import Explanation, explain_table
+from tarn._sql.probe import Need, ProbeError, read_needs, table_stand_in
+from tarn._sql.probe_query import probe_plan
 from tarn._sql.quirks import is_duckdb_1
 from tarn._sql.sessions import Session, refuse_ambiguous, set_sources
-from tarn._sql.sources import SourceWriter, files_to_read, no_rows
-from tarn._sql.text import quote_text
+from tarn._sql.sources import SourceWriter, no_rows
 from tarn._values.columns import fold_name
 from tarn.errors import InvalidFilterError, ReadError, TooLargeError
 from tarn.expressions import quote_name
@@ -27,6 +28,7 @@ from tarn.result import QueryResult, StreamableResult
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
+_REMOTE_PATH = re.compile(r"(?!file:)\w+://")
 _SIGNED_QUERY = re.compile(r"\?[^\s'\"]*X-Amz-Signature=[^\s'\"]*")
 
 
@@ -72,21 +74,20 @@ class Query:
     @contextlib.contextmanager
     def prepared(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """A connection on which the query reads the lake's rows."""
-        with self._session() as session:
-            needs = self._learn_needs(session)
-            scans = self._plan(needs)
-            paths = {
-                file["path"].partition("://")[0] for scan in scans for file in scan["files"] if "://" in file["path"]
-            }
-            if paths - {"file"}:
-                self._engine.allow_buckets(session, needs_keys=not self.options.presign)
-            writer = SourceWriter(session.connection, self._engine.footers, self.lake.snapshot, session.variables)
-            try:
-                sources = {t: writer.source(t, scan, needs[t]) for t, scan in zip(needs, scans, strict=True)}
-            except (duckdb.IOException, duckdb.InvalidInputException) as error:
-                raise ReadError(_SIGNED_QUERY.sub("?...", str(error).partition("\n\nLINE ")[0])) from None
-            session.connection.execute(set_sources(sources))
-            yield session.connection
+        while True:
+            with self._session() as session:
+                needs = self._learn_needs(session)
+                scans = self._plan(needs)
+                if _is_in_bucket(scans) and not self._engine.allow_buckets(session, not self.options.presign):
+                    continue
+                writer = SourceWriter(session.connection, self._engine.footers, self.lake.snapshot, session.variables)
+                try:
+                    sources = {t: writer.source(t, scan, needs[t]) for t, scan in zip(needs, scans, strict=True)}
+                except (duckdb.IOException, duckdb.InvalidInputException) as error:
+                    raise ReadError(_SIGNED_QUERY.sub("?...", str(error).partition("\n\nLINE ")[0])) from None
+                session.connection.execute(set_sources(sources))
+                yield session.connection
+                return
 
     def execute(self, connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
         return connection.execute(self.statement.text, self.parameters)
@@ -94,10 +95,13 @@ class Query:
     def relation(self, connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
         return connection.sql(self.statement.text, params=self.parameters or None)
 
-    def arrow_reader(self, connection: duckdb.DuckDBPyConnection, batch_size: int) -> pa.RecordBatchReader:
+    @contextlib.contextmanager
+    def arrow_reader(self, batch_size: int) -> Iterator[pa.RecordBatchReader]:
         """DuckDB 1.5 does not stream a relation that has parameters, and 2.0 copies the rows of a cursor."""
-        result = self.execute(connection) if is_duckdb_1() else self.relation(connection)
-        return result.to_arrow_reader(batch_size)
+        with self.prepared() as connection:
+            result = self.execute(connection) if is_duckdb_1() else self.relation(connection)
+            with result.to_arrow_reader(batch_size) as reader:
+                yield reader
 
     def describe(self) -> list[tuple[Any, ...]]:
         """The columns of a PIVOT may depend on the rows. Those of any other query are the same on empty tables."""
@@ -113,7 +117,7 @@ class Query:
             needs = self._learn_needs(session)
         scans = self._plan(needs, with_bounds=True)
         return Explanation(
-            self.lake.snapshot, [_explain(*pair, scan) for pair, scan in zip(needs.items(), scans, strict=True)]
+            self.lake.snapshot, [explain_table(*pair, scan) for pair, scan in zip(needs.items(), scans, strict=True)]
         )
 
     @contextlib.contextmanager
@@ -155,45 +159,15 @@ class Query:
             return {}
         connection = session.connection
         connection.execute(set_sources({table: table_stand_in(table) for table in tables}))
+        local = [name[0] for name in self.statement.relations & self._uses.missing.keys() if len(name) == 1]
         try:
-            query = self.statement.with_parameters(lambda name: self._spell_parameter(session, name))
-            try:
-                plan = serialise_plan(connection, query)
-            except ProbeError as error:
-                if error.is_mistake or not (ctes := self._local_stand_ins(connection)):
-                    raise
-                plan = serialise_plan(connection, f"WITH {', '.join(ctes)} SELECT * FROM ({query}\n)")
-            return read_needs(plan, tables)
+            return read_needs(probe_plan(session, self.statement, self._values, local), tables)
         except ProbeError as error:
             if error.is_mistake:
                 # Raises DuckDB's own error, before a whole table is planned in vain.
                 connection.execute(set_sources({table: no_rows(table) for table in tables}))
                 self.execute(connection)
             return dict.fromkeys(tables, Need(obstacle=str(error)))
-
-    def _spell_parameter(self, session: Session, name: str) -> str:
-        """DuckDB serialises no plan with parameters. It binds a variable, like a parameter, as a constant."""
-        if fold_name(name) not in self._values:
-            raise ProbeError(f"the parameter {name} has no value", is_mistake=True)
-        variable = f"tarn_parameter_{len(session.variables)}"
-        session.variables.append(variable)
-        session.connection.execute(f"SET VARIABLE {variable} = ?", [self._values[fold_name(name)]])
-        return f" getvariable({quote_text(variable)}) "
-
-    def _local_stand_ins(self, connection: duckdb.DuckDBPyConnection) -> list[str]:
-        """CTEs that hide the frames and CSV files whose scans DuckDB cannot serialise."""
-        ctes = []
-        for name in self.statement.relations & self._uses.missing.keys():
-            if len(name) == 1 and not _can_serialise(connection, query := f"FROM {quote_name(name[0])}"):
-                local = connection.sql(query)
-                # A view may have a collation that its type does not show, so none of its text may pass for plain.
-                values = ", ".join(
-                    quote_name(column) + (f" COLLATE nocase AS {quote_name(column)}" if kind == "VARCHAR" else "")
-                    for column, kind in zip(local.columns, map(str, local.types), strict=True)
-                )
-                source = stand_in(local.columns, list(map(str, local.types)))
-                ctes.append(f"{quote_name(name[0])} AS (SELECT {values} FROM ({source}))")
-        return ctes
 
     def _plan(self, needs: dict[Table, Need], with_bounds: bool = False) -> list[Json]:
         """If Tarn refuses a filter, `needs` is changed to do without."""
@@ -231,35 +205,11 @@ def start_query(
     return StreamableResult(query) if connection is None else QueryResult(query)
 
 
+def _is_in_bucket(scans: list[Json]) -> bool:
+    files = (each for scan in scans for file in scan["files"] for each in (file, *delete_files(file)))
+    return any(_REMOTE_PATH.match(file["path"]) for file in files)
+
+
 def _is_frame(value: object) -> bool:
     kind = type(value)
     return hasattr(kind, "__arrow_c_stream__") or kind.__name__ in ("LazyFrame", "FileSystemDataset", "Scanner")
-
-
-def _can_serialise(connection: duckdb.DuckDBPyConnection, query: str) -> bool:
-    try:
-        return bool(serialise_plan(connection, query))
-    except ProbeError as error:
-        return error.is_mistake
-
-
-def _explain(table: Table, need: Need, scan: Json) -> ExplainedTable:
-    if need.obstacle is not None:
-        reason = f"Every file is kept. {need.obstacle}"
-    elif need.counts_only:
-        reason = "The query only counts rows, so it reads just the files whose count the plan does not give."
-    elif need.limit is not None:
-        reason = f"The query needs only {need.limit:,} rows, so it reads the first files."
-    elif need.filter is None:
-        reason = "Every file is kept, because the query scans the table with no filter that can prune."
-    else:
-        reason = "These files are kept because their bounds and partitions do not rule out a match."
-    return ExplainedTable(
-        table=table.document["table"],
-        filter=need.filter,
-        reason=reason,
-        files=files_to_read(scan, need),
-        files_total=scan["summary"].get("files_total", len(scan["files"])),
-        inlined_rows=len(scan["inlined"].get("rows", ())),
-        warnings=scan.get("warnings", []),
-    )

@@ -32,13 +32,15 @@ class Session:
         self.connection = connection
         self.version = version
         self.variables: list[str] = []
+        # The statement that had given DuckDB its keys for buckets when the current query began.
+        self.secret: str | None = None
         # Why DuckDB refused a declaration. That matters only if the query then misses the object.
         self.refusals: list[duckdb.Error] = []
         self._catalog = catalog or f"tarn_{uuid4().hex}"
         self._declared: set[Definition] = set()
         # A transaction can write to only one database, so the declarations have a connection to themselves.
         self._declarer = connection.cursor()
-        self._declarer.execute(f"ATTACH ':memory:' AS {self._catalog} (READ_WRITE); USE {self._catalog}")
+        self._declarer.execute(f"ATTACH ':memory:' AS {self._catalog} (READ_WRITE); USE {self._catalog}.main")
         self._is_in_use = False
 
     def declare(self, definitions: Sequence[Definition]) -> None:
@@ -72,7 +74,7 @@ class Session:
     @contextlib.contextmanager
     def transaction(self, qualifiers: set[str]) -> Iterator[None]:
         """Both runs of the query must be in one, so that now() and the local tables are the same for both."""
-        self.connection.execute("BEGIN" if self._is_in_use else f"USE {self._catalog}; BEGIN")
+        self.connection.execute("BEGIN" if self._is_in_use else f"USE {self._catalog}.main; BEGIN")
         self._is_in_use = True
         try:
             yield
