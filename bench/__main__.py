@@ -29,6 +29,7 @@ from bench.scenarios import (
     listing,
     memory,
     plans,
+    queries,
     restart,
     scaling,
     scans,
@@ -44,6 +45,7 @@ GROUPS = {
     for module in (
         first,
         plans,
+        queries,
         scaling,
         restart,
         listing,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal, ParamSpec, TypeVar
 
 import duckdb
+from tarn import Client, QueryResult
 
 from bench.lakes import Lake
 from bench.measure import Timing, memory_mb
@@ -22,6 +23,7 @@ from tests.harness import duckdb_attach, duckdb_connect, sql_literal
 FEWEST_SAMPLES = 3
 # An inlined row; a row written to a new Parquet file; a Parquet file that exists already.
 Manner = Literal["inline", "write", "add"]
+Execute = Callable[[str], duckdb.DuckDBPyConnection | QueryResult]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -62,7 +64,18 @@ def sample(measure: Callable[[], float], seconds: float) -> list[float]:
 
 
 def time_plans(lake: Lake, table: Table, columns: Filter, seconds: float) -> PeerPlan:
-    connection, writer = duckdb_attach(lake.database.url), duckdb_connect()
+    return _with_one_file(_point_query(lake, columns, duckdb_attach(lake.database.url).execute), table, seconds)
+
+
+def time_point_queries(lake: Lake, table: Table, columns: Filter, seconds: float, url: str | None) -> Timing:
+    """Through the Tarn at `url`, or else through stock DuckDB."""
+    query = _point_query(lake, columns, Client(url).sql if url else duckdb_attach(lake.database.url).execute)
+    return Timing.of(sample(lambda: query(table), seconds), memory_mb("self"))
+
+
+def _point_query(lake: Lake, columns: Filter, execute: Execute) -> Callable[[Table], float]:
+    """The function times a query for a random row."""
+    writer = duckdb_connect()
     real_files: set[tuple[Table, int]] = set()
 
     def query(target: Table) -> float:
@@ -72,9 +85,9 @@ def time_plans(lake: Lake, table: Table, columns: Filter, seconds: float) -> Pee
             real_files.add((target, file))
         condition = fill(filter_template(columns, row), file, target.files)
         expected = int(fill(ID.template("r", row), file))
-        return _timed(connection, f"SELECT id FROM {target.name} WHERE {condition}", expected)
+        return _timed(execute, f"SELECT id FROM {target.name} WHERE {condition}", expected)
 
-    return _with_one_file(query, table, seconds)
+    return query
 
 
 def time_listing(lake: Lake, table: Table, seconds: float) -> PeerPlan:
@@ -82,7 +95,7 @@ def time_listing(lake: Lake, table: Table, seconds: float) -> PeerPlan:
 
     def query(target: Table) -> float:
         statement = f"SELECT count(data_file) FROM ducklake_list_files('lake', '{target.name}')"
-        return _timed(connection, statement, lake.live_files(target.name))
+        return _timed(connection.execute, statement, lake.live_files(target.name))
 
     return _with_one_file(query, table, seconds)
 
@@ -154,9 +167,9 @@ def _with_one_file(query: Callable[[Table], float], table: Table, seconds: float
     return PeerPlan(Timing.of(sample(lambda: query(table), seconds), memory_mb("self")), one_file)
 
 
-def _timed(connection: duckdb.DuckDBPyConnection, statement: str, expected: int) -> float:
+def _timed(execute: Execute, statement: str, expected: int) -> float:
     began = time.perf_counter()
-    rows = connection.execute(statement).fetchall()
+    rows = execute(statement).fetchall()
     seconds = time.perf_counter() - began
     if rows != [(expected,)]:
         raise RuntimeError(f"DuckDB answered {rows} instead of {expected} to {statement}")

@@ -43,13 +43,13 @@ def serve_as(make_run, folder):
     return Server(*shlex.split(arguments), cwd=REPOSITORY)
 
 
-def follow(text, server, capsys):
-    """Runs the examples in `text`, in order.
+def follow(text, server, capsys, variables=None):
+    """Runs the examples in `text`, in order, and returns their Python variables.
 
     In an expected output, `...` stands for any text, and blanks and line breaks do not count.
     """
     text = text.replace(ADDRESS, server.url)
-    blocks, variables = FENCED.findall(text), {}
+    blocks, variables = FENCED.findall(text), variables or {}
     assignments = "".join(re.findall(r"^LAKE=.*\n", text, re.MULTILINE))
     assert blocks
     for language, code, expected in blocks:
@@ -61,3 +61,4 @@ def follow(text, server, capsys):
         printed = run_shell(assignments + code) if language == "sh" else capsys.readouterr().out
         pattern = ".*".join(re.escape("".join(part.split())) for part in expected.split("..."))
         assert re.fullmatch(pattern, "".join(printed.split())), f"{code}printed\n{printed}"
+    return variables

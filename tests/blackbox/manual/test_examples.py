@@ -53,7 +53,7 @@ def test_the_readmes_curl_example_plans_the_row_that_matches(lake):
 
 def test_the_tutorials_commands_install_the_client(tmp_path):
     """Without a network: PyArrow and setuptools come from the tests' own environment."""
-    _, commands = indented_blocks("docs/users/tutorial.md")
+    _, commands, _ = indented_blocks("docs/users/tutorial.md")
     leftovers = shutil.ignore_patterns("build", "*.egg-info")
     shutil.copytree("clients/python", tmp_path / "clients/python", ignore=leftovers)
     # pip reads this variable the wrong way round: 0 turns isolation off.
@@ -64,10 +64,13 @@ def test_the_tutorials_commands_install_the_client(tmp_path):
 
 
 def test_the_tutorial_prints_what_it_says(tmp_path, capsys, monkeypatch):
-    make_run, _ = indented_blocks("docs/users/tutorial.md")
+    make_run, _, with_auth = indented_blocks("docs/users/tutorial.md")
+    before, after = read_page("docs/users/tutorial.md").replace("build/analyst", f"{tmp_path}/analyst").split(with_auth)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with serve_as(make_run, tmp_path / "lake") as server:
-        follow(read_page("docs/users/tutorial.md"), server, capsys)
+        variables = follow(before, server, capsys)
+    with serve_as(with_auth, tmp_path / "lake") as server:
+        follow(after, server, capsys, variables)
 
 
 @pytest.mark.parametrize("page", ["docs/api/basics.md", "docs/api/reading.md", "docs/users/python.md"])
