@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal, ParamSpec, TypeVar
 
 import duckdb
-from tarn import Client, QueryResult
+from tarn import QueryResult
 
 from bench.lakes import Lake
 from bench.measure import Timing, memory_mb
@@ -64,16 +64,10 @@ def sample(measure: Callable[[], float], seconds: float) -> list[float]:
 
 
 def time_plans(lake: Lake, table: Table, columns: Filter, seconds: float) -> PeerPlan:
-    return _with_one_file(_point_query(lake, columns, duckdb_attach(lake.database.url).execute), table, seconds)
+    return _with_one_file(point_query(lake, columns, duckdb_attach(lake.database.url).execute), table, seconds)
 
 
-def time_point_queries(lake: Lake, table: Table, columns: Filter, seconds: float, url: str | None) -> Timing:
-    """Through the Tarn at `url`, or else through stock DuckDB."""
-    query = _point_query(lake, columns, Client(url).sql if url else duckdb_attach(lake.database.url).execute)
-    return Timing.of(sample(lambda: query(table), seconds), memory_mb("self"))
-
-
-def _point_query(lake: Lake, columns: Filter, execute: Execute) -> Callable[[Table], float]:
+def point_query(lake: Lake, columns: Filter, execute: Execute) -> Callable[[Table], float]:
     """The function times a query for a random row."""
     writer = duckdb_connect()
     real_files: set[tuple[Table, int]] = set()

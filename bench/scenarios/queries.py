@@ -16,13 +16,14 @@ from tarn import Client
 from bench import peer, tpch
 from bench.lakes import Shape
 from bench.model import CLUSTERED, ID
-from bench.report import Figure, median
+from bench.report import Figure
 from bench.run import Run, Scale
 from bench.turns import PATIENT, take_turns
 from tests.harness import duckdb_attach, sql_literal
 
 TARN, PEER = "Tarn", "DuckDB"
 ROUNDS = 4
+POINT_ROUNDS = 9
 SPEED_UPS = {100_000: 20, 1_000_000: 100}
 
 Rows = list[tuple[Any, ...]]
@@ -35,13 +36,13 @@ def lakes(scale: Scale) -> list[Shape]:
 def measure(run: Run) -> None:
     for shape, times in zip(lakes(run.scale), SPEED_UPS.values(), strict=True):
         lake = run.cluster.lake(shape)
-        with lake.serve() as server:
-            ours, theirs = (
-                peer.apart(peer.time_point_queries, lake, shape.main_table, CLUSTERED, run.seconds, url)
-                for url in (server.url, None)
-            )
-        work = f"a whole query on one {ID.name}, {shape.files:,} files"
-        run.report.faster(work, median(TARN, ours), median(PEER, theirs), times)
+        with lake.serve() as server, Client(server.url) as client, duckdb_attach(lake.database.url) as duck:
+            sides: dict[str, peer.Execute] = {TARN: client.sql, PEER: duck.execute}
+            turns = {
+                side: partial(peer.point_query(lake, CLUSTERED, ask), shape.main_table) for side, ask in sides.items()
+            }
+            found = take_turns(turns, POINT_ROUNDS, run.seconds)
+        run.report.faster(f"a whole query on one {ID.name}, {shape.files:,} files", found[TARN], found[PEER], times)
     _measure_tpch(run)
 
 

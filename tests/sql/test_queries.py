@@ -13,6 +13,7 @@ import pyarrow as pa
 import pytest
 from tarn import Client, errors
 
+from tests.harness import sql_literal
 from tests.sql.support import IS_DUCKDB_2, bag, model_of, run_stock
 
 SCRIPT = """
@@ -292,3 +293,25 @@ print(lake.scan("trips").to_arrow().num_rows)
 lake.sql("FROM trips")"""
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.stdout, done.stderr.splitlines()[-1]) == ("1\n", "ImportError: sql needs duckdb: pip install duckdb")
+
+
+def test_queries_that_differ_only_in_constants_each_get_their_own_answer(client):
+    for number, zone in enumerate(["north", "south", "it's"]):
+        query = f"SELECT count(*) FROM sales.trips WHERE id > {number * 10}.5 AND zone = {sql_literal(zone)}"
+        assert client.sql(query).fetchall() == [([19, 15, 0][number],)]
+    for number in (1, 2):
+        client.create_table(f'"t {number}"', {"x": "int32"})
+        client.append(f'"t {number}"', [{"x": number}])
+        assert client.sql(f'FROM "t {number}"').fetchall() == [(number,)]
+        assert client.sql(f"SELECT ${number}, ${3 - number} FROM trips", [1, 2]).fetchall() == [(number, 3 - number)]
+        client.drop_table(f'"t {number}"')
+
+
+def test_a_token_can_query_after_the_history_of_its_table_has_expired(lake):
+    admin = Client(lake.serve_guarded().url, token=lake.secret)
+    for name in ("mine", "other"):
+        admin.create_table(name, {"x": "int32"})
+        newest = admin.append(name, [{"x": 1}]).snapshot
+    lake.tarn.post("jobs", {"type": "expire", "older_than": "0s", "wait": True}).ok()
+    reader = Client(lake.tarn.url, token=lake.token("read table mine"))
+    assert reader.sql("FROM mine").fetchall() == reader.sql("FROM mine", snapshot=newest).fetchall() == [(1,)]

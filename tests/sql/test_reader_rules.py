@@ -238,3 +238,18 @@ def test_a_damaged_file_is_an_error_that_names_it(shared_lake, client, table, da
         pq.write_table(pa.table({"file_path": ["x"], "pos": [100]}), path)
     with pytest.raises(errors.ReadError, match=path.name):
         client.sql(f"FROM {table}").fetchall()
+
+
+@pytest.mark.parametrize("sizes", [[1_200_000], [2**19, 3, 2**19 + 1, *[5] * 150, 2**20, 400_000, 200_000]])
+def test_deletes_reach_the_right_rows_of_large_and_of_many_files(client, table, sizes):
+    client.create_table(table, {"file": "int32", "i": "int64"}, partition_by=["file"])
+    rows = f"SELECT file, unnest(range(({sizes})[file + 1])) i FROM range({len(sizes)}) r(file)"
+    client.append(table, client.sql(rows))
+    for doomed in ("i IN (0, 524287, 524288, 1048575, 1199999)", "i = 2 AND file <> 70"):
+        client.delete(table, doomed, inline=False)
+        rows += f" EXCEPT FROM ({rows}) WHERE {doomed}"
+        total = "SELECT count(*), sum(hash(file::INT, i)) FROM"
+        expected = client.sql(f"{total} ({rows})").fetchall()
+        assert client.sql(f"{total} {table}").fetchall() == client.sql(f"{total} {table}").fetchall() == expected
+    ids = client.sql(f"SELECT count(DISTINCT _row_id - i) FROM {table}", with_row_ids=True)
+    assert ids.fetchall() == [(len(client.plan(table)["scans"][0]["files"]),)]

@@ -20,6 +20,7 @@ bool get_lake(Call *call, JsonWriter *out)
     if (description.owns_data_path != TRUTH_UNKNOWN)
         json_write_member_bool(out, "owns_data_path", description.owns_data_path == TRUTH_TRUE);
     member_write_snapshot(out, "head", &description.head);
+    json_write_member_int(out, "schema_version", description.head.schema_version);
     member_write_options(out, call->arena, &description.options);
     json_end_object(out);
     return true;

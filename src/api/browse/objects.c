@@ -137,6 +137,8 @@ static bool get_list(Call *call, const char *key, ObjectKind kind, bool with_def
         return false;
     json_begin_object(out);
     member_write_snapshot(out, "snapshot", &list.snapshot);
+    if (kind == OBJECT_SCHEMA)
+        json_write_member_int(out, "schema_version", list.snapshot.schema_version);
     json_begin_member_array(out, key);
     for (size_t i = 0; i < list.objects.count; i++)
         write_item(out, call->arena, kind, &list, i);

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from tarn._json import Json
 from tarn._sql.statements import Name, Statement
-from tarn._sql.text import constant, quote_path, quote_text, read_column, sql_type
+from tarn._sql.text import constant, quote_path, quote_text, read_column, sql_type, stand_in
 from tarn._tables.names import split_name
 from tarn._values.columns import Column, fold_name
 from tarn.errors import InvalidRequestError, NotFoundError, TarnError, UnsupportedError
@@ -16,7 +16,8 @@ from tarn.expressions import quote_name
 from tarn.scan import ROW_ID
 from tarn.snapshot import Snapshot
 
-# The variable that maps each table's label to the query that gives its rows.
+# The variable that maps each table's label to the query that gives its rows. While it is not set, each table is a
+# stand-in: see probe.py.
 SOURCES = "tarn_sources"
 _CATALOG_PLACEHOLDER = "{DUCKLAKE_CATALOG}"
 _PARSED_CATALOG = "tarn_catalog"
@@ -68,10 +69,16 @@ class Table:
             raise InvalidRequestError(f"table {self.label} has a column {ROW_ID} of its own")
         return [*self.columns, read_column({"id": -1, "name": ROW_ID, "type": "int64"})]
 
+    @cached_property
+    def tag(self) -> str:
+        """Marks its stand-in in a plan."""
+        return f"stand-in for {self.label}"
+
     def declaration(self, catalog: str) -> str:
-        label = quote_text(self.label)
+        label, sources = quote_text(self.label), f"getvariable('{SOURCES}')::MAP(VARCHAR, VARCHAR)"
+        probe = quote_text(stand_in([column.name for column in self.output], map(sql_type, self.output), self.tag))
         missing = f"error('name the table ' || {label} || ' in the text of the query')"
-        source = f"coalesce(getvariable('{SOURCES}')[{label}], {missing})"
+        source = f"CASE WHEN {sources} IS NULL THEN {probe} ELSE coalesce(({sources})[{label}], {missing}) END"
         return f"CREATE VIEW {catalog}.{self.label} AS FROM query({source})"
 
 

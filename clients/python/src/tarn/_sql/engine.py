@@ -13,7 +13,7 @@ from tarn._sql.buckets import load_httpfs, secret_statement
 from tarn._sql.definitions import DefinitionCache
 from tarn._sql.footers import Footers
 from tarn._sql.sessions import GuestSession, Session
-from tarn._sql.statements import Statement, parse_statement
+from tarn._sql.statements import Statement, parse_statement, statement_shape, with_constants
 
 _MAX_IDLE_SESSIONS = 16
 _CACHED_STATEMENTS = 256
@@ -40,11 +40,21 @@ class Engine:
         self._idle: list[Session] = []
         self._secret: str | None = None
         self.parse = lru_cache(_CACHED_STATEMENTS)(self._parse)
+        self._shapes = lru_cache(_CACHED_STATEMENTS)(self._new_shape)
         self.definitions = lru_cache(_CACHED_VERSIONS)(self._new_cache)
 
     def _parse(self, text: str) -> Statement:
+        """A program that writes its values into the text sends many queries that differ only in those."""
+        last = self._shapes(statement_shape(text))
+        if last and (statement := with_constants(last[0], text)):
+            return statement
         with contextlib.closing(self._cursor()) as cursor:
-            return parse_statement(cursor, text)
+            statement = parse_statement(cursor, text)
+        last[:] = [statement]
+        return statement
+
+    def _new_shape(self, shape: bytes) -> list[Statement]:
+        return []
 
     def _new_cache(self, version: Hashable) -> DefinitionCache:
         return DefinitionCache()

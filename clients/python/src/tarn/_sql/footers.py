@@ -9,11 +9,13 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tarn._json import Json
 from tarn._sql.text import quote_text
 from tarn.errors import ReadError, UnsupportedError
 
+_FEW_FILES = 16
 _FILES_PER_QUERY = 1000
 _MAX_CACHED_FILES = 250_000
 
@@ -66,6 +68,10 @@ def _plain_path(file: Json) -> str:
     return str(file["path"].removeprefix("file://"))
 
 
+def _is_local(file: Json) -> bool:
+    return "url" not in file and _plain_path(file).startswith("/")
+
+
 def _locations(files: Sequence[Json]) -> str:
     return f"[{', '.join(map(location, files))}]"
 
@@ -75,20 +81,36 @@ class Footers:
 
     def __init__(self) -> None:
         self._layouts: dict[tuple[_Element, ...], Layout] = {}
+        self._by_fields: dict[str, Layout] = {}
         self._files: dict[tuple[object, ...], tuple[Layout, int]] = {}
 
     def layouts(self, connection: duckdb.DuckDBPyConnection, files: Sequence[Json]) -> list[Layout]:
         if len(self._files) > _MAX_CACHED_FILES:
             self._files = {}
         known = self._files
-        unknown = [file for file in files if _identity(file) not in known]
+        unknown = [file for file in files if identity(file) not in known]
+        if len(unknown) <= _FEW_FILES:
+            known.update((identity(file), self._read_one(connection, file)) for file in unknown if _is_local(file))
+            unknown = [file for file in unknown if not _is_local(file)]
         for start in range(0, len(unknown), _FILES_PER_QUERY):
             known.update(self._read(connection, unknown[start : start + _FILES_PER_QUERY]))
-        found = [known[_identity(file)] for file in files]
+        found = [known[identity(file)] for file in files]
         for file, (_, rows) in zip(files, found, strict=True):
             if file.get("record_count", rows) != rows:
                 raise ReadError(f"{file['path']} has {rows} rows, but the catalog says {file['record_count']}")
         return [layout for layout, _ in found]
+
+    def _read_one(self, connection: duckdb.DuckDBPyConnection, file: Json) -> tuple[Layout, int]:
+        """PyArrow reads a footer ten times as fast as a query does, which shows whether its fields are known."""
+        try:
+            footer = pq.read_metadata(_plain_path(file))
+        except (OSError, pa.ArrowException):
+            return next(self._read(connection, [file]))[1]
+        # The first line has the object's address.
+        fields = repr(footer.schema).partition("\n")[2]
+        if fields not in self._by_fields:
+            self._by_fields[fields] = next(self._read(connection, [file]))[1][0]
+        return self._by_fields[fields], footer.num_rows
 
     def _read(
         self, connection: duckdb.DuckDBPyConnection, files: Sequence[Json]
@@ -110,10 +132,10 @@ class Footers:
             elements = tuple(found[index] for index in range(len(found) - 1))
             if elements not in self._layouts:
                 self._layouts[elements] = _describe(connection, file, elements)
-            yield _identity(file), (self._layouts[elements], found[-1][1])
+            yield identity(file), (self._layouts[elements], found[-1][1])
 
 
-def _identity(file: Json) -> tuple[object, ...]:
+def identity(file: Json) -> tuple[object, ...]:
     return file["path"], file.get("id"), file.get("file_size_bytes")
 
 

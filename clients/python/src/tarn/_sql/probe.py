@@ -17,12 +17,10 @@ import duckdb
 from tarn._json import Json
 from tarn._sql.conditions import Bindings, Field, InList, conjunction, disjunction, resolve, translate
 from tarn._sql.definitions import Table
-from tarn._sql.text import quote_text, sql_type
-from tarn.expressions import quote_name
+from tarn._sql.text import quote_text
 
 # The releases whose serialised plans the tests have seen.
 _KNOWN_RELEASES = ("1.5.", "2.0.")
-_TAG = "stand-in for "
 _LIMIT_BELOW_JOIN = re.compile(r"_(JOIN|CTE) .*_(LIMIT|TOP_N) ")
 _NAN_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|(NAN)')
 
@@ -38,6 +36,8 @@ class Need:
     counts_only: bool = False
     # A LIMIT applies to its rows before they reach a join.
     is_limited_below_join: bool = False
+    # Every scan has a condition, whether or not it can prune.
+    is_filtered: bool = False
     # Why the filter could not be learnt, if it could not.
     obstacle: str | None = None
 
@@ -50,19 +50,9 @@ class ProbeError(Exception):
         self.is_mistake = is_mistake
 
 
-def stand_in(names: Sequence[str], types: Sequence[str], tag: str = "") -> str:
-    listed = ", ".join(map(quote_name, names))
-    values = "".join(f"NULL::{each}, " for each in types)
-    return f"SELECT {listed} FROM repeat_row({values}{quote_text(tag)}, num_rows := 1000000) AS stand_in({listed})"
-
-
-def table_stand_in(table: Table) -> str:
-    return stand_in([column.name for column in table.output], list(map(sql_type, table.output)), _TAG + table.label)
-
-
 def serialise_plan(connection: duckdb.DuckDBPyConnection, query: str) -> Json:
     [(text,)] = connection.execute(
-        "SELECT json_serialize_plan(?, optimize := true, skip_null := true)", [query]
+        f"SELECT json_serialize_plan({quote_text(query)}, optimize := true, skip_null := true)"
     ).fetchall()
     try:
         plan = _load(text)
@@ -86,7 +76,7 @@ def _load(text: str) -> Json:
 def read_needs(plan: Json, tables: Sequence[Table]) -> dict[Table, Need]:
     if not duckdb.__version__.startswith(_KNOWN_RELEASES):
         raise ProbeError(f"this client cannot read the plans of DuckDB {duckdb.__version__}")
-    by_tag = {_TAG + table.label: table for table in tables}
+    by_tag = {table.tag: table for table in tables}
     scans = defaultdict(list)
     try:
         for table, operators, ancestors in _find_scans(plan, by_tag):
@@ -133,7 +123,7 @@ def _follow_scan(table: Table, operators: list[Json]) -> Need:
             if conditions:
                 break
             return Need(limit=_limit(operator), counts_only=_only_counts(operator))
-    return Need(conjunction(conditions))
+    return Need(conjunction(conditions), is_filtered=bool(conditions))
 
 
 def _pick(bindings: Bindings, indexes: list[int] | None) -> Bindings:
@@ -176,4 +166,5 @@ def _combine(scans: list[Need]) -> Need:
         limit=max(limits) if scans and len(limits) == len(scans) else None,
         counts_only=bool(scans) and all(scan.counts_only for scan in scans),
         is_limited_below_join=any(scan.is_limited_below_join for scan in scans),
+        is_filtered=all(scan.is_filtered for scan in scans),
     )

@@ -6,10 +6,10 @@ from typing import Any
 import duckdb
 
 from tarn._json import Json
-from tarn._sql.probe import ProbeError, serialise_plan, stand_in
+from tarn._sql.probe import ProbeError, serialise_plan
 from tarn._sql.sessions import Session
 from tarn._sql.statements import Statement
-from tarn._sql.text import quote_text
+from tarn._sql.text import quote_text, stand_in
 from tarn._values.columns import fold_name
 from tarn.expressions import quote_name
 

@@ -16,7 +16,7 @@ from tarn._sql.definitions import Dependencies, LakeState, Table
 from tarn._sql.deletes import delete_files
 from tarn._sql.engine import Engine
 from tarn._sql.explanation import Explanation, explain_table
-from tarn._sql.probe import Need, ProbeError, read_needs, table_stand_in
+from tarn._sql.probe import Need, ProbeError, read_needs
 from tarn._sql.probe_query import probe_plan
 from tarn._sql.quirks import is_duckdb_1
 from tarn._sql.sessions import Session, refuse_ambiguous, set_sources
@@ -80,7 +80,7 @@ class Query:
                 scans = self._plan(needs)
                 if _is_in_bucket(scans) and not self._engine.allow_buckets(session, not self.options.presign):
                     continue
-                writer = SourceWriter(session.connection, self._engine.footers, self.lake.snapshot, session.variables)
+                writer = SourceWriter(session, self._engine.footers, self.lake.snapshot)
                 try:
                     sources = {t: writer.source(t, scan, needs[t]) for t, scan in zip(needs, scans, strict=True)}
                 except (duckdb.IOException, duckdb.InvalidInputException) as error:
@@ -158,7 +158,6 @@ class Query:
         if not tables:
             return {}
         connection = session.connection
-        connection.execute(set_sources({table: table_stand_in(table) for table in tables}))
         local = [name[0] for name in self.statement.relations & self._uses.missing.keys() if len(name) == 1]
         try:
             return read_needs(probe_plan(session, self.statement, self._values, local), tables)

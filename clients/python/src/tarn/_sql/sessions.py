@@ -11,7 +11,7 @@ from uuid import uuid4
 import duckdb
 
 from tarn._sql.definitions import SOURCES, Definition, Table, folded
-from tarn._sql.probe import table_stand_in
+from tarn._sql.deletes import DeletedRows
 from tarn._sql.quirks import is_duckdb_1
 from tarn._sql.statements import Name
 from tarn._sql.text import quote_path, quote_text
@@ -28,10 +28,13 @@ def set_sources(sources: Mapping[Table, str]) -> str:
 class Session:
     """Runs queries on a connection that the client has made, and can be used again for the same `version`."""
 
+    _kept_bits = 2**28
+
     def __init__(self, connection: duckdb.DuckDBPyConnection, version: Hashable, catalog: str | None = None):
         self.connection = connection
         self.version = version
         self.variables: list[str] = []
+        self.deleted_rows = DeletedRows(connection)
         # The statement that had given DuckDB its keys for buckets when the current query began.
         self.secret: str | None = None
         # Why DuckDB refused a declaration. That matters only if the query then misses the object.
@@ -45,12 +48,7 @@ class Session:
 
     def declare(self, definitions: Sequence[Definition]) -> None:
         self.refusals = []
-        new = [definition for definition in definitions if definition not in self._declared]
-        if new:
-            # Binding a view or macro binds the tables that it reads.
-            tables = {each: table_stand_in(each) for each in definitions if isinstance(each, Table)}
-            self._declarer.execute(set_sources(tables))
-        for definition in new:
+        for definition in (each for each in definitions if each not in self._declared):
             self._create_schemas(definition.name[:-1])
             try:
                 statement, *others = self._declarer.extract_statements(definition.declaration(self._catalog))
@@ -82,7 +80,7 @@ class Session:
             self.connection.execute(f"ROLLBACK; {self._forget_variables()}")
 
     def _forget_variables(self) -> str:
-        names, self.variables = [SOURCES, *self.variables], []
+        names, self.variables = [SOURCES, *self.variables, *self.deleted_rows.evict(self._kept_bits)], []
         return "; ".join(f"RESET VARIABLE {name}" for name in names)
 
     def close(self) -> None:
@@ -95,6 +93,8 @@ class Session:
 
 class GuestSession(Session):
     """Runs one query on the user's connection, and leaves it as it was."""
+
+    _kept_bits = -1
 
     def __init__(self, connection: duckdb.DuckDBPyConnection):
         query = "SELECT current_setting('search_path'), current_database(), current_schema(), txid_current()"
@@ -125,7 +125,8 @@ class GuestSession(Session):
         wanted = sorted(schema for schema in schemas if folded(schema) == ("main",) or folded(schema)[0] in qualifiers)
         entries = [f"{self._catalog}.{quote_path(schema)}" for schema in sorted(wanted, key=lambda s: s != ("main",))]
         own = self._path or quote_path([self._database, self._schema])
-        self.connection.execute(f"SET search_path = {quote_text(','.join([own, *entries]))}")
+        # A query that aborted the user's transaction has left its sources, which must not pass for stand-ins.
+        self.connection.execute(f"RESET VARIABLE {SOURCES}; SET search_path = {quote_text(','.join([own, *entries]))}")
         self._is_in_use = True
         try:
             if not self._is_users_transaction:

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
-
-import duckdb
 
 from tarn._json import Json
 from tarn._reading.fields import FieldMatcher
 from tarn._sql.definitions import Table
-from tarn._sql.deletes import MAX_BITS, SNAPSHOT_FIELD, delete_files, has_deletes, live_condition, per_file
+from tarn._sql.deletes import SNAPSHOT_FIELD, delete_files, has_deletes
 from tarn._sql.fields import select_columns
 from tarn._sql.footers import Footers, Layout
+from tarn._sql.pieces import item_per_file, number_per_file
 from tarn._sql.probe import Need
 from tarn._sql.quirks import shield
+from tarn._sql.sessions import Session
 from tarn._sql.text import constant_list, sql_type, union_all
 from tarn.errors import ReadError
 from tarn.expressions import quote_name
@@ -21,6 +22,8 @@ from tarn.expressions import quote_name
 _ROW_ID_FIELD = "_ducklake_internal_row_id"
 # Up to this many runs of like files are read in the plan's order. Beyond it, all like files are read together.
 _MAX_RUNS = 32
+# DuckDB guesses that a filter keeps a fifth of the rows. Dropping deleted rows must not change the order of its joins.
+_ROWS_PER_FILTERED_ROW = 5
 
 
 def no_rows(table: Table) -> str:
@@ -57,13 +60,12 @@ def _fewest_rows(file: Json) -> int:
 
 
 class SourceWriter:
-    """For one run of a query. `variables` are those that it has set on the connection."""
+    """For one run of a query."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection, footers: Footers, snapshot: int, variables: list[str]):
-        self._connection = connection
+    def __init__(self, session: Session, footers: Footers, snapshot: int):
+        self._session = session
         self._footers = footers
         self._snapshot = snapshot
-        self._variables = variables
 
     def source(self, table: Table, scan: Json, need: Need) -> str:
         mappings = {mapping["id"]: mapping["fields"] for mapping in scan.get("mappings", ())}
@@ -82,7 +84,7 @@ class SourceWriter:
             file, layout = entry
             return layout, file.get("mapping_id"), bool(file.get("partial")), has_deletes(file)
 
-        entries = zip(files, self._footers.layouts(self._connection, files), strict=True)
+        entries = zip(files, self._footers.layouts(self._session.connection, files), strict=True)
         runs = [list(run) for _, run in groupby(entries, kind)]
         if len(runs) > _MAX_RUNS:
             merged: dict[Hashable, list[tuple[Json, Layout]]] = defaultdict(list)
@@ -90,8 +92,7 @@ class SourceWriter:
                 merged[kind(run[0])] += run
             runs = list(merged.values())
         for run in runs:
-            alike = [file for file, _ in run]
-            yield from ((run[0][1], part) for part in (_within_bits(alike) if has_deletes(alike[0]) else [alike]))
+            yield run[0][1], [file for file, _ in run]
 
     def _read_files(
         self, table: Table, need: Need, layout: Layout, files: list[Json], mappings: dict[int, list[Json]]
@@ -102,31 +103,21 @@ class SourceWriter:
             conditions = [self._not_later(layout)] if first.get("partial") else []
         except ReadError as error:
             raise ReadError(f"cannot read {first['path']}: {error.message}", error.hint) from error
+        rows = sum(file["record_count"] for file in files)
         if has_deletes(first):
-            self._variables.append(f"tarn_deleted_{len(self._variables)}")
-            conditions.append(
-                live_condition(self._connection, self._footers, files, self._snapshot, self._variables[-1])
-            )
+            conditions.append(self._session.deleted_rows.live_condition(self._footers, files, self._snapshot))
+        if conditions and not need.is_filtered:
+            rows *= _ROWS_PER_FILTERED_ROW
         # DuckDB would otherwise estimate the rows of all files from the first one.
-        rows = f", explicit_cardinality := {sum(file['record_count'] for file in files)}" if len(files) > 1 else ""
+        estimate = f", explicit_cardinality := {rows}" if len(files) > 1 or conditions else ""
         where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
         values = [shield(value, column, need) for value, column in zip(values, table.output, strict=True)]
-        return f"SELECT {_named(table, values)} FROM {layout.scan(files, rows)}{where}"
+        return f"SELECT {_named(table, values)} FROM {layout.scan(files, estimate)}{where}"
 
     def _not_later(self, layout: Layout) -> str:
         if (field := layout.alias(SNAPSHOT_FIELD)) is None:
             raise ReadError(f"it holds rows of later snapshots, but no {SNAPSHOT_FIELD} to tell which")
         return f"({field} IS NULL OR {field} <= {self._snapshot:d})"
-
-
-def _within_bits(files: list[Json]) -> Iterator[list[Json]]:
-    start = rows = 0
-    for index, file in enumerate(files):
-        if rows and rows + file["record_count"] > MAX_BITS:
-            yield files[start:index]
-            start, rows = index, 0
-        rows += file["record_count"]
-    yield files[start:]
 
 
 def _columns(table: Table, layout: Layout, files: list[Json], mappings: dict[int, list[Json]]) -> list[str]:
@@ -141,11 +132,11 @@ def _columns(table: Table, layout: Layout, files: list[Json], mappings: dict[int
     known = {column_id: values for column_id, values in from_paths.items() if len(values) == len(files)}
     matcher = FieldMatcher(positions, None if mapping_id is None else mappings[mapping_id], known)
     values = [
-        f"{constant_list(column, known[column.id])}[file_index::BIGINT + 1]" if column.id in known else value
+        item_per_file(known[column.id], partial(constant_list, column)) if column.id in known else value
         for column, value in zip(table.columns, select_columns(table.columns, layout.root, matcher), strict=True)
     ]
     if table.with_row_ids:
-        counted = f"{per_file([file.get('row_id_start') for file in files])} + file_row_number"
+        counted = f"{number_per_file([file.get('row_id_start') for file in files])} + file_row_number"
         values.append(f"coalesce({layout.alias(_ROW_ID_FIELD) or 'NULL'}::BIGINT, {counted})")
     return values
 

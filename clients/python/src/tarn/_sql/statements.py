@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, replace
+from itertools import count, pairwise
 from typing import Any
 
 import duckdb
@@ -17,6 +17,7 @@ Name = tuple[str, ...]
 
 _EXPLAIN = re.compile(r"explain\b\s*(?:analy[sz]e\b|\(\s*(?:analy[sz]e|format)\b[^()]*\))?", re.IGNORECASE)
 _PARAMETER = re.compile(r"\?(\d*)|\$(\w+)")
+_CONSTANT = re.compile(rb"\d+|'(?:[^']|'')*'")
 _NAMES_IN_STRINGS = ("query", "query_table", "histogram", "histogram_values", "pragma_table_info", "pragma_show")
 _CATALOG_SCHEMAS = ("information_schema", "pg_catalog")
 _CATALOG_PREFIXES = ("duckdb_", "sqlite_")
@@ -92,6 +93,27 @@ def parse_statement(connection: duckdb.DuckDBPyConnection, text: str) -> Stateme
         hides_names=any(fold_name(name[-1]) in _NAMES_IN_STRINGS for name in functions),
         lists_objects=lists_objects or any(map(_lists_objects, relations | functions)),
     )
+
+
+def statement_shape(text: str) -> bytes:
+    """The text without its numbers, and without the strings that it compares. Those change none of its names."""
+    data = text.encode()
+    tokens = duckdb.tokenize(text)
+    pieces, end = [], 0
+    for (before, _), (start, kind) in pairwise(tokens):
+        is_compared = kind == duckdb.token_type.string_const and data[before : before + 1] in (b"=", b"<", b">")
+        if (is_compared or kind == duckdb.token_type.numeric_const) and (found := _CONSTANT.match(data, start)):
+            pieces.append(data[end:start] + (b"''" if is_compared else b"0"))
+            end = found.end()
+    return b"".join([*pieces, data[end:]])
+
+
+def with_constants(statement: Statement, text: str) -> Statement | None:
+    """The statement of `text`, which has the same shape. None if it must be parsed."""
+    if statement.hides_names or "\0" in text or _PARAMETER.search(text):
+        return None
+    query = _bare_query(text)
+    return replace(statement, text=text, query=query, pieces=(query,))
 
 
 def _tokens(text: str) -> list[tuple[int, duckdb.token_type]]:

@@ -21,9 +21,9 @@ class CommittedState:
 
     def __init__(self, client: "Client", as_of: Json):
         self._client = client
-        [newest] = client._get("/snapshots", as_of | {"limit": 1})["snapshots"]
-        self.snapshot = Snapshot.from_json(newest)
-        self.version: Hashable = newest["schema_version"]
+        found = client._get("/schemas", as_of | {"limit": 1}) if as_of else client.info()
+        self.snapshot = Snapshot.from_json(found["snapshot" if as_of else "head"])
+        self.version: Hashable = found["schema_version"]
 
     def table(self, name: str) -> Json:
         return self._client.table(name, snapshot=self.snapshot)

@@ -1,7 +1,7 @@
 """Names, types and values in DuckDB's SQL."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -39,6 +39,13 @@ def quote_text(text: str) -> str:
 
 def quote_path(parts: Sequence[str]) -> str:
     return ".".join(map(quote_name, parts))
+
+
+def stand_in(names: Sequence[str], types: Iterable[str], tag: str = "") -> str:
+    """A query with these columns, of whose rows DuckDB's optimiser knows nothing."""
+    listed = ", ".join(map(quote_name, names))
+    values = "".join(f"NULL::{each}, " for each in types)
+    return f"SELECT {listed} FROM repeat_row({values}{quote_text(tag)}, num_rows := 1000000) AS stand_in({listed})"
 
 
 def read_column(document: Json) -> Column:
