@@ -240,12 +240,13 @@ def test_a_damaged_file_is_an_error_that_names_it(shared_lake, client, table, da
         client.sql(f"FROM {table}").fetchall()
 
 
-@pytest.mark.parametrize("sizes", [[1_200_000], [2**19, 3, 2**19 + 1, *[5] * 150, 2**20, 400_000, 200_000]])
-def test_deletes_reach_the_right_rows_of_large_and_of_many_files(client, table, sizes):
+@pytest.mark.parametrize("sizes", [[2400], [1024, 3, 1025, *[5] * 150, 2048, 800, 400]])
+def test_deletes_reach_the_right_rows_of_large_and_of_many_files(client, table, sizes, monkeypatch):
+    monkeypatch.setattr("tarn._sql.deletes._PIECE_BITS", 1024)
     client.create_table(table, {"file": "int32", "i": "int64"}, partition_by=["file"])
     rows = f"SELECT file, unnest(range(({sizes})[file + 1])) i FROM range({len(sizes)}) r(file)"
     client.append(table, client.sql(rows))
-    for doomed in ("i IN (0, 524287, 524288, 1048575, 1199999)", "i = 2 AND file <> 70"):
+    for doomed in ("i IN (0, 1023, 1024, 2047, 2399)", "i = 2 AND file <> 70"):
         client.delete(table, doomed, inline=False)
         rows += f" EXCEPT FROM ({rows}) WHERE {doomed}"
         total = "SELECT count(*), sum(hash(file::INT, i)) FROM"

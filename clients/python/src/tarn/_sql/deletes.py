@@ -17,7 +17,7 @@ from tarn._sql.pieces import FILES_PER_PIECE, Piece, choose, number_per_file
 from tarn._sql.text import union_all
 from tarn.errors import ReadError, UnsupportedError
 
-_PIECE_BITS = 2**19
+_PIECE_BITS = 2**21
 _MAX_STORED = 64
 SNAPSHOT_FIELD = "_ducklake_internal_snapshot_id"
 
@@ -77,9 +77,6 @@ class DeletedRows:
             bit = f"file_row_number + {number_per_file(shifts, span.file)}"
             tests[number] = f"get_bit(getvariable('{variables[-1]}'), ({bit})::INTEGER) = 0"
         condition = choose([Piece(span.file, span.row, test) for span, test in zip(spans, tests, strict=True)])
-        if len(files) == 1:
-            # With a second column the test runs after the scan, on the rows that the query's own filters leave.
-            condition = condition.replace("WHEN file_row_number", "WHEN file_row_number + file_index::BIGINT", 1)
         return _Stored(condition, variables, sum(rows))
 
     def evict(self, kept_bits: int) -> list[str]:
