@@ -43,7 +43,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
-MODULES := base json value filter parquet lake db storage duckdb plan commit maintain auth catalog http api cli
+MODULES := base json value filter parquet lake db storage duckdb plan commit maintain auth catalog http dispatch api cli
 USES_json := base
 USES_value := json
 USES_filter := value
@@ -58,7 +58,8 @@ USES_maintain := commit
 USES_auth := db
 USES_catalog := maintain auth
 USES_http := base
-USES_api := catalog http
+USES_dispatch := catalog http
+USES_api := dispatch
 USES_cli := api
 
 EMBEDDED_db := $(wildcard sql/*.sql)

@@ -66,7 +66,8 @@ typedef VECTOR(HttpParameter) HttpParameters;
 
 /* The segments and the query are valid UTF-8, without NULs. */
 typedef struct {
-    const char *method;   /* HEAD arrives as GET */
+    const char *method; /* HEAD arrives as GET */
+    bool is_head;
     TextList segments;    /* the path, split at slashes and then decoded; no empty ones */
     HttpParameters query; /* decoded, `+` as a space */
     Bytes body;
@@ -90,9 +91,9 @@ size_t http_requests_in_progress(const HttpRequest *request);
 bool http_count_against(HttpRequest *request, const char *caller, size_t limit);
 /* Adds a header to the coming reply. */
 void http_add_header(HttpRequest *request, const char *name, const char *value);
-/* Takes the contents of `body` and leaves it empty. The request must not be used afterwards. */
+/* Takes the contents of `body` and leaves it empty. A 503 gets Retry-After. The request must not be used afterwards. */
 void http_reply(HttpRequest *request, int status, const char *content_type, Buffer *body);
-/* The API's error document with its status, and Retry-After on a 503. */
+/* The API's error document with its status. */
 void http_reply_error(HttpRequest *request, const Error *error);
 
 /* A reply that is produced piece by piece, no faster than the client reads. Both functions are called on the loop. */

@@ -2,7 +2,7 @@
 #ifndef TARN_API_HANDLERS_H
 #define TARN_API_HANDLERS_H
 
-#include "api/call/call.h"
+#include "tarn/dispatch/call.h"
 
 AsyncHandler start_health, start_openapi, start_metrics, start_console;
 BlockingHandler get_readiness, get_lakes;

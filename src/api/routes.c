@@ -1,11 +1,13 @@
 /* The one table of routes. docs/openapi.json is tested against it. */
 #include "handlers.h"
+#include "tarn/api.h"
+#include "tarn/http/error.h"
 
 #define LAKE "/v1/lakes/{lake}"
 #define AS_OF "snapshot snapshot_time timestamp tag"
 #define PAGED "limit page_token"
 
-const Route ROUTES[] = {
+static const Route ROUTES[] = {
     {{"GET", "/healthz", ""}, NEEDS_NOTHING, .start = start_health},
     {{"GET", "/readyz", ""}, NEEDS_NOTHING, .blocking = get_readiness},
     {{"GET", "/metrics", ""}, NEEDS_LAST_KNOWN_IDENTITY, .start = start_metrics},
@@ -53,10 +55,17 @@ const Route ROUTES[] = {
     {{"DELETE", LAKE "/grants/{id}", ""}, NEEDS_SOME_ADMIN, .blocking = remove_grant, .writes = true},
 };
 
-const size_t ROUTE_COUNT = COUNT_OF(ROUTES);
-
-void api_list_routes(Buffer *out)
+static int write_error(JsonWriter *out, const Error *error)
 {
-    for (size_t i = 0; i < ROUTE_COUNT; i++)
-        buffer_printf(out, "%s %s\n", ROUTES[i].http.method, ROUTES[i].http.path);
+    http_write_error(out, error);
+    return http_error_status(error->code);
 }
+
+const Protocol API_PROTOCOL = {
+    .routes = ROUTES,
+    .route_count = COUNT_OF(ROUTES),
+    .routes_hint =
+        "/openapi.json lists the routes; those of a lake are under /v1/lakes/{lake}, and the console is at /ui/",
+    .lakes_hint = "GET /v1/lakes lists them",
+    .write_error = write_error,
+};

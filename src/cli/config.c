@@ -214,14 +214,14 @@ static bool read_oidc(const SettingSources *all, CatalogOptions *catalog, Error 
 static bool read_access(const SettingSources *all, Config *config, Error *error)
 {
     CatalogOptions *catalog = &config->catalog;
-    ApiOptions *api = &config->api;
+    DispatchOptions *dispatch = &config->dispatch;
 
     config->tls_cert = value_of(all, SETTING_TLS_CERT);
     config->tls_key = value_of(all, SETTING_TLS_KEY);
     catalog->authenticates = is_on(all, SETTING_AUTH);
-    api->public_metrics = is_on(all, SETTING_PUBLIC_METRICS);
-    api->allowed_hosts = list_of(all, SETTING_ALLOW_HOST);
-    api->allows_numeric_hosts = is_on(all, SETTING_INSECURE);
+    dispatch->public_metrics = is_on(all, SETTING_PUBLIC_METRICS);
+    dispatch->allowed_hosts = list_of(all, SETTING_ALLOW_HOST);
+    dispatch->allows_numeric_hosts = is_on(all, SETTING_INSECURE);
     if ((config->tls_cert == NULL) != (config->tls_key == NULL))
         return error_set(error, ERROR_INVALID_REQUEST, "give both --tls-cert and --tls-key");
     if (!read_oidc(all, catalog, error))
@@ -251,11 +251,11 @@ bool config_load(Arena *arena, int count, char *const *arguments, Config *config
     return parse_address(arena, value_of(&all, SETTING_LISTEN), &config->host, &config->port, error) &&
            parse_size(value_of(&all, SETTING_MAX_BODY), &config->body_limit, error) &&
            parse_size(value_of(&all, SETTING_CACHE_SIZE), &config->catalog.cache_bytes, error) &&
-           parse_size(value_of(&all, SETTING_MAX_PARSER_MEMORY), &config->api.parser_memory_limit, error) &&
+           parse_size(value_of(&all, SETTING_MAX_PARSER_MEMORY), &config->dispatch.parser_memory_limit, error) &&
            parse_threads(value_of(&all, SETTING_WORKERS), &config->catalog.worker_count, error) &&
            parse_log_level(value_of(&all, SETTING_LOG_LEVEL), &config->log_level, error) &&
            parse_log_format(value_of(&all, SETTING_LOG_FORMAT), &config->logs_json, error) &&
-           parse_count(value_of(&all, SETTING_MAX_REQUESTS), &config->api.request_limit, error) &&
+           parse_count(value_of(&all, SETTING_MAX_REQUESTS), &config->dispatch.request_limit, error) &&
            parse_seconds(value_of(&all, SETTING_CLIENT_TIMEOUT), &config->client_timeout_seconds, error) &&
            parse_seconds(value_of(&all, SETTING_COMMIT_TIMEOUT), &config->catalog.commit_timeout_seconds, error) &&
            read_access(&all, config, error) && add_lakes(arena, &all, &file, config, error);

@@ -2,9 +2,9 @@
 #ifndef TARN_CLI_CONFIG_H
 #define TARN_CLI_CONFIG_H
 
-#include "tarn/api.h"
 #include "tarn/base/log.h"
 #include "tarn/catalog/options.h"
+#include "tarn/dispatch.h"
 
 typedef struct {
     /* If set, the first lake lives in the embedded PostgreSQL, and its database and data path are not yet known. */
@@ -17,7 +17,7 @@ typedef struct {
     LogLevel log_level;
     bool logs_json;
     CatalogOptions catalog;
-    ApiOptions api;
+    DispatchOptions dispatch;
     /* So that it can be loaded again. */
     int argument_count;
     char *const *arguments;

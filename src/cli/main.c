@@ -44,7 +44,7 @@ static void print_routes(void)
 {
     Buffer routes = {0};
 
-    api_list_routes(&routes);
+    protocols_list_routes(PROTOCOLS, &routes);
     fputs(buffer_text(&routes), stdout);
     buffer_free(&routes);
 }

@@ -10,8 +10,11 @@
 #include <unistd.h>
 
 #include "postgres.h"
+#include "tarn/api.h"
 #include "tarn/base/host.h"
 #include "tarn/base/text.h"
+
+const Protocol *const PROTOCOLS[] = {&API_PROTOCOL, NULL};
 
 #define CONNECTION_LIMIT 10000
 #define BODIES_IN_FLIGHT_FLOOR (256 * MEBIBYTE)
@@ -141,7 +144,8 @@ static void announce(const Config *config, int port)
     fflush(stdout);
 }
 
-static bool serve_http(const Config *config, Catalog *catalog, Api *api, unsigned connection_limit, Error *error)
+static bool serve_http(const Config *config, Catalog *catalog, Dispatcher *dispatcher, unsigned connection_limit,
+                       Error *error)
 {
     HttpOptions options = {
         .host = config->host,
@@ -150,9 +154,9 @@ static bool serve_http(const Config *config, Catalog *catalog, Api *api, unsigne
         .bodies_in_flight_limit = MAX_OF(config->body_limit * BODIES_IN_FLIGHT_FACTOR, BODIES_IN_FLIGHT_FLOOR),
         .connection_limit = connection_limit,
         .idle_timeout_seconds = (unsigned)config->client_timeout_seconds,
-        .handler = api_handle,
-        .context = api,
-        .identify_sender = config->catalog.authenticates ? api_identify_sender : NULL,
+        .handler = dispatch_request,
+        .context = dispatcher,
+        .identify_sender = config->catalog.authenticates ? dispatch_identify_sender : NULL,
     };
     ServerState state = {.config = config, .catalog = catalog};
     uv_loop_t loop;
@@ -198,11 +202,11 @@ bool serve(Config *config, Error *error)
     bool served = catalog_open(&config->catalog, &catalog, error);
 
     if (served) {
-        Api *api = api_new(catalog, &config->api);
+        Dispatcher *dispatcher = dispatcher_new(catalog, &config->dispatch, PROTOCOLS);
 
-        served = serve_http(config, catalog, api, connection_limit, error);
+        served = serve_http(config, catalog, dispatcher, connection_limit, error);
         catalog_close(catalog);
-        api_free(api);
+        dispatcher_free(dispatcher);
     }
     if (postgres != NULL)
         postgres_stop(postgres);

@@ -246,7 +246,8 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
     if (request->state == REQUEST_NEW) {
         request->state = REQUEST_RECEIVING;
         request->id = choose_id(request);
-        request->message.method = text_equal(method, "HEAD") ? "GET" : arena_copy_text(request->arena, method);
+        request->message.is_head = text_equal(method, "HEAD");
+        request->message.method = request->message.is_head ? "GET" : arena_copy_text(request->arena, method);
         accepted = check_head(request, version, &error);
     } else if (*size > 0) {
         accepted = receive(request, data, *size, &error);

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "api/call/paging.h"
 #include "api/handlers.h"
+#include "api/paging.h"
 #include "tarn/base/text.h"
 #include "tarn/lake/json.h"
 

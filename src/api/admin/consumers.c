@@ -1,9 +1,9 @@
 /* The routes that list, move and remove the consumers of change feeds. */
 #include "tarn/catalog/consumers.h"
 
-#include "api/call/paging.h"
 #include "api/codec/codec.h"
 #include "api/handlers.h"
+#include "api/paging.h"
 #include "tarn/base/text.h"
 #include "tarn/lake/json.h"
 

@@ -1,8 +1,8 @@
 /* The routes of maintenance jobs. */
 #include "tarn/api/jobs.h"
 
-#include "api/call/paging.h"
 #include "api/handlers.h"
+#include "api/paging.h"
 #include "tarn/base/text.h"
 #include "tarn/catalog/jobs.h"
 #include "tarn/lake/json.h"

@@ -1,6 +1,6 @@
 /* GET a lake, and GET tags. */
-#include "api/call/paging.h"
 #include "api/handlers.h"
+#include "api/paging.h"
 #include "members.h"
 #include "tarn/catalog/browse.h"
 

@@ -2,7 +2,7 @@
 #ifndef TARN_API_BROWSE_QUERY_H
 #define TARN_API_BROWSE_QUERY_H
 
-#include "api/call/paging.h"
+#include "api/paging.h"
 #include "tarn/lake/snapshot.h"
 
 /* A parameter that is `true` or `false`, and false if it is absent. */

@@ -5,9 +5,9 @@
 #include "api/codec/codec.h"
 #include "api/codec/files.h"
 #include "api/handlers.h"
-#include "streamed_reply.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
+#include "tarn/dispatch/streamed_reply.h"
 #include "tarn/lake/json.h"
 #include "tarn/value/json.h"
 

@@ -3,7 +3,7 @@
 #include "api/codec/files.h"
 #include "api/handlers.h"
 #include "plan_request.h"
-#include "streamed_reply.h"
+#include "tarn/dispatch/streamed_reply.h"
 #include "tarn/filter/json.h"
 #include "tarn/lake/json.h"
 #include "tarn/value/json.h"

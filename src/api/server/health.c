@@ -1,6 +1,6 @@
 /* The server's health, its description, and its lakes. */
-#include "api/call/paging.h"
 #include "api/handlers.h"
+#include "api/paging.h"
 #include "tarn/catalog/metrics.h"
 
 extern const char embedded_openapi_json[];

@@ -4,12 +4,6 @@
 
 #define CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
-void metrics_count_request(RouteMetrics *metrics, int status, int64_t micros)
-{
-    histogram_observe(&metrics->duration, SCALE_MICROS, micros);
-    ++*(status >= 500 ? &metrics->failures : status >= 400 ? &metrics->refusals : &metrics->successes);
-}
-
 /* The family whose samples are being written. */
 typedef struct {
     Arena *arena;
@@ -34,29 +28,24 @@ static void write_gauge(Exposition *page, const char *name, const char *help, si
     metrics_write(&page->out, name, "", (int64_t)value);
 }
 
-static const char *route_labels(Arena *arena, size_t index)
+static const char *route_labels(Arena *arena, const HttpRoute *route)
 {
-    const HttpRoute *route =
-        index < ROUTE_COUNT ? &ROUTES[index].http : &(HttpRoute){.method = "other", .path = "other"};
-
     return metrics_label(arena, metrics_label(arena, "", "method", route->method), "route", route->path);
 }
 
-static void write_routes(Exposition *page, const Api *api)
+static void write_routes(Exposition *page, const Dispatcher *dispatcher)
 {
-    const RouteMetrics *routes = api->route_metrics;
-
     begin(page, "tarn_requests_total", "counter", "Requests answered.");
-    for (size_t i = 0; i <= ROUTE_COUNT; i++) {
-        const char *labels = route_labels(page->arena, i);
+    VECTOR_EACH (metrics, &dispatcher->route_metrics) {
+        const char *labels = route_labels(page->arena, metrics->route);
 
-        write_labelled(page, labels, "status", "2xx", routes[i].successes);
-        write_labelled(page, labels, "status", "4xx", routes[i].refusals);
-        write_labelled(page, labels, "status", "5xx", routes[i].failures);
+        write_labelled(page, labels, "status", "2xx", metrics->successes);
+        write_labelled(page, labels, "status", "4xx", metrics->refusals);
+        write_labelled(page, labels, "status", "5xx", metrics->failures);
     }
     begin(page, "tarn_request_duration_seconds", "histogram", "From a request's last byte to its answer.");
-    for (size_t i = 0; i <= ROUTE_COUNT; i++)
-        metrics_write_histogram(&page->out, page->name, route_labels(page->arena, i), &routes[i].duration,
+    VECTOR_EACH (metrics, &dispatcher->route_metrics)
+        metrics_write_histogram(&page->out, page->name, route_labels(page->arena, metrics->route), &metrics->duration,
                                 SCALE_MICROS);
 }
 
@@ -209,7 +198,7 @@ bool start_metrics(Call *call)
     write_gauge(&page, "tarn_pool_busy_threads", "Workers that have a job.", server.workers.running);
     write_gauge(&page, "tarn_pool_waiting_jobs", "Jobs that wait for a worker.", server.workers.waiting);
     write_lakes(&page, &call->session.visible_lakes);
-    write_routes(&page, call->api);
+    write_routes(&page, call->dispatcher);
     call_release(call, 200);
     http_reply(call->request, 200, CONTENT_TYPE, &page.out);
     return true;

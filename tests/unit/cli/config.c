@@ -57,7 +57,7 @@ START_TEST(defaults_are_as_documented)
     ck_assert_int_eq(config.port, 7474);
     ck_assert_uint_eq(config.body_limit, 67108864);
     ck_assert_uint_eq(config.catalog.cache_bytes, 1073741824);
-    ck_assert_uint_eq(config.api.parser_memory_limit, 1073741824);
+    ck_assert_uint_eq(config.dispatch.parser_memory_limit, 1073741824);
     ck_assert_uint_eq(config.catalog.worker_count, 8);
     ck_assert_int_eq(config.log_level, LOG_INFO);
 }

@@ -2,11 +2,11 @@
  * The reply to a scan. If the scan ends before its first flush, the reply is sent whole, and a failure gets its own
  * status. Otherwise it is streamed, and the scan is resumed each time the client has taken a piece.
  */
-#ifndef TARN_API_SCAN_STREAMED_REPLY_H
-#define TARN_API_SCAN_STREAMED_REPLY_H
+#ifndef TARN_DISPATCH_STREAMED_REPLY_H
+#define TARN_DISPATCH_STREAMED_REPLY_H
 
-#include "api/call/call.h"
 #include "tarn/catalog/scan.h"
+#include "tarn/dispatch/call.h"
 
 typedef struct {
     ScanSink sink;

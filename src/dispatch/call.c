@@ -1,9 +1,8 @@
 /* The end of a call: its answer, its metrics and its audit line. */
-#include "call.h"
+#include "tarn/dispatch/call.h"
 
 #include "tarn/base/clock.h"
 #include "tarn/base/log.h"
-#include "tarn/http/error.h"
 
 const char *call_query(const Call *call, const char *name)
 {
@@ -36,22 +35,36 @@ static void audit(const Call *call, int status)
     log_event(status == 401 || status == 403 ? LOG_WARNING : LOG_INFO, "audit", fields, COUNT_OF(fields));
 }
 
+static RouteMetrics *find_metrics(const Call *call)
+{
+    const Dispatcher *dispatcher = call->dispatcher;
+    RouteMetrics *metrics = dispatcher->route_metrics.items;
+
+    if (call->route == NULL)
+        return metrics + dispatcher->route_metrics.count - 1;
+    for (const Protocol *const *protocol = dispatcher->protocols; *protocol != call->protocol; protocol++)
+        metrics += (*protocol)->route_count;
+    return metrics + (call->route - call->protocol->routes);
+}
+
 void call_release(Call *call, int status)
 {
-    size_t route = call->route == NULL ? ROUTE_COUNT : (size_t)(call->route - ROUTES);
+    RouteMetrics *metrics = find_metrics(call);
 
     if (status >= 400 || (call->route != NULL && call->route->writes))
         audit(call, status);
-    metrics_count_request(&call->api->route_metrics[route], status, clock_monotonic_micros() - call->began);
+    histogram_observe(&metrics->duration, SCALE_MICROS, clock_monotonic_micros() - call->began);
+    ++*(status >= 500 ? &metrics->failures : status >= 400 ? &metrics->refusals : &metrics->successes);
     if (call->parser_bytes > 0)
-        budget_return(&call->api->parser_memory, call->parser_bytes);
+        budget_return(&call->dispatcher->parser_memory, call->parser_bytes);
     call->parser_bytes = 0;
     catalog_end_session(&call->session);
 }
 
 void call_reply(Call *call, int status, Buffer *body)
 {
-    buffer_add_char(body, '\n');
+    if (body->size > 0)
+        buffer_add_char(body, '\n');
     call_release(call, status);
     http_reply(call->request, status, JSON_CONTENT_TYPE, body);
 }
@@ -64,10 +77,12 @@ void call_log_failure(const Call *call)
 
 void call_fail(Call *call)
 {
-    if (http_error_status(call->error.code) >= 500)
+    Buffer body = {0};
+    int status = call->protocol->write_error(&(JsonWriter){.out = &body}, &call->error);
+
+    if (status >= 500)
         call_log_failure(call);
     if (call->error.code == ERROR_UNAUTHENTICATED)
         http_add_header(call->request, "WWW-Authenticate", "Bearer realm=\"tarn\"");
-    call_release(call, http_error_status(call->error.code));
-    http_reply_error(call->request, &call->error);
+    call_reply(call, status, &body);
 }

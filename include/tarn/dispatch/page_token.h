@@ -3,8 +3,8 @@
  * checksum catches a token that is damaged or belongs to another list. It is no secret, because a forged token reaches
  * nothing that a query cannot.
  */
-#ifndef TARN_API_CALL_PAGE_TOKEN_H
-#define TARN_API_CALL_PAGE_TOKEN_H
+#ifndef TARN_DISPATCH_PAGE_TOKEN_H
+#define TARN_DISPATCH_PAGE_TOKEN_H
 
 #include "tarn/base/arena.h"
 #include "tarn/lake/page.h"

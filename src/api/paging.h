@@ -1,8 +1,8 @@
 /* Lists in pages: the query parameters `limit` and `page_token`, and the reply's member `next_page_token`. */
-#ifndef TARN_API_CALL_PAGING_H
-#define TARN_API_CALL_PAGING_H
+#ifndef TARN_API_PAGING_H
+#define TARN_API_PAGING_H
 
-#include "call.h"
+#include "tarn/dispatch/call.h"
 #include "tarn/lake/page.h"
 
 typedef struct {

@@ -16,7 +16,7 @@ static const char *without_port(Arena *arena, const char *authority)
     return arena_copy_bytes(arena, (Bytes){authority, size - (size > 0 && authority[size - 1] == '.')});
 }
 
-static bool is_own_host(const ApiOptions *options, const char *host)
+static bool is_own_host(const DispatchOptions *options, const char *host)
 {
     VECTOR_EACH (allowed, &options->allowed_hosts) {
         if (text_same_name(*allowed, host))
@@ -30,9 +30,9 @@ bool admission_check_origin(Call *call)
     const char *host = http_header(call->request, "Host");
     const char *origin = http_header(call->request, "Origin");
 
-    if (catalog_authenticates(call->api->catalog))
+    if (catalog_authenticates(call->dispatcher->catalog))
         return true;
-    if (host != NULL && !is_own_host(call->api->options, without_port(call->arena, host))) {
+    if (host != NULL && !is_own_host(call->dispatcher->options, without_port(call->arena, host))) {
         error_fill(&call->error, ERROR_FORBIDDEN,
                    "the Host header names another server, and this one has no authentication");
         return error_hint(&call->error, "start Tarn with --allow-host NAME, or with --auth");

@@ -1,5 +1,5 @@
 /* Page cursors to and from the tokens that clients hold. */
-#include "api/call/page_token.h"
+#include "tarn/dispatch/page_token.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Joins a scan's sink to an HTTP reply. */
-#include "streamed_reply.h"
+#include "tarn/dispatch/streamed_reply.h"
 
 static void run_on_loop(ScanSink *sink, WorkItem *item)
 {

@@ -1,8 +1,8 @@
 /* Whether a call may go on to its handler. */
-#ifndef TARN_API_CALL_ADMISSION_H
-#define TARN_API_CALL_ADMISSION_H
+#ifndef TARN_DISPATCH_ADMISSION_H
+#define TARN_DISPATCH_ADMISSION_H
 
-#include "call.h"
+#include "tarn/dispatch/call.h"
 
 /* Has the catalog find the call's lake, its caller and their rights, and check those against the route's need. */
 AuthState admission_check(Call *call, AuthWait wait);

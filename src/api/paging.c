@@ -1,8 +1,8 @@
 /* Reading which page a request wants, and telling it of the next. */
 #include "paging.h"
 
-#include "page_token.h"
 #include "tarn/base/text.h"
+#include "tarn/dispatch/page_token.h"
 
 bool page_begin(Call *call, const char *filter, ListPage *page)
 {

@@ -7,11 +7,11 @@ AuthState admission_check(Call *call, AuthWait wait)
 
     call->session.admission.authorization = http_header(call->request, "Authorization");
     call->session.admission.need =
-        need == NEEDS_LAST_KNOWN_IDENTITY && call->api->options->public_metrics ? NEEDS_NOTHING : need;
+        need == NEEDS_LAST_KNOWN_IDENTITY && call->dispatcher->options->public_metrics ? NEEDS_NOTHING : need;
     AuthState state = catalog_admit(&call->session, wait, &call->error);
 
     if (state == AUTH_FAILED && call->error.code == ERROR_LAKE_NOT_FOUND && call->error.hint[0] == '\0')
-        error_fill_hint(&call->error, "GET /v1/lakes lists them");
+        error_fill_hint(&call->error, "%s", call->protocol->lakes_hint);
     return state;
 }
 
@@ -25,7 +25,7 @@ static const char *share_name(const CatalogSession *session)
 
 bool admission_check_share(Call *call)
 {
-    size_t limit = call->api->options->request_limit;
+    size_t limit = call->dispatcher->options->request_limit;
 
     if (call->session.rights == NULL || http_count_against(call->request, share_name(&call->session), limit))
         return true;
@@ -34,10 +34,10 @@ bool admission_check_share(Call *call)
     return error_hint(&call->error, "try again shortly, or raise --max-requests");
 }
 
-const char *api_identify_sender(void *api, HttpRequest *request)
+const char *dispatch_identify_sender(void *dispatcher, HttpRequest *request)
 {
     CatalogSession session = {
-        .catalog = ((Api *)api)->catalog,
+        .catalog = ((Dispatcher *)dispatcher)->catalog,
         .arena = http_arena(request),
         .admission = {.authorization = http_header(request, "Authorization"), .need = NEEDS_LAST_KNOWN_IDENTITY},
     };

@@ -1,14 +1,14 @@
 /*
- * One request on its way through the API. dispatch.c makes a Call, has the catalog admit it, and runs its route's
+ * One request on its way through a protocol. dispatch.c makes a Call, has the catalog admit it, and runs its route's
  * handler. Every call ends in call_release, which counts it, writes its audit line and gives up its lake.
  */
-#ifndef TARN_API_CALL_CALL_H
-#define TARN_API_CALL_CALL_H
+#ifndef TARN_DISPATCH_CALL_H
+#define TARN_DISPATCH_CALL_H
 
-#include "api/server/metrics.h"
-#include "tarn/api.h"
 #include "tarn/base/json_writer.h"
 #include "tarn/base/memory.h"
+#include "tarn/base/metrics.h"
+#include "tarn/dispatch.h"
 #include "tarn/http/router.h"
 #include "tarn/json.h"
 
@@ -16,11 +16,19 @@
 /* An audit line's subject stops growing at this size. */
 #define SUBJECT_LIMIT 2000
 
-struct Api {
+typedef struct {
+    const HttpRoute *route;
+    Histogram duration;
+    Counter successes, refusals, failures; /* below 400, 4xx and 5xx */
+} RouteMetrics;
+
+struct Dispatcher {
+    Arena *arena;
     Catalog *catalog;
-    const ApiOptions *options;
-    SharedBudget parser_memory;  /* of all large bodies together */
-    RouteMetrics *route_metrics; /* one for each route, and a last for requests that have none */
+    const DispatchOptions *options;
+    const Protocol *const *protocols;
+    SharedBudget parser_memory;         /* of all large bodies together */
+    VECTOR(RouteMetrics) route_metrics; /* one for each route, and a last for requests that have none */
 };
 
 typedef struct Call Call;
@@ -34,7 +42,7 @@ typedef bool AsyncHandler(Call *call);
 typedef bool BlockingHandler(Call *call, JsonWriter *out);
 
 typedef struct {
-    HttpRoute http; /* its path may have {lake}, and at most one other parameter */
+    HttpRoute http; /* its path may have {lake} */
     AccessNeed need;
     /* Exactly one of these. The handler of a POST finds the body parsed. */
     AsyncHandler *start;
@@ -42,19 +50,28 @@ typedef struct {
     bool writes; /* so it is audited, and a read-only lake refuses it */
 } Route;
 
-extern const Route ROUTES[];
-extern const size_t ROUTE_COUNT;
+struct Protocol {
+    const char *first_segment; /* of the paths that it claims */
+    const Route *routes;
+    size_t route_count;
+    const char *routes_hint, *lakes_hint; /* for a route or a lake that does not exist */
+    bool ignores_unknown_parameters;
+    /* Writes the error's document, and returns its status. */
+    int (*write_error)(JsonWriter *out, const Error *error);
+};
 
 struct Call {
-    Api *api;
+    Dispatcher *dispatcher;
+    const Protocol *protocol;
     HttpRequest *request;
     const Route *route;
     Arena *arena; /* the request's, which the session shares */
     CatalogSession session;
-    const char *parameter; /* the path's, other than the lake */
+    HttpParameters captures; /* the path's segments in braces */
+    const char *parameter;   /* the last of those, other than the lake */
     json_t *body;
     bool on_loop;        /* `start` runs on the event loop */
-    size_t parser_bytes; /* taken from the Api's `parser_memory` */
+    size_t parser_bytes; /* taken from the dispatcher's `parser_memory` */
     int64_t began;       /* on the monotonic clock */
     /* For the audit line. */
     const char *subject;

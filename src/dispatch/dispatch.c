@@ -11,20 +11,29 @@
 #define PARSER_BYTES_PER_BYTE 128
 #define QUEUE_SECONDS_LIMIT 30
 
+static const Protocol *find_protocol(const Protocol *const *protocols, const TextList *segments)
+{
+    for (size_t i = 1; protocols[i] != NULL && segments->count > 0; i++) {
+        if (text_equal(protocols[i]->first_segment, segments->items[0]))
+            return protocols[i];
+    }
+    return protocols[0];
+}
+
 static bool find_route(Call *call)
 {
-    HttpRouteTable table = {ROUTES, ROUTE_COUNT, sizeof(Route)};
+    HttpRouteTable table = {call->protocol->routes, call->protocol->route_count, sizeof(Route)};
     HttpRouteMatch match;
 
     if (!http_find_route(call->arena, table, http_message(call->request), &match, &call->error)) {
         if (match.allowed_methods != NULL)
             http_add_header(call->request, "Allow", match.allowed_methods);
         else
-            error_fill_hint(&call->error, "/openapi.json lists the routes; those of a lake are under /v1/lakes/{lake}, "
-                                          "and the console is at /ui/");
+            error_fill_hint(&call->error, "%s", call->protocol->routes_hint);
         return false;
     }
     call->route = CONTAINER_OF(match.route, Route, http);
+    call->captures = match.captures;
     VECTOR_EACH (capture, &match.captures) {
         if (text_equal(capture->name, "lake"))
             call->session.admission.lake_name = capture->value;
@@ -37,10 +46,10 @@ static bool find_route(Call *call)
 static bool parse_body(Call *call)
 {
     Bytes body = http_message(call->request)->body;
-    size_t limit = call->api->options->parser_memory_limit;
+    size_t limit = call->dispatcher->options->parser_memory_limit;
     size_t reserved = body.size <= LOOP_BODY_LIMIT ? 0 : MIN_OF(limit, body.size * PARSER_BYTES_PER_BYTE);
 
-    if (reserved > 0 && !budget_take(&call->api->parser_memory, reserved))
+    if (reserved > 0 && !budget_take(&call->dispatcher->parser_memory, reserved))
         return error_set(&call->error, ERROR_UNAVAILABLE, "too many large requests are being handled");
     /* Windows editors put a byte order mark before UTF-8. */
     if (body.size >= 3 && memcmp(body.data, "\xEF\xBB\xBF", 3) == 0)
@@ -48,13 +57,13 @@ static bool parse_body(Call *call)
     bool parsed = json_parse(call->arena, body, limit, &call->body, &call->error);
 
     call->parser_bytes = MIN_OF(reserved, arena_size(call->arena));
-    budget_return(&call->api->parser_memory, reserved - call->parser_bytes);
+    budget_return(&call->dispatcher->parser_memory, reserved - call->parser_bytes);
     return parsed;
 }
 
 static bool check_load(Call *call)
 {
-    size_t limit = call->api->options->request_limit;
+    size_t limit = call->dispatcher->options->request_limit;
     AccessNeed need = call->route->need;
     /* Health and metrics take no worker, and matter most when the server is full. */
     bool is_probe = (need == NEEDS_LAST_KNOWN_IDENTITY || need == NEEDS_NOTHING) && call->route->start != NULL;
@@ -96,7 +105,8 @@ static void run_handler(WorkItem *item)
 static bool check_admitted_call(Call *call)
 {
     return admission_check_share(call) &&
-           http_check_query(call->arena, &call->route->http, http_message(call->request), &call->error) &&
+           (call->protocol->ignores_unknown_parameters ||
+            http_check_query(call->arena, &call->route->http, http_message(call->request), &call->error)) &&
            (!call->route->writes || catalog_check_writable(&call->session, &call->error));
 }
 
@@ -124,15 +134,16 @@ static void admit_blocking(WorkItem *item)
     dispatch(call, admission_check(call, (AuthWait){.may_block = true, .asked_at = call->began}), false);
 }
 
-void api_handle(void *api, HttpRequest *request)
+void dispatch_request(void *dispatcher, HttpRequest *request)
 {
     Call *call = ARENA_NEW(http_arena(request), Call);
 
-    call->api = api;
+    call->dispatcher = dispatcher;
+    call->protocol = find_protocol(call->dispatcher->protocols, &http_message(request)->segments);
     call->request = request;
     call->began = clock_monotonic_micros();
     call->arena = http_arena(request);
-    call->session.catalog = call->api->catalog;
+    call->session.catalog = call->dispatcher->catalog;
     call->session.arena = call->arena;
     call->snapshot = NONE;
     if (!find_route(call) || !admission_check_origin(call) || !check_load(call)) {

@@ -1,5 +1,5 @@
 /* Page cursors to and from tokens. */
-#include "page_token.h"
+#include "tarn/dispatch/page_token.h"
 
 #include <stdlib.h>
 
