@@ -1,7 +1,6 @@
 """Changes to any number of tables that become one snapshot, or none."""
 
 import contextlib
-import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,10 +13,10 @@ from tarn._storage.staging import StagedFiles
 from tarn._tables.definition import TableDefinition
 from tarn._tables.names import name_key
 from tarn._tables.prediction import predict_definition
+from tarn._transactions.commit_builder import CommitBuilder, Step
 from tarn._transactions.pending import DeletedRows, PendingTable
 from tarn._transactions.runs import Run, Target, target_of
 from tarn._transactions.updates import Update, Upsert
-from tarn._transport.commit_sender import CommitSender, count_changed_rows
 from tarn._values.columns import Column, Columns, find_column
 from tarn._values.to_wire import array_to_wire
 from tarn._writing.rows import RowWriter, WrittenRows
@@ -30,8 +29,6 @@ from tarn.errors import (
     InvalidRequestError,
     NotFoundError,
     SchemaMismatchError,
-    TarnError,
-    TooLargeError,
     UnsupportedError,
 )
 from tarn.expressions import Expression
@@ -74,7 +71,7 @@ class Transaction(Operations[None]):
         self.base_snapshot = base if isinstance(base, Snapshot) else Snapshot(base)
         self._members["base_snapshot"] = self.base_snapshot
         self._staging = StagedFiles(self._lake, client._filesystem)
-        self._steps: list[Json | PendingTable] = []
+        self._steps: list[Step] = []
         self._tables: dict[_Name, PendingTable] = {}
         # The operation after which only the server knows a table's columns, or its rows.
         self._unknown_columns: dict[_Name, str] = {}
@@ -263,9 +260,18 @@ class Transaction(Operations[None]):
     def commit(self) -> CommitResult:
         self._check_open()
         self._is_open = False
+        builder = CommitBuilder(
+            members=self._members,
+            steps=self._steps,
+            requirements=self._requirements,
+            reads=[read for reads in self._reads.values() for read in reads],
+            tables=[target_of(table.definition.reference) for table in self._tables.values()],
+            rows=self._rows,
+            run=self._run,
+            staging=self._staging,
+        )
         try:
-            while self._result is None:
-                self._result = self._try_commit()
+            self._result = builder.send(self._client._transport, self._client._commit_path)
         finally:
             self._update_positions()
         return self._result
@@ -481,94 +487,6 @@ class Transaction(Operations[None]):
         pending.remove(deleted, inline)
         pending.add(writer.stored)
         self._rows += writer.rows
-
-    def _operations(self, step: Json | PendingTable) -> list[Json]:
-        if isinstance(step, dict):
-            return [step]
-        operations = step.operations()
-        if operations or self._run is None or not step.is_written or step.starts_empty:
-            return operations
-        # A write that changes no row still uses up its key for this table.
-        return [{"op": "append_files", **step.definition.reference, "files": []}]
-
-    def _try_commit(self) -> CommitResult | None:
-        """None if the server would not inline a table's rows, which are now in files."""
-        try:
-            owned = [(op, step) for step in self._steps for op in self._operations(step)]
-            operations = [operation for operation, _ in owned]
-            paths = {
-                file["path"] for op, step in owned if op is not step for file in op.get("files", ()) if "path" in file
-            }
-            self._staging.discard(keep=paths)
-            self._staging.sync(paths)
-        except BaseException:
-            self._staging.discard()
-            raise
-        run = self._run
-        if not operations and run is None:
-            if not self._requirements:
-                return CommitResult(self.base_snapshot, [])
-            # A commit without a receipt needs an operation, even to have its requirements checked.
-            operations = [{"op": "append_files", "table": self._requirements[0]["table"], "files": []}]
-        conditions = {
-            "require": self._requirements,
-            "reads": [read for reads in self._reads.values() for read in reads if operations],
-        }
-        body = self._members | {name: items for name, items in conditions.items() if items} | {"operations": operations}
-        counted = [index for index, (op, step) in enumerate(owned) if op is step]
-        if run is not None:
-            read = [] if operations else [target_of(table.definition.reference) for table in self._tables.values()]
-            body["receipt"] = run.receipt(self._rows, counted, read)
-        spilling: list[PendingTable] = []
-
-        def on_refusal(error: TarnError) -> None:
-            if not spilling and (tables := _not_inlinable(error, owned)):
-                spilling.extend(tables)
-            else:
-                self._staging.discard()
-
-        def count_rows(results: list[Json]) -> int:
-            return self._rows + count_changed_rows([results[index] for index in counted])
-
-        def find_first() -> CommitResult | None:
-            return None if run is None else run.find_first(set(map(target_of, operations)))
-
-        try:
-            return CommitSender(
-                self._client._transport,
-                self._client._commit_path,
-                body,
-                None if run is None else run.key,
-                count_rows,
-                on_refusal,
-                find_first=find_first,
-            ).send()
-        except TarnError:
-            if not spilling:
-                raise
-        try:
-            for table in spilling:
-                table.spill()
-        except BaseException:
-            self._staging.discard()
-            raise
-        return None
-
-
-def _not_inlinable(error: TarnError, owned: Sequence[tuple[Json, Json | PendingTable]]) -> list[PendingTable]:
-    """The tables whose rows the server refused to inline, and which should be sent again as files.
-
-    The client has already cast the rows to their columns, so these refusals cannot be about the values themselves.
-
-    PostgreSQL finds a row too wide only as the commit is written, and then the error names no operation.
-    """
-    match = re.match(r"/operations/(\d+)", error.pointer or "")
-    if match and isinstance(error, UnsupportedError | SchemaMismatchError | TooLargeError):
-        owned = [owned[int(match[1])]]
-    elif not isinstance(error, TooLargeError):
-        return []
-    owners = [owner for op, owner in owned if op["op"] == "insert_rows" and isinstance(owner, PendingTable)]
-    return [owner for owner in dict.fromkeys(owners) if not owner.must_inline]
 
 
 def _check_all_match(
