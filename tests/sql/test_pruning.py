@@ -115,6 +115,11 @@ def test_a_condition_keeps_the_files_that_may_match(client, model, condition, fi
         ("SELECT count(*), max(id) FROM t", {"t": 5}),
         ("SELECT count(*) FROM t WHERE k = 1", {"t": 5}),
         ("SELECT (SELECT count(*) FROM t), (SELECT k FROM t WHERE id = 99)", {"t": 5}),
+        ("FROM range((SELECT max(k) FROM t))", {"t": 5}),
+        ("FROM range((SELECT count(*) FROM t))", {"t": 0}),
+        ("FROM generate_series((SELECT min(ts) FROM t), (SELECT max(ts) FROM t), INTERVAL 1 DAY)", {"t": 5}),
+        ("FROM unnest((SELECT list(id) FROM sales.u))", {"sales.u": 4}),
+        ("FROM unnest((SELECT list(id) FROM t WHERE id % 50 = 1))", {"t": 5}),
         ("PIVOT t ON b IN (true) USING max(id) GROUP BY k", {"t": 5}),
     ],
 )

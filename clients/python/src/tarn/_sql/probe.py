@@ -22,6 +22,7 @@ from tarn._sql.text import quote_text
 # The releases whose serialised plans the tests have seen.
 _KNOWN_RELEASES = ("1.5.", "2.0.")
 _LIMIT_BELOW_JOIN = re.compile(r"_(JOIN|CTE) .*_(LIMIT|TOP_N) ")
+_WITHOUT_INPUT = ("BOUND_AGGREGATE", "VALUE_CONSTANT")
 _NAN_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|(NAN)')
 
 
@@ -149,13 +150,17 @@ def _limit(operator: Json) -> int | None:
 
 
 def _only_counts(operator: Json) -> bool:
-    def reads_a_column(node: Any) -> bool:
+    """Anything but an aggregate or a constant may read a column. In the input of a table function, for one, DuckDB
+    1.5.5 and 2.0.1 do not write a column as a BOUND_REF."""
+
+    def may_read(node: Any) -> bool:
         if isinstance(node, dict):
-            return node.get("type") == "BOUND_REF" or any(map(reads_a_column, node.values()))
-        return isinstance(node, list) and any(map(reads_a_column, node))
+            is_expression = "expression_class" in node
+            return (is_expression and node["type"] not in _WITHOUT_INPUT) or any(map(may_read, node.values()))
+        return isinstance(node, list) and any(map(may_read, node))
 
     is_aggregate = operator["type"] == "LOGICAL_AGGREGATE_AND_GROUP_BY"
-    return is_aggregate and not reads_a_column([value for key, value in operator.items() if key != "children"])
+    return is_aggregate and not may_read([value for key, value in operator.items() if key != "children"])
 
 
 def _combine(scans: list[Need]) -> Need:
