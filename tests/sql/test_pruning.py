@@ -180,6 +180,25 @@ def test_frames_and_csv_files_do_not_hide_the_filters(client, model, connection,
         assert (result.fetchall(), kept(result)) == ([(25, "x")], {"t": 1})
 
 
+@pytest.mark.parametrize(
+    ("source", "condition"),
+    [
+        ("frame", "name = 'x' AND name <> 'X'"),
+        ("frame", "name BETWEEN 'Y' AND 'x'"),
+        ("folded", "name = 'x' AND name = 'X'"),
+        ("folded", "s = code AND code = 'S025'"),
+    ],
+)
+def test_the_text_of_a_frame_is_compared_by_its_own_collation(client, model, connection, source, condition):
+    connection.register("frame", pd.DataFrame({"k": [4], "name": ["x"], "code": ["S025"]}))
+    connection.execute(
+        "CREATE VIEW folded AS SELECT k, name COLLATE nocase AS name, code COLLATE nocase AS code FROM frame"
+    )
+    query = f"SELECT id FROM t JOIN {source} USING (k) WHERE id = 25 AND {condition}"
+    result = client.sql(query, connection=connection)
+    assert (result.fetchall(), kept(result)) == ([(25,)], {"t": 1})
+
+
 def test_the_connections_own_settings_and_tables_decide_the_filter(client, model, connection):
     connection.execute("SET TimeZone = 'Pacific/Kiritimati'; SET default_collation = nocase; SET VARIABLE n = 25")
     connection.execute("CREATE TABLE wanted AS SELECT 25 AS id")

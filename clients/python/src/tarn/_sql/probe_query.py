@@ -47,12 +47,9 @@ def _can_serialise(connection: duckdb.DuckDBPyConnection, name: str) -> bool:
 def _local_stand_in(connection: duckdb.DuckDBPyConnection, name: str) -> str:
     """A CTE that hides a frame or a CSV file.
 
-    A view of one may have a collation that its type does not show, so none of its text may pass for plain.
+    A view of one may have collations, which its types do not show. The union takes them from a scan that the optimiser
+    then removes. With any other collation, DuckDB could find a contradiction in the query that is not there.
     """
-    local = connection.sql(f"FROM {quote_name(name)}")
-    types = list(map(str, local.types))
-    values = ", ".join(
-        f"{column} COLLATE nocase AS {column}" if kind == "VARCHAR" else column
-        for column, kind in zip(map(quote_name, local.columns), types, strict=True)
-    )
-    return f"{quote_name(name)} AS (SELECT {values} FROM ({stand_in(local.columns, types)}))"
+    label = quote_name(name)
+    local = connection.sql(f"FROM {label}")
+    return f"{label} AS (FROM {label} WHERE false UNION ALL {stand_in(local.columns, map(str, local.types))})"
