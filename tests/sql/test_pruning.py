@@ -212,6 +212,13 @@ def test_the_connections_own_settings_and_tables_decide_the_filter(client, model
         assert client.sql(f"SELECT id FROM t WHERE {condition}", connection=connection).fetchall() == [(found,)]
 
 
+def test_in_another_calendar_a_cast_to_a_time_zone_does_not_prune(client, model, connection):
+    """The Japanese year 2024 is still far away."""
+    connection.execute("SET Calendar = 'japanese'")
+    result = client.sql("SELECT id FROM t WHERE ts > to_timestamp(1710000000) AND id < 30", connection=connection)
+    assert (sorted(result.fetchall()), kept(result)) == ([(id,) for id in range(30)], {"t": 2})
+
+
 def test_now_is_the_same_when_the_filter_is_learnt_and_when_it_is_applied(client, table, monkeypatch):
     """The row's time passes between the two. With a later now() than the filter's, the sum would be 0."""
     client.create_table(table, {"at": "timestamptz"})

@@ -48,6 +48,8 @@ class Field:
 
     path: tuple[str, ...]
     column: Column
+    # DuckDB takes its calendar from the locale. In another one, a cast to or from a time zone moves a value by years.
+    is_gregorian: bool
     type: str = ""
     # It was cast to another type of instant, which may have moved it by this many days.
     slack_days: int = 0
@@ -132,12 +134,14 @@ def resolve(node: Json, bindings: Bindings) -> Field | InList | None:
     if field.column.type != "struct" or name is None or name["type"]["id"] != "VARCHAR":
         return None
     child = field.column.children[find_column(field.column.children, name["value"])]
-    return Field((*field.path, child.name), child, node["return_type"]["id"])
+    return Field((*field.path, child.name), child, field.is_gregorian, node["return_type"]["id"])
 
 
 def _cast(field: Field, source: Json, target: Json) -> Field | None:
     before, after = source["id"], target["id"]
     if before in _INSTANTS and after in _INSTANTS:
+        if not field.is_gregorian and any(name.endswith("TIME ZONE") for name in (before, after)):
+            return None
         # A time zone moves a value by less than a day, and so does cutting it to a date.
         return replace(field, slack_days=field.slack_days + 2)
     is_exact = before in (*_INTEGERS, "DECIMAL") and after in (*_INTEGERS, "DECIMAL")

@@ -52,8 +52,10 @@ class ProbeError(Exception):
 
 
 def serialise_plan(connection: duckdb.DuckDBPyConnection, query: str) -> Json:
-    [(text,)] = connection.execute(
-        f"SELECT json_serialize_plan({quote_text(query)}, optimize := true, skip_null := true)"
+    """With the plan comes the connection's `calendar`."""
+    [(text, calendar)] = connection.execute(
+        f"SELECT json_serialize_plan({quote_text(query)}, optimize := true, skip_null := true),"
+        " current_setting('Calendar')"
     ).fetchall()
     try:
         plan = _load(text)
@@ -62,7 +64,7 @@ def serialise_plan(connection: duckdb.DuckDBPyConnection, query: str) -> Json:
     if plan["error"]:
         reason = f"DuckDB cannot describe its plan: {plan['error_message'].splitlines()[0]}"
         raise ProbeError(reason, plan["error_type"] in ("binder", "catalog"))
-    return plan
+    return plan | {"calendar": calendar}
 
 
 def _load(text: str) -> Json:
@@ -81,7 +83,7 @@ def read_needs(plan: Json, tables: Sequence[Table]) -> dict[Table, Need]:
     scans = defaultdict(list)
     try:
         for table, operators, ancestors in _find_scans(plan, by_tag):
-            need = _follow_scan(table, operators)
+            need = _follow_scan(table, operators, plan["calendar"].lower() == "gregorian")
             scans[table].append(replace(need, is_limited_below_join=bool(_LIMIT_BELOW_JOIN.search(ancestors))))
     except (LookupError, TypeError, ValueError, RecursionError) as error:
         raise ProbeError(f"DuckDB's plan has a form that this client does not know: {error!r}") from None
@@ -103,10 +105,10 @@ def _find_scans(plan: Json, by_tag: Mapping[str, Table]) -> Iterator[tuple[Table
         pending += ((child, chain if index == 0 else [], ancestors) for index, child in enumerate(children))
 
 
-def _follow_scan(table: Table, operators: list[Json]) -> Need:
+def _follow_scan(table: Table, operators: list[Json], is_gregorian: bool) -> Need:
     """Goes up for as long as each operator works on one row at a time."""
     scan, *above = operators
-    fields = [Field((column.name,), column) for column in table.columns]
+    fields = [Field((column.name,), column, is_gregorian) for column in table.columns]
     indexes = [entry["index"] for entry in scan["column_indexes"]]
     bindings: Bindings = [fields[index] if index < len(fields) else None for index in indexes]
     bindings = _pick(bindings, scan.get("projection_ids"))
