@@ -25,6 +25,9 @@ CREATE MACRO plus(a, b := 1.5) AS a + b, (a VARCHAR, b VARCHAR, c VARCHAR) AS a 
 CREATE MACRO sales.after(day := '2024-01-02') AS DATE '2024-02-01' > day;
 CREATE MACRO code_of(z) AS (SELECT code FROM zones WHERE zone = z);
 CREATE MACRO in_zone(z) AS TABLE FROM sales.trips WHERE zone = z;
+CREATE MACRO rows_of(x) AS TABLE FROM query_table(x);
+CREATE MACRO size_of(x) AS TABLE SELECT count(*) n FROM rows_of(x);
+CREATE VIEW sizes AS FROM size_of('zones');
 USE lake.sales;
 CREATE VIEW dear(n, "the fare") AS SELECT id, main.plus(fare) FROM trips WHERE fare > 8;
 USE lake.main;
@@ -53,6 +56,9 @@ QUERIES = [
     "SELECT column_name, column_type FROM (DESCRIBE sales.trips)",
     "SELECT column_name, min, max, count FROM (SUMMARIZE zones)",
     "FROM query('FROM ' || 'zones')",
+    "FROM rows_of(zones)",
+    "FROM size_of('sales.trips')",
+    "FROM sizes, size_of('trips')",
     "SHOW TABLES",
     "SELECT table_schema, table_name, column_name, data_type FROM information_schema.columns",
     "VALUES (1, 'no table')",

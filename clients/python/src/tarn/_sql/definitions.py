@@ -163,6 +163,10 @@ class Dependencies:
     ) -> None:
         self._lake, self._cache, self._parse, self._with_row_ids = lake, cache, parse, with_row_ids
         self._seen: set[Definition] = set()
+        # Those that may take the name of a table from their callers, to pass it to query_table.
+        self._hiding: set[Definition] = set()
+        # Whether the query's own text may name tables in that way.
+        self.hides_names = False
         self.ordered: list[Definition] = []
         # The tables whose rows the query may read.
         self.tables: list[Table] = []
@@ -173,7 +177,8 @@ class Dependencies:
         self.qualifiers: set[str] = set()
 
     def add_query(self, statement: Statement, parameters: Iterable[object]) -> None:
-        self._add_uses(statement, (), " ".join(value for value in parameters if isinstance(value, str)))
+        texts = " ".join(value for value in parameters if isinstance(value, str))
+        self.hides_names = self._add_uses(statement, (), texts)
         self.tables = [each for each in self.ordered if isinstance(each, Table)]
         if statement.lists_objects:
             # SHOW TABLES would list each schema that a view happens to name.
@@ -181,8 +186,11 @@ class Dependencies:
             self._add_listed(lambda _: True)
             self.qualifiers = qualifiers
 
-    def _add_uses(self, statement: Statement, schema: Name, more_text: str = "") -> None:
-        """In a view or macro, a name without a schema is first looked for in that object's `schema`."""
+    def _add_uses(self, statement: Statement, schema: Name, more_text: str = "") -> bool:
+        """In a view or macro, a name without a schema is first looked for in that object's `schema`.
+
+        True if the statement hides names, or calls a macro that does.
+        """
         for written in sorted(statement.relations):
             errors = [error for name in _candidates(written, schema) if (error := self._add_relation(name))]
             if len(errors) == len(_candidates(written, schema)):
@@ -195,10 +203,12 @@ class Dependencies:
         called |= {("main", fold_name(written[-1])) for written in statement.functions}
         for name in called:
             self._lake.check_function(name)
+        hides_names = statement.hides_names
         for macro in self._macros() if called else ():
             if folded(macro.name) in called:
                 self._add(macro)
-        if statement.hides_names:
+                hides_names |= macro in self._hiding
+        if hides_names:
             text = _without_quotes(f"{statement.text} {more_text}")
             known = len(self.ordered)
             self._add_listed(lambda name: _without_quotes(name) in text)
@@ -206,6 +216,7 @@ class Dependencies:
             for name in (folded(each.name) for each in self.ordered[known:]):
                 self.qualifiers.add(name[0])
                 self.found |= {name, name[-1:]} if name[-1] in words else set()
+        return hides_names
 
     def _add_listed(self, is_wanted: Callable[[str], bool]) -> None:
         for document in (*self._lake.listing("tables"), *self._lake.listing("views")):
@@ -249,7 +260,9 @@ class Dependencies:
         self._seen.add(definition)
         try:
             for body in () if isinstance(definition, Table) else definition.bodies():
-                self._add_uses(self._parse(body.replace(_CATALOG_PLACEHOLDER, _PARSED_CATALOG)), definition.name[:-1])
+                statement = self._parse(body.replace(_CATALOG_PLACEHOLDER, _PARSED_CATALOG))
+                if self._add_uses(statement, definition.name[:-1]):
+                    self._hiding.add(definition)
         except UnsupportedError:
             if not tolerant:
                 raise

@@ -61,7 +61,7 @@ class Query:
         self._cache = engine.definitions((lake.version, options.with_row_ids))
         self._uses = self._find_dependencies()
         unknown = [name[0] for name in self.statement.relations if len(name) == 1 and name in self._uses.missing]
-        if self.statement.hides_names:
+        if self._uses.hides_names:
             known = {fold_name(each.name[-1]) for each in self._uses.ordered}
             unknown += (word for word in re.findall(r"\w+", text) if fold_name(word) not in known)
         self._frames = {name: scope[name] for name in unknown if _is_frame(scope.get(name))}
