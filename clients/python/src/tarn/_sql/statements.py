@@ -54,6 +54,10 @@ class Statement:
     # It asks which objects there are, as SHOW TABLES does.
     lists_objects: bool
 
+    @property
+    def is_explain(self) -> bool:
+        return _EXPLAIN.match(_trim(self.text)) is not None
+
     def with_parameters(self, spell: Callable[[str], str]) -> str:
         return "".join(spell(piece) if index % 2 else piece for index, piece in enumerate(self.pieces))
 
@@ -122,6 +126,12 @@ def _tokens(text: str) -> list[tuple[int, duckdb.token_type]]:
 
 
 def _bare_query(text: str) -> str:
+    query = _trim(text)
+    return query[explain.end() :] if (explain := _EXPLAIN.match(query)) else query
+
+
+def _trim(text: str) -> str:
+    """From the first token to the closing semicolons."""
     data = text.removeprefix("\ufeff").encode()
     starts = [start for start, _ in _tokens(data.decode())]
     end = len(data)
@@ -129,8 +139,7 @@ def _bare_query(text: str) -> str:
         end = starts.pop()
     if not starts:
         raise InvalidRequestError("the SQL holds no statement")
-    query = data[starts[0] : end].decode()
-    return query[explain.end() :] if (explain := _EXPLAIN.match(query)) else query
+    return data[starts[0] : end].decode()
 
 
 def _syntax_tree(connection: duckdb.DuckDBPyConnection, query: str) -> Json | None:
