@@ -102,6 +102,25 @@ def test_follow_gives_the_changes_of_a_failed_transaction_again(shared_lake, cli
     assert shared_lake.duck.rows(f"{table}_out") == singles([1, 2])
 
 
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_range_that_was_read_ahead_does_not_cover_one_whose_transaction_failed(shared_lake, client, table, exists):
+    start = shared_lake.head()
+    if exists:
+        client.changes(table, consumer="c").acknowledge()
+    feed, ranges = client.follow(table, "c", start, idle_seconds=0), []
+    for value in (1, 2):
+        client.append(table, {"x": [value]})
+        ranges.append(next(feed))
+    with contextlib.suppress(KeyError), client.transaction() as tx:
+        tx.acknowledge(ranges[0])
+        raise KeyError
+    with pytest.raises(errors.ConflictError, match="would skip"):
+        copy(client, table, ranges[1])
+    for changes in ranges if exists else feed:
+        copy(client, table, changes)
+    assert shared_lake.duck.rows(f"{table}_out") == singles([1, 2])
+
+
 def test_one_transaction_acknowledges_several_ranges_and_those_before_them(client, table):
     client.changes(table, consumer="c").acknowledge()
     feed, ranges = client.follow(table, "c", idle_seconds=0), []

@@ -41,6 +41,8 @@ class ConsumerPosition:
     snapshot: int
     is_stale: bool = False  # a transaction that was to move the consumer has not done so
     replayed_key: str | None = None  # that transaction's, if it was a replay
+    # Where the first range of such a transaction begins, until one has landed. No later range may be taken to cover it.
+    unwritten_after: int | None = None
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,7 @@ class Changes:
     def acknowledge(self) -> None:
         """Moves the consumer to `through_snapshot`. Raises ConflictError if it is further already."""
         self._feed.move(self.table_id, self.through_snapshot)
-        self._position.snapshot = self.through_snapshot
+        self._position.snapshot, self._position.unwritten_after = self.through_snapshot, None
 
     def _move_operation(self, lake_path: str) -> Json:
         """Like `acknowledge`, it also covers the earlier ranges of its `follow` that were not acknowledged."""

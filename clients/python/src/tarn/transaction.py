@@ -25,6 +25,7 @@ from tarn.changes import Changes, ConsumerPosition
 from tarn.commit import CommitResult
 from tarn.errors import (
     ColumnNotFoundError,
+    ConflictError,
     IdempotencyKeyReusedError,
     InvalidRequestError,
     NotFoundError,
@@ -79,6 +80,8 @@ class Transaction(Operations[None]):
         self._reads: dict[_Name, list[Json]] = {}
         self._requirements: list[Json] = []
         self._moves: dict[ConsumerPosition, Json] = {}
+        # Where the earliest range that each move was given begins.
+        self._first_acknowledged: dict[ConsumerPosition, int] = {}
         self._last_table: str | None = None
         self._rows = 0
         self._is_open = True
@@ -246,7 +249,16 @@ class Transaction(Operations[None]):
         if not isinstance(changes, Changes):
             raise TypeError(f"acknowledge takes what changes() or follow() gave, not {type(changes).__name__}")
         operation = changes._move_operation(self._client._lake_path)
-        move = self._moves.setdefault(changes._position, operation)
+        position = changes._position
+        first = min(changes.after_snapshot, self._first_acknowledged.get(position, changes.after_snapshot))
+        if position.unwritten_after is not None and position.unwritten_after < first:
+            raise ConflictError(
+                f"the transaction for the changes after snapshot {position.unwritten_after:d} did not land, and"
+                " acknowledging these later ones would skip them",
+                "write and acknowledge those first, or go on with follow(), which gives them again",
+            )
+        self._first_acknowledged[position] = first
+        move = self._moves.setdefault(position, operation)
         if move is operation:
             self._steps.append(move)
         move["snapshot"] = max(move["snapshot"], operation["snapshot"])
@@ -279,9 +291,9 @@ class Transaction(Operations[None]):
     def _update_positions(self) -> None:
         for position, move in self._moves.items():
             if self._result is not None and not self._result.replayed:
-                position.snapshot, position.replayed_key = move["snapshot"], None
+                position.snapshot, position.replayed_key, position.unwritten_after = move["snapshot"], None, None
             else:
-                position.is_stale = True
+                position.is_stale, position.unwritten_after = True, self._first_acknowledged[position]
                 position.replayed_key = None if self._result is None else self._result.idempotency_key
 
     def _replay_call(self, kind: str, table: str) -> bool:
