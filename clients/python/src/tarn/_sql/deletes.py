@@ -57,8 +57,9 @@ class DeletedRows:
     def live_condition(self, footers: Footers, files: Sequence[Json], snapshot: int) -> str:
         """The test for a row of read_parquet on `files`."""
         key = snapshot, *map(_identify_deletes, files)
-        self._stored[key] = self._stored.pop(key, None) or self._store(footers, files, snapshot)
-        return self._stored[key].condition
+        stored = self._stored.pop(key) if key in self._stored else self._store(footers, files, snapshot)
+        self._stored[key] = stored
+        return stored.condition
 
     def _store(self, footers: Footers, files: Sequence[Json], snapshot: int) -> _Stored:
         rows = [file["record_count"] for file in files]
