@@ -150,6 +150,8 @@ typedef enum {
 bool value_parse(Arena *arena, Type type, TextForm form, Bytes text, Value *value, Error *error);
 /* Writes a scalar that is not NULL. */
 void value_format(Buffer *out, Type type, TextForm form, const Value *value);
+/* Where a variant's metadata ends and its value begins. Zero if it does not begin with metadata. */
+size_t variant_metadata_size(Bytes variant);
 
 /* The type of this column in an inlined table, or NULL if it cannot be inlined in any format. */
 const char *column_inlined_type(Arena *arena, const Column *column);
@@ -219,6 +221,8 @@ void bounds_widen(Type type, Bounds *bounds, const Bounds *other);
  * are cut, a maximum upwards, which clears `*exact`.
  */
 const char *bounds_format(Arena *arena, Type type, const Value *bound, bool is_max, bool *exact);
+/* Cuts a long string or blob in that way, and leaves a short one as it is. False if no short maximum is above it. */
+bool bounds_shorten(Arena *arena, Bytes *bytes, bool is_text, bool is_max);
 
 /* ---- Partition transforms ---- */
 

@@ -7,29 +7,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "format.h"
+
 #define GZIP_WINDOW (MAX_WBITS + 16)
 #define LEVELS_LENGTH_SIZE 4
 
-enum {
-    CODEC_NONE,
-    CODEC_SNAPPY,
-    CODEC_GZIP,
-    CODEC_ZSTD = 6,
-    CODEC_LZ4_RAW
-};
-enum {
-    PAGE_DATA,
-    PAGE_INDEX,
-    PAGE_DICTIONARY,
-    PAGE_DATA_V2
-};
-enum {
-    ENCODING_PLAIN,
-    ENCODING_PLAIN_DICTIONARY = 2,
-    ENCODING_RLE,
-    ENCODING_DELTAS = 5,
-    ENCODING_RLE_DICTIONARY = 8
-};
 enum {
     HEADER_TYPE = 1,
     HEADER_SIZE,

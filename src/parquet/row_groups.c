@@ -1,5 +1,6 @@
 /* Checks each column chunk and folds its statistics into its leaf, so that memory does not grow with row groups. */
 #include "file.h"
+#include "format.h"
 #include "tarn/base/text.h"
 
 #define BOUND_SIZE_LIMIT 4096
@@ -36,19 +37,6 @@ enum {
     STATS_MAX_IS_EXACT,
     STATS_MIN_IS_EXACT,
     STATS_NAN_COUNT,
-};
-
-enum {
-    CODEC_LZO = 3,
-    CODEC_HADOOP_LZ4 = 5,
-    CODEC_LAST_KNOWN = 7,
-};
-
-enum {
-    ENCODING_RLE = 3,
-    ENCODING_BIT_PACKED,
-    ENCODING_BYTE_STREAM_SPLIT = 9,
-    ENCODING_UNKNOWN,
 };
 
 typedef struct {

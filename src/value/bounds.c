@@ -158,10 +158,12 @@ static bool raise_last(char *data, size_t *size, bool is_text)
     return false;
 }
 
-static bool shorten(Arena *arena, Bytes *bytes, bool is_text, bool is_max)
+bool bounds_shorten(Arena *arena, Bytes *bytes, bool is_text, bool is_max)
 {
     size_t size = BOUND_SIZE_LIMIT;
 
+    if (bytes->size <= size)
+        return true;
     while (is_text && size > 0 && continues_character(bytes->data[size]))
         size--;
     char *data = arena_copy(arena, bytes->data, size);
@@ -181,7 +183,7 @@ const char *bounds_format(Arena *arena, Type type, const Value *bound, bool is_m
         return NULL;
     if (type_holds_bytes(type) && value.bytes.size > BOUND_SIZE_LIMIT) {
         *exact = false;
-        if (!shorten(arena, &value.bytes, is_text, is_max))
+        if (!bounds_shorten(arena, &value.bytes, is_text, is_max))
             return NULL;
     }
     if (is_text && value.bytes.size > 0 &&

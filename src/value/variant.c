@@ -166,6 +166,14 @@ ParseProblem variant_check(Bytes bytes)
                : "expected the metadata and then the value of a Parquet variant, at most 64 levels deep";
 }
 
+size_t variant_metadata_size(Bytes variant)
+{
+    Bytes rest = variant;
+    size_t key_count;
+
+    return take_metadata(&rest, &key_count) ? variant.size - rest.size : 0;
+}
+
 /* ---- Making one from a scalar ---- */
 
 static void add_number(Buffer *out, UInt128 number, size_t width)

@@ -1,0 +1,37 @@
+/* The codecs, kinds of page and encodings of parquet.thrift. */
+#ifndef TARN_PARQUET_FORMAT_H
+#define TARN_PARQUET_FORMAT_H
+
+enum {
+    CODEC_NONE,
+    CODEC_SNAPPY,
+    CODEC_GZIP,
+    CODEC_LZO,
+    CODEC_BROTLI,
+    CODEC_HADOOP_LZ4,
+    CODEC_ZSTD,
+    CODEC_LZ4_RAW,
+    CODEC_LAST_KNOWN = CODEC_LZ4_RAW,
+};
+
+enum {
+    PAGE_DATA,
+    PAGE_INDEX,
+    PAGE_DICTIONARY,
+    PAGE_DATA_V2,
+};
+
+enum {
+    ENCODING_PLAIN,
+    ENCODING_PLAIN_DICTIONARY = 2,
+    ENCODING_RLE,
+    ENCODING_BIT_PACKED,
+    ENCODING_DELTAS,
+    ENCODING_DELTA_LENGTHS,
+    ENCODING_DELTA_STRINGS,
+    ENCODING_RLE_DICTIONARY,
+    ENCODING_BYTE_STREAM_SPLIT,
+    ENCODING_UNKNOWN, /* this and all higher numbers */
+};
+
+#endif
