@@ -43,7 +43,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
-MODULES := base json value filter parquet lake db storage duckdb plan commit maintain auth catalog http dispatch api cli
+MODULES := base json value filter parquet lake db storage duckdb plan commit manifest maintain mirror auth catalog http dispatch api iceberg cli
 USES_json := base
 USES_value := json
 USES_filter := value
@@ -54,13 +54,16 @@ USES_storage := base
 USES_duckdb := lake parquet storage
 USES_plan := filter db
 USES_commit := plan db parquet duckdb
-USES_maintain := commit
+USES_manifest := duckdb
+USES_maintain := commit manifest
+USES_mirror := maintain
 USES_auth := db
-USES_catalog := maintain auth
+USES_catalog := mirror auth
 USES_http := base
 USES_dispatch := catalog http
 USES_api := dispatch
-USES_cli := api
+USES_iceberg := dispatch
+USES_cli := api iceberg
 
 EMBEDDED_db := $(wildcard sql/*.sql)
 EMBEDDED_api := $(wildcard docs/openapi.json) console

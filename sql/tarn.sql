@@ -157,3 +157,45 @@ CREATE TABLE tarn_key_miss (
     missed_at timestamptz NOT NULL,
     PRIMARY KEY (key, caller)
 );
+
+-- The tables that have been read through the Iceberg catalog. src/mirror/README.md explains these four.
+CREATE TABLE tarn_iceberg_table (
+    table_id bigint PRIMARY KEY,
+    folder text NOT NULL,     -- of the files that Tarn generates for it
+    marker text NOT NULL,     -- what the marker file there holds, unless the folder and the catalog have parted
+    epoch bigint NOT NULL,    -- grows when they have
+    cleanup_from timestamptz  -- the oldest lease of a part that is no longer current
+);
+
+-- What one step of generating has made, under a digest of all that went into it.
+CREATE TABLE tarn_iceberg_part (
+    table_id bigint,
+    key text COLLATE "C",
+    kind smallint NOT NULL,
+    files text NOT NULL,   -- names, with a blank after each
+    needs text NOT NULL,   -- keys, likewise
+    record bytea NOT NULL, -- what later steps need to know of it
+    snapshot_id bigint,    -- of a manifest list
+    leased_at timestamptz NOT NULL,
+    PRIMARY KEY (table_id, key)
+);
+
+-- Digests do not compress.
+ALTER TABLE tarn_iceberg_part ALTER files SET STORAGE EXTERNAL, ALTER needs SET STORAGE EXTERNAL;
+
+-- The snapshots that Iceberg readers have been given. One keeps its id through expiry while the table stays the same.
+CREATE TABLE tarn_iceberg_snapshot (
+    table_id bigint,
+    snapshot_id bigint,
+    snapshot_time timestamptz NOT NULL,
+    unchanged_through bigint NOT NULL,
+    PRIMARY KEY (table_id, snapshot_id)
+);
+
+-- Metadata files that are kept for as long as their snapshot has a tag.
+CREATE TABLE tarn_iceberg_export (
+    table_id bigint,
+    snapshot_id bigint,
+    key text COLLATE "C",
+    PRIMARY KEY (table_id, snapshot_id, key)
+);

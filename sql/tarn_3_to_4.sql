@@ -59,4 +59,44 @@ CREATE TABLE IF NOT EXISTS tarn_key_miss (
     PRIMARY KEY (key, caller)
 );
 
+DROP TABLE IF EXISTS tarn_iceberg_table, tarn_iceberg_part, tarn_iceberg_snapshot, tarn_iceberg_export;
+
+
+CREATE TABLE tarn_iceberg_table (
+    table_id bigint PRIMARY KEY,
+    folder text NOT NULL,
+    marker text NOT NULL,
+    epoch bigint NOT NULL,
+    cleanup_from timestamptz
+);
+
+CREATE TABLE tarn_iceberg_part (
+    table_id bigint,
+    key text COLLATE "C",
+    kind smallint NOT NULL,
+    files text NOT NULL,
+    needs text NOT NULL,
+    record bytea NOT NULL,
+    snapshot_id bigint,
+    leased_at timestamptz NOT NULL,
+    PRIMARY KEY (table_id, key)
+);
+
+ALTER TABLE tarn_iceberg_part ALTER files SET STORAGE EXTERNAL, ALTER needs SET STORAGE EXTERNAL;
+
+CREATE TABLE tarn_iceberg_snapshot (
+    table_id bigint,
+    snapshot_id bigint,
+    snapshot_time timestamptz NOT NULL,
+    unchanged_through bigint NOT NULL,
+    PRIMARY KEY (table_id, snapshot_id)
+);
+
+CREATE TABLE tarn_iceberg_export (
+    table_id bigint,
+    snapshot_id bigint,
+    key text COLLATE "C",
+    PRIMARY KEY (table_id, snapshot_id, key)
+);
+
 UPDATE tarn_metadata SET value = '4' WHERE key = 'version';

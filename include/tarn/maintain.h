@@ -9,6 +9,7 @@
 
 #include "tarn/commit.h"
 #include "tarn/duckdb.h"
+#include "tarn/lake/iceberg.h"
 
 typedef enum {
     SCHEDULING_AUTOMATIC, /* on if Tarn created the lake */
@@ -27,6 +28,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const MaintenanceOptions *options;
+    const IcebergOptions *iceberg;
     Database *database;
     const Storage *storage;
     Committer *committer; /* NULL if the lake is read-only */

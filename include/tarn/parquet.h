@@ -41,6 +41,15 @@ bool parquet_field_stats(Arena *arena, const ParquetFile *file, const Column *fi
 /* Why DuckDB cannot read the pages of `field`, a leaf of those, or NULL. It follows the field's name in a sentence. */
 const char *parquet_page_problem(const ParquetFile *file, const Column *fields, const Column *field);
 
+typedef enum {
+    PARQUET_FORM_USUAL,  /* what Iceberg's specification gives for the field's type, or DuckDB writes */
+    PARQUET_FORM_MILLIS, /* a timestamp in milliseconds */
+    PARQUET_FORM_OTHER,  /* such as INT96, a half float, or text of a fixed length */
+} ParquetForm;
+
+/* How `field`, a leaf of those, is stored. */
+ParquetForm parquet_field_form(const ParquetFile *file, const Column *fields, const Column *field);
+
 /* A `name=value` folder in a file's path. */
 typedef struct {
     const char *name;
@@ -111,7 +120,8 @@ typedef bool Int64Sink(void *context, int64_t value, Error *error);
 bool parquet_read_int64_column(const ParquetSource *source, const char *name, Int64Sink *sink, void *context,
                                bool *found, Error *error);
 
-/* The positions in a delete file of the format `puffin`, ascending. Of several vectors it reads the newest. */
-bool parquet_read_deletion_vector(Arena *arena, Bytes file, Int64Sink *sink, void *context, Error *error);
+/* The positions in a delete file of the format `puffin`, ascending. Of several vectors it reads the newest
+ * one that is not after `snapshot`. */
+bool parquet_read_deletion_vector(Arena *arena, Bytes file, int64_t snapshot, Int64Sink *sink, void *context, Error *error);
 
 #endif

@@ -7,7 +7,7 @@
 #define TARN_PLAN_H
 
 #include "tarn/base/pool.h"
-#include "tarn/db.h"
+#include "tarn/db/iceberg.h"
 #include "tarn/filter.h"
 #include "tarn/lake/scan.h"
 
@@ -41,9 +41,12 @@ typedef struct SnapshotRequest {
     SnapshotChoice choice; /* in */
     Error *error;          /* in: filled unless `found` */
     WorkItem done;         /* in: runs on the follower's thread, so it must be quick */
+    bool reads_stamp;      /* in */
     bool found;
     Snapshot snapshot;
     int64_t head_id;
+    MirrorStamp stamp;
+    uint64_t epoch;         /* grows when the database goes back in time */
     uint64_t load_sequence; /* the planner's, just before the query */
     struct SnapshotRequest *next;
 } SnapshotRequest;

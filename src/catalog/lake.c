@@ -41,6 +41,7 @@ void lake_start_writing(const Catalog *catalog, LakeHandle *lake, const LakeHand
 
     *context = (LakeContext){.name = options->name,
                              .options = &options->maintenance,
+                             .iceberg = &options->iceberg,
                              .database = lake->database,
                              .storage = lake->storage,
                              .refuses_links = catalog->options->authenticates};

@@ -44,6 +44,7 @@ static void print_result(Arena *arena, const JobResult *result)
         print_text(arena, "\n  to do: ", finding->advice);
         putchar('\n');
     }
+    print_notes(arena, "refused to Iceberg readers", &result->iceberg_refusals);
     print_notes(arena, "not checked", &result->skipped);
     print_notes(arena, "failed", &result->failures);
     printf("tables: %" PRId64 ", files: %" PRId64 ", findings: %" PRId64 "\n", result->counts[COUNT_TABLES_CHECKED],
@@ -68,7 +69,7 @@ static bool check(Command *command, const char *table, JobResult *result, Error 
         return false;
     Storage *storage = storage_new(&(LocationOptions){database_data_path(command->database), &lake->s3});
     LakeContext context = {
-        .name = lake->name, .options = &lake->maintenance, .database = command->database, .storage = storage};
+        .name = lake->name, .options = &lake->maintenance, .iceberg = &lake->iceberg, .database = command->database, .storage = storage};
 
     VECTOR_EACH (path, &lake->allowed_paths)
         storage_add_location(storage, &(LocationOptions){*path, &lake->s3});

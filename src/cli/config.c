@@ -8,6 +8,7 @@
 #include "tarn/base/text.h"
 
 #define DEFAULT_LAKE "default"
+#define ICEBERG_SNAPSHOT_LIMIT 1000
 #define LEAST_JOB_MEMORY (128 * MEBIBYTE)
 
 /* Strongest first. */
@@ -108,6 +109,14 @@ static bool read_maintenance(const SettingSources *sources, MaintenanceOptions *
                       LEAST_JOB_MEMORY / MEBIBYTE));
 }
 
+static bool read_iceberg(const SettingSources *sources, IcebergOptions *options, Error *error)
+{
+    return parse_size(value_of(sources, SETTING_ICEBERG_COPY_LIMIT), &options->copy_limit, error) &&
+           parse_count(value_of(sources, SETTING_ICEBERG_SNAPSHOTS), &options->snapshot_count, error) &&
+           (options->snapshot_count <= ICEBERG_SNAPSHOT_LIMIT ||
+            error_set(error, ERROR_INVALID_REQUEST, "--iceberg-snapshots may be at most %d", ICEBERG_SNAPSHOT_LIMIT));
+}
+
 static bool add_lake(Arena *arena, const SettingSources *sources, const char *name, Config *config, Error *error)
 {
     LakeOptions *lake = VECTOR_ADD(arena, &config->catalog.lakes);
@@ -128,7 +137,7 @@ static bool add_lake(Arena *arena, const SettingSources *sources, const char *na
         if (!parse_claim_grant(arena, *grant, VECTOR_ADD(arena, &lake->claim_grants), error))
             return false;
     }
-    return read_s3(arena, sources, &lake->s3, error) && read_maintenance(sources, &lake->maintenance, error);
+    return read_s3(arena, sources, &lake->s3, error) && read_maintenance(sources, &lake->maintenance, error) && read_iceberg(sources, &lake->iceberg, error);
 }
 
 static bool refuse_unused(const SettingSources *sources, size_t weakest, const char *reason, Error *error)

@@ -19,3 +19,18 @@ const Mapping *mappings_find(const Mappings *mappings, int64_t id)
     }
     return NULL;
 }
+
+void mappings_add_copy(Arena *arena, Mappings *mappings, const Mapping *mapping)
+{
+    if (mapping == NULL || mappings_find(mappings, mapping->id) != NULL)
+        return;
+    Mapping *copy = VECTOR_ADD(arena, mappings);
+
+    copy->id = mapping->id;
+    VECTOR_EACH (field, &mapping->fields) {
+        MappingField *added = VECTOR_ADD(arena, &copy->fields);
+
+        *added = *field;
+        added->name = arena_copy_text(arena, field->name);
+    }
+}

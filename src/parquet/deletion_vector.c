@@ -140,7 +140,7 @@ static bool read_vector(ByteCursor blob, const PositionOutput *output)
 }
 
 /* Each vector has all the positions of those of earlier snapshots. */
-static json_t *find_newest_vector(json_t *footer)
+static json_t *find_newest_vector(json_t *footer, int64_t at)
 {
     json_t *newest = NULL;
     int64_t newest_snapshot = NONE;
@@ -155,7 +155,7 @@ static json_t *find_newest_vector(json_t *footer)
         if (text == NULL || !text_to_count(text, &snapshot))
             snapshot = 0;
         if (text_equal(json_string_value(json_object_get(blob, "type")), "deletion-vector-v1") &&
-            snapshot >= newest_snapshot) {
+            snapshot >= newest_snapshot && snapshot <= at) {
             newest = blob;
             newest_snapshot = snapshot;
         }
@@ -163,7 +163,7 @@ static json_t *find_newest_vector(json_t *footer)
     return newest;
 }
 
-bool parquet_read_deletion_vector(Arena *arena, Bytes file, Int64Sink *sink, void *context, Error *error)
+bool parquet_read_deletion_vector(Arena *arena, Bytes file, int64_t snapshot, Int64Sink *sink, void *context, Error *error)
 {
     PositionOutput output = {sink, context, error};
     ByteCursor cursor = {.rest = file};
@@ -181,8 +181,10 @@ bool parquet_read_deletion_vector(Arena *arena, Bytes file, Int64Sink *sink, voi
     if (blobs.failed || !starts_with(cursor.rest, PUFFIN_MAGIC) ||
         !json_parse(arena, before_tail.rest, arena_size(arena) + FOOTER_MEMORY_LIMIT, &footer, error))
         return refuse_damaged(error);
-    json_t *blob = find_newest_vector(footer);
+    json_t *blob = find_newest_vector(footer, snapshot);
 
+    if (blob == NULL && find_newest_vector(footer, INT64_MAX) != NULL)
+        return true;
     (void)take_bytes(&blobs, (size_t)json_integer_value(json_object_get(blob, "offset")));
     return read_vector(take_bytes(&blobs, (size_t)json_integer_value(json_object_get(blob, "length"))), &output);
 }

@@ -73,3 +73,20 @@ const char *parquet_page_problem(const ParquetFile *file, const Column *fields, 
 
     return leaf == NULL ? NULL : leaf->problem;
 }
+
+ParquetForm parquet_field_form(const ParquetFile *file, const Column *fields, const Column *field)
+{
+    const LeafColumn *leaf = find_leaf(&file->root, fields, field);
+
+    if (leaf == NULL)
+        return field->type.id == TYPE_VARIANT ? PARQUET_FORM_USUAL : PARQUET_FORM_OTHER;
+    TypeId type = leaf->type.id;
+    bool may_be_fixed = type == TYPE_DECIMAL || type == TYPE_UUID;
+
+    if (leaf->multiplier != 1)
+        return type == TYPE_TIME ? PARQUET_FORM_OTHER : PARQUET_FORM_MILLIS;
+    return leaf->physical == PHYSICAL_INT96 || (leaf->physical == PHYSICAL_FIXED_BYTES && !may_be_fixed) ||
+                   (leaf->physical == PHYSICAL_BYTES && type == TYPE_DECIMAL)
+               ? PARQUET_FORM_OTHER
+               : PARQUET_FORM_USUAL;
+}

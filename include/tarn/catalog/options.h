@@ -20,6 +20,7 @@ typedef struct {
     S3Options s3;
     bool read_only;
     MaintenanceOptions maintenance;
+    IcebergOptions iceberg;
     Grants claim_grants; /* on the whole lake */
 } LakeOptions;
 

@@ -81,6 +81,8 @@ typedef struct {
 typedef VECTOR(Mapping) Mappings;
 
 const Mapping *mappings_find(const Mappings *mappings, int64_t id);
+/* Adds a copy of `mapping`, which may be NULL, unless the list has it already. */
+void mappings_add_copy(Arena *arena, Mappings *mappings, const Mapping *mapping);
 
 /* ---- Table-level statistics, which DuckDB trusts and Tarn only maintains ---- */
 

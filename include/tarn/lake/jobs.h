@@ -98,6 +98,7 @@ typedef struct {
     JobNotes skipped, failures;
     TextList removed_paths;        /* of cleanup and orphans */
     VECTOR(CheckFinding) findings; /* of check */
+    JobNotes iceberg_refusals;     /* likewise: the tables that Iceberg cannot serve, which is no damage */
 } JobResult;
 
 /* ---- Jobs ---- */

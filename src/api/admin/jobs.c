@@ -56,8 +56,10 @@ void encode_job_result(JsonWriter *out, JobType type, const JobResult *result)
     write_notes(out, "failures", &result->failures);
     if (job_type_removes_files(type))
         write_removed_files(out, &result->removed_paths);
-    if (type == JOB_CHECK)
+    if (type == JOB_CHECK) {
         write_findings(out, result);
+        write_notes(out, "iceberg_refusals", &result->iceberg_refusals);
+    }
     json_end_object(out);
 }
 

@@ -131,18 +131,3 @@ bool resolve_file(const ResolveOptions *options, Arena *arena, const PlannedFile
            (planned->mapping == NULL || read_path_columns(options->table, arena, resolved, error)) &&
            choose_delete_files(options, arena, planned, resolved, error);
 }
-
-void mappings_add_copy(Arena *arena, Mappings *mappings, const Mapping *mapping)
-{
-    if (mapping == NULL || mappings_find(mappings, mapping->id) != NULL)
-        return;
-    Mapping *copy = VECTOR_ADD(arena, mappings);
-
-    copy->id = mapping->id;
-    VECTOR_EACH (field, &mapping->fields) {
-        MappingField *added = VECTOR_ADD(arena, &copy->fields);
-
-        *added = *field;
-        added->name = arena_copy_text(arena, field->name);
-    }
-}

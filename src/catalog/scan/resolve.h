@@ -23,7 +23,5 @@ typedef struct {
 /* The result points into `arena` and into `planned`. */
 bool resolve_file(const ResolveOptions *options, Arena *arena, const PlannedFile *planned, ResolvedFile *resolved,
                   Error *error);
-/* Adds a copy of `mapping`, which may be NULL, unless the list has it already. */
-void mappings_add_copy(Arena *arena, Mappings *mappings, const Mapping *mapping);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "append.h"
 #include "commit/transaction/authorize.h"
+#include "tarn/lake/iceberg.h"
 
 bool files_locate(CommitContext *context, const Table *table, const char *path, NewFile *file, Error *error)
 {
@@ -21,6 +22,11 @@ bool files_locate(CommitContext *context, const Table *table, const char *path, 
     const char *inside = storage_normalize_path(arena, path_resolve(arena, folder, "x", true));
     size_t prefix_size = strlen(inside) - 1;
 
+    if (strstr(file->location, "/" GENERATED_FOLDER "/") != NULL && strstr(inside, "/" GENERATED_FOLDER "/") == NULL) {
+        error_fill(error, ERROR_INVALID_REQUEST, "%.1500s is among the files that Tarn generates and removes by itself",
+                   file->location);
+        return error_hint(error, "register a copy of it outside the folder " GENERATED_FOLDER);
+    }
     file->file.path_is_relative = strncmp(file->location, inside, prefix_size) == 0;
     file->file.path = file->location + (file->file.path_is_relative ? prefix_size : 0);
     return true;

@@ -3,6 +3,7 @@
 
 #include "commit/delete/deletes.h"
 #include "commit/operation.h"
+#include "tarn/db/iceberg.h"
 #include "tarn/db/define.h"
 #include "tarn/db/restore.h"
 #include "tarn/db/tasks.h"
@@ -253,6 +254,21 @@ static bool widen_backdated_bounds(const Swap *swap, int64_t first_file_id, Erro
     return true;
 }
 
+/* A merge has its sources removed after the grace period, whatever snapshots are kept. */
+static bool check_not_exported(const Swap *swap, Error *error)
+{
+    int64_t exported;
+
+    if (swap->rewrite->kind != REWRITE_MERGE)
+        return true;
+    db_read_newest_export(swap->context->db, swap->table->id, &exported);
+    if (!db_flush(swap->context->db, error))
+        return false;
+    return exported == NONE || (swap->rewrite->outputs.count > 0 && exported < swap->rewrite->outputs.items[0].snapshots.first) ||
+           context_conflict(swap->context, NONE, error, "snapshot %" PRId64 " of table %s has been exported", exported,
+                            swap->table->version->text);
+}
+
 static bool swap_in(Swap *swap, Error *error)
 {
     switch (swap->rewrite->kind) {
@@ -261,7 +277,7 @@ static bool swap_in(Swap *swap, Error *error)
     case REWRITE_FLUSH_DELETES:
         return check_sources(swap, error) && flush_deletes(swap, error);
     default:
-        return check_layout(swap, error) && check_sources(swap, error) && swap_files(swap, error);
+        return check_layout(swap, error) && check_sources(swap, error) && check_not_exported(swap, error) && swap_files(swap, error);
     }
 }
 

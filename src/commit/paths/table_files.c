@@ -83,7 +83,7 @@ static bool read_deletion_vector(const Storage *storage, Arena *arena, const Tab
     if (size > (int64_t)contents.size)
         return error_set(error, ERROR_TOO_LARGE, "%.1000s is larger than the limit of %zu MiB", file->path,
                          PARQUET_CHUNK_LIMIT / MEBIBYTE);
-    return parquet_read_deletion_vector(arena, contents, sink, argument, error) ||
+    return parquet_read_deletion_vector(arena, contents, FOREVER, sink, argument, error) ||
            error_context(error, "%.1000s", file->path);
 }
 

@@ -42,6 +42,7 @@ const char *stored_result_write(Arena *arena, JobType type, const JobResult *res
     }
     write_notes(&out, "skipped", &result->skipped);
     write_notes(&out, "failures", &result->failures);
+    write_notes(&out, "iceberg_refusals", &result->iceberg_refusals);
     json_begin_member_array(&out, "files");
     VECTOR_EACH (path, &result->removed_paths) {
         json_begin_object(&out);
@@ -112,6 +113,7 @@ const JobResult *stored_result_read(Arena *arena, const char *text)
         result->counts[kind] = json_integer_value(json_object_get(json, job_count_name(kind)));
     read_notes(arena, json_object_get(json, "skipped"), &result->skipped);
     read_notes(arena, json_object_get(json, "failures"), &result->failures);
+    read_notes(arena, json_object_get(json, "iceberg_refusals"), &result->iceberg_refusals);
     json_array_foreach (json_object_get(json, "files"), index, item)
         *VECTOR_ADD(arena, &result->removed_paths) = text_at(item, "path");
     json_array_foreach (json_object_get(json, "findings"), index, item)

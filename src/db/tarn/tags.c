@@ -2,6 +2,7 @@
 #include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
 #include "tarn/db/define.h"
+#include "tarn/db/iceberg.h"
 
 void db_drop_tag(DbConnection *db, const char *name, bool *existed)
 {
@@ -37,4 +38,11 @@ bool db_list_tags(DbConnection *db, Arena *arena, int64_t offset, int64_t limit,
         db_queue(db, "SELECT name, snapshot_id FROM tarn_tag ORDER BY " FOLDED("name") " OFFSET $1 LIMIT $2",
                  PARAMS(param_int(db, offset), param_int(db, limit)), take_tag, ROW_TARGET(db, arena, tags));
     return db_flush(db, error);
+}
+
+void db_read_newest_tags(DbConnection *db, Arena *arena, int64_t limit, Tags *tags)
+{
+    *tags = (Tags){0};
+    db_queue(db, "SELECT name, snapshot_id FROM tarn_tag ORDER BY snapshot_id DESC, " FOLDED("name") " LIMIT $1",
+             PARAMS(param_int(db, limit)), take_tag, ROW_TARGET(db, arena, tags));
 }

@@ -5,6 +5,7 @@
 
 #include "tarn/db/check.h"
 #include "tarn/db/write.h"
+#include "tarn/maintain/iceberg.h"
 
 #define PAGE_ROWS 20000
 #define PAGE_BYTES (32 * MEBIBYTE)
@@ -101,6 +102,20 @@ static void report_row_ids(TableCheck *check)
             "Raise next_row_id in ducklake_table_stats above the greatest id, before anything more is inserted.");
 }
 
+static bool check_iceberg(TableCheck *check, Error *error)
+{
+    RunningJob *run = check->run;
+    IcebergVerdict verdict;
+
+    if (!iceberg_judge_table(run->lake, check->reader, check->arena, &check->state.table, check->state.head.id, &verdict,
+                             error))
+        return false;
+    if (verdict.refusal != NULL && run->result.iceberg_refusals.count < JOB_LIST_LIMIT)
+        *VECTOR_ADD(run->arena, &run->result.iceberg_refusals) =
+            (JobNote){arena_copy_text(run->arena, check->name), arena_copy_text(run->arena, verdict.refusal)};
+    return true;
+}
+
 static bool check_table(TableCheck *check, int64_t table_id, Error *error)
 {
     /* A check is about what the catalog stores, so it does not take the definition from the cache. */
@@ -123,7 +138,7 @@ static bool check_table(TableCheck *check, int64_t table_id, Error *error)
         return false;
     report_row_ids(check);
     check->run->result.counts[COUNT_TABLES_CHECKED]++;
-    return true;
+    return !check->state.is_live || check_iceberg(check, error);
 }
 
 static bool check_catalog(RunningJob *run, DbConnection *reader, Error *error)

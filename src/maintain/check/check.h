@@ -6,7 +6,7 @@
 #define TARN_MAINTAIN_CHECK_CHECK_H
 
 #include "maintain/job/run.h"
-#include "maintain/table/source_file.h"
+#include "tarn/maintain/source_file.h"
 #include "maintain/table/state.h"
 
 typedef struct {

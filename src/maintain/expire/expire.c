@@ -1,6 +1,7 @@
 /* The expire job: removing from the catalog all that no kept snapshot has. Files are only scheduled for deletion. */
 #include "expire.h"
 
+#include "maintain/iceberg/cleanup.h"
 #include "tarn/commit/rewrite.h"
 #include "tarn/db/delete.h"
 #include "tarn/db/paths.h"
@@ -239,7 +240,8 @@ static bool expire_once(RunningJob *run, Error *error)
     run->result.counts[COUNT_KEPT_FOR_TAGS] = run->result.counts[COUNT_KEPT_FOR_TRANSACTIONS] =
         run->result.counts[COUNT_SKIPPED] = 0;
     run->result.skipped.count = 0;
-    bool expired = expire_snapshots(&expiry, error) && expire_files(&expiry, false, error) &&
+    bool expired = (run->job.dry_run || served_snapshots_extend(run, error)) && expire_snapshots(&expiry, error) &&
+                   (run->job.dry_run || served_snapshots_note_expiry(run, error)) && expire_files(&expiry, false, error) &&
                    expire_files(&expiry, true, error) &&
                    (run->job.dry_run || (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error)));
 

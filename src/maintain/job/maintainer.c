@@ -1,6 +1,7 @@
 /* The thread that competes to be the lake's leader, and runs the queued and the scheduled jobs while it is. */
 #include <stdlib.h>
 
+#include "maintain/iceberg/cleanup.h"
 #include "maintain/remove/pending_files.h"
 #include "run.h"
 #include "schedule.h"
@@ -27,7 +28,8 @@ struct Maintainer {
     DbConnection *db;
     Schedule *schedule; /* NULL if nothing is scheduled */
     PendingFiles pending;
-    int64_t lag_due_at; /* on the monotonic clock */
+    int64_t lag_due_at, generated_due_at; /* on the monotonic clock */
+    int64_t generated_removed_at;         /* on the wall clock, or NONE */
     MaintenanceMetrics metrics;
 };
 
@@ -138,6 +140,26 @@ static bool measure_consumer_lag(Maintainer *maintainer, Error *error)
     return true;
 }
 
+/* Nobody else removes these files, so this runs also on a lake whose maintenance has not been handed over. */
+static bool remove_generated_files(Maintainer *maintainer, Error *error)
+{
+    const MaintenanceOptions *options = maintainer->lake->options;
+
+    if (options->scheduling == SCHEDULING_OFF || clock_monotonic_micros() < maintainer->generated_due_at ||
+        !ownership_check(maintainer->lake->ownership, &(Error){0}))
+        return true;
+    RunningJob run = new_run(maintainer);
+
+    run.on_yield = run_due_flushes;
+    bool removed = generated_files_remove_if_due(&run, &maintainer->generated_removed_at, error);
+
+    VECTOR_EACH (failure, &run.result.failures)
+        log_write(LOG_WARNING, "lake %s: cannot remove generated files: %s", maintainer->lake->name, failure->reason);
+    arena_free(run.arena);
+    maintainer->generated_due_at = clock_monotonic_micros() + options->interval_seconds * 1000000;
+    return removed;
+}
+
 static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
 {
     if (maintainer->db == NULL)
@@ -151,7 +173,7 @@ static bool take_turn(Maintainer *maintainer, bool *was_busy, Error *error)
 
     arena_free(run.arena);
     /* The scheduler has a turn after each job, so that no caller's queue can keep it waiting. */
-    succeeded = succeeded && measure_consumer_lag(maintainer, error) &&
+    succeeded = succeeded && measure_consumer_lag(maintainer, error) && remove_generated_files(maintainer, error) &&
                 pending_files_measure(&maintainer->pending, maintainer->lake, maintainer->db, is_scheduling(maintainer),
                                       &maintainer->metrics, error) &&
                 (!is_scheduling(maintainer) || schedule_other(maintainer->schedule, was_busy, error));
@@ -189,6 +211,7 @@ Maintainer *maintainer_start(const LakeContext *lake)
     Maintainer *maintainer = memory_alloc(sizeof(Maintainer));
 
     maintainer->lake = lake;
+    maintainer->generated_removed_at = NONE;
     background_start(&maintainer->background, work, maintainer);
     return maintainer;
 }

@@ -135,7 +135,7 @@ static void log_end(const RunningJob *run)
 }
 
 /* A job that adds or removes files needs the data path to belong to this catalog, and not to a copy of it. */
-static bool confirm_ownership(RunningJob *run, Error *error)
+bool run_confirm_ownership(RunningJob *run, Error *error)
 {
     Ownership *ownership = run->lake->ownership;
     JobType type = run->job.type;
@@ -156,7 +156,7 @@ static bool attempt(RunningJob *run, Error *error)
 {
     if (run->job.attempts > ATTEMPT_LIMIT)
         return error_set(error, ERROR_INTERNAL, "it was begun %d times without progress", ATTEMPT_LIMIT);
-    return !run->job.cancel_requested && confirm_ownership(run, error) && BODIES[run->job.type](run, error);
+    return !run->job.cancel_requested && run_confirm_ownership(run, error) && BODIES[run->job.type](run, error);
 }
 
 bool run_to_end(RunningJob *run, Error *error)

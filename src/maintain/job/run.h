@@ -34,6 +34,8 @@ JobBody run_rewrites, run_expire, run_cleanup, run_orphans, run_check;
 
 /* Runs `run->job`, which db_take_job has returned, and saves how it ended. False if it is still unfinished. */
 bool run_to_end(RunningJob *run, Error *error);
+/* Fails unless the job only reads, or the lake owns its data path. run_to_end does this. */
+bool run_confirm_ownership(RunningJob *run, Error *error);
 void run_begin_phase(RunningJob *run, const char *phase, int64_t total);
 /* Saves the progress if that is due, and fails if the job must stop. Call it outside any transaction. */
 bool run_checkpoint(RunningJob *run, Error *error);

@@ -7,6 +7,7 @@
 #include "foreign_files.h"
 #include "known_files.h"
 #include "maintain/expire/retention.h"
+#include "maintain/iceberg/cleanup.h"
 #include "maintain/rewrite/task.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/log.h"
@@ -30,6 +31,7 @@ typedef struct {
     int64_t refreshed_at;
     int failures_in_a_row;
     TextList orphans;
+    TextList generated_folders;
 } Removal;
 
 static bool choose_folder(Removal *removal, Error *error)
@@ -201,7 +203,7 @@ static bool clean_up_all(Removal *removal, Error *error)
         }
     }
     db_prune_pending_sizes(run->db);
-    return db_flush(run->db, error);
+    return db_flush(run->db, error) && generated_files_remove(run, error);
 }
 
 static bool ends_with(const char *text, const char *end)
@@ -220,7 +222,8 @@ static bool examine_listed_file(void *context, const ListedFile *file, Error *er
     const char *identity = storage_identify(removal->scratch, file->path);
     bool is_known = known_files_have(&removal->known, identity);
     bool is_kept = is_known || file->modified >= run->job.older_than || !text_is_utf8(bytes_of(file->path)) ||
-                   (!ends_with(file->path, ".parquet") && !ends_with(file->path, ".puffin")) ||
+                   (!ends_with(file->path, ".parquet") && !ends_with(file->path, ".puffin") &&
+                    !generated_file_is_stray(removal->scratch, &removal->generated_folders, identity)) ||
                    !text_starts_with(identity, removal->scope);
 
     run->progress.done = ++run->result.counts[COUNT_FILES_LISTED];
@@ -265,6 +268,19 @@ static bool is_scheduled_by_now(Removal *removal, const char *path, bool *is_sch
     return true;
 }
 
+/* A reader may have come meanwhile, and taken the stray files into use again. */
+static bool is_generated_by_now(Removal *removal, const char *path, bool *is_generated, Error *error)
+{
+    const char *identity = storage_identify(removal->scratch, path);
+
+    if (!generated_file_is_stray(removal->scratch, &(TextList){0}, identity))
+        return true;
+    if (!generated_folders_load(removal->run, &removal->generated_folders, error))
+        return false;
+    *is_generated |= !generated_file_is_stray(removal->scratch, &removal->generated_folders, identity);
+    return true;
+}
+
 static bool remove_orphans(Removal *removal, Error *error)
 {
     RunningJob *run = removal->run;
@@ -273,6 +289,7 @@ static bool remove_orphans(Removal *removal, Error *error)
         db_remove_stale_tasks(run->db, false);
     run_begin_phase(run, "listing", NONE);
     if (!add_scheduled_to_known(removal, error) || !known_files_refresh(run, &removal->known, error) ||
+        !generated_folders_load(run, &removal->generated_folders, error) ||
         !storage_list(removal->storage, removal->folder, examine_listed_file, removal, error))
         return false;
     if (removal->orphans.count > 0 && run->result.counts[COUNT_FILES_IN_USE] == 0) {
@@ -289,7 +306,7 @@ static bool remove_orphans(Removal *removal, Error *error)
 
         arena_reset(removal->scratch);
         if (!is_in_use(removal, storage_identify(removal->scratch, path), &in_use, error) ||
-            !is_scheduled_by_now(removal, path, &in_use, error) ||
+            !is_scheduled_by_now(removal, path, &in_use, error) || !is_generated_by_now(removal, path, &in_use, error) ||
             (!in_use && !remove_file(removal, path, &removed, error)) || !run_yield(run, error))
             return false;
     }

@@ -25,6 +25,7 @@ typedef struct {
     int64_t deleted_rows;
     bool has_deletes;       /* in any snapshot */
     bool has_narrow_floats; /* it holds as float32 a column that is float64 now */
+    bool is_exported;       /* an exported Iceberg table names it, so it must stay for as long as its snapshots do */
     /* Set by bins_assess_file. */
     int64_t live_bytes; /* an estimate of what it adds to an output */
     int tier;           /* its size class; only files of one tier are joined */

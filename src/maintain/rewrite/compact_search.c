@@ -6,6 +6,7 @@
 #include "bins.h"
 #include "partitions.h"
 #include "search.h"
+#include "tarn/db/iceberg.h"
 #include "tarn/lake/option_defaults.h"
 
 /* A table with more candidates is compacted in several batches. */
@@ -26,6 +27,7 @@ typedef struct {
     IdList layout_changes;          /* the snapshots at which a column began or ended, ascending */
     IdList leased_ids;              /* ascending */
     VECTOR(Lifetime) narrow_floats; /* when a column that is float64 now was float32 */
+    int64_t newest_export;
     DeleteFiles delete_files;
     InlinedDeletes inlined;
     BinCandidates candidates;
@@ -67,6 +69,7 @@ static bool add_candidate(void *context, const DataFile *file, Error *error)
         return true;
     candidate.deleted_rows = count_deleted(batch, file->id, &candidate.has_deletes);
     candidate.has_narrow_floats = has_narrow_floats(batch, file);
+    candidate.is_exported = file->life.begin <= batch->newest_export;
     if (!bins_assess_file(&batch->rules, &candidate))
         return true;
     candidate.layout = (int64_t)ids_lower_bound(changes->items, changes->count, file->life.begin + 1);
@@ -118,6 +121,7 @@ static bool load_batch(CandidateBatch *batch, IdRange *unread, Error *error)
         return true;
     read_settings(batch);
     db_read_leased_files(db, batch->arena, table_id, &batch->leased_ids);
+    db_read_newest_export(db, table_id, &batch->newest_export);
     if (!db_load_deletes(db, batch->arena, table_id, NULL, &batch->delete_files, &batch->inlined, error))
         return false;
     ids_sort(&batch->leased_ids);

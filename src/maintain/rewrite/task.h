@@ -6,7 +6,7 @@
 #ifndef TARN_MAINTAIN_REWRITE_TASK_H
 #define TARN_MAINTAIN_REWRITE_TASK_H
 
-#include "maintain/table/source_file.h"
+#include "tarn/maintain/source_file.h"
 #include "maintain/table/state.h"
 #include "tarn/db/tasks.h"
 

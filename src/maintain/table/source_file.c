@@ -1,5 +1,5 @@
 /* Reading a data file's fields, its rows' ids and its deletes. */
-#include "source_file.h"
+#include "tarn/maintain/source_file.h"
 
 #include "tarn/base/text.h"
 

@@ -89,11 +89,15 @@ static void find_snapshots(Planner *planner, DbConnection *db, SnapshotRequest *
     uint64_t load_sequence = planner->load_sequence;
     size_t count = 0;
     Snapshot head = {0};
-    uint64_t epoch;
+    MirrorStamp stamp = {0};
+    bool reads_stamp = false;
+    uint64_t epoch = 0;
     Error error;
 
-    for (const SnapshotRequest *request = first; request != NULL; request = request->next)
+    for (const SnapshotRequest *request = first; request != NULL; request = request->next) {
         count += request->choice.kind != AT_HEAD;
+        reads_stamp |= request->reads_stamp;
+    }
     SnapshotLookup *lookups = memory_alloc(count * sizeof(SnapshotLookup));
     SnapshotLookup *lookup = lookups;
     bool followed = db_ready(db, &error);
@@ -103,6 +107,8 @@ static void find_snapshots(Planner *planner, DbConnection *db, SnapshotRequest *
         if (request->choice.kind != AT_HEAD)
             db_look_up_snapshot(db, &request->choice, lookup++);
     }
+    if (followed && reads_stamp)
+        db_read_mirror_stamp(db, &stamp);
     followed = followed && follow_head(planner, db, &head, &epoch, &error);
     planner->follower->has_failed = !followed;
     if (followed)
@@ -112,6 +118,8 @@ static void find_snapshots(Planner *planner, DbConnection *db, SnapshotRequest *
         request->found = followed;
         request->snapshot = head;
         request->head_id = head.id;
+        request->stamp = stamp;
+        request->epoch = epoch;
         request->load_sequence = load_sequence;
         if (!followed) {
             *request->error = error;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "segment.h"
+#include "tarn/plan/inventory.h"
 
 /*
  * A record is a byte of flags, then numbers, then NUL-terminated texts. A number is stored plus one, so that NONE is
@@ -143,6 +144,8 @@ FileSegment *file_builder_finish(FileSegmentBuilder *builder, atomic_size_t *byt
     segment->offsets = append_array(&at, builder->offsets, offsets_size);
     segment->records = append_array(&at, builder->records.data, builder->records.size);
     segment->summary = summarize(segment);
+    for (size_t i = 0; i < segment->count; i++)
+        segment->ids_digest += id_digest((uint64_t)segment->ids[i]);
     builder->count = builder->records.size = 0;
     return segment;
 }

@@ -27,6 +27,7 @@ typedef struct {
     RefCounted counted;
     FileSummary summary;
     size_t count;
+    uint64_t ids_digest; /* as tarn/plan/inventory.h defines it */
     int64_t *ids, *begins, *ends;
     uint32_t *offsets; /* of each file's packed record, and of the end */
     char *records;

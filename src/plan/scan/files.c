@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "scan.h"
+#include "tarn/plan/inventory.h"
 
 #define WINDOW_FILES 16384
 #define CACHE_LINE_SIZE 64
@@ -52,10 +53,9 @@ static void open_cursor(Scan *scan)
     enter_index(scan, scan->index);
 }
 
-static bool enter_next_window(Scan *scan, Error *error)
+bool scan_load_window(Scan *scan, int64_t *next_id, Error *error)
 {
-    FileCursor *cursor = scan->files;
-    IdRange ids = {.first = cursor->next_window};
+    IdRange ids = {.first = *next_id};
 
     refcount_release(scan->window);
     scan->window = NULL;
@@ -64,11 +64,40 @@ static bool enter_next_window(Scan *scan, Error *error)
         return false;
     scan->stream->wanted = &scan->wanted;
     scan->window = index_load_window(scan->stream, scan->index, ids, error);
-    if (scan->window == NULL)
+    *next_id = ids.last == FOREVER ? NONE : ids.last + 1;
+    return scan->window != NULL;
+}
+
+static bool enter_next_window(Scan *scan, Error *error)
+{
+    if (!scan_load_window(scan, &scan->files->next_window, error))
         return false;
-    cursor->next_window = ids.last == FOREVER ? NONE : ids.last + 1;
     enter_index(scan, scan->window);
     return true;
+}
+
+void scan_seek_file(Scan *scan, int64_t file_id)
+{
+    if (scan->files == NULL)
+        open_cursor(scan);
+    FileCursor *cursor = scan->files;
+    const FileSegment *last = index_last_segment(cursor->index);
+
+    cursor->segment = NULL;
+    if (scan->stream != NULL &&
+        (last == NULL || file_id < index_segment(cursor->index, 0)->ids[0] || file_id > last->ids[last->count - 1])) {
+        enter_index(scan, scan->index);
+        cursor->next_window = file_id;
+        return;
+    }
+    size_t low = 0;
+
+    for (size_t high = cursor->index->files.segments.count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+
+        *(index_segment(cursor->index, middle)->ids[0] <= file_id ? &low : &high) = middle;
+    }
+    cursor->next_segment = low;
 }
 
 /* Passes over a whole group if the cursor is at its start and its summaries rule it out. */

@@ -28,6 +28,8 @@ struct Scan {
 bool scan_bind(Scan *scan, CachedDefinition *definition, Error *error);
 /* Releases everything, which leaves the scan unbound. */
 void scan_reset(Scan *scan);
+/* Replaces `scan->window` with the files from `*next_id` on, and moves that on, to NONE after the last window. */
+bool scan_load_window(Scan *scan, int64_t *next_id, Error *error);
 /* How much of `effort` to spend between two pauses. A long filter may cost that much more for each row or file. */
 int scan_effort_per_step(const Scan *scan, int effort);
 /* The scratch arena, emptied. */

@@ -3,8 +3,8 @@
  * holds each column, its rows' ids, and which rows are deleted. The values of the table's own columns are never read.
  * Functions that take a LakeContext or a StoredParquet block.
  */
-#ifndef TARN_MAINTAIN_TABLE_SOURCE_FILE_H
-#define TARN_MAINTAIN_TABLE_SOURCE_FILE_H
+#ifndef TARN_MAINTAIN_SOURCE_FILE_H
+#define TARN_MAINTAIN_SOURCE_FILE_H
 
 #include "tarn/commit/rewrite.h"
 #include "tarn/duckdb/columns.h"

@@ -1,0 +1,66 @@
+/*
+ * The mirror presents a lake's tables as Iceberg tables. It generates the manifests, and the few data and delete files
+ * that Iceberg needs beyond the table's own, when a reader first asks. See src/mirror/README.md.
+ */
+#ifndef TARN_MIRROR_H
+#define TARN_MIRROR_H
+
+#include "tarn/maintain.h"
+#include "tarn/plan.h"
+
+/* One for each lake that is not read-only. */
+typedef struct Mirror Mirror;
+
+/* A request that had to wait for another's work resumes on `pool`. */
+Mirror *mirror_new(const LakeContext *lake, Planner *planner, Pool *pool);
+/* Long work fails at its next step, so that the server can stop. */
+void mirror_stop(Mirror *mirror);
+/* No call may be in progress. */
+void mirror_free(Mirror *mirror);
+
+/* ---- Loading a table ---- */
+
+typedef struct {
+    Arena *arena; /* the result is valid for as long as this */
+    const Rights *rights;
+    ObjectName name;
+    bool with_tags;
+    SnapshotRequest head; /* answered by the follower, with the stamp */
+} TableLoad;
+
+/* Does not block. NULL unless what is in memory is still right. */
+const IcebergTable *mirror_find_table(Mirror *mirror, const TableLoad *load);
+/* Blocks. PLAN_PENDING means that someone else is working on the table, and `resume` runs when they are done. */
+PlanState mirror_load_table(Mirror *mirror, TableLoad *load, WorkItem *resume, const IcebergTable **table, Error *error);
+
+/* Writes metadata with only this snapshot, which is kept while the snapshot has a tag. Blocks. */
+bool mirror_export_table(Mirror *mirror, Arena *arena, const Table *table, const Snapshot *snapshot,
+                         const char **location, Error *error);
+
+/* ---- Planning ---- */
+
+/* All that is generated for one snapshot of one table. */
+typedef struct MirrorSnapshot MirrorSnapshot;
+
+/*
+ * Finds a snapshot of the lake with the rows of an Iceberg snapshot, whose own may have expired. Fails with
+ * snapshot_not_found if there is none. Blocks.
+ */
+bool mirror_resolve_snapshot(DbConnection *db, int64_t table_id, int64_t iceberg_id, Snapshot *snapshot, Error *error);
+
+typedef struct {
+    Arena *arena; /* the result is valid for as long as this */
+    const Scan *scan;
+    const SnapshotRequest *snapshot; /* the scan's, with the stamp */
+    int64_t iceberg_id;
+} PlanPreparation;
+
+/* Generates what the scan's files and rows need. Blocks, and may be pending as mirror_load_table is. */
+PlanState mirror_prepare_plan(Mirror *mirror, const PlanPreparation *plan, WorkItem *resume,
+                              const MirrorSnapshot **snapshot, Error *error);
+/* These two take what that scan yields, and do not block. */
+IcebergTask mirror_file_task(const MirrorSnapshot *snapshot, Arena *arena, const ResolvedFile *file);
+/* The generated file that holds an inlined row, with others. It is the same pointer for each of them. */
+const IcebergFile *mirror_row_file(const MirrorSnapshot *snapshot, const InlinedRow *row);
+
+#endif
