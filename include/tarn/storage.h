@@ -95,6 +95,8 @@ bool storage_read_range(const Storage *storage, Arena *arena, const char *path, 
 /* Copies a file to a path that is not in use, durably unless `is_scratch`. A failure may leave a part of it. */
 bool storage_copy(const Storage *source, const char *from, const Storage *target, const char *to, bool is_scratch,
                   Error *error);
+/* The same from memory, and always durably. */
+bool storage_create(const Storage *storage, const char *path, Bytes content, Error *error);
 /* Writes a small file whole and durably. Unless it `replaces`, one that is there stays, which is no failure. */
 bool storage_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error);
 /*

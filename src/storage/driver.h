@@ -45,7 +45,10 @@ typedef struct {
     const Storage *storage;
     const char *path;
     int64_t size;
+    const char *content; /* if `storage` is NULL, the source is these bytes */
 } CopySource;
+
+bool copy_source_read(const CopySource *source, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error);
 
 /* Each function does what its namesake in tarn/storage.h describes. Any thread may call them. */
 struct DriverType {
@@ -64,7 +67,7 @@ struct DriverType {
     bool (*read_range)(const ResolvedPath *file, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error);
     /* `target` is one of the new paths, which all have its driver. */
     bool (*duplicate)(const ResolvedPath *target, Arena *arena, FileDuplicate *files, size_t count, Error *error);
-    /* Makes `file` from a file of any driver. */
+    /* Makes `file` from a file of any driver, or from memory. */
     bool (*create)(const ResolvedPath *file, Arena *arena, const CopySource *source, bool is_scratch, Error *error);
     bool (*put)(const ResolvedPath *file, Arena *arena, Bytes content, bool replaces, Error *error);
     bool (*remove)(const ResolvedPath *file, Arena *arena, Error *error);

@@ -132,11 +132,19 @@ bool storage_duplicate(const Storage *storage, Arena *arena, FileDuplicate *file
     return true;
 }
 
+bool copy_source_read(const CopySource *source, Arena *arena, int64_t offset, size_t size, Bytes *bytes, Error *error)
+{
+    if (source->storage != NULL)
+        return storage_read_range(source->storage, arena, source->path, offset, size, bytes, error);
+    *bytes = (Bytes){size == 0 ? "" : source->content + offset, size};
+    return true;
+}
+
 bool storage_copy(const Storage *source, const char *from, const Storage *target, const char *to, bool is_scratch,
                   Error *error)
 {
     Arena *arena = arena_new();
-    CopySource original = {source, from, 0};
+    CopySource original = {.storage = source, .path = from};
     ResolvedPath copy;
     Bytes last;
     bool copied = resolve_own(target, arena, to, &copy, error) &&
@@ -145,6 +153,18 @@ bool storage_copy(const Storage *source, const char *from, const Storage *target
 
     arena_free(arena);
     return copied;
+}
+
+bool storage_create(const Storage *storage, const char *path, Bytes content, Error *error)
+{
+    Arena *arena = arena_new();
+    CopySource source = {.path = path, .size = (int64_t)content.size, .content = content.data};
+    ResolvedPath file;
+    bool created = resolve_own(storage, arena, path, &file, error) &&
+                   file.driver->type->create(&file, arena, &source, false, error);
+
+    arena_free(arena);
+    return created;
 }
 
 bool storage_put(const Storage *storage, Arena *arena, const char *path, Bytes content, bool replaces, Error *error)

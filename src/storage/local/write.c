@@ -148,8 +148,8 @@ static bool write_piece(int target, const char *to, const CopySource *source, Ar
     Bytes piece;
 
     arena_reset(scratch);
-    if (!storage_read_range(source->storage, scratch, source->path, *offset,
-                            (size_t)MIN_OF((int64_t)PIECE_SIZE, source->size - *offset), &piece, error))
+    if (!copy_source_read(source, scratch, *offset, (size_t)MIN_OF((int64_t)PIECE_SIZE, source->size - *offset), &piece,
+                          error))
         return false;
     ssize_t count = write(target, piece.data, piece.size);
 

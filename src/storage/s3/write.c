@@ -17,7 +17,7 @@ static bool put_part(const Upload *upload, int64_t offset, size_t size, NameValu
 {
     S3Request request = {.method = "PUT", .path = upload->to, .query = query};
 
-    return storage_read_range(upload->source.storage, arena, upload->source.path, offset, size, &request.body, error) &&
+    return copy_source_read(&upload->source, arena, offset, size, &request.body, error) &&
            s3_send(upload->s3, arena, &request, reply, error);
 }
 
@@ -122,7 +122,7 @@ bool s3_remove(const ResolvedPath *file, Arena *arena, Error *error)
 
 static bool duplicate_one(const ResolvedPath *target, Arena *arena, FileDuplicate *file, Error *error)
 {
-    Upload upload = {s3_driver_of(target), file->to, {target->storage, file->from, 0}};
+    Upload upload = {s3_driver_of(target), file->to, {.storage = target->storage, .path = file->from}};
     Bytes last;
 
     if (storage_read_tail(target->storage, arena, file->from, 1, &last, &upload.source.size, error))
