@@ -55,9 +55,9 @@ class Lake:
         server = Server("--database", url, "--data-path", self.data_path, "--allow-path", self.inbox, *flags, **options)
         return self._cleanup.enter_context(server)
 
-    def serve(self, *flags, database=None):
+    def serve(self, *flags, **options):
         """Starts the server that `tarn` stands for from now on."""
-        self._server = self.replica(*flags, database=database)
+        self._server = self.replica(*flags, **options)
         return self._server
 
     @property

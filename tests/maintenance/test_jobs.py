@@ -4,17 +4,19 @@ import os
 import shutil
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
-from tests.blackbox.deleting import assert_holds
+from tests.blackbox.deleting import assert_holds, commit, delete_inlined, delete_positions
 from tests.blackbox.support import create, eventually, insert
 from tests.harness import tarn_binary
-from tests.maintenance.watching import add_files, await_end, inlined_count, start, stored_files
+from tests.maintenance.watching import add_files, await_end, inlined_count, leave_flush_to_duckdb, start, stored_files
 
 
 def fill(lake, *tables):
     for table in tables:
         lake.tarn.commit(create(table), insert(table, [1], [2])).ok()
+        leave_flush_to_duckdb(lake, table)
 
 
 def is_running(pid):
@@ -92,16 +94,37 @@ def test_a_dry_run_counts_what_the_real_one_does(lake):
         assert (foreseen["tasks"], foreseen) == (1, lake.job(kind))
 
 
-def test_without_duckdb_the_two_jobs_say_what_to_install(lake):
-    fill(lake, "t")
+@pytest.fixture
+def without_duckdb(lake):
+    """`lake.tarn` finds no DuckDB program."""
     lake.tarn.stop()
-    alone = Path(shutil.copy(tarn_binary(), lake.folder))
-    server = lake.replica(binary=alone, env={"PATH": str(lake.inbox)})
-    for kind in ("flush", "compact"):
-        job = server.post("jobs", {"type": kind, "wait": True}).ok()
-        assert job["state"] == "failed"
-        assert "install duckdb" in job["error"]
-    assert server.post("jobs", {"type": "check", "wait": True}).ok()["state"] == "done"
+    lake.serve(binary=Path(shutil.copy(tarn_binary(), lake.folder)), env={"PATH": str(lake.inbox)})
+
+
+def test_without_duckdb_a_compaction_says_what_to_install(lake, without_duckdb):
+    fill(lake, "t")
+    job = lake.tarn.post("jobs", {"type": "compact", "wait": True}).ok()
+    assert job["state"] == "failed"
+    assert "install duckdb" in job["error"]
+    lake.job("check")
+
+
+def test_without_duckdb_rows_and_deletes_are_flushed(lake, without_duckdb):
+    commit(lake, create("t", sort_by=["x DESC"]), insert("t", [1], [2]))
+    add_files(lake, "t", [3, 4])
+    commit(lake, delete_inlined("t", 0), delete_positions("t", lake.scan("t")["files"][0], 0))
+    result = lake.job("flush")
+    assert (result["rows"], result["deletes"], result["skipped"], inlined_count(lake, "t")) == (2, 2, [], 0)
+    assert_holds(lake, "t", [2, 4])
+
+
+def test_without_duckdb_a_flush_sorts_by_the_leading_columns_and_says_so(lake, without_duckdb):
+    lake.duck("CREATE TABLE t (x INT, y INT); ALTER TABLE t SET SORTED BY (x DESC, y % 10)")
+    commit(lake, insert("t", [1, 5], [2, 9], [1, 4]))
+    (skip,) = lake.job("flush")["skipped"]
+    assert "sort order was not kept" in skip["reason"]
+    assert "DuckDB command-line program" in skip["reason"]
+    assert pq.read_table(lake.scan("t")["files"][0]["path"])["y"].to_pylist() == [9, 5, 4]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +143,8 @@ def test_a_child_that_goes_wrong_commits_nothing(lake, change, cause):
     program.write_text(f'#!/bin/sh\n/bin/sed "{change}" | "{tarn_binary().with_name("duckdb")}" "$@"\n')
     program.chmod(0o755)
     lake.serve("--duckdb", program)
-    fill(lake, "t")
+    # Only DuckDB sorts by a list. An expression would be given up after the first failure, and DuckDB with it.
+    commit(lake, create("t", {"x": "int64", "l": "INT[]"}, sort_by=["l"]), insert("t", [1, [1]], [2, [2]]))
     with lake.unchanged_but_for_jobs():
         assert cause in lake.job("flush", "t", state="failed")["failures"][0]["reason"]
     assert stored_files(lake) == set()
@@ -130,6 +154,7 @@ def test_the_child_gets_no_secret_or_socket(lake, gate):
     lake.tarn.stop()
     server = lake.replica(*gate.flags, env={"AWS_ACCESS_KEY_ID": "id", "AWS_SECRET_ACCESS_KEY": "hidden"})
     server.commit(create("t"), insert("t", [1])).ok()
+    leave_flush_to_duckdb(lake, "t")
     server.post("jobs", {"type": "flush"})
     gate.await_child()
     process = Path(f"/proc/{gate.children[0]}")

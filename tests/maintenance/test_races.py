@@ -1,24 +1,39 @@
-"""Writers that commit while DuckDB is writing a task's output, and writers that began before the task's commit."""
+"""Writers that commit between a task's plan and its commit, and writers that began before that commit."""
 
 import duckdb
 import pytest
 
 from tests.blackbox.deleting import assert_holds, commit, delete_inlined, delete_positions, drop_files, truncate
 from tests.blackbox.support import create, insert
-from tests.maintenance.watching import add_files, await_end, inlined_count, start, stored_files
+from tests.maintenance.watching import (
+    Gate,
+    add_files,
+    await_end,
+    inlined_count,
+    leave_flush_to_duckdb,
+    start,
+    stored_files,
+)
 
 ADD_COLUMN = {"op": "add_column", "table": "t", "column": "y", "type": "int32"}
 
 
 def race(lake, gate, kind, rival, **members):
     job = start(lake, kind, "t", **members)
-    gate.await_child()
+    gate.await_task()
     rival()
     gate.open()
     ended = await_end(lake.tarn, job)
     assert ended["state"] == "done", ended
     assert lake.job("check")["findings"] == []
     return ended["result"]
+
+
+def create_held(lake, gate, *rows):
+    """Creates t with inlined rows whose flush the gate will hold."""
+    commit(lake, create("t"), insert("t", *rows))
+    if isinstance(gate, Gate):
+        leave_flush_to_duckdb(lake, "t")
 
 
 def first_file(lake):
@@ -38,10 +53,10 @@ def first_file(lake):
     ],
     ids=["insert", "duckdb insert", "append", "delete", "duckdb update", "truncate", "duckdb flush"],
 )
-def test_a_flush_and_a_rival_leave_each_row_once(lake, gate, rival, values, conflicts):
-    lake.tarn.commit(create("t"), insert("t", [1], [2], [3])).ok()
+def test_a_flush_and_a_rival_leave_each_row_once(lake, flush_gate, rival, values, conflicts):
+    create_held(lake, flush_gate, [1], [2], [3])
     old = lake.head()
-    assert race(lake, gate, "flush", lambda: rival(lake))["conflicts"] == conflicts
+    assert race(lake, flush_gate, "flush", lambda: rival(lake))["conflicts"] == conflicts
     assert_holds(lake, "t", values)
     assert_holds(lake, "t", [1, 2, 3], old)
 
@@ -80,19 +95,19 @@ def test_a_merge_that_duckdb_did_first_is_not_done_twice_and_leaves_no_file(lake
 
 
 @pytest.mark.parametrize("kind", ["flush", "compact"])
-def test_a_change_of_columns_during_a_task_loses_nothing(lake, gate, kind):
-    lake.tarn.commit(create("t"), insert("t", [1])).ok()
+def test_a_change_of_columns_during_a_task_loses_nothing(lake, flush_gate, kind):
+    create_held(lake, flush_gate, [1])
     add_files(lake, "t", [2], [3])
-    race(lake, gate, kind, lambda: commit(lake, ADD_COLUMN | {"default": 7}))
+    race(lake, flush_gate, kind, lambda: commit(lake, ADD_COLUMN | {"default": 7}))
     assert lake.read("t") == lake.duck.rows("t") == [(1, 7), (2, 7), (3, 7)]
 
 
 @pytest.mark.parametrize("kind", ["flush", "compact"])
-def test_a_table_dropped_during_a_task_keeps_its_history(lake, gate, kind):
-    lake.tarn.commit(create("t"), insert("t", [1])).ok()
+def test_a_table_dropped_during_a_task_keeps_its_history(lake, flush_gate, kind):
+    create_held(lake, flush_gate, [1])
     add_files(lake, "t", [2], [3])
     old, files = lake.head(), stored_files(lake)
-    assert race(lake, gate, kind, lambda: commit(lake, {"op": "drop_table", "table": "t"}))["tasks"] == 0
+    assert race(lake, flush_gate, kind, lambda: commit(lake, {"op": "drop_table", "table": "t"}))["tasks"] == 0
     assert_holds(lake, "t", [1, 2, 3], old)
     assert stored_files(lake) == files
 
@@ -141,19 +156,19 @@ def test_a_flush_gives_way_to_duckdbs_open_one(lake, deleted):
 
 
 @pytest.mark.parametrize("during", [False, True])
-def test_an_attached_duckdb_sees_a_flushed_delete_in_the_snapshot_that_it_read_last(lake, gate, during):
+def test_an_attached_duckdb_sees_a_flushed_delete_in_the_snapshot_that_it_read_last(lake, flush_gate, during):
     def delete_and_read():
         commit(lake, delete_inlined("t", 1))
         assert lake.duck.rows("t") == [(1,), (3,)]
 
-    lake.tarn.commit(create("t"), insert("t", [1], [2], [3])).ok()
+    create_held(lake, flush_gate, [1], [2], [3])
     add_files(lake, "t", [9])
     commit(lake, drop_files("t", first_file(lake)))
     lake.duck.rows("t", lake.head() - 1)
     deleted_at = lake.head() + 1
     if not during:
         delete_and_read()
-    race(lake, gate, "flush", delete_and_read if during else lambda: None)
+    race(lake, flush_gate, "flush", delete_and_read if during else lambda: None)
     assert lake.duck.rows("t", deleted_at) == [(1,), (3,)]
 
 

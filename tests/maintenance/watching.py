@@ -71,6 +71,11 @@ def expire_and_clean_up(lake):
     return lake.job("expire", older_than="0s"), lake.job("cleanup", older_than="0s")
 
 
+def leave_flush_to_duckdb(lake, table):
+    """Gives the table a sort order that only the DuckDB program can evaluate."""
+    lake.attach()(f"ALTER TABLE {table} SET SORTED BY (x + 0)")
+
+
 class Gate:
     """A `duckdb` program that notes each start, and waits for the gate to open before it runs the real one."""
 
@@ -93,5 +98,30 @@ class Gate:
     def await_child(self, count=1):
         eventually(lambda: len(self.children) >= count)
 
+    await_task = await_child
+
     def open(self):
         self._open.touch()
+
+
+class LeaseGate:
+    """Holds each task at its lease, when it is planned and not yet written, so it needs no child process."""
+
+    LOCK = 7_000_007
+
+    def __init__(self, lake):
+        lake.tarn.get("jobs").ok()  # Tarn's own tables exist once it serves the lake.
+        self._lake, self._holder = lake, lake.database.connect()
+        self._holder.execute(f"""
+            SELECT pg_advisory_lock({self.LOCK});
+            CREATE FUNCTION await_gate() RETURNS trigger LANGUAGE plpgsql AS
+                'BEGIN PERFORM pg_advisory_xact_lock_shared({self.LOCK}); RETURN NEW; END';
+            CREATE TRIGGER gate BEFORE INSERT ON tarn_task FOR EACH ROW EXECUTE FUNCTION await_gate()""")
+
+    def await_task(self):
+        query = """SELECT 1 FROM pg_locks JOIN pg_database ON database = oid
+                   WHERE datname = current_database() AND locktype = 'advisory' AND objid = %s AND NOT granted"""
+        eventually(lambda: self._lake.sql(query, [self.LOCK]))
+
+    def open(self):
+        self._holder.close()

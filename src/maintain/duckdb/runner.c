@@ -7,7 +7,16 @@
 
 bool task_find_duckdb(const LakeContext *lake, Arena *arena, const char **program, Error *error)
 {
-    return duckdb_find(&lake->options->duckdb, arena, "flush and compaction", program, error);
+    return duckdb_find(&lake->options->duckdb, arena, "compaction and some sort orders", program, error);
+}
+
+bool task_needs_duckdb(const Task *task)
+{
+    for (size_t i = 0; i < task->rewrite.outputs.count; i++) {
+        if (task_output_needs_duckdb(task, i))
+            return true;
+    }
+    return false;
 }
 
 static bool copy_inputs(RunningJob *run, const Task *task, const Script *script, const DuckdbFolder *folder,
@@ -23,8 +32,7 @@ static bool copy_inputs(RunningJob *run, const Task *task, const Script *script,
         const char *copy =
             duckdb_file_path(folder, arena_printf(task->arena, "%td.parquet", source - task->sources.items));
 
-        if ((lake->refuses_links &&
-             !storage_check_own_file(lake->storage, task->arena, task->table.version->path, source->path, error)) ||
+        if (!task_check_own_file(lake, task, source->path, error) ||
             !storage_copy(lake->storage, source->path, folder->storage, copy, true, error) ||
             !run_checkpoint(run, error))
             return false;
@@ -53,14 +61,13 @@ static bool execute(RunningJob *run, const char *program, const Task *task, cons
 
 static bool copy_outputs(const LakeContext *lake, const Task *task, const DuckdbFolder *folder, Error *error)
 {
-    VECTOR_EACH (output, &task->rewrite.outputs) {
-        const char *made = duckdb_file_path(
-            folder, arena_printf(task->arena, "out-%td.parquet", output - task->rewrite.outputs.items));
-        const char *path = task_output_path(task, output);
+    for (size_t i = 0; i < task->rewrite.outputs.count; i++) {
+        const char *made = duckdb_file_path(folder, arena_printf(task->arena, "out-%zu.parquet", i));
+        const char *path = task_output_path(task, &task->rewrite.outputs.items[i]);
 
-        if ((lake->refuses_links &&
-             !storage_check_own_file(lake->storage, task->arena, task->table.version->path, path, error)) ||
-            !storage_copy(folder->storage, made, lake->storage, path, false, error))
+        if (task_output_needs_duckdb(task, i) &&
+            !(task_check_own_file(lake, task, path, error) &&
+              storage_copy(folder->storage, made, lake->storage, path, false, error)))
             return false;
     }
     return true;
@@ -71,8 +78,6 @@ bool task_run_duckdb(RunningJob *run, const char *program, const Task *task, Err
     const LakeContext *lake = run->lake;
     DuckdbFolder folder;
 
-    if (task->rewrite.outputs.count == 0)
-        return true;
     if (!duckdb_open_folder(&lake->options->duckdb, lake->storage, task->arena, &folder, error))
         return false;
     bool done = execute(run, program, task, &folder, error) && copy_outputs(lake, task, &folder, error);

@@ -10,7 +10,9 @@
 
 /* Fails with `unsupported`, and says what to install. */
 bool task_find_duckdb(const LakeContext *lake, Arena *arena, const char **program, Error *error);
-/* Puts the task's outputs in their places. A failure may leave some. */
+/* Whether task_output_needs_duckdb holds for any output. */
+bool task_needs_duckdb(const Task *task);
+/* Puts those outputs in their places. A failure may leave some. */
 bool task_run_duckdb(RunningJob *run, const char *program, const Task *task, Error *error);
 
 #endif

@@ -7,7 +7,6 @@
 #define ROW_GROUPS_IN_MEMORY 8
 /* DuckDB 1.5's default size of a dictionary. */
 #define DICTIONARY_VALUES 24576
-#define HIGHEST_ZSTD_LEVEL 22
 #define CSV_BUFFER_FLOOR MEBIBYTE
 
 static Buffer *add_input(const Task *task, Script *script, const char *name)
@@ -16,16 +15,6 @@ static Buffer *add_input(const Task *task, Script *script, const char *name)
 
     input->name = name;
     return &input->contents;
-}
-
-/* DuckDB 1.5 lets an option be set to any number, also to one that it then cannot write with. */
-static void write_counted_option(Buffer *sql, const Task *task, const char *option, const char *keyword, int64_t most)
-{
-    const char *text = options_find(&task->options, option);
-    int64_t number;
-
-    if (text != NULL && text_to_count(text, &number) && number > 0)
-        buffer_printf(sql, ", %s %" PRId64, keyword, MIN_OF(number, most));
 }
 
 static bool has_floats(const Column *columns, size_t count)
@@ -63,36 +52,29 @@ static void choose_dictionary(Buffer *sql, const Task *task)
 
 static void write_target(Buffer *sql, const Task *task, size_t number, size_t memory)
 {
-    bool is_delete_file = task->rewrite.outputs.items[number].is_delete_file;
-    const char *version = options_find(&task->options, "parquet_version");
-    const char *group_bytes = options_find(&task->options, "parquet_row_group_size_bytes");
+    ParquetWriteOptions options = task_write_options(task);
     int64_t most = (int64_t)((double)memory * DUCKDB_MANAGED_SHARE / ROW_GROUPS_IN_MEMORY);
-    int64_t wanted;
 
-    if (group_bytes == NULL || !text_to_count(group_bytes, &wanted) || wanted == 0)
-        wanted = most;
     buffer_printf(
         sql,
         "\n) TO 'out-%zu.parquet' (FORMAT parquet, COMPRESSION %s, PARQUET_VERSION %s, ROW_GROUP_SIZE_BYTES %" PRId64,
-        number, task_compression(task), version != NULL && text_same_name(version, "V2") ? "V2" : "V1",
-        MIN_OF(wanted, most));
-    write_counted_option(sql, task, "parquet_row_group_size", "ROW_GROUP_SIZE", INT32_MAX);
-    if (text_equal(task_compression(task), "zstd"))
-        write_counted_option(sql, task, "parquet_compression_level", "COMPRESSION_LEVEL", HIGHEST_ZSTD_LEVEL);
-    if (!is_delete_file && has_floats(task->columns, task->column_count))
+        number, task_compression(task), options.is_version_2 ? "V2" : "V1",
+        options.row_group_bytes > 0 ? MIN_OF(options.row_group_bytes, most) : most);
+    if (options.row_group_rows > 0)
+        buffer_printf(sql, ", ROW_GROUP_SIZE %" PRId64, options.row_group_rows);
+    if (options.codec == PARQUET_ZSTD && options.zstd_level > 0)
+        buffer_printf(sql, ", COMPRESSION_LEVEL %d", options.zstd_level);
+    if (has_floats(task->columns, task->column_count))
         buffer_add_text(sql, ", DICTIONARY_SIZE_LIMIT getvariable('dictionary')");
     /* DuckDB 1.5 looks for a blob's escaped text in a Bloom filter, and so skips the row groups that have the blob. */
-    if (!is_delete_file && has_blobs(task->columns, task->column_count))
+    if (has_blobs(task->columns, task->column_count))
         buffer_add_text(sql, ", WRITE_BLOOM_FILTER false");
     buffer_add_text(sql, ", FIELD_IDS {");
-    for (size_t i = 0; !is_delete_file && i < task->column_count; i++) {
+    for (size_t i = 0; i < task->column_count; i++) {
         sql_write_field_ids(sql, &task->columns[i], task->columns[i].name);
         buffer_add_text(sql, ", ");
     }
-    if (is_delete_file)
-        buffer_printf(sql, "file_path: %d, pos: %d", DELETED_PATH_FIELD, DELETED_POSITION_FIELD);
-    else
-        buffer_printf(sql, ROW_ID_COLUMN ": %d", ROW_ID_FIELD);
+    buffer_printf(sql, ROW_ID_COLUMN ": %d", ROW_ID_FIELD);
     if (task->rewrite.kind != REWRITE_REPLACE)
         buffer_printf(sql, ", " SNAPSHOT_COLUMN ": %d", SNAPSHOT_FIELD);
     buffer_add_text(sql, "});\n");
@@ -112,24 +94,6 @@ static void write_order(Buffer *sql, const Task *task)
                       key->descending ? "DESC" : "ASC", key->nulls_first ? "FIRST" : "LAST");
     if (task->sort_keys.count > 0)
         buffer_add_text(sql, ROW_ID_COLUMN);
-}
-
-static void write_deletes(const Task *task, Script *script, const OutputContents *contents, const char *name)
-{
-    Buffer *csv = add_input(task, script, name);
-    Buffer *sql = &script->sql;
-    Buffer path = {0};
-    const Column text = {.type.id = TYPE_VARCHAR};
-
-    VECTOR_EACH (item, &contents->positions)
-        buffer_printf(csv, "%" PRId64 ",%" PRId64 "\n", item->position, item->snapshot);
-    sql_write_origin(&path, task->arena, &text, &(FieldOrigin){.constant.bytes = bytes_of(contents->data_file_path)},
-                     NULL, 0);
-    buffer_printf(sql,
-                  "SELECT %s AS file_path, pos, s AS " SNAPSHOT_COLUMN " FROM read_csv('%s', " DUCKDB_CSV_OPTIONS
-                  ", columns = {pos: 'BIGINT', s: 'BIGINT'})",
-                  buffer_text(&path), name);
-    buffer_free(&path);
 }
 
 /* Returns the size of the longest line. */
@@ -310,27 +274,17 @@ static Script write_outputs(const Task *task, size_t memory)
     Script script = {0};
 
     for (size_t i = 0; i < task->rewrite.outputs.count; i++) {
-        const char *name = arena_printf(task->arena, "%zu.csv", i);
-        const OutputContents *contents = i < task->contents.count ? &task->contents.items[i] : NULL;
-        bool is_delete_file = task->rewrite.outputs.items[i].is_delete_file;
-
+        if (!task_output_needs_duckdb(task, i))
+            continue;
         buffer_add_text(&script.sql, "CREATE OR REPLACE TEMP VIEW output AS ");
-        if (contents == NULL)
+        if (i < task->contents.count)
+            write_rows(task, &script, &task->contents.items[i], arena_printf(task->arena, "%zu.csv", i));
+        else
             write_files(task, &script);
-        else if (is_delete_file)
-            write_deletes(task, &script, contents, name);
-        else
-            write_rows(task, &script, contents, name);
         buffer_add_text(&script.sql, ";\n");
-        if (!is_delete_file)
-            choose_dictionary(&script.sql, task);
+        choose_dictionary(&script.sql, task);
         buffer_add_text(&script.sql, "COPY (FROM output");
-        if (is_delete_file)
-            buffer_add_text(&script.sql, " ORDER BY pos");
-        else if (contents != NULL && contents->keeps_order)
-            buffer_add_text(&script.sql, " ORDER BY " SNAPSHOT_COLUMN ", " ROW_ID_COLUMN);
-        else
-            write_order(&script.sql, task);
+        write_order(&script.sql, task);
         write_target(&script.sql, task, i, memory);
     }
     return script;

@@ -8,6 +8,7 @@
 
 #include "partitions.h"
 #include "search.h"
+#include "tarn/base/text.h"
 #include "tarn/db/delete.h"
 #include "wide_integers.h"
 
@@ -29,7 +30,9 @@ static const char *find_value_loss(const Column *column, const Value *value, Exp
     if (value->is_null)
         return NULL;
     for (size_t i = 0; type_is_nested(column->type) && i < value->nested.count; i++) {
-        const char *loss = find_value_loss(child_for(column, i), &value->nested.items[i], wide);
+        const char *loss = type == TYPE_MAP && i % 2 == 0 && value->nested.items[i].is_null
+                               ? "a NULL as the key of a map"
+                               : find_value_loss(child_for(column, i), &value->nested.items[i], wide);
 
         if (loss != NULL)
             return loss;
@@ -37,6 +40,8 @@ static const char *find_value_loss(const Column *column, const Value *value, Exp
     wide_integer_note_value(column, value, wide);
     if (wide_integers_are_mixed(wide, 1))
         return "a 128-bit integer that Parquet would round";
+    if ((type == TYPE_VARCHAR || type == TYPE_JSON) && !text_is_utf8(value->bytes))
+        return "text that is not UTF-8";
     /* As of DuckDB 1.5. */
     if (type == TYPE_INT128 && value->natural == (UInt128)1 << 127)
         return "the lowest 128-bit integer, which DuckDB cannot read back";

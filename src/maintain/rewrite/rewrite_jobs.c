@@ -1,4 +1,5 @@
-/* The flush and compact jobs. Each task that a search finds is leased, written by DuckDB, and committed. */
+/* The flush and compact jobs. Each task that a search finds is leased, written, and committed. */
+#include "flush_files.h"
 #include "maintain/duckdb/runner.h"
 #include "search.h"
 #include "tarn/base/clock.h"
@@ -20,7 +21,6 @@
 typedef struct {
     TaskSearch search;
     RunningJob *run;
-    const char *program;
     int64_t attempted; /* tasks of this pass that another pass should follow */
     const char *last_reason;
     bool is_first_pass;
@@ -36,24 +36,43 @@ static void count_task(RunningJob *run, const Task *task)
         run->result.counts[output->is_delete_file ? COUNT_DELETES : COUNT_ROWS] += output->row_count;
 }
 
+static void shorten_sort_order(RunningJob *run, Task *task, size_t kept, const char *reason)
+{
+    run_note_skip(run, task->table.version->text, arena_printf(task->arena, "the sort order was not kept: %s", reason));
+    task->sort_keys.count = kept;
+}
+
 /*
  * A sort key may call a macro of the lake, which this DuckDB process does not have. The task is then written again with
- * only the leading keys that are plain columns.
+ * only the leading keys that are plain columns. Without the program, a flush keeps the keys that Tarn can sort by.
  */
-static bool write_outputs(TableRewrite *rewriting, Task *task, Error *error)
+static bool write_with_duckdb(RunningJob *run, Task *task, Error *error)
 {
+    const char *program;
     size_t plain = 0;
 
-    if (task_run_duckdb(rewriting->run, rewriting->program, task, error))
+    if (!task_needs_duckdb(task))
+        return true;
+    if (!task_find_duckdb(run->lake, task->arena, &program, error)) {
+        if (task->rewrite.kind != REWRITE_FLUSH_ROWS)
+            return false;
+        shorten_sort_order(run, task, task_count_own_sort_keys(task), error->message);
+        return true;
+    }
+    if (task_run_duckdb(run, program, task, error))
         return true;
     while (plain < task->sort_keys.count && task->sort_keys.items[plain].column != NULL)
         plain++;
     if (plain == task->sort_keys.count || error->code != ERROR_INTERNAL)
         return false;
-    run_note_skip(rewriting->run, task->table.version->text,
-                  arena_printf(task->arena, "the sort order was not kept: %s", error->message));
-    task->sort_keys.count = plain;
-    return task_run_duckdb(rewriting->run, rewriting->program, task, error);
+    shorten_sort_order(run, task, plain, error->message);
+    return !task_needs_duckdb(task) || task_run_duckdb(run, program, task, error);
+}
+
+/* DuckDB goes first, because the sort keys that it gives up decide what is left. */
+static bool write_outputs(RunningJob *run, Task *task, Error *error)
+{
+    return write_with_duckdb(run, task, error) && task_write_flushed_files(run, task, error);
 }
 
 /*
@@ -85,7 +104,7 @@ static bool run_task(TableRewrite *rewriting, Task *task, Error *error)
     rewriting->search.hit_other_lease |= !leased;
     if (!leased)
         return true;
-    if (write_outputs(rewriting, task, &failure) && task_commit(run->lake, task, AUTHOR, NULL, &result, &failure)) {
+    if (write_outputs(run, task, &failure) && task_commit(run->lake, task, AUTHOR, NULL, &result, &failure)) {
         count_task(run, task);
         rewriting->attempted++;
         const char *inlined = task->rewrite.inlined_table;
@@ -236,7 +255,7 @@ static bool purge(TableRewrite *rewriting, Error *error)
     return db_end(db, error);
 }
 
-static bool rewrite_table(RunningJob *run, const char *program, int64_t table_id, Error *error)
+static bool rewrite_table(RunningJob *run, int64_t table_id, Error *error)
 {
     const JobRecord *job = &run->job;
     TableRewrite rewriting = {.search = {.lake = run->lake,
@@ -249,8 +268,7 @@ static bool rewrite_table(RunningJob *run, const char *program, int64_t table_id
                                          .mixes_wide_integers = true,
                                          .on_task = take_task,
                                          .on_skip = note_skip},
-                              .run = run,
-                              .program = program};
+                              .run = run};
 
     if (!(job->purge && !job->dry_run ? purge(&rewriting, error) : run_passes(&rewriting, job->type, error)))
         return false;
@@ -263,14 +281,14 @@ static bool rewrite_table(RunningJob *run, const char *program, int64_t table_id
 
 bool run_rewrites(RunningJob *run, Error *error)
 {
-    const char *program = NULL;
+    const char *program;
     IdList ids = {0};
 
-    if (!run->job.dry_run && !task_find_duckdb(run->lake, run->arena, &program, error))
+    if (run->job.type == JOB_COMPACT && !run->job.dry_run && !task_find_duckdb(run->lake, run->arena, &program, error))
         return false;
     if (run->job.table_id != NONE) {
         run_begin_phase(run, "tasks", NONE);
-        bool rewritten = rewrite_table(run, program, run->job.table_id, error);
+        bool rewritten = rewrite_table(run, run->job.table_id, error);
 
         run->progress.total = rewritten ? run->progress.done : run->progress.total;
         return rewritten;
@@ -280,7 +298,7 @@ bool run_rewrites(RunningJob *run, Error *error)
         return false;
     run_begin_phase(run, "tables", (int64_t)ids.count);
     VECTOR_EACH (id, &ids) {
-        if (!rewrite_table(run, program, *id, error)) {
+        if (!rewrite_table(run, *id, error)) {
             if (run->interrupted || error->code == ERROR_UNAVAILABLE || error->code == ERROR_COMMIT_UNKNOWN)
                 return false;
             run_note_failure(run, arena_printf(run->arena, "with id %" PRId64, *id), error);

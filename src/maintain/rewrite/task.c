@@ -9,6 +9,9 @@
 #include "tarn/lake/keys.h"
 
 #define ID_BYTES 16
+#define HIGHEST_ZSTD_LEVEL 22
+/* DuckDB 1.5 makes no smaller row group, whatever the options say. Tiny ones could take a footer beyond its limit. */
+#define LEAST_GROUP_ROWS 2048
 
 static void add_leaves(Task *task, const Column *columns, size_t count)
 {
@@ -92,6 +95,9 @@ static bool check_types(const Column *columns, size_t count, Error *error)
                              columns[i].name, columns[i].type_name);
         if (!check_types(columns[i].children, columns[i].child_count, error))
             return false;
+        if (!parquet_can_write(&columns[i]))
+            return error_set(error, ERROR_UNSUPPORTED, "the catalog does not give column %s the fields of a %s",
+                             columns[i].name, columns[i].type_name);
     }
     return true;
 }
@@ -143,20 +149,79 @@ const char *task_output_path(const Task *task, const RewriteOutput *output)
     return path_resolve(task->arena, task->table.version->path, output->name, true);
 }
 
+typedef struct {
+    const char *option, *name;
+    ParquetCodec codec;
+} CodecChoice;
+
 /* Brotli becomes zstd, because Tarn reads the row ids back and has no decoder for Brotli. */
-const char *task_compression(const Task *task)
+static const CodecChoice *choose_codec(const Task *task)
 {
-    static const char *const CODECS[][2] = {{"uncompressed", "uncompressed"},
-                                            {"gzip", "gzip"},
-                                            {"zstd", "zstd"},
-                                            {"brotli", "zstd"},
-                                            {"lz4", "lz4_raw"},
-                                            {"lz4_raw", "lz4_raw"}};
+    static const CodecChoice CODECS[] = {
+        {"snappy", "snappy", PARQUET_SNAPPY},    {"uncompressed", "uncompressed", PARQUET_UNCOMPRESSED},
+        {"gzip", "gzip", PARQUET_GZIP},          {"zstd", "zstd", PARQUET_ZSTD},
+        {"brotli", "zstd", PARQUET_ZSTD},        {"lz4", "lz4_raw", PARQUET_LZ4_RAW},
+        {"lz4_raw", "lz4_raw", PARQUET_LZ4_RAW},
+    };
     const char *wanted = options_find(&task->options, "parquet_compression");
 
     for (size_t i = 0; wanted != NULL && i < COUNT_OF(CODECS); i++) {
-        if (text_same_name(wanted, CODECS[i][0]))
-            return CODECS[i][1];
+        if (text_same_name(wanted, CODECS[i].option))
+            return &CODECS[i];
     }
-    return "snappy";
+    return &CODECS[0];
+}
+
+const char *task_compression(const Task *task)
+{
+    return choose_codec(task)->name;
+}
+
+/* DuckDB 1.5 lets an option be set to any number, also to one that it then cannot write with. */
+static int64_t counted_option(const Task *task, const char *option, int64_t most)
+{
+    const char *text = options_find(&task->options, option);
+    int64_t number;
+
+    return text != NULL && text_to_count(text, &number) ? MIN_OF(number, most) : 0;
+}
+
+ParquetWriteOptions task_write_options(const Task *task)
+{
+    const char *version = options_find(&task->options, "parquet_version");
+
+    return (ParquetWriteOptions){
+        .codec = choose_codec(task)->codec,
+        .zstd_level = (int)counted_option(task, "parquet_compression_level", HIGHEST_ZSTD_LEVEL),
+        .row_group_rows = counted_option(task, "parquet_row_group_size", INT32_MAX),
+        .row_group_bytes = counted_option(task, "parquet_row_group_size_bytes", INT64_MAX),
+        .least_group_rows = LEAST_GROUP_ROWS,
+        .is_version_2 = version != NULL && text_same_name(version, "V2"),
+    };
+}
+
+size_t task_count_own_sort_keys(const Task *task)
+{
+    size_t count = 0;
+
+    VECTOR_EACH (key, &task->sort_keys) {
+        if (key->column == NULL || !type_is_ordered(key->column->type))
+            break;
+        count++;
+    }
+    return count;
+}
+
+bool task_output_needs_duckdb(const Task *task, size_t output)
+{
+    if (output >= task->contents.count)
+        return true;
+    return !task->rewrite.outputs.items[output].is_delete_file && !task->contents.items[output].keeps_order &&
+           task_count_own_sort_keys(task) < task->sort_keys.count;
+}
+
+bool task_check_own_file(const LakeContext *lake, const Task *task, const char *path, Error *error)
+{
+    return !lake->refuses_links ||
+           storage_check_own_file(lake->storage, task->arena, task->table.version->path, path, error);
 }

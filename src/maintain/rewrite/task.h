@@ -1,7 +1,7 @@
 /*
  * A task is one piece of a flush or a compaction, and becomes one commit. It names its inputs and says, before anything
- * is written, what each output must hold. It is planned by a search (search.h), leased, written by DuckDB or by an
- * outside engine, verified, and committed.
+ * is written, what each output must hold. It is planned by a search (search.h), leased, written by Tarn, DuckDB or
+ * an outside engine, verified, and committed.
  */
 #ifndef TARN_MAINTAIN_REWRITE_TASK_H
 #define TARN_MAINTAIN_REWRITE_TASK_H
@@ -9,6 +9,7 @@
 #include "tarn/maintain/source_file.h"
 #include "maintain/table/state.h"
 #include "tarn/db/tasks.h"
+#include "tarn/parquet/writer.h"
 
 #define OUTPUT_LIMIT 100
 /* An output's name begins with this and its task's id. */
@@ -42,6 +43,14 @@ void output_expect(RewriteOutput *output, int64_t id, int64_t snapshot);
 const char *task_output_path(const Task *task, const RewriteOutput *output);
 /* The codec that the outputs should have. */
 const char *task_compression(const Task *task);
+/* That codec and the table's other options for Parquet. What is not set, or cannot be used, is zero. */
+ParquetWriteOptions task_write_options(const Task *task);
+/* How many of the leading sort keys Tarn can sort by without DuckDB. */
+size_t task_count_own_sort_keys(const Task *task);
+/* True for an output of a compaction, and for flushed rows that only DuckDB can sort. */
+bool task_output_needs_duckdb(const Task *task, size_t output);
+/* Where the lake refuses links, fails if a path in the table's folder leads elsewhere. It blocks. */
+bool task_check_own_file(const LakeContext *lake, const Task *task, const char *path, Error *error);
 
 /* ---- From lease to commit: lease.c and verify.c. These block. ---- */
 

@@ -59,6 +59,7 @@ static Column *copy_as_stored(Arena *arena, const Column *columns, size_t count,
 
     for (size_t i = 0; i < count; i++) {
         copies[i] = columns[i];
+        copies[i].nullable = true;
         if (type_is_nested(columns[i].type))
             copies[i].children = copy_as_stored(arena, columns[i].children, columns[i].child_count, leaf);
         else if ((*leaf)++->needs_decimal)

@@ -14,7 +14,8 @@ void wide_integer_note_value(const Column *column, const Value *value, ExpectedL
 bool wide_integer_note_origin(const Column *column, const FieldOrigin *origin, ExpectedLeaf *leaf);
 /* Whether one of the leaves may need both types. */
 bool wide_integers_are_mixed(const ExpectedLeaf *leaves, size_t count);
-/* The task's columns, with each 128-bit integer in the type in which it is written. */
+/* The task's columns as they are written: all may be NULL, as in DuckDB's files, and each 128-bit integer has its type.
+ */
 const Column *wide_integers_stored_columns(const Task *task);
 
 #endif

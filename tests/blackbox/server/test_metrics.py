@@ -83,10 +83,10 @@ def test_jobs_are_counted_by_how_they_end(lake):
     lake.tarn.commit(create("t"), insert("t", [1])).ok()
     for _ in range(2):
         lake.job("check")
-    lake.job("flush", state="failed")
+    lake.job("compact", state="failed")
     expected = {
         of_lake("tarn_jobs_total", type="check", state="done"): 2,
-        of_lake("tarn_jobs_total", type="flush", state="failed"): 1,
+        of_lake("tarn_jobs_total", type="compact", state="failed"): 1,
         of_lake("tarn_maintenance_leader"): 1,
     }
     families = ("tarn_jobs", "tarn_maintenance")

@@ -15,15 +15,17 @@ static Task task_of(RewriteKind kind, const Column *column)
     Task task = {.arena = arena, .rewrite.kind = kind, .columns = column, .column_count = 1};
 
     (void)VECTOR_ADD(arena, &task.leaves);
-    VECTOR_ADD(arena, &task.rewrite.outputs)->is_delete_file = kind == REWRITE_FLUSH_DELETES;
+    (void)VECTOR_ADD(arena, &task.rewrite.outputs);
     return task;
 }
 
+/* It has a sort key that only DuckDB can evaluate. */
 static Task flush_of(const Column *column, const Value *value)
 {
     Task task = task_of(REWRITE_FLUSH_ROWS, column);
     OutputContents *contents = VECTOR_ADD(arena, &task.contents);
 
+    VECTOR_ADD(arena, &task.sort_keys)->expression = "random()";
     *VECTOR_ADD(arena, &contents->rows) = (InlinedRow){.row_id = 7, .life = {3, FOREVER}, .values = value};
     return task;
 }
@@ -88,21 +90,6 @@ START_TEST(an_inlined_value_is_one_hexadecimal_cell)
     ck_assert_str_eq(strpbrk(text.csv + strlen("7,3,"), ",\n'\""), "\n");
 }
 
-START_TEST(the_path_in_a_delete_file_is_hexadecimal)
-{
-    Task task = task_of(REWRITE_FLUSH_DELETES, NULL);
-    OutputContents *contents = VECTOR_ADD(arena, &task.contents);
-
-    task.column_count = 0;
-    contents->data_file_path = "/lake/" AWKWARD;
-    *VECTOR_ADD(arena, &contents->positions) = (DeletedPosition){.position = 4, .snapshot = 9};
-    ScriptText text = text_of(&task);
-
-    ck_assert_ptr_null(strstr(text.sql, "MARKER"));
-    ck_assert_ptr_nonnull(strcasestr(text.sql, MARKER_IN_HEX));
-    ck_assert_str_eq(text.csv, "4,9\n");
-}
-
 START_TEST(a_source_is_read_by_its_number_and_its_fields_by_their_positions)
 {
     Column column = {.id = 1, .name = "c", .type.id = TYPE_VARCHAR};
@@ -138,5 +125,5 @@ START_TEST(the_values_of_options_are_never_copied_into_the_script)
 }
 
 UNIT_MAIN("script", names_of_columns_and_fields_stay_inside_quotes, an_inlined_value_is_one_hexadecimal_cell,
-          the_path_in_a_delete_file_is_hexadecimal, a_source_is_read_by_its_number_and_its_fields_by_their_positions,
+          a_source_is_read_by_its_number_and_its_fields_by_their_positions,
           the_values_of_options_are_never_copied_into_the_script)

@@ -330,6 +330,14 @@ START_TEST(a_variant_is_split_into_metadata_and_value)
 }
 END_TEST
 
+START_TEST(nanoseconds_of_a_day_are_text)
+{
+    Written written = write_cells(column_of("time_ns"), CELLS("01:02:03.000000004"));
+
+    ck_assert(written.fields->type.id == TYPE_VARCHAR && has_bytes(written.bytes, "01:02:03.000000004", 18));
+}
+END_TEST
+
 START_TEST(the_null_type_is_optional_whatever_the_column_says)
 {
     const Column column = {.id = 4, .name = "x", .type.id = TYPE_NULL};
@@ -384,5 +392,5 @@ UNIT_MAIN("parquet_writer", numbers_come_back_in_every_encoding_and_codec, row_g
           a_nan_is_counted_and_leaves_no_bounds, the_two_zeros_stay_apart_and_bound_each_other,
           long_bounds_are_cut_outwards, nested_fields_keep_their_ids_and_count_their_entries,
           a_variant_is_split_into_metadata_and_value, the_null_type_is_optional_whatever_the_column_says,
-          some_columns_cannot_be_written, a_repeated_text_is_stored_once,
+          nanoseconds_of_a_day_are_text, some_columns_cannot_be_written, a_repeated_text_is_stored_once,
           a_file_is_the_same_each_time_and_wherever_it_is_appended)
