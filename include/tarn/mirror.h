@@ -22,8 +22,7 @@ void mirror_free(Mirror *mirror);
 
 typedef struct {
     Arena *arena; /* the result is valid for as long as this */
-    const Rights *rights;
-    ObjectName name;
+    Table table;  /* at the head */
     bool with_tags;
     SnapshotRequest head; /* answered by the follower, with the stamp */
 } TableLoad;
@@ -31,7 +30,8 @@ typedef struct {
 /* Does not block. NULL unless what is in memory is still right. */
 const IcebergTable *mirror_find_table(Mirror *mirror, const TableLoad *load);
 /* Blocks. PLAN_PENDING means that someone else is working on the table, and `resume` runs when they are done. */
-PlanState mirror_load_table(Mirror *mirror, TableLoad *load, WorkItem *resume, const IcebergTable **table, Error *error);
+PlanState mirror_load_table(Mirror *mirror, const TableLoad *load, WorkItem *resume, const IcebergTable **table,
+                            Error *error);
 
 /* Writes metadata with only this snapshot, which is kept while the snapshot has a tag. Blocks. */
 bool mirror_export_table(Mirror *mirror, Arena *arena, const Table *table, const Snapshot *snapshot,
@@ -52,15 +52,17 @@ typedef struct {
     Arena *arena; /* the result is valid for as long as this */
     const Scan *scan;
     const SnapshotRequest *snapshot; /* the scan's, with the stamp */
-    int64_t iceberg_id;
+    const Table *table;              /* at the head */
 } PlanPreparation;
 
 /* Generates what the scan's files and rows need. Blocks, and may be pending as mirror_load_table is. */
 PlanState mirror_prepare_plan(Mirror *mirror, const PlanPreparation *plan, WorkItem *resume,
                               const MirrorSnapshot **snapshot, Error *error);
-/* These two take what that scan yields, and do not block. */
+/* These take what that scan yields, and do not block. */
 IcebergTask mirror_file_task(const MirrorSnapshot *snapshot, Arena *arena, const ResolvedFile *file);
-/* The generated file that holds an inlined row, with others. It is the same pointer for each of them. */
-const IcebergFile *mirror_row_file(const MirrorSnapshot *snapshot, const InlinedRow *row);
+/* Inlined rows are in generated files, which are numbered from zero. */
+size_t mirror_row_file_count(const MirrorSnapshot *snapshot);
+size_t mirror_row_file_of(const MirrorSnapshot *snapshot, const InlinedRow *row);
+IcebergTask mirror_row_task(const MirrorSnapshot *snapshot, Arena *arena, size_t number);
 
 #endif

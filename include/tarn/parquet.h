@@ -122,6 +122,7 @@ bool parquet_read_int64_column(const ParquetSource *source, const char *name, In
 
 /* The positions in a delete file of the format `puffin`, ascending. Of several vectors it reads the newest
  * one that is not after `snapshot`. */
-bool parquet_read_deletion_vector(Arena *arena, Bytes file, int64_t snapshot, Int64Sink *sink, void *context, Error *error);
+bool parquet_read_deletion_vector(Arena *arena, Bytes file, int64_t snapshot, Int64Sink *sink, void *context,
+                                  Error *error);
 
 #endif

@@ -15,6 +15,7 @@ BlockingHandler get_consumers, move_consumer, remove_consumer;
 AsyncHandler start_job;
 BlockingHandler get_jobs, get_job;
 BlockingHandler cancel_job, lease_tasks, renew_task, commit_task, release_task;
+BlockingHandler export_iceberg;
 BlockingHandler get_caller, get_tokens, get_grants;
 BlockingHandler create_token, revoke_token, add_grant, remove_grant;
 

@@ -89,8 +89,11 @@ void catalog_stop_waiting(Catalog *catalog)
     Arena *arena = arena_new();
     LakeHandles lakes = catalog_acquire_lakes(catalog, arena);
 
-    VECTOR_EACH (lake, &lakes)
+    VECTOR_EACH (lake, &lakes) {
         watcher_dismiss((*lake)->watcher);
+        if ((*lake)->mirror != NULL)
+            mirror_stop((*lake)->mirror);
+    }
     lakes_release(&lakes);
     arena_free(arena);
 }

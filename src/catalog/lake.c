@@ -68,6 +68,7 @@ void lake_start_writing(const Catalog *catalog, LakeHandle *lake, const LakeHand
                                                           .timeout_seconds = catalog->options->commit_timeout_seconds});
     context->committer = lake->committer;
     lake->maintainer = maintainer_start(context);
+    lake->mirror = mirror_new(context, lake->planner, catalog->workers);
 }
 
 /* Each part stops before those that it uses. */
@@ -75,6 +76,8 @@ void lake_close(RegistryEntry *entry)
 {
     LakeHandle *lake = CONTAINER_OF(entry, LakeHandle, entry);
 
+    if (lake->mirror != NULL)
+        mirror_free(lake->mirror);
     if (lake->maintainer != NULL)
         maintainer_stop(lake->maintainer);
     watcher_stop(lake->watcher);

@@ -6,6 +6,7 @@
 #include "tarn/catalog/metrics.h"
 #include "tarn/catalog/options.h"
 #include "tarn/maintain/jobs.h"
+#include "tarn/mirror.h"
 #include "tarn/plan/feed.h"
 
 struct Catalog {
@@ -30,6 +31,7 @@ struct LakeHandle {
     LakeContext context;
     Committer *committer;   /* NULL if the lake is read-only */
     Maintainer *maintainer; /* NULL if the lake is read-only */
+    Mirror *mirror;         /* NULL if the lake is read-only */
     LakeCounters counters;
 };
 

@@ -68,8 +68,11 @@ static bool check(Command *command, const char *table, JobResult *result, Error 
     if (!access_find_object(command->db, command->arena, NULL, &(GrantRequest){.table = table}, &object, error))
         return false;
     Storage *storage = storage_new(&(LocationOptions){database_data_path(command->database), &lake->s3});
-    LakeContext context = {
-        .name = lake->name, .options = &lake->maintenance, .iceberg = &lake->iceberg, .database = command->database, .storage = storage};
+    LakeContext context = {.name = lake->name,
+                           .options = &lake->maintenance,
+                           .iceberg = &lake->iceberg,
+                           .database = command->database,
+                           .storage = storage};
 
     VECTOR_EACH (path, &lake->allowed_paths)
         storage_add_location(storage, &(LocationOptions){*path, &lake->s3});

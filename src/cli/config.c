@@ -137,7 +137,8 @@ static bool add_lake(Arena *arena, const SettingSources *sources, const char *na
         if (!parse_claim_grant(arena, *grant, VECTOR_ADD(arena, &lake->claim_grants), error))
             return false;
     }
-    return read_s3(arena, sources, &lake->s3, error) && read_maintenance(sources, &lake->maintenance, error) && read_iceberg(sources, &lake->iceberg, error);
+    return read_s3(arena, sources, &lake->s3, error) && read_maintenance(sources, &lake->maintenance, error) &&
+           read_iceberg(sources, &lake->iceberg, error);
 }
 
 static bool refuse_unused(const SettingSources *sources, size_t weakest, const char *reason, Error *error)

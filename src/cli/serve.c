@@ -13,8 +13,9 @@
 #include "tarn/api.h"
 #include "tarn/base/host.h"
 #include "tarn/base/text.h"
+#include "tarn/iceberg.h"
 
-const Protocol *const PROTOCOLS[] = {&API_PROTOCOL, NULL};
+const Protocol *const PROTOCOLS[] = {&API_PROTOCOL, &ICEBERG_PROTOCOL, NULL};
 
 #define CONNECTION_LIMIT 10000
 #define BODIES_IN_FLIGHT_FLOOR (256 * MEBIBYTE)

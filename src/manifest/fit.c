@@ -27,6 +27,13 @@ static void note(FitCheck *check, FitVerdict verdict, unsigned reader_needs, con
     check->fit.reason = arena_printf(check->arena, "column %s %s", name, problem);
 }
 
+static void note_trap(FitCheck *check, FitVerdict verdict, unsigned reader_needs, const char *name, const char *problem)
+{
+    if (check->fit.trap == NULL)
+        check->fit.trap = arena_printf(check->arena, "column %s %s", name, problem);
+    note(check, verdict, reader_needs, name, problem);
+}
+
 static bool is_signed_integer(Type type)
 {
     return type.id >= TYPE_INT8 && type.id <= TYPE_INT64;
@@ -56,26 +63,27 @@ static bool stays_below_sign_bit(const FitCheck *check, const Column *column)
 {
     const ColumnMetrics *metrics = find_metrics(check, column);
 
-    return metrics != NULL && (!metrics->bounds.may_have_value ||
-                               (metrics->bounds.has_max && metrics->bounds.max.integer <= INT32_MAX));
+    return metrics != NULL &&
+           (!metrics->bounds.may_have_value || (metrics->bounds.has_max && metrics->bounds.max.integer <= INT32_MAX));
 }
 
 static void check_type(FitCheck *check, const Column *column, Type stored)
 {
     Type served = iceberg_served_type(column->type);
     bool has_millis = (stored.id == TYPE_TIMESTAMP_S || stored.id == TYPE_TIMESTAMP_MS) && served.id == TYPE_TIMESTAMP;
-    bool is_small_unsigned = is_signed_integer(served) && (stored.id == TYPE_UINT8 || stored.id == TYPE_UINT16 ||
-                                                           (stored.id == TYPE_UINT32 && stays_below_sign_bit(check, column)));
+    bool is_small_unsigned =
+        is_signed_integer(served) && (stored.id == TYPE_UINT8 || stored.id == TYPE_UINT16 ||
+                                      (stored.id == TYPE_UINT32 && stays_below_sign_bit(check, column)));
     bool is_tolerable = has_millis || is_small_unsigned || (stored.id == TYPE_JSON && served.id == TYPE_VARCHAR);
     FitVerdict verdict = is_tolerable ? FIT_PREFERS_COPY : FIT_NEEDS_COPY;
 
     if (reads_alike(stored, served))
         return;
     note(check, verdict, has_millis ? READER_SCALES_MILLIS : 0, column->name,
-         verdict <= check->fit.verdict ? NULL
-                                       : arena_printf(check->arena, "is stored as %s, and Iceberg readers need %s",
-                                                      type_name(check->arena, stored),
-                                                      iceberg_type_name(check->arena, served)));
+         verdict <= check->fit.verdict
+             ? NULL
+             : arena_printf(check->arena, "is stored as %s, and Iceberg readers need %s",
+                            type_name(check->arena, stored), iceberg_type_name(check->arena, served)));
 }
 
 /* For a file that lacks the column, or may. */
@@ -91,10 +99,10 @@ static void check_default(FitCheck *check, const Column *column)
                    iceberg_serve_value(check->arena, column, &stored, &served, &error);
 
     if (!is_read || !served.is_null)
-        note(check,
-             is_read && iceberg_json_can_say(iceberg_served_type(column->type), &served) ? FIT_PREFERS_COPY
-                                                                                         : FIT_NEEDS_COPY,
-             READER_FILLS_DEFAULTS, column->name, "has a default in place of the values that older files lack");
+        note_trap(check,
+                  is_read && iceberg_json_can_say(iceberg_served_type(column->type), &served) ? FIT_PREFERS_COPY
+                                                                                              : FIT_NEEDS_COPY,
+                  READER_FILLS_DEFAULTS, column->name, "has a default in place of the values that older files lack");
 }
 
 static void check_by_catalog(FitCheck *check, const Column *columns, size_t count)
@@ -119,7 +127,7 @@ FileFit fit_by_catalog(Arena *arena, const TableFit *fit, const ColumnMetrics *m
 }
 
 static bool has_had_name(const TableHistory *history, int64_t column_id, const char *name,
- bool (*is_same)(const char *a, const char *b))
+                         bool (*is_same)(const char *a, const char *b))
 {
     VECTOR_EACH (version, &history->columns) {
         if (version->column.id == column_id && is_same(version->column.name, name))
@@ -142,7 +150,7 @@ static void check_identity(FitCheck *check, int64_t parent, const Column *column
                !iceberg_name_is_unique(history, parent, field->name, column->id)) {
         note(check, FIT_NEEDS_COPY, 0, column->name, "has a name in an imported file that is not its own alone");
     } else if (!text_equal(field->name, column->name)) {
-        note(check, FIT_PREFERS_COPY, READER_MAPS_OLD_NAMES, column->name, "has an older name in an imported file");
+        note_trap(check, FIT_PREFERS_COPY, 0, column->name, "has an older name in an imported file");
     }
 }
 
@@ -224,7 +232,8 @@ FileFit fit_by_footer(Arena *arena, const TableFit *fit, const ParquetFile *foot
     }
     check_by_footer(&check, &columns, &fields, origins);
     if (has_odd_path(table, file->path))
-        check.fit = (FileFit){FIT_NEEDS_COPY, 0, "a file's path has *, ?, [ or #, which readers do not take literally"};
+        check.fit = (FileFit){.verdict = FIT_NEEDS_COPY,
+                              .reason = "a file's path has *, ?, [ or #, which readers do not take literally"};
     return check.fit;
 }
 

@@ -21,7 +21,8 @@ enum {
 };
 
 #define FIELD(name, type, id) "{\"name\":\"" name "\",\"type\":" type ",\"field-id\":" #id "}"
-#define OPTIONAL(name, type, id) "{\"name\":\"" name "\",\"type\":[\"null\"," type "],\"default\":null,\"field-id\":" #id "}"
+#define OPTIONAL(name, type, id)                                                                                       \
+    "{\"name\":\"" name "\",\"type\":[\"null\"," type "],\"default\":null,\"field-id\":" #id "}"
 #define RECORD(name, fields) "{\"type\":\"record\",\"name\":\"" name "\",\"fields\":[" fields "]}"
 #define INT "\"int\""
 #define LONG "\"long\""

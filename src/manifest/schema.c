@@ -96,8 +96,8 @@ static void write_default(SchemaWriter *writer, const Column *column)
 }
 
 /*
- * A file may hold NULLs, in deleted rows, from before its column was NOT NULL. And DuckDB 1.5 calls a struct's new field
- * NOT NULL although it holds them.
+ * A file may hold NULLs, in deleted rows, from before its column was NOT NULL. And DuckDB 1.5 calls a struct's new
+ * field NOT NULL although it holds them.
  */
 static void write_fields(SchemaWriter *writer, const Column *columns, size_t count, bool is_top)
 {

@@ -163,7 +163,8 @@ static json_t *find_newest_vector(json_t *footer, int64_t at)
     return newest;
 }
 
-bool parquet_read_deletion_vector(Arena *arena, Bytes file, int64_t snapshot, Int64Sink *sink, void *context, Error *error)
+bool parquet_read_deletion_vector(Arena *arena, Bytes file, int64_t snapshot, Int64Sink *sink, void *context,
+                                  Error *error)
 {
     PositionOutput output = {sink, context, error};
     ByteCursor cursor = {.rest = file};

@@ -26,9 +26,9 @@ void db_read_newest_tags(DbConnection *db, Arena *arena, int64_t limit, Tags *ta
 
 typedef struct {
     int64_t table_id;
-    const char *folder; /* of its generated files */
-    const char *marker; /* what the marker file there should hold */
-    int64_t epoch;      /* a part's key includes it, so raising it makes every part be generated again */
+    const char *folder;   /* of its generated files */
+    const char *marker;   /* what the marker file there should hold */
+    int64_t epoch;        /* a part's key includes it, so raising it makes every part be generated again */
     int64_t cleanup_from; /* the oldest lease of a part that is no longer current, or NONE */
 } MirroredTable;
 
@@ -44,6 +44,11 @@ void db_save_mirrored_table(DbConnection *db, const MirroredTable *table);
 void db_remove_mirrored_table(DbConnection *db, int64_t table_id);
 /* The least `cleanup_from`, or NONE. A table with an export that has lost its tag is due since 1970. */
 void db_read_mirror_cleanup_from(DbConnection *db, int64_t *time);
+
+/* Makes the tables of these data files generate everything again, because the files' paths have changed. */
+void db_distrust_mirrors_of_files(DbConnection *db, const IdList *file_ids);
+/* Those of the files whose table already had a file with the same path when they were added. */
+void db_read_repeated_files(DbConnection *db, Arena *arena, const IdList *file_ids, IdList *repeated);
 
 /* ---- Parts ---- */
 

@@ -33,7 +33,7 @@ typedef struct {
 
 /* Whether Iceberg can serve a table. */
 typedef struct {
-    const char *refusal; /* the cause and the remedy; NULL if it can */
+    const char *refusal;  /* the cause and the remedy; NULL if it can */
     int64_t copied_bytes; /* of files that must be copied for it; NONE if the files were not examined */
 } IcebergVerdict;
 

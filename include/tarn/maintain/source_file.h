@@ -11,6 +11,9 @@
 #include "tarn/lake/tasks.h"
 #include "tarn/maintain.h"
 
+/* So that a bit for each row stays within 256 MB. */
+#define SOURCE_ROW_LIMIT (INT64_C(1) << 31)
+
 typedef struct {
     /* From the catalog. */
     DataFile file;

@@ -19,15 +19,15 @@ typedef enum {
 /* What a file that is not copied needs of its readers. */
 enum {
     READER_MAPS_NAMES = 1,
-    READER_MAPS_OLD_NAMES = 2,
-    READER_FILLS_DEFAULTS = 4,
-    READER_SCALES_MILLIS = 8,
+    READER_FILLS_DEFAULTS = 2,
+    READER_SCALES_MILLIS = 4,
 };
 
 typedef struct {
     FitVerdict verdict;
     unsigned reader_needs;
     const char *reason; /* a clause that names the column; NULL for FIT_AS_IT_IS */
+    const char *trap;   /* likewise, if some reader would take NULL for its values without a copy */
 } FileFit;
 
 /* What a table's definition says about its files. */
@@ -35,7 +35,8 @@ typedef struct {
     const Table *table;
     /* No file can misfit by its types, or for lack of a column, and none ever could. */
     bool is_plain;
-    /* A column has changed its type in a way that Iceberg does not know, so only a file's footer tells what it holds. */
+    /* A column has changed its type in a way that Iceberg does not know, so only a file's footer tells what it holds.
+     */
     bool has_foreign_promotion;
 } TableFit;
 

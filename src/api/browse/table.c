@@ -4,6 +4,7 @@
 #include "members.h"
 #include "query.h"
 #include "tarn/catalog/browse.h"
+#include "tarn/catalog/iceberg.h"
 #include "tarn/lake/keys.h"
 
 /* A struct's field is named by its dotted path. NULL if the table has no such column. */
@@ -105,22 +106,36 @@ static void write_history(JsonWriter *out, const TableHistory *history, int64_t 
     json_end_object(out);
 }
 
+static void write_verdict(JsonWriter *out, const IcebergVerdict *verdict)
+{
+    json_begin_member_object(out, "iceberg");
+    json_write_member_bool(out, "servable", verdict->refusal == NULL);
+    json_write_optional_text(out, "refusal", verdict->refusal);
+    json_write_optional_int(out, "copied_bytes", verdict->copied_bytes);
+    json_end_object(out);
+}
+
 bool get_table(Call *call, JsonWriter *out)
 {
     bool with_history;
+    bool checks_iceberg;
+    IcebergVerdict verdict;
     ObjectName name;
     SnapshotChoice at;
     TableDescription description;
 
-    if (!query_read_flag(call, "history", &with_history) ||
+    if (!query_read_flag(call, "history", &with_history) || !query_read_flag(call, "check_iceberg", &checks_iceberg) ||
         !object_name_parse(call->arena, call->parameter, &name, &call->error) ||
         !query_read_snapshot_choice(call, &at) ||
-        !catalog_describe_table(&call->session, &name, &at, &description, &call->error))
+        !catalog_describe_table(&call->session, &name, &at, &description, &call->error) ||
+        !catalog_judge_iceberg(&call->session, &description.table, description.snapshot.id, checks_iceberg, &verdict,
+                               &call->error))
         return false;
     json_begin_object(out);
     member_write_snapshot(out, "snapshot", &description.snapshot);
     write_definition(out, call->arena, &description.table);
     member_write_options(out, call->arena, &description.options);
+    write_verdict(out, &verdict);
     if (with_history)
         write_history(out, description.table.history, description.snapshot.id);
     json_end_object(out);

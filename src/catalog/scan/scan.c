@@ -86,6 +86,8 @@ void scan_prepare(WorkItem *item)
     LakeHandle *lake = lake_hold(scan->session->lake);
     PlanState state = plan_prepare(scan->plan, item, scan->error);
 
+    if (state == PLAN_READY && scan->after_prepare != NULL)
+        state = scan->after_prepare(scan);
     lake_release(lake);
     /* Another request is loading one of the tables, and `item` runs again when it is done. */
     if (state == PLAN_PENDING)

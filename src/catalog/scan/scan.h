@@ -39,6 +39,8 @@ struct CatalogScan {
     const ScanRequest *requests;
     size_t request_count;
     Plan *plan; /* NULL while there are no requests */
+    /* If set, it runs on a worker between preparing and walking. It may be pending, as plan_prepare may. */
+    PlanState (*after_prepare)(CatalogScan *scan);
     ScanWalk walk;
     int64_t silent_micros; /* spent in walking since the sink was last flushed */
 };

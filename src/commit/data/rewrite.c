@@ -3,8 +3,8 @@
 
 #include "commit/delete/deletes.h"
 #include "commit/operation.h"
-#include "tarn/db/iceberg.h"
 #include "tarn/db/define.h"
+#include "tarn/db/iceberg.h"
 #include "tarn/db/restore.h"
 #include "tarn/db/tasks.h"
 
@@ -264,7 +264,8 @@ static bool check_not_exported(const Swap *swap, Error *error)
     db_read_newest_export(swap->context->db, swap->table->id, &exported);
     if (!db_flush(swap->context->db, error))
         return false;
-    return exported == NONE || (swap->rewrite->outputs.count > 0 && exported < swap->rewrite->outputs.items[0].snapshots.first) ||
+    return exported == NONE ||
+           (swap->rewrite->outputs.count > 0 && exported < swap->rewrite->outputs.items[0].snapshots.first) ||
            context_conflict(swap->context, NONE, error, "snapshot %" PRId64 " of table %s has been exported", exported,
                             swap->table->version->text);
 }
@@ -277,7 +278,8 @@ static bool swap_in(Swap *swap, Error *error)
     case REWRITE_FLUSH_DELETES:
         return check_sources(swap, error) && flush_deletes(swap, error);
     default:
-        return check_layout(swap, error) && check_sources(swap, error) && check_not_exported(swap, error) && swap_files(swap, error);
+        return check_layout(swap, error) && check_sources(swap, error) && check_not_exported(swap, error) &&
+               swap_files(swap, error);
     }
 }
 

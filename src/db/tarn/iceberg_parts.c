@@ -5,14 +5,16 @@
 
 #define GENERATION_KEY "'iceberg_generation'"
 #define ADVANCE_GENERATION                                                                                             \
-    "INSERT INTO tarn_metadata AS m SELECT " GENERATION_KEY ", '1' WHERE EXISTS (SELECT FROM tarn_iceberg_table)"     \
+    "INSERT INTO tarn_metadata AS m SELECT " GENERATION_KEY ", '1' WHERE EXISTS (SELECT FROM tarn_iceberg_table)"      \
     " ON CONFLICT (key) DO UPDATE SET value = (m.value::bigint + 1)::text"
 #define TABLE_LOCK "hashtextextended('tarn iceberg ' || 'ducklake_snapshot'::regclass::oid, $1)"
 #define HAS_TAG "EXISTS (SELECT FROM tarn_tag t WHERE t.snapshot_id = e.snapshot_id)"
-#define CLEANUP_FROM "CASE WHEN EXISTS (SELECT FROM tarn_iceberg_export e WHERE e.table_id = i.table_id AND NOT " HAS_TAG ") THEN 'epoch' ELSE cleanup_from END"
+#define CLEANUP_FROM                                                                                                   \
+    "CASE WHEN EXISTS (SELECT FROM tarn_iceberg_export e WHERE e.table_id = i.table_id AND NOT " HAS_TAG               \
+    ") THEN 'epoch' ELSE cleanup_from END"
 /* A condition with ANY would be planned for a table that was empty then. */
 #define PARTS_BY_KEY(columns)                                                                                          \
-    "SELECT p.* FROM unnest($2::text[]) wanted, LATERAL (SELECT " columns " FROM tarn_iceberg_part"                   \
+    "SELECT p.* FROM unnest($2::text[]) wanted, LATERAL (SELECT " columns " FROM tarn_iceberg_part"                    \
     " WHERE table_id = $1 AND key = wanted COLLATE \"C\" OFFSET 0) p ORDER BY key"
 
 static bool take_stamp(void *context, const Row *row, Error *error)
@@ -100,6 +102,27 @@ void db_read_mirror_cleanup_from(DbConnection *db, int64_t *time)
              "SELECT since FROM (SELECT " CLEANUP_FROM " FROM tarn_iceberg_table i) due (since)"
              " WHERE since IS NOT NULL ORDER BY 1 LIMIT 1",
              NO_PARAMS, take_time, time);
+}
+
+void db_distrust_mirrors_of_files(DbConnection *db, const IdList *file_ids)
+{
+    db_queue_once(db,
+                  "UPDATE tarn_iceberg_table SET marker = ''"
+                  " WHERE table_id IN (SELECT table_id FROM ducklake_data_file WHERE data_file_id = ANY ($1))",
+                  PARAMS(param_ids(db, file_ids)), NULL, NULL);
+    db_advance_mirror_generation(db);
+}
+
+void db_read_repeated_files(DbConnection *db, Arena *arena, const IdList *file_ids, IdList *repeated)
+{
+    db_queue(db,
+             "SELECT wanted FROM unnest($1::bigint[]) wanted,"
+             " LATERAL (SELECT * FROM ducklake_data_file WHERE data_file_id = wanted OFFSET 0) f WHERE EXISTS"
+             " (SELECT FROM (SELECT * FROM ducklake_data_file"
+             "   WHERE hashtextextended(path, 0) = hashtextextended(f.path, 0) OFFSET 0) o"
+             "  WHERE o.path = f.path AND o.table_id = f.table_id AND o.data_file_id < f.data_file_id"
+             "  AND (o.end_snapshot IS NULL OR o.end_snapshot > f.begin_snapshot))",
+             PARAMS(param_ids(db, file_ids)), take_ids, ROW_TARGET(db, arena, repeated));
 }
 
 static bool take_part(void *context, const Row *row, Error *error)

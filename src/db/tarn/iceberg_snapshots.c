@@ -50,19 +50,20 @@ static bool take_snapshot(void *context, const Row *row, Error *error)
 void db_read_first_snapshot(DbConnection *db, IdRange ids, Snapshot *snapshot)
 {
     snapshot->id = NONE;
-    db_queue(db, "SELECT " SNAPSHOT_COLUMNS " FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2 ORDER BY 1 LIMIT 1",
-             PARAMS(param_int(db, ids.first), param_int(db, ids.last)), take_snapshot, snapshot);
+    db_queue(
+        db, "SELECT " SNAPSHOT_COLUMNS " FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2 ORDER BY 1 LIMIT 1",
+        PARAMS(param_int(db, ids.first), param_int(db, ids.last)), take_snapshot, snapshot);
 }
 
 void db_add_served_snapshot(DbConnection *db, int64_t table_id, const ServedSnapshot *snapshot)
 {
-    BulkStatement *bulk = bulk_row_of(
-        db,
-        "INSERT INTO tarn_iceberg_snapshot AS i SELECT unnest($1::bigint[]), unnest($2::bigint[]),"
-        " timestamptz 'epoch' + unnest($3::bigint[]) * interval '1 microsecond', unnest($4::bigint[])"
-        " ON CONFLICT (table_id, snapshot_id) DO UPDATE SET unchanged_through = excluded.unchanged_through"
-        " WHERE i.unchanged_through < excluded.unchanged_through",
-        4);
+    BulkStatement *bulk =
+        bulk_row_of(db,
+                    "INSERT INTO tarn_iceberg_snapshot AS i SELECT unnest($1::bigint[]), unnest($2::bigint[]),"
+                    " timestamptz 'epoch' + unnest($3::bigint[]) * interval '1 microsecond', unnest($4::bigint[])"
+                    " ON CONFLICT (table_id, snapshot_id) DO UPDATE SET unchanged_through = excluded.unchanged_through"
+                    " WHERE i.unchanged_through < excluded.unchanged_through",
+                    4);
 
     bulk_int(bulk, table_id);
     bulk_int(bulk, snapshot->id);

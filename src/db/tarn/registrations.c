@@ -3,6 +3,7 @@
 
 #include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
+#include "tarn/db/iceberg.h"
 
 typedef struct {
     Arena *arena;
@@ -115,6 +116,7 @@ void db_read_registered_file_ids(DbConnection *db, Arena *arena, int64_t table_i
 void db_move_data_files(DbConnection *db, const IdList *ids, const TextList *paths)
 {
     db_keep_registrations(db, ids);
+    db_distrust_mirrors_of_files(db, ids);
     db_queue_once(db,
                   "UPDATE ducklake_data_file SET path = new_path, path_is_relative = true"
                   " FROM unnest($1::bigint[], $2::text[]) moved(id, new_path)"

@@ -107,8 +107,8 @@ static bool check_iceberg(TableCheck *check, Error *error)
     RunningJob *run = check->run;
     IcebergVerdict verdict;
 
-    if (!iceberg_judge_table(run->lake, check->reader, check->arena, &check->state.table, check->state.head.id, &verdict,
-                             error))
+    if (!iceberg_judge_table(run->lake, check->reader, check->arena, &check->state.table, check->state.head.id,
+                             &verdict, error))
         return false;
     if (verdict.refusal != NULL && run->result.iceberg_refusals.count < JOB_LIST_LIMIT)
         *VECTOR_ADD(run->arena, &run->result.iceberg_refusals) =

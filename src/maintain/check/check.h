@@ -6,8 +6,8 @@
 #define TARN_MAINTAIN_CHECK_CHECK_H
 
 #include "maintain/job/run.h"
-#include "tarn/maintain/source_file.h"
 #include "maintain/table/state.h"
+#include "tarn/maintain/source_file.h"
 
 typedef struct {
     RunningJob *run;

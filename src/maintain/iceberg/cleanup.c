@@ -89,7 +89,8 @@ static void keep_unneeded_files(GeneratedCleanup *cleanup, const TextList *neede
     cleanup->old_files.count = kept;
 }
 
-/* A new marker makes every replica forget what it has kept in memory, and a catalog restored later distrust its parts. */
+/* A new marker makes every replica forget what it has kept in memory, and a catalog restored later distrust its parts.
+ */
 static bool remove_parts(GeneratedCleanup *cleanup, PartRetention retention, Error *error)
 {
     RunningJob *run = cleanup->run;
@@ -236,7 +237,8 @@ bool generated_files_remove_if_due(RunningJob *run, int64_t *last_run, Error *er
     db_read_options(run->db, run->arena, NONE, NONE, &options);
     if (!db_flush(run->db, error))
         return false;
-    run->job = (JobRecord){.id = NONE, .type = JOB_CLEANUP, .table_id = NONE, .max_removals = FOREVER, .created_at = times.now};
+    run->job = (JobRecord){
+        .id = NONE, .type = JOB_CLEANUP, .table_id = NONE, .max_removals = FOREVER, .created_at = times.now};
     if (times.oldest_pending == NONE || !policy_job_is_due(run->arena, &options, JOB_CLEANUP, times) ||
         !policy_choose_cutoff(run->arena, &options, JOB_CLEANUP, NULL, times.now, &run->job.older_than, error) ||
         times.oldest_pending > run->job.older_than)

@@ -57,14 +57,15 @@ bool iceberg_allow_copy(const LakeContext *lake, const Table *table, int64_t siz
 {
     for (const Column *column = table->columns; column < table->columns + table->column_count; column++) {
         if (!sql_can_write_type(column)) {
-            error_fill(error, ERROR_UNSUPPORTED, "%s; the file cannot be copied, because column %s has a variant", reason,
-                       column->name);
+            error_fill(error, ERROR_UNSUPPORTED, "%s; the file cannot be copied, because column %s has a variant",
+                       reason, column->name);
             return error_hint(error, REWRITE_HINT);
         }
     }
     if (size_bytes > COPIED_FILE_LIMIT) {
-        error_fill(error, ERROR_UNSUPPORTED, "%s; a file that would have to be copied is past the limit of %" PRId64 " MiB",
-                   reason, COPIED_FILE_LIMIT / (int64_t)MEBIBYTE);
+        error_fill(error, ERROR_UNSUPPORTED,
+                   "%s; a file that would have to be copied is past the limit of %" PRId64 " MiB", reason,
+                   COPIED_FILE_LIMIT / (int64_t)MEBIBYTE);
         return error_hint(error, REWRITE_HINT);
     }
     *copied_bytes += MAX_OF(size_bytes, 0);
@@ -92,7 +93,8 @@ ColumnList iceberg_metrics_columns(Arena *arena, const Table *table)
 static bool was_float32(const TableHistory *history, const Column *column)
 {
     for (size_t i = 0; column->type.id == TYPE_FLOAT64 && i < history->columns.count; i++) {
-        if (history->columns.items[i].column.id == column->id && history->columns.items[i].column.type.id == TYPE_FLOAT32)
+        if (history->columns.items[i].column.id == column->id &&
+            history->columns.items[i].column.type.id == TYPE_FLOAT32)
             return true;
     }
     return false;

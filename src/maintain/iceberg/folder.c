@@ -9,9 +9,9 @@
 
 const char *generated_folder_of(Arena *arena, const Table *table)
 {
-    return path_resolve(arena, table->version->path,
-                        arena_printf(arena, GENERATED_FOLDER "/%s/", text_percent_encode(arena, table->history->uuid, false)),
-                        true);
+    return path_resolve(
+        arena, table->version->path,
+        arena_printf(arena, GENERATED_FOLDER "/%s/", text_percent_encode(arena, table->history->uuid, false)), true);
 }
 
 static const char *marker_path(Arena *arena, const char *folder)

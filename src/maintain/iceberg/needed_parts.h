@@ -5,7 +5,7 @@
 #include "tarn/db/iceberg.h"
 
 typedef struct {
-    int64_t cutoff;  /* what was last given out before this time is no longer being read */
+    int64_t cutoff;   /* what was last given out before this time is no longer being read */
     bool ends_leases; /* the job leaves no grace period, so a lease counts only from when it was taken */
     bool is_live;     /* the table has not been dropped */
 } PartRetention;

@@ -12,8 +12,8 @@ IcebergVerdict iceberg_judge_definition(const LakeContext *lake, Arena *arena, c
 {
     Error error;
 
-    return (IcebergVerdict){iceberg_check_definition(lake, arena, table, &error) ? NULL : describe_refusal(arena, &error),
-                            NONE};
+    return (IcebergVerdict){
+        iceberg_check_definition(lake, arena, table, &error) ? NULL : describe_refusal(arena, &error), NONE};
 }
 
 /* The live files in one range of ids. */
@@ -37,9 +37,10 @@ static bool add_file(void *context, const DataFile *file, Error *error)
         return true;
     *VECTOR_ADD(arena, &files->ids) = file->id;
     *VECTOR_ADD(arena, &files->mapping_ids) = file->mapping_id;
-    *VECTOR_ADD(arena, &files->sources) = (SourceFile){
-        .file = *file,
-        .path = arena_copy_text(arena, path_resolve(arena, files->table->version->path, file->path, file->path_is_relative))};
+    *VECTOR_ADD(arena, &files->sources) =
+        (SourceFile){.file = *file,
+                     .path = arena_copy_text(
+                         arena, path_resolve(arena, files->table->version->path, file->path, file->path_is_relative))};
     return true;
 }
 

@@ -306,7 +306,8 @@ static bool remove_orphans(Removal *removal, Error *error)
 
         arena_reset(removal->scratch);
         if (!is_in_use(removal, storage_identify(removal->scratch, path), &in_use, error) ||
-            !is_scheduled_by_now(removal, path, &in_use, error) || !is_generated_by_now(removal, path, &in_use, error) ||
+            !is_scheduled_by_now(removal, path, &in_use, error) ||
+            !is_generated_by_now(removal, path, &in_use, error) ||
             (!in_use && !remove_file(removal, path, &removed, error)) || !run_yield(run, error))
             return false;
     }

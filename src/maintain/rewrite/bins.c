@@ -98,7 +98,8 @@ static void fill_bins(BinPacker *packer, BinCandidate *group, size_t count, Rewr
 
     for (BinCandidate *candidate = group; candidate < group + count; candidate++) {
         if (candidate->is_binned ||
-            (kind == REWRITE_MERGE && (candidate->has_deletes || candidate->has_narrow_floats || candidate->is_exported)) ||
+            (kind == REWRITE_MERGE &&
+             (candidate->has_deletes || candidate->has_narrow_floats || candidate->is_exported)) ||
             (only_required && !candidate->must_rewrite))
             continue;
         bool is_full = open.members.count == file_limit || open.bytes > rules->target_size - candidate->live_bytes ||

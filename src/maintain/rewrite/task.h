@@ -6,9 +6,9 @@
 #ifndef TARN_MAINTAIN_REWRITE_TASK_H
 #define TARN_MAINTAIN_REWRITE_TASK_H
 
-#include "tarn/maintain/source_file.h"
 #include "maintain/table/state.h"
 #include "tarn/db/tasks.h"
+#include "tarn/maintain/source_file.h"
 #include "tarn/parquet/writer.h"
 
 #define OUTPUT_LIMIT 100

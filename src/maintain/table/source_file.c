@@ -5,8 +5,6 @@
 
 /* Of one delete file. */
 #define POSITION_LIMIT 10000000
-/* So that a bit for each row stays within 256 MB. */
-#define ROW_LIMIT (INT64_C(1) << 31)
 
 bool table_file_open(const LakeContext *lake, Arena *arena, const char *folder, const char *path, StoredParquet *file,
                      Error *error)
@@ -143,8 +141,8 @@ static bool describe(Arena *arena, const StoredParquet *stored, const Column *co
     if (parquet_record_count(source->footer) != source->file.record_count)
         return error_set(error, ERROR_INVALID_FILE, "it has %" PRId64 " rows, and the catalog says %" PRId64,
                          parquet_record_count(source->footer), source->file.record_count);
-    if (source->file.record_count > ROW_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "it has more than the limit of %" PRId64 " rows", ROW_LIMIT);
+    if (source->file.record_count > SOURCE_ROW_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "it has more than the limit of %" PRId64 " rows", SOURCE_ROW_LIMIT);
     source->fields = parquet_columns(arena, source->footer, &source->field_count);
     FileFields file = {
         .path = source->path, .mapping = source->mapping, .fields = source->fields, .field_count = source->field_count};

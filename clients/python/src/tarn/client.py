@@ -295,6 +295,10 @@ class Client(Autocommit):
         path = f"{self._lake_path}/consumers/{_segment(consumer)}"
         self._transport.request("DELETE", path, query=table_member(table))
 
+    def export_iceberg(self, table: str, *, tag: str) -> Json:
+        """Writes the tagged snapshot as a plain Iceberg table, whose `metadata_location` lasts as long as the tag."""
+        return self._transport.request("POST", f"{self._lake_path}/iceberg-exports", body={"table": table, "tag": tag})
+
     def _parse_filter(self, sql: str) -> Json:
         """For a table that Tarn cannot plan, since it exists only in a transaction."""
         return self._transport.request("POST", f"{self._lake_path}/parse-filter", body={"filter": sql})

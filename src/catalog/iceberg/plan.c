@@ -1,0 +1,166 @@
+/* A plan for an Iceberg reader: an ordinary scan, whose files and rows become tasks. */
+#include "catalog/scan/scan.h"
+#include "find.h"
+
+typedef struct {
+    CatalogScan scan;
+    IcebergPlan *plan;
+    Table table; /* at the head */
+    ScanRequest request;
+    const MirrorSnapshot *snapshot;
+    bool *has_row_file; /* for each of the snapshot's: whether it is a task already */
+} RunningPlan;
+
+static RunningPlan *running_of(ScanSink *sink)
+{
+    return CONTAINER_OF(sink->scan, RunningPlan, scan);
+}
+
+static void begin(ScanSink *sink, const Snapshot *snapshot, const FeedPage *page)
+{
+    (void)snapshot;
+    (void)page;
+    running_of(sink)->plan->begin(running_of(sink)->plan);
+}
+
+static void begin_scan(ScanSink *sink, const ScanInfo *info)
+{
+    RunningPlan *running = running_of(sink);
+
+    (void)info;
+    running->has_row_file = ARENA_ARRAY(running->scan.arena, bool, mirror_row_file_count(running->snapshot));
+}
+
+static void give_file(ScanSink *sink, const ResolvedFile *file)
+{
+    RunningPlan *running = running_of(sink);
+    IcebergTask task = mirror_file_task(running->snapshot, running->scan.walk.file_arena, file);
+
+    running->plan->task(running->plan, &task);
+}
+
+static void end_files(ScanSink *sink, const ScanTotals *totals)
+{
+    (void)sink;
+    (void)totals;
+}
+
+static void give_row(ScanSink *sink, const InlinedRow *row)
+{
+    RunningPlan *running = running_of(sink);
+    size_t number = mirror_row_file_of(running->snapshot, row);
+
+    if (running->has_row_file[number])
+        return;
+    running->has_row_file[number] = true;
+    IcebergTask task = mirror_row_task(running->snapshot, running->scan.walk.file_arena, number);
+
+    running->plan->task(running->plan, &task);
+}
+
+static void end(ScanSink *sink)
+{
+    running_of(sink)->plan->end(running_of(sink)->plan);
+}
+
+static const ScanEncoding AS_TASKS = {
+    .begin = begin, .begin_scan = begin_scan, .file = give_file, .end_files = end_files, .row = give_row, .end = end};
+
+static PlanState generate_files(CatalogScan *scan)
+{
+    RunningPlan *running = CONTAINER_OF(scan, RunningPlan, scan);
+    PlanPreparation preparation = {.arena = scan->arena,
+                                   .scan = plan_scan(scan->plan, 0),
+                                   .snapshot = &scan->snapshot_request,
+                                   .table = &running->table};
+
+    return mirror_prepare_plan(scan->session->lake->mirror, &preparation, &scan->item, &running->snapshot, scan->error);
+}
+
+/* An Iceberg snapshot outlives the lake's for as long as a later one has the same table. */
+static bool choose_later_snapshot(RunningPlan *running)
+{
+    CatalogScan *scan = &running->scan;
+    DbConnection *db;
+    Snapshot snapshot;
+
+    if (!session_borrow_db(scan->session, &db, scan->error))
+        return false;
+    bool is_found = mirror_resolve_snapshot(db, running->table.id, running->plan->snapshot_id, &snapshot, scan->error);
+
+    db_release(db);
+    if (!is_found)
+        return false;
+    scan->snapshot_request.choice.number = snapshot.id;
+    return planner_follow_now(scan->session->lake->planner, &scan->snapshot_request);
+}
+
+static bool make_request(RunningPlan *running)
+{
+    CatalogScan *scan = &running->scan;
+    const SnapshotRequest *at = &scan->snapshot_request;
+    IcebergPlan *plan = running->plan;
+    Table table;
+
+    if (!iceberg_find_table(scan->session, &plan->name, at->head_id, &running->table, scan->error) ||
+        !iceberg_check_mirror(scan->session, scan->error) || (!at->found && !choose_later_snapshot(running)))
+        return false;
+    if (!history_table_at(scan->arena, running->table.history, at->snapshot.id, &table))
+        return error_set(scan->error, ERROR_SNAPSHOT_NOT_FOUND, "table %s has no snapshot %" PRId64, plan->name.text,
+                         at->snapshot.id);
+    running->request = (ScanRequest){.table = {table.version->schema.name, table.version->name, table.version->text},
+                                     .table_id = table.id,
+                                     .since = NONE,
+                                     .rights = scan->session->rights};
+    return plan->make_filter(plan, &table, &running->request.filter, scan->error);
+}
+
+static void start(WorkItem *item)
+{
+    RunningPlan *running = CONTAINER_OF(item, RunningPlan, scan.item);
+    CatalogScan *scan = &running->scan;
+
+    if (!make_request(running)) {
+        scan_finish(scan, false);
+        return;
+    }
+    scan->plan = plan_new(scan->session->lake->planner, scan->arena, &scan->snapshot_request, scan->requests, 1);
+    scan_prepare(item);
+}
+
+/* Runs on the follower's thread. */
+static void on_snapshot_found(WorkItem *item)
+{
+    CatalogScan *scan = CONTAINER_OF(item, CatalogScan, snapshot_request.done);
+
+    if (scan->snapshot_request.found || scan->error->code == ERROR_SNAPSHOT_EXPIRED)
+        scan_submit(scan, start);
+    else
+        scan_finish(scan, false);
+}
+
+void catalog_plan_iceberg(CatalogSession *session, IcebergPlan *plan, Error *error)
+{
+    RunningPlan *running = ARENA_NEW(session->arena, RunningPlan);
+    LakeHandle *lake = lake_hold(session->lake);
+
+    running->plan = plan;
+    running->scan = (CatalogScan){
+        .session = session,
+        .sink = plan->sink,
+        .error = error,
+        .arena = session->arena,
+        .snapshot_request = {.choice = {.kind = plan->snapshot_id == NONE ? AT_HEAD : AT_ID,
+                                        .number = plan->snapshot_id},
+                             .error = error,
+                             .done.run = on_snapshot_found,
+                             .reads_stamp = lake->mirror != NULL},
+        .requests = &running->request,
+        .request_count = 1,
+        .after_prepare = generate_files,
+    };
+    plan->sink->encoding = &AS_TASKS;
+    plan->sink->scan = &running->scan;
+    planner_follow(lake->planner, &running->scan.snapshot_request);
+    lake_release(lake);
+}

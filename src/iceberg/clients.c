@@ -1,0 +1,26 @@
+/* What each client says of itself. */
+#include "clients.h"
+
+#include <string.h>
+
+#include "tarn/base/text.h"
+
+/* Earlier releases of Iceberg's Java library have not been tried with Tarn's plans. */
+#define FIRST_PLANNING_JAVA "Apache Iceberg 1.12"
+
+IcebergClient iceberg_client_of(const char *user_agent, const char *client_version)
+{
+    const char *agent = user_agent == NULL ? "" : user_agent;
+
+    if (text_starts_with(agent, "PyIceberg/"))
+        return CLIENT_PYICEBERG;
+    if (strcasestr(agent, "duckdb") != NULL)
+        return CLIENT_DUCKDB;
+    if (strcasestr(agent, "clickhouse") != NULL)
+        return CLIENT_CLICKHOUSE;
+    /* Trino uses that library, and needs each file's bounds. */
+    if (client_version != NULL && text_starts_with(client_version, "Apache Iceberg ") &&
+        strverscmp(client_version, FIRST_PLANNING_JAVA) >= 0 && strcasestr(agent, "trino") == NULL)
+        return CLIENT_PLANNING_JAVA;
+    return CLIENT_OTHER;
+}

@@ -1,0 +1,18 @@
+/* Telling clients apart by their headers, where the same reply would not be right for all. */
+#ifndef TARN_ICEBERG_CLIENTS_H
+#define TARN_ICEBERG_CLIENTS_H
+
+#include <stdbool.h>
+
+typedef enum {
+    CLIENT_OTHER,
+    CLIENT_PYICEBERG,     /* plans on the server if the catalog's configuration says so */
+    CLIENT_PLANNING_JAVA, /* does so if the table's does */
+    CLIENT_DUCKDB,
+    CLIENT_CLICKHOUSE,
+} IcebergClient;
+
+/* Takes the headers User-Agent and X-Client-Version. Each may be NULL. */
+IcebergClient iceberg_client_of(const char *user_agent, const char *client_version);
+
+#endif

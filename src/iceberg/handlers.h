@@ -1,0 +1,30 @@
+/* The handlers of the Iceberg protocol's routes, and what they share. */
+#ifndef TARN_ICEBERG_HANDLERS_H
+#define TARN_ICEBERG_HANDLERS_H
+
+#include "tarn/catalog/iceberg.h"
+#include "tarn/dispatch/call.h"
+
+#define ICEBERG_ROOT "/iceberg"
+/* The prefix that the configuration gives is the lake's name. */
+#define ICEBERG_LAKE ICEBERG_ROOT "/v1/{lake}"
+
+BlockingHandler iceberg_get_config, iceberg_list_namespaces, iceberg_list_tables;
+AsyncHandler iceberg_get_namespace, iceberg_get_table, iceberg_plan;
+AsyncHandler iceberg_get_plan, iceberg_cancel_plan, iceberg_get_tasks;
+
+/* ---- names.c ---- */
+
+/* A namespace's levels are separated by the character 0x1F. */
+TextList iceberg_split_namespace(Arena *arena, const char *text);
+TextList iceberg_namespace_of(const Call *call);
+ObjectName iceberg_table_of(const Call *call);
+
+/* ---- errors.c ---- */
+
+/* For Protocol.write_error. */
+int iceberg_write_error(JsonWriter *out, const Error *error);
+/* Ends the call with an error that has no counterpart among Tarn's. */
+void iceberg_reply_not_found(Call *call, const char *type, const char *message);
+
+#endif

@@ -1,0 +1,29 @@
+/* The routes of the Iceberg protocol that Tarn serves. A GET also answers HEAD. */
+#include "handlers.h"
+#include "tarn/iceberg.h"
+
+#define NAMESPACE ICEBERG_LAKE "/namespaces/{namespace}"
+#define TABLE NAMESPACE "/tables/{table}"
+
+static const Route ROUTES[] = {
+    {{"GET", ICEBERG_ROOT "/v1/config", ""}, NEEDS_IDENTITY, .blocking = iceberg_get_config},
+    {{"GET", ICEBERG_LAKE "/namespaces", ""}, NEEDS_SOME_READ, .blocking = iceberg_list_namespaces},
+    {{"GET", NAMESPACE, ""}, NEEDS_SOME_READ, .start = iceberg_get_namespace},
+    {{"GET", NAMESPACE "/tables", ""}, NEEDS_SOME_READ, .blocking = iceberg_list_tables},
+    {{"GET", TABLE, ""}, NEEDS_SOME_READ, .start = iceberg_get_table},
+    {{"POST", TABLE "/plan", ""}, NEEDS_SOME_READ, .start = iceberg_plan},
+    {{"GET", TABLE "/plan/{plan-id}", ""}, NEEDS_SOME_READ, .start = iceberg_get_plan},
+    {{"DELETE", TABLE "/plan/{plan-id}", ""}, NEEDS_SOME_READ, .start = iceberg_cancel_plan},
+    {{"POST", TABLE "/tasks", ""}, NEEDS_SOME_READ, .start = iceberg_get_tasks},
+};
+
+const Protocol ICEBERG_PROTOCOL = {
+    .first_segment = "iceberg",
+    .routes = ROUTES,
+    .route_count = COUNT_OF(ROUTES),
+    .routes_hint =
+        "the catalog's address ends in /iceberg, and it serves what GET /iceberg/v1/config lists as endpoints",
+    .lakes_hint = "give a lake's name as the warehouse",
+    .ignores_unknown_parameters = true,
+    .write_error = iceberg_write_error,
+};

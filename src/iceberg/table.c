@@ -1,0 +1,106 @@
+/* GET and HEAD of one table. */
+#include <string.h>
+
+#include "clients.h"
+#include "handlers.h"
+#include "tarn/base/text.h"
+#include "tarn/catalog/browse.h"
+
+typedef struct {
+    IcebergLoad load;
+    Call *call;
+    IcebergClient client;
+    bool only_referenced;
+} TableReply;
+
+/* Spark asks for `schema.table.snapshots` as a table first, and goes on only if it is told that there is none. */
+static void fail(Call *call)
+{
+    if (call->error.code == ERROR_SCHEMA_NOT_FOUND)
+        call->error.code = ERROR_TABLE_NOT_FOUND;
+    call_fail(call);
+}
+
+static void write_config(const TableReply *reply, JsonWriter *out)
+{
+    const char *region = lake_bucket_address(reply->call->session.lake).region;
+
+    json_begin_member_object(out, "config");
+    if (reply->client == CLIENT_PLANNING_JAVA)
+        json_write_member_text(out, "scan-planning-mode", "server");
+    /* DuckDB 1.5 fails without one, even on local files. */
+    if (reply->client == CLIENT_DUCKDB)
+        json_write_member_text(out, "client.region", region != NULL ? region : "us-east-1");
+    json_end_object(out);
+}
+
+static void send_table(IcebergLoad *load, const IcebergTable *table)
+{
+    TableReply *reply = CONTAINER_OF(load, TableReply, load);
+    Call *call = reply->call;
+    Buffer body = {0};
+    JsonWriter out = {.out = &body};
+
+    if (table != NULL && table->trap != NULL && reply->client == CLIENT_CLICKHOUSE) {
+        error_fill(&call->error, ERROR_UNSUPPORTED, "ClickHouse would read NULLs from table %s, whose %s",
+                   load->name.text, table->trap);
+        error_fill_hint(&call->error, "write the table's rows again, as with CREATE OR REPLACE TABLE");
+        table = NULL;
+    }
+    if (table == NULL) {
+        fail(call);
+        return;
+    }
+    const char *etag = arena_printf(call->arena, "\"%s%s\"", table->version, reply->only_referenced ? "-refs" : "");
+    const char *known = http_header(call->request, "If-None-Match");
+
+    http_add_header(call->request, "ETag", etag);
+    if (known != NULL && strstr(known, etag) != NULL) {
+        call_reply(call, 304, &body);
+        return;
+    }
+    json_begin_object(&out);
+    json_write_member_text(&out, "metadata-location", table->location);
+    json_write_key(&out, "metadata");
+    json_write_raw(&out, reply->only_referenced ? table->referenced_metadata : table->metadata);
+    write_config(reply, &out);
+    json_end_object(&out);
+    call_reply(call, 200, &body);
+}
+
+/* Asking whether a table exists generates nothing. */
+static void check_existence(WorkItem *item)
+{
+    Call *call = CONTAINER_OF(item, Call, item);
+    ObjectName name = iceberg_table_of(call);
+    TableDescription description;
+
+    if (catalog_describe_table(&call->session, &name, &(SnapshotChoice){0}, &description, &call->error))
+        call_reply(call, 204, &(Buffer){0});
+    else
+        fail(call);
+}
+
+bool iceberg_get_table(Call *call)
+{
+    const char *snapshots = call_query(call, "snapshots");
+    TableReply *reply = ARENA_NEW(call->arena, TableReply);
+
+    if (http_message(call->request)->is_head) {
+        call->item.run = check_existence;
+        catalog_submit(&call->session, &call->item);
+        return true;
+    }
+    reply->call = call;
+    reply->client =
+        iceberg_client_of(http_header(call->request, "User-Agent"), http_header(call->request, "X-Client-Version"));
+    reply->only_referenced = snapshots != NULL && text_same_name(snapshots, "refs");
+    if (snapshots != NULL && !reply->only_referenced && !text_same_name(snapshots, "all"))
+        return error_set(&call->error, ERROR_INVALID_REQUEST, "snapshots must be all or refs, not \"%.80s\"",
+                         snapshots);
+    /* DuckDB reads no tags, and would take an old tagged snapshot for the table at any later time before the window. */
+    reply->load = (IcebergLoad){
+        .name = iceberg_table_of(call), .with_tags = reply->client != CLIENT_DUCKDB, .finish = send_table};
+    catalog_load_iceberg_table(&call->session, &reply->load, &call->error);
+    return true;
+}

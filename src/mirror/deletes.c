@@ -1,0 +1,276 @@
+/*
+ * One position delete file for each data file that has hidden rows: those of DuckLake's delete files, inlined deletes,
+ * and the rows of later snapshots in a merged or flushed file.
+ */
+#include <string.h>
+
+#include "build.h"
+#include "parallel.h"
+#include "tarn/base/text.h"
+#include "tarn/parquet/writer.h"
+
+/* Delete files that are made at once, and so held in memory. */
+#define BATCH_FILES 64
+
+/* The first of some items, sorted by the int64_t at `offset`, in which that is at least `id`. */
+static size_t lower_bound(const void *items, size_t count, size_t size, size_t offset, int64_t id)
+{
+    size_t low = 0;
+
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        int64_t found;
+
+        memcpy(&found, (const char *)items + middle * size + offset, sizeof found);
+        if (found < id)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+bool deletes_describe(const SnapshotBuild *build, IdRange file_ids, uint64_t *digest)
+{
+    const DeleteFiles *files = &build->delete_files;
+    const InlinedDeletes *positions = &build->inlined_deletes;
+    const Snapshot *source = &build->source;
+    /* A file that was written after the snapshot also has later rows or deletes, so what it hides depends on that. */
+    bool is_backdated = file_ids.last >= source->next_file_id;
+    bool hides_rows = is_backdated;
+
+    *digest = 0;
+    for (size_t i = lower_bound(files->items, files->count, sizeof(DeleteFile), offsetof(DeleteFile, data_file_id),
+                                file_ids.first);
+         i < files->count && files->items[i].data_file_id <= file_ids.last; i++) {
+        if (!lifetime_holds(files->items[i].life, source->id))
+            continue;
+        hides_rows = true;
+        is_backdated |= files->items[i].id >= source->next_file_id || files->items[i].partial_max > source->id;
+        *digest += id_digest((uint64_t)files->items[i].id);
+    }
+    for (size_t i = lower_bound(positions->items, positions->count, sizeof(InlinedDelete),
+                                offsetof(InlinedDelete, file_id), file_ids.first);
+         i < positions->count && positions->items[i].file_id <= file_ids.last; i++) {
+        if (positions->items[i].snapshot > source->id)
+            continue;
+        hides_rows = true;
+        *digest += id_digest(id_digest((uint64_t)positions->items[i].file_id) ^ (uint64_t)positions->items[i].position);
+    }
+    if (is_backdated)
+        *digest += id_digest(~(uint64_t)source->id);
+    return hides_rows;
+}
+
+/* A data file that may have hidden rows. */
+typedef struct {
+    const SourceFile *source;
+    const char *uri, *key;
+    Part *part;
+    Buffer contents; /* of its new delete file; empty if nothing is hidden after all */
+    int64_t count;
+} DeleteTarget;
+
+typedef struct {
+    const SnapshotBuild *build;
+    VECTOR(DeleteTarget *) targets;
+} DeleteBatch;
+
+typedef struct {
+    const SnapshotBuild *build;
+    Arena *arena;
+    const SourceFile *source;
+    uint8_t *bits;    /* one for each row */
+    int64_t next_row; /* while the snapshots of its rows are read */
+} HiddenRows;
+
+/* A position past the file's end hides nothing in DuckLake either. */
+static bool hide(void *context, int64_t position, Error *error)
+{
+    HiddenRows *hidden = context;
+
+    (void)error;
+    if (position >= 0 && position < hidden->source->file.record_count)
+        hidden->bits[position / 8] |= (uint8_t)(1U << position % 8);
+    return true;
+}
+
+static bool hide_if_later(void *context, int64_t snapshot, Error *error)
+{
+    HiddenRows *hidden = context;
+    int64_t position = hidden->next_row++;
+
+    return snapshot <= hidden->build->source.id || hide(hidden, position, error);
+}
+
+static bool hide_later_rows(HiddenRows *hidden, Error *error)
+{
+    const SnapshotBuild *build = hidden->build;
+    SourceFile source = *hidden->source;
+    StoredParquet stored;
+    bool found;
+
+    if (source.file.partial_max <= build->source.id)
+        return true;
+    return table_file_open(build->store->lake, hidden->arena, build->table->version->path, source.path, &stored,
+                           error) &&
+           source_file_describe(hidden->arena, &stored, NULL, 0, &source, error) &&
+           parquet_read_int64_column(&stored.source, source.snapshot_field->name, hide_if_later, hidden, &found, error);
+}
+
+static bool hide_deletion_vector(HiddenRows *hidden, const DeleteFile *file, Error *error)
+{
+    const LakeContext *lake = hidden->build->store->lake;
+    const char *folder = hidden->build->table->version->path;
+    const char *path = path_resolve(hidden->arena, folder, file->path, file->path_is_relative);
+    Bytes contents;
+    int64_t size;
+
+    if ((lake->refuses_links && !storage_check_own_file(lake->storage, hidden->arena, folder, path, error)) ||
+        !storage_read_tail(lake->storage, hidden->arena, path, PARQUET_CHUNK_LIMIT, &contents, &size, error))
+        return false;
+    if (size > (int64_t)contents.size)
+        return error_set(error, ERROR_TOO_LARGE, "%.1000s is larger than the limit of %zu MiB", path,
+                         PARQUET_CHUNK_LIMIT / MEBIBYTE);
+    return parquet_read_deletion_vector(hidden->arena, contents, hidden->build->source.id, hide, hidden, error) ||
+           error_context(error, "%.1000s", path);
+}
+
+static bool hide_deleted_rows(HiddenRows *hidden, Error *error)
+{
+    const SnapshotBuild *build = hidden->build;
+    DeletedPositions positions = {0};
+
+    VECTOR_EACH (file, &hidden->source->delete_files) {
+        if (!lifetime_holds(file->life, build->source.id))
+            continue;
+        if (file->format != NULL && text_same_name(file->format, "puffin")
+                ? !hide_deletion_vector(hidden, file, error)
+                : !delete_file_read(build->store->lake, hidden->arena, build->table->version->path, file, &positions,
+                                    error))
+            return false;
+    }
+    VECTOR_EACH (delete, &hidden->source->inlined_deletes)
+        *VECTOR_ADD(hidden->arena, &positions) = (DeletedPosition){delete->position, delete->snapshot};
+    VECTOR_EACH (deleted, &positions) {
+        if (deleted->snapshot <= build->source.id)
+            (void)hide(hidden, deleted->position, error);
+    }
+    return true;
+}
+
+static bool write_delete_file(void *context, size_t index, Arena *scratch, Error *error)
+{
+    static const Column COLUMNS[] = {{.id = DELETED_PATH_FIELD, .name = "file_path", .type.id = TYPE_VARCHAR},
+                                     {.id = DELETED_POSITION_FIELD, .name = "pos", .type.id = TYPE_INT64}};
+    const DeleteBatch *batch = context;
+    DeleteTarget *target = batch->targets.items[index];
+    int64_t row_count = target->source->file.record_count;
+    HiddenRows hidden = {.build = batch->build, .arena = scratch, .source = target->source};
+    Value row[] = {{.bytes = bytes_of(target->uri)}, {0}};
+
+    if (row_count > SOURCE_ROW_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "%.1000s has deletes, and more than the limit of %" PRId64 " rows",
+                         target->source->path, SOURCE_ROW_LIMIT);
+    hidden.bits = arena_alloc(scratch, (size_t)row_count / 8 + 1);
+    if (!hide_later_rows(&hidden, error) || !hide_deleted_rows(&hidden, error))
+        return false;
+    ParquetWriter *writer =
+        parquet_writer_new(COLUMNS, COUNT_OF(COLUMNS), (ParquetWriteOptions){.codec = PARQUET_ZSTD});
+
+    for (int64_t byte = 0; byte <= row_count / 8; byte++) {
+        for (unsigned bits = hidden.bits[byte]; bits != 0; bits &= bits - 1, target->count++) {
+            row[1].integer = byte * 8 + __builtin_ctz(bits);
+            parquet_writer_add_row(writer, row);
+        }
+    }
+    parquet_writer_finish(writer, &target->contents);
+    return true;
+}
+
+static bool run_batch(DeleteBatch *batch, Arena *arena, Error *error)
+{
+    Store *store = batch->build->store;
+    bool is_written = parallel_each(batch->targets.count, write_delete_file, batch, error);
+
+    VECTOR_EACH (item, &batch->targets) {
+        DeleteTarget *target = *item;
+        int64_t size = (int64_t)target->contents.size;
+        PartLinks links = {0};
+
+        target->part->key = target->key;
+        if (is_written && target->count > 0)
+            *VECTOR_ADD(arena, &target->part->files) = (GeneratedFile){
+                target->source->file.id,
+                store_add_file(store, arena, &links, "deletes-", &target->contents, GENERATED_DATA_SUFFIX), size,
+                target->count};
+        if (is_written)
+            store_add_part(store, arena, PART_PIECE, NONE, &links, target->part);
+        buffer_free(&target->contents);
+    }
+    batch->targets.count = 0;
+    return is_written && store_checkpoint(store, error);
+}
+
+typedef VECTOR(DeleteTarget) DeleteTargets;
+
+static bool find_or_write_files(const SnapshotBuild *build, Arena *arena, const DeleteTargets *targets, Error *error)
+{
+    Part *parts = ARENA_ARRAY(arena, Part, targets->count);
+    DeleteBatch batch = {.build = build};
+    TextList keys = {0};
+
+    VECTOR_EACH (target, targets) {
+        target->part = &parts[keys.count];
+        *VECTOR_ADD(arena, &keys) = target->key;
+    }
+    if (!store_find(build->store, arena, &keys, parts, error))
+        return false;
+    VECTOR_EACH (target, targets) {
+        if (target->part->key == NULL)
+            *VECTOR_ADD(arena, &batch.targets) = target;
+        if (batch.targets.count == BATCH_FILES && !run_batch(&batch, arena, error))
+            return false;
+    }
+    return run_batch(&batch, arena, error);
+}
+
+bool deletes_generate(const SnapshotBuild *build, Arena *arena, const FileRange *range, Part *part, Error *error)
+{
+    DeleteTargets targets = {0};
+    VECTOR(ManifestEntry) entries = {0};
+    SourceFiles files;
+    SourceFiles with_deletes = {0};
+    PartLinks links = {0};
+    uint64_t digest;
+
+    if (!file_range_read(build, arena, range, &files, error))
+        return false;
+    VECTOR_EACH (source, &files) {
+        if (!deletes_describe(build, (IdRange){source->file.id, source->file.id}, &digest))
+            continue;
+        const char *uri = file_range_uri(build, arena, &range->data, source);
+
+        *VECTOR_ADD(arena, &targets) =
+            (DeleteTarget){.source = source,
+                           .uri = uri,
+                           .key = store_key(build->store, arena, "delete file %" PRId64 " %s %" PRIx64, source->file.id,
+                                            store_digest(arena, bytes_of(uri)), digest)};
+    }
+    if (!find_or_write_files(build, arena, &targets, error))
+        return false;
+    VECTOR_EACH (target, &targets) {
+        part_links_need(&links, target->key);
+        VECTOR_EACH (file, &target->part->files) {
+            *VECTOR_ADD(arena, &part->files) = *file;
+            *VECTOR_ADD(arena, &with_deletes) = *target->source;
+            *VECTOR_ADD(arena, &entries) = (ManifestEntry){.uri = store_uri(build->store, arena, file->name),
+                                                           .record_count = file->record_count,
+                                                           .size_bytes = file->size_bytes,
+                                                           .data_file_uri = target->uri};
+        }
+    }
+    file_range_add_manifests(build, arena, &with_deletes, entries.items, &links, part);
+    store_add_part(build->store, arena, PART_PIECE, NONE, &links, part);
+    return true;
+}

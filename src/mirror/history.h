@@ -1,0 +1,26 @@
+/* Which of the lake's snapshots are a table's Iceberg snapshots: those that changed it. All of this blocks. */
+#ifndef TARN_MIRROR_HISTORY_H
+#define TARN_MIRROR_HISTORY_H
+
+#include "tarn/db/iceberg.h"
+
+typedef struct {
+    int64_t id, time;
+    int64_t parent_id;     /* NONE if it is the first, or what came before is unknown */
+    int64_t source_id;     /* a snapshot of the lake that has the same table: itself, unless that has expired */
+    const char *operation; /* a constant */
+    bool follows_hole;     /* so the table may have changed at any time before it */
+    bool edits_history;    /* it gave earlier snapshots other files */
+} TableChange;
+
+typedef VECTOR(TableChange) TableChanges;
+
+#define OPERATION_APPEND "append"
+#define OPERATION_OVERWRITE "overwrite"
+#define OPERATION_REPLACE "replace"
+
+/* The newest `limit` changes among `ids`, newest first. They end at the first hole. The last one has no parent. */
+bool history_read(DbConnection *db, Arena *arena, const TableHistory *table, IdRange ids, size_t limit,
+                  TableChanges *changes, Error *error);
+
+#endif
