@@ -41,6 +41,7 @@ CASES = {
     ("POST", "/tasks/{id}/renew"): ("/tasks/TASK/renew", {"lease": "2h"}, "admin schema s", "write"),
     ("POST", "/tasks/{id}/commit"): ("/tasks/TASK/commit", {"author": "a"}, "admin schema s", "write"),
     ("DELETE", "/tasks/{id}"): ("/tasks/TASK", None, "admin schema s", "write"),
+    ("POST", "/iceberg-exports"): ("/iceberg-exports", {"table": "s.t", "tag": "v1"}, "admin table s.t", "write"),
     ("GET", "/whoami"): ("/whoami", None, "read table s.other", None),
     ("GET", "/tokens"): ("/tokens", None, "admin", "admin schema s"),
     ("POST", "/tokens"): ("/tokens", {"name": "new"}, "admin", "admin schema s"),
@@ -48,6 +49,19 @@ CASES = {
     ("GET", "/grants"): ("/grants", None, "admin", "admin schema s"),
     ("POST", "/grants"): ("/grants", {"level": "read", "table": "s.t", "token": "root"}, "admin table s.t", "write"),
     ("DELETE", "/grants/{id}"): ("/grants/2", None, "admin table s.t", "write"),
+}
+ICEBERG_LAKE = "/iceberg/v1/{lake}"
+NAMESPACE, TABLE = "/namespaces/{namespace}", "/namespaces/{namespace}/tables/{table}"
+# The same for Iceberg's routes, with the status that the grant gets. A plan's id stands for nothing that is kept.
+ICEBERG_CASES = {
+    ("GET", "/namespaces"): ("?parent=s", 200, "read table s.t", "admin schema main"),
+    ("GET", NAMESPACE): ("", 200, "read table s.t", "admin schema main"),
+    ("GET", f"{NAMESPACE}/tables"): ("", 200, "read table s.t", "admin schema main"),
+    ("GET", TABLE): ("", 200, "read table s.t", "admin table s.other"),
+    ("POST", f"{TABLE}/plan"): ("", 200, "read table s.t", "admin table s.other"),
+    ("GET", f"{TABLE}/plan/{{plan-id}}"): ("", 404, "read table s.t", None),
+    ("DELETE", f"{TABLE}/plan/{{plan-id}}"): ("", 204, "read table s.t", None),
+    ("POST", f"{TABLE}/tasks"): ("", 404, "read table s.t", None),
 }
 MACRO = {"dialect": "duckdb", "sql": "1", "type": "scalar"}
 DELETES = {"file_id": 0, "path": "d.parquet", "delete_count": 2, "file_size_bytes": 99}
@@ -106,6 +120,7 @@ def guarded(new_lake):
         view = {"op": "create_view", "view": "s.v", "sql": "SELECT 1"}
         admin.commit({"op": "create_schema", "schema": "s"}, create("s.t"), create("s.other"), view).ok()
         admin.commit(insert("s.t", [1]), key="first").ok()
+        admin.commit({"op": "create_tag", "tag": "v1"}).ok()
         admin.post("consumers/old", {"table": "s.t", "snapshot": 1}).ok()
         admin.post("grants", {"level": "read", "table": "s.t", "claim": "a", "value": "b"}).ok()
         lake.token(name="old")
@@ -124,7 +139,24 @@ def lease(lake, table):
     return task["id"]
 
 
-@pytest.mark.parametrize(("method", "path"), [route for route in ROUTES if route[1] not in PUBLIC])
+@pytest.mark.parametrize(("method", "path"), [route for route in ROUTES if route[1].startswith("/iceberg/")])
+def test_each_iceberg_route_refuses_a_caller_without_its_grant(guarded, method, path):
+    query, status, enough, too_little = (
+        ICEBERG_CASES[method, path.removeprefix(ICEBERG_LAKE)] if path.startswith(ICEBERG_LAKE) else ("", 200, "read", None)
+    )
+    target = path.format_map({"lake": "default", "namespace": "s", "table": "t", "plan-id": "1"}) + query
+    request = (method, target, b"{}" if method == "POST" else None)
+    weak = [guarded.caller(*grants) for grants in ([], [too_little]) if None not in grants and "{lake}" in path]
+    allowed = guarded.caller(enough)
+    with guarded.unchanged():
+        assert [guarded.tarn.using(token).request(*request).status for token in ("tarn_" + "0" * 64, "")] == [401, 401]
+        assert [caller.request(*request).status for caller in weak] == [403, 404][: len(weak)]
+    assert allowed.request(*request).status == status
+
+
+@pytest.mark.parametrize(
+    ("method", "path"), [route for route in ROUTES if route[1] not in PUBLIC and not route[1].startswith("/iceberg/")]
+)
 def test_each_route_refuses_a_caller_without_its_grant(guarded, table, method, path):
     strangers = [guarded.tarn.using("tarn_" + "0" * 64), guarded.tarn.using("")]
     if not path.startswith(LAKE):

@@ -55,3 +55,8 @@ def test_seconds(lake, limit):
 @tries("a setting that is a size")
 def test_size(lake, limit):
     try_start(limit, flagging(lake, "--cache-size"), "--cache-size")
+
+
+@tries("`--iceberg-snapshots`")
+def test_iceberg_snapshots(lake, limit):
+    try_start(limit, flagging(lake, "--iceberg-snapshots"), str(limit.value))

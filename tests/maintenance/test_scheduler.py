@@ -107,3 +107,11 @@ def test_an_empty_grace_period_keeps_the_files(lake):
         eventually(lambda: inlined_count(lake, "t") == 0)
     assert ran(lake) == {("flush", "main.t")}
     await_measured(lake, 2)
+
+
+def test_without_the_duckdb_program_the_scheduler_still_flushes(lake):
+    lake.serve("--maintenance", "on", "--maintenance-interval", "1", "--flush-rows", "2", "--duckdb", "/nowhere/duckdb")
+    lake.tarn.commit(create("t"), insert("t", [1], [2])).ok()
+    eventually(lambda: lake.scan("t")["files"])
+    assert lake.duck.rows("t") == [(1,), (2,)]
+    eventually(lambda: "is not compacted" in lake.tarn.stderr)

@@ -223,17 +223,17 @@ static bool measure_changed_tables(Schedule *schedule, Error *error)
     return true;
 }
 
-static bool find_duckdb(Schedule *schedule)
+/* Only compaction needs it. */
+static void find_duckdb(Schedule *schedule)
 {
     const char *program;
     Error error;
 
     schedule->can_rewrite = task_find_duckdb(schedule->lake, schedule->arena, &program, &error);
     if (!schedule->can_rewrite && !schedule->has_warned)
-        log_write(LOG_WARNING, "lake %s is neither flushed nor compacted: %s; %s", schedule->lake->name, error.message,
+        log_write(LOG_WARNING, "lake %s is not compacted: %s; %s", schedule->lake->name, error.message,
                   error.hint);
     schedule->has_warned = !schedule->can_rewrite;
-    return schedule->can_rewrite;
 }
 
 bool schedule_flushes(Schedule *schedule, Error *error)
@@ -245,8 +245,7 @@ bool schedule_flushes(Schedule *schedule, Error *error)
     schedule->next_round = after_interval(schedule);
     if (!follow_log(schedule, error) || !measure_changed_tables(schedule, error))
         return false;
-    if (!find_duckdb(schedule))
-        return true;
+    find_duckdb(schedule);
     for (TableBacklog *table = schedule->tables; table != NULL; table = table->hh.next) {
         int64_t backlog = table->backlog.rows + table->backlog.deletes;
         bool made_progress;

@@ -102,7 +102,9 @@ def lake(new_lake):
 
 
 def test_the_document_has_exactly_the_routes_of_the_program():
-    assert sorted(OPERATIONS) == sorted(tuple(line.split()) for line in run_tarn("routes").stdout.splitlines())
+    routes = [tuple(line.split()) for line in run_tarn("routes").stdout.splitlines()]
+    # Iceberg's specification describes the others.
+    assert sorted(OPERATIONS) == sorted(route for route in routes if not route[1].startswith("/iceberg/"))
 
 
 def test_the_server_serves_the_document(lake):
@@ -149,6 +151,12 @@ def test_tables_with_details_are_as_described(lake):
 def test_a_table_with_its_history_is_as_described(lake):
     table = described("GET", f"{LAKE}/tables/{{name}}", lake.tarn.get("tables/trips", history="true"))
     assert table["history"]["columns"]
+
+
+def test_an_export_and_the_verdict_on_iceberg_are_as_described(lake):
+    table = described("GET", f"{LAKE}/tables/{{name}}", lake.tarn.get("tables/trips", check_iceberg="true"))
+    assert table["iceberg"] == {"servable": True, "copied_bytes": 0}
+    assert post(lake, "iceberg-exports", {"table": "trips", "tag": "start"})["table"] == "main.trips"
 
 
 def test_a_plan_with_deletes_partitions_and_bounds_is_as_described(lake):
