@@ -182,6 +182,7 @@ CREATE TABLE tarn_iceberg_part (
 
 -- Digests do not compress.
 ALTER TABLE tarn_iceberg_part ALTER files SET STORAGE EXTERNAL, ALTER needs SET STORAGE EXTERNAL;
+CREATE INDEX tarn_iceberg_lists ON tarn_iceberg_part (table_id) WHERE snapshot_id IS NOT NULL;
 
 -- The snapshots that Iceberg readers have been given. One keeps its id through expiry while the table stays the same.
 CREATE TABLE tarn_iceberg_snapshot (

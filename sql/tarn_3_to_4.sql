@@ -83,6 +83,7 @@ CREATE TABLE tarn_iceberg_part (
 );
 
 ALTER TABLE tarn_iceberg_part ALTER files SET STORAGE EXTERNAL, ALTER needs SET STORAGE EXTERNAL;
+CREATE INDEX tarn_iceberg_lists ON tarn_iceberg_part (table_id) WHERE snapshot_id IS NOT NULL;
 
 CREATE TABLE tarn_iceberg_snapshot (
     table_id bigint,

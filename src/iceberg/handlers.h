@@ -20,6 +20,13 @@ TextList iceberg_split_namespace(Arena *arena, const char *text);
 TextList iceberg_namespace_of(const Call *call);
 ObjectName iceberg_table_of(const Call *call);
 
+/* ---- loaded_snapshot.c ---- */
+
+/* Has the client's later plans of the table say which snapshot it has loaded. */
+void iceberg_set_loaded_snapshot(Call *call, int64_t snapshot_id);
+/* NONE if the request does not say. */
+int64_t iceberg_loaded_snapshot(const Call *call);
+
 /* ---- errors.c ---- */
 
 /* For Protocol.write_error. */

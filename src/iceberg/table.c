@@ -55,6 +55,8 @@ static void send_table(IcebergLoad *load, const IcebergTable *table)
     const char *known = http_header(call->request, "If-None-Match");
 
     http_add_header(call->request, "ETag", etag);
+    if (reply->client == CLIENT_PYICEBERG)
+        iceberg_set_loaded_snapshot(call, table->snapshot_id);
     if (known != NULL && strstr(known, etag) != NULL) {
         call_reply(call, 304, &body);
         return;

@@ -22,8 +22,10 @@ typedef struct {
     InlinedDeletes inlined_deletes;
     bool copies_are_cheap; /* so a file is copied even if most readers could do without */
     int64_t copied_bytes;  /* of the files in this build that needed a copy */
-    /* Digests of what a part depends on besides its files: if all of them fit whatever the columns are, and if not. */
-    const char *plain_context, *full_context;
+    /* Digests of what a part depends on besides its files or rows. */
+    const char *plain_context;   /* for a range of files that fit whatever the columns are */
+    const char *full_context;    /* for any other range of files */
+    const char *columns_context; /* for a copy, and for inlined rows */
     const MirrorSnapshot *previous;
 } SnapshotBuild;
 

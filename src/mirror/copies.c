@@ -193,7 +193,7 @@ bool copies_generate(const SnapshotBuild *build, Arena *arena, const SourceFiles
 
     VECTOR_EACH (source, files)
         *VECTOR_ADD(arena, &copying.keys) =
-            store_key(build->store, arena, "copy %s %" PRId64, build->full_context, source->file.id);
+            store_key(build->store, arena, "copy %s %" PRId64, build->columns_context, source->file.id);
     if (!store_find(build->store, arena, &copying.keys, copying.parts, error) || !copy_missing(&copying, error))
         return false;
     for (size_t i = 0; i < files->count; i++) {

@@ -23,6 +23,7 @@ static TableChange describe_step(Arena *arena, int64_t table_id, const HistorySt
                          .source_id = step->snapshot.id,
                          .operation = step->follows_hole ? OPERATION_OVERWRITE : name_operation(effects),
                          .follows_hole = step->follows_hole,
+                         .alters = (effects & EFFECT_ALTERS) != 0,
                          .edits_history = (effects & (EFFECT_FLUSHES | EFFECT_MERGES | EFFECT_EDITS_HISTORY)) != 0};
 }
 

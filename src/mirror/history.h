@@ -11,6 +11,7 @@ typedef struct {
     const char *operation; /* a constant */
     bool follows_hole;     /* so the table may have changed at any time before it */
     bool edits_history;    /* it gave earlier snapshots other files */
+    bool alters;           /* the table's columns may have other names since */
 } TableChange;
 
 typedef VECTOR(TableChange) TableChanges;

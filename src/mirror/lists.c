@@ -23,7 +23,7 @@ static MirrorSnapshot *build_at(const ListMaker *maker, Arena *arena, const Tabl
         snapshot = snapshot_build(
             &(SnapshotRecipe){.store = maker->store,
                               .scan = plan_scan(plan, 0),
-                              .source = at.snapshot,
+                              .source = &at,
                               .specs = &maker->specs,
                               .appended_at = text_equal(change->operation, OPERATION_APPEND) ? change->id : NONE,
                               .previous = maker->previous},
@@ -201,6 +201,7 @@ bool metadata_make(const ListMaker *maker, Arena *arena, const ListedSnapshots *
         return false;
     *table = (IcebergTable){.location = store_uri(maker->store, arena, part.files.items[0].name),
                             .version = store_digest(arena, json),
+                            .snapshot_id = snapshots->items[0].iceberg.id,
                             .metadata = copy_json(arena, json),
                             .referenced_metadata = copy_json(arena, iceberg_metadata_write(scratch, &metadata, true)),
                             .trap = arena_copy_text(arena, fit.trap)};

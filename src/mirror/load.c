@@ -13,8 +13,8 @@ static bool is_current(const Mirror *mirror, const TableLoad *load, const View *
 {
     const SnapshotRequest *head = &load->head;
 
-    if (view == NULL || view->epoch != head->epoch || view->stamp.generation != head->stamp.generation ||
-        (shows_tags(load) && view->stamp.tags_digest != head->stamp.tags_digest) || !lease_is_fresh(view->leased_at))
+    if (view == NULL || view->epoch != head->epoch || view->generation != head->stamp.generation ||
+        (shows_tags(load) && view->tags_digest != head->stamp.tags_digest) || !lease_is_fresh(view->leased_at))
         return false;
     int64_t known = view->head;
 

@@ -36,7 +36,7 @@ bool lease_is_fresh(int64_t leased_at)
 void snapshot_note_lease(MirrorSnapshot *snapshot, const Store *store, const SnapshotRequest *request)
 {
     snapshot->generation = request->stamp.generation;
-    snapshot->epoch = request->epoch;
+
     snapshot->leased_at = store->saved_at;
 }
 

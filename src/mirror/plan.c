@@ -57,7 +57,7 @@ static bool prepare(ListMaker *maker, void *context, Error *error)
     MirrorSnapshot *snapshot = snapshot_build(
         &(SnapshotRecipe){.store = maker->store,
                           .scan = plan->scan,
-                          .source = plan->snapshot->snapshot,
+                          .source = plan->snapshot,
                           .specs = &maker->specs,
                           .appended_at =
                               is_loaded && loaded->appended_at <= loaded->source_id ? loaded->appended_at : NONE,

@@ -60,7 +60,7 @@ static const char *range_key(const SnapshotBuild *build, const RowRange *range)
 
     for (const LiveRow *row = range->rows; row < range->rows + range->count; row++)
         digest += id_digest(id_digest((uint64_t)row->key.snapshot) ^ (uint64_t)row->key.row_id);
-    return store_key(build->store, build->arena, "rows %s %" PRId64 " %zu %" PRIx64, build->full_context,
+    return store_key(build->store, build->arena, "rows %s %" PRId64 " %zu %" PRIx64, build->columns_context,
                      range->rows[0].key.row_id, range->count, digest);
 }
 

@@ -117,23 +117,33 @@ static bool decide_on_copies(SnapshotBuild *build, const FileRanges *ranges, Err
     return true;
 }
 
-/* Whether a file's names mean one column depends on the whole history, later versions included. */
-static void describe_contexts(SnapshotBuild *build)
+static void describe_columns(const SnapshotBuild *build, bool are_live, Buffer *text)
 {
-    Buffer text = {0};
-
-    buffer_printf(&text, "%s %s", build->store->folder_uri, specs_digest(build->arena, build->specs));
-    build->plain_context = store_digest(build->arena, (Bytes){text.data, text.size});
-    buffer_add(&text, build->schema.json.data, build->schema.json.size);
     VECTOR_EACH (version, &build->table->history->columns) {
         const Column *column = &version->column;
 
-        buffer_printf(&text, " %" PRId64 " %d %s ", column->id, lifetime_holds(version->life, build->source.id),
-                      column->type_name);
-        buffer_add_quoted(&text, column->name, '"');
+        if (lifetime_holds(version->life, build->source.id) != are_live)
+            continue;
+        buffer_printf(text, " %" PRId64 " %d %s ", column->id, are_live, column->type_name);
+        buffer_add_quoted(text, column->name, '"');
         if (column->initial_default != NULL)
-            buffer_add_quoted(&text, column->initial_default, '\'');
+            buffer_add_quoted(text, column->initial_default, '\'');
     }
+}
+
+static void describe_contexts(SnapshotBuild *build)
+{
+    const char *specs = specs_digest(build->arena, build->specs);
+    Buffer text = {0};
+
+    build->plain_context =
+        store_digest(build->arena, bytes_of(arena_printf(build->arena, "%s %s", build->store->folder_uri, specs)));
+    buffer_add_text(&text, build->store->folder_uri);
+    describe_columns(build, true, &text);
+    build->columns_context = store_digest(build->arena, (Bytes){text.data, text.size});
+    /* Whether a name in a file means one column depends on the whole history, later versions included. */
+    describe_columns(build, false, &text);
+    buffer_add_text(&text, specs);
     build->full_context = store_digest(build->arena, (Bytes){text.data, text.size});
     buffer_free(&text);
 }
@@ -287,13 +297,15 @@ MirrorSnapshot *snapshot_build(const SnapshotRecipe *recipe, Error *error)
     Store *store = recipe->store;
     Arena *arena = arena_new();
     MirrorSnapshot *snapshot = ARENA_NEW(arena, MirrorSnapshot);
-    bool can_recall = recipe->previous != NULL && text_equal(recipe->previous->marker, store->table.marker);
+    bool can_recall = recipe->previous != NULL && recipe->previous->epoch == recipe->source->epoch &&
+                      text_equal(recipe->previous->marker, store->table.marker);
     SnapshotBuild build = {.store = store,
                            .arena = arena_new(),
                            .table = &scan_info(recipe->scan)->table,
-                           .source = recipe->source,
+                           .source = recipe->source->snapshot,
                            /* Nothing that is live began after the snapshot. */
-                           .appended_at = recipe->appended_at == NONE ? recipe->source.id + 1 : recipe->appended_at,
+                           .appended_at =
+                               recipe->appended_at == NONE ? recipe->source->snapshot.id + 1 : recipe->appended_at,
                            .specs = recipe->specs,
                            .previous = can_recall ? recipe->previous : NULL};
 
@@ -302,7 +314,8 @@ MirrorSnapshot *snapshot_build(const SnapshotRecipe *recipe, Error *error)
                                  .folder_uri = arena_copy_text(arena, store->folder_uri),
                                  .marker = arena_copy_text(arena, store->table.marker),
                                  .appended_at = build.appended_at,
-                                 .source_id = recipe->source.id,
+                                 .source_id = build.source.id,
+                                 .epoch = recipe->source->epoch,
                                  .index_id = scan_index_snapshot(recipe->scan)->id};
     build.scan = scan_open_whole(recipe->scan, build.arena);
     bool is_filled = fill(&build, snapshot, error);

@@ -23,16 +23,16 @@ struct MirrorSnapshot {
     int64_t appended_at;         /* after `source_id` if none was requested */
     bool is_backdated;           /* it has files that were written after it, so what it appended cannot be told */
     int64_t source_id, index_id; /* the lake's snapshot that was read, and that of the index */
+    uint64_t epoch;              /* the planner's: after a restore of the database, the same ids mean other files */
     /* Set by whoever builds it. */
     int64_t generation;
-    uint64_t epoch;
     int64_t leased_at; /* on the monotonic clock */
 };
 
 typedef struct {
     Store *store;
     const Scan *scan; /* prepared, and at `source` */
-    Snapshot source;
+    const SnapshotRequest *source;
     const IcebergSpecs *specs;
     int64_t appended_at;            /* what began at this snapshot gets manifests of its own; may be NONE */
     const MirrorSnapshot *previous; /* another of the table's, whose parts need no look-up; may be NULL */

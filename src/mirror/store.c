@@ -135,9 +135,13 @@ bool store_checkpoint(Store *store, Error *error)
 {
     if (*store->is_stopping)
         return error_set(error, ERROR_UNAVAILABLE, "the server is stopping");
-    return (clock_monotonic_micros() - store->saved_at < CHECKPOINT_MICROS &&
-            store->unwritten_bytes < UNWRITTEN_BYTES_LIMIT) ||
-           (store_save(store, error) && relock(store, error));
+    if (clock_monotonic_micros() - store->saved_at < CHECKPOINT_MICROS &&
+        store->unwritten_bytes < UNWRITTEN_BYTES_LIMIT)
+        return true;
+    if (!store_save(store, error))
+        return false;
+    db_note_new_parts(store->db, store->table.table_id);
+    return relock(store, error);
 }
 
 const char *store_digest(Arena *arena, Bytes bytes)

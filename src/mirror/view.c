@@ -43,21 +43,23 @@ static const ListedSnapshot *find_listed(const View *view, int64_t id)
     return NULL;
 }
 
-/* Reads what has happened since the previous view. DuckDB's expiry does not advance the generation, hence the count. */
+/* Reads what has happened since the previous view, and decides whether its lists still hold. */
 static bool catch_up(ViewBuild *build, Error *error)
 {
     const View *previous = build->recipe->previous;
     const SnapshotRequest *head = build->recipe->head;
     const Store *store = build->maker->store;
     IdList sources = {0};
+    bool maps_names = false;
     int64_t existing;
 
-    if (previous == NULL || previous->epoch != head->epoch || previous->stamp.generation != head->stamp.generation ||
-        !text_equal(previous->marker, store->table.marker) ||
+    if (previous == NULL || previous->epoch != head->epoch || !text_equal(previous->marker, store->table.marker) ||
         !text_equal(previous->specs_digest, specs_digest(build->scratch, &build->maker->specs)))
         return true;
-    VECTOR_EACH (listed, &previous->snapshots)
+    VECTOR_EACH (listed, &previous->snapshots) {
         *VECTOR_ADD(build->scratch, &sources) = listed->change.source_id;
+        maps_names |= (listed->fit.reader_needs & READER_MAPS_NAMES) != 0;
+    }
     db_count_existing_snapshots(build->db, &sources, &existing);
     size_t limit = store->lake->iceberg->snapshot_count + 1;
 
@@ -67,7 +69,7 @@ static bool catch_up(ViewBuild *build, Error *error)
     bool holds = existing == (int64_t)sources.count && build->window.count < limit;
 
     VECTOR_EACH (change, &build->window)
-        holds &= !change->follows_hole && !change->edits_history;
+        holds &= !change->follows_hole && !change->edits_history && !(change->alters && maps_names);
     build->reusable = holds ? previous : NULL;
     return true;
 }
@@ -188,7 +190,7 @@ static bool build_view(ViewBuild *build, Error *error)
                    .arena = arena,
                    .marker = arena_copy_text(arena, build->maker->store->table.marker),
                    .specs_digest = specs_digest(arena, &build->maker->specs),
-                   .stamp = recipe->head->stamp,
+                   .tags_digest = recipe->head->stamp.tags_digest,
                    .epoch = recipe->head->epoch,
                    .head = MAX_OF(recipe->head->snapshot.id, build->reusable == NULL ? NONE : build->reusable->head)};
     build->view = view;
@@ -216,6 +218,7 @@ static bool lease(ViewBuild *build, Error *error)
     if (!db_end(store->db, error))
         return false;
     view->head = head;
+    view->generation = build->recipe->head->stamp.generation;
     view->leased_at = store->saved_at;
     return true;
 }
@@ -229,7 +232,7 @@ bool view_refresh(const ViewRecipe *recipe, View **view, MirrorSnapshot **top, E
     if (!catch_up(&build, error))
         return false;
     if (build.reusable != NULL && build.window.count == 0 &&
-        (!recipe->with_tags || build.reusable->stamp.tags_digest == recipe->head->stamp.tags_digest))
+        (!recipe->with_tags || build.reusable->tags_digest == recipe->head->stamp.tags_digest))
         build.view = view_hold(recipe->previous);
     if ((build.view == NULL && !build_view(&build, error)) || !lease(&build, error)) {
         view_release(build.view);

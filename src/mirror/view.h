@@ -19,10 +19,11 @@ typedef struct {
     ListedSnapshots snapshots; /* newest first: the window, and then older ones that have tags */
     size_t window_count;
     VECTOR(TaggedChange) tagged;
-    MirrorStamp stamp;
+    int64_t tags_digest;
     uint64_t epoch;
-    _Atomic int64_t head;      /* the table has not changed up to this snapshot */
-    _Atomic int64_t leased_at; /* on the monotonic clock */
+    _Atomic int64_t generation; /* the last at which it was found to hold */
+    _Atomic int64_t head;       /* the table has not changed up to this snapshot */
+    _Atomic int64_t leased_at;  /* on the monotonic clock */
 } View;
 
 typedef struct {

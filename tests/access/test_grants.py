@@ -142,7 +142,9 @@ def lease(lake, table):
 @pytest.mark.parametrize(("method", "path"), [route for route in ROUTES if route[1].startswith("/iceberg/")])
 def test_each_iceberg_route_refuses_a_caller_without_its_grant(guarded, method, path):
     query, status, enough, too_little = (
-        ICEBERG_CASES[method, path.removeprefix(ICEBERG_LAKE)] if path.startswith(ICEBERG_LAKE) else ("", 200, "read", None)
+        ICEBERG_CASES[method, path.removeprefix(ICEBERG_LAKE)]
+        if path.startswith(ICEBERG_LAKE)
+        else ("", 200, "read", None)
     )
     target = path.format_map({"lake": "default", "namespace": "s", "table": "t", "plan-id": "1"}) + query
     request = (method, target, b"{}" if method == "POST" else None)

@@ -162,3 +162,27 @@ def test_a_generated_file_cannot_be_added_to_a_table(lake):
     (rows,) = [path for path in generated_files(lake) if path.name.startswith("rows-")]
     reply = lake.tarn.commit(append("t", describe(rows)))
     assert "Tarn generates" in reply.error(400, "invalid_request")["message"]
+
+
+def test_rows_of_snapshots_that_duckdb_expires_are_removed(lake):
+    lake.duck(f"{MIXED}; CALL ducklake_set_option($lake, 'delete_older_than', '1 second')")
+    lake.serve("--maintenance", "auto", "--maintenance-interval", "1")
+    load(lake.tarn, "t").ok()
+    lake.job("cleanup", older_than="0s")
+    lake.duck("DROP TABLE t; CALL ducklake_expire_snapshots($lake, older_than => now())")
+    eventually(lambda: generated_files(lake) == set())
+
+
+def test_file_ids_that_are_used_again_after_a_restore_get_new_manifests(lake):
+    lake.duck("CREATE TABLE t AS SELECT 1 AS x FROM range(20)")
+    load(lake.tarn, "t").ok()
+    names = [name for (name,) in lake.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]
+    lake.sql("CREATE SCHEMA saved;" + "".join(f"CREATE TABLE saved.{name} AS TABLE {name};" for name in names))
+    lake.duck("INSERT INTO t SELECT 2 FROM range(20)")
+    load(lake.tarn, "t").ok()
+    lake.sql(
+        "".join(f"DELETE FROM {name}; INSERT INTO {name} OVERRIDING SYSTEM VALUE TABLE saved.{name};" for name in names)
+        + "DROP SCHEMA saved CASCADE"
+    )
+    lake.attach()("INSERT INTO t SELECT 3 FROM range(20)")
+    assert set(read(lake.tarn, "t")) == {(1,), (3,)}

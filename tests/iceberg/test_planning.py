@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import pytest
+from pyiceberg.exceptions import BadRequestError
 
-from tests.iceberg.reading import catalog_of, plan, refusal
+from tests.iceberg.reading import catalog_of, plan, refusal, rows_of, snapshot_ids
 
 # One file for each row. DuckDB gives a file with a NaN no bounds.
 ROWS = {
@@ -112,3 +113,24 @@ def test_a_client_with_an_older_schema_loses_no_rows_to_swapped_names(shared_lak
     lake.duck(f"ALTER TABLE {table} RENAME a TO c; ALTER TABLE {table} RENAME b TO a")
     assert loaded.scan(row_filter="a = 1").to_arrow().num_rows == 20
     assert loaded.scan(row_filter="a = 2").count() == 0
+
+
+def test_pyiceberg_scans_the_snapshot_that_it_loaded(shared_lake, table):
+    lake, name = shared_lake, f'"{table} ü/x"'
+    lake.duck(f"CREATE TABLE {name} AS SELECT 1 AS a")
+    loaded = catalog_of(lake.tarn).load_table(("main", name.strip('"')))
+    lake.duck(f"INSERT INTO {name} VALUES (2)")
+    assert rows_of(loaded.scan()) == [(1,)]
+    assert rows_of(loaded.refresh().scan()) == [(1,), (2,)]
+    lake.duck(f"CREATE OR REPLACE TABLE {name} AS SELECT 9 AS b")
+    with pytest.raises(BadRequestError, match="load it again"):
+        loaded.scan().to_arrow()
+
+
+def test_a_snapshot_of_the_table_that_had_the_name_before_is_refused(shared_lake, table):
+    lake = shared_lake
+    lake.duck(f"CREATE TABLE {table}_new AS SELECT 2 AS x; CREATE TABLE {table} AS SELECT 1 AS x")
+    (loaded,) = snapshot_ids(lake.tarn, table)
+    lake.duck(f"ALTER TABLE {table} RENAME TO {table}_old; ALTER TABLE {table}_new RENAME TO {table}")
+    refusal(plan(lake.tarn, table, snapshot_id=loaded), 400, "BadRequestException")
+    plan(lake.tarn, f"{table}_old", snapshot_id=loaded).ok()

@@ -116,7 +116,7 @@ def test_a_file_that_was_added_twice_has_its_own_deletes(lake, table):
 def test_partitions_prune_without_losing_rows(lake, table, key, transforms):
     lake.duck(f"""
         CREATE TABLE {table} (x INT, s VARCHAR, d DATE); ALTER TABLE {table} SET PARTITIONED BY ({key});
-        INSERT INTO {table} SELECT nullif(range % 5, 0), 's' || range % 2, DATE '2023-11-01' + range::INT FROM range(120);
+        INSERT INTO {table} SELECT nullif(i % 5, 0), 's' || i % 2, DATE '2023-11-01' + i::INT FROM range(120) r(i);
         DELETE FROM {table} WHERE d < '2023-12-20'""")
     metadata = metadata_of(lake.tarn, table)
     spec = metadata["partition-specs"][metadata["default-spec-id"]]
@@ -160,3 +160,11 @@ def test_a_number_past_38_digits_is_refused(lake, table):
     assert read(lake.tarn, table) == singles([Decimal(10**38 - 1)])
     lake.tarn.commit(insert(table, [str(10**38)])).ok()
     assert "column x has a value" in refusal(load(lake.tarn, table), 400, "BadRequestException")
+
+
+def test_an_earlier_snapshot_of_an_imported_file_whose_name_goes_to_a_new_column(lake, table):
+    path = lake.copy(f"{table}.parquet", "SELECT 1 AS a, 2 AS z")
+    lake.duck(f"CREATE TABLE {table} (a INT, z INT); CALL ducklake_add_data_files($lake, '{table}', '{path}')")
+    for step in ("RENAME a TO b", "ADD a INT", "DROP z"):
+        assert_agrees(lake, table)
+        lake.duck(f"ALTER TABLE {table} {step}")

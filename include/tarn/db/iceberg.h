@@ -16,8 +16,7 @@ typedef struct {
 } MirrorStamp;
 
 void db_read_mirror_stamp(DbConnection *db, MirrorStamp *stamp);
-/* Does nothing in a lake that has never been read through Iceberg. Marks every table as due for a clean-up. */
-void db_note_expiry_for_mirror(DbConnection *db);
+/* Does nothing in a lake that has never been read through Iceberg. */
 void db_advance_mirror_generation(DbConnection *db);
 /* Those of the newest snapshots, newest first. */
 void db_read_newest_tags(DbConnection *db, Arena *arena, int64_t limit, Tags *tags);
@@ -38,6 +37,8 @@ typedef VECTOR(MirroredTable) MirroredTables;
 void db_lock_mirrored_table(DbConnection *db, int64_t table_id, bool is_exclusive);
 /* The same, alone, unless someone has it. */
 void db_try_lock_mirrored_table(DbConnection *db, int64_t table_id, bool *is_locked);
+/* Keeps a commit from changing the table's row. Call it before the generation is advanced. */
+void db_lock_mirrored_row(DbConnection *db, int64_t table_id);
 /* All of them for a `table_id` of NONE. */
 void db_read_mirrored_tables(DbConnection *db, Arena *arena, int64_t table_id, MirroredTables *tables);
 void db_save_mirrored_table(DbConnection *db, const MirroredTable *table);
@@ -82,6 +83,8 @@ void db_read_files_leased_since(DbConnection *db, Arena *arena, int64_t table_id
 /* Leased from now on. Add parts in the order of their keys, so that two replicas cannot deadlock. */
 void db_add_part(DbConnection *db, int64_t table_id, const StoredPart *part);
 void db_lease_part(DbConnection *db, int64_t table_id, const char *key);
+/* Makes the table due for a clean-up, as a lease does. */
+void db_note_new_parts(DbConnection *db, int64_t table_id);
 void db_remove_parts(DbConnection *db, int64_t table_id, const TextList *keys);
 
 typedef struct {

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char *location; /* of the metadata file */
     const char *version;  /* equal only for equal metadata */
+    int64_t snapshot_id;  /* the current one */
     Bytes metadata;
     Bytes referenced_metadata; /* the same with only the snapshots that are current or tagged */
     /* Why a reader that knows neither defaults nor a column's older names would get wrong values, or NULL. */

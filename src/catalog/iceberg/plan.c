@@ -1,6 +1,7 @@
 /* A plan for an Iceberg reader: an ordinary scan, whose files and rows become tasks. */
 #include "catalog/scan/scan.h"
 #include "find.h"
+#include "tarn/base/text.h"
 
 typedef struct {
     CatalogScan scan;
@@ -77,6 +78,13 @@ static PlanState generate_files(CatalogScan *scan)
     return mirror_prepare_plan(scan->session->lake->mirror, &preparation, &scan->item, &running->snapshot, scan->error);
 }
 
+static bool refuse_snapshot(const RunningPlan *running)
+{
+    error_fill(running->scan.error, ERROR_SNAPSHOT_NOT_FOUND, "table %s has no snapshot %" PRId64,
+               running->plan->name.text, running->plan->snapshot_id);
+    return error_hint(running->scan.error, "if the table has been replaced, load it again");
+}
+
 /* An Iceberg snapshot outlives the lake's for as long as a later one has the same table. */
 static bool choose_later_snapshot(RunningPlan *running)
 {
@@ -95,6 +103,24 @@ static bool choose_later_snapshot(RunningPlan *running)
     return planner_follow_now(scan->session->lake->planner, &scan->snapshot_request);
 }
 
+/* Snapshot ids are the whole lake's, so the client may mean the table that had the name then. */
+static bool check_own_snapshot(const RunningPlan *running, const Table *table)
+{
+    const CatalogScan *scan = &running->scan;
+    ServedSnapshot served;
+    DbConnection *db;
+
+    if (text_same_name(table->version->text, running->plan->name.text))
+        return true;
+    if (!session_borrow_db(scan->session, &db, scan->error))
+        return false;
+    db_read_served_snapshot(db, table->id, running->plan->snapshot_id, &served);
+    bool is_read = db_flush(db, scan->error);
+
+    db_release(db);
+    return is_read && (served.id == running->plan->snapshot_id || refuse_snapshot(running));
+}
+
 static bool make_request(RunningPlan *running)
 {
     CatalogScan *scan = &running->scan;
@@ -106,8 +132,9 @@ static bool make_request(RunningPlan *running)
         !iceberg_check_mirror(scan->session, scan->error) || (!at->found && !choose_later_snapshot(running)))
         return false;
     if (!history_table_at(scan->arena, running->table.history, at->snapshot.id, &table))
-        return error_set(scan->error, ERROR_SNAPSHOT_NOT_FOUND, "table %s has no snapshot %" PRId64, plan->name.text,
-                         at->snapshot.id);
+        return refuse_snapshot(running);
+    if (!check_own_snapshot(running, &table))
+        return false;
     running->request = (ScanRequest){.table = {table.version->schema.name, table.version->name, table.version->text},
                                      .table_id = table.id,
                                      .since = NONE,

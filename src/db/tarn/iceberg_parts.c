@@ -9,9 +9,16 @@
     " ON CONFLICT (key) DO UPDATE SET value = (m.value::bigint + 1)::text"
 #define TABLE_LOCK "hashtextextended('tarn iceberg ' || 'ducklake_snapshot'::regclass::oid, $1)"
 #define HAS_TAG "EXISTS (SELECT FROM tarn_tag t WHERE t.snapshot_id = e.snapshot_id)"
+#define IS_EXPIRED                                                                                                     \
+    "p.snapshot_id IS NOT NULL AND NOT EXISTS (SELECT FROM ducklake_snapshot s"                                        \
+    " WHERE s.snapshot_id BETWEEN p.snapshot_id AND coalesce((SELECT unchanged_through FROM tarn_iceberg_snapshot "    \
+    "served"                                                                                                           \
+    " WHERE served.table_id = p.table_id AND served.snapshot_id = p.snapshot_id), p.snapshot_id))"
+/* DuckDB's expiry tells nobody, so the lists are searched for expired ones. */
 #define CLEANUP_FROM                                                                                                   \
     "CASE WHEN EXISTS (SELECT FROM tarn_iceberg_export e WHERE e.table_id = i.table_id AND NOT " HAS_TAG               \
-    ") THEN 'epoch' ELSE cleanup_from END"
+    ") THEN 'epoch' ELSE coalesce(cleanup_from, (SELECT min(leased_at) FROM tarn_iceberg_part p"                       \
+    " WHERE p.table_id = i.table_id AND " IS_EXPIRED ")) END"
 /* A condition with ANY would be planned for a table that was empty then. */
 #define PARTS_BY_KEY(columns)                                                                                          \
     "SELECT p.* FROM unnest($2::text[]) wanted, LATERAL (SELECT " columns " FROM tarn_iceberg_part"                    \
@@ -37,12 +44,6 @@ void db_advance_mirror_generation(DbConnection *db)
     db_execute(db, ADVANCE_GENERATION, NO_PARAMS);
 }
 
-void db_note_expiry_for_mirror(DbConnection *db)
-{
-    db_execute(db, "UPDATE tarn_iceberg_table SET cleanup_from = now() WHERE cleanup_from IS NULL", NO_PARAMS);
-    db_advance_mirror_generation(db);
-}
-
 void db_lock_mirrored_table(DbConnection *db, int64_t table_id, bool is_exclusive)
 {
     db_execute(db,
@@ -55,6 +56,11 @@ void db_try_lock_mirrored_table(DbConnection *db, int64_t table_id, bool *is_loc
 {
     db_queue(db, "SELECT pg_try_advisory_xact_lock(" TABLE_LOCK ")", PARAMS(param_int(db, table_id)), take_bool,
              is_locked);
+}
+
+void db_lock_mirrored_row(DbConnection *db, int64_t table_id)
+{
+    db_execute(db, "SELECT FROM tarn_iceberg_table WHERE table_id = $1 FOR UPDATE", PARAMS(param_int(db, table_id)));
 }
 
 static bool take_table(void *context, const Row *row, Error *error)
@@ -187,6 +193,11 @@ void db_lease_part(DbConnection *db, int64_t table_id, const char *key)
 {
     db_execute(db, "UPDATE tarn_iceberg_part SET leased_at = clock_timestamp() WHERE table_id = $1 AND key = $2",
                PARAMS(param_int(db, table_id), key));
+    db_note_new_parts(db, table_id);
+}
+
+void db_note_new_parts(DbConnection *db, int64_t table_id)
+{
     db_execute(db, "UPDATE tarn_iceberg_table SET cleanup_from = now() WHERE table_id = $1 AND cleanup_from IS NULL",
                PARAMS(param_int(db, table_id)));
 }
@@ -214,10 +225,7 @@ void db_read_part_uses(DbConnection *db, Arena *arena, int64_t table_id, PartUse
 {
     db_queue(db,
              "SELECT key, kind::bigint, leased_at, key IN (SELECT key FROM tarn_iceberg_export WHERE table_id = $1),"
-             " snapshot_id IS NOT NULL AND NOT EXISTS (SELECT FROM ducklake_snapshot s"
-             "  WHERE s.snapshot_id BETWEEN p.snapshot_id AND coalesce((SELECT unchanged_through"
-             "   FROM tarn_iceberg_snapshot i WHERE i.table_id = $1 AND i.snapshot_id = p.snapshot_id), p.snapshot_id))"
-             " FROM tarn_iceberg_part p WHERE table_id = $1 ORDER BY key",
+             " " IS_EXPIRED " FROM tarn_iceberg_part p WHERE table_id = $1 ORDER BY key",
              PARAMS(param_int(db, table_id)), take_use, ROW_TARGET(db, arena, uses));
 }
 

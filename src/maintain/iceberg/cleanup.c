@@ -99,6 +99,7 @@ static bool remove_parts(GeneratedCleanup *cleanup, PartRetention retention, Err
     MirroredTables current;
     bool matches;
 
+    db_lock_mirrored_row(run->db, table->table_id);
     db_read_now(run->db, &cleanup->marked_at);
     db_read_mirrored_tables(run->db, cleanup->arena, table->table_id, &current);
     db_end_untagged_exports(run->db, table->table_id, retention.ends_leases ? retention.cutoff : run->job.created_at);

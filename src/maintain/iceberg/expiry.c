@@ -39,6 +39,6 @@ bool served_snapshots_extend(RunningJob *run, Error *error)
 
 bool served_snapshots_note_expiry(RunningJob *run, Error *error)
 {
-    db_note_expiry_for_mirror(run->db);
+    db_advance_mirror_generation(run->db);
     return db_flush(run->db, error);
 }
