@@ -172,7 +172,17 @@ $(BUILD)/bench/%: bench/%.c $(CONFIG)
 	@echo "CC   $<"
 	@$(COMPILE) $(CFLAGS) $(LDFLAGS) -o $@ $< $(LIBS)
 
-bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) duckdb engine-spark engine-trino $$(ICEBERG_JARS)
+ICEBERG_CATALOG = $(BUILD)/java/iceberg-catalog/packaged
+in_iceberg_catalog = $(subst --file clients/java/,--batch-mode --file bench/iceberg-catalog/,$1)
+
+$(ICEBERG_CATALOG): clients/java/pom.xml $(call files_under,bench/iceberg-catalog,%.xml %.java) | packages-plugins
+	@echo "MVN  $(@D)"
+	@rm -rf $(@D)/lib
+	@$(call in_iceberg_catalog,$(MAVEN)) -DskipTests package
+	@touch $@
+
+bench: $(BUILD)/tarn $(patsubst %.c,$(BUILD)/%,$(wildcard bench/*.c)) duckdb engine-spark engine-trino $$(ICEBERG_JARS) \
+		$(ICEBERG_CATALOG)
 	$(ENGINES) $(OPTIMISED) $(PYTHON) -m bench $(BENCH_ARGS)
 
 # ---- Tests ----
@@ -276,6 +286,15 @@ lint-python: $(PLUGINS_VENV)
 	$(VENV)/bin/ruff check --quiet .
 	$(VENV)/bin/ruff format --quiet --check .
 	$(VENV)/bin/mypy $(PYTHON_SOURCES)
+
+.PHONY: lint-bench-java format-bench-java
+lint-java: lint-bench-java
+lint-bench-java: packages-plugins $(JDK25)/bin/javac
+	$(call in_iceberg_catalog,$(MAVEN25)) compile spotless:check checkstyle:check
+
+format-java: format-bench-java
+format-bench-java: packages-plugins $(JDK25)/bin/javac
+	$(call in_iceberg_catalog,$(MAVEN25)) spotless:apply
 
 lint-shell: packages-lint
 	shellcheck $(SHELL_SCRIPTS)

@@ -26,6 +26,7 @@ from bench.scenarios import (
     expire,
     first,
     huge,
+    iceberg,
     listing,
     memory,
     plans,
@@ -39,7 +40,7 @@ from bench.scenarios import (
 )
 from tests.harness import tarn_binary
 
-# Groups that change a prepared lake come after those that only read it. Spark is last: its JVM outlives its group.
+# Groups that change a prepared lake come after those that only read it. Those with Spark are last: its JVM lives on.
 GROUPS = {
     module.__name__.rpartition(".")[2]: module
     for module in (
@@ -62,6 +63,7 @@ GROUPS = {
         scans,
         trino,
         spark,
+        iceberg,
     )
 }
 DEFAULT_GROUPS = [name for name in GROUPS if name not in ("huge", "builds")]

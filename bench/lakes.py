@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -123,16 +124,32 @@ class Cluster:
             shutil.rmtree(lake.data_path)
 
     @contextmanager
+    def database(self, name: str, options: str = "") -> Iterator[Database]:
+        """A new database, dropped afterwards. `options` are those of CREATE DATABASE."""
+        self.postgres.sql(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        self.postgres.sql(f"CREATE DATABASE {name} {options}")
+        self.postgres.sql("CHECKPOINT")
+        database = Database(name, self.postgres.port)
+        try:
+            yield database
+        finally:
+            self.postgres.drop_database(database)
+
+    @contextmanager
     def copied_lake(self, shape: Shape) -> Iterator[Lake]:
         """A copy of a prepared lake's catalog, for work that uses it up."""
-        self.postgres.sql("DROP DATABASE IF EXISTS copied WITH (FORCE)")
-        self.postgres.sql(f"CREATE DATABASE copied TEMPLATE {shape.name}")
-        self.postgres.sql("CHECKPOINT")
-        lake = Lake(Database("copied", self.postgres.port), self.lake(shape).data_path)
-        try:
-            yield lake
-        finally:
-            self.postgres.drop_database(lake.database)
+        with self.database("copied", f"TEMPLATE {shape.name}") as database:
+            yield Lake(database, self.lake(shape).data_path)
+
+    @contextmanager
+    def separate_lake(self, shape: Shape) -> Iterator[Lake]:
+        """A copy of a prepared lake's catalog with an empty data path, for work that writes files."""
+        with (
+            self.database(f"separate_{shape.name}", f"TEMPLATE {shape.name} STRATEGY FILE_COPY") as database,
+            tempfile.TemporaryDirectory(dir=self.folder) as folder,
+        ):
+            database.sql("UPDATE ducklake_metadata SET value = %s WHERE key = 'data_path'", [f"{folder}/"])
+            yield Lake(database, Path(folder))
 
     def prepare(self, shape: Shape) -> None:
         if self.postgres.sql("SELECT 1 FROM pg_database WHERE datname = %s", [shape.name]):

@@ -1,8 +1,9 @@
 /*
- * An HTTP load generator for a port on 127.0.0.1. It prints "ready" once connected, posts until its time or its
+ * An HTTP load generator for a port on 127.0.0.1. It prints "ready" once connected, sends until its time or its
  * requests are used up or SIGTERM arrives, waits for the replies still due, and prints its figures as JSON.
  *
  *   --port N --path PATH --body TEMPLATE    common.h lists the placeholders
+ *   --method NAME                           POST by default
  *   --key TEMPLATE                          an Idempotency-Key header
  *   --expect COUNT:TEMPLATE                 a reply fails unless it is a 200 that holds this text COUNT times
  *   --connections N --seconds N --requests N
@@ -59,7 +60,7 @@ typedef struct {
 } Connection;
 
 typedef struct {
-    const char *path, *body, *key;
+    const char *method, *path, *body, *key;
     Expectation expectations[MAX_EXPECTATIONS];
     size_t expectation_count;
     double port, connections, seconds, requests, rate, first, range, stride, slow_seconds;
@@ -96,22 +97,23 @@ static void add_expectation(Options *options, const char *text)
 static void parse_options(int argc, char **argv, Options *options)
 {
     static const struct option NAMES[] = {
-        {"port", 1, NULL, 0},         {"connections", 1, NULL, 0},
-        {"seconds", 1, NULL, 0},      {"requests", 1, NULL, 0},
-        {"rate", 1, NULL, 0},         {"first", 1, NULL, 0},
-        {"range", 1, NULL, 0},        {"stride", 1, NULL, 0},
-        {"slow-seconds", 1, NULL, 0}, {"path", 1, NULL, 'p'},
-        {"body", 1, NULL, 'b'},       {"key", 1, NULL, 'k'},
-        {"expect", 1, NULL, 'e'},     {0},
+        {"port", 1, NULL, 0},     {"connections", 1, NULL, 0}, {"seconds", 1, NULL, 0},
+        {"requests", 1, NULL, 0}, {"rate", 1, NULL, 0},        {"first", 1, NULL, 0},
+        {"range", 1, NULL, 0},    {"stride", 1, NULL, 0},      {"slow-seconds", 1, NULL, 0},
+        {"path", 1, NULL, 'p'},   {"body", 1, NULL, 'b'},      {"key", 1, NULL, 'k'},
+        {"expect", 1, NULL, 'e'}, {"method", 1, NULL, 'm'},    {0},
     };
     double *numbers[] = {&options->port,     &options->connections, &options->seconds,
                          &options->requests, &options->rate,        &options->first,
                          &options->range,    &options->stride,      &options->slow_seconds};
 
-    *options = (Options){.path = "/", .body = "", .connections = 1, .seconds = 1, .range = 1, .stride = 1};
+    *options =
+        (Options){.method = "POST", .path = "/", .body = "", .connections = 1, .seconds = 1, .range = 1, .stride = 1};
     for (int code, index; (code = getopt_long(argc, argv, "", NAMES, &index)) != -1;) {
         if (code == 0)
             *numbers[index] = parse_number(optarg);
+        else if (code == 'm')
+            options->method = optarg;
         else if (code == 'p')
             options->path = optarg;
         else if (code == 'b')
@@ -159,8 +161,8 @@ static void build_request(Run *run, const Draw *draw)
 
     run->request.length = run->scratch.length = 0;
     text_expand(&run->scratch, run->options.body, draw);
-    snprintf(head, sizeof head, "POST %.400s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: %zu", run->options.path,
-             run->scratch.length);
+    snprintf(head, sizeof head, "%.10s %.400s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: %zu", run->options.method,
+             run->options.path, run->scratch.length);
     text_add(&run->request, head, strlen(head));
     if (run->options.key != NULL) {
         text_expand(&run->request, "\r\nIdempotency-Key: ", draw);

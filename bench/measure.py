@@ -57,7 +57,8 @@ class Load:
         self._server = target if isinstance(target, Server) else None
         settings = {
             "port": target.port if isinstance(target, Server) else target,
-            "path": f"/v1/lakes/default/{request.route}",
+            "method": request.method,
+            "path": request.route if request.route.startswith("/") else f"/v1/lakes/default/{request.route}",
             "body": request.body,
             "range": request.files,
             "stride": STRIDE,
@@ -101,7 +102,7 @@ def all_right(timing: Timing) -> Timing:
     return timing
 
 
-def time_once(server: Server, request: Request) -> Timing:
+def time_once(server: Server | int, request: Request) -> Timing:
     return all_right(run_load(server, request, requests=1))
 
 

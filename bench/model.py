@@ -83,12 +83,16 @@ EVENTS = "events"  # starts with one row, and takes the commits
 
 @dataclass(frozen=True)
 class Request:
-    """`expected` pairs a count with a template that a right answer holds that many times."""
+    """`expected` pairs a count with a template that a right answer holds that many times.
+
+    A route without a leading slash lies under the lake `default`.
+    """
 
     route: str
     body: str
     expected: Sequence[tuple[int, str]] = ()
     files: int = 1
+    method: str = "POST"
 
 
 def fill(template: str, number: int, files: int = 1) -> str:

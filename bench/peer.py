@@ -75,7 +75,7 @@ def point_query(lake: Lake, columns: Filter, execute: Execute) -> Callable[[Tabl
     def query(target: Table) -> float:
         file, row = random.randrange(target.files), random.randrange(1, ROWS_PER_FILE)
         if (target, file) not in real_files:
-            _make_real(writer, lake, target, file)
+            make_real(writer, lake, target, file)
             real_files.add((target, file))
         condition = fill(filter_template(columns, row), file, target.files)
         expected = int(fill(ID.template("r", row), file))
@@ -179,17 +179,18 @@ def _write_file(writer: duckdb.DuckDBPyConnection, path: Path, file: int, files:
     )
 
 
-def _make_real(writer: duckdb.DuckDBPyConnection, lake: Lake, table: Table, file: int) -> None:
-    """Writes the Parquet file that a catalog row describes. Opening any other fails, which proves DuckDB's pruning."""
+def make_real(writer: duckdb.DuckDBPyConnection, lake: Lake, table: Table, file: int) -> Path:
+    """Writes the Parquet file that a catalog row describes. Opening any other fails, which proves the pruning."""
     [(file_id, name)] = lake.database.sql(
         "SELECT data_file_id, path FROM ducklake_data_file"
         " WHERE data_file_id = (SELECT min(data_file_id) + %s FROM ducklake_data_file WHERE table_id = %s)",
         [file, lake.table_id(table.name)],
     )
-    path = lake.data_path / "main" / table.name / name
+    path: Path = lake.data_path / "main" / table.name / name
     _write_file(writer, path, file, table.files)
     content = path.read_bytes()
     lake.database.sql(
         "UPDATE ducklake_data_file SET file_size_bytes = %s, footer_size = %s WHERE data_file_id = %s",
         [len(content), int.from_bytes(content[-8:-4], "little"), file_id],
     )
+    return path
