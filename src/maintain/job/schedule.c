@@ -231,8 +231,7 @@ static void find_duckdb(Schedule *schedule)
 
     schedule->can_rewrite = task_find_duckdb(schedule->lake, schedule->arena, &program, &error);
     if (!schedule->can_rewrite && !schedule->has_warned)
-        log_write(LOG_WARNING, "lake %s is not compacted: %s; %s", schedule->lake->name, error.message,
-                  error.hint);
+        log_write(LOG_WARNING, "lake %s is not compacted: %s; %s", schedule->lake->name, error.message, error.hint);
     schedule->has_warned = !schedule->can_rewrite;
 }
 
