@@ -37,6 +37,15 @@ static const char *scalar_name(TypeId type)
     return type < COUNT_OF(NAMES) ? NAMES[type] : NULL;
 }
 
+bool columns_have_floats(const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (type_is_float(columns[i].type) || columns_have_floats(columns[i].children, columns[i].child_count))
+            return true;
+    }
+    return false;
+}
+
 bool sql_can_write_type(const Column *column)
 {
     for (size_t i = 0; i < column->child_count; i++) {

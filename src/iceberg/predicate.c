@@ -65,7 +65,7 @@ static const char *text_at(json_t *object, const char *key)
 
 /* ---- Columns ---- */
 
-/* Iceberg joins the names of nested fields with dots, without quoting. Counts what a path may have meant. */
+/* Iceberg joins the names of nested fields with dots, without quoting. Adds the columns that a path may have meant. */
 static void find_meanings(const Translation *translation, int64_t parent, const char *path, int depth, IdList *ids)
 {
     VECTOR_EACH (version, &translation->table->history->columns) {

@@ -116,10 +116,10 @@ bool iceberg_serve_value(Arena *arena, const Column *column, const Value *value,
     return error_hint(error, "change or delete that row");
 }
 
-static void write_little_endian(Buffer *out, uint64_t number, int size)
+static void write_little_endian(Buffer *out, uint64_t number, size_t size)
 {
-    avro_write_long(out, size);
-    for (int i = 0; i < size; i++)
+    avro_write_long(out, (int64_t)size);
+    for (size_t i = 0; i < size; i++)
         buffer_add_char(out, (char)(number >> 8 * i));
 }
 

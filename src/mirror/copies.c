@@ -19,15 +19,6 @@ typedef struct {
     IdList batch;  /* positions among them */
 } Copying;
 
-static bool has_floats(const Column *columns, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (type_is_float(columns[i].type) || has_floats(columns[i].children, columns[i].child_count))
-            return true;
-    }
-    return false;
-}
-
 static void write_query(const Copying *copying, Arena *arena, const SourceFile *source, Buffer *sql)
 {
     const Table *table = copying->build->table;
@@ -57,9 +48,9 @@ static void write_statement(const Copying *copying, Arena *arena, const SourceFi
 
     buffer_add_text(sql, "COPY (");
     write_query(copying, arena, source, sql);
-    buffer_printf(sql,
-                  ") TO '%" PRId64 ".copy' (FORMAT parquet, COMPRESSION zstd, WRITE_BLOOM_FILTER false, %sFIELD_IDS {",
-                  source->file.id, has_floats(table->columns, table->column_count) ? "DICTIONARY_SIZE_LIMIT 0, " : "");
+    buffer_printf(
+        sql, ") TO '%" PRId64 ".copy' (FORMAT parquet, COMPRESSION zstd, WRITE_BLOOM_FILTER false, %sFIELD_IDS {",
+        source->file.id, columns_have_floats(table->columns, table->column_count) ? "DICTIONARY_SIZE_LIMIT 0, " : "");
     for (size_t i = 0; i < table->column_count; i++) {
         buffer_add_text(sql, i == 0 ? "" : ", ");
         sql_write_field_ids(sql, &table->columns[i], table->columns[i].name);

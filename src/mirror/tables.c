@@ -59,9 +59,10 @@ TableMemories *memories_new(Pool *pool, size_t byte_limit)
 
 static void forget(TableMemories *memories, TableEntry *entry)
 {
-    HASH_DEL(memories->by_id,
-             entry); // NOLINT(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc): it is in the hash
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc): it is in both */
+    HASH_DEL(memories->by_id, entry);
     DL_DELETE(memories->by_use, entry);
+    /* NOLINTEND(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc) */
     memories->bytes -= entry->bytes;
     table_memory_release(&entry->memory);
     free(entry);

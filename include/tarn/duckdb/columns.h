@@ -36,6 +36,9 @@ bool file_fields_find_origin(Arena *arena, const FileFields *file, const Column 
 /* A 128-bit integer with this as its type's precision is a DOUBLE in SQL, as it is in DuckDB's own files. */
 #define SQL_PRECISION_OF_DOUBLE 53
 
+/* At any depth. DuckDB 1.5's dictionaries take -0.0 and 0.0 for one value. */
+bool columns_have_floats(const Column *columns, size_t count);
+
 /* The functions below take only columns for which this holds. */
 bool sql_can_write_type(const Column *column);
 void sql_write_type(Buffer *sql, const Column *column);

@@ -17,15 +17,6 @@ static Buffer *add_input(const Task *task, Script *script, const char *name)
     return &input->contents;
 }
 
-static bool has_floats(const Column *columns, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (type_is_float(columns[i].type) || has_floats(columns[i].children, columns[i].child_count))
-            return true;
-    }
-    return false;
-}
-
 static bool has_blobs(const Column *columns, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -38,13 +29,13 @@ static bool has_blobs(const Column *columns, size_t count)
 /* DuckDB 1.5's dictionaries take -0.0 and 0.0 for one value, so a file that has -0.0 is written without them. */
 static void choose_dictionary(Buffer *sql, const Task *task)
 {
-    if (!has_floats(task->columns, task->column_count))
+    if (!columns_have_floats(task->columns, task->column_count))
         return;
     buffer_add_text(sql, "SET VARIABLE dictionary = (SELECT if(bool_or(false");
     for (size_t i = 0; i < task->column_count; i++) {
         if (type_is_float(task->columns[i].type))
             buffer_printf(sql, " OR (#%zu = 0 AND signbit(#%zu))", i + 1, i + 1);
-        else if (has_floats(&task->columns[i], 1))
+        else if (columns_have_floats(&task->columns[i], 1))
             buffer_printf(sql, " OR regexp_matches(#%zu::VARCHAR, '-0[.]0[^0-9]')", i + 1);
     }
     buffer_printf(sql, "), 0, %d) FROM output);\n", DICTIONARY_VALUES);
@@ -64,7 +55,7 @@ static void write_target(Buffer *sql, const Task *task, size_t number, size_t me
         buffer_printf(sql, ", ROW_GROUP_SIZE %" PRId64, options.row_group_rows);
     if (options.codec == PARQUET_ZSTD && options.zstd_level > 0)
         buffer_printf(sql, ", COMPRESSION_LEVEL %d", options.zstd_level);
-    if (has_floats(task->columns, task->column_count))
+    if (columns_have_floats(task->columns, task->column_count))
         buffer_add_text(sql, ", DICTIONARY_SIZE_LIMIT getvariable('dictionary')");
     /* DuckDB 1.5 looks for a blob's escaped text in a Bloom filter, and so skips the row groups that have the blob. */
     if (has_blobs(task->columns, task->column_count))
