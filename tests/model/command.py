@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from tests.blackbox.support import duckdb_cursor
 from tests.harness import Postgres
-from tests.model.run import MAINTENANCE_SHARE, Outcome, run_histories
+from tests.model.run import ICEBERG_SHARE, MAINTENANCE_SHARE, Outcome, run_histories
 from tests.model.site import new_site
 from tests.model.steps import DUCKDB, TARN
 
@@ -34,9 +34,12 @@ def parse_arguments():
     parser.add_argument(
         "--maintenance", type=float, default=MAINTENANCE_SHARE, help="share of rounds with jobs of Tarn's, from 0 to 1"
     )
+    parser.add_argument(
+        "--iceberg", type=float, default=ICEBERG_SHARE, help="share of tables and snapshots that PyIceberg reads"
+    )
     options = parser.parse_args()
-    if not 0 <= options.maintenance <= 1:
-        parser.error("--maintenance is a share, from 0 to 1")
+    if not (0 <= options.maintenance <= 1 and 0 <= options.iceberg <= 1):
+        parser.error("--maintenance and --iceberg are shares, from 0 to 1")
     if min(options.histories, options.steps, options.together, options.jobs) < 1 or options.seed < 0:
         parser.error("counts must be positive, and the seed must not be negative")
     return options
@@ -46,7 +49,7 @@ def run_in_worker(options, site, seeds):
     pa.set_cpu_count(1)
     with duckdb_cursor() as cursor:
         cursor.execute("SET threads = 1")
-    return run_histories(site, seeds, options.steps, options.every_snapshot, options.maintenance)
+    return run_histories(site, seeds, options.steps, options.every_snapshot, options.maintenance, options.iceberg)
 
 
 def new_worker():
@@ -83,7 +86,7 @@ def run_lakes(options):
 def print_failures(options, outcome):
     seeds = outcome.seeds
     again = f"--seed {seeds[0]} --histories {len(seeds)} --together {len(seeds)} --steps {options.steps}"
-    again += f" --maintenance {options.maintenance}"
+    again += f" --maintenance {options.maintenance} --iceberg {options.iceberg}"
     for seed, report in outcome.failures.items():
         print(f"\nFAILED seed {seed}; its lake runs again with {again}\n{report}\n")
 

@@ -15,6 +15,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import duckdb
+import requests
 from tarn import Client
 from tarn.errors import ConflictError, SnapshotExpiredError
 
@@ -22,6 +23,7 @@ from tests.blackbox.support import Duck
 from tests.harness import attach_statement
 from tests.model import checks
 from tests.model.history import History
+from tests.model.iceberg_reader import IcebergReader
 from tests.model.job_checks import JobMismatch
 from tests.model.jobs import REWRITES, Jobs
 from tests.model.site import SiteError
@@ -29,6 +31,7 @@ from tests.model.steps import DUCKDB, TARN, make_step, only_appends
 
 EXPIRY_SHARE = 0.08
 MAINTENANCE_SHARE = 0.7
+ICEBERG_SHARE = 0.25
 # Enough to outlast a restart of the server.
 RETRIES = 8
 LAST_WRITE = """
@@ -45,26 +48,28 @@ class Outcome:
     counts: Counter
 
 
-def run_histories(site, seeds, steps, every_snapshot=False, maintenance=MAINTENANCE_SHARE):
+def run_histories(site, seeds, steps, every_snapshot=False, maintenance=MAINTENANCE_SHARE, iceberg=ICEBERG_SHARE):
     """Without `every_snapshot`, a history is not read at all the snapshots that only other histories wrote.
 
-    `maintenance` is the share of rounds that have jobs of Tarn's.
+    `maintenance` is the share of rounds that have jobs of Tarn's. `iceberg` is the share of tables that PyIceberg
+    reads before each step, and of their listed snapshots that it reads before an expiry and at the end.
     """
     rng, name = random.Random(f"lake {seeds[0]}"), f"model{seeds[0]}"
     attach = attach_statement(site.database.url, None, name, data_inlining_row_limit=rng.choice([2, 3]))
     with Client(site.url, retries=RETRIES) as client, site.database.connect() as catalog, Duck(attach, name) as duck:
-        shared = SharedLake(client, duck, attach, catalog, site.inbox, rng, every_snapshot)
+        reader = IcebergReader(site, seeds[0], iceberg)
+        shared = SharedLake(client, duck, attach, catalog, site.inbox, rng, every_snapshot, reader)
         histories = shared.run(seeds, steps, Jobs(shared, site, catalog, seeds[0], maintenance))
     failures = {h.seed: "\n".join([*h.log, h.failure]) for h in histories if h.failure}
     return Outcome(seeds, failures, sum((history.counts for history in histories), shared.counts))
 
 
 class SharedLake:
-    def __init__(self, client, duck, attach, catalog, inbox, rng, every_snapshot):
+    def __init__(self, client, duck, attach, catalog, inbox, rng, every_snapshot, iceberg):
         self.client, self.duck, self.inbox = client, duck, inbox
         self.counts = Counter()
         self._catalog, self._rng, self._every_snapshot = catalog, rng, every_snapshot
-        self._attach = attach
+        self._attach, self._iceberg = attach, iceberg
         self._round_ends = set()
         self._histories = []
         self._jobs = None
@@ -123,6 +128,7 @@ class SharedLake:
             self._jobs.reach(moment)
             if history.failure is None:
                 with _failing(history):
+                    self._read_beside_job(history)
                     together += [history] * self._step(history)
         self._jobs.reach(steps)
         try:
@@ -140,6 +146,16 @@ class SharedLake:
         for history in self._living():
             with _failing(history):
                 checks.check_client_rows(history, history.state)
+
+    def _read_beside_job(self, history):
+        """PyIceberg does not try again when the server is killed."""
+        try:
+            self._iceberg.check_current(history)
+        except requests.RequestException:
+            if self._jobs.under_way is None:
+                raise
+            self._jobs.finish()
+            self._iceberg.check_current(history)
 
     def _step(self, history):
         """Returns whether the step still waits for DuckDB's shared transaction."""
@@ -217,6 +233,7 @@ class SharedLake:
         self.counts["expire and clean up", DUCKDB] += 1
         self.note(f"duckdb: expire {versions} and clean up")
         self._maintain(f"CALL ducklake_expire_snapshots($lake, versions => {versions})")
+        self._iceberg.expired_by_duckdb.update(versions)
         self.duck("CALL ducklake_cleanup_old_files($lake, cleanup_all => true)")
 
     def check_before_expiry(self):
@@ -226,6 +243,7 @@ class SharedLake:
             with _failing(history):
                 for state, span in history.spans(retained):
                     checks.check_client_rows(history, state, snapshot=span[0])
+                self._iceberg.check_listed(history)
 
     def _check_feeds(self):
         retained = self.snapshots()
@@ -243,6 +261,7 @@ class SharedLake:
                     for snapshot in span if self._every_snapshot else sorted({span[0], span[-1]}):
                         checks.check_client_rows(history, state, snapshot=snapshot)
                 checks.check_unversioned(history, retained)
+                self._iceberg.check_listed(history)
         for history in self._living():
             with _failing(history), self._duckdb_transaction():
                 for state, span in history.spans(retained):

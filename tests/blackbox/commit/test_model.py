@@ -15,6 +15,7 @@ def run_lake(postgres, first_seed, **options):
     with new_site(postgres) as site:
         outcome = run_histories(site, range(first_seed, first_seed + HISTORIES_PER_LAKE), STEPS, **options)
     assert not outcome.failures, "\n\n".join(f"seed {seed}\n{report}" for seed, report in outcome.failures.items())
+    assert any(kind.startswith("Iceberg read") for kind, _ in outcome.counts)
     return outcome.counts
 
 

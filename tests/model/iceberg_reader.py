@@ -1,0 +1,129 @@
+"""Holds what PyIceberg reads from the Iceberg catalog against the model.
+
+Each read draws its planning mode and its filter, from a generator of its own, so that a seed keeps its history.
+"""
+
+import math
+import operator
+import random
+from decimal import Decimal
+
+from pyiceberg import expressions
+from pyiceberg.exceptions import BadRequestError
+
+from tests.iceberg.reading import MODES, catalog_of
+from tests.model.checks import expect
+from tests.model.state import KEY
+from tests.model.steps import DUCKDB, TARN
+from tests.model.values import SCALARS, canonical
+
+FILTERED_SHARE = 0.6
+COMPARISONS = {
+    expressions.EqualTo: operator.eq,
+    expressions.LessThan: operator.lt,
+    expressions.LessThanOrEqual: operator.le,
+    expressions.GreaterThan: operator.gt,
+    expressions.GreaterThanOrEqual: operator.ge,
+}
+
+
+class IcebergReader:
+    def __init__(self, site, seed, share):
+        self._rng, self._share = random.Random(f"iceberg {seed}"), share
+        self._catalogs = {mode: catalog_of(site, mode) for mode in MODES}
+        self.expired_by_duckdb = set()
+
+    def check_current(self, history):
+        for table in self._sample(_committed_tables(history)):
+            mode = self._rng.choice(MODES)
+            self._check(history, mode, self._load(mode, table), None, table, table)
+
+    def check_listed(self, history):
+        for table in _committed_tables(history) if self._share else []:
+            mode = self._rng.choice(MODES)
+            loaded = self._load(mode, table)
+            ids = [snapshot.snapshot_id for snapshot in loaded.snapshots()]
+            for state, span in history.spans(self._sample(ids)):
+                expect(f"{table.sql_name} exists at its Iceberg snapshots {span}", table.id in state.tables, True)
+                for snapshot in span:
+                    self._check(history, mode, loaded, snapshot, state.tables[table.id], table)
+
+    def _sample(self, items):
+        return [item for item in items if self._rng.random() < self._share]
+
+    def _load(self, mode, table):
+        return self._catalogs[mode].load_table((table.schema, table.name))
+
+    def _check(self, history, mode, loaded, snapshot, table, current):
+        rows = [_as_served(table, row) for row in table.read().values()]
+        condition, holds = self._choose_filter(mode, table, current, rows)
+        what = f"PyIceberg's {current.sql_name} at {snapshot or 'the head'}, with {mode} planning, where {condition!r}"
+        try:
+            found = loaded.scan(condition, snapshot_id=snapshot).to_arrow()
+        except (BadRequestError, FileNotFoundError) as error:
+            # Tarn lists such a snapshot until its lease on the table's metadata ends, some seconds later.
+            is_gone = isinstance(error, FileNotFoundError) or "has expired" in str(error)
+            if not is_gone or snapshot not in self.expired_by_duckdb:
+                raise
+            history.counts["Iceberg read lost to expiry", DUCKDB] += 1
+            return
+        expect(f"{what}: columns", found.column_names, [column.name for column in table.columns])
+        expect(what, _in_order(found.to_pylist()), _in_order(filter(holds, rows)))
+        history.counts[f"Iceberg read, {mode}, {'listed' if snapshot else 'current'}", TARN] += 1
+
+    def _choose_filter(self, mode, table, current, rows):
+        """An expression, and the same as a test of a row. PyIceberg 0.12 binds a filter to the current schema."""
+        rng, unchanged = self._rng, {(column.id, column.name, column.type) for column in current.columns}
+        columns = [c for c in table.columns if not c.children and (c.id, c.name, c.type) in unchanged]
+        if not columns or rng.random() >= FILTERED_SHARE:
+            return expressions.AlwaysTrue(), lambda row: True
+        first, holds_first = _choose_test(rng, mode, rng.choice(columns), rows)
+        second, holds_second = _choose_test(rng, mode, rng.choice(columns), rows)
+        return rng.choice(
+            [
+                (first, holds_first),
+                (first & second, lambda row: holds_first(row) and holds_second(row)),
+                (first | second, lambda row: holds_first(row) or holds_second(row)),
+            ]
+        )
+
+
+def _committed_tables(history):
+    return list(history.versions[-1].state.tables.values()) if history.versions else []
+
+
+def _choose_test(rng, mode, column, rows):
+    """In Iceberg, as in Python, NaN is neither less nor greater than a number."""
+    name = column.name
+    value = rng.choice([*(row[name] for row in rows), _served(column, rng.choice(SCALARS[column.type].values))])
+    if value is None:
+        return expressions.IsNull(name), lambda row: row[name] is None
+    if isinstance(value, float) and math.isnan(value):
+        return expressions.IsNaN(name), lambda row: row[name] is not None and math.isnan(row[name])
+    # PyArrow cannot compare UUIDs. PyIceberg 0.12 sends an infinity to the server as null, and then fails on that.
+    # It takes one for out of a float32's range, and so makes the test true or false for all rows, even NULL.
+    if column.type == "uuid" or (value in (math.inf, -math.inf) and (mode == "server" or column.type == "float32")):
+        return expressions.NotNull(name), lambda row: row[name] is not None
+    kind, compare = rng.choice(list(COMPARISONS.items()))
+    return kind(name, value), lambda row: row[name] is not None and compare(row[name], value)
+
+
+def _served(column, value):
+    """Iceberg has no uint64. PyIceberg 0.12 reads a NULL list or map of structs as an empty one, in any table."""
+    if value is None and column.type in ("list", "map") and column.children[-1].type == "struct":
+        return []
+    if column.type == "list":
+        return value and [_served(column.children[0], item) for item in value]
+    if column.type == "struct":
+        return value and {child.name: _served(child, value[child.name]) for child in column.children}
+    if column.type == "map":
+        return value and [(key, _served(column.children[1], item)) for key, item in value]
+    return Decimal(value) if column.type == "uint64" and value is not None else value
+
+
+def _as_served(table, row):
+    return {column.name: _served(column, row[column.name]) for column in table.columns}
+
+
+def _in_order(rows):
+    return [canonical(row) for row in sorted(rows, key=lambda row: row[KEY] or 0)]
