@@ -240,8 +240,11 @@ model: $(BUILD)/tarn venv duckdb
 
 ENGINE ?= python
 
+.PHONY: engine-iceberg
+engine-iceberg: venv
+
 check-lake: $(BUILD)/tarn duckdb engine-$(ENGINE)
-	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR [ENGINE=duckdb|spark|trino]" >&2; exit 2; }
+	@test -n "$(LAKE)" || { echo "usage: make check-lake LAKE=DIR [ENGINE=duckdb|iceberg|spark|trino]" >&2; exit 2; }
 	@$(ENGINES) $(OPTIMISED) $(PYTHON) scripts/check_lake.py "$(LAKE)" --engine $(ENGINE) $(CHECK_ARGS)
 ifeq ($(ENGINE),duckdb)
 	@$(OPTIMISED) $(PYTHON_WITH_DUCKDB_2) scripts/check_lake.py "$(LAKE)" --engine duckdb $(CHECK_ARGS)

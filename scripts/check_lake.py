@@ -12,6 +12,10 @@ in which an unfiltered scan now finds a match. Tarn's own check may find nothing
 
 With --engine, that engine runs each count and case as SQL. Its rows must also be those of the Python client, value for
 value. A case whose filter the engine cannot express is listed as skipped.
+
+With --engine iceberg, PyIceberg in both planning modes and DuckDB's iceberg extension read each count and case from the
+Iceberg catalog, and must get the rows of stock DuckLake. Refusals and the clients' own errors are listed with their
+reasons. A refusal is a failure only if the table's description did not predict it.
 """
 
 import argparse
@@ -19,12 +23,13 @@ import contextlib
 import json
 import os
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -33,12 +38,22 @@ sys.path[:0] = [str(REPOSITORY), str(REPOSITORY / "clients" / "python" / "src")]
 from tarn import Client  # noqa: E402
 
 from scripts.check_engines import ENGINES, open_engine  # noqa: E402
-from scripts.check_rows import InexpressibleError, Json, Rows, expect, find_matches, open_scan, table_name  # noqa: E402
+from scripts.check_rows import (  # noqa: E402
+    Check,
+    InexpressibleError,
+    Json,
+    RefusedError,
+    Rows,
+    expect,
+    find_matches,
+    open_scan,
+    table_name,
+)
 from tests.harness import Database, Postgres, Server  # noqa: E402
 
-Check = Callable[[Client, Json], Rows]
-
 POLL_SECONDS = 0.05
+# Far more than the default, so that Iceberg lists the early snapshots too.
+ICEBERG_SNAPSHOTS = 1000
 JOBS: list[Json] = [
     {"type": "check"},
     {"type": "flush"},
@@ -52,6 +67,8 @@ JOBS: list[Json] = [
 def restore(lake: Path, database: Database, folder: Path) -> None:
     if (lake / "data").exists():
         shutil.copytree(lake / "data", folder / "data", copy_function=shutil.copyfile)
+        for directory, _, _ in os.walk(folder / "data"):
+            os.chmod(directory, stat.S_IRWXU)
     psql = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip(), "psql")
     subprocess.run(
         [psql, "-Xq", "-v", "ON_ERROR_STOP=1", "-d", database.url, "-f", lake / "catalog.sql"],
@@ -110,7 +127,10 @@ class Checker:
 
     def __init__(self, database: Database) -> None:
         self.passed = self.failed = self.skipped = 0
+        self.refusals: dict[tuple[str, str], Counter[str]] = {}
+        self.database_url = database.url
         self._arguments = ["--database", database.url, "--maintenance", "off"]
+        self._arguments += ["--iceberg-snapshots", str(ICEBERG_SNAPSHOTS)]
         self._server = Server(*self._arguments)
         self._answers: dict[int, Rows] = {}
         self._findings: set[str] | None = None
@@ -123,7 +143,7 @@ class Checker:
         self.failed += not stop_server(self._server)
 
     @contextlib.contextmanager
-    def _counting(self, what: str) -> Iterator[None]:
+    def _counting(self, what: str, table: str = "", reader: str = "") -> Iterator[None]:
         if self._server.process.poll() is not None:
             self.close()
             self._server = Server(*self._arguments)
@@ -133,17 +153,20 @@ class Checker:
         except InexpressibleError as reason:
             print(f"SKIPPED {what}\n  {reason}", flush=True)
             self.skipped += 1
+        except RefusedError as reason:
+            self.refusals.setdefault((table, str(reason)), Counter())[reader] += 1
         except Exception as error:
             print(f"FAILED {what}\n  {type(error).__name__}: {error}", flush=True)
             self.failed += 1
 
-    def read(self, expected: Json, for_counts: Check, for_cases: Check) -> None:
+    def read(self, expected: Json, for_counts: Check, for_cases: Check, reader: str = "") -> None:
         """Each answer must also equal the one of an earlier call."""
         tests = [(for_counts, count) for count in expected["counts"]]
         tests += [(for_cases, case) for case in expected["cases"]]
         for number, (check, test) in enumerate(tests):
             where = f" where {test['filter']}" if "filter" in test else ""
-            with self._counting(f"{table_name(test)} at snapshot {test['snapshot']}{where}"):
+            what = f"{table_name(test)} at snapshot {test['snapshot']}{where}{reader and f', in {reader}'}"
+            with self._counting(what, table_name(test), reader):
                 with Client(self._server.url, retries=0) as client:
                     rows = check(client, test)
                 earlier = self._answers.setdefault(number, rows)
@@ -173,6 +196,20 @@ class Checker:
         expect("new findings", sorted(found - self._findings), [])
 
 
+def run_iceberg_checks(checker: Checker, expected: Json, maintain: bool) -> None:
+    from scripts.check_iceberg import start  # Only this engine needs PyIceberg.
+
+    for jobs in [[], JOBS] if maintain else [[]]:
+        for request in jobs:
+            checker.run_job(request)
+        with start(checker.url, checker.database_url) as checks:
+            for reader, check in checks.items():
+                checker.read(expected, check, check, reader)
+    for (table, reason), reads in sorted(checker.refusals.items()):
+        readers = ", ".join(f"{count} by {reader}" for reader, count in reads.items())
+        print(f"REFUSED {table}: {reason}\n  reads: {readers}")
+
+
 def run_checks(checker: Checker, expected: Json, maintain: bool, engine_name: str) -> None:
     with contextlib.ExitStack() as stack:
         before: tuple[Check, Check] = check_values if maintain else check_count, check_case
@@ -199,7 +236,9 @@ def stop_server(server: Server) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("lake", type=Path, metavar="DIR")
-    parser.add_argument("--engine", choices=["python", *ENGINES], default="python", help="what reads the rows")
+    parser.add_argument(
+        "--engine", choices=["python", "iceberg", *ENGINES], default="python", help="what reads the rows"
+    )
     parser.add_argument("--maintain", action="store_true", help="check again after flush, compaction and clean-up")
     options = parser.parse_args()
     lake = options.lake
@@ -210,13 +249,18 @@ def main() -> int:
     with Postgres() as postgres, tempfile.TemporaryDirectory(prefix="tarn-lake-") as folder:
         database = postgres.create_database()
         restore(lake, database, Path(folder).resolve())
-        if options.maintain and (outside := paths_outside(database, Path(folder).resolve())):
-            parser.error(f"--maintain would write outside the restored copy, in {outside[0]}")
+        writes = options.maintain or options.engine == "iceberg"
+        if writes and (outside := paths_outside(database, Path(folder).resolve())):
+            parser.error(f"Tarn would write outside the restored copy, in {outside[0]}")
         with contextlib.closing(Checker(database)) as checker:
-            run_checks(checker, expected, options.maintain, options.engine)
+            if options.engine == "iceberg":
+                run_iceberg_checks(checker, expected, options.maintain)
+            else:
+                run_checks(checker, expected, options.maintain, options.engine)
     skipped = f", {checker.skipped} skipped" if checker.skipped else ""
-    print(f"{checker.passed} passed, {checker.failed} failed{skipped}")
-    return 0 if checker.passed and (expected["counts"] or expected["cases"]) and not checker.failed else 1
+    refused = sum(reads.total() for reads in checker.refusals.values())
+    print(f"{checker.passed} passed, {checker.failed} failed{skipped}{f', {refused} refused' if refused else ''}")
+    return 0 if checker.passed + refused and (expected["counts"] or expected["cases"]) and not checker.failed else 1
 
 
 if __name__ == "__main__":

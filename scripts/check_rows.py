@@ -1,6 +1,7 @@
 """What check_lake.py compares: a table's rows as DuckDB spells them, whichever reader they came from."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -12,6 +13,7 @@ from tarn.expressions import quote_name
 
 Json = dict[str, Any]
 Rows = Counter[str]
+Check = Callable[[Client, Json], Rows]
 
 ROW_ID = "tarn row id"
 FILE_ID = "tarn file id"
@@ -32,6 +34,10 @@ class MismatchError(Exception):
 
 class InexpressibleError(Exception):
     """The engine has no way to ask this."""
+
+
+class RefusedError(Exception):
+    """The reader got an error in place of rows, for a reason that is not a fault of Tarn's."""
 
 
 def sql_type(column: Json) -> str:
