@@ -12,6 +12,8 @@
 
 /* Parses a document into `arena`, which may grow to `memory_limit` bytes. Never call json_decref on the result. */
 bool json_parse(Arena *arena, Bytes text, size_t memory_limit, json_t **document, Error *error);
+/* The text with quotes around each integer that 64 bits cannot hold. It need not be valid JSON. */
+Bytes json_quote_wide_integers(Arena *arena, Bytes text);
 /* A real number of such a document as it was written, with the digits that a double lacks. */
 const char *json_real_text(const json_t *json);
 

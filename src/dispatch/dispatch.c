@@ -54,6 +54,8 @@ static bool parse_body(Call *call)
     /* Windows editors put a byte order mark before UTF-8. */
     if (body.size >= 3 && memcmp(body.data, "\xEF\xBB\xBF", 3) == 0)
         body = (Bytes){body.data + 3, body.size - 3};
+    if (call->protocol->reads_wide_integers)
+        body = json_quote_wide_integers(call->arena, body);
     bool parsed = json_parse(call->arena, body, limit, &call->body, &call->error);
 
     call->parser_bytes = MIN_OF(reserved, arena_size(call->arena));

@@ -25,5 +25,6 @@ const Protocol ICEBERG_PROTOCOL = {
         "the catalog's address ends in /iceberg, and it serves what GET /iceberg/v1/config lists as endpoints",
     .lakes_hint = "give a lake's name as the warehouse",
     .ignores_unknown_parameters = true,
+    .reads_wide_integers = true,
     .write_error = iceberg_write_error,
 };
