@@ -36,7 +36,8 @@ ICEBERG_SHARE = 0.25
 RETRIES = 8
 LAST_WRITE = """
     SELECT coalesce(max(snapshot_id), 0) FROM ducklake_snapshot_changes
-    WHERE (author = 'tarn' AND commit_message IN ('flush', 'compaction')) IS NOT TRUE"""
+    WHERE (author = 'tarn' AND (commit_message IN ('flush', 'compaction') OR commit_message LIKE 'Repair %'))
+          IS NOT TRUE"""
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class SharedLake:
         return [history for history in self._histories if history.failure is None]
 
     def _last_write(self):
-        """The newest snapshot that no job made. A job may have committed since."""
+        """The newest snapshot that no job or repair made. A job may have committed since."""
         self._written = max(self._written, self._catalog.execute(LAST_WRITE).fetchone()[0])
         return self._written
 
