@@ -49,6 +49,7 @@ class Comparison:
             table["id"]: table for schema in client.schemas() for table in client.tables(quote_name(schema["name"]))
         }
         self._load = cache(self._load_metadata)
+        self._describe, self._stock_rows = cache(partial(describe, stock)), cache(partial(spell_matches, stock))
         # Most snapshots of a lake leave a given table as it was.
         self._found: dict[tuple[str, Read], Rows] = {}
         self._mended: set[int] = set()
@@ -59,9 +60,9 @@ class Comparison:
         table = self._tables[test["table_id"]]
         snapshot = self._choose_snapshot(test)
         source = f"(FROM {table_name(test)} AT (VERSION => {test['snapshot']}))"
-        columns = describe(self._stock, source)
+        columns = self._describe(source)
         read = Read(table["schema"], table["name"], snapshot, test["table"], columns, test.get("filter", "true"))
-        wanted = spell_matches(self._stock, read, source)
+        wanted = self._stock_rows(read, source)
         expect("stock DuckLake's rows", wanted.total(), test["rows"])
         described = client.table(table_name(test), snapshot=test["snapshot"])["columns"]
         try:
