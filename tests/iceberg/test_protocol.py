@@ -134,6 +134,14 @@ def test_a_table_keeps_its_snapshot_through_expiry(lake):
     assert read(lake.tarn, "t", kept) == [(1,)]
 
 
+def test_snapshots_that_duckdb_has_expired_are_not_listed(lake):
+    lake.duck("CREATE TABLE t (x INT); CREATE TABLE other (x INT); INSERT INTO t VALUES (1)")
+    assert len(snapshot_ids(lake.tarn, "t")) == 2
+    lake.duck("INSERT INTO other VALUES (1); CALL ducklake_expire_snapshots($lake, older_than => now())")
+    assert snapshot_ids(lake.tarn, "t") == [lake.head()]
+    assert read(lake.tarn, "t") == [(1,)]
+
+
 def test_rights_are_those_of_the_lake(lake):
     lake.serve_guarded()
     head = commit(lake, create("t"), create("secret"), insert("t", [1]))

@@ -33,8 +33,10 @@ static bool take_stamp(void *context, const Row *row, Error *error)
 
 void db_read_mirror_stamp(DbConnection *db, MirrorStamp *stamp)
 {
+    /* DuckDB's expiry raises no generation, but it nearly always takes the oldest snapshot. */
     db_queue(db,
-             "SELECT (SELECT value::bigint FROM tarn_metadata WHERE key = " GENERATION_KEY "),"
+             "SELECT coalesce((SELECT value::bigint FROM tarn_metadata WHERE key = " GENERATION_KEY "), 0)"
+             " + (SELECT min(snapshot_id) FROM ducklake_snapshot),"
              " (SELECT (sum(hashtextextended(name, snapshot_id)) % 9223372036854775807)::bigint FROM tarn_tag)",
              NO_PARAMS, take_stamp, stamp);
 }
