@@ -21,16 +21,12 @@ static void fail(Call *call)
     call_fail(call);
 }
 
+/* Must stay empty for DuckDB 1.5, which makes of any setting a secret that hides the user's keys and endpoint. */
 static void write_config(const TableReply *reply, JsonWriter *out)
 {
-    const char *region = lake_bucket_address(reply->call->session.lake).region;
-
     json_begin_member_object(out, "config");
     if (reply->client == CLIENT_PLANNING_JAVA)
         json_write_member_text(out, "scan-planning-mode", "server");
-    /* DuckDB 1.5 fails without one, even on local files. */
-    if (reply->client == CLIENT_DUCKDB)
-        json_write_member_text(out, "client.region", region != NULL ? region : "us-east-1");
     json_end_object(out);
 }
 
