@@ -70,16 +70,16 @@ static bool stays_below_sign_bit(const FitCheck *check, const Column *column)
 static void check_type(FitCheck *check, const Column *column, Type stored)
 {
     Type served = iceberg_served_type(column->type);
-    bool has_millis = (stored.id == TYPE_TIMESTAMP_S || stored.id == TYPE_TIMESTAMP_MS) && served.id == TYPE_TIMESTAMP;
     bool is_small_unsigned =
         is_signed_integer(served) && (stored.id == TYPE_UINT8 || stored.id == TYPE_UINT16 ||
                                       (stored.id == TYPE_UINT32 && stays_below_sign_bit(check, column)));
-    bool is_tolerable = has_millis || is_small_unsigned || (stored.id == TYPE_JSON && served.id == TYPE_VARCHAR);
+    /* Milliseconds are not: Iceberg's Java library takes a row group's bounds for microseconds, and skips its rows. */
+    bool is_tolerable = is_small_unsigned || (stored.id == TYPE_JSON && served.id == TYPE_VARCHAR);
     FitVerdict verdict = is_tolerable ? FIT_PREFERS_COPY : FIT_NEEDS_COPY;
 
     if (reads_alike(stored, served))
         return;
-    note(check, verdict, has_millis ? READER_SCALES_MILLIS : 0, column->name,
+    note(check, verdict, 0, column->name,
          verdict <= check->fit.verdict
              ? NULL
              : arena_printf(check->arena, "is stored as %s, and Iceberg readers need %s",
@@ -159,7 +159,7 @@ static void check_leaf(FitCheck *check, const Column *column, const Column *fiel
     ParquetForm form = parquet_field_form(check->footer, check->file->fields, field);
 
     if (form == PARQUET_FORM_MILLIS && field->type.id == iceberg_served_type(column->type).id)
-        note(check, FIT_PREFERS_COPY, READER_SCALES_MILLIS, column->name, "is stored in milliseconds");
+        note(check, FIT_NEEDS_COPY, 0, column->name, "is stored in milliseconds");
     else if (form != PARQUET_FORM_USUAL || field->type.id == TYPE_UNKNOWN)
         note(check, FIT_NEEDS_COPY, 0, column->name, "is stored in a form of Parquet that Iceberg does not use");
     else

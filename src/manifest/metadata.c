@@ -95,9 +95,6 @@ static void write_properties(MetadataWriter *writer)
     if (writer->metadata->needs_name_mapping)
         json_write_member_text(json, "schema.name-mapping.default",
                                iceberg_name_mapping(writer->arena, writer->table->history));
-    /* Spark's vectorised reader would take milliseconds for microseconds. */
-    if (writer->metadata->has_millis)
-        json_write_member_text(json, "read.parquet.vectorization.enabled", "false");
     json_end_object(json);
 }
 

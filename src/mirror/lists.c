@@ -152,7 +152,6 @@ static bool describe_metadata(const ListMaker *maker, Arena *arena, const Listed
     }
     metadata->needs_defaults = (fit->reader_needs & READER_FILLS_DEFAULTS) != 0;
     metadata->needs_name_mapping = (fit->reader_needs & READER_MAPS_NAMES) != 0;
-    metadata->has_millis = (fit->reader_needs & READER_SCALES_MILLIS) != 0;
     return true;
 }
 

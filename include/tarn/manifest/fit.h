@@ -12,7 +12,7 @@
 /* Each is worse than the one before. */
 typedef enum {
     FIT_AS_IT_IS,
-    FIT_PREFERS_COPY, /* without one some reader fails, or needs a table property or a newer format */
+    FIT_PREFERS_COPY, /* without one some reader fails, or needs a newer format */
     FIT_NEEDS_COPY,
 } FitVerdict;
 
@@ -20,7 +20,6 @@ typedef enum {
 enum {
     READER_MAPS_NAMES = 1,
     READER_FILLS_DEFAULTS = 2,
-    READER_SCALES_MILLIS = 4,
 };
 
 typedef struct {

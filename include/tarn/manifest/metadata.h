@@ -27,7 +27,7 @@ typedef struct {
     VECTOR(IcebergSnapshot) snapshots; /* newest first; the first is the current one */
     Tags tags;                         /* of those snapshots */
     /* What some file needs of its readers. */
-    bool needs_defaults, needs_name_mapping, has_millis;
+    bool needs_defaults, needs_name_mapping;
 } IcebergMetadata;
 
 /* With `only_referenced`, it leaves out the snapshots that are neither current nor tagged. */
