@@ -191,7 +191,7 @@ UNIT_TARGETS := $(addprefix unit-,$(MODULES))
 unit_programs = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/$1/*.c))
 tested_objects = $(filter-out %/cli/main.o,$(call objects,$(BUILD)/sanitize,$(firstword $(subst /, ,$1))))
 
-.PHONY: test unit $(UNIT_TARGETS) unit-python test-blackbox test-s3 test-outside model check-lake
+.PHONY: test unit $(UNIT_TARGETS) unit-python test-blackbox test-s3 test-iceberg test-outside model check-lake
 test: unit $(BUILD)/sanitize/tarn venv duckdb
 	@$(MAKE) test-blackbox
 
@@ -231,6 +231,14 @@ $(WEED):
 
 test-s3: $(BUILD)/sanitize/tarn venv duckdb $(WEED)
 	TARN_WEED="$(abspath $(WEED))" $(SANITIZED) $(PYTHON) -m pytest tests/s3 $(PYTEST_ARGS)
+
+ICEBERG_AWS_JARS = $(BUILD)/java/iceberg-aws/fetched
+
+$(ICEBERG_AWS_JARS): | packages-plugins
+	@$(call fetch_jars,org.apache.iceberg:iceberg-aws-bundle:1.12.0)
+
+test-iceberg: $(BUILD)/sanitize/tarn duckdb engine-spark engine-trino $(WEED) $$(ICEBERG_JARS) $(ICEBERG_AWS_JARS)
+	TARN_WEED="$(abspath $(WEED))" $(ENGINES) $(SANITIZED) $(PYTHON) -m pytest tests/iceberg $(PYTEST_ARGS)
 
 test-outside: $(BUILD)/sanitize/tarn venv duckdb
 	$(SANITIZED) $(PYTHON) -m pytest tests/outside --ignore tests/outside/engines --ignore tests/outside/console $(PYTEST_ARGS)

@@ -34,6 +34,17 @@
     </dependency>
     <dependency>
       <groupId>io.trino</groupId>
+      <artifactId>trino-iceberg</artifactId>
+      <exclusions>
+        <!-- It has 100 MB, and only the Snowflake catalog loads it. -->
+        <exclusion>
+          <groupId>net.snowflake</groupId>
+          <artifactId>snowflake-jdbc</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.trino</groupId>
       <artifactId>trino-testing</artifactId>
     </dependency>
     <dependency>

@@ -4,6 +4,7 @@ import com.google.inject.Key;
 import io.trino.Session;
 import io.trino.metadata.HandleResolver;
 import io.trino.plugin.hive.HivePlugin;
+import io.trino.plugin.iceberg.IcebergPlugin;
 import io.trino.plugin.tpch.TpchPlugin;
 import io.trino.server.PluginClassLoader;
 import io.trino.server.PluginManager;
@@ -34,6 +35,7 @@ public final class Cluster {
         try (DistributedQueryRunner cluster =
                 start(TestingSession.testSessionBuilder().build(), Path.of(arguments[0]), 1)) {
             cluster.installPlugin(new HivePlugin());
+            cluster.installPlugin(new IcebergPlugin());
             Files.writeString(Path.of(arguments[1]), cluster.getCoordinator().getBaseUrl() + "\n");
             System.in.transferTo(OutputStream.nullOutputStream());
         } finally {
