@@ -75,6 +75,10 @@ def test_a_whole_life_of_the_service_stays_inside_its_sandbox(prefix, folder, ma
         post(port, "commit", {"operations": [create("t"), insert("t", [1])]})
         job = post(port, "jobs", {"type": "flush", "wait": True})
         assert (job["state"], job["result"]["rows"]) == ("done", 1), job
+        post(port, "commit", {"operations": [insert("t", [2])]})
+        post(port, "jobs", {"type": "flush", "wait": True})
+        job = post(port, "jobs", {"type": "compact", "wait": True})
+        assert (job["state"], job["result"]["rows"]) == ("done", 2), job
         os.kill(main, signal.SIGTERM)
         await_state(manager, "STOPPING=1")
         assert tracer.wait(60) == 0
