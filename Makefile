@@ -43,7 +43,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -pthread -MMD -MP
 
 # ---- Modules, and which others each may use. A unit test links with nothing else. ----
 
-MODULES := base json value filter parquet lake db storage duckdb plan commit manifest maintain mirror intake auth catalog http dispatch api iceberg cli
+MODULES := base json value filter parquet lake db storage duckdb plan commit rows load manifest maintain mirror intake auth catalog http dispatch api iceberg cli
 USES_json := base
 USES_value := json
 USES_filter := value
@@ -55,11 +55,13 @@ USES_duckdb := lake parquet storage
 USES_plan := filter db
 USES_commit := plan db parquet duckdb
 USES_manifest := duckdb
-USES_maintain := commit manifest
+USES_rows := commit
+USES_load := commit
+USES_maintain := load manifest
 USES_mirror := maintain
 USES_intake := mirror
 USES_auth := db
-USES_catalog := intake auth
+USES_catalog := intake auth rows
 USES_http := base
 USES_dispatch := catalog http
 USES_api := dispatch

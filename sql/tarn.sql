@@ -98,7 +98,8 @@ CREATE TABLE tarn_job (
     error text,
     created_at timestamptz NOT NULL DEFAULT now(),
     started_at timestamptz,
-    finished_at timestamptz
+    finished_at timestamptz,
+    request text   -- JSON: what a load is to read, and how
 );
 
 CREATE INDEX tarn_job_unfinished ON tarn_job (job_id) WHERE finished_at IS NULL;
@@ -249,4 +250,32 @@ CREATE TABLE tarn_outline (
     as_of bigint NOT NULL,
     as_of_time timestamptz NOT NULL,
     content bytea NOT NULL
+);
+
+-- The files that each load has taken, so that the next one can skip them. A restore, a clone or a publish copies rows.
+CREATE TABLE tarn_loaded_file (
+    table_id bigint NOT NULL,
+    loaded_snapshot bigint NOT NULL, -- of the load itself, which its copies share
+    begin_snapshot bigint NOT NULL,
+    end_snapshot bigint,
+    name_digests bigint[] NOT NULL,
+    content_digests bigint[] NOT NULL
+);
+
+CREATE INDEX tarn_loaded_file_by_table ON tarn_loaded_file (table_id, begin_snapshot);
+
+-- The table that each clone was made from, and the snapshot at which the two were last the same.
+CREATE TABLE tarn_clone (
+    table_id bigint PRIMARY KEY,
+    original_id bigint NOT NULL,
+    original_snapshot bigint NOT NULL,
+    clone_snapshot bigint NOT NULL
+);
+
+-- The rows of ducklake_data_file that have the bytes of an earlier one. All copies of a file name the first.
+CREATE TABLE tarn_file_copy (
+    table_id bigint,
+    data_file_id bigint,
+    first_file_id bigint NOT NULL,
+    PRIMARY KEY (table_id, data_file_id)
 );

@@ -143,6 +143,35 @@ CREATE TABLE tarn_outline (
     content bytea NOT NULL
 );
 
+ALTER TABLE tarn_job ADD COLUMN request text;
+
+DROP TABLE IF EXISTS tarn_loaded_file, tarn_clone, tarn_file_copy;
+
+CREATE TABLE tarn_loaded_file (
+    table_id bigint NOT NULL,
+    loaded_snapshot bigint NOT NULL,
+    begin_snapshot bigint NOT NULL,
+    end_snapshot bigint,
+    name_digests bigint[] NOT NULL,
+    content_digests bigint[] NOT NULL
+);
+
+CREATE INDEX tarn_loaded_file_by_table ON tarn_loaded_file (table_id, begin_snapshot);
+
+CREATE TABLE tarn_clone (
+    table_id bigint PRIMARY KEY,
+    original_id bigint NOT NULL,
+    original_snapshot bigint NOT NULL,
+    clone_snapshot bigint NOT NULL
+);
+
+CREATE TABLE tarn_file_copy (
+    table_id bigint,
+    data_file_id bigint,
+    first_file_id bigint NOT NULL,
+    PRIMARY KEY (table_id, data_file_id)
+);
+
 -- Version 3 kept the table-level bounds of a column that is all NULL in one of its files. DuckDB's rewrite spoils those.
 DELETE FROM ducklake_table_column_stats WHERE (table_id, column_id) IN (
     SELECT table_id, column_id FROM ducklake_file_column_stats

@@ -10,6 +10,7 @@ BlockingHandler get_lake, get_tags, get_snapshots, get_snapshot, get_counts;
 BlockingHandler get_schemas, get_tables, get_table, get_views, get_view, get_macros;
 AsyncHandler start_plan, start_parse_filter, start_commit, start_commit_lookup;
 BlockingHandler get_commit_runs;
+AsyncHandler start_get_rows, start_post_rows;
 AsyncHandler start_changes;
 BlockingHandler get_consumers, move_consumer, remove_consumer;
 AsyncHandler start_job;

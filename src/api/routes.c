@@ -6,6 +6,9 @@
 #define LAKE "/v1/lakes/{lake}"
 #define AS_OF "snapshot snapshot_time timestamp tag"
 #define PAGED "limit page_token"
+#define READING                                                                                                        \
+    "format create merge_schema ignore_extra_columns skip_bad_rows header skip_lines delimiter null_text date_format " \
+    "timestamp_format decimal_separator encoding"
 
 static const Route ROUTES[] = {
     {{"GET", "/healthz", ""}, NEEDS_NOTHING, .start = start_health},
@@ -21,6 +24,13 @@ static const Route ROUTES[] = {
     {{"GET", LAKE "/schemas", "schema " AS_OF " " PAGED}, NEEDS_SOME_READ, .blocking = get_schemas},
     {{"GET", LAKE "/tables", "schema details " AS_OF " " PAGED}, NEEDS_SOME_READ, .blocking = get_tables},
     {{"GET", LAKE "/tables/{name}", "history check_iceberg " AS_OF}, NEEDS_SOME_READ, .blocking = get_table},
+    {{"GET", LAKE "/tables/{name}/rows", "filter columns limit format " AS_OF},
+     NEEDS_SOME_READ,
+     .start = start_get_rows},
+    {{"POST", LAKE "/tables/{name}/rows", READING " skip_loaded source message author"},
+     NEEDS_SOME_WRITE,
+     .start = start_post_rows,
+     .writes = true},
     {{"GET", LAKE "/counts", "table table_ids snapshots"}, NEEDS_SOME_READ, .blocking = get_counts},
     {{"GET", LAKE "/views", "schema " AS_OF " " PAGED}, NEEDS_SOME_READ, .blocking = get_views},
     {{"GET", LAKE "/views/{name}", AS_OF}, NEEDS_SOME_READ, .blocking = get_view},
@@ -40,10 +50,10 @@ static const Route ROUTES[] = {
     {{"POST", LAKE "/commit", ""}, NEEDS_SOME_WRITE, .start = start_commit, .writes = true},
     {{"GET", LAKE "/commits/{key}", ""}, NEEDS_SOME_READ, .start = start_commit_lookup},
     {{"GET", LAKE "/commits/{key}/runs", ""}, NEEDS_SOME_READ, .blocking = get_commit_runs},
-    {{"POST", LAKE "/jobs", ""}, NEEDS_SOME_ADMIN, .start = start_job, .writes = true},
-    {{"GET", LAKE "/jobs", "table " PAGED}, NEEDS_SOME_ADMIN, .blocking = get_jobs},
-    {{"GET", LAKE "/jobs/{id}", ""}, NEEDS_SOME_ADMIN, .blocking = get_job},
-    {{"DELETE", LAKE "/jobs/{id}", ""}, NEEDS_SOME_ADMIN, .blocking = cancel_job, .writes = true},
+    {{"POST", LAKE "/jobs", ""}, NEEDS_SOME_WRITE, .start = start_job, .writes = true},
+    {{"GET", LAKE "/jobs", "table " PAGED}, NEEDS_SOME_WRITE, .blocking = get_jobs},
+    {{"GET", LAKE "/jobs/{id}", ""}, NEEDS_SOME_WRITE, .blocking = get_job},
+    {{"DELETE", LAKE "/jobs/{id}", ""}, NEEDS_SOME_WRITE, .blocking = cancel_job, .writes = true},
     {{"POST", LAKE "/tasks", ""}, NEEDS_SOME_ADMIN, .blocking = lease_tasks, .writes = true},
     {{"POST", LAKE "/tasks/{id}/renew", ""}, NEEDS_SOME_ADMIN, .blocking = renew_task, .writes = true},
     {{"POST", LAKE "/tasks/{id}/commit", ""}, NEEDS_SOME_ADMIN, .blocking = commit_task, .writes = true},

@@ -98,6 +98,7 @@ bool decode_import_files(Arena *arena, json_t *json, ImportFiles *import, Error 
         {"create", MEMBER_BOOL, &import->create, false},
         {"allow_missing", MEMBER_BOOL, &import->allow_missing, false},
         {"ignore_extra_columns", MEMBER_BOOL, &import->ignore_extra_columns, false},
+        {"skip_loaded", MEMBER_BOOL, &import->skip_loaded, false},
     };
 
     return json_read_members(json, members, COUNT_OF(members), error) &&

@@ -1,6 +1,7 @@
 /* drop_files and truncate_table: removing whole data files from a table. */
 #include "commit/operation.h"
 #include "rebase.h"
+#include "tarn/db/loaded_files.h"
 #include "updates.h"
 
 /*
@@ -78,6 +79,9 @@ static bool apply_truncate_table(CommitContext *context, const TruncateTable *re
         return false;
     if (file_count + row_count > 0)
         deletes_log(context, table->table.id, file_count > 0 ? DELETED_FILES : DELETED_INLINED_ROWS);
+    /* A table that was empty already may get no snapshot. */
+    db_forget_loaded_files(context->db, table->table.id,
+                           file_count + row_count > 0 ? context->next.id : context->head.id);
     ChangedTable *changed = context_note_changed_table(context, &table->table);
 
     changed->deleted_count = table->stats.next_row_id;

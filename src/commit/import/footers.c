@@ -6,10 +6,11 @@
 #include "commit/data/append.h"
 #include "commit/transaction/authorize.h"
 #include "shared_folder.h"
+#include "tarn/commit/loaded_files.h"
 #include "tarn/plan/definitions.h"
 
 /* One read gets the whole footer of most files. */
-#define FIRST_READ_SIZE ((size_t)64 * 1024)
+#define FIRST_READ_SIZE LOADED_TAIL_SIZE
 #define FOOTERS_MEMORY_LIMIT (1024 * MEBIBYTE)
 #define FILES_PER_ROUND 128
 #define READER_COUNT 16
@@ -17,11 +18,12 @@
 typedef struct {
     WorkItem item;
     const Storage *storage;
-    const char *path;
+    const char *data_path, *path;
     atomic_bool *given_up; /* after one failure, the reads that have not begun are left */
     Arena *arena;          /* NULL if this one was left */
     Bytes tail;
     int64_t file_size;
+    LoadedFile loaded;
     bool failed;
     Error error;
 } TailRead;
@@ -37,6 +39,8 @@ static void read_tail(WorkItem *item)
                                       &read->file_size, &read->error);
     if (read->failed)
         *read->given_up = true;
+    else
+        read->loaded = loaded_file_describe(read->data_path, read->path, read->file_size, read->tail);
 }
 
 /* A footer too long for the first read is fetched here, one at a time, which bounds the memory. */
@@ -45,6 +49,7 @@ static bool decode_footer(Arena *arena, const TailRead *read, ImportedFile *file
     Bytes tail = read->tail;
     int64_t size = file->size_bytes = read->file_size;
 
+    file->loaded = read->loaded;
     if (!parquet_footer_size(tail, size, &file->footer_size, error))
         return error_context(error, "%s", file->path);
     size_t needed = (size_t)file->footer_size + PARQUET_TAIL_SIZE;
@@ -62,7 +67,8 @@ static bool decode_footer(Arena *arena, const TailRead *read, ImportedFile *file
                      FOOTERS_MEMORY_LIMIT / MEBIBYTE);
 }
 
-static bool read_round(Arena *arena, const Storage *storage, ImportedFile *files, size_t count, Error *error)
+static bool read_round(Arena *arena, const Storage *storage, const char *data_path, ImportedFile *files, size_t count,
+                       Error *error)
 {
     Arena *scratch = arena_new();
     TailRead *reads = ARENA_ARRAY(scratch, TailRead, count);
@@ -71,8 +77,11 @@ static bool read_round(Arena *arena, const Storage *storage, ImportedFile *files
     bool read = true;
 
     for (size_t i = 0; i < count; i++) {
-        reads[i] =
-            (TailRead){.item = {.run = read_tail}, .storage = storage, .path = files[i].path, .given_up = &given_up};
+        reads[i] = (TailRead){.item = {.run = read_tail},
+                              .storage = storage,
+                              .data_path = data_path,
+                              .path = files[i].path,
+                              .given_up = &given_up};
         pool_submit(readers, &reads[i].item);
     }
     pool_stop(readers);
@@ -184,7 +193,7 @@ bool footers_read(const WriterCache *cache, Commit *commit, const ImportFiles *i
     if (!find_allowed_files(cache, commit, import, found, &storage, error))
         return false;
     for (size_t done = 0; done < found->files.count; done += FILES_PER_ROUND) {
-        if (!read_round(commit->arena, storage, found->files.items + done,
+        if (!read_round(commit->arena, storage, database_data_path(cache->database), found->files.items + done,
                         MIN_OF(found->files.count - done, FILES_PER_ROUND), error))
             return false;
     }

@@ -10,6 +10,7 @@ typedef struct {
     int64_t size_bytes, footer_size;
     const ParquetFile *footer;
     uint64_t footer_digest;
+    LoadedFile loaded;
 } ImportedFile;
 
 typedef struct {

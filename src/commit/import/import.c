@@ -4,6 +4,8 @@
 #include "footers.h"
 #include "foreign_files.h"
 #include "tarn/base/text.h"
+#include "tarn/commit/loaded_files.h"
+#include "tarn/db/loaded_files.h"
 
 static bool create_if_missing(CommitContext *context, const ImportFiles *import, Error *error)
 {
@@ -58,12 +60,24 @@ static bool bind_file(CommitContext *context, const ImportFiles *import, const I
     return files_locate(context, table, imported->path, file, error);
 }
 
+/* This is decided under the lock, since an earlier operation of the commit may have made the table forget. */
+static bool find_loaded(CommitContext *context, const ImportedFiles *found, int64_t table_id, bool *is_loaded,
+                        Error *error)
+{
+    LoadedFiles files = {0};
+
+    VECTOR_EACH (imported, &found->files)
+        *VECTOR_ADD(context->arena, &files) = imported->loaded;
+    return loaded_files_find(context->db, context->arena, table_id, &files, is_loaded, error);
+}
+
 static bool apply_import_files(CommitContext *context, const ImportFiles *import, Error *error)
 {
     const ImportedFiles *found = context_prepared(context);
+    bool *is_loaded = ARENA_ARRAY(context->arena, bool, found->files.count);
     Append append = {0};
-
     Mappings mappings = {0};
+    LoadedFiles taken = {0};
 
     if (database_is_encrypted(context->cache->database))
         return error_set(error, ERROR_UNSUPPORTED, "plain files cannot be imported into an encrypted lake");
@@ -74,12 +88,18 @@ static bool apply_import_files(CommitContext *context, const ImportFiles *import
     if (commit_is_confined(context->commit) && found->table_id != append.table->table.id)
         return context_conflict(context, append.table->table.version->life.begin, error,
                                 "the name %s was given to another table", import->table.name.text);
-    if (!mappings_load(context, append.table->table.id, &mappings, error))
+    if (!mappings_load(context, append.table->table.id, &mappings, error) ||
+        (import->skip_loaded && !find_loaded(context, found, append.table->table.id, is_loaded, error)))
         return false;
     VECTOR_EACH (imported, &found->files) {
+        if (is_loaded[imported - found->files.items])
+            continue;
+        *VECTOR_ADD(context->arena, &taken) = imported->loaded;
         if (!bind_file(context, import, imported, &mappings, &append, error))
             return error_under_item(error, "paths", imported->pattern);
     }
+    if (taken.count > 0)
+        db_add_loaded_files(context->db, append.table->table.id, &taken, context->next.id);
     return append_check_and_apply(context, &append, error);
 }
 

@@ -11,6 +11,7 @@
 #include "tarn/lake/commit/defaults.h"
 #include "tarn/lake/files.h"
 #include "tarn/lake/iceberg.h"
+#include "tarn/lake/loaded_files.h"
 #include "tarn/lake/objects.h"
 #include "tarn/lake/option_values.h"
 #include "tarn/lake/rewrite.h"
@@ -230,8 +231,15 @@ typedef struct {
 typedef struct {
     OperationTarget table;
     TextList paths; /* each may be a pattern */
-    bool create, allow_missing, ignore_extra_columns;
+    bool create, allow_missing, ignore_extra_columns, skip_loaded;
 } ImportFiles;
+
+/* Remembers the files that the commit's rows come from. */
+typedef struct {
+    OperationTarget table;
+    LoadedFiles files;
+    int64_t new_at; /* NONE, or a snapshot at which none had been loaded: it is a conflict if one has been since */
+} NoteLoadedFiles;
 
 typedef struct {
     OperationTarget table;
@@ -284,12 +292,26 @@ typedef struct {
     OperationTarget table;
 } TruncateTable;
 
-/* ---- Restoring and rewriting ---- */
+/* ---- Restoring, cloning and rewriting ---- */
 
 typedef struct {
     OperationTarget table;
     SnapshotChoice to;
 } RestoreTable;
+
+typedef struct {
+    OperationTarget table, from;
+    SnapshotChoice at;
+} CloneTable;
+
+typedef struct {
+    OperationTarget table, from;
+} PublishTable;
+
+typedef struct {
+    OperationTarget table;
+    SnapshotChoice snapshot;
+} RevertSnapshot;
 
 /* The outcome of a flush or a compaction. */
 typedef struct {
@@ -355,15 +377,19 @@ typedef struct {
     X(OP_ADD_DELETE_FILES, add_delete_files, AddDeleteFiles)                                                           \
     X(OP_DROP_FILES, drop_files, DropFiles)                                                                            \
     X(OP_TRUNCATE_TABLE, truncate_table, TruncateTable)                                                                \
-    X(OP_RESTORE_TABLE, restore_table, RestoreTable)
+    X(OP_RESTORE_TABLE, restore_table, RestoreTable)                                                                   \
+    X(OP_CLONE_TABLE, clone_table, CloneTable)                                                                         \
+    X(OP_PUBLISH_TABLE, publish_table, PublishTable)                                                                   \
+    X(OP_REVERT_SNAPSHOT, revert_snapshot, RevertSnapshot)
 
-/* The others are made by maintenance, and from Iceberg's requests. */
+/* The others are made by maintenance and loads, and from Iceberg's requests. */
 #define ALL_OPERATIONS(X)                                                                                              \
     REQUEST_OPERATIONS(X)                                                                                              \
     X(OP_SET_PROPERTIES, set_properties, SetProperties)                                                                \
     X(OP_REDEFINE_VIEW, redefine_view, RedefineView)                                                                   \
     X(OP_RESERVE_COLUMN_IDS, reserve_column_ids, ReserveColumnIds)                                                     \
     X(OP_ADD_FILES, add_files, AddFiles)                                                                               \
+    X(OP_NOTE_LOADED_FILES, note_loaded_files, NoteLoadedFiles)                                                        \
     X(OP_REQUIRE_UNCHANGED, require_unchanged, RequireUnchanged)                                                       \
     X(OP_NOTE_CLIENT_SNAPSHOT, note_client_snapshot, NoteClientSnapshot)                                               \
     X(OP_REWRITE_TABLE, rewrite_table, RewriteTable)

@@ -59,6 +59,9 @@ void db_erase_table(DbConnection *db, int64_t table_id)
         "DELETE FROM ducklake_table_stats WHERE table_id = $1",
         "DELETE FROM ducklake_table_column_stats WHERE table_id = $1",
         "DELETE FROM ducklake_metadata WHERE scope = 'table' AND scope_id = $1",
+        "DELETE FROM tarn_clone WHERE table_id = $1",
+        "DELETE FROM tarn_file_copy WHERE table_id = $1",
+        "DELETE FROM tarn_loaded_file WHERE table_id = $1",
         "DELETE FROM tarn_registration WHERE table_id = $1",
     };
 

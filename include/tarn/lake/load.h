@@ -1,0 +1,50 @@
+/* Loading rows from files and from the bodies of requests: how to read them, and what came of it. */
+#ifndef TARN_LAKE_LOAD_H
+#define TARN_LAKE_LOAD_H
+
+#include "tarn/lake/commit/request.h"
+
+typedef enum {
+    ROW_FORMAT_UNKNOWN,
+    ROW_FORMAT_CSV,
+    ROW_FORMAT_NDJSON,
+    ROW_FORMAT_JSON,
+    ROW_FORMAT_ARROW,
+    ROW_FORMAT_PARQUET,
+} RowFormat;
+
+/* What the caller has not set is NULL, NONE or unknown. */
+typedef struct {
+    RowFormat format;
+    bool create, merge_schema, ignore_extra_columns, skip_bad_rows, skip_loaded;
+    Truth header;
+    int64_t skip_lines;
+    const char *delimiter, *null_text, *date_format, *timestamp_format, *decimal_separator, *encoding;
+} LoadOptions;
+
+typedef struct {
+    const char *path;          /* NULL in a request's body */
+    int64_t line;              /* from 1 */
+    const char *column, *text; /* NULL if the fault is not in one value */
+    const char *message, *row;
+} BadRow;
+
+typedef VECTOR(BadRow) BadRows;
+
+typedef struct {
+    const CommitResult *commit; /* NULL if there was nothing to commit */
+    int64_t row_count, files_skipped;
+    BadRows bad_rows;
+} LoadOutcome;
+
+/* The body of a request, in a file. */
+typedef struct {
+    ObjectName table;
+    const char *path;   /* local, and not compressed; the front end removes it */
+    const char *source; /* NULL, or the name to remember it by */
+    LoadOptions options;
+    CommitNote note;
+    IdempotencyKey key;
+} Upload;
+
+#endif

@@ -1,0 +1,7 @@
+/* GET tables/{name}/rows */
+#include "api/handlers.h"
+
+bool start_get_rows(Call *call)
+{
+    return error_set(&call->error, ERROR_UNSUPPORTED, "this route is not built yet");
+}
