@@ -106,3 +106,13 @@ const char *uuid_random(Arena *arena)
     value_format(&text, (Type){.id = TYPE_UUID}, TEXT_DUCKDB, &uuid);
     return buffer_finish(&text, arena);
 }
+
+size_t name_plain_size(const char *name)
+{
+    return strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+}
+
+bool name_is_plain(const char *name)
+{
+    return name[0] != '\0' && name[name_plain_size(name)] == '\0';
+}

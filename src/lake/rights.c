@@ -112,3 +112,11 @@ bool rights_mask_not_found(const Rights *rights, const char *name, Error *error)
         return false;
     return rights_hide_table(name, error);
 }
+
+bool rights_check_found_schema(const Rights *rights, const IdList *lineage, const char *name, Error *error)
+{
+    if (lineage == NULL && (!error_is_unknown_name(error) || rights_cover_lake(rights, LEVEL_WRITE)))
+        return false;
+    return (lineage != NULL && rights_level(rights, lineage, NONE) >= LEVEL_WRITE) ||
+           rights_refuse(LEVEL_WRITE, "schema", name, error);
+}

@@ -120,6 +120,22 @@ def test_no_table_reaches_into_a_lake_that_lies_in_the_data_path(minio_lake, new
         server.stop()
 
 
+def test_no_table_reaches_into_the_lake_of_another_server(minio_lake, new_lake):
+    lake = minio_lake
+    lake.tarn.commit({"op": "create_schema", "schema": "team"}, create("team.main"), create("t")).ok()
+    for folder in ("team/", "main/t/deep/"):
+        with new_lake() as inner:
+            inner.data_path = lake.data_path + folder
+            inner.serve(*lake.flags)
+            assert inner.command("claim", *lake.flags).returncode == 0
+    for table, path in [("team.main", "team/main/t/a.parquet"), ("t", "main/t/deep/main/u/a.parquet")]:
+        for use in ("read", "write"):
+            refusal = sign(lake.tarn, table, **{use: [lake.data_path + path]}).error(403, "forbidden")
+            assert "another lake" in refusal["message"]
+    lake.tarn.post("credentials", {"table": "team.main"}).error(403, "forbidden")
+    sign(lake.tarn, "t", write=[f"{lake.data_path}main/t/deeper/a.parquet"]).ok()
+
+
 def test_a_file_elsewhere_is_signed_also_after_a_merge_a_rename_and_a_drop(minio_lake):
     lake, store = minio_lake, minio_lake.store
     paths = [store.url(f"{lake.landing}/{name}.parquet") for name in ("a", "b", "not-imported")]

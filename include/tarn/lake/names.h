@@ -23,6 +23,9 @@ bool schema_name_parse(Arena *arena, const char *text, TextList *parts, Error *e
 const char *name_join(Arena *arena, const TextList *parts, const char *last);
 /* A column's name as DuckDB's SQL reads it: quoted only if it has to be. */
 const char *name_as_expression(Arena *arena, const char *name);
+/* How many of its first bytes are ASCII letters, digits, `_` or `-`. A name of only those can be a folder's. */
+size_t name_plain_size(const char *name);
+bool name_is_plain(const char *name);
 /* Refuses an empty name and one past the limit. */
 bool name_check(const char *name, Error *error);
 /* Refuses a comment, a message or the like that is past the limit. It may be NULL. `key` is its member in a request. */

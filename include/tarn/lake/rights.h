@@ -52,6 +52,11 @@ bool rights_hide_schema(const char *name, Error *error);
 bool rights_refuse(Level needed, const char *noun, const char *name, Error *error);
 /* Whether an error says that there is no such table or schema. */
 bool error_is_unknown_name(const Error *error);
+/*
+ * Whether the caller may create tables in a schema that was looked up. If that failed, `lineage` is NULL and `error`
+ * has the cause, which only a writer of the whole lake is told.
+ */
+bool rights_check_found_schema(const Rights *rights, const IdList *lineage, const char *name, Error *error);
 
 /* Fails unless the caller has `needed` on a table that has been found. `name` is how the request spelt it. */
 bool rights_check_table(const Rights *rights, Level needed, const IdList *lineage, int64_t id, const char *name,

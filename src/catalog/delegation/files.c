@@ -141,6 +141,7 @@ static bool check_reads(Subject *subject, const TextList *paths, Error *error)
         if (texts_contain(&owners.foreign, *path) ||
             !(texts_contain(&merged, *path) || may_read_unlisted(subject, &owners, is_shared, *path)))
             return error_set(error, ERROR_FORBIDDEN, "%.1500s is not a file of table %s", *path, subject->name);
+        *VECTOR_ADD(subject->session->arena, &subject->unlisted) = *path;
     }
     return true;
 }
@@ -167,6 +168,7 @@ static bool check_writes(Subject *subject, const TextList *paths, Error *error)
         if (texts_contain(&owners.own, *path) || texts_contain(&owners.foreign, *path) ||
             texts_contain(&owners.scheduled, *path))
             return error_set(error, ERROR_FORBIDDEN, "%.1500s is in use, and cannot be written again", *path);
+        *VECTOR_ADD(subject->session->arena, &subject->unlisted) = *path;
     }
     return true;
 }
@@ -198,7 +200,8 @@ bool catalog_sign_files(const CatalogSession *session, DelegatedTable *table, Si
         (files->write.count == 0 || check_writes(&subject, &files->write, error) || error_under_key(error, "write"));
 
     subject_close(&subject);
-    return is_allowed && sign_all(session, &files->read, INTENT_READ, &files->reads, error) &&
+    return is_allowed && subject_check_owner_files(&subject, error) &&
+           sign_all(session, &files->read, INTENT_READ, &files->reads, error) &&
            sign_all(session, &files->write, INTENT_CREATE, &files->writes, error);
 }
 
@@ -225,5 +228,6 @@ bool catalog_sign_request(const CatalogSession *session, DelegatedTable *table, 
     bool is_allowed = check_request(&subject, request, &file, error);
 
     subject_close(&subject);
-    return is_allowed && storage_sign(session->lake->storage, session->arena, &file, signed_request, error);
+    return is_allowed && subject_check_owner_files(&subject, error) &&
+           storage_sign(session->lake->storage, session->arena, &file, signed_request, error);
 }

@@ -76,5 +76,6 @@ bool catalog_make_keys(const CatalogSession *session, DelegatedTable *table, Key
 
     subject_close(&subject);
     (void)storage_find_s3_address(storage, keys->folder, &keys->address);
-    return is_allowed && storage_make_keys(storage, session->arena, &scope, &keys->keys, error);
+    return is_allowed && subject_check_owner_files(&subject, error) &&
+           storage_make_keys(storage, session->arena, &scope, &keys->keys, error);
 }

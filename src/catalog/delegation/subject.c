@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "tarn/base/text.h"
+#include "tarn/commit/inner_lakes.h"
 #include "tarn/db/folders.h"
 #include "tarn/maintain/iceberg.h"
 
 #define UUID_SIZE 36
-#define FOLDER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 bool lake_signs_urls(const LakeHandle *lake)
 {
@@ -39,8 +39,7 @@ static void take_table(Subject *subject, const TableHistory *history)
 /* The commit that creates a table may create its schema too. Only a plain name says where that will lie. */
 static bool may_create_schema(const CatalogSession *session, const TextList *name)
 {
-    return rights_cover_lake(session->rights, LEVEL_WRITE) && name->count == 1 && name->items[0][0] != '\0' &&
-           name->items[0][strspn(name->items[0], FOLDER_CHARACTERS)] == '\0';
+    return rights_cover_lake(session->rights, LEVEL_WRITE) && name->count == 1 && name_is_plain(name->items[0]);
 }
 
 static bool find_schema(Subject *subject, const ObjectName *name, Error *error)
@@ -56,10 +55,8 @@ static bool find_schema(Subject *subject, const ObjectName *name, Error *error)
             .path = arena_printf(session->arena, "%s%s/", lake_data_path(session->lake), name->schema.items[0])};
         is_found = true;
     }
-    if (!is_found && (!error_is_unknown_name(error) || rights_cover_lake(session->rights, LEVEL_WRITE)))
+    if (!rights_check_found_schema(session->rights, is_found ? &schema.lineage : NULL, text, error))
         return false;
-    if (!is_found || rights_level(session->rights, &schema.lineage, NONE) < LEVEL_WRITE)
-        return rights_refuse(LEVEL_WRITE, "schema", text, error);
     subject->name = name->name != NULL ? name->text : arena_printf(session->arena, "%s.(new)", text);
     subject->folder = schema.path;
     subject->level = LEVEL_WRITE;
@@ -128,6 +125,16 @@ void subject_close(Subject *subject)
     db_release(subject->transaction.db);
 }
 
+bool subject_check_owner_files(const Subject *subject, Error *error)
+{
+    const LakeHandle *lake = subject->session->lake;
+    Arena *arena = subject->session->arena;
+    TextList paths = subject->unlisted;
+
+    *VECTOR_ADD(arena, &paths) = subject->folder;
+    return inner_lakes_refuse(lake->storage, arena, lake_data_path(lake), &paths, error);
+}
+
 /* No folder that somebody has put files into by hand has such a name. */
 static bool ends_in_uuid(const char *name, size_t size)
 {
@@ -143,7 +150,7 @@ static bool ends_in_uuid(const char *name, size_t size)
 bool subject_place_new_table(Subject *subject, const char *path, Error *error)
 {
     const char *name = text_starts_with(path, subject->folder) ? path + strlen(subject->folder) : "";
-    size_t size = strspn(name, FOLDER_CHARACTERS);
+    size_t size = name_plain_size(name);
 
     if (name[size] != '/' || !ends_in_uuid(name, size)) {
         error_fill(error, ERROR_FORBIDDEN,

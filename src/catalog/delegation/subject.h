@@ -15,6 +15,7 @@ typedef struct {
     const char *generated; /* the folder of its generated files; NULL for a new table */
     Level level;           /* the caller's */
     bool is_dropped;
+    TextList unlisted; /* the paths to be signed that the catalog does not have */
 } Subject;
 
 /* Borrows a connection, which subject_close gives back after a success. With `may_be_new` a missing name is no error.
@@ -22,6 +23,8 @@ typedef struct {
 bool subject_open(const CatalogSession *session, DelegatedTable *table, bool may_be_new, Subject *subject,
                   Error *error);
 void subject_close(Subject *subject);
+/* Refuses a folder or an unlisted path in a lake of another server. It reads storage, so close the subject first. */
+bool subject_check_owner_files(const Subject *subject, Error *error);
 /* Moves a new table from its schema's folder to the one below it that `path` is, or lies in. */
 bool subject_place_new_table(Subject *subject, const char *path, Error *error);
 bool subject_check_writable(const Subject *subject, Error *error);

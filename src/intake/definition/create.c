@@ -6,7 +6,6 @@
 
 /* Leaves room for a uuid in a folder's name. */
 #define FOLDER_NAME_LIMIT 200
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 static bool look_up_name(const Translation *translation, DbConnection *db, Schema *schema, NamedObject *holder,
                          Error *error)
@@ -15,10 +14,9 @@ static bool look_up_name(const Translation *translation, DbConnection *db, Schem
     const Rights *rights = translation->request->rights;
     bool is_found = db_find_schema(db, translation->arena, &name->schema, FOREVER - 1, schema, error);
 
-    if (!is_found && (!error_is_unknown_name(error) || rights_cover_lake(rights, LEVEL_WRITE)))
+    if (!rights_check_found_schema(rights, is_found ? &schema->lineage : NULL,
+                                   name_join(translation->arena, &name->schema, NULL), error))
         return false;
-    if (!is_found || rights_level(rights, &schema->lineage, NONE) < LEVEL_WRITE)
-        return rights_refuse(LEVEL_WRITE, "schema", name_join(translation->arena, &name->schema, NULL), error);
     db_read_named_object(db, schema->id, name->name, FOREVER - 1, holder);
     return db_flush(db, error);
 }
@@ -47,7 +45,7 @@ static bool choose_folder(Translation *translation, const Schema *schema, const 
     Arena *arena = translation->arena;
     const char *name = translation->target.name.name;
     const char *parent = folder_of_uri(arena, schema->path);
-    bool is_plain = name[strspn(name, PLAIN_CHARACTERS)] == '\0' && strlen(name) <= FOLDER_NAME_LIMIT;
+    bool is_plain = name_is_plain(name) && strlen(name) <= FOLDER_NAME_LIMIT;
 
     if (translation->wanted.location == NULL) {
         translation->folder =
@@ -58,8 +56,7 @@ static bool choose_folder(Translation *translation, const Schema *schema, const 
     const char *last = folder + (text_starts_with(folder, parent) ? strlen(parent) : strlen(folder));
 
     translation->folder = arena_printf(arena, "%s%s", schema->path, last);
-    if (last[0] != '/' && text_equal(last + strspn(last, PLAIN_CHARACTERS), "/") &&
-        !text_equal(last, GENERATED_FOLDER "/"))
+    if (last[0] != '/' && text_equal(last + name_plain_size(last), "/") && !text_equal(last, GENERATED_FOLDER "/"))
         return true;
     error_fill(error, ERROR_UNSUPPORTED,
                "the location %.800s is not a folder directly in %.800s, with a name of letters, digits, _ and -",
