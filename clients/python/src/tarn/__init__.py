@@ -3,7 +3,7 @@
 from tarn import errors
 from tarn.changes import Changes
 from tarn.client import Client
-from tarn.commit import CommitResult
+from tarn.commit import CommitResult, LoadResult
 from tarn.errors import TarnError
 from tarn.expressions import Expression, col
 from tarn.result import QueryResult
@@ -17,6 +17,7 @@ __all__ = [
     "Client",
     "CommitResult",
     "Expression",
+    "LoadResult",
     "Progress",
     "QueryResult",
     "Scan",

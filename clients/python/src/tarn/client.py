@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
-from urllib.parse import quote
 
 from pyarrow import fs
 
@@ -15,9 +14,12 @@ from tarn._optional import require
 from tarn._storage.access import Plan, Storage
 from tarn._transactions.autocommit import Autocommit
 from tarn._transport.http import Transport
+from tarn._transport.routes import segment
+from tarn.access import AccessControl
 from tarn.changes import ChangeFeed, Changes, table_member
 from tarn.errors import InvalidFilterError, NotFoundError, UnsupportedError
 from tarn.expressions import Expression
+from tarn.loading import Loading
 from tarn.operations import CommitOptions
 from tarn.result import QueryResult
 from tarn.scan import Filter, Progress, Scan, filtered_scan_members, row_filter
@@ -35,7 +37,7 @@ Timestamp = datetime | str
 _OTHER_SQL_HINT = "for SQL that the client cannot evaluate, pass apply_filter=False and filter the rows yourself"
 
 
-class Client(Autocommit):
+class Client(Autocommit, Loading, AccessControl):
     """A connection to one lake, safe to share between threads.
 
     A table is named as in SQL: `trips`, `sales.orders`, `"odd.name"."t"`. Reads take at most one of `snapshot`,
@@ -59,7 +61,7 @@ class Client(Autocommit):
         presign: bool | None = None,
     ):
         self._transport = Transport(url, token, timeout, retries)
-        self._lake_path = f"/v1/lakes/{_segment(lake)}"
+        self._lake_path = f"/v1/lakes/{segment(lake)}"
         self._commit_path = f"{self._lake_path}/commit"
         self._storage = Storage(filesystem, presign, partial(_request_urls, self._transport, self._lake_path))
         self._engines: dict[int, Engine] = {}
@@ -133,16 +135,16 @@ class Client(Autocommit):
     def table(
         self, name: str, *, snapshot: int | None = None, timestamp: Timestamp | None = None, tag: str | None = None
     ) -> Json:
-        return self._get(f"/tables/{_segment(name)}", _as_of(snapshot, timestamp, tag))
+        return self._get(f"/tables/{segment(name)}", _as_of(snapshot, timestamp, tag))
 
     def view(
         self, name: str, *, snapshot: int | None = None, timestamp: Timestamp | None = None, tag: str | None = None
     ) -> Json:
-        return self._get(f"/views/{_segment(name)}", _as_of(snapshot, timestamp, tag))
+        return self._get(f"/views/{segment(name)}", _as_of(snapshot, timestamp, tag))
 
     def find_commit(self, idempotency_key: str) -> Json:
         """The first reply to the commit that was sent with this key."""
-        return self._get(f"/commits/{_segment(idempotency_key)}")
+        return self._get(f"/commits/{segment(idempotency_key)}")
 
     def plan(
         self,
@@ -297,9 +299,14 @@ class Client(Autocommit):
         """Those of one table, given by name or by id, or of every table."""
         return self._list("consumers", table_member(table))
 
+    def move_consumer(self, table: str | int, consumer: str, snapshot: int, *, rewind: bool = False) -> Json:
+        """Creates the consumer at `snapshot`, or moves it there. Moving it back needs `rewind`."""
+        body = with_times(table_member(table) | {"snapshot": snapshot, "rewind": rewind})
+        return self._transport.request("POST", f"{self._lake_path}/consumers/{segment(consumer)}", body=body)
+
     def drop_consumer(self, table: str | int, consumer: str) -> None:
         """A name also reaches the consumer of a table that had the name before, such as one that was replaced."""
-        path = f"{self._lake_path}/consumers/{_segment(consumer)}"
+        path = f"{self._lake_path}/consumers/{segment(consumer)}"
         self._transport.request("DELETE", path, query=table_member(table))
 
     def export_iceberg(self, table: str, *, tag: str) -> Json:
@@ -310,20 +317,6 @@ class Client(Autocommit):
         """For a table that Tarn cannot plan, since it exists only in a transaction."""
         return self._transport.request("POST", f"{self._lake_path}/parse-filter", body={"filter": sql})
 
-    def _get(self, route: str, query: Json | None = None) -> Json:
-        return self._transport.request("GET", self._lake_path + route, query=query)
-
-    def _list(self, kind: str, query: Json) -> Iterator[Json]:
-        return self._pages(f"{self._lake_path}/{kind}", kind, query)
-
-    def _pages(self, path: str, member: str, query: Json) -> Iterator[Json]:
-        token = None
-        while True:
-            page = self._transport.request("GET", path, query={**query, "page_token": token})
-            yield from page[member]
-            if (token := page.get("next_page_token")) is None:
-                return
-
 
 def _request_urls(transport: Transport, lake_path: str, body: Json) -> Json:
     try:
@@ -332,10 +325,6 @@ def _request_urls(transport: Transport, lake_path: str, body: Json) -> Json:
         if error.code == NotFoundError.code:
             raise UnsupportedError("this version of Tarn signs only the files of a plan", "upgrade it") from error
         raise
-
-
-def _segment(name: str) -> str:
-    return quote(name, safe="")
 
 
 def _as_of(snapshot: int | None, timestamp: Timestamp | None, tag: str | None) -> Json:

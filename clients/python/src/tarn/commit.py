@@ -17,3 +17,13 @@ class CommitResult:
     rows: int = 0
     idempotency_key: str | None = None
     replayed: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class LoadResult(CommitResult):
+    """`rows` counts the rows that landed. `files_skipped` counts the files that the table had loaded before. Each of
+    `bad_rows` has the `line`, `column`, `text`, `message` and `row` of a row that `skip_bad_rows` has left out."""
+
+    files_read: int = 0
+    files_skipped: int = 0
+    bad_rows: list[Json] = field(default_factory=list)

@@ -1,7 +1,7 @@
 """One exception class for each error code of the API, and for what can go wrong in the client itself."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     from tarn.commit import CommitResult
@@ -54,6 +54,13 @@ class WriteError(TarnError):
     """The store did not take a file. Nothing was committed."""
 
     code = "unwritable"
+
+
+class JobFailedError(TarnError):
+    """The job failed or was cancelled. `job` is its document, with the `error` and the `result` so far."""
+
+    code = "job_failed"
+    job: dict[str, Any]
 
 
 class InvalidRequestError(TarnError):

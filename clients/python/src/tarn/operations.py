@@ -233,6 +233,28 @@ class Operations(ABC, Generic[Result]):
         operation = _op("restore_table", table=table, to_snapshot=to_snapshot, to_timestamp=time, to_tag=to_tag)
         return self._apply(operation, members)
 
+    def clone_table(
+        self,
+        table: str,
+        source: str,
+        *,
+        snapshot: int | None = None,
+        timestamp: datetime | str | None = None,
+        tag: str | None = None,
+        **members: Unpack[CommitOptions],
+    ) -> Result:
+        """Makes `table` an independent copy of `source`, without reading its data."""
+        operation = _op("clone_table", table=table, snapshot=snapshot, timestamp=python_to_wire(timestamp), tag=tag)
+        return self._apply(operation | {"from": source}, members)
+
+    def publish_table(self, table: str, clone: str, **members: Unpack[CommitOptions]) -> Result:
+        """Gives `table` the rows and columns of its clone. Raises ConflictError if `table` has changed meanwhile."""
+        return self._apply(_op("publish_table", table=table) | {"from": clone}, members)
+
+    def revert_snapshot(self, table: str, snapshot: int, **members: Unpack[CommitOptions]) -> Result:
+        """Takes back what one snapshot did to the table's rows, and leaves what later ones did."""
+        return self._apply(_op("revert_snapshot", table=table, snapshot=snapshot), members)
+
     def import_files(
         self,
         table: str,
@@ -241,6 +263,7 @@ class Operations(ABC, Generic[Result]):
         create: bool = False,
         allow_missing: bool = False,
         ignore_extra_columns: bool = False,
+        skip_loaded: bool = False,
         **members: Unpack[CommitOptions],
     ) -> Result:
         """The paths are the server's."""
@@ -251,6 +274,7 @@ class Operations(ABC, Generic[Result]):
             create=create,
             allow_missing=allow_missing,
             ignore_extra_columns=ignore_extra_columns,
+            skip_loaded=skip_loaded,
         )
         return self._apply(operation, members)
 

@@ -47,7 +47,15 @@ if TYPE_CHECKING:
 _Name = tuple[str, ...]
 
 _KEEP_TABLE = ("set_comment", "set_option")
-_KEEP_DEFINITION = ("insert_rows", "append_files", "import_files", "delete_rows", "add_delete_files", "drop_files")
+_KEEP_DEFINITION = (
+    "insert_rows",
+    "append_files",
+    "import_files",
+    "delete_rows",
+    "add_delete_files",
+    "drop_files",
+    "revert_snapshot",
+)
 _MAX_READS_PER_TABLE = 100
 _MAX_UNTYPED_ROWS = 10
 # What a second run may meet because the first one dropped, renamed or altered a table.
@@ -352,6 +360,9 @@ class Transaction(Operations[None]):
                 self._unknown_columns[name] = kind
             if kind == "rename_table":
                 self._unknown_columns[renamed_key(operation["table"], operation["to"])] = kind
+            # Rows that are added to the source from now on would be sent with its earlier ones, before this operation.
+            if "from" in operation and name_key(operation["from"]) in self._tables:
+                self._unknown_columns[name_key(operation["from"])] = kind
 
     def _is_as_at_base(self, table: str) -> bool:
         """Whether the name is known to mean the table that it meant at the base snapshot."""

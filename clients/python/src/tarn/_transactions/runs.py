@@ -23,7 +23,7 @@ Target = tuple[str, ...]
 _MAX_KEY_BYTES = 255
 _NAME_MEMBERS = ("consumer", "table", "view", "macro", "schema", "tag")
 # These change which table has a name, so a second run must find the first by that name.
-_BY_NAME = ("create_table", "drop_table", "rename_table", "restore_table")
+_BY_NAME = ("create_table", "drop_table", "rename_table", "restore_table", "clone_table")
 
 
 def target_of(operation: Json) -> Target:

@@ -3,7 +3,7 @@
 import json
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -40,22 +40,30 @@ class Transport:
             self._headers["Authorization"] = f"Bearer {token}"
 
     def request(
-        self, method: str, path: str, *, query: Mapping[str, object] | None = None, body: Json | None = None
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, object] | None = None,
+        body: Json | None = None,
+        repeatable: bool = True,
     ) -> Json:
-        """Sends a request that is safe to repeat, and repeats it while Tarn is unavailable or does not answer."""
-        parameters = {name: value for name, value in (query or {}).items() if value is not None}
-        target = path + ("?" + urlencode(parameters, quote_via=quote) if parameters else "")
+        """Repeats the request while Tarn is unavailable. If it is `repeatable`, also when the reply is lost."""
+        target = with_query(path, query or {})
         attempt = 0
         while True:
             try:
                 return self._decode(self._send(method, target, body, {}))
             except (UnavailableError, TransportError) as error:
-                if attempt >= self.retries:
+                is_in_doubt = isinstance(error, TransportError) and error.may_have_arrived
+                if attempt >= self.retries or (is_in_doubt and not repeatable):
                     raise
                 time.sleep(backoff_seconds(attempt, error.retry_after))
             attempt += 1
 
-    def post_once(self, path: str, body: Json, headers: Mapping[str, str]) -> tuple[Json, Mapping[str, str]]:
+    def post_once(
+        self, path: str, body: Json | Iterator[bytes], headers: Mapping[str, str]
+    ) -> tuple[Json, Mapping[str, str]]:
         """For a caller that must know of every copy that may have reached the server. Gives body and headers."""
         # The HTTP library encodes a header as Latin-1, and Tarn reads UTF-8.
         response = self._send(
@@ -67,9 +75,13 @@ class Transport:
         self._pools.close()
 
     def _send(
-        self, method: str, target: str, body: Json | None, headers: Mapping[str, str]
+        self, method: str, target: str, body: Json | Iterator[bytes] | None, headers: Mapping[str, str]
     ) -> urllib3.BaseHTTPResponse:
-        payload = None if body is None else json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
+        payload = (
+            body
+            if body is None or isinstance(body, Iterator)
+            else json.dumps(body, allow_nan=False, separators=(",", ":")).encode()
+        )
         try:
             return self._pools.request(
                 method, self._origin, self._prefix + target, {**self._headers, **headers}, payload
@@ -99,6 +111,15 @@ class Transport:
             f"{self._url} answered {response.status} with something other than Tarn's JSON: {response.data[:100]!r}",
             status=response.status,
         )
+
+
+def with_query(path: str, query: Mapping[str, object]) -> str:
+    parameters = {
+        name: str(value).lower() if isinstance(value, bool) else value
+        for name, value in query.items()
+        if value is not None
+    }
+    return path + ("?" + urlencode(parameters, quote_via=quote) if parameters else "")
 
 
 def backoff_seconds(attempt: int, retry_after: str = "") -> float:
