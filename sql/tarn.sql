@@ -264,15 +264,20 @@ CREATE TABLE tarn_loaded_file (
 
 CREATE INDEX tarn_loaded_file_by_table ON tarn_loaded_file (table_id, begin_snapshot);
 
--- The table that each clone was made from, and the snapshot at which the two were last the same.
+-- The table that each clone was made from, and the snapshot at which the two were last the same. The counts are the
+-- original's at that time. They show whether it has changed since, once the log of its changes has expired.
 CREATE TABLE tarn_clone (
     table_id bigint PRIMARY KEY,
     original_id bigint NOT NULL,
     original_snapshot bigint NOT NULL,
-    clone_snapshot bigint NOT NULL
+    clone_snapshot bigint NOT NULL,
+    row_count bigint,           -- NULL if it is known to have changed
+    note_count bigint NOT NULL, -- of its comment and properties
+    next_row_id bigint,         -- these two as in ducklake_table_stats; NULL if they are not known
+    record_count bigint
 );
 
--- The rows of ducklake_data_file that have the bytes of an earlier one. All copies of a file name the first.
+-- The data files and delete files that have the bytes of an earlier one. All copies of a file name the first.
 CREATE TABLE tarn_file_copy (
     table_id bigint,
     data_file_id bigint,

@@ -162,7 +162,11 @@ CREATE TABLE tarn_clone (
     table_id bigint PRIMARY KEY,
     original_id bigint NOT NULL,
     original_snapshot bigint NOT NULL,
-    clone_snapshot bigint NOT NULL
+    clone_snapshot bigint NOT NULL,
+    row_count bigint,
+    note_count bigint NOT NULL,
+    next_row_id bigint,
+    record_count bigint
 );
 
 CREATE TABLE tarn_file_copy (
