@@ -7,6 +7,7 @@
 
 #define ADMISSION_THREADS 4
 #define CONTROL_THREADS 2
+#define ROW_READER_THREADS 4
 
 LakeHandles catalog_acquire_lakes(const Catalog *catalog, Arena *arena)
 {
@@ -27,6 +28,7 @@ bool catalog_open(const CatalogOptions *options, Catalog **catalog, Error *error
     *opened = (Catalog){.options = options,
                         .workers = pool_start(options->worker_count),
                         .control_pool = pool_start(CONTROL_THREADS),
+                        .row_readers = pool_start(ROW_READER_THREADS),
                         .admission_pool = options->authenticates ? pool_start(ADMISSION_THREADS) : NULL,
                         .issuer = options->oidc.issuer != NULL ? issuer_new(&options->oidc) : NULL,
                         .cache = cache_new(options->cache_bytes),
@@ -70,6 +72,7 @@ void catalog_close(Catalog *catalog)
     if (catalog->admission_pool != NULL)
         pool_stop(catalog->admission_pool);
     pool_stop(catalog->control_pool);
+    pool_stop(catalog->row_readers);
     pool_stop(catalog->workers);
     if (catalog->issuer != NULL)
         issuer_free(catalog->issuer);

@@ -28,6 +28,7 @@ struct Catalog {
     const CatalogOptions *options; /* those of the start; the lakes in it may be out of date */
     Pool *workers;
     Pool *control_pool;
+    Pool *row_readers;    /* for catalog_read_first_rows, so each may run a DuckDB */
     Pool *admission_pool; /* NULL without authentication */
     Issuer *issuer;       /* NULL without an OIDC provider */
     TableCache *cache;
