@@ -5,6 +5,7 @@
 
 #include "commit/paths/table_files.h"
 #include "restore.h"
+#include "tarn/db/clones.h"
 
 /* A file of the target that may read differently now. */
 typedef struct {
@@ -258,6 +259,7 @@ static bool write_files(Files *files, Error *error)
     }
     if (copies.old_ids.count > 0)
         db_copy_files(context->db, &restore->scope, &copies);
+    db_add_file_origins(context->db, restore->table.id, &copies.old_ids, restore->table.id, &copies.new_ids);
     return db_flush(context->db, error);
 }
 

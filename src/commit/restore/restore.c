@@ -3,6 +3,7 @@
 
 #include "commit/operation.h"
 #include "tarn/base/text.h"
+#include "tarn/db/loaded_files.h"
 
 static const char *target_key(const SnapshotChoice *choice)
 {
@@ -170,6 +171,7 @@ static void log_changes(const Restore *restore, ChangedTable *changed)
 
     if (!rows_changed && restore->definitions_changed == 0)
         return;
+    db_copy_loaded_files(context->db, id, restore->target.id, id, context->next.id);
     /* Against this, DuckDB refuses its inserts, deletes and alterations. */
     context_log(context, CHANGE_ALTERED_TABLE, id);
     context_raise_schema_version(context);

@@ -3,6 +3,7 @@
 
 #include "maintain/iceberg/cleanup.h"
 #include "tarn/commit/rewrite.h"
+#include "tarn/db/clones.h"
 #include "tarn/db/delete.h"
 #include "tarn/db/paths.h"
 #include "tarn/db/write.h"
@@ -179,6 +180,7 @@ static bool expire_definitions(Expiry *expiry, Error *error)
     } while (ids.count == TABLE_BATCH);
     db_begin(expiry->db);
     db_remove_dead_definitions(expiry->db, &expiry->kept);
+    db_prune_clone_records(expiry->db, &expiry->kept);
     return db_end(expiry->db, error);
 }
 
