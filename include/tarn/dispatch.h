@@ -30,6 +30,9 @@ void dispatcher_free(Dispatcher *dispatcher);
 void dispatch_request(void *dispatcher, HttpRequest *request);
 /* For HttpOptions.identify_sender: the caller, if the request's credentials are known to be good. */
 const char *dispatch_identify_sender(void *dispatcher, HttpRequest *request);
+/* For HttpOptions.is_upload. */
+bool dispatch_is_upload(void *dispatcher, Arena *arena, const HttpMessage *message);
+
 /* Writes "METHOD /path/{template}" for each route, one to a line. */
 void protocols_list_routes(const Protocol *const *protocols, Buffer *out);
 

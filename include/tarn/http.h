@@ -20,8 +20,10 @@ typedef struct HttpServer HttpServer;
  */
 typedef struct HttpRequest HttpRequest;
 
-/* Called on the loop when the whole body has arrived. Must not block. */
+/* Called on the loop when the whole body has arrived, or the first piece of an upload. Must not block. */
 typedef void HttpHandler(void *context, HttpRequest *request);
+
+typedef struct HttpMessage HttpMessage;
 
 /* A certificate chain and its key. */
 typedef struct HttpCertificate HttpCertificate;
@@ -43,6 +45,9 @@ typedef struct {
      * gives NULL share one `body_limit`, so that unauthenticated senders cannot crowd the others out.
      */
     const char *(*identify_sender)(void *context, HttpRequest *request);
+    /* If set, it says on the loop whether a large body is an upload, which is handed over in pieces. */
+    bool (*is_upload)(void *context, Arena *arena, const HttpMessage *message);
+    size_t upload_limit;          /* for those, in place of `body_limit` */
     HttpCertificate *certificate; /* NULL for plain HTTP. The server takes it over, even if it cannot start. */
 } HttpOptions;
 
@@ -65,13 +70,14 @@ typedef struct {
 typedef VECTOR(HttpParameter) HttpParameters;
 
 /* The segments and the query are valid UTF-8, without NULs. */
-typedef struct {
+struct HttpMessage {
     const char *method; /* HEAD arrives as GET */
     bool is_head;
     TextList segments;    /* the path, split at slashes and then decoded; no empty ones */
     HttpParameters query; /* decoded, `+` as a space */
     Bytes body;
-} HttpMessage;
+    bool continues; /* `body` is a piece of an upload, and not the last */
+};
 
 const HttpMessage *http_message(const HttpRequest *request);
 const char *http_header(const HttpRequest *request, const char *name); /* NULL if absent */
@@ -95,6 +101,17 @@ void http_add_header(HttpRequest *request, const char *name, const char *value);
 void http_reply(HttpRequest *request, int status, const char *content_type, Buffer *body);
 /* The API's error document with its status. */
 void http_reply_error(HttpRequest *request, const Error *error);
+
+/* The rest of an upload, which arrives no faster than it is taken. Both functions are called on the loop. */
+typedef struct HttpUpload {
+    /* The message has the next piece, and the request is the application's again. */
+    void (*arrived)(struct HttpUpload *upload);
+    /* The body will never be complete. The request and its arena are freed when this returns. */
+    void (*abandoned)(struct HttpUpload *upload);
+} HttpUpload;
+
+/* Gives a request whose body continues back to the server. To answer it instead closes the connection. */
+void http_upload_continue(HttpRequest *request, HttpUpload *upload);
 
 /* A reply that is produced piece by piece, no faster than the client reads. Both functions are called on the loop. */
 typedef struct HttpStream {

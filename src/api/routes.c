@@ -30,6 +30,7 @@ static const Route ROUTES[] = {
     {{"POST", LAKE "/tables/{name}/rows", READING " skip_loaded source message author"},
      NEEDS_SOME_WRITE,
      .start = start_post_rows,
+     .takes_upload = true,
      .writes = true},
     {{"GET", LAKE "/counts", "table table_ids snapshots"}, NEEDS_SOME_READ, .blocking = get_counts},
     {{"GET", LAKE "/views", "schema " AS_OF " " PAGED}, NEEDS_SOME_READ, .blocking = get_views},

@@ -1,6 +1,7 @@
 /* Opening and closing the catalog, and its thread pools. */
 #include <stdlib.h>
 
+#include "catalog/rows/uploads.h"
 #include "slots.h"
 #include "tarn/base/memory.h"
 #include "tarn/base/thread.h"
@@ -34,6 +35,7 @@ bool catalog_open(const CatalogOptions *options, Catalog **catalog, Error *error
                         .cache = cache_new(options->cache_bytes),
                         .registry = registry_new(lake_close),
                         .neighbours = neighbours_new(),
+                        .uploads = uploads_new(options->upload_limit),
                         .mutex = PTHREAD_MUTEX_INITIALIZER,
                         .attempt_ended = PTHREAD_COND_INITIALIZER};
     slots_configure(opened, options, NULL);
@@ -74,6 +76,7 @@ void catalog_close(Catalog *catalog)
     pool_stop(catalog->control_pool);
     pool_stop(catalog->row_readers);
     pool_stop(catalog->workers);
+    uploads_free(catalog->uploads);
     if (catalog->issuer != NULL)
         issuer_free(catalog->issuer);
     cache_free(catalog->cache);

@@ -34,6 +34,7 @@ struct Catalog {
     TableCache *cache;
     LakeRegistry *registry;
     Neighbours *neighbours;
+    struct Uploads *uploads;
     atomic_size_t ready_lake; /* the position of the one whose database last answered for readiness */
 
     pthread_mutex_t mutex; /* guards the rest */

@@ -169,6 +169,8 @@ static bool serve_http(uv_loop_t *loop, ServerState state, Dispatcher *dispatche
         .port = config->port,
         .body_limit = config->body_limit,
         .bodies_in_flight_limit = MAX_OF(config->body_limit * BODIES_IN_FLIGHT_FACTOR, BODIES_IN_FLIGHT_FLOOR),
+        .is_upload = dispatch_is_upload,
+        .upload_limit = config->catalog.upload_limit,
         .connection_limit = connection_limit,
         .idle_timeout_seconds = (unsigned)config->client_timeout_seconds,
         .handler = dispatch_request,

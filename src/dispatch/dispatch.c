@@ -20,12 +20,26 @@ static const Protocol *find_protocol(const Protocol *const *protocols, const Tex
     return protocols[0];
 }
 
+static HttpRouteTable route_table(const Protocol *protocol)
+{
+    return (HttpRouteTable){protocol->routes, protocol->route_count, sizeof(Route)};
+}
+
+bool dispatch_is_upload(void *dispatcher, Arena *arena, const HttpMessage *message)
+{
+    const Protocol *protocol = find_protocol(((Dispatcher *)dispatcher)->protocols, &message->segments);
+    HttpRouteMatch match;
+    Error ignored;
+
+    return http_find_route(arena, route_table(protocol), message, &match, &ignored) &&
+           CONTAINER_OF(match.route, Route, http)->takes_upload;
+}
+
 static bool find_route(Call *call)
 {
-    HttpRouteTable table = {call->protocol->routes, call->protocol->route_count, sizeof(Route)};
     HttpRouteMatch match;
 
-    if (!http_find_route(call->arena, table, http_message(call->request), &match, &call->error)) {
+    if (!http_find_route(call->arena, route_table(call->protocol), http_message(call->request), &match, &call->error)) {
         if (match.allowed_methods != NULL)
             http_add_header(call->request, "Allow", match.allowed_methods);
         else
@@ -99,7 +113,8 @@ static void run_handler(WorkItem *item)
     Call *call = CONTAINER_OF(item, Call, item);
     const Route *route = call->route;
 
-    if (!check_waiting_time(call) || (text_equal(route->http.method, "POST") && !parse_body(call)) ||
+    if (!check_waiting_time(call) ||
+        (text_equal(route->http.method, "POST") && !route->takes_upload && !parse_body(call)) ||
         !(route->start != NULL ? route->start : run_blocking_handler)(call))
         call_fail(call);
 }

@@ -23,7 +23,7 @@ static void hash_request(const char *target, const json_t *body, char hash[SHA25
     buffer_free(&text);
 }
 
-bool call_read_idempotency_key(Call *call, const char *target, IdempotencyKey *key)
+bool call_read_unhashed_key(Call *call, IdempotencyKey *key)
 {
     const char *text = http_header(call->request, "Idempotency-Key");
 
@@ -36,6 +36,14 @@ bool call_read_idempotency_key(Call *call, const char *target, IdempotencyKey *k
                          KEY_LENGTH_LIMIT);
     key->text = text;
     key->arrived_at = call->began;
-    hash_request(target, call->body, key->request_hash);
+    return true;
+}
+
+bool call_read_idempotency_key(Call *call, const char *target, IdempotencyKey *key)
+{
+    if (!call_read_unhashed_key(call, key))
+        return false;
+    if (key->text != NULL)
+        hash_request(target, call->body, key->request_hash);
     return true;
 }

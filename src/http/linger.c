@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -83,26 +84,40 @@ static void begin(HttpServer *server, int connection)
     server->linger_count++;
 }
 
-void linger_refuse(HttpRequest *request, const Error *error)
+static void send_reply(HttpRequest *request, int status, Buffer *body)
 {
-    int status = http_error_status(error->code);
-    Buffer body = {0};
     Buffer reply = {0};
 
-    reply_log_refusal(request, error);
-    http_write_error(&(JsonWriter){.out = &body}, error);
-    buffer_add_char(&body, '\n');
     buffer_printf(&reply, "HTTP/1.1 %d %s\r\n", status, MHD_get_reason_phrase_for((unsigned)status));
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
         buffer_add_text(&reply, "Retry-After: " RETRY_AFTER_SECONDS "\r\n");
     buffer_printf(&reply, REQUEST_ID_HEADER ": %s\r\n", request->id);
+    VECTOR_EACH (header, &request->headers) {
+        if (strpbrk(header->value, "\r\n") == NULL)
+            buffer_printf(&reply, "%s: %s\r\n", header->name, header->value);
+    }
     buffer_printf(&reply, "Connection: close\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n\r\n",
-                  body.size);
-    buffer_add(&reply, body.data, body.size);
+                  body->size);
+    buffer_add(&reply, body->data, body->size);
     if (client_send_now(request->client, &reply) && request->server->linger_count < LINGER_COUNT_LIMIT)
         begin(request->server, client_descriptor(request->client));
-    buffer_free(&body);
+    buffer_free(body);
     buffer_free(&reply);
+}
+
+void linger_refuse(HttpRequest *request, const Error *error)
+{
+    Buffer body = {0};
+
+    reply_log_refusal(request, error);
+    http_write_error(&(JsonWriter){.out = &body}, error);
+    buffer_add_char(&body, '\n');
+    send_reply(request, http_error_status(error->code), &body);
+}
+
+void linger_reply(HttpRequest *request)
+{
+    send_reply(request, request->status, &request->piece);
 }
 
 void linger_close_all(HttpServer *server)

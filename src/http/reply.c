@@ -30,10 +30,15 @@ void reply_set_response(HttpRequest *request, int status, const char *content_ty
 
 void http_reply(HttpRequest *request, int status, const char *content_type, Buffer *body)
 {
-    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
-        http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_SECONDS);
-    reply_set_response(request, status, content_type,
-                       MHD_create_response_from_buffer_with_free_callback(body->size, body->data, free));
+    if (request->message.continues) {
+        request->status = status;
+        request->piece = *body;
+    } else {
+        if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+            http_add_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_SECONDS);
+        reply_set_response(request, status, content_type,
+                           MHD_create_response_from_buffer_with_free_callback(body->size, body->data, free));
+    }
     *body = (Buffer){0};
     request_hand_back(request);
 }

@@ -8,6 +8,7 @@
 #define REQUEST_ID_LIMIT 64
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:-"
 #define SMALL_BODY_BYTES 16384
+#define UPLOAD_PIECE_BYTES MEBIBYTE
 
 /* The request whose callback is running on this thread: an answer to it needs no suspending. */
 static _Thread_local const HttpRequest *in_application;
@@ -65,6 +66,9 @@ void request_end(void *server, struct MHD_Connection *connection, void **state, 
         MHD_destroy_response(request->response);
     if (request->stream != NULL)
         stream_close(request);
+    if (request->upload != NULL)
+        request->upload->abandoned(request->upload);
+    buffer_free(&request->piece);
     release_body(request);
     if (request->caller != NULL)
         shares_return(request->server->request_shares, request->caller, 1);
@@ -112,11 +116,16 @@ void request_hand_back(HttpRequest *request)
         server_post(request->server, &request->hand_back);
 }
 
-static bool refuse_size(const HttpServer *server, Error *error)
+static size_t size_limit(const HttpRequest *request)
 {
-    error_fill(error, ERROR_TOO_LARGE, "the request's body is larger than the limit of %zu bytes",
-               server->options.body_limit);
-    return error_hint(error, "split it into smaller requests, or raise --max-body");
+    return request->is_upload ? request->server->options.upload_limit : request->server->options.body_limit;
+}
+
+static bool refuse_size(const HttpRequest *request, Error *error)
+{
+    error_fill(error, ERROR_TOO_LARGE, "the request's body is larger than the limit of %zu bytes", size_limit(request));
+    return error_hint(error, "split it into smaller requests, or raise --max-%s",
+                      request->is_upload ? "upload" : "body");
 }
 
 typedef struct {
@@ -150,6 +159,21 @@ static const char *choose_id(HttpRequest *request)
     return arena_printf(request->arena, "%s-%" PRIu64, server->id_prefix, ++server->id_count);
 }
 
+static size_t piece_size(const HttpServer *server)
+{
+    return MIN_OF(UPLOAD_PIECE_BYTES, server->options.body_limit);
+}
+
+static bool is_upload(const HttpRequest *request)
+{
+    const HttpOptions *options = &request->server->options;
+    HttpMessage message = {.method = request->message.method};
+    Error ignored;
+
+    return options->is_upload != NULL && target_parse(request->arena, request->target, &message, &ignored) &&
+           options->is_upload(options->context, request->arena, &message);
+}
+
 static bool check_head(HttpRequest *request, const char *version, Error *error)
 {
     const HttpOptions *options = &request->server->options;
@@ -165,8 +189,12 @@ static bool check_head(HttpRequest *request, const char *version, Error *error)
                          "a request may have one Content-Length or one Transfer-Encoding header, not more");
     if (framing.encoding != NULL && !text_same_name(framing.encoding, "chunked"))
         return error_set(error, ERROR_INVALID_REQUEST, "the only supported Transfer-Encoding is chunked");
-    if (framing.length != NULL && (!text_to_count(framing.length, &length) || (uint64_t)length > options->body_limit))
-        return refuse_size(request->server, error);
+    if (framing.length != NULL && !text_to_count(framing.length, &length))
+        return refuse_size(request, error);
+    request->is_upload =
+        (framing.encoding != NULL || (uint64_t)length > piece_size(request->server)) && is_upload(request);
+    if ((uint64_t)length > size_limit(request))
+        return refuse_size(request, error);
     if (options->identify_sender != NULL && (framing.encoding != NULL || length > SMALL_BODY_BYTES)) {
         request->sender = options->identify_sender(options->context, request);
         request->is_anonymous = request->sender == NULL;
@@ -178,8 +206,8 @@ static bool receive(HttpRequest *request, const char *data, size_t size, Error *
 {
     HttpServer *server = request->server;
 
-    if (size > server->options.body_limit - request->body.size)
-        return refuse_size(server, error);
+    if (size > size_limit(request) - request->received)
+        return refuse_size(request, error);
     if (size > server->options.bodies_in_flight_limit - server->body_bytes)
         return error_set(error, ERROR_UNAVAILABLE, "the bodies of all requests in flight reach the limit of %zu bytes",
                          server->options.bodies_in_flight_limit);
@@ -192,6 +220,7 @@ static bool receive(HttpRequest *request, const char *data, size_t size, Error *
         return error_set(error, ERROR_UNAVAILABLE,
                          "the bodies of your requests in flight reach your share of the limit of %zu bytes",
                          server->options.bodies_in_flight_limit);
+    request->received += size;
     server->body_bytes += size;
     server->anonymous_bytes += request->is_anonymous ? size : 0;
     client_note_received(request->client, size);
@@ -204,8 +233,6 @@ static void dispatch(HttpRequest *request)
     HttpServer *server = request->server;
     Error error;
 
-    request->message.body = (Bytes){request->body.size > 0 ? request->body.data : "", request->body.size};
-    request->client->deadline = 0;
     request->dispatched = true;
     server->busy_count++;
     if (server->stopping) {
@@ -217,6 +244,61 @@ static void dispatch(HttpRequest *request)
     }
     reply_log_refusal(request, &error);
     http_reply_error(request, &error);
+}
+
+static void pass_piece(HttpRequest *request)
+{
+    HttpUpload *upload = request->upload;
+
+    request->upload = NULL;
+    upload->arrived(upload);
+}
+
+/* Gives the application what has arrived. Returns whether it has given the request back already. */
+static bool hand_over(HttpRequest *request, bool continues)
+{
+    request->message.body = (Bytes){request->body.size > 0 ? request->body.data : "", request->body.size};
+    request->message.continues = continues;
+    request->client->deadline = 0;
+    return request_call_application(request, request->dispatched ? pass_piece : dispatch);
+}
+
+void http_upload_continue(HttpRequest *request, HttpUpload *upload)
+{
+    request->upload = upload;
+    request_hand_back(request);
+}
+
+/*
+ * False if the connection is to be closed. A piece of an upload is handed over only when a byte after it is there. That
+ * byte stays with the library, which therefore calls again after a resume, even if the client has stopped sending.
+ */
+static bool take_data(HttpRequest *request, const char *data, size_t *size)
+{
+    Error error;
+
+    while (*size > 0) {
+        if (request->state == REQUEST_ANSWERED) {
+            if (request->upload == NULL) {
+                linger_reply(request);
+                return false;
+            }
+            release_body(request);
+            client_await_request(request->server, request->client);
+            request->state = REQUEST_RECEIVING;
+        }
+        size_t taken = request->is_upload ? MIN_OF(*size, piece_size(request->server) - request->body.size) : *size;
+
+        if (taken > 0 && !receive(request, data, taken, &error)) {
+            linger_refuse(request, &error);
+            return false;
+        }
+        data += taken;
+        *size -= taken;
+        if (*size > 0 && !hand_over(request, true))
+            break;
+    }
+    return true;
 }
 
 static enum MHD_Result queue_reply(HttpRequest *request)
@@ -238,7 +320,6 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
 {
     HttpRequest *request = *state;
     Error error;
-    bool accepted;
 
     (void)server;
     (void)connection;
@@ -248,17 +329,16 @@ enum MHD_Result request_advance(void *server, struct MHD_Connection *connection,
         request->id = choose_id(request);
         request->message.is_head = text_equal(method, "HEAD");
         request->message.method = request->message.is_head ? "GET" : arena_copy_text(request->arena, method);
-        accepted = check_head(request, version, &error);
-    } else if (*size > 0) {
-        accepted = receive(request, data, *size, &error);
-        *size = 0;
-    } else {
-        return request->state == REQUEST_ANSWERED || request_call_application(request, dispatch) ? queue_reply(request)
-                                                                                                 : MHD_YES;
-    }
-    if (!accepted)
+        if (check_head(request, version, &error))
+            return MHD_YES;
         linger_refuse(request, &error);
-    return accepted ? MHD_YES : MHD_NO;
+        return MHD_NO;
+    }
+    if (request->state == REQUEST_HELD)
+        return MHD_YES;
+    if (*size > 0)
+        return take_data(request, data, size) ? MHD_YES : MHD_NO;
+    return request->state == REQUEST_ANSWERED || hand_over(request, false) ? queue_reply(request) : MHD_YES;
 }
 
 const HttpMessage *http_message(const HttpRequest *request)

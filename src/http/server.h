@@ -85,6 +85,8 @@ struct HttpRequest {
     const char *target;
     const char *target_end; /* in the library's own buffer */
     Buffer body;
+    bool is_upload;
+    size_t received; /* of the body, in all pieces */
 
     /* Only the thread that holds the request uses these. */
     Arena *arena;
@@ -94,6 +96,7 @@ struct HttpRequest {
     int status;
     struct MHD_Response *response; /* until it is queued */
     WorkItem hand_back;
+    HttpUpload *upload; /* NULL unless the application waits for a piece */
 
     HttpStream *stream;
     z_stream *gzip;
@@ -155,6 +158,8 @@ bool target_parse(Arena *arena, const char *target, HttpMessage *message, Error 
 /* linger.c */
 /* Answers a request whose body will not be read. The caller then has the library close the connection. */
 void linger_refuse(HttpRequest *request, const Error *error);
+/* The same with the application's answer to an upload, which is in `request->piece`. */
+void linger_reply(HttpRequest *request);
 void linger_close_all(HttpServer *server);
 
 #endif

@@ -14,4 +14,11 @@ char *text_random(Arena *arena, size_t size);
 /* In upper-case hexadecimal. */
 void text_sha256(Bytes bytes, char hash[SHA256_TEXT_SIZE]);
 
+/* The same hash of bytes that come in pieces. It is freed with the arena. */
+typedef struct evp_md_ctx_st Sha256;
+
+Sha256 *sha256_new(Arena *arena);
+void sha256_add(Sha256 *state, Bytes bytes);
+void sha256_finish(Sha256 *state, char hash[SHA256_TEXT_SIZE]);
+
 #endif

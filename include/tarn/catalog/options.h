@@ -29,6 +29,7 @@ typedef struct {
     VECTOR(LakeOptions) lakes;
     size_t cache_bytes; /* the budget of all table indexes together */
     size_t worker_count;
+    size_t upload_limit;     /* the size of one body of rows */
     size_t connection_limit; /* to one database, for all its lakes together */
     int64_t commit_timeout_seconds;
     bool authenticates;

@@ -50,7 +50,8 @@ typedef struct {
     /* Exactly one of these. The handler of a POST finds the body parsed. */
     AsyncHandler *start;
     BlockingHandler *blocking;
-    bool writes; /* so it is audited, and a read-only lake refuses it */
+    bool takes_upload; /* its body is not parsed, and may come in pieces */
+    bool writes;       /* so it is audited, and a read-only lake refuses it */
 } Route;
 
 struct Protocol {

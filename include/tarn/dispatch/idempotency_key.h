@@ -10,5 +10,7 @@
  * requests with the same body apart, and may be empty.
  */
 bool call_read_idempotency_key(Call *call, const char *target, IdempotencyKey *key);
+/* The same without the hash, for a body that is not JSON. */
+bool call_read_unhashed_key(Call *call, IdempotencyKey *key);
 
 #endif

@@ -250,6 +250,7 @@ bool config_load(Arena *arena, int count, char *const *arguments, Config *config
     config->dispatch.audits_reads = is_on(&all, SETTING_AUDIT_READS);
     return parse_address(arena, sources_value(&all, SETTING_LISTEN), &config->host, &config->port, error) &&
            parse_size(sources_value(&all, SETTING_MAX_BODY), &config->body_limit, error) &&
+           parse_size(sources_value(&all, SETTING_MAX_UPLOAD), &config->catalog.upload_limit, error) &&
            parse_size(sources_value(&all, SETTING_CACHE_SIZE), &config->catalog.cache_bytes, error) &&
            parse_size(sources_value(&all, SETTING_MAX_PARSER_MEMORY), &config->dispatch.parser_memory_limit, error) &&
            parse_threads(sources_value(&all, SETTING_WORKERS), &config->catalog.worker_count, error) &&

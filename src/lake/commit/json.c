@@ -41,9 +41,8 @@ static void write_operation(JsonWriter *writer, const OperationResult *result)
     json_end_object(writer);
 }
 
-void commit_result_write_json(JsonWriter *writer, const CommitResult *result)
+void commit_result_write_members(JsonWriter *writer, const CommitResult *result)
 {
-    json_begin_object(writer);
     json_begin_member_object(writer, "snapshot");
     json_write_member_int(writer, "id", result->snapshot_id);
     if (result->snapshot_time != NONE) {
@@ -62,6 +61,12 @@ void commit_result_write_json(JsonWriter *writer, const CommitResult *result)
             json_write_text(writer, *target);
         json_end_array(writer);
     }
+}
+
+void commit_result_write_json(JsonWriter *writer, const CommitResult *result)
+{
+    json_begin_object(writer);
+    commit_result_write_members(writer, result);
     json_end_object(writer);
 }
 

@@ -9,6 +9,8 @@
 #include "tarn/lake/commit/result.h"
 
 void commit_result_write_json(JsonWriter *writer, const CommitResult *result);
+/* The same as members of the open object. */
+void commit_result_write_members(JsonWriter *writer, const CommitResult *result);
 /* Reads what this or an earlier release has written. Members that only a later release knows are left out. */
 bool commit_result_read_json(Arena *arena, Bytes text, CommitResult *result, Error *error);
 

@@ -1,0 +1,94 @@
+/* Finding the table for a body of rows, and checking the caller's rights before any of it is stored. */
+#include "destination.h"
+
+#include "tarn/base/text.h"
+#include "tarn/db/idempotency.h"
+#include "tarn/db/list.h"
+#include "tarn/plan/definitions.h"
+
+/* The refusal is the same whether or not the schema exists. */
+static bool find_schema(const ReadTransaction *transaction, const Rights *rights, const TextList *name, Schema *schema,
+                        Error *error)
+{
+    bool found = db_find_schema(transaction->db, transaction->arena, name, transaction->head.id, schema, error);
+
+    if (rights_cover_lake(rights, LEVEL_WRITE) || (!found && !error_is_unknown_name(error)))
+        return found;
+    return (found && rights_level(rights, &schema->lineage, NONE) >= LEVEL_WRITE) ||
+           rights_refuse(LEVEL_WRITE, "schema", name_join(transaction->arena, name, NULL), error);
+}
+
+static bool find(ReadTransaction *transaction, const Rights *rights, const Upload *upload, Destination *destination,
+                 Error *error)
+{
+    const ObjectName *name = &upload->table;
+    Table *table = &destination->table;
+
+    if (!read_transaction_begin(transaction, NULL, error))
+        return false;
+    *destination = (Destination){.head = transaction->head};
+    destination->exists = definition_find(transaction, rights, name, transaction->head.id, table, error);
+    if (destination->exists) {
+        if (!history_check_level(table->history, rights, LEVEL_WRITE, name->text, error))
+            return false;
+        destination->schema = table->version->schema;
+    } else if (!upload->options.create || !error_is_unknown_name(error)) {
+        if (error->code == ERROR_TABLE_NOT_FOUND && error->hint[0] == '\0')
+            error_fill_hint(error, "with create=true, the table is made from the rows");
+        return false;
+    } else if (!find_schema(transaction, rights, &name->schema, &destination->schema, error)) {
+        return false;
+    }
+    db_read_options(transaction->db, transaction->arena, destination->schema.id, destination->exists ? table->id : NONE,
+                    &destination->options);
+    return db_flush(transaction->db, error);
+}
+
+static bool check_message(const Destination *destination, const Upload *upload, Error *error)
+{
+    const char *is_required = options_find(&destination->options, "require_commit_message");
+
+    return is_required == NULL || !text_same_name(is_required, "true") ||
+           (upload->note.message != NULL && upload->note.message[0] != '\0') ||
+           error_set(error, ERROR_INVALID_REQUEST,
+                     "this lake has require_commit_message set, and the request has no message");
+}
+
+bool destination_find(const CatalogSession *session, DbConnection *db, Arena *arena, const Upload *upload,
+                      Destination *destination, Error *error)
+{
+    ReadTransaction transaction = {.planner = session->lake->planner, .db = db, .arena = arena};
+    bool found = find(&transaction, session->rights, upload, destination, error);
+
+    db_rollback(db);
+    return found && check_message(destination, upload, error);
+}
+
+static bool has_own_commit(const CatalogSession *session, DbConnection *db, const char *key)
+{
+    CommitRecords records = {0};
+    Error ignored;
+
+    db_read_commit_records(db, session->arena, &(TextList){.items = &key, .count = 1}, &records);
+    if (!db_flush(db, &ignored))
+        return false;
+    VECTOR_EACH (record, &records) {
+        if (text_equal(record->caller, session_caller_name(session)))
+            return true;
+    }
+    return false;
+}
+
+bool destination_check_early(const CatalogSession *session, const Upload *upload, Error *error)
+{
+    Destination destination;
+    DbConnection *db;
+
+    if (!session_borrow_db(session, &db, error))
+        return false;
+    bool may_land = destination_find(session, db, session->arena, upload, &destination, error) ||
+                    (upload->key.text != NULL && has_own_commit(session, db, upload->key.text));
+
+    db_release(db);
+    return may_land;
+}

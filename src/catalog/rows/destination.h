@@ -1,0 +1,22 @@
+/* The table that a body of rows is for, or the place where it would be created. Both functions block. */
+#ifndef TARN_CATALOG_ROWS_DESTINATION_H
+#define TARN_CATALOG_ROWS_DESTINATION_H
+
+#include "catalog/lake.h"
+#include "tarn/lake/load.h"
+
+typedef struct {
+    Snapshot head;
+    bool exists;
+    Table table; /* if it exists */
+    Schema schema;
+    ListedOptions options;
+} Destination;
+
+/* At the head. Fails unless the caller may write the table, or asks to create it and may. */
+bool destination_find(const CatalogSession *session, DbConnection *db, Arena *arena, const Upload *upload,
+                      Destination *destination, Error *error);
+/* Refuses an upload that could not land whatever its body holds, unless it may be a resend. */
+bool destination_check_early(const CatalogSession *session, const Upload *upload, Error *error);
+
+#endif
