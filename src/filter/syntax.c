@@ -1,5 +1,6 @@
 #include "syntax.h"
 
+#include "tarn/base/text.h"
 #include "tarn/filter/json.h"
 
 #define EXCERPT_LIMIT 160
@@ -71,4 +72,12 @@ bool filter_parse(Arena *arena, json_t *source, const FilterSyntax **syntax, Err
         return iceberg_parse(arena, source, filter, error);
     return error_set(error, ERROR_INVALID_FILTER, "a filter is SQL text or an expression object, not %s",
                      json_describe(source));
+}
+
+bool filter_parse_sql(Arena *arena, const char *text, const FilterSyntax **syntax, Error *error)
+{
+    FilterSyntax *filter = ARENA_NEW(arena, FilterSyntax);
+
+    *syntax = filter;
+    return sql_parse(arena, bytes_of(text), filter, error);
 }

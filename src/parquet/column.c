@@ -1,6 +1,10 @@
 #include "column.h"
 
 #include "tarn/base/text.h"
+#include "tarn/parquet/first_rows.h"
+
+/* Old versions of parquet-mr leave the header of a dictionary page out of a chunk's size. */
+#define UNCOUNTED_BYTES 4096
 
 enum {
     FOOTER_SCHEMA = 2,
@@ -99,6 +103,12 @@ static void read_metadata(Thrift *thrift, ThriftField outer, Extent *extent)
     }
 }
 
+/* Some writers give a dictionary's offset as zero when there is none. */
+static int64_t start_of(const Extent *extent)
+{
+    return extent->dictionary_offset > 0 ? MIN_OF(extent->dictionary_offset, extent->data_offset) : extent->data_offset;
+}
+
 static void read_columns(Thrift *thrift, ThriftField list, int64_t leaf, Extent *extent)
 {
     size_t count = thrift_enter_struct_list(thrift, list);
@@ -137,9 +147,7 @@ bool column_next_chunk(Arena *arena, const ParquetSource *source, WantedColumn *
                        ColumnChunk *chunk, Error *error)
 {
     Extent extent = read_row_group(&wanted->row_groups, wanted->leaf);
-    /* Some writers give a dictionary's offset as zero when there is none. */
-    int64_t start =
-        extent.dictionary_offset > 0 ? MIN_OF(extent.dictionary_offset, extent.data_offset) : extent.data_offset;
+    int64_t start = start_of(&extent);
 
     *chunk = (ColumnChunk){.codec = extent.codec,
                            .value_count = extent.row_count,
@@ -155,6 +163,56 @@ bool column_next_chunk(Arena *arena, const ParquetSource *source, WantedColumn *
                          PARQUET_CHUNK_LIMIT / MEBIBYTE);
     return pages_spend(allowance, extent.size, error) &&
            source->read(source->context, arena, start, (size_t)extent.size, &chunk->bytes, error);
+}
+
+/* The offset past the last of a row group's chunks. */
+static int64_t find_end_of_chunks(Thrift *thrift, ThriftField list, int64_t file_size)
+{
+    int64_t end = 0;
+
+    for (size_t left = thrift_enter_struct_list(thrift, list); left > 0; left--) {
+        Extent extent = {.size = NONE, .data_offset = NONE};
+
+        for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+            if (field.id == CHUNK_METADATA)
+                read_metadata(thrift, field, &extent);
+            else
+                thrift_skip(thrift, field);
+        }
+        int64_t start = start_of(&extent);
+        bool is_sound = start >= 0 && extent.size >= 0 && extent.size <= file_size - start;
+
+        end = MAX_OF(end, is_sound ? start + extent.size : file_size);
+    }
+    return end;
+}
+
+int64_t parquet_size_of_first_rows(const ParquetSource *source, int64_t row_count)
+{
+    WantedColumn none;
+    int64_t end = 0;
+
+    if (!column_open(source->footer, NONE, NULL, PHYSICAL_INT64, &none, &(Error){0}))
+        return source->size;
+    Thrift *thrift = &none.row_groups;
+
+    for (size_t i = 0; i < none.row_group_count && row_count > 0; i++) {
+        int64_t rows = 0;
+
+        for (ThriftField field = {0}; thrift_next_field(thrift, &field);) {
+            int64_t group_end = 0;
+
+            if (field.id == GROUP_COLUMNS)
+                group_end = find_end_of_chunks(thrift, field, source->size);
+            else if (field.id == GROUP_NUM_ROWS)
+                rows = thrift_read_int(thrift, field);
+            else
+                thrift_skip(thrift, field);
+            end = MAX_OF(end, group_end);
+        }
+        row_count -= MAX_OF(rows, 0);
+    }
+    return thrift->failed ? source->size : MIN_OF(end + UNCOUNTED_BYTES, source->size);
 }
 
 static bool read_int64(const ParquetSource *source, int64_t id, const char *name, Int64Sink *sink, void *context,

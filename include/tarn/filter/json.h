@@ -7,6 +7,8 @@
 
 /* Reads a JSON string as SQL, and an object or a boolean as an Iceberg REST expression. */
 bool filter_parse(Arena *arena, json_t *source, const FilterSyntax **syntax, Error *error);
+/* The same for SQL that came as plain text, which must last as long as the result. */
+bool filter_parse_sql(Arena *arena, const char *text, const FilterSyntax **syntax, Error *error);
 
 typedef struct {
     Bytes json;            /* the ParsedFilter of docs/openapi.json */

@@ -7,9 +7,9 @@
  */
 #include "commit/operation.h"
 #include "commit/prepare/prepare.h"
-#include "row_search.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
+#include "tarn/commit/row_search.h"
 
 /* Pruning that takes longer is slow reading too. Under the lock this doubles with each preparation. */
 #define QUICK_MICROS 25000
@@ -70,9 +70,9 @@ static bool surely_has_live_rows(const PlannedFile *planned, int64_t snapshot)
 
 static Finding finding_after_search(const RowSearch *search, bool searched, Error *error)
 {
-    if (searched && search->found)
+    if (searched && search->wanted == 0)
         error_fill(error, ERROR_REQUIREMENT_FAILED, "table %s has a matching row", search->table->version->text);
-    return !searched ? FINDING_FAILURE : search->found ? FINDING_MATCH : FINDING_NO_MATCH;
+    return !searched ? FINDING_FAILURE : search->wanted == 0 ? FINDING_MATCH : FINDING_NO_MATCH;
 }
 
 static Finding finding_after_pause(const Pass *pass, const RowSearch *search, Error *error)
@@ -95,7 +95,7 @@ static Finding check_file(const Pass *pass, Scan *scan, const PlannedFile *plann
     }
     if (!pass->may_read)
         return FINDING_NEEDS_READING;
-    return finding_after_search(search, row_search_add_file(search, planned, error), error);
+    return finding_after_search(search, row_search_add_file(search, planned, false, error), error);
 }
 
 static Finding check_files(const Pass *pass, Scan *scan, int64_t first_id, RowSearch *search, Error *error)
@@ -155,12 +155,15 @@ static bool proof_applies(const Pass *pass, Arena *arena, const Table *table)
 static Finding check_scan(Pass *pass, Arena *arena, Scan *scan, ScanRequest *request, Error *error)
 {
     RowSearch search = {
-        .cache = pass->cache,
+        .storage = pass->cache->storage,
+        .duckdb = pass->cache->duckdb,
+        .purpose = "requirements that bounds do not decide",
         .table = &scan_info(scan)->table,
         .filter = scan_filter(scan),
         .snapshot = pass->head.snapshot.id,
         .is_confined = commit_is_confined(pass->commit),
         .deadline = pass->commit->proof->reading_deadline,
+        .wanted = 1,
     };
 
     pass->table_ids[pass->position] = search.table->id;

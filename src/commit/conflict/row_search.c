@@ -1,68 +1,108 @@
-/* Gathering undecided files and inlined rows, and having DuckDB search them for a match. */
-#include "row_search.h"
+/* Gathering files and inlined rows into parts, and having DuckDB search each. */
+#include <sys/stat.h>
 
-#include "commit/delete/file_deletes.h"
+#include "row_search_files.h"
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
+#include "tarn/duckdb/answers.h"
 #include "tarn/duckdb/columns.h"
+#include "tarn/parquet.h"
 
 #define PART_FILES 64
 #define PART_BYTES ((int64_t)(256 * MEBIBYTE))
 #define PART_ROW_BYTES (32 * MEBIBYTE)
-#define ANSWER_LIMIT 16
+/* A search for the first rows begins with this share of those, and its parts then grow. */
+#define FIRST_PART_SHARE 16
+#define PART_GROWTH 4
+/* DuckDB copies a filter for each file that it pushes it into. */
+#define PUSHED_TERM_LIMIT 256
+#define ANSWER_NAME "answer.txt"
+/* Of an answer without values. */
+#define COUNT_ANSWER_LIMIT 16
+
+static const Column ROW_NUMBER = {.name = ROW_ID_COLUMN, .type.id = TYPE_INT64};
 
 bool row_search_check_time(const RowSearch *search, Error *error)
 {
     return clock_monotonic_micros() < search->deadline || error_set(error, ERROR_TOO_LARGE, "the time ran out");
 }
 
-static bool poll_time(void *search, Error *error)
+static bool check_output_types(const RowSearchOutput *output, Error *error)
 {
-    return row_search_check_time(search, error);
+    VECTOR_EACH (column, &output->columns) {
+        if (!sql_can_write_type(*column)) {
+            error_fill(error, ERROR_UNSUPPORTED, "Tarn cannot read the type of column %s from files", (*column)->name);
+            return error_hint(error, "name the other columns in `columns`");
+        }
+    }
+    return true;
 }
 
 static bool open_part(RowSearch *search, Error *error)
 {
-    const WriterCache *cache = search->cache;
+    RowSearchPart *part = &search->part;
 
-    if (search->arena != NULL)
+    if (part->arena != NULL)
         return true;
     Arena *arena = arena_new();
 
-    if (duckdb_find(cache->duckdb, arena, "requirements that bounds do not decide", &search->program, error) &&
-        duckdb_open_folder(cache->duckdb, cache->storage, arena, &search->folder, error))
-        search->arena = arena;
+    if (duckdb_find(search->duckdb, arena, search->purpose, &part->program, error) &&
+        duckdb_open_folder(search->duckdb, search->storage, arena, &part->folder, error))
+        part->arena = arena;
     else
         arena_free(arena);
-    return search->arena != NULL;
+    return part->arena != NULL;
 }
 
 void row_search_free(RowSearch *search)
 {
-    if (search->arena != NULL)
-        duckdb_close_folder(&search->folder);
-    arena_free(search->arena);
-    buffer_free(&search->selects);
-    buffer_free(&search->rows);
-    search->arena = NULL;
-    search->selects = search->rows = (Buffer){0};
-    search->file_count = search->longest_row = 0;
-    search->size_bytes = 0;
+    RowSearchPart *part = &search->part;
+
+    if (part->arena != NULL)
+        duckdb_close_folder(&part->folder);
+    arena_free(part->arena);
+    buffer_free(&part->variables);
+    buffer_free(&part->selects);
+    buffer_free(&part->rows);
+    *part = (RowSearchPart){0};
+}
+
+static bool part_is_full(const RowSearch *search)
+{
+    const RowSearchPart *part = &search->part;
+    size_t share = search->output == NULL ? 1 : FIRST_PART_SHARE;
+
+    for (size_t i = 0; i < search->parts_searched && share > 1; i++)
+        share /= PART_GROWTH;
+    return part->sure_matches >= search->wanted || part->file_count >= PART_FILES / share ||
+           part->size_bytes >= PART_BYTES / (int64_t)share ||
+           part->rows.size + arena_size(part->arena) >= PART_ROW_BYTES / share;
 }
 
 /* A filter that needs a column of another type fails in DuckDB, by that column's name. */
-static bool is_selected(const RowSearch *search, const Column *column)
+static bool filter_needs(const RowSearch *search, const Column *column)
 {
     return filter_reads_column(search->filter, column) && sql_can_write_type(column);
 }
 
-static Buffer *begin_select(RowSearch *search)
+bool row_search_selects(const RowSearch *search, const Column *column)
 {
-    buffer_add_text(&search->selects, search->selects.size == 0 ? "SELECT " : "\nUNION ALL SELECT ");
-    return &search->selects;
+    for (size_t i = 0; search->output != NULL && i < search->output->columns.count; i++) {
+        if (search->output->columns.items[i] == column)
+            return true;
+    }
+    return filter_needs(search, column);
 }
 
-static void write_alias(Buffer *sql, const Column *column)
+Buffer *row_search_begin_select(RowSearch *search)
+{
+    Buffer *sql = &search->part.selects;
+
+    buffer_add_text(sql, sql->size == 0 ? "(SELECT " : "\nUNION ALL (SELECT ");
+    return sql;
+}
+
+void row_search_write_alias(Buffer *sql, const Column *column)
 {
     buffer_add_text(sql, " AS ");
     buffer_add_quoted(sql, column->name, '"');
@@ -70,249 +110,221 @@ static void write_alias(Buffer *sql, const Column *column)
 }
 
 /* DuckDB allows a comma after the last column, but needs one column. */
-static void end_columns(Buffer *sql)
+void row_search_end_columns(Buffer *sql)
 {
     if (sql->data[sql->size - 2] != ',')
         buffer_add_text(sql, "NULL ");
 }
 
-static TableFile locate(const RowSearch *search, const char *path, bool is_relative, const char *encryption_key)
+bool row_search_add_file(RowSearch *search, const PlannedFile *planned, bool must_match, Error *error)
 {
-    const char *folder = search->table->version->path;
-
-    return (TableFile){
-        .path = storage_normalize_path(search->arena, path_resolve(search->arena, folder, path, is_relative)),
-        .confines = search->is_confined ? folder : NULL,
-        .is_encrypted = encryption_key != NULL,
-    };
+    return (search->output == NULL || check_output_types(search->output, error)) &&
+           row_search_check_time(search, error) && open_part(search, error) &&
+           row_search_stage_file(search, planned, must_match, error) &&
+           (!part_is_full(search) || row_search_flush(search, error));
 }
 
-static bool read_deleted(const RowSearch *search, const PlannedFile *planned, PositionSet *deleted, Error *error)
+static Value copy_value(Arena *arena, const Column *column, Value value)
 {
-    KeptDeletes deletes = {.file_id = planned->file.id, .record_count = planned->file.record_count};
-    Arena *scratch = arena_new();
+    if (value.is_null)
+        return value;
+    if (type_holds_bytes(column->type)) {
+        value.bytes.data = arena_copy_bytes(arena, value.bytes);
+    } else if (type_is_nested(column->type)) {
+        Value *items = ARENA_ARRAY(arena, Value, value.nested.count);
 
-    for (size_t i = 0; i < planned->delete_file_count; i++) {
-        const DeleteFile *file = &planned->delete_files[i];
-        TableFile located = locate(search, file->path, file->path_is_relative, file->encryption_key);
-
-        located.is_deletion_vector = file->format != NULL && !text_same_name(file->format, "parquet");
-        if (lifetime_holds(file->life, search->snapshot))
-            *VECTOR_ADD(scratch, &deletes.files) = located;
+        for (size_t i = 0; i < value.nested.count; i++)
+            items[i] = copy_value(arena, &column->children[i % column->child_count], value.nested.items[i]);
+        value.nested.items = items;
     }
-    for (size_t i = 0; i < planned->delete_count; i++) {
-        if (planned->deletes[i].snapshot <= search->snapshot)
-            *VECTOR_ADD(scratch, &deletes.inlined) = planned->deletes[i].position;
-    }
-    bool read = position_set_read(deleted, search->cache->storage, scratch, &deletes, error);
-
-    arena_free(scratch);
-    return read;
+    return value;
 }
 
-/* As runs of positions, since a deleted day is one. */
-static bool exclude_deleted(RowSearch *search, const PositionSet *deleted, Error *error)
+static void keep_row(RowSearch *search, const Value *values)
 {
-    const char *name = arena_printf(search->arena, "%zu.csv", search->file_count);
-    Buffer csv = {0};
+    const ColumnList *columns = &search->output->columns;
+    RowSearchPart *part = &search->part;
+    Value *kept = ARENA_ARRAY(part->arena, Value, columns->count);
 
-    for (int64_t position = 0, left = deleted->count; left > 0; position++) {
-        int64_t first = position;
-
-        while (position_set_has(deleted, position))
-            position++;
-        if (position > first)
-            buffer_printf(&csv, "%" PRId64 ",%" PRId64 "\n", first, position);
-        left -= position - first;
-    }
-    buffer_printf(&search->selects,
-                  " ANTI JOIN (SELECT unnest(range(low, high)) AS pos FROM read_csv('%s', " DUCKDB_CSV_OPTIONS
-                  ", columns = {low: 'BIGINT', high: 'BIGINT'})) deleted ON deleted.pos = source.file_row_number",
-                  name);
-    bool written = duckdb_write_file(&search->folder, name, (Bytes){csv.data, csv.size}, error);
-
-    buffer_free(&csv);
-    return written;
-}
-
-/* DuckDB reads a file without ids by position. That is refused where it would not give the values that were written. */
-static bool identify_by_position(Arena *arena, const Table *table, FileFields *file, Error *error)
-{
-    Column *fields = arena_copy(arena, file->fields, file->field_count * sizeof(Column));
-
-    for (size_t i = 0; i < file->field_count; i++) {
-        const Column *column = i < table->column_count ? &table->columns[i] : NULL;
-        const Column *namesake = column_find(table->columns, table->column_count, fields[i].name);
-
-        if ((namesake != NULL && namesake != column) || (column != NULL && type_is_nested(column->type)))
-            return error_hint(error, "drop it from the table, and add it with import_files");
-        fields[i].id = column == NULL ? NONE : column->id;
-    }
-    file->fields = fields;
-    return true;
-}
-
-static bool lacks_top_level_id(const FileFields *file)
-{
-    return file_fields_find_id(file, NONE) != NULL;
-}
-
-static bool select_from_file(RowSearch *search, Arena *arena, const PlannedFile *planned, const StoredParquet *stored,
-                             Error *error)
-{
-    FileFields file = {.path = stored->path, .mapping = planned->mapping};
-    Buffer *sql = begin_select(search);
-    const ParquetFile *footer;
-
-    if (!parquet_decode_lake_footer(arena, stored->source.footer, stored->source.size, &footer, error))
-        return false;
-    file.fields = parquet_columns(arena, footer, &file.field_count);
-    if (!file_fields_check_identified(&file, error) &&
-        !(lacks_top_level_id(&file) && identify_by_position(arena, search->table, &file, error)))
-        return false;
-    for (size_t i = 0; i < search->table->column_count; i++) {
-        const Column *column = &search->table->columns[i];
-        FieldOrigin origin = {0};
-
-        if (!is_selected(search, column))
-            continue;
-        if (!file_fields_find_origin(arena, &file, column, &origin, error))
-            return false;
-        sql_write_origin(sql, arena, column, &origin,
-                         origin.field == NULL ? NULL : arena_printf(arena, "source.c%td", origin.field - file.fields),
-                         0);
-        write_alias(sql, column);
-    }
-    end_columns(sql);
-    /* Most writers leave NaN out of a file's bounds, from which DuckDB would otherwise answer the filter. */
-    buffer_printf(sql, "FROM read_parquet('%zu.parquet', hive_partitioning = false, can_have_nan = true) source",
-                  search->file_count);
-    for (size_t i = 0; i < file.field_count; i++)
-        buffer_printf(sql, "%sc%zu%s", i == 0 ? "(" : ", ", i, i + 1 == file.field_count ? ")" : "");
-    return true;
-}
-
-static bool copy_file(RowSearch *search, const PlannedFile *planned, const PositionSet *deleted, Error *error)
-{
-    const Storage *storage = search->cache->storage;
-    const DataFile *file = &planned->file;
-    TableFile located = locate(search, file->path, file->path_is_relative, file->encryption_key);
-    const char *name = arena_printf(search->arena, "%zu.parquet", search->file_count);
-    Arena *scratch = arena_new();
-    StoredParquet stored = {0};
-    bool copied =
-        table_file_open_parquet(storage, scratch, &located, &stored, error) &&
-        (select_from_file(search, scratch, planned, &stored, error) || error_context(error, "%.1000s", located.path)) &&
-        (deleted->count == 0 || exclude_deleted(search, deleted, error)) &&
-        storage_copy(storage, located.path, search->folder.storage, duckdb_file_path(&search->folder, name), true,
-                     error);
-
-    search->file_count++;
-    search->size_bytes += stored.source.size;
-    arena_free(scratch);
-    return copied;
-}
-
-bool row_search_add_file(RowSearch *search, const PlannedFile *planned, Error *error)
-{
-    PositionSet deleted = {.record_count = planned->file.record_count};
-    bool added = row_search_check_time(search, error) && open_part(search, error) &&
-                 read_deleted(search, planned, &deleted, error) &&
-                 (deleted.count == deleted.record_count || copy_file(search, planned, &deleted, error));
-
-    position_set_free(&deleted);
-    return added &&
-           ((search->file_count < PART_FILES && search->size_bytes < PART_BYTES) || row_search_flush(search, error));
+    for (size_t i = 0; i < columns->count; i++)
+        kept[i] = copy_value(part->arena, columns->items[i], values[columns->items[i] - search->table->columns]);
+    *VECTOR_ADD(part->arena, &part->kept_rows) = kept;
 }
 
 bool row_search_add_row(RowSearch *search, const Value *values, Error *error)
 {
-    size_t start = search->rows.size;
+    RowSearchPart *part = &search->part;
+    size_t start = part->rows.size;
 
     if (!open_part(search, error))
         return false;
-    buffer_add_char(&search->rows, '0');
+    buffer_add_int(&part->rows, (int64_t)part->kept_rows.count);
+    if (search->output != NULL)
+        keep_row(search, values);
     for (size_t i = 0; i < search->table->column_count; i++) {
         const Column *column = &search->table->columns[i];
 
-        if (!is_selected(search, column))
+        if (!filter_needs(search, column))
             continue;
-        buffer_add_char(&search->rows, ',');
+        buffer_add_char(&part->rows, ',');
         if (!values[i].is_null)
-            sql_write_cell(&search->rows, column, &values[i]);
+            sql_write_cell(&part->rows, column, &values[i]);
     }
-    buffer_add_char(&search->rows, '\n');
-    search->longest_row = MAX_OF(search->longest_row, search->rows.size - start);
-    return search->rows.size < PART_ROW_BYTES || row_search_flush(search, error);
+    buffer_add_char(&part->rows, '\n');
+    part->longest_row = MAX_OF(part->longest_row, part->rows.size - start);
+    return !part_is_full(search) || row_search_flush(search, error);
 }
 
 static bool select_from_rows(RowSearch *search, Error *error)
 {
-    size_t line_size = MAX_OF(search->longest_row + 1, MEBIBYTE);
-    Buffer *sql = begin_select(search);
+    RowSearchPart *part = &search->part;
+    size_t line_size = MAX_OF(part->longest_row + 1, MEBIBYTE);
+    Buffer *sql = row_search_begin_select(search);
     Buffer types = {0};
 
+    if (search->output != NULL) {
+        buffer_add_text(sql, "source.number");
+        row_search_write_alias(sql, &ROW_NUMBER);
+    }
     for (size_t i = 0; i < search->table->column_count; i++) {
         const Column *column = &search->table->columns[i];
 
-        if (!is_selected(search, column))
+        if (!filter_needs(search, column))
             continue;
-        sql_write_cell_reader(sql, column, arena_printf(search->arena, "source.c%zu", i));
-        write_alias(sql, column);
+        sql_write_cell_reader(sql, column, arena_printf(part->arena, "source.c%zu", i));
+        row_search_write_alias(sql, column);
         buffer_printf(&types, ", c%zu: 'VARCHAR'", i);
     }
-    end_columns(sql);
+    row_search_end_columns(sql);
     buffer_printf(sql,
                   "FROM read_csv('rows.csv', " DUCKDB_CSV_OPTIONS
-                  ", max_line_size = %zu, buffer_size = %zu, columns = {zero: 'BIGINT'%s}) source",
-                  line_size, 2 * line_size, buffer_finish(&types, search->arena));
-    return duckdb_write_file(&search->folder, "rows.csv", (Bytes){search->rows.data, search->rows.size}, error);
+                  ", max_line_size = %zu, buffer_size = %zu, columns = {number: 'BIGINT'%s}) source)",
+                  line_size, 2 * line_size, buffer_finish(&types, part->arena));
+    return duckdb_write_file(&part->folder, "rows.csv", (Bytes){part->rows.data, part->rows.size}, error);
+}
+
+static ColumnList answer_columns(const RowSearch *search)
+{
+    ColumnList columns = {0};
+
+    if (search->part.kept_rows.count > 0)
+        *VECTOR_ADD(search->part.arena, &columns) = &ROW_NUMBER;
+    else if (search->output != NULL)
+        columns = search->output->columns;
+    return columns;
 }
 
 /*
- * The query may hold the user's text, so it is given as a value, which DuckDB takes only if it is one SELECT. The inner
- * LIMIT keeps the filter out of the scans: there it would meet deleted rows, on which it may fail, and be copied for
- * each file.
+ * In the scans a filter skips row groups, but it also meets deleted rows, on which the user's own text may fail. A
+ * requirement does not trust the files' footers, and DuckDB 1.5's Bloom filters tell -0.0 from 0.0.
+ */
+static bool may_push_filter(const RowSearch *search)
+{
+    const Filter *filter = search->filter;
+
+    VECTOR_EACH (column, &filter->columns) {
+        if (type_is_float((*column)->type))
+            return false;
+    }
+    return search->output != NULL && filter->is_exact && filter->term_count <= PUSHED_TERM_LIMIT;
+}
+
+/*
+ * The query may hold the user's text, so it is given as a value, which DuckDB takes only if it is one SELECT. A LIMIT
+ * keeps the filter out of the scans below it, and makes DuckDB run the branches of the union in their order.
  */
 static bool write_query(RowSearch *search, Error *error)
 {
+    RowSearchPart *part = &search->part;
+    ColumnList columns = answer_columns(search);
     Buffer query = {0};
 
-    buffer_printf(&query, "SELECT 1 FROM (FROM (%s) LIMIT %" PRId64 ") AS ", buffer_text(&search->selects),
-                  INT64_C(1) << 61);
+    buffer_add_text(&query, "SELECT ");
+    sql_write_answer(&query, part->arena, &columns);
+    buffer_printf(&query, " FROM (FROM (FROM (%s)", buffer_text(&part->selects));
+    if (!may_push_filter(search))
+        buffer_printf(&query, " LIMIT %" PRId64, INT64_C(1) << 61);
+    buffer_add_text(&query, ") AS ");
     buffer_add_quoted(&query, search->table->version->name, '"');
     buffer_add_text(&query, " WHERE ");
-    bool written = filter_write_sql(search->arena, search->filter, sql_write_constant, &query, error);
+    bool written = filter_write_sql(part->arena, search->filter, sql_write_constant, &query, error);
 
-    buffer_add_text(&query, " LIMIT 1");
-    written = written && duckdb_write_file(&search->folder, "query.sql", (Bytes){query.data, query.size}, error);
+    buffer_printf(&query, " LIMIT %" PRId64 ")", search->wanted);
+    written = written && duckdb_write_file(&part->folder, "query.sql", (Bytes){query.data, query.size}, error);
     buffer_free(&query);
     return written;
 }
 
+/* Hexadecimal takes two bytes for one. */
+static size_t answer_limit(const RowSearch *search)
+{
+    return search->output == NULL ? COUNT_ANSWER_LIMIT : 2 * search->output->value_limit;
+}
+
+typedef struct {
+    const RowSearch *search;
+    const char *answer_path;
+} Progress;
+
+static bool check_progress(void *context, Error *error)
+{
+    const Progress *progress = context;
+    size_t limit = answer_limit(progress->search);
+    struct stat status;
+
+    if (stat(progress->answer_path, &status) == 0 && (size_t)status.st_size > limit)
+        return error_set(error, ERROR_TOO_LARGE, "the rows are larger than the limit of %zu MiB", limit / 2 / MEBIBYTE);
+    return row_search_check_time(progress->search, error);
+}
+
+static bool give_row(const RowSearch *search, const Value *answer, Error *error)
+{
+    const RowSearchOutput *output = search->output;
+    const RowSearchPart *part = &search->part;
+
+    if (part->kept_rows.count == 0)
+        return output == NULL || output->take(output->context, answer, error);
+    if (answer->is_null || answer->natural >= part->kept_rows.count)
+        return error_set(error, ERROR_INTERNAL, "DuckDB found a row that it was not given");
+    return output->take(output->context, part->kept_rows.items[(size_t)answer->natural], error);
+}
+
+static bool take_rows(RowSearch *search, Bytes answer, Error *error)
+{
+    ColumnList columns = answer_columns(search);
+    Value *values = ARENA_ARRAY(search->part.arena, Value, columns.count);
+    Arena *arena = arena_new();
+    bool taken = true;
+
+    for (; taken && answer.size > 0 && search->wanted > 0; search->wanted--, arena_reset(arena))
+        taken = duckdb_read_answer(arena, &columns, &answer, values, error) && give_row(search, values, error);
+    arena_free(arena);
+    return taken;
+}
+
 static bool search_part(RowSearch *search, Error *error)
 {
+    RowSearchPart *part = &search->part;
+    Progress progress = {search, duckdb_file_path(&part->folder, ANSWER_NAME)};
+    const char *sql =
+        arena_printf(part->arena,
+                     "%sSET VARIABLE query = (SELECT content FROM read_text('query.sql'));\n"
+                     "COPY (FROM query(getvariable('query'))) TO '" ANSWER_NAME "' (FORMAT csv, HEADER false);\n",
+                     buffer_text(&part->variables));
     DuckdbScript script = {
-        .program = search->program,
-        .sql = bytes_of("SET VARIABLE query = (SELECT content FROM read_text('query.sql'));\n"
-                        "COPY (SELECT count(*) FROM query(getvariable('query'))) TO 'answer.csv' (HEADER false);\n"),
-        .poll = poll_time,
-        .context = search,
-    };
+        .program = part->program, .sql = bytes_of(sql), .poll = check_progress, .context = &progress};
     Bytes answer;
 
-    if ((search->rows.size > 0 && !select_from_rows(search, error)) || !write_query(search, error) ||
-        !duckdb_execute(&search->folder, &script, error) ||
-        !duckdb_read_file(&search->folder, "answer.csv", ANSWER_LIMIT, &answer, error))
-        return false;
-    search->found = bytes_compare(answer, bytes_of("1\n")) == 0;
-    return search->found || bytes_compare(answer, bytes_of("0\n")) == 0 ||
-           error_set(error, ERROR_INTERNAL, "DuckDB gave no answer");
+    search->parts_searched++;
+    return (part->rows.size == 0 || select_from_rows(search, error)) && write_query(search, error) &&
+           duckdb_execute(&part->folder, &script, error) && check_progress(&progress, error) &&
+           duckdb_read_file(&part->folder, ANSWER_NAME, answer_limit(search), &answer, error) &&
+           take_rows(search, answer, error);
 }
 
 bool row_search_flush(RowSearch *search, Error *error)
 {
-    bool searched = search->file_count + search->rows.size == 0 || search_part(search, error);
+    bool searched = search->part.file_count + search->part.rows.size == 0 || search_part(search, error);
 
     row_search_free(search);
     return searched;
