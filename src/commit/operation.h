@@ -25,6 +25,8 @@ typedef struct {
     bool (*replaces_rows)(const Operation *operation);
     /* Whether it may create its table, which a requirement can then name before it exists. */
     bool (*creates_table)(const Operation *operation);
+    /* If it has `bind`: its files and their details. A commit with many shares no transaction (staging.h). */
+    size_t (*count_file_rows)(const Operation *operation);
 
     /* ---- Before the queue. The caller's rights have not been checked yet. ---- */
 

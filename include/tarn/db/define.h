@@ -12,16 +12,16 @@
 void db_rename_table(DbConnection *db, int64_t table_id, int64_t snapshot, int64_t schema_id, const char *name);
 /* Stores the complete folder in every row of the table, since DuckDB finds it through any one of them. */
 void db_pin_table_folder(DbConnection *db, int64_t table_id, const char *folder);
-/* Files from `first_new_file_id` on are this snapshot's own, and leave no rows. */
-void db_drop_table(DbConnection *db, int64_t table_id, int64_t snapshot, int64_t first_new_file_id);
+/* The files with `new_ids` are this snapshot's own, and leave no rows. */
+void db_drop_table(DbConnection *db, int64_t table_id, int64_t snapshot, IdRange new_ids);
 /* After db_drop_table, removes what is left of a table that no snapshot has had. */
 void db_erase_table(DbConnection *db, int64_t table_id);
 /* Gives the column with this id the name, type, defaults and nullability of `column`. Its fields stay as they are. */
 void db_change_column(DbConnection *db, int64_t table_id, int64_t snapshot, const Column *column);
 /* Respells the float32 bounds of a column as float64, in the live files from `first_file_id` on. */
 void db_widen_float_bounds(DbConnection *db, int64_t table_id, int64_t column_id, int64_t first_file_id);
-/* The highest column id in the statistics and name mappings of the table's files, or 0. */
-void db_read_highest_field_id(DbConnection *db, int64_t table_id, int64_t *id);
+/* The highest column id in the statistics and name mappings of the table's files before `next_file_id`, or 0. */
+void db_read_highest_field_id(DbConnection *db, int64_t table_id, int64_t next_file_id, int64_t *id);
 /* Ends the column and all its fields, and removes their table-level statistics. */
 void db_drop_column(DbConnection *db, int64_t table_id, int64_t snapshot, const Column *column);
 

@@ -21,14 +21,6 @@ void db_restore_definition(DbConnection *db, const RestoreScope *scope, int64_t 
 void db_restore_inlined_rows(DbConnection *db, const RestoreScope *scope, const InlinedTable *table, int64_t *ended,
                              int64_t *added);
 
-/* Three lists of one length. A path is relative to the table's folder. */
-typedef struct {
-    IdList old_ids, new_ids;
-    TextList paths;
-} FileCopies;
-
-/* Registers data files again, with their statistics and partition values but without their deletes. */
-void db_copy_files(DbConnection *db, const RestoreScope *scope, const FileCopies *copies);
 /* Counts rows that came back, which take no new row ids. */
 void db_count_restored_rows(DbConnection *db, int64_t table_id, int64_t record_count, int64_t size_bytes);
 void db_forget_table_bounds(DbConnection *db, int64_t table_id);

@@ -1,6 +1,7 @@
 /* Applying files and rows that have been bound, and checking the columns that their writer saw. */
 #include "commit/paths/paths.h"
 #include "commit/prepare/layout.h"
+#include "commit/prepare/staging.h"
 #include "stats.h"
 #include "tarn/base/text.h"
 
@@ -50,6 +51,18 @@ bool append_check_totals(const Append *appends, size_t count, Error *error)
     return true;
 }
 
+static void add_details(CommitContext *context, Append *append)
+{
+    FileDetailsList details = {0};
+
+    VECTOR_EACH (added, &append->files) {
+        added->file.id = context->next.next_file_id++;
+        *VECTOR_ADD(context->arena, &details) =
+            (FileDetails){added->file.id, added->stats, added->file.partition_values};
+    }
+    staging_add_details(context, append->table->table.id, &details);
+}
+
 static void apply_files(CommitContext *context, Append *append)
 {
     CachedTable *table = append->table;
@@ -59,10 +72,12 @@ static void apply_files(CommitContext *context, Append *append)
         context_log(context, CHANGE_INSERTED_INTO_TABLE, table->table.id);
         context->result->first_file_id = context->next.next_file_id;
     }
+    add_details(context, append);
+    if (context->commit->needs_staging)
+        return;
     VECTOR_EACH (added, &append->files) {
         DataFile *file = &added->file;
 
-        file->id = context->next.next_file_id++;
         file->life = (Lifetime){context->next.id, FOREVER};
         /* A sorted merge by DuckDB shuffles the ids of files whose ranges touch, which would hide a repeated import. */
         int64_t gap = table->table.sorting != NULL && file->mapping_id != NONE;
@@ -81,7 +96,7 @@ static void apply_files(CommitContext *context, Append *append)
         }
         record_count += file->record_count;
         stats_cover_file(context->cache, table, file, added->stats.items, added->stats.count);
-        db_add_file(context->db, table->table.id, file, added->stats.items, added->stats.count);
+        db_add_data_file(context->db, table->table.id, file);
     }
     context->result->files = (int64_t)append->files.count;
     context->result->rows = record_count;
@@ -119,8 +134,12 @@ void append_apply(CommitContext *context, Append *append)
 bool append_check_and_apply(CommitContext *context, Append *append, Error *error)
 {
     PathCheck check = {.cache = context->cache};
+    bool are_new;
 
-    path_check_add(&check, append);
+    if (!staging_check_paths(context, append, &are_new, error))
+        return false;
+    if (!are_new)
+        path_check_add(&check, append);
     bool is_accepted = append_check_totals(append, 1, error) && path_check_load(&check, error) &&
                        path_check_claim(&check, append, &(bool){true}, error) &&
                        paths_refuse_duplicates(context, &check, append, error) &&

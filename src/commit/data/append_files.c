@@ -359,5 +359,15 @@ static bool some_file_lacks_row_ids(const Operation *operation)
     return false;
 }
 
+static size_t count_file_rows(const Operation *operation)
+{
+    size_t rows = 0;
+
+    VECTOR_EACH (file, &operation->append_files.files)
+        rows += 1 + file->stats.count + file->partition_values.fields.count;
+    return rows;
+}
+
 DEFINE_OPERATION(append_files, apply_append_files, .level = LEVEL_WRITE, .adds_new_rows = some_file_lacks_row_ids,
-                 .adds_files = true, .parse_values = parse_files, .bind = bind_append_files);
+                 .adds_files = true, .count_file_rows = count_file_rows, .parse_values = parse_files,
+                 .bind = bind_append_files);

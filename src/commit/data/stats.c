@@ -30,6 +30,18 @@ bool stats_parse_bound(Arena *arena, Type type, const char *text, Value *value)
            !value_is_nan(type, value);
 }
 
+ColumnStatsList stats_copy(Arena *arena, const ColumnStatsList *list)
+{
+    ColumnStatsList copy = {ARENA_ARRAY(arena, ColumnStats, list->count), list->count, list->count};
+
+    for (size_t i = 0; i < list->count; i++) {
+        copy.items[i] = list->items[i];
+        copy.items[i].min = arena_copy_text(arena, list->items[i].min);
+        copy.items[i].max = arena_copy_text(arena, list->items[i].max);
+    }
+    return copy;
+}
+
 static void read_row(Arena *arena, const TableStats *stats, const TableColumnStats *row, Leaf *leaf)
 {
     Type type = leaf->column->type;

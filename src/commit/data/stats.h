@@ -31,5 +31,7 @@ typedef VECTOR(StatsChange) StatsChanges;
 StatsChanges stats_end_edit(WriterCache *cache, CachedTable *table);
 /* Does that and queues the table's changes, if it has any. */
 void stats_write(WriterCache *cache, CachedTable *table);
+/* A copy that shares no text with a file's statistics. */
+ColumnStatsList stats_copy(Arena *arena, const ColumnStatsList *list);
 
 #endif

@@ -103,7 +103,7 @@ static bool find_next_column_id(CommitContext *context, const TableHistory *hist
 {
     int64_t highest = 0;
 
-    db_read_highest_field_id(context->db, history->id, &highest);
+    db_read_highest_field_id(context->db, history->id, context->next.next_file_id, &highest);
     if (!db_flush(context->db, error))
         return false;
     *next_id = MAX_OF(highest, history_last_column_id(history)) + 1;

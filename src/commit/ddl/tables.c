@@ -33,7 +33,7 @@ void drop_table(CommitContext *context, CachedTable *table)
 
     context_note_changed_table(context, &table->table)->dropped = true;
     writer_cache_retire(context->cache, table);
-    db_drop_table(context->db, id, context->next.id, context->head.next_file_id);
+    db_drop_table(context->db, id, context->next.id, (IdRange){context->first_file_id, context->next.next_file_id - 1});
     if (context_made(context, id))
         db_erase_table(context->db, id);
     context_unlog_created(context, CHANGE_CREATED_TABLE, &version->schema.name, version->name);

@@ -1,13 +1,11 @@
-/* Matching an import's patterns within what its caller may read, and reading the footers in parallel. */
+/* Reading the footers of an import's files in parallel. */
 #include "footers.h"
 
 #include <stdatomic.h>
 
 #include "commit/data/append.h"
-#include "commit/transaction/authorize.h"
-#include "shared_folder.h"
+#include "tarn/commit/import_paths.h"
 #include "tarn/commit/loaded_files.h"
-#include "tarn/plan/definitions.h"
 
 /* One read gets the whole footer of most files. */
 #define FIRST_READ_SIZE LOADED_TAIL_SIZE
@@ -96,104 +94,20 @@ static bool read_round(Arena *arena, const Storage *storage, const char *data_pa
     return read;
 }
 
-static bool find_files(Arena *arena, const Storage *storage, const char *pattern, size_t number, ImportedFiles *found,
-                       Error *error)
-{
-    TextList paths = {0};
-
-    if (!storage_glob(storage, arena, pattern, &paths, error))
-        return false;
-    VECTOR_EACH (path, &paths)
-        *VECTOR_ADD(arena, &found->files) = (ImportedFile){.pattern = number, .path = *path};
-    return found->files.count <= STORAGE_GLOB_LIMIT ||
-           error_set(error, ERROR_TOO_LARGE, "an import is past the limit of %d files", STORAGE_GLOB_LIMIT);
-}
-
-static bool find_all_files(Arena *arena, const Storage *storage, const char *data_path, const ImportFiles *import,
-                           ImportedFiles *found, Error *error)
-{
-    for (size_t i = 0; i < import->paths.count; i++) {
-        const char *path = import->paths.items[i];
-
-        if (!find_files(arena, storage, path_resolve(arena, data_path, path, !storage_path_is_absolute(path)), i, found,
-                        error))
-            return error_under_item(error, "paths", i);
-    }
-    return true;
-}
-
-static bool find_writable_table(ReadTransaction *transaction, const Rights *rights, const ObjectName *name,
-                                Table *table, Error *error)
-{
-    if (!read_transaction_begin(transaction, NULL, error))
-        return false;
-    if (definition_find(transaction, rights, name, transaction->head.id, table, error))
-        return history_check_level(table->history, rights, LEVEL_WRITE, name->text, error);
-    if (error_is_unknown_name(error))
-        error_fill_hint(error, "only an admin of the lake may import into a table that does not exist yet");
-    return false;
-}
-
-/* Nothing outside the table's folder is listed or read, since even an error would tell of it. */
-static bool find_own_files(const WriterCache *cache, DbConnection *db, Commit *commit, const ImportFiles *import,
-                           ImportedFiles *found, const Storage **storage, Error *error)
-{
-    Arena *arena = commit->arena;
-    ReadTransaction transaction = {.planner = cache->planner, .db = db, .arena = arena};
-    TextList paths = {0};
-    int64_t position;
-    bool is_shared;
-    Table table;
-
-    if (!find_writable_table(&transaction, commit->rights, &import->table.name, &table, error))
-        return error_under_key(error, "table");
-    if (!shared_folder_detect(db, commit, &table, &is_shared, error) ||
-        (is_shared && !shared_folder_check_patterns(import, error)))
-        return false;
-    const char *folder = table.version->path;
-
-    db_rollback(db);
-    found->table_id = table.id;
-    *storage = storage_narrow(cache->storage, arena, folder);
-    if (!storage_check_confined(cache->storage, arena, folder,
-                                storage_normalize_path(arena, path_resolve(arena, folder, "*", true)), error) ||
-        !find_all_files(arena, *storage, database_data_path(cache->database), import, found, error) ||
-        (is_shared && !shared_folder_check_matches(import, found, error)))
-        return false;
-    VECTOR_EACH (file, &found->files)
-        *VECTOR_ADD(arena, &paths) = file->path;
-    if (confine_paths(cache->storage, db, arena, &table, &paths, &position, error))
-        return true;
-    if (position == NONE)
-        return false;
-    return error_under_item(error, "paths", found->files.items[position].pattern);
-}
-
-/* Narrows `*storage` for a caller who is confined. */
-static bool find_allowed_files(const WriterCache *cache, Commit *commit, const ImportFiles *import,
-                               ImportedFiles *found, const Storage **storage, Error *error)
-{
-    DbConnection *db;
-
-    if (!commit_is_confined(commit))
-        return find_all_files(commit->arena, cache->storage, database_data_path(cache->database), import, found, error);
-    if (!db_acquire(cache->database, &db, error))
-        return false;
-    bool is_allowed = find_own_files(cache, db, commit, import, found, storage, error);
-
-    db_release(db);
-    return is_allowed;
-}
-
 bool footers_read(const WriterCache *cache, Commit *commit, const ImportFiles *import, ImportedFiles *found,
                   Error *error)
 {
-    const Storage *storage = cache->storage;
+    ImportPaths matched;
 
-    if (!find_allowed_files(cache, commit, import, found, &storage, error))
+    if (!import_find_paths(commit->committer, commit->arena, commit->rights, &import->table.name, &import->paths,
+                           &matched, error))
         return false;
+    found->table_id = matched.table_id;
+    for (size_t i = 0; i < matched.paths.count; i++)
+        *VECTOR_ADD(commit->arena, &found->files) =
+            (ImportedFile){.pattern = (size_t)matched.patterns.items[i], .path = matched.paths.items[i]};
     for (size_t done = 0; done < found->files.count; done += FILES_PER_ROUND) {
-        if (!read_round(commit->arena, storage, database_data_path(cache->database), found->files.items + done,
+        if (!read_round(commit->arena, matched.storage, database_data_path(cache->database), found->files.items + done,
                         MIN_OF(found->files.count - done, FILES_PER_ROUND), error))
             return false;
     }

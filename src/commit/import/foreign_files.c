@@ -41,12 +41,21 @@ static bool same_fields(const Mapping *first, const Mapping *second)
     return first->fields.count == second->fields.count;
 }
 
+size_t mappings_position(const Mappings *mappings, const Mapping *wanted)
+{
+    size_t position = 0;
+
+    while (position < mappings->count && !same_fields(&mappings->items[position], wanted))
+        position++;
+    return position;
+}
+
 int64_t mappings_find_or_add(CommitContext *context, int64_t table_id, Mappings *mappings, Mapping wanted)
 {
-    VECTOR_EACH (mapping, mappings) {
-        if (same_fields(mapping, &wanted))
-            return mapping->id;
-    }
+    size_t position = mappings_position(mappings, &wanted);
+
+    if (position < mappings->count)
+        return mappings->items[position].id;
     wanted.id = context->next.next_file_id++;
     *VECTOR_ADD(context->arena, mappings) = wanted;
     db_add_mapping(context->db, table_id, &wanted);

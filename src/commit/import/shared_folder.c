@@ -11,20 +11,21 @@
 /* How DuckDB and the clients, a job, and a commit that links or copies a file begin its name. */
 static const char *const ENGINE_PREFIXES[] = {"ducklake-", "tarn-", "restored-", "shared-", "dropped-"};
 
-bool shared_folder_detect(DbConnection *db, const Commit *commit, const Table *table, bool *is_shared, Error *error)
+bool shared_folder_detect(DbConnection *db, Arena *arena, const Rights *rights, const Table *table, bool *is_shared,
+                          Error *error)
 {
     IdList others = {0};
 
-    db_read_tables_in_same_folder(db, commit->arena, table->id, table->version->path, &others);
+    db_read_tables_in_same_folder(db, arena, table->id, table->version->path, &others);
     if (!db_flush(db, error))
         return false;
     *is_shared = false;
     VECTOR_EACH (other, &others) {
         TableHistory history;
 
-        if (!db_load_table(db, commit->arena, *other, &history, error))
+        if (!db_load_table(db, arena, *other, &history, error))
             return false;
-        *is_shared |= history.versions.count > 0 && history_level(&history, commit->rights) < LEVEL_WRITE;
+        *is_shared |= history.versions.count > 0 && history_level(&history, rights) < LEVEL_WRITE;
     }
     return true;
 }
@@ -53,10 +54,10 @@ static bool refuse(size_t position, Error *error)
     return error_under_item(error, "paths", position);
 }
 
-bool shared_folder_check_patterns(const ImportFiles *import, Error *error)
+bool shared_folder_check_patterns(const TextList *patterns, Error *error)
 {
-    for (size_t i = 0; i < import->paths.count; i++) {
-        const char *name = last_segment(import->paths.items[i]);
+    for (size_t i = 0; i < patterns->count; i++) {
+        const char *name = last_segment(patterns->items[i]);
         size_t plain = strcspn(name, WILDCARDS);
         bool takes_any_name = text_equal(name, "*") || text_equal(name, "**") || text_equal(name, "*.parquet");
 
@@ -66,12 +67,14 @@ bool shared_folder_check_patterns(const ImportFiles *import, Error *error)
     return true;
 }
 
-bool shared_folder_check_matches(const ImportFiles *import, const ImportedFiles *found, Error *error)
+bool shared_folder_check_matches(const TextList *patterns, const ImportPaths *found, Error *error)
 {
-    VECTOR_EACH (file, &found->files) {
-        if (strpbrk(import->paths.items[file->pattern], WILDCARDS) != NULL &&
-            may_be_engine_name(last_segment(file->path), SIZE_MAX))
-            return refuse(file->pattern, error);
+    for (size_t i = 0; i < found->paths.count; i++) {
+        size_t position = (size_t)found->patterns.items[i];
+
+        if (strpbrk(patterns->items[position], WILDCARDS) != NULL &&
+            may_be_engine_name(last_segment(found->paths.items[i]), SIZE_MAX))
+            return refuse(position, error);
     }
     return true;
 }

@@ -59,7 +59,7 @@ static bool move_ended_entry(Protection *protection, const NewFile *file, const 
     /* The id of a file that this commit adds differs from one attempt to the next. */
     bool is_own = entry->file_id >= context->head.next_file_id;
     SecondPath request = {.owner = protection->owner,
-                          .file_id = is_own ? context->head.next_file_id - entry->file_id - 2 : entry->file_id,
+                          .file_id = is_own ? context->first_file_id - entry->file_id - 2 : entry->file_id,
                           .from = file->location,
                           .folder = folder_normalize(context->arena, version->path),
                           .prefix = is_overwritten ? "overwritten-" : "dropped-",

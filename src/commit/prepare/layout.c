@@ -58,6 +58,7 @@ static bool columns_equal(const Column *a, size_t a_count, const Column *b, size
     for (size_t i = 0; i < a_count && a_count == b_count; i++) {
         if (a[i].id != b[i].id || !text_equal(a[i].name, b[i].name) || !type_equal(a[i].type, b[i].type) ||
             !text_equal(a[i].type_name, b[i].type_name) || a[i].nullable != b[i].nullable ||
+            !text_equal(a[i].initial_default, b[i].initial_default) ||
             !text_equal(a[i].default_value, b[i].default_value) ||
             a[i].default_is_expression != b[i].default_is_expression ||
             !columns_equal(a[i].children, a[i].child_count, b[i].children, b[i].child_count))

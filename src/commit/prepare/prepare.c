@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "commit/operation.h"
+#include "staging.h"
 #include "storage_tasks.h"
 
 bool prepare_begin(Commit *commit)
@@ -74,7 +75,7 @@ void prepare_forget_attempt(Commit *commit)
 {
     commit->result = NULL;
     commit->is_refused_permanently = false;
-    commit->needs_preparing_again = commit->needs_parsing = commit->awaits_columns = false;
+    commit->needs_preparing_again = commit->needs_parsing = commit->needs_staging = commit->awaits_columns = false;
     storage_tasks_drop_pending(commit);
 }
 
@@ -87,8 +88,11 @@ bool context_end_checks(CommitContext *context, bool passed, Error *error)
     /* Whatever came after a skipped operation, a refusal included, proves nothing. */
     if (commit->needs_parsing) {
         storage_tasks_drop_pending(commit);
+        commit->needs_staging = false;
         return error_set(error, ERROR_CONFLICT, "the values have yet to be parsed");
     }
+    if (staging_end_attempt(context, passed))
+        passed = error_set(error, ERROR_CONFLICT, "the files have yet to be staged");
     /* What is still to be read can change a refusal's cause or lift it, but no second paths are made until it has. */
     if (!passed && !context->is_provisional)
         storage_tasks_drop_pending_links(commit);

@@ -113,7 +113,10 @@ static bool parse(const WriterCache *cache, Commit *commit, size_t position, Par
     OperationValues *values = values_at(commit, position);
     ParseBudget budget = {
         .effort = effort, .lake = cache->values_memory, .commit = commit->values, .used_before = used_before};
-    ValueParser parser = {.arena = arena_new(), .layout = values->layout, .budget = &budget};
+    ValueParser parser = {.arena = arena_new(),
+                          .layout = values->layout,
+                          .prepared = commit->prepared == NULL ? NULL : commit->prepared[position],
+                          .budget = &budget};
     Error error;
 
     update_allowance(&budget);

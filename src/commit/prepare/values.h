@@ -24,12 +24,13 @@
 /* What all waiting commits of a lake may hold together. It has room for the largest single commit. */
 #define VALUES_MEMORY_LIMIT (TRANSACTION_MEMORY_LIMIT + MEBIBYTE)
 
-/* ---- For an operation's `parse_values`, whose outcome may depend on nothing but the operation and the layout ---- */
+/* ---- For an operation's `parse_values`, whose outcome may depend on nothing but the operation and these ---- */
 
 typedef struct {
     Arena *arena;
     TableLayout layout;
-    const void *output; /* set by the operation; after a failure, it may say how far the parsing got */
+    const void *prepared; /* by the operation's `prepare` */
+    const void *output;   /* set by the operation; after a failure, it may say how far the parsing got */
     struct ParseBudget *budget;
 } ValueParser;
 

@@ -4,6 +4,7 @@
  */
 
 #include "commit/paths/table_files.h"
+#include "commit/prepare/staging.h"
 #include "restore.h"
 #include "tarn/db/clones.h"
 
@@ -214,15 +215,31 @@ static bool prepare_candidate(Files *files, Candidate *candidate, Error *error)
            (candidate->stays || !is_resolved || make_second_paths(files, candidate, error));
 }
 
-static void register_again(const Files *files, Candidate *candidate, FileCopies *copies)
+/* A file that comes back takes the next id, and its delete file the one after it. */
+static FileCopies give_ids(Files *files)
+{
+    const Table *table = &files->restore->table;
+    CommitContext *context = files->restore->context;
+    FileCopies copies = {
+        .from_table_id = table->id, .to_table_id = table->id, .column_count = table->history->columns.count};
+
+    VECTOR_EACH (candidate, &files->candidates) {
+        if (candidate->stays)
+            continue;
+        *VECTOR_ADD(context->arena, &copies.old_ids) = candidate->file.id;
+        candidate->file.id = context->next.next_file_id;
+        *VECTOR_ADD(context->arena, &copies.new_ids) = candidate->file.id;
+        context->next.next_file_id += 1 + (candidate->delete_file != NULL);
+    }
+    return copies;
+}
+
+static void register_again(const Files *files, const Candidate *candidate, TextList *paths)
 {
     Restore *restore = files->restore;
     CommitContext *context = restore->context;
 
-    *VECTOR_ADD(context->arena, &copies->old_ids) = candidate->file.id;
-    candidate->file.id = context->next.next_file_id++;
-    *VECTOR_ADD(context->arena, &copies->new_ids) = candidate->file.id;
-    *VECTOR_ADD(context->arena, &copies->paths) = candidate->path;
+    *VECTOR_ADD(context->arena, paths) = candidate->path;
     restore->files_added++;
     restore->revives_file |= candidate->file.life.end != FOREVER;
     restore->records_added += candidate->file.record_count;
@@ -231,7 +248,7 @@ static void register_again(const Files *files, Candidate *candidate, FileCopies 
         return;
     DeleteFile deletes = *candidate->delete_file;
 
-    deletes.id = context->next.next_file_id++;
+    deletes.id = candidate->file.id + 1;
     deletes.data_file_id = candidate->file.id;
     deletes.life = (Lifetime){context->next.id, FOREVER};
     deletes.partial_max = NONE;
@@ -244,21 +261,25 @@ static bool write_files(Files *files, Error *error)
 {
     Restore *restore = files->restore;
     CommitContext *context = restore->context;
-    FileCopies copies = {0};
+    FileCopies copies = give_ids(files);
+    TextList paths = {0};
 
+    staging_copy_details(context, &copies);
+    if (context->is_provisional)
+        return true;
     if (restore->positions_hidden > 0 && !db_ensure_inlined_deletes(context->db, restore->table.id, error))
         return false;
     if (files->to_end.count > 0)
         db_end_files(context->db, restore->table.id, &files->to_end, context->next.id, &restore->files_ended);
     VECTOR_EACH (candidate, &files->candidates) {
         if (!candidate->stays)
-            register_again(files, candidate, &copies);
+            register_again(files, candidate, &paths);
         VECTOR_EACH (position, &candidate->positions)
             db_add_inlined_delete(context->db, restore->table.id,
                                   &(InlinedDelete){candidate->file.id, *position, context->next.id});
     }
     if (copies.old_ids.count > 0)
-        db_copy_files(context->db, &restore->scope, &copies);
+        db_copy_data_files(context->db, &copies, &paths, context->next.id);
     db_add_file_origins(context->db, restore->table.id, &copies.old_ids, restore->table.id, &copies.new_ids);
     return db_flush(context->db, error);
 }

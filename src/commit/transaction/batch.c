@@ -4,6 +4,7 @@
 #include "commit/data/stats.h"
 #include "commit/operation.h"
 #include "commit/prepare/prepare.h"
+#include "commit/prepare/staging.h"
 #include "idempotency.h"
 #include "tarn/db/history.h"
 
@@ -16,6 +17,7 @@ void batch_classify(Commit *commit)
     bool all_bind = true;
     bool deletes_rows = false;
     bool replaces_rows = false;
+    size_t file_rows = 0;
 
     VECTOR_EACH (operation, &request->operations) {
         const OperationType *type = operation_type(operation);
@@ -24,9 +26,10 @@ void batch_classify(Commit *commit)
         deletes_rows |= type->deletes_rows;
         commit->adds_new_rows |= type->adds_new_rows != NULL && type->adds_new_rows(operation);
         replaces_rows |= type->replaces_rows != NULL && type->replaces_rows(operation);
+        file_rows += type->count_file_rows == NULL ? 0 : type->count_file_rows(operation);
     }
     commit->only_appends = all_bind && !deletes_rows;
-    commit->can_share = all_bind && request->requirements.count == 0 &&
+    commit->can_share = all_bind && request->requirements.count == 0 && file_rows < STAGED_ROW_MINIMUM &&
                         (commit->only_appends || request->operations.count <= SHARED_OPERATION_LIMIT);
     commit->is_dependent = request->reads.count + request->requirements.count > 0 || replaces_rows;
     /* A commit that removes whatever rows there are would remove those of the appends too. */
@@ -108,7 +111,8 @@ static bool apply_exclusive(WriterCache *cache, Batch *batch, Error *error)
     CommitContext context;
 
     context_begin(&context, cache, commit, &batch->newest, batch->newest.id + 1);
-    bool applied = context_check_requirements(&context, commit->error) &&
+    bool applied = staging_begin_attempt(&context, commit->error) &&
+                   context_check_requirements(&context, commit->error) &&
                    context_check_reads(&context, commit->error) && apply_each(&context, commit->error);
 
     applied = context_end_checks(&context, applied, commit->error) &&

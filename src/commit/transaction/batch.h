@@ -17,9 +17,10 @@ typedef struct {
     Commit **commits;
     CommitStatus *statuses;
     size_t count;
-    bool exclusive;          /* one commit, which may do anything; otherwise a group */
-    bool reads_rows;         /* it is exclusive, or one of its commits deletes rows or has `reads` */
-    int64_t timeout_seconds; /* of each attempt, once it has the lock */
+    bool exclusive;             /* one commit, which may do anything; otherwise a group */
+    bool reads_rows;            /* it is exclusive, or one of its commits deletes rows or has `reads` */
+    int64_t timeout_seconds;    /* of each attempt, once it has the lock */
+    DbConnection *committer_db; /* set aside while a staged commit runs on its own connection; else NULL */
     WriteState state;
     CommitRecords records; /* those under its keys, unless it is optimistic */
     KeyMisses misses;

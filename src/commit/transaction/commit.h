@@ -12,6 +12,7 @@
 
 typedef struct CommitValues CommitValues;
 typedef struct SqlTexts SqlTexts;
+typedef struct Staging Staging;
 typedef struct StorageTasks StorageTasks;
 typedef struct RequirementsProof RequirementsProof;
 
@@ -54,6 +55,10 @@ typedef struct Commit {
     CommitValues *values; /* NULL until an operation has needed them */
     bool needs_parsing;   /* the latest attempt was given up, to parse values outside the lock */
     int parsing_rounds;   /* how often that has happened */
+
+    /* Details of files that are written ahead: see staging.h. */
+    Staging *staging;   /* NULL until an attempt has had too many */
+    bool needs_staging; /* the latest attempt was given up for that */
 
     /* The queue. */
     Committer *committer;

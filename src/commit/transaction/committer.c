@@ -6,6 +6,7 @@
 
 #include "commit/columns/file_columns.h"
 #include "commit/prepare/prepare.h"
+#include "commit/prepare/staging.h"
 #include "commit/prepare/storage_tasks.h"
 #include "commit/prepare/values.h"
 #include "idempotency.h"
@@ -37,6 +38,7 @@ struct Committer {
     Pool *storage_workers; /* storage tasks: most deletes have one, and they mostly wait for the storage */
     Pool *row_searchers;   /* searches of rows for `require`: each may run a DuckDB process for minutes */
     Pool *preparers;       /* the rest, which only needs a processor: parsing values, and pruning again */
+    Pool *stager;          /* one thread, since the lake stages one commit at a time */
     SharedBudget values_memory;
     Reservation reservation;
     DuckdbBackoff backoff;
@@ -71,10 +73,25 @@ static void answer(Commit *commit)
     CommitSubmission *submission = commit->submission;
 
     values_free(&commit->committer->cache, commit);
+    staging_free(commit);
     file_columns_release(&commit->committer->cache, commit);
     submission->result = commit->result;
     submission->refusal_scope = refusal_scope(commit);
     submission->done.run(&submission->done);
+}
+
+static void stage_and_enqueue(WorkItem *item)
+{
+    Commit *commit = CONTAINER_OF(item, Commit, preparation);
+
+    staging_run(commit->committer->cache.database, commit);
+    enqueue(commit->committer, commit);
+}
+
+static void send_to_stage(Committer *committer, Commit *commit)
+{
+    commit->preparation = (WorkItem){.run = stage_and_enqueue};
+    pool_submit(committer->stager, &commit->preparation);
 }
 
 static void parse_and_enqueue(WorkItem *item)
@@ -82,7 +99,7 @@ static void parse_and_enqueue(WorkItem *item)
     Commit *commit = CONTAINER_OF(item, Commit, preparation);
 
     (void)values_parse(&commit->committer->cache, commit, true);
-    enqueue(commit->committer, commit);
+    (commit->needs_staging ? send_to_stage : enqueue)(commit->committer, commit);
 }
 
 static void send_to_parse(Committer *committer, Commit *commit)
@@ -129,6 +146,9 @@ static void conclude(Committer *committer, Commit *commit)
         values_trim(&committer->cache, commit);
         reservation_request(&committer->reservation, commit);
         send_to_prepare(committer, commit);
+    } else if (commit->needs_staging && !commit->needs_preparing_again && !commit->transaction_failed) {
+        values_trim(&committer->cache, commit);
+        send_to_stage(committer, commit);
     } else {
         answer(commit);
     }
@@ -143,6 +163,8 @@ static void run_exclusive(Committer *committer, Commit *commit)
                    .timeout_seconds = committer->timeout_seconds};
 
     transaction_run(&committer->cache, &committer->backoff, &batch);
+    /* No transaction stays open while the commit is prepared again. */
+    staging_release(commit);
     conclude(committer, commit);
 }
 
@@ -302,6 +324,7 @@ Committer *committer_start(const CommitterOptions *options)
     committer->preparers = pool_start(PREPARER_COUNT);
     committer->row_searchers = pool_start(ROW_SEARCHER_COUNT);
     committer->storage_workers = pool_start(STORAGE_WORKER_COUNT);
+    committer->stager = pool_start(1);
     committer->pruner = key_pruner_start(options->database);
     background_start(&committer->background, take_turn, IDLE_MICROS);
     return committer;
@@ -313,12 +336,18 @@ void committer_stop(Committer *committer)
     pool_stop(committer->preparers);
     pool_stop(committer->row_searchers);
     pool_stop(committer->storage_workers);
+    pool_stop(committer->stager);
     key_pruner_stop(committer->pruner);
     writer_cache_end(&committer->cache, NULL);
     recent_tables_free(committer->cache.recent_tables);
     column_cache_free(committer->cache.columns);
     arena_free(committer->cache.arena);
     free(committer);
+}
+
+const WriterCache *committer_cache(const Committer *committer)
+{
+    return &committer->cache;
 }
 
 const CommitterMetrics *committer_metrics(const Committer *committer)

@@ -19,6 +19,7 @@ void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, c
                                .head = *head,
                                .next = *head,
                                .visible = visible,
+                               .first_file_id = head->next_file_id,
                                .earlier = &NO_OPERATIONS};
     context->next.id++;
 }
@@ -226,9 +227,21 @@ static void record_result(CommitContext *context)
                                                           .batch = key->batch});
 }
 
+/* The summary takes a place that the request has left empty. */
+static CommitNote complete_note(const CommitContext *context)
+{
+    CommitNote note = context->commit->request->note;
+
+    if (note.message == NULL)
+        note.message = context->summary;
+    else if (note.extra_info == NULL)
+        note.extra_info = context->summary;
+    return note;
+}
+
 bool context_finish(CommitContext *context, int64_t time, Error *error)
 {
-    Commit *commit = context->commit;
+    CommitNote note = complete_note(context);
 
     VECTOR_EACH (changed, &context->changed) {
         if (!finish_table(context, changed, error))
@@ -240,8 +253,7 @@ bool context_finish(CommitContext *context, int64_t time, Error *error)
     if (context->changes.count == 0)
         context->next = context->head;
     else
-        db_add_snapshot(context->db, &context->next, changes_format(context->arena, &context->changes),
-                        &commit->request->note);
+        db_add_snapshot(context->db, &context->next, changes_format(context->arena, &context->changes), &note);
     if (context->changes.count > 0) {
         record_unlogged_changes(context);
         record_dependence(context);

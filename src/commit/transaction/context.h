@@ -64,7 +64,13 @@ typedef struct {
     size_t deferred_count;     /* the operations that were skipped, because their values have yet to be parsed */
     size_t position;           /* of the operation that is being applied */
     OperationResult *result;   /* that operation's */
+    const char *summary;       /* NULL, or what its clones, publishes, reverts and restores did */
 
+    /* See staging.h. */
+    int64_t first_file_id; /* of this attempt; the head's next one, unless it has staged details */
+    bool may_stage;
+    size_t file_rows;    /* the files and details that the operations so far have passed on */
+    size_t staged_count; /* their calls that were not written at once */
 } CommitContext;
 
 void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, const Snapshot *head, int64_t visible);

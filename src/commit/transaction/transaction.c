@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "commit/prepare/prepare.h"
+#include "commit/prepare/staging.h"
 #include "idempotency.h"
 #include "tarn/base/clock.h"
 #include "tarn/db/history.h"
+#include "tarn/db/staging.h"
 
 #define GIVE_UP_MICROS 60000000
 #define QUICK_RETRIES 8
@@ -102,6 +104,31 @@ static void assume_state(WriterCache *cache, Batch *batch)
     db_assert_bases(cache->db, &bases);
 }
 
+/* Until roll_back, the cache has the connection of the transaction. That is a staged commit's own. */
+static void lock_writers(WriterCache *cache, Batch *batch)
+{
+    DbConnection *staged = batch->exclusive ? staging_connection(batch->commits[0]) : NULL;
+
+    if (staged == NULL) {
+        db_begin_write(cache->db);
+        return;
+    }
+    batch->committer_db = cache->db;
+    cache->db = staged;
+    db_begin_staged_write(staged);
+}
+
+static void roll_back(WriterCache *cache, Batch *batch)
+{
+    if (batch->committer_db == NULL) {
+        db_rollback(cache->db);
+        return;
+    }
+    staging_roll_back(batch->commits[0]);
+    cache->db = batch->committer_db;
+    batch->committer_db = NULL;
+}
+
 static bool begin(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch, Error *error)
 {
     int64_t now = clock_monotonic_micros();
@@ -117,7 +144,7 @@ static bool begin(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch, Erro
     cache->undisturbed = false;
     if (!db_ready(cache->db, error))
         return false;
-    db_begin_write(cache->db);
+    lock_writers(cache, batch);
     if (poll_locks)
         backoff->last_poll = now;
     if (batch->optimistic)
@@ -136,7 +163,7 @@ static bool begin_on_sound_catalog(WriterCache *cache, DuckdbBackoff *backoff, B
         return false;
     if (batch->optimistic || !writer_cache_needs_repair(cache, &batch->state.head))
         return true;
-    db_rollback(cache->db);
+    roll_back(cache, batch);
     writer_cache_repair_catalog(cache);
     return begin(cache, backoff, batch, error);
 }
@@ -149,7 +176,7 @@ static bool attempt(WriterCache *cache, DuckdbBackoff *backoff, Batch *batch, Er
         decided = db_commit(cache->db, batch->newest.id, error);
     else if (decided && batch->optimistic)
         decided = db_flush(cache->db, error);
-    db_rollback(cache->db);
+    roll_back(cache, batch);
     cache->undisturbed = decided && !batch->exclusive && batch->state.head.id == cache->known.id;
     /* An exclusive commit that was refused may have changed the writer cache before it failed. */
     bool intact = decided && (batch->writes || !batch->exclusive);

@@ -68,6 +68,9 @@ typedef struct {
     VECTOR(CachedTable *) edited;
 } WriterCache;
 
+/* For other threads, which may use only the members that never change. */
+const WriterCache *committer_cache(const Committer *committer);
+
 /* Drops what others may have changed on the way to `head`. */
 void writer_cache_begin(WriterCache *cache, const Snapshot *head);
 /* `head` is the newest snapshot after a successful transaction, and NULL after a failed one. */

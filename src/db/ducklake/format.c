@@ -16,6 +16,7 @@ static const DucklakeFormat FORMATS[] = {
         .parent_schema = "parent_schema_id",
         .nests_schemas = true,
         .has_exact_flags = true,
+        .has_row_group_count = true,
         .has_view_column_tags = true,
         .has_epoch_transforms = true,
         .has_null_type = true,

@@ -11,6 +11,7 @@ typedef struct {
     const char *parent_schema;  /* an expression on ducklake_schema */
     bool nests_schemas;
     bool has_exact_flags;      /* min_is_exact and max_is_exact, on both tables of column statistics */
+    bool has_row_group_count;  /* on data files and delete files */
     bool has_view_column_tags; /* the table ducklake_view_column_tag */
     bool has_epoch_transforms;
     bool has_null_type;

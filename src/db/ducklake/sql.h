@@ -14,10 +14,15 @@
 #define LEADER_LOCK_CLASS "1415672433"
 #define LEASES_LOCK "1415672434, " LAKE_KEY
 #define WORKER_LOCK "1415672435, " LAKE_KEY
+#define STAGING_LOCK "1415672436, " LAKE_KEY
 
 #define LOCK_TIMEOUT "30s"
-/* How long the holder of the writers' lock may leave PostgreSQL waiting. */
+/* How long the holder of the writers' lock or the staging lock may leave PostgreSQL waiting. */
 #define STALL_TIMEOUT "15s"
+/* PostgreSQL takes the lock from a replica that is paused between two round trips. */
+#define LOCK_UNTIL_STALLED(key)                                                                                        \
+    "SELECT set_config('idle_in_transaction_session_timeout', '" STALL_TIMEOUT "', true),"                             \
+    " pg_advisory_xact_lock(" key ")"
 
 /* The condition that a catalog row holds at the snapshot in a parameter. */
 #define LIVE_AT(parameter) "begin_snapshot <= " parameter " AND (end_snapshot IS NULL OR end_snapshot > " parameter ")"

@@ -11,6 +11,7 @@
 #include "tarn/base/log.h"
 #include "tarn/base/memory.h"
 #include "tarn/db/history.h"
+#include "tarn/db/staging.h"
 
 /* After a time-out, the server is not tried again for this long. */
 #define BACKOFF_MICROS 1000000
@@ -106,7 +107,8 @@ static void end_stalled_writer(Database *database)
         db_queue_once(db,
                       "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
                       " WHERE locktype = 'advisory' AND granted AND datname = current_database()"
-                      " AND (classid::int, objid::int) = (" WRITERS_LOCK ") AND wait_event_type = 'Client'"
+                      " AND (classid::int, objid::int) IN ((" WRITERS_LOCK "), (" STAGING_LOCK "))"
+                      " AND wait_event_type = 'Client'"
                       " AND application_name = 'tarn' AND state_change < now() - interval '" STALL_TIMEOUT "'",
                       NO_PARAMS, NULL, NULL);
         (void)db_flush(db, &ignored);
@@ -156,7 +158,7 @@ void db_free(DbConnection *db)
     free(db);
 }
 
-static bool is_usable(const DbConnection *db)
+bool db_is_usable(const DbConnection *db)
 {
     /* An idle connection has something to read only when the server is closing it. */
     struct pollfd socket = {.fd = PQsocket(db->connection), .events = POLLIN};
@@ -171,7 +173,7 @@ static bool make_ready(DbConnection *db, Error *error)
     bool is_ready;
 
     db->is_set_for_other_lake = false;
-    if (!is_usable(db)) {
+    if (!db_is_usable(db)) {
         db_disconnect(db);
         is_ready = reach_primary(db, error) && session_check_timeline(db, error);
     } else if (changes_lake) {
@@ -256,7 +258,7 @@ void db_return_locks(DbConnection *db)
     db_execute(db, "ROLLBACK TO borrowing", NO_PARAMS);
 }
 
-void db_rollback(DbConnection *db)
+bool db_undo(DbConnection *db, const char *rollback)
 {
     Error ignored;
 
@@ -265,8 +267,15 @@ void db_rollback(DbConnection *db)
     (void)db_flush(db, &ignored);
     db->deadline = 0;
     if (db->connection == NULL || PQtransactionStatus(db->connection) == PQTRANS_IDLE)
-        return;
-    db_queue_once(db, "ROLLBACK", NO_PARAMS, NULL, NULL);
-    if (!db_flush(db, &ignored))
-        db_disconnect(db);
+        return false;
+    db_queue_once(db, rollback, NO_PARAMS, NULL, NULL);
+    if (db_flush(db, &ignored))
+        return true;
+    db_disconnect(db);
+    return false;
+}
+
+void db_rollback(DbConnection *db)
+{
+    (void)db_undo(db, "ROLLBACK");
 }

@@ -58,6 +58,8 @@ void db_stream(DbConnection *db, const char *sql, Params params, RowHandler *han
 bool db_run_script(DbConnection *db, const char *sql, Error *error);
 /* If the connection is lost from here on, the flush fails with commit_unknown. */
 void db_queue_commit(DbConnection *db);
+/* Drops what is queued and runs the statement. False if no transaction was open, or the connection had to be closed. */
+bool db_undo(DbConnection *db, const char *rollback);
 void db_disconnect(DbConnection *db);
 /* Fills `db->failure` from a failed result, or from the connection if `result` is NULL, unless it is filled. */
 void db_note_failure(DbConnection *db, const PGresult *result);

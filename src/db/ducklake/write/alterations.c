@@ -29,12 +29,12 @@ void db_pin_table_folder(DbConnection *db, int64_t table_id, const char *folder)
                PARAMS(param_int(db, table_id), folder));
 }
 
-void db_drop_table(DbConnection *db, int64_t table_id, int64_t snapshot, int64_t first_new_file_id)
+void db_drop_table(DbConnection *db, int64_t table_id, int64_t snapshot, IdRange new_ids)
 {
     static const char *const OF_FILES[] = {
-        "DELETE FROM ducklake_file_column_stats WHERE " SHORT_STATS_OF_TABLE " AND data_file_id >= $2",
-        "DELETE FROM ducklake_file_column_stats WHERE " LONG_STATS_OF_TABLE " AND data_file_id >= $2",
-        "DELETE FROM ducklake_file_partition_value WHERE table_id = $1 AND data_file_id >= $2",
+        "DELETE FROM ducklake_file_column_stats WHERE " SHORT_STATS_OF_TABLE " AND data_file_id BETWEEN $2 AND $3",
+        "DELETE FROM ducklake_file_column_stats WHERE " LONG_STATS_OF_TABLE " AND data_file_id BETWEEN $2 AND $3",
+        "DELETE FROM ducklake_file_partition_value WHERE table_id = $1 AND data_file_id BETWEEN $2 AND $3",
     };
     static const char *const VERSIONED[] = {
         "ducklake_table",     "ducklake_column",    "ducklake_column_tag",  "ducklake_partition_info",
@@ -42,7 +42,8 @@ void db_drop_table(DbConnection *db, int64_t table_id, int64_t snapshot, int64_t
     };
 
     for (size_t i = 0; i < COUNT_OF(OF_FILES); i++)
-        db_execute(db, OF_FILES[i], PARAMS(param_int(db, table_id), param_int(db, first_new_file_id)));
+        db_execute(db, OF_FILES[i],
+                   PARAMS(param_int(db, table_id), param_int(db, new_ids.first), param_int(db, new_ids.last)));
     for (size_t i = 0; i < COUNT_OF(VERSIONED); i++)
         db_end_rows(db, VERSIONED[i], "table_id = $2", PARAMS(param_int(db, snapshot), param_int(db, table_id)));
     db_end_rows(db, "ducklake_tag", "object_id = $2", PARAMS(param_int(db, snapshot), param_int(db, table_id)));
@@ -100,16 +101,18 @@ void db_widen_float_bounds(DbConnection *db, int64_t table_id, int64_t column_id
                PARAMS(param_int(db, table_id), param_int(db, column_id), param_int(db, first_file_id)));
 }
 
-void db_read_highest_field_id(DbConnection *db, int64_t table_id, int64_t *id)
+void db_read_highest_field_id(DbConnection *db, int64_t table_id, int64_t next_file_id, int64_t *id)
 {
     db_queue(db,
              "SELECT greatest(0,"
-             " (SELECT max(column_id) FROM ducklake_file_column_stats WHERE table_id = $1 AND " SHORT_BOUNDS "),"
-             " (SELECT max(column_id) FROM ducklake_file_column_stats WHERE " LONG_STATS_OF_TABLE "),"
+             " (SELECT max(column_id) FROM ducklake_file_column_stats WHERE table_id = $1 AND " SHORT_BOUNDS
+             "  AND data_file_id < $2),"
+             " (SELECT max(column_id) FROM ducklake_file_column_stats WHERE " LONG_STATS_OF_TABLE
+             "  AND data_file_id < $2),"
              " (SELECT max(column_id) FROM ducklake_table_column_stats WHERE table_id = $1),"
              " (SELECT max(target_field_id) FROM ducklake_name_mapping"
              "  WHERE mapping_id IN (SELECT mapping_id FROM ducklake_column_mapping WHERE table_id = $1)))",
-             PARAMS(param_int(db, table_id)), take_int, id);
+             PARAMS(param_int(db, table_id), param_int(db, next_file_id)), take_int, id);
 }
 
 void db_drop_column(DbConnection *db, int64_t table_id, int64_t snapshot, const Column *column)

@@ -94,49 +94,6 @@ void db_restore_inlined_rows(DbConnection *db, const RestoreScope *scope, const 
              params, add_count, added);
 }
 
-/* The old ids, $2, ascend, so a binary search finds each one's new id in $3. */
-#define NEW_ID "($3::bigint[])[width_bucket(old.data_file_id, $2::bigint[])]"
-/* An array may be searched from its start for every row, which is quick for this many ids. */
-#define FEW_FILES 256
-#define OF_FEW_FILES " AND data_file_id = ANY ($2)"
-#define OF_MANY_FILES                                                                                                  \
-    " AND data_file_id BETWEEN ($2::bigint[])[1] AND $2[cardinality($2)]"                                              \
-    " AND $2[width_bucket(data_file_id, $2)] = data_file_id"
-/* Each has a %s for one of those two. */
-#define COPY_FOR_FILES(table, of_table)                                                                                \
-    "INSERT INTO " table " SELECT copy.* FROM " table                                                                  \
-    " old, " CHANGED("'data_file_id', " NEW_ID) " WHERE old.ctid = ANY (ARRAY(SELECT ctid FROM " table                 \
-                                                " WHERE " of_table "%s))"
-#define STATS_COLUMNS                                                                                                  \
-    "table_id, column_id, column_size_bytes, value_count, null_count, min_value, max_value, contains_nan, extra_stats"
-/* These rows are too many for a detour through JSON. */
-#define COPY_STATS(more_columns)                                                                                       \
-    "INSERT INTO ducklake_file_column_stats (data_file_id, " STATS_COLUMNS more_columns ") SELECT " NEW_ID             \
-    ", " STATS_COLUMNS more_columns " FROM ducklake_file_column_stats old WHERE " SHORT_STATS_OF_TABLE "%s"
-
-void db_copy_files(DbConnection *db, const RestoreScope *scope, const FileCopies *copies)
-{
-    const char *of_files = copies->old_ids.count <= FEW_FILES ? OF_FEW_FILES : OF_MANY_FILES;
-    const char *const details[] = {
-        db->database->format->has_exact_flags
-            ? arena_printf(db->scratch, COPY_STATS(", min_is_exact, max_is_exact"), of_files)
-            : arena_printf(db->scratch, COPY_STATS(""), of_files),
-        arena_printf(db->scratch, COPY_FOR_FILES("ducklake_file_column_stats", LONG_STATS_OF_TABLE), of_files),
-        arena_printf(db->scratch, COPY_FOR_FILES("ducklake_file_variant_stats", "table_id = $1"), of_files),
-        arena_printf(db->scratch, COPY_FOR_FILES("ducklake_file_partition_value", "table_id = $1"), of_files)};
-    const char *old_ids = param_ids(db, &copies->old_ids);
-    const char *new_ids = param_ids(db, &copies->new_ids);
-
-    db_queue_once(
-        db,
-        "INSERT INTO ducklake_data_file SELECT copy.* FROM unnest($1::bigint[], $2::bigint[], $4::text[])"
-        " file(old_id, new_id, new_path) JOIN ducklake_data_file old ON old.data_file_id = old_id, " CHANGED(
-            LIVE_AGAIN ", 'data_file_id', new_id, 'partial_max', NULL, 'path', new_path, 'path_is_relative', true"),
-        PARAMS(old_ids, new_ids, param_int(db, scope->snapshot), param_texts(db, &copies->paths)), NULL, NULL);
-    for (size_t i = 0; i < COUNT_OF(details); i++)
-        db_queue_once(db, details[i], PARAMS(param_int(db, scope->table_id), old_ids, new_ids), NULL, NULL);
-}
-
 void db_count_restored_rows(DbConnection *db, int64_t table_id, int64_t record_count, int64_t size_bytes)
 {
     db_execute(db,

@@ -28,11 +28,7 @@ void db_begin_write(DbConnection *db)
 
 void db_lock_writers(DbConnection *db)
 {
-    /* PostgreSQL takes the lock from a replica that is paused between two round trips. */
-    db_execute(db,
-               "SELECT set_config('idle_in_transaction_session_timeout', '" STALL_TIMEOUT "', true),"
-               " pg_advisory_xact_lock(" WRITERS_LOCK ")",
-               NO_PARAMS);
+    db_execute(db, LOCK_UNTIL_STALLED(WRITERS_LOCK), NO_PARAMS);
 }
 
 void db_claim_snapshot(DbConnection *db, int64_t id)
