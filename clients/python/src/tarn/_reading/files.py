@@ -99,12 +99,20 @@ class FileReader:
             yield rows
 
     def read_labelled(
-        self, file: Json, deleted: pa.Array, label: Labeller | None, needs_snapshot_ids: bool
+        self,
+        file: Json,
+        deleted: pa.Array,
+        label: Labeller | None,
+        needs_snapshot_ids: bool,
+        only: pa.Array | None = None,
     ) -> Iterator[tuple[Rows, pa.Array]]:
         """The rows whose label is not NULL, with their labels. Without `label`, all rows.
 
         `label` must leave out deleted rows. `deleted`, ascending, is given only to check that it lies within the file.
+        If `label` keeps no row but those at the ascending positions `only`, the other row groups are not read.
         """
+        if only is not None and len(only) == 0:
+            return
         with self._open(file) as source:
             parquet = _open_parquet(source)
             if parquet.metadata.num_rows != file["record_count"]:
@@ -113,7 +121,7 @@ class FileReader:
                 raise ReadError(f"it has {file['record_count']} rows, but deletes from {deleted[0]} to {deleted[-1]}")
             if needs_snapshot_ids and _SNAPSHOT_FIELD not in parquet.schema_arrow.names:
                 raise ReadError(f"it holds rows of later snapshots, but no {_SNAPSHOT_FIELD} to tell which")
-            yield from self._read_rows(source, parquet, file, label, needs_snapshot_ids)
+            yield from self._read_rows(source, parquet, file, label, needs_snapshot_ids, only)
 
     def deleted_positions(self, file: Json) -> pa.Array:
         """Ascending and distinct."""
@@ -167,6 +175,7 @@ class FileReader:
         file: Json,
         label: Labeller | None,
         needs_snapshot_ids: bool,
+        only: pa.Array | None,
     ) -> Iterator[tuple[Rows, pa.Array]]:
         fields = list(parquet.schema_arrow)
         matcher = self._matcher(file)
@@ -179,7 +188,7 @@ class FileReader:
         groups = None
         if self.predicate is not None:
             groups = matching_row_groups(source, parquet, self.columns, matcher, self.predicate)
-        for span, batch in _read_fields(parquet, wanted, groups):
+        for span, batch in _read_fields(parquet, wanted, groups, only):
             positions = row_ids = labels = pa.nulls(len(span))
             if self.locates_rows:
                 positions = pa.arange(span.start, span.stop)
@@ -215,7 +224,7 @@ def _open_parquet(source: pa.NativeFile) -> pq.ParquetFile:
 
 
 def _read_fields(
-    parquet: pq.ParquetFile, names: set[str], groups: Container[int] | None = None
+    parquet: pq.ParquetFile, names: set[str], groups: Container[int] | None = None, only: pa.Array | None = None
 ) -> Iterator[tuple[range, dict[str, pa.Array]]]:
     """Yields batches of those of the top-level fields that the file has, each with the positions that it spans."""
     # ParquetFile.iter_batches takes dotted paths, and so cannot tell a column "a.b" from the field b of a.
@@ -227,6 +236,8 @@ def _read_fields(
     for index, group in enumerate(described):
         start, end = end, end + group.num_rows
         if start == end or (groups is not None and index not in groups):
+            continue
+        if only is not None and not _find_within(range(start, end), only):
             continue
         if not leaves:
             yield from ((range(first, min(first + BATCH_ROWS, end)), {}) for first in range(start, end, BATCH_ROWS))
@@ -255,7 +266,12 @@ def _read_parquet_deletes(parquet: pq.ParquetFile) -> Iterator[tuple[pa.Array, p
 
 def locate(span: range, ascending: pa.Array) -> pa.Array:
     """For each position of the span, its index in `ascending`, or NULL."""
-    first, end = (bisect_left(ascending, bound, key=lambda item: item.as_py()) for bound in (span.start, span.stop))
-    if first == end:
+    found = _find_within(span, ascending)
+    if not found:
         return pa.nulls(len(span), pa.int64())
-    return pc.add(pc.index_in(pa.arange(span.start, span.stop), ascending[first:end]), first)
+    return pc.add(pc.index_in(pa.arange(span.start, span.stop), ascending[found.start : found.stop]), found.start)
+
+
+def _find_within(span: range, ascending: pa.Array) -> range:
+    """The indexes of those positions that lie in the span."""
+    return range(*(bisect_left(ascending, bound, key=lambda item: item.as_py()) for bound in (span.start, span.stop)))
