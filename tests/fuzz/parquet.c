@@ -6,6 +6,7 @@
 #include "fuzz.h"
 #include "parquet_source.h"
 #include "tarn/base/text.h"
+#include "tarn/parquet/first_rows.h"
 
 #define BARE_FILE_SIZE ((int64_t)1 << 40)
 #define READ_FIELD_LIMIT 32
@@ -122,6 +123,9 @@ static void fuzz(Arena *arena, Bytes input)
         size = source.size;
         footer = source.footer;
         accepted(parquet_read_int64_column(&source, "id", count_value, &count, &found, &error), &error);
+        int64_t first_size = parquet_size_of_first_rows(&source, 3);
+
+        REQUIRE(first_size > 0 && first_size <= size, "%" PRId64 " bytes", first_size);
     }
     if (!accepted(parquet_decode_footer(arena, footer, size, &file, &error), &error))
         return;

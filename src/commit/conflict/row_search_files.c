@@ -13,7 +13,6 @@
 #include "tarn/storage/scratch.h"
 
 #define PIECE_SIZE ((int64_t)(8 * MEBIBYTE))
-#define DATED_DELETE_LIMIT 250000000
 
 /* One data file on its way into a part. */
 typedef struct {
@@ -43,26 +42,31 @@ static TableFile locate(const StagedFile *staged, const char *path, bool is_rela
 /* A delete file may also hold the deletes of later snapshots. */
 typedef struct {
     StagedFile *staged;
-    Buffer is_later; /* a byte for each of its rows, if it says their snapshots */
-    size_t row;
+    Buffer later; /* a bit for each of its rows, if it says their snapshots */
+    size_t dated_count, row;
 } DeleteReader;
 
 static bool take_snapshot(void *context, int64_t snapshot, Error *error)
 {
     DeleteReader *reader = context;
+    size_t row = reader->dated_count++;
 
-    buffer_add_char(&reader->is_later, (char)(snapshot > reader->staged->search->snapshot));
-    return reader->is_later.size <= DATED_DELETE_LIMIT ||
-           error_set(error, ERROR_TOO_LARGE, "it has more than the limit of %d deletes", DATED_DELETE_LIMIT);
+    if (row == (size_t)POSITION_SET_LIMIT)
+        return error_set(error, ERROR_TOO_LARGE, "it has more than the limit of 2^31 deletes");
+    if (row % 8 == 0)
+        buffer_add_char(&reader->later, 0);
+    if (snapshot > reader->staged->search->snapshot)
+        ((uint8_t *)reader->later.data)[row / 8] |= (uint8_t)(1U << row % 8);
+    return true;
 }
 
 static bool take_position(void *context, int64_t position, Error *error)
 {
     DeleteReader *reader = context;
     size_t row = reader->row++;
+    bool is_later = row < reader->dated_count && ((uint8_t)reader->later.data[row / 8] >> row % 8 & 1) != 0;
 
-    return (row < reader->is_later.size && reader->is_later.data[row] != 0) ||
-           position_set_add(&reader->staged->deleted, position, error);
+    return is_later || position_set_add(&reader->staged->deleted, position, error);
 }
 
 static bool read_parquet_deletes(StagedFile *staged, const TableFile *file, Error *error)
@@ -77,7 +81,7 @@ static bool read_parquet_deletes(StagedFile *staged, const TableFile *file, Erro
                 parquet_read_int64_column(&stored.source, "pos", take_position, &reader, &found, error) &&
                 (found || error_set(error, ERROR_INVALID_FILE, "it has no column pos"));
 
-    buffer_free(&reader.is_later);
+    buffer_free(&reader.later);
     return read || error_context(error, "%.1000s", file->path);
 }
 

@@ -2,12 +2,13 @@
 
 import csv
 import io
-import json
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
 
+from tests.access.test_read_log import logged
 from tests.blackbox.support import create, import_files, insert, together
 from tests.blackbox.values import NESTINGS, VALUES, select_values
 
@@ -179,6 +180,22 @@ def test_a_reply_past_the_limit_is_refused(shared_lake, table):
     assert len(rows(shared_lake, table, limit=1000, columns="x")) == 1000
 
 
+def test_a_huge_file_is_copied_only_in_part_and_never_past_the_limit(shared_lake, table):
+    """A hole before the footer makes the file large. The second server works on another file system, so cannot link."""
+    path = Path(shared_lake.copy(f"{table}.parquet", "SELECT range::INT x FROM range(9000)", "ROW_GROUP_SIZE 2048"))
+    content = path.read_bytes()
+    footer_start = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    with path.open("r+b") as file:
+        file.seek(2**31)
+        file.write(content[footer_start:])
+    shared_lake.tarn.commit(import_files(table, path, create=True)).ok()
+    assert rows(shared_lake, table, filter="x = 8000") == [(8000,)]
+    assert "2048 MiB" in get(shared_lake, table, filter="x + 1 = 8001").error(413, "too_large")["message"]
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
+        reply = shared_lake.replica("--work-dir", elsewhere).get(f"tables/{table}/rows", limit=2049).ok()
+    assert [row["x"] for row in reply["rows"]] == list(range(2049))
+
+
 def test_text_in_csv_is_no_formula_and_null_is_not_the_empty_text(shared_lake, table):
     formulas = ["=1+1", "+1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "\n=1", "\uff1d1"]
     texts = ['say "a, b"\nnow', "007", "é", "a-b"]
@@ -208,8 +225,12 @@ def test_accept_chooses_the_format(shared_lake, many, accept, kind):
     assert (reply.status, reply.headers.get_content_type()) == (200, kind)
 
 
-def test_a_read_only_lake_serves_inlined_rows_without_duckdb(shared_lake, many):
-    server = shared_lake.replica("--read-only", "--duckdb", shared_lake.folder / "absent")
+def test_a_read_only_lake_serves_rows(shared_lake, many):
+    assert shared_lake.replica("--read-only").get("tables/many/rows", limit=1).ok()["rows"] == [{"x": 1}]
+
+
+def test_inlined_rows_need_no_duckdb(shared_lake, many):
+    server = shared_lake.replica("--duckdb", shared_lake.folder / "absent")
     assert server.get("tables/many/rows", filter="x >= 300").ok()["rows"] == [{"x": 300}, {"x": 301}]
     assert "--duckdb" in server.get("tables/many/rows").error(400, "unsupported")["message"]
 
@@ -227,7 +248,5 @@ def test_a_reader_needs_a_grant_is_audited_and_follows_no_link(lake):
     own.unlink()
     own.symlink_to(foreign)
     writer.get("tables/mine/rows").error(403, "forbidden")
-    lines = [json.loads(line) for line in admin.stderr.splitlines()[:-1]]
-    reads = [(line["caller"], line["table"]) for line in lines if line["message"] == "audit read"]
-    assert reads[0] == ("token:etl", "main.mine")
+    assert logged(admin, "audit read", "caller", "table")[0] == ("token:etl", "main.mine")
     assert "918273" not in admin.stderr
