@@ -19,6 +19,18 @@ typedef struct {
     const Rights *rights;
 } FeedRequest;
 
+/* A file that ended, and one with the same bytes and row ids that began in the same snapshot. */
+typedef struct {
+    int64_t old_id, new_id;
+} ReplacedFile;
+
+typedef VECTOR(ReplacedFile) ReplacedFiles;
+
+/* An inlined row that ended at `snapshot`, and began there again with the same values, to last until `end`. */
+typedef struct {
+    int64_t row_id, snapshot, end;
+} RepeatedRow;
+
 typedef struct {
     Table table;            /* at `last` */
     Snapshot last;          /* the end of the whole range */
@@ -30,6 +42,10 @@ typedef struct {
     int64_t deletes_after; /* a delete stamped later than this belongs to the first of `deleting` from its stamp on */
     int64_t first_needed;  /* the oldest snapshot that must not have expired */
     int64_t first_new_file_id; /* files with lower ids were there at `after` */
+    /* The snapshots that may have ended rows only to begin them again unchanged, as a restore does; ascending. */
+    IdList repeating;
+    ReplacedFiles replaced_files;      /* in those */
+    VECTOR(RepeatedRow) repeated_rows; /* likewise; by id, then snapshot */
 } FeedPage;
 
 #endif

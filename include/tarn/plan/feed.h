@@ -19,9 +19,12 @@ bool feed_find_page(ReadTransaction *transaction, const FeedRequest *request, Fe
 ScanRequest feed_scan_request(const FeedPage *page);
 /* Call it once that scan is prepared: expiry may have removed files since the page was found. */
 bool feed_check_unexpired(DbConnection *db, const FeedPage *page, Error *error);
-/* Whether a file may hold a change of the page, and whether an inlined row is one. */
+/* Fills the page's `repeated_rows` from that scan, before its rows are read. Blocks. */
+bool feed_find_repeated_rows(Scan *scan, Arena *arena, FeedPage *page, Error *error);
+/* Whether a file may hold a change of the page. */
 bool feed_needs_file(const FeedPage *page, const PlannedFile *planned);
-bool feed_needs_row(const FeedPage *page, const InlinedRow *row);
+/* Whether an inlined row is one. The first version of a repeated row stands for all, and gets the end of the last. */
+bool feed_needs_row(const FeedPage *page, InlinedRow *row);
 
 /* ---- Waiting ---- */
 

@@ -128,6 +128,22 @@ static void write_snapshots(JsonWriter *json, const FeedPage *page)
         json_write_member_bool(json, "inserts", ids_contain(&page->inserting, *id));
         json_write_member_bool(json, "deletes", ids_contain(&page->deleting, *id));
         json_write_member_bool(json, "alters", ids_contain(&page->altering, *id));
+        if (ids_contain(&page->repeating, *id))
+            json_write_member_bool(json, "repeats_rows", true);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_replaced_files(JsonWriter *json, const ReplacedFiles *files)
+{
+    if (files->count == 0)
+        return;
+    json_begin_member_array(json, "replaced_files");
+    VECTOR_EACH (file, files) {
+        json_begin_object(json);
+        json_write_member_int(json, "old_id", file->old_id);
+        json_write_member_int(json, "new_id", file->new_id);
         json_end_object(json);
     }
     json_end_array(json);
@@ -154,6 +170,7 @@ static void begin_page(ScanSink *sink, const Snapshot *last, const FeedPage *pag
     json_write_member_text(json, "next_page_token",
                            page->through == last->id ? NULL : make_token(call, page->table.id, page->through, last));
     write_snapshots(json, page);
+    write_replaced_files(json, &page->replaced_files);
     json_begin_member_array(json, "columns");
     for (size_t i = 0; i < page->table.column_count; i++)
         encode_column(json, call->arena, &page->table.columns[i]);

@@ -31,6 +31,13 @@ static bool find_page(FeedScan *feed)
     return found;
 }
 
+static PlanState find_repeated_rows(CatalogScan *scan)
+{
+    FeedPage *page = &CONTAINER_OF(scan, FeedScan, scan)->page;
+
+    return feed_find_repeated_rows(plan_scan(scan->plan, 0), scan->arena, page, scan->error) ? PLAN_READY : PLAN_FAILED;
+}
+
 static void plan_page(FeedScan *feed)
 {
     CatalogScan *scan = &feed->scan;
@@ -46,6 +53,7 @@ static void plan_page(FeedScan *feed)
     feed->table_request = feed_scan_request(&feed->page);
     scan->requests = &feed->table_request;
     scan->request_count = 1;
+    scan->after_prepare = find_repeated_rows;
     scan->plan = plan_new(planner, scan->arena, &scan->snapshot_request, scan->requests, scan->request_count);
     scan_prepare(&scan->item);
 }

@@ -2,6 +2,7 @@
 #include "tarn/plan/feed.h"
 
 #include "tarn/db/consumers.h"
+#include "tarn/db/feed.h"
 
 #define LOG_CHUNK 5000
 /* How much of the log one page reads, forwards and again backwards. */
@@ -154,6 +155,24 @@ static bool fit_to_table(DbConnection *db, Arena *arena, const TableHistory *his
     return true;
 }
 
+/* A reader has dropped such a column from its copy, so a row that is otherwise the same has news for it. */
+static bool brings_column_back(const TableHistory *history, int64_t snapshot)
+{
+    VECTOR_EACH (begun, &history->columns) {
+        int64_t last_end = NONE;
+
+        for (size_t i = 0; begun->life.begin == snapshot && i < history->columns.count; i++) {
+            const ColumnVersion *earlier = &history->columns.items[i];
+
+            if (earlier->column.id == begun->column.id && earlier->life.begin < snapshot)
+                last_end = MAX_OF(last_end, earlier->life.end);
+        }
+        if (last_end != NONE && last_end < snapshot)
+            return true;
+    }
+    return false;
+}
+
 /* A change that is not understood may have inserted and deleted rows, so the reader is told to look. */
 static void note_snapshot(Arena *arena, FeedPage *page, int64_t snapshot, TableEffects effects)
 {
@@ -171,6 +190,9 @@ static void note_snapshot(Arena *arena, FeedPage *page, int64_t snapshot, TableE
         *VECTOR_ADD(arena, &page->altering) = snapshot;
     if (inserts || deletes || alters)
         *VECTOR_ADD(arena, &page->snapshots) = snapshot;
+    /* DuckLake's log has no entry for a restore, a publish or a revert. This is how they look. */
+    if (inserts && deletes && alters && !brings_column_back(page->table.history, snapshot))
+        *VECTOR_ADD(arena, &page->repeating) = snapshot;
 }
 
 /* Moves `through` on to `end`, or until the page has `limit` snapshots. */
@@ -283,7 +305,9 @@ bool feed_find_page(ReadTransaction *transaction, const FeedRequest *request, Fe
 
     db_look_up_snapshot(db, &(SnapshotChoice){.kind = AT_ID, .number = page->after}, &after);
     bool found = fill_page(db, arena, scratch, request->limit, page, error) &&
-                 read_backwards(db, scratch, page, error) && feed_check_unexpired(db, page, error);
+                 read_backwards(db, scratch, page, error) && feed_check_unexpired(db, page, error) &&
+                 (page->repeating.count == 0 ||
+                  db_load_replaced_files(db, arena, page->table.id, &page->repeating, &page->replaced_files, error));
 
     arena_free(scratch);
     page->first_new_file_id = found && after.found ? after.snapshot.next_file_id : 0;
@@ -332,10 +356,4 @@ bool feed_needs_file(const FeedPage *page, const PlannedFile *planned)
             return true;
     }
     return false;
-}
-
-bool feed_needs_row(const FeedPage *page, const InlinedRow *row)
-{
-    return row->life.begin < row->life.end &&
-           (ids_contain(&page->inserting, row->life.begin) || ids_contain(&page->deleting, row->life.end));
 }

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from tarn._json import Json
 from tarn._reading.files import BATCH_ROWS, FileReader, column_positions, locate
+from tarn._reading.unchanged_rows import find_unchanged_ids, same_rows
 from tarn._storage.access import Storage, TableFiles
 from tarn._values.columns import Column
 from tarn._values.from_wire import array_from_wire
@@ -56,6 +57,8 @@ class ChangePage:
         self._schema = schema
         self._inserting = {entry["id"] for entry in page["snapshots"] if entry["inserts"]}
         self._deleting = [entry["id"] for entry in page["snapshots"] if entry["deletes"]]
+        self._repeating = [entry["id"] for entry in page["snapshots"] if entry.get("repeats_rows")]
+        self._replacements = _find_replacements(page)
         mappings = {mapping["id"]: mapping["fields"] for mapping in page.get("mappings", ())}
         files = TableFiles(storage, page)
         self._reader = FileReader(columns, page["through_snapshot"], mappings, files, column_positions(page))
@@ -110,15 +113,52 @@ class ChangePage:
         values = [pa.chunked_array(chunks) for chunks in zip(*(changed.arrays for changed in found), strict=True)]
         table = pa.table([keys["snapshot"], keys["row_id"], kinds, *values], schema=self._schema)
         order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])
-        yield from table.take(order).to_batches(BATCH_ROWS)
+        yield from filter(len, self._drop_unchanged(table.take(order)).to_batches(BATCH_ROWS))
+
+    def _drop_unchanged(self, table: pa.Table) -> pa.Table:
+        """Leaves out the updates that only repeat a row. The table is sorted, so the two images are in one order."""
+        if not self._repeating:
+            return table
+        is_repeating = pc.is_in(table[SNAPSHOT], pa.array(self._repeating, pa.int64()))
+        sides = [
+            pc.and_(is_repeating, pc.equal(table[CHANGE], kind)).combine_chunks()
+            for kind in ("update_preimage", "update_postimage")
+        ]
+        before, after = (table.filter(side).drop_columns(CHANGE) for side in sides)
+        # DuckDB's merge can give one id to two rows. Those cannot be paired.
+        if before.num_rows != after.num_rows:
+            return table
+        same = same_rows(before, after)
+        return table.filter(pc.invert(pc.or_(*(pc.replace_with_mask(side, side, same) for side in sides))))
 
     def _read_streamed(self, group: _SnapshotGroup) -> Iterator[pa.RecordBatch]:
         """For one snapshot that is too large to sort: reads its files once for deletes, and again for inserts."""
         updated = self._updated_ids(group)
+        unchanged = self._unchanged_ids(group, updated)
         for deleted, unpaired, paired in (True, "delete", "update_preimage"), (False, "insert", "update_postimage"):
             for changed in self._read(self._reader, group, [deleted]):
                 kinds = pc.if_else(_is_in_sorted(changed.row_ids, updated), paired, unpaired)
-                yield pa.record_batch([changed.snapshots, changed.row_ids, kinds, *changed.arrays], schema=self._schema)
+                batch = pa.record_batch([changed.snapshots, changed.row_ids, kinds, *changed.arrays], self._schema)
+                if len(unchanged):
+                    batch = batch.filter(pc.invert(_is_in_sorted(changed.row_ids, unchanged)))
+                if batch.num_rows:
+                    yield batch
+
+    def _unchanged_ids(self, group: _SnapshotGroup, updated: pa.Array) -> pa.Array:
+        """Ascending: those of `updated` that the group's one snapshot only repeats."""
+        if len(updated) == 0 or group.snapshots[0] not in self._repeating:
+            return updated[:0]
+        schema = pa.schema([field for field in self._schema if field.name not in (SNAPSHOT, CHANGE)])
+        images = (
+            (
+                changed.deleted,
+                pa.record_batch([changed.row_ids, *changed.arrays], schema).filter(
+                    _is_in_sorted(changed.row_ids, updated)
+                ),
+            )
+            for changed in self._read(self._reader, group)
+        )
+        return find_unchanged_ids(images, schema, updated, SORTED_ROWS // 2)
 
     def _updated_ids(self, group: _SnapshotGroup) -> pa.Array:
         """Ascending: the ids that the group's one snapshot both deleted and inserted."""
@@ -171,13 +211,28 @@ class ChangePage:
         deletes = self._read_deletes(file)
         wanted[True] = [id for id in wanted[True] if id in deletes.deleting_snapshots]
         for deleted in sides:
-            if wanted[deleted]:
-                label = _ChangeLabeller(deletes, deleted, pa.array(wanted[deleted], pa.int64()))
-                for rows, labels in reader.read_labelled(file, deletes.positions, label, "partial_max" in file):
-                    if rows.row_ids.null_count:
-                        raise ReadError(f"file {rows.file_id} has rows without a row id")
-                    if len(rows):
-                        yield _ChangedRows(deleted, labels, rows.row_ids, rows.arrays)
+            if not wanted[deleted]:
+                continue
+            difference = self._read_difference(file, deleted, wanted[deleted])
+            label = _ChangeLabeller(deletes, deleted, pa.array(wanted[deleted], pa.int64()), difference)
+            only = difference.positions if difference and wanted[deleted] == [difference.snapshot] else None
+            for rows, labels in reader.read_labelled(file, deletes.positions, label, "partial_max" in file, only):
+                if rows.row_ids.null_count:
+                    raise ReadError(f"file {rows.file_id} has rows without a row id")
+                if len(rows):
+                    yield _ChangedRows(deleted, labels, rows.row_ids, rows.arrays)
+
+    def _read_difference(self, file: Json, deleted: bool, wanted: Sequence[int]) -> "_Difference | None":
+        """None unless a copy replaced the file, or for its inserts it replaced one, in a wanted snapshot."""
+        pair = self._replacements.get((file["id"], deleted))
+        if pair is None or (snapshot := pair[1]["begin_snapshot"]) not in wanted:
+            return None
+        gone, absent = map(self._read_deletes, pair)
+        parts = [
+            gone.positions.filter(pc.less(gone.recorded, snapshot)),
+            absent.positions.filter(pc.less_equal(absent.recorded, snapshot)),
+        ]
+        return _Difference(snapshot, pa.chunked_array(parts).unique().sort())
 
     def _read_deletes(self, file: Json) -> "_FileDeletes":
         """Merges the file's inlined deletes and delete files. A position that is deleted twice keeps the earlier id."""
@@ -229,12 +284,21 @@ class _FileDeletes:
 
 
 @dataclass(frozen=True)
+class _Difference:
+    """Where a file and the copy that replaced it in `snapshot` may differ: the positions deleted in either, sorted."""
+
+    snapshot: int
+    positions: pa.Array
+
+
+@dataclass(frozen=True)
 class _ChangeLabeller:
     """Labels a row with the snapshot that deleted it, or with the one that inserted it, if that is wanted."""
 
     deletes: _FileDeletes
     deleted: bool
     wanted: pa.Array
+    difference: _Difference | None
 
     def __call__(self, span: range, snapshot_ids: pa.Array | None) -> pa.Array:
         file = self.deletes.file
@@ -247,7 +311,22 @@ class _ChangeLabeller:
         indexes = locate(span, self.deletes.positions)
         was_live = pc.less(begins, pc.min_element_wise(self.deletes.recorded.take(indexes), file_end))
         labels = pc.min_element_wise(self.deletes.committed.take(indexes), file_end) if self.deleted else begins
-        return pc.if_else(pc.and_(was_live, pc.is_in(labels, self.wanted)), labels, None)
+        is_change = pc.and_(was_live, pc.is_in(labels, self.wanted))
+        if self.difference is not None:
+            may_differ = locate(span, self.difference.positions).is_valid()
+            is_change = pc.and_(is_change, pc.or_(may_differ, pc.not_equal(labels, self.difference.snapshot)))
+        return pc.if_else(is_change, labels, None)
+
+
+def _find_replacements(page: Json) -> dict[tuple[int, bool], tuple[Json, Json]]:
+    """Each old file and its copy, under the old one's id with True, and under the copy's with False."""
+    files = {file["id"]: file for file in page["files"]}
+    found = {}
+    for entry in page.get("replaced_files", ()):
+        old, new = files.get(entry["old_id"]), files.get(entry["new_id"])
+        if old is not None and new is not None:
+            found[old["id"], True] = found[new["id"], False] = old, new
+    return found
 
 
 def _count_by_snapshot(found: Iterator[_ChangedRows]) -> Counter[int]:
