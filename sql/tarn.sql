@@ -281,6 +281,8 @@ CREATE TABLE tarn_clone (
 CREATE TABLE tarn_file_copy (
     table_id bigint,
     data_file_id bigint,
-    first_file_id bigint NOT NULL,
-    PRIMARY KEY (table_id, data_file_id)
+    first_file_id bigint NOT NULL
 );
+
+-- Rows are written before the writers' lock, whose holder must not wait for them. So the index is not unique.
+CREATE INDEX tarn_file_copy_by_file ON tarn_file_copy (table_id, data_file_id);

@@ -18,6 +18,9 @@ void db_begin_staged_write(DbConnection *db);
 /* Undoes an attempt, and gives up its locks. False if the transaction has ended, by a commit or otherwise. */
 bool db_rollback_staged_write(DbConnection *db);
 
+/* Lets PostgreSQL begin on the rows that have gathered. Only for a transaction that has claimed its snapshot id. */
+void db_send_gathered(DbConnection *db);
+
 /* The paths, as stored, of the data files and the scheduled files with ids from `first_file_id` on. */
 void db_read_paths_since(DbConnection *db, Arena *arena, int64_t first_file_id, TextList *paths);
 

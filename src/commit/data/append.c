@@ -4,9 +4,12 @@
 #include "commit/prepare/staging.h"
 #include "stats.h"
 #include "tarn/base/text.h"
+#include "tarn/db/staging.h"
 
 /* Half of what a bigint holds, which leaves room for what flushes, restores and other writers add. */
 #define TOTAL_LIMIT (INT64_C(1) << 62)
+/* Of a staged commit. PostgreSQL inserts these while the next widen the table's bounds. */
+#define FILES_PER_STATEMENT 1024
 
 /* Within a commit's limits these cannot overflow. */
 typedef struct {
@@ -97,6 +100,8 @@ static void apply_files(CommitContext *context, Append *append)
         record_count += file->record_count;
         stats_cover_file(context->cache, table, file, added->stats.items, added->stats.count);
         db_add_data_file(context->db, table->table.id, file);
+        if (context->staged_count > 0 && (added - append->files.items + 1) % FILES_PER_STATEMENT == 0)
+            db_send_gathered(context->db);
     }
     context->result->files = (int64_t)append->files.count;
     context->result->rows = record_count;

@@ -168,9 +168,11 @@ static bool apply_import_files(CommitContext *context, const ImportFiles *import
         if (!bind_file(context, &binding, imported, &binding.fits->files[i], error))
             return error_under_item(error, "paths", imported->pattern);
     }
-    if (taken.count > 0)
+    if (!append_check_and_apply(context, append, error))
+        return false;
+    if (taken.count > 0 && !context->commit->needs_staging)
         db_add_loaded_files(context->db, table->id, &taken, context->next.id);
-    return append_check_and_apply(context, append, error);
+    return true;
 }
 
 static bool authorize_import(CommitContext *context, const Operation *operation, Error *error)

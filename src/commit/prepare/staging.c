@@ -7,6 +7,7 @@
 #include "commit/paths/paths.h"
 #include "tarn/base/log.h"
 #include "tarn/base/text.h"
+#include "tarn/db/clones.h"
 #include "tarn/db/staging.h"
 
 /* Then the commit writes everything under the lock, so that other writers cannot starve it. */
@@ -19,6 +20,7 @@ typedef struct {
     int64_t table_id;
     FileDetailsList files;
     FileCopies copies;
+    bool is_of_origins;     /* of the copies, in place of their details */
     int64_t schema_version; /* for copies: an alteration may rewrite the bounds that they were made from */
 } DetailSet;
 
@@ -73,6 +75,16 @@ static size_t count_set_rows(const DetailSet *set)
     return rows;
 }
 
+static void write_copies(DbConnection *db, const DetailSet *set)
+{
+    const FileCopies *copies = &set->copies;
+
+    if (set->is_of_origins)
+        db_add_file_origins(db, copies->from_table_id, &copies->old_ids, copies->to_table_id, &copies->new_ids);
+    else if (copies->old_ids.count > 0)
+        db_copy_file_details(db, copies);
+}
+
 /* ---- Details, in an attempt ---- */
 
 static bool stats_equal(const ColumnStats *a, const ColumnStats *b)
@@ -98,7 +110,7 @@ static bool sets_equal(const DetailSet *noted, const DetailSet *wanted, int64_t 
 {
     const FileCopies *copies = &noted->copies;
     bool are_equal = noted->table_id == wanted->table_id && noted->schema_version == wanted->schema_version &&
-                     noted->files.count == wanted->files.count &&
+                     noted->is_of_origins == wanted->is_of_origins && noted->files.count == wanted->files.count &&
                      copies->from_table_id == wanted->copies.from_table_id &&
                      copies->old_ids.count == wanted->copies.old_ids.count;
 
@@ -130,8 +142,9 @@ static IdList shift_ids(Arena *arena, const IdList *ids, int64_t by)
 
 static DetailSet copy_set(Arena *arena, const DetailSet *set, int64_t first_id)
 {
-    DetailSet copy = {.table_id = set->table_id, .copies = set->copies, .schema_version = set->schema_version};
+    DetailSet copy = *set;
 
+    copy.files = (FileDetailsList){0};
     VECTOR_EACH (file, &set->files)
         *VECTOR_ADD(arena, &copy.files) = copy_details(arena, file, first_id);
     copy.copies.old_ids = ids_copy(arena, &set->copies.old_ids);
@@ -157,8 +170,7 @@ static void pass_on(CommitContext *context, const DetailSet *set, bool can_wait)
     if (!is_large) {
         VECTOR_EACH (file, &set->files)
             db_add_file_details(context->db, set->table_id, file);
-        if (set->copies.old_ids.count > 0)
-            db_copy_file_details(context->db, &set->copies);
+        write_copies(context->db, set);
         return;
     }
     Staging *staging = staging_of(context->commit);
@@ -183,7 +195,11 @@ static bool are_committed(const CommitContext *context, const FileCopies *copies
         if (changed->id == copies->from_table_id && changed->new_layout)
             return false;
     }
-    return copies->old_ids.count == 0 || copies->old_ids.items[copies->old_ids.count - 1] < context->head.next_file_id;
+    VECTOR_EACH (id, &copies->old_ids) {
+        if (*id >= context->head.next_file_id)
+            return false;
+    }
+    return true;
 }
 
 void staging_copy_details(CommitContext *context, const FileCopies *copies)
@@ -191,6 +207,14 @@ void staging_copy_details(CommitContext *context, const FileCopies *copies)
     DetailSet set = {
         .table_id = copies->to_table_id, .copies = *copies, .schema_version = context->head.schema_version};
 
+    pass_on(context, &set, are_committed(context, copies));
+}
+
+void staging_add_origins(CommitContext *context, const FileCopies *copies)
+{
+    DetailSet set = {.table_id = copies->to_table_id, .copies = *copies, .is_of_origins = true};
+
+    set.copies.column_count = 0;
     pass_on(context, &set, are_committed(context, copies));
 }
 
@@ -361,7 +385,7 @@ static bool look_up_paths(Database *database, Staging *staging, Error *error)
 
 static bool write_set(Staging *staging, const DetailSet *set, Error *error)
 {
-    FileCopies copies = set->copies;
+    DetailSet copied = *set;
     size_t rows = 0;
 
     VECTOR_EACH (file, &set->files) {
@@ -376,10 +400,8 @@ static bool write_set(Staging *staging, const DetailSet *set, Error *error)
             return false;
         rows = 0;
     }
-    if (copies.old_ids.count > 0) {
-        copies.new_ids = shift_ids(staging->arena, &copies.new_ids, staging->first_file_id);
-        db_copy_file_details(staging->db, &copies);
-    }
+    copied.copies.new_ids = shift_ids(staging->arena, &set->copies.new_ids, staging->first_file_id);
+    write_copies(staging->db, &copied);
     return true;
 }
 

@@ -19,6 +19,8 @@
 
 void staging_add_details(CommitContext *context, int64_t table_id, const FileDetailsList *files);
 void staging_copy_details(CommitContext *context, const FileCopies *copies);
+/* In the same way, records that the new files have the bytes of the old ones, which may be in any order. */
+void staging_add_origins(CommitContext *context, const FileCopies *copies);
 /*
  * Call it before the append's details are passed on. `*are_new` says that its paths need no look-up in the catalog:
  * one outside the lock has not found them, or this attempt will be rolled back for that look-up.

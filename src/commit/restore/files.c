@@ -6,7 +6,6 @@
 #include "commit/paths/table_files.h"
 #include "commit/prepare/staging.h"
 #include "restore.h"
-#include "tarn/db/clones.h"
 
 /* A file of the target that may read differently now. */
 typedef struct {
@@ -265,6 +264,7 @@ static bool write_files(Files *files, Error *error)
     TextList paths = {0};
 
     staging_copy_details(context, &copies);
+    staging_add_origins(context, &copies);
     if (context->is_provisional)
         return true;
     if (restore->positions_hidden > 0 && !db_ensure_inlined_deletes(context->db, restore->table.id, error))
@@ -280,7 +280,6 @@ static bool write_files(Files *files, Error *error)
     }
     if (copies.old_ids.count > 0)
         db_copy_data_files(context->db, &copies, &paths, context->next.id);
-    db_add_file_origins(context->db, restore->table.id, &copies.old_ids, restore->table.id, &copies.new_ids);
     return db_flush(context->db, error);
 }
 

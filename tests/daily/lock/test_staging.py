@@ -41,7 +41,8 @@ WATCH = f"""
 WAITING = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
 STRAYS = """
     SELECT count(*) FROM (SELECT table_id, data_file_id FROM ducklake_file_column_stats
-                          UNION ALL SELECT table_id, data_file_id FROM ducklake_file_partition_value) detail
+                          UNION ALL SELECT table_id, data_file_id FROM ducklake_file_partition_value
+                          UNION ALL SELECT table_id, data_file_id FROM tarn_file_copy) detail
     LEFT JOIN ducklake_data_file f USING (table_id, data_file_id) WHERE f.path IS NULL"""
 OPEN = """SELECT FROM pg_locks WHERE relation = 'ducklake_file_column_stats'::regclass AND mode = 'RowExclusiveLock'"""
 
@@ -145,6 +146,24 @@ def test_a_restore_copies_its_statistics_outside_the_lock(lake, table):
     assert inserts(lake) == (2, 0)
     assert_complete(lake, table)
     assert lake.duck.rows(table) == lake.duck.rows(table, full)
+    assert lake.sql(
+        """SELECT count(*) FROM tarn_file_copy c JOIN ducklake_data_file new USING (table_id, data_file_id)
+           JOIN ducklake_data_file old ON old.data_file_id = first_file_id
+           WHERE c.table_id = %s AND right(new.path, 11) = right(old.path, 11) AND old.end_snapshot IS NOT NULL""",
+        [lake.table_id(table)],
+    ) == [(FILES,)]
+
+
+def test_every_file_of_a_long_list_gets_its_row_and_its_own_row_ids(lake, table):
+    files = [imaginary(f"{number:04}", number, number) for number in range(5000)]
+    first = lake.tarn.commit(create(table), append(table, *files)).ok()["results"][1]["first_file_id"]
+    assert inserts(lake) == (1, 0)
+    assert lake.sql(
+        """SELECT data_file_id, f.path, f.row_id_start, min_value FROM ducklake_data_file f
+           JOIN tarn_registration USING (table_id, data_file_id, row_id_start)
+           JOIN ducklake_file_column_stats USING (table_id, data_file_id) WHERE table_id = %s ORDER BY 1""",
+        [lake.table_id(table)],
+    ) == [(first + number, f"{number:04}.parquet", 10 * number, str(number)) for number in range(5000)]
 
 
 def test_a_small_commit_takes_the_next_ids(lake, table):

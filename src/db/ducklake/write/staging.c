@@ -30,6 +30,11 @@ bool db_rollback_staged_write(DbConnection *db)
     return db_undo(db, BACK_TO_STAGED);
 }
 
+void db_send_gathered(DbConnection *db)
+{
+    bulk_queue_all(db);
+}
+
 void db_read_paths_since(DbConnection *db, Arena *arena, int64_t first_file_id, TextList *paths)
 {
     db_queue(db,
