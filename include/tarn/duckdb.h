@@ -48,11 +48,13 @@ typedef struct {
     /* May be NULL. It is called every few milliseconds, and stops the program by failing. */
     bool (*poll)(void *context, Error *error);
     void *context;
+    /* 0 for none. DuckDB's own limit does not count what an expression takes, such as repeat(text, 1000000). */
+    size_t memory_ceiling;
 } DuckdbScript;
 
 /*
  * Runs the SQL up to its first error, and blocks. That error is `internal`, with "DuckDB failed: " and the first line
- * of DuckDB's message. Running out of time is `too_large`.
+ * of DuckDB's message. Passing the timeout or the ceiling is `too_large`.
  */
 bool duckdb_execute(const DuckdbFolder *folder, const DuckdbScript *script, Error *error);
 

@@ -89,8 +89,29 @@ static bool explain_failure(const DuckdbFolder *folder, int status, Error *error
     return false;
 }
 
-static bool may_go_on(const DuckdbScript *script, int64_t started_at, Error *error)
+/* The resident memory that no file backs, or 0 if it is unknown. */
+static size_t measure_memory(pid_t pid)
 {
+    char text[128];
+
+    (void)snprintf(text, sizeof text, "/proc/%d/statm", (int)pid);
+    FILE *file = fopen(text, "re");
+
+    if (file == NULL)
+        return 0;
+    char *rest = fgets(text, sizeof text, file) == NULL ? NULL : strchr(text, ' ');
+    size_t resident = rest == NULL ? 0 : strtoul(rest, &rest, 10);
+    size_t shared = rest == NULL ? 0 : strtoul(rest, NULL, 10);
+
+    fclose(file);
+    return (resident - MIN_OF(shared, resident)) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static bool may_go_on(const DuckdbScript *script, pid_t pid, int64_t started_at, Error *error)
+{
+    if (script->memory_ceiling > 0 && measure_memory(pid) > script->memory_ceiling)
+        return error_set(error, ERROR_TOO_LARGE, "DuckDB took more than the limit of %zu MiB of memory",
+                         script->memory_ceiling / MEBIBYTE);
     if (script->timeout_seconds > 0 && (clock_monotonic_micros() - started_at) / 1000000 >= script->timeout_seconds)
         return error_set(error, ERROR_TOO_LARGE, "DuckDB ran past the limit of %" PRId64 " seconds",
                          script->timeout_seconds);
@@ -117,7 +138,7 @@ bool duckdb_execute(const DuckdbFolder *folder, const DuckdbScript *script, Erro
         return false;
     while (waitpid(pid, &status, WNOHANG) == 0) {
         clock_sleep_micros(POLL_MICROS);
-        if (!may_go_on(script, started_at, error)) {
+        if (!may_go_on(script, pid, started_at, error)) {
             kill(pid, SIGKILL);
             (void)child_wait(pid);
             return false;

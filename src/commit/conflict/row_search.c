@@ -311,8 +311,11 @@ static bool search_part(RowSearch *search, Error *error)
                      "%sSET VARIABLE query = (SELECT content FROM read_text('query.sql'));\n"
                      "COPY (FROM query(getvariable('query'))) TO '" ANSWER_NAME "' (FORMAT csv, HEADER false);\n",
                      buffer_text(&part->variables));
-    DuckdbScript script = {
-        .program = part->program, .sql = bytes_of(sql), .poll = check_progress, .context = &progress};
+    DuckdbScript script = {.program = part->program,
+                           .sql = bytes_of(sql),
+                           .poll = check_progress,
+                           .context = &progress,
+                           .memory_ceiling = search->output == NULL ? 0 : search->duckdb->memory};
     Bytes answer;
 
     search->parts_searched++;

@@ -196,6 +196,13 @@ def test_a_huge_file_is_copied_only_in_part_and_never_past_the_limit(shared_lake
     assert [row["x"] for row in reply["rows"]] == list(range(2049))
 
 
+def test_a_filter_cannot_take_more_memory_than_a_job(shared_lake, many):
+    reply = shared_lake.replica("--job-memory", "128MB").get(
+        "tables/many/rows", filter="repeat(x::TEXT, 20000000) < ''"
+    )
+    assert "MiB of memory" in reply.error(413, "too_large")["message"]
+
+
 def test_text_in_csv_is_no_formula_and_null_is_not_the_empty_text(shared_lake, table):
     formulas = ["=1+1", "+1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "\n=1", "\uff1d1"]
     texts = ['say "a, b"\nnow', "007", "é", "a-b"]
