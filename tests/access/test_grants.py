@@ -20,6 +20,12 @@ CASES = {
     ("GET", "/schemas"): ("/schemas?schema=s", None, "read table s.t", "admin schema main"),
     ("GET", "/tables"): ("/tables?schema=s", None, "read table s.t", "admin schema main"),
     ("GET", "/tables/{name}"): ("/tables/s.t", None, "read table s.t", "admin table s.other"),
+    ("GET", "/tables/{name}/rows"): (
+        "/tables/s.t/rows?limit=0&filter=false",
+        None,
+        "read table s.t",
+        "admin table s.other",
+    ),
     ("GET", "/counts"): ("/counts?table=s.t", None, "read table s.t", "admin table s.other"),
     ("GET", "/views"): ("/views?schema=s", None, "read schema s", "admin schema main"),
     ("GET", "/views/{name}"): ("/views/s.v", None, "read schema s", "admin table s.t"),

@@ -11,6 +11,16 @@ from tests.harness import REPOSITORY, run_tarn
 from tests.limits.page import ROWS, TRIED
 
 ELSEWHERE = {
+    "`limit` of `GET rows`": ("daily/read/test_first_rows.py", "test_a_mistake_is_named"),
+    "reply of `GET rows`": ("daily/read/test_first_rows.py", "test_a_reply_past_the_limit_is_refused"),
+    "bytes of files that `GET rows` copies to search them": (
+        "daily/read/test_first_rows.py",
+        "test_a_huge_file_is_copied_only_in_part_and_never_past_the_limit",
+    ),
+    "memory of the DuckDB that searches for `GET rows`": (
+        "daily/read/test_first_rows.py",
+        "test_a_filter_cannot_take_more_memory_than_a_job",
+    ),
     "connections to one database": (
         "faults/test_shared_connections.py",
         "test_a_hundred_busy_lakes_need_sixty_connections_and_idle_ones_no_threads",

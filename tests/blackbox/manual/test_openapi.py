@@ -52,8 +52,8 @@ def resolve(node):
 
 
 def media(holder):
-    [described_media] = resolve(holder)["content"].values()
-    return described_media
+    """The first, where there is a choice."""
+    return next(iter(resolve(holder)["content"].values()))
 
 
 def validate(holder, instance):
