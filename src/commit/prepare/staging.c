@@ -1,4 +1,7 @@
 /* Noting what an attempt would write, writing it ahead, and checking that the next attempt wants the same. */
+#define uthash_malloc(size) arena_alloc(context->arena, size)
+#define uthash_free(pointer, size) ((void)0)
+
 #include "staging.h"
 
 #include <string.h>
@@ -30,12 +33,18 @@ typedef struct {
     Append append;   /* its table has only an id and a next row id, and its files only their paths */
 } PathSet;
 
+typedef struct {
+    UT_hash_handle hh;
+} FileName;
+
 struct Staging {
     Arena *arena; /* for the sets */
     VECTOR(DetailSet) details;
     VECTOR(PathSet) paths;
-    int64_t noted_file_id; /* the lake's next one before the paths were looked up */
-    bool has_known_path;   /* so that every attempt must look them up itself */
+    int64_t noted_file_id;  /* the lake's next one before the paths were looked up */
+    FileName *recent_names; /* of the files added since, as far as this attempt has read them; in its arena */
+    int64_t unread_file_id;
+    bool has_known_path; /* so that every attempt must look them up itself */
     int rounds;
     DbConnection *db; /* NULL, or its open transaction has the details */
     int64_t first_file_id;
@@ -58,7 +67,7 @@ static bool is_staged(const Staging *staging)
 
 static bool is_too_much(const CommitContext *context, size_t rows)
 {
-    return context->may_stage && rows > 0 && context->file_rows + rows >= STAGED_ROW_MINIMUM;
+    return context->may_stage && rows >= STAGED_ROW_MINIMUM;
 }
 
 static size_t count_rows(const ColumnStatsList *stats, const TextList *partition_values)
@@ -163,11 +172,7 @@ static void ask_for_staging(CommitContext *context)
 
 static void pass_on(CommitContext *context, const DetailSet *set, bool can_wait)
 {
-    size_t rows = count_set_rows(set);
-    bool is_large = can_wait && is_too_much(context, rows);
-
-    context->file_rows += rows;
-    if (!is_large) {
+    if (!can_wait || !is_too_much(context, count_set_rows(set))) {
         VECTOR_EACH (file, &set->files)
             db_add_file_details(context->db, set->table_id, file);
         write_copies(context->db, set);
@@ -265,20 +270,36 @@ static const char *file_name(const char *path)
     return slash == NULL ? path : slash + 1;
 }
 
-/* However the catalog spells a path, it ends in the same name. */
+static bool is_recent(const Staging *staging, const char *name)
+{
+    FileName *found;
+
+    HASH_FIND_STR(staging->recent_names, name, found);
+    return found != NULL;
+}
+
+/* However the catalog spells a path, it ends in the same name. This commit's earlier files count too. */
 static bool check_new_since(CommitContext *context, const Append *append, bool *are_new, Error *error)
 {
-    TextList names = {0};
+    Staging *staging = context->commit->staging;
+    TextList paths = {0};
 
-    db_read_paths_since(context->db, context->arena, context->commit->staging->noted_file_id, &names);
+    db_read_paths_since(context->db, context->arena, staging->unread_file_id, &paths);
     if (!db_flush(context->db, error))
         return false;
-    VECTOR_EACH (name, &names)
-        *name = file_name(*name);
-    texts_sort(&names);
+    staging->unread_file_id = context->next.next_file_id;
+    VECTOR_EACH (path, &paths) {
+        const char *name = file_name(*path);
+
+        if (is_recent(staging, name))
+            continue;
+        FileName *added = ARENA_NEW(context->arena, FileName);
+
+        HASH_ADD_KEYPTR(hh, staging->recent_names, name, strlen(name), added);
+    }
     *are_new = true;
     VECTOR_EACH (file, &append->files)
-        *are_new &= !texts_contain(&names, file_name(file->location));
+        *are_new &= !is_recent(staging, file_name(file->location));
     return true;
 }
 
@@ -328,6 +349,8 @@ bool staging_begin_attempt(CommitContext *context, Error *error)
         ask_for_staging(context);
         return error_set(error, ERROR_CONFLICT, "other writers have taken the staged file ids");
     }
+    staging->recent_names = NULL;
+    staging->unread_file_id = staging->noted_file_id;
     context->first_file_id = context->next.next_file_id = staging->first_file_id;
     return true;
 }

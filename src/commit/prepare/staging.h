@@ -12,7 +12,7 @@
 #include "commit/data/append.h"
 #include "tarn/db/file_details.h"
 
-/* Files and their details. Fewer take less time under the lock than a second attempt would. */
+/* Files and their details, in one call. Fewer take less time under the lock than a second attempt would. */
 #define STAGED_ROW_MINIMUM 10000
 
 /* ---- For operations ---- */

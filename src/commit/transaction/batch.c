@@ -17,7 +17,7 @@ void batch_classify(Commit *commit)
     bool all_bind = true;
     bool deletes_rows = false;
     bool replaces_rows = false;
-    size_t file_rows = 0;
+    bool has_many_files = false;
 
     VECTOR_EACH (operation, &request->operations) {
         const OperationType *type = operation_type(operation);
@@ -26,10 +26,10 @@ void batch_classify(Commit *commit)
         deletes_rows |= type->deletes_rows;
         commit->adds_new_rows |= type->adds_new_rows != NULL && type->adds_new_rows(operation);
         replaces_rows |= type->replaces_rows != NULL && type->replaces_rows(operation);
-        file_rows += type->count_file_rows == NULL ? 0 : type->count_file_rows(operation);
+        has_many_files |= type->count_file_rows != NULL && type->count_file_rows(operation) >= STAGED_ROW_MINIMUM;
     }
     commit->only_appends = all_bind && !deletes_rows;
-    commit->can_share = all_bind && request->requirements.count == 0 && file_rows < STAGED_ROW_MINIMUM &&
+    commit->can_share = all_bind && request->requirements.count == 0 && !has_many_files &&
                         (commit->only_appends || request->operations.count <= SHARED_OPERATION_LIMIT);
     commit->is_dependent = request->reads.count + request->requirements.count > 0 || replaces_rows;
     /* A commit that removes whatever rows there are would remove those of the appends too. */

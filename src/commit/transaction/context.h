@@ -69,8 +69,7 @@ typedef struct {
     /* See staging.h. */
     int64_t first_file_id; /* of this attempt; the head's next one, unless it has staged details */
     bool may_stage;
-    size_t file_rows;    /* the files and details that the operations so far have passed on */
-    size_t staged_count; /* their calls that were not written at once */
+    size_t staged_count; /* the calls so far whose details were not written at once */
 } CommitContext;
 
 void context_begin(CommitContext *context, WriterCache *cache, Commit *commit, const Snapshot *head, int64_t visible);

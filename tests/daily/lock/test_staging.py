@@ -271,6 +271,16 @@ def test_a_path_that_another_table_takes_meanwhile_is_not_shared(lake, table):
     assert_complete(lake, table)
 
 
+def test_a_path_that_one_commit_gives_two_tables_is_not_shared(lake, table):
+    first = importing(lake, table)
+    lake.tarn.commit(wide(table), wide(f"{table}_too"), first, first | {"table": f"{table}_too"}).ok()
+    assert lake.sql(
+        "SELECT count(*) FROM ducklake_data_file WHERE starts_with(path, %s)", [f"{lake.inbox}/{table}/"]
+    ) == [(FILES,)]
+    assert_complete(lake, table)
+    assert_complete(lake, f"{table}_too")
+
+
 def test_a_repeated_import_is_refused_before_it_writes(lake, table):
     lake.tarn.commit(wide(table), importing(lake, table)).ok()
     lake.tarn.commit(importing(lake, table)).error(409, "duplicate_file")
