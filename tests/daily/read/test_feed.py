@@ -90,6 +90,27 @@ def test_rows_are_given_again_with_a_column_that_comes_back(shared_lake, table):
     assert coming == [(x, -x) for x in range(20)]
 
 
+def test_an_update_of_a_column_that_is_not_read_is_still_given(shared_lake, table):
+    lake = shared_lake
+    lake.duck(f"CREATE TABLE {table} AS SELECT range x, 0 v FROM range(20)")
+    target = lake.head()
+    lake.duck(f"UPDATE {table} SET v = 1 WHERE x = 5")
+    restored = restore(lake, table, target)
+    found = changes(lake, table, restored - 1, columns=["x"])
+    assert found == [(restored, "update_preimage", 5, (5,)), (restored, "update_postimage", 5, (5,))]
+
+
+def test_two_copies_are_paired_after_their_first_file_has_expired(lake):
+    lake.duck("CREATE TABLE t AS SELECT range x FROM range(20); DELETE FROM t WHERE x = 1")
+    first = restore(lake, "t", lake.head() - 1)
+    lake.duck("DELETE FROM t WHERE x = 2")
+    second = restore(lake, "t", first)
+    lake.duck(f"CALL ducklake_expire_snapshots($lake, versions => range({second - 1}))")
+    assert lake.sql("SELECT count(*) FROM ducklake_data_file") == [(2,)]
+    assert len(page(lake, "t", second - 1)["replaced_files"]) == 1
+    assert changes(lake, "t", second - 1) == [(second, "insert", 2, (2,))]
+
+
 def test_a_restore_across_a_compaction_repeats_no_value_of_any_type(shared_lake, table, reading):
     lake = shared_lake
     kinds = [kind for kind in VALUES if kind not in ("DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ")]

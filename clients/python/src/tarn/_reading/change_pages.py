@@ -57,7 +57,9 @@ class ChangePage:
         self._schema = schema
         self._inserting = {entry["id"] for entry in page["snapshots"] if entry["inserts"]}
         self._deleting = [entry["id"] for entry in page["snapshots"] if entry["deletes"]]
-        self._repeating = [entry["id"] for entry in page["snapshots"] if entry.get("repeats_rows")]
+        # A row may have changed in a column that is not read, and then its update is still news.
+        reads_all = len(set(indexes)) == len(page["columns"])
+        self._repeating = [entry["id"] for entry in page["snapshots"] if reads_all and entry.get("repeats_rows")]
         self._replacements = _find_replacements(page)
         mappings = {mapping["id"]: mapping["fields"] for mapping in page.get("mappings", ())}
         files = TableFiles(storage, page)
