@@ -11,6 +11,9 @@ $(BUILD)/tarn.1: $(BUILD)/tarn etc/tarn.1.in scripts/man-page
 install: $(BUILD)/tarn $(BUILD)/tarn.1
 	install -D -m 755 $< "$(INSTALLED)/bin/tarn"
 	install -D -m 644 $(BUILD)/tarn.1 "$(INSTALLED)/share/man/man1/tarn.1"
+	install -D -m 644 etc/completion/tarn.bash "$(INSTALLED)/share/bash-completion/completions/tarn"
+	install -D -m 644 etc/completion/tarn.zsh "$(INSTALLED)/share/zsh/site-functions/_tarn"
+	install -D -m 644 etc/completion/tarn.fish "$(INSTALLED)/share/fish/vendor_completions.d/tarn.fish"
 	install -D -m 644 -t "$(INSTALLED)/share/doc/tarn" etc/tarn.conf etc/alerts.yml etc/dashboard.json etc/remove.sql
 	for page in $(patsubst docs/%,%,$(wildcard docs/*.* docs/*/*.*)); do \
 		install -D -m 644 "docs/$$page" "$(INSTALLED)/share/doc/tarn/$$page" || exit; done
@@ -22,6 +25,7 @@ install: $(BUILD)/tarn $(BUILD)/tarn.1
 
 uninstall:
 	rm -rf $(foreach path,bin/tarn share/man/man1/tarn.1 share/doc/tarn lib/systemd/system/tarn.service \
+		share/bash-completion/completions/tarn share/zsh/site-functions/_tarn share/fish/vendor_completions.d/tarn.fish \
 		lib/sysusers.d/tarn.conf lib/tmpfiles.d/tarn.conf,"$(INSTALLED)/$(path)")
 
 # The last commit, and a configure script.
@@ -49,6 +53,12 @@ deb: $(BUNDLED_DUCKDB)/duckdb | packages-package
 	@$(MAKE) install BUILD=$(BUILD)/deb PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/tarn $(DEBIAN_FLAGS)
 	scripts/build-deb $(VERSION) $(BUILD)/deb $(BUNDLED_DUCKDB) $(BUILD)
 
+# For the tests of completion.
+.PHONY: packages-shells
+test-daily test-prerequisites: packages-shells
+packages-shells:
+	@scripts/install-packages shells
+
 lint-shell: lint-debian
 lint-debian: packages-lint
-	shellcheck etc/debian/postinst etc/debian/prerm etc/debian/postrm
+	shellcheck etc/debian/postinst etc/debian/prerm etc/debian/postrm etc/completion/tarn.bash

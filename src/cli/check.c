@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/config/settings.h"
+#include "cli/terminal/text.h"
 #include "command.h"
 #include "tarn/api/jobs.h"
 #include "tarn/auth/access.h"
@@ -19,9 +20,7 @@ static void print_text(Arena *arena, const char *before, const char *text)
 {
     if (text == NULL)
         return;
-    fputs(before, stdout);
-    for (const char *at = text_repair_utf8(arena, text); *at != '\0'; at++)
-        putchar((unsigned char)*at < ' ' ? '?' : *at);
+    printf("%s%s", before, terminal_escape(arena, bytes_of(text)));
 }
 
 static void print_notes(Arena *arena, const char *heading, const JobNotes *notes)
@@ -56,7 +55,7 @@ static void print_json(const JobResult *result)
     Buffer text = {0};
 
     encode_job_result(&(JsonWriter){.out = &text}, JOB_CHECK, result);
-    puts(buffer_text(&text));
+    terminal_json(bytes_of(buffer_text(&text)));
     buffer_free(&text);
 }
 

@@ -4,13 +4,22 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/terminal/text.h"
 #include "tarn/base/text.h"
 
 int command_report(const Error *error, int status)
 {
-    fprintf(stderr, "tarn: %s\n", error->message);
+    const char *prefix = "tarn: ";
+
+    /* A message may end in some lines of PostgreSQL's log. */
+    for (const char *line = error->message; line != NULL; prefix = "") {
+        const char *end = strchrnul(line, '\n');
+
+        terminal_line(stderr, "%s%.*s", prefix, (int)(end - line), line);
+        line = *end == '\0' ? NULL : end + 1;
+    }
     if (error->hint[0] != '\0')
-        fprintf(stderr, "hint: %s\n", error->hint);
+        terminal_line(stderr, "hint: %s", error->hint);
     return status;
 }
 

@@ -3,9 +3,9 @@
 #define TARN_CLI_COMMAND_H
 
 #include "cli/config/config.h"
+#include "exit_status.h"
 #include "postgres.h"
-
-#define EXIT_USAGE 2
+#include "tarn/auth/access.h"
 
 /* Prints the error, and returns `status`. */
 int command_report(const Error *error, int status);
@@ -38,6 +38,8 @@ bool command_open(Command *command, Error *error);
 void command_close(Command *command);
 /* The last value of a flag, or NULL. */
 const char *command_value(const CommandFlag *flag);
+/* LEVEL, LEVEL:schema:NAME and so on. */
+bool command_parse_grant(Arena *arena, const char *text, GrantRequest *grant, Error *error);
 
 /* Each gets the arguments after its name, and returns the exit status. */
 int command_token(Arena *arena, int count, char **arguments);

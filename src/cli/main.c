@@ -1,124 +1,71 @@
-/* The entry point: the help text, and the choice of command. */
-#include <signal.h>
+/* The entry point. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/config/settings.h"
+#include "cli/client/client.h"
+#include "cli/usage/help.h"
 #include "command.h"
-#include "serve.h"
-#include "tarn/base/suggestion.h"
 #include "tarn/base/text.h"
 
-static void print_help(Arena *arena, FILE *out)
+static int print_help(Arena *arena, const CommandLine *line)
 {
-    fputs("Tarn is a catalog server for DuckLake.\n\n"
-          "Usage:\n"
-          "  tarn serve --data-dir DIR [FLAGS]   a private PostgreSQL and local storage, both inside DIR\n"
-          "  tarn serve --database URL [FLAGS]   a lake in your own PostgreSQL\n"
-          "  tarn serve --config FILE [FLAGS]    several lakes\n"
-          "  tarn token create NAME [FLAGS]      print a new API token; takes --grant and --expires\n"
-          "  tarn token list [FLAGS]             list the tokens and their grants\n"
-          "  tarn token revoke NAME [FLAGS]      remove a token\n"
-          "  tarn check [TABLE] [FLAGS]          look for damage, and change nothing; takes --format json\n"
-          "  tarn backup DIR [FLAGS]             dump the catalog into a new folder\n"
-          "  tarn restore DIR [FLAGS]            restore such a folder; --replace gives up a lake that is there\n"
-          "  tarn claim [FLAGS]                  hand the data path to this lake; takes --moved-to PATH\n"
-          "  tarn routes                         list the HTTP routes\n"
-          "  tarn --version\n"
-          "  tarn --help\n\n"
-          "Flags:\n",
-          out);
-    for (const Setting *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++)
-        fprintf(out, "  --%-28s %s%s\n", arena_printf(arena, "%s %s", setting->flag, setting->placeholder),
-                setting->help,
-                setting->fallback != NULL ? arena_printf(arena, " (default %s)", setting->fallback) : "");
-    fputs("\nEach flag has a variable, such as TARN_CACHE_SIZE, and a key in the file, such as cache_size.\n"
-          "Flags beat the environment, which beats the file.\n\n"
-          "The other commands find the lake by the same flags; --lake NAME picks one of several. --grant is LEVEL,\n"
-          "LEVEL:schema:NAME or LEVEL:table:NAME, with read, write or admin for LEVEL, and may be repeated.\n"
-          "LEVEL:name:NAME is for whichever table has the name.\n"
-          "--expires is a duration, a timestamp or never (default 90d).\n",
-          out);
-}
-
-static void print_routes(void)
-{
-    Buffer routes = {0};
-
-    protocols_list_routes(PROTOCOLS, &routes);
-    fputs(buffer_text(&routes), stdout);
-    buffer_free(&routes);
-}
-
-static int refuse_command(const char *command)
-{
-    Suggestion suggestion = {.typed = command};
+    size_t first = line->words.count > 0 && text_equal(line->words.items[0], "help");
+    const char *verb = line->words.count > first + 1 ? line->words.items[first + 1] : NULL;
     Error error;
 
-    error_fill(&error, ERROR_INVALID_REQUEST, "unknown command %s", parse_is_plain_word(command) ? command : "");
-    suggestion_offer(&suggestion, "serve");
-    suggestion_offer(&suggestion, "token");
-    suggestion_offer(&suggestion, "check");
-    suggestion_offer(&suggestion, "backup");
-    suggestion_offer(&suggestion, "restore");
-    suggestion_offer(&suggestion, "claim");
-    suggestion_offer(&suggestion, "routes");
-    if (suggestion.best != NULL && suggestion.distance > 0)
-        error_fill_hint(&error, "did you mean tarn %s?", suggestion.best);
+    if (line->words.count == first)
+        help_print_overview(arena, stdout);
+    else if (arguments_check_name(arena, line->words.items[first], verb, &error))
+        help_print_command(arena, line->words.items[first], verb);
     else
-        error_fill_hint(&error, "the server is `tarn serve FLAGS`; tarn --help lists the other commands");
-    return command_report(&error, EXIT_USAGE);
+        return command_report(&error, EXIT_USAGE);
+    return EXIT_SUCCESS;
 }
 
-static int run_serve(Arena *arena, int count, char **arguments)
+/* Such a command takes its words first, so the flags before its name go to the end. */
+static int run_directly(Arena *arena, const CommandSpec *command, int name_position, int count, char **arguments)
 {
-    Config config;
+    char **others = ARENA_ARRAY(arena, char *, (size_t)count);
+
+    for (int i = 1; i < count; i++)
+        others[i - 1] = arguments[(name_position + i) % count];
+    return command->run_directly(arena, count - 1, others);
+}
+
+static int run_command(Arena *arena, int count, char **arguments)
+{
+    CommandLine line = arguments_split(arena, count, arguments);
+    const CommandSpec *command;
+    Invocation invocation;
+    bool is_direct;
     Error error;
 
-    if (!config_load(arena, count, arguments, &config, &error))
+    if (line.asks_for_help || (line.words.count > 0 && text_equal(line.words.items[0], "help")))
+        return print_help(arena, &line);
+    if (!arguments_choose_command(arena, &line, &command, &is_direct, &error))
         return command_report(&error, EXIT_USAGE);
-    log_set_level(config.log_level);
-    log_use_json(config.logs_json);
-    settings_warn_of_unknown_variables(arena);
-    (void)signal(SIGPIPE, SIG_IGN);
-    return serve(&config, &error) ? EXIT_SUCCESS : command_report(&error, EXIT_FAILURE);
+    if (is_direct)
+        return run_directly(arena, command, line.name_position, count, arguments);
+    if (!invocation_read(arena, &line, command, &invocation, &error))
+        return command_report(&error, EXIT_USAGE);
+    return client_run(arena, &invocation);
 }
 
-static bool asks_for_help(int count, char **arguments)
-{
-    for (int i = 1; i < count; i++) {
-        if (text_equal(arguments[i], "--help") || text_equal(arguments[i], "-h"))
-            return true;
-    }
-    return text_equal(arguments[1], "help");
-}
-
+/* --roff is for scripts/man-page, and --complete for the scripts in etc/completion. */
 static int run(Arena *arena, int count, char **arguments)
 {
     if (count < 2) {
-        print_help(arena, stderr);
+        help_print_overview(arena, stderr);
         return EXIT_USAGE;
     }
-    if (asks_for_help(count, arguments))
-        print_help(arena, stdout);
-    else if (text_equal(arguments[1], "--version"))
+    if (text_equal(arguments[1], "--version"))
         puts("tarn " TARN_VERSION);
-    else if (text_equal(arguments[1], "routes") && count == 2)
-        print_routes();
-    else if (text_equal(arguments[1], "serve"))
-        return run_serve(arena, count - 2, arguments + 2);
-    else if (text_equal(arguments[1], "token"))
-        return command_token(arena, count - 2, arguments + 2);
-    else if (text_equal(arguments[1], "check"))
-        return command_check(arena, count - 2, arguments + 2);
-    else if (text_equal(arguments[1], "backup"))
-        return command_backup(arena, count - 2, arguments + 2);
-    else if (text_equal(arguments[1], "restore"))
-        return command_restore(arena, count - 2, arguments + 2);
-    else if (text_equal(arguments[1], "claim"))
-        return command_claim(arena, count - 2, arguments + 2);
+    else if (text_equal(arguments[1], "--roff"))
+        help_print_roff(arena);
+    else if (text_equal(arguments[1], "--complete") && count == 3)
+        completion_print(arena, arguments[2]);
     else
-        return refuse_command(arguments[1]);
+        return run_command(arena, count - 1, arguments + 1);
     return EXIT_SUCCESS;
 }
 

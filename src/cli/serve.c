@@ -9,13 +9,14 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include "postgres.h"
+#include "cli/config/settings.h"
+#include "command.h"
 #include "tarn/api.h"
 #include "tarn/base/host.h"
 #include "tarn/base/text.h"
 #include "tarn/iceberg.h"
 
-const Protocol *const PROTOCOLS[] = {&API_PROTOCOL, &ICEBERG_PROTOCOL, NULL};
+static const Protocol *const PROTOCOLS[] = {&API_PROTOCOL, &ICEBERG_PROTOCOL, NULL};
 
 #define CONNECTION_LIMIT 10000
 #define BODIES_IN_FLIGHT_FLOOR (256 * MEBIBYTE)
@@ -218,7 +219,7 @@ static bool serve_lakes(const Config *config, const Postgres *postgres, unsigned
     return served;
 }
 
-bool serve(Config *config, Error *error)
+static bool serve(Config *config, Error *error)
 {
     unsigned connection_limit = raise_file_limit();
     Postgres *postgres = NULL;
@@ -236,4 +237,33 @@ bool serve(Config *config, Error *error)
         postgres_stop(postgres);
     log_flush();
     return served;
+}
+
+int command_serve(Arena *arena, int count, char **arguments)
+{
+    Config config;
+    Error error;
+
+    if (!config_load(arena, count, arguments, &config, &error))
+        return command_report(&error, EXIT_USAGE);
+    log_set_level(config.log_level);
+    log_use_json(config.logs_json);
+    settings_warn_of_unknown_variables(arena);
+    (void)signal(SIGPIPE, SIG_IGN);
+    return serve(&config, &error) ? EXIT_SUCCESS : command_report(&error, EXIT_FAILURE);
+}
+
+int command_routes(Arena *arena, int count, char **arguments)
+{
+    Buffer routes = {0};
+    Error error;
+
+    (void)arguments;
+    if (count > 0) {
+        error_fill(&error, ERROR_INVALID_REQUEST, "tarn routes takes no arguments");
+        return command_report(&error, EXIT_USAGE);
+    }
+    protocols_list_routes(PROTOCOLS, &routes);
+    fputs(buffer_finish(&routes, arena), stdout);
+    return EXIT_SUCCESS;
 }

@@ -1,13 +1,11 @@
-/* tarn serve. */
+/* tarn serve and tarn routes. */
 #ifndef TARN_CLI_SERVE_H
 #define TARN_CLI_SERVE_H
 
-#include "cli/config/config.h"
+#include "tarn/base/arena.h"
 
-/* Those that the server speaks, and then NULL. */
-extern const Protocol *const PROTOCOLS[];
-
-/* Serves until SIGTERM or SIGINT, and answers the requests in flight before it returns. */
-bool serve(Config *config, Error *error);
+/* Serves until SIGTERM or SIGINT, and answers the requests in flight before it returns the exit status. */
+int command_serve(Arena *arena, int count, char **arguments);
+int command_routes(Arena *arena, int count, char **arguments);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/terminal/text.h"
 #include "command.h"
 #include "tarn/auth/access.h"
 #include "tarn/base/text.h"
@@ -36,7 +37,7 @@ static void audit(const Command *command, const char *action, const AccessToken 
     log_event(LOG_INFO, "audit", fields, COUNT_OF(fields));
 }
 
-static bool parse_grant(Arena *arena, const char *text, GrantRequest *grant, Error *error)
+bool command_parse_grant(Arena *arena, const char *text, GrantRequest *grant, Error *error)
 {
     char *name = arena_copy_text(arena, text);
     const char *level = strsep(&name, ":");
@@ -49,7 +50,7 @@ static bool parse_grant(Arena *arena, const char *text, GrantRequest *grant, Err
         grant->table = name;
     else if (kind != NULL && (name != NULL || !text_same_name(kind, "lake")))
         return error_set(error, ERROR_INVALID_REQUEST,
-                         "--grant takes LEVEL, LEVEL:schema:NAME, LEVEL:table:NAME or LEVEL:name:NAME");
+                         "a grant is LEVEL, LEVEL:schema:NAME, LEVEL:table:NAME or LEVEL:name:NAME");
     return level_parse(level, &grant->level, error);
 }
 
@@ -88,7 +89,8 @@ static bool print_grant(Command *command, const Grant *grant, Error *error)
            grant->table_name != NULL ? "name"
            : grant->table_id == NONE ? "schema"
                                      : "table",
-           label.name == NULL ? "" : label.name, label.dropped ? "(dropped)" : "");
+           label.name == NULL ? "" : terminal_escape(command->arena, bytes_of(label.name)),
+           label.dropped ? "(dropped)" : "");
     return true;
 }
 
@@ -148,7 +150,7 @@ static bool read_request(const Command *command, Action *action, const CommandFl
     request->granted_by = name_user(command->arena);
     request->expires = command_value(&flags[FLAG_EXPIRES]);
     VECTOR_EACH (text, &flags[FLAG_GRANT].values) {
-        if (!parse_grant(command->arena, *text, VECTOR_ADD(command->arena, &request->grants), error))
+        if (!command_parse_grant(command->arena, *text, VECTOR_ADD(command->arena, &request->grants), error))
             return false;
     }
     return true;

@@ -54,13 +54,27 @@ def test_the_man_page_renders_without_warnings_and_explains_every_flag_and_comma
     manual = {"MANPATH": str(installed / "share/man"), "MANWIDTH": "80", "LC_ALL": "C.UTF-8"}
     shown = attempt("man", "--warnings=w", "tarn", env=manual)
     assert (shown.returncode, shown.stderr) == (0, "")
-    usage = run(installed / "bin/tarn", "--help")
-    flags = re.findall(r"^  (--\S+)", usage, re.MULTILINE)
-    assert {"--data-dir", "--read-only"} <= set(flags)
-    listed = re.split(r"Each\s+flag\s+has", shown.stdout)[0]
-    assert re.findall(r"^ {7}(--\S+)(?: \S+)?(?:\n {14}| +)\S", listed, re.MULTILINE) == flags
+    program = installed / "bin/tarn"
+    overview = run(program, "--help")
+    names = set(re.findall(r"^  tarn (\w+)", overview, re.MULTILINE))
+    usage = overview + "".join(run(program, name, "--help") for name in names)
+    assert {"--data-dir", "--read-only", "--merge-schema", "--url"} <= set(
+        re.findall(r"^  (--\S+)", usage, re.MULTILINE)
+    )
+    page = "".join(shown.stdout.lower().split())
     for line in re.findall(r"^  (.*)", usage, re.MULTILINE):
-        assert "".join(line.split()) in "".join(shown.stdout.split())
+        assert "".join(line.lower().split()) in page
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_the_package_puts_its_completion_where_the_shell_looks(root, shell):
+    share = root.path / "usr/share"
+    places = {
+        "bash": "bash-completion/completions/tarn",
+        "zsh": "zsh/vendor-completions/_tarn",
+        "fish": "fish/vendor_completions.d/tarn.fish",
+    }
+    assert "--complete" in (share / places[shell]).read_text()
 
 
 def test_systemd_finds_no_fault_in_the_installed_unit(prefix):

@@ -121,7 +121,7 @@ static bool find_flag(const char *name, SettingId *id, Error *error)
         error_fill(error, ERROR_INVALID_REQUEST, "found a value where a flag belongs; quote a value that has blanks");
     if (suggestion.best != NULL)
         return error_hint(error, "did you mean --%s?", suggestion.best);
-    return error_hint(error, "tarn --help lists the flags");
+    return error_hint(error, "tarn serve --help lists the flags");
 }
 
 bool settings_read_flags(Arena *arena, int count, char *const *arguments, SettingValues *settings, Error *error)

@@ -1,0 +1,64 @@
+/* tarn plan. */
+#include "client.h"
+#include "output.h"
+
+static int64_t count_deletes(const json_t *file)
+{
+    int64_t count = member_count(json_object_get(file, "delete_file"), "delete_count") +
+                    (int64_t)json_array_size(json_object_get(file, "deleted_positions"));
+
+    MEMBER_EACH (more, file, "more_delete_files")
+        count += member_count(more, "delete_count");
+    return count;
+}
+
+static void print_plan(Arena *arena, const json_t *plan)
+{
+    const json_t *scan = member_first(plan, "scans");
+    const json_t *summary = json_object_get(scan, "summary");
+    Grid grid = grid_new(arena, ">ROWS >DELETED >SIZE FILE");
+
+    MEMBER_EACH (file, scan, "files") {
+        grid_add(&grid, terminal_count(arena, member_count(file, "record_count")));
+        grid_add(&grid, terminal_count(arena, count_deletes(file)));
+        grid_add(&grid, terminal_size(arena, member_count(file, "file_size_bytes")));
+        grid_add(&grid, member_text(file, "path"));
+    }
+    if (grid.cells.count > 0)
+        grid_print(&grid);
+    terminal_line(stdout, "At snapshot %" PRId64 ", a query reads %s of %s (%s, %s) and %s.", member_snapshot(plan),
+                  terminal_count(arena, member_count(summary, "files_planned")),
+                  terminal_amount(arena, member_count(summary, "files_total"), "file"),
+                  terminal_amount(arena, member_count(summary, "records_planned"), "row"),
+                  terminal_size(arena, member_count(summary, "bytes_planned")),
+                  terminal_amount(arena, member_count(summary, "inlined_rows"), "inlined row"));
+    MEMBER_EACH (warning, scan, "warnings") {
+        if (json_is_string(warning))
+            terminal_line(stderr, "warning: %s", json_string_value(warning));
+    }
+}
+
+bool client_plan(Remote *remote, Error *error)
+{
+    JsonWriter *body = output_new_json(remote->arena);
+    RemoteReply reply;
+
+    json_begin_object(body);
+    members_write_flags(body, remote->invocation, TIME_TRAVEL_FLAGS);
+    json_begin_member_array(body, "scans");
+    json_begin_object(body);
+    json_write_member_text(body, "table", invocation_operand(remote->invocation, 0));
+    members_write_flags(body, remote->invocation, FLAG_BIT(FLAG_FILTER));
+    json_end_object(body);
+    json_end_array(body);
+    json_end_object(body);
+    RemoteRequest request = {.method = "POST", .path = "plan", .body = buffer_text(body->out)};
+
+    if (!remote_send(remote, &request, &reply, error))
+        return false;
+    if (remote->prints_json)
+        terminal_json(reply.body);
+    else
+        print_plan(remote->arena, reply.json);
+    return true;
+}
