@@ -1,4 +1,5 @@
-/* The statements that bring a table's catalog rows back from an earlier snapshot. tarn/db.h says how they queue. */
+/* The statements that bring a table's catalog rows back from an earlier snapshot, or over from another table. tarn/db.h
+ * says how they queue. */
 #ifndef TARN_DB_RESTORE_H
 #define TARN_DB_RESTORE_H
 
@@ -20,6 +21,23 @@ void db_restore_definition(DbConnection *db, const RestoreScope *scope, int64_t 
 /* Adds to both counts. */
 void db_restore_inlined_rows(DbConnection *db, const RestoreScope *scope, const InlinedTable *table, int64_t *ended,
                              int64_t *added);
+
+/* ---- From another table ---- */
+
+/* Like db_restore_definition, but without partitioning and sorting, whose ids no two tables can share. */
+void db_copy_definition(DbConnection *db, int64_t from_id, const RestoreScope *scope, int64_t *count);
+/* Adds versions of columns that no snapshot has. The two lists have one length, and may repeat a pair. */
+void db_copy_former_columns(DbConnection *db, int64_t from_id, int64_t table_id, int64_t snapshot,
+                            const IdList *column_ids, const TextList *type_names);
+/* Likewise a partitioning. */
+void db_copy_former_partitioning(DbConnection *db, int64_t from_id, int64_t old_id, int64_t table_id, int64_t new_id,
+                                 int64_t snapshot);
+void db_copy_table_options(DbConnection *db, int64_t from_id, int64_t table_id);
+/* The records of the files that were imported after the snapshot `after`, by which a repeated import is refused. */
+void db_copy_imports(DbConnection *db, int64_t from_id, const char *from_folder, int64_t after,
+                     const RestoreScope *scope);
+
+/* ---- Table-level statistics ---- */
 
 /* Counts rows that came back, which take no new row ids. */
 void db_count_restored_rows(DbConnection *db, int64_t table_id, int64_t record_count, int64_t size_bytes);

@@ -53,6 +53,8 @@ bool bind_sorting(CommitContext *context, const SortByList *keys, const Table *t
 /* Give the spec an id, and make it the table's. */
 void write_partitioning(CommitContext *context, int64_t table_id, PartitionSpec *spec);
 void write_sorting(CommitContext *context, int64_t table_id, SortSpec *spec);
+/* `now` may be NULL, for no keys. */
+bool same_sorting(const SortSpec *now, const SortSpec *wanted);
 
 /* ---- Views: views.c ---- */
 

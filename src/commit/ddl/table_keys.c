@@ -88,7 +88,7 @@ void write_sorting(CommitContext *context, int64_t table_id, SortSpec *spec)
     db_set_sorting(context->db, table_id, context->next.id, spec);
 }
 
-static bool same_sorting(const SortSpec *now, const SortSpec *wanted)
+bool same_sorting(const SortSpec *now, const SortSpec *wanted)
 {
     if (now == NULL || now->keys.count != wanted->keys.count)
         return now == NULL && wanted->keys.count == 0;

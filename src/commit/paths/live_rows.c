@@ -29,8 +29,7 @@ int64_t row_id_ranges_find(const RowIdRanges *ranges, int64_t row_id)
     return index < ranges->lasts.count && ranges->firsts.items[index] <= row_id ? (int64_t)index : NONE;
 }
 
-/* The lowest id of `ids` that is in the ranges, or NONE. */
-static int64_t first_shared_id(const RowIdRanges *ranges, IdRange ids)
+int64_t row_id_ranges_first_in(const RowIdRanges *ranges, IdRange ids)
 {
     size_t index = ids_lower_bound(ranges->lasts.items, ranges->lasts.count, ids.first);
 
@@ -57,8 +56,7 @@ static bool take_row_id(void *argument, int64_t row_id, Error *error)
     return error_set(error, ERROR_DUPLICATE_FILE, "row %" PRId64 " is live", row_id);
 }
 
-/* `*bounds` is left alone if the file has no column of ids. */
-static bool read_id_bounds(Arena *arena, const StoredParquet *stored, bool *has_column, IdRange *bounds, Error *error)
+bool row_ids_read_bounds(Arena *arena, const StoredParquet *stored, bool *has_column, IdRange *bounds, Error *error)
 {
     const Column wanted = {.name = ROW_ID_COLUMN, .type.id = TYPE_INT64};
     const ParquetFile *footer;
@@ -93,16 +91,16 @@ static bool scan_file(RowScan *scan, const Storage *storage, Arena *scratch, Err
     StoredParquet stored;
 
     if (search->may_have_id_column && (!table_file_open_parquet(storage, scratch, &search->file, &stored, error) ||
-                                       !read_id_bounds(scratch, &stored, &has_column, &ids, error)))
+                                       !row_ids_read_bounds(scratch, &stored, &has_column, &ids, error)))
         return false;
-    if (first_shared_id(search->ranges, ids) == NONE)
+    if (row_id_ranges_first_in(search->ranges, ids) == NONE)
         return true;
     if (!position_set_read(&scan->deleted, storage, scratch, &search->deletes, error))
         return false;
     if (has_column)
         return parquet_read_int64_column(&stored.source, ROW_ID_COLUMN, take_row_id, scan, &has_column, error) ||
                error_context(error, "%.1000s", stored.path);
-    for (; (ids.first = first_shared_id(search->ranges, ids)) != NONE; ids.first++) {
+    for (; (ids.first = row_id_ranges_first_in(search->ranges, ids)) != NONE; ids.first++) {
         scan->position = ids.first - search->row_id_start;
         if (!take_row_id(scan, ids.first, error))
             return false;
@@ -139,7 +137,7 @@ static bool list_file(void *argument, const DataFile *file, Error *error)
     FileDeletes deletes =
         file_deletes_find(&listing->delete_files, &listing->inlined_deletes, file->id, file->record_count);
     bool may_have_id_column = file->mapping_id == NONE && !ids_contain(&listing->registered_ids, file->id);
-    int64_t shared_id = first_shared_id(&kept->ranges, consecutive_ids(file->row_id_start, file->record_count));
+    int64_t shared_id = row_id_ranges_first_in(&kept->ranges, consecutive_ids(file->row_id_start, file->record_count));
 
     (void)error;
     if (*listing->found != NONE || file->life.end != FOREVER || file->path == NULL ||

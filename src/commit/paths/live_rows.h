@@ -16,5 +16,9 @@ bool live_rows_find(CommitContext *context, const LiveRowSearch *search, int64_t
 
 /* The index of the range that has the id, or NONE. */
 int64_t row_id_ranges_find(const RowIdRanges *ranges, int64_t row_id);
+/* The lowest id of `ids` that is in the ranges, or NONE. */
+int64_t row_id_ranges_first_in(const RowIdRanges *ranges, IdRange ids);
+/* From the footer. Both outputs are left alone if the file has no column of ids. */
+bool row_ids_read_bounds(Arena *arena, const StoredParquet *stored, bool *has_column, IdRange *bounds, Error *error);
 
 #endif

@@ -23,6 +23,14 @@ const char *table_file_path(const CommitContext *context, const Table *table, co
                                   path_resolve(context->arena, table->version->path, path, is_relative));
 }
 
+TableFile table_file_locate(Arena *arena, const Table *table, bool is_confined, const char *path, bool is_relative)
+{
+    const char *folder = table->version->path;
+
+    return (TableFile){.path = storage_normalize_path(arena, path_resolve(arena, folder, path, is_relative)),
+                       .confines = is_confined ? folder : NULL};
+}
+
 static TableFile describe(const CommitContext *context, const Table *table, const char *path, bool is_relative,
                           const char *key)
 {
@@ -49,17 +57,22 @@ TableFile table_file_of_deletes(const CommitContext *context, const Table *table
 }
 
 /* A link may have taken the file's place since it was registered. */
-static bool check_confined(const Storage *storage, Arena *arena, const TableFile *file, Error *error)
+bool table_file_check_confined(const Storage *storage, Arena *arena, const TableFile *file, Error *error)
 {
     return file->confines == NULL || storage_check_own_file(storage, arena, file->confines, file->path, error);
 }
 
-static bool read_size(const Storage *storage, Arena *arena, const TableFile *file, int64_t *size, Error *error)
+bool table_file_check_size(const Storage *storage, Arena *arena, const TableFile *file, int64_t size, Error *error)
 {
     Bytes last;
+    int64_t found;
 
-    return check_confined(storage, arena, file, error) &&
-           storage_read_tail(storage, arena, file->path, 1, &last, size, error);
+    return table_file_check_confined(storage, arena, file, error) &&
+           storage_read_tail(storage, arena, file->path, 1, &last, &found, error) &&
+           (size == NONE || found == size ||
+            error_set(error, ERROR_INVALID_FILE,
+                      "%.1000s has been overwritten: it has %" PRId64 " bytes, and the catalog says %" PRId64,
+                      file->path, found, size));
 }
 
 bool table_file_open_parquet(const Storage *storage, Arena *arena, const TableFile *file, StoredParquet *stored,
@@ -67,7 +80,7 @@ bool table_file_open_parquet(const Storage *storage, Arena *arena, const TableFi
 {
     if (file->is_encrypted)
         return error_set(error, ERROR_UNSUPPORTED, "%.1000s is encrypted", file->path);
-    return check_confined(storage, arena, file, error) &&
+    return table_file_check_confined(storage, arena, file, error) &&
            stored_parquet_open(storage, arena, file->path, stored, error);
 }
 
@@ -78,7 +91,7 @@ bool table_file_read_positions(const Storage *storage, Arena *arena, const Table
     bool found;
 
     if (file->is_deletion_vector)
-        return check_confined(storage, arena, file, error) &&
+        return table_file_check_confined(storage, arena, file, error) &&
                stored_deletion_vector_read(storage, arena, file->path, FOREVER, sink, argument, error);
     if (!table_file_open_parquet(storage, arena, file, &stored, error))
         return false;
@@ -96,13 +109,8 @@ typedef struct {
 static bool check_present(StorageTask *task, const Storage *storage, Arena *scratch, Error *error)
 {
     const PresenceTask *wanted = CONTAINER_OF(task, PresenceTask, task);
-    int64_t size;
 
-    return read_size(storage, scratch, &wanted->file, &size, error) &&
-           (wanted->size == NONE || size == wanted->size ||
-            error_set(error, ERROR_INVALID_FILE,
-                      "%.1000s has been overwritten: it has %" PRId64 " bytes, and the catalog says %" PRId64,
-                      wanted->file.path, size, wanted->size));
+    return table_file_check_size(storage, scratch, &wanted->file, wanted->size, error);
 }
 
 bool table_file_check_present(CommitContext *context, const char *purpose, const TableFile *file, int64_t size,
@@ -117,11 +125,12 @@ bool table_file_check_present(CommitContext *context, const char *purpose, const
     return storage_task_check(context, &presence->task, error);
 }
 
-/* A file stays in its folder if that lies in the table's. One from elsewhere takes its name=value folders along. */
+/* A file keeps its place below its table's folder. One from elsewhere takes its name=value folders along. */
 const char *second_path_choose(Arena *arena, const SecondPath *request)
 {
-    bool is_inside = text_starts_with(request->from, request->folder);
-    const char *rest = request->from + (is_inside ? strlen(request->folder) : 0);
+    const char *from_folder = request->from_folder == NULL ? request->folder : request->from_folder;
+    bool is_inside = text_starts_with(request->from, from_folder);
+    const char *rest = request->from + (is_inside ? strlen(from_folder) : 0);
     Buffer path = {0};
 
     buffer_add_text(&path, request->folder);
@@ -143,7 +152,7 @@ const char *second_path_choose(Arena *arena, const SecondPath *request)
 }
 
 /* The first folder with a name wins, so one in the table's own path would hide the file's. */
-static bool check_path_values(Arena *arena, const FileDuplicate *link, Error *error)
+bool second_path_check_values(Arena *arena, const FileDuplicate *link, Error *error)
 {
     PathValues before = parquet_path_values(arena, link->from);
     PathValues after = parquet_path_values(arena, link->to);
@@ -171,6 +180,6 @@ bool second_path_make(CommitContext *context, const SecondPath *request, const c
                                      .to = second_path_choose(commit->arena, request)};
     *path = task->file.to + strlen(request->folder);
     return ownership_check(context->cache->ownership, error) &&
-           (!request->has_path_values || check_path_values(context->arena, &task->file, error)) &&
+           (!request->has_path_values || second_path_check_values(context->arena, &task->file, error)) &&
            storage_task_check(context, &task->task, error);
 }

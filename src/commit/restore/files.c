@@ -111,9 +111,9 @@ static bool classify_file(void *argument, const DataFile *file, Error *error)
             .id = file->id, .path = arena_copy_text(arena, file->path), .path_is_relative = file->path_is_relative};
         return true;
     }
-    if (files->candidates.count == RESTORE_FILE_LIMIT)
+    if (files->candidates.count == COPIED_FILE_LIMIT)
         return error_set(error, ERROR_TOO_LARGE, "the restore would bring back more than the limit of %d files",
-                         RESTORE_FILE_LIMIT);
+                         COPIED_FILE_LIMIT);
     Candidate *candidate = VECTOR_ADD(arena, &files->candidates);
 
     *candidate = (Candidate){.file = *file, .stays = stays};

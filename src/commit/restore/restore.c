@@ -1,6 +1,7 @@
 /* restore_table: finding the target and the table, and all that is not files. */
 #include "restore.h"
 
+#include "commit/clone/summary.h"
 #include "commit/operation.h"
 #include "tarn/base/text.h"
 #include "tarn/db/loaded_files.h"
@@ -171,6 +172,8 @@ static void log_changes(const Restore *restore, ChangedTable *changed)
 
     if (!rows_changed && restore->definitions_changed == 0)
         return;
+    context_summarize(context, arena_printf(context->arena, "Restore table %s to snapshot %" PRId64, changed->name.text,
+                                            restore->target.id));
     db_copy_loaded_files(context->db, id, restore->target.id, id, context->next.id);
     /* Against this, DuckDB refuses its inserts, deletes and alterations. */
     context_log(context, CHANGE_ALTERED_TABLE, id);

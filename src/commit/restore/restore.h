@@ -5,7 +5,6 @@
 #include "commit/delete/deletes.h"
 #include "tarn/db/restore.h"
 
-#define RESTORE_FILE_LIMIT 100000
 #define RESTORE_POSITION_LIMIT 2000000
 
 typedef struct {

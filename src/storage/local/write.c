@@ -101,40 +101,80 @@ static bool copy_file(const Storage *storage, const FileDuplicate *file, Error *
     return ok;
 }
 
-static bool duplicate_file(const Storage *storage, Arena *arena, FileDuplicate *file, Error *error)
+/* Files come in runs of one folder, which is then checked or made only once. */
+typedef struct {
+    const Storage *storage;
+    Arena *arena;
+    const char *checked; /* the last source that was a plain file in an allowed folder */
+    const char *made;    /* the last target */
+    TextList folders;    /* of the targets */
+} Duplication;
+
+static bool in_same_folder(const char *path, const char *other)
+{
+    size_t size = (size_t)(strrchr(path, '/') - path) + 1;
+
+    return other != NULL && strncmp(path, other, size) == 0 && strchr(other + size, '/') == NULL;
+}
+
+/* `*source` is a path to the file that does not end in a symbolic link. It may be `real`. */
+static bool find_source(Duplication *run, FileDuplicate *file, char *real, const char **source, Error *error)
+{
+    struct stat status = {0};
+    bool is_plain = lstat(file->from, &status) == 0 && S_ISREG(status.st_mode);
+
+    *source = file->from;
+    file->missing = !is_plain && stat(file->from, &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    if (file->missing || (is_plain && in_same_folder(file->from, run->checked)))
+        return true;
+    *source = real;
+    run->checked = is_plain ? file->from : NULL;
+    return local_resolve(run->storage, file->from, real, &status, error) &&
+           local_require_file(file->from, &status, error);
+}
+
+static bool make_target_folder(Duplication *run, const char *path, Error *error)
+{
+    if (in_same_folder(path, run->made))
+        return true;
+    const char *folder = *VECTOR_ADD(run->arena, &run->folders) = folder_of(run->arena, path);
+
+    run->made = path;
+    return local_make_folder(run->storage, run->arena, folder, error);
+}
+
+static bool duplicate_file(Duplication *run, FileDuplicate *file, Error *error)
 {
     char real[PATH_MAX];
-    struct stat status = {0};
+    const char *source;
 
-    file->missing = stat(file->from, &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
+    if (!find_source(run, file, real, &source, error))
+        return false;
     if (file->missing)
         return true;
-    if (!local_resolve(storage, file->from, real, &status, error) || !local_require_file(file->from, &status, error) ||
-        !local_make_folder(storage, arena, folder_of(arena, file->to), error))
+    if (!make_target_folder(run, file->to, error))
         return false;
-    if (link(real, file->to) == 0) {
-        if (utimensat(AT_FDCWD, file->to, NULL, 0) == 0)
+    if (link(source, file->to) == 0) {
+        if (utimensat(AT_FDCWD, file->to, NULL, AT_SYMLINK_NOFOLLOW) == 0)
             return true;
         unlink(file->to);
     }
-    return copy_file(storage, file, error);
+    return copy_file(run->storage, file, error);
 }
 
 bool local_duplicate(const ResolvedPath *target, Arena *arena, FileDuplicate *files, size_t count, Error *error)
 {
-    const char *synced = NULL;
+    Duplication run = {.storage = target->storage, .arena = arena};
     size_t made = 0;
 
-    while (made < count && duplicate_file(target->storage, arena, &files[made], error))
+    while (made < count && duplicate_file(&run, &files[made], error))
         made++;
     bool ok = made == count;
 
-    for (size_t i = 0; ok && i < count; i++) {
-        const char *folder = files[i].missing ? synced : folder_of(arena, files[i].to);
-
-        ok = folder == NULL || text_equal(folder, synced) || local_sync_folder(folder, error);
-        synced = folder;
-    }
+    texts_sort(&run.folders);
+    for (size_t i = 0; ok && i < run.folders.count; i++)
+        ok = (i > 0 && text_equal(run.folders.items[i], run.folders.items[i - 1])) ||
+             local_sync_folder(run.folders.items[i], error);
     for (size_t i = 0; !ok && i < made; i++) {
         if (!files[i].missing)
             unlink(files[i].to);

@@ -57,6 +57,9 @@ START_TEST(every_kind_of_a_request_is_decoded_and_names_its_target)
         [OP_DROP_FILES] = {"'table':'t','file_ids':[]", TARGET_TABLE, "main.t"},
         [OP_TRUNCATE_TABLE] = {"'table':'t'", TARGET_TABLE, "main.t"},
         [OP_RESTORE_TABLE] = {"'table':'t','to_tag':'a'", TARGET_TABLE, "main.t"},
+        [OP_CLONE_TABLE] = {"'table':'s.c','from':'t','tag':'a'", TARGET_TABLE, "s.c"},
+        [OP_PUBLISH_TABLE] = {"'table':'t','from':'s.c'", TARGET_TABLE, "main.t"},
+        [OP_REVERT_SNAPSHOT] = {"'table':'t','snapshot':3", TARGET_TABLE, "main.t"},
         [OP_SET_COMMENT] = {"'view':'v','comment':null", TARGET_VIEW, "main.v"},
         [OP_SET_OPTION] = {"'name':'auto_compact','value':true,'schema':'s'", TARGET_SCHEMA, "s"},
         [OP_CREATE_VIEW] = {"'view':'v','sql':'SELECT 1'", TARGET_VIEW, "main.v"},
@@ -105,6 +108,10 @@ START_TEST(a_bad_operation_is_refused_with_a_pointer_to_its_fault)
         {"{'op':'set_option','name':'auto_compact','value':true,'schema':'s','table':'t'}", ""},
         {"{'op':'create_view','view':'v','sql':'SELECT 1','replace':true,'if_not_exists':true}", ""},
         {"{'op':'restore_table','table':'t','to_snapshot':1,'to_tag':'a'}", ""},
+        {"{'op':'clone_table','table':'c','from':'t','snapshot':1,'tag':'a'}", ""},
+        {"{'op':'clone_table','table':'c','from':'t','timestamp':'noon'}", "/timestamp"},
+        {"{'op':'publish_table','table':'t','from':'a..b'}", "/from"},
+        {"{'op':'revert_snapshot','table':'t','snapshot':-1}", "/snapshot"},
         {"{'op':'delete_rows','table':'t','files':[{'file_id':1,'positions':[0,-1]}]}", "/files/0/positions/1"},
     };
     Operation operation;

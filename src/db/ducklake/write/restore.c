@@ -48,30 +48,92 @@ void db_revive_table(DbConnection *db, const RestoreScope *scope, int64_t schema
         PARAMS(SCOPE(db, scope), name, param_int(db, schema_id)));
 }
 
-#define CONTENT(row) "to_jsonb(" row ".*) - 'begin_snapshot' - 'end_snapshot'"
+/* clang-format off */
+/* In these, $4 is the table whose rows at the target are wanted, and `key` the column that names a table. */
+#define CONTENT(row, key) "to_jsonb(" row ".*) - 'begin_snapshot' - 'end_snapshot' - '" key "'"
+#define WANTED(key) "old." key " = $4 AND " AT_TARGET("old")
+#define IS_LIVE(key) "live." key " = $1 AND live.end_snapshot IS NULL"
 #define END_UNWANTED(table, key)                                                                                       \
-    COUNTED("UPDATE " table " live SET end_snapshot = $3 WHERE " key " = $1 AND end_snapshot IS NULL AND " CONTENT(    \
-        "live") " NOT IN (SELECT " CONTENT("old") " FROM " table " old WHERE old." key                                 \
-                                                  " = $1 AND " AT_TARGET("old") ")")
+    COUNTED("UPDATE " table " live SET end_snapshot = $3 WHERE " IS_LIVE(key) " AND " CONTENT("live", key)             \
+            " NOT IN (SELECT " CONTENT("old", key) " FROM " table " old WHERE " WANTED(key) ")")
 #define ADD_MISSING(table, key)                                                                                        \
-    COUNTED("INSERT INTO " table " SELECT copy.* FROM " table                                                          \
-            " old, " CHANGED(LIVE_AGAIN) " WHERE old." key " = $1"                                                     \
-                                         " AND " AT_TARGET("old") " AND " CONTENT("old") " NOT IN (SELECT " CONTENT(   \
-                                             "live") " FROM " table " live"                                            \
-                                                     " WHERE live." key " = $1 AND live.end_snapshot IS NULL)")
+    COUNTED("INSERT INTO " table " SELECT copy.* FROM " table " old, " CHANGED(LIVE_AGAIN ", '" key "', $1::bigint")   \
+            " WHERE " WANTED(key) " AND " CONTENT("old", key)                                                          \
+            " NOT IN (SELECT " CONTENT("live", key) " FROM " table " live WHERE " IS_LIVE(key) ")")
 #define RESTORE(table, key) END_UNWANTED(table, key), ADD_MISSING(table, key)
+/* clang-format on */
+
+void db_copy_definition(DbConnection *db, int64_t from_id, const RestoreScope *scope, int64_t *count)
+{
+    static const char *const STATEMENTS[] = {RESTORE("ducklake_column", "table_id"),
+                                             RESTORE("ducklake_column_tag", "table_id"),
+                                             RESTORE("ducklake_tag", "object_id")};
+
+    for (size_t i = 0; i < COUNT_OF(STATEMENTS); i++)
+        db_queue(db, STATEMENTS[i], PARAMS(SCOPE(db, scope), param_int(db, from_id)), add_count, count);
+}
 
 void db_restore_definition(DbConnection *db, const RestoreScope *scope, int64_t *count)
 {
     /* A partitioning or sorting comes back under its old id, which its keys and the table's files refer to. */
-    static const char *const STATEMENTS[] = {
-        RESTORE("ducklake_column", "table_id"),    RESTORE("ducklake_partition_info", "table_id"),
-        RESTORE("ducklake_sort_info", "table_id"), RESTORE("ducklake_column_tag", "table_id"),
-        RESTORE("ducklake_tag", "object_id"),
-    };
+    static const char *const STATEMENTS[] = {RESTORE("ducklake_partition_info", "table_id"),
+                                             RESTORE("ducklake_sort_info", "table_id")};
 
+    db_copy_definition(db, scope->table_id, scope, count);
     for (size_t i = 0; i < COUNT_OF(STATEMENTS); i++)
-        db_queue(db, STATEMENTS[i], PARAMS(SCOPE(db, scope)), add_count, count);
+        db_queue(db, STATEMENTS[i], PARAMS(SCOPE(db, scope), param_int(db, scope->table_id)), add_count, count);
+}
+
+#define IN_NO_SNAPSHOT "'table_id', $2::bigint, 'begin_snapshot', $3::bigint, 'end_snapshot', $3::bigint"
+
+void db_copy_former_columns(DbConnection *db, int64_t from_id, int64_t table_id, int64_t snapshot,
+                            const IdList *column_ids, const TextList *type_names)
+{
+    db_queue_once(db,
+                  "INSERT INTO ducklake_column SELECT DISTINCT ON (old.column_id, old.column_type) copy.*"
+                  " FROM ducklake_column old, " CHANGED(
+                      IN_NO_SNAPSHOT) " WHERE old.table_id = $1 AND"
+                                      " (old.column_id, old.column_type) IN (SELECT unnest($4::bigint[]), "
+                                      "unnest($5::text[])) IS TRUE"
+                                      " ORDER BY old.column_id, old.column_type, old.begin_snapshot DESC",
+                  PARAMS(param_int(db, from_id), param_int(db, table_id), param_int(db, snapshot),
+                         param_ids(db, column_ids), param_texts(db, type_names)),
+                  NULL, NULL);
+}
+
+void db_copy_former_partitioning(DbConnection *db, int64_t from_id, int64_t old_id, int64_t table_id, int64_t new_id,
+                                 int64_t snapshot)
+{
+    db_execute(db,
+               "WITH keys AS (INSERT INTO ducklake_partition_column (table_id, partition_id, partition_key_index,"
+               " column_id, transform) SELECT $3, $4, partition_key_index, column_id, transform"
+               " FROM ducklake_partition_column WHERE table_id = $1 AND partition_id = $2)"
+               " INSERT INTO ducklake_partition_info (table_id, partition_id, begin_snapshot, end_snapshot)"
+               " VALUES ($3::bigint, $4::bigint, $5, $5)",
+               PARAMS(param_int(db, from_id), param_int(db, old_id), param_int(db, table_id), param_int(db, new_id),
+                      param_int(db, snapshot)));
+}
+
+void db_copy_table_options(DbConnection *db, int64_t from_id, int64_t table_id)
+{
+    db_execute(db,
+               "INSERT INTO ducklake_metadata (key, value, scope, scope_id) SELECT key, value, scope, $2"
+               " FROM ducklake_metadata WHERE scope = 'table' AND scope_id = $1",
+               PARAMS(param_int(db, from_id), param_int(db, table_id)));
+}
+
+/* A copy keeps the id of the imported file, below which no file can hold its rows. */
+void db_copy_imports(DbConnection *db, int64_t from_id, const char *from_folder, int64_t after,
+                     const RestoreScope *scope)
+{
+    db_execute(db,
+               "INSERT INTO tarn_registration (table_id, data_file_id, snapshot_id, path, path_is_relative,"
+               " row_id_start, record_count, file_size_bytes, digest_kind, digest)"
+               " SELECT $1, data_file_id, $3, CASE WHEN path_is_relative THEN $5 || path ELSE path END, false,"
+               " row_id_start, record_count, file_size_bytes, digest_kind, digest FROM tarn_registration"
+               " WHERE table_id = $4 AND snapshot_id > $6 AND snapshot_id <= $2"
+               " AND (digest_kind = 0 OR NOT path_is_relative)",
+               PARAMS(SCOPE(db, scope), param_int(db, from_id), from_folder, param_int(db, after)));
 }
 
 void db_restore_inlined_rows(DbConnection *db, const RestoreScope *scope, const InlinedTable *table, int64_t *ended,
