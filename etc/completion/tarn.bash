@@ -13,8 +13,14 @@ _tarn() {
         read -r kind
         while IFS= read -r word; do
             case $kept in
-            *\') word=${word#"${kept%?}"} && word=${word//\'/\'\\\'\'} ;;
-            *\") word=${word#"${kept%?}"} && [[ $word != *[\"\$\`\\!]* ]] || continue ;;
+            *\')
+                word=${word#"${kept%?}"}
+                word=${word//\'/\'\\\'\'}
+                ;;
+            *\")
+                word=${word#"${kept%?}"}
+                [[ $word != *[\"\$\`\\!]* ]] || continue
+                ;;
             *) printf -v word %q "${word#"$kept"}" ;;
             esac
             COMPREPLY+=("$word")

@@ -9,14 +9,15 @@
 
 int command_report(const Error *error, int status)
 {
-    const char *prefix = "tarn: ";
+    const char *end = strchrnul(error->message, '\n');
 
+    terminal_line(stderr, "tarn: %.*s", (int)(end - error->message), error->message);
     /* A message may end in some lines of PostgreSQL's log. */
-    for (const char *line = error->message; line != NULL; prefix = "") {
-        const char *end = strchrnul(line, '\n');
+    while (*end != '\0') {
+        const char *line = end + 1;
 
-        terminal_line(stderr, "%s%.*s", prefix, (int)(end - line), line);
-        line = *end == '\0' ? NULL : end + 1;
+        end = strchrnul(line, '\n');
+        terminal_line(stderr, "%.*s", (int)(end - line), line);
     }
     if (error->hint[0] != '\0')
         terminal_line(stderr, "hint: %s", error->hint);

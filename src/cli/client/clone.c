@@ -20,21 +20,22 @@ bool client_clone(Remote *remote, Error *error)
                                       member_snapshot(reply)));
 }
 
-static bool has_column(const json_t *table, int64_t id)
+static void add_ids(Arena *arena, const json_t *parent, const char *key, IdList *ids)
 {
-    MEMBER_EACH (column, table, "columns") {
-        if (member_count(column, "id") == id)
-            return true;
+    MEMBER_EACH (column, parent, key) {
+        *VECTOR_ADD(arena, ids) = member_count(column, "id");
+        add_ids(arena, column, "children", ids);
     }
-    return false;
 }
 
+/* A clone begins with its original's column ids. */
 static void say_columns(Remote *remote, TextList *lines, const json_t *table, const json_t *other, const char *fate)
 {
-    MEMBER_EACH (column, table, "columns") {
-        if (!has_column(other, member_count(column, "id")))
-            confirm_say(remote, lines, "The column %s will be %s.", member_text(column, "name"), fate);
-    }
+    IdList ids = {0};
+
+    add_ids(remote->arena, other, "columns", &ids);
+    ids_sort(&ids);
+    confirm_say_columns(remote, lines, table, &ids, fate);
 }
 
 static bool count_rows(Remote *remote, const json_t *table, const char **rows, Error *error)

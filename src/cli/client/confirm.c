@@ -2,11 +2,33 @@
 
 #include <unistd.h>
 
+#include "cli/remote/members.h"
 #include "cli/terminal/progress.h"
 #include "cli/terminal/text.h"
 #include "tarn/base/text.h"
 
 #define ANSWER_SIZE 64
+
+/* `path` is NULL if the parent is the table. */
+static void say_children(Remote *remote, TextList *lines, const json_t *parent, const char *path, const IdList *others,
+                         const char *fate)
+{
+    MEMBER_EACH (column, parent, path == NULL ? "columns" : "children") {
+        const char *name = member_text(column, "name");
+
+        if (path != NULL)
+            name = arena_printf(remote->arena, "%s.%s", path, name);
+        if (ids_contain(others, member_count(column, "id")))
+            say_children(remote, lines, column, name, others, fate);
+        else
+            confirm_say(remote, lines, "The column %s will be %s.", name, fate);
+    }
+}
+
+void confirm_say_columns(Remote *remote, TextList *lines, const json_t *table, const IdList *others, const char *fate)
+{
+    say_children(remote, lines, table, NULL, others, fate);
+}
 
 static bool ask(Remote *remote, Error *error)
 {

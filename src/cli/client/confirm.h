@@ -13,6 +13,9 @@ typedef bool RemovalPreview(Remote *remote, void *context, TextList *lines, Erro
  */
 bool confirm_removal(Remote *remote, RemovalPreview *preview, void *context, Error *error);
 
+/* Says that the table's columns and fields will be dropped, say, unless the sorted `others` has their ids. */
+void confirm_say_columns(Remote *remote, TextList *lines, const json_t *table, const IdList *others, const char *fate);
+
 #define confirm_say(remote, lines, ...)                                                                                \
     (*VECTOR_ADD((remote)->arena, lines) = arena_printf((remote)->arena, __VA_ARGS__))
 

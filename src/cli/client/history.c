@@ -137,7 +137,7 @@ static bool find_names(Remote *remote, HistoryListing *history, Error *error)
     VECTOR_EACH (table, &tables)
         *VECTOR_ADD(remote->arena, &history->names) =
             (NamedTable){member_count(*table, "id"), member_text(*table, "table")};
-    if (tables.count > 0)
+    if (history->names.count > 0)
         qsort(history->names.items, history->names.count, sizeof(NamedTable), compare_ids);
     return true;
 }

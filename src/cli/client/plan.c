@@ -2,6 +2,9 @@
 #include "client.h"
 #include "output.h"
 
+/* Parsing a plan takes about 2 KB for each file. */
+#define LISTED_FILES_LIMIT 100000
+
 static int64_t count_deletes(const json_t *file)
 {
     int64_t count = member_count(json_object_get(file, "delete_file"), "delete_count") +
@@ -38,10 +41,9 @@ static void print_plan(Arena *arena, const json_t *plan)
     }
 }
 
-bool client_plan(Remote *remote, Error *error)
+static bool request_plan(Remote *remote, bool is_summary, RemoteReply *reply, Error *error)
 {
     JsonWriter *body = output_new_json(remote->arena);
-    RemoteReply reply;
 
     json_begin_object(body);
     members_write_flags(body, remote->invocation, TIME_TRAVEL_FLAGS);
@@ -49,12 +51,29 @@ bool client_plan(Remote *remote, Error *error)
     json_begin_object(body);
     json_write_member_text(body, "table", invocation_operand(remote->invocation, 0));
     members_write_flags(body, remote->invocation, FLAG_BIT(FLAG_FILTER));
+    json_write_member_bool(body, "summary_only", is_summary);
     json_end_object(body);
     json_end_array(body);
     json_end_object(body);
-    RemoteRequest request = {.method = "POST", .path = "plan", .body = buffer_text(body->out)};
+    RemoteRequest request = {.method = "POST",
+                             .path = "plan",
+                             .body = buffer_text(body->out),
+                             .wants_text = !is_summary && remote->prints_json};
 
-    if (!remote_send(remote, &request, &reply, error))
+    return remote_send(remote, &request, reply, error);
+}
+
+bool client_plan(Remote *remote, Error *error)
+{
+    RemoteReply reply;
+
+    if (!request_plan(remote, true, &reply, error))
+        return false;
+    const json_t *summary = json_object_get(member_first(reply.json, "scans"), "summary");
+
+    if (!remote->prints_json && member_count(summary, "files_planned") > LISTED_FILES_LIMIT)
+        terminal_line(stderr, "There are too many files for a table; --format json lists them all.");
+    else if (!request_plan(remote, false, &reply, error))
         return false;
     if (remote->prints_json)
         terminal_json(reply.body);

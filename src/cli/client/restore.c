@@ -9,27 +9,17 @@ typedef struct {
     json_t *shown;  /* the table's definition as it was first shown; NULL if it was not */
 } Undoing;
 
-static bool had_column(const json_t *table, int64_t id, int64_t snapshot)
+static void say_lost_columns(Remote *remote, TextList *lines, const json_t *table, int64_t target)
 {
+    IdList kept = {0};
+
     MEMBER_EACH (past, json_object_get(table, "history"), "columns") {
-        if (member_count(past, "id") == id && member_count(past, "begin_snapshot") <= snapshot &&
-            (!member_is_set(past, "end_snapshot") || member_count(past, "end_snapshot") > snapshot))
-            return true;
+        if (member_count(past, "begin_snapshot") <= target &&
+            (!member_is_set(past, "end_snapshot") || member_count(past, "end_snapshot") > target))
+            *VECTOR_ADD(remote->arena, &kept) = member_count(past, "id");
     }
-    return false;
-}
-
-static void say_lost_columns(Remote *remote, TextList *lines, const json_t *table, const json_t *parent,
-                             const char *path, int64_t target)
-{
-    MEMBER_EACH (column, parent, parent == table ? "columns" : "children") {
-        const char *name = arena_printf(remote->arena, "%s%s", path, member_text(column, "name"));
-
-        if (had_column(table, member_count(column, "id"), target))
-            say_lost_columns(remote, lines, table, column, arena_printf(remote->arena, "%s.", name), target);
-        else
-            confirm_say(remote, lines, "The column %s will be dropped.", name);
-    }
+    ids_sort(&kept);
+    confirm_say_columns(remote, lines, table, &kept, "dropped");
 }
 
 static bool existed_at(const json_t *table, int64_t snapshot)
@@ -68,7 +58,7 @@ static bool preview_restoring(Remote *remote, void *context, TextList *lines, Er
     if (member_snapshot(table) > target)
         confirm_say(remote, lines, "This takes back all that has happened to its rows since: %s added, %s removed.",
                     lookup_show_rows(arena, now, "rows_added"), lookup_show_rows(arena, now, "rows_removed"));
-    say_lost_columns(remote, lines, table, table, "", target);
+    say_lost_columns(remote, lines, table, target);
     return true;
 }
 

@@ -1,28 +1,53 @@
 /* tarn token, through a running server. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "client.h"
 #include "confirm.h"
 #include "grant.h"
 #include "tarn/base/text.h"
 
 typedef struct {
-    JsonList tokens, grants;
+    JsonList tokens;
+    JsonList grants; /* by their tokens' names */
 } TokenListing;
+
+static int compare_grants(const void *a, const void *b)
+{
+    const json_t *left = *(json_t *const *)a;
+    const json_t *right = *(json_t *const *)b;
+    int order = strcmp(member_text(left, "token"), member_text(right, "token"));
+
+    return order != 0 ? order : member_count(left, "id") < member_count(right, "id") ? -1 : 1;
+}
 
 static bool list_tokens(Remote *remote, TokenListing *listing, Error *error)
 {
-    return remote_list(remote, "tokens", "tokens", &listing->tokens, error) &&
-           remote_list(remote, "grants", "grants", &listing->grants, error);
+    if (!remote_list(remote, "tokens", "tokens", &listing->tokens, error) ||
+        !remote_list(remote, "grants", "grants", &listing->grants, error))
+        return false;
+    if (listing->grants.count > 0)
+        qsort(listing->grants.items, listing->grants.count, sizeof(json_t *), compare_grants);
+    return true;
 }
 
 static const char *show_grants(Arena *arena, const TokenListing *listing, const json_t *token)
 {
+    const JsonList *grants = &listing->grants;
     const char *name = member_text(token, "name");
     Buffer text = {0};
+    size_t at = 0;
 
-    VECTOR_EACH (grant, &listing->grants) {
-        if (text_equal(member_text(*grant, "token"), name))
-            buffer_printf(&text, "%s%s", text.size == 0 ? "" : " ", client_show_grant(arena, *grant));
+    for (size_t end = grants->count; at < end;) {
+        size_t middle = (at + end) / 2;
+
+        if (strcmp(member_text(grants->items[middle], "token"), name) < 0)
+            at = middle + 1;
+        else
+            end = middle;
     }
+    for (; at < grants->count && text_equal(member_text(grants->items[at], "token"), name); at++)
+        buffer_printf(&text, "%s%s", text.size == 0 ? "" : " ", client_show_grant(arena, grants->items[at]));
     return buffer_finish(&text, arena);
 }
 

@@ -53,6 +53,23 @@ static bool report_unknown_outcome(Remote *remote, const RemoteRequest *request,
     return error_hint(error, "find out before you try again, with: tarn outcome %s", request->key);
 }
 
+/* The server is there, but its refusal says nothing of an earlier copy. A look-up of the key does. */
+static bool look_up_outcome(Remote *remote, const RemoteRequest *request, RemoteReply *reply, Error *error)
+{
+    RemoteRequest lookup = {
+        .method = "GET", .path = remote_path(remote, "commits", request->key), .arena = request->arena};
+    AttemptFailure failure;
+    Error answer;
+
+    if (!attempt_send(remote, &lookup, reply, &failure, &answer)) {
+        if (answer.code != ERROR_COMMIT_NOT_FOUND)
+            return report_unknown_outcome(remote, request, error);
+        return error_context(error, "nothing was written");
+    }
+    /* An upload's own reply has its counts and bad rows. */
+    return request->upload == NULL || report_unknown_outcome(remote, request, error);
+}
+
 bool remote_send(Remote *remote, const RemoteRequest *request, RemoteReply *reply, Error *error)
 {
     int64_t deadline = NONE;
@@ -70,8 +87,11 @@ bool remote_send(Remote *remote, const RemoteRequest *request, RemoteReply *repl
         bool may_help = failure.is_transient || (is_in_doubt && (failure.status == 0 || is_first));
 
         if (remote->never_retries || !may_help || (is_in_doubt && request->key == NULL) ||
-            clock_monotonic_micros() >= deadline)
+            clock_monotonic_micros() >= deadline) {
+            if (is_in_doubt && request->key != NULL && failure.status != 0)
+                return look_up_outcome(remote, request, reply, error);
             return is_in_doubt && report_unknown_outcome(remote, request, error);
+        }
         if (progress_is_due())
             progress_draw(arena_printf(remote->arena, "trying again: %s", error->message));
         /* The next attempt notices an interrupt. */

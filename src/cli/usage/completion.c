@@ -35,8 +35,10 @@ static TextList split_words(Arena *arena, const char *text)
         is_begun = true;
         if (*text == '\\' && quote != '\'' && text[1] != '\0')
             buffer_add_char(&word, *++text);
-        else if (quote == '\0' ? *text == '\'' || *text == '"' : *text == quote)
-            quote = quote == '\0' ? *text : (char)'\0';
+        else if (*text == quote)
+            quote = '\0';
+        else if (quote == '\0' && (*text == '\'' || *text == '"'))
+            quote = *text;
         else
             buffer_add_char(&word, *text);
     }

@@ -89,6 +89,13 @@ def test_an_unknown_outcome_says_how_to_find_it_out(shared_lake, cli, table, res
     assert shared_lake.read(table) == rows
 
 
+@pytest.mark.parametrize(("fault", "status", "rows"), [("lose reply", 0, [(1,)]), ("lose request", 1, [(1,), (2,)])])
+def test_a_refusal_that_leaves_a_doubt_is_settled_by_a_look_up(shared_lake, table, restoring, fault, status, rows):
+    with gateway(shared_lake.tarn, "/commit ", fault, 403) as proxy:
+        proxy.cli.run(*restoring, status=status)
+    assert shared_lake.read(table) == rows
+
+
 def test_a_write_without_a_key_is_never_repeated(shared_lake):
     with gateway(shared_lake.tarn, "POST", "lose reply") as proxy:
         assert "tarn job list" in proxy.cli.fails(6, "job", "flush")
