@@ -1,4 +1,4 @@
-"""After a restore the change feed gives the table, and no row that did not change."""
+"""After a restore, a publish or a revert, the change feed gives the table, and no row that did not change."""
 
 import itertools
 import random
@@ -15,7 +15,8 @@ from tests.blackbox.support import create, insert
 from tests.blackbox.values import NESTINGS, VALUES, select_values
 
 GOING = ("delete", "update_preimage")
-STEPS = ["insert", "insert", "delete", "delete", "update", "restore", "restore", "restore"]
+UNDOING = ["restore", "restore", "publish", "revert"]
+STEPS = ["insert", "insert", "delete", "delete", "update", *UNDOING]
 
 
 def restore(lake, table, target):
@@ -153,13 +154,18 @@ class History:
         self.steps = steps
         self.numbers = itertools.count(0, 100)
         lake.duck(f"CREATE TABLE {table} (x INT, v INT)")
-        self.states, self.restores = {lake.head(): {}}, set()
+        self.states, self.done = {lake.head(): {}}, set()
 
     def step(self):
-        lake, table, pick = self.lake, self.table, self.random.choice
+        self.change(self.table, self.random.choice(self.steps))
+        rows = self.lake.duck(f"SELECT rowid, x, v FROM {self.table}")
+        self.states[self.lake.head()] = {row[0]: row[1:] for row in rows}
+
+    def change(self, table, kind):
+        lake, pick = self.lake, self.random.choice
         some = f"x % {pick([2, 7, 31])} = {pick([0, 1])}"
         first = next(self.numbers)
-        match pick(self.steps):
+        match kind:
             case "insert":
                 lake.duck(f"INSERT INTO {table} SELECT range, 0 FROM range({first}, {first + pick([3, 40])})")
             case "delete":
@@ -167,10 +173,25 @@ class History:
             case "update":
                 lake.duck(f"UPDATE {table} SET v = {first + 1} WHERE {some}")
             case "restore":
-                self.restores.add(restore(lake, table, pick(list(self.states)[-6:])))
+                restore(lake, table, pick(list(self.states)[-6:]))
+            case "publish":
+                self.publish(f"{table}_{first}")
+            case "revert":
+                reply = lake.tarn.commit(
+                    {"op": "revert_snapshot", "table": table, "snapshot": pick(list(self.states)[-3:])}
+                )
+                assert reply.status in (200, 400, 409), reply.body
+                if reply.status != 200:
+                    return
             case job:
                 lake.job(job, table)
-        self.states[lake.head()] = {row[0]: row[1:] for row in lake.duck(f"SELECT rowid, x, v FROM {table}")}
+        self.done.add(kind)
+
+    def publish(self, clone):
+        self.lake.tarn.commit({"op": "clone_table", "table": clone, "from": self.table}).ok()
+        for kind in self.random.choices([step for step in self.steps if step not in UNDOING], k=3):
+            self.change(clone, kind)
+        self.lake.tarn.commit({"op": "publish_table", "table": self.table, "from": clone}).ok()
 
     def expected(self, after):
         """The differences between consecutive states."""
@@ -198,7 +219,7 @@ def test_the_feed_of_a_random_history_is_exactly_its_differences(shared_lake, ta
         history.step()
         assert sorted(changes(lake, table, before)) == history.expected(before)
     start, *_, last = history.states
-    assert len(history.restores) > 3
+    assert history.done >= set(UNDOING)
     # By now, flushes and merges have moved the rows of the earlier snapshots.
     assert sorted(changes(lake, table, start)) == history.expected(start)
     assert sorted(changes(lake, table, start, limit=2)) == history.expected(start)
@@ -210,9 +231,10 @@ def test_the_feed_of_a_random_history_is_exactly_its_differences(shared_lake, ta
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_without_flushes_and_compactions_no_values_need_be_compared(shared_lake, table, seed, monkeypatch):
+def test_restores_and_publishes_alone_need_no_values_compared(shared_lake, table, seed, monkeypatch):
+    """A revert can leave two live copies of one file, and a later copy is paired with only one of them."""
     monkeypatch.setattr(change_pages.ChangePage, "_drop_unchanged", lambda _, rows: rows)
-    history = History(shared_lake, table, seed, STEPS)
+    history = History(shared_lake, table, seed, [step for step in STEPS if step != "revert"])
     for _ in range(25):
         history.step()
     start = min(history.states)
