@@ -2,6 +2,7 @@
 
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -152,6 +153,31 @@ def test_a_restore_copies_its_statistics_outside_the_lock(lake, table):
            WHERE c.table_id = %s AND right(new.path, 11) = right(old.path, 11) AND old.end_snapshot IS NOT NULL""",
         [lake.table_id(table)],
     ) == [(FILES,)]
+
+
+def test_a_clone_and_a_publish_copy_their_statistics_outside_the_lock(lake, table):
+    draft, copy = f"{table}_draft", f"{table}_copy"
+    lake.tarn.commit(wide(table)).ok()
+    lake.tarn.commit({"op": "clone_table", "table": draft, "from": table}).ok()
+    lake.tarn.commit(importing(lake, draft)).ok()
+    for operation, target in (("publish_table", table), ("clone_table", copy)):
+        with staged(lake, partial(lake.tarn.commit, {"op": operation, "table": target, "from": draft})) as commit:
+            lake.tarn.commit(insert("other", [1])).ok()
+        commit.result().ok()
+        assert_complete(lake, target)
+        assert lake.duck.rows(target) == lake.duck.rows(draft)
+    assert inserts(lake) == (3, 0)
+
+
+def test_a_publish_is_refused_if_the_original_changes_while_it_is_staged(lake, table):
+    draft = f"{table}_draft"
+    lake.tarn.commit(wide(table)).ok()
+    lake.tarn.commit({"op": "clone_table", "table": draft, "from": table}).ok()
+    lake.tarn.commit(importing(lake, draft)).ok()
+    with staged(lake, lambda: lake.tarn.commit({"op": "publish_table", "table": table, "from": draft})) as commit:
+        lake.duck(f"INSERT INTO {table} (part) VALUES (-1)")
+    commit.result().error(409, "conflict")
+    assert lake.duck(f"SELECT part FROM {table}") == [(-1,)]
 
 
 def test_every_file_of_a_long_list_gets_its_row_and_its_own_row_ids(lake, table):
