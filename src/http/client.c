@@ -75,6 +75,9 @@ void clients_drop_late(uv_timer_t *sweep)
     for (const HttpClient *client = server->clients; client != NULL; client = client->next) {
         if (client->deadline != 0 && client->deadline < uv_now(server->loop))
             (void)shutdown(client_descriptor(client), SHUT_RDWR);
+        /* The library misses an end that came with the last bytes, until its time-out. This wakes it to read again. */
+        else if (client->is_uploading && recv(client_descriptor(client), &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0)
+            (void)shutdown(client_descriptor(client), SHUT_RD);
     }
 }
 

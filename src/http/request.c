@@ -260,6 +260,7 @@ static bool hand_over(HttpRequest *request, bool continues)
     request->message.body = (Bytes){request->body.size > 0 ? request->body.data : "", request->body.size};
     request->message.continues = continues;
     request->client->deadline = 0;
+    request->client->is_uploading = false;
     return request_call_application(request, request->dispatched ? pass_piece : dispatch);
 }
 
@@ -285,6 +286,7 @@ static bool take_data(HttpRequest *request, const char *data, size_t *size)
             }
             release_body(request);
             client_await_request(request->server, request->client);
+            request->client->is_uploading = true;
             request->state = REQUEST_RECEIVING;
         }
         size_t taken = request->is_upload ? MIN_OF(*size, piece_size(request->server) - request->body.size) : *size;

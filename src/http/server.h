@@ -29,6 +29,7 @@ typedef struct HttpClient {
     char address[INET6_ADDRSTRLEN];
     HttpCertificate *certificate;
     uint64_t deadline; /* for the request that is arriving, on the loop's clock; 0 while one is answered */
+    bool is_uploading; /* the application waits for its next piece */
     struct HttpClient *prev, *next;
 } HttpClient;
 

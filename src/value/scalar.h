@@ -12,6 +12,8 @@ bool scalar_refuse(Type type, Bytes text, ParseProblem problem, Error *error);
 bool nested_read(Arena *arena, const Column *column, Bytes text, Value *value, Error *error);
 /* Refuses a value whose cell DuckDB would misread. */
 bool nested_check_readable(const Column *column, const Value *value, Error *error);
+/* The same for an element of a list. */
+bool nested_check_element(const Column *list, const Value *element, Error *error);
 /* A struct whose fields are all NULL. */
 Value nested_null_fields(Arena *arena, const Column *column);
 /* Takes one JSON value. */

@@ -111,6 +111,11 @@ bool type_is_integer(Type type)
     return type.id >= TYPE_INT8 && type.id <= TYPE_UINT128;
 }
 
+bool type_is_numeric(Type type)
+{
+    return type_is_integer(type) || type_is_float(type) || type.id == TYPE_DECIMAL;
+}
+
 bool type_is_timestamp(Type type)
 {
     return type.id >= TYPE_TIMESTAMP && type.id <= TYPE_TIMESTAMPTZ;

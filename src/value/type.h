@@ -8,6 +8,7 @@
 #define INT128_LIMIT ((Int128)(~(UInt128)0 >> 1))
 
 bool type_is_integer(Type type);
+bool type_is_numeric(Type type); /* an integer, a float or a decimal */
 bool type_is_timestamp(Type type);
 /* The range of a boolean, a decimal (unscaled) or an integer other than uint128. */
 void type_range(Type type, Int128 *low, Int128 *high);

@@ -2,7 +2,11 @@
 #ifndef TARN_LAKE_LOAD_H
 #define TARN_LAKE_LOAD_H
 
+#include "tarn/lake/caller.h"
 #include "tarn/lake/commit/request.h"
+
+/* A load that may skip bad rows is refused if it has more than this. */
+#define BAD_ROW_LIMIT 1000
 
 typedef enum {
     ROW_FORMAT_UNKNOWN,

@@ -47,6 +47,10 @@ ParquetWriter *parquet_writer_new(const Column *columns, size_t count, ParquetWr
  * microseconds becomes infinite.
  */
 void parquet_writer_add_row(ParquetWriter *writer, const Value *values);
+/* What a scalar that is not NULL is, if it would not be read back as it is; otherwise NULL. It leaves out rounding. */
+const char *parquet_scalar_loss(TypeId type, const Value *value);
+/* Whether the row groups that have ended take this many bytes, or their part of the footer is getting too large. */
+bool parquet_writer_is_full(const ParquetWriter *writer, size_t size);
 /* Appends the whole file, and frees the writer. */
 void parquet_writer_finish(ParquetWriter *writer, Buffer *file);
 /* Instead of finishing. Accepts NULL. */

@@ -2,6 +2,7 @@
 #include "tarn/catalog/commit.h"
 
 #include "catalog/lake.h"
+#include "catalog/rows/uploads.h"
 #include "tarn/commit/idempotency.h"
 
 typedef struct {
@@ -70,6 +71,10 @@ static void on_decided(WorkItem *item)
     commit->session->lake->counters.commits[outcome_of(&commit->submission)]++;
     if (commit->session->lake->grant_cache != NULL && passes_grants(commit->submission.request))
         grant_cache_invalidate(commit->session->lake->grant_cache);
+    VECTOR_EACH (operation, &commit->submission.request->operations) {
+        if (operation->kind == OP_SET_OPTION)
+            inlining_forget(&commit->session->catalog->uploads->inlining);
+    }
     if (result != NULL && result->is_replay && !rights_cover_lake(commit->session->rights, LEVEL_READ)) {
         item->run = replay_if_readable;
         catalog_submit(commit->session, item);

@@ -1,6 +1,7 @@
 /* Keeping a body in the work folder. */
 #include "uploads.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "destination.h"
+#include "tarn/rows/files.h"
 
 #define SMALL_BODY_THREADS 8
 #define LARGE_BODY_THREADS 3
@@ -22,6 +24,9 @@ Uploads *uploads_new(size_t size_limit)
     uploads->large_bodies = pool_start(LARGE_BODY_THREADS);
     uploads->size_limit = size_limit;
     uploads->space.limit = MIN_OF(size_limit, SIZE_MAX / 2 / UPLOADS_IN_SPACE) * UPLOADS_IN_SPACE;
+    pthread_mutex_init(&uploads->inlining.mutex, NULL);
+    for (size_t i = 0; i < TURN_COUNT; i++)
+        pthread_mutex_init(&uploads->turns[i], NULL);
     return uploads;
 }
 
@@ -29,7 +34,19 @@ void uploads_free(Uploads *uploads)
 {
     pool_stop(uploads->large_bodies);
     pool_stop(uploads->small_bodies);
+    pthread_mutex_destroy(&uploads->inlining.mutex);
+    for (size_t i = 0; i < TURN_COUNT; i++)
+        pthread_mutex_destroy(&uploads->turns[i]);
     free(uploads);
+}
+
+pthread_mutex_t *uploads_find_turn(Uploads *uploads, const char *table)
+{
+    size_t hash = 0;
+
+    for (; *table != '\0'; table++)
+        hash = hash * 31 + (size_t)tolower((unsigned char)*table);
+    return &uploads->turns[hash % TURN_COUNT];
 }
 
 static bool refuse_write(const UploadFile *file, Error *error)
@@ -78,11 +95,8 @@ bool upload_file_append(UploadFile *file, Bytes bytes, Error *error)
         error_fill(error, ERROR_TOO_LARGE, "the rows are larger than the limit of %zu bytes", uploads->size_limit);
         return error_hint(error, "split them into smaller requests, or raise --max-upload");
     }
-    if (!budget_take(&uploads->space, bytes.size)) {
-        error_fill(error, ERROR_UNAVAILABLE, "the rows of all requests in flight reach the limit of %zu bytes",
-                   uploads->space.limit);
-        return error_hint(error, "try again shortly, or raise --max-upload");
-    }
+    if (!work_space_take(&uploads->space, bytes.size, error))
+        return false;
     file->size += bytes.size;
     for (size_t done = 0; done < bytes.size;) {
         ssize_t count = write(file->descriptor, bytes.data + done, bytes.size - done);

@@ -3,7 +3,9 @@
 
 #include "commit/delete/deletes.h"
 #include "commit/operation.h"
+#include "tarn/base/clock.h"
 #include "tarn/base/text.h"
+#include "tarn/value/defaults.h"
 
 /* Rows that leave most columns out are far larger here than in the request. */
 #define CELL_LIMIT 8000000
@@ -24,18 +26,15 @@ static bool format_cell(Arena *arena, const Column *column, const Value *value, 
                      column->name);
 }
 
-static bool read_default(Arena *arena, const Column *column, Value *value, Error *error)
+static bool read_default(Arena *arena, const Column *column, int64_t now, Value *value, Error *error)
 {
-    Column holder = *column;
+    DefaultKind kind = default_classify(column);
 
-    if (column->default_is_expression) {
-        error_fill(error, ERROR_UNSUPPORTED, "column %s defaults to the expression %s, and Tarn runs no SQL",
-                   column->name, column->default_value);
-        return error_hint(error, "give the column a value");
-    }
-    holder.initial_default = column->default_value;
-    return value_evolve(arena, NULL, NULL, &holder, value, error) ||
-           error_context(error, "the default of column %s", column->name);
+    if (kind != DEFAULT_OTHER_SQL)
+        return default_make_value(arena, column, kind, now, value, error);
+    error_fill(error, ERROR_UNSUPPORTED, "column %s defaults to the expression %s, and a commit runs no SQL",
+               column->name, column->default_value);
+    return error_hint(error, "give the column a value, or send the rows to POST tables/{name}/rows");
 }
 
 /* ---- Parsing the rows ---- */
@@ -58,6 +57,7 @@ typedef struct {
     ValueParser *parser;
     const Table *table;
     ParsedRows *output;
+    int64_t now; /* for defaults */
     size_t row;
     InputRecord record;
     const InputField **given; /* for each column, what the current row has, or NULL */
@@ -121,10 +121,12 @@ static bool match_positions(RowParser *rows, Error *error)
 }
 
 /* `field` is NULL if the row leaves the column out. */
-static bool parse_cell(Arena *arena, const Column *column, const InputField *field, Value *value, const char **cell,
-                       Error *error)
+static bool parse_cell(const RowParser *rows, const Column *column, const InputField *field, Value *value,
+                       const char **cell, Error *error)
 {
-    if (field == NULL && !read_default(arena, column, value, error))
+    Arena *arena = rows->parser->arena;
+
+    if (field == NULL && !read_default(arena, column, rows->now, value, error))
         return false;
     if (field != NULL && !field->value.format->parse(arena, column, field->value.input, value, error))
         return error_context(error, "column %s", column->name);
@@ -150,7 +152,7 @@ static bool parse_row(RowParser *rows, const InputRows *input, Error *error)
 
         if (!value_parser_reserve_for(rows->parser, column, field == NULL ? (InputValue){0} : field->value, error))
             return false;
-        if (parse_cell(arena, column, field, &rows->output->values[first + i], &rows->output->cells[first + i], error))
+        if (parse_cell(rows, column, field, &rows->output->values[first + i], &rows->output->cells[first + i], error))
             continue;
         if (field != NULL)
             return rows->record.has_names ? error_under_key(error, field->name) : error_under_index(error, i);
@@ -174,6 +176,7 @@ static bool parse_rows(ValueParser *parser, const Operation *operation, Error *e
     RowParser rows = {.parser = parser,
                       .table = parser->layout.table,
                       .output = output,
+                      .now = clock_wall_micros(),
                       .given = ARENA_ARRAY(parser->arena, const InputField *, width),
                       .is_used = ARENA_ARRAY(parser->arena, bool, width)};
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tarn/base/text.h"
+#include "tarn/commit/file_layout.h"
 #include "wide_integers.h"
 
 static const Column SNAPSHOTS = {
@@ -27,13 +28,6 @@ static void write_deletes(const Task *task, const OutputContents *contents, Buff
     parquet_writer_finish(writer, file);
 }
 
-static int compare_by_key(const OutputSortKey *key, const Value *a, const Value *b)
-{
-    if (a->is_null || b->is_null)
-        return key->nulls_first ? b->is_null - a->is_null : a->is_null - b->is_null;
-    return key->descending ? value_compare(key->column->type, b, a) : value_compare(key->column->type, a, b);
-}
-
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const Task *task = context;
@@ -42,7 +36,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 
     VECTOR_EACH (key, &task->sort_keys) {
         ptrdiff_t at = key->column - task->columns;
-        int order = compare_by_key(key, &a->values[at], &b->values[at]);
+        int order = sort_key_compare(key, &a->values[at], &b->values[at]);
 
         if (order != 0)
             return order;

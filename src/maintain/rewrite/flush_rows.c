@@ -9,10 +9,9 @@
 #include "partitions.h"
 #include "row_pages.h"
 #include "tarn/base/text.h"
+#include "tarn/commit/file_layout.h"
 #include "tarn/db/delete.h"
 #include "wide_integers.h"
-
-#define DAY_MICROS (INT64_C(86400) * 1000000)
 
 static const Column *child_for(const Column *column, size_t item)
 {
@@ -39,20 +38,7 @@ static const char *find_value_loss(const Column *column, const Value *value, Exp
         return "a 128-bit integer that Parquet would round";
     if ((type == TYPE_VARCHAR || type == TYPE_JSON) && !text_is_utf8(value->bytes))
         return "text that is not UTF-8";
-    /* As of DuckDB 1.5. */
-    if (type == TYPE_INT128 && value->natural == (UInt128)1 << 127)
-        return "the lowest 128-bit integer, which DuckDB cannot read back";
-    if (type == TYPE_INTERVAL &&
-        (value->interval.months < 0 || value->interval.days < 0 || value->interval.micros < 0 ||
-         value->interval.micros % 1000 != 0 || value->interval.micros / 1000 > UINT32_MAX))
-        return "an interval that Parquet cannot hold";
-    if ((type == TYPE_TIMESTAMP_S || type == TYPE_TIMESTAMP_MS) &&
-        (value->integer < 0 ? -value->integer : value->integer) >
-            INT64_MAX / (type == TYPE_TIMESTAMP_S ? 1000000 : 1000))
-        return "a timestamp that does not fit in microseconds";
-    return type == TYPE_TIMETZ && (value->timetz.offset_seconds != 0 || value->timetz.micros >= DAY_MICROS)
-               ? "a time with an offset, or 24:00, which Parquet would lose"
-               : NULL;
+    return parquet_scalar_loss(type, value);
 }
 
 static size_t count_leaves(const Column *column)
@@ -106,23 +92,8 @@ typedef struct {
 static bool partition_value(RowFlush *flush, const PartitionKey *key, const InlinedRow *row, const char **text)
 {
     for (size_t i = 0; i < flush->column_count; i++) {
-        const Column *column = &flush->columns[i];
-        Buffer out = {0};
-        Value value;
-
-        if (column->id != key->column_id)
-            continue;
-        if (key->transform.kind == TRANSFORM_UNKNOWN || type_is_nested(column->type))
-            return false;
-        if (row->values[i].is_null)
-            return true;
-        if (!transform_apply(key->transform, column->type, &row->values[i], &value))
-            return false;
-        value_format(&out, transform_result_type(key->transform, column->type), TEXT_DUCKDB, &value);
-        size_t size = out.size;
-
-        *text = buffer_finish(&out, flush->arena);
-        return strlen(*text) == size;
+        if (flush->columns[i].id == key->column_id)
+            return file_partition_value(flush->arena, key->transform, flush->columns[i].type, &row->values[i], text);
     }
     return false;
 }

@@ -1,17 +1,10 @@
 /* What every kind of task has: its columns, its sort order, and its outputs. */
 #include "task.h"
 
-#include <string.h>
-
 #include "partitions.h"
-#include "tarn/base/text.h"
-#include "tarn/lake/commit/sql_text.h"
-#include "tarn/lake/keys.h"
+#include "tarn/commit/file_layout.h"
 
 #define ID_BYTES 16
-#define HIGHEST_ZSTD_LEVEL 22
-/* DuckDB 1.5 makes no smaller row group, whatever the options say. Tiny ones could take a footer beyond its limit. */
-#define LEAST_GROUP_ROWS 2048
 
 static void add_leaves(Task *task, const Column *columns, size_t count)
 {
@@ -23,48 +16,10 @@ static void add_leaves(Task *task, const Column *columns, size_t count)
     }
 }
 
-/* Whether DuckDB is sure to find the quotes and brackets of this text where sql_check does. */
-static bool is_plain_sql(const char *text)
-{
-    for (const char *at = text; *at != '\0'; at++) {
-        if (*at < ' ' || *at > '~' || strchr(";$\\", *at) != NULL)
-            return false;
-    }
-    return strstr(text, "--") == NULL && strstr(text, "/*") == NULL;
-}
-
-/*
- * A table's sort key uses the newest column names, and the task's columns may be older. False if the key cannot be
- * expressed in them; the sort order then ends before it.
- */
-static bool bind_sort_key(const Task *task, const SortKey *key, OutputSortKey *bound)
-{
-    const Table *table = &task->table;
-    const Column *named = sort_key_column(task->arena, key, table->columns, table->column_count);
-    Buffer quoted = {0};
-    Error ignored;
-
-    bound->descending = key->direction != NULL && text_same_name(key->direction, "DESC");
-    bound->nulls_first = key->null_order != NULL && text_same_name(key->null_order, "NULLS_FIRST");
-    if (key->expression == NULL || (key->dialect != NULL && !text_same_name(key->dialect, "duckdb")))
-        return false;
-    if (named == NULL)
-        return columns_same_layout(task->columns, task->column_count, table->columns, table->column_count) &&
-               is_plain_sql(key->expression) &&
-               sql_check(task->arena, key->expression, SQL_EXPRESSION, &bound->expression, &ignored);
-    bound->column = column_find_id(task->columns, task->column_count, named->id);
-    if (bound->column == NULL)
-        return false;
-    buffer_add_quoted(&quoted, bound->column->name, '"');
-    bound->expression = buffer_finish(&quoted, task->arena);
-    return true;
-}
-
 Task task_new(const TableState *state, RewriteKind kind, int64_t layout_snapshot)
 {
     Task task = {
         .arena = arena_new(), .table = state->table, .options = state->options, .layout_snapshot = layout_snapshot};
-    const SortSpec *sorting = state->table.sorting;
 
     task.rewrite = (Rewrite){.task_id = text_random(task.arena, ID_BYTES),
                              .kind = kind,
@@ -74,13 +29,7 @@ Task task_new(const TableState *state, RewriteKind kind, int64_t layout_snapshot
         return task;
     task.columns = history_columns_at(task.arena, state->history, layout_snapshot, &task.column_count);
     add_leaves(&task, task.columns, task.column_count);
-    for (size_t i = 0; sorting != NULL && i < sorting->keys.count; i++) {
-        OutputSortKey bound = {0};
-
-        if (!bind_sort_key(&task, &sorting->keys.items[i], &bound))
-            break;
-        *VECTOR_ADD(task.arena, &task.sort_keys) = bound;
-    }
+    task.sort_keys = file_sort_keys(task.arena, &task.table, task.columns, task.column_count);
     return task;
 }
 
@@ -149,67 +98,19 @@ const char *task_output_path(const Task *task, const RewriteOutput *output)
     return path_resolve(task->arena, task->table.version->path, output->name, true);
 }
 
-typedef struct {
-    const char *option, *name;
-    ParquetCodec codec;
-} CodecChoice;
-
-/* Brotli becomes zstd, because Tarn reads the row ids back and has no decoder for Brotli. */
-static const CodecChoice *choose_codec(const Task *task)
-{
-    static const CodecChoice CODECS[] = {
-        {"snappy", "snappy", PARQUET_SNAPPY},    {"uncompressed", "uncompressed", PARQUET_UNCOMPRESSED},
-        {"gzip", "gzip", PARQUET_GZIP},          {"zstd", "zstd", PARQUET_ZSTD},
-        {"brotli", "zstd", PARQUET_ZSTD},        {"lz4", "lz4_raw", PARQUET_LZ4_RAW},
-        {"lz4_raw", "lz4_raw", PARQUET_LZ4_RAW},
-    };
-    const char *wanted = options_find(&task->options, "parquet_compression");
-
-    for (size_t i = 0; wanted != NULL && i < COUNT_OF(CODECS); i++) {
-        if (text_same_name(wanted, CODECS[i].option))
-            return &CODECS[i];
-    }
-    return &CODECS[0];
-}
-
 const char *task_compression(const Task *task)
 {
-    return choose_codec(task)->name;
-}
-
-/* DuckDB 1.5 lets an option be set to any number, also to one that it then cannot write with. */
-static int64_t counted_option(const Task *task, const char *option, int64_t most)
-{
-    const char *text = options_find(&task->options, option);
-    int64_t number;
-
-    return text != NULL && text_to_count(text, &number) ? MIN_OF(number, most) : 0;
+    return file_compression(&task->options);
 }
 
 ParquetWriteOptions task_write_options(const Task *task)
 {
-    const char *version = options_find(&task->options, "parquet_version");
-
-    return (ParquetWriteOptions){
-        .codec = choose_codec(task)->codec,
-        .zstd_level = (int)counted_option(task, "parquet_compression_level", HIGHEST_ZSTD_LEVEL),
-        .row_group_rows = counted_option(task, "parquet_row_group_size", INT32_MAX),
-        .row_group_bytes = counted_option(task, "parquet_row_group_size_bytes", INT64_MAX),
-        .least_group_rows = LEAST_GROUP_ROWS,
-        .is_version_2 = version != NULL && text_same_name(version, "V2"),
-    };
+    return file_write_options(&task->options);
 }
 
 size_t task_count_own_sort_keys(const Task *task)
 {
-    size_t count = 0;
-
-    VECTOR_EACH (key, &task->sort_keys) {
-        if (key->column == NULL || !type_is_ordered(key->column->type))
-            break;
-        count++;
-    }
-    return count;
+    return sort_keys_count_own(&task->sort_keys);
 }
 
 bool task_output_needs_duckdb(const Task *task, size_t output)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "emit.h"
+#include "tarn/parquet/writer.h"
 
 #define INT32_DIGITS 9
 #define INT64_DIGITS 18
@@ -198,4 +199,22 @@ void stored_type_add_value(Buffer *out, Type type, const StoredType *stored, con
     } else {
         emit_little_endian(out, bits_of_value(type, value), stored->width);
     }
+}
+
+const char *parquet_scalar_loss(TypeId type, const Value *value)
+{
+    /* As of DuckDB 1.5. */
+    if (type == TYPE_INT128 && value->natural == (UInt128)1 << 127)
+        return "the lowest 128-bit integer, which DuckDB cannot read back";
+    if (type == TYPE_INTERVAL &&
+        (value->interval.months < 0 || value->interval.days < 0 || value->interval.micros < 0 ||
+         value->interval.micros % 1000 != 0 || value->interval.micros / 1000 > UINT32_MAX))
+        return "an interval that Parquet cannot hold";
+    if ((type == TYPE_TIMESTAMP_S || type == TYPE_TIMESTAMP_MS) &&
+        (value->integer < 0 ? -value->integer : value->integer) >
+            INT64_MAX / (type == TYPE_TIMESTAMP_S ? 1000000 : 1000))
+        return "a timestamp that does not fit in microseconds";
+    return type == TYPE_TIMETZ && (value->timetz.offset_seconds != 0 || value->timetz.micros >= MICROS_PER_DAY)
+               ? "a time with an offset, or 24:00, which Parquet would lose"
+               : NULL;
 }

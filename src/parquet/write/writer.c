@@ -8,6 +8,7 @@
 /* Readers parse this to work around a writer's faults. The number is the writer's own, and not Tarn's release. */
 #define CREATED_BY "tarn version 1"
 #define ORDER_OF_TYPE 1
+#define FULL_FOOTER_SIZE (8 * MEBIBYTE)
 
 enum {
     GROUP_COLUMNS = 1,
@@ -88,6 +89,11 @@ void parquet_writer_add_row(ParquetWriter *writer, const Value *values)
         write_row_group(writer);
 }
 
+bool parquet_writer_is_full(const ParquetWriter *writer, size_t size)
+{
+    return writer->group_count > 0 && (writer->file.size >= size || writer->groups.size >= FULL_FOOTER_SIZE);
+}
+
 static void write_footer(const ParquetWriter *writer, Buffer *out)
 {
     OpenStruct footer = {.out = out};
@@ -112,6 +118,10 @@ void parquet_writer_finish(ParquetWriter *writer, Buffer *file)
 {
     if (writer->held_rows > 0)
         write_row_group(writer);
+    if (file->data == NULL) {
+        *file = writer->file;
+        writer->file = (Buffer){0};
+    }
     buffer_add(file, writer->file.data, writer->file.size);
     size_t footer_start = file->size;
 

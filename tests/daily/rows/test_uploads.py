@@ -1,12 +1,15 @@
 """How a body of rows arrives: in pieces, gzipped, past the limits, from callers without the right, or not at all."""
 
+import contextlib
 import gzip
+import os
 import socket
 
+import pyarrow as pa
 import pytest
 
 from tests.blackbox.support import create, eventually
-from tests.daily.rows.support import MEBIBYTE, path_of, post
+from tests.daily.rows.support import MEBIBYTE, arrow, files_of, path_of, post
 
 LINE = b'{"x": 1}' + b" " * 1015 + b"\n"
 LIMIT = 8 * MEBIBYTE
@@ -77,3 +80,75 @@ def test_a_body_that_cannot_be_unpacked_is_refused(lake, table, body, headers, c
         reply = post(lake.tarn, table, body, headers=headers)
     assert reply.status == 400
     assert cause in reply.json()["error"]["message"]
+
+
+def test_a_body_of_the_limit_lands_however_it_comes(lake, table):
+    body = LINE * (LIMIT // len(LINE))
+    chunks = (body[start : start + 70000] for start in range(0, LIMIT, 70000))
+    replies = [post(lake.tarn, table, sent, key=table).ok() for sent in (body, chunks, gzip.compress(body, 1))]
+    assert replies == [replies[0]] * 3
+    assert lake.duck(f"SELECT sum(x) FROM {table}") == [(LIMIT // len(LINE),)]
+
+
+def test_all_bodies_together_have_four_times_the_limit(lake, table):
+    with contextlib.ExitStack() as stack:
+        for _ in range(5):
+            stack.enter_context(begin(lake.tarn, lake.secret, table, LIMIT, 6 * MEBIBYTE + len(LINE)))
+        eventually(lambda: spooled(lake) == 30 * MEBIBYTE)
+        post(lake.tarn, table, LINE * 3000).error(503, "unavailable")
+    eventually(lambda: not list(lake.work.iterdir()))
+    post(lake.tarn, table, LINE * 3000).ok()
+
+
+def test_an_arrow_body_may_unpack_to_four_times_the_limit(lake, table):
+    texts = pa.DictionaryArray.from_arrays([0] * 33, ["a" * MEBIBYTE])
+    post(lake.tarn, table, arrow(pa.table({"s": texts})), merge_schema=True).error(413, "too_large")
+    post(lake.tarn, table, arrow(pa.table({"s": texts[:31]})), merge_schema=True).ok()
+
+
+def test_creating_needs_the_schema_and_changing_columns_needs_admin(lake, table):
+    writer, maker = lake.caller(f"write table {table}"), lake.caller("write schema main")
+    for body in (LINE, LINE * 2000):
+        post(writer, table, body, create=True, merge_schema=True).ok()
+        with lake.unchanged():
+            post(writer, f"{table}_new", body, create=True).error(403, "forbidden")
+            post(writer, table, body + b'{"y": 1}', merge_schema=True).error(403, "forbidden")
+        post(maker, f"{table}_{len(body)}", body, create=True).ok()
+    assert (len(files_of(lake, table)), files_of(lake, f"{table}_new")) == (1, [])
+    post(lake.caller(f"admin table {table}"), table, b'{"y": 1}', merge_schema=True).ok()
+    eventually(lambda: f"rows main.{table}" in lake.tarn.stderr)
+
+
+def test_a_right_that_ends_during_the_upload_stops_it(lake, table):
+    secret = lake.token(f"write table {table}", name="brief")
+    with begin(lake.tarn, secret, table, 3 * MEBIBYTE, 2 * MEBIBYTE) as connection:
+        eventually(lambda: spooled(lake) > 0)
+        lake.tarn.request("DELETE", "tokens/brief").ok()
+        connection.sendall(LINE * 1024)
+        assert connection.makefile("rb").readline().split()[1] == b"401"
+    assert not files_of(lake, table)
+
+
+def test_a_lake_s_own_rules_hold(new_lake):
+    with new_lake() as lake:
+        lake.tarn.commit(create("t")).ok()
+        read_only = lake.replica("--read-only")
+        post(lake.tarn, "t", LINE).ok()
+        lake.tarn.commit({"op": "set_option", "name": "require_commit_message", "value": True}).ok()
+        for body in (LINE, LINE * 2000):
+            post(read_only, "t", body, message="m").error(403, "forbidden")
+            assert "require_commit_message" in post(lake.tarn, "t", body).error(400, "invalid_request")["message"]
+        assert not files_of(lake, "t")
+
+
+def test_the_file_of_a_killed_server_goes_at_the_next_start(new_lake):
+    with new_lake() as lake:
+        lake.work = lake.folder / "work"
+        lake.work.mkdir()
+        lake.serve("--work-dir", lake.work).commit(create("t")).ok()
+        with begin(lake.tarn, "", "t", LIMIT, 2 * MEBIBYTE):
+            eventually(lambda: spooled(lake) > 0)
+            lake.tarn.kill()
+        os.utime(next(lake.work.iterdir()), (0, 0))
+        lake.serve("--work-dir", lake.work)
+        eventually(lambda: not list(lake.work.iterdir()))
