@@ -95,7 +95,7 @@ def drop_schema(history):
 
 
 def create_table(history):
-    if len(history.state.tables) == 2:
+    if len(history.state.tables) >= 2:
         return False
     _create(history, history.state.schemas[-1], history.name("t"), replace=False)
 

@@ -17,6 +17,7 @@ class Version:
 
     snapshot: int
     state: State
+    only_appends: bool
 
 
 class History:
@@ -68,11 +69,11 @@ class History:
         self.log.append(f"tarn:   {method}({', '.join(shown)})")
         return getattr(self.writer, method)(*arguments, **members)
 
-    def record(self, snapshot):
+    def record(self, snapshot, only_appends=False):
         self.log.append(f"        -- snapshot {snapshot}")
         if self.versions and self.versions[-1].snapshot == snapshot:
-            self.versions.pop()
-        self.versions.append(Version(snapshot, copy.deepcopy(self.state)))
+            only_appends = self.versions.pop().only_appends
+        self.versions.append(Version(snapshot, copy.deepcopy(self.state), only_appends))
 
     def spans(self, snapshots):
         """Each version with those of `snapshots` at which it holds, if there are any."""

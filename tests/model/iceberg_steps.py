@@ -95,6 +95,7 @@ class IcebergWriters:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Delete operation did not match any records")
                 if isinstance(commit := plan(self, history, table), PlannedCommit):
+                    table.writes += 1
                     return author, plan.__name__, commit
 
 

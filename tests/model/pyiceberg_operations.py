@@ -172,7 +172,7 @@ def _iceberg_type(column, ids):
 
 def create_table(writers, history, _):
     """Half of the tables are staged, and come with their first rows."""
-    if len(history.state.tables) == 2:
+    if len(history.state.tables) >= 2:
         return None
     columns = [Column(history.number(), KEY, "int32")]
     columns += [_new_column(history, history.name("c")) for _ in range(history.rng.randint(1, 3))]

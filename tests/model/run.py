@@ -213,7 +213,7 @@ class SharedLake:
                     raise
                 self._note_duckdb_refusal(error)
                 return False
-        history.record(self.last_write())
+        history.record(self.last_write(), only_appends(history))
         return False
 
     def _despite_job(self, action, *arguments):
@@ -242,7 +242,7 @@ class SharedLake:
         self.client.create_schema("main", if_not_exists=True)
         written = self.last_write()
         for history in histories:
-            history.record(written)
+            history.record(written, only_appends(history))
 
     def _may_replace_delete_file(self, history):
         """DuckDB alone dates such deletes by its first attempt at the commit, so a retry takes rows from the past:

@@ -25,6 +25,8 @@ class Table:
     """`id` survives a rename but not a replacement. `rows` maps keys to rows; a row or struct maps ids to values.
 
     Iceberg's writers change a row by removing it and adding another. `incarnations` numbers those, by key.
+    `writes` counts the operations that may have changed the rows or the definition. A clone's `origin` is its original
+    as it was when the two were last the same, and `cloned_at` the snapshot that was asked for, if any.
     """
 
     id: int
@@ -36,6 +38,9 @@ class Table:
     sort_by: list[tuple[int, str]] = field(default_factory=list)
     comment: str | None = None
     incarnations: dict[int, int] = field(default_factory=dict)
+    writes: int = 0
+    origin: "Table | None" = None
+    cloned_at: int | None = None
 
     @property
     def sql_name(self):

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tests.model import clone_operations as clones
 from tests.model import definition_operations as definitions
 from tests.model import row_operations as rows
 
@@ -36,6 +37,9 @@ OPERATIONS = [
     Operation(rows.drop_files, 2, only=TARN),
     Operation(rows.truncate_table, 1),
     Operation(rows.restore_table, 7, only=TARN),
+    Operation(clones.clone_table, 9, only=TARN),
+    Operation(clones.publish_table, 22, on_table=False, only=TARN, alone=True),
+    Operation(clones.revert_snapshot, 10, only=TARN, alone=True),
     Operation(rows.flush, 10, only=DUCKDB, alone=True),
     Operation(rows.merge, 8, only=DUCKDB, alone=True),
     Operation(rows.rewrite, 4, only=DUCKDB, alone=True),
@@ -68,6 +72,8 @@ OPERATIONS = [
 
 # The client can make these only while it knows the table's rows and columns.
 CLIENT_WRITES = (rows.append, rows.delete, rows.update, rows.upsert, rows.overwrite)
+# These stand in the way of no publish.
+HARMLESS = (rows.flush, rows.merge, rows.rewrite, definitions.set_option, definitions.rename_table, clones.clone_table)
 
 
 def make_step(history):
@@ -101,6 +107,7 @@ def _make_overtaken(history):
     if not tables:
         return False
     table = rng.choice(tables)
+    table.writes += 1
     # Once its snapshot has expired, or the files that it names are gone, such a transaction is refused.
     history.lake.finish_job()
     own, other = rows.split_keys(history, table)
@@ -156,8 +163,15 @@ def _make_any(history, operations):
         tables = [table for table in history.state.tables.values() if _may_follow(history, table, operation.make)]
         if operation.on_table and not tables:
             continue
-        if _make(history, operation.make, *([history.rng.choice(tables)] if operation.on_table else [])):
+        if _make(history, operation.make, *([_choose_table(history, tables, operation)] if operation.on_table else [])):
             return operation
+
+
+def _choose_table(history, tables, operation):
+    """An original is mostly left to maintenance, or few of its clones could be published."""
+    originals = {table.origin.id for table in history.state.tables.values() if table.origin}
+    spared = set() if operation.make in HARMLESS else originals
+    return history.rng.choices(tables, [0.2 if table.id in spared else 1 for table in tables])[0]
 
 
 def _may_follow(history, table, make):
@@ -180,6 +194,7 @@ def _make(history, make, *tables):
         return False
     for table in tables:
         history.touched.setdefault(table.id, []).append(make)
+        table.writes += make not in HARMLESS
     history.counts[make.__name__, _author(history)] += 1
     return True
 
