@@ -19,6 +19,7 @@ from bench.run import Run, Scale
 from bench.scenarios import (
     appends,
     builds,
+    clones,
     commits,
     compact,
     contention,
@@ -66,6 +67,7 @@ GROUPS = {
         updates,
         refresh,
         neighbours,
+        clones,
         large_commits,
         expire,
         compact,

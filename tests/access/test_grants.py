@@ -190,6 +190,13 @@ OPERATIONS = [
     ({"op": "drop_files", "table": "S.t", "file_ids": [0]}, *TABLE_WRITE),
     ({"op": "truncate_table", "table": "S.t"}, *TABLE_WRITE),
     ({"op": "restore_table", "table": "S.t", "to_tag": "S"}, *TABLE_ADMIN),
+    ({"op": "clone_table", "table": "S.new", "from": "S.t"}, *SCHEMA_WRITE),
+    (
+        {"op": "publish_table", "table": "S.t", "from": "S.clone"},
+        ["write table S.t", "read table S.clone"],
+        ["read table S.t", "admin table S.clone"],
+    ),
+    ({"op": "revert_snapshot", "table": "S.t", "snapshot": 0}, *TABLE_WRITE),
 ]
 
 
@@ -344,6 +351,11 @@ def test_each_operation_needs_its_level(guarded, table, operation, enough, too_l
     operation = json.loads(text.replace('"file_id": 0', f'"file_id": {file_id}').replace("[0]", f"[{file_id}]"))
     if operation["op"] == "import_files":
         guarded.copy(f"../data/{table}/t/in.parquet", "SELECT 1::BIGINT AS x, 2 AS y")
+    if "from" in operation:
+        guarded.write(f"{table}/t/a", range(10))
+        guarded.tarn.commit({"op": "clone_table", "table": f"{table}.clone", "from": f"{table}.t"}).ok()
+    if operation["op"] == "revert_snapshot":
+        operation["snapshot"] = reply["snapshot"]["id"]
     allowed, weak = (
         guarded.caller(*(grant.replace("S", table) for grant in grants), "write table s.other")
         for grants in (enough, too_little)

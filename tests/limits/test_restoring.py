@@ -1,4 +1,4 @@
-"""Limits on restore_table."""
+"""Limits on restore_table and clone_table."""
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,10 +15,7 @@ def assert_refused(lake, limit, operation):
         limit.refuses(lake.tarn.commit(operation))
 
 
-@tries("files that a restore brings back")
-def test_files(lake, limit):
-    target = lake.tarn.commit(append("t", imaginary("a"))).ok()["snapshot"]["id"]
-    lake.tarn.commit({"op": "truncate_table", "table": "t"}).ok()
+def multiply_file(lake, limit, target):
     lake.sql(
         """INSERT INTO ducklake_data_file (data_file_id, table_id, begin_snapshot, end_snapshot, path, path_is_relative,
                                            file_format, record_count, file_size_bytes, row_id_start)
@@ -27,7 +24,20 @@ def test_files(lake, limit):
         [limit.value],
     )
     lake.sql("UPDATE ducklake_snapshot SET next_file_id = %s WHERE snapshot_id >= %s", [2 * limit.value, target])
+
+
+@tries("files that a restore brings back")
+def test_files(lake, limit):
+    target = lake.tarn.commit(append("t", imaginary("a"))).ok()["snapshot"]["id"]
+    lake.tarn.commit({"op": "truncate_table", "table": "t"}).ok()
+    multiply_file(lake, limit, target)
     assert_refused(lake, limit, restore(target))
+
+
+@tries("files that a clone, a publish or a revert links or copies")
+def test_cloned_files(lake, limit):
+    multiply_file(lake, limit, lake.tarn.commit(append("t", imaginary("a"))).ok()["snapshot"]["id"])
+    assert_refused(lake, limit, {"op": "clone_table", "table": "copy", "from": "t"})
 
 
 @tries("deleted positions that a restore stores")

@@ -9,7 +9,8 @@
 #define WILDCARDS "*?["
 
 /* How DuckDB and the clients, a job, and a commit that links or copies a file begin its name. */
-static const char *const ENGINE_PREFIXES[] = {"ducklake-", "tarn-", "restored-", "shared-", "dropped-"};
+static const char *const ENGINE_PREFIXES[] = {"ducklake-",  "tarn-",   "restored-", "cloned-",
+                                              "published-", "shared-", "dropped-"};
 
 bool shared_folder_detect(DbConnection *db, Arena *arena, const Rights *rights, const Table *table, bool *is_shared,
                           Error *error)
