@@ -178,7 +178,6 @@ static bool write_files(PlanWriter *writer, Error *error)
         write_copy(writer, change, *new_id);
         write_deletes(writer, change, *new_id++);
     }
-    db_add_file_origins(context->db, copies->from_table_id, &copies->old_ids, copies->to_table_id, &copies->new_ids);
     db_add_file_origins(context->db, copies->from_table_id, &writer->old_delete_ids, copies->to_table_id,
                         &writer->new_delete_ids);
     return db_flush(context->db, error) && (ended_count == (int64_t)writer->ended_ids.count ||
@@ -253,6 +252,7 @@ bool plan_apply(CommitContext *context, const TransferPlan *plan, CachedTable *t
     VECTOR_EACH (ended, &plan->ended_rows)
         writer.ended_row_count += (int64_t)ended->row_ids.count;
     staging_copy_details(context, &writer.copies);
+    staging_add_origins(context, &writer.copies);
     if (!context->is_provisional && (!write_files(&writer, error) || !write_rows(&writer, error)))
         return false;
     log_changes(&writer);
