@@ -36,11 +36,18 @@ bool duckdb_open_folder(const DuckdbOptions *options, const Storage *storage, Ar
 void duckdb_close_folder(DuckdbFolder *folder);
 const char *duckdb_file_path(const DuckdbFolder *folder, const char *name);
 bool duckdb_write_file(const DuckdbFolder *folder, const char *name, Bytes contents, Error *error);
+/* Puts a file of `storage` in the folder: as a hard link where there can be one, or else as a copy. Do not write to it.
+ */
+bool duckdb_add_file(const DuckdbFolder *folder, const char *name, const Storage *storage, const char *path,
+                     Error *error);
+/* Removes a file of the folder, or a folder in it with all that it holds. */
+void duckdb_remove(const DuckdbFolder *folder, const char *name);
 /* Reads a file that the SQL wrote, of at most `limit` bytes, into the folder's arena. */
 bool duckdb_read_file(const DuckdbFolder *folder, const char *name, size_t limit, Bytes *contents, Error *error);
 
 typedef struct {
-    const char *program; /* from duckdb_find */
+    const char *program;  /* from duckdb_find */
+    const char *settings; /* NULL, or SET statements, which run before the configuration is locked */
     Bytes sql;
     int niceness;
     size_t threads;          /* 0 for one */

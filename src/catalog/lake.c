@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "catalog/load/job.h"
 #include "tarn/base/memory.h"
 #include "tarn/commit/ownership.h"
 
@@ -116,7 +117,7 @@ void lake_start_writing(LakeHandle *lake)
                                                           .workers = catalog->workers,
                                                           .timeout_seconds = catalog->options->commit_timeout_seconds});
     context->committer = lake->committer;
-    lake->maintainer = maintainer_start(context);
+    lake->maintainer = maintainer_start(context, (RightsSource){load_job_find_rights, lake});
     lake->mirror = mirror_new(context, lake->planner, catalog->workers);
 }
 

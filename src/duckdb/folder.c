@@ -13,6 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tarn/storage/scratch.h"
+
 #define FOLDER_PREFIX "tarn-task-"
 #define OPEN_FOLDER_LIMIT 8
 /* A new folder is locked within this time. */
@@ -108,6 +110,20 @@ bool duckdb_write_file(const DuckdbFolder *folder, const char *name, Bytes conte
 
     written = (file == NULL || fclose(file) == 0) && written;
     return written || error_set(error, ERROR_UNAVAILABLE, "cannot write in %s: %s", folder->path, strerror(errno));
+}
+
+bool duckdb_add_file(const DuckdbFolder *folder, const char *name, const Storage *storage, const char *path,
+                     Error *error)
+{
+    const char *to = duckdb_file_path(folder, name);
+
+    return storage_link_scratch(storage, folder->arena, path, to) ||
+           storage_copy(storage, path, folder->storage, to, true, error);
+}
+
+void duckdb_remove(const DuckdbFolder *folder, const char *name)
+{
+    remove_folder(duckdb_file_path(folder, name));
 }
 
 bool duckdb_read_file(const DuckdbFolder *folder, const char *name, size_t limit, Bytes *contents, Error *error)

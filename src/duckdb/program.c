@@ -15,7 +15,7 @@
 #include "tarn/base/clock.h"
 #include "tarn/base/text.h"
 
-#define POLL_MICROS 5000
+#define POLL_MICROS 2000
 #define MESSAGE_LIMIT 600
 
 static bool is_program(const char *path)
@@ -62,6 +62,8 @@ static bool write_script(const DuckdbFolder *folder, const DuckdbScript *script,
                   MAX_OF(script->threads, 1), (size_t)((double)folder->options->memory * DUCKDB_MANAGED_SHARE));
     buffer_add_quoted(&sql, duckdb_file_path(folder, ""), '\'');
     buffer_add_text(&sql, "];\nSET enable_external_access = false;\n");
+    if (script->settings != NULL)
+        buffer_printf(&sql, "%s\n", script->settings);
     /* This locks the configuration, and unlike that setting also stops the shell's own commands. */
     buffer_add_text(&sql, ".safe_mode\n");
     buffer_add(&sql, script->sql.data, script->sql.size);

@@ -4,7 +4,7 @@
 #include "tarn/base/suggestion.h"
 #include "tarn/base/text.h"
 
-const char *const JOB_TYPE_NAMES[] = {"flush", "compact", "expire", "cleanup", "orphans", "check"};
+const char *const JOB_TYPE_NAMES[] = {"flush", "compact", "expire", "cleanup", "orphans", "check", "load"};
 const char *const JOB_STATE_NAMES[] = {"queued", "running", "done", "failed", "cancelled"};
 
 #define OF(type) (1U << JOB_##type)
@@ -18,10 +18,12 @@ static const struct {
     bool is_cumulative;
 } COUNTS[COUNT_KIND_COUNT] = {
     [COUNT_TASKS] = {"tasks", REWRITING, true},
-    [COUNT_ROWS] = {"rows", REWRITING, true},
+    [COUNT_ROWS] = {"rows", REWRITING | OF(LOAD), true},
     [COUNT_DELETES] = {"deletes", OF(FLUSH), true},
-    [COUNT_FILES_READ] = {"files_read", OF(COMPACT), true},
-    [COUNT_FILES_WRITTEN] = {"files_written", REWRITING, true},
+    [COUNT_FILES_READ] = {"files_read", OF(COMPACT) | OF(LOAD), true},
+    [COUNT_FILES_WRITTEN] = {"files_written", REWRITING | OF(LOAD), true},
+    [COUNT_FILES_SKIPPED] = {"files_skipped", OF(LOAD), false},
+    [COUNT_BAD_ROWS] = {"bad_row_count", OF(LOAD), false},
     [COUNT_CONFLICTS] = {"conflicts", REWRITING, true},
     [COUNT_SKIPPED] = {"skipped_count", EVERY_TYPE, false},
     [COUNT_SNAPSHOTS] = {"snapshots_expired", OF(EXPIRE), true},
@@ -51,7 +53,7 @@ bool job_type_parse(const char *text, JobType *type, Error *error)
             return true;
         suggestion_offer(&suggestion, JOB_TYPE_NAMES[*type]);
     }
-    error_fill(error, ERROR_INVALID_REQUEST, "a job's type is flush, compact, expire, cleanup, orphans or check");
+    error_fill(error, ERROR_INVALID_REQUEST, "a job's type is flush, compact, expire, cleanup, orphans, check or load");
     if (suggestion.best != NULL)
         error_fill_hint(error, "did you mean \"%s\"?", suggestion.best);
     return false;

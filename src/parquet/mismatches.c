@@ -49,7 +49,7 @@ bool mismatches_report(const Mismatches *mismatches, Error *error)
     if (mismatches->has_extra)
         buffer_add_text(&text, "; \"ignore_extra_columns\": true leaves out columns that the table lacks");
     if (mismatches->has_other)
-        buffer_add_text(&text, "; rewrite the file to suit the table, or import it into a table of its own");
+        buffer_add_text(&text, "; a job of type \"load\" rewrites the file to suit the table, if no value changes");
     error_fill_hint(error, "%s", buffer_text(&text) + strlen("; "));
     buffer_free(&text);
     return false;

@@ -1,7 +1,7 @@
 /*
  * The catalog's calls on maintenance jobs. A job on a table is for that table's admins. Every other job, and every job
- * that expires snapshots or removes files, is for the lake's admins. A job that the caller may not see fails just as
- * one that does not exist. All but catalog_wait_for_job block.
+ * that expires snapshots or removes files, is for the lake's admins. A load is also for the writer who starts it. A job
+ * that the caller may not see fails just as one that does not exist. All but catalog_wait_for_job block.
  */
 #ifndef TARN_CATALOG_JOBS_H
 #define TARN_CATALOG_JOBS_H
@@ -16,6 +16,7 @@ typedef struct {
     const char *older_than; /* an age or a timestamp; NULL takes the lake's option */
     int64_t max_removals;   /* NONE takes the default */
     bool dry_run, purge;
+    LoadRequest load; /* of a load */
 } JobRequest;
 
 typedef struct {

@@ -25,16 +25,24 @@ void db_read_jobs(DbConnection *db, Arena *arena, const JobQuery *query, JobReco
 /* A queued job is cancelled at once, a running one at its next checkpoint. */
 void db_cancel_job(DbConnection *db, int64_t id);
 
+/* Each queue runs one job at a time. */
+typedef enum {
+    QUEUE_MAINTENANCE,
+    QUEUE_LOADS,
+} JobQueue;
+
 /*
  * Marks a job as running, and counts the attempt. With an `id` of NONE it chooses the job: one that an earlier leader
  * left running, or else the oldest job of the caller who has waited longest for a turn.
  */
-void db_take_job(DbConnection *db, Arena *arena, int64_t id, JobRecords *taken);
-/* Saves the job's `state`, `attempts` and `error` with the progress and the result, and reads `cancel_requested`. */
+void db_take_job(DbConnection *db, Arena *arena, JobQueue queue, int64_t id, JobRecords *taken);
+/* Saves the job's `state`, `attempts`, `table_id` and `error` with the progress and the result, and reads
+ * `cancel_requested`. */
 void db_save_job(DbConnection *db, JobRecord *job, const JobProgress *progress, const JobResult *result);
 /* When the scheduler last queued a job of this type, or NONE. */
 void db_read_last_scheduled(DbConnection *db, JobType type, int64_t *time);
 void db_count_unfinished_jobs(DbConnection *db, int64_t *count);
+void db_count_unfinished_loads(DbConnection *db, int64_t *count);
 void db_read_created_by_tarn(DbConnection *db, bool *created);
 /* The database's clock, by which snapshots and scheduled files are dated. */
 void db_read_now(DbConnection *db, int64_t *now);

@@ -21,7 +21,9 @@ void db_resign(Database *database, Leadership *leadership);
 
 /* Takes the worker's lock, unless someone has it. After a failure of either call, discard the connection. */
 bool db_try_to_work(DbConnection *db, const Leadership *leadership, bool *works, Error *error);
-/* Call it after db_try_to_work, whether or not that got the lock. */
+/* The same for loads, which run beside the other jobs under a lock of their own. */
+bool db_try_to_load(DbConnection *db, bool *loads, Error *error);
+/* Call it after either, whether or not that got the lock. */
 bool db_stop_working(DbConnection *db, Error *error);
 
 #endif

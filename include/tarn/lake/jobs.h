@@ -7,7 +7,7 @@
 
 #include "tarn/base/error.h"
 #include "tarn/base/metrics.h"
-#include "tarn/base/vector.h"
+#include "tarn/lake/load.h"
 
 typedef enum {
     JOB_FLUSH,
@@ -16,6 +16,7 @@ typedef enum {
     JOB_CLEANUP,
     JOB_ORPHANS,
     JOB_CHECK,
+    JOB_LOAD,
     JOB_TYPE_COUNT,
 } JobType;
 
@@ -48,6 +49,8 @@ typedef enum {
     COUNT_DELETES,
     COUNT_FILES_READ,
     COUNT_FILES_WRITTEN,
+    COUNT_FILES_SKIPPED,
+    COUNT_BAD_ROWS,
     COUNT_CONFLICTS,
     COUNT_SKIPPED,
     COUNT_SNAPSHOTS,
@@ -99,6 +102,8 @@ typedef struct {
     TextList removed_paths;        /* of cleanup and orphans */
     VECTOR(CheckFinding) findings; /* of check */
     JobNotes iceberg_refusals;     /* likewise: the tables that Iceberg cannot serve, which is no damage */
+    BadRows bad_rows;              /* of load */
+    int64_t snapshot;              /* likewise: the one that it made, or zero */
 } JobResult;
 
 /* ---- Jobs ---- */
@@ -112,6 +117,7 @@ typedef struct {
     int64_t max_removals;
     bool dry_run, purge, scheduled;
     const char *requested_by;
+    const LoadRequest *load; /* only while a load is being queued or run */
     JobState state;
     bool cancel_requested;
     int64_t attempts; /* how often it was started since it last made progress */

@@ -17,6 +17,10 @@ typedef enum {
     ROW_FORMAT_PARQUET,
 } RowFormat;
 
+bool row_format_parse(const char *text, RowFormat *format, Error *error);
+/* NULL for an unknown one. */
+const char *row_format_name(RowFormat format);
+
 /* What the caller has not set is NULL, NONE or unknown. */
 typedef struct {
     RowFormat format;
@@ -25,6 +29,11 @@ typedef struct {
     int64_t skip_lines;
     const char *delimiter, *null_text, *date_format, *timestamp_format, *decimal_separator, *encoding;
 } LoadOptions;
+
+/* Refuses a text option that makes no sense. */
+bool load_options_check(const LoadOptions *options, Error *error);
+/* The character that checked options give, or NUL if they give none. */
+char load_options_delimiter(const LoadOptions *options);
 
 typedef struct {
     const char *path;          /* NULL in a request's body */
@@ -37,8 +46,9 @@ typedef VECTOR(BadRow) BadRows;
 
 typedef struct {
     const CommitResult *commit; /* NULL if there was nothing to commit */
-    int64_t row_count, files_skipped;
+    int64_t row_count, files_read, files_written, files_skipped;
     BadRows bad_rows;
+    TextList remarks; /* on lines that were left out as titles */
 } LoadOutcome;
 
 /* The body of a request, in a file. */
@@ -50,5 +60,16 @@ typedef struct {
     CommitNote note;
     IdempotencyKey key;
 } Upload;
+
+/* What a load job is to do. */
+typedef struct LoadRequest {
+    const char *table;
+    TextList paths; /* each may be a pattern */
+    LoadOptions options;
+    CommitNote note;
+    /* The catalog sets these. */
+    const char *key; /* the idempotency key of the job's commit */
+    Caller caller;   /* whose rights it runs with; without authentication it has no name */
+} LoadRequest;
 
 #endif

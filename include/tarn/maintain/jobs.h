@@ -7,6 +7,7 @@
 #define TARN_MAINTAIN_JOBS_H
 
 #include "tarn/lake/jobs.h"
+#include "tarn/load.h"
 #include "tarn/maintain.h"
 
 /*
@@ -19,11 +20,19 @@ bool job_submit(const LakeContext *lake, DbConnection *db, Arena *arena, const c
 bool job_check_now(const LakeContext *lake, DbConnection *db, Arena *arena, int64_t table_id, JobResult *result,
                    Error *error);
 
+LoadContext lake_context_for_loads(const LakeContext *lake);
+
 typedef struct Maintainer Maintainer;
 
-Maintainer *maintainer_start(const LakeContext *lake);
-/* Has it read the queue now, without waiting for its next poll. */
-void maintainer_wake(Maintainer *maintainer);
+/* Finds what the starter of a load may do now. Without authentication the rights are NULL. Blocks. */
+typedef struct {
+    bool (*find)(void *context, Arena *arena, const Caller *caller, const Rights **rights, Error *error);
+    void *context;
+} RightsSource;
+
+Maintainer *maintainer_start(const LakeContext *lake, RightsSource rights);
+/* Has it read the queue of this type of job now, without waiting for its next poll. */
+void maintainer_wake(Maintainer *maintainer, JobType type);
 /* Has it resign, without waiting. A running job stays unfinished, for the next leader to resume. */
 void maintainer_dismiss(Maintainer *maintainer);
 /* The same, but waits. Call this before the committer stops. */

@@ -6,6 +6,7 @@
 #include "tarn/base/text.h"
 #include "tarn/catalog/jobs.h"
 #include "tarn/lake/json.h"
+#include "tarn/lake/load_json.h"
 
 static void write_notes(JsonWriter *out, const char *key, const JobNotes *notes)
 {
@@ -59,6 +60,14 @@ void encode_job_result(JsonWriter *out, JobType type, const JobResult *result)
     if (type == JOB_CHECK) {
         write_findings(out, result);
         write_notes(out, "iceberg_refusals", &result->iceberg_refusals);
+    }
+    if (type == JOB_LOAD) {
+        bad_rows_write_json(out, &result->bad_rows);
+        json_write_key(out, "snapshot");
+        if (result->snapshot == 0)
+            json_write_null(out);
+        else
+            json_write_int(out, result->snapshot);
     }
     json_end_object(out);
 }
@@ -191,9 +200,8 @@ static void queue_job(WorkItem *item)
         reply_with_job(&work->reply);
 }
 
-bool start_job(Call *call)
+static bool decode_maintenance(Call *call, JobCall *work)
 {
-    JobCall *work = ARENA_NEW(call->arena, JobCall);
     JobRequest *request = &work->request;
     const char *type = NULL;
     const JsonMember members[] = {
@@ -206,11 +214,35 @@ bool start_job(Call *call)
         {"wait", MEMBER_BOOL, &work->waits, false},
     };
 
-    *work = (JobCall){.call = call, .request.max_removals = NONE, .queue.run = queue_job, .reply.run = reply_with_job};
-    if (!json_read_members(call->body, members, COUNT_OF(members), &call->error))
+    return json_read_members(call->body, members, COUNT_OF(members), &call->error);
+}
+
+static bool decode_load(Call *call, JobCall *work)
+{
+    JobRequest *request = &work->request;
+    const char *type = NULL;
+    const JsonMember members[] = {
+        {"type", MEMBER_TEXT, &type, true},
+        {"dry_run", MEMBER_BOOL, &request->dry_run, false},
+        {"wait", MEMBER_BOOL, &work->waits, false},
+    };
+
+    if (!load_request_read_json(call->arena, call->body, members, COUNT_OF(members), &request->load, &call->error))
         return false;
-    if (!job_type_parse(type, &request->type, &call->error))
+    request->table = request->load.table;
+    return true;
+}
+
+bool start_job(Call *call)
+{
+    JobCall *work = ARENA_NEW(call->arena, JobCall);
+    const char *type = json_string_value(json_object_get(call->body, "type"));
+
+    *work = (JobCall){.call = call, .request.max_removals = NONE, .queue.run = queue_job, .reply.run = reply_with_job};
+    if (type != NULL && !job_type_parse(type, &work->request.type, &call->error))
         return error_under_key(&call->error, "type");
+    if (!(work->request.type == JOB_LOAD ? decode_load : decode_maintenance)(call, work))
+        return false;
     catalog_submit(&call->session, &work->queue);
     return true;
 }

@@ -1,6 +1,7 @@
 /* Starting, finding, listing and cancelling jobs, and waiting for one to finish. */
 #include "tarn/catalog/jobs.h"
 
+#include "catalog/load/job.h"
 #include "checks.h"
 #include "tarn/base/clock.h"
 #include "tarn/db/jobs.h"
@@ -27,14 +28,17 @@ static bool find_job(const CatalogSession *session, DbConnection *db, int64_t id
     JobQuery query = {.table_id = NONE, .last_id = id, .limit = 1, .with_results = true};
     JobRecords found = {0};
     const char *table_name = NULL;
-    bool is_admin = false;
+    bool may_see = false;
 
     if (!read_jobs(session, db, query, &found, error))
         return false;
     if (found.count > 0 && found.items[0].id == id &&
-        !admin_label_table(session, db, found.items[0].table_id, &table_name, &is_admin, error))
+        !admin_label_table(session, db, found.items[0].table_id, &table_name, &may_see, error))
         return false;
-    if (!is_admin)
+    if (found.count > 0 && found.items[0].id == id && found.items[0].type == JOB_LOAD &&
+        !load_job_show(session, db, &found.items[0], &may_see, error))
+        return false;
+    if (!may_see)
         return error_set(error, ERROR_NOT_FOUND, "there is no job %" PRId64 " that you may see", id);
     *job = (JobInfo){found.items[0], table_name};
     return true;
@@ -118,7 +122,8 @@ static bool queue_job(const CatalogSession *session, DbConnection *db, const Job
     if ((request->type == JOB_EXPIRE || job_type_removes_files(request->type)) &&
         !admin_check_lake_admin(session, error))
         return false;
-    if (!admin_find_table(session, db, request->table, &record->table_id, error) ||
+    if (!(request->type == JOB_LOAD ? load_job_prepare(session, db, &request->load, record, error)
+                                    : admin_find_table(session, db, request->table, &record->table_id, error)) ||
         !db_label_object(db, session->arena, NONE, record->table_id, &label, error))
         return false;
     job->table_name = label.name;
@@ -135,7 +140,7 @@ bool catalog_start_job(const CatalogSession *session, const JobRequest *request,
 
     db_release(db);
     if (queued)
-        maintainer_wake(session->lake->maintainer);
+        maintainer_wake(session->lake->maintainer, request->type);
     return queued;
 }
 

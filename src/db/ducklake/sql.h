@@ -15,6 +15,7 @@
 #define LEASES_LOCK "1415672434, " LAKE_KEY
 #define WORKER_LOCK "1415672435, " LAKE_KEY
 #define STAGING_LOCK "1415672436, " LAKE_KEY
+#define LOADER_LOCK "1415672437, " LAKE_KEY
 
 #define LOCK_TIMEOUT "30s"
 /* How long the holder of the writers' lock or the staging lock may leave PostgreSQL waiting. */

@@ -1,9 +1,9 @@
-/* A job's progress and result, to and from their stored form. */
+/* A job's request, progress and result, to and from their stored form. */
 #include "job_results.h"
 
 #include "tarn/base/json_writer.h"
 #include "tarn/base/text.h"
-#include "tarn/json.h"
+#include "tarn/lake/load_json.h"
 
 const char *stored_progress_write(Arena *arena, const JobProgress *progress)
 {
@@ -61,6 +61,33 @@ const char *stored_result_write(Arena *arena, JobType type, const JobResult *res
         json_end_object(&out);
     }
     json_end_array(&out);
+    bad_rows_write_json(&out, &result->bad_rows);
+    json_write_member_int(&out, "snapshot", result->snapshot);
+    json_end_object(&out);
+    return buffer_finish(&text, arena);
+}
+
+const char *stored_load_write(Arena *arena, const LoadRequest *load)
+{
+    const Caller *caller = &load->caller;
+    Buffer text = {0};
+    JsonWriter out = {.out = &text};
+
+    json_begin_object(&out);
+    load_request_write_json(&out, load);
+    json_write_member_text(&out, "key", load->key);
+    json_write_member_text(&out, "caller", caller->name);
+    json_write_member_text(&out, "secret_hash", caller->secret_hash);
+    if (caller->claims != NULL) {
+        json_begin_member_array(&out, "claims");
+        VECTOR_EACH (claim, caller->claims) {
+            json_begin_object(&out);
+            json_write_member_text(&out, "name", claim->name);
+            json_write_member_text(&out, "value", claim->value);
+            json_end_object(&out);
+        }
+        json_end_array(&out);
+    }
     json_end_object(&out);
     return buffer_finish(&text, arena);
 }
@@ -122,5 +149,39 @@ const JobResult *stored_result_read(Arena *arena, const char *text)
                                                                .path = text_at(item, "path"),
                                                                .message = text_at(item, "message"),
                                                                .advice = text_at(item, "advice")};
+    json_array_foreach (json_object_get(json, "bad_rows"), index, item)
+        *VECTOR_ADD(arena, &result->bad_rows) = (BadRow){.path = text_at(item, "path"),
+                                                         .line = json_integer_value(json_object_get(item, "line")),
+                                                         .column = text_at(item, "column"),
+                                                         .text = text_at(item, "text"),
+                                                         .message = text_at(item, "message"),
+                                                         .row = text_at(item, "row")};
+    result->snapshot = json_integer_value(json_object_get(json, "snapshot"));
     return result;
+}
+
+const LoadRequest *stored_load_read(Arena *arena, const char *text)
+{
+    LoadRequest *load = ARENA_NEW(arena, LoadRequest);
+    Claims *claims = ARENA_NEW(arena, Claims);
+    const char *secret_hash = "";
+    json_t *stored_claims = NULL;
+    const JsonMember members[] = {
+        {"key", MEMBER_TEXT, &load->key, true},
+        {"caller", MEMBER_TEXT, &load->caller.name, false},
+        {"secret_hash", MEMBER_TEXT, &secret_hash, false},
+        {"claims", MEMBER_ARRAY, &stored_claims, false},
+    };
+    size_t index;
+    json_t *json;
+    json_t *item;
+
+    if (!parse(arena, text, &json) ||
+        !load_request_read_json(arena, json, members, COUNT_OF(members), load, &(Error){0}))
+        return NULL;
+    (void)snprintf(load->caller.secret_hash, sizeof load->caller.secret_hash, "%s", secret_hash);
+    json_array_foreach (stored_claims, index, item)
+        *VECTOR_ADD(arena, claims) = (Claim){text_at(item, "name"), text_at(item, "value")};
+    load->caller.claims = stored_claims == NULL ? NULL : claims;
+    return load;
 }

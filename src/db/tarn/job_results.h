@@ -12,5 +12,7 @@ const char *stored_result_write(Arena *arena, JobType type, const JobResult *res
 /* These give NULL for NULL, and for text that is not JSON: a damaged row must not stop the queue. */
 const JobProgress *stored_progress_read(Arena *arena, const char *text);
 const JobResult *stored_result_read(Arena *arena, const char *text);
+const char *stored_load_write(Arena *arena, const LoadRequest *load);
+const LoadRequest *stored_load_read(Arena *arena, const char *text);
 
 #endif

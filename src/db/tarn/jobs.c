@@ -12,8 +12,9 @@
 #define JOB_COLUMNS_WITH(result)                                                                                       \
     "job_id, type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by, state,"                \
     " cancel_requested, attempts, progress, " result ", error, created_at, started_at, finished_at"
-#define JOB_COLUMNS JOB_COLUMNS_WITH("result")
-#define QUERIED_COLUMNS JOB_COLUMNS_WITH("CASE WHEN $5 THEN result END")
+#define JOB_COLUMNS JOB_COLUMNS_WITH("result") ", request"
+/* Only the job's runner needs the request, and a lake that is served read-only may lack that column. */
+#define QUERIED_COLUMNS JOB_COLUMNS_WITH("CASE WHEN $5 THEN result END") ", NULL::text"
 
 static int find_name(const char *const *names, int count, const Row *row, int column)
 {
@@ -54,6 +55,7 @@ static bool take_job(void *context, const Row *row, Error *error)
         .created_at = row_time(row, 15),
         .started_at = optional_time(row, 16),
         .finished_at = optional_time(row, 17),
+        .load = stored_load_read(arena, row_text(arena, row, 18)),
     };
     return job->type < JOB_TYPE_COUNT ||
            error_set(error, ERROR_UNSUPPORTED, "job %" PRId64 " has a type that this Tarn does not know", job->id);
@@ -81,14 +83,15 @@ void db_add_job(DbConnection *db, Arena *arena, const JobRecord *job, int64_t wa
         " AND finished_at < now() - interval '1 minute' ORDER BY job_id DESC OFFSET " KEPT_JOBS "))",
         PARAMS(JOB_TYPE_NAMES[job->type], param_bool(job->scheduled), job->requested_by));
     db_queue(db,
-             "INSERT INTO tarn_job (type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by)"
-             " SELECT $1, $2, $3, $4, $5, $6, $7, $8 WHERE (" UNFINISHED_COUNT
+             "INSERT INTO tarn_job (type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by,"
+             " request) SELECT $1, $2, $3, $4, $5, $6, $7, $8, $10 WHERE (" UNFINISHED_COUNT
              " AND requested_by IS NOT DISTINCT FROM $8::text) < $9"
              " RETURNING " JOB_COLUMNS,
              PARAMS(JOB_TYPE_NAMES[job->type], param_optional(db, job->table_id),
                     job->older_than == NONE ? NULL : param_time(db, job->older_than),
                     param_optional(db, job->max_removals), param_bool(job->dry_run), param_bool(job->purge),
-                    param_bool(job->scheduled), job->requested_by, param_int(db, waiting_limit)),
+                    param_bool(job->scheduled), job->requested_by, param_int(db, waiting_limit),
+                    job->load == NULL ? NULL : stored_load_write(db->scratch, job->load)),
              take_job, ROW_TARGET(db, arena, added));
 }
 
@@ -113,17 +116,18 @@ void db_cancel_job(DbConnection *db, int64_t id)
 
 #define NEXT_JOB                                                                                                       \
     "SELECT job_id FROM (SELECT DISTINCT ON (requested_by) job_id, state, requested_by FROM tarn_job"                  \
-    "  WHERE finished_at IS NULL ORDER BY requested_by, job_id) f ORDER BY state <> 'running',"                        \
+    "  WHERE finished_at IS NULL AND (type = 'load') = $2 ORDER BY requested_by, job_id) f"                            \
+    " ORDER BY state <> 'running',"                                                                                    \
     " (SELECT max(started_at) FROM tarn_job j WHERE j.requested_by IS NOT DISTINCT FROM f.requested_by"                \
     "  AND NOT j.scheduled) NULLS FIRST, job_id LIMIT 1"
 
-void db_take_job(DbConnection *db, Arena *arena, int64_t id, JobRecords *taken)
+void db_take_job(DbConnection *db, Arena *arena, JobQueue queue, int64_t id, JobRecords *taken)
 {
     db_queue(db,
              "UPDATE tarn_job SET state = 'running', attempts = attempts + 1, started_at = coalesce(started_at, now())"
              " WHERE job_id = coalesce($1, (" NEXT_JOB "))"
              " AND finished_at IS NULL RETURNING " JOB_COLUMNS,
-             PARAMS(param_optional(db, id)), take_job, ROW_TARGET(db, arena, taken));
+             PARAMS(param_optional(db, id), param_bool(queue == QUEUE_LOADS)), take_job, ROW_TARGET(db, arena, taken));
 }
 
 void db_save_job(DbConnection *db, JobRecord *job, const JobProgress *progress, const JobResult *result)
@@ -132,11 +136,12 @@ void db_save_job(DbConnection *db, JobRecord *job, const JobProgress *progress, 
     const char *message = job->error == NULL ? NULL : text_repair_utf8(db->scratch, job->error);
 
     db_queue(db,
-             "UPDATE tarn_job SET state = $2, attempts = $6,"
+             "UPDATE tarn_job SET state = $2, attempts = $6, table_id = $7,"
              " progress = $3, result = $4, error = $5, finished_at = CASE WHEN $2 <> 'running' THEN now() END"
              " WHERE job_id = $1 RETURNING cancel_requested",
              PARAMS(param_int(db, job->id), JOB_STATE_NAMES[job->state], stored_progress_write(db->scratch, progress),
-                    stored_result_write(db->scratch, job->type, result), message, param_int(db, job->attempts)),
+                    stored_result_write(db->scratch, job->type, result), message, param_int(db, job->attempts),
+                    param_optional(db, job->table_id)),
              take_bool, &job->cancel_requested);
 }
 
@@ -150,6 +155,11 @@ void db_read_last_scheduled(DbConnection *db, JobType type, int64_t *time)
 void db_count_unfinished_jobs(DbConnection *db, int64_t *count)
 {
     db_queue(db, UNFINISHED_COUNT, NO_PARAMS, take_int, count);
+}
+
+void db_count_unfinished_loads(DbConnection *db, int64_t *count)
+{
+    db_queue(db, UNFINISHED_COUNT " AND type = 'load'", NO_PARAMS, take_int, count);
 }
 
 void db_read_created_by_tarn(DbConnection *db, bool *created)

@@ -161,6 +161,12 @@ bool db_try_to_work(DbConnection *db, const Leadership *leadership, bool *works,
     return key == leadership->key || error_set(error, ERROR_UNAVAILABLE, "the catalog has been restored");
 }
 
+bool db_try_to_load(DbConnection *db, bool *loads, Error *error)
+{
+    db_queue(db, "SELECT pg_try_advisory_lock(" LOADER_LOCK "), " LIMIT_IDLE_TIME, NO_PARAMS, take_bool, loads);
+    return db_flush(db, error);
+}
+
 bool db_stop_working(DbConnection *db, Error *error)
 {
     db_rollback(db);

@@ -3,8 +3,8 @@
 
 #include "maintain/rewrite/wide_integers.h"
 #include "tarn/base/text.h"
+#include "tarn/duckdb/copy.h"
 
-#define ROW_GROUPS_IN_MEMORY 8
 /* DuckDB 1.5's default size of a dictionary. */
 #define DICTIONARY_VALUES 24576
 #define CSV_BUFFER_FLOOR MEBIBYTE
@@ -15,15 +15,6 @@ static Buffer *add_input(const Task *task, Script *script, const char *name)
 
     input->name = name;
     return &input->contents;
-}
-
-static bool has_blobs(const Column *columns, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (columns[i].type.id == TYPE_BLOB || has_blobs(columns[i].children, columns[i].child_count))
-            return true;
-    }
-    return false;
 }
 
 /* DuckDB 1.5's dictionaries take -0.0 and 0.0 for one value, so a file that has -0.0 is written without them. */
@@ -44,22 +35,11 @@ static void choose_dictionary(Buffer *sql, const Task *task)
 static void write_target(Buffer *sql, const Task *task, size_t number, size_t memory)
 {
     ParquetWriteOptions options = task_write_options(task);
-    int64_t most = (int64_t)((double)memory * DUCKDB_MANAGED_SHARE / ROW_GROUPS_IN_MEMORY);
 
-    buffer_printf(
-        sql,
-        "\n) TO 'out-%zu.parquet' (FORMAT parquet, COMPRESSION %s, PARQUET_VERSION %s, ROW_GROUP_SIZE_BYTES %" PRId64,
-        number, task_compression(task), options.is_version_2 ? "V2" : "V1",
-        options.row_group_bytes > 0 ? MIN_OF(options.row_group_bytes, most) : most);
-    if (options.row_group_rows > 0)
-        buffer_printf(sql, ", ROW_GROUP_SIZE %" PRId64, options.row_group_rows);
-    if (options.codec == PARQUET_ZSTD && options.zstd_level > 0)
-        buffer_printf(sql, ", COMPRESSION_LEVEL %d", options.zstd_level);
+    buffer_printf(sql, "\n) TO 'out-%zu.parquet' (", number);
+    sql_write_parquet_options(sql, &options, task_compression(task), memory, task->columns, task->column_count);
     if (columns_have_floats(task->columns, task->column_count))
         buffer_add_text(sql, ", DICTIONARY_SIZE_LIMIT getvariable('dictionary')");
-    /* DuckDB 1.5 looks for a blob's escaped text in a Bloom filter, and so skips the row groups that have the blob. */
-    if (has_blobs(task->columns, task->column_count))
-        buffer_add_text(sql, ", WRITE_BLOOM_FILTER false");
     buffer_add_text(sql, ", FIELD_IDS {");
     for (size_t i = 0; i < task->column_count; i++) {
         sql_write_field_ids(sql, &task->columns[i], task->columns[i].name);

@@ -1,6 +1,7 @@
 /* Competing to be the lake's leader, and running the queued and the scheduled jobs as the leader. */
 #include <stdlib.h>
 
+#include "load_queue.h"
 #include "maintain/iceberg/cleanup.h"
 #include "maintain/remove/pending_files.h"
 #include "run.h"
@@ -28,6 +29,7 @@ struct Maintainer {
      */
     DbConnection *db;
     Schedule *schedule; /* NULL if nothing is scheduled */
+    LoadQueue *loads;
     PendingFiles pending;
     int64_t lag_due_at, generated_due_at; /* on the monotonic clock */
     int64_t generated_removed_at;         /* on the wall clock, or NONE */
@@ -52,17 +54,25 @@ static bool take_and_run(Maintainer *maintainer, int64_t id, RunningJob *run, Er
 {
     JobRecords taken = {0};
     int64_t unfinished = 0;
+    int64_t loads = 0;
 
-    db_take_job(maintainer->db, run->arena, id, &taken);
+    db_take_job(maintainer->db, run->arena, QUEUE_MAINTENANCE, id, &taken);
+    db_count_unfinished_loads(maintainer->db, &loads);
     db_count_unfinished_jobs(maintainer->db, &unfinished);
     if (!db_flush(maintainer->db, error))
         return false;
     maintainer->metrics.unfinished_jobs = unfinished;
+    if (loads > 0)
+        load_queue_wake(maintainer->loads);
     if (taken.count == 0)
         return true;
     run->job = taken.items[0];
     run->on_yield = run->job.type == JOB_FLUSH ? NULL : run_due_flushes;
-    if (!run_to_end(run, error))
+    load_queue_begin_polling(maintainer->loads);
+    bool ended = run_to_end(run, error);
+
+    load_queue_end_polling(maintainer->loads);
+    if (!ended)
         return false;
     maintainer->metrics.jobs[run->job.type][run->job.state]++;
     maintainer->pending.next_at = 0;
@@ -211,29 +221,36 @@ static int64_t take_turn(Background *background)
     return database_idle_pause(database, POLL_MICROS);
 }
 
-Maintainer *maintainer_start(const LakeContext *lake)
+Maintainer *maintainer_start(const LakeContext *lake, RightsSource rights)
 {
     Maintainer *maintainer = memory_alloc(sizeof(Maintainer));
 
     maintainer->lake = lake;
     maintainer->generated_removed_at = NONE;
+    maintainer->loads = load_queue_start(lake, rights, &maintainer->metrics);
     background_start(&maintainer->background, take_turn, 0);
     return maintainer;
 }
 
-void maintainer_wake(Maintainer *maintainer)
+void maintainer_wake(Maintainer *maintainer, JobType type)
 {
-    background_wake(&maintainer->background);
+    if (type == JOB_LOAD)
+        load_queue_wake(maintainer->loads);
+    else
+        background_wake(&maintainer->background);
 }
 
 void maintainer_dismiss(Maintainer *maintainer)
 {
+    load_queue_dismiss(maintainer->loads);
     background_dismiss(&maintainer->background);
 }
 
 void maintainer_stop(Maintainer *maintainer)
 {
+    load_queue_dismiss(maintainer->loads);
     background_stop(&maintainer->background);
+    load_queue_stop(maintainer->loads);
     free(maintainer);
 }
 

@@ -11,8 +11,8 @@
 #define ATTEMPT_LIMIT 20
 
 static JobBody *const BODIES[JOB_TYPE_COUNT] = {
-    [JOB_FLUSH] = run_rewrites,  [JOB_COMPACT] = run_rewrites, [JOB_EXPIRE] = run_expire,
-    [JOB_CLEANUP] = run_cleanup, [JOB_ORPHANS] = run_orphans,  [JOB_CHECK] = run_check,
+    [JOB_FLUSH] = run_rewrites,  [JOB_COMPACT] = run_rewrites, [JOB_EXPIRE] = run_expire, [JOB_CLEANUP] = run_cleanup,
+    [JOB_ORPHANS] = run_orphans, [JOB_CHECK] = run_check,      [JOB_LOAD] = run_load,
 };
 
 static int64_t count_committed_work(const RunningJob *run)
@@ -51,6 +51,12 @@ bool run_checkpoint(RunningJob *run, Error *error)
         run->interrupted = true;
     }
     return !run->interrupted;
+}
+
+bool run_save_now(RunningJob *run, Error *error)
+{
+    run->saved_at = clock_monotonic_micros() - SAVE_MICROS;
+    return run_checkpoint(run, error);
 }
 
 bool run_yield(RunningJob *run, Error *error)
@@ -115,7 +121,7 @@ static void resume_counts(RunningJob *run)
 {
     const JobResult *saved = run->job.result;
 
-    if (saved == NULL || run->job.dry_run)
+    if (saved == NULL || run->job.dry_run || run->job.type == JOB_LOAD)
         return;
     for (JobCountKind kind = 0; kind < COUNT_KIND_COUNT; kind++)
         run->result.counts[kind] = job_count_is_cumulative(kind) ? saved->counts[kind] : 0;
@@ -162,11 +168,15 @@ static bool attempt(RunningJob *run, Error *error)
 bool run_to_end(RunningJob *run, Error *error)
 {
     JobRecord *job = &run->job;
+    bool has_landed = false;
 
     resume_counts(run);
     run->earlier_work = count_committed_work(run);
     run_begin_phase(run, "starting", NONE);
-    bool finished = attempt(run, error);
+    /* A load that has landed is done, even if it has been cancelled since. */
+    if (job->type == JOB_LOAD && !run_recover_load(run, &has_landed, error))
+        return false;
+    bool finished = has_landed || attempt(run, error);
 
     db_rollback(run->db);
     if (!finished && !job->cancel_requested &&

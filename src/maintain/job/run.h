@@ -8,8 +8,7 @@
 
 #include <stdatomic.h>
 
-#include "tarn/lake/jobs.h"
-#include "tarn/maintain.h"
+#include "tarn/maintain/jobs.h"
 
 typedef struct RunningJob {
     const LakeContext *lake;
@@ -19,6 +18,7 @@ typedef struct RunningJob {
     const atomic_bool *stopping;                   /* set when the server stops; may be NULL */
     bool (*on_yield)(void *context, Error *error); /* may be NULL */
     void *context;
+    RightsSource rights; /* for a load */
 
     JobProgress progress;
     JobResult result;
@@ -30,7 +30,9 @@ typedef struct RunningJob {
 
 typedef bool JobBody(RunningJob *run, Error *error);
 
-JobBody run_rewrites, run_expire, run_cleanup, run_orphans, run_check;
+JobBody run_rewrites, run_expire, run_cleanup, run_orphans, run_check, run_load;
+/* Finds out whether an earlier attempt of a load has committed, and then fills in the result. */
+bool run_recover_load(RunningJob *run, bool *has_landed, Error *error);
 
 /* Runs `run->job`, which db_take_job has returned, and saves how it ended. False if it is still unfinished. */
 bool run_to_end(RunningJob *run, Error *error);
@@ -39,6 +41,8 @@ bool run_confirm_ownership(RunningJob *run, Error *error);
 void run_begin_phase(RunningJob *run, const char *phase, int64_t total);
 /* Saves the progress if that is due, and fails if the job must stop. Call it outside any transaction. */
 bool run_checkpoint(RunningJob *run, Error *error);
+/* A checkpoint that saves whether or not that is due. */
+bool run_save_now(RunningJob *run, Error *error);
 /* A checkpoint at which the scheduler may also run flush jobs, on the same connection. */
 bool run_yield(RunningJob *run, Error *error);
 /* Sleeps, and yields meanwhile. */

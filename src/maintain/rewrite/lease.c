@@ -2,7 +2,7 @@
 #include "tarn/base/clock.h"
 #include "tarn/base/digest.h"
 #include "tarn/base/text.h"
-#include "tarn/base/thread.h"
+#include "tarn/commit/await.h"
 #include "tarn/db/delete.h"
 #include "task.h"
 
@@ -45,23 +45,6 @@ bool task_load(DbConnection *db, Arena *arena, const TaskRecord *record, Task *t
     return true;
 }
 
-typedef struct {
-    CommitSubmission commit;
-    pthread_mutex_t mutex;
-    pthread_cond_t decided;
-    bool is_decided;
-} AwaitedCommit;
-
-static void signal_decided(WorkItem *item)
-{
-    AwaitedCommit *awaited = CONTAINER_OF(item, AwaitedCommit, commit.done);
-
-    pthread_mutex_lock(&awaited->mutex);
-    awaited->is_decided = true;
-    pthread_cond_signal(&awaited->decided);
-    pthread_mutex_unlock(&awaited->mutex);
-}
-
 bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *key, const CommitResult **result,
                  Error *error)
 {
@@ -76,23 +59,13 @@ bool task_commit(const LakeContext *lake, Task *task, const char *author, const 
                              .note = {.author = author, .message = is_flush ? "flush" : "compaction"},
                              .operations = {.items = &operation, .count = 1},
                              .key = {.text = key, .arrived_at = clock_monotonic_micros()}};
-    AwaitedCommit awaited = {
-        .commit = {.arena = task->arena, .request = &request, .caller = "", .done.run = signal_decided, .error = error},
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .decided = PTHREAD_COND_INITIALIZER,
-    };
+    CommitSubmission commit = {.arena = task->arena, .request = &request, .caller = "", .error = error};
 
     if (!task_verify(lake, task, error))
         return false;
     text_sha256(bytes_of(task->rewrite.task_id), request.key.request_hash);
-    committer_submit(lake->committer, &awaited.commit);
-    pthread_mutex_lock(&awaited.mutex);
-    while (!awaited.is_decided)
-        pthread_cond_wait(&awaited.decided, &awaited.mutex);
-    pthread_mutex_unlock(&awaited.mutex);
-    pthread_cond_destroy(&awaited.decided);
-    pthread_mutex_destroy(&awaited.mutex);
-    *result = awaited.commit.result;
+    committer_await_commit(lake->committer, &commit);
+    *result = commit.result;
     if (*result != NULL)
         return true;
     /* No request names the operation or its table, so a table that has gone is a conflict like any other. */
