@@ -19,6 +19,7 @@ static bool follows(const char *message, const char *at, const char *before)
 static size_t match_option(const char *message, const char *at, const char *member)
 {
     bool is_quoted = *at == '"';
+    bool is_subject = at == message || follows(message, at, ": ");
     bool is_asked_for = follows(message, at, "set ") || follows(message, at, "give ") || follows(message, at, "needs ");
 
     if (!text_starts_with(at + is_quoted, member))
@@ -31,7 +32,7 @@ static size_t match_option(const char *message, const char *at, const char *memb
         follows(message, at, "table "))
         return 0;
     bool is_option = is_asked_for || strchr(member, '_') != NULL || *rest == '=' ||
-                     (at == message && text_starts_with(rest, " must "));
+                     (is_subject && (text_starts_with(rest, " must ") || text_starts_with(rest, " is ")));
 
     return is_option ? strlen(member) : 0;
 }

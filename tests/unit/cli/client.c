@@ -60,6 +60,8 @@ START_TEST(options_become_flags_and_users_text_stays)
         {"with merge_schema=true, it is added", "with --merge-schema, it is added"},
         {"set encoding, for example to latin1", "set --encoding, for example to latin1"},
         {"set format to csv", "set --input-format to csv"},
+        {"a.json was not loaded: delimiter is for CSV", "a.json was not loaded: --delimiter is for CSV"},
+        {"column \"a\": \"format\" is not a date", "column \"a\": \"format\" is not a date"},
         {"set header to true or false", "set --header or --no-header"},
         {"the header has the column date_format twice", "the header has the column date_format twice"},
         {"\"set merge_schema\" in /in/skip_lines.csv", "\"set merge_schema\" in /in/skip_lines.csv"},
