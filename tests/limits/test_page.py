@@ -11,6 +11,11 @@ from tests.harness import REPOSITORY, run_tarn
 from tests.limits.page import ROWS, TRIED
 
 ELSEWHERE = {
+    "bad rows that a load may skip": ("daily/load/test_values.py", "test_bad_rows_have_a_limit"),
+    "size of a row of CSV or JSON in a load": ("daily/load/test_limits.py", "test_a_row_has_a_limit"),
+    "growth of a compressed file in a load": ("daily/load/test_limits.py", "test_a_file_may_not_grow_without_end"),
+    "different sets of columns among a load's files": ("daily/load/test_limits.py", "test_layouts_have_a_limit"),
+    "different keys in a load's JSON": ("daily/load/test_limits.py", "test_keys_have_a_limit"),
     "`limit` of `GET rows`": ("daily/read/test_first_rows.py", "test_a_mistake_is_named"),
     "reply of `GET rows`": ("daily/read/test_first_rows.py", "test_a_reply_past_the_limit_is_refused"),
     "bytes of files that `GET rows` copies to search them": (

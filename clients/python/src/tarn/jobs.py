@@ -56,5 +56,5 @@ def _describe_progress(job: Json) -> str:
     progress = job["progress"]
     if progress is None:
         return str(job["state"])
-    total = "" if progress["total"] is None else f" of {progress['total']:,}"
+    total = "" if progress.get("total") is None else f" of {progress['total']:,}"
     return f"{progress['phase']}, {progress['done']:,}{total}"
