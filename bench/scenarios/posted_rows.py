@@ -51,7 +51,7 @@ def _time_small(run: Run, request: Request, count: int) -> Timing:
 
 def _measure_large(run: Run, count: int) -> None:
     values = ", ".join(
-        f"{column.expression(f'(range // {ROWS_PER_FILE})', f'range % {ROWS_PER_FILE}', count)} AS {column.name}"
+        f"{column.expression(f'(range // {ROWS_PER_FILE})', f'(range % {ROWS_PER_FILE})', count)} AS {column.name}"
         for column in COLUMNS
     )
     rows = f"(SELECT {values} FROM range({count}))"

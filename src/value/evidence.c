@@ -21,7 +21,8 @@ enum {
     SAW_TIMESTAMP = 1 << 6,
     SAW_TIMESTAMP_NS = 1 << 7,
     SAW_TIMESTAMPTZ = 1 << 8,
-    SAW_TEXT = 1 << 9,
+    SAW_FAR_YEAR = 1 << 9, /* one that timestamp_ns lacks */
+    SAW_TEXT = 1 << 10,
 };
 
 static bool survives_double(Bytes text, const Number *number)
@@ -86,14 +87,16 @@ static unsigned classify_text(Bytes text)
 
     if (text.size < DATE_SIZE || !char_is_digit(at[0]) || at[4] != '-' || at[7] != '-' || !char_is_digit(at[9]))
         return SAW_TEXT;
+    unsigned far_year = memcmp(at, "1678", 4) < 0 || memcmp(at, "2261", 4) > 0 ? SAW_FAR_YEAR : 0;
+
     if (text.size == DATE_SIZE)
-        return parses_as(TYPE_DATE, text) ? SAW_DATE : SAW_TEXT;
+        return parses_as(TYPE_DATE, text) ? SAW_DATE | far_year : SAW_TEXT;
     if (text.size < sizeof "2000-01-01T00:00" - 1 || !char_is_one_of(at[DATE_SIZE], "T ") || at[DATE_SIZE + 3] != ':')
         return SAW_TEXT;
     for (size_t i = DATE_SIZE + 1; i < text.size; i++)
         has_zone |= char_is_one_of(at[i], "+-ZzUuGg");
     if (parses_as(TYPE_TIMESTAMP, text))
-        return has_zone ? SAW_TIMESTAMPTZ : SAW_TIMESTAMP;
+        return has_zone ? SAW_TIMESTAMPTZ : SAW_TIMESTAMP | far_year;
     return !has_zone && parses_as(TYPE_TIMESTAMP_NS, text) ? SAW_TIMESTAMP_NS : SAW_TEXT;
 }
 
@@ -129,8 +132,8 @@ Type evidence_new_type(const ScalarEvidence *evidence)
     } PLAIN[] = {
         {SAW_BOOLEAN, TYPE_BOOLEAN},
         {SAW_INTEGER, TYPE_INT64},
-        {SAW_DATE, TYPE_DATE},
-        {SAW_DATE | SAW_TIMESTAMP, TYPE_TIMESTAMP},
+        {SAW_DATE | SAW_FAR_YEAR, TYPE_DATE},
+        {SAW_DATE | SAW_TIMESTAMP | SAW_FAR_YEAR, TYPE_TIMESTAMP},
         {SAW_DATE | SAW_TIMESTAMP | SAW_TIMESTAMP_NS, TYPE_TIMESTAMP_NS},
         {SAW_TIMESTAMPTZ, TYPE_TIMESTAMPTZ},
     };

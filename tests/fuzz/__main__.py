@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from . import iceberg_seeds, parquet_seeds, text_seeds
+from . import iceberg_seeds, parquet_seeds, row_seeds, text_seeds
 
 SOURCE = Path(__file__).parents[2] / "src"
 # The sources whose short string literals are the words that a target's parser knows.
@@ -14,6 +14,8 @@ VOCABULARY = {
     "manifest": ["manifest/avro_*.c", "manifest/foreign_spec.c", "manifest/reader.c"],
     "filter": ["filter/**/*.c", "value/type*.c"],
     "value": ["value/*.c"],
+    "ndjson": ["json/scanner.c"],
+    "arrow": ["rows/arrow/schema.c"],
     "request": [
         "api/codec/*.c",
         "api/commit/**/*.c",
@@ -27,7 +29,7 @@ VOCABULARY = {
 def dictionary(target: str, seeds: list[bytes]) -> str:
     sources = b"".join(path.read_bytes() for pattern in VOCABULARY[target] for path in SOURCE.glob(pattern))
     words = set(re.findall(rb'"([^"\\%\n]{1,32})"', re.sub(rb"#include.*|'\\?.'", b"", sources)))
-    if target not in ("parquet", "deletes"):
+    if target not in ("parquet", "deletes", "arrow"):
         words.update(re.findall(rb"[\w.+-]{2,40}", b" ".join(seeds)))
     return "".join('"' + "".join(f"\\x{byte:02x}" for byte in word) + '"\n' for word in sorted(words))
 
@@ -40,6 +42,8 @@ def main(folder: Path) -> None:
         "filter": [text.encode() for text in text_seeds.filter_seeds()],
         "value": list(text_seeds.value_seeds()),
         "request": [text.encode() for text in text_seeds.request_seeds()],
+        "ndjson": list(row_seeds.ndjson_seeds()),
+        "arrow": list(row_seeds.arrow_seeds()),
     }
     for target, seeds in targets.items():
         (folder / target).mkdir(parents=True)

@@ -1,6 +1,6 @@
 # Fuzzing with libFuzzer, under AddressSanitizer and UBSan. Each tests/fuzz/NAME.c is a target.
 
-FUZZ_TARGETS ?= parquet deletes manifest filter value request
+FUZZ_TARGETS ?= parquet deletes manifest filter value request ndjson arrow
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 
@@ -18,6 +18,8 @@ $(FUZZ)/bin/manifest: $(call fuzz_modules,json) $(patsubst %,$(FUZZ)/objects/src
 	json_outline avro $(addprefix avro_,codec container record schema))
 $(FUZZ)/bin/filter: $(call fuzz_modules,filter)
 $(FUZZ)/bin/value: $(call fuzz_modules,value)
+$(FUZZ)/bin/ndjson $(FUZZ)/bin/arrow: $(call fuzz_modules,duckdb) \
+	$(patsubst %.c,$(FUZZ)/objects/%.o,$(wildcard src/rows/*.c src/rows/arrow/*.c))
 $(FUZZ)/bin/request: $(call fuzz_modules,filter lake storage) $(patsubst %,$(FUZZ)/objects/src/%.o,http/target http/error \
 	api/scan/plan_request \
 	$(addprefix api/codec/,codec columns input table_keys) $(addprefix api/commit/,request operations data metadata tables views))

@@ -7,6 +7,7 @@
 #include "tarn/catalog/rows.h"
 #include "tarn/http/error.h"
 #include "tarn/lake/commit/json.h"
+#include "tarn/lake/load_json.h"
 
 typedef struct {
     Call *call;
@@ -21,17 +22,6 @@ typedef struct {
 
 /* ---- The reply ---- */
 
-static void write_bad_row(JsonWriter *out, const BadRow *row)
-{
-    json_begin_object(out);
-    json_write_member_int(out, "line", row->line);
-    json_write_member_text(out, "column", row->column);
-    json_write_member_text(out, "text", row->text);
-    json_write_member_text(out, "message", row->message);
-    json_write_member_text(out, "row", row->row);
-    json_end_object(out);
-}
-
 static void write_outcome(JsonWriter *out, const LoadOutcome *outcome)
 {
     json_begin_object(out);
@@ -41,10 +31,7 @@ static void write_outcome(JsonWriter *out, const LoadOutcome *outcome)
     if (outcome->files_skipped > 0)
         json_write_member_int(out, "files_skipped", outcome->files_skipped);
     json_write_member_int(out, "bad_row_count", (int64_t)outcome->bad_rows.count);
-    json_begin_member_array(out, "bad_rows");
-    VECTOR_EACH (row, &outcome->bad_rows)
-        write_bad_row(out, row);
-    json_end_array(out);
+    bad_rows_write_json(out, &outcome->bad_rows);
     json_end_object(out);
 }
 

@@ -8,17 +8,10 @@
 #include "tarn/base/text.h"
 #include "tarn/dispatch/idempotency_key.h"
 
-typedef struct {
+static const struct {
     const char *name;
     RowFormat format;
-} FormatName;
-
-static const FormatName FORMATS[] = {
-    {"csv", ROW_FORMAT_CSV},   {"ndjson", ROW_FORMAT_NDJSON}, {"jsonl", ROW_FORMAT_NDJSON},
-    {"json", ROW_FORMAT_JSON}, {"arrow", ROW_FORMAT_ARROW},   {"parquet", ROW_FORMAT_PARQUET},
-};
-
-static const FormatName MEDIA_TYPES[] = {
+} MEDIA_TYPES[] = {
     {"text/csv", ROW_FORMAT_CSV},
     {"application/csv", ROW_FORMAT_CSV},
     {"text/tab-separated-values", ROW_FORMAT_CSV},
@@ -37,11 +30,13 @@ static const FormatName MEDIA_TYPES[] = {
 static const char *const CSV_OPTIONS[] = {"header",      "skip_lines",       "delimiter",        "null_text",
                                           "date_format", "timestamp_format", "decimal_separator"};
 
-static RowFormat find_format(const FormatName *names, size_t count, const char *text, size_t size)
+static RowFormat find_format(const char *content_type)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (strlen(names[i].name) == size && strncasecmp(names[i].name, text, size) == 0)
-            return names[i].format;
+    size_t size = strcspn(content_type, "; \t");
+
+    for (size_t i = 0; i < COUNT_OF(MEDIA_TYPES); i++) {
+        if (strlen(MEDIA_TYPES[i].name) == size && strncasecmp(MEDIA_TYPES[i].name, content_type, size) == 0)
+            return MEDIA_TYPES[i].format;
     }
     return ROW_FORMAT_UNKNOWN;
 }
@@ -55,15 +50,8 @@ static bool read_format(Call *call, RowFormat *format)
         error_fill(&call->error, ERROR_INVALID_REQUEST, "the body is a form, and must be the rows themselves");
         return error_hint(&call->error, "with curl, use --data-binary @FILE or -T FILE -X POST instead of -F");
     }
-    if (name == NULL) {
-        *format = type == NULL ? ROW_FORMAT_UNKNOWN
-                               : find_format(MEDIA_TYPES, COUNT_OF(MEDIA_TYPES), type, strcspn(type, "; \t"));
-        return true;
-    }
-    *format = find_format(FORMATS, COUNT_OF(FORMATS), name, strlen(name));
-    return *format != ROW_FORMAT_UNKNOWN ||
-           error_set(&call->error, ERROR_INVALID_REQUEST,
-                     "format must be csv, ndjson, json, arrow or parquet, not \"%.100s\"", name);
+    *format = type == NULL ? ROW_FORMAT_UNKNOWN : find_format(type);
+    return name == NULL || row_format_parse(name, format, &call->error);
 }
 
 static bool read_csv_options(Call *call, LoadOptions *options)
@@ -102,6 +90,8 @@ bool post_read_options(Call *call, Upload *upload)
         !query_read_flag(call, "skip_loaded", &options->skip_loaded) || !read_csv_options(call, options) ||
         !call_read_unhashed_key(call, &upload->key))
         return false;
+    if (!load_options_check(options, &call->error))
+        return call_drop_error_pointer(call);
     return !options->skip_loaded || upload->source != NULL ||
            error_set(&call->error, ERROR_INVALID_REQUEST, "skip_loaded needs a source, which names the body");
 }

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.blackbox.support import assert_bounds_hold, await_blocked_writer, concurrent_commit, create, singles
-from tests.daily.rows.support import arrow, files_of, large, post
+from tests.daily.rows.support import MEBIBYTE, arrow, files_of, large, post
 
 
 def set_option(table, name, value):
@@ -104,3 +104,16 @@ def test_files_are_written_again_or_removed_if_the_table_changes_before_their_co
     assert (replies[0].status, len(files_of(lake, table))) == ((404, 0) if is_dropped else (200, 1))
     if not is_dropped:
         assert lake.read(table) == singles([1])
+
+
+def test_past_the_limit_on_partitions_no_file_is_written(lake, table):
+    lake.tarn.commit(create(table, partition_by=["x"])).ok()
+    assert "50000" in post(lake.tarn, table, arrow(pa.table({"x": range(50001)}))).error(413, "too_large")["message"]
+    assert not files_of(lake, table)
+
+
+def test_only_so_many_rows_are_inlined_beside_the_files(lake, table):
+    lake.tarn.commit(create(table, {"i": "interval", "s": "varchar"})).ok()
+    texts = pa.DictionaryArray.from_arrays([0] * 65, ["a" * MEBIBYTE])
+    body = arrow(pa.table({"i": pa.array([1] * 65, pa.duration("us")), "s": texts}))
+    assert "interval" in post(lake.tarn, table, body).error(413, "too_large")["message"]
