@@ -24,6 +24,7 @@ typedef struct {
     int64_t row_group_bytes;  /* can lower PARQUET_GROUP_BYTES... */
     int64_t least_group_rows; /* ...and neither of the two ends a group that has fewer rows than this */
     bool is_version_2;        /* what has no dictionary is stored as deltas or split into byte streams, not plain */
+    bool uses_second_thread;  /* which encodes a large row group while the next is added; that takes twice the memory */
 } ParquetWriteOptions;
 
 typedef struct ParquetWriter ParquetWriter;
@@ -50,7 +51,7 @@ void parquet_writer_add_row(ParquetWriter *writer, const Value *values);
 /* What a scalar that is not NULL is, if it would not be read back as it is; otherwise NULL. It leaves out rounding. */
 const char *parquet_scalar_loss(TypeId type, const Value *value);
 /* Whether the row groups that have ended take this many bytes, or their part of the footer is getting too large. */
-bool parquet_writer_is_full(const ParquetWriter *writer, size_t size);
+bool parquet_writer_is_full(ParquetWriter *writer, size_t size);
 /* Appends the whole file, and frees the writer. */
 void parquet_writer_finish(ParquetWriter *writer, Buffer *file);
 /* Instead of finishing. Accepts NULL. */

@@ -3,11 +3,15 @@
 #include "post_gzip.h"
 #include "post_options.h"
 #include "tarn/base/clock.h"
+#include "tarn/base/parallel.h"
 #include "tarn/base/text.h"
 #include "tarn/catalog/rows.h"
 #include "tarn/http/error.h"
 #include "tarn/lake/commit/json.h"
 #include "tarn/lake/load_json.h"
+
+/* A smaller piece is not worth a second thread. */
+#define PARALLEL_SIZE (MEBIBYTE / 2)
 
 typedef struct {
     Call *call;
@@ -88,10 +92,29 @@ static bool move_to_file(RowsCall *post, Error *error)
     return moved;
 }
 
+typedef struct {
+    const RowsCall *post;
+    Bytes bytes;
+} BodyPiece;
+
+/* A ParallelStep, since hashing a piece takes about as long as writing it. */
+static bool write_or_hash(void *context, size_t index, Arena *scratch, Error *error)
+{
+    const BodyPiece *piece = context;
+
+    (void)scratch;
+    if (index == 0)
+        return upload_file_append(piece->post->rows.file, piece->bytes, error);
+    sha256_add(piece->post->hash, piece->bytes);
+    return true;
+}
+
 static bool keep_bytes(void *context, Bytes bytes, Error *error)
 {
     RowsCall *post = context;
 
+    if (post->hash != NULL && post->rows.file != NULL && bytes.size >= PARALLEL_SIZE)
+        return parallel_each(2, write_or_hash, &(BodyPiece){post, bytes}, error);
     if (post->hash != NULL)
         sha256_add(post->hash, bytes);
     if (post->rows.file != NULL)

@@ -1,5 +1,6 @@
 /* A file's row groups and its footer. */
 #include "tarn/parquet/writer.h"
+#include "tarn/base/thread.h"
 
 #include "chunk.h"
 #include "tarn/base/text.h"
@@ -9,6 +10,8 @@
 #define CREATED_BY "tarn version 1"
 #define ORDER_OF_TYPE 1
 #define FULL_FOOTER_SIZE (8 * MEBIBYTE)
+/* A smaller row group is not worth a thread. */
+#define LARGE_GROUP_BYTES MEBIBYTE
 
 enum {
     GROUP_COLUMNS = 1,
@@ -35,6 +38,12 @@ struct ParquetWriter {
     Buffer groups; /* the footer's RowGroup for each that is in `file` */
     size_t group_count;
     int64_t written_rows, held_rows;
+    /* While the second thread runs, it has these two, `file`, `groups` and `group_count` to itself. */
+    SchemaTree ended_tree;
+    int64_t ended_rows;
+    pthread_t encoder;
+    bool is_encoding;
+    size_t likely_size; /* of the file once that thread is done, or more */
 };
 
 ParquetWriter *parquet_writer_new(const Column *columns, size_t count, ParquetWriteOptions options)
@@ -47,28 +56,63 @@ ParquetWriter *parquet_writer_new(const Column *columns, size_t count, ParquetWr
     if (options.row_group_bytes <= 0)
         options.row_group_bytes = PARQUET_GROUP_BYTES;
     *writer = (ParquetWriter){.arena = arena, .options = options, .tree = tree_new(arena, columns, count)};
+    if (options.uses_second_thread)
+        writer->ended_tree = tree_new(arena, columns, count);
     buffer_add_text(&writer->file, MAGIC);
     return writer;
 }
 
-static void write_row_group(ParquetWriter *writer)
+static void write_row_group(ParquetWriter *writer, SchemaTree *tree, int64_t row_count)
 {
     OpenStruct group = {.out = &writer->groups};
     int64_t start = (int64_t)writer->file.size;
     int64_t uncompressed_size = 0;
 
-    emit_list(&group, GROUP_COLUMNS, THRIFT_STRUCT, writer->tree.leaves.count);
-    VECTOR_EACH (leaf, &writer->tree.leaves)
+    emit_list(&group, GROUP_COLUMNS, THRIFT_STRUCT, tree->leaves.count);
+    VECTOR_EACH (leaf, &tree->leaves)
         uncompressed_size += chunk_write(*leaf, &writer->options, &writer->file, &writer->groups);
     emit_i64(&group, GROUP_UNCOMPRESSED_SIZE, uncompressed_size);
-    emit_i64(&group, GROUP_NUM_ROWS, writer->held_rows);
+    emit_i64(&group, GROUP_NUM_ROWS, row_count);
     emit_i64(&group, GROUP_FILE_OFFSET, start);
     emit_i64(&group, GROUP_COMPRESSED_SIZE, (int64_t)writer->file.size - start);
     emit_end(&group);
     writer->group_count++;
+    tree_forget_rows(tree);
+}
+
+static void *write_ended_group(void *argument)
+{
+    ParquetWriter *writer = argument;
+
+    write_row_group(writer, &writer->ended_tree, writer->ended_rows);
+    return NULL;
+}
+
+static void await_encoder(ParquetWriter *writer)
+{
+    if (writer->is_encoding)
+        pthread_join(writer->encoder, NULL);
+    writer->is_encoding = false;
+}
+
+static void end_row_group(ParquetWriter *writer, bool is_last)
+{
+    SchemaTree full = writer->tree;
+
+    await_encoder(writer);
+    if (!is_last && writer->options.uses_second_thread && full.held_bytes >= LARGE_GROUP_BYTES &&
+        writer->groups.size < FULL_FOOTER_SIZE) {
+        writer->tree = writer->ended_tree;
+        writer->ended_tree = full;
+        writer->ended_rows = writer->held_rows;
+        writer->likely_size = writer->file.size + full.held_bytes;
+        writer->is_encoding = true;
+        thread_start(&writer->encoder, write_ended_group, writer);
+    } else {
+        write_row_group(writer, &writer->tree, writer->held_rows);
+    }
     writer->written_rows += writer->held_rows;
     writer->held_rows = 0;
-    tree_forget_rows(&writer->tree);
 }
 
 static bool group_is_full(const ParquetWriter *writer)
@@ -86,11 +130,14 @@ void parquet_writer_add_row(ParquetWriter *writer, const Value *values)
     tree_add_row(&writer->tree, values);
     writer->held_rows++;
     if (group_is_full(writer))
-        write_row_group(writer);
+        end_row_group(writer, false);
 }
 
-bool parquet_writer_is_full(const ParquetWriter *writer, size_t size)
+bool parquet_writer_is_full(ParquetWriter *writer, size_t size)
 {
+    if (writer->is_encoding && writer->likely_size < size)
+        return false;
+    await_encoder(writer);
     return writer->group_count > 0 && (writer->file.size >= size || writer->groups.size >= FULL_FOOTER_SIZE);
 }
 
@@ -116,8 +163,9 @@ static void write_footer(const ParquetWriter *writer, Buffer *out)
 
 void parquet_writer_finish(ParquetWriter *writer, Buffer *file)
 {
+    await_encoder(writer);
     if (writer->held_rows > 0)
-        write_row_group(writer);
+        end_row_group(writer, true);
     if (file->data == NULL) {
         *file = writer->file;
         writer->file = (Buffer){0};
@@ -135,6 +183,7 @@ void parquet_writer_free(ParquetWriter *writer)
 {
     if (writer == NULL)
         return;
+    await_encoder(writer);
     buffer_free(&writer->file);
     buffer_free(&writer->groups);
     arena_free(writer->arena);

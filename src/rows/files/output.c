@@ -42,6 +42,7 @@ bool output_open(Arena *arena, const RowBody *body, const FileDestination *desti
                            .file_size = MIN_OF((size_t)options_target_file_size(destination->options), FILE_SIZE_LIMIT),
                            .name = text_random(arena, NAME_BYTES),
                            .partition = &NO_PARTITION};
+    output->options.uses_second_thread = true;
     for (size_t i = 0; i < table->column_count; i++) {
         if (!parquet_can_write(&table->columns[i])) {
             error_fill(error, ERROR_UNSUPPORTED, "these rows need a file, and Tarn does not write column %s, a %s",
