@@ -10,15 +10,21 @@
 #include "tarn/base/text.h"
 #include "tarn/db/loaded_files.h"
 
-/* Eight bytes at a time, since an import digests the tails of thousands of files. The result is stored. */
+#define LANE_COUNT 4
+
+/* In lanes that the processor works on together, since an import digests thousands of tails. The result is stored. */
 static int64_t digest_words(uint64_t digest, Bytes bytes)
 {
-    for (; bytes.size >= sizeof(uint64_t); bytes.data += sizeof(uint64_t), bytes.size -= sizeof(uint64_t)) {
-        uint64_t word;
+    uint64_t lanes[LANE_COUNT] = {0};
+    uint64_t words[LANE_COUNT];
 
-        memcpy(&word, bytes.data, sizeof word);
-        digest = rewrite_digest((int64_t)digest, (int64_t)le64toh(word));
+    for (; bytes.size >= sizeof words; bytes.data += sizeof words, bytes.size -= sizeof words) {
+        memcpy(words, bytes.data, sizeof words);
+        for (size_t i = 0; i < LANE_COUNT; i++)
+            lanes[i] = rewrite_digest((int64_t)lanes[i], (int64_t)le64toh(words[i]));
     }
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        digest = rewrite_digest((int64_t)digest, (int64_t)lanes[i]);
     return (int64_t)digest_bytes(digest, bytes);
 }
 
