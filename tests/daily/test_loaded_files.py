@@ -61,6 +61,15 @@ def test_a_file_that_has_changed_is_neither_skipped_nor_added(lake, table):
     assert lake.duck.rows(table) == singles([2])
 
 
+def test_a_file_that_duckdb_has_added_is_skipped(lake, table):
+    lake.tarn.commit(create(table)).ok()
+    lake.duck(f"CALL ducklake_add_data_files($lake, '{table}', '{put(lake, table, 'a', 1)}')")
+    put(lake, table, "b", 2)
+    assert files_taken(lake, table) == 1
+    assert lake.job("load", table, paths=[f"{lake.inbox}/{table}/*"])["files_skipped"] == 2
+    assert lake.duck.rows(table) == singles([1, 2])
+
+
 def test_a_file_that_two_patterns_match_is_taken_once(lake, table):
     path = put(lake, table, "a", 1)
     lake.tarn.commit(import_files(table, path, f"{lake.inbox}/{table}/*", create=True, skip_loaded=True)).ok()

@@ -20,6 +20,9 @@ typedef VECTOR(EarlierLoad) EarlierLoads;
 /* Those that the table has come to remember after the snapshot `since`, which may be NONE. Oldest first. */
 void db_read_earlier_loads(DbConnection *db, Arena *arena, int64_t table_id, int64_t since, const LoadedFiles *files,
                            EarlierLoads *loads);
+/* The positions of the files that are live data files of the table, under their complete paths. */
+void db_read_files_in_use(DbConnection *db, Arena *arena, int64_t table_id, const LoadedFiles *files,
+                          IdList *positions);
 void db_add_loaded_files(DbConnection *db, int64_t table_id, const LoadedFiles *files, int64_t snapshot);
 /* For a restore, a clone and a publish: the table then remembers just what `from_id` did at `from_snapshot`. */
 void db_copy_loaded_files(DbConnection *db, int64_t from_id, int64_t from_snapshot, int64_t table_id, int64_t snapshot);

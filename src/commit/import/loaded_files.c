@@ -85,6 +85,28 @@ static void mark_repeats(Arena *arena, const LoadedFiles *files, bool *is_loaded
         is_loaded[sorted[i] - files->items] = i > 0 && text_equal(sorted[i]->name, sorted[i - 1]->name);
 }
 
+/* DuckDB and earlier versions of Tarn have registered files without remembering them. */
+static bool mark_files_in_use(DbConnection *db, Arena *arena, int64_t table_id, const LoadedFiles *files,
+                              bool *is_loaded, Error *error)
+{
+    LoadedFiles unknown = {0};
+    IdList origins = {0};
+    IdList in_use = {0};
+
+    for (size_t i = 0; i < files->count; i++) {
+        if (is_loaded[i])
+            continue;
+        *VECTOR_ADD(arena, &unknown) = files->items[i];
+        *VECTOR_ADD(arena, &origins) = (int64_t)i;
+    }
+    db_read_files_in_use(db, arena, table_id, &unknown, &in_use);
+    if (!db_flush(db, error))
+        return false;
+    VECTOR_EACH (position, &in_use)
+        is_loaded[origins.items[*position]] = true;
+    return true;
+}
+
 bool loaded_files_find(DbConnection *db, Arena *arena, int64_t table_id, const LoadedFiles *files, bool *is_loaded,
                        Error *error)
 {
@@ -108,7 +130,7 @@ bool loaded_files_find(DbConnection *db, Arena *arena, int64_t table_id, const L
         return error_hint(error, "to replace its rows, first revert that snapshot; to add to them, load this file "
                                  "alone with skip_loaded set to false");
     }
-    return true;
+    return mark_files_in_use(db, arena, table_id, files, is_loaded, error);
 }
 
 static bool apply_note_loaded_files(CommitContext *context, const NoteLoadedFiles *note, Error *error)

@@ -39,6 +39,20 @@ void db_read_earlier_loads(DbConnection *db, Arena *arena, int64_t table_id, int
              take_load, ROW_TARGET(db, arena, loads));
 }
 
+void db_read_files_in_use(DbConnection *db, Arena *arena, int64_t table_id, const LoadedFiles *files, IdList *positions)
+{
+    TextList paths = {0};
+
+    VECTOR_EACH (file, files)
+        *VECTOR_ADD(db->scratch, &paths) = file->name;
+    /* OFFSET keeps this one look-up for each path. */
+    db_queue(db,
+             "SELECT number - 1 FROM unnest($2::text[]) WITH ORDINALITY w(name, number), LATERAL (SELECT *"
+             " FROM ducklake_data_file WHERE hashtextextended(path, 0) = hashtextextended(name, 0) OFFSET 0) f"
+             " WHERE table_id = $1 AND end_snapshot IS NULL AND path = name AND NOT path_is_relative",
+             PARAMS(param_int(db, table_id), param_texts(db, &paths)), take_ids, ROW_TARGET(db, arena, positions));
+}
+
 void db_add_loaded_files(DbConnection *db, int64_t table_id, const LoadedFiles *files, int64_t snapshot)
 {
     db_execute(db, "INSERT INTO tarn_loaded_file (" COLUMNS ") VALUES ($1, $2, $2, $3, $4)",

@@ -36,15 +36,24 @@ def in_the_checkout(monkeypatch):
 
 
 def test_the_readmes_two_commands_exist_and_the_demo_runs():
-    commands, _ = indented_blocks("README.md")
+    commands, _, _ = indented_blocks("README.md")
     demo, test = re.findall(r"make \w+", commands)
     assert "pytest" in run_shell(f"{test} --dry-run")
     assert "scripts/demo " in run_shell(f"{demo} --dry-run")
     assert "Time travel" in run_shell(f"scripts/demo {shlex.quote(str(tarn_binary()))}")
 
 
+def test_the_readmes_command_makes_a_table_of_a_csv_file(lake):
+    _, commands, _ = indented_blocks("README.md")
+    printed = run_shell(
+        commands.replace("build/tarn", str(tarn_binary())), env=os.environ | {"TARN_URL": lake.tarn.url}
+    )
+    assert [line.split()[0] for line in printed.splitlines()[1:]] == ["zone", "airport", "old"]
+    assert lake.duck("SELECT sum(surcharge), min(year(opened)) FROM zones") == [(6.25, 1952)]
+
+
 def test_the_readmes_curl_example_plans_the_row_that_matches(lake):
-    _, example = indented_blocks("README.md")
+    _, _, example = indented_blocks("README.md")
     printed = run_shell(example.replace(ADDRESS, lake.tarn.url)).strip()
     _, end = json.JSONDecoder().raw_decode(printed)
     assert json.loads(printed[end:])["scans"][0]["inlined"]["rows"] == [["2"]]

@@ -51,7 +51,7 @@ class Loading(Jobs):
         result = self.run_job("load", table, **members)["result"]
         made = result["snapshot"]
         return LoadResult(
-            snapshot=Snapshot.from_json(self._get("")["head"] if made is None else made),
+            snapshot=Snapshot.from_json(self._get("")["head"] if made is None else self._get(f"/snapshots/{made:d}")),
             results=[],
             rows=result["rows"],
             files_read=result["files_read"],
