@@ -11,6 +11,32 @@ from tests.harness import REPOSITORY, run_tarn
 from tests.limits.page import ROWS, TRIED
 
 ELSEWHERE = {
+    "body of `POST rows`, also after gunzip": (
+        "daily/rows/test_uploads.py",
+        "test_a_body_past_the_limit_is_refused_however_it_comes",
+    ),
+    "all bodies of rows in the work folder, with the rows that wait there for their partition's file": (
+        "daily/rows/test_uploads.py",
+        "test_all_bodies_together_have_four_times_the_limit",
+    ),
+    "what the buffers and values of an Arrow body unpack to": (
+        "daily/rows/test_uploads.py",
+        "test_an_arrow_body_may_unpack_to_four_times_the_limit",
+    ),
+    "one row of a JSON body": ("daily/rows/test_json.py", "test_a_row_may_have_16_mib"),
+    "bad rows of a JSON or Arrow body": ("daily/rows/test_json.py", "test_past_the_limit_on_bad_rows_none_lands"),
+    "new columns and fields of a JSON or Arrow body": (
+        "unit/rows/reading.c",
+        "names_that_vary_end_at_the_limit_on_new_columns",
+    ),
+    "partitions and files of a JSON or Arrow body": (
+        "daily/rows/test_files.py",
+        "test_past_the_limit_on_partitions_no_file_is_written",
+    ),
+    "rows of a large body that are inlined because Parquet would change a value": (
+        "daily/rows/test_files.py",
+        "test_only_so_many_rows_are_inlined_beside_the_files",
+    ),
     "bad rows that a load may skip": ("daily/load/test_values.py", "test_bad_rows_have_a_limit"),
     "size of a row of CSV or JSON in a load": ("daily/load/test_limits.py", "test_a_row_has_a_limit"),
     "growth of a compressed file in a load": ("daily/load/test_limits.py", "test_a_file_may_not_grow_without_end"),
