@@ -16,6 +16,9 @@ bool client_print_job_id(const Remote *remote, const json_t *job);
 
 /* job_report.c */
 void client_print_job(const Remote *remote, const json_t *job);
+/* One of a result's lists of reasons, such as `skipped`. */
+void client_print_reasons(const json_t *result, const char *key, const char *heading);
+/* `path` is the file's name if the rows do not have it. */
 void client_print_bad_rows(const Remote *remote, const json_t *result, const char *path);
 
 /* job_start.c. What a job that removes something is to do. */

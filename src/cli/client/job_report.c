@@ -26,7 +26,7 @@ static void print_counts(Arena *arena, const json_t *result)
     }
 }
 
-static void print_reasons(const json_t *result, const char *key, const char *heading)
+void client_print_reasons(const json_t *result, const char *key, const char *heading)
 {
     MEMBER_EACH (note, result, key)
         terminal_line(stdout, "%s%s%s: %s", heading, member_is_set(note, "table") ? " in " : "",
@@ -44,7 +44,6 @@ static void print_findings(const json_t *result)
     }
 }
 
-/* `path` is the file's name if the rows do not have it. */
 void client_print_bad_rows(const Remote *remote, const json_t *result, const char *path)
 {
     Arena *arena = remote->arena;
@@ -84,9 +83,9 @@ void client_print_job(const Remote *remote, const json_t *job)
     }
     print_findings(result);
     client_print_bad_rows(remote, result, NULL);
-    print_reasons(result, "iceberg_refusals", "refused to Iceberg readers");
-    print_reasons(result, "skipped", "skipped");
-    print_reasons(result, "failures", "failed");
+    client_print_reasons(result, "iceberg_refusals", "refused to Iceberg readers");
+    client_print_reasons(result, "skipped", "skipped");
+    client_print_reasons(result, "failures", "failed");
     /* The other commands end with it. */
     if (member_is_set(job, "error") && text_equal(remote->invocation->command->verb, "show"))
         terminal_line(stdout, "error: %s", member_text(job, "error"));

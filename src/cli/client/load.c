@@ -69,6 +69,7 @@ static bool run_job(Remote *remote, const TextList *paths, bool is_new, Error *e
         client_print_job(remote, job);
         return true;
     }
+    client_print_reasons(result, "skipped", "Note");
     client_print_bad_rows(remote, result, NULL);
     load_print_totals(remote, &totals, is_new);
     return true;

@@ -257,5 +257,7 @@ bool load_upload_files(Remote *remote, const TextList *paths, bool is_new, Error
         print_json(&run);
     else if (is_sent || run.totals.files_read > 0)
         load_print_totals(remote, &run.totals, is_new);
+    if (!is_sent && is_new && run.totals.files_read > 0 && error->code == ERROR_SCHEMA_MISMATCH)
+        terminal_line(stderr, "note: the first file decided the new table's columns; with --on-server, all files do");
     return is_sent;
 }

@@ -45,10 +45,8 @@ static const char *add_flag(Buffer *out, const char *message, const char *at, Fl
         FlagId id;
     } PHRASES[] = {
         {"skip_loaded set to false", "--reload", FLAG_RELOAD},
-        {"skip_loaded=false", "--reload", FLAG_RELOAD},
         {"header to true or false", "--header or --no-header", FLAG_HEADER},
-        {"header=false", "--no-header", FLAG_HEADER},
-        {"header to false", "--no-header", FLAG_HEADER},
+        {"check delimiter, header", "check --delimiter, --header", FLAG_HEADER},
     };
 
     for (size_t i = 0; i < COUNT_OF(PHRASES); i++) {

@@ -59,6 +59,7 @@ def test_a_failure_says_which_files_landed_and_the_same_command_goes_on(shared_l
     assert [
         part for part in ("b.csv was not loaded", "line 3", "two", "--skip-bad-rows") if part not in result.stderr
     ] == []
+    assert "the first file decided" in result.stderr
     shown = cli("load", table, *paths, "--skip-bad-rows")
     assert f"Left out line 3 of {paths[1]}" in shown
     assert values(shared_lake, table) == [1, 2, 3]
@@ -133,6 +134,8 @@ def test_the_server_reads_its_own_files_in_one_commit_and_knows_those_that_were_
     assert (report["rows"], report["files_skipped"], report["snapshot"]) == (2, 1, uploaded + 1)
     assert (values(shared_lake, table), cli.json("history", table)[0]["message"]) == ([1, 2, 3], "the rest")
     assert "Loaded nothing" in cli("load", table, folder / "*.csv")
+    (folder / "titled.txt").write_text("Report of May\n\nid,name\n1,a\n2,b\n")
+    assert "taken for a title" in cli("load", f"{table}_titled", folder / "titled.txt", "--on-server")
     [bad] = write(folder, d=["four"])
     assert "--skip-bad-rows" in cli.fails(4, "load", table, bad, "--on-server")
 
