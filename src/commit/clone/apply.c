@@ -297,7 +297,7 @@ bool plan_apply_other(CommitContext *context, const TransferPlan *plan, CachedTa
     const TableContents *source = &plan->source;
     RestoreScope scope = {table->table.id, plan->at.id, context->next.id};
 
-    if (!definition_copy_former_columns(context, &source->table, &table->table, error) ||
+    if (!definition_copy_former_columns(context, &source->table, plan->at.id, &table->table, error) ||
         !plan_apply(context, plan, table, error))
         return false;
     if (source->stats.exists) {

@@ -39,14 +39,15 @@ static bool is_missed(const Table *table, const Column *former)
     return present == NULL || type_can_promote(former->type, present->type);
 }
 
-bool definition_copy_former_columns(CommitContext *context, const Table *source, const Table *table, Error *error)
+bool definition_copy_former_columns(CommitContext *context, const Table *source, int64_t at, const Table *table,
+                                    Error *error)
 {
     IdList ids = {0};
     TextList types = {0};
     int64_t highest = 0;
 
     VECTOR_EACH (version, &source->history->columns) {
-        if (!is_missed(table, &version->column))
+        if (lifetime_holds(version->life, at) || !is_missed(table, &version->column))
             continue;
         *VECTOR_ADD(context->arena, &ids) = version->column.id;
         *VECTOR_ADD(context->arena, &types) = version->column.type_name;

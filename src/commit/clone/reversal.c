@@ -306,11 +306,9 @@ static bool check_found(const Reversal *reversal, Error *error)
     /* Whatever has replaced its rows would stand beside the rows that come back. */
     if (missing > 0 && reversal->deleted.firsts.count > 0)
         return refuse(reversal, error, "it replaced rows, and %" PRId64 " of its own have been deleted since", missing);
-    if (missing > 0 && reversal->reverted->iceberg_overwrite != NONE)
-        return refuse(reversal, error,
-                      "an Iceberg client has rewritten rows in snapshot %" PRId64
-                      ", which gives them new ids, and %" PRId64 " of its rows may be among them",
-                      reversal->reverted->iceberg_overwrite, missing);
+    if (missing > 0 && reversal->reverted->may_be_overwritten)
+        return refuse(reversal, error, "an Iceberg client may have rewritten %" PRId64 " of its rows under new ids",
+                      missing);
     return true;
 }
 

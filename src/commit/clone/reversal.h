@@ -10,7 +10,7 @@ typedef struct {
     bool has_deletes;
     Snapshot before; /* the one before it, if it may have deleted rows */
     TableLog since;
-    int64_t iceberg_overwrite; /* NONE, or a later snapshot in which an Iceberg client has replaced rows */
+    bool may_be_overwritten; /* an Iceberg client may have replaced rows since */
 } RevertedSnapshot;
 
 /* Fails with `conflict` unless the snapshot can be taken back exactly. Blocks. */

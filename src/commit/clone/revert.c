@@ -37,13 +37,17 @@ static bool read_later_changes(TransferPlan *plan, RevertedSnapshot *reverted, E
 {
     int64_t table_id = plan->source.table.id;
     ClientSnapshots overwrites = {0};
+    MirroredTables mirrored = {0};
 
     if (!table_log_read(plan->db, plan->arena, table_id, reverted->snapshot.id, plan->head.id, &reverted->since, error))
         return false;
     db_read_client_snapshots(plan->db, plan->arena, table_id, &reverted->since.replacing, &overwrites);
+    /* Where the log has expired, it is enough that such a client has loaded the table. */
+    if (!reverted->since.is_complete)
+        db_read_mirrored_tables(plan->db, plan->arena, table_id, &mirrored);
     if (!db_flush(plan->db, error))
         return false;
-    reverted->iceberg_overwrite = overwrites.count == 0 ? NONE : overwrites.items[0].snapshot_id;
+    reverted->may_be_overwritten = overwrites.count + mirrored.count > 0;
     return true;
 }
 
