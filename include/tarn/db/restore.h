@@ -26,9 +26,16 @@ void db_restore_inlined_rows(DbConnection *db, const RestoreScope *scope, const 
 
 /* Like db_restore_definition, but without partitioning and sorting, whose ids no two tables can share. */
 void db_copy_definition(DbConnection *db, int64_t from_id, const RestoreScope *scope, int64_t *count);
-/* Adds versions of columns that no snapshot has. The two lists have one length, and may repeat a pair. */
+
+/* Three lists of one length. */
+typedef struct {
+    IdList ids;
+    TextList names, type_names;
+} FormerColumns;
+
+/* Adds these versions of columns, each once, so that no snapshot has them. */
 void db_copy_former_columns(DbConnection *db, int64_t from_id, int64_t table_id, int64_t snapshot,
-                            const IdList *column_ids, const TextList *type_names);
+                            const FormerColumns *columns);
 /* Likewise a partitioning. */
 void db_copy_former_partitioning(DbConnection *db, int64_t from_id, int64_t old_id, int64_t table_id, int64_t new_id,
                                  int64_t snapshot);

@@ -3,6 +3,7 @@
 #include "transfer.h"
 
 #include "commit/ddl/definitions.h"
+#include "tarn/base/text.h"
 #include "tarn/db/restore.h"
 
 bool definition_copy(CommitContext *context, const Table *source, int64_t at, const Table *table, bool *has_changed,
@@ -27,33 +28,39 @@ bool definition_copy(CommitContext *context, const Table *source, int64_t at, co
     return true;
 }
 
-/* A narrower type counts, because files keep their bounds and partition values in the type of their time. */
+/*
+ * Files keep their bounds and partition values in the type of their time. Iceberg's readers also go by the names that a
+ * column has had, and by whether it has ever allowed NULL. A wider type would only widen the change feed.
+ */
 static bool is_missed(const Table *table, const Column *former)
 {
     const Column *present = column_find_id(table->columns, table->column_count, former->id);
 
     VECTOR_EACH (version, &table->history->columns) {
-        if (version->column.id == former->id && (present == NULL || type_equal(version->column.type, former->type)))
+        const Column *known = &version->column;
+
+        if (known->id == former->id && type_equal(known->type, former->type) && text_equal(known->name, former->name) &&
+            known->nullable >= former->nullable)
             return false;
     }
-    return present == NULL || type_can_promote(former->type, present->type);
+    return present == NULL || type_equal(former->type, present->type) || type_can_promote(former->type, present->type);
 }
 
 bool definition_copy_former_columns(CommitContext *context, const Table *source, int64_t at, const Table *table,
                                     Error *error)
 {
-    IdList ids = {0};
-    TextList types = {0};
+    FormerColumns missed = {0};
     int64_t highest = 0;
 
     VECTOR_EACH (version, &source->history->columns) {
         if (lifetime_holds(version->life, at) || !is_missed(table, &version->column))
             continue;
-        *VECTOR_ADD(context->arena, &ids) = version->column.id;
-        *VECTOR_ADD(context->arena, &types) = version->column.type_name;
+        *VECTOR_ADD(context->arena, &missed.ids) = version->column.id;
+        *VECTOR_ADD(context->arena, &missed.names) = version->column.name;
+        *VECTOR_ADD(context->arena, &missed.type_names) = version->column.type_name;
     }
-    if (ids.count > 0)
-        db_copy_former_columns(context->db, source->id, table->id, context->next.id, &ids, &types);
+    if (missed.ids.count > 0)
+        db_copy_former_columns(context->db, source->id, table->id, context->next.id, &missed);
     /* A column that DuckDB adds and drops in one transaction has no version, yet files can hold its id. */
     db_read_highest_field_id(context->db, source->id, context->next.next_file_id, &highest);
     if (!db_flush(context->db, error))

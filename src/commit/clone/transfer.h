@@ -140,7 +140,7 @@ bool plan_apply_other(CommitContext *context, const TransferPlan *plan, CachedTa
  */
 bool definition_copy(CommitContext *context, const Table *source, int64_t at, const Table *table, bool *has_changed,
                      Error *error);
-/* Records the columns and types that the source's files may hold and the table has never had. */
+/* Records the versions of columns that the source's files may hold and the table has never had. */
 bool definition_copy_former_columns(CommitContext *context, const Table *source, int64_t at, const Table *table,
                                     Error *error);
 /* The id of a partitioning of the table that has the keys of one of the source's. It adds one if it must. */

@@ -1,5 +1,7 @@
 """clone_table. What is expected is what DuckDB read of the source."""
 
+import threading
+
 import pytest
 
 from tests.blackbox.support import append, create, imaginary, import_files, insert, ordered, together
@@ -74,6 +76,17 @@ def test_a_clone_has_the_definition_the_options_and_the_statistics(lake, table):
     assert_sound(lake, copy)
 
 
+def test_iceberg_clients_see_the_sources_schema_and_write_to_the_clone_alone(lake, table, stage):
+    commit(lake, import_files(table, lake.copy(f"{table}.parquet", "SELECT 1 AS old"), create=True))
+    renaming = {"op": "rename_column", "table": table, "column": "old", "to": "x"}
+    commit(lake, renaming, {"op": "alter_column", "table": table, "column": "x", "nullable": False})
+    commit(lake, clone(stage, table))
+    ours, theirs = (reading.catalog_of(lake.tarn).load_table(f"main.{name}") for name in (table, stage))
+    assert theirs.schema() == ours.schema()
+    theirs.append(theirs.scan().to_arrow())
+    assert (keys(lake, stage), keys(lake, table)) == ([1, 1], [1])
+
+
 def test_imported_files_keep_their_mappings_and_folder_values_and_are_not_loaded_twice(lake, table, stage):
     files = [lake.copy(f"{table}/day={day}/part.parquet", f"SELECT {day * 10} AS X") for day in (1, 2)]
     commit(lake, import_files(table, files[0], create=True))
@@ -126,6 +139,34 @@ def test_a_clone_shares_a_commit_and_a_key(lake, table, stage):
     assert "an earlier operation" in error["message"]
     refused(lake, 409, "already_exists", clone(stage, table))
     assert lake.job("check")["findings"] == []
+
+
+def test_clones_are_whole_while_the_source_is_merged_and_cleaned_up(lake, table):
+    commit(lake, create(table, {"x": "int64", "s": "varchar"}, partition_by=["s"]))
+    is_done = threading.Event()
+
+    def maintain():
+        for x in range(8):
+            commit(lake, insert(table, [x, "a"], [x, "b"]))
+            lake.job("flush", table)
+            lake.job("compact", table)
+            lake.job("cleanup", older_than="0s")
+        is_done.set()
+
+    def make_clones():
+        names = []
+        while not is_done.is_set() and len(names) < 40:
+            names.append(f"{table}_{len(names)}")
+            commit(lake, clone(names[-1], table))
+        return names
+
+    _, names = together(lambda work: work(), [maintain, make_clones])
+    for name in names:
+        rows = lake.read(name)
+        assert rows == [(x, s) for x in range(len(rows) // 2) for s in "ab"]
+        assert all(file["partition_values"] for file in lake.scan(name)["files"])
+        assert len(list(lake.folder.glob(f"data/main/{name}/**/*.parquet"))) == len(paths(lake, name))
+    commit(lake, *map(drop, names))
 
 
 def test_a_missing_file_is_named_and_no_link_is_left(lake, table, stage):

@@ -38,6 +38,8 @@ def test_a_bucket_gets_copies(lake):
 
 def test_encrypted_files_keep_their_keys(lake):
     lake.duck = lake.attach(encrypted=True)
+    # Without the httpfs extension DuckDB writes encrypted files only with this setting.
+    lake.duck("SET force_mbedtls_unsafe = true")
     stage_publish_and_revert(lake)
     lake.duck(fill("t", 2000, 2020))
     commit(lake, revert("t", lake.head()))

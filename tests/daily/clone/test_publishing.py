@@ -187,3 +187,14 @@ def test_what_shares_a_snapshot_with_a_clone_or_a_publish_is_not_overlooked(lake
     commit(lake, publish(table, stage), insert(table, [7, "after"]))
     assert state(lake, table) == ordered([(1, "v1", 1), (5, "new", 2), (7, "after", 3)])
     refused(lake, 409, "conflict", publish(table, stage))
+
+
+def test_widened_floats_are_found_by_their_new_bounds(lake, table, stage):
+    lake.duck(f"CREATE TABLE {table} AS SELECT 0.1::FLOAT AS f FROM range(20)")
+    commit(lake, clone(stage, table))
+    lake.duck(f"ALTER TABLE {stage} ALTER f SET TYPE DOUBLE")
+    commit(lake, publish(table, stage), clone(f"{table}_copy", stage))
+    stored = lake.duck(f"SELECT min(f) FROM {table}")[0][0]
+    assert stored > 0.1
+    assert [len(lake.read(name, filter=f"f = {stored!r}")) for name in (table, f"{table}_copy")] == [20, 20]
+    assert lake.duck(f"SELECT count(*) FROM {table} WHERE f = {stored!r}::DOUBLE") == [(20,)]

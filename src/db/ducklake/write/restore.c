@@ -84,20 +84,20 @@ void db_restore_definition(DbConnection *db, const RestoreScope *scope, int64_t 
         db_queue(db, STATEMENTS[i], PARAMS(SCOPE(db, scope), param_int(db, scope->table_id)), add_count, count);
 }
 
-#define IN_NO_SNAPSHOT "'table_id', $2::bigint, 'begin_snapshot', $3::bigint, 'end_snapshot', $3::bigint"
+#define IN_NO_SNAPSHOT CHANGED("'table_id', $2::bigint, 'begin_snapshot', $3::bigint, 'end_snapshot', $3::bigint")
+#define COLUMN_KEY "old.column_id, old.column_name, old.column_type"
 
 void db_copy_former_columns(DbConnection *db, int64_t from_id, int64_t table_id, int64_t snapshot,
-                            const IdList *column_ids, const TextList *type_names)
+                            const FormerColumns *columns)
 {
     db_queue_once(db,
-                  "INSERT INTO ducklake_column SELECT DISTINCT ON (old.column_id, old.column_type) copy.*"
-                  " FROM ducklake_column old, " CHANGED(
-                      IN_NO_SNAPSHOT) " WHERE old.table_id = $1 AND"
-                                      " (old.column_id, old.column_type) IN (SELECT unnest($4::bigint[]), "
-                                      "unnest($5::text[])) IS TRUE"
-                                      " ORDER BY old.column_id, old.column_type, old.begin_snapshot DESC",
+                  "INSERT INTO ducklake_column SELECT DISTINCT ON (" COLUMN_KEY ") copy.*"
+                  " FROM ducklake_column old, " IN_NO_SNAPSHOT " WHERE old.table_id = $1 AND (" COLUMN_KEY ")"
+                  " IN (SELECT unnest($4::bigint[]), unnest($5::text[]), unnest($6::text[])) IS TRUE"
+                  " ORDER BY " COLUMN_KEY ", old.nulls_allowed DESC",
                   PARAMS(param_int(db, from_id), param_int(db, table_id), param_int(db, snapshot),
-                         param_ids(db, column_ids), param_texts(db, type_names)),
+                         param_ids(db, &columns->ids), param_texts(db, &columns->names),
+                         param_texts(db, &columns->type_names)),
                   NULL, NULL);
 }
 
