@@ -1,6 +1,7 @@
 """Commits of many files write their statistics before they take the writers' lock."""
 
 import contextlib
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -43,6 +44,7 @@ WAITING = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
 STRAYS = """
     SELECT count(*) FROM (SELECT table_id, data_file_id FROM ducklake_file_column_stats
                           UNION ALL SELECT table_id, data_file_id FROM ducklake_file_partition_value
+                          UNION ALL SELECT table_id, data_file_id FROM ducklake_file_variant_stats
                           UNION ALL SELECT table_id, data_file_id FROM tarn_file_copy) detail
     LEFT JOIN ducklake_data_file f USING (table_id, data_file_id) WHERE f.path IS NULL"""
 OPEN = """SELECT FROM pg_locks WHERE relation = 'ducklake_file_column_stats'::regclass AND mode = 'RowExclusiveLock'"""
@@ -340,6 +342,36 @@ def test_later_operations_see_what_is_staged(lake, table):
     assert_complete(lake, table, copies=2)
 
 
+def test_a_later_alteration_respells_the_staged_bounds(lake, table):
+    lake.tarn.commit(create(table, {"x": "float32"})).ok()
+    files = [imaginary(f"{number:04}", stats={"x": {"min": 0.1, "max": 0.1}}) for number in range(5000)]
+    lake.tarn.commit(
+        append(table, *files), {"op": "alter_column", "table": table, "column": "x", "type": "float64"}
+    ).ok()
+    assert inserts(lake) == (1, 0)
+    assert lake.sql(
+        "SELECT min_value, max_value, count(*) FROM ducklake_file_column_stats WHERE table_id = %s GROUP BY 1, 2",
+        [lake.table_id(table)],
+    ) == [("0.10000000149011612", "0.10000000149011612", 5000)]
+
+
+def test_copies_that_their_own_commit_drops_leave_no_details(lake, table):
+    full = lake.tarn.commit(wide(table), importing(lake, table)).ok()["snapshot"]["id"]
+    lake.sql(
+        """INSERT INTO ducklake_file_variant_stats (table_id, data_file_id)
+           SELECT table_id, data_file_id FROM ducklake_data_file WHERE table_id = %s""",
+        [lake.table_id(table)],
+    )
+    copy = f"{table}_copy"
+    lake.tarn.commit({"op": "clone_table", "table": copy, "from": table}, {"op": "drop_table", "table": copy}).ok()
+    assert lake.sql(STRAYS) == [(0,)]
+    lake.tarn.commit({"op": "truncate_table", "table": table}).ok()
+    lake.tarn.commit(
+        {"op": "restore_table", "table": table, "to_snapshot": full}, {"op": "drop_table", "table": table}
+    ).ok()
+    assert lake.sql(STRAYS) == [(0,)]
+
+
 def test_large_commits_of_two_replicas_land_and_a_resend_lands_once(lake, table):
     lake.tarn.commit(wide(table)).ok()
     with lake.replica() as second:
@@ -356,6 +388,23 @@ def test_a_server_that_is_killed_leaves_nothing(lake, table):
     with staged(lake, lambda: doomed.commit(appending(table), key=table)):
         doomed.kill()
     lake.tarn.commit(appending(table), key=table).ok()
+    assert_complete(lake, table)
+
+
+def is_closed(server):
+    with socket.socket() as probe:
+        return probe.connect_ex((server.host, server.port)) != 0
+
+
+def test_a_server_that_is_stopped_finishes_its_staged_commit(lake, table):
+    lake.tarn.commit(wide(table)).ok()
+    with lake.replica() as server:
+        with staged(lake, lambda: server.commit(appending(table))) as commit:
+            server.process.terminate()
+            eventually(lambda: is_closed(server))
+        commit.result().ok()
+        assert server.process.wait(60) == 0
+    assert inserts(lake) == (1, 0)
     assert_complete(lake, table)
 
 

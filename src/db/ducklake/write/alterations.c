@@ -35,6 +35,8 @@ void db_drop_table(DbConnection *db, int64_t table_id, int64_t snapshot, IdRange
         "DELETE FROM ducklake_file_column_stats WHERE " SHORT_STATS_OF_TABLE " AND data_file_id BETWEEN $2 AND $3",
         "DELETE FROM ducklake_file_column_stats WHERE " LONG_STATS_OF_TABLE " AND data_file_id BETWEEN $2 AND $3",
         "DELETE FROM ducklake_file_partition_value WHERE table_id = $1 AND data_file_id BETWEEN $2 AND $3",
+        "DELETE FROM ducklake_file_variant_stats WHERE table_id = $1 AND data_file_id BETWEEN $2 AND $3",
+        "DELETE FROM tarn_file_copy WHERE table_id = $1 AND data_file_id BETWEEN $2 AND $3",
     };
     static const char *const VERSIONED[] = {
         "ducklake_table",     "ducklake_column",    "ducklake_column_tag",  "ducklake_partition_info",
@@ -61,7 +63,6 @@ void db_erase_table(DbConnection *db, int64_t table_id)
         "DELETE FROM ducklake_table_column_stats WHERE table_id = $1",
         "DELETE FROM ducklake_metadata WHERE scope = 'table' AND scope_id = $1",
         "DELETE FROM tarn_clone WHERE table_id = $1",
-        "DELETE FROM tarn_file_copy WHERE table_id = $1",
         "DELETE FROM tarn_loaded_file WHERE table_id = $1",
         "DELETE FROM tarn_registration WHERE table_id = $1",
     };
