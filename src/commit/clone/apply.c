@@ -57,6 +57,7 @@ typedef struct {
     CachedTable *table;
     Translation mappings, partitionings;
     FileCopies copies;
+    int64_t first_id;                      /* of the copies, whose ids follow each other */
     IdList old_delete_ids, new_delete_ids; /* of the delete files that are linked */
     IdList ended_ids, superseded_ids;      /* of data files; the second have their delete files replaced */
     bool has_positions, has_delete_files;
@@ -100,6 +101,7 @@ static void give_ids(PlanWriter *writer)
 {
     CommitContext *context = writer->context;
 
+    writer->first_id = context->next.next_file_id;
     writer->copies = (FileCopies){.from_table_id = writer->plan->source.table.id,
                                   .to_table_id = writer->table->table.id,
                                   .column_count = writer->plan->source.table.history->columns.count};
@@ -161,7 +163,7 @@ static bool write_files(PlanWriter *writer, Error *error)
 {
     CommitContext *context = writer->context;
     const FileCopies *copies = &writer->copies;
-    const int64_t *new_id = copies->new_ids.items;
+    int64_t new_id = writer->first_id;
     int64_t ended_count = 0;
 
     if (writer->has_positions && !db_ensure_inlined_deletes(context->db, copies->to_table_id, error))
@@ -175,8 +177,8 @@ static bool write_files(PlanWriter *writer, Error *error)
             write_deletes(writer, change, change->reduced->id);
         if (change->copied == NULL)
             continue;
-        write_copy(writer, change, *new_id);
-        write_deletes(writer, change, *new_id++);
+        write_copy(writer, change, new_id);
+        write_deletes(writer, change, new_id++);
     }
     db_add_file_origins(context->db, copies->from_table_id, &writer->old_delete_ids, copies->to_table_id,
                         &writer->new_delete_ids);

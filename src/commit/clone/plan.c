@@ -118,7 +118,8 @@ static IdList keep_ids(TransferPlan *plan, const IdList *ids)
 static bool may_inline(TransferPlan *plan, int64_t count)
 {
     return count == 0 || database_is_encrypted(plan->transfer->database) ||
-           (count <= INLINED_DELETES_OF_FILE && (plan->inlined_delete_count += count) <= INLINED_DELETES_OF_PLAN);
+           (count <= INLINED_DELETES_OF_FILE &&
+            atomic_fetch_add(&plan->inlined_delete_count, count) + count <= INLINED_DELETES_OF_PLAN);
 }
 
 static IdList list_positions(TransferPlan *plan, Arena *scratch, const PositionSet *set)
