@@ -46,6 +46,7 @@ typedef struct {
     RowSearchPart part;
     size_t parts_searched;
     int64_t copied_bytes;
+    bool filter_failed; /* after DuckDB has failed: the rows can be read without the filter */
 } RowSearch;
 
 /* `must_match` says that the filter holds for each of the file's rows, so that its first ones may be enough. */

@@ -84,7 +84,7 @@ static bool explain_failure(const FirstRows *first, const RowSearch *search, Err
 
         if (text_starts_with(cause, "Out of Memory"))
             error_fill(error, ERROR_TOO_LARGE, "DuckDB needs more memory than --job-memory: %s", cause);
-        else if (search->filter->is_exact)
+        else if (!search->filter_failed)
             error_fill(error, ERROR_INVALID_FILE, "DuckDB cannot read a file of table %s: %s",
                        search->table->version->text, cause);
         else

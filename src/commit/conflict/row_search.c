@@ -6,6 +6,7 @@
 #include "tarn/base/text.h"
 #include "tarn/duckdb/answers.h"
 #include "tarn/duckdb/columns.h"
+#include "tarn/duckdb/conditions.h"
 #include "tarn/parquet.h"
 
 #define PART_FILES 64
@@ -233,7 +234,7 @@ static bool may_push_filter(const RowSearch *search)
  * The query may hold the user's text, so it is given as a value, which DuckDB takes only if it is one SELECT. A LIMIT
  * keeps the filter out of the scans below it, and makes DuckDB run the branches of the union in their order.
  */
-static bool write_query(RowSearch *search, Error *error)
+static bool write_query(RowSearch *search, Buffer *script, Error *error)
 {
     RowSearchPart *part = &search->part;
     ColumnList columns = answer_columns(search);
@@ -247,8 +248,15 @@ static bool write_query(RowSearch *search, Error *error)
     buffer_add_text(&query, ") AS ");
     buffer_add_quoted(&query, search->table->version->name, '"');
     buffer_add_text(&query, " WHERE ");
-    bool written = filter_write_sql(part->arena, search->filter, sql_write_constant, &query, error);
+    size_t start = query.size;
+    bool written =
+        filter_write_sql(part->arena, search->filter, sql_write_constant, &query, error) &&
+        (search->filter->is_exact ||
+         duckdb_guard_condition(&part->folder, (Bytes){query.data + start, query.size - start}, script, error));
 
+    buffer_add_text(script,
+                    "SET VARIABLE query = (SELECT content FROM read_text('query.sql'));\n"
+                    "COPY (FROM query(getvariable('query'))) TO '" ANSWER_NAME "' (FORMAT csv, HEADER false);\n");
     buffer_printf(&query, " LIMIT %" PRId64 ")", search->wanted);
     written = written && duckdb_write_file(&part->folder, "query.sql", (Bytes){query.data, query.size}, error);
     buffer_free(&query);
@@ -302,25 +310,57 @@ static bool take_rows(RowSearch *search, Bytes answer, Error *error)
     return taken;
 }
 
+/* Joins are left as they are written, because one that is turned round gives the rows in another order. */
+static bool execute(RowSearch *search, Progress *progress, const char *statements, Error *error)
+{
+    RowSearchPart *part = &search->part;
+    size_t memory = search->duckdb->memory;
+    const char *order = search->output == NULL ? "" : "SET disabled_optimizers = 'join_order,build_side_probe_side';";
+    DuckdbScript script = {
+        .program = part->program,
+        .settings = arena_printf(part->arena, "SET max_temp_directory_size = '%zu bytes'; %s", memory, order),
+        .sql = bytes_of(arena_printf(part->arena, "%s%s", buffer_text(&part->variables), statements)),
+        .poll = check_progress,
+        .context = progress,
+        .memory_ceiling = memory};
+
+    return duckdb_execute(&part->folder, &script, error);
+}
+
+/* DuckDB's errors do not say whether a file or the user's text is at fault, so the files are read without that. */
+static bool find_fault(RowSearch *search, Progress *progress, Error *error)
+{
+    static const char READ_ALL[] =
+        "SET VARIABLE source = (SELECT content FROM read_text('rows.sql'));\n"
+        "SET VARIABLE digest = (SELECT max(hash(*COLUMNS(*))) FROM query(getvariable('source')));\n";
+    RowSearchPart *part = &search->part;
+    Error unread = {0};
+
+    if (error->code != ERROR_INTERNAL || search->output == NULL || search->filter->is_exact)
+        return false;
+    const char *rows = arena_printf(part->arena, "FROM (%s)", buffer_text(&part->selects));
+
+    search->filter_failed = part->file_count == 0 ||
+                            !duckdb_write_file(&part->folder, "rows.sql", bytes_of(rows), &unread) ||
+                            execute(search, progress, READ_ALL, &unread) || unread.code != ERROR_INTERNAL;
+    if (!search->filter_failed)
+        *error = unread;
+    return false;
+}
+
 static bool search_part(RowSearch *search, Error *error)
 {
     RowSearchPart *part = &search->part;
     Progress progress = {search, duckdb_file_path(&part->folder, ANSWER_NAME)};
-    const char *sql =
-        arena_printf(part->arena,
-                     "%sSET VARIABLE query = (SELECT content FROM read_text('query.sql'));\n"
-                     "COPY (FROM query(getvariable('query'))) TO '" ANSWER_NAME "' (FORMAT csv, HEADER false);\n",
-                     buffer_text(&part->variables));
-    DuckdbScript script = {.program = part->program,
-                           .sql = bytes_of(sql),
-                           .poll = check_progress,
-                           .context = &progress,
-                           .memory_ceiling = search->output == NULL ? 0 : search->duckdb->memory};
+    Buffer sql = {0};
     Bytes answer;
 
     search->parts_searched++;
-    return (part->rows.size == 0 || select_from_rows(search, error)) && write_query(search, error) &&
-           duckdb_execute(&part->folder, &script, error) && check_progress(&progress, error) &&
+    bool searched = (part->rows.size == 0 || select_from_rows(search, error)) && write_query(search, &sql, error) &&
+                    (execute(search, &progress, buffer_text(&sql), error) || find_fault(search, &progress, error));
+
+    buffer_free(&sql);
+    return searched && check_progress(&progress, error) &&
            duckdb_read_file(&part->folder, ANSWER_NAME, answer_limit(search), &answer, error) &&
            take_rows(search, answer, error);
 }

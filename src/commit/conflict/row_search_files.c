@@ -19,6 +19,7 @@ typedef struct {
     RowSearch *search;
     Arena *arena;
     const PlannedFile *planned;
+    const Storage *storage; /* that the file is read through */
     StoredParquet stored;
     const ParquetFile *footer;
     FileFields fields;
@@ -35,6 +36,17 @@ static TableFile locate(const StagedFile *staged, const char *path, bool is_rela
         .confines = staged->search->is_confined ? folder : NULL,
         .is_encrypted = encryption_key != NULL,
     };
+}
+
+/* A file is opened several times, and a writer could put a link in its place after the check of its path. */
+static const Storage *choose_storage(const StagedFile *staged, const TableFile *file)
+{
+    const Storage *storage = staged->search->storage;
+
+    if (file->confines == NULL || file->path[0] != '/' ||
+        !text_starts_with(file->path, folder_normalize(staged->arena, file->confines)))
+        return storage;
+    return storage_narrow(storage, staged->arena, file->confines);
 }
 
 /* ---- Deletes ---- */
@@ -313,7 +325,7 @@ static bool bring_file(const StagedFile *staged, Error *error)
     const char *to = duckdb_file_path(&part->folder, arena_printf(staged->arena, "%zu.parquet", part->file_count++));
 
     return (search->filter->is_exact &&
-            storage_link_scratch(search->storage, staged->arena, staged->stored.path, to)) ||
+            storage_link_scratch(staged->storage, staged->arena, staged->stored.path, to)) ||
            copy_file(staged, to, error);
 }
 
@@ -326,7 +338,9 @@ static bool stage(StagedFile *staged, bool must_match, Error *error)
         return false;
     if (staged->deleted.count == file->record_count)
         return true;
-    if (!table_file_open_parquet(staged->search->storage, staged->arena, &located, &staged->stored, error))
+    staged->storage = choose_storage(staged, &located);
+    if (!table_file_check_confined(staged->search->storage, staged->arena, &located, error) ||
+        !table_file_open_parquet(staged->storage, staged->arena, &located, &staged->stored, error))
         return false;
     if (!read_fields(staged, error))
         return error_context(error, "%.1000s", located.path);

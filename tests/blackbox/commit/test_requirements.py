@@ -232,7 +232,7 @@ def test_a_long_list_of_key_pairs_is_exact_over_inlined_rows_and_files(lake, tab
         ("x = 5", "absent.parquet"),
         ("x > 50 AND no_such_function(x)", "no_such_function"),
         ("x > 50 AND x IN (FROM {table})", "does not exist"),
-        ("x > 50 AND x IN (SELECT size FROM read_blob('{file}'))", "Permission"),
+        ("x > 50 AND x IN (SELECT size FROM read_blob('{file}'))", "no file"),
         ({"type": "eq", "term": {"type": "transform", "transform": "bucket[2]", "term": "x"}, "value": 1}, "bucket"),
     ],
 )

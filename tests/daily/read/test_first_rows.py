@@ -4,13 +4,16 @@ import csv
 import io
 import os
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from tests.access.test_read_log import logged
-from tests.blackbox.support import create, import_files, insert, together
+from tests.blackbox.support import create, eventually, import_files, insert, together
 from tests.blackbox.values import NESTINGS, VALUES, select_values
+from tests.harness.server import build_folder
 
 
 def get(lake, table, **query):
@@ -166,11 +169,38 @@ def test_a_filter_reaches_no_other_file_and_not_the_environment(shared_lake, man
     get(shared_lake, "many", filter="getenv('PATH') <> ''").error(400, "invalid_filter")
 
 
-def test_a_damaged_page_is_the_file_s_fault(shared_lake, table):
+def test_a_filter_cannot_look_into_the_copy_of_a_file_or_at_settings(shared_lake, table):
+    shared_lake.duck(f"""CREATE TABLE {table} AS SELECT range x, 'hidden' || range s FROM range(20);
+        DELETE FROM {table} WHERE x = 3; ALTER TABLE {table} DROP COLUMN s""")
+    prying = [
+        "SELECT max(s) FROM '0.parquet'",
+        'SELECT max(s) FROM "0".parquet',
+        "SELECT max(s) FROM range(1), READ_PARQUET('*.parquet')",
+        "SELECT max(s) FROM query('FROM ''0.parquet''')",
+        "SELECT max(max) FROM (SUMMARIZE '0.parquet')",
+        "SELECT max(setting) FROM PG_settings",
+        "SELECT \"Current_Setting\"('allowed_directories')",
+        "SELECT json_serialize_plan('FROM ''0.parquet''')",
+    ]
+    for query in prying:
+        error = get(shared_lake, table, filter=f"error(({query})::TEXT)").error(400, "invalid_filter")
+        assert "no file, setting" in error["message"], query
+    require = [{"table": table, "no_rows_match": f"error(({prying[0]}))"}]
+    error = shared_lake.tarn.commit(insert(table, [50]), require=require).error(422, "requirement_undecided")
+    assert "no file, setting" in error["message"]
+
+
+def test_a_subquery_may_make_its_own_rows_and_keeps_the_order(shared_lake, many):
+    query = "WITH falling AS (SELECT 100000 - n FROM range(100001) r(n), unnest([1]), (VALUES (2))) FROM falling"
+    assert rows(shared_lake, "many", filter=f"x IN ({query})", limit=20) == [(x,) for x in many[:20]]
+
+
+@pytest.mark.parametrize("filter", ["", "x % 7 = 1"])
+def test_a_damaged_page_is_the_file_s_fault(shared_lake, table, filter):
     path = Path(shared_lake.copy(f"{table}.parquet", "SELECT range x FROM range(1000)"))
     shared_lake.tarn.commit(import_files(table, path, create=True)).ok()
     path.write_bytes(b"PAR1" + bytes(100) + path.read_bytes()[104:])
-    get(shared_lake, table).error(400, "invalid_file")
+    get(shared_lake, table, filter=filter).error(400, "invalid_file")
 
 
 def test_a_reply_past_the_limit_is_refused(shared_lake, table):
@@ -192,15 +222,49 @@ def test_a_huge_file_is_copied_only_in_part_and_never_past_the_limit(shared_lake
     assert rows(shared_lake, table, filter="x = 8000") == [(8000,)]
     assert "2048 MiB" in get(shared_lake, table, filter="x + 1 = 8001").error(413, "too_large")["message"]
     with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
-        reply = shared_lake.replica("--work-dir", elsewhere).get(f"tables/{table}/rows", limit=2049).ok()
-    assert [row["x"] for row in reply["rows"]] == list(range(2049))
+        server = shared_lake.replica("--work-dir", elsewhere)
+        for limit in (2047, 2048, 2049):
+            assert [row["x"] for row in server.get(f"tables/{table}/rows", limit=limit).ok()["rows"]] == [*range(limit)]
 
 
 def test_a_filter_cannot_take_more_memory_than_a_job(shared_lake, many):
-    reply = shared_lake.replica("--job-memory", "128MB").get(
-        "tables/many/rows", filter="repeat(x::TEXT, 20000000) < ''"
-    )
-    assert "MiB of memory" in reply.error(413, "too_large")["message"]
+    server, filter = shared_lake.replica("--job-memory", "128MB"), "repeat(x::TEXT, 20000000) < ''"
+    assert "MiB of memory" in server.get("tables/many/rows", filter=filter).error(413, "too_large")["message"]
+    reply = server.commit(insert("many", [302]), require=[{"table": "many", "no_rows_match": filter}])
+    assert "MiB of memory" in reply.error(422, "requirement_undecided")["message"]
+
+
+def test_a_filter_cannot_fill_the_disk(shared_lake, many):
+    filter = "x = (SELECT max(n) FROM (SELECT row_number() OVER (ORDER BY hash(range)) n FROM range(10000000000)))"
+    reply = shared_lake.replica("--job-memory", "128MB").get("tables/many/rows", filter=filter)
+    assert "offload" in reply.error(413, "too_large")["message"]
+
+
+def test_a_caller_gets_three_of_the_four_places(lake):
+    """The program stands in for a slow DuckDB: it signs in, and starts the real one once the gate is open."""
+    lake.duck("CREATE TABLE t AS SELECT range::INT x FROM range(20)")
+    started, gate, program = (lake.folder / name for name in ("started", "gate", "slow-duckdb"))
+    started.mkdir()
+    program.write_text(f"""#!/bin/sh
+        touch {started}/$$
+        until [ -e {gate} ]; do sleep 0.05; done
+        exec {build_folder() / "duckdb"} "$@"
+        """)
+    program.chmod(0o755)
+    lake.serve_guarded("--duckdb", program)
+    callers = [lake.caller("read table t", name=name) for name in ("first", "second")]
+    with ThreadPoolExecutor(8) as pool:
+        replies, counts = [], []
+        try:
+            for caller, places in zip(callers, (3, 4), strict=True):
+                replies += [pool.submit(caller.get, "tables/t/rows", limit=1) for _ in range(4)]
+                eventually(lambda places=places: len(list(started.iterdir())) >= places)
+                time.sleep(0.3)
+                counts.append(len(list(started.iterdir())))
+        finally:
+            gate.touch()
+    assert counts == [3, 4]
+    assert [reply.result().ok()["rows"] for reply in replies] == [[{"x": 0}]] * 8
 
 
 def test_text_in_csv_is_no_formula_and_null_is_not_the_empty_text(shared_lake, table):
