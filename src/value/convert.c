@@ -89,6 +89,8 @@ static ParseProblem convert_text(Arena *arena, Bytes text, Type to, Value *resul
         return "it is not UTF-8";
     if (to.id == TYPE_JSON && !syntax_is_json(text))
         return "a string must hold a JSON document";
+    if (to.id == TYPE_UNKNOWN)
+        return "Tarn does not know the type";
     if (to.id == TYPE_VARCHAR || to.id == TYPE_JSON)
         return NULL;
     ParseProblem problem = scalar_read(arena, to, TEXT_API, text, result);

@@ -170,11 +170,17 @@ static bool read_for_cached_table(PendingRows *pending)
 void catalog_add_rows(const CatalogSession *session, PostedRows *rows)
 {
     PendingRows *pending = ARENA_NEW(session->arena, PendingRows);
+    LoadOptions options = rows->upload.options;
 
     pending->session = session;
     pending->posted = rows;
-    pending->body = (RowBody){.bytes = rows->body, .options = &rows->upload.options};
-    if (!read_for_cached_table(pending)) {
+    /* Explaining many bad rows can take too long for the event loop. */
+    options.skip_bad_rows &= rows->may_block;
+    pending->body = (RowBody){.bytes = rows->body, .options = &options};
+    bool is_read = read_for_cached_table(pending);
+
+    pending->body.options = &rows->upload.options;
+    if (!is_read) {
         submit_blocking(pending);
         return;
     }

@@ -18,6 +18,19 @@ static bool find_schema(const ReadTransaction *transaction, const Rights *rights
            rights_refuse(LEVEL_WRITE, "schema", name_join(transaction->arena, name, NULL), error);
 }
 
+/*
+ * Looking the table up has left it in the cache, for the next small body. But the cache can miss a change, and a new
+ * column would then get the id of one that exists.
+ */
+static bool read_afresh(const ReadTransaction *transaction, const ObjectName *name, Table *table, Error *error)
+{
+    TableHistory *history = ARENA_NEW(transaction->arena, TableHistory);
+
+    return db_load_table(transaction->db, transaction->arena, table->id, history, error) &&
+           (history_table_at(transaction->arena, history, transaction->head.id, table) ||
+            rights_hide_table(name->text, error));
+}
+
 static bool find(ReadTransaction *transaction, const Rights *rights, const Upload *upload, Destination *destination,
                  Error *error)
 {
@@ -29,7 +42,8 @@ static bool find(ReadTransaction *transaction, const Rights *rights, const Uploa
     *destination = (Destination){.head = transaction->head};
     destination->exists = definition_find(transaction, rights, name, transaction->head.id, table, error);
     if (destination->exists) {
-        if (!history_check_level(table->history, rights, LEVEL_WRITE, name->text, error))
+        if (!history_check_level(table->history, rights, LEVEL_WRITE, name->text, error) ||
+            !read_afresh(transaction, name, table, error))
             return false;
         destination->schema = table->version->schema;
     } else if (!upload->options.create || !error_is_unknown_name(error)) {

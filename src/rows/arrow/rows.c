@@ -126,6 +126,11 @@ typedef struct {
     bool is_damaged;
 } ArrowReader;
 
+static Bytes show(const ArrowReader *reader, Arena *arena, ArrowSlot slot)
+{
+    return arrow_show(arena, slot, MIN_OF(ROW_SIZE_LIMIT, reader->stream->body->expansion_limit));
+}
+
 static bool refuse_damage(ArrowReader *reader)
 {
     reader->is_damaged = true;
@@ -236,7 +241,7 @@ static bool read_row(ArrowReader *reader, const FieldMatch *root)
         stream->is_given[position] = true;
         if (!read_value(reader, match, slot, &stream->values[position])) {
             stream->fault_column = match->column->name;
-            stream->fault_text = arrow_show(stream->scratch, slot);
+            stream->fault_text = show(reader, stream->scratch, slot);
             return false;
         }
     }
@@ -248,7 +253,7 @@ static RowOrigin locate(void *format, Arena *arena)
     const ArrowReader *reader = format;
 
     return (RowOrigin){reader->row_number, arena_printf(arena, "line %" PRId64, reader->row_number),
-                       arrow_show(arena, reader->row)};
+                       show(reader, arena, reader->row)};
 }
 
 static bool read_batch(ArrowReader *reader, ArrowMessages *messages, const FieldMatch *root, Error *error)

@@ -4,7 +4,7 @@
 
 #include "array.h"
 
-/* A scalar's own text, and any other value as JSON. What cannot be read is null, and a huge value is cut. */
-Bytes arrow_show(Arena *arena, ArrowSlot slot);
+/* A scalar's own text, and any other value as JSON. What cannot be read is null, and it ends near `limit` bytes. */
+Bytes arrow_show(Arena *arena, ArrowSlot slot, size_t limit);
 
 #endif

@@ -88,7 +88,7 @@ static const char *next_name(const FileOutput *output)
                              : file_partition_folder(output->arena, output->destination->options, table->partitioning,
                                                      table->columns, table->column_count, &output->partition->values);
 
-    return arena_printf(output->arena, "%srows-%s-%zu.parquet", folder, output->name, output->written->paths.count);
+    return arena_printf(output->arena, "%sducklake-%s-%zu.parquet", folder, output->name, output->written->paths.count);
 }
 
 bool output_check_room(const FileOutput *output, size_t file_count, Error *error)

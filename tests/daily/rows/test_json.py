@@ -7,7 +7,15 @@ from decimal import Decimal
 
 import pytest
 
-from tests.blackbox.support import assert_bounds_hold, create, insert, ordered, singles, together
+from tests.blackbox.support import (
+    add_column_below_the_head,
+    assert_bounds_hold,
+    create,
+    insert,
+    ordered,
+    singles,
+    together,
+)
 from tests.daily.rows.support import columns_of, files_of, large, ndjson, post
 
 TYPES = {
@@ -273,3 +281,11 @@ def test_a_body_without_rows_makes_no_snapshot(lake, table):
     for body in (b"", b"[ ]", large(b"\n"), ndjson([{"x": "no"}])):
         reply = post(lake.tarn, table, body, skip_bad_rows=True).ok()
         assert (reply["row_count"], reply["snapshot"]["id"]) == (0, head)
+
+
+def test_a_column_that_the_cache_has_missed_keeps_its_id(new_lake):
+    with new_lake() as lake:
+        add_column_below_the_head(lake)
+        post(lake.tarn, "t", [{"x": 1, "y": 2, "z": 3}], merge_schema=True).ok()
+        post(lake.tarn, "t", [{"x": 4}]).ok()
+        assert lake.attach().rows("t") == [(1, 2, 3), (4, None, None)]
