@@ -16,6 +16,12 @@ typedef struct {
     /* For defaults that only DuckDB can work out. Without them nothing blocks, and such a default is a failure. */
     const DuckdbOptions *duckdb;
     const Storage *storage;
+    /*
+     * NULL, or for JSON that is still arriving: waits until more than `*size` of the bytes may be read, and sets that.
+     * At the end it leaves it as it is. False stops the reading.
+     */
+    bool (*await_more)(void *context, size_t *size);
+    void *context;
 } RowBody;
 
 /* ---- Columns ---- */

@@ -16,10 +16,22 @@ static bool take(JsonCursor *cursor, const char *text)
     return true;
 }
 
+static bool has_more(JsonCursor *cursor)
+{
+    const RowBody *body = cursor->body;
+    size_t size = (size_t)(cursor->end - body->bytes.data);
+
+    if (cursor->at == cursor->end && body->await_more != NULL && !cursor->is_stopped) {
+        cursor->is_stopped = !body->await_more(body->context, &size);
+        cursor->end = cursor->is_stopped ? cursor->end : body->bytes.data + size;
+    }
+    return cursor->at < cursor->end;
+}
+
 /* Files that were joined have a byte order mark in the middle too. */
 static void skip_blanks(JsonCursor *cursor)
 {
-    while (cursor->at < cursor->end) {
+    while (has_more(cursor)) {
         char next = *cursor->at;
 
         cursor->line += next == '\n';
@@ -41,9 +53,11 @@ bool json_cursor_open(const RowBody *body, JsonCursor *cursor, Error *error)
 {
     Bytes bytes = body->bytes;
 
-    *cursor = (JsonCursor){.at = bytes.data, .end = bytes.data + bytes.size, .line = 1};
+    *cursor = (JsonCursor){
+        .body = body, .at = bytes.data, .end = bytes.data + (body->await_more == NULL ? bytes.size : 0), .line = 1};
+    (void)has_more(cursor);
     if (take(cursor, "\xFF\xFE") || take(cursor, "\xFE\xFF") ||
-        memchr(bytes.data, '\0', MIN_OF(bytes.size, 2)) != NULL) {
+        memchr(bytes.data, '\0', (size_t)MIN_OF(cursor->end - bytes.data, 2)) != NULL) {
         error_fill(error, ERROR_INVALID_REQUEST, "the body seems to be UTF-16, and JSON must be UTF-8");
         return error_hint(error, "save it as UTF-8, or convert it with iconv");
     }
@@ -136,6 +150,8 @@ JsonStep json_cursor_next(JsonCursor *cursor, Arena *scratch, JsonNode *row, Err
                            .arena = scratch,
                            .memory_limit = ROW_MEMORY_LIMIT};
 
+    if (cursor->is_stopped)
+        return fail_at(cursor, cursor->at, "it ends too early", error);
     if (step != JSON_ROW)
         return step;
     cursor->row_number++;

@@ -6,7 +6,9 @@
 #include "tarn/json/node.h"
 
 typedef struct {
+    const RowBody *body;
     const char *at, *end;
+    bool is_stopped; /* the rest of the body will not come */
     bool is_array;
     bool spans_lines; /* some row has, so a line need not be a row */
     int64_t line;     /* of `at` */

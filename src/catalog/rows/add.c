@@ -11,8 +11,6 @@
 #include "tarn/catalog/load.h"
 #include "tarn/plan/definitions.h"
 
-/* Arrow's compression and dictionaries pack far more into a body than gzip may. */
-#define EXPANSION_FACTOR 4
 #define HELD_SIZE_LIMIT (32 * MEBIBYTE)
 /* The event loop reads this much in about a millisecond. */
 #define QUICK_SIZE_LIMIT ((size_t)512 * 1024)
@@ -103,10 +101,7 @@ static void add_blocking(WorkItem *item)
     const CatalogSession *session = pending->session;
     PostedRows *posted = pending->posted;
 
-    pending->body.expansion_limit =
-        MIN_OF(session->catalog->uploads->size_limit, SIZE_MAX / 2 / EXPANSION_FACTOR) * EXPANSION_FACTOR;
-    pending->body.duckdb = &session->lake->options->maintenance.duckdb;
-    pending->body.storage = session->lake->storage;
+    uploads_allow_blocking(session->lake, &pending->body);
     posted->outcome = (LoadOutcome){0};
     if (is_read_by_duckdb(posted))
         posted->succeeded = catalog_load_upload(session, &posted->upload, &posted->outcome, posted->error);

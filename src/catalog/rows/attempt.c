@@ -150,6 +150,24 @@ bool attempt_can_keep_files(const RowsAttempt *earlier, const RowsAttempt *later
     return is_same;
 }
 
+bool attempt_write_files(const LakeHandle *lake, const RowsAttempt *attempt, const RowBody *body, WrittenRows *written,
+                         BadRows *bad_rows, Error *error)
+{
+    FileDestination destination = {.table = &attempt->table,
+                                   .folder = attempt->folder,
+                                   .options = &attempt->destination.options,
+                                   .refuses_links = lake->context.refuses_links,
+                                   .space = &lake->catalog->uploads->space};
+
+    if (database_is_encrypted(lake->database)) {
+        error_fill(error, ERROR_UNSUPPORTED, "these rows need a file, and Tarn writes none in an encrypted lake");
+        return error_hint(error, "send less than %zu MiB at a time, to a table that inlines rows",
+                          SMALL_UPLOAD_LIMIT / MEBIBYTE);
+    }
+    return ownership_check(lake->context.ownership, error) &&
+           rows_write_files(attempt->arena, body, &destination, written, bad_rows, error);
+}
+
 static void add_change(PendingRows *pending, const ColumnChange *change)
 {
     Operation *operation = pending_add_operation(pending, change->is_new ? OP_ADD_COLUMN : OP_ALTER_COLUMN);

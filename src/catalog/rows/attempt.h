@@ -4,6 +4,7 @@
 
 #include "destination.h"
 #include "pending.h"
+#include "tarn/rows/files.h"
 
 typedef struct {
     Arena *arena;
@@ -26,6 +27,9 @@ bool attempt_changes_definition(const RowsAttempt *attempt);
 bool attempt_finds_change(const RowsAttempt *earlier, const RowsAttempt *later);
 /* Whether the later one would write the same files. */
 bool attempt_can_keep_files(const RowsAttempt *earlier, const RowsAttempt *later);
+/* Needs only its destination, table and folder. `written` is as for rows_write_files. Blocks. */
+bool attempt_write_files(const LakeHandle *lake, const RowsAttempt *attempt, const RowBody *body, WrittenRows *written,
+                         BadRows *bad_rows, Error *error);
 /* Begins the request with the operations that come before the rows. */
 void attempt_begin_request(PendingRows *pending, const RowsAttempt *attempt);
 

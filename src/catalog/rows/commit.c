@@ -4,10 +4,9 @@
  */
 #include <semaphore.h>
 
-#include "attempt.h"
+#include "early.h"
 #include "tarn/db/idempotency.h"
 #include "tarn/plan/definitions.h"
-#include "tarn/rows/files.h"
 
 #define ATTEMPT_LIMIT 20
 
@@ -111,32 +110,21 @@ typedef struct {
     PendingRows *pending;
     pthread_mutex_t *turn; /* NULL unless it is held */
     WrittenRows written;
-    bool has_written;   /* those are the files of the last attempt */
-    bool cannot_inline; /* PostgreSQL has refused the rows */
-    bool is_inlined;    /* in the last attempt */
+    const RowsAttempt *written_for; /* NULL unless those are all the files of an attempt */
+    bool cannot_inline;             /* PostgreSQL has refused the rows */
+    bool is_inlined;                /* in the last attempt */
     const CommitResult *result;
 } RowsCommit;
 
 static bool write_files(RowsCommit *commit, const RowsAttempt *attempt)
 {
     const PendingRows *pending = commit->pending;
-    const LakeHandle *lake = pending->session->lake;
-    Error *error = pending->posted->error;
-    FileDestination destination = {.table = &attempt->table,
-                                   .folder = attempt->folder,
-                                   .options = &attempt->destination.options,
-                                   .refuses_links = lake->context.refuses_links,
-                                   .space = &pending->session->catalog->uploads->space};
+    PostedRows *posted = pending->posted;
+    bool is_written = attempt_write_files(pending->session->lake, attempt, &pending->body, &commit->written,
+                                          &posted->outcome.bad_rows, posted->error);
 
-    if (database_is_encrypted(lake->database)) {
-        error_fill(error, ERROR_UNSUPPORTED, "these rows need a file, and Tarn writes none in an encrypted lake");
-        return error_hint(error, "send less than %zu MiB at a time, to a table that inlines rows",
-                          SMALL_UPLOAD_LIMIT / MEBIBYTE);
-    }
-    commit->has_written = ownership_check(lake->context.ownership, error) &&
-                          rows_write_files(attempt->arena, &pending->body, &destination, &commit->written,
-                                           &pending->posted->outcome.bad_rows, error);
-    return commit->has_written;
+    commit->written_for = is_written ? attempt : NULL;
+    return is_written;
 }
 
 static bool make_request(RowsCommit *commit, const RowsAttempt *attempt)
@@ -145,10 +133,10 @@ static bool make_request(RowsCommit *commit, const RowsAttempt *attempt)
     const WrittenRows *written = &commit->written;
 
     commit->is_inlined = pending->posted->file == NULL && attempt->inlined_row_limit > 0 && !commit->cannot_inline &&
-                         !commit->has_written;
+                         commit->written_for == NULL;
     if ((commit->is_inlined && !pending_hold_rows(pending, attempt->arena, &attempt->plan, attempt->inlined_row_limit,
                                                   &commit->is_inlined)) ||
-        (!commit->is_inlined && !commit->has_written && !write_files(commit, attempt)))
+        (!commit->is_inlined && commit->written_for == NULL && !write_files(commit, attempt)))
         return false;
     const HeldRows *inlined = commit->is_inlined ? &pending->held : &written->inlined;
 
@@ -167,7 +155,7 @@ static bool make_request(RowsCommit *commit, const RowsAttempt *attempt)
 static void remove_files(RowsCommit *commit)
 {
     written_rows_remove(commit->pending->session->lake->storage, &commit->written);
-    commit->has_written = false;
+    commit->written_for = NULL;
 }
 
 /* Small bodies that change one table take turns, or else one of them could lose every race. */
@@ -229,9 +217,10 @@ static bool make_attempts(RowsCommit *commit)
         }
         if (!attempt_plan(pending, attempt))
             return false;
-        if (commit->has_written && !attempt_can_keep_files(refused, attempt))
+        if (commit->written_for != NULL && !attempt_can_keep_files(commit->written_for, attempt))
             remove_files(commit);
-        if ((refused != NULL || attempt_changes_definition(attempt)) && !commit->has_written && take_turn(commit)) {
+        if ((refused != NULL || attempt_changes_definition(attempt)) && commit->written_for == NULL &&
+            take_turn(commit)) {
             refused = NULL;
             continue;
         }
@@ -255,6 +244,8 @@ bool pending_add_rows(PendingRows *pending)
 
     if (posted->upload.key.text != NULL && !find_first_result(pending, &commit.result))
         return false;
+    if (commit.result == NULL && posted->file != NULL && posted->file->early != NULL)
+        commit.written_for = early_reading_finish(posted->file->early, posted->file->size, &commit.written);
     bool added = commit.result != NULL || make_attempts(&commit);
 
     if (commit.turn != NULL)

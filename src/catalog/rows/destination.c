@@ -78,11 +78,14 @@ bool destination_find(const CatalogSession *session, DbConnection *db, Arena *ar
     return found && check_message(destination, upload, error);
 }
 
-static bool has_own_commit(const CatalogSession *session, DbConnection *db, const char *key)
+bool upload_may_be_resend(const CatalogSession *session, DbConnection *db, const Upload *upload)
 {
+    const char *key = upload->key.text;
     CommitRecords records = {0};
     Error ignored;
 
+    if (key == NULL)
+        return false;
     db_read_commit_records(db, session->arena, &(TextList){.items = &key, .count = 1}, &records);
     if (!db_flush(db, &ignored))
         return false;
@@ -101,7 +104,7 @@ bool destination_check_early(const CatalogSession *session, const Upload *upload
     if (!session_borrow_db(session, &db, error))
         return false;
     bool may_land = destination_find(session, db, session->arena, upload, &destination, error) ||
-                    (upload->key.text != NULL && has_own_commit(session, db, upload->key.text));
+                    upload_may_be_resend(session, db, upload);
 
     db_release(db);
     return may_land;

@@ -8,12 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "destination.h"
-#include "tarn/rows/files.h"
+#include "early.h"
 
 #define SMALL_BODY_THREADS 8
 #define LARGE_BODY_THREADS 3
 #define UPLOADS_IN_SPACE 4
+/* Arrow's compression and dictionaries pack far more into a body than gzip may. */
+#define EXPANSION_FACTOR 4
 #define FILE_MODE 0600
 
 Uploads *uploads_new(size_t size_limit)
@@ -49,6 +50,14 @@ pthread_mutex_t *uploads_find_turn(Uploads *uploads, const char *table)
     return &uploads->turns[hash % TURN_COUNT];
 }
 
+void uploads_allow_blocking(const LakeHandle *lake, RowBody *body)
+{
+    body->expansion_limit =
+        MIN_OF(lake->catalog->uploads->size_limit, SIZE_MAX / 2 / EXPANSION_FACTOR) * EXPANSION_FACTOR;
+    body->duckdb = &lake->options->maintenance.duckdb;
+    body->storage = lake->storage;
+}
+
 static bool refuse_write(const UploadFile *file, Error *error)
 {
     error_fill(error, ERROR_UNAVAILABLE, "cannot write in %s: %s", file->folder.path, strerror(errno));
@@ -59,6 +68,7 @@ static void remove_file(WorkItem *item)
 {
     UploadFile *file = CONTAINER_OF(item, UploadFile, removal);
 
+    early_reading_free(file->early);
     if (file->descriptor >= 0)
         close(file->descriptor);
     duckdb_close_folder(&file->folder);
@@ -84,7 +94,10 @@ bool catalog_open_upload(const CatalogSession *session, Upload *upload, UploadFi
     opened->removal.run = remove_file;
     opened->descriptor = open(upload->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
     *file = opened;
-    return opened->descriptor >= 0 || refuse_write(opened, error);
+    if (opened->descriptor < 0)
+        return refuse_write(opened, error);
+    opened->early = early_reading_start(session, upload, opened);
+    return true;
 }
 
 bool upload_file_append(UploadFile *file, Bytes bytes, Error *error)
@@ -105,6 +118,8 @@ bool upload_file_append(UploadFile *file, Bytes bytes, Error *error)
             return refuse_write(file, error);
         done += (size_t)MAX_OF(count, 0);
     }
+    if (file->early != NULL)
+        early_reading_note(file->early, bytes, file->size);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "inlining.h"
 #include "tarn/base/memory.h"
 #include "tarn/catalog/rows.h"
-#include "tarn/duckdb.h"
+#include "tarn/rows.h"
 
 #define TURN_COUNT 64
 
@@ -26,12 +26,15 @@ Uploads *uploads_new(size_t size_limit);
 void uploads_free(Uploads *uploads);
 /* The mutex of those who change the table with this name. Tables share them. */
 pthread_mutex_t *uploads_find_turn(Uploads *uploads, const char *table);
+/* Gives a body what it needs to be read on one of those threads. */
+void uploads_allow_blocking(const LakeHandle *lake, RowBody *body);
 
 struct UploadFile {
     Uploads *uploads;
     DuckdbFolder folder; /* this struct lives in its arena */
     int descriptor;
     size_t size;
+    struct EarlyReading *early; /* may be NULL */
     WorkItem removal;
 };
 

@@ -286,6 +286,7 @@ def test_a_body_without_rows_makes_no_snapshot(lake, table):
 def test_a_column_that_the_cache_has_missed_keeps_its_id(new_lake):
     with new_lake() as lake:
         add_column_below_the_head(lake)
+        lake.tarn.commit(create("later")).ok()
         post(lake.tarn, "t", [{"x": 1, "y": 2, "z": 3}], merge_schema=True).ok()
         post(lake.tarn, "t", [{"x": 4}]).ok()
         assert lake.attach().rows("t") == [(1, 2, 3), (4, None, None)]

@@ -152,3 +152,21 @@ def test_the_file_of_a_killed_server_goes_at_the_next_start(new_lake):
         os.utime(next(lake.work.iterdir()), (0, 0))
         lake.serve("--work-dir", lake.work)
         eventually(lambda: not list(lake.work.iterdir()))
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "a new column", "the client leaves"])
+def test_files_that_are_written_while_the_body_arrives_count_only_if_all_goes_well(lake, table, meanwhile):
+    options = {"target_file_size": 1, "parquet_row_group_size": 2048}
+    lake.tarn.commit(*({"op": "set_option", "table": table, "name": k, "value": v} for k, v in options.items())).ok()
+    early, rest = b'{"x":1}\n' * (MEBIBYTE // 4 + 1), b'{"x":\n2}'
+    with begin(lake.tarn, lake.secret, table, len(early + rest), 0) as connection:
+        connection.sendall(early)
+        eventually(lambda: files_of(lake, table))
+        if meanwhile == "a new column":
+            lake.tarn.commit({"op": "add_column", "table": table, "column": "y", "type": "int64"}).ok()
+        if meanwhile != "the client leaves":
+            connection.sendall(rest)
+            assert connection.makefile("rb").readline().split()[1] == b"200"
+    expected = None if meanwhile == "the client leaves" else MEBIBYTE // 4 + 3
+    assert lake.duck(f"SELECT sum(x) FROM {table}") == [(expected,)]
+    eventually(lambda: len(files_of(lake, table)) == len(lake.planned(table)))
