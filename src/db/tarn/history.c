@@ -11,6 +11,8 @@
 
 /* A gap has this many ids, and one more for each millisecond since the head, so that two restores of a dump differ. */
 #define NARROWEST_GAP 1000000
+/* A commit of many files leaps over file ids, so their gap is wider. */
+#define FILE_IDS_PER_SNAPSHOT 1000
 #define GAP_ATTEMPTS 100
 
 /* The identifiers that tarn_metadata records. A failover changes the timeline, and a restore one of the others. */
@@ -132,7 +134,7 @@ static bool commit_gap(DbConnection *db, const HistoryCheck *history, Error *err
         .time = history->now + 1,
         .schema_version = MAX_OF(head->schema_version, seen->schema_version) + width,
         .next_catalog_id = MAX_OF(head->next_catalog_id, seen->next_catalog_id) + width,
-        .next_file_id = MAX_OF(head->next_file_id, seen->next_file_id) + width,
+        .next_file_id = MAX_OF(head->next_file_id, seen->next_file_id) + width * FILE_IDS_PER_SNAPSHOT,
     };
     const CommitNote note = {.author = "Tarn", .message = "Skip the ids that a failover or restore may have lost"};
 
