@@ -28,7 +28,11 @@ static OutputSortKeys find_sort_keys(const LoadRun *run)
     table.column_count = run->column_count;
     if (sorts != NULL && !text_same_name(sorts, "true"))
         return (OutputSortKeys){0};
-    return file_sort_keys(run->arena, &table, run->columns, run->column_count);
+    OutputSortKeys keys = file_sort_keys(run->arena, &table, run->columns, run->column_count);
+
+    if (run->sorts_plainly)
+        keys.count = sort_keys_count_own(&keys);
+    return keys;
 }
 
 static size_t count_keys(const LoadRun *run)

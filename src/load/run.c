@@ -1,6 +1,7 @@
 /* A load from its start to its end, and what it tries next when DuckDB or the commit fails. */
 #include "run.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "sql/script.h"
@@ -59,6 +60,42 @@ static bool convert_once(LoadRun *run, bool plans, Error *error)
     return outputs_write(run, error);
 }
 
+static bool says(const Error *error, const char *words)
+{
+    return strstr(error->message, words) != NULL;
+}
+
+static bool is_out_of_memory(const Error *error)
+{
+    return text_starts_with(error->message, "DuckDB failed: Out of Memory") ||
+           text_starts_with(error->message, "DuckDB took more than");
+}
+
+/* DuckDB has failed with nothing left to try. Always false. */
+static bool explain_failure(const LoadRun *run, Error *error)
+{
+    const char *name = strstr(error->message, "in-");
+    size_t position = name == NULL ? 0 : strtoul(name + strlen("in-"), NULL, 10);
+
+    if (is_out_of_memory(error)) {
+        error->code = ERROR_TOO_LARGE;
+        return error_hint(error, "raise --job-memory");
+    }
+    if (says(error, "No space left")) {
+        error->code = ERROR_UNAVAILABLE;
+        return error_hint(error, "--work-dir needs room for a load's input and its output");
+    }
+    if (says(error, "Catalog Error") || says(error, "Binder Error") || says(error, "Conversion Error")) {
+        error->code = ERROR_UNSUPPORTED;
+        return error_hint(error, "a load computes a column's default without the lake's macros and tables");
+    }
+    if (!text_starts_with(error->message, "DuckDB failed") || says(error, BAD_VALUE))
+        return false;
+    error->code = ERROR_INVALID_FILE;
+    return (name != NULL || run->inputs.count == 1) && position < run->inputs.count &&
+           input_blame(&run->inputs.items[position], NONE, error);
+}
+
 /*
  * The first try assumes the best: that the first rows show the types, and that all rows are good. It stops at the first
  * row that says otherwise, and each further try gives up one assumption.
@@ -69,25 +106,28 @@ static bool convert(LoadRun *run, Error *error)
 
     run->is_sampled = may_sample(run);
     while (!convert_once(run, plans, error)) {
-        if (error->code != ERROR_INTERNAL)
+        if (error->code != ERROR_INTERNAL && !is_out_of_memory(error))
             return false;
-        bool is_bad_value = strstr(error->message, BAD_VALUE) != NULL;
-
         plans = !text_equal(run->phase, "writing");
-        if (strstr(error->message, NEGATIVE_ZERO) != NULL && !run->has_negative_zero) {
+        if (says(error, NEGATIVE_ZERO) && !run->has_negative_zero) {
             run->has_negative_zero = true;
-        } else if (strstr(error->message, "Out of Memory") != NULL && !run->saves_memory) {
+        } else if (is_out_of_memory(error) && !run->saves_memory) {
             run->saves_memory = true;
-        } else if (is_bad_value && run->is_sampled) {
+        } else if ((says(error, "Catalog Error") || says(error, "Binder Error")) && run->table.sorting != NULL &&
+                   !run->sorts_plainly) {
+            run->sorts_plainly = true;
+            *VECTOR_ADD(run->arena, &run->outcome.remarks) =
+                "the rows are sorted only by the plain columns before a sort key that DuckDB cannot compute";
+        } else if (says(error, BAD_VALUE) && run->is_sampled) {
             run->is_sampled = false;
             plans = true;
-        } else if (!run->finds_bad_rows) {
+        } else if (!run->finds_bad_rows && !is_out_of_memory(error)) {
             run->is_sampled = false;
             run->finds_bad_rows = plans = true;
             if (!inputs_rewrite(run, error))
                 return false;
         } else {
-            return false;
+            return explain_failure(run, error);
         }
     }
     return true;

@@ -97,7 +97,7 @@ typedef struct {
     bool is_ambiguous;   /* a new column has dates or numbers that need an option */
     bool is_sampled;     /* the types rest on the first rows, so writing must check that the others agree */
     bool finds_bad_rows; /* before it writes */
-    bool has_negative_zero, saves_memory, may_inline;
+    bool has_negative_zero, saves_memory, sorts_plainly, may_inline;
 
     VECTOR(LoadOutput) outputs;
     DuckdbAnswer inlined_rows;

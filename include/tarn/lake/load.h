@@ -48,7 +48,7 @@ typedef struct {
     const CommitResult *commit; /* NULL if there was nothing to commit */
     int64_t row_count, files_read, files_written, files_skipped;
     BadRows bad_rows;
-    TextList remarks; /* on lines that were left out as titles */
+    TextList remarks; /* such as on lines that were left out as titles */
 } LoadOutcome;
 
 /* The body of a request, in a file. */

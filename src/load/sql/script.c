@@ -69,7 +69,8 @@ bool script_run(LoadRun *run, Buffer *sql, size_t threads, Error *error)
                            .niceness = run->task->upload == NULL ? JOB_NICENESS : 0,
                            .threads = threads,
                            .poll = report,
-                           .context = run};
+                           .context = run,
+                           .memory_ceiling = MAX_OF(2 * run->lake->duckdb->memory, THREAD_MEMORY)};
     bool has_run = duckdb_execute(&run->folder, &script, error);
 
     buffer_free(&whole);

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.blackbox.support import assert_bounds_hold
-from tests.daily.load.support import load
+from tests.daily.load.support import load, put, refusal
 
 ROWS = """SELECT n::INT n, ['NULL', '', 'a/b=c%', NULL, 'Zoë and more'][n % 5 + 1] s, n % 2 = 0 b,
                  (n / 4 - 1)::DOUBLE f, (n * 1.25 - 3)::DECIMAL(9,2) d, DATE '1969-12-28' + n::INT * 20 AS day,
@@ -60,3 +60,19 @@ def test_files_follow_the_order_the_size_and_the_options_of_the_table(shared_lak
         assert path.parent.name.startswith("k=") == partitioning.startswith("SET")
     assert lake.duck(f"SELECT count(*), sum(x) FROM {table}") == lake.duck(f"SELECT count(*), sum(x) FROM ({query})")
     assert_bounds_hold(lake, table)
+
+
+def test_a_sort_key_that_needs_a_macro_of_the_lake_ends_the_order(shared_lake, table):
+    lake = shared_lake
+    lake.duck(f"""CREATE MACRO {table}_twice(v) AS 2 * v; CREATE TABLE {table} (x INT, y INT);
+                  ALTER TABLE {table} SET SORTED BY (x, {table}_twice(y))""")
+    result = load(lake, table, put(lake, f"{table}.csv", "x,y\n2,1\n1,2\n"))
+    assert "sorted only by the plain columns" in result["skipped"][0]["reason"]
+    assert lake.duck(f"SELECT x FROM {table} ORDER BY rowid") == [(1,), (2,)]
+
+
+def test_a_damaged_parquet_file_is_named(shared_lake, table):
+    whole = Path(shared_lake.copy(f"{table}.parquet", "FROM range(1000)")).read_bytes()
+    for damaged in (whole[:-20], whole[:4] + b"\xff" * 100 + whole[104:]):
+        path = put(shared_lake, f"{table}.parquet", damaged)
+        assert refusal(shared_lake, table, path, create=True, skip_bad_rows=True).startswith(f"{path}: ")
