@@ -40,6 +40,10 @@ bool duckdb_write_file(const DuckdbFolder *folder, const char *name, Bytes conte
  */
 bool duckdb_add_file(const DuckdbFolder *folder, const char *name, const Storage *storage, const char *path,
                      Error *error);
+/* Whether a local path is on the folder's file system. */
+bool duckdb_can_link(const DuckdbFolder *folder, const char *path);
+/* Has the system begin to write a file of the folder to disk, or all the files below a folder in it. */
+void duckdb_start_writeback(const DuckdbFolder *folder, const char *name);
 /* Removes a file of the folder, or a folder in it with all that it holds. */
 void duckdb_remove(const DuckdbFolder *folder, const char *name);
 /* Reads a file that the SQL wrote, of at most `limit` bytes, into the folder's arena. */

@@ -121,6 +121,37 @@ bool duckdb_add_file(const DuckdbFolder *folder, const char *name, const Storage
            storage_copy(storage, path, folder->storage, to, true, error);
 }
 
+bool duckdb_can_link(const DuckdbFolder *folder, const char *path)
+{
+    struct stat own;
+    struct stat other;
+
+    return path[0] == '/' && fstat(folder->descriptor, &own) == 0 && stat(path, &other) == 0 &&
+           own.st_dev == other.st_dev;
+}
+
+static int start_writeback(const char *path, const struct stat *status, int kind, struct FTW *position)
+{
+    int descriptor = kind == FTW_F && status->st_size > (off_t)MEBIBYTE ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    (void)position;
+    if (descriptor >= 0) {
+        /* Its last pages are still being written. */
+        (void)sync_file_range(descriptor, 0, status->st_size / (off_t)MEBIBYTE * (off_t)MEBIBYTE,
+                              SYNC_FILE_RANGE_WRITE);
+        close(descriptor);
+    }
+    return 0;
+}
+
+void duckdb_start_writeback(const DuckdbFolder *folder, const char *name)
+{
+    char path[PATH_MAX];
+
+    (void)snprintf(path, sizeof path, "%s/%s", folder->path, name);
+    (void)nftw(path, start_writeback, OPEN_FOLDER_LIMIT, FTW_PHYS | FTW_MOUNT);
+}
+
 void duckdb_remove(const DuckdbFolder *folder, const char *name)
 {
     remove_folder(duckdb_file_path(folder, name));

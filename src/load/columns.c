@@ -98,7 +98,9 @@ static void match_scalar(ColumnPlanner *planner, PlannedColumn *column, const So
     if (type_is_nested(column->type) ||
         (column->old != NULL && (!planner->run->options->merge_schema || type_equal(widest, column->type))))
         return;
-    if (source->kind != SOURCE_PARQUET)
+    if (column->old == NULL && source_has_classes(source))
+        column->classes |= source->classes & ~CLASS_UNKNOWN;
+    else if (source->kind != SOURCE_PARQUET)
         survey_text(planner, column, source, value);
     else if (source->is_all_null)
         column->type_of_nulls = type_of_both(column->type_of_nulls, type);

@@ -10,8 +10,8 @@
 #include "tarn/duckdb/columns.h"
 #include "tarn/duckdb/copy.h"
 #include "tarn/lake/option_defaults.h"
+#include "tarn/storage/keep.h"
 
-#define OUTPUT_FOLDER "out"
 #define SPLIT_FOLDER "split"
 #define OUTPUT_LIMIT STORAGE_GLOB_LIMIT
 #define FILES_PER_ROUND 16
@@ -101,6 +101,7 @@ static bool write_files(LoadRun *run, Error *error)
         buffer_printf(&sql, ", FILE_SIZE_BYTES %" PRId64, options_target_file_size(&run->table_options));
     buffer_add_text(&sql, ");\n");
     duckdb_remove(&run->folder, OUTPUT_FOLDER);
+    run->writes_back = !run->task->dry_run && duckdb_can_link(&run->folder, database_data_path(run->lake->database));
     if (!script_run(run, &sql, threads, error)) {
         if (strstr(error->message, "File name too long") != NULL)
             error_fill(error, ERROR_TOO_LARGE, "a partition value is too long for the name of a folder");
@@ -297,8 +298,9 @@ static bool store(void *context, size_t index, Arena *scratch, Error *error)
         !storage_check_own_file(lake->storage, scratch, run->table.version->path, output->spec.path, error))
         return false;
     output->may_be_stored = true;
-    return storage_copy(run->folder.storage, arena_printf(scratch, "%s/%s", run->folder.path, output->name),
-                        lake->storage, output->spec.path, false, error);
+    return storage_keep_scratch(run->folder.storage, scratch,
+                                arena_printf(scratch, "%s/%s", run->folder.path, output->name), lake->storage,
+                                output->spec.path, error);
 }
 
 bool outputs_store(LoadRun *run, Error *error)

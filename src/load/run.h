@@ -20,6 +20,7 @@ typedef struct SourceColumn {
     Type type;          /* text is varchar, and so is any JSON but an object or an array */
     bool is_utc;        /* a timestamp_ns that the file calls a timestamptz */
     bool is_all_null;   /* the footer says so */
+    int64_t classes;    /* of CSV: those of all its values, as far as a quick look could tell */
     TextList spellings; /* of a JSON key, which differ in case */
     VECTOR(struct SourceColumn) children;
 } SourceColumn;
@@ -99,6 +100,8 @@ typedef struct {
     bool finds_bad_rows; /* before it writes */
     bool has_negative_zero, saves_memory, sorts_plainly, may_inline;
 
+    bool writes_back;
+    int64_t writeback_at; /* on the monotonic clock */
     VECTOR(LoadOutput) outputs;
     DuckdbAnswer inlined_rows;
 } LoadRun;

@@ -36,7 +36,7 @@ static void add_values(Buffer *sql, const LoadRun *run, const SurveyItems *items
         buffer_printf(sql, has_lists && !value.is_list ? "[%s], " : "%s, ", value.sql);
     }
     buffer_add_text(sql, "]) AS found FROM (FROM ");
-    script_add_source(sql, run, items->items[first].group);
+    script_add_source(sql, run, items->items[first].group, false);
     buffer_printf(sql, run->is_sampled ? " LIMIT %d))" : "))", SAMPLE_ROWS);
 }
 

@@ -7,7 +7,10 @@
 #include "tarn/db/jobs.h"
 #include "tarn/maintain/jobs.h"
 
+/* A wait polls after a fiftieth of its age, within these bounds, so that a short job is answered soon. */
 #define POLL_MICROS 50000
+#define FIRST_POLL_MICROS 10000
+#define POLLS_PER_AGE 50
 
 /* A table's folder may hold another table's files, so jobs that remove files are shown only to the lake's admins. */
 static bool read_jobs(const CatalogSession *session, DbConnection *db, JobQuery query, JobRecords *jobs, Error *error)
@@ -149,6 +152,7 @@ typedef struct {
     CatalogSession *session;
     JobInfo *job;
     WorkItem *done;
+    int64_t began_at; /* on the monotonic clock */
     Watch timer;
     WorkItem poll;
 } JobWait;
@@ -157,9 +161,10 @@ typedef struct {
 static void poll_later(JobWait *wait)
 {
     LakeHandle *lake = lake_hold(wait->session->lake);
+    int64_t now = clock_monotonic_micros();
+    int64_t pause = MIN_OF(MAX_OF((now - wait->began_at) / POLLS_PER_AGE, FIRST_POLL_MICROS), POLL_MICROS);
 
-    wait->timer = (Watch){
-        .table_id = NONE, .seen = FOREVER, .deadline = clock_monotonic_micros() + POLL_MICROS, .wake = &wait->poll};
+    wait->timer = (Watch){.table_id = NONE, .seen = FOREVER, .deadline = now + pause, .wake = &wait->poll};
     if (!watcher_add(lake->watcher, &wait->timer))
         wait->done->run(wait->done);
     lake_release(lake);
@@ -208,6 +213,7 @@ void catalog_wait_for_job(CatalogSession *session, JobInfo *job, WorkItem *done)
 {
     JobWait *wait = ARENA_NEW(session->arena, JobWait);
 
-    *wait = (JobWait){.session = session, .job = job, .done = done, .poll.run = poll_job};
+    *wait = (JobWait){
+        .session = session, .job = job, .done = done, .began_at = clock_monotonic_micros(), .poll.run = poll_job};
     poll_later(wait);
 }

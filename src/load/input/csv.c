@@ -1,74 +1,9 @@
-/* Counting the rows of a CSV file, and rewriting one that DuckDB cannot read as it is. */
-#include <string.h>
-
+/* Rewriting a CSV file that DuckDB cannot read as it is. */
 #include "csv_reader.h"
+#include "load/sql/script.h"
 #include "tarn/base/text.h"
 
-#define BLOCK_SIZE ((size_t)64 * 1024)
 #define FAULT_SIZE 100
-
-/* Finds the ends of rows by the number of quotes before them, which is several times faster than reading fields. */
-typedef struct {
-    LoadInput *input;
-    size_t row_size;
-    char last;
-    bool is_quoted, has_value;
-} RowCounter;
-
-static void count_part(RowCounter *counter, const char *start, const char *end)
-{
-    for (const char *at = start; !counter->has_value && at < end; at++)
-        counter->has_value =
-            *at != counter->input->csv.delimiter && *at != '"' && (unsigned char)*at > ' ' && *at != '\xC2';
-    for (const char *at = start; (at = memchr(at, '"', (size_t)(end - at))) != NULL; at++)
-        counter->is_quoted = !counter->is_quoted;
-    counter->row_size += (size_t)(end - start);
-    if (end > start)
-        counter->last = end[-1];
-}
-
-/* DuckDB skips an empty line only if there are several columns. */
-static void count_row(RowCounter *counter)
-{
-    LoadInput *input = counter->input;
-    bool is_empty = counter->row_size == (size_t)input->csv.has_crlf;
-
-    input->csv.is_readable &= counter->has_value || (is_empty && input->csv.fields.count > 1);
-    input->row_count += counter->has_value;
-    input->longest_row = MAX_OF(input->longest_row, counter->row_size);
-    *counter = (RowCounter){.input = input};
-}
-
-static bool count_rows(LoadRun *run, LoadInput *input, FILE *file, Error *error)
-{
-    CsvLayout *layout = &input->csv;
-    RowCounter counter = {.input = input};
-    char block[BLOCK_SIZE];
-
-    (void)fseek(file, 0, SEEK_SET);
-    for (size_t size; layout->is_readable && (size = fread(block, 1, sizeof block, file)) > 0;) {
-        const char *at = block;
-
-        for (const char *end; (end = memchr(at, '\n', (size_t)(block + size - at))) != NULL; at = end + 1) {
-            count_part(&counter, at, end);
-            counter.row_size += counter.is_quoted;
-            if (counter.is_quoted)
-                continue;
-            layout->has_crlf |= input->row_count == 0 && counter.last == '\r';
-            layout->is_readable &= layout->has_crlf == (counter.last == '\r');
-            count_row(&counter);
-        }
-        count_part(&counter, at, block + size);
-        if (!load_report(run, input - run->inputs.items, (int64_t)run->inputs.count, error))
-            return false;
-    }
-    layout->is_readable &= !counter.is_quoted && counter.last != '\r' && !ferror(file);
-    if (counter.row_size > 0)
-        count_row(&counter);
-    input->row_count -= layout->has_header;
-    layout->is_readable &= input->longest_row <= ROW_SIZE_LIMIT && input->row_count > 0;
-    return true;
-}
 
 static const char *find_fault(const CsvLayout *layout, const CsvReader *reader, char fault[FAULT_SIZE])
 {
@@ -145,6 +80,8 @@ bool csv_rewrite(LoadRun *run, LoadInput *input, Error *error)
     input->is_rewritten = true;
     input->row_count = 0;
     input->longest_row = 0;
+    VECTOR_EACH (column, &input->columns.children)
+        column->classes = CLASS_UNKNOWN;
     return input_filter(run, input, rewrite, error);
 }
 
@@ -154,7 +91,7 @@ bool csv_prepare(LoadRun *run, LoadInput *input, Error *error)
 
     if (!input_open(run, input, &file, error))
         return false;
-    bool is_counted = csv_find_layout(run, input, file, error) && count_rows(run, input, file, error);
+    bool is_counted = csv_find_layout(run, input, file, error) && csv_scan(run, input, file, error);
 
     (void)fclose(file);
     return is_counted && (input->csv.is_readable || csv_rewrite(run, input, error));

@@ -13,7 +13,7 @@
 typedef struct {
     TextList values;      /* trimmed */
     size_t filled, width; /* how many are not empty, and how many there are up to the last of those */
-    bool is_sound, is_quoted, has_spaces, follows_blank;
+    bool is_sound, is_quoted, has_spaces, follows_blank, has_crlf;
     int64_t line, offset, next_line, next_offset;
 } HeadRow;
 
@@ -31,6 +31,7 @@ static HeadRow describe_row(Arena *arena, const CsvReader *reader)
                                memchr(reader->text.data, '\0', reader->text.size) == NULL,
                    .is_quoted = true,
                    .has_spaces = true,
+                   .has_crlf = reader->has_crlf,
                    .line = reader->line,
                    .next_line = reader->next_line,
                    .next_offset = ftell(reader->file)};
@@ -329,6 +330,7 @@ static bool take_layout(LoadRun *run, LoadInput *input, const CsvHead *head, Err
 
     layout->delimiter = head->delimiter;
     layout->has_header = run->options->header != TRUTH_FALSE;
+    layout->has_crlf = header->has_crlf;
     layout->quotes_all = header->is_quoted;
     layout->line = layout->has_header ? header->next_line : header->line;
     layout->offset = layout->has_header ? header->next_offset : header->offset;

@@ -95,8 +95,7 @@ CsvStep csv_read_row(CsvReader *reader)
         return CSV_OPEN_QUOTE;
     size_t size = reader->text.size - (ending != EOF);
 
-    if (ending == '\r')
-        (void)take_if(reader, '\n');
+    reader->has_crlf = ending == '\r' && take_if(reader, '\n');
     reader->text.size = size;
     reader->next_line++;
     return CSV_ROW;

@@ -29,7 +29,7 @@ typedef struct {
     int64_t line;
     Buffer text, values;
     VECTOR(CsvField) fields;
-    bool has_stray_quote, has_further_values;
+    bool has_stray_quote, has_further_values, has_crlf;
 } CsvReader;
 
 CsvStep csv_read_row(CsvReader *reader);

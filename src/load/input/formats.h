@@ -39,9 +39,11 @@ bool input_unpack(LoadRun *run, LoadInput *input, Error *error);
 /* To UTF-8, from the encoding that a byte order mark or the option gives. */
 bool input_decode(LoadRun *run, LoadInput *input, Error *error);
 
-/* ---- csv.c, csv_header.c, json.c, parquet.c ---- */
+/* ---- csv.c, csv_header.c, csv_scan.c, json.c, parquet.c ---- */
 
 bool csv_find_layout(LoadRun *run, LoadInput *input, FILE *file, Error *error);
+/* Counts the rows and fills in the columns' classes, unless it finds that the file is not readable as it is. */
+bool csv_scan(LoadRun *run, LoadInput *input, FILE *file, Error *error);
 bool csv_prepare(LoadRun *run, LoadInput *input, Error *error);
 bool csv_rewrite(LoadRun *run, LoadInput *input, Error *error);
 bool json_prepare(LoadRun *run, LoadInput *input, Error *error);

@@ -59,6 +59,7 @@ static SourceColumn copy_source(Arena *arena, const SourceColumn *source)
 
 static void note_values(SourceColumn *group, const SourceColumn *input)
 {
+    group->classes |= input->classes;
     group->is_all_null &= input->is_all_null;
     for (size_t i = 0; i < group->children.count; i++)
         note_values(&group->children.items[i], &input->children.items[i]);

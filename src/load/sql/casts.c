@@ -155,7 +155,8 @@ const char *cast_prepare(const LoadRun *run, const Column *column, const SourceC
     TypeId type = column->type.id;
     bool has_formats = run->options->date_format != NULL || run->options->timestamp_format != NULL;
 
-    if (!is_text(source) || type == TYPE_INT128 || type == TYPE_UINT128)
+    if (!is_text(source) || source_plain_type(run, source, column) != NULL || type == TYPE_INT128 ||
+        type == TYPE_UINT128)
         return NULL;
     if (is_number(column->type) || (type == TYPE_DATE && !has_formats))
         return SQL("TRY_CAST(%s AS %s)", value, script_type(arena, column));
@@ -256,7 +257,7 @@ static SqlCast cast_from_text(CastScope scope, const Column *column, const Sourc
                               const char *q)
 {
     Arena *arena = scope.arena;
-    int64_t guess = source->kind == SOURCE_PARQUET ? NONE : find_guess(scope.run, column);
+    int64_t guess = source_has_classes(source) || source->kind == SOURCE_PARQUET ? NONE : find_guess(scope.run, column);
 
     if (column->type.id == TYPE_VARCHAR && guess == NONE)
         return cast_safe(s);
@@ -459,6 +460,10 @@ SqlCast cast_column(const LoadRun *run, const Column *column, const SourceColumn
 {
     CastScope scope = {run, run->arena, 0};
 
+    if (source_plain_type(run, source, column) != NULL)
+        return cast_safe(column->type.id == TYPE_TIMESTAMPTZ
+                             ? arena_printf(run->arena, "make_timestamptz(epoch_us(%s))", value)
+                             : value);
     return prepared != NULL ? cast_from_text(scope, column, source, value, prepared)
                             : cast_value(scope, column, source, value);
 }

@@ -63,7 +63,7 @@ static bool convert_group(const LoadRun *run, const InputGroup *group, GroupSql 
         buffer_printf(&is_bad, " WHEN %s THEN %zu", sql->columns[i].cast.is_bad, i);
     }
     buffer_add_text(&source, " FROM ");
-    script_add_source(&source, run, group);
+    script_add_source(&source, run, group, true);
     buffer_add_char(&source, ')');
     buffer_add_text(&is_bad, " END");
     sql->source = buffer_finish(&source, run->arena);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tarn/base/clock.h"
 #include "tarn/base/text.h"
 #include "tarn/duckdb/answers.h"
 #include "tarn/duckdb/columns.h"
@@ -13,6 +14,7 @@
 /* Each thread needs this much of --job-memory, and this much input to be worth having. */
 #define THREAD_MEMORY (256 * MEBIBYTE)
 #define THREAD_INPUT (2 * MEBIBYTE)
+#define WRITEBACK_MICROS 20000
 #define JOB_NICENESS 5
 #define SETTINGS "SET max_expression_depth = 10000;"
 /* For rows that come partition by partition. */
@@ -51,8 +53,16 @@ size_t script_count_threads(const LoadRun *run)
     return run->saves_memory || useful < 2 || processors < 2 ? 1 : MIN_OF(useful, (size_t)processors);
 }
 
-static bool report(void *run, Error *error)
+/* An output that will be linked into the lake goes to disk while it is written, so that its fsync has little to do. */
+static bool report(void *context, Error *error)
 {
+    LoadRun *run = context;
+    int64_t now = clock_monotonic_micros();
+
+    if (run->writes_back && now >= run->writeback_at) {
+        duckdb_start_writeback(&run->folder, OUTPUT_FOLDER);
+        run->writeback_at = now + WRITEBACK_MICROS + 10 * (clock_monotonic_micros() - now);
+    }
     return load_report(run, 0, NONE, error);
 }
 
@@ -60,7 +70,8 @@ bool script_run(LoadRun *run, Buffer *sql, size_t threads, Error *error)
 {
     Buffer whole = {0};
 
-    script_add_macros(&whole, run);
+    if (strstr(buffer_text(sql), "tarn_") != NULL)
+        script_add_macros(&whole, run);
     buffer_add(&whole, sql->data, sql->size);
     buffer_free(sql);
     DuckdbScript script = {.program = run->program,

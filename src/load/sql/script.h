@@ -10,6 +10,7 @@
 #define SQL_FAIL "error('" BAD_VALUE "')"
 /* U+FDD0, which is no character, begins a JSON string that stands for a number. */
 #define NUMBER_MARK "\xEF\xB7\x90"
+#define OUTPUT_FOLDER "out"
 #define KEY_COLUMN "_ducklake_key_"
 
 /* What a text looks like. A survey ORs these over a column, with one of the bits from CLASS_SCALE on for each scale. */
@@ -31,6 +32,8 @@
 #define CLASS_WIDER 32768 /* it fits its column only if that is widened */
 #define CLASS_SCALE 65536
 #define SCALE_LIMIT 19
+/* A value that the scan of a CSV file leaves to DuckDB. */
+#define CLASS_UNKNOWN ((int64_t)1 << 62)
 
 /* ---- script.c ---- */
 
@@ -57,7 +60,9 @@ void script_add_macros(Buffer *sql, const LoadRun *run);
 /* ---- sources.c ---- */
 
 /* A subquery with the group's rows as `file` (a position in the group), `line`, `fault`, `raw`, and c0, c1... */
-void script_add_source(Buffer *sql, const LoadRun *run, const InputGroup *group);
+void script_add_source(Buffer *sql, const LoadRun *run, const InputGroup *group, bool is_typed);
+/* With `is_typed`, the type in which DuckDB can read all values of a CSV column exactly. NULL if they stay text. */
+const char *source_plain_type(const LoadRun *run, const SourceColumn *source, const Column *column);
 /* A subquery with the rows of JSON, as `object` if they are one. */
 void script_add_json_rows(Buffer *sql, const LoadRun *run, const InputGroup *group);
 /* SQL for a field of the JSON object `object`. */
@@ -65,6 +70,8 @@ const char *source_json_field(Arena *arena, const SourceColumn *field, const cha
 /* SQL for the text that a scalar source gives, and for that as a number without blanks and separators. */
 const char *source_text(Arena *arena, const SourceColumn *source, const char *value);
 const char *source_number(Arena *arena, const SourceColumn *source, const char *text);
+/* Whether the scan of a CSV file has told enough to choose the type of a new column. */
+bool source_has_classes(const SourceColumn *source);
 const char *source_classes(Arena *arena, const SourceColumn *source, const char *value);
 
 /* ---- casts.c ---- */

@@ -26,7 +26,23 @@ static void add_files(Buffer *sql, const char *function, const InputGroup *group
     buffer_add_text(sql, "], hive_partitioning = false");
 }
 
-static void add_read_csv(Buffer *sql, const LoadRun *run, const InputGroup *group, size_t column_count)
+const char *source_plain_type(const LoadRun *run, const SourceColumn *source, const Column *column)
+{
+    TypeId type = column->type.id;
+    int64_t scales = (((int64_t)2 << (type == TYPE_DECIMAL ? column->type.scale : SCALE_LIMIT)) - 1) * CLASS_SCALE;
+    int64_t exact = type == TYPE_BOOLEAN                                 ? CLASS_BOOLEAN
+                    : type >= TYPE_INT8 && type <= TYPE_INT64            ? CLASS_INTEGER
+                    : type == TYPE_FLOAT64 || type == TYPE_DECIMAL       ? CLASS_INTEGER | CLASS_FLOAT | scales
+                    : type == TYPE_DATE                                  ? CLASS_DATE
+                    : type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ ? CLASS_DATE | CLASS_TIMESTAMP | CLASS_ZONED
+                                                                         : 0;
+
+    if (source->kind != SOURCE_CSV || exact == 0 || (source->classes & ~exact) != 0)
+        return NULL;
+    return type == TYPE_TIMESTAMPTZ ? "TIMESTAMP" : script_type(run->arena, column);
+}
+
+static void add_read_csv(Buffer *sql, const LoadRun *run, const InputGroup *group, size_t column_count, bool is_typed)
 {
     const LoadInput *first = group->inputs.items[0];
     const char *null_text = run->options->null_text;
@@ -50,8 +66,13 @@ static void add_read_csv(Buffer *sql, const LoadRun *run, const InputGroup *grou
             sql, "header = %s, delim = chr(%d), new_line = '%s', nullstr = %s, allow_quoted_nulls = %s, columns = {",
             first->csv.has_header ? "true" : "false", first->csv.delimiter, first->csv.has_crlf ? "\\r\\n" : "\\n",
             script_text(run->arena, null_text == NULL ? "" : null_text), first->csv.quotes_all ? "true" : "false");
-    for (size_t i = 0; i < column_count; i++)
-        buffer_printf(sql, "c%zu: 'VARCHAR', ", i);
+    for (size_t i = 0; i < column_count; i++) {
+        const SourceColumn *source = &group->columns.children.items[i];
+        const Column *column = is_typed ? column_find(run->columns, run->column_count, source->name) : NULL;
+        const char *type = column == NULL ? NULL : source_plain_type(run, source, column);
+
+        buffer_printf(sql, "c%zu: '%s', ", i, type == NULL ? "VARCHAR" : type);
+    }
     buffer_add_text(sql, "})");
 }
 
@@ -60,7 +81,7 @@ void script_add_json_rows(Buffer *sql, const LoadRun *run, const InputGroup *gro
     buffer_add_text(
         sql,
         "(SELECT file_index, line, raw, CASE WHEN prefix(raw, '{') AND json_valid(raw) THEN raw END AS object FROM ");
-    add_read_csv(sql, run, group, 0);
+    add_read_csv(sql, run, group, 0, false);
     buffer_add_char(sql, ')');
 }
 
@@ -153,7 +174,7 @@ static void add_folder(Buffer *sql, const InputGroup *group, const SourceColumn 
                   source - group->columns.children.items);
 }
 
-void script_add_source(Buffer *sql, const LoadRun *run, const InputGroup *group)
+void script_add_source(Buffer *sql, const LoadRun *run, const InputGroup *group, bool is_typed)
 {
     const LoadInput *first = group->inputs.items[0];
 
@@ -168,7 +189,7 @@ void script_add_source(Buffer *sql, const LoadRun *run, const InputGroup *group)
         add_json(sql, run, group);
     } else {
         buffer_add_text(sql, "* FROM ");
-        add_read_csv(sql, run, group, count_own_columns(group));
+        add_read_csv(sql, run, group, count_own_columns(group), is_typed);
     }
     buffer_add_char(sql, ')');
 }
@@ -181,6 +202,11 @@ const char *source_text(Arena *arena, const SourceColumn *source, const char *va
 const char *source_number(Arena *arena, const SourceColumn *source, const char *text)
 {
     return arena_printf(arena, "%s(tarn_trim(%s))", source->kind == SOURCE_CSV ? "tarn_number" : "", text);
+}
+
+bool source_has_classes(const SourceColumn *source)
+{
+    return source->kind == SOURCE_CSV && (source->classes & (CLASS_UNKNOWN | CLASS_TEXT)) != CLASS_UNKNOWN;
 }
 
 /* A lambda computes its argument once, where a macro would repeat it. */

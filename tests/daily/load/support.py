@@ -1,6 +1,14 @@
 """Short spellings of loads."""
 
+import csv
+import io
 from pathlib import Path
+
+
+def as_csv(rows):
+    out = io.StringIO()
+    csv.writer(out).writerows(rows)
+    return out.getvalue()
 
 
 def put(lake, name, contents):

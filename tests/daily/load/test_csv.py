@@ -2,11 +2,12 @@
 
 import gzip
 from datetime import date
+from random import Random
 
 import pyarrow as pa
 import pytest
 
-from tests.daily.load.support import load, put, refusal, types
+from tests.daily.load.support import as_csv, load, put, refusal, types
 from tests.daily.rows.support import post
 
 CLEAN = 'id,name,price,day\n1,"Smith, Jo",1.5,2024-02-01\n2,Zoë,,2024-12-31\n3,"a ""b""; c",20,\n'
@@ -116,3 +117,48 @@ def test_files_without_rows_make_a_table_but_no_other_snapshot(shared_lake, tabl
     assert load(lake, table, path, create=True)["snapshot"] == lake.head()
     assert load(lake, table, path)["snapshot"] is None
     assert load(lake, table, put(lake, f"{table}-1.csv", "a,b\nx,y\n"))["rows"] == 1
+
+
+def test_a_large_file_with_lines_inside_quotes_gives_what_python_reads(shared_lake, table):
+    """One odd value, anywhere, must be seen. The texts look like rows, wherever a part of the file begins."""
+    lake, random = shared_lake, Random(1)
+    rows = [
+        [n, n / 8, "1,2.5,x,2024-01-01T00:00:00Z\n" * random.randrange(9) + '"', "2024-01-31T10:00:00Z"]
+        for n in range(12_000)
+    ]
+    lake.duck(f"CREATE TABLE {table} (n INT, d DECIMAL(9,3), s VARCHAR, at_ TIMESTAMPTZ)")
+    header = [["n", "d", "s", "at_"]]
+    for column, text in enumerate(["1.5", "0.0001"]):
+        position = random.randrange(6000, len(rows))
+        odd = [*rows[position][:column], text, *rows[position][column + 1 :]]
+        path = put(lake, f"{table}.csv", as_csv([*header, *rows[:position], odd, *rows[position:]]))
+        line = as_csv(header + rows[:position]).count("\n") + 1
+        assert f'line {line}: column {header[0][column]}: "{text}"' in refusal(lake, table, path)
+    rows[7000][3] = "2024-01-31T12:00:00+02:00"
+    load(lake, table, put(lake, f"{table}.csv", as_csv(header + rows)))
+    assert lake.duck(f"SELECT n, d::DOUBLE, s, epoch(at_) FROM {table} ORDER BY n") == [
+        (*row[:3], 1706695200) for row in rows
+    ]
+
+
+def test_plain_values_are_told_from_those_that_only_begin_so(shared_lake, table):
+    pairs = {
+        ("1", "-2"): "BIGINT",
+        ("1", "01"): "VARCHAR",
+        ("1", "2-3"): "VARCHAR",
+        ("1", "-0.0"): "DOUBLE",
+        ("0.5", "1.2.3"): "VARCHAR",
+        ("0.5", "0.1234567890123456789"): "DECIMAL(38,19)",
+        ("true", "FALSE"): "BOOLEAN",
+        ("true", "truer"): "VARCHAR",
+        ("2024-01-31", "2024-01-31 10:00:00.5"): "TIMESTAMP",
+        ("2024-01-31", "2024-01-31 10:00:00.1234567"): "TIMESTAMP_NS",
+        ("2024-01-31T10:00:00Z", "2024-01-31 10:00:00+00:30"): "TIMESTAMP WITH TIME ZONE",
+    }
+    names = [f"c{number}" for number in range(len(pairs))]
+    load(shared_lake, table, put(shared_lake, f"{table}.csv", as_csv([names, *zip(*pairs, strict=True)])), create=True)
+    assert list(types(shared_lake, table).values()) == list(pairs.values())
+    last = ", ".join(f"'{text}'::{kind}::VARCHAR" for (_, text), kind in pairs.items())
+    assert shared_lake.duck(f"SELECT COLUMNS(*)::VARCHAR FROM {table} WHERE rowid = 1") == shared_lake.duck(
+        f"SELECT {last}"
+    )

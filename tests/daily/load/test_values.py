@@ -1,7 +1,5 @@
 """The types of new columns, and conversions that change no value."""
 
-import csv
-import io
 import json
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -10,13 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tests.blackbox.support import assert_bounds_hold
-from tests.daily.load.support import load, put, refusal, types
-
-
-def as_csv(rows):
-    out = io.StringIO()
-    csv.writer(out).writerows(rows)
-    return out.getvalue()
+from tests.daily.load.support import as_csv, load, put, refusal, types
 
 
 def parquet(lake, name, **columns):
@@ -59,7 +51,7 @@ def test_the_last_row_counts_for_a_type_as_much_as_the_first(shared_lake, table)
 
 def test_no_later_value_slips_past_the_type_that_the_first_rows_suggest(shared_lake, table):
     lake = shared_lake
-    for number, (first, last) in enumerate([("1.5", "007"), ("2024-01-31T10:00:00Z", "2024-01-31T10:00:00")]):
+    for number, (first, last) in enumerate([("1e-05", "007"), ("2024-01-31T10:00:00+02", "2024-01-31T10:00:00")]):
         path = put(lake, f"{table}.csv", as_csv([("x", "pad"), *[(first, "p" * 100)] * 2600, (last, "")]))
         load(lake, f"{table}_{number}", path, create=True)
         assert lake.duck(f"SELECT x FROM {table}_{number} WHERE pad IS NULL") == [(last,)]
