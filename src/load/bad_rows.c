@@ -1,7 +1,7 @@
 /* Finding the bad rows, and saying what is wrong with each. */
 #include <string.h>
 
-#include "sql/script.h"
+#include "load/sql/script.h"
 #include "tarn/base/text.h"
 
 #define DIGITS "0123456789"

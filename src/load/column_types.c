@@ -1,7 +1,7 @@
 /* Choosing the types of columns. */
 #include "column_types.h"
 
-#include "sql/script.h"
+#include "load/sql/script.h"
 
 #define DECIMAL_DIGITS 38
 #define SCALES (~(int64_t)(CLASS_SCALE - 1))

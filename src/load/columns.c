@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "column_types.h"
-#include "sql/script.h"
+#include "load/sql/script.h"
 #include "survey.h"
 #include "tarn/base/text.h"
 #include "tarn/duckdb/columns.h"

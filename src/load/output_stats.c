@@ -1,7 +1,7 @@
 /* From an output's footer to its statistics. */
 #include "output_stats.h"
 
-#include "sql/script.h"
+#include "load/sql/script.h"
 #include "tarn/base/text.h"
 #include "tarn/commit/stored_parquet.h"
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "load/sql/script.h"
 #include "output_stats.h"
-#include "sql/script.h"
 #include "tarn/base/parallel.h"
 #include "tarn/base/text.h"
 #include "tarn/commit/file_layout.h"

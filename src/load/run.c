@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sql/script.h"
+#include "load/sql/script.h"
 #include "tarn/base/text.h"
 
 #define ATTEMPT_LIMIT 8

@@ -1,7 +1,7 @@
 /* The survey. DuckDB takes milliseconds to bind the SQL for a value's classes, so all columns go through one copy. */
 #include "survey.h"
 
-#include "sql/script.h"
+#include "load/sql/script.h"
 #include "tarn/base/text.h"
 
 #define SAMPLE_ROWS 2000

@@ -6,6 +6,7 @@
 
 #define HEAD_ROWS 100
 #define HEAD_SIZE MEBIBYTE
+#define TAIL_SIZE 4096
 /* Of delimiters that fit equally well the first wins, since a comma is the likeliest to be part of a value. */
 #define DELIMITERS "\t;,|"
 
@@ -323,6 +324,84 @@ static void number_fields(LoadRun *run, LoadInput *input, const CsvHead *head)
     }
 }
 
+/* Whether a column has numbers or dates, and nothing else, in at least two rows of the head besides `odd`. */
+static bool holds_values(const CsvHead *head, size_t field, const HeadRow *odd)
+{
+    size_t count = 0;
+
+    for (size_t i = head->header + 1; i < head->rows.count; i++) {
+        const HeadRow *row = &head->rows.items[i];
+
+        if (row->offset == odd->offset || field >= row->width || row->values.items[field][0] == '\0')
+            continue;
+        if (!is_value(row->values.items[field]))
+            return false;
+        count++;
+    }
+    return count >= 2;
+}
+
+/* It has gaps, and words only where the other rows have numbers. */
+static bool gives_units(const CsvHead *head, const HeadRow *row)
+{
+    for (size_t i = 0; i < row->width; i++) {
+        const char *text = row->values.items[i];
+
+        if (text[0] != '\0' && (is_value(text) || !holds_values(head, i, row)))
+            return false;
+    }
+    return row->filled < head->rows.items[head->header].filled;
+}
+
+/* It begins with such a word, and has gaps or has the word where the other rows have numbers. */
+static bool gives_totals(const CsvHead *head, const HeadRow *row)
+{
+    static const char *const WORDS[] = {"total", "total:", "totals", "grand total", "sum", "summe", "gesamt"};
+    size_t first = 0;
+
+    while (row->values.items[first][0] == '\0')
+        first++;
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
+        if (text_same_name(row->values.items[first], WORDS[i]))
+            return row->filled < head->rows.items[head->header].filled || holds_values(head, first, row);
+    }
+    return false;
+}
+
+/* It has no values if there is none after the header. */
+static HeadRow read_last_row(CsvReader *reader, const LoadInput *input)
+{
+    HeadRow last = {0};
+
+    reader->delimiter = input->csv.delimiter;
+    (void)fseek(reader->file, MAX_OF(input->csv.offset, input->size - TAIL_SIZE), SEEK_SET);
+    for (int64_t offset = ftell(reader->file); csv_read_row(reader) == CSV_ROW; offset = ftell(reader->file)) {
+        if (!csv_row_is_blank(reader, true)) {
+            last = describe_row(reader->arena, reader);
+            last.offset = offset;
+        }
+    }
+    return last;
+}
+
+/* Such a row would turn the columns of a new table into text. In an old table it is a bad row. */
+static bool check_edge_rows(const LoadRun *run, const LoadInput *input, const CsvHead *head, CsvReader *reader,
+                            Error *error)
+{
+    if (run->table.history != NULL || run->options->header != TRUTH_UNKNOWN || head->header + 1 == head->rows.count)
+        return true;
+    const HeadRow *first = &head->rows.items[head->header + 1];
+    HeadRow last = read_last_row(reader, input);
+    bool has_units = first->filled > 0 && gives_units(head, first);
+
+    if (!has_units && (last.filled == 0 || !gives_totals(head, &last)))
+        return true;
+    error_fill(error, ERROR_INVALID_FILE,
+               has_units ? "this row seems to give units, not data" : "its last row seems to give totals, not data");
+    error_fill_hint(error, "remove the row, or set header to true to load it as data");
+    return input_blame(input, has_units ? first->line : NONE, error);
+}
+
 static bool take_layout(LoadRun *run, LoadInput *input, const CsvHead *head, Error *error)
 {
     const HeadRow *header = &head->rows.items[head->header];
@@ -347,10 +426,10 @@ static bool take_layout(LoadRun *run, LoadInput *input, const CsvHead *head, Err
         return input_blame(input, header->line, error);
     layout->is_readable = header->line == 1 && header->next_line == 2 && !layout->has_spaces &&
                           layout->fields.count == input->columns.children.count;
-    if (head->header > 0 && input->path != NULL)
+    if (head->header > 0)
         *VECTOR_ADD(run->arena, &run->outcome.remarks) =
-            arena_printf(run->arena, "%s: what comes before the header on line %" PRId64 " was taken for a title",
-                         input->path, header->line);
+            arena_printf(run->arena, "%s%swhat comes before the header on line %" PRId64 " was taken for a title",
+                         input->path == NULL ? "" : input->path, input->path == NULL ? "" : ": ", header->line);
     return true;
 }
 
@@ -362,7 +441,8 @@ bool csv_find_layout(LoadRun *run, LoadInput *input, FILE *file, Error *error)
     input->csv.delimiter = load_options_delimiter(run->options);
     skip_preamble(run->options, file, &input->csv);
     bool is_found = choose_head(run, input, &reader, &head, error) &&
-                    (head.rows.count == 0 || take_layout(run, input, &head, error));
+                    (head.rows.count == 0 ||
+                     (take_layout(run, input, &head, error) && check_edge_rows(run, input, &head, &reader, error)));
 
     csv_reader_free(&reader);
     arena_free(reader.arena);

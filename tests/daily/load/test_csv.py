@@ -162,3 +162,13 @@ def test_plain_values_are_told_from_those_that_only_begin_so(shared_lake, table)
     assert shared_lake.duck(f"SELECT COLUMNS(*)::VARCHAR FROM {table} WHERE rowid = 1") == shared_lake.duck(
         f"SELECT {last}"
     )
+
+
+@pytest.mark.parametrize(
+    ("contents", "words"),
+    [("id,w\n,kg\n1,2\n2,3\n", "line 2: this row seems to give units"), ("id,w\n1,2\n2,3\nTotal,5\n\n", "totals")],
+)
+def test_units_and_totals_do_not_turn_a_new_table_into_text(shared_lake, table, contents, words):
+    path = put(shared_lake, f"{table}.csv", contents)
+    assert words in refusal(shared_lake, table, path, create=True)
+    assert load(shared_lake, table, path, create=True, header=True)["rows"] == 3
