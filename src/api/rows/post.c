@@ -1,4 +1,6 @@
 /* POST tables/{name}/rows: taking the body, which may be gzipped and may come in pieces, and writing the reply. */
+#include <string.h>
+
 #include "api/handlers.h"
 #include "post_gzip.h"
 #include "post_options.h"
@@ -21,7 +23,7 @@ typedef struct {
     Buffer start;   /* the body, until it goes to a file */
     HttpUpload pieces;
     WorkItem step;
-    bool had_pieces;
+    bool had_pieces, has_stated_format;
 } RowsCall;
 
 /* ---- The reply ---- */
@@ -52,6 +54,16 @@ static void fail(RowsCall *post)
     call_fail(post->call);
 }
 
+/* Whatever does not begin as another format does is taken for CSV, such as JSON after a comment. */
+static void hint_guessed_format(Error *error)
+{
+    char earlier[sizeof error->hint];
+
+    memcpy(earlier, error->hint, sizeof earlier);
+    error_fill_hint(error, "%s%sthe body was taken for CSV, since the request states no format", earlier,
+                    earlier[0] == '\0' ? "" : "; ");
+}
+
 static void on_added(WorkItem *item)
 {
     RowsCall *post = CONTAINER_OF(item, RowsCall, rows.done);
@@ -60,6 +72,9 @@ static void on_added(WorkItem *item)
     Buffer body = {0};
 
     if (!post->rows.succeeded) {
+        if (!post->has_stated_format && post->rows.upload.options.format == ROW_FORMAT_CSV &&
+            call->error.code == ERROR_INVALID_FILE)
+            hint_guessed_format(&call->error);
         fail(post);
         return;
     }
@@ -212,6 +227,7 @@ bool start_post_rows(Call *call)
                        .step.run = take_piece};
     if (!post_read_options(call, upload) || !read_encoding(post, message->body))
         return false;
+    post->has_stated_format = upload->options.format != ROW_FORMAT_UNKNOWN;
     call->subject = arena_printf(call->arena, "rows %s", upload->table.text);
     if (upload->key.text != NULL) {
         post->hash = sha256_new(call->arena);

@@ -290,3 +290,8 @@ def test_a_column_that_the_cache_has_missed_keeps_its_id(new_lake):
         post(lake.tarn, "t", [{"x": 1, "y": 2, "z": 3}], merge_schema=True).ok()
         post(lake.tarn, "t", [{"x": 4}]).ok()
         assert lake.attach().rows("t") == [(1, 2, 3), (4, None, None)]
+
+
+def test_json_that_is_taken_for_csv_is_told_so(lake, table):
+    error = post(lake.tarn, table, '// rows\n{"a": "x", "b": 1}\n', create=True).error(400, "invalid_file")
+    assert "taken for CSV" in error["hint"]
