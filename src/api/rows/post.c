@@ -38,6 +38,12 @@ static void write_outcome(JsonWriter *out, const LoadOutcome *outcome)
         json_write_member_int(out, "files_skipped", outcome->files_skipped);
     json_write_member_int(out, "bad_row_count", (int64_t)outcome->bad_rows.count);
     bad_rows_write_json(out, &outcome->bad_rows);
+    if (outcome->remarks.count > 0) {
+        json_begin_member_array(out, "remarks");
+        VECTOR_EACH (remark, &outcome->remarks)
+            json_write_text(out, *remark);
+        json_end_array(out);
+    }
     json_end_object(out);
 }
 

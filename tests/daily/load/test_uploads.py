@@ -57,3 +57,8 @@ def test_a_bad_value_names_its_line_column_and_text(shared_lake, table):
     shared_lake.duck(f"CREATE TABLE {table} (n INT)")
     error = post(shared_lake.tarn, table, "n\n1\nx\n", format="csv").json()["error"]
     assert (error["code"], error["message"][:21]) == ("schema_mismatch", 'line 3: column n: "x"')
+
+
+def test_the_reply_tells_of_a_title(shared_lake, table):
+    reply = post(shared_lake.tarn, table, "Sales report\na,b\n1,2\n", format="csv", create=True).ok()
+    assert reply["remarks"] == ["what comes before the header on line 2 was taken for a title"]
