@@ -3,14 +3,14 @@
 import pytest
 
 from tests.cloud.support import move_to
-from tests.harness.seaweed import Seaweed
+from tests.harness.minio import Minio
 
 ROWS = 100_000
 
 
 @pytest.fixture(scope="module")
 def bucket_lake(new_lake):
-    with Seaweed() as store, new_lake() as lake:
+    with Minio() as store, new_lake() as lake:
         move_to(lake, store).serve(*lake.flags)
         lake.duck(f"""CALL {lake.duck.name}.set_option('parquet_row_group_size', 2048);
             CREATE TABLE t AS SELECT range::INT x, md5(range::VARCHAR) s, (range % 5)::VARCHAR k FROM range({ROWS});
