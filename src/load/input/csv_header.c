@@ -359,7 +359,7 @@ static bool gives_totals(const CsvHead *head, const HeadRow *row)
     static const char *const WORDS[] = {"total", "total:", "totals", "grand total", "sum", "summe", "gesamt"};
     size_t first = 0;
 
-    while (row->values.items[first][0] == '\0')
+    while (first + 1 < row->width && row->values.items[first][0] == '\0')
         first++;
     for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
         if (text_same_name(row->values.items[first], WORDS[i]))
