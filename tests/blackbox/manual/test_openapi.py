@@ -268,11 +268,14 @@ def test_each_type_of_job_has_its_own_result(new_lake, kind):
         lake.tarn.commit(create("lost"), append("lost", imaginary("lost")), insert("wide", [str(2**127 - 1)])).ok()
         if kind == "cleanup":
             lake.job("compact", "t")
-        age = {"older_than": "0s"} if kind in ("expire", "cleanup", "orphans") else {}
-        result = post(lake, "jobs", {"type": kind, "wait": True} | age)["result"]
+        members = {"older_than": "0s"} if kind in ("expire", "cleanup", "orphans") else {}
+        if kind == "load":
+            (lake.inbox / "rows.csv").write_text("x\n1\nbad\n")
+            members = {"table": "t", "paths": [f"{lake.inbox}/rows.csv"], "skip_bad_rows": True}
+        result = post(lake, "jobs", {"type": kind, "wait": True} | members)["result"]
         validate({"content": {"": {"schema": {"$ref": f"#/components/schemas/{kind.title()}Result"}}}}, result)
         shown = {"flush": "skipped", "compact": "files_read", "expire": "snapshots_expired", "check": "findings"}
-        assert result[shown.get(kind, "files")]
+        assert result[(shown | {"load": "bad_rows"}).get(kind, "files")]
 
 
 def test_a_job_that_is_queued_and_cancelled_is_as_described(lake):
