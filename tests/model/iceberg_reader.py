@@ -69,6 +69,12 @@ class IcebergReader:
                 raise
             history.counts["Iceberg read lost to expiry", DUCKDB] += 1
             return
+        except TypeError as error:
+            # PyIceberg 0.12 compares a NULL partition value with the constant when it works out a file's residual.
+            if "not supported between instances of 'NoneType'" not in str(error):
+                raise
+            history.counts["Iceberg read that PyIceberg fails on", TARN] += 1
+            return
         expect(f"{what}: columns", found.column_names, [column.name for column in table.columns])
         # PyIceberg's empty list for a NULL one is NULL after all where the file lacks the column.
         found_rows = [as_served(table, row) for row in found.to_pylist()]
@@ -111,7 +117,11 @@ def choose_test(rng, mode, column, rows):
     if value in (math.inf, -math.inf) and (mode == "server" or column.type == "float32"):
         return expressions.NotNull(name), lambda row: row[name] is not None
     kind, compare = rng.choice(list(COMPARISONS.items()))
-    return kind(name, value), lambda row: row[name] is not None and compare(row[name], value)
+    test = kind(name, value)
+    # In a file from before the column was widened, PyIceberg 0.12 takes such a test for true, even of NULL.
+    if column.type == "int64" and not -(2**31) <= value < 2**31:
+        test &= expressions.NotNull(name)
+    return test, lambda row: row[name] is not None and compare(row[name], value)
 
 
 def _served(column, value):
