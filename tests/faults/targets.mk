@@ -12,6 +12,9 @@ THREADED_TESTS := $(patsubst %,tests/blackbox/commit/test_%.py,racing transfers 
 	tests/blackbox/plan/test_large_tables.py::test_tables_that_evict_each_other_stay_right_and_fresh \
 	tests/iceberg/test_racing.py tests/blackbox/server/test_many_lakes.py \
 	tests/faults/test_shared_connections.py::test_lakes_that_want_more_connections_than_the_least_limit_all_get_on \
+	tests/daily/rows/test_uploads.py tests/daily/rows/test_json.py::test_requests_that_make_and_change_one_table_at_once_all_land \
+	tests/daily/lock/test_staging.py::test_large_commits_of_two_replicas_land_and_a_resend_lands_once \
+	tests/daily/load/test_job.py::test_its_starter_can_cancel_a_load \
 	tests/maintenance/test_jobs.py tests/maintenance/test_scheduler.py tests/faults/test_under_load.py \
 	tests/faults/test_hanging.py::test_a_frozen_server_gets_every_queued_request_a_503_and_service_returns
 

@@ -3,6 +3,7 @@
 
 #include "maintain/rewrite/wide_integers.h"
 #include "tarn/base/text.h"
+#include "tarn/commit/file_layout.h"
 #include "tarn/duckdb/copy.h"
 
 /* DuckDB 1.5's default size of a dictionary. */
@@ -56,15 +57,6 @@ static void write_alias(Buffer *sql, const Column *column)
     buffer_add_text(sql, " AS ");
     buffer_add_quoted(sql, column->name, '"');
     buffer_add_text(sql, ", ");
-}
-
-static void write_order(Buffer *sql, const Task *task)
-{
-    VECTOR_EACH (key, &task->sort_keys)
-        buffer_printf(sql, "%s(%s\n) %s NULLS %s, ", key == task->sort_keys.items ? " ORDER BY " : "", key->expression,
-                      key->descending ? "DESC" : "ASC", key->nulls_first ? "FIRST" : "LAST");
-    if (task->sort_keys.count > 0)
-        buffer_add_text(sql, ROW_ID_COLUMN);
 }
 
 /* Returns the size of the longest line. */
@@ -255,7 +247,7 @@ static Script write_outputs(const Task *task, size_t memory)
         buffer_add_text(&script.sql, ";\n");
         choose_dictionary(&script.sql, task);
         buffer_add_text(&script.sql, "COPY (FROM output");
-        write_order(&script.sql, task);
+        sort_keys_write_order(&script.sql, &task->sort_keys);
         write_target(&script.sql, task, i, memory);
     }
     return script;

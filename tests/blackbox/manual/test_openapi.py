@@ -181,7 +181,9 @@ def test_changes_are_as_described(lake):
 def test_every_operation_and_a_plan_of_imported_files_are_as_described(lake):
     path = lake.copy("region=north/a.parquet", "SELECT {'a': 1} AS nested")
     files = [imaginary(name) for name in "abc"]
-    reply = lake.tarn.commit(create("edited"), append("edited", *files)).ok()
+    lake.tarn.commit(create("original"), create("mistaken")).ok()
+    lake.tarn.commit({"op": "clone_table", "table": "staged", "from": "original"}).ok()
+    reply = lake.tarn.commit(create("edited"), append("edited", *files), insert("mistaken", [1])).ok()
     base, first = reply["snapshot"]["id"], reply["results"][1]["first_file_id"]
     deletes = {"file_id": first + 1, "path": "d.parquet", "delete_count": 2, "file_size_bytes": 99, "footer_size": 9}
     macro = {"dialect": "duckdb", "sql": "a + 1", "type": "scalar", "parameters": [{"name": "a"}]}
@@ -218,7 +220,10 @@ def test_every_operation_and_a_plan_of_imported_files_are_as_described(lake):
         create("fresh.t", own_folder=True),
         insert("fresh.t", [1], {"x": 2}),
         append("fresh.t", imaginary("a", 1, 9)),
-        import_files("fresh.imported", path, create=True),
+        import_files("fresh.imported", path, create=True, skip_loaded=True),
+        {"op": "clone_table", "table": "fresh.clone", "from": "trips", "snapshot": base},
+        {"op": "publish_table", "table": "original", "from": "staged"},
+        {"op": "revert_snapshot", "table": "mistaken", "snapshot": base},
     ]
     kinds = {
         resolve(kind)["properties"]["op"]["const"] for kind in DOCUMENT["components"]["schemas"]["Operation"]["oneOf"]
