@@ -6,14 +6,14 @@
 #define TARN_COMMIT_LOADED_FILES_H
 
 #include "tarn/db.h"
+#include "tarn/lake/load.h"
 #include "tarn/lake/loaded_files.h"
 #include "tarn/storage.h"
 
-/* A file's content is known by its size and this many of its last bytes, which take one read. */
-#define LOADED_TAIL_SIZE ((size_t)64 * 1024)
-
 /* A name in the data path counts without that path, so that it stays the same when the lake moves. */
 LoadedFile loaded_file_describe(const char *data_path, const char *name, int64_t size, Bytes tail);
+/* For an upload with a source, whose body has this size and tail after gunzip. */
+LoadedFile loaded_file_describe_upload(const char *data_path, const Upload *upload, int64_t size, Bytes tail);
 /* Describes files in storage, in the order of their paths. Blocks. */
 bool loaded_files_describe(const Storage *storage, Arena *arena, const char *data_path, const TextList *paths,
                            LoadedFiles *files, Error *error);

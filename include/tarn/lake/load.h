@@ -56,6 +56,9 @@ typedef struct {
     ObjectName table;
     const char *path;   /* local, and not compressed; the front end removes it */
     const char *source; /* NULL, or the name to remember it by */
+    /* Zero, or the size and the last bytes of the gzipped file that was sent, by which a job would know it. */
+    int64_t packed_size;
+    Bytes packed_tail;
     LoadOptions options;
     CommitNote note;
     IdempotencyKey key;

@@ -4,6 +4,9 @@
 
 #include "tarn/base/vector.h"
 
+/* A file's content is known by its size and this many of its last bytes, which take one read. */
+#define LOADED_TAIL_SIZE ((size_t)64 * 1024)
+
 typedef struct {
     const char *name; /* a complete path, or what a client calls its upload */
     int64_t name_digest, content_digest;

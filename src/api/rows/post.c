@@ -11,6 +11,7 @@
 #include "tarn/http/error.h"
 #include "tarn/lake/commit/json.h"
 #include "tarn/lake/load_json.h"
+#include "tarn/lake/loaded_files.h"
 
 /* A smaller piece is not worth a second thread. */
 #define PARALLEL_SIZE (MEBIBYTE / 2)
@@ -21,6 +22,7 @@ typedef struct {
     Sha256 *hash;   /* of the body after gunzip; NULL without a key */
     Gunzip *gunzip; /* NULL unless the body is gzipped */
     Buffer start;   /* the body, until it goes to a file */
+    char *tail;     /* room for the upload's packed tail; NULL if it needs none */
     HttpUpload pieces;
     WorkItem step;
     bool had_pieces, has_stated_format;
@@ -173,6 +175,18 @@ static bool finish_body(RowsCall *post)
            (!is_read_from_file(options) || move_to_file(post, &call->error));
 }
 
+static void keep_tail(RowsCall *post, Bytes piece)
+{
+    Upload *upload = &post->rows.upload;
+    size_t added = MIN_OF(piece.size, LOADED_TAIL_SIZE);
+    size_t kept = MIN_OF(upload->packed_tail.size, LOADED_TAIL_SIZE - added);
+
+    memmove(post->tail, post->tail + upload->packed_tail.size - kept, kept);
+    memcpy(post->tail + kept, piece.data + piece.size - added, added);
+    upload->packed_tail = (Bytes){post->tail, kept + added};
+    upload->packed_size += (int64_t)piece.size;
+}
+
 /* Runs on a worker. */
 static void take_piece(WorkItem *item)
 {
@@ -181,6 +195,8 @@ static void take_piece(WorkItem *item)
     const HttpMessage *message = http_message(call->request);
 
     post->had_pieces |= message->continues;
+    if (post->tail != NULL)
+        keep_tail(post, message->body);
     bool taken = post->gunzip != NULL ? gunzip_add(post->gunzip, message->body, !message->continues, &call->error)
                                       : keep_bytes(post, message->body, &call->error);
 
@@ -217,6 +233,8 @@ static bool read_encoding(RowsCall *post, Bytes start)
 
     if (says_gzip || gzip_has_magic(start))
         post->gunzip = gunzip_new(call->arena, keep_bytes, post);
+    if (post->gunzip != NULL && !says_gzip && post->rows.upload.source != NULL)
+        post->tail = arena_alloc(call->arena, LOADED_TAIL_SIZE);
     return encoding == NULL || says_gzip || text_same_name(encoding, "identity") ||
            error_set(&call->error, ERROR_UNSUPPORTED, "the only supported Content-Encoding is gzip");
 }

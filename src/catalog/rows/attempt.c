@@ -36,8 +36,8 @@ static bool find_source(const PendingRows *pending, DbConnection *db, RowsAttemp
     if (upload->source == NULL)
         return true;
     *VECTOR_ADD(attempt->arena, &attempt->source) =
-        loaded_file_describe(lake_data_path(pending->session->lake), upload->source, (int64_t)body.size,
-                             (Bytes){body.data + body.size - tail_size, tail_size});
+        loaded_file_describe_upload(lake_data_path(pending->session->lake), upload, (int64_t)body.size,
+                                    (Bytes){body.data + body.size - tail_size, tail_size});
     return !upload->options.skip_loaded || !attempt->destination.exists ||
            loaded_files_find(db, attempt->arena, attempt->destination.table.id, &attempt->source, &attempt->is_loaded,
                              pending->posted->error);

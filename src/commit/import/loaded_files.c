@@ -36,6 +36,13 @@ LoadedFile loaded_file_describe(const char *data_path, const char *name, int64_t
                         digest_words((uint64_t)size, tail)};
 }
 
+LoadedFile loaded_file_describe_upload(const char *data_path, const Upload *upload, int64_t size, Bytes tail)
+{
+    return upload->packed_size > 0
+               ? loaded_file_describe(data_path, upload->source, upload->packed_size, upload->packed_tail)
+               : loaded_file_describe(data_path, upload->source, size, tail);
+}
+
 typedef struct {
     const Storage *storage;
     const char *data_path;

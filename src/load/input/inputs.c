@@ -13,12 +13,15 @@
 static bool describe(const LoadRun *run, Arena *scratch, const Storage *storage, const char *path, const char *name,
                      LoadedFile *file, int64_t *size, Error *error)
 {
+    const char *data_path = database_data_path(run->lake->database);
+    const Upload *upload = run->task->upload;
     Bytes tail;
 
     if (!storage_read_tail(storage, scratch, path, LOADED_TAIL_SIZE, &tail, size, error))
         return false;
     if (name != NULL)
-        *file = loaded_file_describe(database_data_path(run->lake->database), name, *size, tail);
+        *file = upload != NULL ? loaded_file_describe_upload(data_path, upload, *size, tail)
+                               : loaded_file_describe(data_path, name, *size, tail);
     return true;
 }
 
