@@ -100,6 +100,22 @@ static bool has_rest(JsonScanner *scanner)
     return true;
 }
 
+/* Rows that share the only line, as `curl -d @FILE` sends them, would all be returned as one bad row. */
+static bool holds_later_rows(const JsonCursor *cursor, const char *end)
+{
+    size_t size = (size_t)(end - cursor->at);
+
+    return cursor->line == 1 && cursor->end - end <= (ptrdiff_t)strlen("\r\n") &&
+           (memmem(cursor->at, size, "}{", 2) != NULL || memmem(cursor->at, size, "}\r{", 3) != NULL);
+}
+
+/* What follows a value on a line of its own shows that it was no row, but part of a broken one. */
+static bool closes_broken_row(const JsonCursor *cursor)
+{
+    return cursor->bad_line > 0 && cursor->bad_row_number == cursor->row_number - 2 &&
+           (*cursor->at == '}' || *cursor->at == ']' || *cursor->at == ',');
+}
+
 static JsonStep explain_failure(JsonCursor *cursor, JsonScanner *scanner, Error *error)
 {
     const char *newline = memchr(cursor->at, '\n', (size_t)(scanner->end - cursor->at));
@@ -113,8 +129,17 @@ static JsonStep explain_failure(JsonCursor *cursor, JsonScanner *scanner, Error 
     }
     end -= end > cursor->at && end[-1] == '\r';
     /* Inside a row of several lines, a value on a line of its own would be taken for the next row. */
-    if (cursor->is_array || cursor->spans_lines || (end - cursor->at == 1 && strchr("{[", *cursor->at) != NULL))
+    if (cursor->is_array || cursor->spans_lines || (end - cursor->at == 1 && strchr("{[", *cursor->at) != NULL) ||
+        holds_later_rows(cursor, end))
         return fail_at(cursor, scanner->at, scanner->problem, error);
+    if (closes_broken_row(cursor)) {
+        error_fill(error, ERROR_INVALID_REQUEST,
+                   "line %" PRId64 ": malformed JSON, in a row of several lines that goes on in line %" PRId64,
+                   cursor->bad_line, cursor->line);
+        return JSON_FAILED;
+    }
+    cursor->bad_line = cursor->line;
+    cursor->bad_row_number = cursor->row_number;
     scanner->at = cursor->at;
     scanner->end = end;
     arena_reset(scanner->arena);

@@ -15,6 +15,7 @@ typedef struct {
     /* The row that was taken last. */
     int64_t row_number, row_line;
     Bytes row;
+    int64_t bad_row_number, bad_line; /* of the last bad line, or zero */
 } JsonCursor;
 
 typedef enum {

@@ -51,17 +51,35 @@ static bool add_shape(ShapeTree *tree, Shape *shape, const JsonNode *node, Error
     return true;
 }
 
+static bool add_row(ShapeTree *tree, const JsonNode *row, Error *error)
+{
+    size_t place = 0;
+
+    if (row->kind == NODE_OBJECT)
+        return add_members(tree, tree->root, row, error);
+    if (row->count != tree->root->children.count)
+        return true;
+    NODE_EACH (item, row) {
+        if (!add_shape(tree, tree->root->children.items[place++], item, error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_row_shapes(JsonCursor *cursor, Arena *scratch, const RowBody *body, ShapeTree *tree, Error *error)
 {
     PageRelease release = {0};
+    int bad_line_count = 0;
     JsonNode row;
 
     for (JsonStep step; (step = json_cursor_next(cursor, scratch, &row, error)) != JSON_END; arena_reset(scratch)) {
         if (step == JSON_FAILED)
             return false;
-        if (step == JSON_BAD_LINE ? !body->options->skip_bad_rows
-                                  : row.kind == NODE_OBJECT && !add_members(tree, tree->root, &row, error))
+        if (step == JSON_BAD_LINE ? !body->options->skip_bad_rows : !add_row(tree, &row, error))
             return error_context(error, "%s", json_cursor_locate(cursor, scratch).place);
+        if (step == JSON_BAD_LINE && ++bad_line_count > BAD_ROW_LIMIT)
+            return error_context(error, "%s", json_cursor_locate(cursor, scratch).place) ||
+                   stream_refuse_bad_rows(error);
         body_release_pages(body, &release);
     }
     return true;
@@ -129,6 +147,16 @@ static bool read_row(RowStream *stream, const NodeReader *reader, const JsonNode
     return true;
 }
 
+/* A row of a few bytes still takes time for each column that it leaves out. */
+static bool check_value_count(const RowStream *stream, int64_t row_count, Error *error)
+{
+    if ((size_t)row_count * stream->receiver->count <= stream->body->expansion_limit)
+        return true;
+    error_fill(error, ERROR_TOO_LARGE, "the rows times the table's columns are past the limit of %zu values",
+               stream->body->expansion_limit);
+    return error_hint(error, "split them into smaller requests, or raise --max-upload");
+}
+
 bool json_read_rows(RowStream *stream, Error *error)
 {
     const LoadOptions *options = stream->body->options;
@@ -150,7 +178,8 @@ bool json_read_rows(RowStream *stream, Error *error)
             *error = stream->fault;
         if (step == JSON_FAILED || step == JSON_END)
             return step == JSON_END;
-        if (!stream_end_row(stream, step == JSON_ROW && read_row(stream, &reader, &row), json_cursor_locate, &cursor,
+        if (!check_value_count(stream, cursor.row_number, error) ||
+            !stream_end_row(stream, step == JSON_ROW && read_row(stream, &reader, &row), json_cursor_locate, &cursor,
                             error))
             return false;
     }

@@ -62,16 +62,19 @@ static bool refuse_row(const RowStream *stream, const RowOrigin *origin, Error *
     return error_context(error, "%s, column \"%.200s\"", origin->place, stream->fault_column);
 }
 
+bool stream_refuse_bad_rows(Error *error)
+{
+    error->code = ERROR_TOO_LARGE;
+    return error_context(error, "the bad rows are past the limit of %d rows or %zu MiB, so none has landed",
+                         BAD_ROW_LIMIT, BAD_ROWS_SIZE_LIMIT / MEBIBYTE);
+}
+
 static bool reject(RowStream *stream, RowOrigin origin, Error *error)
 {
     if (!stream->body->options->skip_bad_rows || stream->fault.code == ERROR_TOO_LARGE)
         return refuse_row(stream, &origin, error);
-    if (stream->bad_rows->count == BAD_ROW_LIMIT || stream->bad_size > BAD_ROWS_SIZE_LIMIT) {
-        (void)refuse_row(stream, &origin, error);
-        error->code = ERROR_TOO_LARGE;
-        return error_context(error, "the bad rows are past the limit of %d rows or %zu MiB, so none has landed",
-                             BAD_ROW_LIMIT, BAD_ROWS_SIZE_LIMIT / MEBIBYTE);
-    }
+    if (stream->bad_rows->count == BAD_ROW_LIMIT || stream->bad_size > BAD_ROWS_SIZE_LIMIT)
+        return refuse_row(stream, &origin, error) || stream_refuse_bad_rows(error);
     const char *column = stream->fault_column;
 
     *VECTOR_ADD(stream->arena, stream->bad_rows) =

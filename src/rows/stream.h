@@ -47,6 +47,8 @@ typedef RowOrigin RowLocator(void *format, Arena *arena);
 void stream_begin_row(RowStream *stream);
 /* Passes the row on, or unless it `is_good` refuses or skips it. False if the reading must stop. */
 bool stream_end_row(RowStream *stream, bool is_good, RowLocator *locate, void *format, Error *error);
+/* After the error of a bad row: says that it is one too many. Always false. */
+bool stream_refuse_bad_rows(Error *error);
 /* After column_not_found: says which options would take such a column. Always false. */
 bool stream_hint_extra_column(Error *error);
 

@@ -30,6 +30,7 @@ Gunzip *gunzip_new(Arena *arena, GunzipSink *sink, void *context)
 
     gunzip->sink = sink;
     gunzip->context = context;
+    gunzip->is_in_member = true; /* there is at least one */
     if (inflateInit2(&gunzip->stream, GZIP_WINDOW) != Z_OK)
         abort();
     arena_on_free(arena, end_stream, &gunzip->stream);

@@ -115,6 +115,23 @@ static RowFormat sniff_format(Bytes start)
     return at == start.size || start.data[at] == '{' || start.data[at] == '[' ? ROW_FORMAT_JSON : ROW_FORMAT_CSV;
 }
 
+/* Otherwise such a body would be bad lines, which skip_bad_rows skips. */
+static bool check_unpacked(Bytes start, Error *error)
+{
+    static const struct {
+        const char *magic, *name;
+    } PACKINGS[] = {{"\x28\xB5\x2F\xFD", "zstd"}, {"BZh", "bzip2"},      {"\xFD\x37zXZ", "xz"},
+                    {"\x04\x22\x4D\x18", "LZ4"},  {"PK\x03\x04", "zip"}, {"\x1F\x8B", "gzip a second time"}};
+
+    for (size_t i = 0; i < COUNT_OF(PACKINGS); i++) {
+        if (starts_with(start, PACKINGS[i].magic)) {
+            error_fill(error, ERROR_UNSUPPORTED, "the body is compressed with %s", PACKINGS[i].name);
+            return error_hint(error, "send JSON and Arrow as they are, or gzipped once");
+        }
+    }
+    return true;
+}
+
 bool post_settle_format(Call *call, Bytes start, LoadOptions *options)
 {
     const char *encoding = options->encoding;
@@ -123,6 +140,8 @@ bool post_settle_format(Call *call, Bytes start, LoadOptions *options)
         options->format = sniff_format(start);
     if (options->format == ROW_FORMAT_CSV || options->format == ROW_FORMAT_PARQUET)
         return true;
+    if (!check_unpacked(start, &call->error))
+        return false;
     for (size_t i = 0; i < COUNT_OF(CSV_OPTIONS); i++) {
         if (call_query(call, CSV_OPTIONS[i]) != NULL)
             return error_set(&call->error, ERROR_INVALID_REQUEST, "%s is an option for CSV, and the body is %s",

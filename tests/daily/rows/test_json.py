@@ -295,3 +295,33 @@ def test_a_column_that_the_cache_has_missed_keeps_its_id(new_lake):
 def test_json_that_is_taken_for_csv_is_told_so(lake, table):
     error = post(lake.tarn, table, '// rows\n{"a": "x", "b": 1}\n', create=True).error(400, "invalid_file")
     assert "taken for CSV" in error["hint"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{"x": 1,\n "y": oops,\n "z":\n {"x": 5}\n}',
+        '{ \n"x": oops,\n"y":\n{"x": 1}\n}',
+        '{"x": 1}\n{"x": oops, "y": [\n{"x": 7}\n,8]}\n',
+        '{"x": 1}{"x": oops}{"x": 3}',
+        '{"x": 1}\r{"x": oops}\r{"x": 3}\r',
+    ],
+)
+def test_a_line_is_skipped_only_if_it_is_one_row(lake, table, body):
+    lake.tarn.commit(create(table)).ok()
+    assert "malformed" in post(lake.tarn, table, body, skip_bad_rows=True).error(400, "invalid_request")["message"]
+    torn = '{"x": 1}\n{"x": "a\n, b"}\n{"x": \n{"x": 2}\n{"x": oops}{"x": 3}\n'
+    assert post(lake.tarn, table, torn, skip_bad_rows=True).ok()["bad_row_count"] == 4
+    assert lake.duck.rows(table) == singles([1, 2])
+
+
+def test_the_search_for_columns_ends_at_the_limit_on_bad_rows(lake, table):
+    for count, status, cause in [(1000, 400, "a name must not be empty"), (1001, 413, "none has landed: line 1001")]:
+        reply = post(lake.tarn, table, "{no\n" * count + '{"": 1}', create=True, skip_bad_rows=True)
+        assert (reply.status, cause in reply.json()["error"]["message"]) == (status, True)
+
+
+def test_merge_schema_widens_for_rows_that_are_arrays(lake, table, send):
+    lake.tarn.commit(create(table, {"n": "int8", "s": "struct(a int8)"})).ok()
+    send(table, '[[300, {"b": true}]]', merge_schema=True).ok()
+    assert lake.duck.rows(table) == [(300, {"a": None, "b": True})]

@@ -71,9 +71,13 @@ def test_the_file_goes_when_the_client_leaves(lake, table):
         (gzip.compress(LINE * 50)[:-5], {}, "cut short"),
         (gzip.compress(LINE) + b"rest", {}, "not valid gzip"),
         (LINE, {"Content-Encoding": "gzip"}, "not valid gzip"),
+        (b"", {"Content-Encoding": "gzip"}, "cut short"),
+        (pa.compress(LINE, "zstd", asbytes=True), {"Content-Type": "application/x-ndjson"}, "with zstd"),
+        (gzip.compress(gzip.compress(LINE)), {"Content-Type": "application/json"}, "a second time"),
         (LINE, {"Content-Encoding": "br"}, "Content-Encoding"),
         (LINE, {"Content-Type": "multipart/form-data; boundary=x"}, "a form"),
     ],
+    ids=lambda value: "body" if isinstance(value, bytes) else None,  # gzip has the time in it
 )
 def test_a_body_that_cannot_be_unpacked_is_refused(lake, table, body, headers, cause):
     with lake.unchanged():
@@ -104,6 +108,12 @@ def test_an_arrow_body_may_unpack_to_four_times_the_limit(lake, table):
     texts = pa.DictionaryArray.from_arrays([0] * 33, ["a" * MEBIBYTE])
     post(lake.tarn, table, arrow(pa.table({"s": texts})), merge_schema=True).error(413, "too_large")
     post(lake.tarn, table, arrow(pa.table({"s": texts[:31]})), merge_schema=True).ok()
+
+
+def test_columns_that_json_leaves_out_count_towards_four_times_the_limit(lake, table):
+    lake.tarn.commit(create(f"{table}_wide", {f"c{i}": "int8" for i in range(1024)})).ok()
+    reply = post(lake.tarn, f"{table}_wide", b"{}\n" * (4 * LIMIT // 1024 + 1))
+    assert str(4 * LIMIT) in reply.error(413, "too_large")["message"]
 
 
 def test_creating_needs_the_schema_and_changing_columns_needs_admin(lake, table):
