@@ -106,6 +106,8 @@ static bool mark_files_in_use(DbConnection *db, Arena *arena, int64_t table_id, 
         *VECTOR_ADD(arena, &unknown) = files->items[i];
         *VECTOR_ADD(arena, &origins) = (int64_t)i;
     }
+    if (origins.count == 0)
+        return true;
     db_read_files_in_use(db, arena, table_id, &unknown, &in_use);
     if (!db_flush(db, error))
         return false;
