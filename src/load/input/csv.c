@@ -1,6 +1,5 @@
 /* Rewriting a CSV file that DuckDB cannot read as it is. */
 #include "csv_reader.h"
-#include "load/sql/script.h"
 #include "tarn/base/text.h"
 
 #define FAULT_SIZE 100
@@ -30,10 +29,11 @@ static const char *find_fault(const CsvLayout *layout, const CsvReader *reader, 
     return NULL;
 }
 
-static bool rewrite_row(LoadRun *run, const LoadInput *input, const CsvReader *reader, Buffer *row, Error *error)
+static bool rewrite_row(LoadRun *run, LoadInput *input, const CsvReader *reader, Buffer *row, Error *error)
 {
     const CsvLayout *layout = &input->csv;
     Bytes null_text = bytes_of(run->options->null_text == NULL ? "" : run->options->null_text);
+    SourceColumn *column = input->columns.children.items;
     char room[FAULT_SIZE];
     const char *fault = find_fault(layout, reader, room);
 
@@ -47,10 +47,13 @@ static bool rewrite_row(LoadRun *run, const LoadInput *input, const CsvReader *r
 
         if (fault == NULL && layout->has_spaces && i > 0 && !is_quoted && value.size > 0 && value.data[0] == ' ')
             value = (Bytes){value.data + 1, value.size - 1};
-        if ((layout->quotes_all || !is_quoted) && bytes_compare(value, null_text) == 0)
+        if ((layout->quotes_all || !is_quoted) && bytes_compare(value, null_text) == 0) {
             buffer_add_char(row, ',');
-        else
+        } else {
             rewritten_add_field(row, value);
+            column->classes |= csv_class_value(value);
+        }
+        column++;
     }
     return true;
 }
@@ -81,8 +84,11 @@ bool csv_rewrite(LoadRun *run, LoadInput *input, Error *error)
     input->row_count = 0;
     input->longest_row = 0;
     VECTOR_EACH (column, &input->columns.children)
-        column->classes = CLASS_UNKNOWN;
-    return input_filter(run, input, rewrite, error);
+        column->classes = 0;
+    bool is_done = input_filter(run, input, rewrite, error);
+
+    csv_doubt_classes(run, input);
+    return is_done;
 }
 
 bool csv_prepare(LoadRun *run, LoadInput *input, Error *error)

@@ -1,4 +1,5 @@
 /* Finding a CSV file's delimiter and header from its first rows. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "csv_reader.h"
@@ -14,6 +15,7 @@
 typedef struct {
     TextList values;      /* trimmed */
     size_t filled, width; /* how many are not empty, and how many there are up to the last of those */
+    size_t first_gap;     /* the first field that is empty and has no quotes, or SIZE_MAX */
     bool is_sound, is_quoted, has_spaces, follows_blank, has_crlf;
     int64_t line, offset, next_line, next_offset;
 } HeadRow;
@@ -30,6 +32,7 @@ static HeadRow describe_row(Arena *arena, const CsvReader *reader)
 {
     HeadRow row = {.is_sound = !reader->has_stray_quote && !reader->has_further_values &&
                                memchr(reader->text.data, '\0', reader->text.size) == NULL,
+                   .first_gap = SIZE_MAX,
                    .is_quoted = true,
                    .has_spaces = true,
                    .has_crlf = reader->has_crlf,
@@ -41,6 +44,8 @@ static HeadRow describe_row(Arena *arena, const CsvReader *reader)
         Bytes value = csv_trim(csv_field_value(reader, i));
 
         *VECTOR_ADD(arena, &row.values) = arena_copy_bytes(arena, value);
+        if (value.size == 0 && !reader->fields.items[i].is_quoted)
+            row.first_gap = MIN_OF(row.first_gap, i);
         if (value.size == 0)
             continue;
         row.filled++;
@@ -82,7 +87,18 @@ static CsvStep read_head(CsvReader *reader, int64_t start, CsvHead *head)
 /* A number, a date or a time. */
 static bool is_value(const char *text)
 {
-    return text[strspn(text, "0123456789+-.,/: TZ")] == '\0' && strpbrk(text, "0123456789") != NULL;
+    return text[strspn(text, "0123456789+-.,/: TZ")] == '\0' && strpbrk(text, "0123456789") != NULL && text[0] != 'T' &&
+           text[0] != 'Z';
+}
+
+/* Years are common as the names of columns. */
+static bool has_value_besides_years(const HeadRow *row)
+{
+    VECTOR_EACH (value, &row->values) {
+        if (is_value(*value) && fnmatch("[12][09][0-9][0-9]", *value, 0) != 0)
+            return true;
+    }
+    return false;
 }
 
 static bool has_value(const HeadRow *row)
@@ -133,15 +149,28 @@ static bool find_known_header(const Table *table, CsvHead *head)
             head->known_names = known;
             head->header = (size_t)(row - head->rows.items);
         }
+        /* A header with more names may follow, where two exports have been joined. The rows before it are data. */
+        if (row == &head->rows.items[head->header] && known > 1 && known * 2 > row->filled)
+            break;
         fullest = MAX_OF(fullest, row->filled);
     }
     return head->known_names > 0;
+}
+
+/* It is nearly as full as the header, and is more than a label with its value. */
+static bool is_of_table(const HeadRow *row, const HeadRow *header)
+{
+    return row->filled > 1 && row->filled * 2 > header->filled &&
+           (row->filled > 2 || row->width >= header->width ||
+            text_same_name(row->values.items[0], header->values.items[0]));
 }
 
 static bool is_title(const HeadRow *row, const HeadRow *header, bool header_is_evident)
 {
     bool is_sentence = strpbrk(row->values.items[0], " :#") != NULL;
 
+    if (is_of_table(row, header))
+        return false;
     if (header->follows_blank)
         return true;
     if (row->width == 1)
@@ -161,6 +190,9 @@ static void find_likely_header(CsvHead *head)
     size_t position = (size_t)(fullest - head->rows.items);
     bool is_evident = stands_over_values(head, position);
 
+    /* In a single column of text, a few rows may hold the delimiter by chance. */
+    if (head->usual_rows < 2 || (!is_evident && head->usual_rows * 2 < head->rows.count))
+        return;
     for (size_t i = 0; i < position; i++) {
         if (has_value(fullest) || !is_title(&head->rows.items[i], fullest, is_evident))
             return;
@@ -279,7 +311,7 @@ static bool name_fields(LoadRun *run, LoadInput *input, const CsvHead *head, Err
         return error_set(error, ERROR_INVALID_FILE,
                          "the header has a stray quote, a NUL, or more than the limit of %d columns", CSV_FIELD_LIMIT);
     if (run->options->header == TRUTH_UNKNOWN && head->known_names == 0 && has_value(header) &&
-        !stands_over_values(head, head->header)) {
+        (has_value_besides_years(header) || !stands_over_values(head, head->header))) {
         error_fill(error, ERROR_INVALID_FILE, "this may be a header or a row, since it has a number or a date");
         return error_hint(error, "set header to true or false, or skip_lines if it is a title");
     }
@@ -402,6 +434,18 @@ static bool check_edge_rows(const LoadRun *run, const LoadInput *input, const Cs
     return input_blame(input, has_units ? first->line : NONE, error);
 }
 
+/* R and Athena quote a header too, but write NULL without quotes, so that "" and "NA" are text. */
+static bool quotes_its_nulls(const LoadOptions *options, const CsvHead *head)
+{
+    const HeadRow *header = &head->rows.items[head->header];
+
+    for (const HeadRow *row = header + 1; row < head->rows.items + head->rows.count; row++) {
+        if (options->null_text == NULL ? row->first_gap < header->width : !row->is_quoted)
+            return false;
+    }
+    return header->is_quoted;
+}
+
 static bool take_layout(LoadRun *run, LoadInput *input, const CsvHead *head, Error *error)
 {
     const HeadRow *header = &head->rows.items[head->header];
@@ -410,7 +454,7 @@ static bool take_layout(LoadRun *run, LoadInput *input, const CsvHead *head, Err
     layout->delimiter = head->delimiter;
     layout->has_header = run->options->header != TRUTH_FALSE;
     layout->has_crlf = header->has_crlf;
-    layout->quotes_all = header->is_quoted;
+    layout->quotes_all = quotes_its_nulls(run->options, head);
     layout->line = layout->has_header ? header->next_line : header->line;
     layout->offset = layout->has_header ? header->next_offset : header->offset;
     layout->has_spaces = header->width > 1 && !header->is_quoted;

@@ -21,6 +21,8 @@
 #define CACHE_LINE_WORDS 16
 /* A double keeps a number of this many characters. */
 #define PLAIN_NUMBER_SIZE 15
+/* That of the longest timestamp. */
+#define PLAIN_VALUE_SIZE ((size_t)32)
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (unsigned char)(byte))
 
 /* The rows that begin before `limit`. */
@@ -146,6 +148,19 @@ static inline int64_t class_of_word(const char *start, const char *end)
     return first >= 'a' && first <= 'z' && first != 'n' && first != 'i' ? CLASS_TEXT : CLASS_UNKNOWN;
 }
 
+int64_t csv_class_value(Bytes value)
+{
+    char text[PLAIN_VALUE_SIZE + PADDING];
+    size_t size = MIN_OF(value.size, PLAIN_VALUE_SIZE);
+    int64_t classes;
+
+    memset(text, '\n', sizeof text);
+    memcpy(text, value.data, size);
+    if ((size_t)(take_value(text, &classes) - text) == value.size)
+        return classes;
+    return class_of_word(text, text + size);
+}
+
 /* NULL if the quote is not closed. */
 static const char *skip_quoted(const char *at, const char *end)
 {
@@ -154,19 +169,26 @@ static const char *skip_quoted(const char *at, const char *end)
     return at;
 }
 
+static const char *take_quoted(const CsvScan *scan, const char *start, const char *text_end, int64_t *classes)
+{
+    const char *end = skip_quoted(start, text_end);
+
+    if (end == NULL)
+        return NULL;
+    if (bytes_compare((Bytes){start + 1, (size_t)(end - start - 2)}, scan->null_text) == 0)
+        *classes = scan->input->csv.quotes_all ? 0 : CLASS_UNKNOWN;
+    else if (take_value(start + 1, classes) != end - 1)
+        *classes = class_of_word(start + 1, end - 1);
+    return end;
+}
+
 static inline const char *take_field(const CsvScan *scan, const char *start, const char *text_end, int64_t *classes)
 {
     char delimiter = scan->input->csv.delimiter;
     const char *end = start;
 
-    if (*start == '"') {
-        end = skip_quoted(start, text_end);
-        bool may_be_null = end == start + scan->null_text.size + 2;
-
-        *classes =
-            end == NULL || may_be_null || class_of_word(start + 1, end) != CLASS_TEXT ? CLASS_UNKNOWN : CLASS_TEXT;
-        return end;
-    }
+    if (*start == '"')
+        return take_quoted(scan, start, text_end, classes);
     if (*start == ' ' && start[1] == '"')
         return NULL;
     *classes = CLASS_UNKNOWN;
@@ -280,6 +302,18 @@ static int64_t find_overruled_classes(const LoadOptions *options)
                 : 0);
 }
 
+void csv_doubt_classes(const LoadRun *run, LoadInput *input)
+{
+    /* A bad value may be a day that does not exist. */
+    int64_t doubted =
+        find_overruled_classes(run->options) | (run->finds_bad_rows ? CLASS_DATE | CLASS_TIMESTAMP | CLASS_ZONED : 0);
+
+    VECTOR_EACH (column, &input->columns.children) {
+        if ((column->classes & doubted) != 0)
+            column->classes = CLASS_UNKNOWN;
+    }
+}
+
 bool csv_scan(LoadRun *run, LoadInput *input, FILE *file, Error *error)
 {
     Arena *scratch = arena_new();
@@ -290,7 +324,6 @@ bool csv_scan(LoadRun *run, LoadInput *input, FILE *file, Error *error)
                     .null_text = bytes_of(run->options->null_text == NULL ? "" : run->options->null_text),
                     .classes_values = strchr(",;|\t", layout->delimiter) != NULL,
                     .chunks = ARENA_ARRAY(scratch, CsvChunk, chunk_count)};
-    int64_t overruled = find_overruled_classes(run->options);
     bool goes_on = true;
 
     for (size_t i = 0; i < chunk_count; i++)
@@ -300,10 +333,7 @@ bool csv_scan(LoadRun *run, LoadInput *input, FILE *file, Error *error)
         goes_on = load_report(run, input - run->inputs.items, (int64_t)run->inputs.count, error);
     }
     arena_free(scratch);
-    VECTOR_EACH (column, &input->columns.children) {
-        if ((column->classes & overruled) != 0)
-            column->classes = CLASS_UNKNOWN;
-    }
+    csv_doubt_classes(run, input);
     input->longest_row = MAX_OF(MIN_OF(CHUNK_SIZE + OVERLAP, (size_t)input->size), (size_t)layout->offset);
     layout->is_readable &= input->row_count > 0;
     return goes_on;

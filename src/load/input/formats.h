@@ -44,6 +44,10 @@ bool input_decode(LoadRun *run, LoadInput *input, Error *error);
 bool csv_find_layout(LoadRun *run, LoadInput *input, FILE *file, Error *error);
 /* Counts the rows and fills in the columns' classes, unless it finds that the file is not readable as it is. */
 bool csv_scan(LoadRun *run, LoadInput *input, FILE *file, Error *error);
+/* The classes of a value that is not NULL, by the same quick look. */
+int64_t csv_class_value(Bytes value);
+/* Leaves to DuckDB the columns whose classes the options, or a failed try, put in doubt. */
+void csv_doubt_classes(const LoadRun *run, LoadInput *input);
 bool csv_prepare(LoadRun *run, LoadInput *input, Error *error);
 bool csv_rewrite(LoadRun *run, LoadInput *input, Error *error);
 bool json_prepare(LoadRun *run, LoadInput *input, Error *error);

@@ -7,6 +7,7 @@
 
 #define GROUP_LIMIT 500
 #define KEY_LIMIT PARQUET_SCHEMA_LIMIT
+#define PATH_SEPARATOR "\x1F"
 
 const SourceColumn *source_find_child(const SourceColumn *parent, const char *name, size_t likely)
 {
@@ -110,6 +111,22 @@ static size_t take_keys(Arena *arena, const DuckdbAnswer *keys, size_t row, int6
     return row;
 }
 
+/* Lists the places where the table takes an object whole, so that its keys are data, and may be as many as the rows. */
+static void add_whole_paths(Buffer *sql, Arena *arena, const Column *parent, const char *prefix)
+{
+    for (size_t i = 0; i < parent->child_count; i++) {
+        const Column *column = &parent->children[i];
+        TypeId type = column->type.id;
+        const char *path = arena_printf(arena, "%s" PATH_SEPARATOR "%s", prefix,
+                                        parent->type.id == TYPE_LIST ? "0" : text_lower(arena, column->name));
+
+        if (type == TYPE_MAP || type == TYPE_JSON || type == TYPE_VARCHAR)
+            buffer_printf(sql, "%s, ", script_text(arena, path));
+        else
+            add_whole_paths(sql, arena, column, path);
+    }
+}
+
 static bool find_json_keys(LoadRun *run, InputGroup *group, Error *error)
 {
     Buffer sql = {0};
@@ -117,9 +134,13 @@ static bool find_json_keys(LoadRun *run, InputGroup *group, Error *error)
 
     buffer_add_text(&sql, "WITH RECURSIVE tree AS (FROM json_tree((SELECT json_group_structure(object::JSON) FROM ");
     script_add_json_rows(&sql, run, group);
+    buffer_add_text(&sql, "))), nested AS (SELECT id, 0 AS depth, '' AS place FROM tree WHERE parent IS NULL UNION ALL"
+                          " SELECT tree.id, depth + 1, place || '" PATH_SEPARATOR "' || tarn_lower(key)"
+                          " FROM tree JOIN nested ON tree.parent = nested.id WHERE NOT list_contains([");
+    add_whole_paths(&sql, run->arena,
+                    &(Column){.children = (Column *)run->table.columns, .child_count = run->table.column_count}, "");
     buffer_printf(&sql,
-                  "))), nested AS (SELECT id, 0 AS depth FROM tree WHERE parent IS NULL UNION ALL"
-                  " SELECT tree.id, depth + 1 FROM tree JOIN nested ON tree.parent = nested.id WHERE depth <= %d)"
+                  "]::VARCHAR[], place) AND depth <= %d)"
                   " SELECT depth, key, type FROM tree JOIN nested USING (id) WHERE depth > 0 ORDER BY id LIMIT %d",
                   COLUMN_DEPTH_LIMIT, KEY_LIMIT + 1);
     if (!script_ask(run, &sql, "ntt", &keys, error))

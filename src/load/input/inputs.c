@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "formats.h"
+#include "own_files.h"
 #include "tarn/base/parallel.h"
 #include "tarn/base/text.h"
 #include "tarn/commit/import_paths.h"
@@ -48,7 +49,8 @@ static bool find_stored(LoadRun *run, const Storage **storage, LoadedFiles *file
     if (found.table_id != NONE && found.table_id != run->table.id)
         return error_set(error, ERROR_CONFLICT, "the name %s was given to another table", name.text);
     *storage = found.storage;
-    return loaded_files_describe(*storage, run->arena, database_data_path(run->lake->database), &found.paths, files,
+    return own_files_leave_out(run, &found.paths, error) &&
+           loaded_files_describe(*storage, run->arena, database_data_path(run->lake->database), &found.paths, files,
                                  error);
 }
 
@@ -196,7 +198,11 @@ bool inputs_rewrite(LoadRun *run, Error *error)
 {
     run->phase = "checking";
     VECTOR_EACH (input, &run->inputs) {
-        if (input->format == ROW_FORMAT_CSV && !input->is_rewritten && !csv_rewrite(run, input, error))
+        if (input->format != ROW_FORMAT_CSV)
+            continue;
+        if (input->is_rewritten)
+            csv_doubt_classes(run, input);
+        else if (!csv_rewrite(run, input, error))
             return false;
     }
     return true;

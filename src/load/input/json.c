@@ -134,6 +134,18 @@ static void start_over(JsonSplitter *splitter)
     skip_blanks(splitter);
 }
 
+/* By its first line. Some programs write objects with nothing between them. */
+static bool has_row_per_line(JsonSplitter *splitter)
+{
+    if (!take_row(splitter, true))
+        return false;
+    start_over(splitter);
+    (void)take_row(splitter, false);
+    while (isblank(splitter->next))
+        advance(splitter);
+    return splitter->next != '{';
+}
+
 static bool refuse(const LoadInput *input, int64_t line, const char *problem, Error *error)
 {
     error_fill(error, ERROR_INVALID_FILE, "this is not valid JSON: %s", problem);
@@ -144,7 +156,7 @@ static bool refuse(const LoadInput *input, int64_t line, const char *problem, Er
 static bool split(LoadRun *run, LoadInput *input, JsonSplitter *splitter, Buffer *row, FILE *to, Error *error)
 {
     bool is_array = splitter->next == '[';
-    bool by_line = !is_array && (input->format == ROW_FORMAT_NDJSON || take_row(splitter, true));
+    bool by_line = !is_array && (input->format == ROW_FORMAT_NDJSON || has_row_per_line(splitter));
 
     start_over(splitter);
     if (is_array)

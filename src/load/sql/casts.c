@@ -103,7 +103,9 @@ static const char *parse_other(Arena *arena, const Column *column)
                             "0");
     if (type == TYPE_BLOB)
         return "CASE WHEN regexp_full_match(t, '(\\\\x)?([0-9a-fA-F]{2})*') THEN unhex(replace(t, '\\x', '')) END";
-    return type == TYPE_UUID || type == TYPE_INTERVAL ? cast : SQL("tarn_%s(t)", type_name(arena, column->type));
+    if (type == TYPE_INTERVAL)
+        return SQL("CASE WHEN NOT regexp_matches(t, '\\.\\d{6}0*[1-9]') THEN %s END", cast);
+    return type == TYPE_UUID ? cast : SQL("tarn_%s(t)", type_name(arena, column->type));
 }
 
 const char *cast_text(Arena *arena, const Column *column, const SourceColumn *source, const char *text)

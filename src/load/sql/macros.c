@@ -62,8 +62,8 @@ static const char JSON[] =
     MACRO("text(j)",
           "CASE WHEN prefix(j, '\"" NUMBER_MARK "') OR prefix(j, '{') OR prefix(j, '[') THEN tarn_unmark(j)"
           " WHEN prefix(j, '\"') THEN json_extract_string(j, '$') WHEN j <> 'null' THEN j END")
-    MACRO("repeats_key(j)", "list_unique(list_transform(json_keys(j), lambda k: translate(k, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ',"
-          " 'abcdefghijklmnopqrstuvwxyz'))) < len(json_keys(j))");
+    MACRO("lower(s)", "translate(s, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')")
+    MACRO("repeats_key(j)", "list_unique(list_transform(json_keys(j), lambda k: tarn_lower(k))) < len(json_keys(j))");
 
 static const char CLASSES[] =
     MACRO("scale(n)", "(" OF(SCALE) "::BIGINT << least(strlen(split_part(n, '.', 2)), " SPELL_VALUE(SCALE_LIMIT) " + 1))")
@@ -119,14 +119,16 @@ static void add_number_macro(Buffer *sql, const char *separator)
     buffer_printf(sql, MACRO("may_have_comma()", "%s"), separator == NULL ? "true" : "false");
 }
 
-/* %Y would take 24 for the year 24. */
+/* %Y would take 24 for the year 24, and any format would take the words epoch and infinity for 1900. */
 static void add_format_macros(Buffer *sql, Arena *arena, const char *option, const char *format)
 {
     if (format == NULL)
         buffer_printf(sql, MACRO("by_%s(t)", "NULL::TIMESTAMP"), option);
     else
         buffer_printf(sql,
-                      MACRO("by_%s(t)", "list_filter([try_strptime(t, %s)::TIMESTAMP], lambda v: year(v) > 999)[1]"),
+                      MACRO("by_%s(t)",
+                            "CASE WHEN regexp_matches(t, '\\d') THEN"
+                            " list_filter([try_strptime(t, %s)::TIMESTAMP], lambda v: year(v) > 999)[1] END"),
                       option, script_text(arena, format));
     buffer_printf(sql, MACRO("class_of_%s()", "%d"), option,
                   format == NULL || (strstr(format, "%M") == NULL && strstr(format, "H") == NULL) ? CLASS_DATE

@@ -37,6 +37,9 @@ const char *source_plain_type(const LoadRun *run, const SourceColumn *source, co
                     : type == TYPE_TIMESTAMP || type == TYPE_TIMESTAMPTZ ? CLASS_DATE | CLASS_TIMESTAMP | CLASS_ZONED
                                                                          : 0;
 
+    /* Other types cannot hold every plain value, and DuckDB's reader would fail on a bad one. */
+    if (run->finds_bad_rows && type != TYPE_BOOLEAN && type != TYPE_INT64 && type != TYPE_FLOAT64)
+        return NULL;
     if (source->kind != SOURCE_CSV || exact == 0 || (source->classes & ~exact) != 0)
         return NULL;
     return type == TYPE_TIMESTAMPTZ ? "TIMESTAMP" : script_type(run->arena, column);
