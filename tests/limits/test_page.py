@@ -23,6 +23,10 @@ ELSEWHERE = {
         "daily/rows/test_uploads.py",
         "test_an_arrow_body_may_unpack_to_four_times_the_limit",
     ),
+    "rows of a JSON body, times the columns of its table": (
+        "daily/rows/test_uploads.py",
+        "test_columns_that_json_leaves_out_count_towards_four_times_the_limit",
+    ),
     "one row of a JSON body": ("daily/rows/test_json.py", "test_a_row_may_have_16_mib"),
     "bad rows of a JSON or Arrow body": ("daily/rows/test_json.py", "test_past_the_limit_on_bad_rows_none_lands"),
     "new columns and fields of a JSON or Arrow body": (
