@@ -4,7 +4,7 @@
 #include "dictionary.h"
 #include "encode.h"
 #include "parquet/format.h"
-#include "parquet/pages.h"
+#include "parquet/read/pages.h"
 #include "statistics.h"
 
 /* A page ends with the row that brings it to either of these. */

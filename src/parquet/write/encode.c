@@ -2,7 +2,7 @@
 
 #include "emit.h"
 #include "parquet/format.h"
-#include "parquet/pages.h"
+#include "parquet/read/pages.h"
 
 #define PACKED_GROUP 8
 #define MINIBLOCK_VALUES 32

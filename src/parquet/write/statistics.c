@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "parquet/pages.h"
+#include "parquet/read/pages.h"
 #include "tarn/base/text.h"
 
 #define SIGN_OF_BYTE 0x80

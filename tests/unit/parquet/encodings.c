@@ -1,4 +1,4 @@
-#include "parquet/pages.h"
+#include "parquet/read/pages.h"
 #include "unit/unit.h"
 
 #define BYTES(text) ((Bytes){text, sizeof(text) - 1})

@@ -1,8 +1,8 @@
 /* Decoding the pages of a flat column. The numbers are those of parquet.thrift. */
-#ifndef TARN_PARQUET_PAGES_H
-#define TARN_PARQUET_PAGES_H
+#ifndef TARN_PARQUET_READ_PAGES_H
+#define TARN_PARQUET_READ_PAGES_H
 
-#include "file.h"
+#include "parquet/file.h"
 
 /* Where values go. A decoder that finds its bytes wrong fails with pages_refuse_damaged. */
 typedef struct {

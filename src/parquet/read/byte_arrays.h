@@ -1,6 +1,6 @@
 /* The values of a flat column of short byte arrays, one at a time, so that it can be read beside another column. */
-#ifndef TARN_PARQUET_BYTE_ARRAYS_H
-#define TARN_PARQUET_BYTE_ARRAYS_H
+#ifndef TARN_PARQUET_READ_BYTE_ARRAYS_H
+#define TARN_PARQUET_READ_BYTE_ARRAYS_H
 
 #include "pages.h"
 

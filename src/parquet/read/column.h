@@ -1,9 +1,9 @@
 /* Finds a top-level column in a footer, and reads it one row group at a time. */
-#ifndef TARN_PARQUET_COLUMN_H
-#define TARN_PARQUET_COLUMN_H
+#ifndef TARN_PARQUET_READ_COLUMN_H
+#define TARN_PARQUET_READ_COLUMN_H
 
-#include "element.h"
 #include "pages.h"
+#include "parquet/element.h"
 
 typedef struct {
     int64_t leaf; /* the column's place among those of a row group, or NONE */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "format.h"
+#include "parquet/format.h"
 
 #define LENGTH_SIZE 4
 

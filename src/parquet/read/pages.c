@@ -7,7 +7,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "format.h"
+#include "parquet/format.h"
 
 #define GZIP_WINDOW (MAX_WBITS + 16)
 #define LEVELS_LENGTH_SIZE 4

@@ -3,7 +3,7 @@
 
 #include "byte_arrays.h"
 #include "column.h"
-#include "format.h"
+#include "parquet/format.h"
 
 /* Pages can unpack to any size, and row groups can share their bytes. A read handles this much besides the file. */
 #define ALLOWANCE ((int64_t)(16 * PARQUET_CHUNK_LIMIT))
