@@ -55,6 +55,8 @@ def _may_doubt(history, clone, error):
     """Without the log, Tarn cannot always prove that maintenance was all that happened to the original."""
     if "rewritten by DuckDB" in str(error):
         return history.counts["rewrite", "duckdb"] > 0
+    if "files replaced" in str(error):
+        return history.counts["rewrite", "duckdb"] + history.lake.counts["job compact", "tarn"] > 0
     retained = history.lake.snapshots()
     return clone.cloned_at is not None and not set(range(clone.cloned_at, retained[-1])) <= set(retained)
 
@@ -108,8 +110,15 @@ def _revertible(history, table):
         before = after
 
 
+def _may_have_new_ids(history, error):
+    """No sorted table is merged by DuckDB here. But Tarn doubts one whose files it has replaced by copies."""
+    if "DuckDB's merge" in str(error):
+        return any(history.counts[kind, "tarn"] for kind in ("publish_table", "revert_snapshot", "restore_table"))
+    return "an Iceberg client" in str(error)
+
+
 def revert_snapshot(history, table):
-    """A load must be taken back, unless Iceberg's writers have given rows new ids. Anything else may be refused."""
+    """A load must be taken back, unless other writers may have given rows new ids. Anything else may be refused."""
     candidates = list(_revertible(history, table))
     if not candidates:
         return False
@@ -124,7 +133,7 @@ def revert_snapshot(history, table):
         history.call("revert_snapshot", table.sql_name, version.snapshot)
     except ConflictError as error:
         history.log.append(f"        -- refused: {error}")
-        if version.only_appends and "an Iceberg client" not in str(error):
+        if version.only_appends and not _may_have_new_ids(history, error):
             raise Mismatch(f"the revert of a load, which was refused: {error}") from error
         history.counts["revert_snapshot refused", "tarn"] += 1
         return False

@@ -41,7 +41,7 @@ void db_copy_former_partitioning(DbConnection *db, int64_t from_id, int64_t old_
                                  int64_t snapshot);
 void db_copy_table_options(DbConnection *db, int64_t from_id, int64_t table_id);
 /* The records of the files that were imported after the snapshot `after`, by which a repeated import is refused. */
-void db_copy_imports(DbConnection *db, int64_t from_id, const char *from_folder, int64_t after,
+void db_copy_imports(DbConnection *db, int64_t from_id, const char *from_folder, const char *folder, int64_t after,
                      const RestoreScope *scope);
 
 /* ---- Table-level statistics ---- */

@@ -205,6 +205,8 @@ static bool write_rows(PlanWriter *writer, Error *error)
         db_end_stored_row(context->db, row, context->next.id);
     if (count == 0)
         return true;
+    if (!db_check_inlinable(context->db, context->arena, &writer->table->table, error))
+        return error_hint(error, "run a flush job on table %s first", plan->source.table.version->text);
     ChangedTable *changed = context_note_changed_table(context, &writer->table->table);
 
     /* A later operation may take rows out of this list, and the plan must serve the next attempt too. */
@@ -312,6 +314,7 @@ bool plan_apply_other(CommitContext *context, const TransferPlan *plan, CachedTa
     if (context->is_provisional)
         return true;
     db_copy_loaded_files(context->db, source->table.id, plan->at.id, table->table.id, context->next.id);
-    db_copy_imports(context->db, source->table.id, source->table.version->path, imported_after, &scope);
+    db_copy_imports(context->db, source->table.id, source->table.version->path, table->table.version->path,
+                    imported_after, &scope);
     return true;
 }

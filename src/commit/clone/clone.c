@@ -17,29 +17,17 @@ static bool copy_file(void *argument, size_t index, Arena *scratch, Error *error
            plan_copy_file(plan, &rows, &plan->files.items[index], error);
 }
 
-static bool has_later_rows(const TableContents *contents, int64_t snapshot)
-{
-    bool has_later = false;
-
-    VECTOR_EACH (file, &contents->files)
-        has_later |= MAX_OF(file->life.begin, file->partial_max) > snapshot;
-    VECTOR_EACH (part, &contents->inlined) {
-        VECTOR_EACH (row, &part->rows)
-            has_later |= row->life.begin > snapshot;
-    }
-    return has_later;
-}
-
 /* A table's statistics have no history. They describe the cloned snapshot only if the rows are still the same. */
 static void take_counts(TransferPlan *plan, const TableLog *since)
 {
     int64_t rows = (int64_t)plan->added_rows.count;
+    bool has_later_rows = contents_has_later_files(&plan->source, plan->at.id) ||
+                          contents_has_later_inlined_rows(&plan->source, plan->at.id);
 
     VECTOR_EACH (change, &plan->files)
         rows += change->visible_count;
     plan->counts = contents_count(&plan->source);
-    plan->has_bounds = since->first_insert == NONE &&
-                       (since->is_complete || !has_later_rows(&plan->source, plan->at.id)) &&
+    plan->has_bounds = since->first_insert == NONE && (since->is_complete || !has_later_rows) &&
                        (!table_log_allows(since, EFFECT_DELETES) || rows == plan->counts.rows);
     if (!plan->has_bounds)
         plan->counts.rows = plan->counts.next_row_id = plan->counts.record_count = NONE;
@@ -70,6 +58,9 @@ static bool decide_clone(TransferPlan *plan, Error *error)
 }
 
 static const TransferType CLONE = {.name = "clone", .prefix = "cloned-", .decide = decide_clone};
+/* If the commit goes on to truncate or drop the source, a row that came after the plan would be in neither table. */
+static const TransferType CLONE_BEFORE_CHANGE = {
+    .name = "clone", .prefix = "cloned-", .decide = decide_clone, .spoils_source = CHANGES_TABLE};
 
 /* ---- Under the lock ---- */
 
@@ -149,7 +140,8 @@ static bool apply_clone_table(CommitContext *context, const CloneTable *request,
         return error_under_key(error, "from");
     if (is_newest && !transfer_check_committed(context, &source, "from", error))
         return false;
-    Transfer *transfer = transfer_find(context, &CLONE, NONE, source.id);
+    bool is_before_change = is_newest && transfer_is_followed(context, &request->from.name);
+    Transfer *transfer = transfer_find(context, is_before_change ? &CLONE_BEFORE_CHANGE : &CLONE, NONE, source.id);
 
     transfer->snapshot = is_newest ? request->at : (SnapshotChoice){.kind = AT_ID, .number = at.id};
     /* A plan may have been made from an earlier head, and the definition must go with it. */

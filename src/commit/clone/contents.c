@@ -102,6 +102,26 @@ int64_t contents_origin(const TableContents *contents, int64_t file_id)
     return origin == NULL ? file_id : origin->origin_id;
 }
 
+bool contents_has_later_files(const TableContents *contents, int64_t snapshot)
+{
+    VECTOR_EACH (file, &contents->files) {
+        if (MAX_OF(file->life.begin, file->partial_max) > snapshot)
+            return true;
+    }
+    return false;
+}
+
+bool contents_has_later_inlined_rows(const TableContents *contents, int64_t snapshot)
+{
+    VECTOR_EACH (part, &contents->inlined) {
+        VECTOR_EACH (row, &part->rows) {
+            if (row->life.begin > snapshot)
+                return true;
+        }
+    }
+    return false;
+}
+
 int64_t table_count_notes(const Table *table)
 {
     return (int64_t)table->properties.count + (table->comment != NULL);
@@ -126,13 +146,25 @@ TableCounts contents_count(const TableContents *contents)
     return counts;
 }
 
+static bool is_duckdb_merge(const Changes *changes)
+{
+    VECTOR_EACH (change, changes) {
+        if (change->kind == CHANGE_MERGE_ADJACENT)
+            return !changes_only_compact(changes);
+    }
+    return false;
+}
+
 static void note_entry(Arena *arena, int64_t snapshot, EffectSet effects, TableLog *log)
 {
     log->effects |= effects;
     if ((effects & EFFECT_INSERTS) && log->first_insert == NONE)
         log->first_insert = snapshot;
-    if ((effects & EFFECT_INSERTS) && (effects & EFFECT_DELETES))
-        *VECTOR_ADD(arena, &log->replacing) = snapshot;
+    if (!(effects & EFFECT_INSERTS) || !(effects & EFFECT_DELETES))
+        return;
+    *VECTOR_ADD(arena, &log->replacing) = snapshot;
+    if (log->has_duckdb_merge && (effects & EFFECT_ALTERS))
+        log->first_publish_after_merge = MIN_OF(log->first_publish_after_merge, snapshot);
 }
 
 bool table_log_read(DbConnection *db, Arena *arena, int64_t table_id, int64_t after, int64_t through, TableLog *log,
@@ -141,7 +173,7 @@ bool table_log_read(DbConnection *db, Arena *arena, int64_t table_id, int64_t af
     Arena *scratch = arena_new();
     bool is_read = true;
 
-    *log = (TableLog){.is_complete = true, .first_insert = NONE};
+    *log = (TableLog){.is_complete = true, .first_insert = NONE, .first_publish_after_merge = FOREVER};
     for (bool has_more = after < through; is_read && has_more; arena_reset(scratch)) {
         ChangeLog page = {0};
 
@@ -152,6 +184,7 @@ bool table_log_read(DbConnection *db, Arena *arena, int64_t table_id, int64_t af
             Changes changes = entry->borders_gap ? (Changes){0} : changes_parse(scratch, entry->text);
 
             log->is_complete &= entry->previous <= after;
+            log->has_duckdb_merge |= is_duckdb_merge(&changes);
             after = entry->snapshot;
             note_entry(arena, after, changes_effects_on_table(&changes, table_id).possible, log);
         }

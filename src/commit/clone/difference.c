@@ -6,6 +6,7 @@
  * 3. The rest is replaced. But it may differ only because a flush or a compaction has moved rows, in either table. The
  *    clone's rows that are dated no later than the cloning are all the original's too. So if they are as many as the
  *    original has left, they are the same rows. Then those stay, and only the later rows are added.
+ *    That also needs the later rows to have ids of their own, which a merge may have exchanged with the old ones'.
  */
 #include "difference.h"
 
@@ -30,11 +31,13 @@ typedef struct {
     TransferPlan *plan;
     const TableContents *clone, *original;
     int64_t clone_snapshot;
+    int64_t first_new_id;      /* the original's rows have lower ids */
     const DataFile **partners; /* for each file of the clone, the original's or NULL */
     bool *is_paired;           /* for each file of the original */
     VECTOR(OriginalRow) original_rows;
     VECTOR(CloneRow) clone_rows; /* those without a match */
     _Atomic(int64_t) original_count, old_count;
+    _Atomic(bool) has_exchanged_ids;
     bool keeps_old_rows;
 } Comparison;
 
@@ -218,6 +221,24 @@ static bool find_old_rows(const Comparison *comparison, const FileRows *rows, Po
            positions_add_difference(other, *hidden, NULL, error) && positions_add_difference(*old, NULL, other, error);
 }
 
+typedef struct {
+    Comparison *comparison;
+    const PositionSet *hidden, *old;
+    int64_t position;
+} IdCheck;
+
+static bool check_id(void *argument, int64_t id, Error *error)
+{
+    IdCheck *check = argument;
+    int64_t position = check->position++;
+
+    (void)error;
+    if (!position_set_has(check->hidden, position) &&
+        position_set_has(check->old, position) != (id < check->comparison->first_new_id))
+        check->comparison->has_exchanged_ids = true;
+    return true;
+}
+
 static bool count_old_rows(void *argument, size_t index, Arena *scratch, Error *error)
 {
     Comparison *comparison = argument;
@@ -231,7 +252,11 @@ static bool count_old_rows(void *argument, size_t index, Arena *scratch, Error *
     if (!find_old_rows(comparison, &rows, &hidden, &old, error))
         return false;
     comparison->old_count += old->count;
-    return true;
+    IdCheck check = {.comparison = comparison, .hidden = hidden, .old = old};
+    RowIdReader reader;
+
+    return rows.file->partial_max <= comparison->clone_snapshot ||
+           (row_id_reader_open(&rows, &reader, error) && row_id_reader_run(&reader, check_id, &check, error));
 }
 
 /* A restore of the clone can bring back a column, or a type, which the original's rewritten files no longer hold. */
@@ -261,7 +286,7 @@ static bool compare_counts(Comparison *comparison, Error *error)
         comparison->old_count += row->is_old;
     if (!parallel_each(comparison->clone->files.count, count_old_rows, comparison, error))
         return false;
-    if (comparison->old_count == 0)
+    if (comparison->old_count == 0 || comparison->has_exchanged_ids)
         return true;
     VECTOR_EACH (row, &comparison->original_rows)
         comparison->original_count += !row->is_matched;
@@ -306,13 +331,14 @@ static void end_unmatched(const Comparison *comparison)
     }
 }
 
-bool difference_plan(TransferPlan *plan, const TableContents *original, int64_t clone_snapshot, Error *error)
+bool difference_plan(TransferPlan *plan, const TableContents *original, const CloneBase *base, Error *error)
 {
     size_t count = plan->source.files.count;
     Comparison comparison = {.plan = plan,
                              .clone = &plan->source,
                              .original = original,
-                             .clone_snapshot = clone_snapshot,
+                             .clone_snapshot = base->clone_snapshot,
+                             .first_new_id = base->counts.next_row_id,
                              .partners = ARENA_ARRAY(plan->arena, const DataFile *, count),
                              .is_paired = ARENA_ARRAY(plan->arena, bool, original->files.count)};
 

@@ -6,8 +6,8 @@
 
 /*
  * The clone is the plan's source. Both contents have only what is live, and the original has the rows that the clone
- * had at `clone_snapshot`. Blocks.
+ * had at the base. Blocks.
  */
-bool difference_plan(TransferPlan *plan, const TableContents *original, int64_t clone_snapshot, Error *error);
+bool difference_plan(TransferPlan *plan, const TableContents *original, const CloneBase *base, Error *error);
 
 #endif

@@ -22,6 +22,22 @@ static bool refuse_changed(const Table *table, const CloneBase *base, const char
 /* ---- The plan ---- */
 
 /*
+ * An update raises the count of records. But DuckDB's rewrite sets that to the number of live rows, which can bring it
+ * back to what it was. Then only the dates of the rows are left to show the update.
+ */
+static bool check_not_updated(const TableContents *original, const CloneBase *base, const TableCounts *now,
+                              Error *error)
+{
+    const Table *table = &original->table;
+
+    if (now->record_count != base->counts.record_count ||
+        contents_has_later_inlined_rows(original, base->original_snapshot))
+        return refuse_changed(table, base, "has had its rows updated, or rewritten by DuckDB,", NONE, error);
+    return now->record_count != now->rows || !contents_has_later_files(original, base->original_snapshot) ||
+           refuse_changed(table, base, "has had files replaced, perhaps after an update,", NONE, error);
+}
+
+/*
  * The log cannot tell DuckDB's flush of deletes from a delete, and expiry takes entries out of it. The counts can:
  * without an insert, a delete leaves fewer rows, and every insert or update raises one of the table's statistics.
  */
@@ -36,9 +52,7 @@ static bool check_rows_unchanged(const TableContents *original, const CloneBase 
     if (base->counts.rows == NONE || (table_log_allows(since, EFFECT_DELETES) && now.rows != base->counts.rows) ||
         (!since->is_complete && now.next_row_id != base->counts.next_row_id))
         return refuse_changed(table, base, "has had its rows changed", NONE, error);
-    /* DuckDB's rewrite counts the records anew. */
-    return since->is_complete || now.record_count == base->counts.record_count ||
-           refuse_changed(table, base, "has had its rows updated, or rewritten by DuckDB,", NONE, error);
+    return since->is_complete || check_not_updated(original, base, &now, error);
 }
 
 static bool decide_publish(TransferPlan *plan, Error *error)
@@ -60,10 +74,8 @@ static bool decide_publish(TransferPlan *plan, Error *error)
     plan_end_reading(plan);
     plan->counts = contents_count(&plan->source);
     plan->has_bounds = true;
-    return difference_plan(plan, original, base.clone_snapshot, error);
+    return difference_plan(plan, original, &base, error);
 }
-
-#define CHANGES_TABLE (EFFECT_INSERTS | EFFECT_DELETES | EFFECT_ALTERS | EFFECT_DROPS)
 
 static const TransferType PUBLISH = {.name = "publish",
                                      .prefix = "published-",

@@ -24,6 +24,7 @@ typedef struct {
     const RevertedSnapshot *reverted;
     FileReversal *files;
     RowIdRanges added, deleted;
+    IdList own_origins; /* of the files that are no later than the snapshot */
     int64_t added_count;
     _Atomic(int64_t) found_count; /* of the added rows that are live */
 } Reversal;
@@ -183,6 +184,10 @@ static bool collect_ids(Reversal *reversal, Error *error)
         !contents_check_memory(arena, error))
         return false;
     for (size_t i = 0; i < reversal->contents->files.count; i++) {
+        const DataFile *file = &reversal->contents->files.items[i];
+
+        if (file->life.begin <= id)
+            *VECTOR_ADD(arena, &reversal->own_origins) = contents_origin(reversal->contents, file->id);
         VECTOR_EACH (range, &reversal->files[i].added_ids)
             *VECTOR_ADD(arena, &added) = *range;
         VECTOR_EACH (range, &reversal->files[i].deleted_ids)
@@ -196,6 +201,7 @@ static bool collect_ids(Reversal *reversal, Error *error)
                 add_id(arena, &deleted, row->row_id);
         }
     }
+    ids_sort(&reversal->own_origins);
     reversal->added_count = join_ranges(arena, &added, &reversal->added);
     (void)join_ranges(arena, &deleted, &reversal->deleted);
     return true;
@@ -235,11 +241,22 @@ static bool match_id(void *argument, int64_t id, Error *error)
             (!is_added || position_set_add(matcher->removed, position, error)));
 }
 
-/* DuckDB 1.5's merge of a sorted table numbers the rows by their new order. This file has no record of the old ids. */
+/*
+ * DuckDB 1.5's merge of a sorted table numbers the rows by their new order. That is harmless in a file from which the
+ * snapshot's ids were collected. A publish can bring such rows from a clone, and then no file shows it for certain.
+ */
 static bool may_be_renumbered(const Reversal *reversal, const DataFile *file, const RowIdReader *reader)
 {
-    return file->life.begin > reversal->reverted->snapshot.id && file->partial_max != NONE && !reader->has_column &&
-           reversal->contents->table.history->sortings.count > 0;
+    const TableLog *since = &reversal->reverted->since;
+    int64_t origin = contents_origin(reversal->contents, file->id);
+
+    if (reversal->contents->table.history->sortings.count == 0)
+        return false;
+    if (file->partial_max >= since->first_publish_after_merge)
+        return true;
+    return !ids_contain(&reversal->own_origins, origin) &&
+           ((file->partial_max != NONE && !reader->has_column) ||
+            file->life.begin >= since->first_publish_after_merge || (!since->is_complete && origin != file->id));
 }
 
 static bool search_file(void *argument, size_t index, Arena *scratch, Error *error)

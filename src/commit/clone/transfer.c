@@ -241,9 +241,11 @@ bool transfer_is_followed(const CommitContext *context, const ObjectName *name)
     const CommitRequest *request = context->commit->request;
 
     for (size_t i = context->position + 1; i < request->operations.count; i++) {
-        const OperationTarget *target = &request->operations.items[i].target;
+        const Operation *operation = &request->operations.items[i];
 
-        if (target->kind == TARGET_TABLE && text_same_name(target->name.text, name->text))
+        if (operation->kind == OP_SET_OPTION || operation->kind == OP_MOVE_CONSUMER)
+            continue;
+        if (operation->target.kind == TARGET_TABLE && text_same_name(operation->target.name.text, name->text))
             return true;
     }
     return false;

@@ -11,6 +11,7 @@
 #include "file_rows.h"
 #include "tarn/base/thread.h"
 
+#define CHANGES_TABLE (EFFECT_INSERTS | EFFECT_DELETES | EFFECT_ALTERS | EFFECT_DROPS)
 /* The effects after which a row may be gone, or in another place. */
 #define MOVES_ROWS (EFFECT_ENDS_ROWS | EFFECT_MERGES | EFFECT_EDITS_HISTORY)
 
@@ -84,7 +85,7 @@ Transfer *transfer_find(CommitContext *context, const TransferType *type, int64_
 bool transfer_await(CommitContext *context, Transfer *transfer, const TransferPlan **plan, Error *error);
 /* Plans are made from what has been committed, so this refuses a table that an earlier operation has changed. */
 bool transfer_check_committed(CommitContext *context, const Table *table, const char *key, Error *error);
-/* Whether a later operation of the commit names the table. */
+/* Whether a later operation of the commit may change the table. */
 bool transfer_is_followed(const CommitContext *context, const ObjectName *name);
 
 /* ---- For `decide`: plan.c ---- */

@@ -33,6 +33,13 @@ def make(lake, table, *ranges):
     return [run(lake, fill(table, *numbers)) for numbers in ranges]
 
 
+def make_sorted(lake, table, *ranges):
+    """DuckDB 1.5's merge of this table gives the rows each other's ids."""
+    make(lake, table)
+    lake.duck(f"ALTER TABLE {table} SET SORTED BY (x DESC)")
+    return [run(lake, fill(table, *numbers)) for numbers in ranges]
+
+
 def run(lake, statements):
     lake.duck(statements)
     return lake.head()

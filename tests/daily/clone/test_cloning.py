@@ -169,6 +169,26 @@ def test_clones_are_whole_while_the_source_is_merged_and_cleaned_up(lake, table)
     commit(lake, *map(drop, names))
 
 
+def test_a_clone_before_a_truncation_misses_no_row(lake, table):
+    commit(lake, create(table))
+    names = [f"{table}_{number}" for number in range(8)]
+    work = [
+        lambda: [commit(lake, insert(table, [x])) for x in range(100)],
+        lambda: [commit(lake, clone(name, table), {"op": "truncate_table", "table": table}) for name in names],
+    ]
+    together(lambda step: step(), work)
+    assert sorted(x for name in (table, *names) for (x,) in lake.read(name)) == list(range(100))
+
+
+def test_rows_that_can_no_longer_be_inlined_are_cloned_after_a_flush(lake, table, stage):
+    make(lake, table, (0, 2))
+    lake.duck(f"ALTER TABLE {table} ADD v VARIANT")
+    assert f"flush job on table main.{table} " in refused(lake, 400, "unsupported", clone(stage, table))["hint"]
+    lake.job("flush", table)
+    commit(lake, clone(stage, table))
+    assert lake.duck(f"SELECT x FROM {stage} ORDER BY x") == [(0,), (1,)]
+
+
 def test_a_missing_file_is_named_and_no_link_is_left(lake, table, stage):
     make(lake, table, (0, 20))
     commit(lake, append(table, imaginary("lost")))

@@ -6,7 +6,7 @@ from tarn import Client
 from tests.blackbox.support import create, insert
 from tests.cloud.support import move_to
 from tests.daily.clone.support import clone, commit, drop, duckdb_clears, fill, make, publish, revert
-from tests.harness.seaweed import Seaweed
+from tests.harness.minio import Minio
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def stage_publish_and_revert(lake):
 
 
 def test_a_bucket_gets_copies(lake):
-    with Seaweed() as store:
+    with Minio() as store:
         move_to(lake, store).serve(*lake.flags)
         commit(lake, revert("t", stage_publish_and_revert(lake)))
         for kind in ("expire", "cleanup"):

@@ -14,6 +14,7 @@ from tests.daily.clone.support import (
     fill,
     keys,
     make,
+    make_sorted,
     paths,
     publish,
     refused,
@@ -103,7 +104,9 @@ def test_flush_compaction_expiry_and_a_new_name_are_no_change(lake, table, stage
 
 def test_rows_that_were_only_moved_stay_out_of_the_feed(lake, table, stage):
     make(lake, table, (0, 300), (300, 600), (900, 903))
-    commit(lake, clone(stage, table))
+    commit(
+        lake, clone(stage, table), {"op": "set_option", "table": stage, "name": "parquet_compression", "value": "zstd"}
+    )
     lake.duck(f"{fill(stage, 1000, 1002)}; {fill(stage, 1002, 1020)}")
     for name in (table, stage):
         lake.job("flush", name)
@@ -141,6 +144,39 @@ def test_every_change_of_the_original_is_a_conflict_even_after_expiry(lake, tabl
     with lake.unchanged():
         for name in names:
             lake.tarn.commit(publish(name, f"{name}_stage")).error(409, "conflict")
+
+
+def test_an_update_is_a_conflict_although_duckdb_has_counted_the_rows_anew(lake, table):
+    before, after = f"{table}_before", f"{table}_after"
+    for name in (before, after):
+        make(lake, name, (0, 20))
+    lake.duck(f"DELETE FROM {after} WHERE x = 0")
+    commit(lake, clone(f"{before}_stage", before), clone(f"{after}_stage", after))
+    lake.duck(f"UPDATE {before} SET s = 'new' WHERE x = 1")
+    duckdb_maintains(
+        lake, *[f"rewrite_data_files($lake, '{name}', delete_threshold => 0.01)" for name in (before, after)]
+    )
+    lake.duck(f"UPDATE {after} SET s = 'new' WHERE x = 1; {fill(f'{after}_stage', 20, 21)}")
+    duckdb_clears(lake)
+    for name in (before, after):
+        refused(lake, 409, "conflict", publish(name, f"{name}_stage"))
+
+
+def test_ids_that_duckdbs_merge_has_exchanged_stay_distinct(lake, table, stage):
+    make_sorted(lake, table, (0, 20), (20, 40))
+    commit(lake, clone(stage, table))
+    lake.duck(fill(stage, 40, 60))
+    duckdb_maintains(lake, f"merge_adjacent_files($lake, '{stage}')")
+    assert_published(lake, table, stage)
+
+
+def test_rounds_of_staging_keep_one_record_of_each_import(lake, table, stage):
+    commit(lake, import_files(table, lake.copy(f"{table}.parquet", "SELECT 0 AS x"), create=True))
+    commit(lake, import_files(table, lake.copy(f"../data/main/{table}/own.parquet", "SELECT 1 AS x")))
+    for x in (2, 3):
+        commit(lake, clone(stage, table), import_files(stage, lake.copy(f"{table}_{x}.parquet", f"SELECT {x} AS x")))
+        commit(lake, publish(table, stage), drop(stage))
+    assert lake.sql(f"SELECT count(*) FROM tarn_registration WHERE table_id = {lake.table_id(table)}") == [(4,)]
 
 
 def test_a_clone_of_an_earlier_state_and_a_stranger_are_refused(lake, table, stage):

@@ -14,6 +14,7 @@ from tests.daily.clone.support import (
     fill,
     keys,
     make,
+    make_sorted,
     publish,
     refused,
     revert,
@@ -121,6 +122,37 @@ def test_a_load_whose_rows_an_iceberg_client_has_rewritten_is_refused(lake, tabl
     (load,) = make(lake, table, (0, 20))
     reading.catalog_of(lake.tarn).load_table(f"main.{table}").delete("x = 3")
     assert "an Iceberg client" in refused(lake, 409, "conflict", revert(table, load))["message"]
+
+
+def publish_merged(lake, table, stage, maintain):
+    """Returns the table's first load."""
+    load, _ = make_sorted(lake, table, (0, 20), (20, 40))
+    commit(lake, clone(stage, table))
+    lake.duck(f"{fill(stage, 40, 60)}; UPDATE {stage} SET s = 'new' WHERE x >= 20 AND x < 40")
+    maintain(lake, stage)
+    commit(lake, publish(table, stage))
+    return load
+
+
+def test_a_load_whose_ids_duckdb_has_exchanged_in_a_published_clone_is_refused(lake, table, stage):
+    load = publish_merged(lake, table, stage, merge)
+    assert "other ids" in refused(lake, 409, "conflict", revert(table, load))["message"]
+    lake.duck(fill(table, 60, 80))
+    compact(lake, table)
+    assert "other ids" in refused(lake, 409, "conflict", revert(table, load))["message"]
+
+
+def test_a_load_is_found_in_a_sorted_clone_that_tarn_has_compacted(lake, table, stage):
+    commit(lake, revert(table, publish_merged(lake, table, stage, compact)))
+    assert keys(lake, table) == list(range(20, 60))
+
+
+def test_a_load_is_found_in_a_sorted_table_that_duckdb_has_merged(lake, table):
+    load, _ = make_sorted(lake, table, (0, 20), (20, 40))
+    merge(lake, table)
+    commit(lake, revert(table, run(lake, f"DELETE FROM {table} WHERE x IN (0, 20)")))
+    commit(lake, revert(table, load))
+    assert keys(lake, table) == list(range(20, 40))
 
 
 def test_a_snapshot_must_have_changed_the_rows_and_still_exist(lake, table):

@@ -122,18 +122,26 @@ void db_copy_table_options(DbConnection *db, int64_t from_id, int64_t table_id)
                PARAMS(param_int(db, from_id), param_int(db, table_id)));
 }
 
-/* A copy keeps the id of the imported file, below which no file can hold its rows. */
-void db_copy_imports(DbConnection *db, int64_t from_id, const char *from_folder, int64_t after,
+/*
+ * A copy keeps the id of the imported file, below which no file can hold its rows. A publish must not bring back the
+ * records that the clone was given, or each round would double them. OFFSET keeps that one look-up for each.
+ */
+void db_copy_imports(DbConnection *db, int64_t from_id, const char *from_folder, const char *folder, int64_t after,
                      const RestoreScope *scope)
 {
     db_execute(db,
                "INSERT INTO tarn_registration (table_id, data_file_id, snapshot_id, path, path_is_relative,"
                " row_id_start, record_count, file_size_bytes, digest_kind, digest)"
-               " SELECT $1, data_file_id, $3, CASE WHEN path_is_relative THEN $5 || path ELSE path END, false,"
-               " row_id_start, record_count, file_size_bytes, digest_kind, digest FROM tarn_registration"
+               " SELECT $1, data_file_id, $3, whole_path, false, row_id_start, record_count, file_size_bytes,"
+               " digest_kind, digest FROM tarn_registration old,"
+               " LATERAL (SELECT CASE WHEN path_is_relative THEN $5 || path ELSE path END) p (whole_path)"
                " WHERE table_id = $4 AND snapshot_id > $6 AND snapshot_id <= $2"
-               " AND (digest_kind = 0 OR NOT path_is_relative)",
-               PARAMS(SCOPE(db, scope), param_int(db, from_id), from_folder, param_int(db, after)));
+               " AND (digest_kind = 0 OR NOT path_is_relative)"
+               " AND ($6 < 0 OR NOT EXISTS (SELECT FROM tarn_registration known WHERE known.table_id = $1"
+               "  AND hashtextextended(known.path, 0) IN (hashtextextended(whole_path, 0),"
+               "   hashtextextended(substr(whole_path, length($7::text) + 1), 0))"
+               "  AND known.data_file_id = old.data_file_id OFFSET 0))",
+               PARAMS(SCOPE(db, scope), param_int(db, from_id), from_folder, param_int(db, after), folder));
 }
 
 void db_restore_inlined_rows(DbConnection *db, const RestoreScope *scope, const InlinedTable *table, int64_t *ended,
