@@ -157,6 +157,9 @@ bool db_prune_keys(DbConnection *db, int64_t *cursor, Error *error)
         "  AND (p.batch IS NULL OR EXISTS (SELECT FROM tarn_commit l WHERE l.batch > p.batch_stream"
         "   AND l.batch < p.batch_stream || ':' AND rtrim(l.batch, '0123456789') = p.batch_stream"
         "   AND l.batch <> p.batch AND l.committed_at > p.committed_at))"
+        /* A load that resumes asks by its key whether it has committed. */
+        "  AND (p.key NOT LIKE 'load-job-%' OR NOT EXISTS (SELECT FROM tarn_job j WHERE j.finished_at IS NULL"
+        "   AND strpos(j.request, p.key) > 0))"
         "  AND NOT EXISTS (SELECT FROM ends e WHERE e.stream = p.stream AND e.last_at = p.committed_at))"
         " SELECT max(committed_at) FROM page HAVING count(*) = " PRUNE_PAGE " AND max(committed_at) > $1",
         PARAMS(from), take_cursor, cursor);

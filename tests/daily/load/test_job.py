@@ -186,6 +186,20 @@ def test_a_load_lands_once_whenever_its_server_dies(lake):
     assert (again["state"], again["result"], lake.duck.rows("t")) == ("done", result, [(1,)])
 
 
+def test_a_load_that_resumes_after_a_long_outage_finds_its_commit(lake, gate):
+    lake.tarn.kill()
+    lake.serve("--duckdb", gate.program)
+    lake.tarn.commit(create("t"), create("other"), key="old").ok()
+    path = put(lake, "a.csv", "x\n1\n")
+    job = start(lake.tarn, "t", path, skip_loaded=False, wait=True).ok()
+    with gate.holding(lambda: start(lake.tarn, "other", path)):
+        lake.sql("UPDATE tarn_job SET state = 'running', finished_at = NULL WHERE job_id = %s", [job["id"]])
+        lake.sql("UPDATE tarn_commit SET committed_at = committed_at - interval '1 year'")
+        lake.replica()
+        eventually(lambda: lake.sql("SELECT key FROM tarn_commit WHERE key = 'old'") == [])
+    assert (ended(lake.tarn, job)["state"], lake.duck.rows("t")) == ("done", [(1,)])
+
+
 def test_a_load_reads_and_writes_a_bucket(lake):
     with Seaweed() as store:
         move_to(lake, store).serve(*lake.flags)
