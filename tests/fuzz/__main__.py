@@ -10,7 +10,7 @@ SOURCE = Path(__file__).parents[2] / "src"
 # The sources whose short string literals are the words that a target's parser knows.
 VOCABULARY = {
     "parquet": ["parquet/footer.c", "parquet/geoparquet.c", "parquet/path.c", "parquet/schema.c"],
-    "deletes": ["parquet/position_deletes.c"],
+    "deletes": ["parquet/read/position_deletes.c"],
     "manifest": ["manifest/avro_*.c", "manifest/foreign_spec.c", "manifest/reader.c"],
     "filter": ["filter/**/*.c", "value/type*.c"],
     "value": ["value/*.c"],

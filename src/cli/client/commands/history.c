@@ -1,9 +1,9 @@
 /* tarn history. For one table, it shows the rows that each snapshot added and removed. */
 #include <stdlib.h>
 
-#include "client.h"
-#include "lookup.h"
-#include "output.h"
+#include "cli/client/client.h"
+#include "cli/client/lookup.h"
+#include "cli/client/output.h"
 #include "tarn/base/text.h"
 
 #define SHOWN_CHANGES 2

@@ -1,8 +1,8 @@
 /* Starting a job, waiting for it, and showing what it did. */
-#ifndef TARN_CLI_CLIENT_JOB_H
-#define TARN_CLI_CLIENT_JOB_H
+#ifndef TARN_CLI_CLIENT_COMMANDS_JOB_H
+#define TARN_CLI_CLIENT_COMMANDS_JOB_H
 
-#include "output.h"
+#include "cli/client/output.h"
 
 /* job.c. Begins the body of `POST jobs`. `table` may be NULL. */
 JsonWriter *client_begin_job(const Remote *remote, const char *type, const char *table);

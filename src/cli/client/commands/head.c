@@ -1,6 +1,6 @@
 /* tarn head. */
-#include "client.h"
-#include "output.h"
+#include "cli/client/client.h"
+#include "cli/client/output.h"
 #include "tarn/base/text.h"
 
 #define DEFAULT_ROWS "10"

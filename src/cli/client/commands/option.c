@@ -1,9 +1,9 @@
 /* tarn option. */
-#include "client.h"
-#include "commit.h"
-#include "confirm.h"
+#include "cli/client/client.h"
+#include "cli/client/commit.h"
+#include "cli/client/confirm.h"
+#include "cli/client/lookup.h"
 #include "job.h"
-#include "lookup.h"
 #include "tarn/base/text.h"
 
 static void add_option(OutputList *list, Arena *arena, const char *name, const json_t *options, bool is_default)

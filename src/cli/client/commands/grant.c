@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "cli/client/client.h"
+#include "cli/client/confirm.h"
 #include "cli/command.h"
-#include "client.h"
-#include "confirm.h"
 #include "tarn/base/text.h"
 
 bool client_write_grant(Remote *remote, JsonWriter *body, const char *text, Error *error)

@@ -1,8 +1,8 @@
 /* tarn clone and tarn publish. */
-#include "client.h"
-#include "commit.h"
-#include "confirm.h"
-#include "lookup.h"
+#include "cli/client/client.h"
+#include "cli/client/commit.h"
+#include "cli/client/confirm.h"
+#include "cli/client/lookup.h"
 
 bool client_clone(Remote *remote, Error *error)
 {

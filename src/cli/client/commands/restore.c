@@ -1,8 +1,8 @@
 /* tarn restore, of a table, and tarn revert. */
-#include "client.h"
-#include "commit.h"
-#include "confirm.h"
-#include "lookup.h"
+#include "cli/client/client.h"
+#include "cli/client/commit.h"
+#include "cli/client/confirm.h"
+#include "cli/client/lookup.h"
 
 typedef struct {
     json_t *target; /* the snapshot to go back to, or to take back */

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "client.h"
+#include "cli/client/client.h"
+#include "cli/client/lookup.h"
 #include "job.h"
-#include "lookup.h"
 
 void load_print_totals(const Remote *remote, const LoadTotals *totals, bool is_new)
 {

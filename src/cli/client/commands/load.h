@@ -1,8 +1,8 @@
 /* The parts of tarn load. */
-#ifndef TARN_CLI_CLIENT_LOAD_H
-#define TARN_CLI_CLIENT_LOAD_H
+#ifndef TARN_CLI_CLIENT_COMMANDS_LOAD_H
+#define TARN_CLI_CLIENT_COMMANDS_LOAD_H
 
-#include "output.h"
+#include "cli/client/output.h"
 
 #define STANDARD_INPUT "-"
 

@@ -1,8 +1,8 @@
 /* tarn tag. */
-#include "client.h"
-#include "commit.h"
-#include "confirm.h"
-#include "lookup.h"
+#include "cli/client/client.h"
+#include "cli/client/commit.h"
+#include "cli/client/confirm.h"
+#include "cli/client/lookup.h"
 #include "tarn/base/text.h"
 
 bool client_tag_list(Remote *remote, Error *error)

@@ -1,6 +1,6 @@
 /* tarn job flush, compact, expire, cleanup, orphans and check. */
-#include "client.h"
-#include "confirm.h"
+#include "cli/client/client.h"
+#include "cli/client/confirm.h"
 #include "job.h"
 #include "tarn/base/text.h"
 

@@ -1,7 +1,7 @@
 /* tarn describe. */
-#include "client.h"
-#include "lookup.h"
-#include "output.h"
+#include "cli/client/client.h"
+#include "cli/client/lookup.h"
+#include "cli/client/output.h"
 #include "tarn/base/text.h"
 
 static void add_columns(Grid *grid, const json_t *parent, const char *key, int depth)

@@ -1,7 +1,7 @@
 /* tarn tables. */
-#include "client.h"
-#include "lookup.h"
-#include "output.h"
+#include "cli/client/client.h"
+#include "cli/client/lookup.h"
+#include "cli/client/output.h"
 
 static void add_table(OutputList *list, Arena *scratch, const json_t *table, const json_t *counts)
 {

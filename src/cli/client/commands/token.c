@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client.h"
-#include "confirm.h"
+#include "cli/client/client.h"
+#include "cli/client/confirm.h"
 #include "grant.h"
 #include "tarn/base/text.h"
 

@@ -1,6 +1,6 @@
 /* tarn plan. */
-#include "client.h"
-#include "output.h"
+#include "cli/client/client.h"
+#include "cli/client/output.h"
 
 /* Parsing a plan takes about 2 KB for each file. */
 #define LISTED_FILES_LIMIT 100000

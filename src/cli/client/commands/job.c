@@ -1,8 +1,8 @@
 /* tarn job list, show, wait and cancel. */
 #include "job.h"
 
+#include "cli/client/client.h"
 #include "cli/terminal/progress.h"
-#include "client.h"
 #include "tarn/base/text.h"
 
 #define FIRST_PAUSE_MICROS 10000
