@@ -5,6 +5,8 @@
 #include "tarn/base/text.h"
 
 #define DIGITS "0123456789"
+/* The bytes of those that group thousands. */
+#define SPACES " \xC2\xA0\xE2\x80\xAF"
 #define QUOTED_SIZE 200
 
 enum {
@@ -29,7 +31,7 @@ static const char *find_option(const LoadOptions *options, const Column *column,
         return strchr(text, ':') != NULL ? "set timestamp_format, such as %d/%m/%Y %H:%M or %m/%d/%Y %I:%M:%S %p"
                                          : "set date_format, such as %d/%m/%Y or %m/%d/%Y";
     if (type >= TYPE_INT8 && type <= TYPE_DECIMAL && options->decimal_separator == NULL && strchr(text, ',') != NULL &&
-        text[strspn(text, DIGITS "+-.,")] == '\0')
+        text[strspn(text, DIGITS "+-.," SPACES)] == '\0')
         return "set decimal_separator to \",\" if the comma begins a fraction, or to \".\" if it groups thousands";
     return NULL;
 }

@@ -15,6 +15,7 @@ VOCABULARY = {
     "filter": ["filter/**/*.c", "value/type*.c"],
     "value": ["value/*.c"],
     "ndjson": ["json/scanner.c"],
+    "load": ["load/input/csv_*.c"],
     "arrow": ["rows/arrow/schema.c"],
     "request": [
         "api/codec/*.c",
@@ -43,6 +44,7 @@ def main(folder: Path) -> None:
         "value": list(text_seeds.value_seeds()),
         "request": [text.encode() for text in text_seeds.request_seeds()],
         "ndjson": list(row_seeds.ndjson_seeds()),
+        "load": [*row_seeds.csv_seeds(), *row_seeds.ndjson_seeds()],
         "arrow": list(row_seeds.arrow_seeds()),
     }
     for target, seeds in targets.items():

@@ -15,6 +15,18 @@ NDJSON = [
 ]
 
 
+CSV = [
+    'a,b,c\n1,"x ""y""\nz",-0.5\n\n2,true,2024-01-31T10:00:00.5+00:00\n',
+    '\ufeffsep=;\r\nReport: all;;\r\n\r\n"a";"b";\r\n"1";"NA";\r\n;;\r\nTotal;3',
+    "a\tb\r\n2024-01-31\tMay 1, 2024\r\nNA\t007\r\n\x1a",
+    'x, y\n1, "a"b\n2\n3, 4, 5\r"open',
+]
+
+
+def csv_seeds() -> Iterator[bytes]:
+    return (text.encode() for text in CSV)
+
+
 def ndjson_seeds() -> Iterator[bytes]:
     return (text.encode() for text in NDJSON)
 

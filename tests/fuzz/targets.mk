@@ -1,6 +1,6 @@
 # Fuzzing with libFuzzer, under AddressSanitizer and UBSan. Each tests/fuzz/NAME.c is a target.
 
-FUZZ_TARGETS ?= parquet deletes manifest filter value request ndjson arrow
+FUZZ_TARGETS ?= parquet deletes manifest filter value request ndjson arrow load
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 
@@ -20,6 +20,8 @@ $(FUZZ)/bin/filter: $(call fuzz_modules,filter)
 $(FUZZ)/bin/value: $(call fuzz_modules,value)
 $(FUZZ)/bin/ndjson $(FUZZ)/bin/arrow: $(call fuzz_modules,duckdb) \
 	$(patsubst %.c,$(FUZZ)/objects/%.o,$(wildcard src/rows/*.c src/rows/arrow/*.c))
+$(FUZZ)/bin/load: $(call fuzz_modules,duckdb lake) $(patsubst %,$(FUZZ)/objects/src/load/%.o,source_column \
+	$(addprefix input/,csv csv_header csv_reader csv_scan files json))
 $(FUZZ)/bin/request: $(call fuzz_modules,filter lake storage) $(patsubst %,$(FUZZ)/objects/src/%.o,http/target http/error \
 	api/scan/plan_request \
 	$(addprefix api/codec/,codec columns input table_keys) $(addprefix api/commit/,request operations data metadata tables views))

@@ -133,7 +133,7 @@ static inline const char *take_value(const char *start, int64_t *classes)
     return end;
 }
 
-/* No number, date or boolean begins with such a letter. */
+/* No number or boolean begins with such a letter, and a date that does ends with its year. */
 static inline int64_t class_of_word(const char *start, const char *end)
 {
     char first = (char)(*start | 0x20);
@@ -145,6 +145,8 @@ static inline int64_t class_of_word(const char *start, const char *end)
         return end == start + size && word == load_word(first == 't' ? "\0\0\0\0true" : "\0\0\0false") ? CLASS_BOOLEAN
                                                                                                        : CLASS_UNKNOWN;
     }
+    if (end - start >= (ptrdiff_t)strlen("May 1 2024") && end[-5] == ' ' && end[-1] <= '9')
+        return CLASS_UNKNOWN;
     return first >= 'a' && first <= 'z' && first != 'n' && first != 'i' ? CLASS_TEXT : CLASS_UNKNOWN;
 }
 

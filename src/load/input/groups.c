@@ -9,17 +9,6 @@
 #define KEY_LIMIT PARQUET_SCHEMA_LIMIT
 #define PATH_SEPARATOR "\x1F"
 
-const SourceColumn *source_find_child(const SourceColumn *parent, const char *name, size_t likely)
-{
-    for (size_t i = 0; i < parent->children.count; i++) {
-        const SourceColumn *child = &parent->children.items[(likely + i) % parent->children.count];
-
-        if (text_same_name(child->name, name))
-            return child;
-    }
-    return NULL;
-}
-
 static bool have_same_children(const SourceColumn *a, const SourceColumn *b)
 {
     for (size_t i = 0; i < a->children.count && a->children.count == b->children.count; i++) {

@@ -20,6 +20,7 @@
 #define DAY "\\d{4}(-\\d\\d?-|/\\d\\d?/)\\d\\d?"
 #define CLOCK(digits) "\\d\\d?:\\d\\d(:\\d\\d(\\.\\d{1," digits "}0*)?)?"
 #define ZONE " ?(Z|UTC|[-+]\\d\\d(:?\\d\\d)?)"
+#define GAP "[ \\xA0\\x{202F}]"
 #define NANOS "(:\\d\\d\\.\\d{6})(\\d{1,3})"
 
 // clang-format off
@@ -45,6 +46,9 @@ static const char TIMES[] =
           "CASE WHEN regexp_full_match(t, '" DAY "([ T]" CLOCK("6") "(" ZONE ")?)?|-?infinity') THEN TRY_CAST(regexp_replace("
           "regexp_replace(replace(t, 'UTC', 'Z'), '([ T]\\d\\d?:\\d\\d)([^:\\d]|$)', '\\1:00\\2'), ' ([-+Z])', '\\1')"
           " AS TIMESTAMPTZ)::TIMESTAMP END")
+    MACRO("by_month_name(t)",
+          "CASE WHEN regexp_full_match(t, '(\\d\\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \\d\\d?,? )[12]\\d{3}') THEN try_strptime("
+          "translate(t, '-,', ' '), ['%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y']) END")
     MACRO("without_nanos(t)", "regexp_replace(t, '" NANOS "', '\\1')")
     MACRO("nanos(t)", "rpad(regexp_extract(t, '" NANOS "', 2), 3, '0')::BIGINT")
     MACRO("time(t)", "CASE WHEN regexp_full_match(t, '" CLOCK("6") "') THEN TRY_CAST(t AS TIME) END")
@@ -88,12 +92,13 @@ static const char CLASSES[] =
           " WHEN regexp_full_match(t, '" DAY "[ T]" CLOCK("6") ZONE "') THEN if(tarn_iso(t) IS NULL, NULL, " OF(ZONED) ")"
           " WHEN regexp_full_match(t, '" DAY "[ T]" CLOCK("9") "')"
           "  THEN if(year(tarn_iso(tarn_without_nanos(t))) BETWEEN 1678 AND 2261, " OF(NANOS) ", NULL)"
+          " WHEN tarn_by_month_name(t) IS NOT NULL THEN " OF(DATE)
           " WHEN regexp_full_match(t, '([0-3]?\\d/[0-3]?\\d/\\d\\d|[0-3]?\\d[-./][0-3]?\\d[-./][12]\\d{3})(,? \\d\\d?:\\d\\d.*)?')"
           "  THEN " OF(LOCAL_DATE) " END")
     MACRO("classes(t, n)",
           "CASE WHEN coalesce(t = '', true) THEN 0 ELSE coalesce(tarn_number_classes(n), tarn_time_classes(t),"
           " CASE WHEN lower(t) IN ('true', 'false') THEN " OF(BOOLEAN) " WHEN tarn_may_have_comma() AND regexp_full_match(t,"
-          " '-?((0|[1-9]\\d*|[1-9]\\d{0,2}(\\.\\d{3})+),\\d+|[1-9]\\d{0,2}(,\\d{3})+(\\.\\d+)?)') THEN " OF(COMMA)
+          " '-?((0|[1-9]\\d*|[1-9]\\d{0,2}((\\.|" GAP ")\\d{3})+),\\d+|[1-9]\\d{0,2}(,\\d{3})+(\\.\\d+)?)') THEN " OF(COMMA)
           " ELSE " OF(TEXT) " END) END")
     /* A JSON string is a date or a text, but never a number. */
     MACRO("json_classes(j)",
@@ -103,7 +108,7 @@ static const char CLASSES[] =
           " lambda n: tarn_number_classes(n))[1], " OF(TEXT) ") END");
 // clang-format on
 
-/* The other separator may then group thousands. */
+/* The other separator, or a space, may then group thousands. */
 static void add_number_macro(Buffer *sql, const char *separator)
 {
     char other = text_equal(separator, ",") ? '.' : ',';
@@ -112,10 +117,13 @@ static void add_number_macro(Buffer *sql, const char *separator)
         buffer_add_text(sql, MACRO("number(t)", "t"));
     else
         buffer_printf(sql,
-                      MACRO("number(t)", "CASE WHEN NOT contains(t, '%c') OR regexp_full_match(t,"
-                                         " '[-+]?[1-9]\\d{0,2}([%c]\\d{3})+([%c]\\d*)?')"
-                                         " THEN replace(replace(t, '%c', ''), ',', '.') ELSE '?' END"),
-                      other, other, separator[0], other);
+                      MACRO("number(t)",
+                            "CASE WHEN regexp_full_match(t, '[-+]?[1-9]\\d{0,2}(" GAP "\\d{3})+([%c]\\d*)?')"
+                            " THEN replace(regexp_replace(t, '" GAP "', '', 'g'), ',', '.')"
+                            " WHEN NOT contains(t, '%c') OR regexp_full_match(t,"
+                            " '[-+]?[1-9]\\d{0,2}([%c]\\d{3})+([%c]\\d*)?')"
+                            " THEN replace(replace(t, '%c', ''), ',', '.') ELSE '?' END"),
+                      separator[0], other, other, separator[0], other);
     buffer_printf(sql, MACRO("may_have_comma()", "%s"), separator == NULL ? "true" : "false");
 }
 
@@ -151,7 +159,8 @@ void script_add_macros(Buffer *sql, const LoadRun *run)
     add_format_macros(sql, run->arena, "date_format", options->date_format);
     add_format_macros(sql, run->arena, "timestamp_format", options->timestamp_format);
     buffer_printf(
-        sql, MACRO("instant(t)", "coalesce(tarn_by_timestamp_format(t), tarn_by_date_format(t)%s)"),
+        sql,
+        MACRO("instant(t)", "coalesce(tarn_by_timestamp_format(t), tarn_by_date_format(t)%s, tarn_by_month_name(t))"),
         puts_day_second(options->date_format) || puts_day_second(options->timestamp_format) ? "" : ", tarn_iso(t)");
     buffer_add_text(sql, JSON);
     buffer_add_text(sql, CLASSES);

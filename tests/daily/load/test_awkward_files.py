@@ -1,5 +1,6 @@
 """Files that could easily lose, double or change a row."""
 
+import gzip
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from tests.blackbox.support import create, singles
 from tests.daily.load.support import load, put, refusal, types
+from tests.daily.rows.support import post
 
 
 def test_a_pattern_in_the_folder_of_the_table_does_not_take_its_own_files(shared_lake, table):
@@ -89,3 +91,24 @@ def test_a_wide_file_with_a_title_and_bad_rows_loads(shared_lake, table):
     result = load(lake, table, put(lake, f"{table}.csv", contents), create=True, skip_bad_rows=True)
     assert [row["line"] for row in result["bad_rows"]] == [5]
     assert lake.duck(f"SELECT day, c1499 FROM {table} ORDER BY 1") == [("2024-02-29", 1.5), ("2024-02-30", 1.5)]
+
+
+def test_a_date_may_name_its_month(shared_lake, table):
+    contents = 'a,b,c\n1 Feb 2024,"March 5, 2024",May 1 2024\n01-FEB-2024,Mar 5 2024,Mayor 1 2024\n'
+    load(shared_lake, table, put(shared_lake, f"{table}.csv", contents), create=True)
+    days = date(2024, 2, 1), date(2024, 3, 5)
+    assert shared_lake.duck.rows(table) == [(*days, "May 1 2024"), (*days, "Mayor 1 2024")]
+
+
+def test_spaces_may_group_thousands(shared_lake, table):
+    path = put(shared_lake, f"{table}.csv", "n;s\n1 234,5;a\n2\u202f000\u00a0000,25;b\n")
+    assert "set decimal_separator" in refusal(shared_lake, table, path, create=True)
+    load(shared_lake, table, path, create=True, decimal_separator=",")
+    assert shared_lake.duck.rows(table) == [(1234.5, "a"), (2000000.25, "b")]
+
+
+def test_a_job_knows_a_gzipped_file_that_was_uploaded(shared_lake, table):
+    packed = gzip.compress(b"x\n1\n")
+    path = put(shared_lake, f"{table}.csv.gz", packed)
+    post(shared_lake.tarn, table, packed, format="csv", create=True, source=path).ok()
+    assert load(shared_lake, table, path)["files_skipped"] == 1

@@ -9,7 +9,7 @@ import pytest
 from tests.blackbox.support import await_blocked_writer, concurrent_commit, create, eventually, singles, together
 from tests.cloud.support import move_to
 from tests.daily.load.support import load, put, refusal, start, stored_files
-from tests.harness.seaweed import Seaweed
+from tests.harness.minio import Minio
 from tests.harness.server import build_folder
 
 
@@ -201,7 +201,7 @@ def test_a_load_that_resumes_after_a_long_outage_finds_its_commit(lake, gate):
 
 
 def test_a_load_reads_and_writes_a_bucket(lake):
-    with Seaweed() as store:
+    with Minio() as store:
         move_to(lake, store).serve(*lake.flags)
         lake.duck(f"COPY (SELECT range x FROM range(3)) TO '{lake.data_path}in/day=2024-01-02/a.csv.gz'")
         assert load(lake, "t", "in/*/*.gz", create=True)["rows"] == 3
