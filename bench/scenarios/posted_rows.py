@@ -29,8 +29,11 @@ def lakes(scale: Scale) -> list[Shape]:
 
 def measure(run: Run) -> None:
     for count in (1, 100):
-        ours = rate("NDJSON", _time_small(run, _ndjson(count), count))
-        theirs = rate("insert_rows", _time_small(run, model.insertion(EVENTS, count), count))
+        sides = {"NDJSON": _ndjson(count), "insert_rows": model.insertion(EVENTS, count)}
+        rounds = [[rate(name, _time_small(run, sent, count)) for name, sent in sides.items()] for _ in range(ROUNDS)]
+        ours, theirs = (
+            sorted(side, key=lambda figure: figure.value)[ROUNDS // 2] for side in zip(*rounds, strict=True)
+        )
         run.report.compare(f"{WRITERS} writers, bodies of {count} rows", ours, theirs, "at least", 1)
     _measure_large(run, max(LARGE_ROWS // run.scale.divisor, 10 * ROWS_PER_FILE))
 
