@@ -69,3 +69,7 @@ export function restoreButton(lake, table, snapshot) {
   }
   return !lake.isReadOnly && button("Restore…", open, { "aria-label": `Restore to snapshot ${snapshot.id}` });
 }
+
+export const revertButton = () => false;
+export const cloneButton = () => false;
+export const publishButton = () => false;
