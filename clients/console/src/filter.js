@@ -1,6 +1,11 @@
-// Just enough of a filter's syntax to explain it. Only Tarn decides what it keeps.
+// The field for a filter, and just enough of its syntax to explain it. Only Tarn decides what it keeps.
 import { flatten } from "./columns.js";
+import { h, show } from "./dom.js";
 import { quoted, unquote } from "./sql.js";
+import { failure, field, note } from "./widgets.js";
+
+const MOST_NAMES = 30;
+const MARK_CONTEXT = 40;
 
 const TOKEN =
   /--[^\n]*|\/\*.*?\*\/|'(?:[^']|'')*'|"(?:[^"]|"")*"|(?<![\p{L}\p{N}_)])-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[\p{L}\p{N}_$]+|\S/gisu;
@@ -61,4 +66,60 @@ export function mentions(filter, columns) {
     else if (/^or$/i.test(text)) current = [];
   });
   return [...found].map(([column, literals]) => ({ ...column, literals }));
+}
+
+/** The part of the filter that an error is about: Tarn gives its position in code points, and quotes it. */
+function fault(filter, { message }) {
+  const position = /at position (\d+) of the filter/.exec(message)?.[1];
+  if (!position) return null;
+  const start = [...filter].slice(0, position - 1).join("").length;
+  let end = start;
+  while (end < filter.length && message.includes(filter.slice(start, end + 1))) end++;
+  return [start, start + filter.slice(start, end).trimEnd().length];
+}
+
+/**
+ * A form that gives `apply` the filter that was typed. `guard` takes a promise of content that depends on `filter`. If
+ * Tarn refuses the filter, the form shows why and where, and there is no content.
+ */
+export function filterForm(table, filter, verb, apply) {
+  const input = h("input", {
+    class: "filter",
+    value: filter,
+    placeholder: "fare > 10 AND day >= '2025-12-01'",
+    spellcheck: "false",
+    autocapitalize: "off",
+    autocomplete: "off",
+    "aria-describedby": "filter-problem",
+    "data-focus": true,
+  });
+  input.setSelectionRange(filter.length, filter.length);
+  const problem = h("div", { id: "filter-problem" });
+  const names = boundedColumns(table).map(({ name }) => name);
+  const submit = (event) => {
+    event.preventDefault();
+    apply(input.value.trim());
+  };
+  function refuse(error) {
+    if (error.code !== "invalid_filter" && error.code !== "column_not_found") throw error;
+    const place = fault(filter, error);
+    input.ariaInvalid = "true";
+    show(problem, failure(error));
+    if (!place) return null;
+    const [start, end] = place;
+    const [before, after] = [filter.slice(0, start).slice(-MARK_CONTEXT), filter.slice(end, end + MARK_CONTEXT)];
+    problem.prepend(h("p", { class: "filter fault" }, before, h("mark", {}, filter.slice(start, end) || " "), after));
+    if (input.value === filter) input.setSelectionRange(start, end);
+    return null;
+  }
+  return {
+    form: h(
+      "form",
+      { class: "card", submit },
+      h("div", { class: "controls" }, field("Filter", input), h("button", { class: "primary" }, verb)),
+      problem,
+      note("As after WHERE. Columns: ", names.slice(0, MOST_NAMES).join(", "), names.length > MOST_NAMES && ", …"),
+    ),
+    guard: (content) => content.catch(refuse),
+  };
 }
