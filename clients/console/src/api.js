@@ -4,6 +4,9 @@ import { queryText, refresh } from "./route.js";
 const TOKEN = "tarn-token";
 const LARGEST_PAGE = 10000;
 
+/** With any prefix that a proxy adds, and no final slash. */
+export const serverUrl = new URL("..", import.meta.url).href.slice(0, -1);
+
 export const token = () => sessionStorage.getItem(TOKEN);
 
 export function setToken(secret) {
@@ -22,11 +25,11 @@ export class ApiError extends Error {
 export async function request(method, path, { body, signal, headers = {} } = {}) {
   let reply, document;
   try {
-    reply = await fetch(path, {
+    reply = await fetch(serverUrl + path, {
       method,
       signal,
       cache: "no-store",
-      body: body && JSON.stringify(body),
+      body: body instanceof Blob ? body : body && JSON.stringify(body),
       headers: token() ? { Authorization: `Bearer ${token()}`, ...headers } : headers,
     });
     document = await reply.json();
@@ -60,6 +63,15 @@ export class Lake {
     this.name = name;
     this.signal = signal;
     this.root = `/v1/lakes/${encodeURIComponent(name)}`;
+  }
+
+  /** Learns `info`, which describes the lake, and `caller`, which is the reply of whoami. */
+  async open() {
+    [this.info, this.caller] = await Promise.all([
+      request("GET", this.root, { signal: this.signal }),
+      this.get("whoami"),
+    ]);
+    this.isReadOnly = this.info.read_only;
   }
 
   get(route, query = {}) {

@@ -1,5 +1,7 @@
 // Opens the view that the URL names, below a bar with the lake and the caller.
+import { accessView } from "./access.js";
 import { Lake, request, setToken, token } from "./api.js";
+import { consumersView } from "./consumers.js";
 import { h, show } from "./dom.js";
 import { explorerView } from "./explorer.js";
 import { historyView } from "./history.js";
@@ -7,24 +9,45 @@ import { jobView } from "./job.js";
 import { maintenanceView } from "./maintenance.js";
 import { overviewView } from "./overview.js";
 import { currentRoute, href, refresh } from "./route.js";
+import { rowsView } from "./rows.js";
 import { tablesView } from "./tables.js";
+import { tagsView } from "./tags.js";
+import { uploadView } from "./upload.js";
+import { viewsView, viewView } from "./views.js";
 import { button, empty, failure, field, load, note } from "./widgets.js";
 
 // Each takes a Lake and a route, and gives content that begins with a heading.
 const VIEWS = new Map([
   ["tables", tablesView],
   ["table", overviewView],
+  ["rows", rowsView],
+  ["load", uploadView],
+  ["views", viewsView],
+  ["view", viewView],
   ["history", historyView],
+  ["tags", tagsView],
+  ["consumers", consumersView],
   ["plan", explorerView],
   ["jobs", maintenanceView],
   ["job", jobView],
+  ["access", accessView],
 ]);
 
 const SECTIONS = [
   ["tables", "Tables"],
+  ["views", "Views"],
   ["history", "History"],
+  ["tags", "Tags"],
+  ["consumers", "Consumers"],
   ["jobs", "Maintenance"],
+  ["access", "Access"],
 ];
+// Any other view that names something is about a table.
+const SECTION_OF = new Map([
+  ["load", "tables"],
+  ["view", "views"],
+  ["job", "jobs"],
+]);
 
 const main = document.querySelector("main");
 const bar = document.querySelector("#bar");
@@ -56,7 +79,7 @@ function signIn(error) {
 }
 
 function drawBar(lakes, name, route, caller) {
-  const section = route.view === "job" ? "jobs" : route.name === null ? route.view : "tables";
+  const section = SECTION_OF.get(route.view) ?? (route.name === null ? route.view : "tables");
   const link = (text, target, isCurrent) => h("a", { href: target, "aria-current": isCurrent && "true" }, text);
   const others = lakes.map((lake) => link(lake.name, href(lake.name, "tables"), lake.name === name));
   show(
@@ -82,11 +105,11 @@ async function openView(signal) {
   }
   const lake = new Lake(name, signal);
   drawBar(lakes, name, route, null);
-  drawBar(lakes, name, route, (await lake.get("whoami")).caller);
+  await lake.open();
+  drawBar(lakes, name, route, lake.caller.caller);
   const view = VIEWS.get(route.view);
   if (!view)
     return [h("h1", {}, "No such page"), empty("Go to the ", h("a", { href: href(name, "tables") }, "tables"), ".")];
-  lake.isReadOnly = lakes.find((known) => known.name === name)?.read_only;
   return view(lake, route);
 }
 

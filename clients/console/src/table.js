@@ -7,10 +7,14 @@ import { note } from "./widgets.js";
 
 const TABS = [
   ["table", "Overview"],
+  ["rows", "Rows"],
   ["history", "History"],
   ["plan", "Plan explorer"],
+  ["consumers", "Consumers"],
   ["jobs", "Maintenance"],
 ];
+const TABS_OF_SNAPSHOT = ["table", "rows", "plan"];
+const TABS_OF_PRESENT = ["consumers", "jobs"];
 const NOT_FOUND = ["table_not_found", "schema_not_found"];
 
 /** The one among a name's or a column's versions that holds at the snapshot, if any. */
@@ -42,9 +46,9 @@ export function pastHref(lake, view, table, snapshot) {
 }
 
 export function tableHeading(lake, { view, query }, table) {
-  const staysInPast = (target) => query.snapshot && (!table.present || target === "table" || target === "plan");
+  const staysInPast = (target) => query.snapshot && (!table.present || TABS_OF_SNAPSHOT.includes(target));
   const tab = ([target, text]) =>
-    (table.present || target !== "jobs") &&
+    (table.present || !TABS_OF_PRESENT.includes(target)) &&
     h(
       "a",
       {

@@ -3,6 +3,7 @@ import { pinned } from "./api.js";
 import { h, show } from "./dom.js";
 import { bytes, count, plural, rows } from "./format.js";
 import { href } from "./route.js";
+import { welcome } from "./welcome.js";
 import { button, empty, failure, field, grid, note } from "./widgets.js";
 
 const PAGE = 50;
@@ -15,6 +16,7 @@ export function backlog({ inlined_rows: inlined, inlined_deletes: deletes }) {
 
 export async function tablesView(lake, { query }) {
   const { items: tables, snapshot } = await lake.list("tables", { snapshot: query.snapshot });
+  if (tables.length === 0 && !query.snapshot) return [h("h1", {}, "Tables"), await welcome(lake)];
   const { items: schemas } = await lake.list("schemas", pinned(snapshot));
   tables.sort((a, b) => collator.compare(a.schema, b.schema) || collator.compare(a.name, b.name));
   for (const table of tables) table.folded = `${table.schema}.${table.name}`.toLowerCase();
@@ -86,14 +88,10 @@ export async function tablesView(lake, { query }) {
         ...table.cells,
       ];
     };
-    const nothing =
-      tables.length === 0
-        ? "There are no tables here that you can see. Create one with a commit, or from DuckDB, Spark or Trino."
-        : "No table matches.";
     show(
       list,
       shown.length === 0
-        ? empty(nothing)
+        ? empty("No table matches.")
         : grid("Tables", ["Schema", "Table", "#Rows", "#Size", "#Files", "#Inlined backlog"], shown.map(toRow)),
     );
   }
@@ -124,7 +122,9 @@ export async function tablesView(lake, { query }) {
     h("h1", {}, "Tables"),
     note(
       `At snapshot ${snapshot.id}. `,
-      query.snapshot && h("a", { href: href(lake.name, "tables") }, "Go to the newest"),
+      query.snapshot
+        ? h("a", { href: href(lake.name, "tables") }, "Go to the newest")
+        : !lake.isReadOnly && h("a", { href: href(lake.name, "load") }, "Load a file"),
     ),
     h(
       "div",

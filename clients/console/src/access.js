@@ -1,0 +1,3 @@
+import { h } from "./dom.js";
+
+export const accessView = () => h("h1", {}, "Access");

@@ -1,0 +1,3 @@
+import { h } from "./dom.js";
+
+export const consumersView = () => h("h1", {}, "Consumers");

@@ -1,0 +1,3 @@
+import { h } from "./dom.js";
+
+export const uploadView = () => h("h1", {}, "Load");
