@@ -99,7 +99,8 @@ CREATE TABLE tarn_job (
     created_at timestamptz NOT NULL DEFAULT now(),
     started_at timestamptz,
     finished_at timestamptz,
-    request text   -- JSON: what a load is to read, and how
+    request text,  -- JSON: what a load is to read, and how
+    table_name text -- as it was when the job was queued
 );
 
 CREATE INDEX tarn_job_unfinished ON tarn_job (job_id) WHERE finished_at IS NULL;

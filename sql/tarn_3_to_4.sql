@@ -144,6 +144,7 @@ CREATE TABLE tarn_outline (
 );
 
 ALTER TABLE tarn_job ADD COLUMN request text;
+ALTER TABLE tarn_job ADD COLUMN IF NOT EXISTS table_name text;
 
 DROP TABLE IF EXISTS tarn_loaded_file, tarn_clone, tarn_file_copy;
 
