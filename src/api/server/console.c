@@ -9,8 +9,21 @@
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none';"    \
     " form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-/* Each file's name and then its text, up to a NULL. */
-extern const char *const embedded_console[];
+typedef struct {
+    const char *name;
+    const char *data;
+    size_t size;
+} EmbeddedFile;
+
+/* Each list ends with a NULL name. */
+extern const EmbeddedFile embedded_console[];
+
+static const EmbeddedFile *find_file(const EmbeddedFile *list, const char *name)
+{
+    while (list->name != NULL && !text_equal(list->name, name))
+        list++;
+    return list->name == NULL ? NULL : list;
+}
 
 static const char *content_type(const char *name)
 {
@@ -20,20 +33,22 @@ static const char *content_type(const char *name)
         return "text/javascript; charset=utf-8";
     if (text_equal(suffix, ".css"))
         return "text/css; charset=utf-8";
+    if (text_equal(suffix, ".png"))
+        return "image/png";
+    if (text_equal(suffix, ".gz"))
+        return "application/gzip";
     return text_equal(suffix, ".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
 }
 
 bool start_console(Call *call)
 {
     const char *name = call->parameter == NULL ? "index.html" : call->parameter;
-    const char *const *file = embedded_console;
+    const EmbeddedFile *file = find_file(embedded_console, name);
     Buffer body = {0};
 
-    while (*file != NULL && !text_equal(*file, name))
-        file += 2;
-    if (*file == NULL)
+    if (file == NULL)
         return error_set(&call->error, ERROR_NOT_FOUND, "the console has no file %s", name);
-    buffer_add_text(&body, file[1]);
+    buffer_add(&body, file->data, file->size);
     http_add_header(call->request, "Content-Security-Policy", POLICY);
     http_add_header(call->request, "X-Content-Type-Options", "nosniff");
     http_add_header(call->request, "Referrer-Policy", "same-origin");
