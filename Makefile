@@ -69,7 +69,7 @@ USES_iceberg := dispatch
 USES_cli := api iceberg
 
 EMBEDDED_db := $(wildcard sql/*.sql)
-EMBEDDED_api := $(wildcard docs/openapi.json) console
+EMBEDDED_api := $(wildcard docs/openapi.json) console manual
 CONSOLE_FILES := $(sort $(wildcard $(addprefix clients/console/src/*.,html css js svg)))
 
 reachable = $(sort $1 $(foreach used,$(USES_$1),$(call reachable,$(used))))
@@ -114,6 +114,16 @@ $(BUILD)/sanitize/embedded/%.o: % scripts/embed
 # The folder is a prerequisite so that a file's removal is noticed.
 %/embedded/console.o: $(CONSOLE_FILES) clients/console/src scripts/embed
 	@mkdir -p $(@D) && scripts/embed --list console $(CONSOLE_FILES) >$(@:.o=.c) && $(CC) -c -o $@ $(@:.o=.c)
+
+# With the Python client, as a source archive that pip installs from the server.
+CLIENT_FILES := $(addprefix clients/python/,pyproject.toml README.md) $(call files_under,clients/python/src,%.py %.typed)
+
+%/embedded/manual.o: README.md $(wildcard docs/*/*) $(CLIENT_FILES) scripts/render-manual scripts/embed
+	@scripts/install-packages build
+	@rm -rf $(@:.o=) && mkdir -p $(@:.o=) && scripts/render-manual $(@:.o=)
+	@tar --create --gzip --file $(@:.o=)/tarn-client.tar.gz --directory clients --mtime 2000-01-01Z --mode 644 \
+		--owner 0 --group 0 --numeric-owner $(sort $(CLIENT_FILES:clients/%=%))
+	@scripts/embed --list manual $(@:.o=)/* >$(@:.o=.c) && $(CC) -c -o $@ $(@:.o=.c)
 
 -include $(call files_under,$(addprefix $(BUILD)/,objects sanitize bench),%.d)
 

@@ -1,4 +1,4 @@
-/* The files of clients/console. They hold no data, so anyone may have them. */
+/* The files of clients/console, the manual and the Python client. They hold no data, so anyone may have them. */
 #include <string.h>
 
 #include "api/handlers.h"
@@ -16,7 +16,7 @@ typedef struct {
 } EmbeddedFile;
 
 /* Each list ends with a NULL name. */
-extern const EmbeddedFile embedded_console[];
+extern const EmbeddedFile embedded_console[], embedded_manual[];
 
 static const EmbeddedFile *find_file(const EmbeddedFile *list, const char *name)
 {
@@ -46,6 +46,8 @@ bool start_console(Call *call)
     const EmbeddedFile *file = find_file(embedded_console, name);
     Buffer body = {0};
 
+    if (file == NULL)
+        file = find_file(embedded_manual, name);
     if (file == NULL)
         return error_set(&call->error, ERROR_NOT_FOUND, "the console has no file %s", name);
     buffer_add(&body, file->data, file->size);
