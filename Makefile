@@ -176,9 +176,18 @@ OPTIMISED = TARN_BINARY="$(abspath $(BUILD)/tarn)"
 
 # ---- Running ----
 
+DEMO_EXTENSIONS = $(BUILD)/duckdb-extensions
+
+$(DEMO_EXTENSIONS): | packages-run
+	@echo "Installing DuckDB's extensions for Iceberg into $@"
+	@rm -rf $@-install && python3 -m venv $@-install
+	@$@-install/bin/pip install --quiet --disable-pip-version-check --no-deps --target $@-install/files \
+		$(patsubst %,duckdb-extension-%==$(DUCKDB_VERSION),avro httpfs iceberg)
+	@mv $@-install/files $@ && rm -rf $@-install
+
 .PHONY: demo run bench
-demo: $(BUILD)/tarn packages-run
-	@scripts/demo $<
+demo: $(BUILD)/tarn duckdb $(DEMO_EXTENSIONS) packages-run
+	@scripts/demo $< $(DEMO_EXTENSIONS)
 
 run: $(BUILD)/tarn duckdb packages-run
 	$< serve --data-dir "$(DATA_DIR)" $(if $(TARN_ALLOW_PATH),,--allow-path etc/sample) $(RUN_ARGS)
