@@ -34,6 +34,7 @@ static void write_table(JsonWriter *out, Arena *arena, const ListedObject *objec
 static void write_view(JsonWriter *out, Arena *arena, const ListedObject *object, const ViewDefinition *view)
 {
     write_identity(out, arena, object);
+    json_write_member_text(out, "view", name_join(arena, &object->schema->name, object->name));
     json_write_member_text(out, "dialect", view->dialect);
     json_write_member_text(out, "sql", view->sql);
     json_begin_member_array(out, "column_aliases");
