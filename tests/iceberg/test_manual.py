@@ -9,7 +9,7 @@ from tests.iceberg.reading import rows_of
 
 
 def test_the_readmes_client_reads_the_readmes_table(lake, capsys):
-    _, commands = indented_blocks("README.md")
+    *_, commands = indented_blocks("README.md")
     run_shell(commands.replace(ADDRESS, lake.tarn.url))
     ((_, code, _),) = FENCED.findall(read_page("README.md"))
     exec(code.replace(ADDRESS, lake.tarn.url), {})

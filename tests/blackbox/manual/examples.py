@@ -1,11 +1,12 @@
 """Finds the examples in the manual, and runs them."""
 
+import os
 import re
 import shlex
 import subprocess
 
 from tests.blackbox.support import Duck
-from tests.harness import REPOSITORY, Server
+from tests.harness import REPOSITORY, Server, tarn_binary
 
 ADDRESS = "http://127.0.0.1:7474"
 FENCED = re.compile(r"^```(sh|python|sql)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
@@ -29,6 +30,11 @@ def run_shell(script, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
+def command_line(server):
+    """An environment in which `tarn` is the program under test, and finds this server."""
+    return os.environ | {"PATH": f"{tarn_binary().parent}:{os.environ['PATH']}", "TARN_URL": server.url}
+
+
 def run_sql(duck, script):
     """A comment after a statement is the one value that it returns."""
     for statement, expected in re.findall(r"(.*?);(?: *-- (\S+))?\n", script, re.DOTALL):
@@ -43,13 +49,13 @@ def serve_as(make_run, folder):
     return Server(*shlex.split(arguments), cwd=REPOSITORY)
 
 
-def follow(text, server, capsys, variables=None):
-    """Runs the examples in `text`, in order, and returns their Python variables.
+def follow(text, server, capsys):
+    """Runs the examples in `text`, in order.
 
     In an expected output, `...` stands for any text, and blanks and line breaks do not count.
     """
     text = text.replace(ADDRESS, server.url)
-    blocks, variables = FENCED.findall(text), variables or {}
+    blocks, variables = FENCED.findall(text), {}
     assignments = "".join(re.findall(r"^LAKE=.*\n", text, re.MULTILINE))
     assert blocks
     for language, code, expected in blocks:
@@ -58,7 +64,9 @@ def follow(text, server, capsys, variables=None):
         elif language == "sql":
             with Duck(re.search(r"ATTACH .*", server.stdout)[0], "lake") as duck:
                 run_sql(duck, code)
-        printed = run_shell(assignments + code) if language == "sh" else capsys.readouterr().out
+        if language == "sh":
+            printed = run_shell(assignments + code, env=command_line(server))
+        else:
+            printed = capsys.readouterr().out
         pattern = ".*".join(re.escape("".join(part.split())) for part in expected.split("..."))
         assert re.fullmatch(pattern, "".join(printed.split())), f"{code}printed\n{printed}"
-    return variables

@@ -7,12 +7,15 @@ import shlex
 import shutil
 import sysconfig
 from dataclasses import replace
+from glob import glob
 
+import pyarrow.parquet as pq
 import pytest
 
 from tests.blackbox.manual.examples import (
     ADDRESS,
     FENCED,
+    command_line,
     follow,
     indented_blocks,
     read_page,
@@ -22,8 +25,7 @@ from tests.blackbox.manual.examples import (
     serve_as,
 )
 from tests.blackbox.support import Duck, create, eventually, insert
-from tests.harness import REPOSITORY, Server, run_tarn
-from tests.harness.server import tarn_binary
+from tests.harness import REPOSITORY, Server, run_tarn, tarn_binary
 
 RECIPES = "docs/users/recipes.md"
 # tests/dbt runs the recipe for dbt.
@@ -40,14 +42,14 @@ def test_the_readmes_two_commands_exist_and_the_demo_runs():
     demo, test = re.findall(r"make \w+", commands)
     assert "pytest" in run_shell(f"{test} --dry-run")
     assert "scripts/demo " in run_shell(f"{demo} --dry-run")
-    assert "Time travel" in run_shell(f"scripts/demo {shlex.quote(str(tarn_binary()))}")
+    printed = run_shell(shlex.join(["scripts/demo", str(tarn_binary()), sysconfig.get_path("purelib")]))
+    to_the_airport = pq.read_table(sorted(glob("etc/sample/trips-*.parquet")), filters=[("zone", "=", "airport")])
+    assert re.search(rf"north\W+{len(to_the_airport)}\W+{sum(to_the_airport['fare'].to_pylist())}\b", printed)
 
 
 def test_the_readmes_command_makes_a_table_of_a_csv_file(lake):
     _, commands, _ = indented_blocks("README.md")
-    printed = run_shell(
-        commands.replace("build/tarn", str(tarn_binary())), env=os.environ | {"TARN_URL": lake.tarn.url}
-    )
+    printed = run_shell(commands.replace("build/tarn", "tarn"), env=command_line(lake.tarn))
     assert [line.split()[0] for line in printed.splitlines()[1:]] == ["zone", "airport", "old"]
     assert lake.duck("SELECT sum(surcharge), min(year(opened)) FROM zones") == [(6.25, 1952)]
 
@@ -62,7 +64,7 @@ def test_the_readmes_curl_example_plans_the_row_that_matches(lake):
 
 def test_the_tutorials_commands_install_the_client(tmp_path):
     """Without a network: PyArrow and setuptools come from the tests' own environment."""
-    _, commands, _ = indented_blocks("docs/users/tutorial.md")
+    *_, commands = indented_blocks("docs/users/tutorial.md")
     leftovers = shutil.ignore_patterns("build", "*.egg-info")
     shutil.copytree("clients/python", tmp_path / "clients/python", ignore=leftovers)
     # pip reads this variable the wrong way round: 0 turns isolation off.
@@ -73,13 +75,13 @@ def test_the_tutorials_commands_install_the_client(tmp_path):
 
 
 def test_the_tutorial_prints_what_it_says(tmp_path, capsys, monkeypatch):
-    make_run, _, with_auth = indented_blocks("docs/users/tutorial.md")
+    make_run, _, with_auth, _ = indented_blocks("docs/users/tutorial.md")
     before, after = read_page("docs/users/tutorial.md").replace("build/analyst", f"{tmp_path}/analyst").split(with_auth)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with serve_as(make_run, tmp_path / "lake") as server:
-        variables = follow(before, server, capsys)
+        follow(before, server, capsys)
     with serve_as(with_auth, tmp_path / "lake") as server:
-        follow(after, server, capsys, variables)
+        follow(after, server, capsys)
 
 
 @pytest.mark.parametrize(

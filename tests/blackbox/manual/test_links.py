@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.blackbox.manual.examples import section
+from tests.blackbox.manual.examples import read_page, section
 from tests.harness import REPOSITORY, run_tarn
 
 PATTERNS = ["*.md", "docs/**/*.md", "bench/*.md", "clients/*/*.md", "src/**/*.md", "tests/*/*.md"]
@@ -43,6 +43,22 @@ def test_every_relative_link_and_anchor_resolves(page):
 def test_the_readmes_table_names_every_page():
     pages = {str(page.relative_to(REPOSITORY)) for page in REPOSITORY.glob("docs/**/*.md")}
     assert pages - set(links(section("README.md", "Docs"))) == set()
+
+
+def test_the_readmes_figures_are_those_of_the_page_on_performance():
+    def rows_of_figures(text):
+        figure = r"\d[\d,.]* (?:ms|s|a second)\b"
+        return [re.findall(figure, line)[:2] for line in text.splitlines() if line.startswith("|")]
+
+    _, _, *headlines = rows_of_figures(section("README.md", "Speed"))
+    measured = rows_of_figures(read_page("docs/reference/performance.md"))
+    assert {len(pair) for pair in headlines} == {2}
+    assert [pair for pair in headlines if pair not in measured] == []
+
+
+def test_the_page_on_deploying_names_every_table_that_tarn_adds():
+    listed = re.findall(r"`(tarn_\w+)`", section("docs/operators/deploying.md", "What Tarn adds"))
+    assert set(listed) == set(re.findall(r"CREATE TABLE (\w+)", read_page("sql/tarn.sql")))
 
 
 def test_the_api_page_names_every_group_of_routes():

@@ -25,8 +25,6 @@ def values(lake, table):
 
 
 def test_the_examples_of_the_manual(lake, tmp_path, monkeypatch, capsys):
-    for name, value in Cli(lake.tarn.url).env.items():
-        monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
     follow(read_page("docs/users/command-line.md"), lake.tarn, capsys)
 
