@@ -231,6 +231,23 @@ CREATE TABLE tarn_transaction (
     dependent_snapshots bigint[] -- these depend on the rows that they found, unlike a plain append
 );
 
+-- Who made the snapshots of one transaction. Without authentication it stays empty.
+CREATE TABLE tarn_caller (
+    last_snapshot bigint PRIMARY KEY,
+    snapshot_ids bigint[] NOT NULL, -- ascending
+    callers text[] NOT NULL
+);
+
+-- What a snapshot did to a table, where DuckLake's log cannot tell: a load, a restore, an overwrite and so on.
+CREATE TABLE tarn_action (
+    snapshot_id bigint NOT NULL,
+    table_id bigint NOT NULL,
+    kind text NOT NULL,
+    target_snapshot bigint -- the one that it restored or reverted
+);
+
+CREATE INDEX tarn_action_by_snapshot ON tarn_action (snapshot_id);
+
 -- Where the flushes and compactions of the last day have moved rows. A delete from before one follows its rows.
 CREATE TABLE tarn_rewrite (
     snapshot_id bigint PRIMARY KEY,

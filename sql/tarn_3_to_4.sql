@@ -116,13 +116,28 @@ CREATE UNIQUE INDEX tarn_iceberg_commit_by_client_id ON tarn_iceberg_commit (cli
 CREATE INDEX tarn_iceberg_commit_by_stream ON tarn_iceberg_commit (table_id, stream, snapshot_id)
     WHERE stream IS NOT NULL;
 
-DROP TABLE IF EXISTS tarn_transaction, tarn_rewrite, tarn_outline;
+DROP TABLE IF EXISTS tarn_transaction, tarn_caller, tarn_action, tarn_rewrite, tarn_outline;
 
 CREATE TABLE tarn_transaction (
     last_snapshot bigint PRIMARY KEY,
     first_snapshot bigint NOT NULL,
     dependent_snapshots bigint[]
 );
+
+CREATE TABLE tarn_caller (
+    last_snapshot bigint PRIMARY KEY,
+    snapshot_ids bigint[] NOT NULL,
+    callers text[] NOT NULL
+);
+
+CREATE TABLE tarn_action (
+    snapshot_id bigint NOT NULL,
+    table_id bigint NOT NULL,
+    kind text NOT NULL,
+    target_snapshot bigint
+);
+
+CREATE INDEX tarn_action_by_snapshot ON tarn_action (snapshot_id);
 
 CREATE TABLE tarn_rewrite (
     snapshot_id bigint PRIMARY KEY,
