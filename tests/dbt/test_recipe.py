@@ -15,8 +15,8 @@ RECIPE = section("docs/users/recipes.md", "dbt")
 @pytest.fixture
 def server(tmp_path, monkeypatch, enter_project):
     """Serves as `make run` does, and leaves the test in a folder with the recipe's files and the sample data."""
-    sample = shutil.copytree(REPOSITORY / "etc/sample", tmp_path / "etc/sample")
-    with serve_as(f"make run RUN_ARGS='--allow-path {sample}'", tmp_path / "lake") as started:
+    shutil.copytree(REPOSITORY / "etc/sample", tmp_path / "etc/sample")
+    with serve_as("make run", tmp_path / "lake") as started:
         enter_project(RECIPE)
         monkeypatch.setenv("LAKE_DATABASE", re.search(r"'ducklake:postgres:(.*)'", started.stdout)[1])
         yield started
