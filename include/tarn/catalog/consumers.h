@@ -5,7 +5,7 @@
 #ifndef TARN_CATALOG_CONSUMERS_H
 #define TARN_CATALOG_CONSUMERS_H
 
-#include "tarn/catalog.h"
+#include "tarn/catalog/related.h"
 #include "tarn/lake/consumers.h"
 #include "tarn/lake/names.h"
 #include "tarn/lake/page.h"
@@ -21,11 +21,22 @@ typedef struct {
 
 typedef struct {
     ConsumerTable table; /* with neither a name nor an id, every table, which needs read on the lake */
+    bool with_lag;
     PageRequest page;
 } ConsumerListRequest;
 
+/* What a consumer has yet to acknowledge of its own table. */
+typedef struct {
+    RelatedTable table;
+    int64_t snapshots; /* those after its position that changed the table's rows or definition */
+    int64_t since;     /* the time of the oldest of them, or NONE */
+    bool is_exact;     /* false if there may be more, among snapshots that have expired or are very old */
+    bool is_expired;   /* its feed cannot go on */
+} ConsumerLag;
+
 typedef struct {
     Consumers consumers; /* in ascending id */
+    ConsumerLag *lags;   /* one for each, if they were asked for */
     int64_t next_id;     /* where the next page starts; NONE on the last */
 } ConsumerPage;
 

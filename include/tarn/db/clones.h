@@ -19,6 +19,8 @@ typedef struct {
 } CloneBase;
 
 void db_read_clone_base(DbConnection *db, int64_t clone_id, CloneBase *base);
+/* The same at once, also in a lake that is served read-only and lacks the table. */
+bool db_find_clone_base(DbConnection *db, int64_t clone_id, CloneBase *base, Error *error);
 void db_put_clone_base(DbConnection *db, int64_t clone_id, const CloneBase *base);
 
 /* A data file or delete file that has the bytes of an earlier one. All copies of a file have the same origin. */

@@ -31,6 +31,14 @@ void db_read_consumer_lag(DbConnection *db, int64_t *seconds);
 /* From id `first` on. `table_id` NONE means every table. */
 void db_read_consumers(DbConnection *db, Arena *arena, int64_t table_id, int64_t first, int64_t limit,
                        Consumers *found);
+
+typedef struct {
+    int64_t after;   /* its position, or the snapshot before its table's first if that is later */
+    bool is_expired; /* by the rule with which expiry passes over it */
+} ConsumerStart;
+
+/* Fills one start for each of the consumers. */
+void db_read_consumer_starts(DbConnection *db, const Consumers *consumers, ConsumerStart *starts);
 /*
  * These two add the consumer to the list if they have changed it. A move without `expected` creates one that is
  * missing.

@@ -1,6 +1,7 @@
 /* The routes that list, move and remove the consumers of change feeds. */
 #include "tarn/catalog/consumers.h"
 
+#include "api/browse/query.h"
 #include "api/codec/codec.h"
 #include "api/handlers.h"
 #include "api/paging.h"
@@ -26,20 +27,37 @@ static bool decode_queried_table(Call *call, ConsumerTable *table)
     return decode_table_name(call, call_query(call, "table"), table);
 }
 
-static void write_consumer(JsonWriter *out, const Consumer *consumer)
+static void write_lag(JsonWriter *out, const ConsumerLag *lag)
+{
+    json_write_member_text(out, "table", lag->table.name);
+    json_write_member_bool(out, "dropped", lag->table.is_dropped);
+    json_write_member_text(out, "level", level_name(lag->table.level));
+    json_write_member_bool(out, "expired", lag->is_expired);
+    json_begin_member_object(out, "lag");
+    json_write_member_int(out, "snapshots", lag->snapshots);
+    if (lag->snapshots > 0)
+        time_write_json_member(out, "since", lag->since);
+    json_write_member_bool(out, "exact", lag->is_exact);
+    json_end_object(out);
+}
+
+/* `lag` may be NULL. */
+static void write_consumer(JsonWriter *out, const Consumer *consumer, const ConsumerLag *lag)
 {
     json_begin_object(out);
     json_write_member_text(out, "name", consumer->name);
     json_write_member_int(out, "table_id", consumer->table_id);
     json_write_member_int(out, "snapshot", consumer->snapshot);
     time_write_json_member(out, "moved_at", consumer->moved_at);
+    if (lag != NULL)
+        write_lag(out, lag);
     json_end_object(out);
 }
 
 static void report_change(Call *call, JsonWriter *out, const Consumer *consumer)
 {
     call->subject = arena_printf(call->arena, "consumer %s of table %" PRId64, consumer->name, consumer->table_id);
-    write_consumer(out, consumer);
+    write_consumer(out, consumer, NULL);
 }
 
 bool get_consumers(Call *call, JsonWriter *out)
@@ -51,13 +69,13 @@ bool get_consumers(Call *call, JsonWriter *out)
         return false;
     ConsumerListRequest request = {.page = page.request};
 
-    if (!decode_queried_table(call, &request.table) ||
+    if (!query_read_flag(call, "lag", &request.with_lag) || !decode_queried_table(call, &request.table) ||
         !catalog_list_consumers(&call->session, &request, &found, &call->error))
         return call_drop_error_pointer(call);
     json_begin_object(out);
     json_begin_member_array(out, "consumers");
-    VECTOR_EACH (consumer, &found.consumers)
-        write_consumer(out, consumer);
+    for (size_t i = 0; i < found.consumers.count; i++)
+        write_consumer(out, &found.consumers.items[i], request.with_lag ? &found.lags[i] : NULL);
     page_end_unversioned(call, out, &page, found.next_id);
     return true;
 }

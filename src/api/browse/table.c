@@ -5,6 +5,7 @@
 #include "query.h"
 #include "tarn/catalog/browse.h"
 #include "tarn/catalog/iceberg.h"
+#include "tarn/catalog/related.h"
 #include "tarn/lake/keys.h"
 
 /* A struct's field is named by its dotted path. NULL if the table has no such column. */
@@ -115,6 +116,16 @@ static void write_verdict(JsonWriter *out, const IcebergVerdict *verdict)
     json_end_object(out);
 }
 
+static void write_original(JsonWriter *out, const CloneOriginal *original)
+{
+    json_begin_member_object(out, "clone_of");
+    json_write_member_int(out, "id", original->table.id);
+    json_write_member_text(out, "table", original->table.name);
+    json_write_member_text(out, "level", level_name(original->table.level));
+    json_write_member_int(out, "snapshot", original->snapshot);
+    json_end_object(out);
+}
+
 bool get_table(Call *call, JsonWriter *out)
 {
     bool with_history;
@@ -123,6 +134,7 @@ bool get_table(Call *call, JsonWriter *out)
     ObjectName name;
     SnapshotChoice at;
     TableDescription description;
+    CloneOriginal original = {0};
 
     if (!query_read_flag(call, "history", &with_history) || !query_read_flag(call, "check_iceberg", &checks_iceberg) ||
         !object_name_parse(call->arena, call->parameter, &name, &call->error) ||
@@ -131,11 +143,16 @@ bool get_table(Call *call, JsonWriter *out)
         !catalog_judge_iceberg(&call->session, &description.table, description.snapshot.id, checks_iceberg, &verdict,
                                &call->error))
         return false;
+    if (with_history && !catalog_find_original(&call->session, description.table.id, &original, &call->error))
+        return false;
     json_begin_object(out);
     member_write_snapshot(out, "snapshot", &description.snapshot);
     write_definition(out, call->arena, &description.table);
     member_write_options(out, call->arena, &description.options);
+    json_write_member_text(out, "level", level_name(history_level(description.table.history, call->session.rights)));
     write_verdict(out, &verdict);
+    if (original.table.level != LEVEL_NONE)
+        write_original(out, &original);
     if (with_history)
         write_history(out, description.table.history, description.snapshot.id);
     json_end_object(out);

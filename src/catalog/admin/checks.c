@@ -25,6 +25,23 @@ bool admin_find_table(const CatalogSession *session, DbConnection *db, const cha
     return true;
 }
 
+bool admin_describe_table(const CatalogSession *session, DbConnection *db, int64_t id, RelatedTable *table,
+                          Error *error)
+{
+    ObjectLabel label;
+    ObjectName name;
+
+    if (!db_label_object(db, session->arena, NONE, id, &label, error))
+        return false;
+    *table = (RelatedTable){.id = id,
+                            .name = label.name,
+                            .is_dropped = label.dropped,
+                            .level = rights_level(session->rights, &label.lineage, id)};
+    if (!label.dropped && object_name_parse(session->arena, label.name, &name, &(Error){0}))
+        table->level = rights_table_level(session->rights, &label.lineage, id, name.name);
+    return true;
+}
+
 bool admin_label_table(const CatalogSession *session, DbConnection *db, int64_t table_id, const char **name,
                        bool *is_admin, Error *error)
 {

@@ -1,7 +1,7 @@
 /* Listing, moving and removing consumers. */
 #include "tarn/catalog/consumers.h"
 
-#include "checks.h"
+#include "consumer_lag.h"
 #include "tarn/db/consumers.h"
 #include "tarn/plan/definitions.h"
 #include "tarn/plan/feed.h"
@@ -50,13 +50,18 @@ static bool read_page(const CatalogSession *session, DbConnection *db, const Con
     const TableHistory *history;
     int64_t table_id;
 
+    if (request->table.name == NULL && request->table.id == NONE && !rights_cover_lake(session->rights, LEVEL_READ)) {
+        (void)rights_refuse(LEVEL_READ, "the", "lake", error);
+        return error_hint(error, "give a table or a table_id to list the consumers of one table");
+    }
     if (!find_table_id(session, db, request->table, LEVEL_READ, &table_id, &history, error))
         return false;
+    db_begin_read(db);
     db_read_consumers(db, session->arena, table_id, request->page.cursor.start, page_limit(&request->page) + 1, found);
     if (!db_flush(db, error))
         return false;
     page->next_id = (int64_t)found->count > page_limit(&request->page) ? found->items[--found->count].id : NONE;
-    return true;
+    return !request->with_lag || consumer_lag_measure(session, db, page, error);
 }
 
 bool catalog_list_consumers(const CatalogSession *session, const ConsumerListRequest *request, ConsumerPage *page,

@@ -26,6 +26,19 @@ void db_read_clone_base(DbConnection *db, int64_t clone_id, CloneBase *base)
              take_base, base);
 }
 
+bool db_find_clone_base(DbConnection *db, int64_t clone_id, CloneBase *base, Error *error)
+{
+    bool has_table = false;
+
+    base->original_id = NONE;
+    db_read_is_readable(db, "tarn_clone", &has_table);
+    if (!db_flush(db, error))
+        return false;
+    if (has_table)
+        db_read_clone_base(db, clone_id, base);
+    return db_flush(db, error);
+}
+
 void db_put_clone_base(DbConnection *db, int64_t clone_id, const CloneBase *base)
 {
     db_execute(db, "DELETE FROM tarn_clone WHERE table_id = $1", PARAMS(param_int(db, clone_id)));

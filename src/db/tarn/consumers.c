@@ -74,6 +74,33 @@ void db_read_consumers(DbConnection *db, Arena *arena, int64_t table_id, int64_t
                  ROW_TARGET(db, arena, found));
 }
 
+static bool take_start(void *context, const Row *row, Error *error)
+{
+    ConsumerStart *starts = context;
+
+    (void)error;
+    starts[row_int(row, 0) - 1] = (ConsumerStart){.after = row_int(row, 1), .is_expired = row_bool(row, 2)};
+    return true;
+}
+
+void db_read_consumer_starts(DbConnection *db, const Consumers *consumers, ConsumerStart *starts)
+{
+    IdList table_ids = {0};
+    IdList positions = {0};
+
+    VECTOR_EACH (consumer, consumers) {
+        *VECTOR_ADD(db->scratch, &table_ids) = consumer->table_id;
+        *VECTOR_ADD(db->scratch, &positions) = consumer->snapshot;
+    }
+    db_queue(db,
+             "SELECT number, greatest(acknowledged, created - 1),"
+             " NOT EXISTS (SELECT FROM ducklake_snapshot WHERE snapshot_id = greatest(acknowledged, created))"
+             " FROM unnest($1::bigint[], $2::bigint[]) WITH ORDINALITY c (table_id, acknowledged, number)"
+             " LEFT JOIN (SELECT table_id, min(begin_snapshot) AS created FROM ducklake_table"
+             "  WHERE table_id IN (SELECT unnest($1)) GROUP BY 1) t USING (table_id)",
+             PARAMS(param_ids(db, &table_ids), param_ids(db, &positions)), take_start, starts);
+}
+
 #define MOVE_PARAMS(db, move)                                                                                          \
     param_int(db, (move)->table_id), (move)->name, param_int(db, (move)->snapshot), (move)->rewind ? "t" : "f",        \
         (move)->caller, param_texts(db, &(move)->table_names)
