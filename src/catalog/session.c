@@ -16,6 +16,7 @@ static bool refuse_unknown_lake(const CatalogSession *session, Error *error)
     return false;
 }
 
+/* A route asks for more than some grant only if every request to it needs that very level. */
 static bool check_need(const CatalogSession *session, Error *error)
 {
     AccessNeed need = session->admission.need;
@@ -26,7 +27,14 @@ static bool check_need(const CatalogSession *session, Error *error)
 
     if (need == NEEDS_LAKE_ADMIN || need == NEEDS_LAKE_READ)
         return rights_cover_lake(session->rights, level) || rights_refuse(level, "lake", name, error);
-    return rights_highest(session->rights) >= level || rights_refuse(level, "something in lake", name, error);
+    if (rights_highest(session->rights) >= level)
+        return true;
+    if (level == LEVEL_WRITE)
+        return rights_refuse(level, "the table,", "or on its schema to create a table or view", error);
+    if (level == LEVEL_ADMIN)
+        return rights_refuse(level, "the table, schema or lake", "that it belongs to", error);
+    error_fill(error, ERROR_FORBIDDEN, "this needs a grant, and you have none in lake %s", name);
+    return error_hint(error, "ask an admin of the lake, or of a schema or table, for one");
 }
 
 /* A lake that does not exist is answered like one in which the caller has no rights, so that names do not leak. */

@@ -26,16 +26,36 @@ static Translation begin(const IntakeRequest *request, TextList *written)
                          .written = written};
 }
 
+static bool only_alters(const IcebergTableCommit *commit)
+{
+    bool alters = false;
+
+    VECTOR_EACH (update, &commit->updates) {
+        if (update->kind == UPDATE_ADD_SNAPSHOT)
+            return false;
+        alters |= update->kind == UPDATE_CURRENT_SCHEMA || update->kind == UPDATE_DEFAULT_SPEC ||
+                  update->kind == UPDATE_DEFAULT_ORDER || update->kind == UPDATE_PROPERTY;
+    }
+    return alters;
+}
+
+/* A writer goes on to the checks of the operations. Anyone else is told of the level that those will ask for. */
+static bool check_writer(const Translation *translation, Error *error)
+{
+    const IntakeRequest *request = translation->request;
+    Level level = history_level(translation->base->history, request->rights);
+
+    return level >= LEVEL_WRITE || level_check_table(level, only_alters(request->commit) ? LEVEL_ADMIN : LEVEL_WRITE,
+                                                     translation->target.name.text, error);
+}
+
 static bool change_table(Translation *translation, Error *error)
 {
-    const Table *base = translation->base;
-
-    if (base == NULL)
+    if (translation->base == NULL)
         return updates_fold(translation, error) && definition_create(translation, error);
-    return history_check_level(base->history, translation->request->rights, LEVEL_WRITE, translation->target.name.text,
-                               error) &&
-           requirements_check(translation, error) && updates_fold(translation, error) &&
-           references_roll_back(translation, error) && definition_alter(translation, error);
+    return check_writer(translation, error) && requirements_check(translation, error) &&
+           updates_fold(translation, error) && references_roll_back(translation, error) &&
+           definition_alter(translation, error);
 }
 
 static bool asserts_reference(const IcebergTableCommit *commit, bool of_main)

@@ -183,6 +183,11 @@ bool catalog_add_grant(const CatalogSession *session, const GrantRequest *reques
 
     if (!admin_borrow_db_to_write(session, &db, error))
         return false;
+    /* A caller who may not grant this takes no lock, and leaves the cache alone. */
+    if (!access_find_object(db, session->arena, session->rights, request, &grant->grant, error)) {
+        db_release(db);
+        return false;
+    }
     bool added =
         access_add_grant(db, session->arena, session->rights, session->caller.name, request, &grant->grant, error) &&
         name_object(db, session->arena, grant, error);

@@ -4,6 +4,7 @@
 #include "catalog/lake.h"
 #include "catalog/rows/uploads.h"
 #include "tarn/commit/idempotency.h"
+#include "tarn/commit/rights.h"
 
 typedef struct {
     const CatalogSession *session;
@@ -89,7 +90,8 @@ void catalog_commit(const CatalogSession *session, const CommitRequest *request,
 {
     answer->result = NULL;
     answer->refusal_scope = REFUSAL_OF_THIS_COPY;
-    if (!catalog_check_writable(session, answer->error)) {
+    if (!catalog_check_writable(session, answer->error) ||
+        !commit_check_writer(session->arena, session->rights, request, answer->error)) {
         answer->done.run(&answer->done);
         return;
     }

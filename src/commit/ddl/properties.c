@@ -116,4 +116,12 @@ static bool apply_set_properties(CommitContext *context, const SetProperties *se
     }
 }
 
-DEFINE_OPERATION(set_properties, apply_set_properties, .level = LEVEL_WRITE);
+/* Write is enough only for an object that the commit has made, so whoever lacks even that is told of admin. */
+static bool authorize_set_properties(CommitContext *context, const Operation *operation, Error *error)
+{
+    if (authorize_target(context, &operation->target, LEVEL_WRITE, error))
+        return true;
+    return error->code == ERROR_FORBIDDEN && authorize_target(context, &operation->target, LEVEL_ADMIN, error);
+}
+
+DEFINE_OPERATION(set_properties, apply_set_properties, .authorize = authorize_set_properties);

@@ -57,16 +57,14 @@ static bool authorize_create_schema(CommitContext *context, const Operation *ope
 {
     const Rights *rights = context->commit->rights;
     TextList name = operation->target.name.schema;
-    Schema schema;
+    Level level;
 
     if (rights_cover_lake(rights, LEVEL_WRITE))
         return true;
-    if (!db_find_schema(context->db, context->arena, &name, context->visible, &schema, error)) {
-        if (!error_is_unknown_name(error))
-            return false;
-    } else if (rights_level(rights, &schema.lineage, NONE) >= LEVEL_READ) {
+    if (!authorize_find_schema_level(context, &name, &level, error))
+        return false;
+    if (level >= LEVEL_READ)
         return true;
-    }
     name.count--;
     return authorize_schema(context, &name, LEVEL_WRITE, error);
 }

@@ -105,8 +105,12 @@ static bool authorize_rename_table(CommitContext *context, const Operation *oper
 {
     const ObjectName *from = &operation->target.name;
 
-    return authorize_target(context, &operation->target, LEVEL_ADMIN, error) &&
-           (authorize_schema(context, &from->schema, LEVEL_WRITE, error) || error_under_key(error, "table")) &&
+    if (!authorize_target(context, &operation->target, LEVEL_ADMIN, error)) {
+        if (error->code == ERROR_FORBIDDEN)
+            error_fill_hint(error, "renaming a table also needs write on its schema");
+        return false;
+    }
+    return (authorize_schema(context, &from->schema, LEVEL_WRITE, error) || error_under_key(error, "table")) &&
            authorize_new_name(context, from, operation->rename_table.to, error);
 }
 

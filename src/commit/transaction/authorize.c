@@ -2,23 +2,33 @@
 #include "authorize.h"
 
 #include "commit/operation.h"
+#include "tarn/commit/rights.h"
+
+bool authorize_find_schema_level(CommitContext *context, const TextList *name, Level *level, Error *error)
+{
+    const Rights *rights = context->commit->rights;
+    Schema schema;
+
+    *level = LEVEL_NONE;
+    if (context->db == NULL)
+        return true;
+    if (!db_find_schema(context->db, context->arena, name, context->visible, &schema, error))
+        return error_is_unknown_name(error);
+    *level = rights_level(rights, &schema.lineage, NONE);
+    return true;
+}
 
 bool authorize_schema(CommitContext *context, const TextList *name, Level needed, Error *error)
 {
     const Rights *rights = context->commit->rights;
-    Schema schema;
+    Level level;
 
     if (rights_cover_lake(rights, needed))
         return true;
     if (name->count == 0)
         return rights_refuse(needed, "the", "lake", error);
-    if (!db_find_schema(context->db, context->arena, name, context->visible, &schema, error)) {
-        if (!error_is_unknown_name(error))
-            return false;
-    } else if (rights_level(rights, &schema.lineage, NONE) >= needed) {
-        return true;
-    }
-    return rights_refuse(needed, "schema", name_join(context->arena, name, NULL), error);
+    return authorize_find_schema_level(context, name, &level, error) &&
+           (level >= needed || rights_refuse(needed, "schema", name_join(context->arena, name, NULL), error));
 }
 
 /* `*level` is the caller's on the table, or on the schema if no table has the name. */
@@ -28,6 +38,11 @@ static bool find_level(CommitContext *context, const ObjectName *name, bool *exi
     CachedTable *table;
     Schema schema;
 
+    if (context->db == NULL) {
+        *exists = true;
+        *level = LEVEL_READ;
+        return true;
+    }
     *exists = writer_cache_find_table(context->cache, name, context->visible, &table, error);
     *level = rights->lake;
     if (*exists)
@@ -65,8 +80,11 @@ static bool authorize_creation(CommitContext *context, const ObjectName *name, E
         return false;
     if (exists && level >= LEVEL_WRITE && existing == EXISTING_TABLE_USED)
         return true;
-    return authorize_schema(context, &name->schema, LEVEL_WRITE, error) &&
-           (!exists || existing != EXISTING_TABLE_REPLACED || authorize_table(context, name, LEVEL_ADMIN, error));
+    if (authorize_schema(context, &name->schema, LEVEL_WRITE, error))
+        return !exists || existing != EXISTING_TABLE_REPLACED || authorize_table(context, name, LEVEL_ADMIN, error);
+    if (error->code == ERROR_FORBIDDEN && existing == EXISTING_TABLE_REPLACED)
+        error_fill_hint(error, "replacing a table also needs admin on that table");
+    return false;
 }
 
 bool authorize_new_table(CommitContext *context, const ObjectName *name, ExistingTable existing, Error *error)
@@ -107,4 +125,18 @@ bool authorize_operation(CommitContext *context, const Operation *operation, Err
         return type->authorize(context, operation, error);
     /* A type that states no right must not be open to everyone. */
     return authorize_target(context, &operation->target, type->level == LEVEL_NONE ? LEVEL_ADMIN : type->level, error);
+}
+
+/* A context without a connection looks nothing up: it takes every table for one that the caller may only read. */
+bool commit_check_writer(Arena *arena, const Rights *rights, const CommitRequest *request, Error *error)
+{
+    if (rights_highest(rights) >= LEVEL_WRITE)
+        return true;
+    CommitContext context = {.arena = arena, .commit = &(Commit){.request = request, .rights = rights}};
+
+    for (size_t i = 0; i < request->operations.count; i++) {
+        if (!authorize_operation(&context, &request->operations.items[i], error))
+            return error_under_item(error, "operations", i);
+    }
+    return rights_refuse(LEVEL_WRITE, "the table", "that the commit is for", error);
 }

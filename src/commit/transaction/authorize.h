@@ -12,6 +12,8 @@ bool authorize_operation(CommitContext *context, const Operation *operation, Err
 
 /* A view or a macro goes by the rights on its schema, and a tag by those on the lake. */
 bool authorize_target(CommitContext *context, const OperationTarget *target, Level needed, Error *error);
+/* A schema that does not exist gives LEVEL_NONE. */
+bool authorize_find_schema_level(CommitContext *context, const TextList *name, Level *level, Error *error);
 /* The refusal is the same whether or not the schema exists. An empty name stands for the lake. */
 bool authorize_schema(CommitContext *context, const TextList *name, Level needed, Error *error);
 
