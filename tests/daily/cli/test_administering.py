@@ -122,6 +122,10 @@ def test_removing_jobs_take_only_what_they_showed(lake):
     assert (status, str(old) in screen, old.exists(), new.exists()) == (0, True, False, True)
 
 
+def test_a_job_that_finds_no_work_says_so(cli):
+    assert cli("job", "expire", "--older-than", "30d", "--dry-run").splitlines()[1:] == ["  every count is 0"]
+
+
 def test_the_exit_status_tells_a_done_job_from_findings(shared_lake, cli, table):
     file = shared_lake.write(f"main/{table}/a", [1])
     shared_lake.tarn.commit(create(table), append(table, file), insert(table, [2])).ok()

@@ -12,6 +12,7 @@ static void print_counts(Arena *arena, const json_t *result)
 {
     const char *key;
     json_t *value;
+    bool printed = false;
 
     json_object_foreach ((json_t *)result, key, value) {
         char *name = arena_copy_text(arena, key);
@@ -23,7 +24,10 @@ static void print_counts(Arena *arena, const json_t *result)
         terminal_line(stdout, "  %-22s %s", name,
                       text_equal(key, "snapshot") ? member_show(arena, result, key).data
                                                   : terminal_count(arena, json_integer_value(value)));
+        printed = true;
     }
+    if (json_is_object(result) && !printed)
+        terminal_line(stdout, "  every count is 0");
 }
 
 void client_print_reasons(const json_t *result, const char *key, const char *heading)
