@@ -74,6 +74,7 @@ struct HttpMessage {
     const char *method; /* HEAD arrives as GET */
     bool is_head;
     TextList segments;    /* the path, split at slashes and then decoded; no empty ones */
+    bool ends_in_slash;   /* the path does */
     HttpParameters query; /* decoded, `+` as a space */
     Bytes body;
     bool continues; /* `body` is a piece of an upload, and not the last */

@@ -25,6 +25,20 @@ static bool is_own_host(const DispatchOptions *options, const char *host)
     return host_is_loopback(host) || (options->allows_numeric_hosts && host_is_numeric(host));
 }
 
+/* A proxy may rewrite the Host header. The browser then vouches that the page came from where the request goes. */
+static bool is_own_origin(Call *call, const char *origin, const char *host)
+{
+    const char *authority = strstr(origin, "://");
+    const char *site = http_header(call->request, "Sec-Fetch-Site");
+
+    if (authority == NULL)
+        return false;
+    authority += strlen("://");
+    return (host != NULL && text_same_name(authority, host)) ||
+           (site != NULL && text_equal(site, "same-origin") &&
+            is_own_host(call->dispatcher->options, without_port(call->arena, authority)));
+}
+
 bool admission_check_origin(Call *call)
 {
     const char *host = http_header(call->request, "Host");
@@ -37,11 +51,9 @@ bool admission_check_origin(Call *call)
                    "the Host header names another server, and this one has no authentication");
         return error_hint(&call->error, "start Tarn with --allow-host NAME, or with --auth");
     }
-    if (origin == NULL)
+    if (origin == NULL || is_own_origin(call, origin, host))
         return true;
-    const char *authority = strstr(origin, "://");
-
-    return (host != NULL && authority != NULL && text_same_name(authority + strlen("://"), host)) ||
-           error_set(&call->error, ERROR_FORBIDDEN,
-                     "the Origin header names another site, and this server has no authentication");
+    error_fill(&call->error, ERROR_FORBIDDEN,
+               "the Origin header names another site, and this server has no authentication");
+    return error_hint(&call->error, "behind a proxy, pass on the Host header and start Tarn with --allow-host NAME");
 }

@@ -51,5 +51,6 @@ bool target_parse(Arena *arena, const char *target, HttpMessage *message, Error 
             return false;
         at += size;
     }
+    message->ends_in_slash = at > target && at[-1] == '/';
     return *at == '\0' || parse_query(arena, arena_copy_text(arena, at + 1), message, error);
 }

@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=20_000)
+# The tests' reverse proxy has this name on loopback, and signs its own certificate.
+PROXY_FLAGS = ["--no-proxy-server", "--host-resolver-rules=MAP tarn.example 127.0.0.1", "--ignore-certificate-errors"]
 
 
 class Console:
@@ -44,6 +46,17 @@ class Console:
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
 
+    def sign_in(self, secret):
+        self.page.get_by_label("API token or JWT").fill(secret)
+        self.press("Sign in")
+        return self.settled()
+
+    def hold(self, pattern):
+        """Keeps the next request that matches from the server. The list gets its route."""
+        held = []
+        self.page.route(pattern, lambda route: held.append(route), times=1)  # noqa: PLW0108
+        return held
+
     def tab_to(self, name):
         """Moves the focus, by keyboard alone, to what has this label or text."""
         label = "(e => e.ariaLabel ?? e.labels?.[0]?.firstChild.textContent ?? e.textContent)(document.activeElement)"
@@ -59,7 +72,9 @@ def browser():
     program = shutil.which("chromium")
     assert program, "chromium is missing: run this through make"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", "--disable-quic", *PROXY_FLAGS]
+        )
 
 
 @pytest.fixture

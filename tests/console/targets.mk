@@ -21,8 +21,8 @@ lint-console: $(LINTERS)
 format-console: $(LINTERS)
 	$(IN_CONSOLE) prettier --log-level warn --write .
 
-test-console: $(BUILD)/sanitize/tarn duckdb $(CONSOLE_VENV) packages-console
-	$(SANITIZED) $(PYTHON) -m pytest tests/console $(PYTEST_ARGS)
+test-console: $(BUILD)/sanitize/tarn duckdb $(WEED) $(CONSOLE_VENV) packages-console
+	TARN_WEED="$(abspath $(WEED))" $(SANITIZED) $(PYTHON) -m pytest tests/console $(PYTEST_ARGS)
 
 test-outside-console: $(BUILD)/sanitize/tarn duckdb $(CONSOLE_VENV) packages-console
 	$(ENGINES) $(SANITIZED) $(PYTHON) -m pytest tests/outside/console $(PYTEST_ARGS)

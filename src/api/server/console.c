@@ -40,12 +40,24 @@ static const char *content_type(const char *name)
     return text_equal(suffix, ".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
 }
 
+/* The page's links are relative, as this one is, because a proxy may serve it under a prefix that Tarn does not know.
+ */
+static bool redirect_to_folder(Call *call)
+{
+    http_add_header(call->request, "Location", "ui/");
+    call_release(call, 302);
+    http_reply(call->request, 302, "text/plain", &(Buffer){0});
+    return true;
+}
+
 bool start_console(Call *call)
 {
     const char *name = call->parameter == NULL ? "index.html" : call->parameter;
     const EmbeddedFile *file = find_file(embedded_console, name);
     Buffer body = {0};
 
+    if (call->parameter == NULL && !http_message(call->request)->ends_in_slash)
+        return redirect_to_folder(call);
     if (file == NULL)
         file = find_file(embedded_manual, name);
     if (file == NULL)
