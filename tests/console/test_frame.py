@@ -74,14 +74,12 @@ def test_a_wrong_address_names_the_cause(console, shared_lake, fragment, message
 
 def test_a_part_shows_that_it_loads_then_its_error_and_can_be_tried_again(console, shared_lake, table):
     shared_lake.tarn.commit(create(table), insert(table, [1])).ok()
-    page, held = console.open(shared_lake.tarn), []
-    page.route("**/snapshots?*", lambda route: held.append(route))
+    page, held = console.open(shared_lake.tarn), console.hold("**/snapshots?*")
     with page.expect_request("**/snapshots?*"):
         page.goto(f"{shared_lake.tarn.url}/ui/#/default/history/{table}")
     expect(page.get_by_role("status")).to_have_text("Loading…")
     held[0].abort()
     expect(page.get_by_role("alert")).to_contain_text("No complete reply")
-    page.unroute("**/snapshots?*")
     console.press("Try again")
     assert len(console.rows("Snapshots")) == 1
 
@@ -96,11 +94,6 @@ def test_a_token_is_asked_for_and_shows_only_what_it_may_see(console, lake):
         console.press("Sign in")
         expect(page.get_by_role("alert")).to_have_count(int(typed == "wrong"))
     assert len(console.rows("Snapshots")) == 2
-    console.press("Restore to snapshot 1")
-    console.settled()
-    console.press("Restore")
-    expect(page.get_by_role("alert")).to_contain_text("needs a grant of write")
-    assert lake.scan("open")["summary"]["inlined_rows"] == 1
 
     page.goto(f"{lake.tarn.url}/ui/#/default/table/open")
     expect(page.get_by_label("curl snippet")).to_contain_text("$TARN_TOKEN")

@@ -3,6 +3,11 @@ import { queryText, refresh } from "./route.js";
 
 const TOKEN = "tarn-token";
 const LARGEST_PAGE = 10000;
+const READ_BY_POST = /^\/v1\/lakes\/[^/]+\/(plan|parse-filter|changes)$/;
+
+const underway = new Set();
+// The keys of the commits that have been sent since one last succeeded, by their text.
+const commitKeys = new Map();
 
 /** With any prefix that a proxy adds, and no final slash. */
 export const serverUrl = new URL("..", import.meta.url).href.slice(0, -1);
@@ -22,30 +27,57 @@ export class ApiError extends Error {
   }
 }
 
+/** Returns a function that stops waiting for the reads that begin from now on, and `withWrites` for the writes. */
+export function stopper(withWrites) {
+  const earlier = new Set(underway);
+  return () => {
+    for (const call of underway) if (!earlier.has(call) && (withWrites || !call.isWrite)) call.stop.abort();
+  };
+}
+
+/** Lets the page learn of a refusal that may mean a lost token or grant. What a caller may not see is "not found". */
+export function refused(error) {
+  if ([401, 403, 404].includes(error.status)) dispatchEvent(new CustomEvent("refused", { detail: error }));
+  return error;
+}
+
+/** Fails with the code `no_reply` if Tarn's answer is not known. */
 export async function request(method, path, { body, signal, headers = {} } = {}) {
+  const call = { stop: new AbortController(), isWrite: method !== "GET" && !READ_BY_POST.test(path) };
+  const secret = token();
   let reply, document;
+  underway.add(call);
   try {
     reply = await fetch(serverUrl + path, {
       method,
-      signal,
+      signal: AbortSignal.any([call.stop.signal, signal].filter(Boolean)),
       cache: "no-store",
       body: body instanceof Blob ? body : body && JSON.stringify(body),
-      headers: token() ? { Authorization: `Bearer ${token()}`, ...headers } : headers,
+      headers: secret ? { Authorization: `Bearer ${secret}`, ...headers } : headers,
     });
     document = await reply.json();
   } catch (error) {
-    if (error.name === "AbortError") throw error;
-    throw new ApiError({
-      code: "no_reply",
-      message: "No complete reply came from Tarn.",
-      hint: "Is it still running?",
-    });
+    if (signal?.aborted) throw error;
+  } finally {
+    underway.delete(call);
   }
-  if (reply.ok) return document;
-  throw new ApiError(
-    document?.error ?? { code: "no_reply", message: `The server answered ${reply.status}.` },
-    reply.status,
-  );
+  if (reply?.ok && document !== undefined) return document;
+  const error = new ApiError(document?.error?.code ? document.error : silence(call, reply), reply?.status);
+  error.isWrite = call.isWrite;
+  throw secret === token() ? refused(error) : error;
+}
+
+function silence({ stop, isWrite }, reply) {
+  const [message, hint] = stop.signal.aborted
+    ? ["You stopped waiting for Tarn."]
+    : reply?.ok === false
+      ? [`A proxy answered ${reply.status} in place of Tarn.`]
+      : ["No complete reply came from Tarn.", "Is it still running?"];
+  return {
+    code: "no_reply",
+    message,
+    hint: isWrite ? "The change may have landed, or may still land. Look before you ask for it again." : hint,
+  };
 }
 
 /** Resolves to `otherwise` if the request fails with one of the codes. */
@@ -57,8 +89,6 @@ export const pinned = ({ id, time }, member = "snapshot") => ({ [member]: id, [`
 
 /** One lake, for one view. Its reads end when the view is left, and its writes go on. */
 export class Lake {
-  #lastCommit = {};
-
   constructor(name, signal) {
     this.name = name;
     this.signal = signal;
@@ -72,6 +102,12 @@ export class Lake {
       this.get("whoami"),
     ]);
     this.isReadOnly = this.info.read_only;
+  }
+
+  /** Whether the caller's grants are no longer those that the view was drawn with. */
+  async hasOtherGrants() {
+    const now = await unless(["forbidden", "not_found", "lake_not_found"], this.get("whoami"), null);
+    return JSON.stringify(now) !== JSON.stringify(this.caller);
   }
 
   get(route, query = {}) {
@@ -110,18 +146,19 @@ export class Lake {
 
   /** Sending the same commit again uses the same key, so it lands once. */
   async commit(body) {
-    const text = JSON.stringify(body);
-    if (this.#lastCommit.text !== text) {
-      this.#lastCommit = { text, key: `console-${crypto.getRandomValues(new Uint32Array(4)).join("-")}` };
-    }
+    const text = this.root + JSON.stringify(body);
+    if (!commitKeys.has(text)) commitKeys.set(text, `console-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`);
     try {
-      return await request("POST", `${this.root}/commit`, {
-        body,
-        headers: { "Idempotency-Key": this.#lastCommit.key },
-      });
+      const headers = { "Idempotency-Key": commitKeys.get(text) };
+      const reply = await request("POST", `${this.root}/commit`, { body, headers });
+      // After this change, an earlier text may be meant as a new commit. A dry run changes nothing.
+      if (body.dry_run) commitKeys.delete(text);
+      else commitKeys.clear();
+      return reply;
     } catch (error) {
       if (error.code === "no_reply" || error.code === "commit_unknown") {
-        error.hint = "The commit may have landed. It is safe to press the button again, and that will tell.";
+        error.hint =
+          "The commit may have landed, or may still land. Press the button again to find out: it lands once.";
       }
       throw error;
     }

@@ -1,6 +1,7 @@
 // How a table's files are spread over sizes and partitions.
 import { h } from "./dom.js";
 import { bytes, count, plural } from "./format.js";
+import { collator } from "./search.js";
 import { badge, bar, button, card, empty, grid, load, longGrid, note } from "./widgets.js";
 
 // A plan of more files than this is many megabytes, so it waits to be asked for.
@@ -46,7 +47,14 @@ function partitions(table, files) {
   const groups = [
     ...Map.groupBy(parted, (file) => JSON.stringify([isOld(file) && file.partition_id, ...file.partition_values])),
   ];
-  groups.sort(([a, [one]], [b, [other]]) => isOld(one) - isOld(other) || a.localeCompare(b, "en", { numeric: true }));
+  const byTime =
+    /year|month|day|hour/.test(table.partition_by[0]?.transform) ||
+    parted.some((file) => /^\d{4}-\d\d/.test(file.partition_values[0]));
+  const isNull = (file) => file.partition_values[0] === null;
+  groups.sort(
+    ([a, [one]], [b, [other]]) =>
+      isOld(one) - isOld(other) || isNull(one) - isNull(other) || collator.compare(a, b) * (byTime ? -1 : 1),
+  );
   if (plain.length > 0) groups.push(["", plain]);
   const label = ([file]) =>
     file.partition_values
@@ -58,7 +66,7 @@ function partitions(table, files) {
       : h("i", {}, "In no partition");
   return [
     note(
-      keys.length > 0 ? `By ${keys.join(" / ")}.` : "New files are not partitioned.",
+      keys.length > 0 ? `By ${keys.join(" / ")}${byTime ? ", newest first" : ""}.` : "New files are not partitioned.",
       " Rows are counted before deletes.",
     ),
     groups.length === 0

@@ -15,6 +15,12 @@ export function bytes(number) {
   return `${scaled.toLocaleString("en", { maximumFractionDigits: scaled < 100 ? 1 : 0 })} ${UNITS[power]}`;
 }
 
+/** The number that a text of `count`, `rows` or `bytes` stands for, or NaN. */
+export function amount(text) {
+  const [, digits, unit = "B"] = /^(?:about )?([+-]?[\d,.]+)(?: (\w+))?$/.exec(text) ?? [];
+  return UNITS.includes(unit) ? Number(digits?.replaceAll(",", "")) * 1024 ** UNITS.indexOf(unit) : NaN;
+}
+
 /** Milliseconds of a date or timestamp in the API's form. NaN for any that JavaScript has no reading of. */
 export function millis(text) {
   const parts = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::[\d.]+)?))?(?:\+00)?$/.exec(text);

@@ -8,6 +8,7 @@ import { historyView } from "./history.js";
 import { jobView } from "./job.js";
 import { maintenanceView } from "./maintenance.js";
 import { overviewView } from "./overview.js";
+import { enterPlace, restorePlace, suspendPlace } from "./place.js";
 import { currentRoute, href, refresh } from "./route.js";
 import { rowsView } from "./rows.js";
 import { tablesView } from "./tables.js";
@@ -52,8 +53,18 @@ const SECTION_OF = new Map([
 const main = document.querySelector("main");
 const bar = document.querySelector("#bar");
 let visit = new AbortController();
+// The lake of the page on show, unless its grants are being checked.
+let watched = null;
 
+function endVisit() {
+  visit.abort();
+  visit = new AbortController();
+  watched = null;
+}
+
+/** Takes everything of the page away. Its address stays, so signing in returns to it. */
 function signIn(error) {
+  if (main.querySelector(".sign-in")) return;
   const submit = (event) => {
     event.preventDefault();
     setToken(event.target.elements.token.value.trim().replace(/^Bearer\s+/i, ""));
@@ -66,8 +77,7 @@ function signIn(error) {
     pattern: "[ -~]+",
     title: "A token is ASCII text.",
   });
-  show(bar);
-  return h(
+  const form = h(
     "form",
     { class: "card sign-in", submit },
     h("h1", {}, "Sign in"),
@@ -76,6 +86,12 @@ function signIn(error) {
     note("It stays in this tab until you close it or sign out."),
     h("button", { class: "primary" }, "Sign in"),
   );
+  endVisit();
+  suspendPlace();
+  show(bar);
+  show(main, form);
+  document.title = "Sign in · Tarn";
+  secret.focus();
 }
 
 function drawBar(lakes, name, route, caller) {
@@ -88,6 +104,7 @@ function drawBar(lakes, name, route, caller) {
       "nav",
       { "aria-label": "Main" },
       SECTIONS.map(([view, text]) => link(text, href(name, view), view === section)),
+      link("Manual", "manual.html"),
     ),
     h("nav", { class: "lakes", "aria-label": "Lakes" }, h("span", {}, "Lake"), others),
     caller && h("span", { class: "caller" }, caller),
@@ -106,6 +123,7 @@ async function openView(signal) {
   const lake = new Lake(name, signal);
   drawBar(lakes, name, route, null);
   await lake.open();
+  watched = lake;
   drawBar(lakes, name, route, lake.caller.caller);
   const view = VIEWS.get(route.view);
   if (!view)
@@ -113,24 +131,35 @@ async function openView(signal) {
   return view(lake, route);
 }
 
-async function navigate(event) {
-  visit.abort();
-  visit = new AbortController();
+async function navigate(event, notice) {
+  endVisit();
+  enterPlace();
   const { signal } = visit;
-  await load(main, () =>
-    openView(signal).catch((error) => {
-      if (signal.aborted) return null;
-      return error.status === 401 ? signIn(error) : [h("h1", {}, "This page cannot be shown"), failure(error, refresh)];
-    }),
-  );
+  const cannotShow = (error) => [h("h1", {}, "This page cannot be shown"), failure(error, refresh)];
+  await load(main, async () => [notice, await openView(signal).catch(cannotShow)]);
   if (signal.aborted) return;
   document.title = `${main.querySelector("h1").textContent} · Tarn`;
-  if (event) {
-    (main.querySelector("[data-focus], .sign-in input") ?? main).focus();
-    scrollTo(0, 0);
-  }
+  if (event) (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
+  restorePlace(signal);
+}
+
+/** Draws the page anew if the caller's grants have changed, since it may show what is no longer theirs to see. */
+async function checkGrants(event) {
+  const lake = watched;
+  if (!lake || !token()) return;
+  watched = null;
+  const isStale = await lake.hasOtherGrants().catch(() => false);
+  if (lake.signal.aborted) return;
+  watched = lake;
+  if (!isStale) return;
+  navigate(event, [
+    h("p", { class: "banner" }, "Your grants have changed, so the page was loaded again."),
+    event.detail?.isWrite && failure(event.detail),
+  ]);
 }
 
 document.querySelector("#skip").addEventListener("click", () => main.focus());
+document.addEventListener("visibilitychange", (event) => document.hidden || checkGrants(event));
+addEventListener("refused", (event) => (event.detail.status === 401 ? signIn(event.detail) : checkGrants(event)));
 addEventListener("hashchange", navigate);
 navigate();

@@ -14,9 +14,11 @@ export function href(lake, view, name = null, query = {}) {
     .join("/")}${queryText(query)}`;
 }
 
+const parts = () => /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash);
+
 /** Throws if an escape is broken. */
 export function currentRoute() {
-  const [, path, query] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash);
+  const [, path, query] = parts();
   const [lake, view, name] = path.split("/").map(decodeURIComponent);
   return {
     lake: lake || null,
@@ -24,6 +26,12 @@ export function currentRoute() {
     name: name || null,
     query: Object.fromEntries(new URLSearchParams(query)),
   };
+}
+
+/** The same for addresses that differ only in which part of a list they show. */
+export function currentPage() {
+  const [, path, query] = parts();
+  return [path, new URLSearchParams(query).get("snapshot")].join();
 }
 
 /** Opens a view, even the one that is open. */

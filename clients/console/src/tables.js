@@ -3,12 +3,12 @@ import { pinned } from "./api.js";
 import { h, show } from "./dom.js";
 import { bytes, count, plural, rows } from "./format.js";
 import { href } from "./route.js";
+import { collator, fold, search } from "./search.js";
 import { welcome } from "./welcome.js";
 import { button, empty, failure, field, grid, note } from "./widgets.js";
 
 const PAGE = 50;
 const TYPING_PAUSE_MS = 150;
-const collator = new Intl.Collator("en", { numeric: true });
 
 export function backlog({ inlined_rows: inlined, inlined_deletes: deletes }) {
   return [inlined && plural(inlined, "row"), deletes && plural(deletes, "delete")].filter(Boolean).join(", ") || "none";
@@ -19,7 +19,7 @@ export async function tablesView(lake, { query }) {
   if (tables.length === 0 && !query.snapshot) return [h("h1", {}, "Tables"), await welcome(lake)];
   const { items: schemas } = await lake.list("schemas", pinned(snapshot));
   tables.sort((a, b) => collator.compare(a.schema, b.schema) || collator.compare(a.name, b.name));
-  for (const table of tables) table.folded = `${table.schema}.${table.name}`.toLowerCase();
+  for (const table of tables) table.names = [table.name, `${table.schema}.${table.name}`].map(fold);
 
   const sizes = new Map(schemas.map(({ name }) => [name, 0]));
   for (const { schema } of tables) sizes.set(schema, sizes.get(schema) + 1);
@@ -35,34 +35,36 @@ export async function tablesView(lake, { query }) {
     page = to;
     draw();
   };
-  const search = h("input", { type: "search", value: query.q, placeholder: "Part of a name", input: () => turn(1) });
+  const input = h("input", { type: "search", value: query.q, placeholder: "Part of a name", input: () => turn(1) });
   const chooser = h(
     "select",
     { change: () => turn(1) },
     h("option", { value: "" }, `All (${count(tables.length)})`),
     options,
   );
-  const previous = button("Previous", () => turn(page - 1));
-  const next = button("Next", () => turn(page + 1));
+  const step = (by) => (event) => {
+    turn(page + by);
+    event.target.scrollIntoView({ block: "nearest" });
+  };
+  const previous = button("Previous", step(-1));
+  const next = button("Next", step(1));
   const status = h("span", { role: "status" });
   const list = h("div");
   const problem = h("div");
 
   function draw() {
-    const terms = search.value.toLowerCase().split(/\s+/);
-    const found = tables.filter(
-      (table) => [table.schema, ""].includes(chooser.value) && terms.every((term) => table.folded.includes(term)),
-    );
+    const inSchema = tables.filter((table) => [table.schema, ""].includes(chooser.value));
+    const found = search(inSchema, input.value, (table) => table.names);
     const pages = Math.max(1, Math.ceil(found.length / PAGE));
     page = Math.min(Math.max(page, 1), pages);
     const shown = found.slice((page - 1) * PAGE, page * PAGE);
     history.replaceState(
-      null,
+      history.state,
       "",
       href(lake.name, "tables", null, {
         snapshot: query.snapshot,
         schema: chooser.value,
-        q: search.value,
+        q: input.value,
         page: page > 1 ? page : null,
       }),
     );
@@ -72,7 +74,7 @@ export async function tablesView(lake, { query }) {
     next.ariaDisabled = page === pages;
     drawRows(shown);
     clearTimeout(timer);
-    timer = setTimeout(() => fillIn(shown), document.activeElement === search ? TYPING_PAUSE_MS : 0);
+    timer = setTimeout(() => fillIn(shown), document.activeElement === input ? TYPING_PAUSE_MS : 0);
   }
 
   function drawRows(shown) {
@@ -92,7 +94,9 @@ export async function tablesView(lake, { query }) {
       list,
       shown.length === 0
         ? empty("No table matches.")
-        : grid("Tables", ["Schema", "Table", "#Rows", "#Size", "#Files", "#Inlined backlog"], shown.map(toRow)),
+        : grid("Tables", ["Schema", "Table", "#Rows", "#Size", "#Files", "#Inlined backlog"], shown.map(toRow), {
+            main: 1,
+          }),
     );
   }
 
@@ -129,7 +133,7 @@ export async function tablesView(lake, { query }) {
     h(
       "div",
       { class: "card" },
-      h("div", { class: "controls", role: "search" }, field("Search", search), field("Schema", chooser)),
+      h("div", { class: "controls", role: "search" }, field("Search", input), field("Schema", chooser)),
       problem,
       list,
       h("div", { class: "actions" }, status, previous, next),
