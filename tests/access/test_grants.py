@@ -321,7 +321,7 @@ def test_an_admin_of_a_table_sees_only_its_jobs_and_tasks(guarded, table):
 
 @pytest.mark.parametrize("path", sorted(PUBLIC))
 def test_probes_the_description_and_the_console_need_no_token(guarded, path):
-    assert guarded.tarn.using("").get(path.format(file="main.js")).status == 200
+    assert guarded.tarn.using("").get(path.format(file="main.js")).status == (302 if path == "/ui" else 200)
 
 
 def test_metrics_can_be_made_public(guarded):
