@@ -1,6 +1,9 @@
 /* Names, and the logic that joins predicates. */
 #include "bind.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "tarn/base/suggestion.h"
 #include "tarn/base/text.h"
 
@@ -32,21 +35,28 @@ static bool may_be_qualified(const Binder *binder, const TextList *path)
     return false;
 }
 
+static bool locate_name(Binder *binder, const Syntax *name)
+{
+    if (!binder->syntax->is_sql)
+        return syntax_locate_error(name->location, binder->error);
+    Error *error = binder->error;
+    size_t size = strlen(error->message);
+
+    (void)snprintf(error->message + size, sizeof error->message - size, " (%s%sat position %zu of the filter)",
+                   name->path.count > 1 ? syntax_excerpt(binder->arena, name->source) : "",
+                   name->path.count > 1 ? " " : "", syntax_position(binder->syntax, name->source.data));
+    return false;
+}
+
 static bool refuse_name(Binder *binder, const Syntax *name)
 {
     Suggestion suggestion = {.typed = name->path.items[0]};
 
     for (size_t i = 0; i < binder->column_count; i++)
         suggestion_offer(&suggestion, binder->columns[i].name);
-    if (name->location == NULL && name->path.count == 1 && name->source.data[0] == '"') {
-        const char *typed = syntax_excerpt(binder->arena, bytes_of(suggestion.typed));
-        const char *guess =
-            suggestion.best == NULL ? "" : arena_printf(binder->arena, "did you mean \"%s\"? ", suggestion.best);
-
-        error_fill_hint(binder->error, "%sdouble quotes name a column; a string takes single quotes: '%s'", guess,
-                        typed);
-    }
-    return syntax_locate_error(name->location, binder->error);
+    if (binder->syntax->is_sql)
+        advice_hint_text(binder->arena, name, suggestion.best, binder->error);
+    return locate_name(binder, name);
 }
 
 bool bind_name(Binder *binder, const Syntax *name, const Column **column)
@@ -71,23 +81,29 @@ bool bind_name(Binder *binder, const Syntax *name, const Column **column)
             break;
         }
         if (!column_require((*column)->children, (*column)->child_count, path.items[i], column, binder->error))
-            return syntax_locate_error(name->location, binder->error);
+            return locate_name(binder, name);
     }
     return true;
 }
 
-FilterNode bind_give_up(Binder *binder, const Syntax *part, const char *reason)
+void bind_warn(Binder *binder, const Syntax *part, const char *remark)
 {
     TextList *warnings = &binder->filter->warnings;
 
-    binder->filter->is_exact = false;
     if (warnings->count < WARNING_LIMIT) {
         const char *source = syntax_excerpt(binder->arena, part->source);
 
-        *VECTOR_ADD(binder->arena, warnings) = arena_printf(binder->arena, "`%s` prunes nothing: %s", source, reason);
+        *VECTOR_ADD(binder->arena, warnings) = arena_printf(binder->arena, "`%s` %s", source, remark);
     } else if (warnings->count == WARNING_LIMIT) {
         *VECTOR_ADD(binder->arena, warnings) = "further parts of the filter prune nothing";
     }
+}
+
+FilterNode bind_give_up(Binder *binder, const Syntax *part, const char *reason)
+{
+    binder->filter->is_exact = false;
+    if (binder->filter->warnings.count <= WARNING_LIMIT)
+        bind_warn(binder, part, arena_printf(binder->arena, "prunes nothing: %s", reason));
     return node_constant(true);
 }
 
@@ -120,6 +136,8 @@ static bool bind_junction(Binder *binder, const Syntax *syntax, PassingResults p
 
 static bool bind_condition(Binder *binder, const Syntax *syntax, PassingResults passing, FilterNode *node)
 {
+    if (binder->syntax->is_sql && !bind_check_habits(binder, syntax))
+        return false;
     passing.truth = passing.truth != syntax->negated;
     switch (syntax->kind) {
     case SYNTAX_OPAQUE:
@@ -164,8 +182,12 @@ bool filter_bind(Arena *arena, const FilterSyntax *syntax, const Column *columns
                  Error *error)
 {
     Filter unsimplified = {.is_exact = true};
-    Binder binder = {
-        .arena = arena, .columns = columns, .column_count = column_count, .filter = &unsimplified, .error = error};
+    Binder binder = {.arena = arena,
+                     .syntax = syntax,
+                     .columns = columns,
+                     .column_count = column_count,
+                     .filter = &unsimplified,
+                     .error = error};
     const Column *ignored = NULL;
 
     *filter = (Filter){.root = node_constant(true),

@@ -2,8 +2,8 @@
 #ifndef TARN_FILTER_BIND_H
 #define TARN_FILTER_BIND_H
 
+#include "advice.h"
 #include "node.h"
-#include "syntax.h"
 
 /*
  * The results of an expression that let a row pass. Binding yields a node that matches at least those rows. Negation
@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    const FilterSyntax *syntax;
     const Column *columns;
     size_t column_count;
     Filter *filter;
@@ -24,6 +25,10 @@ typedef struct {
 
 /* Gives NULL for a name that is no mistake but has no bounds: a map's key, `current_date`, `rowid`. */
 bool bind_name(Binder *binder, const Syntax *name, const Column **column);
+/* Refuses a condition whose &&, || or missing quotes the types of its columns give away. */
+bool bind_check_habits(Binder *binder, const Syntax *condition);
+/* Adds "`PART` REMARK" to the warnings. */
+void bind_warn(Binder *binder, const Syntax *part, const char *remark);
 /* Warns that `part` prunes nothing, and returns FILTER_ANY. */
 FilterNode bind_give_up(Binder *binder, const Syntax *part, const char *reason);
 /* A test of one operand, or a bare column. */

@@ -1,5 +1,6 @@
 /* Tests of one column against literals. */
 #include <math.h>
+#include <string.h>
 
 #include "bind.h"
 #include "tarn/value/json.h"
@@ -44,6 +45,13 @@ static bool is_null_literal(const Syntax *syntax)
     return syntax->literal.kind == LITERAL_NULL;
 }
 
+static bool is_numeric(Type type)
+{
+    UInt128 limit = 0;
+
+    return type_is_float(type) || exact_limit(type, false, &limit);
+}
+
 static bool locate_literal(Comparison *test, const Syntax *syntax, LiteralPosition *position)
 {
     Binder *binder = test->binder;
@@ -65,9 +73,12 @@ static bool locate_literal(Comparison *test, const Syntax *syntax, LiteralPositi
         binder->filter->is_exact = false;
     if (outcome != OUTCOME_INVALID)
         return true;
-    error_fill(binder->error, ERROR_INVALID_FILTER, "%s is not a valid %s, the type of column \"%s\"",
-               syntax_excerpt(binder->arena, syntax->source), type_name(binder->arena, test->column->type),
-               test->column->name);
+    (void)advice_refuse(binder->arena, binder->syntax, syntax->source,
+                        arena_printf(binder->arena, "is not a valid %s, the type of column \"%s\"",
+                                     type_name(binder->arena, test->column->type), test->column->name),
+                        binder->error);
+    if (is_numeric(test->column->type) && memchr(syntax->source.data, ',', syntax->source.size) != NULL)
+        return error_hint(binder->error, NUMBER_HINT);
     if (syntax->constant.kind == CONSTANT_NUMBER && datetime_unit_nanos(test->column->type.id) != 0)
         return error_hint(binder->error,
                           "a number is no date or time: write a string, as in '2024-12-31' or '23:59:59'");
@@ -229,6 +240,8 @@ static bool bind_test(Comparison *test, const Syntax *predicate, PassingResults 
         *node = compare_for_goal(test, ORDER_EQUAL, position_at((Value){.real = NAN}), passing);
         return true;
     case SYNTAX_COMPARE:
+        if (is_null_literal(test->literals[0]))
+            bind_warn(test->binder, predicate, "is never true: write IS NULL or IS NOT NULL");
         return bind_comparison(
             test, test->literals == predicate->operands.items ? order_mirror(predicate->order) : predicate->order,
             test->literals[0], passing, node);

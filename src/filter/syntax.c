@@ -39,6 +39,15 @@ void syntax_add_operand(Arena *arena, Syntax *node, Syntax *operand)
     node->depth = MAX_OF(node->depth, operand->depth + 1);
 }
 
+size_t syntax_position(const FilterSyntax *filter, const char *at)
+{
+    size_t position = 1;
+
+    for (const char *byte = filter->text.data; byte < at; byte++)
+        position += (*byte & 0xC0) != 0x80;
+    return position;
+}
+
 const char *syntax_excerpt(Arena *arena, Bytes source)
 {
     size_t size = MIN_OF(source.size, EXCERPT_LIMIT);

@@ -55,11 +55,20 @@ typedef struct {
     Bytes text;
 } WrittenConstant;
 
+/* A use of &&, ||, & or |, which may have been meant as AND or OR. */
+typedef struct Infix {
+    Bytes symbol;
+    const struct Syntax *left, *right;
+} Infix;
+
 typedef struct Syntax {
     SyntaxKind kind;
-    bool negated;   /* NOT IN, IS NOT NULL and so on */
-    unsigned depth; /* of the operands below it */
-    Bytes source;   /* for messages */
+    bool negated; /* NOT IN, IS NOT NULL and so on */
+    bool is_parenthesised;
+    bool is_compared_with; /* it stands where a value usually does, as on the right of = */
+    unsigned depth;        /* of the operands below it */
+    const Infix *infix;    /* OPAQUE: the last in this chain of computations */
+    Bytes source;          /* for messages */
     const TextLocation *location;
     WrittenConstant constant;
     union {
@@ -81,6 +90,7 @@ struct FilterSyntax {
     size_t term_count;
     unsigned nesting; /* the depth of the deepest parenthesis or NOT in SQL text */
     bool is_sql;
+    Bytes text; /* of SQL */
 };
 
 /* The same comparison with its sides swapped. */
@@ -91,6 +101,8 @@ bool syntax_new(Arena *arena, FilterSyntax *filter, SyntaxKind kind, Syntax **no
 /* Fails beyond FILTER_DEPTH_LIMIT. */
 bool syntax_check_depth(unsigned depth, Error *error);
 void syntax_add_operand(Arena *arena, Syntax *node, Syntax *operand);
+/* Counts the characters of SQL text, from 1. */
+size_t syntax_position(const FilterSyntax *filter, const char *at);
 /* The start of `source`, short enough for a message. */
 const char *syntax_excerpt(Arena *arena, Bytes source);
 /* Gives the error this pointer. Always false. */

@@ -143,10 +143,13 @@ static bool write_json_condition(ConditionWriter *writer, const Syntax *syntax)
 
 bool filter_write_sql(Arena *arena, const Filter *filter, ConstantWriter *write_constant, Buffer *sql, Error *error)
 {
-    ConditionWriter writer = {
-        {.arena = arena, .columns = filter->table_columns, .column_count = filter->table_column_count, .error = error},
-        write_constant,
-        sql};
+    ConditionWriter writer = {{.arena = arena,
+                               .syntax = filter->syntax,
+                               .columns = filter->table_columns,
+                               .column_count = filter->table_column_count,
+                               .error = error},
+                              write_constant,
+                              sql};
 
     if (filter->is_exact) {
         write_node(&writer, filter, &filter->root);

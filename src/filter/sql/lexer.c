@@ -103,10 +103,64 @@ static const char *skip_digits(const char *at, const char *end)
     return at;
 }
 
+/* Reads a number of up to `most` digits, or gives -1. */
+static int read_date_part(const char **at, const char *end, int most)
+{
+    int value = 0;
+    int count = 0;
+
+    for (; digit_at(*at, end) && count <= most; count++)
+        value = 10 * value + (*(*at)++ - '0');
+    return count > 0 && count <= most ? value : -1;
+}
+
+/* Three numbers with one separator and no blanks: a year of these centuries at either end, a day and a month. */
+static const char *skip_bare_date(const char *at, const char *end)
+{
+    int parts[3];
+    char separator = '\0';
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        parts[i] = read_date_part(&at, end, 4);
+        if (i == 0 && at < end && (*at == '-' || *at == '/' || *at == '.'))
+            separator = *at;
+        if (parts[i] < 1 || (i < 2 && (separator == '\0' || at == end || *at++ != separator)))
+            return NULL;
+    }
+    int year = MAX_OF(parts[0], parts[2]);
+    int other = MIN_OF(parts[0], parts[2]);
+
+    return year >= 1900 && year < 2100 && MAX_OF(other, parts[1]) <= 31 && MIN_OF(other, parts[1]) <= 12 ? at : NULL;
+}
+
+const char *token_skip_time(const char *at, const char *end)
+{
+    const char *next = at;
+
+    if (read_date_part(&next, end, 2) < 0 || !starts_with(next, end, ":") || !digit_at(next + 1, end))
+        return at;
+    while (next < end && *next != '\0' && strchr("0123456789:.+-Z", *next) != NULL)
+        next++;
+    return next;
+}
+
+static FilterToken read_bare_date(const char *start, const char *at, const char *end)
+{
+    if (starts_with(at, end, "T") || starts_with(at, end, " ")) {
+        const char *after_time = token_skip_time(at + 1, end);
+
+        at = after_time == at + 1 ? at : after_time;
+    }
+    return token_of(TOKEN_BARE_DATE, start, at);
+}
+
 static FilterToken read_number(const char *start, const char *end)
 {
-    const char *at = skip_digits(start, end);
+    const char *at = skip_bare_date(start, end);
 
+    if (at != NULL)
+        return read_bare_date(start, at, end);
+    at = skip_digits(start, end);
     if (at < end && *at == '.')
         at = skip_digits(at + 1, end);
     if (at < end && (*at == 'e' || *at == 'E')) {

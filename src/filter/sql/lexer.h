@@ -7,6 +7,8 @@
 typedef enum {
     TOKEN_END,
     TOKEN_BROKEN,
+    TOKEN_BARE_DATE, /* 2022-03-15, which SQL would subtract */
+    /* From here on, the tokens are well-formed. */
     TOKEN_WORD,
     TOKEN_QUOTED_NAME,
     TOKEN_STRING,
@@ -22,6 +24,8 @@ typedef struct {
 
 /* The first token from `at` on, past blanks and comments. */
 FilterToken token_read(const char *at, const char *end);
+/* Passes a time such as 10:30:00+01, if one begins here. */
+const char *token_skip_time(const char *at, const char *end);
 /* Whether it is this symbol, or this word in any case. */
 bool token_is(FilterToken token, const char *text);
 /* The same for a list that single blanks separate. */

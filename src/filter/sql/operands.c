@@ -85,9 +85,9 @@ static bool apply_cast(SqlParser *parser, const char *start, Type type, bool try
     (*node)->constant = constant;
     if (outcome != OUTCOME_INVALID)
         return true;
-    error_fill(parser->error, ERROR_INVALID_FILTER, "%s at position %zu of the filter is not a valid %s",
-               syntax_excerpt(parser->arena, (Bytes){start, (size_t)(parser->consumed - start)}),
-               parser_position(parser, start), type_name(parser->arena, type));
+    (void)advice_refuse(parser->arena, parser->filter, (Bytes){start, (size_t)(parser->consumed - start)},
+                        arena_printf(parser->arena, "is not a valid %s", type_name(parser->arena, type)),
+                        parser->error);
     literal_hint_spelling(type, parser->error);
     return false;
 }
@@ -255,6 +255,7 @@ static bool read_parenthesised(SqlParser *parser, Syntax **node)
         return parser_new(parser, SYNTAX_OPAQUE, node) && read_arguments(parser, *node);
     if (token_is_among(parser->token, "union intersect except"))
         return parser_skip_group(parser, ")") && parser_new(parser, SYNTAX_OPAQUE, node);
+    (*node)->is_parenthesised = true;
     return parser_expect(parser, ")");
 }
 

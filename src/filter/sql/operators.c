@@ -50,8 +50,41 @@ static bool add_operand(SqlParser *parser, Syntax *node, Precedence level)
 
     if (!(nests ? sql_read_nested(parser, level, &operand) : sql_read_expression(parser, level, &operand)))
         return false;
+    operand->is_compared_with = node->kind >= SYNTAX_IS_NULL;
     syntax_add_operand(parser->arena, node, operand);
     return true;
+}
+
+static const Infix *bare_infix(const Syntax *node)
+{
+    return node->is_parenthesised ? NULL : node->infix;
+}
+
+static const Syntax *last_operand(const Syntax *node)
+{
+    return node->operands.items[node->operands.count - 1];
+}
+
+static bool is_open_test(const Syntax *node)
+{
+    return node->kind >= SYNTAX_IS_NULL && node->kind != SYNTAX_STARTS_WITH && !node->is_parenthesised;
+}
+
+/* `a = 1 || b IN (2)` and `a = 1 || b IS NULL` are well-formed, but only as a test of the result of another test. */
+static bool check_one_test(SqlParser *parser, const Syntax *test)
+{
+    if (test->kind < SYNTAX_IS_NULL)
+        return true;
+    const Syntax *first = test->operands.items[0];
+    const Infix *infix = NULL;
+
+    if (first->infix != NULL && is_open_test(first->infix->left))
+        infix = bare_infix(first);
+    else if (is_open_test(first) && first->kind != SYNTAX_IN)
+        infix = bare_infix(last_operand(first));
+    else if (test->kind == SYNTAX_COMPARE && is_open_test(last_operand(test)))
+        infix = bare_infix(last_operand(test)->operands.items[0]);
+    return infix == NULL || advice_refuse_infix(parser->arena, parser->filter, infix, parser->error);
 }
 
 static bool read_chain(SqlParser *parser, Precedence level, Syntax *node)
@@ -96,6 +129,8 @@ static bool read_comparison(SqlParser *parser, Syntax *node)
         return false;
     if (next_level(parser) != LEVEL_COMPARE)
         return true;
+    if (bare_infix(last_operand(node)) != NULL)
+        return advice_refuse_infix(parser->arena, parser->filter, last_operand(node)->infix, parser->error);
     (void)parser_fail(parser, "AND or OR");
     return error_hint(parser->error, "comparisons do not chain: write a < b AND b < c");
 }
@@ -135,8 +170,23 @@ static bool read_match(SqlParser *parser, Syntax *node)
            (!parser_accept(parser, "escape") || add_operand(parser, node, LEVEL_COMPUTE));
 }
 
-static bool read_computation(SqlParser *parser)
+static bool read_infix(SqlParser *parser, const Syntax *left, Syntax *node)
 {
+    Bytes symbol = parser->token.text;
+    Syntax *right = NULL;
+
+    parser_advance(parser);
+    if (!sql_read_nested(parser, LEVEL_SUFFIX, &right))
+        return false;
+    node->infix = arena_copy(parser->arena, &(Infix){symbol, left, right}, sizeof(Infix));
+    return true;
+}
+
+static bool read_computation(SqlParser *parser, const Syntax *left, Syntax *node)
+{
+    if (token_is_among(parser->token, "&& || & |"))
+        return read_infix(parser, left, node);
+    node->infix = bare_infix(left);
     if (parser_accept(parser, "!"))
         return true;
     if (parser_accept(parser, "collate")) {
@@ -162,13 +212,14 @@ static bool read_operator(SqlParser *parser, Precedence level, Syntax **node)
     if (!parser_new(parser, SYNTAX_OPAQUE, node))
         return false;
     if (level == LEVEL_COMPUTE)
-        return read_computation(parser);
+        return read_computation(parser, left, *node);
     syntax_add_operand(parser->arena, *node, left);
-    if (level == LEVEL_IS)
-        return read_is(parser, *node);
-    if (level == LEVEL_COMPARE)
-        return read_comparison(parser, *node);
-    return level == LEVEL_MATCH ? read_match(parser, *node) : read_chain(parser, level, *node);
+    if (level < LEVEL_IS)
+        return read_chain(parser, level, *node);
+    return (level == LEVEL_IS        ? read_is
+            : level == LEVEL_COMPARE ? read_comparison
+                                     : read_match)(parser, *node) &&
+           check_one_test(parser, *node);
 }
 
 /* Applies -, +, ~ or @ to `*node`. Only the sign of a number is folded. */
@@ -242,9 +293,10 @@ bool sql_skip_expression(SqlParser *parser, Precedence level)
 
 bool sql_parse(Arena *arena, Bytes text, FilterSyntax *filter, Error *error)
 {
-    SqlParser parser = {.arena = arena, .filter = filter, .error = error, .text = text};
+    SqlParser parser = {.arena = arena, .filter = filter, .error = error};
     Syntax *root = NULL;
 
+    filter->text = text;
     parser.token = token_read(text.data, text.data + text.size);
     if (parser.token.kind == TOKEN_END)
         return true;

@@ -2,7 +2,7 @@
 #ifndef TARN_FILTER_SQL_PARSER_H
 #define TARN_FILTER_SQL_PARSER_H
 
-#include "filter/syntax.h"
+#include "filter/advice.h"
 #include "lexer.h"
 
 /* From the loosest to the tightest. */
@@ -22,9 +22,9 @@ typedef struct {
     Arena *arena;
     FilterSyntax *filter;
     Error *error;
-    Bytes text;
-    FilterToken token;    /* the next one */
-    const char *consumed; /* the end of the one before */
+    FilterToken token; /* the next one */
+    FilterToken previous;
+    const char *consumed; /* the end of that */
     unsigned depth;
     size_t arrow_count; /* so far; an arrow in an argument may be a lambda */
 } SqlParser;
@@ -40,8 +40,6 @@ bool parser_accept_name(SqlParser *parser);
 bool parser_expect(SqlParser *parser, const char *text);
 /* Reports what was expected at the next token. Always false. */
 bool parser_fail(SqlParser *parser, const char *expected);
-/* Counts characters, from 1. */
-size_t parser_position(const SqlParser *parser, const char *at);
 /* Passes the bracket that closes one just consumed, without reading what lies between. */
 bool parser_skip_group(SqlParser *parser, const char *closing);
 /* Records that a parenthesis or a NOT opens here. */

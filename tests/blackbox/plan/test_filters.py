@@ -79,7 +79,8 @@ def test_text_and_tree_plan_exactly_the_files_with_a_match(lake, text, tree):
 def test_sql_spellings_plan_exactly_the_files_with_a_match(lake, filter):
     expected = matching(lake, filter)
     scan = lake.scan("t", filter)
-    assert (file_numbers(scan), scan["warnings"]) == (expected, [])
+    assert file_numbers(scan) == expected
+    assert [warning for warning in scan["warnings"] if "write IS NULL" not in warning] == []
 
 
 @pytest.mark.parametrize(

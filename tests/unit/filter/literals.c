@@ -119,12 +119,12 @@ END_TEST
 START_TEST(a_literal_that_cannot_be_the_columns_type_is_refused)
 {
     static const char *const CASES[][3] = {
-        {"int64", "x = 'abc'", "'abc' is not a valid int64, the type of column \"x\""},
-        {"int64", "x IN (1, '')", "'' is not a valid int64"},
+        {"int64", "x = 'abc'", "'abc' at position 5 of the filter is not a valid int64, the type of column \"x\""},
+        {"int64", "x IN (1, '')", "'' at position 10 of the filter is not a valid int64"},
         {"int64", "x > DATE '2024-01-01'", "is not a valid int64"},
-        {"float64", "x = '1,5'", "'1,5' is not a valid float64"},
-        {"date", "x = '01/02/2024'", "'01/02/2024' is not a valid date"},
-        {"date", "x = 20240102", "20240102 is not a valid date"},
+        {"float64", "x = '1,5'", "'1,5' at position 5 of the filter is not a valid float64"},
+        {"date", "x = '01/02/2024'", "'01/02/2024' at position 5 of the filter is not a valid date"},
+        {"date", "x = 20240102", "20240102 at position 5 of the filter is not a valid date"},
         {"date", "x = DATE '2023-02-29'", "DATE '2023-02-29' at position 5 of the filter is not a valid date"},
         {"timestamp", "x > '2024-01-01 25:00:00'", "is not a valid timestamp"},
         {"uuid", "x = '123'", "is not a valid uuid"},

@@ -8,7 +8,8 @@ static bool try_on_table(const char *text, Filter *filter, Error *error)
         make_column("day", "date"),          make_column("address", "STRUCT(city VARCHAR, zip INT)"),
         make_column("tags", "VARCHAR[]"),    make_column("scores", "MAP(VARCHAR, INT)"),
         make_column("doc", "json"),          make_column("span", "interval"),
-        make_column("odd \"one\"", "int32"),
+        make_column("odd \"one\"", "int32"), make_column("a", "boolean"),
+        make_column("b", "boolean"),
     };
 
     return try_filter(text, arena_copy(arena, table, sizeof table), COUNT_OF(table), filter, error);
@@ -131,6 +132,18 @@ START_TEST(other_expressions_prune_nothing_and_are_quoted_even_under_not)
         "span > '1 day'",
         "trips.id = 1",
         "rowid = 1",
+        "id = 2022 - 03 - 15",
+        "id = 100-10-1",
+        "id = 2022-3",
+        "day > DATE '2022-03-15' - 1",
+        "tags[10:30] = tags",
+        "tags && ['a']",
+        "'[a]' && tags",
+        "id & 4 = 4",
+        "name = 'a' || 'b'",
+        "a || b = 'truefalse'",
+        "(name = 'a' || name) IS NULL",
+        "(id = 1) || 'x' = 'truex'",
     };
 
     for (size_t i = 0; i < 2 * COUNT_OF(PARTS); i++) {
@@ -186,6 +199,66 @@ START_TEST(a_misspelt_column_gets_a_hint)
     ck_assert_ptr_nonnull(strstr(refused("lower(nmae) = 'a'", ERROR_COLUMN_NOT_FOUND, "nmae").hint, "name"));
     ck_assert_ptr_nonnull(strstr(refused("address.cty = 'a'", ERROR_COLUMN_NOT_FOUND, "cty").hint, "city"));
     ck_assert_ptr_nonnull(strstr(refused("name = \"Oslo\"", ERROR_COLUMN_NOT_FOUND, "Oslo").hint, "quotes: 'Oslo'"));
+}
+END_TEST
+
+START_TEST(habits_of_other_languages_get_advice_at_their_place)
+{
+    static const struct {
+        const char *text;
+        int position;
+        const char *hint;
+    } CASES[] = {
+        {"day = 2022-03-15", 7, "quotes: '2022-03-15'"},
+        {"name = 'é😀' AND day>2022-3-5", 21, "quotes: '2022-3-5'"},
+        {"id > 2022-03-15", 6, "quotes: '2022-03-15'"},
+        {"day IN (2022-03-15)", 9, "quotes: '2022-03-15'"},
+        {"day = DATE 2022-03-15", 12, "quotes: '2022-03-15'"},
+        {"id IN (SELECT 2022-03-15)", 15, "quotes: '2022-03-15'"},
+        {"day > 2022-03-15 10:30:00 AND a", 7, "quotes: '2022-03-15 10:30:00'"},
+        {"day > 2022-03-15T10:30:00.5Z", 7, "quotes: '2022-03-15T10:30:00.5Z'"},
+        {"day = 15.03.2022", 7, "single quotes, with the year first"},
+        {"day = 3/15/2022", 7, "single quotes, with the year first"},
+        {"day = 3/15/22", 7, "single quotes, with the year first"},
+        {"2022-03 < day", 1, "whole date in single quotes"},
+        {"name = 555-1234", 8, "quotes: '555-1234'"},
+        {"day > 10:30", 7, "quotes: '10:30'"},
+        {"a && b", 3, "write AND"},
+        {"a && b && id > 1", 3, "write AND"},
+        {"id > 1 && id < 5", 8, "write AND"},
+        {"id > 1 && a", 8, "write AND"},
+        {"(id > 1) & (id < 5)", 10, "write AND"},
+        {"a || b", 3, "write OR"},
+        {"id = 1 || id + 1 = 2", 8, "write OR"},
+        {"id = 1 || id IN (2, 3)", 8, "write OR"},
+        {"id = 1 || name IS NULL", 8, "write OR"},
+        {"id IS NULL || id = 2", 12, "write OR"},
+        {"name LIKE 'a%' || name LIKE 'b%'", 16, "write OR"},
+        {"!a", 1, "write NOT"},
+        {"id === 1", 6, "comparisons are"},
+        {"id =< 1", 5, "comparisons are"},
+        {"id ≥ 1", 4, "write >="},
+        {"id > 1,5", 7, "decimal point"},
+        {"id > '1,5'", 6, "decimal point"},
+        {"id > 1, a", 7, "AND or OR"},
+        {"name = Oslo", 8, "quotes: 'Oslo'"},
+        {"name = \"Oslo\"", 8, "quotes: 'Oslo'"},
+        {"name = New York", 12, "single quotes"},
+        {"name = ‘Oslo’", 8, "curly"},
+        {"name = “New York”", 13, "curly"},
+        {"name = 'O'Brien'", 11, "twice"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const char *position = arena_printf(arena, "at position %d of the filter", CASES[i].position);
+        Filter filter;
+        Error error;
+
+        ck_assert_msg(!try_on_table(CASES[i].text, &filter, &error), "%s was accepted", CASES[i].text);
+        ck_assert_msg(strstr(error.message, position) != NULL && strstr(error.hint, CASES[i].hint) != NULL,
+                      "%s: %s; %s", CASES[i].text, error.message, error.hint);
+    }
+    ck_assert_ptr_nonnull(strstr(accepted("id = NULL").warnings.items[0], "IS NULL"));
 }
 END_TEST
 
@@ -287,5 +360,6 @@ END_TEST
 
 UNIT_MAIN("filter_syntax", spellings_of_one_condition_prune_alike, operators_bind_in_duckdbs_order,
           a_blank_filter_is_no_filter, other_expressions_prune_nothing_and_are_quoted_even_under_not,
-          malformed_text_is_refused_with_its_position, a_misspelt_column_gets_a_hint, nesting_is_limited_in_every_form,
+          malformed_text_is_refused_with_its_position, a_misspelt_column_gets_a_hint,
+          habits_of_other_languages_get_advice_at_their_place, nesting_is_limited_in_every_form,
           long_chains_and_lists_are_flat, json_expressions_prune_like_sql, json_errors_point_at_their_cause)
