@@ -17,8 +17,10 @@ typedef struct ScanSink ScanSink;
 /* What one scan of a table has yielded so far. */
 typedef struct {
     int64_t file_count, record_count, byte_count;
-    int64_t row_count; /* of inlined rows */
-    Mappings mappings; /* those that the files use */
+    int64_t delete_count; /* of those records, the ones that are known to be deleted at the snapshot */
+    bool is_partial;      /* files hold rows or deletes of later snapshots too, so fewer records may be live */
+    int64_t row_count;    /* of inlined rows */
+    Mappings mappings;    /* those that the files use */
 } ScanTotals;
 
 /* How well one scan of a plan was pruned. It has none of the filter's values, so all of it may be logged. */

@@ -19,6 +19,7 @@ typedef struct {
     TextList added_columns; /* these follow `columns`, except those that are among them or that the table lacks */
     TextList stats;         /* the columns whose bounds each file is to show */
     bool summary_only;      /* files and rows are only counted */
+    bool bounds_only;       /* a file that only its partition values rule out is kept */
     bool signs_urls;
     bool opens_whole; /* the caller may use scan_open_whole, although there is a filter */
     /* NONE, or an earlier snapshot: then whatever was live from there on is included, in the widest types it had. */

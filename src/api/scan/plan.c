@@ -127,6 +127,10 @@ static void end_scan(ScanSink *sink, const ScanTotals *totals)
     json_write_member_int(json, "files_total", plan->info->files_total);
     json_write_member_int(json, "files_planned", totals->file_count);
     json_write_member_int(json, "records_planned", totals->record_count);
+    if (totals->delete_count > 0)
+        json_write_member_int(json, "deletes_planned", totals->delete_count);
+    if (totals->is_partial)
+        json_write_member_bool(json, "partial", true);
     json_write_member_int(json, "bytes_planned", totals->byte_count);
     json_write_member_int(json, "inlined_rows", totals->row_count);
     json_end_object(json);

@@ -32,6 +32,7 @@ static bool decode_scan(Arena *arena, json_t *json, ScanRequest *scan, Bytes *pa
         {"table_id", MEMBER_COUNT, &scan->table_id, false},
         {"stats", MEMBER_ARRAY, &stats, false},
         {"summary_only", MEMBER_BOOL, &scan->summary_only, false},
+        {"bounds_only", MEMBER_BOOL, &scan->bounds_only, false},
         {"presign", MEMBER_BOOL, &scan->signs_urls, false},
         {"parse_filter", MEMBER_BOOL, &wants_tree, false},
     };

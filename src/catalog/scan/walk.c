@@ -57,6 +57,31 @@ static ScanStep end_scan(CatalogScan *scan)
     return walk->scans_done % SCANS_PER_PAUSE == 0 && walk->scans_done < scan->request_count ? STEP_PAUSE : STEP_ITEM;
 }
 
+static void count_deletes(const PlannedFile *planned, const Snapshot *snapshot, ScanTotals *totals)
+{
+    int64_t last_position = NONE;
+
+    totals->is_partial |= planned->file.partial_max > snapshot->id;
+    for (size_t i = 0; i < planned->delete_file_count; i++) {
+        const DeleteFile *file = &planned->delete_files[i];
+
+        if (!lifetime_holds(file->life, snapshot->id))
+            continue;
+        /* A flush leaves partial_max out of the delete files that it backdates, but their ids show that they are newer.
+         */
+        if (file->partial_max == NONE ? file->id >= snapshot->next_file_id : file->partial_max > snapshot->id)
+            totals->is_partial = true;
+        else
+            totals->delete_count += MAX_OF(file->delete_count, 0);
+    }
+    for (size_t i = 0; i < planned->delete_count; i++) {
+        if (planned->deletes[i].snapshot <= snapshot->id && planned->deletes[i].position != last_position) {
+            last_position = planned->deletes[i].position;
+            totals->delete_count++;
+        }
+    }
+}
+
 static bool give_file(CatalogScan *scan, const PlannedFile *planned)
 {
     ScanWalk *walk = &scan->walk;
@@ -65,6 +90,8 @@ static bool give_file(CatalogScan *scan, const PlannedFile *planned)
     walk->totals.file_count++;
     walk->totals.record_count += MAX_OF(planned->file.record_count, 0);
     walk->totals.byte_count += MAX_OF(planned->file.size_bytes, 0);
+    if (scan->page == NULL)
+        count_deletes(planned, &scan->snapshot_request.snapshot, &walk->totals);
     if (walk->summary_only)
         return true;
     arena_reset(walk->file_arena);

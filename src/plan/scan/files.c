@@ -47,6 +47,7 @@ static void open_cursor(Scan *scan)
     cursor->uses_partitions = ARENA_ARRAY(scan->arena, bool, count);
     for (size_t i = 0; i < scan->filter.columns.count; i++)
         cursor->uses_partitions[i] =
+            !scan->request->bounds_only &&
             history_can_prune_partitions(&scan->index->definition->history, scan->wanted.items[i]->id);
     cursor->next_window = scan->stream == NULL ? NONE : scan->request->first_file_id;
     enter_index(scan, scan->index);

@@ -15,26 +15,35 @@ static int64_t count_deletes(const json_t *file)
     return count;
 }
 
+static const char *show_count(Arena *arena, int64_t count, bool is_upper_bound)
+{
+    return arena_printf(arena, "%s%s", is_upper_bound ? "at most " : "", terminal_count(arena, count));
+}
+
 static void print_plan(Arena *arena, const json_t *plan)
 {
     const json_t *scan = member_first(plan, "scans");
     const json_t *summary = json_object_get(scan, "summary");
+    bool is_partial = member_is_true(summary, "partial");
+    int64_t rows = member_count(summary, "records_planned") - member_count(summary, "deletes_planned");
     Grid grid = grid_new(arena, ">ROWS >DELETED >SIZE FILE");
 
     MEMBER_EACH (file, scan, "files") {
-        grid_add(&grid, terminal_count(arena, member_count(file, "record_count")));
-        grid_add(&grid, terminal_count(arena, count_deletes(file)));
+        grid_add(&grid, show_count(arena, member_count(file, "record_count"), member_is_true(file, "partial")));
+        grid_add(&grid, show_count(arena, count_deletes(file), is_partial && member_is_set(file, "delete_file")));
         grid_add(&grid, terminal_size(arena, member_count(file, "file_size_bytes")));
         grid_add(&grid, member_text(file, "path"));
     }
     if (grid.cells.count > 0)
         grid_print(&grid);
-    terminal_line(stdout, "At snapshot %" PRId64 ", a query reads %s of %s (%s, %s) and %s.", member_snapshot(plan),
+    terminal_line(stdout, "At snapshot %" PRId64 ", a query reads %s of %s (%s%s, %s) and %s.", member_snapshot(plan),
                   terminal_count(arena, member_count(summary, "files_planned")),
-                  terminal_amount(arena, member_count(summary, "files_total"), "file"),
-                  terminal_amount(arena, member_count(summary, "records_planned"), "row"),
+                  terminal_amount(arena, member_count(summary, "files_total"), "file"), is_partial ? "at most " : "",
+                  terminal_amount(arena, MAX_OF(rows, 0), "row"),
                   terminal_size(arena, member_count(summary, "bytes_planned")),
                   terminal_amount(arena, member_count(summary, "inlined_rows"), "inlined row"));
+    if (is_partial)
+        terminal_line(stdout, "Some of these files also hold rows or deletes of later snapshots.");
     MEMBER_EACH (warning, scan, "warnings") {
         if (json_is_string(warning))
             terminal_line(stderr, "warning: %s", json_string_value(warning));
