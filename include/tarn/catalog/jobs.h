@@ -12,7 +12,8 @@
 
 typedef struct {
     JobType type;
-    const char *table;      /* NULL for the whole lake */
+    const char *table;      /* NULL for the whole lake, unless there is an id */
+    int64_t table_id;       /* or NONE; with a name, it is the id that the name must have */
     const char *older_than; /* an age or a timestamp; NULL takes the lake's option */
     int64_t max_removals;   /* NONE takes the default */
     bool dry_run, purge;
@@ -21,7 +22,8 @@ typedef struct {
 
 typedef struct {
     JobRecord record;
-    const char *table_name; /* the newest; NULL for the lake, and once expiry has removed the table */
+    const char *table_name; /* the newest that is known; NULL for the lake */
+    bool is_table_dropped;
 } JobInfo;
 
 /* Queues the job. Any replica may run it. */
@@ -42,7 +44,7 @@ typedef struct {
 } JobListRequest;
 
 typedef struct {
-    VECTOR(JobInfo) jobs; /* newest first, and without their results, which can be large */
+    VECTOR(JobInfo) jobs; /* newest first, and with only the counts of their results, which can be large */
     int64_t next_id;      /* where the next page starts; NONE on the last */
 } JobPage;
 

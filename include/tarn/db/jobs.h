@@ -18,7 +18,7 @@ typedef struct {
     int64_t last_id;  /* the list runs from this id downwards */
     int64_t limit;
     bool with_removals; /* whether cleanup and orphans jobs are included */
-    bool with_results;  /* a result can be large */
+    bool with_results;  /* a result can be large; without this, it has only its counts */
 } JobQuery;
 
 void db_read_jobs(DbConnection *db, Arena *arena, const JobQuery *query, JobRecords *jobs);

@@ -112,8 +112,9 @@ typedef struct {
 typedef struct {
     int64_t id;
     JobType type;
-    int64_t table_id;   /* NONE for the whole lake */
-    int64_t older_than; /* a time */
+    int64_t table_id;       /* NONE for the whole lake */
+    const char *table_name; /* when the job was queued; a load has one even if it has yet to make the table */
+    int64_t older_than;     /* a time */
     int64_t max_removals;
     bool dry_run, purge, scheduled;
     const char *requested_by;

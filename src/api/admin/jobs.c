@@ -46,13 +46,18 @@ static void write_findings(JsonWriter *out, const JobResult *result)
     json_end_array(out);
 }
 
-void encode_job_result(JsonWriter *out, JobType type, const JobResult *result)
+static void write_counts(JsonWriter *out, JobType type, const JobResult *result)
 {
-    json_begin_object(out);
     for (JobCountKind kind = 0; kind < COUNT_KIND_COUNT; kind++) {
         if (job_count_applies(kind, type))
             json_write_member_int(out, job_count_name(kind), result->counts[kind]);
     }
+}
+
+void encode_job_result(JsonWriter *out, JobType type, const JobResult *result)
+{
+    json_begin_object(out);
+    write_counts(out, type, result);
     write_notes(out, "skipped", &result->skipped);
     write_notes(out, "failures", &result->failures);
     if (job_type_removes_files(type))
@@ -86,15 +91,18 @@ static void write_progress(JsonWriter *out, const JobProgress *progress)
     json_end_object(out);
 }
 
-static void write_job(JsonWriter *out, const JobInfo *info)
+static void write_job_members(JsonWriter *out, const JobInfo *info, const JobResult *result)
 {
     const JobRecord *job = &info->record;
 
-    json_begin_object(out);
     json_write_member_int(out, "id", job->id);
     json_write_member_text(out, "type", JOB_TYPE_NAMES[job->type]);
     json_write_member_text(out, "table", info->table_name);
     json_write_optional_int(out, "table_id", job->table_id);
+    if (info->is_table_dropped)
+        json_write_member_bool(out, "table_dropped", true);
+    if (job->table_name != NULL && !text_equal(job->table_name, info->table_name))
+        json_write_member_text(out, "former_table", job->table_name);
     time_write_json_member(out, "older_than", job->older_than);
     json_write_optional_int(out, "max_removals", job->max_removals);
     json_write_member_bool(out, "dry_run", job->dry_run);
@@ -105,14 +113,32 @@ static void write_job(JsonWriter *out, const JobInfo *info)
     json_write_member_bool(out, "cancel_requested", job->cancel_requested);
     write_progress(out, job->progress);
     json_write_key(out, "result");
-    if (job->result == NULL)
+    if (result == NULL)
         json_write_null(out);
     else
-        encode_job_result(out, job->type, job->result);
+        encode_job_result(out, job->type, result);
     json_write_member_text(out, "error", job->error);
     time_write_json_member(out, "created_at", job->created_at);
     time_write_json_member(out, "started_at", job->started_at);
     time_write_json_member(out, "finished_at", job->finished_at);
+}
+
+static void write_job(JsonWriter *out, const JobInfo *info)
+{
+    json_begin_object(out);
+    write_job_members(out, info, info->record.result);
+    json_end_object(out);
+}
+
+static void write_listed_job(JsonWriter *out, const JobInfo *info)
+{
+    json_begin_object(out);
+    write_job_members(out, info, NULL);
+    if (info->record.result != NULL) {
+        json_begin_member_object(out, "counts");
+        write_counts(out, info->record.type, info->record.result);
+        json_end_object(out);
+    }
     json_end_object(out);
 }
 
@@ -159,7 +185,7 @@ bool get_jobs(Call *call, JsonWriter *out)
     json_begin_object(out);
     json_begin_member_array(out, "jobs");
     VECTOR_EACH (job, &found.jobs)
-        write_job(out, job);
+        write_listed_job(out, job);
     page_end_unversioned(call, out, &page, found.next_id);
     return true;
 }
@@ -192,8 +218,9 @@ static void queue_job(WorkItem *item)
         call_fail(call);
         return;
     }
-    call->subject = arena_printf(call->arena, "job %" PRId64 ": %s %s", work->job.record.id,
-                                 JOB_TYPE_NAMES[request->type], request->table == NULL ? "the lake" : request->table);
+    call->subject =
+        arena_printf(call->arena, "job %" PRId64 ": %s %s", work->job.record.id, JOB_TYPE_NAMES[request->type],
+                     work->job.table_name == NULL ? "the lake" : work->job.table_name);
     if (work->waits)
         catalog_wait_for_job(&call->session, &work->job, &work->reply);
     else
@@ -207,6 +234,7 @@ static bool decode_maintenance(Call *call, JobCall *work)
     const JsonMember members[] = {
         {"type", MEMBER_TEXT, &type, true},
         {"table", MEMBER_TEXT, &request->table, false},
+        {"table_id", MEMBER_COUNT, &request->table_id, false},
         {"older_than", MEMBER_TEXT, &request->older_than, false},
         {"dry_run", MEMBER_BOOL, &request->dry_run, false},
         {"purge", MEMBER_BOOL, &request->purge, false},
@@ -238,7 +266,10 @@ bool start_job(Call *call)
     JobCall *work = ARENA_NEW(call->arena, JobCall);
     const char *type = json_string_value(json_object_get(call->body, "type"));
 
-    *work = (JobCall){.call = call, .request.max_removals = NONE, .queue.run = queue_job, .reply.run = reply_with_job};
+    *work = (JobCall){.call = call,
+                      .request = {.table_id = NONE, .max_removals = NONE},
+                      .queue.run = queue_job,
+                      .reply.run = reply_with_job};
     if (type != NULL && !job_type_parse(type, &work->request.type, &call->error))
         return error_under_key(&call->error, "type");
     if (!(work->request.type == JOB_LOAD ? decode_load : decode_maintenance)(call, work))

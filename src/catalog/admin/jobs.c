@@ -25,25 +25,34 @@ static bool read_jobs(const CatalogSession *session, DbConnection *db, JobQuery 
     return db_flush(db, error);
 }
 
+static JobInfo describe_job(const JobRecord *job, const ObjectLabel *label)
+{
+    return (JobInfo){*job, label->name == NULL ? job->table_name : label->name,
+                     job->table_id != NONE && label->dropped};
+}
+
 /* Changes `*job` only if it succeeds. */
 static bool find_job(const CatalogSession *session, DbConnection *db, int64_t id, JobInfo *job, Error *error)
 {
     JobQuery query = {.table_id = NONE, .last_id = id, .limit = 1, .with_results = true};
     JobRecords found = {0};
-    const char *table_name = NULL;
+    ObjectLabel label;
     bool may_see = false;
 
     if (!read_jobs(session, db, query, &found, error))
         return false;
-    if (found.count > 0 && found.items[0].id == id &&
-        !admin_label_table(session, db, found.items[0].table_id, &table_name, &may_see, error))
-        return false;
-    if (found.count > 0 && found.items[0].id == id && found.items[0].type == JOB_LOAD &&
-        !load_job_show(session, db, &found.items[0], &may_see, error))
-        return false;
+    if (found.count > 0 && found.items[0].id == id) {
+        JobRecord *record = found.items;
+
+        if (!db_label_object(db, session->arena, NONE, record->table_id, &label, error))
+            return false;
+        may_see = rights_level(session->rights, &label.lineage, record->table_id) == LEVEL_ADMIN;
+        if (record->type == JOB_LOAD && !load_job_show(session, db, record, &may_see, error))
+            return false;
+    }
     if (!may_see)
         return error_set(error, ERROR_NOT_FOUND, "there is no job %" PRId64 " that you may see", id);
-    *job = (JobInfo){found.items[0], table_name};
+    *job = describe_job(found.items, &label);
     return true;
 }
 
@@ -93,7 +102,7 @@ static bool read_page(const CatalogSession *session, DbConnection *db, const Job
 
         if (!is_same_table && !db_label_object(db, session->arena, NONE, job->table_id, &label, error))
             return false;
-        *VECTOR_ADD(session->arena, &page->jobs) = (JobInfo){*job, label.name};
+        *VECTOR_ADD(session->arena, &page->jobs) = describe_job(job, &label);
     }
     return true;
 }
@@ -111,11 +120,34 @@ bool catalog_list_jobs(const CatalogSession *session, const JobListRequest *requ
     return listed;
 }
 
+static bool find_table(const CatalogSession *session, DbConnection *db, const JobRequest *request, int64_t *table_id,
+                       Error *error)
+{
+    ObjectLabel label;
+
+    if (request->table != NULL || request->table_id == NONE) {
+        if (!admin_find_table(session, db, request->table, table_id, error))
+            return false;
+        if (request->table_id == NONE || request->table_id == *table_id)
+            return true;
+        error_fill(error, ERROR_CONFLICT, "%s is table %" PRId64 " now, not table %" PRId64, request->table, *table_id,
+                   request->table_id);
+        return error_under_key(error, "table_id");
+    }
+    *table_id = request->table_id;
+    if (!db_label_object(db, session->arena, NONE, *table_id, &label, error))
+        return false;
+    if (!label.dropped && rights_level(session->rights, &label.lineage, *table_id) != LEVEL_NONE)
+        return rights_check_table(session->rights, LEVEL_ADMIN, &label.lineage, *table_id, label.name, error);
+    error_fill(error, ERROR_TABLE_NOT_FOUND, "table %" PRId64 " has been dropped, or is not one that you may see",
+               *table_id);
+    return error_under_key(error, "table_id");
+}
+
 static bool queue_job(const CatalogSession *session, DbConnection *db, const JobRequest *request, JobInfo *job,
                       Error *error)
 {
     JobRecord *record = &job->record;
-    ObjectLabel label;
 
     *record = (JobRecord){.type = request->type,
                           .max_removals = request->max_removals,
@@ -126,11 +158,11 @@ static bool queue_job(const CatalogSession *session, DbConnection *db, const Job
         !admin_check_lake_admin(session, error))
         return false;
     if (!(request->type == JOB_LOAD ? load_job_prepare(session, db, &request->load, record, error)
-                                    : admin_find_table(session, db, request->table, &record->table_id, error)) ||
-        !db_label_object(db, session->arena, NONE, record->table_id, &label, error))
+                                    : find_table(session, db, request, &record->table_id, error)) ||
+        !job_submit(&session->lake->context, db, session->arena, request->older_than, record, error))
         return false;
-    job->table_name = label.name;
-    return job_submit(&session->lake->context, db, session->arena, request->older_than, record, error);
+    job->table_name = record->table_name;
+    return true;
 }
 
 bool catalog_start_job(const CatalogSession *session, const JobRequest *request, JobInfo *job, Error *error)

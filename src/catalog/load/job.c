@@ -24,6 +24,7 @@ bool load_job_prepare(const CatalogSession *session, DbConnection *db, const Loa
     if (load->caller.claims != NULL || text_equal(load->caller.name, ADMIN_TOKEN_CALLER))
         load->caller.secret_hash[0] = '\0';
     job->table_id = task.table_id;
+    job->table_name = task.table.text;
     job->load = load;
     return true;
 }

@@ -11,10 +11,14 @@
 
 #define JOB_COLUMNS_WITH(result)                                                                                       \
     "job_id, type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by, state,"                \
-    " cancel_requested, attempts, progress, " result ", error, created_at, started_at, finished_at"
+    " cancel_requested, attempts, progress, " result ", error, created_at, started_at, finished_at, table_name"
 #define JOB_COLUMNS JOB_COLUMNS_WITH("result") ", request"
+/* A stored result begins with its counts. */
+#define RESULT_COUNTS "split_part(left(result, 1024), ',\"skipped\":', 1) || '}'"
 /* Only the job's runner needs the request, and a lake that is served read-only may lack that column. */
-#define QUERIED_COLUMNS JOB_COLUMNS_WITH("CASE WHEN $5 THEN result END") ", NULL::text"
+#define QUERIED_COLUMNS JOB_COLUMNS_WITH("CASE WHEN $5 THEN result ELSE " RESULT_COUNTS " END") ", NULL::text"
+/* Such a lake may also lack `table_name`, which then resolves to this outer column. */
+#define WITH_OLD_COLUMNS(query) "SELECT j.* FROM (SELECT NULL::text AS table_name) o, LATERAL (" query ") j"
 
 static int find_name(const char *const *names, int count, const Row *row, int column)
 {
@@ -55,7 +59,8 @@ static bool take_job(void *context, const Row *row, Error *error)
         .created_at = row_time(row, 15),
         .started_at = optional_time(row, 16),
         .finished_at = optional_time(row, 17),
-        .load = stored_load_read(arena, row_text(arena, row, 18)),
+        .table_name = row_text(arena, row, 18),
+        .load = stored_load_read(arena, row_text(arena, row, 19)),
     };
     return job->type < JOB_TYPE_COUNT ||
            error_set(error, ERROR_UNSUPPORTED, "job %" PRId64 " has a type that this Tarn does not know", job->id);
@@ -84,22 +89,23 @@ void db_add_job(DbConnection *db, Arena *arena, const JobRecord *job, int64_t wa
         PARAMS(JOB_TYPE_NAMES[job->type], param_bool(job->scheduled), job->requested_by));
     db_queue(db,
              "INSERT INTO tarn_job (type, table_id, older_than, max_removals, dry_run, purge, scheduled, requested_by,"
-             " request) SELECT $1, $2, $3, $4, $5, $6, $7, $8, $10 WHERE (" UNFINISHED_COUNT
+             " request, table_name) SELECT $1, $2, $3, $4, $5, $6, $7, $8, $10, $11 WHERE (" UNFINISHED_COUNT
              " AND requested_by IS NOT DISTINCT FROM $8::text) < $9"
              " RETURNING " JOB_COLUMNS,
              PARAMS(JOB_TYPE_NAMES[job->type], param_optional(db, job->table_id),
                     job->older_than == NONE ? NULL : param_time(db, job->older_than),
                     param_optional(db, job->max_removals), param_bool(job->dry_run), param_bool(job->purge),
                     param_bool(job->scheduled), job->requested_by, param_int(db, waiting_limit),
-                    job->load == NULL ? NULL : stored_load_write(db->scratch, job->load)),
+                    job->load == NULL ? NULL : stored_load_write(db->scratch, job->load), job->table_name),
              take_job, ROW_TARGET(db, arena, added));
 }
 
 void db_read_jobs(DbConnection *db, Arena *arena, const JobQuery *query, JobRecords *jobs)
 {
     db_queue(db,
-             "SELECT " QUERIED_COLUMNS " FROM tarn_job WHERE ($1::bigint IS NULL OR table_id = $1) AND job_id <= $2"
-             " AND ($4 OR type NOT IN ('cleanup', 'orphans')) ORDER BY job_id DESC LIMIT $3",
+             WITH_OLD_COLUMNS("SELECT " QUERIED_COLUMNS " FROM tarn_job WHERE ($1::bigint IS NULL OR table_id = $1)"
+                              " AND job_id <= $2 AND ($4 OR type NOT IN ('cleanup', 'orphans'))"
+                              " ORDER BY job_id DESC LIMIT $3") " ORDER BY job_id DESC",
              PARAMS(param_optional(db, query->table_id), param_int(db, query->last_id), param_int(db, query->limit),
                     param_bool(query->with_removals), param_bool(query->with_results)),
              take_job, ROW_TARGET(db, arena, jobs));

@@ -3,6 +3,7 @@
 
 #include "policy.h"
 #include "run.h"
+#include "tarn/db/access.h"
 #include "tarn/db/jobs.h"
 
 #define WAITING_LIMIT 1000
@@ -52,6 +53,7 @@ bool job_submit(const LakeContext *lake, DbConnection *db, Arena *arena, const c
 {
     bool removes = job_type_removes_files(job->type);
     JobRecords added = {0};
+    ObjectLabel label;
 
     job->older_than = NONE;
     if (!check_options(job, older_than, error) ||
@@ -64,6 +66,9 @@ bool job_submit(const LakeContext *lake, DbConnection *db, Arena *arena, const c
     }
     if (removes && job->max_removals == NONE)
         job->max_removals = DEFAULT_REMOVALS;
+    if (!db_label_object(db, arena, NONE, job->table_id, &label, error))
+        return false;
+    job->table_name = label.name == NULL ? job->table_name : label.name;
     db_add_job(db, arena, job, job->scheduled ? FOREVER : WAITING_LIMIT, &added);
     if (!db_flush(db, error))
         return false;

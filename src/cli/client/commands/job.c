@@ -102,6 +102,21 @@ bool client_print_job_id(const Remote *remote, const json_t *job)
     return output_result(remote, job, member_show(remote->arena, job, "id").data);
 }
 
+static const char *show_state(Arena *arena, const json_t *job)
+{
+    static const char *const TROUBLES[][2] = {
+        {"finding_count", "finding"}, {"failure_count", "failure"}, {"bad_row_count", "bad row"}};
+    const char *text = member_text(job, "state");
+
+    for (size_t i = 0; i < COUNT_OF(TROUBLES); i++) {
+        int64_t count = member_count(json_object_get(job, "counts"), TROUBLES[i][0]);
+
+        if (count > 0)
+            text = arena_printf(arena, "%s, %s", text, terminal_amount(arena, count, TROUBLES[i][1]));
+    }
+    return text;
+}
+
 static bool add_page(Remote *remote, json_t *page, Arena *scratch, void *context, Error *error)
 {
     OutputList *list = context;
@@ -113,8 +128,8 @@ static bool add_page(Remote *remote, json_t *page, Arena *scratch, void *context
         grid_add_bytes(&list->grid, member_show(scratch, job, "id"));
         grid_add(&list->grid, arena_printf(scratch, "%s%s", member_text(job, "type"),
                                            member_is_true(job, "dry_run") ? " (dry run)" : ""));
-        grid_add(&list->grid, member_text(job, "table"));
-        grid_add(&list->grid, member_text(job, "state"));
+        grid_add(&list->grid, client_job_scope(scratch, job));
+        grid_add(&list->grid, show_state(scratch, job));
         grid_add(&list->grid, member_time(scratch, job, "created_at"));
         grid_add(&list->grid, member_is_true(job, "scheduled") ? "the scheduler" : member_text(job, "requested_by"));
     }

@@ -71,6 +71,28 @@ void client_print_bad_rows(const Remote *remote, const json_t *result, const cha
                       terminal_amount(arena, member_count(result, "bad_row_count") - shown, "row"));
 }
 
+const char *client_job_scope(Arena *arena, const json_t *job)
+{
+    const char *name = member_is_set(job, "table") ? member_text(job, "table")
+                       : member_is_set(job, "table_id")
+                           ? arena_printf(arena, "table %" PRId64, member_count(job, "table_id"))
+                           : "the lake";
+
+    if (member_is_true(job, "table_dropped"))
+        return arena_printf(arena, "%s (dropped)", name);
+    return member_is_set(job, "former_table")
+               ? arena_printf(arena, "%s (then %s)", name, member_text(job, "former_table"))
+               : name;
+}
+
+static void print_unlisted(Arena *arena, const json_t *result, const char *list, const char *count, const char *noun)
+{
+    int64_t rest = member_count(result, count) - (int64_t)json_array_size(json_object_get(result, list));
+
+    if (rest > 0)
+        terminal_line(stdout, "Not listed: %s.", terminal_amount(arena, rest, noun));
+}
+
 void client_print_job(const Remote *remote, const json_t *job)
 {
     const json_t *result = json_object_get(job, "result");
@@ -79,17 +101,21 @@ void client_print_job(const Remote *remote, const json_t *job)
         return;
     terminal_line(stdout, "Job %" PRId64 ", %s%s of %s: %s", member_count(job, "id"),
                   member_is_true(job, "dry_run") ? "a dry run of " : "", member_text(job, "type"),
-                  member_is_set(job, "table") ? member_text(job, "table") : "the lake", member_text(job, "state"));
+                  client_job_scope(remote->arena, job), member_text(job, "state"));
     print_counts(remote->arena, result);
     if (member_is_true(job, "dry_run")) {
         MEMBER_EACH (file, result, "files")
             terminal_line(stdout, "would remove %s", member_text(file, "path"));
+        print_unlisted(remote->arena, result, "files", "files_removed", "more file");
     }
     print_findings(result);
+    print_unlisted(remote->arena, result, "findings", "finding_count", "more finding");
     client_print_bad_rows(remote, result, NULL);
     client_print_reasons(result, "iceberg_refusals", "refused to Iceberg readers");
     client_print_reasons(result, "skipped", "skipped");
+    print_unlisted(remote->arena, result, "skipped", "skipped_count", "more skipped item");
     client_print_reasons(result, "failures", "failed");
+    print_unlisted(remote->arena, result, "failures", "failure_count", "more failure");
     /* The other commands end with it. */
     if (member_is_set(job, "error") && text_equal(remote->invocation->command->verb, "show"))
         terminal_line(stdout, "error: %s", member_text(job, "error"));

@@ -10,6 +10,7 @@ static bool queue(Remote *remote, const RemovingJob *request, bool is_dry_run, j
 {
     JsonWriter *body = client_begin_job(remote, request->type, request->table);
 
+    json_write_optional_int(body, "table_id", request->table_id);
     json_write_optional_text(body, "older_than", request->older_than);
     json_write_optional_int(body, "max_removals", request->max_removals);
     if (request->purge)
@@ -46,6 +47,8 @@ bool client_preview_job(Remote *remote, void *removing_job, TextList *lines, Err
         return error_context(error, "nothing was changed by the dry run");
     const json_t *result = json_object_get(job, "result");
 
+    if (member_is_set(job, "table_id"))
+        request->table_id = member_count(job, "table_id");
     if (member_is_set(job, "older_than"))
         request->older_than = member_text(job, "older_than");
     if (request->purge) {
@@ -71,6 +74,7 @@ bool client_job_start(Remote *remote, Error *error)
     bool is_dry_run = invocation_is_on(invocation, FLAG_DRY_RUN);
     RemovingJob request = {.type = invocation->command->verb,
                            .table = invocation_operand(invocation, 0),
+                           .table_id = NONE,
                            .older_than = invocation_text(invocation, FLAG_OLDER_THAN),
                            .max_removals = invocation_count(invocation, FLAG_MAX_REMOVALS, NONE),
                            .purge = invocation_is_on(invocation, FLAG_PURGE),

@@ -70,7 +70,8 @@ bool client_option_set(Remote *remote, Error *error)
     bool is_of_lake =
         invocation_text(invocation, FLAG_SCHEMA) == NULL && invocation_text(invocation, FLAG_TABLE) == NULL;
     bool expires = text_same_name(name, "expire_older_than") && value != NULL;
-    RemovingJob job = {.type = expires ? "expire" : "cleanup", .older_than = value, .max_removals = NONE};
+    RemovingJob job = {
+        .type = expires ? "expire" : "cleanup", .table_id = NONE, .older_than = value, .max_removals = NONE};
     JsonWriter *body = client_begin_commit(remote, "set_option", NULL);
     json_t *reply;
 
