@@ -63,3 +63,66 @@ def test_a_table_of_many_files_lists_only_those_that_stay(console, shared_lake, 
     assert len(console.rows("Files")) == 100
     console.press("Show more (21 left)")
     assert console.rows("Files")[-1][2:] == ["stays It has no bounds for x", "no bounds"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "part", "advice"),
+    [
+        ("day = 2022-03-15", "2022-03-15", "single quotes: '2022-03-15'"),
+        (""""pick up".zone = 'é😀' && id > 1""", "&&", "write AND"),
+        (""""pick up".zone = Oslo OR id > 1""", "Oslo", "single quotes: 'Oslo'"),
+    ],
+)
+def test_a_mistake_is_marked_in_the_field(console, trips, condition, part, advice):
+    page = console.open(trips.tarn, "plan", "trips")
+    page.get_by_label("Filter").fill(condition)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text(advice)
+    expect(page.locator("mark")).to_have_text(part)
+    expect(page.get_by_label("Filter")).to_be_focused()
+    assert page.get_by_label("Filter").evaluate("e => e.value.slice(e.selectionStart, e.selectionEnd)") == part
+
+
+def test_the_figures_are_those_of_the_table_at_the_snapshot(console, shared_lake, table):
+    duck = shared_lake.duck
+    duck(f"CREATE TABLE {table} AS SELECT range AS x FROM range(1000)")
+    first = shared_lake.head()
+    duck(f"INSERT INTO {table} FROM range(1000, 8000)")
+    shared_lake.job("compact", table)
+    duck(f"INSERT INTO {table} FROM range(10000, 10100)")
+    duck(f"DELETE FROM {table} WHERE x < 3000")
+    duck(f"INSERT INTO {table} VALUES (5), (20000)")
+
+    def figures(**query):
+        console.open(shared_lake.tarn, "plan", table, **query)
+        shown = console.figures()
+        return shown["Rows to search"], shown["Inlined rows among them"], [row[1] for row in console.rows("Files")]
+
+    assert duck(f"SELECT count(*) FROM {table}") == [(5102,)]
+    assert figures() == ("5,102 of 5,102", "2 of 2", ["5,000 and 3,000 deleted", "100"])
+    assert figures(filter="x < 9000")[:2] == ("5,001 of 5,102", "1 of 2")
+    assert figures(snapshot=first) == ("1,000 of 1,000", "0 of 0", ["at most 8,000"])
+
+
+def test_a_file_shows_what_rules_it_out_and_no_bounds_that_match(console, shared_lake, table):
+    shared_lake.duck(f"""
+        CREATE TABLE {table} (id INT, kind TEXT, note TEXT, fare DOUBLE);
+        ALTER TABLE {table} SET PARTITIONED BY (bucket(2, id), kind);
+        INSERT INTO {table} SELECT range, 'a', NULL, range FROM range(1000)""")
+
+    def skipped(condition):
+        console.open(shared_lake.tarn, "plan", table, filter=condition)
+        verdicts = [row[2:] for row in console.rows("Files") if row[2].startswith("skipped")]
+        return [
+            (verdict.removeprefix(f"skipped No row can have {condition}").strip(), bounds)
+            for verdict, bounds in verdicts
+        ]
+
+    [kept] = shared_lake.scan(table, "id = 500")["files"]
+    other = 1 - int(kept["partition_values"][0])
+    assert skipped("id = 500") == [(f"Its partition is bucket(2) of id = {other}, kind = a", "see the verdict")]
+    assert [(reason, bounds.count(" to ")) for reason, bounds in skipped("id = 5000")] == [("", 1)] * 2
+    assert all(reason.endswith("kind = a") for reason, _ in skipped("kind = 'b'"))
+    assert skipped("id IS NULL") == [("id has no NULL", "see the verdict")] * 2
+    assert skipped("note = 'x'") == [("note is NULL in every row", "see the verdict")] * 2
+    assert skipped("fare = 'NaN'") == [("fare has no NaN", "see the verdict")] * 2

@@ -14,11 +14,13 @@ function measure(type, values) {
 }
 
 export const hasBounds = (stats) => stats?.min !== undefined && stats?.max !== undefined;
+export const isAllNull = (stats) => stats?.value_count === 0 && stats.null_count > 0;
+export const mayHaveNan = ({ type }, stats) => type.startsWith("float") && stats.contains_nan !== false;
 
-function describe(stats) {
-  if (!hasBounds(stats)) return stats?.value_count === 0 && stats.null_count > 0 ? "only NULL" : "no bounds";
+function describe(column, stats) {
+  if (!hasBounds(stats)) return isAllNull(stats) ? "only NULL" : "no bounds";
   const range = stats.min === stats.max ? String(stats.min) : `${stats.min} to ${stats.max}`;
-  return range + (stats.null_count > 0 ? ", NULL" : "") + (stats.contains_nan ? ", NaN" : "");
+  return range + (stats.null_count > 0 ? ", NULL" : "") + (mayHaveNan(column, stats) ? ", maybe NaN" : "");
 }
 
 /** Returns a function that draws one file's range, with a mark at each of the filter's literals. */
@@ -49,7 +51,7 @@ export function rangeDrawer(column, files) {
         from <= to && svg("line", { class: isKept ? "kept" : "dropped", x1: `${from}%`, x2: `${to}%`, y1: 7, y2: 7 }),
         marks.map((mark) => svg("line", { class: "mark", x1: `${mark}%`, x2: `${mark}%`, y1: 0, y2: 14 })),
       ),
-      h("small", { title: describe(stats) }, describe(stats)),
+      h("small", { title: describe(column, stats) }, describe(column, stats)),
     );
   };
 }

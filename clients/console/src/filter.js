@@ -43,15 +43,16 @@ export function boundedColumns(table) {
     .map((path) => ({
       name: path.map(({ name }) => spell(name)).join("."),
       steps: path.map(({ name }) => name.toLowerCase()),
+      id: path.at(-1).id,
       type: path.at(-1).type,
     }));
 }
 
-/** Those of `columns` that the filter names, each with the `literals` that follow it. */
+/** Those of `columns` that the filter names, each with the `literals` that follow it, and whether it `testsNull`. */
 export function mentions(filter, columns) {
   const list = tokens(filter);
   const found = new Map();
-  let current = [];
+  let current = null;
   list.forEach(({ text }, i) => {
     const isStep = (step, j) =>
       list[i + 2 * j] &&
@@ -60,12 +61,14 @@ export function mentions(filter, columns) {
       (j === 0 || list[i + 2 * j - 1].text === ".");
     const column = list[i - 1]?.text !== "." && columns.find(({ steps }) => steps.every(isStep));
     if (column) {
-      if (!found.has(column)) found.set(column, []);
+      if (!found.has(column)) found.set(column, { ...column, literals: [], testsNull: false });
       current = found.get(column);
-    } else if (/^('|-?\.?\d)/.test(text)) current.push(unquote(text));
-    else if (/^or$/i.test(text)) current = [];
+    } else if (/^('|-?\.?\d)/.test(text)) current?.literals.push(unquote(text));
+    else if (current && /^(is|not)?null$/i.test(text) && /^[\p{L}\p{N}_"]/u.test(list[i - 1].text))
+      current.testsNull = true;
+    else if (/^or$/i.test(text)) current = null;
   });
-  return [...found].map(([column, literals]) => ({ ...column, literals }));
+  return [...found.values()];
 }
 
 /** The part of the filter that an error is about: Tarn gives its position in code points, and quotes it. */
