@@ -6,7 +6,7 @@
 
 AsyncHandler start_health, start_openapi, start_metrics, start_console;
 BlockingHandler get_readiness, get_lakes;
-BlockingHandler get_lake, get_tags, get_snapshots, get_snapshot, get_counts;
+BlockingHandler get_lake, get_tags, get_snapshots, get_snapshot, get_counts, get_growth;
 BlockingHandler get_schemas, get_tables, get_table, get_views, get_view, get_macros;
 AsyncHandler start_plan, start_parse_filter, start_commit, start_commit_lookup;
 BlockingHandler get_commit_runs;

@@ -10,7 +10,7 @@
 #define TARN_CATALOG_BROWSE_H
 
 #include "tarn/catalog.h"
-#include "tarn/lake/changes.h"
+#include "tarn/lake/actions.h"
 #include "tarn/lake/counts.h"
 #include "tarn/lake/objects.h"
 #include "tarn/lake/page.h"
@@ -40,8 +40,12 @@ bool catalog_list_tags(const CatalogSession *session, const PageRequest *page, T
 
 typedef struct {
     Snapshot snapshot;
-    Changes changes; /* those that the caller may see */
-    CommitNote note; /* empty if any part of the commit is hidden from the caller */
+    Changes changes;    /* those that the caller may see */
+    CommitNote note;    /* empty if any part of the commit is hidden from the caller */
+    const char *caller; /* who made it; NULL if that is not known, and where the note is hidden */
+    /* Only if the request is `with_actions`. */
+    Actions actions;  /* those that the caller may see; in the list of a table, that table's */
+    bool follows_gap; /* the snapshot before it has expired, so its counts include what was done in those */
 } SnapshotDescription;
 
 bool catalog_describe_snapshot(const CatalogSession *session, int64_t id, SnapshotDescription *description,
@@ -51,6 +55,7 @@ typedef struct {
     const ObjectName *table; /* NULL, or the table whose snapshots are wanted, by its name at `at` */
     SnapshotChoice at;       /* the newest one to list */
     PageRequest page;
+    bool with_actions; /* it then also lists every snapshot that follows a gap */
 } SnapshotListRequest;
 
 typedef struct {
@@ -131,5 +136,22 @@ typedef struct {
 
 /* May read Parquet files, up to a budget for the whole call. Past that, counts are marked as not exact. */
 bool catalog_count(const CatalogSession *session, const CountsRequest *request, CountsResult *result, Error *error);
+
+typedef struct {
+    Snapshot snapshot;
+    int64_t rows, size_bytes; /* a flushed or merged file's bytes are shared among the snapshots of its rows */
+    bool has_exact_rows, has_exact_size;
+    bool follows_gap;
+} GrowthPoint;
+
+typedef struct {
+    VECTOR(GrowthPoint) points; /* oldest first; of a long history a selection, which has the peaks and troughs */
+    int64_t snapshot_count;     /* from which they were selected */
+    bool is_complete;           /* false if older snapshots were left out */
+} Growth;
+
+/* A table's rows and size at the snapshots that changed it or follow a gap, up to `at`. It reads files likewise. */
+bool catalog_trace_growth(const CatalogSession *session, const ObjectName *name, const SnapshotChoice *at,
+                          Growth *growth, Error *error);
 
 #endif

@@ -20,6 +20,7 @@ typedef struct {
     bool is_delete_file;
     bool is_readable; /* it is Parquet, and not encrypted */
     int64_t begin, partial_max, row_count;
+    int64_t size_bytes; /* 0 for a delete file */
 } MultiSnapshotFile;
 
 typedef VECTOR(MultiSnapshotFile) MultiSnapshotFiles;
@@ -27,5 +28,8 @@ typedef VECTOR(MultiSnapshotFile) MultiSnapshotFiles;
 /* Adds to one delta for each span. Every row of the `files` that it lists is counted where the file begins. */
 bool db_count_deltas(DbConnection *db, Arena *arena, int64_t table_id, const SnapshotSpans *spans, CountsDelta *deltas,
                      MultiSnapshotFiles *files, Error *error);
+/* The highest id of a data file that a flush or a merge has dated back to one of the spans. It is left if there is
+ * none. */
+void db_read_last_backdated_file(DbConnection *db, int64_t table_id, const SnapshotSpans *spans, int64_t *file_id);
 
 #endif

@@ -38,6 +38,6 @@ bool outside_tasks_lease(const LakeContext *lake, DbConnection *db, Arena *arena
 const char *outside_task_key(Arena *arena, const char *task_id);
 /* Verifies the outputs that the engine has written, and commits them. */
 bool outside_task_commit(const LakeContext *lake, DbConnection *db, Arena *arena, const TaskRecord *record,
-                         const char *author, const CommitResult **result, Error *error);
+                         const char *author, const char *caller, const CommitResult **result, Error *error);
 
 #endif

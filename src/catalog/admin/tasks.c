@@ -146,15 +146,15 @@ bool catalog_release_task(const CatalogSession *session, const char *id, TaskLea
 }
 
 /*
- * A repeated commit finds the lease gone, and the first result under the task's key. That is recorded under no caller,
- * so the caller's rights are checked on the result. If there is none, `error` stays as it is.
+ * A repeated commit finds the lease gone, and the first result under the task's key. Another caller may have sent it,
+ * so this one's rights are checked on the result. If there is none, `error` stays as it is.
  */
 static bool replay(const CatalogSession *session, DbConnection *db, const char *id, const CommitResult **result,
                    Error *error)
 {
     Error failure;
     KeyLookup lookup = {.arena = session->arena,
-                        .asked = {.key = outside_task_key(session->arena, id), .caller = ""},
+                        .asked = {.key = outside_task_key(session->arena, id), .caller = session_caller_name(session)},
                         .error = &failure};
 
     if (!idempotency_find_result(db, &lookup, result)) {
@@ -175,7 +175,8 @@ bool catalog_commit_task(const CatalogSession *session, const char *id, const ch
     if (!text_check_length("author", author, error) || !admin_borrow_db_to_write(session, &db, error))
         return false;
     if (find_task(session, db, id, &record, lease, error))
-        committed = outside_task_commit(&session->lake->context, db, session->arena, &record, author, result, error);
+        committed = outside_task_commit(&session->lake->context, db, session->arena, &record, author,
+                                        session->caller.name, result, error);
     else if (error->code == ERROR_NOT_FOUND)
         committed = replay(session, db, id, result, error);
     db_release(db);

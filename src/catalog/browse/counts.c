@@ -3,6 +3,8 @@
  * and repeated deletes put the rows of several snapshots into one file, for which the catalog has only a total. Such a
  * file is read, because its own column of snapshots says where each row belongs.
  */
+#include "counts.h"
+
 #include "read.h"
 #include "tarn/base/clock.h"
 #include "tarn/commit/stored_parquet.h"
@@ -21,6 +23,7 @@ typedef struct {
     const CatalogSession *session;
     ReadTransaction transaction;
     SnapshotSpans spans;
+    bool spreads_sizes;
     int64_t began; /* on the monotonic clock */
     int64_t files_read, rows_read;
 } Counting;
@@ -53,6 +56,7 @@ static bool read_histogram(Counting *counting, Arena *arena, const char *folder,
     if (!file->is_readable || counting->files_read == FILES_LIMIT ||
         file->row_count > ROWS_LIMIT - counting->rows_read || clock_monotonic_micros() - counting->began > MICROS_LIMIT)
         return false;
+    histogram->rows_by_span = ARENA_ARRAY(arena, int64_t, histogram->ends->count + 1);
     counting->files_read++;
     counting->rows_read += file->row_count;
     const char *path = path_resolve(arena, folder, file->path, file->path_is_relative);
@@ -72,12 +76,15 @@ static void correct_for_file(Counting *counting, const char *folder, const Multi
 {
     const IdList *ends = &counting->spans.ends;
     Arena *arena = arena_new();
-    RowHistogram histogram = {.file = file, .ends = ends, .rows_by_span = ARENA_ARRAY(arena, int64_t, ends->count + 1)};
+    RowHistogram histogram = {.file = file, .ends = ends};
 
-    if (read_histogram(counting, arena, folder, &histogram))
+    if (read_histogram(counting, arena, folder, &histogram)) {
         totals_spread_rows(ends, file, histogram.rows_by_span, counts);
-    else
+        if (counting->spreads_sizes)
+            totals_spread_size(ends, file, histogram.rows_by_span, counts);
+    } else {
         totals_mark_inexact(ends, file, counts);
+    }
     arena_free(arena);
 }
 
@@ -99,6 +106,18 @@ static bool count_table(Counting *counting, Arena *scratch, int64_t table_id, Ta
         correct_for_file(counting, table->versions.items[0].path, file, counts);
     totals_sum_deltas(ends, table, counts);
     return true;
+}
+
+bool counts_trace_table(const CatalogSession *session, const ReadTransaction *transaction, const SnapshotSpans *spans,
+                        int64_t table_id, TableCounts *counts, Error *error)
+{
+    Counting counting = {.session = session,
+                         .transaction = *transaction,
+                         .spans = *spans,
+                         .spreads_sizes = true,
+                         .began = clock_monotonic_micros()};
+
+    return count_table(&counting, transaction->arena, table_id, counts, error);
 }
 
 static void add_span(Counting *counting, const Snapshot *end)

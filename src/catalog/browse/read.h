@@ -26,4 +26,15 @@ static inline PageCursor browse_next_page(const ReadTransaction *transaction, in
     return (PageCursor){start, transaction->snapshot.id, transaction->snapshot.time};
 }
 
+/* Whether a snapshot with these changes belongs to the table's history. */
+static inline bool browse_changes_table(const TableHistory *table, int64_t snapshot, const Changes *changes)
+{
+    /* The log has no id for a table that is created or renamed. */
+    VECTOR_EACH (version, &table->versions) {
+        if (version->life.begin == snapshot)
+            return true;
+    }
+    return (changes_effects_on_table(changes, table->id).certain & ~(EffectSet)EFFECT_NAMES) != 0;
+}
+
 #endif

@@ -4,8 +4,10 @@
  */
 #include <string.h>
 
+#include "actions.h"
 #include "hiding.h"
 #include "read.h"
+#include "tarn/db/actions.h"
 #include "tarn/db/list.h"
 
 /* A page looks at this many snapshots at most, so that the history of a quiet table cannot hold a worker for long. */
@@ -19,6 +21,7 @@ typedef struct {
     const VisibleHistory *visible; /* NULL for a caller who sees everything */
     const TableHistory *table;     /* NULL for the whole lake */
     bool keeps_hidden;             /* also a snapshot in which the caller sees no change */
+    bool with_actions;
     int64_t limit;
     IdRange unread;
     int64_t batch_size;
@@ -50,12 +53,7 @@ static bool is_wanted(const HistorySearch *search, int64_t snapshot, const Chang
 {
     if (search->table == NULL)
         return search->visible == NULL || search->keeps_hidden || changes->count > 0;
-    /* The log has no id for a table that is created or renamed. */
-    VECTOR_EACH (version, &search->table->versions) {
-        if (version->life.begin == snapshot)
-            return true;
-    }
-    return (changes_effects_on_table(changes, search->table->id).certain & ~(EffectSet)EFFECT_NAMES) != 0;
+    return browse_changes_table(search->table, snapshot, changes);
 }
 
 static Changes copy_changes(Arena *arena, const Changes *changes)
@@ -79,24 +77,27 @@ static void end_page_before(HistorySearch *search, const SnapshotRecord *record)
 }
 
 /* Adds the snapshot to the page, passes over it, or ends the page before it. */
-static void examine(HistorySearch *search, Arena *scratch, const SnapshotRecord *record, bool has_hidden_unlogged)
+static void examine(HistorySearch *search, Arena *scratch, const SnapshotRecord *record, bool has_hidden_unlogged,
+                    bool follows_gap)
 {
     Arena *arena = search->transaction->arena;
     int64_t id = record->snapshot.id;
     int64_t changes_size = record->changes == NULL ? 0 : (int64_t)strlen(record->changes);
     Changes changes = changes_size == 0 ? (Changes){0} : changes_parse(scratch, record->changes);
     bool shows_note = search->visible == NULL || (hide_changes(search->visible, id, &changes) && !has_hidden_unlogged);
+    bool is_own = is_wanted(search, id, &changes);
 
-    if (is_wanted(search, id, &changes)) {
+    if (is_own || follows_gap) {
         int64_t count = (int64_t)search->page->snapshots.count;
 
+        shows_note = shows_note && is_own; /* otherwise it is about something else */
         search->page_size += changes_size + (shows_note ? record->note_size : 0);
         if (count == search->limit || (count > 0 && search->page_size > PAGE_TEXT_LIMIT)) {
             end_page_before(search, record);
             return;
         }
-        *VECTOR_ADD(arena, &search->page->snapshots) =
-            (SnapshotDescription){.snapshot = record->snapshot, .changes = copy_changes(arena, &changes)};
+        *VECTOR_ADD(arena, &search->page->snapshots) = (SnapshotDescription){
+            .snapshot = record->snapshot, .changes = copy_changes(arena, &changes), .follows_gap = follows_gap};
         *VECTOR_ADD(arena, &search->note_ids) = shows_note ? id : NONE;
     }
     search->searched_count++;
@@ -109,14 +110,19 @@ static bool search_batch(HistorySearch *search, Arena *scratch, Error *error)
     DbConnection *db = search->transaction->db;
     SnapshotRecords records;
     IdList hidden_unlogged = {0}; /* the snapshots that also changed a tag, or an option of a hidden object */
+    IdList after_gaps = {0};
     size_t examined = 0;
 
     if (!db_list_snapshots(db, scratch, search->unread, search->batch_size, &records, error))
         return false;
-    if (search->visible != NULL && records.count > 0) {
+    if (records.count > 0) {
         IdRange batch = {records.items[records.count - 1].snapshot.id, records.items[0].snapshot.id};
 
-        if (!db_find_unlogged_changes(db, scratch, batch, &search->visible->objects.ids, &hidden_unlogged, error))
+        if (search->with_actions)
+            db_read_snapshots_after_gaps(db, scratch, batch, &after_gaps);
+        if (search->visible == NULL
+                ? !db_flush(db, error)
+                : !db_find_unlogged_changes(db, scratch, batch, &search->visible->objects.ids, &hidden_unlogged, error))
             return false;
     }
     for (; examined < records.count && !search->has_ended; examined++) {
@@ -129,7 +135,8 @@ static bool search_batch(HistorySearch *search, Arena *scratch, Error *error)
         else if (record->lacks_changes)
             break;
         else
-            examine(search, scratch, record, ids_contain(&hidden_unlogged, record->snapshot.id));
+            examine(search, scratch, record, ids_contain(&hidden_unlogged, record->snapshot.id),
+                    ids_contain(&after_gaps, record->snapshot.id));
     }
     if (examined == records.count && (int64_t)records.count < search->batch_size)
         search->has_ended = true;
@@ -138,15 +145,28 @@ static bool search_batch(HistorySearch *search, Arena *scratch, Error *error)
 }
 
 /* Notes can be long, so they are read last, and only those that the page shows. */
-static bool load_notes(const HistorySearch *search, Error *error)
+static bool complete_page(const HistorySearch *search, Error *error)
 {
+    DbConnection *db = search->transaction->db;
+    Arena *arena = search->transaction->arena;
+    const char **callers = ARENA_ARRAY(arena, const char *, search->note_ids.count);
+    ActionScope scope = {.visible = search->visible, .table_id = search->table == NULL ? NONE : search->table->id};
     CommitNote *notes;
 
-    if (!db_load_snapshot_notes(search->transaction->db, search->transaction->arena, &search->note_ids, &notes, error))
+    if (search->note_ids.count == 0)
+        return true;
+    db_read_has_actions(db, &scope.has_records);
+    if (!db_load_snapshot_notes(db, arena, &search->note_ids, &notes, error))
         return false;
-    for (size_t i = 0; i < search->page->snapshots.count; i++)
+    if (scope.has_records)
+        db_read_callers(db, arena, &search->note_ids, callers);
+    if (!db_flush(db, error))
+        return false;
+    for (size_t i = 0; i < search->page->snapshots.count; i++) {
         search->page->snapshots.items[i].note = notes[i];
-    return true;
+        search->page->snapshots.items[i].caller = callers[i];
+    }
+    return !search->with_actions || actions_describe(db, arena, &scope, search->page, error);
 }
 
 static bool search_history(const Rights *rights, HistorySearch *search, Error *error)
@@ -162,14 +182,17 @@ static bool search_history(const Rights *rights, HistorySearch *search, Error *e
         arena_reset(scratch);
     }
     arena_free(scratch);
-    return succeeded && load_notes(search, error);
+    return succeeded && complete_page(search, error);
 }
 
 static bool list_snapshots(ReadTransaction *transaction, const Rights *rights, const SnapshotListRequest *request,
                            SnapshotList *list, Error *error)
 {
     const PageCursor *cursor = &request->page.cursor;
-    HistorySearch search = {.transaction = transaction, .limit = page_limit(&request->page), .page = list};
+    HistorySearch search = {.transaction = transaction,
+                            .with_actions = request->with_actions,
+                            .limit = page_limit(&request->page),
+                            .page = list};
     Table table;
 
     if (!browse_begin_page(transaction, &request->at, cursor, error))

@@ -29,6 +29,28 @@ void totals_spread_rows(const IdList *ends, const MultiSnapshotFile *file, const
     }
 }
 
+void totals_spread_size(const IdList *ends, const MultiSnapshotFile *file, const int64_t *rows_by_span,
+                        TableCounts *counts)
+{
+    size_t first = span_of(ends, file->begin);
+    int64_t later_rows = 0;
+    int64_t moved = 0;
+
+    /* Each share is the difference of two rounded sums, so that small ones do not vanish. */
+    for (size_t span = first + 1; span <= ends->count; span++) {
+        if (rows_by_span[span] == 0)
+            continue;
+        later_rows += rows_by_span[span];
+        int64_t share = (int64_t)((__int128_t)file->size_bytes * later_rows / file->row_count) - moved;
+
+        moved += share;
+        if (span < ends->count)
+            counts[span].delta.size_bytes = counts_add(counts[span].delta.size_bytes, share);
+    }
+    if (first < ends->count)
+        counts[first].delta.size_bytes = counts_add(counts[first].delta.size_bytes, -moved);
+}
+
 void totals_mark_inexact(const IdList *ends, const MultiSnapshotFile *file, TableCounts *counts)
 {
     size_t last = totals_span_of_row(ends, file, FOREVER);

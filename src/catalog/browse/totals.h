@@ -15,6 +15,9 @@ size_t totals_span_of_row(const IdList *ends, const MultiSnapshotFile *file, int
  */
 void totals_spread_rows(const IdList *ends, const MultiSnapshotFile *file, const int64_t *rows_by_span,
                         TableCounts *counts);
+/* Likewise for its bytes, in proportion to the rows. */
+void totals_spread_size(const IdList *ends, const MultiSnapshotFile *file, const int64_t *rows_by_span,
+                        TableCounts *counts);
 /* For a file that could not be read: the spans to which its rows may belong are not exact. */
 void totals_mark_inexact(const IdList *ends, const MultiSnapshotFile *file, TableCounts *counts);
 /* Fills in the totals. Where the table does not exist they are zero. */

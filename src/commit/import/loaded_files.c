@@ -157,6 +157,7 @@ static bool apply_note_loaded_files(CommitContext *context, const NoteLoadedFile
     if (loads.count > 0)
         return context_conflict(context, loads.items[0].snapshot, error, "%.1000s was loaded",
                                 note->files.items[loads.items[0].position].name);
+    context->result->table_id = table->table.id;
     db_add_loaded_files(context->db, table->table.id, &note->files, context->next.id);
     return true;
 }

@@ -2,8 +2,10 @@
 #include <ctype.h>
 #include <limits.h>
 
+#include "actions.h"
 #include "group.h"
 #include "tarn/base/text.h"
+#include "tarn/db/actions.h"
 #include "tarn/db/row_history.h"
 #include "tarn/db/visibility.h"
 #include "tarn/lake/commit/targets.h"
@@ -180,15 +182,16 @@ static bool finish_table(CommitContext *context, ChangedTable *changed, Error *e
     return true;
 }
 
-/* The record serves only to hide the note from callers who may not read these objects. */
-static void record_unlogged_changes(CommitContext *context)
+/* The unlogged changes serve only to hide the caller and the note from those who may not read these objects. */
+static void record_caller(CommitContext *context, const CommitNote *note)
 {
-    const Commit *commit = context->commit;
+    const char *caller = context->commit->caller;
+    bool has_caller = caller != NULL && caller[0] != '\0';
+    bool has_note = note->author != NULL || note->message != NULL || note->extra_info != NULL;
 
-    if (commit->request->note.author == NULL && commit->request->note.message == NULL &&
-        commit->request->note.extra_info == NULL)
-        return;
-    if (context->unlogged.count > 0)
+    if (has_caller)
+        db_add_caller(context->db, context->next.id, caller);
+    if ((has_caller || has_note) && context->unlogged.count > 0)
         db_add_unlogged_changes(context->db, context->next.id, &context->unlogged);
 }
 
@@ -255,8 +258,9 @@ bool context_finish(CommitContext *context, int64_t time, Error *error)
     else
         db_add_snapshot(context->db, &context->next, changes_format(context->arena, &context->changes), &note);
     if (context->changes.count > 0) {
-        record_unlogged_changes(context);
+        record_caller(context, &note);
         record_dependence(context);
+        actions_record(context);
     }
     record_result(context);
     return true;

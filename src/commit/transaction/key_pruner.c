@@ -5,6 +5,7 @@
 #include "tarn/base/log.h"
 #include "tarn/base/memory.h"
 #include "tarn/commit/idempotency.h"
+#include "tarn/db/actions.h"
 #include "tarn/db/outlines.h"
 #include "tarn/db/row_history.h"
 
@@ -23,6 +24,7 @@ static bool prune(KeyPruner *pruner, Error *error)
     if (!db_acquire(pruner->database, &db, error))
         return false;
     db_prune_row_history(db);
+    db_prune_actions(db);
     db_prune_outlines(db);
     for (int64_t cursor = 0; works && cursor != NONE && !pruner->background.stopping;)
         works = db_prune_keys(db, &cursor, error);

@@ -42,10 +42,10 @@
 #define WAS_MADE_LATER "delete_file_id >= " AT_END_OF_SPAN("$3")
 /* A flush leaves partial_max out of the delete files that it backdates, but their ids show that they are newer. */
 #define MULTI_SNAPSHOT_FILES                                                                                           \
-    "SELECT path, path_is_relative, false, encryption_key IS NULL, begin_snapshot, partial_max, record_count"          \
-    " FROM ducklake_data_file f WHERE table_id = $2 AND " ENDS_LATER                                                   \
+    "SELECT path, path_is_relative, false, encryption_key IS NULL, begin_snapshot, partial_max, record_count,"         \
+    " file_size_bytes FROM ducklake_data_file f WHERE table_id = $2 AND " ENDS_LATER                                   \
     " UNION ALL SELECT path, path_is_relative, true, encryption_key IS NULL AND lower(format) = 'parquet',"            \
-    " begin_snapshot, partial_max, delete_count FROM ducklake_delete_file f"                                           \
+    " begin_snapshot, partial_max, delete_count, 0 FROM ducklake_delete_file f"                                        \
     " WHERE table_id = $2 AND coalesce(" ENDS_LATER ", " WAS_MADE_LATER ") ORDER BY 5 DESC"
 
 typedef struct {
@@ -83,6 +83,7 @@ static bool take_multi_snapshot_file(void *context, const Row *row, Error *error
         .begin = row_int(row, 4),
         .partial_max = row_int(row, 5),
         .row_count = MAX_OF(row_int(row, 6), 0),
+        .size_bytes = MAX_OF(row_int(row, 7), 0),
     };
     return true;
 }
@@ -112,4 +113,13 @@ bool db_count_deltas(DbConnection *db, Arena *arena, int64_t table_id, const Sna
     if (has_inlined_deletes)
         db_queue_once(db, arena_printf(arena, INLINED_DELETE_ROWS, table_id), PARAMS(ids), take_delta, &sums);
     return db_flush(db, error);
+}
+
+void db_read_last_backdated_file(DbConnection *db, int64_t table_id, const SnapshotSpans *spans, int64_t *file_id)
+{
+    db_queue(db,
+             "SELECT data_file_id FROM ducklake_data_file f WHERE table_id = $2"
+             " AND data_file_id >= " AT_END_OF_SPAN("$3") " ORDER BY 1 DESC LIMIT 1",
+             PARAMS(param_ids(db, &spans->ends), param_int(db, table_id), param_ids(db, &spans->next_file_ids)),
+             take_int, file_id);
 }

@@ -45,8 +45,8 @@ bool task_load(DbConnection *db, Arena *arena, const TaskRecord *record, Task *t
     return true;
 }
 
-bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *key, const CommitResult **result,
-                 Error *error)
+bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *caller, const char *key,
+                 const CommitResult **result, Error *error)
 {
     const TableVersion *version = task->table.version;
     bool is_flush = task->rewrite.kind <= REWRITE_FLUSH_DELETES;
@@ -59,7 +59,8 @@ bool task_commit(const LakeContext *lake, Task *task, const char *author, const 
                              .note = {.author = author, .message = is_flush ? "flush" : "compaction"},
                              .operations = {.items = &operation, .count = 1},
                              .key = {.text = key, .arrived_at = clock_monotonic_micros()}};
-    CommitSubmission commit = {.arena = task->arena, .request = &request, .caller = "", .error = error};
+    CommitSubmission commit = {
+        .arena = task->arena, .request = &request, .caller = caller == NULL ? "" : caller, .error = error};
 
     if (!task_verify(lake, task, error))
         return false;

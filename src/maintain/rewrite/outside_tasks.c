@@ -129,10 +129,10 @@ const char *outside_task_key(Arena *arena, const char *task_id)
 }
 
 bool outside_task_commit(const LakeContext *lake, DbConnection *db, Arena *arena, const TaskRecord *record,
-                         const char *author, const CommitResult **result, Error *error)
+                         const char *author, const char *caller, const CommitResult **result, Error *error)
 {
     Task task;
 
     return task_load(db, arena, record, &task, error) &&
-           task_commit(lake, &task, author, outside_task_key(arena, record->rewrite.task_id), result, error);
+           task_commit(lake, &task, author, caller, outside_task_key(arena, record->rewrite.task_id), result, error);
 }

@@ -104,7 +104,8 @@ static bool run_task(TableRewrite *rewriting, Task *task, Error *error)
     rewriting->search.hit_other_lease |= !leased;
     if (!leased)
         return true;
-    if (write_outputs(run, task, &failure) && task_commit(run->lake, task, AUTHOR, NULL, &result, &failure)) {
+    if (write_outputs(run, task, &failure) &&
+        task_commit(run->lake, task, AUTHOR, run->job.requested_by, NULL, &result, &failure)) {
         count_task(run, task);
         rewriting->attempted++;
         const char *inlined = task->rewrite.inlined_table;

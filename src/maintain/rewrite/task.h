@@ -68,8 +68,8 @@ bool task_lease(DbConnection *db, Task *task, int64_t job_id, int64_t expires_at
 bool task_load(DbConnection *db, Arena *arena, const TaskRecord *record, Task *task, Error *error);
 /* Reads the outputs back, fails unless they hold what was planned, and adds their sizes and statistics to `rewrite`. */
 bool task_verify(const LakeContext *lake, Task *task, Error *error);
-/* Verifies the outputs and commits them. `key` is an idempotency key, or NULL. */
-bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *key, const CommitResult **result,
-                 Error *error);
+/* Verifies the outputs and commits them. `caller` and `key`, an idempotency key, may be NULL. */
+bool task_commit(const LakeContext *lake, Task *task, const char *author, const char *caller, const char *key,
+                 const CommitResult **result, Error *error);
 
 #endif

@@ -36,7 +36,7 @@ def test_listings_have_all_their_pages(lake):
     assert [row[3:6] for row in history] == [["1", "0", str(rows)] for rows in range(205, 0, -1)] + [["0", "0", "0"]]
     assert [each["id"] for each in cli.json("history")] == list(range(206, -1, -1))
     assert [each["counts"]["rows_added"] for each in cli.json("history", "t204", "-n", "2")] == [1, 1]
-    assert "inlined_insert main.t204" in cli("history", "-n", "1")
+    assert "insert main.t204" in cli("history", "-n", "1")
 
 
 def test_every_way_to_travel_in_time(shared_lake, cli, table):

@@ -1,72 +1,77 @@
 /* tarn history. For one table, it shows the rows that each snapshot added and removed. */
-#include <stdlib.h>
-
 #include "cli/client/client.h"
 #include "cli/client/lookup.h"
 #include "cli/client/output.h"
+#include "cli/terminal/text.h"
 #include "tarn/base/text.h"
 
-#define SHOWN_CHANGES 2
-
-typedef struct {
-    int64_t id;
-    const char *name;
-} NamedTable;
+#define SHOWN_ACTIONS 3
 
 typedef struct {
     OutputList list;
-    json_t *table;            /* its definition with its past names, or NULL */
-    int64_t table_id;         /* NONE if there are no counts to show */
-    VECTOR(NamedTable) names; /* for the lake's history, by id */
+    bool is_of_table;
+    int64_t table_id; /* NONE if there are no counts to show */
 } HistoryListing;
 
-/* A change has the name of what was created, and the id of anything else. */
-static bool is_of_table(const HistoryListing *history, const json_t *change, int64_t snapshot)
+static const char *show_action(const HistoryListing *history, Arena *arena, const json_t *action)
 {
-    if (member_is_set(change, "id"))
-        return member_count(change, "id") == history->table_id;
-    MEMBER_EACH (name, json_object_get(history->table, "history"), "names") {
-        if (member_count(name, "begin_snapshot") == snapshot)
-            return text_equal(member_text(change, "kind"), "created_table");
-    }
-    return false;
+    const char *kind = member_text(action, "kind");
+    const char *object = member_text(action, "object");
+    Buffer text = {0};
+
+    buffer_add_text(&text, text_equal(kind, "change_columns") ? "change columns" : kind);
+    if (!history->is_of_table && !text_equal(object, "table"))
+        buffer_printf(&text, " %s", object);
+    if (!history->is_of_table && member_is_set(action, "name"))
+        buffer_printf(&text, " %s", member_text(action, "name"));
+    else if (!history->is_of_table)
+        buffer_printf(&text, " #%" PRId64, member_count(action, "id"));
+    if (member_is_set(action, "snapshot"))
+        buffer_printf(&text, " %s %" PRId64, text_equal(kind, "restore") ? "to" : "snapshot",
+                      member_count(action, "snapshot"));
+    return buffer_finish(&text, arena);
 }
 
-static const char *show_change(const HistoryListing *history, Arena *arena, const json_t *change)
+static const char *show_actions(const HistoryListing *history, Arena *arena, const json_t *snapshot)
 {
-    const char *kind = member_text(change, "kind");
-    size_t count;
-
-    if (history->table != NULL)
-        return kind;
-    if (!member_is_set(change, "id"))
-        return arena_printf(arena, "%s %s%s%s", kind, member_text(change, "schema"),
-                            member_is_set(change, "schema") && member_is_set(change, "name") ? "." : "",
-                            member_text(change, "name"));
-    const NamedTable *table = RUN_OF(&history->names, id, member_count(change, "id"), &count);
-
-    return table != NULL ? arena_printf(arena, "%s %s", kind, table->name)
-                         : arena_printf(arena, "%s #%" PRId64, kind, member_count(change, "id"));
-}
-
-static const char *show_changes(const HistoryListing *history, Arena *arena, const json_t *snapshot)
-{
-    const char *last = NULL;
     Buffer text = {0};
     int count = 0;
 
-    MEMBER_EACH (change, snapshot, "changes") {
-        if (history->table != NULL && !is_of_table(history, change, member_count(snapshot, "id")))
-            continue;
-        const char *shown = show_change(history, arena, change);
-
-        if (!text_equal(shown, last) && ++count <= SHOWN_CHANGES)
-            buffer_printf(&text, "%s%s", count == 1 ? "" : ", ", shown);
-        last = shown;
+    MEMBER_EACH (action, snapshot, "actions") {
+        if (++count <= SHOWN_ACTIONS)
+            buffer_printf(&text, "%s%s", count == 1 ? "" : ", ", show_action(history, arena, action));
     }
-    if (count > SHOWN_CHANGES)
-        buffer_printf(&text, " and %d more", count - SHOWN_CHANGES);
+    if (count > SHOWN_ACTIONS)
+        buffer_printf(&text, " and %d more", count - SHOWN_ACTIONS);
+    if (member_is_true(snapshot, "follows_gap"))
+        buffer_add_text(&text, count == 0 ? "(expired snapshots)" : " (and expired snapshots)");
     return buffer_finish(&text, arena);
+}
+
+/* The author is what the writer claimed, and the caller is who it was. */
+static const char *show_writer(Arena *arena, const json_t *snapshot)
+{
+    if (member_is_set(snapshot, "author") && member_is_set(snapshot, "caller"))
+        return arena_printf(arena, "%s (%s)", member_text(snapshot, "author"), member_text(snapshot, "caller"));
+    return member_text(snapshot, member_is_set(snapshot, "author") ? "author" : "caller");
+}
+
+/* These end files and add others that have many of the same rows, so only the net change means anything. */
+static int64_t count_moved_rows(const json_t *snapshot, const json_t *counts)
+{
+    static const char *const MOVING[] = {"flush", "compact", "restore", "revert", "publish"};
+
+    for (size_t i = 0; i < COUNT_OF(MOVING); i++) {
+        if (text_equal(member_text(member_first(snapshot, "actions"), "kind"), MOVING[i]))
+            return MIN_OF(member_count(counts, "rows_added"), member_count(counts, "rows_removed"));
+    }
+    return 0;
+}
+
+static const char *show_change(Arena *arena, const json_t *snapshot, const json_t *counts, const char *key)
+{
+    return arena_printf(arena, "%s%s", member_is_true(counts, "exact") ? "" : "~",
+                        terminal_count(arena, member_count(counts, key) - count_moved_rows(snapshot, counts)));
 }
 
 static void add_snapshot(HistoryListing *history, Arena *scratch, const json_t *snapshot, const json_t *counts)
@@ -87,12 +92,12 @@ static void add_snapshot(HistoryListing *history, Arena *scratch, const json_t *
     grid_add_bytes(grid, member_show(scratch, snapshot, "id"));
     grid_add(grid, member_time(scratch, snapshot, "time"));
     if (history->table_id != NONE) {
-        grid_add(grid, lookup_show_rows(scratch, counts, "rows_added"));
-        grid_add(grid, lookup_show_rows(scratch, counts, "rows_removed"));
+        grid_add(grid, show_change(scratch, snapshot, counts, "rows_added"));
+        grid_add(grid, show_change(scratch, snapshot, counts, "rows_removed"));
         grid_add(grid, lookup_show_rows(scratch, counts, "rows"));
     }
-    grid_add(grid, show_changes(history, scratch, snapshot));
-    grid_add(grid, member_text(snapshot, "author"));
+    grid_add(grid, show_actions(history, scratch, snapshot));
+    grid_add(grid, show_writer(scratch, snapshot));
     grid_add(grid, member_text(snapshot, "message"));
 }
 
@@ -120,37 +125,13 @@ static bool add_page(Remote *remote, json_t *page, Arena *scratch, void *context
     return true;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    int64_t left = ((const NamedTable *)a)->id;
-    int64_t right = ((const NamedTable *)b)->id;
-
-    return (left > right) - (left < right);
-}
-
-static bool find_names(Remote *remote, HistoryListing *history, Error *error)
-{
-    JsonList tables;
-
-    if (!remote_list(remote, remote_query_flags(remote, "tables", TIME_TRAVEL_FLAGS), "tables", &tables, error))
-        return false;
-    VECTOR_EACH (table, &tables)
-        *VECTOR_ADD(remote->arena, &history->names) =
-            (NamedTable){member_count(*table, "id"), member_text(*table, "table")};
-    if (history->names.count > 0)
-        qsort(history->names.items, history->names.count, sizeof(NamedTable), compare_ids);
-    return true;
-}
-
 /* A table that has been dropped has a history, but no definition. */
 static bool find_table(Remote *remote, const char *name, HistoryListing *history, Error *error)
 {
-    const char *path = remote_query(remote, remote_path(remote, "tables", name), "history", "true");
     json_t *table;
 
-    if (!remote_get(remote, remote_query_flags(remote, path, TIME_TRAVEL_FLAGS), &table, error))
+    if (!lookup_table(remote, name, TIME_TRAVEL_FLAGS, &table, error))
         return error->code == ERROR_TABLE_NOT_FOUND;
-    history->table = table;
     history->table_id = member_count(table, "id");
     return true;
 }
@@ -158,11 +139,11 @@ static bool find_table(Remote *remote, const char *name, HistoryListing *history
 bool client_history(Remote *remote, Error *error)
 {
     const char *name = invocation_operand(remote->invocation, 0);
-    const char *path = remote_query_flags(remote, remote_query(remote, "snapshots", "table", name), TIME_TRAVEL_FLAGS);
-    HistoryListing history = {.table_id = NONE};
+    const char *path =
+        remote_query_flags(remote, remote_query(remote, "snapshots?actions=true", "table", name), TIME_TRAVEL_FLAGS);
+    HistoryListing history = {.is_of_table = name != NULL, .table_id = NONE};
 
-    if (name != NULL ? !find_table(remote, name, &history, error)
-                     : !remote->prints_json && !find_names(remote, &history, error))
+    if (name != NULL && !find_table(remote, name, &history, error))
         return false;
     history.list = output_begin_list(remote, history.table_id == NONE
                                                  ? ">SNAPSHOT TIME CHANGES AUTHOR MESSAGE"

@@ -3,6 +3,7 @@
 
 #include "db/ducklake/sql.h"
 #include "db/pg/connection.h"
+#include "tarn/db/actions.h"
 #include "tarn/db/outlines.h"
 #include "tarn/db/row_history.h"
 
@@ -116,6 +117,7 @@ void db_remove_snapshots(DbConnection *db, IdRange ids)
     db_execute(db, "DELETE FROM ducklake_snapshot WHERE snapshot_id BETWEEN $1 AND $2", PARAMS(first, last));
     db_execute(db, "DELETE FROM ducklake_snapshot_changes WHERE snapshot_id BETWEEN $1 AND $2", PARAMS(first, last));
     db_forget_row_history(db, ids);
+    db_forget_actions(db, ids);
     db_prune_outlines(db);
 }
 
