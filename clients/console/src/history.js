@@ -1,86 +1,96 @@
 // The history of one table, or of the whole lake.
 import { h } from "./dom.js";
 import { plural, words } from "./format.js";
+import { markRepeats } from "./repeats.js";
 import { findTable, nameAt, tableHeading } from "./table.js";
-import { fetchTags, PAGE, tableEntry, timeline } from "./timeline.js";
+import { fetchTags, timeline } from "./timeline.js";
 import { deferred, empty } from "./widgets.js";
 
-const TABLES_OF_SNAPSHOT = 3;
-const MOST_DROPS = 5;
+const PAGE = 50;
+const OBJECTS_OF_SNAPSHOT = 3;
+
+// These end files and add others that have many of the same rows, so only the net change means anything.
+const MOVING = ["flush", "compact", "restore", "revert", "publish"];
+
+/** What a snapshot did to a table. `counts` are the table's, since the snapshot before. */
+function tableEntry(snapshot, table, counts) {
+  const actions = snapshot.actions.filter(({ id }) => id === table.id);
+  const moved = actions.some(({ kind }) => MOVING.includes(kind))
+    ? Math.min(counts.rows_added, counts.rows_removed)
+    : 0;
+  return {
+    snapshot,
+    table,
+    counts,
+    actions,
+    added: counts.rows_added - moved,
+    removed: counts.rows_removed - moved,
+    followsGap: snapshot.follows_gap && !actions.some(({ kind }) => kind === "create" || kind === "clone"),
+  };
+}
+
+/** For each of the tables, by id, an entry for each snapshot. Both lists are newest first. */
+async function tableEntries(lake, tables, snapshots) {
+  if (tables.size === 0) return new Map();
+  const query = { table_ids: [...tables.keys()].join(), snapshots: snapshots.map(({ id }) => id).join() };
+  const entriesOf = ({ id, counts }) => {
+    const entries = snapshots.map((snapshot, i) => tableEntry(snapshot, tables.get(id), counts.at(-1 - i)));
+    return [id, entries];
+  };
+  return new Map((await lake.get("counts", query)).tables.map(entriesOf));
+}
 
 async function ofTable(lake, route, table) {
   const from = route.query.from ?? table.snapshot.id;
   const name = nameAt(table, Number(from)) ?? table.table;
+  // The second page is for the loads that this one may repeat.
   const [{ items }, tags] = await Promise.all([
-    lake.list("snapshots", { table: name, snapshot: from }, PAGE + 1),
+    lake.list("snapshots", { table: name, snapshot: from, actions: true }, 2 * PAGE + 1),
     fetchTags(lake),
   ]);
-  if (items.length === 0) return empty("Every snapshot that changed this table has expired.");
-  const counts = (
-    await lake.counts(
-      table.id,
-      items.map(({ id }) => id),
-    )
-  ).reverse();
-  const entries = items.slice(0, PAGE).map((snapshot, i) => {
-    const entry = tableEntry(snapshot, table, counts.slice(i));
-    const { names } = table.history;
-    const naming = names.findIndex((version) => version.begin_snapshot === snapshot.id);
-    if (naming === 0) entry.labels.unshift("create");
-    if (naming > 0) entry.labels.unshift(names[naming - 1].end_snapshot === snapshot.id ? "rename" : "restore");
-    return entry;
-  });
+  if (items.length === 0) return empty("No snapshot of this table is left.");
+  const all = (await tableEntries(lake, new Map([[table.id, table]]), items)).get(table.id);
+  markRepeats(all.slice(0, 2 * PAGE));
+  // Of several gaps in a row that left the table alone, the newest is enough.
+  const isIdle = (entry) => entry?.actions.length === 0 && entry.added + entry.removed === 0;
+  const entries = all.slice(0, PAGE).filter((entry, i) => !isIdle(entry) || !isIdle(all[i - 1]));
   return timeline(lake, route, { entries, tags, older: items[PAGE]?.id });
 }
 
-/** By id, with today's names. Tables that have been dropped since are looked for just before a few drops, and at the oldest snapshot. */
-async function changedTables(lake, snapshots) {
-  const wanted = snapshots.flatMap(({ changes }) =>
-    changes.filter(({ id, kind }) => id !== undefined && !/view|schema|macro/.test(kind)).map(({ id }) => id),
-  );
-  const tables = new Map();
-  const beforeDrops = snapshots
-    .slice(1)
-    .filter((_, i) => snapshots[i].changes.some(({ kind }) => kind === "dropped_table"));
-  for (const snapshot of [null, ...[...beforeDrops.slice(0, MOST_DROPS), snapshots.at(-1)].map(({ id }) => id)]) {
-    if (wanted.every((id) => tables.has(id))) break;
-    for (const table of (await lake.list("tables", { snapshot })).items)
-      if (!tables.has(table.id)) tables.set(table.id, table);
-  }
-  return tables;
-}
-
-function describe({ kind, id, schema, name, text }) {
-  // The lake logs a new name as a creation.
-  const what = /^created_(table|view)$/.test(kind) ? words(kind).replace("created", "created or renamed") : words(kind);
-  return text ?? `${what} ${id ?? [schema, name].filter(Boolean).join(".")}`;
+/** What a snapshot did besides changing the tables that get a row. */
+function otherLabels({ actions, changes }, shown) {
+  const rest = actions.filter(({ id }) => !shown.includes(id));
+  const labels = [
+    ...rest.map(({ kind, object, id, name }) => `${words(kind)} ${object} ${name ?? id}`),
+    ...changes.filter(({ kind }) => kind === "unknown").map(({ text }) => text),
+  ];
+  const more = labels.length - OBJECTS_OF_SNAPSHOT;
+  return more > 0 ? [...labels.slice(0, OBJECTS_OF_SNAPSHOT), plural(more, "more change")] : labels;
 }
 
 async function ofLake(lake, route) {
-  const [{ items }, tags] = await Promise.all([
-    lake.list("snapshots", { snapshot: route.query.from }, PAGE + 1),
+  const [{ items }, today, tags] = await Promise.all([
+    lake.list("snapshots", { snapshot: route.query.from, actions: true }, PAGE + 1),
+    lake.list("tables"),
     fetchTags(lake),
   ]);
   if (items.length === 0) return empty("No snapshot has changed anything that you can see.");
-  const tables = await changedTables(lake, items);
   const page = items.slice(0, PAGE);
-  const shown = page.map(({ changes }) =>
-    [...new Set(changes.map(({ id }) => id))].filter((id) => tables.has(id)).slice(0, TABLES_OF_SNAPSHOT),
-  );
-  const ids = [...new Set(shown.flat())].join();
-  const reply = ids
-    ? await lake.get("counts", { table_ids: ids, snapshots: items.map(({ id }) => id).join() })
-    : { tables: [] };
-  const counts = new Map(reply.tables.map((table) => [table.id, table.counts.reverse()]));
+  // A table without a name has expired, and cannot be counted.
+  const shown = page.map(({ actions }) => {
+    const ofTables = actions.filter(({ object, name }) => object === "table" && name !== null);
+    return [...new Set(ofTables.map(({ id }) => id))].slice(0, OBJECTS_OF_SNAPSHOT);
+  });
+  const live = new Map(today.items.map((table) => [table.id, table]));
+  const tables = new Map(shown.flat().map((id) => [id, { ...live.get(id), id, present: live.get(id)?.table }]));
+  const byTable = await tableEntries(lake, tables, items);
+  for (const entries of byTable.values()) markRepeats(entries.slice(0, PAGE));
   const entries = page.flatMap((snapshot, i) => {
-    const own = shown[i].map((id) => tableEntry(snapshot, tables.get(id), counts.get(id).slice(i)));
-    const rest = snapshot.changes.filter(({ id }) => !shown[i].includes(id));
-    const more = rest.length - TABLES_OF_SNAPSHOT;
-    const labels = [
-      ...rest.slice(0, TABLES_OF_SNAPSHOT).map(describe),
-      ...(more > 0 ? [plural(more, "more change")] : []),
-    ];
-    return own.length > 0 && labels.length === 0 ? own : [{ snapshot, labels }, ...own];
+    const own = shown[i].map((id) => byTable.get(id)[i]);
+    for (const entry of own) entry.table = { ...entry.table, table: entry.actions[0].name };
+    const labels = otherLabels(snapshot, shown[i]);
+    if (own.length > 0 && labels.length === 0) return own;
+    return [{ snapshot, labels, actions: [], followsGap: snapshot.follows_gap && own.length === 0 }, ...own];
   });
   return timeline(lake, route, { entries, tags, older: items[PAGE]?.id });
 }
@@ -91,7 +101,7 @@ export async function historyView(lake, route) {
     table ? tableHeading(lake, route, table) : h("h1", {}, "History"),
     h(
       "div",
-      { class: "card" },
+      { class: "card history" },
       deferred(() => (table ? ofTable(lake, route, table) : ofLake(lake, route))),
     ),
   ];

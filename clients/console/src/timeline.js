@@ -1,68 +1,25 @@
-// Snapshots as rows, with what each added to a table and removed from it.
-import { restoreButton, tagButton } from "./actions.js";
+// Snapshots as rows: who did what, and what it added to a table and removed from it.
+import { cloneButton, restoreButton, revertButton, tagButton } from "./actions.js";
 import { unless } from "./api.js";
 import { h } from "./dom.js";
-import { count, rows, time, words } from "./format.js";
+import { count, rows, time } from "./format.js";
 import { href } from "./route.js";
 import { pastHref } from "./table.js";
 import { badge, bar, grid, note } from "./widgets.js";
 
-export const PAGE = 50;
-// More equal loads than this on a page are a routine, not a slip.
-const MOST_REPEATS = 3;
-const UPKEEP = {
-  inline_flush: "flush",
-  merge_adjacent: "merge",
-  rewrite_delete: "rewrite",
-  compacted_table: "compaction",
-};
-const KINDS = {
-  ...UPKEEP,
-  inserted_into_table: "insert",
-  inlined_insert: "insert",
-  deleted_from_table: "delete",
-  inlined_delete: "delete",
-  altered_table: "alter",
-  dropped_table: "drop",
-};
+const HEADINGS = ["#Snapshot", "When and who", "What", "#Rows", "Scale", "#Files", "#Rows after", "Actions"];
+const NOUNS = { change_columns: "change of columns", compact: "compaction" };
+const REVERTIBLE = ["insert", "load", "delete", "update", "truncate", "overwrite", "revert", "publish", "restore"];
 
 export const fetchTags = async (lake) => (await unless(["forbidden"], lake.list("tags"), { items: [] })).items;
 
-/** What a snapshot did to a table. `counts` are the table's at that snapshot and then at the one before, if any. */
-export function tableEntry(snapshot, table, [counts, before]) {
-  const kinds = snapshot.changes.filter(({ id }) => id === table.id).map(({ kind }) => kind);
-  // A rewrite takes rows out of one file and puts them into another.
-  const isUpkeep = kinds.length > 0 && kinds.every((kind) => Object.hasOwn(UPKEEP, kind));
-  const moved = isUpkeep ? Math.min(counts.rows_added, counts.rows_removed) : 0;
-  // A flush is also logged as a delete if it moves some into files.
-  const shown = kinds.includes("inline_flush") && counts.rows_removed === 0 ? ["inline_flush"] : kinds;
-  return {
-    snapshot,
-    table,
-    counts,
-    labels: [...new Set(shown.map((kind) => KINDS[kind] ?? words(kind)))],
-    added: counts.rows_added - moved,
-    removed: counts.rows_removed - moved,
-    growth: counts.size_bytes - (before?.size_bytes ?? 0),
-  };
+function actionLabel({ kind, snapshot }) {
+  if (snapshot === undefined) return NOUNS[kind] ?? kind;
+  return `${kind} ${kind === "restore" ? "to" : "of"} ${snapshot}`;
 }
 
-/** Sets `repeats` on a load with as many rows as an earlier one of its table, and its message or its bytes. */
-function markRepeats(entries) {
-  const isLoad = ({ added, labels, counts }) =>
-    added > 1 && counts.exact && labels.every((label) => label === "insert" || label === "create");
-  const loads = entries.filter(isLoad);
-  const isAlike = (one, other) =>
-    (one.snapshot.message && one.snapshot.message === other.snapshot.message) ||
-    (one.growth > 0 && one.growth === other.growth);
-  for (const group of Map.groupBy(loads, (entry) => `${entry.table.id} ${entry.added}`).values()) {
-    for (const entry of group.length <= MOST_REPEATS ? group : []) {
-      entry.repeats = group.find(
-        (other) => other.snapshot.id < entry.snapshot.id && isAlike(entry, other),
-      )?.snapshot.id;
-    }
-  }
-}
+/** The author is what the writer claimed, and the caller is who it was. */
+const writer = ({ author, caller }) => (author && caller ? `${author} (${caller})` : author || caller);
 
 function change(added, removed) {
   if (added === 0 && removed === 0) return h("span", { class: "muted" }, "0");
@@ -73,13 +30,20 @@ function change(added, removed) {
   ];
 }
 
+function badges({ actions, labels = actions.map(actionLabel), followsGap, repeats }) {
+  return [
+    labels.map((label) => badge(label)),
+    followsGap && badge(labels.length > 0 ? "and expired snapshots" : "expired snapshots", "gap"),
+    repeats !== undefined && badge(`Loaded twice? Like snapshot ${repeats}`, "warning"),
+  ];
+}
+
 /**
- * Draws entries, newest first. One without a table has only `snapshot` and `labels`. In the history of the lake the
+ * Draws entries, newest first. One without a table has `labels` in place of counts. In the history of the lake the
  * route has no name. `older` is the snapshot with which the next page begins.
  */
 export function timeline(lake, route, { entries, tags, older }) {
   const counted = entries.filter((entry) => entry.table);
-  markRepeats(counted);
   const most = Math.max(1, ...counted.flatMap(({ added, removed }) => [added, removed]));
   const numbers = ({ counts, added, removed }) => [
     [!counts.exact && "about ", change(added, removed)],
@@ -88,9 +52,13 @@ export function timeline(lake, route, { entries, tags, older }) {
     rows(counts),
   ];
   const toRow = (entry, i) => {
-    const { snapshot, table } = entry;
+    const { snapshot, table, actions } = entry;
     const isFirst = entries[i - 1]?.snapshot !== snapshot;
-    const exists = table && !entry.labels.includes("drop");
+    const exists = table && !actions.some(({ kind }) => kind === "drop");
+    // A revert needs the snapshot before.
+    const isRevertible = exists && !entry.followsGap && actions.some(({ kind }) => REVERTIBLE.includes(kind));
+    // A job's message only repeats its action.
+    const hasMessage = Boolean(snapshot.message) && !actions.map(actionLabel).includes(snapshot.message);
     const link = (target, label, text) =>
       h("a", { href: target, "aria-label": `${label} at snapshot ${snapshot.id}` }, text);
     const tableLink = (label, text) => link(pastHref(lake, "table", table, snapshot.id), label, text);
@@ -99,30 +67,28 @@ export function timeline(lake, route, { entries, tags, older }) {
         (route.name && exists
           ? tableLink("The table", String(snapshot.id))
           : link(href(lake.name, "tables", null, { snapshot: snapshot.id }), "The lake", String(snapshot.id))),
-      isFirst && [time(snapshot.time), h("div", { class: "muted" }, snapshot.author)],
+      isFirst && [time(snapshot.time), h("div", { class: "muted writer" }, writer(snapshot))],
       [
-        isFirst && snapshot.message && h("div", { class: "message" }, snapshot.message),
+        isFirst && hasMessage && h("div", { class: "message" }, snapshot.message),
         !route.name && table && [exists ? tableLink(table.table, table.table) : table.table, " "],
-        entry.labels.map((label) => badge(label)),
+        badges(entry),
         isFirst && tags.filter((tag) => tag.snapshot === snapshot.id).map((tag) => badge(`tag ${tag.name}`, "good")),
-        entry.repeats !== undefined && badge(`Loaded twice? Like snapshot ${entry.repeats}`, "warning"),
       ],
       ...(table ? numbers(entry) : [null, null, null, null]),
       h(
         "div",
         { class: "actions" },
         isFirst && tagButton(lake, snapshot),
-        exists && restoreButton(lake, table, snapshot),
+        exists && [cloneButton(lake, table, snapshot), restoreButton(lake, table, snapshot)],
+        isRevertible && revertButton(lake, table, snapshot),
       ),
     ];
   };
   const turn = (text, from) => h("a", { href: href(lake.name, "history", route.name, { ...route.query, from }) }, text);
   return [
-    grid(
-      "Snapshots",
-      ["#Snapshot", "When", "What", "#Rows", "Scale", "#Files", "#Rows after", "Actions"],
-      entries.map(toRow),
-    ),
+    grid("Snapshots", HEADINGS, entries.map(toRow), { main: 2 }),
+    entries.some((entry) => entry.followsGap) &&
+      note("A dashed line marks where snapshots have expired. The row above it includes what they changed."),
     counted.some((entry) => !entry.counts.exact) &&
       note("“About” marks snapshots whose rows share a file that Tarn did not read."),
     h(
