@@ -27,6 +27,7 @@ CASES = {
         "admin table s.other",
     ),
     ("POST", "/tables/{name}/rows"): ("/tables/s.t/rows", {"x": 1}, "write table s.t", "read"),
+    ("GET", "/tables/{name}/growth"): ("/tables/s.t/growth", None, "read table s.t", "admin table s.other"),
     ("GET", "/counts"): ("/counts?table=s.t", None, "read table s.t", "admin table s.other"),
     ("GET", "/views"): ("/views?schema=s", None, "read schema s", "admin schema main"),
     ("GET", "/views/{name}"): ("/views/s.v", None, "read schema s", "admin table s.t"),

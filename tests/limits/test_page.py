@@ -11,6 +11,10 @@ from tests.harness import REPOSITORY, run_tarn
 from tests.limits.page import ROWS, TRIED
 
 ELSEWHERE = {
+    "snapshots of a table in `GET growth`": (
+        "daily/test_history.py",
+        "test_a_long_history_is_thinned_around_its_peaks_and_troughs",
+    ),
     "body of `POST rows`, also after gunzip": (
         "daily/rows/test_uploads.py",
         "test_a_body_past_the_limit_is_refused_however_it_comes",

@@ -148,6 +148,11 @@ def test_tables_with_details_are_as_described(lake):
     assert tables[0]["columns"]
 
 
+def test_snapshots_with_their_actions_are_as_described(lake):
+    snapshots = described("GET", f"{LAKE}/snapshots", lake.tarn.get("snapshots", actions="true"))["snapshots"]
+    assert snapshots[0]["actions"]
+
+
 def test_a_table_with_its_history_is_as_described(lake):
     table = described("GET", f"{LAKE}/tables/{{name}}", lake.tarn.get("tables/trips", history="true"))
     assert table["history"]["columns"]
