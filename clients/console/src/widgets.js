@@ -85,11 +85,12 @@ function gridRow(columns, contents, { main = 0 }) {
 
 /**
  * Each row is a list of cells' contents. On a phone, a wide grid stacks each row's cells below that of the column `main`,
- * unless it `scrolls`.
+ * unless it `scrolls`. A narrower one of long texts does so if it `stacks`.
  */
 export function grid(label, headings, rows, options = {}) {
   const columns = headings.map(toColumn);
-  const stacks = !options.scrolls && (columns.length > COLUMNS_ON_A_PHONE || headings.includes("Actions"));
+  const isWide = columns.length > COLUMNS_ON_A_PHONE || headings.includes("Actions");
+  const stacks = options.stacks ?? (isWide && !options.scrolls);
   const head = columns.map(({ text, isNumber }) => h("th", { class: isNumber && "number", scope: "col" }, text));
   const body = rows.map((row) => gridRow(columns, row, options));
   const table = h(
