@@ -19,7 +19,7 @@ export const fold = (text) =>
 export function search(items, typed, namesOf) {
   const wanted = fold(typed);
   if (wanted === "") return items;
-  const words = wanted.split(" ");
+  const words = wanted.split(/[ .]/);
   const ranks = [[], [], []];
   for (const item of items) {
     const names = namesOf(item);

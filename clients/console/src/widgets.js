@@ -73,11 +73,11 @@ export const card = (title, ...content) => h("section", { class: "card" }, h("h2
 const toColumn = (heading) =>
   typeof heading === "string" ? { text: heading.replace(/^#/, ""), isNumber: heading.startsWith("#") } : heading;
 
-function gridRow(columns, contents, { main = 0 }) {
+function gridRow(columns, contents, { main = 0, scrolls }) {
   const cell = (content, i) =>
     h(
       "td",
-      { class: columns[i].isNumber && "number", "data-label": columns[i].text, "data-main": i === main },
+      { class: columns[i].isNumber && "number", "data-label": !scrolls && columns[i].text, "data-main": i === main },
       content,
     );
   return h("tr", {}, contents.map(cell));
