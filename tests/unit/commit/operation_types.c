@@ -46,8 +46,8 @@ END_TEST
 START_TEST(a_commit_that_replaces_all_rows_never_precedes_an_append)
 {
     for (OperationKind kind = 0; kind < OPERATION_KIND_COUNT; kind++) {
-        bool replaces =
-            kind == OP_TRUNCATE_TABLE || kind == OP_RESTORE_TABLE || kind == OP_PUBLISH_TABLE || kind == OP_DROP_TABLE;
+        bool replaces = kind == OP_TRUNCATE_TABLE || kind == OP_RESTORE_TABLE || kind == OP_PUBLISH_TABLE ||
+                        kind == OP_REVERT_SNAPSHOT || kind == OP_DROP_TABLE;
 
         ck_assert_msg(classify((Operation){.kind = kind}, ISOLATION_WRITE_SERIALIZABLE).precedes_appends != replaces,
                       "%s", operation_name(kind));
