@@ -16,8 +16,11 @@ HOP_HEADERS = {"connection", "content-length", "transfer-encoding", "date"}
 
 
 @contextlib.contextmanager
-def reverse_proxy(tarn: Server, folder: Path, *, keeps_host: bool) -> Iterator[SimpleNamespace]:
-    """Gives its `url`, at a name that the tests' browser resolves to loopback."""
+def reverse_proxy(tarn: Server, folder: Path | None, *, keeps_host: bool) -> Iterator[SimpleNamespace]:
+    """Gives its `url`, at a name that the tests' browser resolves to loopback.
+
+    Without a folder for a certificate it speaks plain HTTP, at an address that any program reaches.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -45,13 +48,15 @@ def reverse_proxy(tarn: Server, folder: Path, *, keeps_host: bool) -> Iterator[S
         def log_message(self, *_: object) -> None:
             pass
 
-    write_certificate(folder / "certificate.pem", folder / "key.pem")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(folder / "certificate.pem", folder / "key.pem")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+        if folder:
+            write_certificate(folder / "certificate.pem", folder / "key.pem")
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(folder / "certificate.pem", folder / "key.pem")
+            server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+        origin = "https://tarn.example" if folder else "http://127.0.0.1"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield SimpleNamespace(url=f"https://tarn.example:{server.server_port}{PREFIX}")
+            yield SimpleNamespace(url=f"{origin}:{server.server_port}{PREFIX}")
         finally:
             server.shutdown()

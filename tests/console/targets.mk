@@ -26,3 +26,6 @@ test-console: $(BUILD)/sanitize/tarn duckdb $(WEED) $(CONSOLE_VENV) packages-con
 
 test-outside-console: $(BUILD)/sanitize/tarn duckdb $(CONSOLE_VENV) packages-console
 	$(ENGINES) $(SANITIZED) $(PYTHON) -m pytest tests/outside/console $(PYTEST_ARGS)
+
+# These run the console's snippets on their engines.
+test-iceberg test-spark test-trino: $(CONSOLE_VENV) packages-console

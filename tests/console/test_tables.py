@@ -1,13 +1,9 @@
 """The list of tables, and a table's own page."""
 
-import json
-import subprocess
-import sys
 
 from playwright.sync_api import expect
 
 from tests.blackbox.support import append, create, imaginary
-from tests.harness import REPOSITORY
 
 
 def test_a_table_shows_its_live_rows_size_files_and_backlog(console, lake):
@@ -92,23 +88,4 @@ def test_a_nested_schema_is_spelled_as_each_engine_takes_it(console, lake):
     page = console.open(lake.tarn, "table", "a.b.t")
     for language, name in (("Spark", "`a`.`b`.`t`"), ("Trino", '"a.b"."t"')):
         console.press(language)
-        expect(page.get_by_label(f"{language} snippet")).to_contain_text(f"FROM lake.{name};")
-
-
-def test_the_snippets_read_the_table_as_it_was(console, lake):
-    name = 'it\'s `a` "t"'
-    quoted = '"' + name.replace('"', '""') + '"'
-    lake.duck(f"CREATE TABLE {quoted} AS SELECT 4711 AS x; INSERT INTO {quoted} VALUES (815)")
-    page = console.open(lake.tarn, "table", quoted, snapshot=1)
-
-    def snippet(language):
-        console.press(language)
-        return page.get_by_label(f"{language} snippet").inner_text()
-
-    environment = {"PATH": "/usr/bin:/bin", "PYTHONPATH": str(REPOSITORY / "clients/python/src")}
-    plan = json.loads(subprocess.check_output(["sh", "-c", snippet("curl")], env=environment))
-    assert plan["scans"][0]["inlined"]["rows"] == [[4711]]
-    assert "[[4711]]" in subprocess.check_output([sys.executable, "-c", snippet("Python")], env=environment, text=True)
-    assert lake.duck(snippet("DuckDB").replace("FROM lake.", "FROM ")) == [(4711,)]
-    assert snippet("Spark").endswith('FROM lake.`main`.`it\'s ``a`` "t"` FOR VERSION AS OF 1;')
-    assert snippet("Trino").endswith(f'FROM lake."main".{quoted} FOR VERSION AS OF 1;')
+        expect(page.get_by_label(f"{language} snippet")).to_contain_text(f"FROM lake.{name} LIMIT")

@@ -41,8 +41,8 @@ export function refused(error) {
   return error;
 }
 
-/** Fails with the code `no_reply` if Tarn's answer is not known. */
-export async function request(method, path, { body, signal, headers = {} } = {}) {
+/** Fails with the code `no_reply` if Tarn's answer is not known. `read` takes a good reply that is not plain JSON. */
+export async function request(method, path, { body, signal, headers = {}, read } = {}) {
   const call = { stop: new AbortController(), isWrite: method !== "GET" && !READ_BY_POST.test(path) };
   const secret = token();
   let reply, document;
@@ -52,10 +52,10 @@ export async function request(method, path, { body, signal, headers = {} } = {})
       method,
       signal: AbortSignal.any([call.stop.signal, signal].filter(Boolean)),
       cache: "no-store",
-      body: body instanceof Blob ? body : body && JSON.stringify(body),
+      body: body && JSON.stringify(body),
       headers: secret ? { Authorization: `Bearer ${secret}`, ...headers } : headers,
     });
-    document = await reply.json();
+    document = await (read && reply.ok ? read(reply) : reply.json());
   } catch (error) {
     if (signal?.aborted) throw error;
   } finally {
