@@ -63,7 +63,9 @@ async function fileList(lake, table, { filter, summary, warnings }) {
   return [
     !withSkipped && note(`The table has over ${count(MOST_FILES)} files, so only those that stay are listed.`),
     files.length > 0 &&
-      longGrid("Files", ["File", "#Rows", "Verdict", ...drawn.map(({ name }) => `Bounds of ${name}`)], files, toRow),
+      longGrid("Files", ["File", "#Rows", "Verdict", ...drawn.map(({ name }) => `Bounds of ${name}`)], files, toRow, {
+        stacks: true,
+      }),
     drawn.length > 0 &&
       files.length > 0 &&
       note(
@@ -90,7 +92,7 @@ async function explain(lake, table, filter) {
   return [
     figures([
       ["Files that stay", `${count(summary.files_planned)} of ${count(summary.files_total)}`],
-      ["Their size", `${bytes(summary.bytes_planned)} of ${bytes(counts.size_bytes)}`],
+      [summary.partial ? "Their size, any later rows included" : "Their size", bytes(summary.bytes_planned)],
       ["Rows to search", `${rowsThatStay(summary, counts)} of ${rows(counts)}`],
       ["Inlined rows among them", `${count(summary.inlined_rows)} of ${count(counts.inlined_rows)}`],
     ]),

@@ -49,7 +49,7 @@ function listCard(result, member) {
   return card(
     title,
     rest > 0 && h("p", { class: "banner" }, cut),
-    items.length > 0 && longGrid(title, headings, items, toRow),
+    items.length > 0 && longGrid(title, headings, items, toRow, { stacks: true }),
   );
 }
 

@@ -16,6 +16,15 @@ def test_a_job_by_id_needs_that_very_table_and_the_right_to_it(lake):
     lake.tarn.post("jobs", request | {"type": "expire"}).error(400, "invalid_request")
 
 
+def test_jobs_are_listed_on_a_read_only_lake_that_has_not_stored_their_tables(lake):
+    lake.tarn.commit(create("t")).ok()
+    lake.job("check", "t")
+    lake.tarn.stop()
+    lake.sql("ALTER TABLE tarn_job DROP COLUMN table_name, DROP COLUMN request")
+    [job] = lake.replica("--read-only").get("jobs").ok()["jobs"]
+    assert (job["table"], job["counts"]["tables_checked"]) == ("main.t", 1)
+
+
 def test_a_job_names_its_table_after_expiry(cli, shared_lake, table):
     shared_lake.tarn.commit(create(table)).ok()
     job = cli.json("job", "compact", table, "--dry-run")["id"]
@@ -52,7 +61,8 @@ def test_a_plan_counts_no_deleted_row_and_no_later_one(cli, shared_lake, table):
         shared_lake.duck(f"DELETE FROM {table} WHERE range < {end}")
         snapshots.append(str(shared_lake.head()))
         assert f"({1000 - end} rows," in cli("plan", table)
-    assert "(at most 1000 rows," in cli("plan", table, "--snapshot", snapshots[0])
+    earlier = cli("plan", table, "--snapshot", snapshots[0])
+    assert "(at most 1000 rows," in earlier and "Rows of the table then: 700." in earlier
 
 
 @pytest.mark.parametrize("column", ["day", "text", "number"])

@@ -1,5 +1,6 @@
 /* tarn plan. */
 #include "cli/client/client.h"
+#include "cli/client/lookup.h"
 #include "cli/client/output.h"
 
 /* Parsing a plan takes about 2 KB for each file. */
@@ -42,12 +43,23 @@ static void print_plan(Arena *arena, const json_t *plan)
                   terminal_amount(arena, MAX_OF(rows, 0), "row"),
                   terminal_size(arena, member_count(summary, "bytes_planned")),
                   terminal_amount(arena, member_count(summary, "inlined_rows"), "inlined row"));
-    if (is_partial)
-        terminal_line(stdout, "Some of these files also hold rows or deletes of later snapshots.");
     MEMBER_EACH (warning, scan, "warnings") {
         if (json_is_string(warning))
             terminal_line(stderr, "warning: %s", json_string_value(warning));
     }
+}
+
+static bool explain_upper_bound(Remote *remote, const json_t *plan, Error *error)
+{
+    int64_t table_id = member_count(member_first(plan, "scans"), "table_id");
+    json_t *counts;
+
+    if (!lookup_table_counts(remote, table_id, NONE, member_snapshot(plan), &counts, error))
+        return false;
+    terminal_line(stdout,
+                  "Some of these files also hold rows or deletes of later snapshots. Rows of the table then: %s.",
+                  lookup_show_rows(remote->arena, counts, "rows"));
+    return true;
 }
 
 static bool request_plan(Remote *remote, bool is_summary, RemoteReply *reply, Error *error)
@@ -88,5 +100,5 @@ bool client_plan(Remote *remote, Error *error)
         terminal_json(reply.body);
     else
         print_plan(remote->arena, reply.json);
-    return true;
+    return remote->prints_json || !member_is_true(summary, "partial") || explain_upper_bound(remote, reply.json, error);
 }
