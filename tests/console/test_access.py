@@ -47,7 +47,10 @@ RESTORE, TAG = {"Restore…": "admin on table s.t."}, {"Tag…": "write on the l
 @pytest.mark.parametrize(
     ("grant", "marked"),
     [
-        ("read table s.t", RESTORE | TAG | {"Revert…": "write on table s.t."}),
+        (
+            "read table s.t",
+            RESTORE | TAG | {"Revert…": "write on table s.t.", "Clone…": "write on the schema of the new table."},
+        ),
         ("write", RESTORE),
         ("admin schema s", TAG),
     ],
@@ -55,7 +58,7 @@ RESTORE, TAG = {"Restore…": "admin on table s.t."}, {"Tag…": "write on the l
 def test_actions_that_the_caller_lacks_are_marked_with_the_grant(console, guarded, grant, marked):
     page = sign_in(console, guarded, guarded.token(grant), "history", "s.t")
     console.rows("Snapshots")
-    assert {text: lack for text, lack in marks(page).items() if text != "Clone…"} == marked
+    assert marks(page) == marked
     page.locator("main button[aria-disabled=true]").filter(has_text=next(iter(marked))).first.focus()
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text(next(iter(marked.values())))

@@ -37,7 +37,7 @@ def test_a_snapshot_is_looked_at_and_restored_only_after_a_confirmation(console,
         expect(page.get_by_role("dialog")).to_have_count(0)
     begin(console, "Restore to snapshot 3")
     confirm(console, "Restore")
-    assert "to snapshot 3" in str(console.rows("Snapshots")[0])
+    assert "restore to 3" in str(console.rows("Snapshots")[0])
     assert loaded.duck.rows("t") == singles(range(50))
 
 
@@ -105,6 +105,12 @@ def test_a_revert_says_what_goes_and_what_comes_back(console, loaded):
     expect(begin(console, "Revert snapshot 5")).to_contain_text("No row will go. It deleted 5 rows, which will come")
     confirm(console, "Revert")
     assert loaded.read("t") == singles([*range(30), *range(50, 70)])
+    loaded.job("flush", "t")
+    loaded.duck("DELETE FROM t WHERE x < 20")
+    loaded.job("compact", "t", purge=True)
+    restore = loaded.tarn.commit({"op": "restore_table", "table": "t", "to_snapshot": 7}).ok()["snapshot"]["id"]
+    console.open(loaded.tarn, "history", "t")
+    expect(begin(console, f"Revert snapshot {restore}")).to_contain_text("from 30 rows to 50")
 
 
 def test_a_clone_is_published_unless_its_original_has_changed(console, loaded):

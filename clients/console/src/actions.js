@@ -11,6 +11,8 @@ import { field, note } from "./widgets.js";
 export { tagButton } from "./tags.js";
 
 const ROW_CHANGES = ["inserted_into_table", "inlined_insert", "deleted_from_table", "inlined_delete"];
+// These register again rows that stay, which the counts then have as both added and removed.
+const REPEATING = ["restore", "revert", "publish"];
 
 const rowsText = (counts) => `${rows(counts)} ${counts.rows === 1 ? "row" : "rows"}`;
 const isDropped = (table) => "present" in table && !table.present;
@@ -58,9 +60,12 @@ export function restoreButton(lake, table, snapshot) {
   return !lake.isReadOnly && actionButton("Restore…", lacks(lake, "admin", table), open, label);
 }
 
-/** `counts` are those of the reverted snapshot, and are undefined if the one before it is gone. */
-function reversalText(counts) {
+/** The counts are those before and at the snapshot. There are none if the one before it is gone. */
+function reversalText([before, counts], repeatsRows) {
   if (!counts) return "The rows that it added will go. They cannot be counted, as the snapshot before it has expired.";
+  if (repeatsRows && counts.rows_added > 0 && counts.rows_removed > 0) {
+    return `It took the table from ${rowsText(before)} to ${rows(counts)}. Those that it added will go, and those that it removed will come back.`;
+  }
   const about = counts.exact ? "" : "about ";
   const [added, removed] = [counts.rows_added, counts.rows_removed].map((number) => about + plural(number, "row"));
   return [
@@ -76,7 +81,11 @@ export function revertButton(lake, table, snapshot) {
       unless(["snapshot_expired"], lake.counts(table.id, [snapshot.id - 1, snapshot.id]), []),
     ]);
     const [now] = await lake.counts(table.id, [head.id]);
-    return { reverted: target(names, table), text: `${reversalText(counts[1])} The table has ${rowsText(now)} now.` };
+    const repeatsRows = snapshot.actions?.some(({ id, kind }) => id === table.id && REPEATING.includes(kind));
+    return {
+      reverted: target(names, table),
+      text: `${reversalText(counts, repeatsRows)} The table has ${rowsText(now)} now.`,
+    };
   }
   function open() {
     const preview = new Preview(lake, measure);

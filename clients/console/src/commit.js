@@ -16,11 +16,13 @@ export function askToCommit(lake, { content, commit, after = refresh, refused = 
   async function act(values) {
     // While the outcome is unknown the form is frozen, so the same body goes again under the same key.
     if (!fields.disabled) attempt = { values, body: { ...commit(values), message: values.message.trim() || null } };
+    const focused = document.activeElement;
     fields.disabled = true;
     try {
       await lake.commit(attempt.body);
     } catch (error) {
       fields.disabled = error.code === "no_reply" || error.status >= 500;
+      if (document.activeElement === document.body) focused.focus();
       throw await refused(error);
     }
     if (!lake.signal.aborted) after(attempt.values);
