@@ -83,6 +83,16 @@ def test_a_read_only_lake_offers_no_changes(console, loaded):
     expect(page.locator("main button")).to_have_count(0)
 
 
+def test_the_lakes_history_marks_what_the_caller_may_not_do(console, lake):
+    lake.serve_guarded().commit(create("t")).ok()
+    lake.tarn.commit(insert("t", [1])).ok()
+    page = console.open(lake.tarn, "history")
+    page.get_by_label("API token or JWT").fill(lake.token("write table t"))
+    console.press("Sign in")
+    expect(page.get_by_label("Restore to snapshot 1")).to_be_disabled()
+    expect(page.get_by_label("Revert snapshot 2")).to_be_enabled()
+
+
 def flagged(console, lake, table):
     console.open(lake.tarn, "history", table)
     return [int(row[0]) for row in console.rows("Snapshots") if "Loaded twice?" in row[2]]

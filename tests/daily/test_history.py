@@ -6,6 +6,7 @@ import pytest
 from tests.blackbox.support import append, create, import_files, insert, together
 from tests.daily.cli.support import Cli, cells
 from tests.iceberg.reading import catalog_of
+from tests.maintenance import test_tasks as tasks
 
 
 def history(server, table=None):
@@ -87,6 +88,17 @@ def test_duckdbs_commits_are_told_from_the_log_and_the_catalog(lake):
         assert ", ".join(f"{each['kind']} {each['name']}" for each in history(lake.tarn)[0]["actions"]) == expected
 
 
+def test_a_read_only_lake_without_tarns_tables_has_actions(lake):
+    lake.duck("CREATE TABLE t AS FROM range(100)")
+    newest = history(lake.replica("--read-only"))[0]
+    assert (kinds(newest), newest["caller"], newest["actions"][1]["written"]["rows"]) == (
+        ["create", "insert"],
+        None,
+        100,
+    )
+    assert lake.sql("SELECT to_regclass('tarn_action')") == [(None,)]
+
+
 def test_an_iceberg_clients_commits_are_told_too(shared_lake, table):
     shared_lake.tarn.commit(create(table)).ok()
     theirs = catalog_of(shared_lake.tarn).load_table(f"main.{table}")
@@ -122,6 +134,12 @@ def test_the_caller_is_recorded_beside_the_author_and_hidden_with_it(lake):
     assert cells(Cli(admin.url, TARN_TOKEN=lake.token("read"))("history", "-n", "1"))[1][3:] == [
         *("flush", "main.t", "tarn", "(token:w1)", "flush")
     ]
+
+    one.commit(insert("t", [4])).ok()
+    (task,) = tasks.lease(lake, "flush", "t")
+    tasks.run(task)
+    replies = [sender.post(f"tasks/{task['id']}/commit", {}).ok() for sender in (one, other)]
+    assert (replies[0]["snapshot"], history(admin)[0]["caller"]) == (replies[1]["snapshot"], "token:w0")
 
     for hidden in (insert("secret", [1]), {"op": "create_tag", "tag": "v1"}):
         admin.commit(insert("t", [3]), hidden).ok()

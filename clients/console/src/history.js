@@ -1,4 +1,5 @@
 // The history of one table, or of the whole lake.
+import { unless } from "./api.js";
 import { h } from "./dom.js";
 import { plural, words } from "./format.js";
 import { markRepeats } from "./repeats.js";
@@ -68,6 +69,13 @@ function otherLabels({ actions, changes }, shown) {
   return more > 0 ? [...labels.slice(0, OBJECTS_OF_SNAPSHOT), plural(more, "more change")] : labels;
 }
 
+/** What the buttons need to know of a table. `present` is its name today, unless it has been dropped. */
+async function describe(lake, id, present) {
+  if (!present || lake.caller.level === "admin") return { id, present };
+  const table = await unless(["table_not_found"], lake.get(`tables/${encodeURIComponent(present)}`), null);
+  return { id, present, level: table?.level };
+}
+
 async function ofLake(lake, route) {
   const [{ items }, today, tags] = await Promise.all([
     lake.list("snapshots", { snapshot: route.query.from, actions: true }, PAGE + 1),
@@ -81,8 +89,9 @@ async function ofLake(lake, route) {
     const ofTables = actions.filter(({ object, name }) => object === "table" && name !== null);
     return [...new Set(ofTables.map(({ id }) => id))].slice(0, OBJECTS_OF_SNAPSHOT);
   });
-  const live = new Map(today.items.map((table) => [table.id, table]));
-  const tables = new Map(shown.flat().map((id) => [id, { ...live.get(id), id, present: live.get(id)?.table }]));
+  const names = new Map(today.items.map(({ id, table }) => [id, table]));
+  const described = await Promise.all([...new Set(shown.flat())].map((id) => describe(lake, id, names.get(id))));
+  const tables = new Map(described.map((table) => [table.id, table]));
   const byTable = await tableEntries(lake, tables, items);
   for (const entries of byTable.values()) markRepeats(entries.slice(0, PAGE));
   const entries = page.flatMap((snapshot, i) => {

@@ -30,6 +30,13 @@ function change(added, removed) {
   ];
 }
 
+/** A flush or a merge dates its file back to its oldest row, and the catalog forgets the files that were merged. */
+function fileChange({ files_added, files_removed }, actions) {
+  const isUnknown = ({ kind, written }) => written || kind === "flush" || kind === "compact";
+  if (files_added + files_removed > 0 || !actions.some(isUnknown)) return change(files_added, files_removed);
+  return actions.some(({ written }) => written?.rows > 0) && h("span", { class: "muted" }, "merged");
+}
+
 function badges({ actions, labels = actions.map(actionLabel), followsGap, repeats }) {
   return [
     labels.map((label) => badge(label)),
@@ -45,10 +52,10 @@ function badges({ actions, labels = actions.map(actionLabel), followsGap, repeat
 export function timeline(lake, route, { entries, tags, older }) {
   const counted = entries.filter((entry) => entry.table);
   const most = Math.max(1, ...counted.flatMap(({ added, removed }) => [added, removed]));
-  const numbers = ({ counts, added, removed }) => [
+  const numbers = ({ counts, actions, added, removed }) => [
     [!counts.exact && "about ", change(added, removed)],
     [bar(added / most, "added"), bar(removed / most, "removed")],
-    change(counts.files_added, counts.files_removed),
+    fileChange(counts, actions),
     rows(counts),
   ];
   const toRow = (entry, i) => {
