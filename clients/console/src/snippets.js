@@ -1,67 +1,84 @@
-// Commands that read a table. A name is quoted for each language, and the token is never written out.
-import { token } from "./api.js";
-import { h, show } from "./dom.js";
-import { quoted, unquote } from "./sql.js";
-import { button, code } from "./widgets.js";
+// How to read a table with each of Tarn's own clients, and with DuckDB.
+import { serverUrl } from "./api.js";
+import { duckdbSteps, FIRST_ROWS, sparkSteps, trinoSteps } from "./engines.js";
+import { manualLink } from "./manual.js";
+import { queryText } from "./route.js";
+import { nameParts, quoted } from "./sql.js";
+import {
+  clientProgram,
+  clientStep,
+  curlCommand,
+  instructions,
+  needsToken,
+  packageStep,
+  python,
+  shell,
+  tarnCommand,
+  tokenStep,
+} from "./steps.js";
 
-const shell = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
-const backticks = (name) => `\`${name.replaceAll("`", "``")}\``;
+export const planCommand = (lake, body) => curlCommand(lake, "plan", body);
 
-export function planCommand(lake, body) {
-  const authorization = token() ? ' -H "Authorization: Bearer $TARN_TOKEN"' : "";
-  return `curl ${shell(`${location.origin}${lake.root}/plan`)}${authorization} \\\n  -d ${shell(JSON.stringify(body))}`;
+const argument = (snapshot) => (snapshot === null ? "" : `, snapshot=${snapshot}`);
+
+const pluginStep = (engine, command) => [
+  ["Build ", manualLink("the plugin", `users/spark-and-trino#${engine}`), " in Tarn’s sources, and install it:"],
+  "plugin",
+  `make plugins && ${command}`,
+];
+
+/** `name` is a table's or a view's. Here and below, `snapshot` is null for the newest. */
+export function sqlSteps(lake, name, snapshot) {
+  const query = `SELECT * FROM ${nameParts(name).map(quoted).join(".")} LIMIT ${FIRST_ROWS}`;
+  const statement = `lake.sql(${python(query)}${argument(snapshot)}).show()`;
+  return [clientStep("[duckdb]"), tokenStep(lake), clientProgram(lake, statement)];
 }
 
-function texts(lake, table, snapshot) {
-  const isPast = snapshot !== null;
-  const version = isPast ? ` FOR VERSION AS OF ${snapshot}` : "";
-  const parts = table.table.match(/"(?:[^"]|"")*"|[^.]+/g).map(unquote);
-  const name = (quote, steps = parts) => `lake.${steps.map(quote).join(".")}`;
-  const lines = (...all) => all.filter((line) => line !== false).join("\n");
-  const hasToken = token() !== null;
-  const setting = (text) => `--   spark.sql.catalog.lake${text}`;
-  return {
-    curl: planCommand(lake, { snapshot: snapshot ?? undefined, scans: [{ table: table.table }] }),
-    Python: lines(
-      hasToken && "import os",
-      "import tarn",
-      "",
-      `lake = tarn.Client(${JSON.stringify(location.origin)}, lake=${JSON.stringify(lake.name)}${hasToken ? ', token=os.environ["TARN_TOKEN"]' : ""})`,
-      `print(lake.scan(${JSON.stringify(table.table)}${isPast ? `, snapshot=${snapshot}` : ""}).to_arrow())`,
-    ),
-    DuckDB: lines(
-      "-- DuckDB goes straight to the lake's PostgreSQL:",
-      "--   ATTACH 'ducklake:postgres:host=HOST dbname=NAME' AS lake;",
-      `SELECT * FROM ${name(quoted)}${isPast ? ` AT (VERSION => ${snapshot})` : ""};`,
-    ),
-    Spark: lines(
-      "-- With --jars tarn-spark.jar, and these settings:",
-      setting("=io.tarn.spark.TarnCatalog"),
-      setting(`.uri=${location.origin}`),
-      setting(`.lake=${lake.name}`),
-      hasToken && setting(".token=TOKEN"),
-      `SELECT * FROM ${name(backticks)}${version};`,
-    ),
-    Trino: lines(
-      "-- With this in etc/catalog/lake.properties:",
-      "--   connector.name=tarn",
-      `--   tarn.uri=${location.origin}`,
-      `--   tarn.lake=${lake.name}`,
-      hasToken && "--   tarn.token=TOKEN",
-      `SELECT * FROM ${name(quoted, [table.schema, table.name])}${version};`,
-    ),
-  };
-}
-
-/** `snapshot` is null for the newest. */
-export function snippets(lake, table, snapshot) {
-  const holder = h("div");
-  const buttons = Object.entries(texts(lake, table, snapshot)).map(([language, text]) =>
-    button(language, (event) => {
-      buttons.forEach((other) => (other.ariaPressed = other === event.target));
-      show(holder, code(`${language} snippet`, text));
-    }),
-  );
-  buttons[0].click();
-  return [h("div", { class: "switch", role: "group", "aria-label": "Language" }, buttons), holder];
+export function snippets(lake, { table, schema, name }, snapshot) {
+  const rows = `tables/${encodeURIComponent(table)}/rows${queryText({ limit: FIRST_ROWS, snapshot })}`;
+  const head = `${tarnCommand(lake, "head")}${snapshot === null ? "" : ` --snapshot ${snapshot}`} ${shell(table)}`;
+  const plan = { snapshot: snapshot ?? undefined, scans: [{ table }] };
+  const settings = (prefix) => [
+    `${prefix}.uri=${serverUrl}`,
+    `${prefix}.lake=${lake.name}`,
+    needsToken(lake) && `${prefix}.token=YOUR_TOKEN`,
+  ];
+  return instructions({
+    curl: () => [
+      tokenStep(lake),
+      ["The first rows:", "snippet", curlCommand(lake, rows)],
+      ["The files and inlined rows that an engine must read:", "plan", planCommand(lake, plan)],
+    ],
+    "Command line": () => [packageStep(), tokenStep(lake), ["The first rows:", "snippet", head]],
+    Python: () => [
+      clientStep(),
+      tokenStep(lake),
+      clientProgram(lake, `print(lake.scan(${python(table)}${argument(snapshot)}).to_arrow())`),
+    ],
+    "Python SQL": () => sqlSteps(lake, table, snapshot),
+    DuckDB: () =>
+      duckdbSteps(
+        [
+          "DuckDB goes straight to the lake’s PostgreSQL, and takes no token. In place of YOUR_DATABASE put what ",
+          "the server has as its database, or printed at its start. A catalog outside the schema public also needs ",
+          "METADATA_SCHEMA. Then, in duckdb:",
+        ],
+        ["INSTALL ducklake; INSTALL postgres;", "ATTACH 'ducklake:postgres:YOUR_DATABASE' AS lake (READ_ONLY);"],
+        table,
+        snapshot,
+      ),
+    Spark: () => [
+      pluginStep("spark", 'cp build/tarn-spark.jar "$SPARK_HOME/jars/"'),
+      ...sparkSteps(
+        lake,
+        ["spark.sql.catalog.lake=io.tarn.spark.TarnCatalog", ...settings("spark.sql.catalog.lake")],
+        table,
+        snapshot,
+      ),
+    ],
+    Trino: () => [
+      pluginStep("trino", 'cp -r build/tarn-trino "$TRINO_HOME/plugin/tarn"'),
+      ...trinoSteps(lake, ["connector.name=tarn", ...settings("tarn")], [schema, name], snapshot),
+    ],
+  });
 }

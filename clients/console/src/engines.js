@@ -1,0 +1,39 @@
+// The steps for the engines that read a table both in a way of their own and through Iceberg.
+import { backticks, nameParts, quoted } from "./sql.js";
+import { lines, needsToken, pipStep } from "./steps.js";
+
+export const FIRST_ROWS = 10;
+
+const select = (parts, quote, version) =>
+  `SELECT * FROM lake.${parts.map(quote).join(".")}${version} LIMIT ${FIRST_ROWS};`;
+
+function settingsStep(lake, file, settings) {
+  const token = needsToken(lake) ? ", with your token in place of YOUR_TOKEN" : "";
+  return [`In ${file}${token}:`, "settings", lines(...settings)];
+}
+
+// In each, `version` is null for the newest.
+
+export function duckdbSteps(caption, statements, table, version) {
+  const query = select(nameParts(table), quoted, version === null ? "" : ` AT (VERSION => ${version})`);
+  return [pipStep("duckdb-cli"), [caption, "snippet", lines(...statements, query)]];
+}
+
+export const sparkSteps = (lake, settings, table, version) => [
+  settingsStep(lake, "spark-defaults.conf", settings),
+  [
+    "Then, in spark-sql:",
+    "snippet",
+    select(nameParts(table), backticks, version === null ? "" : ` FOR VERSION AS OF ${version}`),
+  ],
+];
+
+/** Trino has one name for a nested schema. */
+export const trinoSteps = (lake, settings, parts, version) => [
+  settingsStep(lake, "etc/catalog/lake.properties", settings),
+  [
+    "Restart Trino, and run:",
+    "snippet",
+    select(parts, quoted, version === null ? "" : ` FOR VERSION AS OF BIGINT '${version}'`),
+  ],
+];
