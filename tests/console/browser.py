@@ -11,6 +11,11 @@ expect.set_options(timeout=20_000)
 PROXY_FLAGS = ["--no-proxy-server", "--host-resolver-rules=MAP tarn.example 127.0.0.1", "--ignore-certificate-errors"]
 
 
+def fragment(view, name, query):
+    path = "/".join(quote(str(part), safe="") for part in ("default", view, name) if part is not None)
+    return f"#/{path}?{urlencode(query)}"
+
+
 class Console:
     def __init__(self, page):
         self.page, self.problems, self.requests = page, [], []
@@ -21,9 +26,14 @@ class Console:
 
     def open(self, server, view=None, name=None, **query):
         self.origin = server.url
-        path = "/".join(quote(str(part), safe="") for part in ("default", view, name) if part is not None)
         self.page.goto("about:blank")
-        self.page.goto(f"{server.url}/ui/" + (f"#/{path}?{urlencode(query)}" if view else ""))
+        self.page.goto(f"{server.url}/ui/" + (fragment(view, name, query) if view else ""))
+        return self.settled()
+
+    def visit(self, view, name=None, **query):
+        """Goes to another view as a link does, which is quicker than opening the console again."""
+        follow = "to => new Promise(done => { onhashchange = () => done(); location.hash = to; })"
+        self.page.evaluate(follow, fragment(view, name, query))
         return self.settled()
 
     def settled(self):

@@ -51,7 +51,7 @@ def test_a_lake_in_a_bucket_is_used_with_a_jwt_through_a_proxy(console, lake, tm
             console.sign_in(key.sign(provider.claims(), "ES256"))
             expect(page.locator("header")).to_contain_text("oidc:user-1")
             assert console.figures()["Rows"] == "1,500"
-            for view in ("table", "rows", "history", "plan", "jobs"):
-                expect(console.open(proxy, view, "t").get_by_role("alert")).to_have_count(0)
+            for view in ("rows", "history", "plan", "jobs"):
+                expect(console.visit(view, "t").get_by_role("alert")).to_have_count(0)
             console.press("Run")
             expect(page.get_by_text("The check found no damage.")).to_be_visible()

@@ -16,6 +16,8 @@ OUT_OF_VIEW = """() => [...document.querySelectorAll("a, button, input, select, 
     .filter(part => part.getBoundingClientRect().right
         > (part.closest(".scroll") ?? document.documentElement).getBoundingClientRect().right + 1)
     .map(part => part.textContent)"""
+SQUEEZED = """() => [...document.querySelectorAll(".stacks td")]
+    .filter(cell => cell.offsetHeight > 2 * cell.offsetWidth).map(cell => cell.dataset.label)"""
 
 
 def fill(lake):
@@ -48,9 +50,12 @@ def test_every_view_keeps_its_columns_actions_and_navigation_in_view(console, la
     console.open(lake.tarn)
     page, faults = console.sign_in(lake.secret), {}
     for view, name, query in visits:
-        console.open(lake.tarn, view, name, **query)
+        console.visit(view, name, **query)
         expect(page.get_by_role("alert")).to_have_count(0)
-        found = (page.evaluate(OUT_OF_VIEW), page.evaluate("document.documentElement.scrollWidth"))
+        found = (
+            page.evaluate(OUT_OF_VIEW) + page.evaluate(SQUEEZED),
+            page.evaluate("document.documentElement.scrollWidth"),
+        )
         if found != ([], WIDTH):
             faults[view, name] = found
     assert faults == {}

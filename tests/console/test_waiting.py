@@ -74,6 +74,16 @@ def test_a_page_or_a_part_that_hangs_can_be_stopped_and_tried_again(console, gua
     assert len(console.rows("Snapshots")) == 1
 
 
+def test_counts_that_hang_behind_the_list_of_tables_can_be_stopped(console, guarded):
+    page = signed_in(console, guarded, guarded.secret, "tables")
+    console.hold("**/counts?*")
+    page.reload()
+    expect(page.get_by_text("Tarn has not answered yet.")).to_be_visible()
+    console.press("Stop waiting")
+    console.press("Try again")
+    assert console.rows("Tables")[0][1:3] == ["other", "0"]
+
+
 def test_a_cancelled_commit_may_still_land_and_keeps_its_key_across_pages(console, guarded, table, snapshot):
     page = signed_in(console, guarded, guarded.secret, "history", table)
     console.hold("**/commit")

@@ -5,7 +5,7 @@ import { bytes, count, plural, rows } from "./format.js";
 import { href } from "./route.js";
 import { collator, fold, search } from "./search.js";
 import { welcome } from "./welcome.js";
-import { button, empty, failure, field, grid, note } from "./widgets.js";
+import { button, empty, failure, field, grid, inBackground, note } from "./widgets.js";
 
 const PAGE = 50;
 const TYPING_PAUSE_MS = 150;
@@ -105,7 +105,8 @@ export async function tablesView(lake, { query }) {
     show(problem);
     if (wanted.size === 0) return;
     try {
-      const reply = await lake.get("counts", { table_ids: [...wanted.keys()].join(), snapshots: snapshot.id });
+      const query = { table_ids: [...wanted.keys()].join(), snapshots: snapshot.id };
+      const reply = await inBackground(problem, () => lake.get("counts", query));
       for (const {
         id,
         counts: [counts],

@@ -5,6 +5,7 @@ import { amount, count } from "./format.js";
 import { listState } from "./place.js";
 import { collator, fold, search } from "./search.js";
 
+const PATIENCE_MS = 3000;
 const ROWS_AT_A_TIME = 100;
 const ROWS_AT_A_GLANCE = 20;
 const COLUMNS_ON_A_PHONE = 4;
@@ -26,8 +27,18 @@ export function failure(error, retry) {
 }
 
 /** Says that the requests which follow are under way, and offers to stop waiting for them. */
-export function stoppable(text, stop = stopper(true)) {
+function stoppable(text, stop = stopper(true)) {
   return h("p", { class: "loading" }, h("span", { role: "status" }, text), button("Stop waiting", stop));
+}
+
+/** For reads that go on unseen: if `work` takes long, `element` says so and offers to stop waiting. */
+export function inBackground(element, work) {
+  const line = h("p", { class: "loading" }, "Tarn has not answered yet.", button("Stop waiting", stopper(false)));
+  const timer = setTimeout(() => element.append(line), PATIENCE_MS);
+  return work().finally(() => {
+    clearTimeout(timer);
+    line.remove();
+  });
 }
 
 /** Shows `content` in place of what the element has, and keeps the focus from falling out of it. */
