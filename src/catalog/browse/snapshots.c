@@ -153,8 +153,6 @@ static bool complete_page(const HistorySearch *search, Error *error)
     ActionScope scope = {.visible = search->visible, .table_id = search->table == NULL ? NONE : search->table->id};
     CommitNote *notes;
 
-    if (search->note_ids.count == 0)
-        return true;
     db_read_has_actions(db, &scope.has_records);
     if (!db_load_snapshot_notes(db, arena, &search->note_ids, &notes, error))
         return false;
