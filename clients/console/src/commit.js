@@ -29,5 +29,3 @@ export function askToCommit(lake, { content, commit, after = refresh, refused = 
   }
   ask({ ...dialog, content: fields, act });
 }
-
-export { checkbox } from "./forms.js";
