@@ -1,6 +1,5 @@
 """The list of tables, and a table's own page."""
 
-
 from playwright.sync_api import expect
 
 from tests.blackbox.support import append, create, imaginary
