@@ -3,7 +3,7 @@ import { h, show } from "./dom.js";
 import { count, plural } from "./format.js";
 import { lacks } from "./rights.js";
 import { go, href } from "./route.js";
-import { ask, badge, failure } from "./widgets.js";
+import { ask, badge, failure, inBackground } from "./widgets.js";
 
 const BUSY_POLL_MS = 500;
 const IDLE_POLL_MS = 3000;
@@ -104,7 +104,8 @@ export async function live(lake, { fetch, draw, isBusy, isFinal = () => false })
     while (!isFinal(data)) {
       await new Promise((resume) => setTimeout(resume, isBusy(data) ? BUSY_POLL_MS : IDLE_POLL_MS));
       if (lake.signal.aborted) return;
-      if (!document.hidden) await update().catch((error) => problem.hasChildNodes() || show(problem, failure(error)));
+      if (document.hidden) continue;
+      await inBackground(problem, update).catch((error) => problem.hasChildNodes() || show(problem, failure(error)));
     }
   }
   await update();
