@@ -22,7 +22,7 @@ export async function viewsView(lake) {
       "div",
       { class: "card" },
       items.length > 0
-        ? longGrid("Views", ["View", "Schema", "Dialect", "Comment"], items, toRow)
+        ? longGrid("Views", ["View", "Schema", "Dialect", "Comment"], items, toRow, { stacks: true })
         : empty(
             "There are no views here that you can see. ",
             manualLink("Create one", "api/writing#views-and-macros"),
