@@ -13,7 +13,7 @@ TABLE = f"sales.{LONG}"
 # What reaches past the window, or past a grid that it would have to be scrolled in. A table's own rows may.
 OUT_OF_VIEW = """() => [...document.querySelectorAll("a, button, input, select, h1, td")]
     .filter(part => part.checkVisibility({visibilityProperty: true}) && !part.closest(".values"))
-    .filter(part => part.getBoundingClientRect().right
+    .filter(part => part.getBoundingClientRect().left < 0 || part.getBoundingClientRect().right
         > (part.closest(".scroll") ?? document.documentElement).getBoundingClientRect().right + 1)
     .map(part => part.textContent)"""
 SQUEEZED = """() => [...document.querySelectorAll(".stacks td")]
