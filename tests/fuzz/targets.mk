@@ -24,7 +24,7 @@ $(FUZZ)/bin/load: $(call fuzz_modules,duckdb lake) $(patsubst %,$(FUZZ)/objects/
 	$(addprefix input/,csv csv_header csv_reader csv_scan files json))
 $(FUZZ)/bin/request: $(call fuzz_modules,filter lake storage) $(patsubst %,$(FUZZ)/objects/src/%.o,http/target http/error \
 	api/scan/plan_request \
-	$(addprefix api/codec/,codec columns input table_keys) $(addprefix api/commit/,request operations data metadata tables views))
+	$(addprefix api/codec/,codec columns input table_keys) $(addprefix api/commit/,request operations clones data metadata tables views))
 
 $(FUZZ)/bin/%: $(FUZZ)/objects/tests/fuzz/%.o
 	@mkdir -p $(@D)

@@ -24,6 +24,8 @@ typedef struct {
 void db_read_jobs(DbConnection *db, Arena *arena, const JobQuery *query, JobRecords *jobs);
 /* A queued job is cancelled at once, a running one at its next checkpoint. */
 void db_cancel_job(DbConnection *db, int64_t id);
+/* Takes the bad rows, and the errors, which may quote one, out of the loads that finished before a time. */
+void db_forget_bad_rows(DbConnection *db, int64_t before);
 
 /* Each queue runs one job at a time. */
 typedef enum {

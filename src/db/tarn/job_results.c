@@ -61,8 +61,9 @@ const char *stored_result_write(Arena *arena, JobType type, const JobResult *res
         json_end_object(&out);
     }
     json_end_array(&out);
-    bad_rows_write_json(&out, &result->bad_rows);
     json_write_member_int(&out, "snapshot", result->snapshot);
+    /* These come last, where db_forget_bad_rows cuts them off. */
+    bad_rows_write_json(&out, &result->bad_rows);
     json_end_object(&out);
     return buffer_finish(&text, arena);
 }

@@ -120,6 +120,17 @@ void db_cancel_job(DbConnection *db, int64_t id)
         PARAMS(param_int(db, id)));
 }
 
+void db_forget_bad_rows(DbConnection *db, int64_t before)
+{
+    /* As text, since jsonb refuses a NUL in a row. */
+    db_execute(db,
+               "UPDATE tarn_job SET error = CASE WHEN error IS NOT NULL THEN $3 END,"
+               " result = CASE WHEN strpos(result, $4) > 0 THEN split_part(result, $4, 1) || '}' ELSE result END"
+               " WHERE type = $1 AND finished_at < $2 AND (error <> $3 OR strpos(result, $4) > 0)",
+               PARAMS(JOB_TYPE_NAMES[JOB_LOAD], param_time(db, before), "an expiry has removed this load's error",
+                      ",\"bad_rows\":[{"));
+}
+
 #define NEXT_JOB                                                                                                       \
     "SELECT job_id FROM (SELECT DISTINCT ON (requested_by) job_id, state, requested_by FROM tarn_job"                  \
     "  WHERE finished_at IS NULL AND (type = 'load') = $2 ORDER BY requested_by, job_id) f"                            \

@@ -5,6 +5,7 @@
 #include "tarn/commit/rewrite.h"
 #include "tarn/db/clones.h"
 #include "tarn/db/delete.h"
+#include "tarn/db/jobs.h"
 #include "tarn/db/paths.h"
 #include "tarn/db/write.h"
 
@@ -235,6 +236,12 @@ static bool prune_all_inlined(Expiry *expiry, Error *error)
     return true;
 }
 
+static bool forget_bad_rows(const RunningJob *run, Error *error)
+{
+    db_forget_bad_rows(run->db, run->job.older_than);
+    return db_flush(run->db, error);
+}
+
 static bool expire_once(RunningJob *run, Error *error)
 {
     Expiry expiry = {.run = run, .db = run->db, .arena = arena_new()};
@@ -245,7 +252,8 @@ static bool expire_once(RunningJob *run, Error *error)
     bool expired = (run->job.dry_run || served_snapshots_extend(run, error)) && expire_snapshots(&expiry, error) &&
                    (run->job.dry_run || iceberg_note_expiry(run, error)) && expire_files(&expiry, false, error) &&
                    expire_files(&expiry, true, error) &&
-                   (run->job.dry_run || (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error)));
+                   (run->job.dry_run || (expire_definitions(&expiry, error) && prune_all_inlined(&expiry, error) &&
+                                         forget_bad_rows(run, error)));
 
     arena_free(expiry.arena);
     return expired;
