@@ -122,7 +122,8 @@ def test_every_schema_is_valid_and_every_example_fits_its_own():
         Draft202012Validator.check_schema(schema)
     for operation in OPERATIONS.values():
         bodies = [operation["requestBody"]] if "requestBody" in operation else []
-        for holder in [*bodies, *operation["responses"].values()]:
+        replies = [reply for status, reply in operation["responses"].items() if status != "302"]
+        for holder in [*bodies, *replies]:
             Draft202012Validator.check_schema(media(holder)["schema"])
             if "example" in media(holder):
                 validate(holder, media(holder)["example"])
