@@ -15,7 +15,7 @@ from tests.console.reverse_proxy import reverse_proxy
 from tests.harness import Server
 
 SCHEMA = '"-s $HOME"'
-TABLE = SCHEMA + '."it\'s `a` ""t"" é!"'
+TABLE = SCHEMA + '."it\'s `a` ""t""\té!"'
 TOOLS = ["curl", "Command line", "Python", "Python SQL", "DuckDB", "PyIceberg", "DuckDB iceberg"]
 
 

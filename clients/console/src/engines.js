@@ -3,6 +3,7 @@ import { backticks, nameParts, quoted } from "./sql.js";
 import { lines, needsToken, pipStep } from "./steps.js";
 
 export const FIRST_ROWS = 10;
+export const TESTED_DUCKDB = "duckdb-cli==1.5.5";
 
 const select = (parts, quote, version) =>
   `SELECT * FROM lake.${parts.map(quote).join(".")}${version} LIMIT ${FIRST_ROWS};`;
@@ -14,9 +15,9 @@ function settingsStep(lake, file, settings) {
 
 // In each, `version` is null for the newest.
 
-export function duckdbSteps(caption, statements, table, version) {
+export function duckdbSteps(requirement, caption, statements, table, version) {
   const query = select(nameParts(table), quoted, version === null ? "" : ` AT (VERSION => ${version})`);
-  return [pipStep("duckdb-cli"), [caption, "snippet", lines(...statements, query)]];
+  return [pipStep(requirement), [caption, "snippet", lines(...statements, query)]];
 }
 
 export const sparkSteps = (lake, settings, table, version) => [

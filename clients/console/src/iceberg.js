@@ -1,7 +1,7 @@
 // Whether Iceberg can serve a table, and how its clients read it.
 import { pinned, request, serverUrl } from "./api.js";
 import { h } from "./dom.js";
-import { duckdbSteps, FIRST_ROWS, sparkSteps, trinoSteps } from "./engines.js";
+import { duckdbSteps, FIRST_ROWS, sparkSteps, TESTED_DUCKDB, trinoSteps } from "./engines.js";
 import { bytes } from "./format.js";
 import { manualLink } from "./manual.js";
 import { literal, nameParts } from "./sql.js";
@@ -77,9 +77,15 @@ function clients(lake, name, version) {
   ];
   return instructions({
     PyIceberg: () => pyicebergSteps(lake, name, version),
-    "DuckDB iceberg": () => duckdbSteps("Then, in duckdb:", attach, name, version).toSpliced(1, 0, tokenStep(lake)),
+    "DuckDB iceberg": () =>
+      duckdbSteps(TESTED_DUCKDB, "Then, in duckdb:", attach, name, version).toSpliced(1, 0, tokenStep(lake)),
     "Spark iceberg": () => sparkSteps(lake, spark, name, version),
-    "Trino iceberg": () => trinoSteps(lake, trino, [parts.slice(0, -1).join("."), parts.at(-1)], version),
+    "Trino iceberg": () => [
+      name.includes(" ") && [
+        "Trino 483 does not find a name with a space through Iceberg. Use Tarn’s connector, above.",
+      ],
+      ...trinoSteps(lake, trino, [parts.slice(0, -1).join("."), parts.at(-1)], version),
+    ],
   });
 }
 

@@ -1,6 +1,6 @@
 // How to read a table with each of Tarn's own clients, and with DuckDB.
 import { serverUrl } from "./api.js";
-import { duckdbSteps, FIRST_ROWS, sparkSteps, trinoSteps } from "./engines.js";
+import { duckdbSteps, FIRST_ROWS, sparkSteps, TESTED_DUCKDB, trinoSteps } from "./engines.js";
 import { manualLink } from "./manual.js";
 import { queryText } from "./route.js";
 import { nameParts, quoted } from "./sql.js";
@@ -54,10 +54,13 @@ export function snippets(lake, { table, schema, name }, snapshot) {
       clientStep(),
       tokenStep(lake),
       clientProgram(lake, `print(lake.scan(${python(table)}${argument(snapshot)}).to_arrow())`),
+      ["This reads the whole table. To read less, give scan a filter or columns."],
     ],
     "Python SQL": () => sqlSteps(lake, table, snapshot),
     DuckDB: () =>
       duckdbSteps(
+        // DuckDB 1.5.5 cannot attach a later format.
+        lake.info.format === "1.0" ? TESTED_DUCKDB : "duckdb-cli>=2",
         [
           "DuckDB goes straight to the lake’s PostgreSQL, and takes no token. In place of YOUR_DATABASE put what ",
           "the server has as its database, or printed at its start. A catalog outside the schema public also needs ",

@@ -5,7 +5,13 @@ import { h } from "./dom.js";
 import { manualLink } from "./manual.js";
 import { button, code, load, note } from "./widgets.js";
 
-export const shell = (text) => (/^[\w./:]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+/** A terminal would act on a pasted control character, so that is spelled out. */
+export function shell(text) {
+  if (/^[\w./:]+$/.test(text)) return text;
+  const spell = (control) => `'$'${encodeURIComponent(control).replaceAll("%", "\\x")}''`;
+  return `'${text.replaceAll("'", `'\\''`).replace(/\p{Cc}/gu, spell)}'`;
+}
+
 export const python = JSON.stringify;
 export const lines = (...all) => all.filter((line) => line !== false).join("\n");
 export const needsToken = (lake) => lake.caller.caller !== null;

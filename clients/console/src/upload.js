@@ -33,7 +33,7 @@ function loadReport(file, reply) {
     reply.remarks?.map((remark) => h("p", { class: "banner" }, capital(remark))),
     bad > 0 && [
       h("p", { class: "banner", role: "alert" }, `Left out ${plural(bad, "bad row")}. This list is shown only once.`),
-      longGrid("Bad rows", ["#Line", "Column", "Problem", "Row"], reply.bad_rows, toRow),
+      longGrid("Bad rows", ["#Line", "Column", "Problem", "Row"], reply.bad_rows, toRow, { stacks: true }),
     ],
   );
 }

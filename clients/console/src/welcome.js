@@ -42,7 +42,9 @@ function commands(lake) {
   const program = lines(
     `with lake.transaction(message=${python(message)}) as tx:`,
     `    tx.create_table(${python(table)}, {"city": "varchar", "founded": "int64"})`,
-    `    tx.append(${python(table)}, ${python(CITIES)})\n`,
+    `    tx.append(${python(table)}, ${python(CITIES)})`,
+    "",
+    `print(lake.scan(${python(table)}).to_arrow())`,
   );
   return instructions({
     curl: () => [tokenStep(lake), ["This makes a table of two rows:", "snippet", curlCommand(lake, rows, CITIES)]],
