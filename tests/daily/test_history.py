@@ -1,5 +1,7 @@
 """What each snapshot did and who made it, and a table's growth."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 import pytest
 
@@ -97,6 +99,15 @@ def test_a_read_only_lake_without_tarns_tables_has_actions(lake):
         100,
     )
     assert lake.sql("SELECT to_regclass('tarn_action')") == [(None,)]
+
+
+def test_a_role_that_was_given_the_lake_before_tarns_tables_came_reads_the_history(lake):
+    lake.duck("CREATE TABLE t AS FROM range(100)")
+    role = f"{lake.database.name}_reader"
+    lake.sql(f"CREATE ROLE {role} LOGIN; GRANT SELECT ON ALL TABLES IN SCHEMA public TO {role}")
+    lake.serve().commit(create("u")).ok()
+    read_only = lake.replica("--read-only", database=replace(lake.database, user=role))
+    assert [kinds(snapshot) for snapshot in history(read_only)[:2]] == [["create"], ["create", "insert"]]
 
 
 def test_an_iceberg_clients_commits_are_told_too(shared_lake, table):

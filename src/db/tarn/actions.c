@@ -42,7 +42,10 @@ void db_prune_actions(DbConnection *db)
 
 void db_read_has_actions(DbConnection *db, bool *exists)
 {
-    db_queue(db, "SELECT to_regclass('tarn_action') IS NOT NULL", NO_PARAMS, take_bool, exists);
+    db_queue(db,
+             "SELECT bool_and(has_table_privilege(to_regclass(name), 'SELECT') IS TRUE)"
+             " FROM unnest(ARRAY['tarn_action', 'tarn_caller', 'tarn_registration']) name",
+             NO_PARAMS, take_bool, exists);
 }
 
 static bool take_caller(void *context, const Row *row, Error *error)
