@@ -1,7 +1,6 @@
 // Tarn's public API, with the token that this tab has been given.
 import { queryText, refresh } from "./route.js";
 
-const TOKEN = "tarn-token";
 const LARGEST_PAGE = 10000;
 const READ_BY_POST = /^\/v1\/lakes\/[^/]+\/(plan|parse-filter|changes)$/;
 
@@ -11,6 +10,9 @@ const commitKeys = new Map();
 
 /** With any prefix that a proxy adds, and no final slash. */
 export const serverUrl = new URL("..", import.meta.url).href.slice(0, -1);
+
+// One site may have several servers under different prefixes, and none may get the token of another.
+const TOKEN = `tarn-token ${serverUrl}`;
 
 export const token = () => sessionStorage.getItem(TOKEN);
 

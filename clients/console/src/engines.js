@@ -5,8 +5,13 @@ import { lines, needsToken, pipStep } from "./steps.js";
 export const FIRST_ROWS = 10;
 export const TESTED_DUCKDB = "duckdb-cli==1.5.5";
 
-const select = (parts, quote, version) =>
-  `SELECT * FROM lake.${parts.map(quote).join(".")}${version} LIMIT ${FIRST_ROWS};`;
+/** SQL cannot spell out a control character in a name, and an engine's prompt could take what follows for a command. */
+function select(parts, quote, version) {
+  if (parts.some((part) => /[^\P{Cc}\t]/u.test(part))) {
+    throw new Error("This name has a control character, so it is not safe to paste as SQL. Use curl or Python.");
+  }
+  return `SELECT * FROM lake.${parts.map(quote).join(".")}${version} LIMIT ${FIRST_ROWS};`;
+}
 
 function settingsStep(lake, file, settings) {
   const token = needsToken(lake) ? ", with your token in place of YOUR_TOKEN" : "";

@@ -12,7 +12,10 @@ export function shell(text) {
   return `'${text.replaceAll("'", `'\\''`).replace(/\p{Cc}/gu, spell)}'`;
 }
 
-export const python = JSON.stringify;
+/** JSON leaves some control characters as they are, and at Python's prompt DEL erases the quote before it. */
+export const python = (value) =>
+  JSON.stringify(value).replace(/\p{Cc}/gu, (control) => `\\x${control.codePointAt(0).toString(16)}`);
+
 export const lines = (...all) => all.filter((line) => line !== false).join("\n");
 export const needsToken = (lake) => lake.caller.caller !== null;
 
