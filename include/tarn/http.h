@@ -73,9 +73,10 @@ typedef VECTOR(HttpParameter) HttpParameters;
 struct HttpMessage {
     const char *method; /* HEAD arrives as GET */
     bool is_head;
-    TextList segments;    /* the path, split at slashes and then decoded; no empty ones */
-    bool ends_in_slash;   /* the path does */
-    HttpParameters query; /* decoded, `+` as a space */
+    TextList segments;      /* the path, split at slashes and then decoded; no empty ones */
+    TextList form_segments; /* the same, with `+` as a space */
+    bool ends_in_slash;     /* the path does */
+    HttpParameters query;   /* decoded, `+` as a space */
     Bytes body;
     bool continues; /* `body` is a piece of an upload, and not the last */
 };

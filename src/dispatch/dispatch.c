@@ -37,9 +37,12 @@ bool dispatch_is_upload(void *dispatcher, Arena *arena, const HttpMessage *messa
 
 static bool find_route(Call *call)
 {
+    HttpMessage message = *http_message(call->request);
     HttpRouteMatch match;
 
-    if (!http_find_route(call->arena, route_table(call->protocol), http_message(call->request), &match, &call->error)) {
+    if (call->protocol->reads_plus_as_space)
+        message.segments = message.form_segments;
+    if (!http_find_route(call->arena, route_table(call->protocol), &message, &match, &call->error)) {
         if (match.allowed_methods != NULL)
             http_add_header(call->request, "Allow", match.allowed_methods);
         else

@@ -17,12 +17,31 @@ static bool decode(Arena *arena, const char *start, size_t size, const char **te
     return true;
 }
 
+static char *copy_with_spaces(Arena *arena, const char *start, size_t size)
+{
+    char *text = arena_copy_bytes(arena, (Bytes){start, size});
+
+    for (char *plus = strchr(text, '+'); plus != NULL; plus = strchr(plus, '+'))
+        *plus = ' ';
+    return text;
+}
+
+static bool add_segment(Arena *arena, const char *start, size_t size, HttpMessage *message, Error *error)
+{
+    const char **segment = VECTOR_ADD(arena, &message->segments);
+    const char **as_form = VECTOR_ADD(arena, &message->form_segments);
+
+    if (!decode(arena, start, size, segment, error))
+        return false;
+    *as_form = *segment;
+    return memchr(start, '+', size) == NULL ||
+           decode(arena, copy_with_spaces(arena, start, size), size, as_form, error);
+}
+
 static bool parse_query(Arena *arena, char *query, HttpMessage *message, Error *error)
 {
     char *rest;
 
-    for (char *plus = strchr(query, '+'); plus != NULL; plus = strchr(plus, '+'))
-        *plus = ' ';
     for (char *pair = strtok_r(query, "&", &rest); pair != NULL; pair = strtok_r(NULL, "&", &rest)) {
         HttpParameter *parameter = VECTOR_ADD(arena, &message->query);
         size_t name_size = strcspn(pair, "=");
@@ -47,10 +66,10 @@ bool target_parse(Arena *arena, const char *target, HttpMessage *message, Error 
     for (at += strspn(at, "/"); *at != '\0' && *at != '?'; at += strspn(at, "/")) {
         size_t size = strcspn(at, "/?");
 
-        if (!decode(arena, at, size, VECTOR_ADD(arena, &message->segments), error))
+        if (!add_segment(arena, at, size, message, error))
             return false;
         at += size;
     }
     message->ends_in_slash = at > target && at[-1] == '/';
-    return *at == '\0' || parse_query(arena, arena_copy_text(arena, at + 1), message, error);
+    return *at == '\0' || parse_query(arena, copy_with_spaces(arena, at + 1, strlen(at + 1)), message, error);
 }

@@ -46,6 +46,8 @@ const Protocol ICEBERG_PROTOCOL = {
         "the catalog's address ends in /iceberg, and it serves what GET /iceberg/v1/config lists as endpoints",
     .lakes_hint = "give a lake's name as the warehouse",
     .ignores_unknown_parameters = true,
+    /* Iceberg 1.11's Java client, which Trino has, sends a space so, and escapes a real plus. */
+    .reads_plus_as_space = true,
     .reads_wide_integers = true,
     .write_error = iceberg_write_error,
 };

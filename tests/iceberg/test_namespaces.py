@@ -76,3 +76,11 @@ def test_a_table_is_renamed_across_namespaces(lake):
         assert rows_of(after.scan()) == singles(range(50))
         assert rows_of(after.scan(snapshot_id=before.current_snapshot().snapshot_id)) == singles(range(100))
     assert not list(Path(lake.data_path, "a").rglob("*.parquet"))
+
+
+def test_a_plus_in_a_path_is_a_space_unless_it_is_escaped(lake):
+    lake.duck('CREATE TABLE "a b" (spaced INT); CREATE TABLE "a+b" (added INT)')
+    for name, column in [("a+b", "spaced"), ("a%20b", "spaced"), ("a%2Bb", "added")]:
+        metadata = lake.tarn.get(f"{ROOT}/namespaces/main/tables/{name}").ok()["metadata"]
+        assert metadata["schemas"][-1]["fields"][0]["name"] == column
+    assert lake.tarn.get("tables/a+b").ok()["columns"][0]["name"] == "added"

@@ -80,12 +80,7 @@ function clients(lake, name, version) {
     "DuckDB iceberg": () =>
       duckdbSteps(TESTED_DUCKDB, "Then, in duckdb:", attach, name, version).toSpliced(1, 0, tokenStep(lake)),
     "Spark iceberg": () => sparkSteps(lake, spark, name, version),
-    "Trino iceberg": () => [
-      name.includes(" ") && [
-        "Trino 483 does not find a name with a space through Iceberg. Use Tarn’s connector, above.",
-      ],
-      ...trinoSteps(lake, trino, [parts.slice(0, -1).join("."), parts.at(-1)], version),
-    ],
+    "Trino iceberg": () => trinoSteps(lake, trino, [parts.slice(0, -1).join("."), parts.at(-1)], version),
   });
 }
 

@@ -60,6 +60,7 @@ struct Protocol {
     size_t route_count;
     const char *routes_hint, *lakes_hint; /* for a route or a lake that does not exist */
     bool ignores_unknown_parameters;
+    bool reads_plus_as_space; /* in the path too */
     bool reads_wide_integers; /* in a body, those past 64 bits become strings */
     /* Writes the error's document, and returns its status. */
     int (*write_error)(JsonWriter *out, const Error *error);

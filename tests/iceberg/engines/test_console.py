@@ -5,8 +5,7 @@ import pytest
 from tests.console.browser import browser, console  # noqa: F401
 from tests.console.pasting import copy_steps, sign_in
 
-# Trino 483 sends a space in a name as a plus sign.
-TABLE = '"it\'s`a`t"'
+TABLE = '"it\'s `a`+t"'
 
 
 @pytest.mark.only("spark", "trino")
