@@ -79,6 +79,17 @@ def test_a_new_table_is_never_one_that_exists(console, shared_lake, table, tmp_p
     assert shared_lake.duck.rows(table) == []
 
 
+def test_nor_is_it_one_that_was_made_after_a_refusal(console, shared_lake, table, tmp_path):
+    page = console.open(shared_lake.tarn, "load")
+    choose(console, tmp_path / f"{table}.csv", "x\n1\n2,3\n4\n")
+    console.press("Load")
+    page.get_by_label("Skip bad rows").check()
+    shared_lake.tarn.commit(create(table)).ok()
+    console.press("Load")
+    expect(page.get_by_role("alert")).to_contain_text(f"already a table main.{table}")
+    assert shared_lake.duck.rows(table) == []
+
+
 def test_an_error_offers_its_option_and_the_bad_rows_and_remarks_are_shown(console, shared_lake, table, tmp_path):
     shared_lake.tarn.commit(create(table, {"day": "date", "n": "int32"})).ok()
     page = console.open(shared_lake.tarn, "load", table)

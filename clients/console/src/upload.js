@@ -1,5 +1,5 @@
 // Loading a file of the user's into a new table, or into one that exists.
-import { ApiError, unless } from "./api.js";
+import { ApiError, serverUrl, unless } from "./api.js";
 import { h, show } from "./dom.js";
 import { bytes, capital, plural } from "./format.js";
 import { tell } from "./forms.js";
@@ -61,7 +61,7 @@ export const loadButton = (lake, table) =>
  */
 async function send(lake, name, file, query, options) {
   const path = `tables/${encodeURIComponent(name)}`;
-  const slot = JSON.stringify([lake.root, file.name, file.size, file.lastModified]);
+  const slot = JSON.stringify([serverUrl, lake.root, file.name, file.size, file.lastModified]);
   const earlier = JSON.parse(sessionStorage.getItem(slot));
   // The table that an earlier attempt may have made is not in the way.
   if (query.create && earlier?.name !== name) {
@@ -83,6 +83,8 @@ async function send(lake, name, file, query, options) {
     if (error.code === "no_reply" || error.code === "commit_unknown") {
       error.hint = `The file may have landed. ${SAFE_TO_REPEAT} If it has been edited since you chose it, choose it again.`;
     }
+    // A first attempt that Tarn refused has made no table, so one of that name is another's.
+    if (!earlier && error.code !== "no_reply" && error.status < 500) sessionStorage.removeItem(slot);
     if (error.code === "idempotency_key_reused") {
       sessionStorage.removeItem(slot);
       error.message = "An earlier attempt with this file has landed, with the table and options that it had then.";
