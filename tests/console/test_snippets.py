@@ -52,6 +52,8 @@ def test_each_snippet_reads_the_rows_of_its_snapshot(console, guarded, proxied, 
     secret = guarded.token("read")
     page = sign_in(console, proxied, secret)
     page.goto(f"{proxied.url}/ui/#/my-lake/table/{quote(TABLE)}?{query}")
+    if query:
+        console.press("Find this snapshot in Iceberg")
     for tool in TOOLS:
         steps = copy_steps(console, tool)
         output = machine.follow(tool, steps, YOUR_TOKEN=secret, YOUR_DATABASE=guarded.database.url)
@@ -79,10 +81,13 @@ def test_a_snapshot_that_an_iceberg_client_wrote_is_read_without_a_token_until_i
     for value in (4711, 4712, 4713):
         table.append(pa.table({"x": [value]}))
     console.open(lake.tarn, "table", "t", snapshot=3)
+    console.press("Find this snapshot in Iceberg")
     steps = copy_steps(console, "DuckDB iceberg")
     assert "token" not in steps
     assert numbers(machine.follow("DuckDB iceberg", steps)) == [4711, 4712]
-    expect(console.open(lake.tarn, "table", "t", snapshot=2).get_by_text("does not list this snapshot")).to_be_visible()
+    page = console.open(lake.tarn, "table", "t", snapshot=2)
+    console.press("Find this snapshot in Iceberg")
+    expect(page.get_by_text("does not list this snapshot")).to_be_visible()
 
 
 def test_each_command_of_an_empty_lake_makes_the_table_where_the_caller_may(console, lake, machine):

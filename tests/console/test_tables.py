@@ -32,7 +32,7 @@ def test_of_20000_tables_only_those_on_show_are_drawn_and_counted(console, lake)
     expect(page.get_by_role("status")).to_have_text("20,000 tables, page 2 of 400")
     page.get_by_label("Search").fill("T19999")
     assert [row[1:3] for row in console.rows("Tables")] == [["t19999", "0"]]
-    assert sum("/v1/" in url for url in console.requests) <= 8
+    assert [sum(f"/default/{route}?" in url for url in console.requests) for route in ("tables", "counts")] == [2, 3]
 
 
 def test_columns_come_with_their_history(console, lake):

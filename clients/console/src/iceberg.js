@@ -6,7 +6,7 @@ import { bytes } from "./format.js";
 import { manualLink } from "./manual.js";
 import { literal, nameParts } from "./sql.js";
 import { instructions, needsToken, pipStep, python, pythonStep, tokenStep } from "./steps.js";
-import { badge } from "./widgets.js";
+import { badge, button, load } from "./widgets.js";
 
 const URI = `${serverUrl}/iceberg`;
 const NAMESPACE_SEPARATOR = "\x1f";
@@ -84,6 +84,19 @@ function clients(lake, name, version) {
   });
 }
 
+/** Only on request, since the search has Tarn write the table's Iceberg metadata, which takes long for a large one. */
+function pastClients(lake, table) {
+  async function find() {
+    const version = await icebergSnapshot(lake, table);
+    if (version !== undefined) return clients(lake, table.present, version);
+    const more = manualLink("What a reader sees", "users/iceberg#what-a-reader-sees");
+    return [refusal("Iceberg does not list this snapshot. A tag may bring it back."), more];
+  }
+  const holder = h("div");
+  holder.append(button("Find this snapshot in Iceberg", () => load(holder, find)));
+  return holder;
+}
+
 /** Iceberg's clients find a table by the name that it has today, and only if it can be served today. */
 export async function icebergCard(lake, table, isPast) {
   if (!table.present) return refusal("Iceberg serves no table that has been dropped.");
@@ -91,11 +104,6 @@ export async function icebergCard(lake, table, isPast) {
   if (!iceberg.servable) {
     const more = manualLink("Tables that are refused", "users/iceberg#tables-that-are-refused");
     return [refusal(iceberg.refusal), more];
-  }
-  const version = isPast ? await icebergSnapshot(lake, table) : null;
-  if (version === undefined) {
-    const more = manualLink("What a reader sees", "users/iceberg#what-a-reader-sees");
-    return [refusal("Iceberg serves the table, but does not list this snapshot. A tag may bring it back."), more];
   }
   return [
     h(
@@ -108,6 +116,6 @@ export async function icebergCard(lake, table, isPast) {
         ? ["so it must reach ", h("code", {}, lake.info.data_path), "."]
         : ["and may need ", manualLink("settings for the bucket", "users/iceberg-clients#a-lake-in-a-bucket"), "."],
     ),
-    clients(lake, table.present, version),
+    isPast ? pastClients(lake, table) : clients(lake, table.present, null),
   ];
 }

@@ -15,6 +15,7 @@ def test_the_snippet_reads_the_table_as_it_was(engine, local_lake, connect, cons
     local_lake.duck(f"INSERT INTO {TABLE} VALUES (4712)")
     client = connect(local_lake)
     sign_in(console, local_lake.tarn, client.access.token, "table", TABLE, snapshot=snapshot)
+    console.press("Find this snapshot in Iceberg")
     steps = copy_steps(console, f"{engine.title()} iceberg")
     # The manual's example has the name `lake` in the same session.
     settings = steps["settings"].replace("YOUR_TOKEN", client.access.token).replace("catalog.lake", "catalog.pasted")
