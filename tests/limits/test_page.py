@@ -11,6 +11,10 @@ from tests.harness import REPOSITORY, run_tarn
 from tests.limits.page import ROWS, TRIED
 
 ELSEWHERE = {
+    "snapshots searched for the lag of consumers": (
+        "daily/test_consumer_lag.py",
+        "test_a_very_long_lag_is_a_lower_bound",
+    ),
     "snapshots of a table in `GET growth`": (
         "daily/test_history.py",
         "test_a_long_history_is_thinned_around_its_peaks_and_troughs",
