@@ -12,10 +12,8 @@ static bool find_schema(const ReadTransaction *transaction, const Rights *rights
 {
     bool found = db_find_schema(transaction->db, transaction->arena, name, transaction->head.id, schema, error);
 
-    if (rights_cover_lake(rights, LEVEL_WRITE) || (!found && !error_is_unknown_name(error)))
-        return found;
-    return (found && rights_level(rights, &schema->lineage, NONE) >= LEVEL_WRITE) ||
-           rights_refuse(LEVEL_WRITE, "schema", name_join(transaction->arena, name, NULL), error);
+    return rights_check_found_schema(rights, found ? &schema->lineage : NULL, name_join(transaction->arena, name, NULL),
+                                     error);
 }
 
 /*
